@@ -1,0 +1,1 @@
+"""What the engine and the back ends share: types, layouts, errors and the Backend protocol."""

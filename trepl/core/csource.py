@@ -1,0 +1,66 @@
+"""The C text that CPU and GPU kernels share, so that both convert and compute alike."""
+
+import math
+from functools import cache
+from importlib.resources import files
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
+
+
+@cache
+def read_source(package: str, path: str) -> str:
+    return files(package).joinpath(path).read_text(encoding="utf-8")
+
+
+def types_header() -> str:
+    """Declares the type that `c_type` names for each dtype, and what `convert` calls."""
+    return read_source("trepl.core", "c/types.h")
+
+
+def arithmetic_header(compute: dtype) -> str:
+    """Declares `T` and the functions on it that formulas call. It follows `types_header`."""
+    return (
+        f"typedef {c_type(compute)} T;\n"
+        f"#undef T_IS_FLOAT\n#define T_IS_FLOAT {int(compute.is_floating_point)}\n"
+        + read_source("trepl.core", "c/arithmetic.h")
+    )
+
+
+def c_type(stored: dtype) -> str:
+    return f"{stored._name}_"
+
+
+def convert(expression: str, source: dtype, target: dtype) -> str:
+    """C that casts an expression from one dtype to another."""
+    if source is target:
+        return f"({expression})"
+    if source in dtypes.HALVES:
+        return convert(f"{source._name}_to_float({expression})", dtypes.float32, target)
+    if target in dtypes.HALVES:
+        return f"float_to_{target._name}((float)({expression}))"
+    if target is dtypes.bool:
+        return f"(bool_)(({expression}) != 0)"
+    if source.is_floating_point and not target.is_floating_point:
+        expression = f"TRUNCATE_{64 if target is dtypes.int64 else 32}({expression})"
+    return f"({c_type(target)})({expression})"
+
+
+def evaluate(formula: Formula, compute: dtype, target: dtype) -> str:
+    """C that gives a formula's result as `target`, from operands `a`, `b`... of type `T`."""
+    if formula.predicate or compute is dtypes.bool:
+        return convert(f"(bool_)(({formula.c}) != 0)", dtypes.bool, target)
+    return convert(f"(T)({formula.c})", compute, target)
+
+
+def identity(combine: Formula, compute: dtype) -> str:
+    """C for the value of type `T` that a reduction starts from."""
+    if combine in (SUM, PRODUCT):
+        return "(T)0" if combine is SUM else "(T)1"
+    limits = (-math.inf, math.inf) if compute.is_floating_point else dtypes.integer_range(compute)
+    limit = limits[0] if combine is MAXIMUM else limits[1]
+    if math.isinf(limit):
+        return "(T)-FLOAT_INFINITY" if limit < 0 else "(T)FLOAT_INFINITY"
+    # The least int64 has no literal of its own.
+    return f"(T)({limit + 1}LL - 1)" if limit < 0 else f"(T){limit}LL"

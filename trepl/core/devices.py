@@ -1,0 +1,44 @@
+"""Names of the places where tensors live."""
+
+from __future__ import annotations
+
+import re
+
+from trepl.core.errors import DeviceError, TensorTypeError
+
+
+class device:
+    """Where a tensor lives: `"cpu"`, `"cuda"` or `"cuda:1"`."""
+
+    __module__ = "trepl"
+    __slots__ = ("index", "type")
+    type: str
+    index: int | None
+
+    def __init__(self, type: str | int | device, index: int | None = None) -> None:
+        if isinstance(type, bool) or not isinstance(type, str | int | device):
+            raise TensorTypeError(f"expected a device, its name or its number: {type!r}", "device")
+        name = f"cuda:{type}" if isinstance(type, int) else str(type)
+        if index is not None:
+            name = f"{name}:{index}"
+        parts = re.fullmatch(r"(cpu|cuda)(?::([0-9]+))?", name)
+        if parts is None:
+            raise DeviceError(f"the devices are 'cpu', 'cuda' and 'cuda:N': got {name!r}", "device")
+        self.type = parts[1]
+        self.index = None if parts[2] is None else int(parts[2])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
+
+    def __hash__(self) -> int:
+        return hash((self.type, self.index))
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        index = "" if self.index is None else f", index={self.index}"
+        return f"device(type={self.type!r}{index})"
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return device, (str(self),)

@@ -1,0 +1,92 @@
+"""The ten element types and how they promote."""
+
+from __future__ import annotations
+
+import builtins
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+
+class Kind(IntEnum):
+    """Families of dtypes, in the order that promotion climbs."""
+
+    BOOL = 0
+    INTEGER = 1
+    FLOAT = 2
+
+
+class dtype:
+    """The type of a tensor's elements, such as `torch.float32`."""
+
+    __module__ = "trepl"
+    is_complex = False
+
+    def __init__(self, name: str, torch7_name: str, kind: Kind, itemsize: int) -> None:
+        self._name = name
+        self._torch7_name = torch7_name
+        self._kind = kind
+        self.itemsize = itemsize
+        self.is_floating_point = kind is Kind.FLOAT
+        self.is_signed = name not in ("bool", "uint8")
+
+    @cached_property
+    def _numpy(self) -> np.dtype[Any]:
+        if self._name == "bfloat16":
+            import ml_dtypes  # Slow to import, so it waits for the first bfloat16.
+
+            return np.dtype(ml_dtypes.bfloat16)
+        return np.dtype(self._name)
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+    def __reduce__(self) -> str:
+        return self._name
+
+
+bool = dtype("bool", "Bool", Kind.BOOL, 1)
+uint8 = dtype("uint8", "Byte", Kind.INTEGER, 1)
+int8 = dtype("int8", "Char", Kind.INTEGER, 1)
+int16 = dtype("int16", "Short", Kind.INTEGER, 2)
+int32 = dtype("int32", "Int", Kind.INTEGER, 4)
+int64 = dtype("int64", "Long", Kind.INTEGER, 8)
+float16 = dtype("float16", "Half", Kind.FLOAT, 2)
+bfloat16 = dtype("bfloat16", "BFloat16", Kind.FLOAT, 2)
+float32 = dtype("float32", "Float", Kind.FLOAT, 4)
+float64 = dtype("float64", "Double", Kind.FLOAT, 8)
+
+ALL = (bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64)
+HALVES = (float16, bfloat16)
+BY_NAME = {each._name: each for each in ALL}
+
+
+def promote_types(type1: dtype, type2: dtype) -> dtype:
+    """The smallest dtype of the higher kind that holds both."""
+    if type1 is type2:
+        return type1
+    if type1._kind is not type2._kind:
+        return type1 if type1._kind > type2._kind else type2
+    if type1.itemsize != type2.itemsize:
+        return type1 if type1.itemsize > type2.itemsize else type2
+    return float32 if type1.is_floating_point else int16
+
+
+def can_cast(from_: dtype, to: dtype) -> builtins.bool:
+    """Whether a result of one dtype may be written into a tensor of another."""
+    return from_._kind <= to._kind
+
+
+def arithmetic_type(stored: dtype) -> dtype:
+    """The dtype that arithmetic runs in: the 16-bit floats are for storage alone."""
+    return float32 if stored in HALVES else stored
+
+
+def integer_range(integral: dtype) -> tuple[int, int]:
+    """The least and the greatest value of an integer or boolean dtype."""
+    if integral is bool:
+        return 0, 1
+    count = 1 << 8 * integral.itemsize
+    return (-count // 2, count // 2 - 1) if integral.is_signed else (0, count - 1)

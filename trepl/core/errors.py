@@ -1,0 +1,56 @@
+"""The errors of tensor operations. Each message reads `op: rule broken: arguments at fault`."""
+
+
+class TensorError(RuntimeError):
+    """An operation was refused.
+
+    Checks give the rule and the arguments. The operation's name is added on the way out, by each
+    public operation in turn, so the one that the user called has the last word.
+    """
+
+    __module__ = "trepl"
+
+    def __init__(self, reason: str, operation: str | None = None) -> None:
+        super().__init__(reason)
+        self._reason = reason
+        if operation:
+            self._blame(operation)
+
+    def _blame(self, operation: str) -> None:
+        self.args = (f"{operation}: {self._reason}",)
+
+
+class SizeError(TensorError, ValueError):
+    """Sizes do not fit each other, or pass a limit."""
+
+    __module__ = "trepl"
+
+
+class TensorTypeError(TensorError, TypeError):
+    """An argument has the wrong type, dtype or device."""
+
+    __module__ = "trepl"
+
+
+class TensorIndexError(TensorError, IndexError):
+    """An index or a dimension is out of range or of the wrong kind."""
+
+    __module__ = "trepl"
+
+
+class TensorValueError(TensorError, ValueError):
+    """An argument has a value that the operation cannot take."""
+
+    __module__ = "trepl"
+
+
+class OutOfMemoryError(TensorError, MemoryError):
+    """A device has no room for a tensor."""
+
+    __module__ = "trepl"
+
+
+class DeviceError(TensorError):
+    """A device is missing, switched off, or reported a fault."""
+
+    __module__ = "trepl"

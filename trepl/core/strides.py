@@ -1,0 +1,113 @@
+"""Arithmetic on shapes and strides."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+Shape = tuple[int, ...]
+
+
+def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
+    """`shape` with the entry at `dim` replaced by any number of others."""
+    return (*shape[:dim], *sizes, *shape[dim + 1 :])
+
+
+@lru_cache(maxsize=4096)
+def contiguous_strides(shape: Shape) -> Shape:
+    strides = []
+    step = 1
+    for size in reversed(shape):
+        strides.append(step)
+        step *= size or 1
+    return tuple(reversed(strides))
+
+
+def is_contiguous(shape: Shape, strides: Shape) -> bool:
+    expected = contiguous_strides(shape)
+    if strides == expected or 0 in shape:
+        return True
+    return all(
+        size == 1 or stride == wanted
+        for size, stride, wanted in zip(shape, strides, expected, strict=True)
+    )
+
+
+def memory_order(strides: Shape) -> Shape:
+    """The dimensions from the outermost in memory to the innermost."""
+    return tuple(sorted(range(len(strides)), key=lambda dim: -strides[dim]))
+
+
+def span(shape: Shape, strides: Shape) -> int:
+    """How many elements of storage lie between a view's first and last, both included."""
+    if 0 in shape:
+        return 0
+    return 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+
+
+def may_repeat(shape: Shape, strides: Shape) -> bool:
+    """Whether two positions might share an element. False is a proof, true is not."""
+    reach = 0
+    for stride, size in sorted(zip(strides, shape, strict=True)):
+        if size > 1 and stride <= reach:
+            return 0 not in shape
+        reach += (size - 1) * stride
+    return False
+
+
+def broadcast_strides(shape: Shape, strides: Shape, target: Shape) -> Shape:
+    """The strides that stretch `shape` to `target`, which it must broadcast to."""
+    added = len(target) - len(shape)
+    return (0,) * added + tuple(
+        stride if size == wanted else 0
+        for size, stride, wanted in zip(shape, strides, target[added:], strict=True)
+    )
+
+
+def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | None:
+    """The strides that show the same elements as `target`, or None if that takes a copy."""
+    if is_contiguous(shape, strides):
+        return contiguous_strides(target)
+    sizes, (steps,) = merge_dims(shape, (strides,))
+    runs = list(zip(sizes, steps, strict=True))
+    left, step = runs.pop()
+    result = []
+    for size in reversed(target):
+        if left == 1 and size != 1:
+            left, step = runs.pop()
+        if left % size:
+            return None
+        result.append(step)
+        left //= size
+        step *= size
+    return tuple(reversed(result))
+
+
+def merge_dims(shape: Shape, operands: Sequence[Shape]) -> tuple[Shape, tuple[Shape, ...]]:
+    """Drop dimensions of size 1 and join neighbours that every operand walks as one.
+
+    Takes a shape and each operand's strides, and gives the same with at least one dimension.
+    The row-major order of the elements is kept.
+    """
+    sizes: list[int] = []
+    columns: list[Shape] = []
+    for size, column in zip(shape, zip(*operands, strict=True), strict=True):
+        if size == 1:
+            continue
+        if sizes and columns[-1] == tuple(stride * size for stride in column):
+            sizes[-1] *= size
+            columns[-1] = column
+        else:
+            sizes.append(size)
+            columns.append(column)
+    if not sizes:
+        return (1,), ((1,),) * len(operands)
+    return tuple(sizes), tuple(zip(*columns, strict=True))
+
+
+@lru_cache(maxsize=4096)
+def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> tuple[Shape, tuple[Shape, ...]]:
+    """`merge_dims` for work whose order is free: it follows the first operand through memory."""
+    order = memory_order(operands[0])
+    return merge_dims(
+        tuple(shape[dim] for dim in order),
+        [tuple(strides[dim] for dim in order) for strides in operands],
+    )

@@ -1,0 +1,77 @@
+"""Memory, and the strided windows on it that back ends compute with."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+from trepl.core import strides as layout
+from trepl.core.dtypes import dtype
+from trepl.core.strides import Shape
+
+if TYPE_CHECKING:
+    from trepl.core.backend import Backend
+
+
+class Storage:
+    """A block of one device's memory, shared by every view of it.
+
+    `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
+    `version` counts writes, so that autograd can tell when a saved tensor has changed.
+    """
+
+    __slots__ = ("backend", "buffer", "nbytes", "version")
+
+    def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
+        self.backend = backend
+        self.buffer = buffer
+        self.nbytes = nbytes
+        self.version = 0
+
+
+class View:
+    """Elements of a storage. Offset and strides count elements, and are never negative.
+
+    A view never changes, except for `memo`, where its back end may keep what it derives from it.
+    """
+
+    __slots__ = ("dtype", "memo", "offset", "shape", "storage", "strides")
+
+    def __init__(
+        self, storage: Storage, dtype: dtype, shape: Shape, strides: Shape, offset: int = 0
+    ) -> None:
+        self.storage = storage
+        self.dtype = dtype
+        self.shape = shape
+        self.strides = strides
+        self.offset = offset
+        self.memo: Any = None
+
+    @property
+    def numel(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def is_contiguous(self) -> bool:
+        return layout.is_contiguous(self.shape, self.strides)
+
+    def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
+        """Another window on the same storage, starting `shift` elements further on."""
+        return View(self.storage, self.dtype, shape, strides, self.offset + shift)
+
+    def broadcast_to(self, shape: Shape) -> View:
+        if shape == self.shape:
+            return self
+        return self.restride(shape, layout.broadcast_strides(self.shape, self.strides, shape))
+
+    def permute(self, order: Shape) -> View:
+        return self.restride(
+            tuple(self.shape[dim] for dim in order), tuple(self.strides[dim] for dim in order)
+        )
+
+    def move_last(self, dim: int) -> View:
+        return self.permute((*range(dim), *range(dim + 1, len(self.shape)), dim))
+
+    def narrow(self, dim: int, start: int, length: int) -> View:
+        shape = layout.replaced(self.shape, dim, length)
+        return self.restride(shape, self.strides, start * self.strides[dim])

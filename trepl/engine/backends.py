@@ -1,0 +1,42 @@
+"""Which back end serves which device."""
+
+from __future__ import annotations
+
+import threading
+
+from trepl.core.backend import Backend
+from trepl.core.devices import device
+from trepl.cpu.backend import CpuBackend
+
+DeviceLike = device | str | int
+
+CPU = CpuBackend()
+_gpus: dict[int, Backend] = {}
+_opening = threading.Lock()
+
+
+class _Current(threading.local):
+    gpu = 0
+
+
+current = _Current()
+
+
+def backend_for(place: DeviceLike) -> Backend:
+    named = place if isinstance(place, device) else device(place)
+    if named.type == "cpu":
+        return CPU
+    index = current.gpu if named.index is None else named.index
+    if index not in _gpus:
+        from trepl import gpu  # A session that stays on the CPU never loads it.
+
+        with _opening:
+            if index not in _gpus:
+                _gpus[index] = gpu.open_backend(index)
+    return _gpus[index]
+
+
+def synchronize_all() -> None:
+    """Wait for every device that has been used."""
+    for backend in list(_gpus.values()):
+        backend.synchronize()
