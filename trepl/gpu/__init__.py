@@ -1,0 +1,69 @@
+"""The GPU back end: one set of CUDA C kernels, run by PyCUDA on a card or by the emulator.
+
+`TREPL_GPU` chooses: `auto` (a card, else the emulator, with a notice), `cuda`, `emulator` or `off`.
+"""
+
+import os
+import sys
+from functools import cache
+
+from trepl.core.errors import DeviceError
+from trepl.gpu import card, emulator
+from trepl.gpu.backend import GpuBackend
+
+MODES = ("auto", "cuda", "emulator", "off")
+
+
+def mode() -> str:
+    chosen = os.environ.get("TREPL_GPU") or "auto"
+    if chosen not in MODES:
+        raise DeviceError(f"TREPL_GPU must be auto, cuda, emulator or off: got {chosen!r}")
+    return chosen
+
+
+def device_count() -> int:
+    """How many GPUs a script should count on: not the emulator, unless it was asked for."""
+    chosen = mode()
+    if chosen == "emulator":
+        return emulator.Settings.from_environment().devices
+    return 0 if chosen == "off" else card.survey().cards
+
+
+def is_available() -> bool:
+    return device_count() > 0
+
+
+def open_backend(index: int) -> GpuBackend:
+    chosen = mode()
+    if chosen == "off":
+        raise DeviceError("the GPU is switched off: unset TREPL_GPU=off to use it")
+    if chosen == "emulator":
+        return _open_emulator(index)
+    count, obstacle = card.survey()
+    if count:
+        _check_index(index, count, "GPU")
+        return GpuBackend(card.open_driver(index), index)
+    if chosen == "cuda":
+        raise DeviceError(
+            f"TREPL_GPU=cuda needs a usable GPU, but {obstacle}. Unset it to use the emulator"
+        )
+    backend = _open_emulator(index)
+    _announce_emulator(obstacle)
+    return backend
+
+
+def _open_emulator(index: int) -> GpuBackend:
+    settings = emulator.Settings.from_environment()
+    _check_index(index, settings.devices, "emulated GPU")
+    return GpuBackend(emulator.Emulator(settings), index)
+
+
+def _check_index(index: int, count: int, kind: str) -> None:
+    if not 0 <= index < count:
+        choice = "is one: use cuda:0" if count == 1 else f"are {count}: use 0 to {count - 1}"
+        raise DeviceError(f"no {kind} is cuda:{index}, as there {choice}")
+
+
+@cache
+def _announce_emulator(obstacle: str) -> None:
+    print(f"trepl: emulating the GPU on the CPU, because {obstacle}", file=sys.stderr)

@@ -1,0 +1,104 @@
+"""The Backend protocol on a GPU. Memory, copies and launches are here; the rest in primitives/."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core.devices import device
+from trepl.core.dtypes import arithmetic_type, dtype
+from trepl.core.formula import COPY
+from trepl.core.strides import Shape, contiguous_strides
+from trepl.core.view import Storage, View
+from trepl.gpu.driver import Driver, Event, Launcher
+from trepl.gpu.memory import Buffer, Memory
+from trepl.gpu.primitives import indexing, pointwise, products, reductions, sampling, scans, sorting
+from trepl.gpu.templates import BLOCK, Kernel, Launch
+
+_BLOCK_SHAPE = (BLOCK, 1, 1)
+
+
+class GpuBackend:
+    def __init__(self, driver: Driver, index: int) -> None:
+        self.driver = driver
+        self.device = device("cuda", index)
+        self.name = driver.name
+        self.capability = driver.capability
+        self.emulated = driver.emulated
+        self.memory = Memory(driver, str(self.device))
+        self._launchers: dict[Kernel, Launcher] = {}
+
+    def allocate(self, shape: Shape, dtype: dtype) -> View:
+        nbytes = prod(shape) * dtype.itemsize
+        storage = Storage(self, self.memory.allocate(nbytes), nbytes)
+        return View(storage, dtype, shape, contiguous_strides(shape))
+
+    def address(self, view: View) -> int:
+        start: int = view.storage.buffer.address
+        return start + view.offset * view.dtype.itemsize
+
+    def upload(self, out: View, array: NDArray[Any]) -> None:
+        self.driver.write(self.address(out), _as_bytes(np.ascontiguousarray(array)))
+
+    def download(self, source: View) -> NDArray[Any]:
+        # What a view repeats crosses once: it may be far larger than its storage.
+        steps = zip(source.shape, source.strides, strict=True)
+        distinct = tuple(size if stride else 1 for size, stride in steps)
+        dense = self.contiguous(source.restride(distinct, source.strides))
+        array = np.empty(distinct, source.dtype._numpy)
+        self.driver.read(_as_bytes(array), self.address(dense))
+        return array if distinct == source.shape else np.broadcast_to(array, source.shape)
+
+    def synchronize(self) -> None:
+        self.driver.synchronize()
+
+    def memory_info(self) -> tuple[int, int]:
+        """The free and the total bytes of the device."""
+        return self.driver.memory_info()
+
+    def record_event(self) -> Event:
+        return self.driver.record_event()
+
+    def launch(self, launch: Launch, *arguments: float) -> None:
+        kernel = launch.kernel
+        launcher = self._launchers.get(kernel)
+        if launcher is None:
+            launcher = self._launchers[kernel] = self.driver.load(kernel.source, kernel.name)
+        launcher(launch.grid, _BLOCK_SHAPE, launch.pack(*arguments) + launch.fixed)
+
+    def cleared(self, nbytes: int) -> Buffer:
+        """Working memory, set to zero."""
+        buffer = self.memory.allocate(nbytes)
+        self.driver.clear(buffer.address, nbytes)
+        return buffer
+
+    def copy(self, out: View, source: View) -> None:
+        self.map(COPY, arithmetic_type(out.dtype), out, (source,))
+
+    def contiguous(self, view: View) -> View:
+        if view.is_contiguous:
+            return view
+        dense = self.allocate(view.shape, view.dtype)
+        self.copy(dense, view)
+        return dense
+
+    map = pointwise.map_formula
+    any = pointwise.any_true
+    iota = pointwise.iota
+    reduce = reductions.reduce
+    arg_reduce = reductions.arg_reduce
+    scan = scans.scan
+    nonzero = scans.nonzero
+    sort = sorting.sort
+    matmul = products.matmul
+    gather = indexing.gather
+    scatter = indexing.scatter
+    random = sampling.sample
+
+    def random_stream(self, seed: int) -> sampling.PhiloxStream:
+        return sampling.PhiloxStream(seed)
+
+
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)

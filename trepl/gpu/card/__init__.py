@@ -1,0 +1,34 @@
+"""Real GPUs, through PyCUDA, which is imported only when one is looked for."""
+
+from functools import cache
+from typing import NamedTuple
+
+from trepl.core.errors import DeviceError
+from trepl.gpu.driver import Driver
+
+
+class Survey(NamedTuple):
+    cards: int
+    obstacle: str  # Why there are none, in one line.
+
+
+@cache
+def survey() -> Survey:
+    try:
+        from trepl.gpu.card.driver import count_usable_cards
+
+        return Survey(count_usable_cards(), "")
+    except ModuleNotFoundError as error:
+        missing = "PyCUDA" if error.name == "pycuda" else f"{error.name}, which PyCUDA needs,"
+        return Survey(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
+    except ImportError as error:
+        obstacle = f"PyCUDA cannot load NVIDIA's driver ({error})"
+    except DeviceError as error:
+        obstacle = str(error)
+    return Survey(0, " ".join(obstacle.split()))
+
+
+def open_driver(index: int) -> Driver:
+    from trepl.gpu.card.driver import Card
+
+    return Card(index)

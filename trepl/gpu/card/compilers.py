@@ -1,0 +1,109 @@
+"""CUDA C to machine code: by NVRTC, which is ten times quicker, or else by nvcc."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any, Protocol
+
+from trepl.core.cache import cached_file
+from trepl.core.errors import DeviceError
+from trepl.core.toolchain import CompileError
+
+# Nothing is fused that the source does not fuse, so arithmetic equals the CPU's bit for bit.
+OPTIONS = ("--std=c++17", "--fmad=false")
+
+
+class CudaCompiler(Protocol):
+    identity: str
+
+    def compile(self, source: str, architecture: int) -> bytes:
+        """A cubin for, say, architecture 90. Raises CompileError."""
+
+
+class Nvrtc:
+    def __init__(self) -> None:
+        """Raises ImportError without the bindings, and RuntimeError without the library."""
+        from cuda.bindings import nvrtc
+
+        self._nvrtc: Any = nvrtc
+        self.major, minor = self._call("nvrtcVersion")
+        (self.architectures,) = self._call("nvrtcGetSupportedArchs")
+        self.identity = f"NVRTC {self.major}.{minor}"
+
+    def compile(self, source: str, architecture: int) -> bytes:
+        options = [each.encode() for each in (*OPTIONS, f"--gpu-architecture=sm_{architecture}")]
+        (program,) = self._call("nvrtcCreateProgram", source.encode(), b"kernel", 0, [], [])
+        try:
+            (status,) = self._nvrtc.nvrtcCompileProgram(program, len(options), options)
+            if status:
+                log = self._fetch("ProgramLog", program)
+                raise CompileError(log.rstrip(b"\0").decode(errors="replace"))
+            return self._fetch("CUBIN", program)
+        finally:
+            self._nvrtc.nvrtcDestroyProgram(program)
+
+    def _fetch(self, what: str, program: object) -> bytes:
+        (size,) = self._call(f"nvrtcGet{what}Size", program)
+        content = bytearray(size)
+        self._call(f"nvrtcGet{what}", program, content)
+        return bytes(content)
+
+    def _call(self, name: str, *arguments: object) -> list[Any]:
+        status, *results = getattr(self._nvrtc, name)(*arguments)
+        if status:
+            raise DeviceError(f"{name} failed: {status.name}")
+        return results
+
+
+class Nvcc:
+    def __init__(self, program: str) -> None:
+        self._program = program
+        status = os.stat(program)
+        self.identity = f"{os.path.realpath(program)} {status.st_size} {status.st_mtime_ns}"
+
+    def compile(self, source: str, architecture: int) -> bytes:
+        import pycuda.compiler
+        import pycuda.driver
+
+        try:
+            cubin: bytes = pycuda.compiler.compile(
+                source,
+                nvcc=self._program,
+                options=[*OPTIONS, "--disable-warnings"],
+                no_extern_c=True,
+                arch=f"sm_{architecture}",
+                cache_dir=False,
+            )
+        except pycuda.driver.CompileError as error:
+            raise CompileError(error.stderr or str(error)) from None
+        return cubin
+
+
+def find_nvcc() -> str | None:
+    toolkit = Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda")
+    return shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin")
+
+
+def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
+    try:
+        nvrtc = Nvrtc()
+    except (ImportError, RuntimeError):
+        pass
+    else:
+        # A driver loads the cubins of every toolkit up to the last of its own major version.
+        if nvrtc.major <= driver_major and architecture in nvrtc.architectures:
+            return nvrtc
+    if program := find_nvcc():
+        return Nvcc(program)
+    raise DeviceError(
+        f"there is no CUDA compiler for sm_{architecture} and a CUDA {driver_major} driver"
+        " (put nvcc on the PATH)"
+    )
+
+
+def cached_cubin(compiler: CudaCompiler, source: str, architecture: int) -> bytes:
+    def build(target: Path) -> None:
+        target.write_bytes(compiler.compile(source, architecture))
+
+    key = (source, *OPTIONS, compiler.identity, str(architecture))
+    return cached_file(key, ".cubin", build).read_bytes()

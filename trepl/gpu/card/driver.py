@@ -1,0 +1,160 @@
+"""The Driver protocol on PyCUDA. All work goes to one stream."""
+
+from __future__ import annotations
+
+import sys
+import weakref
+from functools import cached_property
+from typing import Any
+
+import pycuda.driver as cuda
+from numpy.typing import NDArray
+
+from trepl.core.errors import DeviceError, OutOfMemoryError
+from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler
+from trepl.gpu.card.context import Context, keep_forever, translate
+from trepl.gpu.cublas import Cublas, find_library
+from trepl.gpu.driver import Dim3, Launcher
+
+
+def count_usable_cards() -> int:
+    """At least 1. Otherwise a DeviceError says what is missing."""
+    try:
+        cuda.init()
+        count: int = cuda.Device.count()
+        if not count:
+            raise DeviceError("the CUDA driver finds no GPU")
+        _compiler_for(cuda.Device(0).compute_capability())
+    except cuda.Error as error:
+        raise DeviceError(f"the CUDA driver does not start ({error})") from None
+    return count
+
+
+def _driver_major() -> int:
+    version: int = cuda.get_driver_version()
+    return version // 1000
+
+
+def _architecture(capability: tuple[int, int]) -> int:
+    return 10 * capability[0] + capability[1]
+
+
+def _compiler_for(capability: tuple[int, int]) -> CudaCompiler:
+    return choose_compiler(_driver_major(), _architecture(capability))
+
+
+class Card:
+    emulated = False
+
+    def __init__(self, index: int) -> None:
+        keep_forever(self)
+        try:
+            card = cuda.Device(index)
+            self.name: str = card.name()
+            self.capability: tuple[int, int] = card.compute_capability()
+            self._capacity: int = card.total_memory()
+            self._compiler = _compiler_for(self.capability)
+            self._context = Context(card)
+        except cuda.Error as error:
+            raise translate(error) from None
+        self._call = self._context.call
+        # A blocking stream, so it keeps order with the copies, which use the default one.
+        self._stream = self._call(cuda.Stream)
+        self._allocations: dict[int, Any] = {}
+        self._modules: list[Any] = []
+        self._events: list[Any] = []
+        self._idle_events: list[Any] = []
+
+    def memory_info(self) -> tuple[int, int]:
+        free, total = self._call(cuda.mem_get_info)
+        return free, total
+
+    def allocate(self, nbytes: int) -> int | None:
+        if nbytes > self._capacity:
+            return None
+        try:
+            return self._call(self._allocate, nbytes)
+        except OutOfMemoryError:
+            return None
+
+    def _allocate(self, nbytes: int) -> int:
+        allocation = cuda.mem_alloc(nbytes)
+        self._allocations[int(allocation)] = allocation
+        return int(allocation)
+
+    def free(self, address: int) -> None:
+        self.synchronize()
+        self._call(self._allocations.pop(address).free)
+
+    def set_in_use(self, address: int, nbytes: int) -> None:
+        pass
+
+    def write(self, address: int, data: NDArray[Any]) -> None:
+        self.synchronize()  # The copy would wait too, but deaf to Ctrl-C.
+        self._call(cuda.memcpy_htod, address, data)
+
+    def read(self, data: NDArray[Any], address: int) -> None:
+        self.synchronize()
+        self._call(cuda.memcpy_dtoh, data, address)
+
+    def clear(self, address: int, nbytes: int) -> None:
+        self._call(cuda.memset_d8_async, address, 0, nbytes, self._stream)
+
+    def load(self, source: str, name: str) -> Launcher:
+        cubin = cached_cubin(self._compiler, source, _architecture(self.capability))
+        module = self._call(cuda.module_from_buffer, cubin)
+        self._modules.append(module)
+        # Private, which is why PyCUDA is pinned: the public ways pack the arguments again.
+        launch_kernel = self._call(module.get_function, name)._launch_kernel
+        call, stream = self._call, self._stream
+
+        def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
+            call(launch_kernel, grid, block, arguments, 0, stream)
+
+        return launch
+
+    def synchronize(self) -> None:
+        self._context.wait_until(self._stream.is_done)
+
+    def record_event(self) -> _Event:
+        try:
+            handle = self._idle_events.pop()
+        except IndexError:
+            handle = self._call(cuda.Event)
+            self._events.append(handle)
+        self._call(handle.record, self._stream)
+        event = _Event(self._context, handle)
+        weakref.finalize(event, self._idle_events.append, handle)
+        return event
+
+    def cublas(self) -> Cublas | None:
+        return self._cublas
+
+    @cached_property
+    def _cublas(self) -> Cublas | None:
+        library = find_library(_driver_major())
+        if library is None:
+            print(
+                "trepl: cuBLAS was not found, so matrix products use a slower kernel"
+                " (pip install nvidia-cublas)",
+                file=sys.stderr,
+            )
+            return None
+        return Cublas(library, self._call, self._stream.handle, self.capability)
+
+
+class _Event:
+    def __init__(self, context: Context, handle: Any) -> None:
+        self._context = context
+        self._handle = handle
+
+    def is_done(self) -> bool:
+        return bool(self._context.call(self._handle.query))
+
+    def wait(self) -> None:
+        self._context.wait_until(self._handle.query)
+
+    def milliseconds_until(self, other: _Event) -> float:
+        self.wait()
+        other.wait()
+        return float(self._context.call(self._handle.time_till, other._handle))

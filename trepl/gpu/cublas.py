@@ -1,0 +1,142 @@
+"""Matrix products through cuBLAS, which PyCUDA does not wrap. The names are cublas_api.h's."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable, Iterator
+from ctypes import byref, c_double, c_float, c_int, c_longlong, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.errors import DeviceError, OutOfMemoryError
+from trepl.core.strides import Shape
+
+CUBLAS_STATUS_ALLOC_FAILED = 3
+CUBLAS_OP_N, CUBLAS_OP_T = 0, 1
+CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F = 68, 70
+CUBLAS_GEMM_DEFAULT = -1
+CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
+CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_16BF = 0, 1, 2, 14
+
+_DATA_TYPES = {
+    dtypes.float32: CUDA_R_32F,
+    dtypes.float64: CUDA_R_64F,
+    dtypes.float16: CUDA_R_16F,
+    dtypes.bfloat16: CUDA_R_16BF,
+}
+_INT_MAX = 2**31 - 1
+_OLDEST_VERSION = 12
+_MATRICES = (c_void_p, c_int, c_int, c_longlong)  # Address, type, leading dimension and stride.
+
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    "cublasCreate_v2": (c_void_p,),
+    "cublasSetStream_v2": (c_void_p, c_void_p),
+    "cublasSetMathMode": (c_void_p, c_int),
+    "cublasGemmStridedBatchedEx": (
+        *(c_void_p, c_int, c_int, c_int, c_int, c_int),
+        *(c_void_p, *_MATRICES, *_MATRICES, c_void_p, *_MATRICES),
+        *(c_int, c_int, c_int),
+    ),
+}
+
+
+class Matrices(NamedTuple):
+    """A batch of matrices as BLAS sees them. It is column-major, so it reads each transposed."""
+
+    address: int
+    operation: int
+    leading: int
+    batch_stride: int
+
+    @classmethod
+    def describe(cls, address: int, shape: Shape, strides: Shape) -> Matrices | None:
+        """None unless the rows or the columns are dense, and do not overlap."""
+        (batches, rows, columns), (batch_stride, down, across) = shape, strides
+        for operation, lines, line_stride, length, step in (
+            (CUBLAS_OP_N, rows, down, columns, across),
+            (CUBLAS_OP_T, columns, across, rows, down),
+        ):
+            leading = line_stride if lines > 1 else length
+            if (step == 1 or length == 1) and length <= leading <= _INT_MAX:
+                return cls(address, operation, leading, batch_stride if batches > 1 else 0)
+        return None
+
+
+class Cublas:
+    """A handle on one stream. `in_context` calls a function with the device's context current."""
+
+    def __init__(
+        self,
+        library: ctypes.CDLL,
+        in_context: Callable[..., Any],
+        stream: int,
+        capability: tuple[int, int],
+    ) -> None:
+        for name, parameters in SIGNATURES.items():
+            getattr(library, name).argtypes = parameters
+        library.cublasGetStatusName.restype = ctypes.c_char_p
+        self._library = library
+        self._in_context = in_context
+        self._has_bfloat16 = capability >= (8, 0)
+        self._handle = c_void_p()
+        self._call("cublasCreate_v2", byref(self._handle))
+        self._call("cublasSetStream_v2", self._handle, stream)
+        # The default mode has no TF32, but may add up partial sums in 16 bits.
+        self._call(
+            "cublasSetMathMode", self._handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+        )
+
+    def can_multiply(self, stored: dtype, sizes: Shape) -> bool:
+        return max(sizes) <= _INT_MAX and (self._has_bfloat16 or stored is not dtypes.bfloat16)
+
+    def multiply(
+        self, stored: dtype, sizes: Shape, out: int, left: Matrices, right: Matrices
+    ) -> None:
+        """out = left @ right, asked for as outᵀ = rightᵀ @ leftᵀ."""
+        batches, rows, columns, inner = sizes
+        data = _DATA_TYPES[stored]
+        is_double = stored is dtypes.float64
+        number = c_double if is_double else c_float
+        self._call(
+            "cublasGemmStridedBatchedEx",
+            *(self._handle, right.operation, left.operation, columns, rows, inner),
+            byref(number(1)),
+            *(right.address, data, right.leading, right.batch_stride),
+            *(left.address, data, left.leading, left.batch_stride),
+            byref(number(0)),
+            *(out, data, columns, rows * columns),
+            *(
+                batches,
+                CUBLAS_COMPUTE_64F if is_double else CUBLAS_COMPUTE_32F,
+                CUBLAS_GEMM_DEFAULT,
+            ),
+        )
+
+    def _call(self, name: str, *arguments: object) -> None:
+        if status := self._in_context(getattr(self._library, name), *arguments):
+            error = OutOfMemoryError if status == CUBLAS_STATUS_ALLOC_FAILED else DeviceError
+            raise error(f"{name} failed: {self._library.cublasGetStatusName(status).decode()}")
+
+
+def find_library(driver_major: int) -> ctypes.CDLL | None:
+    """The newest cuBLAS that the driver can run."""
+    for major in range(driver_major, _OLDEST_VERSION - 1, -1):
+        for place in _places(major):
+            try:
+                return ctypes.CDLL(str(place))
+            except OSError:
+                continue
+    return None
+
+
+def _places(major: int) -> Iterator[str | Path]:
+    """The loader's own search, then NVIDIA's wheels, then the toolkit."""
+    name = f"libcublas.so.{major}"
+    yield name
+    for folder in sys.path:
+        yield from Path(folder).glob(f"nvidia/*/lib/{name}")
+    yield Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda", "lib64", name)

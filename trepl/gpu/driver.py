@@ -1,0 +1,68 @@
+"""What the back end needs of a GPU, real or emulated.
+
+Work runs in the order of the calls, whichever thread makes them. A fault is a DeviceError.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from trepl.gpu.cublas import Cublas
+
+Dim3 = tuple[int, int, int]
+
+# Queues a kernel, given its grid, its block and its arguments, laid out as in a C struct.
+Launcher = Callable[[Dim3, Dim3, bytes], None]
+
+
+class Event(Protocol):
+    """A point in a device's queue of work."""
+
+    def is_done(self) -> bool: ...
+
+    def wait(self) -> None: ...
+
+    def milliseconds_until(self, other: Any) -> float:
+        """The time from this event to another of the same device, once both are done."""
+
+
+class Driver(Protocol):
+    name: str
+    capability: tuple[int, int]
+    emulated: bool
+
+    def memory_info(self) -> tuple[int, int]:
+        """The free and the total bytes."""
+
+    def allocate(self, nbytes: int) -> int | None:
+        """The address of new memory, aligned to 256 bytes, or None if there is no room."""
+
+    def free(self, address: int) -> None:
+        """Give back an allocation, once the work that is queued has finished with it."""
+
+    def set_in_use(self, address: int, nbytes: int) -> None:
+        """Only this much of an allocation is to be touched from now on, and its content is void.
+
+        It lets a driver that checks accesses see through the memory cache.
+        """
+
+    def write(self, address: int, data: NDArray[Any]) -> None:
+        """Copy a vector of bytes to the device."""
+
+    def read(self, data: NDArray[Any], address: int) -> None:
+        """Wait for the queue, then fill a vector of bytes from the device."""
+
+    def clear(self, address: int, nbytes: int) -> None:
+        """Set bytes to zero."""
+
+    def load(self, source: str, name: str) -> Launcher:
+        """Compile CUDA C, or find it in the cache, and give one of its `extern "C"` kernels."""
+
+    def synchronize(self) -> None:
+        """Wait for the queue, in a way that Ctrl-C can stop."""
+
+    def record_event(self) -> Event: ...
+
+    def cublas(self) -> Cublas | None:
+        """cuBLAS, working in this queue, if there is one."""

@@ -1,0 +1,53 @@
+"""Builds kernels, and the runtime that runs them, as libraries for the host."""
+
+import platform
+from functools import cache
+from pathlib import Path
+
+from trepl.core.errors import DeviceError
+from trepl.core.toolchain import Compiler, find_compiler
+from trepl.gpu.sources import read_with_includes
+
+# Arithmetic as on the GPU: nothing fused that the source does not fuse, and integers that wrap.
+_KERNEL_FLAGS = (
+    *("-std=c++17", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"),
+    *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w", "-lm"),
+    *(["-march=native"] if platform.machine() == "x86_64" else []),
+)
+
+# These make every access call a hook of entry.h.
+_CHECK_FLAGS = (
+    *("-DEMULATOR_CHECKS", "-fsanitize=kernel-address,alignment,bounds"),
+    *("--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0"),
+    "--param=asan-globals=0",
+)
+
+
+def runtime_source() -> str:
+    return read_with_includes("emulator/runtime.cpp")
+
+
+def compile_runtime(*flags: str) -> Path:
+    return _compiler().shared_library(runtime_source(), ["-std=c++17", "-O2", *flags])
+
+
+def compile_kernel(source: str, name: str, checked: bool) -> Path:
+    """A library whose function `emulated_kernel` describes the kernel to the runtime."""
+    whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
+    flags = ["-O1", *_CHECK_FLAGS] if checked else ["-O2"]
+    return _compiler().shared_library(whole, [*flags, *_KERNEL_FLAGS])
+
+
+@cache
+def _prelude() -> str:
+    headers = ("machine.h", "language.h", "entry.h")
+    return "\n".join(read_with_includes(f"emulator/{header}") for header in headers)
+
+
+def _compiler() -> Compiler:
+    compiler = find_compiler("c++")
+    if compiler is None:
+        raise DeviceError(
+            "the GPU emulator needs a C++ compiler: install g++ or clang++, or name one in CXX"
+        )
+    return compiler

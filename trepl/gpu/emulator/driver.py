@@ -1,0 +1,144 @@
+"""The Driver protocol on the emulator's runtime. Work is done by the time that a call returns."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import os
+import threading
+from ctypes import c_bool, c_char_p, c_int, c_size_t, c_void_p
+from functools import cache
+from struct import Struct
+from time import perf_counter
+from typing import Any
+
+from numpy.typing import NDArray
+
+from trepl.core.activity import activity
+from trepl.core.errors import DeviceError
+from trepl.gpu.driver import Dim3, Launcher
+from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
+from trepl.gpu.emulator.settings import Settings
+
+_POISON = 0xFF  # As in memory.h.
+_LAUNCH_SHAPE = Struct("6I")
+
+_identities = itertools.count()
+_lock = threading.RLock()  # The runtime serves one call at a time.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+class Emulator:
+    name = "trepl's emulated GPU"
+    capability = (7, 5)
+    emulated = True
+
+    def __init__(self, settings: Settings, capacity: int | None = None) -> None:
+        self.settings = settings
+        self._runtime = _load_runtime()
+        self._identity = next(_identities)
+        self._capacity = capacity or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+        self._sizes: dict[int, int] = {}
+        self._taken = 0
+
+    def memory_info(self) -> tuple[int, int]:
+        return self._capacity - self._taken, self._capacity
+
+    def allocate(self, nbytes: int) -> int | None:
+        with _lock:
+            if self._taken + nbytes > self._capacity:
+                return None
+            address: int | None = self._runtime.emulator_allocate(self._identity, nbytes)
+            if address:
+                self._sizes[address] = nbytes
+                self._taken += nbytes
+            return address
+
+    def free(self, address: int) -> None:
+        with _lock:
+            self._taken -= self._sizes.pop(address)
+            self._runtime.emulator_free(address)
+
+    def set_in_use(self, address: int, nbytes: int) -> None:
+        with _lock:
+            self._runtime.emulator_set_in_use(address, nbytes)
+        if self.settings.checked:
+            ctypes.memset(address, _POISON, nbytes)
+
+    def write(self, address: int, data: NDArray[Any]) -> None:
+        self._begin_copy(address, data.nbytes)
+        ctypes.memmove(address, data.ctypes.data, data.nbytes)
+
+    def read(self, data: NDArray[Any], address: int) -> None:
+        self._begin_copy(address, data.nbytes)
+        ctypes.memmove(data.ctypes.data, address, data.nbytes)
+
+    def clear(self, address: int, nbytes: int) -> None:
+        self._begin_copy(address, nbytes)
+        ctypes.memset(address, 0, nbytes)
+
+    def load(self, source: str, name: str) -> Launcher:
+        library = compile_kernel(source, name, self.settings.checked)
+        describe = ctypes.CDLL(str(library)).emulated_kernel
+        describe.restype = c_void_p
+        kernel = describe()
+
+        def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
+            activity.emulated_calls += 1
+            shape = _LAUNCH_SHAPE.pack(*grid, *block)
+            with _lock:
+                fault = self._runtime.emulator_launch(
+                    self._identity, kernel, shape, arguments, len(arguments), self.settings.reverse
+                )
+            if fault:
+                raise DeviceError(f"kernel {name}: {fault.decode()}")
+
+        return launch
+
+    def synchronize(self) -> None:
+        pass
+
+    def record_event(self) -> _Moment:
+        return _Moment()
+
+    def cublas(self) -> None:
+        return None
+
+    def _begin_copy(self, address: int, nbytes: int) -> None:
+        activity.emulated_calls += 1
+        with _lock:
+            if not self._runtime.emulator_holds(self._identity, address, nbytes):
+                raise DeviceError(f"{nbytes} bytes at {address:#x} are not in the device's memory")
+
+
+class _Moment:
+    def __init__(self) -> None:
+        self._seconds = perf_counter()
+
+    def is_done(self) -> bool:
+        return True
+
+    def wait(self) -> None:
+        pass
+
+    def milliseconds_until(self, other: _Moment) -> float:
+        return 1000 * (other._seconds - self._seconds)
+
+
+@cache
+def _load_runtime() -> ctypes.CDLL:
+    runtime = ctypes.CDLL(str(compile_runtime()))
+    signatures: dict[str, tuple[Any, ...]] = {
+        "allocate": (c_void_p, c_int, c_size_t),
+        "free": (None, c_void_p),
+        "set_in_use": (None, c_void_p, c_size_t),
+        "holds": (c_bool, c_int, c_void_p, c_size_t),
+        "launch": (c_char_p, c_int, c_void_p, c_char_p, c_char_p, c_size_t, c_bool),
+    }
+    for name, (result, *parameters) in signatures.items():
+        function = getattr(runtime, f"emulator_{name}")
+        function.restype, function.argtypes = result, parameters
+    return runtime

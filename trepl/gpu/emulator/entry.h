@@ -1,0 +1,70 @@
+// The way into a kernel from the runtime, and the way out for the compiler's checks.
+
+#define UNCHECKED __attribute__((no_sanitize("address", "kernel-address", "undefined")))
+
+namespace emulator {
+
+template <class> constexpr bool is_pointer = false;
+template <class Target> constexpr bool is_pointer<Target*> = true;
+
+static char* shared_anchor() {
+  static __shared__ char anchor;
+  return &anchor;
+}
+
+template <auto kernel> struct Entry;
+
+template <class... P, void (*kernel)(P...)> struct Entry<kernel> {
+  // Braces evaluate from left to right, which the arguments of a call need not.
+  struct Call {
+    UNCHECKED __forceinline__ Call(const P&... arguments) { kernel(arguments...); }
+  };
+
+  UNCHECKED static void run_thread(const char* packed) {
+    Size end = 0;
+    Call{*(const P*)(packed + (end = aligned(end, alignof(P)) + sizeof(P)) - sizeof(P))...};
+  }
+
+  static constexpr Parameter parameters[] = {{sizeof(P), alignof(P), is_pointer<P>}..., {}};
+  static constexpr Kernel description = {&machine, run_thread, shared_anchor, parameters,
+                                         sizeof...(P)};
+};
+
+}  // namespace emulator
+
+#define EMULATOR_ENTRY(name)                                                                 \
+  extern "C" __attribute__((visibility("default"))) const emulator::Kernel* emulated_kernel() { \
+    return &emulator::Entry<name>::description;                                              \
+  }
+
+#ifdef EMULATOR_CHECKS
+
+// A sanitiser's instrumentation calls these, which stand in for its library.
+#define HOOK extern "C" UNCHECKED __attribute__((used)) void
+#define ACCESS(size, is_store)                                                    \
+  {                                                                               \
+    emulator::Address address = (emulator::Address)pointer;                       \
+    if (address - emulator::machine.stacks >= emulator::machine.stacks_size)      \
+      emulator::machine.access(address, size, is_store);                          \
+  }
+#define ACCESS_HOOKS(size)                                             \
+  HOOK __asan_load##size##_noabort(void* pointer) ACCESS(size, false)  \
+  HOOK __asan_store##size##_noabort(void* pointer) ACCESS(size, true)
+
+ACCESS_HOOKS(1) ACCESS_HOOKS(2) ACCESS_HOOKS(4) ACCESS_HOOKS(8) ACCESS_HOOKS(16)
+HOOK __asan_loadN_noabort(void* pointer, long size) ACCESS(size, false)
+HOOK __asan_storeN_noabort(void* pointer, long size) ACCESS(size, true)
+HOOK __asan_handle_no_return() {}
+HOOK __ubsan_handle_type_mismatch_v1(void*, void*) {
+  emulator::machine.fault("misaligned address");
+}
+HOOK __ubsan_handle_out_of_bounds(void*, void*) {
+  emulator::machine.fault("index outside a local or shared array");
+}
+
+#undef ACCESS
+#undef ACCESS_HOOKS
+#undef HOOK
+
+#endif
+#undef UNCHECKED

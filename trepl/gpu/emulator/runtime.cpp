@@ -1,0 +1,154 @@
+// The emulator's interface: memory and launches, with the limits of the hardware.
+// It is not thread-safe: its caller holds a lock.
+
+#ifdef __APPLE__
+#define _XOPEN_SOURCE 700  // For ucontext.h.
+#define _DARWIN_C_SOURCE
+#endif
+
+#include "machine.h"
+#include "fibers.h"
+#include "memory.h"
+#include "segments.h"
+#include "scheduler.h"
+
+namespace emulator {
+
+constexpr Size max_argument_bytes = 4096, max_shared_bytes = 48 << 10;
+
+// All that the running kernel may touch, apart from its stacks.
+static struct {
+  struct {
+    Region region;
+    unsigned number;
+  } arguments[max_argument_bytes / sizeof(void*)];
+  unsigned argument_count;
+  Region shared, image, packed_arguments;
+  bool is_complete;  // False where the system does not tell where a kernel's segments are.
+} reach;
+
+static void access(Address address, Size size, bool is_store) {
+  if (reach.shared.holds(address, size)) return;
+  for (unsigned i = 0; i < reach.argument_count; i++)
+    if (reach.arguments[i].region.holds(address, size)) return;
+  if (!is_store && reach.packed_arguments.holds(address, size)) return;
+  if (reach.image.holds(address, size)) return;
+
+  Size nearest = ~Size(0);
+  char where[128] = "outside every argument";
+  for (unsigned i = 0; i < reach.argument_count; i++) {
+    auto [region, number] = reach.arguments[i];
+    Address end = region.start + region.size;
+    Size distance = address < region.start ? region.start - address : address + size - end;
+    if (distance >= nearest) continue;
+    nearest = distance;
+    snprintf(where, sizeof where, "at byte %td of the %zu in argument %u",
+             (__PTRDIFF_TYPE__)(address - region.start), region.size, number);
+  }
+  if (!reach.is_complete && nearest > allocation_alignment) return;
+  fail("out-of-bounds %s of %zu bytes %s", is_store ? "store" : "load", size, where);
+  suspend(State::done);
+}
+
+template <class... Values> static const char* refuse(const char* format, Values... values) {
+  snprintf(run.message, sizeof run.message, format, values...);
+  return run.message;
+}
+
+static const char* check_shape(Triple grid, Triple block) {
+  if (!grid.x || !grid.y || !grid.z || grid.x >> 31 || grid.y > 65535 || grid.z > 65535)
+    return refuse("a grid has from 1 to (2147483647, 65535, 65535) blocks: got (%u, %u, %u)", grid.x,
+                  grid.y, grid.z);
+  double threads = 1.0 * block.x * block.y * block.z;
+  if (threads == 0 || threads > max_block_threads || block.z > 64)
+    return refuse("a block has from 1 to 1024 threads, and at most 64 along z: got (%u, %u, %u)",
+                  block.x, block.y, block.z);
+  return nullptr;
+}
+
+static const char* bind_arguments(int device, const Kernel& kernel, const char* packed, Size size) {
+  alignas(16) static char copy[max_argument_bytes];
+  if (size > sizeof copy) return refuse("the arguments take %zu bytes, more than 4096", size);
+  run.arguments = (char*)memcpy(copy, packed, size);
+  reach.packed_arguments = {(Address)copy, size};
+  reach.argument_count = 0;
+
+  Size end = 0;
+  for (unsigned i = 0; i < kernel.parameter_count; i++) {
+    const Parameter& parameter = kernel.parameters[i];
+    Size start = aligned(end, parameter.alignment);
+    end = start + parameter.size;
+    if (!parameter.is_pointer || end > size) continue;
+    Address address;
+    memcpy(&address, packed + start, sizeof address);
+    if (!address) continue;
+    Region region = region_at(device, address);
+    if (!region.start) return refuse("argument %u does not point to this device's memory", i + 1);
+    reach.arguments[reach.argument_count++] = {region, i + 1};
+  }
+  return end == size ? nullptr : refuse("the arguments take %zu bytes: got %zu", end, size);
+}
+
+static const char* bind_segments(const Kernel& kernel) {
+  const Segments& segments = segments_of(kernel);
+  reach.is_complete = segments.known;
+  reach.image = segments.image;
+  reach.shared = {(Address)kernel.shared_anchor() - segments.anchor_offset, segments.shared_size};
+  const Size anchor_room = 64;  // With the padding that may follow it.
+  if (segments.shared_size <= max_shared_bytes + anchor_room) return nullptr;
+  return refuse("a block has at most %zu bytes of static shared memory", max_shared_bytes);
+}
+
+static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, bool reverse) {
+  if (!run.stacks && !(run.stacks = map_stacks())) return "there is no memory for the stacks";
+  Machine& machine = *kernel.machine;
+  machine = {{}, {}, block, grid, 0, (Address)run.stacks, max_block_threads * stack_size,
+             barrier, exchange, access, fault};
+  run.kernel = &kernel;
+  run.reverse = reverse;
+  run.failed = false;
+  run.thread_count = 0;
+  for (unsigned z = 0; z < block.z; z++)
+    for (unsigned y = 0; y < block.y; y++)
+      for (unsigned x = 0; x < block.x; x++) run.threads[run.thread_count++].index = {x, y, z};
+
+  for (unsigned z = 0; z < grid.z; z++)
+    for (unsigned y = 0; y < grid.y; y++)
+      for (unsigned x = 0; x < grid.x; x++) {
+        machine.block = {in_order(x, grid.x), in_order(y, grid.y), in_order(z, grid.z)};
+        memset((void*)reach.shared.start, poison, reach.shared.size);
+        run_block();
+        if (run.failed) return run.message;
+      }
+  return nullptr;
+}
+
+extern "C" {
+
+// Zero if there is no room.
+Address emulator_allocate(int device, Size size) { return allocate(device, size); }
+
+void emulator_free(Address start) {
+  allocations.erase(start);
+  free((void*)start);
+}
+
+void emulator_set_in_use(Address start, Size size) { allocations.at(start).in_use = size; }
+
+bool emulator_holds(int device, Address address, Size size) {
+  Region region = region_at(device, address);
+  return region.start && region.holds(address, size);
+}
+
+// Null, or what went wrong. The shape is the grid's x, y and z, then the block's.
+const char* emulator_launch(int device, const Kernel* kernel, const Triple shape[2],
+                            const char* arguments, Size size, bool reverse) {
+  if (const char* refusal = check_shape(shape[0], shape[1])) return refusal;
+  if (const char* refusal = bind_arguments(device, *kernel, arguments, size)) return refusal;
+  if (const char* refusal = bind_segments(*kernel)) return refusal;
+  return run_grid(*kernel, shape[0], shape[1], reverse);
+}
+
+}  // extern "C"
+
+}  // namespace emulator

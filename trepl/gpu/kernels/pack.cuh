@@ -1,0 +1,29 @@
+// WIDTH neighbouring elements that move in one aligned access of up to 16 bytes.
+
+template <class Element> struct alignas(WIDTH * sizeof(Element)) Pack {
+  Element elements[WIDTH];
+};
+
+// Only the last pack can be short. It has `tail` elements.
+INLINE int pack_length(int64_ number, int64_ count, int tail) {
+  return number + 1 == count ? tail : WIDTH;
+}
+
+// A short pack is filled with its first element, so a length of 1 broadcasts.
+template <class Element> INLINE Pack<Element> load_pack(const Element* from, int length) {
+  if (WIDTH == 1 || length == WIDTH) return *(const Pack<Element>*)from;
+  Pack<Element> pack;
+#pragma unroll
+  for (int e = 0; e < WIDTH; e++) pack.elements[e] = from[e < length ? e : 0];
+  return pack;
+}
+
+template <class Element> INLINE void store_pack(Element* to, Pack<Element> pack, int length) {
+  if (WIDTH == 1 || length == WIDTH) {
+    *(Pack<Element>*)to = pack;
+    return;
+  }
+#pragma unroll
+  for (int e = 0; e < WIDTH; e++)
+    if (e < length) to[e] = pack.elements[e];
+}

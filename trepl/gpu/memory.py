@@ -1,0 +1,116 @@
+"""A cache of device memory, because asking the driver is slow and freeing waits for the device."""
+
+import gc
+import threading
+import weakref
+from collections import defaultdict, deque
+
+from trepl.core.errors import OutOfMemoryError
+from trepl.gpu.driver import Driver
+
+_SMALLEST_BLOCK = 512
+
+
+class Buffer:
+    """A loan of device memory, which ends when this object is dropped.
+
+    Work runs in order, so it may be dropped as soon as the last kernel that uses it is queued.
+    """
+
+    __slots__ = ("__weakref__", "address")
+
+    def __init__(self, address: int) -> None:
+        self.address = address
+
+
+NO_BUFFER = Buffer(0)
+
+
+def block_size(nbytes: int) -> int:
+    """Sizes go up in steps of at most an eighth, so that tensors of like size share blocks."""
+    step = max(_SMALLEST_BLOCK, 1 << nbytes.bit_length() >> 4)
+    return -(-nbytes // step) * step
+
+
+class Memory:
+    """Lends blocks of one device. The figures are bytes of whole blocks."""
+
+    def __init__(self, driver: Driver, device_name: str) -> None:
+        self._driver = driver
+        self._device_name = device_name
+        self._lock = threading.RLock()
+        self._idle: defaultdict[int, list[int]] = defaultdict(list)
+        self._loans: dict[weakref.ref[Buffer], tuple[int, int]] = {}
+        # A buffer may die in any thread, in the middle of anything. All that happens then is an
+        # append, in C: no lock, no CUDA call, and no Python frame to swallow a Ctrl-C.
+        self._ended: deque[weakref.ref[Buffer]] = deque()
+        self._allocated = 0
+        self.reserved = self.peak_allocated = self.peak_reserved = 0
+
+    @property
+    def allocated(self) -> int:
+        with self._lock:
+            self._take_back()
+            return self._allocated
+
+    def allocate(self, nbytes: int) -> Buffer:
+        if not nbytes:
+            return NO_BUFFER
+        size = block_size(nbytes)
+        with self._lock:
+            self._take_back()
+            idle = self._idle.get(size)
+            address = idle.pop() if idle else self._reserve(size, nbytes)
+            buffer = Buffer(address)
+            self._loans[weakref.ref(buffer, self._ended.append)] = address, size
+            self._allocated += size
+            if self._allocated > self.peak_allocated:
+                self.peak_allocated = self._allocated
+            self._driver.set_in_use(address, nbytes)
+        return buffer
+
+    def empty_cache(self) -> None:
+        """Give the idle blocks back to the driver."""
+        with self._lock:
+            self._take_back()
+            for size, addresses in self._idle.items():
+                while addresses:
+                    self.reserved -= size
+                    self._driver.free(addresses.pop())
+
+    def reset_peaks(self) -> None:
+        with self._lock:
+            self.peak_allocated, self.peak_reserved = self.allocated, self.reserved
+
+    def _take_back(self) -> None:
+        while self._ended:
+            address, size = self._loans.pop(self._ended.popleft())
+            self._allocated -= size
+            self._driver.set_in_use(address, 0)
+            self._idle[size].append(address)
+
+    def _reserve(self, size: int, nbytes: int) -> int:
+        address = self._driver.allocate(size)
+        if address is None:
+            self.empty_cache()
+            address = self._driver.allocate(size)
+        if address is None:
+            gc.collect()  # The collector cannot see how much a cycle holds on the device.
+            self.empty_cache()
+            address = self._driver.allocate(size)
+        if address is None:
+            free, total = self._driver.memory_info()
+            raise OutOfMemoryError(
+                f"out of memory on {self._device_name}: {_amount(nbytes)} needed,"
+                f" {_amount(free)} free of {_amount(total)}, {_amount(self._allocated)} in tensors"
+            )
+        self.reserved += size
+        self.peak_reserved = max(self.peak_reserved, self.reserved)
+        return address
+
+
+def _amount(nbytes: int) -> str:
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if nbytes >> power:
+            return f"{nbytes / 2**power:.1f} {unit}"
+    return f"{nbytes} bytes"

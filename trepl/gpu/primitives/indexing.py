@@ -1,0 +1,114 @@
+"""Reading and writing through indices: gather.cu, claim.cu, scatter.cu and scatter_join.cu."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import prod
+from struct import pack
+from typing import TYPE_CHECKING, NamedTuple
+
+from trepl.core import csource
+from trepl.core.dtypes import dtype
+from trepl.core.formula import SUM, Formula
+from trepl.core.strides import Shape, contiguous_strides, plan_loop, replaced
+from trepl.core.view import View
+from trepl.gpu.layout import Layout
+from trepl.gpu.memory import NO_BUFFER
+from trepl.gpu.templates import BLOCK, Launch, ceil_div, declare_combine, declare_unsigned, kernel
+
+if TYPE_CHECKING:
+    from trepl.gpu.backend import GpuBackend
+
+_ITEMS = 4
+_SLOT_BYTES = 8
+
+
+def gather(gpu: GpuBackend, out: View, source: View, dim: int, index: View) -> None:
+    itemsize = out.dtype.itemsize
+    launch = _plan_gather(itemsize, dim, out.shape, out.strides, index.strides, source.strides)
+    gpu.launch(launch, gpu.address(out), gpu.address(index), gpu.address(source))
+
+
+def scatter(
+    gpu: GpuBackend, combine: Formula | None, out: View, dim: int, index: View, source: View
+) -> None:
+    operands = gpu.address(out), gpu.address(index), gpu.address(source)
+    geometry = dim, index.shape, index.strides, source.strides, out.strides
+    if combine:
+        gpu.launch(_plan_join(combine, out.dtype, *geometry), *operands)
+        return
+    plan = _plan_overwrite(out.dtype.itemsize, out.shape[dim], *geometry)
+    claims = owners = NO_BUFFER
+    if plan.claim:
+        claims = gpu.cleared(plan.slots * _SLOT_BYTES)
+        owners = gpu.cleared(plan.slots * _SLOT_BYTES) if plan.hashed else NO_BUFFER
+        gpu.launch(plan.claim, claims.address, owners.address, gpu.address(index))
+    gpu.launch(plan.write, *operands, claims.address, owners.address)
+
+
+@lru_cache(maxsize=4096)
+def _plan_gather(
+    itemsize: int, dim: int, shape: Shape, out: Shape, index: Shape, source: Shape
+) -> Launch:
+    layout = Layout(*plan_loop(shape, (out, index, replaced(source, dim, 0))))
+    bits = declare_unsigned("Bits", itemsize)
+    return _over(layout, "gather", (bits,), "PPP", pack("q", source[dim]))
+
+
+@lru_cache(maxsize=4096)
+def _plan_join(
+    combine: Formula, stored: dtype, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
+) -> Launch:
+    layout = Layout(*plan_loop(shape, (source, index, replaced(out, dim, 0))))
+    declarations = (
+        csource.arithmetic_header(stored),
+        declare_unsigned("Bits", stored.itemsize),
+        declare_combine(combine, stored),
+        f"#define IS_SUM {combine is SUM:d}",
+    )
+    return _over(layout, "scatter_join", declarations, "PPP", pack("q", out[dim]))
+
+
+class _Overwrite(NamedTuple):
+    claim: Launch | None
+    write: Launch
+    slots: int
+    hashed: bool
+
+
+@lru_cache(maxsize=4096)
+def _plan_overwrite(
+    itemsize: int, extent: int, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
+) -> _Overwrite:
+    """See kernels/claims.cuh. Lines along which the index is broadcast share their claims."""
+    lines = replaced(tuple(n if step else 1 for n, step in zip(shape, index, strict=True)), dim, 1)
+    line = tuple(
+        step * extent if size > 1 else 0
+        for size, step in zip(lines, contiguous_strides(lines), strict=True)
+    )
+    position = replaced((0,) * len(shape), dim, 1)
+    operands = (source, index, replaced(out, dim, 0), line, position)
+    claimants = Layout(*plan_loop(replaced(lines, dim, shape[dim]), operands))
+
+    log_slots = (2 * claimants.numel - 1).bit_length()  # A hash table stays half empty.
+    targets = prod(lines) * extent
+    hashed = targets > 2 << log_slots
+    claim = _over(claimants, "claim", (), "PPP", pack("i", log_slots))
+    write = _over(
+        Layout(*plan_loop(shape, operands)),
+        "scatter",
+        (declare_unsigned("Bits", itemsize),),
+        "PPPPP",
+        pack("qi", out[dim], log_slots),
+    )
+    return _Overwrite(
+        claim if shape[dim] > 1 else None, write, 1 << log_slots if hashed else targets, hashed
+    )
+
+
+def _over(
+    layout: Layout, name: str, declarations: tuple[str, ...], pointers: str, rest: bytes
+) -> Launch:
+    compiled = kernel(name, *declarations, ITEMS=_ITEMS, RANK=layout.rank)
+    blocks = ceil_div(layout.numel, BLOCK * _ITEMS)
+    return Launch(compiled, blocks, pointers, layout.to_bytes() + rest)

@@ -1,0 +1,107 @@
+"""Random numbers from a counter-based generator: random_floats.cu and random_integers.cu."""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache
+from struct import Struct
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trepl.core import csource, dtypes
+from trepl.core.backend import Distribution, Scalar
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorValueError
+from trepl.core.view import View
+from trepl.gpu.primitives.sorting import argsort
+from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, ceil_div, declare_output, kernel
+
+if TYPE_CHECKING:
+    from trepl.gpu.backend import GpuBackend
+
+_ITEMS = 4
+_BYTES_PER_COUNTER = 16
+_STATE = Struct("<QQ")
+_advancing = threading.Lock()
+
+
+class PhiloxStream:
+    """A seed, and the next counter that has not been used with it."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.counter = 0
+
+    def save(self) -> bytes:
+        return _STATE.pack(self.seed, self.counter)
+
+    def restore(self, state: bytes) -> None:
+        if len(state) != _STATE.size:
+            raise TensorValueError(
+                f"the state of a GPU's generator has {_STATE.size} bytes: got {len(state)}"
+            )
+        self.seed, self.counter = _STATE.unpack(state)
+
+    def take(self, counters: int) -> tuple[int, int]:
+        """The seed, and the first of so many counters."""
+        with _advancing:
+            first = self.counter
+            self.counter = (first + counters) % 2**64
+        return self.seed, first
+
+
+def sample(
+    gpu: GpuBackend,
+    distribution: Distribution,
+    out: View,
+    a: Scalar,
+    b: Scalar,
+    stream: PhiloxStream,
+) -> None:
+    if distribution == "permutation":
+        keys = gpu.allocate(out.shape, dtypes.int64)
+        sample(gpu, "integer", keys, 0, 2**64, stream)
+        argsort(gpu, out, keys, descending=False)
+        return
+    parameters: tuple[Scalar, ...]
+    if distribution == "integer":
+        parameters = int(a) % 2**64, (int(b) - int(a)) % 2**64
+    else:
+        parameters = (
+            a,
+            b,
+            *(_held_between(out.dtype, a, b) if distribution == "uniform" else (0, 0)),
+        )
+    launch, counters = _plan(distribution, out.dtype, out.numel)
+    gpu.launch(launch, gpu.address(out), out.numel, *stream.take(counters), *parameters)
+
+
+@lru_cache(maxsize=4096)
+def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch, int]:
+    """The launch, and how many counters it uses."""
+    if distribution == "integer":
+        name, compute, width, parameters = "random_integers", dtypes.int64, 1, "QQ"
+    else:
+        name, compute = "random_floats", dtypes.arithmetic_type(stored)
+        width, parameters = _BYTES_PER_COUNTER // compute.itemsize, 4 * PARAMETER_CODES[compute]
+    compiled = kernel(
+        name,
+        csource.arithmetic_header(compute),
+        declare_output(compute, stored),
+        ITEMS=_ITEMS,
+        NORMAL=distribution == "normal",
+        WIDTH=width,
+    )
+    counters = ceil_div(count, width)
+    return Launch(compiled, ceil_div(counters, BLOCK * _ITEMS), "PqQQ" + parameters), counters
+
+
+@lru_cache(maxsize=256)
+def _held_between(stored: dtype, low: float, high: float) -> tuple[float, float]:
+    """The least and the greatest value of a dtype in [low, high); if none, the nearest to `low`."""
+    with np.errstate(all="ignore"):
+        nearest, top, up, down = np.array([low, high, np.inf, -np.inf]).astype(stored._numpy)
+        lowest = float(nearest if float(nearest) >= low else np.nextafter(nearest, up))
+        highest = float(top if float(top) < high else np.nextafter(top, down))
+    return (lowest, highest) if lowest <= highest else (float(nearest), float(nearest))

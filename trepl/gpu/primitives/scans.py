@@ -1,0 +1,83 @@
+"""Running totals, and the positions of true elements, which come from them: scan.cu, nonzero.cu."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from struct import pack
+from typing import TYPE_CHECKING
+
+from trepl.core import csource, dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.formula import PRODUCT, SUM, Formula
+from trepl.core.strides import Shape, contiguous_strides, plan_loop, replaced
+from trepl.core.view import View
+from trepl.gpu.layout import Layout
+from trepl.gpu.primitives.teams import form_teams
+from trepl.gpu.templates import (
+    BLOCK,
+    Launch,
+    ceil_div,
+    declare_combine,
+    declare_input,
+    declare_output,
+    kernel,
+)
+
+if TYPE_CHECKING:
+    from trepl.gpu.backend import GpuBackend
+
+_ITEMS = 8
+_MOST_ITEMS = 4096
+_MASK_ITEMS = 16
+
+
+def scan(gpu: GpuBackend, combine: Formula, out: View, source: View, dim: int) -> None:
+    launch, compute, (rows, chunks) = _plan(
+        combine, out.dtype, source.dtype, source.shape, source.strides, dim
+    )
+    if chunks == 1:
+        gpu.launch(launch, gpu.address(out), 0, gpu.address(source), 0)
+        return
+    totals, carries = gpu.allocate((rows, chunks), compute), gpu.allocate((rows, chunks), compute)
+    gpu.launch(launch, 0, gpu.address(totals), gpu.address(source), 0)
+    scan(gpu, combine, carries, totals, 1)
+    gpu.launch(launch, gpu.address(out), 0, gpu.address(source), gpu.address(carries))
+
+
+def nonzero(gpu: GpuBackend, out: View, mask: View) -> None:
+    tiles = ceil_div(mask.numel, BLOCK * _MASK_ITEMS)
+    launch = Launch(kernel("nonzero", ITEMS=_MASK_ITEMS), tiles, "PPPP", pack("q", mask.numel))
+    if tiles == 1:
+        gpu.launch(launch, gpu.address(out), 0, gpu.address(mask), 0)
+        return
+    counts, running = gpu.allocate((tiles,), dtypes.int64), gpu.allocate((tiles,), dtypes.int64)
+    gpu.launch(launch, 0, gpu.address(counts), gpu.address(mask), 0)
+    scan(gpu, SUM, running, counts, 0)
+    gpu.launch(launch, gpu.address(out), 0, gpu.address(mask), gpu.address(running))
+
+
+@lru_cache(maxsize=4096)
+def _plan(
+    combine: Formula, result: dtype, stored: dtype, shape: Shape, strides: Shape, dim: int
+) -> tuple[Launch, dtype, tuple[int, int]]:
+    """The launch, the dtype that it computes in, and the number of rows and of chunks in each."""
+    element = dtypes.arithmetic_type(result)
+    widened = element.is_floating_point and combine in (SUM, PRODUCT)
+    compute = dtypes.float64 if widened else element
+
+    out_strides = contiguous_strides(shape)
+    rows = Layout(*plan_loop(replaced(shape, dim, 1), (strides, out_strides)))
+    dense = rows.numel == 1 or strides[dim] <= rows.strides[0][-1]
+    teams = form_teams(rows.numel, shape[dim], dense, _MOST_ITEMS)
+    compiled = kernel(
+        "scan",
+        csource.arithmetic_header(compute),
+        declare_input("In", stored, element, compute),
+        declare_output(compute, result),
+        declare_combine(combine, compute),
+        ITEMS=_ITEMS,
+        RANK=rows.rank,
+    )
+    row = pack("qqq", shape[dim], strides[dim], out_strides[dim])
+    launch = Launch(compiled, teams.blocks, "PPPP", rows.to_bytes() + teams.to_bytes() + row)
+    return launch, compute, (rows.numel, teams.chunks)

@@ -1,0 +1,106 @@
+"""From a template in kernels/ to a kernel that is ready to launch.
+
+A kernel's source is core's types, a short prologue of constants and declarations, and its
+template.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from struct import Struct
+
+from trepl.core import csource, dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.formula import Formula
+from trepl.gpu.sources import read_with_includes
+
+BLOCK = 256  # Threads in every block.
+
+# Stands for any dtype of the same size where bits only move, to save compilations.
+MOVED_AS = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
+
+# The `struct` module's name for a kernel parameter of each compute dtype.
+PARAMETER_CODES = {
+    dtypes.bool: "?",
+    dtypes.uint8: "B",
+    dtypes.int8: "b",
+    dtypes.int16: "h",
+    dtypes.int32: "i",
+    dtypes.int64: "q",
+    dtypes.float32: "f",
+    dtypes.float64: "d",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    name: str
+    source: str
+
+
+class Launch:
+    """A kernel with its grid and its fixed arguments: all that can be worked out from shapes.
+
+    `varying` is the `struct` format of the first parameters, which each call gives. `fixed` holds
+    the rest, the first of which is aligned to 8 bytes.
+    """
+
+    __slots__ = ("fixed", "grid", "kernel", "pack")
+
+    def __init__(self, kernel: Kernel, blocks: int, varying: str, fixed: bytes = b"") -> None:
+        self.kernel = kernel
+        self.grid = (blocks, 1, 1)
+        self.pack = Struct(varying + "0q").pack
+        self.fixed = fixed
+
+
+@cache
+def kernel(name: str, *declarations: str, ITEMS: int, RANK: int = 0, **constants: int) -> Kernel:
+    """The kernel of kernels/`name`.cu, in which each thread takes ITEMS items at a time."""
+    constants = {"BLOCK": BLOCK, "ITEMS": ITEMS, "RANK": RANK, **constants}
+    parts = (
+        csource.types_header(),
+        *(f"#define {constant} {value:d}" for constant, value in constants.items()),
+        *declarations,
+        read_with_includes("kernels/launch.cuh"),
+        read_with_includes(f"kernels/{name}.cu"),
+    )
+    return Kernel(name, "\n".join(parts))
+
+
+def ceil_div(count: int, step: int) -> int:
+    return -(-count // step)
+
+
+def next_power_of_two(count: int) -> int:
+    return 1 << (count - 1).bit_length()
+
+
+def declare_input(name: str, *stages: dtype) -> str:
+    """The stored type `name`, and `from_<name>`, which converts through the stages to `T`."""
+    converted = "x"
+    for source, target in pairwise(stages):
+        converted = csource.convert(converted, source, target)
+    stored = csource.c_type(stages[0])
+    return f"typedef {stored} {name};\nINLINE T from_{name}({name} x) {{ return {converted}; }}"
+
+
+def declare_output(compute: dtype, stored: dtype) -> str:
+    """The stored type `Out`, and `to_Out`."""
+    converted = csource.convert("x", compute, stored)
+    return (
+        f"typedef {csource.c_type(stored)} Out;\nINLINE Out to_Out(T x) {{ return {converted}; }}"
+    )
+
+
+def declare_combine(combine: Formula, compute: dtype) -> str:
+    """`combine`, and its `IDENTITY`."""
+    return (
+        f"INLINE T combine(T a, T b) {{ return {csource.evaluate(combine, compute, compute)}; }}\n"
+        f"#define IDENTITY ({csource.identity(combine, compute)})"
+    )
+
+
+def declare_unsigned(name: str, itemsize: int) -> str:
+    c_name = {1: "char", 2: "short", 4: "int", 8: "long long"}[itemsize]
+    return f"typedef unsigned {c_name} {name};"
