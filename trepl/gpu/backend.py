@@ -64,7 +64,8 @@ class GpuBackend:
         kernel = launch.kernel
         launcher = self._launchers.get(kernel)
         if launcher is None:
-            launcher = self._launchers[kernel] = self.driver.load(kernel.source, kernel.name)
+            launcher = self.memory.making_room(self.driver.load, kernel.source, kernel.name)
+            self._launchers[kernel] = launcher
         launcher(launch.grid, _BLOCK_SHAPE, launch.pack(*arguments) + launch.fixed)
 
     def cleared(self, nbytes: int) -> Buffer:

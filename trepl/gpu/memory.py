@@ -4,9 +4,13 @@ import gc
 import threading
 import weakref
 from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import TypeVar
 
 from trepl.core.errors import OutOfMemoryError
 from trepl.gpu.driver import Driver
+
+Result = TypeVar("Result")
 
 _SMALLEST_BLOCK = 512
 
@@ -77,6 +81,14 @@ class Memory:
                 while addresses:
                     self.reserved -= size
                     self._driver.free(addresses.pop())
+
+    def making_room(self, action: Callable[..., Result], *arguments: object) -> Result:
+        """Call something that takes device memory of its own, which the cache may be holding."""
+        try:
+            return action(*arguments)
+        except OutOfMemoryError:
+            self.empty_cache()
+            return action(*arguments)
 
     def reset_peaks(self) -> None:
         with self._lock:

@@ -19,7 +19,8 @@ def survey() -> Survey:
 
         return Survey(count_usable_cards(), "")
     except ModuleNotFoundError as error:
-        missing = "PyCUDA" if error.name == "pycuda" else f"{error.name}, which PyCUDA needs,"
+        package = str(error.name).partition(".")[0]
+        missing = "PyCUDA" if package == "pycuda" else f"{package}, which PyCUDA needs,"
         return Survey(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
     except ImportError as error:
         obstacle = f"PyCUDA cannot load NVIDIA's driver ({error})"

@@ -29,9 +29,13 @@ class Nvrtc:
         self.major, minor = self._call("nvrtcVersion")
         (self.architectures,) = self._call("nvrtcGetSupportedArchs")
         self.identity = f"NVRTC {self.major}.{minor}"
+        # Newer versions keep a second cache, in the driver.
+        self._options = (*OPTIONS, "--no-cache") if (self.major, minor) >= (12, 9) else OPTIONS
 
     def compile(self, source: str, architecture: int) -> bytes:
-        options = [each.encode() for each in (*OPTIONS, f"--gpu-architecture=sm_{architecture}")]
+        options = [
+            each.encode() for each in (*self._options, f"--gpu-architecture=sm_{architecture}")
+        ]
         (program,) = self._call("nvrtcCreateProgram", source.encode(), b"kernel", 0, [], [])
         try:
             (status,) = self._nvrtc.nvrtcCompileProgram(program, len(options), options)
@@ -52,7 +56,7 @@ class Nvrtc:
         status, *results = getattr(self._nvrtc, name)(*arguments)
         if status:
             raise DeviceError(f"{name} failed: {status.name}")
-        return results
+        return list(results)
 
 
 class Nvcc:

@@ -1,6 +1,7 @@
 """Builds kernels, and the runtime that runs them, as libraries for the host."""
 
 import platform
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -16,10 +17,16 @@ _KERNEL_FLAGS = (
 )
 
 # These make every access call a hook of entry.h.
-_CHECK_FLAGS = (
-    *("-DEMULATOR_CHECKS", "-fsanitize=kernel-address,alignment,bounds"),
-    *("--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0"),
+_GCC_CHECKS = (
+    "-fsanitize=kernel-address,alignment,bounds",
+    "--param=asan-instrumentation-with-call-threshold=0",
+    "--param=asan-stack=0",
     "--param=asan-globals=0",
+)
+_CLANG_CHECKS = (
+    "-fsanitize=alignment,array-bounds",
+    "-fsanitize-coverage=func,trace-loads,trace-stores",
+    "-fno-sanitize-link-runtime",
 )
 
 
@@ -34,7 +41,7 @@ def compile_runtime(*flags: str) -> Path:
 def compile_kernel(source: str, name: str, checked: bool) -> Path:
     """A library whose function `emulated_kernel` describes the kernel to the runtime."""
     whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
-    flags = ["-O1", *_CHECK_FLAGS] if checked else ["-O2"]
+    flags = ["-O1", "-DEMULATOR_CHECKS", *_check_flags(_compiler())] if checked else ["-O2"]
     return _compiler().shared_library(whole, [*flags, *_KERNEL_FLAGS])
 
 
@@ -42,6 +49,12 @@ def compile_kernel(source: str, name: str, checked: bool) -> Path:
 def _prelude() -> str:
     headers = ("machine.h", "language.h", "entry.h")
     return "\n".join(read_with_includes(f"emulator/{header}") for header in headers)
+
+
+@cache
+def _check_flags(compiler: Compiler) -> tuple[str, ...]:
+    version = subprocess.run([*compiler.command, "--version"], capture_output=True).stdout
+    return _CLANG_CHECKS if b"clang" in version else _GCC_CHECKS
 
 
 def _compiler() -> Compiler:

@@ -1,6 +1,12 @@
 // The way into a kernel from the runtime, and the way out for the compiler's checks.
 
-#define UNCHECKED __attribute__((no_sanitize("address", "kernel-address", "undefined")))
+#ifdef __clang__
+#define UNCHECKED __attribute__((no_sanitize("coverage", "undefined")))
+#define ACCESS_HOOK(kind, size) __sanitizer_cov_##kind##size
+#else
+#define UNCHECKED __attribute__((no_sanitize("kernel-address", "undefined")))
+#define ACCESS_HOOK(kind, size) __asan_##kind##size##_noabort
+#endif
 
 namespace emulator {
 
@@ -48,8 +54,8 @@ template <class... P, void (*kernel)(P...)> struct Entry<kernel> {
       emulator::machine.access(address, size, is_store);                          \
   }
 #define ACCESS_HOOKS(size)                                             \
-  HOOK __asan_load##size##_noabort(void* pointer) ACCESS(size, false)  \
-  HOOK __asan_store##size##_noabort(void* pointer) ACCESS(size, true)
+  HOOK ACCESS_HOOK(load, size)(void* pointer) ACCESS(size, false)  \
+  HOOK ACCESS_HOOK(store, size)(void* pointer) ACCESS(size, true)
 
 ACCESS_HOOKS(1) ACCESS_HOOKS(2) ACCESS_HOOKS(4) ACCESS_HOOKS(8) ACCESS_HOOKS(16)
 HOOK __asan_loadN_noabort(void* pointer, long size) ACCESS(size, false)
@@ -67,4 +73,5 @@ HOOK __ubsan_handle_out_of_bounds(void*, void*) {
 #undef HOOK
 
 #endif
+#undef ACCESS_HOOK
 #undef UNCHECKED

@@ -22,7 +22,7 @@ _ITEMS = 4
 
 def matmul(gpu: GpuBackend, out: View, left: View, right: View) -> None:
     sizes = (*out.shape, left.shape[2])
-    cublas = gpu.driver.cublas() if out.dtype.is_floating_point else None
+    cublas = gpu.memory.making_room(gpu.driver.cublas) if out.dtype.is_floating_point else None
     if cublas and cublas.can_multiply(out.dtype, sizes):
         left, left_matrices = _for_cublas(gpu, left)
         right, right_matrices = _for_cublas(gpu, right)

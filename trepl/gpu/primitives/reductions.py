@@ -93,7 +93,7 @@ def _plan(
         WIDTH=width,
     )
     total_bytes = _POSITIONED_TOTAL_BYTES if with_positions else compute.itemsize
-    steps = []
+    steps: list[tuple[Launch, int]] = []
     while True:
         teams = form_teams(rows.numel, along.numel, dense, _MOST_ITEMS)
         fixed = rows.to_bytes(rank) + along.to_bytes(rank) + teams.to_bytes() + pack("i", tail)

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.gpu.harness import ON_CARD
+from trepl.gpu import open_backend
+from trepl.gpu.backend import GpuBackend
+from trepl.gpu.emulator import Emulator, Settings
+
+
+@pytest.fixture(scope="session", params=["card"] if ON_CARD else ["forward", "reverse"])
+def gpu(request):
+    """The back end under test: the card under TREPL_GPU=cuda, else the checked emulator."""
+    if request.param == "card":
+        return open_backend(0)
+    return GpuBackend(Emulator(Settings(checked=True, reverse=request.param == "reverse")), 0)

@@ -1,0 +1,261 @@
+"""The real PyCUDA and a real compiler, on the doubles of libcuda and cuBLAS."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from scripts.build_pycuda import ROOT, cuda_root, is_built
+from tests.gpu.harness import assert_same, filled, missing, put, small_integers
+from tests.gpu.test_products import LAYOUTS, check_matmul
+from trepl import gpu as gpus
+from trepl.core import dtypes
+from trepl.core.errors import DeviceError, OutOfMemoryError
+from trepl.core.formula import SUM
+from trepl.core.toolchain import CompileError
+from trepl.gpu import cublas
+from trepl.gpu.card import compilers
+
+CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 2, 999
+MIB = 2**20
+EACH_TEMPLATE = "float32 or products or any_finds or iota or nonzero or subnormals or math_library"
+
+SCENARIO = """
+from tests.gpu import doubles
+libraries = doubles.install(**{options!r})
+from tests.gpu.test_card import {name} as test
+test.scenario(*libraries)
+"""
+
+
+def run_python(*arguments, mode="cuda"):
+    if cuda_root() is None:
+        missing("CUDA's headers were not found")
+    if not is_built():
+        missing("PyCUDA is not built: run scripts/build_pycuda.py")
+    environment = os.environ | {"TREPL_GPU": mode}
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True
+    )
+
+
+def on_doubles(stderr="", mode="cuda", **options):
+    """Run a test in a process of its own, which must end cleanly, having printed just `stderr`."""
+
+    def decorate(scenario):
+        def test():
+            code = SCENARIO.format(options=options, name=scenario.__name__)
+            run = run_python("-c", code, mode=mode)
+            assert (run.returncode, run.stderr) == (0, stderr), run.stderr
+
+        test.scenario = scenario
+        return test
+
+    return decorate
+
+
+def check_addition(gpu, value=2):
+    view = put(gpu, np.arange(5))
+    gpu.map(SUM, dtypes.int64, view, [view, value])
+    assert_same(gpu, view, np.arange(5) + value)
+    return view
+
+
+@pytest.mark.parametrize(
+    "selection",
+    [
+        pytest.param(EACH_TEMPLATE, id="each_template", marks=pytest.mark.slow),
+        pytest.param("", id="all", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_the_primitives(selection):
+    names = ["pointwise", "reductions", "sorting", "indexing", "products", "sampling"]
+    files = [f"tests/gpu/test_{name}.py" for name in names]
+    run = run_python("-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "-k", selection, *files)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+@on_doubles(mode="auto")
+def test_auto_takes_the_cards_and_keeps_them_apart(libcuda, _):
+    assert (gpus.is_available(), gpus.device_count()) == (True, 2)
+    first, second = gpus.open_backend(0), gpus.open_backend(1)
+    assert (second.name, second.capability, second.emulated) == ("Double 1", (9, 0), False)
+    for gpu in (first, second, first):
+        check_addition(gpu)
+    assert libcuda.double_context_depth() == 0
+    with pytest.raises(DeviceError, match="no GPU is cuda:2, as there are 2: use 0 to 1"):
+        gpus.open_backend(2)
+
+
+@on_doubles(
+    mode="auto",
+    devices=0,
+    stderr="trepl: emulating the GPU on the CPU, because the CUDA driver does not start"
+    " (cuInit failed: no CUDA-capable device is detected)\n",
+)
+def test_auto_falls_back_where_the_driver_finds_no_card(*_):
+    assert not gpus.is_available()
+    assert gpus.open_backend(0).emulated
+
+
+@on_doubles(version=12080, architecture=75)
+def test_a_driver_older_than_nvrtc_gets_nvcc(*_):
+    gpu = gpus.open_backend(0)
+    assert isinstance(gpu.driver._compiler, compilers.Nvcc)
+    check_addition(gpu)
+    with pytest.raises(CompileError, match='identifier "nonsense" is undefined'):
+        gpu.driver.load("__global__ void broken() { nonsense; }", "broken")
+
+
+@on_doubles(version=12080)
+def test_a_card_without_a_compiler_is_not_usable(*_):
+    compilers.find_nvcc = lambda: None
+    with pytest.raises(DeviceError, match=r"no CUDA compiler for sm_90 .* \(put nvcc on the PATH"):
+        gpus.open_backend(0)
+
+
+@on_doubles()
+def test_threads_share_a_card_that_one_of_them_opened(libcuda, _):
+    with ThreadPoolExecutor(1) as opener:
+        gpu = opener.submit(gpus.open_backend, 0).result()
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor(4) as pool:
+        views = list(pool.map(lambda value: check_addition(gpu, value), range(400)))
+        views.append(gpu.record_event())
+        pool.submit(lambda: (views.clear(), gc.collect())).result()
+        assert (gpu.memory.allocated, libcuda.double_calls(b"cuMemFree_v2")) == (0, 0)
+        pool.submit(gpu.memory.empty_cache).result()
+    assert gpu.memory_info() == (1024 * MIB, 1024 * MIB)
+
+
+@on_doubles()
+def test_exits_cleanly_with_tensors_alive_and_a_daemon_at_work(*_):
+    gpu, working = gpus.open_backend(0), threading.Event()
+    sys.kept = check_addition(gpu), gpu.record_event(), gpu.allocate((16 * MIB,), dtypes.uint8)
+
+    def work():
+        while True:
+            gpu.download(sys.kept[2])
+            working.set()
+
+    threading.Thread(target=work, daemon=True).start()
+    working.wait()
+
+
+@on_doubles()
+def test_ctrl_c_stops_a_wait_at_any_moment(libcuda, _):
+    gpu = gpus.open_backend(0)
+    libcuda.double_stall(True)
+    view = filled(gpu, (3,), dtypes.int64, 7)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for attempt in range(300):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, (1 + attempt) * 1e-5)
+            gpu.download(view)
+            pytest.fail("the download did not wait")
+        assert libcuda.double_context_depth() == 0
+    libcuda.double_stall(False)
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(assert_same, gpu, view, np.full(3, 7)).result(timeout=60)
+
+
+@on_doubles()
+def test_a_repeated_operation_neither_allocates_nor_waits(libcuda, _):
+    gpu = gpus.open_backend(0)
+    view = check_addition(gpu)
+    watched = [b"cuMemAlloc_v2", b"cuStreamQuery", b"cuModuleLoadDataEx", b"cuLaunchKernel"]
+    gpu.allocate((5,), dtypes.int64)
+    before = np.array([libcuda.double_calls(name) for name in watched])
+    for value in range(10):
+        gpu.map(SUM, dtypes.int64, gpu.allocate((5,), dtypes.int64), [view, value])
+    assert ([libcuda.double_calls(name) for name in watched] - before).tolist() == [0, 0, 0, 10]
+
+
+@on_doubles()
+def test_events_time_the_queue_and_are_reused(libcuda, _):
+    gpu = gpus.open_backend(0)
+    for launches in (2, 3):
+        start = gpu.record_event()
+        for _ in range(launches):
+            filled(gpu, (3,), dtypes.int64, 7)
+        end = gpu.record_event()
+        libcuda.double_stall(True)
+        assert not end.is_done()
+        libcuda.double_stall(False)
+        assert start.milliseconds_until(end) == launches
+        assert end.is_done()
+        del start, end
+    assert libcuda.double_calls(b"cuEventCreate") == 2
+
+
+@on_doubles()
+def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
+    gpu = gpus.open_backend(0)
+    gpu.allocate((128 * MIB,), dtypes.uint8)
+    filled(gpu, (3,), dtypes.int64, 7)  # Still queued when its memory is freed.
+    kept = gpu.allocate((960 * MIB,), dtypes.uint8)
+    for size in (128 * MIB, 2**70):
+        with pytest.raises(OutOfMemoryError, match=r"cuda:0: .* 64\.0 MiB free of 1\.0 GiB"):
+            gpu.allocate((size,), kept.dtype)
+    del kept
+    libcuda.double_fail_next(b"cuModuleLoadDataEx", CUDA_ERROR_OUT_OF_MEMORY)
+    gpu.iota(gpu.allocate((1,), dtypes.int64))
+    assert gpu.memory.reserved < MIB
+
+
+@on_doubles()
+def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
+    gpu = gpus.open_backend(0)
+    for name in (
+        *("cuCtxPushCurrent_v2", "cuMemAlloc_v2", "cuMemcpyHtoD_v2", "cuModuleLoadDataEx"),
+        *("cuModuleGetFunction", "cuLaunchKernel", "cuStreamQuery", "cuMemcpyDtoH_v2"),
+    ):
+        libcuda.double_fail_next(name.encode(), CUDA_ERROR_UNKNOWN)
+        with pytest.raises(DeviceError, match=f"reports that {name.removesuffix('_v2')} failed"):
+            check_addition(gpu)
+    check_addition(gpu)
+
+
+@on_doubles()
+def test_a_fault_spoils_the_context_but_not_the_exit(*_):
+    gpu = gpus.open_backend(0)
+    gpu.iota(gpu.allocate((1,), dtypes.int64).restride((1000,), (1,)))
+    for _ in range(2):
+        with pytest.raises(DeviceError, match="illegal memory access"):
+            gpu.synchronize()
+
+
+@on_doubles()
+def test_cublas_takes_common_layouts_without_a_copy(libcuda, libcublas):
+    gpu = gpus.open_backend(0)
+    left, right = small_integers((2, 3, 4)), small_integers((2, 4, 5), seed=1)
+    for name in ("dense", "transposed", "padded", "shared"):
+        check_matmul(gpu, LAYOUTS[name](left), LAYOUTS[name](right))
+    assert ctypes.c_int.in_dll(libcublas, "double_products").value == 4
+    assert libcuda.double_calls(b"cuLaunchKernel") == 0
+
+
+@on_doubles(architecture=75)
+def test_bfloat16_avoids_cublas_on_a_card_without_it(libcuda, _):
+    square = small_integers((1, 3, 3), dtypes.bfloat16)
+    check_matmul(gpus.open_backend(0), square, square)
+    assert libcuda.double_calls(b"cuLaunchKernel") == 1
+
+
+@on_doubles(
+    stderr="trepl: cuBLAS was not found, so matrix products use a slower kernel"
+    " (pip install nvidia-cublas)\n"
+)
+def test_says_once_that_cublas_is_missing(*_):
+    cublas._places = lambda major: ["libnothing.so"]
+    gpu, square = gpus.open_backend(0), small_integers((1, 3, 3))
+    check_matmul(gpu, square, square)
+    check_matmul(gpu, square, square)
