@@ -202,6 +202,7 @@ def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
     gpu.allocate((128 * MIB,), dtypes.uint8)
     filled(gpu, (3,), dtypes.int64, 7)  # Still queued when its memory is freed.
     kept = gpu.allocate((960 * MIB,), dtypes.uint8)
+    gpu.synchronize()
     for size in (128 * MIB, 2**70):
         with pytest.raises(OutOfMemoryError, match=r"cuda:0: .* 64\.0 MiB free of 1\.0 GiB"):
             gpu.allocate((size,), kept.dtype)

@@ -46,7 +46,9 @@ struct Matrices {
            !double_access(stream, data, size * (1 + at(batches - 1, rows - 1, columns - 1)));
   }
 
-  long long at(int batch, int row, int column) const { return batch * stride + column * leading + row; }
+  long long at(int batch, int row, int column) const {
+    return batch * stride + column * leading + row;
+  }
 
   double get(long long i) const {
     if (type == CUDA_R_16F) return float16_to_float(((const float16_*)data)[i]);
@@ -67,7 +69,7 @@ extern "C" {
 int double_products;
 
 const char* cublasGetStatusName(cublasStatus_t status) {
-  return status == CUBLAS_STATUS_INVALID_VALUE ? "CUBLAS_STATUS_INVALID_VALUE" : "some other status";
+  return status == CUBLAS_STATUS_INVALID_VALUE ? "CUBLAS_STATUS_INVALID_VALUE" : "another status";
 }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
@@ -94,7 +96,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(
     int ldc, long long strideC, int batchCount, cublasComputeType_t computeType,
     cublasGemmAlgo_t algo) {
   bool wide = Ctype == CUDA_R_64F, turn_a = transa == CUBLAS_OP_T, turn_b = transb == CUBLAS_OP_T;
-  REQUIRE(wide || Ctype == CUDA_R_32F || Ctype == CUDA_R_16F || Ctype == CUDA_R_16BF, NOT_SUPPORTED);
+  bool half = Ctype == CUDA_R_16F || Ctype == CUDA_R_16BF;
+  REQUIRE(wide || half || Ctype == CUDA_R_32F, NOT_SUPPORTED);
   REQUIRE(Atype == Ctype && Btype == Ctype && algo == CUBLAS_GEMM_DEFAULT, NOT_SUPPORTED);
   REQUIRE(computeType == (wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F), NOT_SUPPORTED);
   REQUIRE(handle->mode == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, NOT_SUPPORTED);
@@ -103,7 +106,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(
   Matrices a = {A, Atype, turn_a ? k : m, turn_a ? m : k, lda, strideA};
   Matrices b = {B, Btype, turn_b ? n : k, turn_b ? k : n, ldb, strideB};
   Matrices c = {C, Ctype, m, n, ldc, strideC};
-  for (const Matrices& each : {a, b, c}) REQUIRE(each.is_valid(handle->stream, batchCount), INVALID_VALUE);
+  for (const Matrices& each : {a, b, c})
+    REQUIRE(each.is_valid(handle->stream, batchCount), INVALID_VALUE);
 
   double scale = wide ? *(const double*)alpha : *(const float*)alpha;
   double kept = wide ? *(const double*)beta : *(const float*)beta;

@@ -52,7 +52,8 @@ static thread_local int depth;
   CUcontext context = stack[depth - 1]; \
   TRY(context->spoilt)
 #define OURS(handle) REQUIRE(handle && handle->context == context, INVALID_HANDLE)
-#define ON_DEVICE(address, size) REQUIRE(emulator_holds(context->device, address, size), INVALID_VALUE)
+#define ON_DEVICE(address, size) \
+  REQUIRE(emulator_holds(context->device, address, size), INVALID_VALUE)
 
 static CUresult begin(const char* function) {
   driver.calls[function]++;
@@ -272,7 +273,8 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
                             CUjit_option* options, void** values) {
   for (unsigned i = 0; i < count; i++)
-    if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES || options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
+    if (options[i] == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES ||
+        options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
       values[i] = 0;
   ENTER_CONTEXT;
   const Elf64_Ehdr& header = *(const Elf64_Ehdr*)image;
@@ -291,8 +293,9 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   ENTER_CONTEXT;
   OURS(module);
-  bool in_cubin = module->content.cubin.find(".text." + module->content.name + '\0') != std::string::npos;
-  REQUIRE(in_cubin && module->content.name == name, NOT_FOUND);
+  const Expected& content = module->content;
+  bool in_cubin = content.cubin.find(".text." + content.name + '\0') != std::string::npos;
+  REQUIRE(in_cubin && content.name == name, NOT_FOUND);
   *function = new CUfunc_st{context, module->content.kernel};
   return CUDA_SUCCESS;
 }

@@ -16,6 +16,8 @@ _KERNEL_FLAGS = (
     *(["-march=native"] if platform.machine() == "x86_64" else []),
 )
 
+_UNCHECKED = ("-O2", "-fpeel-loops")  # The nearest to `#pragma unroll`.
+
 # These make every access call a hook of entry.h.
 _GCC_CHECKS = (
     "-fsanitize=kernel-address,alignment,bounds",
@@ -41,7 +43,7 @@ def compile_runtime(*flags: str) -> Path:
 def compile_kernel(source: str, name: str, checked: bool) -> Path:
     """A library whose function `emulated_kernel` describes the kernel to the runtime."""
     whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
-    flags = ["-O1", "-DEMULATOR_CHECKS", *_check_flags(_compiler())] if checked else ["-O2"]
+    flags = ["-Og", "-DEMULATOR_CHECKS", *_check_flags(_compiler())] if checked else _UNCHECKED
     return _compiler().shared_library(whole, [*flags, *_KERNEL_FLAGS])
 
 

@@ -38,23 +38,23 @@ template <class... P, void (*kernel)(P...)> struct Entry<kernel> {
 
 }  // namespace emulator
 
-#define EMULATOR_ENTRY(name)                                                                 \
+#define EMULATOR_ENTRY(name)                                                                    \
   extern "C" __attribute__((visibility("default"))) const emulator::Kernel* emulated_kernel() { \
-    return &emulator::Entry<name>::description;                                              \
+    return &emulator::Entry<name>::description;                                                 \
   }
 
 #ifdef EMULATOR_CHECKS
 
 // A sanitiser's instrumentation calls these, which stand in for its library.
 #define HOOK extern "C" UNCHECKED __attribute__((used)) void
-#define ACCESS(size, is_store)                                                    \
-  {                                                                               \
-    emulator::Address address = (emulator::Address)pointer;                       \
-    if (address - emulator::machine.stacks >= emulator::machine.stacks_size)      \
-      emulator::machine.access(address, size, is_store);                          \
+#define ACCESS(size, is_store)                                               \
+  {                                                                          \
+    emulator::Address address = (emulator::Address)pointer;                  \
+    if (address - emulator::machine.stacks >= emulator::machine.stacks_size) \
+      emulator::machine.access(address, size, is_store);                     \
   }
-#define ACCESS_HOOKS(size)                                             \
-  HOOK ACCESS_HOOK(load, size)(void* pointer) ACCESS(size, false)  \
+#define ACCESS_HOOKS(size)                                        \
+  HOOK ACCESS_HOOK(load, size)(void* pointer) ACCESS(size, false) \
   HOOK ACCESS_HOOK(store, size)(void* pointer) ACCESS(size, true)
 
 ACCESS_HOOKS(1) ACCESS_HOOKS(2) ACCESS_HOOKS(4) ACCESS_HOOKS(8) ACCESS_HOOKS(16)

@@ -79,7 +79,7 @@ ATOMIC(atomicAdd, double, old + value)
 #define FLUSHED(x) (__builtin_fabsf(x) < 0x1p-126f ? 0.0f * (x) : (x))
 ATOMIC(atomicAdd, float, FLUSHED(FLUSHED(old) + FLUSHED(value)))
 
-#define MATH(name, parameters, arguments)                                     \
+#define MATH(name, parameters, arguments)                                         \
   BUILT_IN float name parameters(float) { return __builtin_##name##f arguments; } \
   BUILT_IN double name parameters(double) { return __builtin_##name arguments; }
 #define ONE(V) (V x)

@@ -57,8 +57,8 @@ template <class... Values> static const char* refuse(const char* format, Values.
 
 static const char* check_shape(Triple grid, Triple block) {
   if (!grid.x || !grid.y || !grid.z || grid.x >> 31 || grid.y > 65535 || grid.z > 65535)
-    return refuse("a grid has from 1 to (2147483647, 65535, 65535) blocks: got (%u, %u, %u)", grid.x,
-                  grid.y, grid.z);
+    return refuse("a grid has from 1 to (2147483647, 65535, 65535) blocks: got (%u, %u, %u)",
+                  grid.x, grid.y, grid.z);
   double threads = 1.0 * block.x * block.y * block.z;
   if (threads == 0 || threads > max_block_threads || block.z > 64)
     return refuse("a block has from 1 to 1024 threads, and at most 64 along z: got (%u, %u, %u)",

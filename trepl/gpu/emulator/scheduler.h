@@ -35,7 +35,9 @@ static struct {
   Thread threads[max_block_threads];
 } run;
 
-static unsigned in_order(unsigned nth, unsigned count) { return run.reverse ? count - 1 - nth : nth; }
+static unsigned in_order(unsigned nth, unsigned count) {
+  return run.reverse ? count - 1 - nth : nth;
+}
 
 static void enter(unsigned number) {
   run.current = number;
@@ -74,7 +76,8 @@ static void barrier(int line) {
 }
 
 static Word exchange(Exchange kind, unsigned mask, Word value, unsigned source_lane) {
-  if (!(mask >> run.current % warp_size & 1)) fault("a warp operation's mask leaves out its caller");
+  if (!(mask >> run.current % warp_size & 1))
+    fault("a warp operation's mask leaves out its caller");
   Thread& thread = run.threads[run.current];
   thread.exchange = kind;
   thread.mask = mask;

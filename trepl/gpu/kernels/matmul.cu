@@ -7,7 +7,7 @@
 
 static_assert(THREADS_ACROSS * THREADS_ACROSS == BLOCK, "the threads must cover the tile");
 
-// Either factor, seen as `lines` (rows of the left, columns of the right) along the inner dimension.
+// Either factor, as lines along the inner dimension: rows of the left, columns of the right.
 struct Factor {
   int64_ lines, batch_stride, line_stride, inner_stride;
 };
@@ -22,8 +22,8 @@ INLINE void load_slab(Slab& slab, const In* data, const Factor& factor, int line
     uint32_ i = n * BLOCK + threadIdx.x;
     int line = inner_is_dense ? i / DEPTH : i % SIDE, inner = inner_is_dense ? i % DEPTH : i / SIDE;
     if (inner >= depth) continue;
-    slab[inner][line] =
-        line < lines ? from_In(data[line * factor.line_stride + inner * factor.inner_stride]) : (T)0;
+    int64_ offset = line * factor.line_stride + inner * factor.inner_stride;
+    slab[inner][line] = line < lines ? from_In(data[offset]) : (T)0;
   }
 }
 
@@ -38,11 +38,13 @@ INLINE T multiply_add(T a, T b, T sum) {
 KERNEL matmul(Out* out, const In* left_data, const In* right_data, const Factor left,
               const Factor right, int64_ inner) {
   __shared__ Slab left_slab, right_slab;
-  uint32_ tiles_down = (left.lines + SIDE - 1) / SIDE, tiles_across = (right.lines + SIDE - 1) / SIDE;
+  uint32_ tiles_down = (left.lines + SIDE - 1) / SIDE;
+  uint32_ tiles_across = (right.lines + SIDE - 1) / SIDE;
   int64_ batch = blockIdx.x / tiles_across / tiles_down;
   int64_ top = (int64_)(blockIdx.x / tiles_across % tiles_down) * SIDE;
   int64_ edge = (int64_)(blockIdx.x % tiles_across) * SIDE;
-  int rows = least<int64_>(SIDE, left.lines - top), columns = least<int64_>(SIDE, right.lines - edge);
+  int rows = least<int64_>(SIDE, left.lines - top);
+  int columns = least<int64_>(SIDE, right.lines - edge);
   left_data += batch * left.batch_stride + top * left.line_stride;
   right_data += batch * right.batch_stride + edge * right.line_stride;
   out += (batch * left.lines + top) * right.lines + edge;

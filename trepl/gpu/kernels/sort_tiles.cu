@@ -85,7 +85,7 @@ KERNEL sort_tiles(Key* run_keys, int64_* run_positions, const Bits* source,
     __syncthreads();
   }
 
-#pragma unroll
+#pragma unroll 1
   for (int i = 0; i < ITEMS; i++) {
     int64_ segment = item(i) >> log_span, rank = item(i) & (span - 1);
     if (segment >= segments.count || rank >= keep) continue;
