@@ -1,0 +1,5 @@
+import sys
+
+from trepl.cli import main
+
+sys.exit(main())

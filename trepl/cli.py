@@ -1,0 +1,158 @@
+"""The `trepl` command. Each front is imported only once it is chosen."""
+
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any
+
+from trepl import __version__
+from trepl.session import programs
+from trepl.session.interpreter import Interpreter
+from trepl.session.namespace import become_main
+from trepl.session.streams import InputError, is_closed_output, read_standard_input
+
+_USAGE = """\
+trepl [-i] [FILE | -c CODE | -m MODULE] [ARG ...]
+       trepl < FILE
+       trepl check [--update] FILE ...
+       trepl install-kernel [--user | --sys-prefix | --prefix FOLDER]"""
+_DESCRIPTION = """\
+A Torch-style REPL. In your code, `import torch` gives trepl's tensor engine.
+
+With no program, trepl opens a session. If standard input is not a terminal, it
+runs the statements there as if typed, and writes their transcript."""
+_COMMANDS = """\
+commands (each has its own --help):
+  check             replay transcripts and show the differences
+  install-kernel    register the trepl kernel with Jupyter
+
+environment:
+  TREPL_GPU         auto (the default), cuda, emulator or off"""
+
+# The statuses that a shell gives to a command that SIGINT or SIGPIPE has ended.
+_INTERRUPTED = 130
+_OUTPUT_CLOSED = 141
+
+
+def main() -> int:
+    try:
+        try:
+            return _dispatch(sys.argv[1:])
+        finally:
+            if sys.stdout and not sys.stdout.closed:
+                sys.stdout.flush()
+    except InputError as error:
+        print(f"trepl: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError as error:
+        if not is_closed_output(error):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
+        return _OUTPUT_CLOSED
+
+
+def _dispatch(arguments: list[str]) -> int:
+    try:
+        match arguments:
+            case ["check", *rest]:
+                return _check(rest)
+            case ["install-kernel", *rest]:
+                return _install_kernel(rest)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+    count = _count_own_arguments(arguments)
+    options = _parser().parse_args(arguments[:count])
+    program = _program(options, arguments[count:])
+    if program is None:
+        return _interact(become_main([""], ""))
+    program.run(then_interact=options.interact)
+    return _interact(program.namespace) if options.interact else 0
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        "trepl",
+        usage=_USAGE,
+        description=_DESCRIPTION,
+        epilog=_COMMANDS,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a script; - is standard input")
+    parser.add_argument("-c", "-e", dest="code", help="run CODE")
+    parser.add_argument("-m", dest="module", help="run MODULE as a script")
+    parser.add_argument("-i", dest="interact", action="store_true", help="then open a session")
+    parser.add_argument("-V", "--version", action="version", version=f"trepl {__version__}")
+    return parser
+
+
+def _count_own_arguments(arguments: list[str]) -> int:
+    """As with Python, all that follows the program belongs to it, options too."""
+    for index, argument in enumerate(arguments):
+        if re.fullmatch(r"-i*[cem]|--", argument):
+            return index + 2
+        if re.match(r"-i*[cem]|-$|(?!-)", argument):
+            return index + 1
+    return len(arguments)
+
+
+def _program(options: Namespace, arguments: list[str]) -> programs.Program | None:
+    if options.code is not None:
+        return programs.from_code(options.code, ["-c", *arguments])
+    if options.module is not None:
+        return programs.from_module(options.module, arguments)
+    if options.file == "-":
+        return programs.from_code(read_standard_input(), ["-", *arguments], "<stdin>")
+    if options.file is not None:
+        return programs.from_file(options.file, arguments)
+    return None
+
+
+def _interact(namespace: dict[str, Any]) -> int:
+    if sys.stdin.isatty():
+        from trepl.terminal.repl import Repl
+
+        Repl(Interpreter(namespace)).run()
+        return 0
+
+    from trepl.session.scripted import run_scripted
+
+    try:
+        return run_scripted(read_standard_input(), Interpreter(namespace))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _check(arguments: list[str]) -> int:
+    from trepl.session.check import check_files
+
+    parser = ArgumentParser(
+        "trepl check",
+        description="Replay each transcript in a new session. Exit with 1 if any output differs.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("--update", action="store_true", help="rewrite the output that differs")
+    options = parser.parse_intermixed_args(arguments)
+    return check_files(options.files, update=options.update)
+
+
+def _install_kernel(arguments: list[str]) -> int:
+    from trepl.jupyter.install import install_kernel
+
+    parser = ArgumentParser(
+        "trepl install-kernel",
+        description="Register this environment's trepl as a Jupyter kernel.",
+        allow_abbrev=False,
+    )
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument("--user", action="store_true", help="for all your Jupyters (the default)")
+    place.add_argument("--sys-prefix", action="store_true", help="in this environment")
+    place.add_argument("--prefix", metavar="FOLDER", help="in the environment at FOLDER")
+    options = parser.parse_args(arguments)
+    folder = install_kernel(sys.prefix if options.sys_prefix else options.prefix)
+    print(f"Installed the trepl kernel in {folder}")
+    return 0

@@ -1,0 +1,1 @@
+"""How values, tracebacks and timings look, in every front."""

@@ -1,0 +1,24 @@
+"""Terminal colours. They are the sixteen named ones, so the user's theme chooses the shades."""
+
+import os
+from typing import TextIO
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def dim(text: str) -> str:
+    return f"\x1b[90m{text}\x1b[0m"
+
+
+def red(text: str) -> str:
+    return f"\x1b[31m{text}\x1b[0m"
+
+
+def green(text: str) -> str:
+    return f"\x1b[32m{text}\x1b[0m"
+
+
+def cyan(text: str) -> str:
+    return f"\x1b[36m{text}\x1b[0m"

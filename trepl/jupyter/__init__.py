@@ -1,0 +1,1 @@
+"""The Jupyter front, on ipykernel."""

@@ -1,0 +1,37 @@
+"""`trepl install-kernel`."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from ipykernel.kernelspec import make_ipkernel_cmd
+from jupyter_client.kernelspec import KernelSpecManager
+
+from trepl.session.streams import InputError
+
+
+def install_kernel(prefix: str | None) -> str:
+    """Register the kernel under a prefix, or else for the user, and return its folder.
+
+    The wheel's kernelspec says `python`, which Jupyter takes for its own. This one names ours.
+    """
+    spec = {
+        "argv": make_ipkernel_cmd(
+            "trepl.jupyter", sys.executable, python_arguments=["-Xfrozen_modules=off"]
+        ),
+        "display_name": "trepl",
+        "language": "python",
+        "metadata": {"debugger": True},
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "trepl")  # Its mode is copied, and the scratch folder's is private.
+        folder.mkdir()
+        (folder / "kernel.json").write_text(json.dumps(spec, indent=2) + "\n", encoding="utf-8")
+        try:
+            return KernelSpecManager().install_kernel_spec(
+                os.fspath(folder), user=not prefix, prefix=prefix or None
+            )
+        except OSError as error:
+            raise InputError(f"cannot install the kernel: {error}") from None

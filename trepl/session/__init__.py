@@ -1,0 +1,1 @@
+"""What the fronts share: running statements, timing them, transcripts and `import torch`."""

@@ -1,0 +1,131 @@
+"""`trepl check`: replay transcripts, and show or mend the differences."""
+
+import codecs
+import difflib
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from trepl.display.colour import green, red, wants_colour
+from trepl.display.timing import is_timing_line
+from trepl.display.tracebacks import GROUP_MARGIN
+from trepl.session import transcript
+from trepl.session.streams import InputError, decode, read_bytes
+from trepl.session.transcript import Entry
+
+_FRAMES = re.compile(rf'^({GROUP_MARGIN})  File ".*\n(?:\1  .*\n)*', re.MULTILINE)
+
+
+def check_files(paths: list[Path], *, update: bool) -> int:
+    """Return the exit status: 1 if a file differs, 2 if one could not be checked."""
+    status = 0
+    for path in paths:
+        try:
+            agrees = _check_file(path, update)
+            status = max(status, int(not agrees))
+        except InputError as error:
+            print(f"trepl: {error}", file=sys.stderr)
+            status = 2
+        sys.stdout.flush()
+    return status
+
+
+def _check_file(path: Path, update: bool) -> bool:
+    data = read_bytes(path)
+    text = decode(data, path)
+    expected = _entries(text, path)
+    actual, early_end = _replay(expected)
+    differences = [
+        (entry, _lasting(replayed.output))
+        for entry, replayed in zip(expected, actual, strict=False)
+        if not transcript.matches(entry.output, replayed.output)
+    ]
+    for entry, output in differences:
+        _print_difference(path, entry, output)
+
+    total = f"{len(expected)} statement{'s' * (len(expected) > 1)}"
+    if early_end:
+        last = expected[max(len(actual) - 1, 0)]
+        print(f"{path}:{last.line_number}: the session {early_end}{'; not updated' * update}")
+        return False
+    if not differences:
+        print(f"{path}: ok, {total}")
+        return True
+    if update:
+        lines = text.removesuffix("\n").split("\n")
+        for entry, output in reversed(differences):
+            lines[entry.output_span] = output
+        _rewrite(path, data, lines)
+    print(f"{path}: {'updated' if update else 'differs in'} {len(differences)} of {total}")
+    return update
+
+
+def _entries(text: str, path: Path) -> list[Entry]:
+    entries = transcript.parse(text)
+    # A mistyped prompt would pass for output, and --update would then delete the statement.
+    in_statements = {
+        entry.line_number + offset for entry in entries for offset in range(len(entry.statement))
+    }
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.startswith(">") and number not in in_statements:
+            raise InputError(
+                f"{path}:{number}: a statement starts with '> ' and goes on with '>> '; "
+                "output that starts with '>' is written '\\>'"
+            )
+    entries = [entry for entry in entries if entry.source.strip()]
+    if not entries:
+        raise InputError(f"{path} is not a transcript: no line starts with '> '")
+    return entries
+
+
+def _replay(entries: list[Entry]) -> tuple[list[Entry], str | None]:
+    """What a new process makes of the statements, and how it ended if that was too soon."""
+    script = "".join(transcript.format_statement(entry.source) for entry in entries)
+    session = subprocess.run(
+        [sys.executable, "-m", "trepl"], input=script.encode(), stdout=subprocess.PIPE
+    )
+    replayed = transcript.parse(session.stdout.decode(errors="backslashreplace"))[: len(entries)]
+    if session.returncode < 0:
+        return replayed, f"was killed here ({signal.strsignal(-session.returncode)})"
+    if len(replayed) < len(entries):
+        return replayed, f"ended here with status {session.returncode}, before the last statement"
+    return replayed, None
+
+
+def _lasting(output: list[str]) -> list[str]:
+    """Output without what changes from run to run: timings, and the frames of tracebacks."""
+    text = "".join(line.rstrip() + "\n" for line in output if not is_timing_line(line))
+    text = _FRAMES.sub(transcript.WILDCARD, text)
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _print_difference(path: Path, entry: Entry, output: list[str]) -> None:
+    print(f"{path}:{entry.line_number}: - expected, + got")
+    print(transcript.format_statement(entry.source), end="")
+    expected, actual = transcript.significant(entry.output), transcript.significant(output)
+    paints = {"-": red, "+": green} if wants_colour(sys.stdout) else {}
+    _, _, _, *changes = difflib.unified_diff(expected, actual, lineterm="")
+    for line in changes:
+        print("  ..." if line[0] == "@" else paints.get(line[0], str)(f"{line[0]} {line[1:]}"))
+    print()
+
+
+def _rewrite(path: Path, old: bytes, lines: list[str]) -> None:
+    """Swap in the new lines whole, so that a failure leaves the old ones."""
+    if read_bytes(path) != old:
+        raise InputError(f"cannot update {path}: it changed while it was being replayed")
+    encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+    newline = "\r\n" if b"\r\n" in old else "\n"
+    target = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".trepl-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_text("\n".join(lines) + "\n", encoding, newline=newline)
+            shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot update {path}: {error.strerror}") from None

@@ -1,0 +1,76 @@
+"""`trepl FILE`, `-c` and `-m`: whole programs, run as Python runs them."""
+
+import os
+import pkgutil
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from types import TracebackType
+from typing import Any
+
+from trepl.display.colour import wants_colour
+from trepl.display.tracebacks import format_traceback
+from trepl.session.interpreter import keep_for_post_mortem, remember_source
+from trepl.session.namespace import become_main
+from trepl.session.streams import is_closed_output, read_bytes
+
+
+@dataclass(frozen=True)
+class Program:
+    namespace: dict[str, Any]
+    _execute: Callable[[], object]
+
+    def run(self, *, then_interact: bool) -> None:
+        """Report an uncaught exception. It ends the process, unless a session is to follow."""
+        sys.excepthook = _print_traceback
+        try:
+            self._execute()
+        except BaseException as error:
+            if is_closed_output(error) or (isinstance(error, SystemExit) and not then_interact):
+                raise
+            keep_for_post_mortem(error)
+            sys.excepthook(type(error), error, error.__traceback__)
+            if not then_interact:
+                # Python knows how to end for each exception, by SIGINT for one. It must not print.
+                sys.excepthook = lambda *_: None
+                raise
+
+
+def from_code(code: str, argv: list[str], filename: str = "<command>") -> Program:
+    remember_source(filename, code)
+    return _from_source(code, filename, become_main(argv, ""))
+
+
+def from_file(path: str, arguments: list[str]) -> Program:
+    absolute = os.path.abspath(path)
+    if pkgutil.get_importer(absolute):  # A folder or a zip file, with a __main__.py.
+        return Program(become_main([path, *arguments], absolute), lambda: _run_module(None))
+    source = read_bytes(path)
+    namespace = become_main([path, *arguments], os.path.dirname(os.path.realpath(path)))
+    namespace.update(
+        __file__=absolute, __cached__=None, __loader__=SourceFileLoader("__main__", absolute)
+    )
+    return _from_source(source, absolute, namespace)
+
+
+def from_module(name: str, arguments: list[str]) -> Program:
+    return Program(become_main(["-m", *arguments], os.getcwd()), lambda: _run_module(name))
+
+
+def _from_source(source: str | bytes, filename: str, namespace: dict[str, Any]) -> Program:
+    return Program(
+        namespace, lambda: exec(compile(source, filename, "exec", dont_inherit=True), namespace)
+    )
+
+
+def _run_module(name: str | None) -> None:
+    # What `python -m` calls. runpy's public functions run in a module that they then discard.
+    runpy._run_module_as_main(name or "__main__", alter_argv=bool(name))  # type: ignore[attr-defined]
+
+
+def _print_traceback(
+    _type: type[BaseException], error: BaseException, _traceback: TracebackType | None
+) -> None:
+    sys.stderr.write(format_traceback(error, colour=wants_colour(sys.stderr)))

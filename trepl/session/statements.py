@@ -1,0 +1,97 @@
+"""Where Python statements begin and end."""
+
+import ast
+import codeop
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator
+
+from trepl.session import transcript
+
+_LAYOUT = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
+_OPENS_BLOCK = {"@", "async", "class", "def", "for", "if", "try", "while", "with"}
+_COULD_START = re.compile(r"(?!(elif|else|except|finally)\b)[^\s#)\]}]")
+_COMPILE_ERRORS = (SyntaxError, ValueError, OverflowError, MemoryError, RecursionError)
+
+
+def statements_of(text: str) -> list[str]:
+    """The statements of Python source, or of a session that was copied with its prompts."""
+    return transcript.prompted_statements(text) or list(_split(text.split("\n")))
+
+
+def is_unfinished(source: str) -> bool:
+    """Whether someone who typed this and pressed Enter has more to type."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if codeop.compile_command(source, symbol="exec") is None:
+                return True
+            body = ast.parse(source).body
+    except _COMPILE_ERRORS:
+        return False
+    if not body or not source.rpartition("\n")[2].strip():
+        return False
+    last = body[-1]
+    is_block = hasattr(last, "body") or isinstance(last, ast.Match)
+    return is_block and last.end_lineno != last.lineno
+
+
+def _split(lines: list[str]) -> Iterator[str]:
+    start = 0
+    while start < len(lines):
+        end = start + 1
+        if lines[start].lstrip().startswith("#"):
+            yield lines[start]
+        elif lines[start].strip():
+            end = _end_of_statement(lines, start)
+            yield "\n".join(lines[start:end])
+        start = end
+
+
+def _end_of_statement(lines: list[str], start: int) -> int:
+    """The index of the line after a statement. A broken one takes as few lines as it can."""
+    end = start + 1
+    end_if_broken = None
+    is_block = is_decorator = within_line = False
+    last_token = ""
+    source = (lines[index] + "\n" for index in range(start, len(lines)))
+    try:
+        for token in tokenize.generate_tokens(source.__next__):
+            row, column = start + token.start[0] - 1, token.start[1]
+            if token.type == tokenize.NEWLINE:
+                within_line = False
+                if not (is_block := is_block or last_token == ":"):
+                    break
+            elif token.type not in _LAYOUT:
+                if row > start and column == 0 and _COULD_START.match(lines[row]):
+                    if within_line:  # Inside brackets, which may have been left open by mistake.
+                        end_if_broken = end_if_broken or end
+                    elif not is_decorator:
+                        break
+                if not within_line:
+                    is_block = is_block or token.string in _OPENS_BLOCK
+                    is_decorator = token.string == "@"
+                within_line, last_token, end = True, token.string, start + token.end[0]
+            elif token.type == tokenize.COMMENT and column > 0:
+                end = row + 1
+    except (tokenize.TokenError, SyntaxError):
+        return end_if_broken or _end_by_indentation(lines, end)
+    return end_if_broken if end_if_broken and not _parses(lines[start:end]) else end
+
+
+def _end_by_indentation(lines: list[str], end: int) -> int:
+    for index in range(end, len(lines)):
+        if _COULD_START.match(lines[index]):
+            break
+        if lines[index].strip():
+            end = index + 1
+    return end
+
+
+def _parses(lines: list[str]) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse("\n".join(lines))
+    except _COMPILE_ERRORS:
+        return False
+    return True

@@ -1,0 +1,41 @@
+"""Timing a statement."""
+
+from time import perf_counter
+
+from trepl.core.activity import activity
+from trepl.display.timing import Timing
+from trepl.engine.backends import synchronize_all
+
+
+class Stopwatch:
+    """Adds up the stretches between `start` and `stop`. It belongs to one thread."""
+
+    def __init__(self) -> None:
+        self.timing = Timing()
+        self.running = False
+
+    def start(self) -> None:
+        self._compile_seconds = activity.compile_seconds
+        self._emulated_calls = activity.emulated_calls
+        self.running = True
+        self._started = perf_counter()
+
+    def stop(self, error: BaseException | None = None) -> None:
+        """Stop once the devices have finished, or at once if the statement's `error` is Ctrl-C."""
+        if not self.running:
+            return
+        self.running = False
+        emulated = activity.emulated_calls > self._emulated_calls
+        try:
+            if not isinstance(error, KeyboardInterrupt):
+                synchronize_all()
+        finally:
+            seconds = perf_counter() - self._started
+            compile_seconds = activity.compile_seconds - self._compile_seconds
+            self.timing = self.timing.plus(Timing(seconds, compile_seconds, emulated))
+
+    def __enter__(self) -> None:
+        self.start()
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        self.stop(error)

@@ -1,0 +1,38 @@
+"""Reading the user's files, and noticing that nobody reads our output any more."""
+
+import select
+import sys
+from importlib.util import decode_source
+from pathlib import Path
+
+
+class InputError(Exception):
+    """A file or an argument that the command cannot use. The message is all that is shown."""
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def decode(data: bytes, name: str | Path) -> str:
+    """Text as Python reads source: UTF-8 unless declared, without a BOM, lines ending in LF."""
+    try:
+        return decode_source(data)
+    except (SyntaxError, UnicodeError) as error:
+        raise InputError(f"cannot read {name}: {error}; save it as UTF-8") from None
+
+
+def read_standard_input() -> str:
+    return decode(sys.stdin.buffer.read(), "standard input")
+
+
+def is_closed_output(error: BaseException) -> bool:
+    """Whether an error comes of `trepl | head`, and not of some pipe or socket of the user's."""
+    if not isinstance(error, BrokenPipeError) or sys.platform == "win32":
+        return False
+    output = select.poll()
+    output.register(1, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))

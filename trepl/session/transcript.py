@@ -1,0 +1,96 @@
+"""The transcript format: statements behind prompts, each followed by its output."""
+
+import re
+import textwrap
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from trepl.display.timing import is_timing_line
+
+PROMPT = "> "
+CONTINUATION = ">> "
+WILDCARD = "..."
+
+_PYTHON_PROMPTS = (">>> ", "... ")
+_FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> )")
+
+
+@dataclass
+class Entry:
+    """A statement and its output, as lines. The output is as written: escaped, with timings."""
+
+    line_number: int
+    statement: list[str]
+    output: list[str] = field(default_factory=list)
+
+    @property
+    def source(self) -> str:
+        return "\n".join(self.statement)
+
+    @property
+    def output_span(self) -> slice:
+        """Where the output lies among the transcript's lines."""
+        start = self.line_number - 1 + len(self.statement)
+        return slice(start, start + len(self.output))
+
+
+def parse(text: str, prompt: str = PROMPT, continuation: str = CONTINUATION) -> list[Entry]:
+    """The entries of a transcript. Text before the first statement belongs to none."""
+    entries: list[Entry] = []
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), start=1):
+        padded = line + " "  # Editors strip the space from a prompt that stands alone.
+        if padded.startswith(prompt):
+            entries.append(Entry(number, [line[len(prompt) :]]))
+        elif entries and padded.startswith(continuation) and not entries[-1].output:
+            entries[-1].statement.append(line[len(continuation) :])
+        elif entries:
+            entries[-1].output.append(line)
+    return entries
+
+
+def prompted_statements(text: str) -> list[str]:
+    """The statements of text that starts with our prompt or Python's. Other text has none."""
+    first = _FIRST_PROMPT.match(text)
+    if not first:
+        return []
+    margin, prompt = first.groups()
+    prompts = (PROMPT, CONTINUATION) if prompt == PROMPT else _PYTHON_PROMPTS
+    entries = parse(textwrap.dedent(text) if margin else text, *prompts)
+    return [entry.source for entry in entries if entry.source.strip()]
+
+
+def format_statement(source: str) -> str:
+    first, *rest = source.split("\n")
+    lines = [CONTINUATION + line if line else CONTINUATION.rstrip() for line in rest]
+    return "\n".join([PROMPT + first, *lines]) + "\n"
+
+
+def format_output(text: str) -> str:
+    """Whole lines, none of which could be read as a statement."""
+    lines = re.split(r"\r\n?|\n", text.removesuffix("\n")) if text else []
+    return "".join("\\" * line.startswith((">", "\\")) + line + "\n" for line in lines)
+
+
+def significant(output: list[str]) -> list[str]:
+    """The lines that a comparison looks at, with their escapes undone."""
+    lines = (line.removeprefix("\\").rstrip() for line in output if not is_timing_line(line))
+    return [line for line in lines if line]
+
+
+def matches(expected: list[str], actual: list[str]) -> bool:
+    """Whether two outputs agree, where `...` in the first stands for any text."""
+    pattern, text = ("\n".join(["", *significant(lines), ""]) for lines in (expected, actual))
+    pieces = re.split(f"(?:{re.escape(WILDCARD)})+", pattern)
+    if len(pieces) == 1:
+        return pattern == text
+    if not text.startswith(pieces[0]):
+        return False
+    # The earliest place for each piece leaves the most room for the rest: no need to go back.
+    position = 0
+    for piece, following in pairwise(pieces):
+        position = text.find(piece, position)
+        if position < 0:
+            return False
+        may_be_no_line = piece.endswith("\n") and following.startswith("\n")
+        position += len(piece) - may_be_no_line
+    return text.endswith(pieces[-1], position)

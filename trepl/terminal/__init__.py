@@ -1,0 +1,1 @@
+"""The terminal front, on prompt_toolkit."""

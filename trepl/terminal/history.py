@@ -1,0 +1,33 @@
+"""The statements of earlier sessions."""
+
+import sys
+from collections.abc import Iterable
+
+from platformdirs import user_state_path
+from prompt_toolkit.history import FileHistory
+
+
+class SavedHistory(FileHistory):
+    """A history file that the session can do without."""
+
+    def __init__(self) -> None:
+        self._path = user_state_path("trepl", appauthor=False) / "history"
+        self._saving = True
+        super().__init__(self._path)
+
+    def load_history_strings(self) -> Iterable[str]:
+        try:
+            return super().load_history_strings()
+        except OSError:
+            return []  # Saving will say what is wrong. Here it would garble the prompt.
+
+    def store_string(self, string: str) -> None:
+        if not self._saving:
+            return
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)  # People type secrets.
+            super().store_string(string.encode(errors="replace").decode())
+        except OSError as error:
+            self._saving = False
+            print(f"trepl: history is not saved: {self._path}: {error.strerror}", file=sys.stderr)
