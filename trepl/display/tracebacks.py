@@ -88,7 +88,9 @@ class _Stack(StackSummary):
         text = self.format_frame_summary(summary)
         text = text.replace(summary.filename, self._name_file(summary.filename), 1)
         if origin_of(frame) is not Origin.USER or summary.lineno is None:
-            return "".join(dim(line) + "\n" for line in text.splitlines()) if self._colour else text
+            # Underlining draws the eye, so it is kept for the lines that the user can mend.
+            lines = [line for line in text.splitlines() if line.strip(" ~^")]
+            return "".join((dim(line) if self._colour else line) + "\n" for line in lines)
 
         tensors = named_tensors(frame, summary.lineno, summary.end_lineno or summary.lineno)
         notes = [f"{expression}: {description}" for expression, description in tensors.items()]

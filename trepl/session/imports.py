@@ -14,9 +14,9 @@ from traceback import walk_stack
 from types import ModuleType
 from typing import Any
 
+import trepl
 from trepl.display.origins import Origin, origin_of
-
-_PUBLIC_MODULES = frozenset({"autograd", "cuda", "nn"})
+from trepl.engine.unsupported import missing_attribute
 
 _python_import = builtins.__import__
 _python_import_module = importlib.import_module
@@ -39,8 +39,8 @@ def _import(
     # C code such as pickle passes an empty list, and then looks in sys.modules for the result.
     if level == 0 and _is_torch(name) and fromlist != [] and _user_is_importing(globals):
         name = _own_name(name)
-        for member in fromlist or ():
-            if name == "trepl" and _is_private(member):
+        for member in fromlist if fromlist and name == "trepl" else ():
+            if member != "*" and (_is_private(member) or not hasattr(trepl, member)):
                 raise _missing(f"torch.{member}")
     return _python_import(name, globals, locals, fromlist, level)
 
@@ -79,12 +79,12 @@ def _own_name(torch_name: str) -> str:
 
 
 def _is_private(name: str) -> bool:
-    return name not in _PUBLIC_MODULES and importlib.util.find_spec(f"trepl.{name}") is not None
+    return name not in trepl._SUBMODULES and importlib.util.find_spec(f"trepl.{name}") is not None
 
 
 def _missing(torch_name: str) -> ModuleNotFoundError:
-    message = f"No module named {torch_name!r}: torch is trepl here, and trepl does not have it"
-    return ModuleNotFoundError(message, name=torch_name)
+    owner, _, name = torch_name.rpartition(".")
+    return ModuleNotFoundError(str(missing_attribute(owner, name, None)), name=torch_name)
 
 
 class _InstallWhenUnpickled:

@@ -1,0 +1,264 @@
+"""Drivers for the three fronts. Each runs trepl in its own process, at home in a scratch folder."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pexpect
+import pyte
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
+
+from trepl.core.cache import cache_folder
+from trepl.display.timing import is_timing_line
+from trepl.session import transcript
+
+FOUNDING_SESSIONS = sorted((Path(__file__).parent / "sessions").glob("*.trepl"))
+PATIENCE = 300
+"""Seconds to wait for what should come. Only a failing test waits that long."""
+
+_SETTINGS = (
+    *("JUPYTER", "IPYTHON", "XDG_", "NO_COLOR", "TREPL_GPU"),
+    *("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTHONUNBUFFERED"),
+)
+
+
+def environment(home: Path, **settings: str) -> dict[str, str]:
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith(_SETTINGS)}
+    cache = str(cache_folder().parent)
+    return inherited | {"HOME": str(home), "TERM": "xterm", "TREPL_CACHE": cache} | settings
+
+
+def allow_ctrl_c() -> None:
+    """A shell starts background jobs, such as a test run, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def run_trepl(
+    home: Path,
+    *arguments: str | Path,
+    stdin: str | bytes = "",
+    python: str = sys.executable,
+    **settings: str,
+) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        [python, "-m", "trepl", *arguments],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        cwd=home,
+        env=environment(home, **settings),
+        timeout=PATIENCE,
+    )
+    return subprocess.CompletedProcess(
+        done.args, done.returncode, done.stdout.decode(), done.stderr.decode()
+    )
+
+
+def without_timings(text: str) -> str:
+    return "".join(line + "\n" for line in text.splitlines() if not is_timing_line(line))
+
+
+def without_colour(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", text)
+
+
+def assert_replays(session: Path, produced: str) -> None:
+    """The text has the session's statements, each with the expected output and one timing."""
+    expected = transcript.parse(session.read_text(encoding="utf-8"))
+    actual = transcript.parse(produced)
+    assert [entry.source for entry in actual] == [entry.source for entry in expected]
+    for wanted, got in zip(expected, actual, strict=True):
+        report = "\n".join([session.name, got.source, *got.output])
+        assert transcript.matches(wanted.output, got.output), report
+        assert sum(map(is_timing_line, got.output)) == 1, report
+
+
+class Terminal:
+    """trepl in a pseudo-terminal, seen through a terminal emulator."""
+
+    def __init__(
+        self, home: Path, *arguments: str, python: str = sys.executable, **settings: str
+    ) -> None:
+        rows, columns = 500, 240
+        self.process = pexpect.spawn(
+            python,
+            ["-m", "trepl", *arguments],
+            cwd=home,
+            env=environment(home, **settings),
+            dimensions=(rows, columns),
+            preexec_fn=allow_ctrl_c,
+        )
+        self.process.delaybeforesend = None
+        self.screen = pyte.Screen(columns, rows)
+        self.screen.write_process_input = self.process.send  # It reports the cursor's position.
+        self._stream = pyte.ByteStream(self.screen)
+
+    def __enter__(self) -> Self:
+        self.wait_for_prompt()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.close(force=True)
+
+    def line(self, row: int) -> str:
+        cells = self.screen.buffer[row]
+        return "".join(cells[x].data for x in range(max(cells, default=-1) + 1)).rstrip()
+
+    @property
+    def text(self) -> str:
+        """The screen above the cursor."""
+        return "".join(self.line(row) + "\n" for row in range(self.screen.cursor.y))
+
+    @property
+    def current_line(self) -> str:
+        return self.line(self.screen.cursor.y)
+
+    def press(self, keys: str) -> None:
+        self.process.send(keys)
+
+    def type(self, keys: str) -> None:
+        """Type on one line, and wait until it shows."""
+        self.press(keys)
+        self.wait_until(lambda: self.current_line.endswith(keys.rstrip()))
+
+    def paste(self, text: str) -> None:
+        self.press("\x1b[200~" + text.replace("\n", "\r") + "\x1b[201~")
+
+    def new_line(self) -> None:
+        row = self.screen.cursor.y
+        self.press("\r")
+        self.wait_until(lambda: self.screen.cursor.y > row and self.screen.cursor.x >= 3)
+
+    def run(self, keys: str = "", statements: int = 1) -> str:
+        """Press the keys and Enter. Return what appears below, without timings."""
+        row, timings = self.screen.cursor.y, self.timings
+        self.press(keys + "\r")
+        self.wait_until(lambda: self.timings >= timings + statements)
+        self.wait_for_prompt()
+        return without_timings("\n".join(self.text.split("\n")[row + 1 :]))
+
+    @property
+    def timings(self) -> int:
+        return sum(map(is_timing_line, self.text.splitlines()))
+
+    def wait_for_prompt(self) -> None:
+        self.wait_until(lambda: self.current_line == ">" and self.screen.cursor.x == 2)
+
+    def wait_until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            try:
+                timeout = max(deadline - time.monotonic(), 0)
+                self._stream.feed(self.process.read_nonblocking(1 << 16, timeout))
+            except (pexpect.TIMEOUT, pexpect.EOF) as end:
+                screen = self.text + self.current_line
+                raise AssertionError(f"{type(end).__name__} with the screen at\n{screen}") from None
+
+    def exit_status(self) -> int:
+        self.process.expect(pexpect.EOF, timeout=PATIENCE)
+        return self.process.wait()
+
+
+@dataclass
+class Response:
+    reply: dict[str, Any]
+    outputs: list[dict[str, Any]]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [output["msg_type"] for output in self.outputs]
+
+    @property
+    def text(self) -> str:
+        """The outputs, as a client without HTML or colour shows them."""
+        pieces = []
+        for content in (output["content"] for output in self.outputs):
+            if "text" in content:
+                pieces.append(content["text"])
+            elif "traceback" in content:
+                pieces.append("\n".join(content["traceback"]) + "\n")
+            elif "data" in content:
+                pieces.append(content["data"]["text/plain"] + "\n")
+        return without_colour("".join(pieces))
+
+
+def kernel_manager(home: Path, prefix: Path, kind: type = KernelManager) -> Any:
+    """A manager for the trepl kernel that is installed under a prefix."""
+    specs = KernelSpecManager(kernel_dirs=[str(prefix / "share/jupyter/kernels")])
+    return kind(
+        kernel_name="trepl",
+        kernel_spec_manager=specs,
+        # Unlike TCP ports, these cannot be taken by another test between choosing and binding.
+        transport="ipc",
+        ip=f"{tempfile.gettempdir()}/trepl-{os.urandom(6).hex()}",  # A socket's path must be short.
+        connection_file=str(home / "k.json"),
+    )
+
+
+class Kernel:
+    """The kernel as `trepl install-kernel` registers it, behind a real client."""
+
+    def __init__(self, home: Path, python: str = sys.executable) -> None:
+        installed = run_trepl(home, "install-kernel", "--prefix", home, python=python)
+        assert installed.returncode == 0, installed.stderr
+        self.manager = kernel_manager(home, home)
+        self.manager.start_kernel(cwd=home, env=environment(home, TREPL_GPU="emulator"))
+        self.client = self.manager.client()
+
+    def __enter__(self) -> Self:
+        self.client.start_channels()
+        self.client.wait_for_ready(PATIENCE)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.stop_channels()
+        self.manager.shutdown_kernel(now=True)
+
+    def run(
+        self, code: str, on_output: Callable[[Any], object] = lambda _: None, **options: Any
+    ) -> Response:
+        outputs = []
+
+        def keep(message: dict[str, Any]) -> None:
+            if message["msg_type"] not in ("status", "execute_input"):
+                outputs.append(message)
+                on_output(message)
+
+        reply = self.client.execute_interactive(
+            code, output_hook=keep, timeout=PATIENCE, stop_on_error=False, **options
+        )
+        return Response(reply, outputs)
+
+
+def replay_through_pipe(session: Path, home: Path, python: str = sys.executable) -> None:
+    entries = transcript.parse(session.read_text(encoding="utf-8"))
+    script = "".join(entry.source + "\n" for entry in entries)
+    assert_replays(session, run_trepl(home, stdin=script, python=python).stdout)
+
+
+def replay_through_terminal(session: Path, home: Path, python: str = sys.executable) -> None:
+    text = session.read_text(encoding="utf-8")
+    with Terminal(home, python=python, TREPL_GPU="emulator") as terminal:
+        terminal.paste(text)
+        terminal.run(statements=len(transcript.parse(text)))
+        assert_replays(session, terminal.text)
+
+
+def replay_through_kernel(session: Path, home: Path, python: str = sys.executable) -> None:
+    produced = ""
+    with Kernel(home, python) as kernel:
+        for entry in transcript.parse(session.read_text(encoding="utf-8")):
+            produced += transcript.format_statement(entry.source)
+            produced += transcript.format_output(kernel.run(entry.source).text)
+    assert_replays(session, produced)
+
+
+REPLAYS = [replay_through_pipe, replay_through_terminal, replay_through_kernel]

@@ -1,0 +1,116 @@
+import re
+
+import pytest
+
+from tests.fronts import PATIENCE, Kernel, without_timings
+from trepl.display.timing import is_timing_line
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    with Kernel(tmp_path_factory.mktemp("home")) as kernel:
+        yield kernel
+
+
+@pytest.mark.parametrize(
+    ("code", "kinds"),
+    [
+        ("x = 1", ["display_data"]),
+        ("torch.ones(2)", ["execute_result", "display_data"]),
+        ("torch.ones(2);  # hidden", ["display_data"]),
+        ("1 / 0", ["error"]),
+        ("1 +* 2", ["error"]),
+        ("if 1:\npass", ["error"]),
+        ("raise ExceptionGroup('all', [ValueError()])", ["error"]),
+        ("display(1)", ["display_data", "stream"]),
+        ("import asyncio\nawait asyncio.sleep(0, 5)", ["execute_result", "display_data"]),
+        ("%%capture\nprint(1)", ["display_data"]),
+    ],
+)
+def test_each_cell_ends_with_one_timing_which_the_reply_repeats(kernel, code, kinds):
+    response = kernel.run(code)
+    assert response.kinds == kinds
+    lines = response.text.splitlines()
+    assert list(filter(is_timing_line, lines)) == lines[-1:]
+    timing = response.reply["metadata"]["trepl"]
+    assert lines[-1].strip() == f"[{timing['seconds']:.4f}s]"
+    assert timing.keys() == {"seconds", "compile_seconds", "emulated"}
+
+
+@pytest.mark.parametrize(("code", "silent"), [("", False), ("# note", False), ("1", True)])
+def test_empty_and_silent_cells_show_nothing(kernel, code, silent):
+    response = kernel.run(code, silent=silent)
+    assert (response.outputs, "trepl" in response.reply["metadata"]) == ([], True)
+
+
+def test_work_on_the_emulator_is_marked_but_printing_is_not_counted(kernel):
+    response = kernel.run("on_gpu = torch.ones(2).cuda() + 1")
+    assert (
+        response.text.endswith(", emulated]\n") and response.reply["metadata"]["trepl"]["emulated"]
+    )
+    assert not kernel.run("on_gpu").reply["metadata"]["trepl"]["emulated"]
+
+
+def test_traceback_names_the_cell_and_its_tensors(kernel):
+    response = kernel.run("a, b = torch.ones(2), torch.ones(3)\n%time a + b")
+    count = response.reply["content"]["execution_count"]
+    assert f'  File "In[{count}]", line 2, in <module>\n' in response.text
+    assert not re.search(r"IPython/|ipykernel|trepl/jupyter", response.text)
+
+    response = kernel.run("a + b")
+    assert (
+        "      a: torch.FloatTensor of size 2\n      b: torch.FloatTensor of size 3\n"
+        in response.text
+    )
+    assert without_timings(response.text).splitlines()[-1].startswith("SizeError: add: ")
+    assert response.reply["content"]["ename"] == "SizeError"
+
+
+def test_import_torch_and_the_starting_names_survive_a_reset(kernel):
+    kernel.run("%reset -f")
+    response = kernel.run("import torch.nn as imported\nimported is nn, torch.__name__, F.__name__")
+    assert without_timings(response.text) == "(True, 'trepl', 'trepl.nn.functional')\n"
+
+
+def test_magics_work(kernel):
+    assert "per loop" in kernel.run("%timeit -n1 -r1 import torch").text
+    assert kernel.run("!echo hello").text.startswith("hello")
+    kernel.run("%%writefile mine.py\nimport torch\nname = torch.__name__")
+    assert kernel.run("%run mine.py\nimport mine\nname, mine.name").text.startswith(
+        "('trepl', 'trepl')"
+    )
+    assert "UsageError" in kernel.run("%no_such_magic").text
+
+
+def test_debug_opens_on_the_last_error(kernel):
+    for number in (1, 2):
+        kernel.run(f"(lambda hidden: 1 / 0)({number}000)")
+        commands = iter(["p hidden + 234", "quit"])
+        response = kernel.run(
+            "%debug",
+            allow_stdin=True,
+            stdin_hook=lambda _, c=commands: kernel.client.input(next(c)),
+        )
+        assert f"{number}234" in response.text
+
+
+def test_a_pasted_session_runs_and_times_each_statement(kernel):
+    response = kernel.run("> y = 2\n> y\nold output\n> 1 / 0\n> y + 1\n")
+    assert response.kinds.count("execute_result") == 2
+    assert sum(map(is_timing_line, response.text.splitlines())) == 4
+    assert response.reply["content"]["ename"] == "ZeroDivisionError"
+
+
+def test_interrupt_keeps_the_variables(kernel):
+    def interrupt(output):
+        if output["msg_type"] == "stream":
+            kernel.manager.interrupt_kernel()
+
+    code = "import time\nkept = 42\nprint('started')\nwhile True: time.sleep(0.01)"
+    assert kernel.run(code, interrupt).reply["content"]["ename"] == "KeyboardInterrupt"
+    assert kernel.run("kept").text.startswith("42\n")
+
+
+def test_kernel_says_what_it_is(kernel):
+    info = kernel.client.kernel_info(reply=True, timeout=PATIENCE)["content"]
+    assert (info["implementation"], info["language_info"]["name"]) == ("trepl", "python")

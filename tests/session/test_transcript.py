@@ -1,0 +1,52 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from trepl.session.transcript import format_output, format_statement, matches, parse, significant
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "agree"),
+    [
+        ("a", "a  \n\n     [0.0712s, compile 0.0650s, emulated]", True),
+        ("a", " a", False),
+        ("a", "a\nb", False),
+        ("", "a", False),
+        ("a", "", False),
+        ("...", "", True),
+        ("a...d", "ab\ncd", True),
+        ("a...d", "ab\ncde", False),
+        ("a\n...\nb", "a\nb", True),
+        ("a\n...\nb", "a\nxb", False),
+        ("...a...b...", "ba", False),
+        ("ab...bc", "abc", False),
+        ("a.b", "axb", False),
+        ("\\> a", "\\> a", True),
+        ("\\\\a", "a", False),
+        ("[1.5s] left", "", False),
+    ],
+)
+def test_matching(expected, actual, agree):
+    assert matches(expected.split("\n"), actual.split("\n")) == agree
+
+
+@settings(deadline=None)
+@given(st.lists(st.text("ab", max_size=3), min_size=1, max_size=5), st.text("ab", max_size=9))
+def test_wildcards_agree_with_a_regular_expression(pieces, text):
+    assert matches(["...".join(pieces)], [text]) == bool(re.fullmatch(".*".join(pieces), text))
+
+
+def test_wildcards_do_not_backtrack():
+    assert not matches(["a..." * 1000 + "b"], ["a" * 1_000_000])
+
+
+@settings(deadline=None)
+@given(st.text("> \\a\n"), st.text("> \\a\n"))
+def test_any_statement_and_output_read_back(source, output):
+    [entry] = parse(format_statement(source) + format_output(output))
+    assert entry.source == source
+    assert significant(entry.output) == [
+        line.rstrip() for line in output.split("\n") if line.strip()
+    ]
