@@ -1,3 +1,85 @@
-"""The `torch` of a trepl session."""
+"""The `torch` of a trepl session: PyTorch's names over trepl's own engine."""
+
+import importlib as _importlib
+from math import e, inf, nan, pi
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from trepl.core.devices import device
+from trepl.core.dtypes import (
+    bfloat16,
+    bool,
+    can_cast,
+    dtype,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    promote_types,
+    uint8,
+)
+from trepl.core.errors import OutOfMemoryError, SizeError, TensorIndexError, TensorTypeError
+from trepl.engine import unsupported as _unsupported
+from trepl.engine.functions import *
+from trepl.engine.generators import (
+    Generator,
+    default_generator,
+    get_rng_state,
+    initial_seed,
+    manual_seed,
+    seed,
+    set_rng_state,
+)
+from trepl.engine.grad_mode import (
+    enable_grad,
+    inference_mode,
+    is_grad_enabled,
+    is_inference_mode_enabled,
+    no_grad,
+    set_grad_enabled,
+)
+from trepl.engine.layouts import (
+    channels_last,
+    channels_last_3d,
+    contiguous_format,
+    preserve_format,
+    strided,
+)
+from trepl.engine.limits import finfo, iinfo
+from trepl.engine.number_format import set_printoptions
+from trepl.engine.ops.storage import UntypedStorage
+from trepl.engine.ops.typed import TYPES as _TYPES
+from trepl.engine.size import Size
+from trepl.engine.tensor import Tensor
 
 __version__ = "0.1.0"
+
+short, int, long = int16, int32, int64
+half, float, double = float16, float32, float64
+newaxis = None
+
+globals().update({kind.__name__: kind for kind in _TYPES.values()})
+
+# Each loads at its first use, so that a session starts sooner.
+_SUBMODULES = (
+    "accelerator",
+    "autograd",
+    "cuda",
+    "linalg",
+    "nn",
+    "return_types",
+    "special",
+    "testing",
+)
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name in _SUBMODULES:
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
+
+    def __dir__():
+        return [*globals(), *_SUBMODULES]

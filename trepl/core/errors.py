@@ -54,3 +54,17 @@ class DeviceError(TensorError):
     """A device is missing, switched off, or reported a fault."""
 
     __module__ = "trepl"
+
+
+class blaming:
+    """A `with` block whose errors carry the name of `operation`."""
+
+    def __init__(self, operation: str) -> None:
+        self._operation = operation
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, TensorError):
+            error._blame(self._operation)

@@ -90,7 +90,7 @@ def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch
         csource.arithmetic_header(compute),
         declare_output(compute, stored),
         ITEMS=_ITEMS,
-        NORMAL=distribution == "normal",
+        NORMAL=distribution != "uniform",
         WIDTH=width,
     )
     counters = ceil_div(count, width)

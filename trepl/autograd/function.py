@@ -1,0 +1,181 @@
+"""Operations whose gradient the user writes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from trepl.core.errors import TensorError, TensorTypeError, blaming
+from trepl.engine import checks
+from trepl.engine.aliasing import check_writable_in_graph, edge_of, rebase, tracked
+from trepl.engine.describe import culprits
+from trepl.engine.grad_mode import no_grad
+from trepl.engine.graph import Edge, Gradients, Node, Output, Saved, already_released
+from trepl.engine.tensor import Tensor
+
+
+class FunctionCtx:
+    """What `forward` leaves for `backward`. Any attribute may be set on it."""
+
+    def __init__(self, needs_input_grad: tuple[bool, ...]) -> None:
+        self.needs_input_grad = needs_input_grad
+        self._tensors: Sequence[Tensor | None] = ()
+        self._dirty: Sequence[Tensor] = ()
+        self._constant: Sequence[Tensor] = ()
+        self._materialize = True
+
+    def save_for_backward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors as `saved_tensors`. Changing one in place is then an error in backward."""
+        for tensor in tensors:
+            if not isinstance(tensor, Tensor | None):
+                rule = "expected tensors; keep other values as attributes"
+                raise TensorTypeError(f"{rule}: {culprits(it=tensor)}", "save_for_backward")
+        self._tensors = tensors
+
+    @property
+    def saved_tensors(self) -> tuple[Any, ...]:
+        return tuple(self._tensors)
+
+    def mark_dirty(self, *tensors: Tensor) -> None:
+        """Declare the inputs that `forward` changed in place, and returns."""
+        self._dirty = tensors
+
+    def mark_non_differentiable(self, *tensors: Tensor) -> None:
+        """Declare the results that have no gradient."""
+        self._constant = tensors
+
+    def set_materialize_grads(self, value: bool) -> None:
+        """With False, `backward` gets None, not zeros, for a result that went unused."""
+        self._materialize = value
+
+
+def _among(tensor: object, others: Sequence[object]) -> bool:
+    return any(tensor is other for other in others)
+
+
+class _FunctionNode(Node):
+    def __init__(
+        self, function: type[Function], ctx: FunctionCtx, edges: list[Edge | None]
+    ) -> None:
+        super().__init__(function.__name__, edges)
+        self._function, self._ctx = function, ctx
+        self._are_tensors: list[bool] = []
+        self._saved: list[Saved | None] | None = []
+
+    def connect(self, results: Sequence[Any], args: Sequence[Any]) -> list[Any]:
+        """The results as the caller gets them."""
+        ctx, connected = self._ctx, []
+        replacements = {}
+        for result in results:
+            self._are_tensors.append(isinstance(result, Tensor))
+            if isinstance(result, Tensor):
+                original, dirty = result, _among(result, ctx._dirty)
+                # A result of its own, since it may be an input or a view of one.
+                shares = any(
+                    isinstance(each, Tensor) and each._view.storage is result._view.storage
+                    for each in args
+                )
+                result = result if dirty else result.detach()
+                if result.is_floating_point() and not _among(original, ctx._constant):
+                    self.adopt(result)
+                    if dirty:
+                        rebase(self.operation, result)
+                    elif shares:
+                        base = original if original._base is None else original._base
+                        result._base, result._outside_graph = base, True
+                else:
+                    self.outputs.append(Output.of(result))
+                if dirty or not _among(original, args):
+                    replacements[id(original)] = result
+            connected.append(result)
+        kept = [replacements.get(id(tensor), tensor) for tensor in ctx._tensors]
+        self._saved = [None if tensor is None else Saved(tensor, self) for tensor in kept]
+        ctx._tensors = ctx._dirty = ctx._constant = ()
+        return connected
+
+    def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+        if self._saved is None:
+            raise already_released(self)
+        ctx = self._ctx
+        arrived = (
+            output.zeros() if grad is None and ctx._materialize else grad
+            for grad, output in zip(grads, self.outputs, strict=True)
+        )
+        ctx._tensors = [None if saved is None else saved.unpack(self) for saved in self._saved]
+        try:
+            returned = self._function.backward(
+                ctx, *[next(arrived) if is_tensor else None for is_tensor in self._are_tensors]
+            )
+        finally:
+            ctx._tensors = ()
+        return self._checked(list(returned) if isinstance(returned, tuple) else [returned])
+
+    def _checked(self, grads: list[Any]) -> Gradients:
+        name, count = f"{self.operation}.backward", len(self.inputs)
+        if len(grads) < count or any(grad is not None for grad in grads[count:]):
+            raise TensorError(f"{name} returned {len(grads)} gradients for {count} inputs")
+        for position, (edge, grad) in enumerate(zip(self.inputs, grads, strict=False)):
+            label = {f"gradient {position}": grad}
+            if not isinstance(grad, Tensor | None):
+                raise TensorTypeError(f"{name} must return tensors or None: {culprits(**label)}")
+            if edge and grad is not None:
+                shape = edge[0].outputs[edge[1]].shape
+                if not checks.stretches_to(shape, grad._view.shape):
+                    raise checks.size_mismatch(f"in {name}, the input has size {shape}", **label)
+        return grads[:count]
+
+    def release(self) -> None:
+        if self._saved:
+            self._saved = None
+
+
+class Function:
+    """Subclass it with static `forward(ctx, ...)` and `backward(ctx, *grads)`, and call `apply`.
+
+    With a `setup_context(ctx, inputs, output)`, `forward` takes no `ctx`.
+    """
+
+    setup_context: Callable[..., None] | None = None
+
+    @staticmethod
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError("a Function needs a static `forward` method")
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Any) -> Any:
+        raise NotImplementedError("a Function needs a static `backward` method for its gradient")
+
+    @classmethod
+    def apply(cls, *args: Any) -> Any:
+        """Run `forward`, and record `backward` as its gradient."""
+        recorded = tracked(*args)
+        edges = [edge_of(arg) for arg in args]
+        ctx = FunctionCtx(tuple(edge is not None for edge in edges))
+        with no_grad():
+            if cls.setup_context is None:
+                output = cls.forward(ctx, *args)
+            else:
+                output = cls.forward(*args)
+                cls.setup_context(ctx, args, output)
+        if not recorded:
+            return output
+        with blaming(cls.__name__):
+            for tensor in ctx._dirty:
+                check_writable_in_graph(tensor)
+        several = isinstance(output, tuple)
+        results = _FunctionNode(cls, ctx, edges).connect(output if several else [output], args)
+        return tuple(results) if several else results[0]
+
+
+def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
+    """Mark a `backward` that autograd cannot follow: asking for its graph is an error."""
+
+    @functools.wraps(backward)
+    def run(ctx: FunctionCtx, *grads: Any) -> Any:
+        if tracked(*grads, *ctx.saved_tensors):
+            raise TensorError(f"{backward.__qualname__} is marked once_differentiable", "backward")
+        with no_grad():
+            return backward(ctx, *grads)
+
+    return run

@@ -1,0 +1,68 @@
+"""Gradients of several results at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from trepl.core.errors import TensorError
+from trepl.engine import backward as walk
+from trepl.engine import checks
+from trepl.engine.describe import culprits
+from trepl.engine.ops.gradients import run_backward, target_edges
+from trepl.engine.registry import unlisted
+from trepl.engine.tensor import Tensor
+
+Tensors = Tensor | Sequence[Tensor]
+OptionalTensors = Tensor | Sequence[Tensor | None] | None
+
+
+def listed(tensors: Any) -> list[Any]:
+    return [tensors] if isinstance(tensors, Tensor) else list(tensors)
+
+
+def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:
+    outputs = list(checks.tensor_list(listed(results), "outputs").values())
+    grads = [None] * len(outputs) if gradients is None else listed(gradients)
+    rule = "expected a gradient for each output"
+    checks.require(len(grads) == len(outputs), rule, outputs=len(outputs), gradients=len(grads))
+    return [walk.seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
+
+
+@unlisted()
+def backward(
+    tensors: Tensors,
+    grad_tensors: OptionalTensors = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradients of `tensors` to the `.grad` of each leaf behind them."""
+    run_backward(_seeds(tensors, grad_tensors), retain_graph, create_graph, inputs)
+
+
+@unlisted()
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: OptionalTensors = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    *,
+    materialize_grads: bool = False,
+) -> tuple[Any, ...]:
+    """The summed gradients of `outputs` at each of `inputs`. No `.grad` changes."""
+    checks.require(only_inputs, "use backward() to fill .grad", only_inputs=only_inputs)
+    tensors = listed(inputs)
+    edges = target_edges(tensors)
+    found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
+    for position, (edge, tensor) in enumerate(zip(edges, tensors, strict=True)):
+        if edge not in found and materialize_grads:
+            found[edge] = tensor.new_zeros(tensor.shape).requires_grad_(create_graph)
+        elif edge not in found and not allow_unused:
+            rule = (
+                "an input appears to not have been used in the graph; allow_unused=True gives None"
+            )
+            raise TensorError(f"{rule}: {culprits(**{f'inputs[{position}]': tensor})}")
+    return tuple(found.get(edge) for edge in edges)

@@ -1,0 +1,1 @@
+"""The CPU back end: NumPy, and compiled C where NumPy is slow."""

@@ -1,0 +1,56 @@
+"""Views as NumPy arrays."""
+
+import contextvars
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.backend import Operand
+from trepl.core.dtypes import dtype
+from trepl.core.view import View
+
+Array = NDArray[Any]
+
+# NumPy keeps its warning settings in a context variable. Running in a copy of this context
+# silences overflow and NaN warnings for a fifteenth of the cost of `np.errstate`.
+QUIET = contextvars.Context()
+QUIET.run(np.seterr, all="ignore")
+
+
+def array_of(view: View) -> Array:
+    """The view's own memory as an array."""
+    buffer = view.storage.buffer
+    array: Array | None = view.memo
+    if array is None or (array is not buffer and array.base is not buffer):
+        size = view.dtype.itemsize
+        strides = [stride * size for stride in view.strides]
+        array = np.ndarray(view.shape, view.dtype._numpy, buffer, view.offset * size, strides)
+        view.memo = array
+    return array
+
+
+def cast(array: Array, target: dtype) -> Array:
+    """`array` as `target`, by the rules of core/csource.py; itself if it is that already."""
+    wanted = target._numpy
+    if array.dtype == wanted:
+        return array
+    if target in dtypes.HALVES or array.dtype.kind == "V":  # The kind of bfloat16.
+        array = array.astype(np.float32, copy=False)
+    if array.dtype.kind == "f" and target._kind is dtypes.Kind.INTEGER:
+        wide = dtypes.int64 if target is dtypes.int64 else dtypes.int32
+        least = dtypes.integer_range(wide)[0]
+        bound = np.float64(least)
+        array = np.where((array >= bound) & (array < -bound), array.astype(wide._numpy), least)
+    return array.astype(wanted, copy=False)
+
+
+def operand_array(operand: Operand, compute: dtype) -> Array:
+    if not isinstance(operand, View):
+        return np.array(operand, compute._numpy)
+    return array_of(operand) if operand.dtype is compute else cast(array_of(operand), compute)
+
+
+def store(out: View, values: Any) -> None:
+    array_of(out)[...] = cast(np.asarray(values), out.dtype)

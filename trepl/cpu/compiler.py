@@ -1,0 +1,97 @@
+"""Builds and loads the C kernels, with the best flags that this machine's compiler takes."""
+
+import ctypes
+import os
+import warnings
+from functools import cache
+from typing import Any
+
+from trepl.core.csource import arithmetic_header, read_source, types_header
+from trepl.core.dtypes import dtype, float32
+from trepl.core.toolchain import CompileError, find_compiler
+
+# Without contraction and with wrapping integers, arithmetic equals NumPy's to the bit.
+_REQUIRED = ("-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-lm")
+# Each is used if the probe builds and loads with it. macOS has neither OpenMP nor libmvec.
+_OPTIONAL = (
+    ("-march=native",),
+    ("-fopenmp-simd",),
+    ("-fopenmp",),
+    ("-DLIBMVEC=1", "-lmvec"),
+    ("-ULIBMVEC", "-DLIBMVEC=2"),
+)
+
+
+def _usable_cores() -> int:
+    requested = os.environ.get("OMP_NUM_THREADS", "")
+    if requested.isdecimal() and int(requested):
+        return int(requested)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Threads:
+    """How many threads a kernel may use."""
+
+    wanted = _usable_cores()
+    forked = False
+
+    @classmethod
+    def count(cls) -> int:
+        return 1 if cls.forked else cls.wanted
+
+
+if hasattr(os, "register_at_fork"):
+    # OpenMP's workers do not survive a fork, and the child would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: setattr(Threads, "forked", True))
+
+
+def _load(file: str, compute: dtype, definitions: str, flags: tuple[str, ...]) -> ctypes.CDLL:
+    compiler = find_compiler("c")
+    assert compiler
+    parts = [
+        types_header(),
+        f"#define T_IS_FLOAT32 {int(compute is float32)}",
+        read_source(__package__, "kernels/math.h"),
+        arithmetic_header(compute),
+        read_source(__package__, "kernels/loop.h"),
+        definitions,
+        read_source(__package__, f"kernels/{file}"),
+    ]
+    return ctypes.CDLL(str(compiler.shared_library("\n".join(parts), flags)), os.RTLD_NOW)
+
+
+def _works(flags: tuple[str, ...]) -> bool:
+    try:
+        _load("probe.c", float32, "", flags)
+    except (CompileError, OSError):
+        return False
+    return True
+
+
+@cache
+def working_flags() -> tuple[str, ...] | None:
+    """None where no C can be built, and NumPy must serve."""
+    if os.name != "posix" or find_compiler("c") is None:
+        return None
+    everything = sum(_OPTIONAL, _REQUIRED)
+    if _works(everything):
+        return everything
+    flags: tuple[str, ...] = _REQUIRED
+    if not _works(flags):
+        return None
+    for option in _OPTIONAL:
+        if _works(flags + option):
+            flags += option
+    return flags
+
+
+def kernel(file: str, compute: dtype, definitions: str = "") -> Any:
+    """The library built from a file of kernels/, or None if NumPy must serve."""
+    flags = working_flags()
+    if flags is None:
+        return None
+    try:
+        return _load(file, compute, definitions, flags)
+    except (CompileError, OSError) as error:
+        warnings.warn(f"NumPy stands in for a kernel that did not build: {error}", stacklevel=1)
+        return None

@@ -1,0 +1,50 @@
+"""Stable sorting and top-k."""
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.view import View
+from trepl.cpu import portable
+from trepl.cpu.arrays import Array, array_of, operand_array
+
+_SHORT_ROW = 64
+
+
+def sort(values: View, indices: View, source: View, dim: int, descending: bool) -> None:
+    rows = operand_array(source.move_last(dim), dtypes.arithmetic_type(source.dtype))
+    count = indices.shape[dim]
+    packable = rows.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
+    order = (_packed_order if packable else _merged_order)(rows, count, descending)
+    array_of(indices.move_last(dim))[...] = order
+    portable.gather(values, source, dim, indices)
+
+
+def _merged_order(rows: Array, count: int, descending: bool) -> Array:
+    if not descending:
+        return rows.argsort(kind="stable")[..., :count]
+    # Reversing before and after keeps equal values in their first order.
+    order: Array = rows[..., ::-1].argsort(kind="stable")[..., ::-1]
+    return rows.shape[-1] - 1 - order[..., :count]  # type: ignore[no-any-return]
+
+
+def _packed_order(rows: Array, count: int, descending: bool) -> Array:
+    """Pack key and position in one integer: no two are equal, so NumPy's SIMD sort is stable."""
+    keys = _integer_keys(rows)
+    packed = np.left_shift(~keys if descending else keys, 32, dtype=np.int64, order="C")
+    packed |= np.arange(rows.shape[-1])
+    if count < rows.shape[-1]:
+        packed.partition(count - 1)
+        packed = packed[..., :count]
+    packed.sort()
+    packed &= 0xFFFFFFFF
+    return packed  # type: ignore[no-any-return]
+
+
+def _integer_keys(rows: Array) -> Array:
+    """int32 values in the same order as `rows`, with NaN last and the two zeros equal."""
+    if rows.dtype.kind != "f":
+        return rows.astype(np.int32, copy=False)
+    keys: Array = (rows + np.float32(0)).view(np.int32)
+    keys ^= (keys >> 31) & 0x7FFFFFFF
+    keys[np.isnan(rows)] = 0x7FFFFFFF
+    return keys

@@ -1,0 +1,151 @@
+"""Walking the graph from results to leaves."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine.aliasing import edge_of
+from trepl.engine.checks import size_mismatch
+from trepl.engine.describe import culprits
+from trepl.engine.grad_mode import set_grad_enabled
+from trepl.engine.graph import Edge, Leaf, Node, Output, mode
+from trepl.engine.tensor import Tensor
+
+Seed = tuple[Edge, Tensor]
+
+
+def seed(result: Tensor, gradient: Tensor | None) -> Seed:
+    """Where backward starts from `result`, and with what."""
+    edge = edge_of(result)
+    if edge is None:
+        rule = "the tensor does not require grad and does not have a grad_fn"
+        raise TensorError(f"{rule}: {culprits(tensor=result)}")
+    if gradient is None:
+        if result.numel() != 1:
+            rule = "a gradient can be left out only for a tensor of one element"
+            raise size_mismatch(rule, tensor=result)
+        return edge, result.new_ones(result.shape)
+    if not isinstance(gradient, Tensor) or gradient.device != result.device:
+        rule = "expected a gradient on the tensor's device"
+        raise TensorTypeError(f"{rule}: {culprits(tensor=result, gradient=gradient)}")
+    if gradient.shape != result.shape:
+        raise size_mismatch(tensor=result, gradient=gradient)
+    return edge, gradient
+
+
+def _leading_to(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
+    """The nodes that have to run for a gradient to reach one of `targets`."""
+    reached = {node for (node, _), _ in seeds}
+    unvisited = list(reached)
+    while unvisited:
+        for edge in unvisited.pop().inputs:
+            if edge and edge[0] not in reached:
+                reached.add(edge[0])
+                unvisited.append(edge[0])
+    ends = set(targets)
+    useful: set[Node] = set()
+    for node in sorted(reached, key=lambda node: node.age):
+        if any(edge and (edge in ends or edge[0] in useful) for edge in node.inputs):
+            useful.add(node)
+    return useful
+
+
+def _conformed(grad: Tensor, output: Output) -> Tensor:
+    """Undo the broadcasting, promotion and transfer that an input went through."""
+    view = grad._view
+    if view.shape != output.shape:
+        grad = grad.sum_to_size(output.shape)
+    if view.dtype is not output.dtype or view.storage.backend is not output.backend:
+        grad = grad.to(output.backend.device, output.dtype)
+    return grad
+
+
+def _hooked(grad: Tensor, node: Node, slot: int) -> Tensor:
+    for hook in list(node.hooks.get(slot, {}).values()):
+        changed = hook(grad)
+        if changed is None:
+            continue
+        if not isinstance(changed, Tensor) or Output.of(changed) != Output.of(grad):
+            rule = "a hook must keep the gradient's size, dtype and device"
+            raise TensorTypeError(f"{rule}: {culprits(grad=grad, result=changed)}", "backward")
+        grad = changed
+    return grad
+
+
+def _propagate(
+    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool
+) -> dict[Edge, Tensor]:
+    """The gradients at `targets`; by default, at each tensor that keeps its `.grad`."""
+    useful = None if targets is None else _leading_to(targets, seeds)
+    arrived: dict[Node, list[Tensor | None]] = {}
+    youngest: list[tuple[int, Node]] = []
+    found = {}
+
+    def is_wanted(edge: Edge | None) -> bool:
+        if edge is None or useful is None or targets is None:
+            return edge is not None
+        return edge[0] in useful or edge in targets
+
+    def deliver(edge: Edge, grad: Tensor) -> None:
+        node, slot = edge
+        if node not in arrived:
+            arrived[node] = [None] * len(node.outputs)
+            heapq.heappush(youngest, (-node.age, node))
+        grad = _conformed(grad, node.outputs[slot])
+        earlier = arrived[node][slot]
+        arrived[node][slot] = grad if earlier is None else earlier + grad
+
+    for edge, gradient in seeds:
+        deliver(edge, gradient)
+    while youngest:
+        _, node = heapq.heappop(youngest)
+        grads = arrived.pop(node)
+        for slot, grad in enumerate(grads):
+            if grad is not None:
+                grads[slot] = grad = _hooked(grad, node, slot) if node.hooks else grad
+                if slot in node.keepers if targets is None else (node, slot) in targets:
+                    found[node, slot] = grad
+        if useful is not None and node not in useful:
+            continue
+        wanted = [is_wanted(edge) for edge in node.inputs]
+        for target, want, grad in zip(
+            node.inputs, wanted, node.backward(grads, wanted), strict=True
+        ):
+            if target and want and grad is not None:
+                deliver(target, grad)
+        if not retain_graph:
+            node.release()
+    return found
+
+
+def _accumulate(tensor: Tensor, grad: Tensor) -> None:
+    if tensor._grad is None:
+        # A copy: the gradient may be expanded, or have reached another tensor too.
+        tensor._grad = tensor.new_empty(tensor.shape).copy_(grad)
+    elif mode.recording or tensor._grad.requires_grad:
+        tensor._grad = tensor._grad + grad
+    else:
+        tensor._grad.add_(grad)
+
+
+def gradients_at(
+    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
+) -> dict[Edge, Tensor]:
+    with set_grad_enabled(create_graph):
+        return _propagate(seeds, targets, create_graph if retain_graph is None else retain_graph)
+
+
+def accumulate_gradients(
+    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
+) -> None:
+    """No `.grad` changes until the whole walk has succeeded."""
+    found = gradients_at(seeds, targets, retain_graph, create_graph)
+    with set_grad_enabled(create_graph):
+        while found:
+            (node, slot), grad = found.popitem()
+            tensor = node.keepers[slot]()
+            if tensor is not None and tensor._node is not None:
+                _accumulate(tensor, grad)
+                hooks = node.after_accumulating.values() if isinstance(node, Leaf) else ()
+                for hook in list(hooks):
+                    hook(tensor)

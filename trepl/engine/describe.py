@@ -1,0 +1,33 @@
+"""How tensors are named, under their values and in errors."""
+
+import reprlib
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.strides import Shape
+from trepl.engine.tensor import Tensor
+
+
+def size_text(shape: Shape) -> str:
+    return "x".join(map(str, shape)) or "()"
+
+
+def type_name(element: dtype, on_gpu: bool) -> str:
+    if on_gpu and element is dtypes.float32:
+        return "torch.CudaTensor"
+    return f"torch.{'Cuda' * on_gpu}{element._torch7_name}Tensor"
+
+
+def describe(value: object) -> str:
+    """`torch.DoubleTensor of size 2x3` for a tensor; a short repr for anything else."""
+    if not isinstance(value, Tensor):
+        if value is None or isinstance(value, int | float | dtype):
+            return reprlib.repr(value)
+        return f"{type(value).__name__} {reprlib.repr(value)}"
+    place = f" on {value.device}" if value.device.index else ""
+    return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
+
+
+def culprits(**arguments: object) -> str:
+    """The last part of an error message: `input is torch.FloatTensor of size 3, dim is 2`."""
+    return ", ".join(f"{name} is {describe(value)}" for name, value in arguments.items())

@@ -1,0 +1,148 @@
+"""Random generators: a seed, and a position in a back end's stream."""
+
+from __future__ import annotations
+
+import os
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend, RandomStream
+from trepl.core.devices import device as Device
+from trepl.core.errors import TensorTypeError, TensorValueError, blaming
+from trepl.engine import primitives
+from trepl.engine.backends import CPU, DeviceLike, backend_for
+from trepl.engine.describe import culprits
+from trepl.engine.tensor import Tensor, wrap
+
+_PYTORCH_DEFAULT_SEED = 67280421310721
+
+
+def _fresh_seed() -> int:
+    return int.from_bytes(os.urandom(8))
+
+
+def _checked_seed(seed: int) -> int:
+    if not -(2**63) <= int(seed) < 2**64:
+        raise TensorValueError(f"a seed must fit 64 bits: {culprits(seed=seed)}", "manual_seed")
+    return int(seed) % 2**64
+
+
+class Generator:
+    """A source of random numbers for one device. On the CPU it gives PyTorch's own numbers."""
+
+    __module__ = "trepl"
+
+    def __init__(self, device: DeviceLike = "cpu") -> None:
+        self._backend = backend_for(device)
+        self._seed = _PYTORCH_DEFAULT_SEED
+        self._started: RandomStream | None = None
+
+    @property
+    def _stream(self) -> RandomStream:
+        if self._started is None:
+            self._started = self._backend.random_stream(self._seed)
+        return self._started
+
+    @property
+    def device(self) -> Device:
+        return self._backend.device
+
+    def manual_seed(self, seed: int) -> Generator:
+        """Start again from `seed`."""
+        self._seed, self._started = _checked_seed(seed), None
+        return self
+
+    def seed(self) -> int:
+        """Start again from an unpredictable seed, which is returned."""
+        return self.manual_seed(_fresh_seed())._seed
+
+    def initial_seed(self) -> int:
+        """The last seed."""
+        return self._seed
+
+    def get_state(self) -> Tensor:
+        """The seed and the position, as bytes on the CPU."""
+        state = self._seed.to_bytes(8, "little") + self._stream.save()
+        return wrap(primitives.from_host(np.frombuffer(state, np.uint8), dtypes.uint8, CPU))
+
+    def set_state(self, new_state: Tensor) -> Generator:
+        """Go back to what `get_state` gave."""
+        if not isinstance(new_state, Tensor) or new_state.dtype is not dtypes.uint8:
+            rule = "expected a torch.ByteTensor"
+            raise TensorTypeError(f"{rule}: {culprits(new_state=new_state)}", "set_state")
+        state = primitives.to_host(new_state._view).tobytes()
+        with blaming("set_state"):
+            self._stream.restore(state[8:])
+        self._seed = int.from_bytes(state[:8], "little")
+        return self
+
+    def __getstate__(self) -> tuple[Device, Tensor]:
+        return self.device, self.get_state()
+
+    def __setstate__(self, state: tuple[Device, Tensor]) -> None:
+        Generator.__init__(self, state[0])
+        self.set_state(state[1])
+
+    def __repr__(self) -> str:
+        return f"<torch.Generator on {self.device}, seed {self._seed}>"
+
+
+default_generator = Generator().manual_seed(_fresh_seed())
+
+
+class _GpuDefaults:
+    """Made when a GPU first draws, so that seeding never opens a device."""
+
+    seed = _fresh_seed()
+    generators: dict[Backend, Generator] = {}  # noqa: RUF012
+
+
+def default_for(backend: Backend) -> Generator:
+    if backend is CPU:
+        return default_generator
+    if backend not in _GpuDefaults.generators:
+        _GpuDefaults.generators[backend] = Generator(backend.device).manual_seed(_GpuDefaults.seed)
+    return _GpuDefaults.generators[backend]
+
+
+def stream_for(backend: Backend, generator: Generator | None) -> RandomStream:
+    if generator is None:
+        return default_for(backend)._stream
+    if not isinstance(generator, Generator) or generator._backend is not backend:
+        rule = f"expected a Generator on {backend.device}"
+        raise TensorTypeError(f"{rule}: generator is {generator!r}")
+    return generator._stream
+
+
+def manual_seed_all(seed: int) -> None:
+    """Seed the default generator of every GPU."""
+    _GpuDefaults.seed = _checked_seed(seed)
+    for generator in _GpuDefaults.generators.values():
+        generator.manual_seed(seed)
+
+
+def manual_seed(seed: int) -> Generator:
+    """Seed the default generator of every device, and return the CPU's."""
+    manual_seed_all(seed)
+    return default_generator.manual_seed(seed)
+
+
+def seed() -> int:
+    """Seed every device unpredictably, and return the seed."""
+    return manual_seed(_fresh_seed()).initial_seed()
+
+
+def initial_seed() -> int:
+    """The last seed of the CPU's default generator."""
+    return default_generator.initial_seed()
+
+
+def get_rng_state() -> Tensor:
+    """The state of the CPU's default generator."""
+    return default_generator.get_state()
+
+
+def set_rng_state(new_state: Tensor) -> None:
+    """Put the CPU's default generator back to what `get_rng_state` gave."""
+    default_generator.set_state(new_state)

@@ -1,0 +1,51 @@
+"""The default dtype and device, and the number of threads."""
+
+from trepl.core.devices import device as Device
+from trepl.core.dtypes import dtype as DType
+from trepl.cpu.compiler import Threads
+from trepl.engine import checks
+from trepl.engine.backends import DeviceLike
+from trepl.engine.registry import function
+from trepl.engine.settings import Defaults, chosen_backend, default_place
+
+
+@function()
+def get_default_dtype() -> DType:
+    """The dtype of floats that name none."""
+    return Defaults.float_type
+
+
+@function()
+def set_default_dtype(d: DType) -> None:
+    """Choose the dtype of floats that name none."""
+    if not isinstance(d, DType) or not d.is_floating_point:
+        raise checks.wrong_kind(checks.FLOATS, d=d)
+    Defaults.float_type = d
+
+
+@function()
+def get_default_device() -> Device:
+    """Where this thread makes tensors that name no device."""
+    return chosen_backend(None).device
+
+
+@function()
+def set_default_device(device: DeviceLike | None) -> None:
+    """Choose where this thread makes tensors that name no device; None is the CPU."""
+    place = Device("cpu" if device is None else device)
+    chosen_backend(place)
+    default_place.device = place
+
+
+@function()
+def get_num_threads() -> int:
+    """How many threads a large CPU operation may use."""
+    return Threads.count()
+
+
+@function()
+def set_num_threads(threads: int) -> None:
+    """Choose how many threads a large CPU operation may use. Matrix products follow NumPy's BLAS."""
+    count = checks.integer(threads, "threads")
+    checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", threads=threads)
+    Threads.wanted = count

@@ -1,0 +1,194 @@
+"""A tensor's own part in autograd: `requires_grad`, `grad`, `backward` and hooks."""
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine import backward as walk
+from trepl.engine import checks
+from trepl.engine.aliasing import edge_of, node_of
+from trepl.engine.describe import culprits
+from trepl.engine.graph import Edge, Hook, Leaf, Node, Output
+from trepl.engine.ops.storage import repoint
+from trepl.engine.registry import attribute, method, op, setter
+from trepl.engine.tensor import Tensor, wrap
+
+
+class RemovableHandle:
+    """Undoes the registration of a hook, by `remove()` or at the end of a `with` block."""
+
+    _ids = itertools.count()
+
+    def __init__(self, hooks: dict[int, Any], hook: Callable[..., Any]) -> None:
+        checks.require(callable(hook), "expected a function", hook=hook)
+        self._hooks = hooks
+        self.id = next(self._ids)
+        hooks[self.id] = hook
+
+    def remove(self) -> None:
+        self._hooks.pop(self.id, None)
+
+    def __enter__(self) -> "RemovableHandle":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
+
+
+def required_edge(tensor: Tensor, name: str = "input") -> Edge:
+    edge = edge_of(tensor)
+    if edge is None:
+        raise TensorError(f"the tensor does not require grad: {culprits(**{name: tensor})}")
+    return edge
+
+
+@attribute
+def requires_grad(input: Tensor) -> bool:
+    """Whether operations on this tensor are recorded for `backward`."""
+    return node_of(input) is not None
+
+
+@setter("requires_grad")
+def _set_requires_grad(input: Tensor, requires_grad: bool) -> None:
+    input.requires_grad_(requires_grad)
+
+
+@method()
+def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
+    """Start or stop recording the operations on this leaf."""
+    if not isinstance(requires_grad, bool):
+        raise TensorTypeError(f"expected a boolean: {culprits(requires_grad=requires_grad)}")
+    node = node_of(input)
+    if requires_grad and node is None:
+        if not input.is_floating_point():
+            raise TensorTypeError(f"only floats can require gradients: {culprits(input=input)}")
+        input._node, input._slot = Leaf(input), 0
+        input._base, input._outside_graph = None, False
+    elif not requires_grad:
+        if not input.is_leaf:
+            raise TensorError(f"only a leaf can stop; use detach(): {culprits(input=input)}")
+        input._node = None
+    return input
+
+
+@attribute
+def grad_fn(input: Tensor) -> Node | None:
+    """The step of backward that belongs to the operation that made this tensor."""
+    node = node_of(input)
+    return None if isinstance(node, Leaf) else node
+
+
+@attribute
+def is_leaf(input: Tensor) -> bool:
+    """Whether no recorded operation made this tensor."""
+    return input.grad_fn is None
+
+
+@attribute
+def grad(input: Tensor) -> Tensor | None:
+    """The sum of the gradients that `backward` has left here."""
+    return input._grad
+
+
+@setter("grad")
+def _set_grad(input: Tensor, grad: Tensor | None) -> None:
+    if grad is not None:
+        checks.same_type(input=input, grad=grad)
+        if grad.shape != input.shape:
+            raise checks.size_mismatch(input=input, grad=grad)
+    input._grad = grad
+
+
+@attribute
+def data(input: Tensor) -> Tensor:
+    """The same memory, outside autograd."""
+    return wrap(input._view)
+
+
+@setter("data")
+def _set_data(input: Tensor, data: Tensor) -> None:
+    if input.requires_grad:
+        checks.require_kind(checks.FLOATS, data=data)
+    if not input.is_leaf and Output.of(input) != Output.of(data):
+        rule = "only a leaf can take data of another size, dtype or device"
+        raise TensorTypeError(f"{rule}: {culprits(input=input, data=data)}")
+    repoint(input, data._view)
+
+
+@op()
+def detach(input: Tensor) -> Tensor:
+    """The same memory, outside autograd."""
+    return wrap(input._view)
+
+
+@method()
+def detach_(input: Tensor) -> Tensor:
+    """Leave the graph and become a leaf."""
+    input._node = input._base = None
+    return input
+
+
+@method()
+def retain_grad(input: Tensor) -> None:
+    """Have `backward` fill `.grad` here too, though this is no leaf."""
+    node, slot = required_edge(input)
+    node.keepers[slot] = weakref.ref(input)
+
+
+@attribute
+def retains_grad(input: Tensor) -> bool:
+    """Whether `retain_grad` was called."""
+    node = input._node
+    return node is not None and input._slot in node.keepers and not isinstance(node, Leaf)
+
+
+@method()
+def register_hook(input: Tensor, hook: Hook) -> RemovableHandle:
+    """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
+    node, slot = required_edge(input)
+    return RemovableHandle(node.hooks.setdefault(slot, {}), hook)
+
+
+@method()
+def register_post_accumulate_grad_hook(
+    input: Tensor, hook: Callable[[Tensor], object]
+) -> RemovableHandle:
+    """Call `hook` with this leaf each time that its `.grad` has been added to."""
+    node, _ = required_edge(input)
+    if not isinstance(node, Leaf):
+        raise TensorError(f"expected a leaf: {culprits(input=input)}")
+    return RemovableHandle(node.after_accumulating, hook)
+
+
+def target_edges(inputs: Tensor | Sequence[Tensor]) -> list[Edge]:
+    named = checks.tensor_list([inputs] if isinstance(inputs, Tensor) else list(inputs), "inputs")
+    return [required_edge(tensor, name) for name, tensor in named.items()]
+
+
+def run_backward(
+    seeds: Sequence[walk.Seed],
+    retain_graph: bool | None,
+    create_graph: bool,
+    inputs: Tensor | Sequence[Tensor] | None,
+) -> None:
+    targets = None
+    if inputs is not None:
+        inputs = [inputs] if isinstance(inputs, Tensor) else list(inputs)
+        targets = set(target_edges(inputs))
+        for tensor in inputs:
+            tensor.retain_grad()
+    walk.accumulate_gradients(seeds, targets, retain_graph, create_graph)
+
+
+@method()
+def backward(
+    input: Tensor,
+    gradient: Tensor | None = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Tensor | Sequence[Tensor] | None = None,
+) -> None:
+    """Add this tensor's gradient to the `.grad` of each leaf behind it, or of `inputs` alone."""
+    run_backward([walk.seed(input, gradient)], retain_graph, create_graph, inputs)

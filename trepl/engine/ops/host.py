@@ -1,0 +1,142 @@
+"""Tensors as Python numbers, lists, text and NumPy arrays, and back."""
+
+import builtins
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
+from trepl.core.strides import span
+from trepl.core.view import Storage, View
+from trepl.engine import parsing, primitives, text
+from trepl.engine.aliasing import tracked
+from trepl.engine.backends import CPU
+from trepl.engine.describe import culprits
+from trepl.engine.registry import function, method, op
+from trepl.engine.tensor import Tensor, wrap
+
+
+@method()
+def tolist(input: Tensor) -> Any:
+    """The elements as nested lists of Python numbers."""
+    array = primitives.to_host(input._view)
+    return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
+
+
+@method()
+def item(input: Tensor) -> Any:
+    """The one element, as a Python number."""
+    view = input._view
+    if view.numel != 1:
+        raise SizeError(f"only a tensor of one element is a number: {culprits(input=input)}")
+    value = primitives.to_host(view).item()
+    return float(value) if view.dtype is dtypes.bfloat16 else value
+
+
+@op()
+def is_nonzero(input: Tensor) -> bool:
+    """Whether the one element is not zero."""
+    if input._view.numel != 1:
+        rule = "the truth of a tensor is ambiguous unless it has one element; use any() or all()"
+        raise SizeError(f"{rule}: {culprits(input=input)}")
+    return bool(input.item())
+
+
+@method()
+def __bool__(input: Tensor) -> bool:
+    """See `is_nonzero`."""
+    return is_nonzero(input)
+
+
+@method()
+def __int__(input: Tensor) -> int:
+    """The one element, truncated."""
+    return int(input.item())
+
+
+@method()
+def __float__(input: Tensor) -> float:
+    """The one element."""
+    return float(input.item())
+
+
+@method()
+def __index__(input: Tensor) -> int:
+    """The one element of an integer tensor."""
+    if input.is_floating_point() or input._view.numel != 1:
+        raise TensorTypeError(f"only one integer can serve as an index: {culprits(input=input)}")
+    return int(input.item())
+
+
+@method()
+def __contains__(input: Tensor, element: Any) -> bool:
+    """Whether any element equals `element`."""
+    return bool(input.eq(element).any())
+
+
+@method()
+def __repr__(input: Tensor) -> str:
+    """The values, then the type and size."""
+    return text.tensor_text(input)
+
+
+@method()
+def __str__(input: Tensor) -> str:
+    """As `repr`, but a 0-d tensor is the bare number."""
+    return repr(input) if input._view.shape else text.bare_number(input)
+
+
+@method()
+def __format__(input: Tensor, format_spec: str) -> str:
+    """A 0-d tensor takes the formats of its number."""
+    if not format_spec:
+        return str(input)
+    if input._view.shape:
+        raise TensorTypeError(f"only a 0-d tensor takes a format: {culprits(input=input)}")
+    return builtins.format(input.item(), format_spec)
+
+
+@method()
+def numpy(input: Tensor, *, force: bool = False) -> NDArray[Any]:
+    """The same memory as a NumPy array. `force` detaches, and copies from a GPU."""
+    if force:
+        input = input.detach().cpu()
+    if input.is_cuda:
+        raise TensorTypeError(f"NumPy cannot see a GPU; call cpu() first: {culprits(input=input)}")
+    if tracked(input):
+        raise TensorError(f"the tensor requires grad; call detach() first: {culprits(input=input)}")
+    return primitives.to_host(input._view).view()
+
+
+@method()
+def __array__(input: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    """See `numpy`."""
+    return np.array(input.numpy(), dtype, copy=copy)
+
+
+@function()
+def from_numpy(ndarray: NDArray[Any]) -> Tensor:
+    """A CPU tensor on the array's own memory."""
+    if not isinstance(ndarray, np.ndarray):
+        raise TensorTypeError(f"expected a NumPy array: {culprits(ndarray=ndarray)}")
+    element = parsing.dtype_of(ndarray)
+    if not ndarray.size:
+        return wrap(primitives.allocate(ndarray.shape, element, CPU))
+    if not is_shareable(ndarray):
+        rule = (
+            "the array is read-only, reversed, unaligned or byte-swapped; use torch.tensor to copy"
+        )
+        raise TensorValueError(f"{rule}: {culprits(ndarray=ndarray)}")
+    strides = tuple(abs(stride) // element.itemsize for stride in ndarray.strides)
+    nbytes = span(ndarray.shape, strides) * element.itemsize
+    first = ndarray[(*[slice(1)] * ndarray.ndim, ...)].reshape(1).view(np.uint8)
+    buffer = np.lib.stride_tricks.as_strided(first, (nbytes,), (1,))
+    return wrap(View(Storage(CPU, buffer, nbytes), element, ndarray.shape, strides))
+
+
+def is_shareable(array: NDArray[Any]) -> bool:
+    steps = [stride for size, stride in zip(array.shape, array.strides, strict=True) if size > 1]
+    plain = array.flags.writeable and array.flags.aligned and array.dtype.isnative
+    return plain and all(step >= 0 and step % array.itemsize == 0 for step in steps)

@@ -1,0 +1,67 @@
+"""Python's operators on tensors."""
+
+import numpy as np
+
+from trepl.core.errors import TensorError
+from trepl.engine.ops import arithmetic, comparison, logic, products  # noqa: F401
+from trepl.engine.promotion import Operand
+from trepl.engine.registry import FUNCTIONS, Function, publish
+from trepl.engine.tensor import Tensor
+
+_OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
+
+
+def _operator(special: str, name: str, compute: Function, reflected: bool = False) -> None:
+    def operator(input: Tensor, other: Operand) -> Tensor:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
+        try:
+            return compute(other, input) if reflected else compute(input, other)  # type: ignore[no-any-return]
+        except TensorError as error:
+            error._blame(name)
+            raise
+
+    operator.__name__ = operator.__qualname__ = special
+    operator.__doc__ = f"See `{name}`."
+    publish([special], operator, function=False)
+
+
+def _arithmetic(special: str, name: str, compute: Function | None = None) -> None:
+    """Given a record, the operator goes straight to it: these are the hottest calls there are."""
+    _operator(f"__{special}__", name, compute or FUNCTIONS[name])
+    _operator(f"__r{special}__", name, compute or FUNCTIONS[name], reflected=True)
+    if in_place := getattr(Tensor, f"{name}_", None):
+        _operator(f"__i{special}__", f"{name}_", in_place)
+
+
+_arithmetic("add", "add", arithmetic.ADD)
+_arithmetic("sub", "sub")
+_arithmetic("mul", "mul", arithmetic.MUL)
+_arithmetic("truediv", "div", arithmetic.DIV)
+_arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
+_arithmetic("mod", "remainder", arithmetic.REMAINDER)
+_arithmetic("pow", "pow")
+_arithmetic("matmul", "matmul")
+_arithmetic("and", "bitwise_and", logic.AND)
+_arithmetic("or", "bitwise_or", logic.OR)
+_arithmetic("xor", "bitwise_xor", logic.XOR)
+_arithmetic("lshift", "bitwise_left_shift", logic.LEFT_SHIFT)
+_arithmetic("rshift", "bitwise_right_shift", logic.RIGHT_SHIFT)
+
+for _relation in (
+    comparison.EQ,
+    comparison.NE,
+    comparison.LT,
+    comparison.LE,
+    comparison.GT,
+    comparison.GE,
+):
+    _operator(f"__{_relation.name}__", _relation.name, _relation)
+
+for _special, _name in {
+    "neg": "neg",
+    "pos": "positive",
+    "abs": "abs",
+    "invert": "bitwise_not",
+}.items():
+    publish([f"__{_special}__"], FUNCTIONS[_name], function=False)

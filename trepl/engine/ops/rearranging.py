@@ -1,0 +1,205 @@
+"""Copies with the elements reversed, rolled, repeated or masked by position."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from trepl.core.strides import replaced
+from trepl.engine import checks, primitives
+from trepl.engine.checks import Dims, Sizes, integer, integers, spread, wrap_dim, wrap_dims
+from trepl.engine.layouts import contiguous_format
+from trepl.engine.ops.joining import cat
+from trepl.engine.ops.selections import along_line, read
+from trepl.engine.registry import function, method, op
+from trepl.engine.tensor import Tensor, wrap
+
+
+def positions(count: int, like: Tensor) -> Tensor:
+    """0, 1, 2... on the device of `like`."""
+    return wrap(primitives.iota(count, like._view.storage.backend))
+
+
+def positions_along(dim: int, like: Tensor) -> Tensor:
+    """Each element's position along `dim`, ready to broadcast against `like`."""
+    size = like._view.shape[dim]
+    return positions(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))
+
+
+@op()
+def flip(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
+    """A copy with the given dimensions reversed."""
+    result = input
+    for dim in wrap_dims(spread(order, dims, "dims"), input):
+        size = input._view.shape[dim] if input.ndim else 1
+        if size > 1:
+            result = read(
+                "flip", result, along_line(result, dim, size - 1 - positions(size, input))
+            )
+    return input.clone() if result is input else result
+
+
+@op()
+def fliplr(input: Tensor) -> Tensor:
+    """A copy with dimension 1 reversed."""
+    checks.require_min_rank(2, input=input)
+    return input.flip(1)
+
+
+@op()
+def flipud(input: Tensor) -> Tensor:
+    """A copy with dimension 0 reversed."""
+    checks.require_min_rank(1, input=input)
+    return input.flip(0)
+
+
+@op()
+def roll(input: Tensor, shifts: Sizes, dims: Dims = None) -> Tensor:
+    """Shift along dimensions, or through the flattened tensor; what leaves comes in again."""
+    amounts, axes = integers(shifts, "shifts"), () if dims is None else integers(dims, "dims")
+    if not axes and len(amounts) == 1:
+        return roll(input.flatten(), amounts, 0).view(input.shape)
+    rule = "expected a shift for each dimension"
+    checks.require(amounts and len(amounts) == len(axes), rule, shifts=shifts, dims=dims)
+    for shift, dim in zip(amounts, axes, strict=True):
+        size = input.size(dim)
+        moved = shift % size if size else 0
+        input = cat(input.split([size - moved, moved], dim)[::-1], dim)
+    return input
+
+
+@op()
+def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
+    """Turn by `k` right angles, from the first of `dims` towards the second."""
+    checks.require_min_rank(2, input=input)
+    checks.require(len(dims) == 2, "expected two dimensions", dims=dims)
+    first, second = wrap_dims(dims, input)
+    turns = integer(k, "k") % 4
+    flipped = input.flip(((), (second,), (first, second), (first,))[turns])
+    return flipped.transpose(first, second) if turns % 2 else flipped
+
+
+@method()
+def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tensor:
+    """Copies of the whole tensor side by side, so many along each dimension."""
+    times = checks.check_shape(spread(counts, repeats, "repeats"))
+    rule = "expected a count for each dimension"
+    checks.require_size(len(times) >= input.ndim, rule, input=input, repeats=times)
+    shape = (1,) * (len(times) - input.ndim) + input._view.shape
+    # Each dimension is split into copies and positions. Sizes of 1 are left out, to stay under 64.
+    pairs = [
+        pair
+        for count, size in zip(times, shape, strict=True)
+        for pair in ((1, count), (size, size))
+    ]
+    pairs = [(before, after) for before, after in pairs if after != 1]
+    stretched = input.reshape([each for each, _ in pairs]).expand([each for _, each in pairs])
+    result_shape = [count * size for count, size in zip(times, shape, strict=True)]
+    return stretched.clone(memory_format=contiguous_format).view(result_shape)
+
+
+@op()
+def tile(input: Tensor, *counts: Sizes, dims: Sizes | None = None) -> Tensor:
+    """`repeat`, with a count of 1 for the leading dimensions that get none."""
+    times = spread(counts, dims, "dims")
+    return input.repeat((1,) * (input.ndim - len(times)) + times)
+
+
+@op()
+def repeat_interleave(
+    input: Tensor,
+    repeats: Tensor | int | None = None,
+    dim: int | None = None,
+    *,
+    output_size: int | None = None,
+) -> Tensor:
+    """Each slice along `dim`, or each element, so many times in a row.
+
+    Given counts alone, it repeats their positions.
+    """
+    if repeats is None:
+        input, repeats = positions(input.numel(), input).to(input.dtype), input
+    if dim is None:
+        input, dim = input.flatten(), 0
+    size, dim = input.size(dim), wrap_dim(dim, input)
+    if isinstance(repeats, Tensor):
+        checks.require_kind(checks.INTEGERS, repeats=repeats)
+        checks.require_rank((0, 1), repeats=repeats)
+    if not isinstance(repeats, Tensor) or repeats.numel() == 1:
+        count = integer(repeats if isinstance(repeats, int) else repeats.item(), "repeats")
+        checks.require(count >= 0, "repeats cannot be negative", repeats=count)
+        stretched = input.unsqueeze(dim + 1).expand(replaced(input._view.shape, dim, size, count))
+        result = stretched.clone(memory_format=contiguous_format).flatten(dim, dim + 1)
+    else:
+        if len(repeats) != size:
+            raise checks.size_mismatch(
+                "expected a count for each slice", input=input, repeats=repeats
+            )
+        checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
+        ends = repeats.to(input.device).cumsum(0)
+        total = int(ends[-1]) if size else 0
+        # A slice starts where the one before it ends; several may start at one place.
+        starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(size))
+        result = read("repeat_interleave", input, along_line(input, dim, starts[:-1].cumsum(0)))
+    if output_size not in (None, result.shape[dim]):
+        raise checks.size_mismatch(result=result, output_size=output_size)
+    return result
+
+
+def _above_diagonal(input: Tensor, diagonal: int) -> Tensor:
+    checks.require_min_rank(2, input=input)
+    rows, columns = input._view.shape[-2:]
+    offset = max(-rows, min(diagonal, columns))
+    return positions(columns, input) - positions(rows, input).unsqueeze(1) > offset
+
+
+@op(out=True, in_place=True)
+def tril(input: Tensor, diagonal: int = 0) -> Tensor:
+    """Each matrix with zeros above a diagonal."""
+    return input.masked_fill(_above_diagonal(input, integer(diagonal, "diagonal")), 0)
+
+
+@op(out=True, in_place=True)
+def triu(input: Tensor, diagonal: int = 0) -> Tensor:
+    """Each matrix with zeros below a diagonal."""
+    return input.masked_fill(~_above_diagonal(input, integer(diagonal, "diagonal") - 1), 0)
+
+
+@op()
+def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """Square matrices of zeros, each with one of the input's last rows on a diagonal."""
+    size = input.size(-1) + abs(integer(offset, "offset"))
+    result = input.new_zeros((*input._view.shape[:-1], size, size))
+    result.diagonal(offset, -2, -1).copy_(input)
+    return result.movedim((-2, -1), (dim1, dim2)).contiguous()
+
+
+@op(out=True)
+def diag(input: Tensor, diagonal: int = 0) -> Tensor:
+    """A vector as a diagonal matrix, or a copy of a matrix's diagonal."""
+    checks.require_rank((1, 2), input=input)
+    return diag_embed(input, diagonal) if input.ndim == 1 else input.diagonal(diagonal).clone()
+
+
+@method()
+def fill_diagonal_(input: Tensor, fill_value: float) -> Tensor:
+    """Set the main diagonal of a matrix."""
+    checks.require_rank(2, input=input)
+    input.diagonal().fill_(fill_value)
+    return input
+
+
+@function()
+def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+    """For each vector, a grid of its values along its own dimension. "xy" swaps the first two."""
+    named = checks.tensor_list(
+        tensors[0] if len(tensors) == 1 and isinstance(tensors[0], Sequence) else tensors
+    )
+    checks.one_of((None, "ij", "xy"), indexing=indexing)
+    checks.same_type(**named)
+    checks.require_rank((0, 1), **named)
+    shape = [vector.numel() for vector in named.values()]
+    grids = [
+        vector.reshape(replaced((1,) * len(shape), dim, shape[dim])).expand(shape)
+        for dim, vector in enumerate(named.values())
+    ]
+    swapped = indexing == "xy" and len(grids) > 1
+    return tuple(grid.transpose(0, 1) if swapped else grid for grid in grids)

@@ -1,0 +1,153 @@
+"""Sorting, and the values that stand at given ranks. NaN is the greatest."""
+
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.errors import SizeError
+from trepl.core.strides import replaced
+from trepl.engine import checks, primitives
+from trepl.engine.aliasing import record
+from trepl.engine.checks import integer, wrap_dim
+from trepl.engine.describe import culprits
+from trepl.engine.ops.rearranging import positions_along
+from trepl.engine.ops.reductions import record_picked, require_elements, without_dims
+from trepl.engine.ops.selections import as_vector_if_scalar
+from trepl.engine.registry import op
+from trepl.engine.return_types import named_results
+from trepl.engine.tensor import Tensor, wrap
+
+MAX_TOPK_SLICE = 2**31 - 1
+
+_SORT, _TOPK, _KTHVALUE, _MEDIAN, _MODE = map(
+    named_results, ("sort", "topk", "kthvalue", "median", "mode")
+)
+
+
+def _length(input: Tensor, dim: int) -> int:
+    return input._view.shape[dim] if input.ndim else 1
+
+
+def _first(
+    operation: str, input: Tensor, dim: int, count: int, descending: bool
+) -> tuple[Tensor, Tensor]:
+    """The first `count` of the sorted order."""
+    source, backend = as_vector_if_scalar(input._view), input._view.storage.backend
+    if not input.ndim:
+        return input.clone(), input.new_zeros((), dtype=dtypes.int64)
+    values = primitives.allocate(replaced(source.shape, dim, count), source.dtype, backend)
+    indices = primitives.allocate(values.shape, dtypes.int64, backend)
+    if values.numel:
+        backend.sort(values, indices, source, dim, bool(descending))
+    return record_picked(operation, wrap(values), input, dim, wrap(indices)), wrap(indices)
+
+
+@op(out=True)
+def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
+    """The sorted values along a dimension, and where each stood. It is always stable."""
+    dim = wrap_dim(dim, input)
+    return _SORT(*_first("sort", input, dim, _length(input, dim), descending))
+
+
+@op()
+def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+    """The positions that would sort along a dimension."""
+    return sort(input.detach(), dim, descending).indices  # type: ignore[no-any-return]
+
+
+@op(out=True)
+def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    """The `k` greatest or least values along a dimension, in order, and where each stood."""
+    dim, k = wrap_dim(dim, input), integer(k, "k")
+    length = _length(input, dim)
+    if length > MAX_TOPK_SLICE:
+        rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
+        raise SizeError(f"{rule}: {culprits(input=input, dim=dim)}")
+    checks.require_size(0 <= k <= length, "k is out of range", input=input, k=k, dim=dim)
+    return _TOPK(*_first("topk", input, dim, k, largest))
+
+
+def _at(input: Tensor, dim: int, indices: Tensor, keepdim: bool) -> tuple[Tensor, Tensor]:
+    values = input.gather(dim, indices)
+    return without_dims(values, (dim,), keepdim), without_dims(indices, (dim,), keepdim)
+
+
+def _ranked(input: Tensor, dim: int, rank: int) -> Tensor:
+    """Where the element of that rank stands, with `dim` kept."""
+    order = _first("sort", input.detach(), dim, rank + 1, descending=False)[1]
+    return order.narrow(dim, rank, 1).contiguous() if input.ndim else order
+
+
+@op(out=True)
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    """The `k`th least value along a dimension, counting from 1, and where it stands."""
+    dim, k = wrap_dim(dim, input), integer(k, "k")
+    checks.require_kind(checks.NUMBERS, input=input)
+    require_elements(input, (dim,))
+    checks.require_size(1 <= k <= _length(input, dim), "k is out of range", input=input, k=k)
+    return _KTHVALUE(*_at(input, dim, _ranked(input, dim, k - 1), keepdim))
+
+
+@op(out=True)
+def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """The lower middle value; along `dim`, also where it stands. NaN if there is one."""
+    checks.require_kind(checks.NUMBERS, input=input)
+    if dim is None:
+        if not input.numel():
+            checks.require_size(input.is_floating_point(), "there are no elements", input=input)
+            return input.mean()
+        value = median(input.detach().flatten(), 0).values
+        if not input.requires_grad:
+            return value
+        ties = (input == value) | (input.isnan() & value.isnan())
+        return record(
+            "median", value, (input,), (lambda grad, ties: grad / ties.sum() * ties,), ties=ties
+        )
+    dim = wrap_dim(dim, input)
+    require_elements(input, (dim,))
+    has_nan, first_nan = input.isnan().max(dim, keepdim=True)
+    middle = _ranked(input, dim, (_length(input, dim) - 1) // 2)
+    return _MEDIAN(*_at(input, dim, first_nan.where(has_nan, middle), keepdim))
+
+
+@op(out=True)
+def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
+    """The least of the most frequent values along a dimension, and where it last stands."""
+    dim = wrap_dim(dim, input)
+    require_elements(input, (dim,))
+    ordered, order = sort(input.detach(), dim)
+    if input.ndim:
+        places = positions_along(dim, input)
+        run_starts = places.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
+        order = order.gather(dim, (places - run_starts).argmax(dim, keepdim=True))
+    return _MODE(*_at(input, dim, order, keepdim))
+
+
+@op(out=True)
+def quantile(
+    input: Tensor,
+    q: float | Tensor,
+    dim: int | None = None,
+    keepdim: bool = False,
+    *,
+    interpolation: str = "linear",
+) -> Tensor:
+    """The values below which the fractions `q` of the elements lie; several `q` come first."""
+    checks.require_kind(checks.FLOATS, input=input)
+    checks.require_size(input.numel(), "there are no elements", input=input)
+    checks.one_of(("linear", "lower", "higher", "midpoint", "nearest"), interpolation=interpolation)
+    fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
+    checks.same_type(input=input, q=fractions)
+    checks.require_rank((0, 1), q=fractions)
+    checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
+    shape = input.sum(dim, keepdim).shape
+    rows = input.flatten() if dim is None or not input.ndim else input.movedim(dim, -1)
+    ordered, last = sort(rows).values, rows.size(-1) - 1
+    # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
+    ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype) * last
+    ranks = ranks.masked_fill(rows.isnan().any(-1, keepdim=True), last)
+    rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
+    result = ordered.gather(-1, rounded.long())
+    if interpolation in ("linear", "midpoint"):
+        weight = (ranks - rounded.detach()).to(input.dtype) if interpolation == "linear" else 0.5
+        result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
+    return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]

@@ -1,0 +1,156 @@
+"""Changing, in place, which memory a tensor shows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core import strides as layout
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.view import Storage, View
+from trepl.engine import checks, primitives
+from trepl.engine.aliasing import check_writable_in_graph, node_of
+from trepl.engine.checks import Sizes
+from trepl.engine.describe import culprits
+from trepl.engine.grad_mode import enable_grad
+from trepl.engine.graph import Leaf, Output, mode
+from trepl.engine.ops import views, windows
+from trepl.engine.registry import method, publish_in_place
+from trepl.engine.tensor import Tensor, wrap
+
+
+class UntypedStorage:
+    """The bytes under a tensor and all its views."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    def _bytes(self) -> View:
+        return View(self._storage, dtypes.uint8, (self._storage.nbytes,), (1,))
+
+    @property
+    def device(self) -> Any:
+        return self._storage.backend.device
+
+    def data_ptr(self) -> int:
+        return wrap(self._bytes()).data_ptr()
+
+    def nbytes(self) -> int:
+        return self._storage.nbytes
+
+    size = __len__ = nbytes
+
+    def __repr__(self) -> str:
+        return f"[torch.UntypedStorage of {self.nbytes()} bytes on {self.device}]"
+
+
+@method()
+def untyped_storage(input: Tensor) -> UntypedStorage:
+    """The bytes under this tensor and all its views."""
+    return UntypedStorage(input._view.storage)
+
+
+def _grow_to_hold(view: View) -> None:
+    """Replace the buffer under every view of the storage at once, keeping its content."""
+    storage, extent = view.storage, layout.span(view.shape, view.strides)
+    needed = (view.offset + extent) * view.dtype.itemsize
+    if extent and needed > storage.nbytes:
+        larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
+        primitives.copy(larger.narrow(0, 0, storage.nbytes), UntypedStorage(storage)._bytes())
+        storage.buffer, storage.nbytes = larger.storage.buffer, needed
+
+
+def repoint(tensor: Tensor, view: View) -> Tensor:
+    """Show other memory, outside autograd. A leaf stays a leaf."""
+    node = node_of(tensor)
+    tensor._view, tensor._base = view, None
+    if isinstance(node, Leaf) and node.outputs[0] != Output.of(tensor):
+        # Graphs that hold the old node still deliver gradients of the old kind.
+        leaf = tensor._node = Leaf(tensor)
+        leaf.hooks, leaf.after_accumulating = node.hooks, node.after_accumulating
+    return tensor
+
+
+def _require_untracked(input: Tensor) -> None:
+    node = node_of(input)
+    if node is not None and (mode.recording or not isinstance(node, Leaf)):
+        raise TensorError(f"the tensor requires grad: {culprits(input=input)}")
+
+
+@method()
+def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
+    """Become contiguous in a new shape. The storage grows if it must; new elements are unwritten."""
+    shape = checks.check_shape(checks.spread(sizes, size))
+    if shape == input._view.shape:
+        return input
+    _require_untracked(input)
+    view = input._view.restride(shape, layout.contiguous_strides(shape))
+    _grow_to_hold(view)
+    return repoint(input, view)
+
+
+@method()
+def resize_as_(input: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_` to the shape of another tensor."""
+    return input.resize_(the_template._view.shape)
+
+
+@method()
+def set_(
+    input: Tensor,
+    source: Tensor | UntypedStorage | None = None,
+    storage_offset: int = 0,
+    size: Sizes | None = None,
+    stride: Sizes | None = None,
+) -> Tensor:
+    """Show the memory of a tensor or a storage, whole or in the given layout; or none at all."""
+    _require_untracked(input)
+    element, backend = input.dtype, input._view.storage.backend
+    if source is None:
+        return repoint(input, primitives.allocate((0,), element, backend))
+    if isinstance(source, Tensor):
+        checks.same_type(input=input, source=source)
+        whole = source._view
+    elif isinstance(source, UntypedStorage) and source._storage.backend is backend:
+        whole = View(source._storage, element, (source.nbytes() // element.itemsize,), (1,))
+    else:
+        rule = "expected a tensor or a storage on the same device"
+        raise TensorTypeError(f"{rule}: {culprits(input=input, source=source)}")
+    if size is None:
+        rule = "an offset or a stride needs a size"
+        checks.require(not storage_offset and stride is None, rule, size=size)
+        return repoint(input, whole)
+    shape = checks.check_shape(checks.integers(size, "size"))
+    shape, strides = checks.layout(shape, stride or layout.contiguous_strides(shape))
+    offset = checks.integer(storage_offset, "storage_offset")
+    checks.require(offset >= 0, "an offset cannot be negative", storage_offset=offset)
+    view = whole.restride(shape, strides, offset)
+    _grow_to_hold(view)
+    return repoint(input, view)
+
+
+@method()
+def is_set_to(input: Tensor, tensor: Tensor) -> bool:
+    """Whether the two show the same memory in the same way."""
+    one, other = input._view, tensor._view
+    same_layout = (one.shape, one.strides, one.offset) == (other.shape, other.strides, other.offset)
+    return one.storage is other.storage and same_layout
+
+
+def _in_place_view(take_view: Callable[..., Tensor]) -> None:
+    def become(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        check_writable_in_graph(input)
+        node = node_of(input)
+        if node is None or isinstance(node, Leaf):
+            base = input._base
+            repoint(input, take_view(input, *args, **kwargs)._view)._base = base
+            return input
+        with enable_grad():
+            result = take_view(input, *args, **kwargs)
+        input._view, input._node, input._slot = result._view, result._node, result._slot
+        return input
+
+    publish_in_place([take_view.__name__], take_view, become)
+
+
+for _each in (views.squeeze, views.unsqueeze, views.t, views.transpose, windows.as_strided):
+    _in_place_view(_each)

@@ -1,0 +1,105 @@
+"""Python's nested lists and NumPy's arrays as host arrays of a trepl dtype."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.dtypes import Kind, dtype
+from trepl.core.errors import SizeError, TensorTypeError
+from trepl.core.strides import Shape
+from trepl.cpu.arrays import QUIET, cast
+from trepl.engine import promotion
+from trepl.engine.checks import MAX_DIMS, check_shape
+from trepl.engine.describe import culprits
+from trepl.engine.tensor import Tensor
+
+_PLAIN = {bool, int, float}
+
+
+def dtype_of(array: Any) -> dtype:
+    if array.dtype.name not in dtypes.BY_NAME:
+        lacking = "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
+        raise TensorTypeError(f"{lacking} are not supported: {culprits(data=array)}")
+    return dtypes.BY_NAME[array.dtype.name]
+
+
+def _is_nested(value: object) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+def _first_sizes(data: Any) -> Shape:
+    """The sizes met by always taking the first item. A list may contain itself."""
+    sizes: list[int] = []
+    while _is_nested(data):
+        if len(sizes) == MAX_DIMS:
+            raise SizeError(f"too many dimensions: the lists nest deeper than {MAX_DIMS}")
+        sizes.append(len(data))
+        data = data[0] if len(data) else None
+    return check_shape(tuple(sizes))
+
+
+def _leaves(data: Any, sizes: Shape) -> list[Any]:
+    level = [data]
+    for dim, size in enumerate(sizes):
+        for item in level:
+            if not (_is_nested(item) or getattr(item, "ndim", 0)) or len(item) != size:
+                rule = f"expected a sequence of length {size} at dimension {dim}"
+                raise SizeError(f"ragged data: {rule}: {culprits(item=item)}")
+        level = list(itertools.chain.from_iterable(level))
+    return level
+
+
+def _leaf_type(leaf: Any) -> dtype:
+    if isinstance(leaf, Tensor):
+        if leaf.numel() != 1:
+            raise SizeError(f"use torch.stack to join tensors: {culprits(item=leaf)}")
+        return leaf.dtype
+    if isinstance(leaf, np.generic | np.ndarray):
+        return dtype_of(leaf)
+    if _is_nested(leaf):
+        raise SizeError(f"ragged data: expected a number: {culprits(item=leaf)}")
+    return promotion.scalar_type(promotion.number(leaf, "item"))
+
+
+def _from_numbers(numbers: list[Any], element: dtype) -> NDArray[Any]:
+    if element._kind is not Kind.INTEGER:
+        try:
+            return np.array(numbers, np.float64)
+        except OverflowError:
+            raise promotion.does_not_fit(element, "item", max(numbers, key=abs)) from None
+    suspects = [each for each in numbers if each != each] + [min(numbers), max(numbers)]
+    for suspect in suspects:
+        promotion.as_operand(suspect, element, "item")
+    return np.array(numbers, np.int64)
+
+
+def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
+    """The array may share memory with `data`."""
+    if hasattr(data, "__array__"):
+        array = np.asarray(data)
+        element = element or dtype_of(array)
+        if array.dtype.kind not in "biuf":
+            dtype_of(array)
+        return QUIET.copy().run(cast, array, element), element
+    sizes = _first_sizes(data)
+    leaves = _leaves(data, sizes)
+    if not leaves:
+        element = element or promotion.scalar_type(0.0)
+        return np.empty(sizes, element._numpy), element
+    kinds = set(map(type, leaves))
+    found = {promotion.scalar_type(kind()) for kind in kinds & _PLAIN}
+    if not kinds <= _PLAIN:
+        found |= {_leaf_type(leaf) for leaf in leaves if type(leaf) not in _PLAIN}
+    element = element or functools.reduce(dtypes.promote_types, found)
+    if np.ndarray in kinds:
+        if len({np.shape(leaf) for leaf in leaves}) > 1:
+            raise SizeError("ragged data: the arrays have different shapes")
+        return parse(np.stack(leaves).reshape(sizes + np.shape(leaves[0])), element)
+    if not kinds <= _PLAIN:
+        leaves = [promotion.number(leaf, "item") for leaf in leaves]
+    return parse(_from_numbers(leaves, element).reshape(sizes), element)

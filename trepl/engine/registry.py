@@ -1,0 +1,210 @@
+"""Turns one definition into an operation's public forms: function, method, `out=` and in-place."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine import outputs
+from trepl.engine.describe import culprits
+from trepl.engine.layouts import check_layout
+from trepl.engine.methods import TensorMethods
+from trepl.engine.tensor import Tensor
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Function = Callable[..., Any]
+
+FUNCTIONS: dict[str, Function] = {}
+
+_NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
+_EXPECTED: dict[str, tuple[str, Any]] = {
+    "Tensor": ("a tensor", Tensor),
+    "Tensor | None": ("a tensor", Tensor | None),
+    "int": ("an integer", int),
+    "int | None": ("an integer", int | None),
+    "float": ("a number", int | float),
+    "float | None": ("a number", int | float | None),
+}
+
+
+def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+_OUT = [_keyword("out", None, "Out")]
+_FACTORY = [
+    _keyword("requires_grad", False, "bool"),
+    _keyword("layout", None, "Layout | None"),
+    _keyword("pin_memory", False, "bool"),
+]
+
+
+def _misfit(definition: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> str | None:
+    """Which argument is not of its annotated type. Asked only after a failure, so it is free."""
+    signature = inspect.signature(definition)
+    try:
+        arguments = signature.bind(*args, **kwargs).arguments
+    except TypeError as error:
+        return f"wrong arguments: {error}"
+    for name, value in arguments.items():
+        parameter = signature.parameters[name]
+        wanted, accepted = _EXPECTED.get(parameter.annotation, ("", object))
+        for each in value if parameter.kind is parameter.VAR_POSITIONAL else [value]:
+            if not isinstance(each, accepted):
+                return f"expected {wanted}: {culprits(**{name: each})}"
+    return None
+
+
+def named(
+    name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
+) -> Function:
+    """`run`, looking like `definition` plus the `extras` keywords, with its name in its errors."""
+    run = run or definition
+    extra_names = [parameter.name for parameter in extras]
+
+    @functools.wraps(definition)
+    def operation(*args: Any, **kwargs: Any) -> Any:
+        if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
+            kwargs = {_NUMPY_SPELLINGS.get(key, key): value for key, value in kwargs.items()}
+        try:
+            return run(*args, **kwargs)
+        except TensorError as error:
+            error._blame(name)
+            raise
+        except (AttributeError, TypeError):
+            own = {key: value for key, value in kwargs.items() if key not in extra_names}
+            if reason := _misfit(definition, args, own):
+                raise TensorTypeError(reason, name) from None
+            raise
+
+    operation.__name__ = operation.__qualname__ = name
+    if extras:
+        signature = inspect.signature(definition)
+        parameters = [*signature.parameters.values(), *extras]
+        operation.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return operation
+
+
+def with_out(name: str, definition: Function, run: Function) -> Function:
+    return named(name, definition, run, _OUT)
+
+
+def _storing(compute: Function, casts: bool) -> Function:
+    def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
+        if out is None:
+            return compute(*args, **kwargs)
+        outputs.check_untracked(out, *args, *kwargs.values())
+        return outputs.store(out, compute(*args, **kwargs), casts, args)
+
+    return run
+
+
+def _making(definition: Function) -> Function:
+    def run(
+        *args: Any,
+        requires_grad: bool = False,
+        layout: object = None,
+        pin_memory: bool = False,
+        out: Tensor | None = None,
+        **kwargs: Any,
+    ) -> Tensor:
+        check_layout(layout)
+        if out is not None:
+            kwargs = {"dtype": out.dtype, "device": out.device} | {
+                key: value for key, value in kwargs.items() if value is not None
+            }
+        result: Tensor = _storing(definition, casts=False)(*args, out=out, **kwargs)
+        return result.requires_grad_() if requires_grad else result
+
+    return run
+
+
+def publish(
+    names: Sequence[str], form: Function, function: bool = True, method: bool = True
+) -> None:
+    for name in names:
+        if function:
+            FUNCTIONS[name] = form
+        if method:
+            setattr(TensorMethods, name, form)
+
+
+def publish_in_place(
+    names: Sequence[str], definition: Function, run: Function, function: bool = False
+) -> None:
+    form = named(f"{names[0]}_", definition, run)
+    form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
+    publish([f"{name}_" for name in names], form, function)
+
+
+def public_name(definition: Function) -> str:
+    """A leading underscore only keeps a definition such as `_sum` from hiding a builtin."""
+    name = definition.__name__
+    return name if name.endswith("__") else name.removeprefix("_")
+
+
+def op(
+    *aliases: str,
+    function: bool = True,
+    method: bool = True,
+    out: bool | str = False,
+    in_place: bool = False,
+    factory: bool = False,
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
+
+    `out` adds `out=`, which must have the result's dtype unless `out` is "casting". `in_place` adds
+    `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
+    """
+
+    def decorate(definition: Callable[P, R]) -> Callable[P, R]:
+        names = [public_name(definition), *aliases]
+        if factory:
+            form = named(names[0], definition, _making(definition), _FACTORY + _OUT)
+        elif out:
+            form = with_out(names[0], definition, _storing(definition, out == "casting"))
+        else:
+            form = named(names[0], definition)
+        publish(names, form, function, method)
+        if in_place:
+            publish_in_place(names, definition, functools.partial(outputs.update, definition))
+        return form
+
+    return decorate
+
+
+function = functools.partial(op, method=False)
+method = functools.partial(op, function=False)
+# For PyTorch's other modules, such as `linalg`, which export their operations themselves.
+unlisted = functools.partial(op, function=False, method=False)
+
+
+def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
+    """Publish a definition as a read-only property of `Tensor`."""
+    name = public_name(definition)
+    setattr(TensorMethods, name, property(named(name, definition)))
+    return definition
+
+
+def setter(name: str) -> Callable[[Function], Function]:
+    def decorate(definition: Function) -> Function:
+        setattr(TensorMethods, name, getattr(TensorMethods, name).setter(named(name, definition)))
+        return definition
+
+    return decorate
+
+
+def updating(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
+    """Publish an in-place definition `name_`, and `name`, which does the same to a copy."""
+    name = definition.__name__.removesuffix("_")
+
+    def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        run: Function = definition
+        return run(input.clone(), *args, **kwargs)  # type: ignore[no-any-return]
+
+    publish([name], with_out(name, definition, _storing(on_copy, casts=False)))
+    publish_in_place([name], definition, definition)
+    return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]

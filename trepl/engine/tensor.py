@@ -1,0 +1,79 @@
+"""The tensor itself. Its operations are in ops/."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from trepl.core.devices import device as Device
+from trepl.core.dtypes import dtype as DType
+from trepl.core.view import View
+from trepl.engine.methods import TensorMethods
+from trepl.engine.size import Size
+from trepl.engine.unsupported import missing_attribute
+
+if TYPE_CHECKING:
+    from trepl.engine.graph import Node
+
+
+class Tensor(TensorMethods):
+    """Numbers of one dtype, arranged along up to 64 dimensions, on the CPU or a GPU.
+
+    `Tensor(2, 3)` is unwritten memory of that size and `Tensor([2, 3])` holds those values,
+    both in the default dtype.
+    """
+
+    __module__ = "trepl"
+    __array_priority__ = 1000  # So that `array + tensor` comes to us.
+
+    _view: View
+    # The defaults stay on the class, so that making a tensor stores one attribute.
+    _node: Node | None = None  # Where its gradient goes; read it through `aliasing.node_of`.
+    _slot = 0  # Which of that node's outputs it is.
+    _grad: Tensor | None = None
+    _base: Tensor | None = None  # The tensor that it is a view of.
+    _base_node: Node | None = None  # The base's node when `_node` was last right.
+    _outside_graph = False  # A view, made under no_grad, of a tensor that requires grad.
+
+    @property
+    def shape(self) -> Size:
+        """The size along each dimension."""
+        return tuple.__new__(Size, self._view.shape)
+
+    @property
+    def ndim(self) -> int:
+        """The number of dimensions."""
+        return len(self._view.shape)
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return self._view.dtype
+
+    @property
+    def device(self) -> Device:
+        """Where the elements are."""
+        return self._view.storage.backend.device
+
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the elements are on a GPU."""
+        return self.device.type == "cuda"
+
+    @property
+    def is_cpu(self) -> bool:
+        """Whether the elements are in the host's memory."""
+        return self.device.type == "cpu"
+
+    if not TYPE_CHECKING:  # Or the type checker would accept any misspelt method.
+
+        def __getattr__(self, name: str) -> Any:
+            raise missing_attribute("Tensor", name, self)
+
+
+_new = object.__new__
+
+
+def wrap(view: View) -> Tensor:
+    tensor = _new(Tensor)
+    tensor._view = view
+    return tensor

@@ -1,0 +1,86 @@
+"""What must hold before anything is written to an existing tensor.
+
+Note [overlap]. A write may not reach an element twice. An input that shares memory with the
+target is read as it was before the write, from a copy. PyTorch refuses the overlaps that it can
+see, those of two dense tensors, and then so do we.
+"""
+
+import numpy as np
+
+from trepl.core import strides as layout
+from trepl.core.dtypes import can_cast, dtype
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.view import View
+from trepl.engine import primitives
+from trepl.engine.aliasing import check_writable_in_graph
+from trepl.engine.describe import culprits
+from trepl.engine.tensor import Tensor, wrap
+
+
+def repeats_elements(view: View) -> bool:
+    if not layout.may_repeat(view.shape, view.strides):
+        return False
+    if view.numel > layout.span(view.shape, view.strides):
+        return True
+    places = np.zeros(1, np.int64)
+    for size, stride in zip(view.shape, view.strides, strict=True):
+        places = np.add.outer(places, np.arange(size) * stride).ravel()
+    return len(np.unique(places)) < len(places)
+
+
+def check_target(target: Tensor, *sources: object) -> None:
+    check_writable_in_graph(target, *sources)
+    if not target._view.is_contiguous and repeats_elements(target._view):
+        raise TensorError(
+            "more than one element of the written-to tensor refers to a single memory location; "
+            f"clone() it first: {culprits(input=target, strides=target._view.strides)}"
+        )
+
+
+def check_castable(result: dtype, target: Tensor, name: str) -> None:
+    if not can_cast(result, target._view.dtype):
+        raise TensorTypeError(
+            f"a result of {result} cannot be stored: {culprits(**{name: target})}"
+        )
+
+
+def _byte_range(view: View) -> range:
+    size = view.dtype.itemsize
+    return range(view.offset * size, (view.offset + layout.span(view.shape, view.strides)) * size)
+
+
+def may_overlap(first: View, second: View) -> bool:
+    if first.storage is not second.storage:
+        return False
+    one, other = _byte_range(first), _byte_range(second)
+    return max(one.start, other.start) < min(one.stop, other.stop)
+
+
+def _is_dense(view: View) -> bool:
+    return view.permute(layout.memory_order(view.strides)).is_contiguous
+
+
+def _same_elements(target: View, source: View) -> bool:
+    stretched = source.broadcast_to(target.shape)
+    return (target.offset, target.dtype) == (source.offset, source.dtype) and all(
+        size == 1 or one == other
+        for size, one, other in zip(target.shape, target.strides, stretched.strides, strict=True)
+    )
+
+
+def apart_from(target: View, source: View, elementwise: bool = False) -> View:
+    """`source`, or a copy if writing `target` could change it: see Note [overlap]."""
+    if not may_overlap(target, source) or (elementwise and _same_elements(target, source)):
+        return source
+    if _is_dense(target) and _is_dense(source):
+        raise TensorError(
+            "some elements of the input and the written-to tensor refer to a single memory "
+            f"location; clone() the input first: {culprits(written=wrap(target), read=wrap(source))}"
+        )
+    return primitives.cloned(source)
+
+
+def written(target: Tensor) -> View:
+    """The view to write to, once every check has passed."""
+    target._view.storage.version += 1
+    return target._view
