@@ -50,7 +50,6 @@ from trepl.engine.layouts import (
 from trepl.engine.limits import finfo, iinfo
 from trepl.engine.number_format import set_printoptions
 from trepl.engine.ops.storage import UntypedStorage
-from trepl.engine.ops.typed import TYPES as _TYPES
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor
 
@@ -59,8 +58,6 @@ __version__ = "0.1.0"
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 newaxis = None
-
-globals().update({kind.__name__: kind for kind in _TYPES.values()})
 
 # Each loads at its first use, so that a session starts sooner.
 _SUBMODULES = (
@@ -74,12 +71,29 @@ _SUBMODULES = (
     "testing",
 )
 
-if not _TYPE_CHECKING:
+_LAYER_FUNCTIONS = (
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "group_norm",
+    "layer_norm",
+    "rms_norm",
+)
+
+if _TYPE_CHECKING:
+    from trepl import accelerator, autograd, cuda, linalg, nn, return_types, special, testing
+else:
 
     def __getattr__(name):
         if name in _SUBMODULES:
             return _importlib.import_module(f"{__name__}.{name}")
+        if name in _LAYER_FUNCTIONS:
+            return getattr(_importlib.import_module("trepl.nn.functional"), name)
         raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
 
     def __dir__():
-        return [*globals(), *_SUBMODULES]
+        # Importing a private module binds it here too.
+        own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
+        return [*own, *_SUBMODULES, *_LAYER_FUNCTIONS]

@@ -1,5 +1,7 @@
 """Gradients of several results at once."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

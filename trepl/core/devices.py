@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 
 from trepl.core.errors import DeviceError, TensorTypeError
 
@@ -42,3 +43,19 @@ class device:
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return device, (str(self),)
+
+    def __enter__(self) -> device:
+        """Be this thread's default device within the block."""
+        default_place.devices.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        default_place.devices.pop()
+
+
+class _DefaultPlace(threading.local):
+    def __init__(self) -> None:
+        self.devices = [device("cpu")]  # The last one counts.
+
+
+default_place = _DefaultPlace()

@@ -11,7 +11,7 @@ from trepl.cpu.backend import CpuBackend
 DeviceLike = device | str | int
 
 CPU = CpuBackend()
-_gpus: dict[int, Backend] = {}
+opened_gpus: dict[int, Backend] = {}
 _opening = threading.Lock()
 
 
@@ -27,16 +27,16 @@ def backend_for(place: DeviceLike) -> Backend:
     if named.type == "cpu":
         return CPU
     index = current.gpu if named.index is None else named.index
-    if index not in _gpus:
+    if index not in opened_gpus:
         from trepl import gpu  # A session that stays on the CPU never loads it.
 
         with _opening:
-            if index not in _gpus:
-                _gpus[index] = gpu.open_backend(index)
-    return _gpus[index]
+            if index not in opened_gpus:
+                opened_gpus[index] = gpu.open_backend(index)
+    return opened_gpus[index]
 
 
 def synchronize_all() -> None:
     """Wait for every device that has been used."""
-    for backend in list(_gpus.values()):
+    for backend in list(opened_gpus.values()):
         backend.synchronize()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 
 import numpy as np
 
@@ -92,18 +93,31 @@ default_generator = Generator().manual_seed(_fresh_seed())
 
 
 class _GpuDefaults:
-    """Made when a GPU first draws, so that seeding never opens a device."""
+    """Generators are made when a GPU first draws, so that seeding never opens a device."""
 
-    seed = _fresh_seed()
-    generators: dict[Backend, Generator] = {}  # noqa: RUF012
+    def __init__(self) -> None:
+        self.seed_all(_fresh_seed())
+
+    def seed_all(self, seed: int) -> None:
+        self.seeds: defaultdict[int | None, int] = defaultdict(lambda: seed)
+        self.generators: dict[int | None, Generator] = {}
+
+
+_gpu_defaults = _GpuDefaults()
 
 
 def default_for(backend: Backend) -> Generator:
     if backend is CPU:
         return default_generator
-    if backend not in _GpuDefaults.generators:
-        _GpuDefaults.generators[backend] = Generator(backend.device).manual_seed(_GpuDefaults.seed)
-    return _GpuDefaults.generators[backend]
+    index, generators = backend.device.index, _gpu_defaults.generators
+    if index not in generators:
+        generators[index] = Generator(backend.device).manual_seed(_gpu_defaults.seeds[index])
+    return generators[index]
+
+
+def seed_gpu(index: int, seed: int) -> None:
+    _gpu_defaults.seeds[index] = _checked_seed(seed)
+    _gpu_defaults.generators.pop(index, None)
 
 
 def stream_for(backend: Backend, generator: Generator | None) -> RandomStream:
@@ -117,9 +131,7 @@ def stream_for(backend: Backend, generator: Generator | None) -> RandomStream:
 
 def manual_seed_all(seed: int) -> None:
     """Seed the default generator of every GPU."""
-    _GpuDefaults.seed = _checked_seed(seed)
-    for generator in _GpuDefaults.generators.values():
-        generator.manual_seed(seed)
+    _gpu_defaults.seed_all(_checked_seed(seed))
 
 
 def manual_seed(seed: int) -> Generator:

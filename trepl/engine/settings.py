@@ -1,10 +1,8 @@
 """What a tensor gets when its maker names no dtype or device."""
 
-import threading
-
 from trepl.core import dtypes
 from trepl.core.backend import Backend
-from trepl.core.devices import device
+from trepl.core.devices import default_place
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
 from trepl.engine.backends import DeviceLike, backend_for
@@ -15,15 +13,8 @@ class Defaults:
     float_type = dtypes.float32
 
 
-class _DefaultPlace(threading.local):
-    device = device("cpu")
-
-
-default_place = _DefaultPlace()
-
-
 def chosen_backend(place: DeviceLike | None) -> Backend:
-    return backend_for(default_place.device if place is None else place)
+    return backend_for(default_place.devices[-1] if place is None else place)
 
 
 def chosen_dtype(chosen: object, fallback: dtype | None = None) -> dtype:

@@ -1,5 +1,7 @@
 """Sums, products, quotients and powers, element by element."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.backend import Operand as Input
 from trepl.core.backend import Scalar
+from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.core.formula import Formula
 from trepl.core.view import View
@@ -23,7 +26,7 @@ from trepl.engine.tensor import Tensor
 def _integer_rule(rule: str, broken: Formula) -> ValueCheck:
     """Refuse integer arithmetic whose second operand has a value that is `broken`."""
 
-    def check(compute: dtypes.dtype, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
+    def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
         second = inputs[1]
         if not compute.is_floating_point and (
             primitives.holds_anywhere(broken, compute, primitives.without_repeats(second))
@@ -83,7 +86,7 @@ def refuse_booleans(**operands: object) -> None:
 
 
 @op(method=False)
-def result_type(tensor: Operand, other: Operand) -> dtypes.dtype:
+def result_type(tensor: Operand, other: Operand) -> DType:
     """The dtype that arithmetic on the two would give."""
     return promotion.common_type(
         each if isinstance(each, Tensor) else promotion.number(each, name)

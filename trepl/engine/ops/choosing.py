@@ -1,5 +1,7 @@
 """Choosing between values, element by element."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from trepl.core import dtypes, formula
 from trepl.core.backend import Scalar
 from trepl.engine import checks, promotion
 from trepl.engine.checks import BOOLS, NUMBERS
-from trepl.engine.pointwise import Call, Pointwise, binary, pointwise
+from trepl.engine.pointwise import Call, Pointwise, binary, pointwise, unary
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import function, method
 from trepl.engine.tensor import Tensor
@@ -208,3 +210,15 @@ def nan_to_num(
     largest = promotion.LARGEST_FLOAT[input.dtype]
     highest = largest if posinf is None else posinf
     return _NAN_TO_NUM, input, nan or 0.0, highest, -largest if neginf is None else neginf
+
+
+RELU = unary(
+    "max(x, 0).",
+    Pointwise(
+        "relu",
+        lambda a: np.maximum(a, 0),
+        "a < 0 ? (T)0 : a",
+        lambda grad, result: WHERE(result <= 0, 0, grad),
+        kinds=NUMBERS,
+    ),
+)

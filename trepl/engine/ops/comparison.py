@@ -1,5 +1,7 @@
 """Comparisons and tests of values, which give booleans."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Copies, fills, casts and moves between devices."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from trepl.core import dtypes

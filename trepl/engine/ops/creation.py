@@ -1,5 +1,7 @@
 """New tensors: from data, from sizes, and like other tensors."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,12 +1,15 @@
 """The default dtype and device, and the number of threads."""
 
+from __future__ import annotations
+
+from trepl.core.devices import default_place
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.cpu.compiler import Threads
 from trepl.engine import checks
 from trepl.engine.backends import DeviceLike
 from trepl.engine.registry import function
-from trepl.engine.settings import Defaults, chosen_backend, default_place
+from trepl.engine.settings import Defaults, chosen_backend
 
 
 @function()
@@ -34,7 +37,7 @@ def set_default_device(device: DeviceLike | None) -> None:
     """Choose where this thread makes tensors that name no device; None is the CPU."""
     place = Device("cpu" if device is None else device)
     chosen_backend(place)
-    default_place.device = place
+    default_place.devices[0] = place
 
 
 @function()

@@ -1,5 +1,7 @@
 """Reading by index tensors and masks."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from trepl.core import dtypes

@@ -1,5 +1,7 @@
 """A tensor's own part in autograd: `requires_grad`, `grad`, `backward` and hooks."""
 
+from __future__ import annotations
+
 import itertools
 import weakref
 from collections.abc import Callable, Sequence
@@ -30,7 +32,7 @@ class RemovableHandle:
     def remove(self) -> None:
         self._hooks.pop(self.id, None)
 
-    def __enter__(self) -> "RemovableHandle":
+    def __enter__(self) -> RemovableHandle:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -52,6 +54,7 @@ def requires_grad(input: Tensor) -> bool:
 
 @setter("requires_grad")
 def _set_requires_grad(input: Tensor, requires_grad: bool) -> None:
+    """See `requires_grad_`."""
     input.requires_grad_(requires_grad)
 
 
@@ -94,6 +97,7 @@ def grad(input: Tensor) -> Tensor | None:
 
 @setter("grad")
 def _set_grad(input: Tensor, grad: Tensor | None) -> None:
+    """Replace the gradient with one of the same size, dtype and device."""
     if grad is not None:
         checks.same_type(input=input, grad=grad)
         if grad.shape != input.shape:
@@ -109,6 +113,7 @@ def data(input: Tensor) -> Tensor:
 
 @setter("data")
 def _set_data(input: Tensor, data: Tensor) -> None:
+    """Show other memory, outside autograd."""
     if input.requires_grad:
         checks.require_kind(checks.FLOATS, data=data)
     if not input.is_leaf and Output.of(input) != Output.of(data):

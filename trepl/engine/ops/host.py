@@ -1,5 +1,7 @@
 """Tensors as Python numbers, lists, text and NumPy arrays, and back."""
 
+from __future__ import annotations
+
 import builtins
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Joining tensors, and splitting one into views."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 from collections.abc import Sequence

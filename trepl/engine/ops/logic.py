@@ -1,5 +1,7 @@
 """Logical and bitwise operations."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

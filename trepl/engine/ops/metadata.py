@@ -1,5 +1,7 @@
 """What a tensor says about itself without touching its elements."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Python's operators on tensors."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from trepl.core.errors import TensorError

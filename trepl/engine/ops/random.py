@@ -1,5 +1,7 @@
 """Random tensors."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Evenly spaced values."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Copies with the elements reversed, rolled, repeated or masked by position."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 

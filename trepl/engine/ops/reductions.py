@@ -1,5 +1,7 @@
 """Sums, products, extremes and truth, over all elements or along dimensions."""
 
+from __future__ import annotations
+
 import builtins
 from math import prod
 from typing import Any
@@ -125,13 +127,13 @@ def _prod(
 
     def gradient(grad: Tensor, factors: Tensor) -> Tensor:
         if axis is None or not factors.ndim:
-            return grad * _product_of_others(factors.flatten(), 0).view(factors.shape)
-        return grad.reshape(kept_shape) * _product_of_others(factors, axis)
+            return grad * product_of_others(factors.flatten(), 0).view(factors.shape)
+        return grad.reshape(kept_shape) * product_of_others(factors, axis)
 
     return record("prod", _finished(kept, dims, keepdim), (factors,), (gradient,), factors=factors)
 
 
-def _product_of_others(factors: Tensor, dim: int) -> Tensor:
+def product_of_others(factors: Tensor, dim: int) -> Tensor:
     """By running products from both ends: a division would fail at a zero."""
 
     def before(values: Tensor) -> Tensor:

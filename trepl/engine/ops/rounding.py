@@ -1,5 +1,7 @@
 """Rounding to whole numbers and to decimals."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

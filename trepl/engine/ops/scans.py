@@ -1,5 +1,7 @@
 """Running sums, products and extremes, and differences."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from trepl.core import dtypes

@@ -1,5 +1,7 @@
 """Writing by index tensors and masks. Where an index repeats, the last write wins."""
 
+from __future__ import annotations
+
 import math
 
 from trepl.core import dtypes

@@ -1,5 +1,7 @@
 """Distinct values, membership, insertion points and histograms."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Reading and writing the elements that index tensors pick: what all index operations share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import NamedTuple

@@ -1,5 +1,7 @@
 """Sorting, and the values that stand at given ranks. NaN is the greatest."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from trepl.core import dtypes

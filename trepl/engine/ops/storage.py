@@ -1,5 +1,7 @@
 """Changing, in place, which memory a tensor shows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -136,7 +138,7 @@ def is_set_to(input: Tensor, tensor: Tensor) -> bool:
     return one.storage is other.storage and same_layout
 
 
-def _in_place_view(take_view: Callable[..., Tensor]) -> None:
+def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
     def become(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         check_writable_in_graph(input)
         node = node_of(input)
@@ -149,8 +151,9 @@ def _in_place_view(take_view: Callable[..., Tensor]) -> None:
         input._view, input._node, input._slot = result._view, result._node, result._slot
         return input
 
-    publish_in_place([take_view.__name__], take_view, become)
+    publish_in_place([take_view.__name__, *aliases], take_view, become)
 
 
-for _each in (views.squeeze, views.unsqueeze, views.t, views.transpose, windows.as_strided):
+for _each in (views.squeeze, views.unsqueeze, views.t, windows.as_strided):
     _in_place_view(_each)
+_in_place_view(views.transpose, "swapdims", "swapaxes")

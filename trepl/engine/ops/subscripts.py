@@ -1,5 +1,7 @@
 """`tensor[...]`, read and written: basic, advanced and mask indexing."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from types import EllipsisType

@@ -1,5 +1,7 @@
 """Roots, exponentials, logarithms, angles and special functions."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Any

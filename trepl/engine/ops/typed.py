@@ -1,5 +1,7 @@
 """The typed constructors, such as `torch.LongTensor`, and `Tensor.type`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits, type_name
 from trepl.engine.ops.creation import blank, tensor
-from trepl.engine.registry import method, named
+from trepl.engine.registry import method, named, publish
 from trepl.engine.settings import Defaults
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor
@@ -71,6 +73,10 @@ TYPES = {
     (each, on_gpu): _tensor_type(each, on_gpu) for each in dtypes.ALL for on_gpu in (False, True)
 }
 _BY_NAME = {name(*key): kind for key, kind in TYPES.items() for name in (type_name, _pytorch_name)}
+
+
+for _kind in TYPES.values():
+    publish([_kind.__name__], _kind, method=False)
 
 
 @method()

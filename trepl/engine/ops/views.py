@@ -1,17 +1,19 @@
 """Views of all the elements, regrouped, reordered or repeated."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
 from trepl.core import strides as layout
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import SizeError, TensorIndexError
+from trepl.core.errors import SizeError
 from trepl.core.strides import Shape, replaced
 from trepl.core.view import View
 from trepl.engine import checks, primitives
-from trepl.engine.aliasing import Geometry, derive_view, record, strided_gradient
-from trepl.engine.checks import Dims, Sizes, integer, integers, spread, wrap_dim, wrap_dims
+from trepl.engine.aliasing import derive_view, record
+from trepl.engine.checks import Dims, Sizes, integers, spread, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits, size_text
 from trepl.engine.registry import attribute, function, method, op
 from trepl.engine.size import Size

@@ -1,21 +1,20 @@
 """Views of some of the elements: slices, diagonals, sliding windows and raw strides."""
 
-from collections.abc import Callable, Sequence
-from math import prod
+from __future__ import annotations
+
+from collections.abc import Callable
 from typing import Any
 
 from trepl.core import strides as layout
-from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import SizeError, TensorIndexError
-from trepl.core.strides import Shape, replaced
+from trepl.core.errors import TensorIndexError
+from trepl.core.strides import replaced
 from trepl.core.view import View
-from trepl.engine import checks, primitives
+from trepl.engine import checks
 from trepl.engine.aliasing import Geometry, derive_view, record, strided_gradient
-from trepl.engine.checks import Dims, Sizes, integer, integers, spread, wrap_dim, wrap_dims
-from trepl.engine.describe import culprits, size_text
-from trepl.engine.registry import attribute, function, method, op
-from trepl.engine.size import Size
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.checks import Sizes, integer, wrap_dim, wrap_dims
+from trepl.engine.describe import culprits
+from trepl.engine.registry import method, op
+from trepl.engine.tensor import Tensor
 
 Window = Callable[[View], View]
 

@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+os.environ.setdefault("TREPL_GPU", "emulator")
+os.environ.setdefault("TREPL_EMULATOR_CHECKS", "1")
+os.environ.setdefault("TREPL_EMULATOR_DEVICES", "2")
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Send even the smallest CPU tensor to the compiled kernels."""
+    from trepl.cpu.compiler import working_flags
+    from trepl.engine.backends import CPU
+
+    assert working_flags(), "the tests need a C compiler"
+    monkeypatch.setattr(CPU, "compile_from", 0)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return request.param

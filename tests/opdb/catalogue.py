@@ -1,0 +1,112 @@
+"""The operations of ops.txt, as PyTorch's op_db knows them and as trepl spells them."""
+
+import functools
+import operator
+from pathlib import Path
+
+import torch
+
+NAMES = [
+    name
+    for line in (Path(__file__).parent / "ops.txt").read_text().splitlines()
+    if not line.startswith("#")
+    for name in line.split()
+]
+
+
+@functools.cache
+def variants(name):
+    from torch.testing._internal.common_methods_invocations import op_db  # Takes seconds.
+
+    return [info for info in op_db if info.name == name]
+
+
+def _method(name):
+    return lambda module, input, *args, **kwargs: getattr(input, name)(*args, **kwargs)
+
+
+def _function(name):
+    return lambda module, *args, **kwargs: operator.attrgetter(name)(module)(*args, **kwargs)
+
+
+# Where op_db's samples are not simply the function's arguments.
+_ADAPTED = {
+    "where": lambda module, input, condition, other, **out: module.where(condition, input, other, **out),
+    "einsum": lambda module, operands, equation: module.einsum(equation, operands),
+    "linalg.pinv.singular": lambda module, left, right: module.linalg.pinv(left @ right.mT),
+    "zero_": lambda module, input: input.clone().zero_(),
+    "T": lambda module, input: input.T,
+    "mT": lambda module, input: input.mT,
+    "nn.functional.embedding": lambda module, weight, ids, **kwargs: module.nn.functional.embedding(
+        ids, weight, **kwargs
+    ),
+}
+
+
+def main_form(full_name, name):
+    """A callable that takes the library, then a sample's arguments."""
+    if special := _ADAPTED.get(full_name) or _ADAPTED.get(name):
+        return special
+    is_function = "." in name or (callable(getattr(torch, name, None)))
+    return _function(name) if is_function else _method(name)
+
+
+def other_forms(info):
+    """The aliases and the method, which must give what the function gives."""
+    forms = {alias.name: _function(alias.name) for alias in info.aliases}
+    for name in (info.name, *list(forms)):
+        if callable(getattr(torch.Tensor, name, None)):
+            forms[f"Tensor.{name}"] = _method(name)
+    if info.operator_variant:
+        forms["operator"] = lambda module, *args: info.operator_variant(*args)
+    return forms
+
+
+def in_place_forms(info):
+    names = [info.name, *(alias.name for alias in info.aliases)]
+    forms = {f"{name}_": _method(f"{name}_") for name in names if hasattr(torch.Tensor, f"{name}_")}
+    if info.inplace_variant and info.name.startswith("nn."):
+        forms["inplace"] = lambda module, *args, **kwargs: _function(info.name)(
+            module, *args, **kwargs | {"inplace": True}
+        )
+    if info.inplace_operator_variant:
+        forms["operator"] = lambda module, *args: info.inplace_operator_variant(*args)
+    return forms
+
+
+def _argument(args, kwargs, position, name, default):
+    return args[position] if len(args) > position else kwargs.get(name, default)
+
+
+def _with_picked_values(dim_position, default_dim):
+    """Equal values may stand at other positions: compare what the positions point at."""
+
+    def settle(result, args, kwargs):
+        if not isinstance(result, tuple):
+            return result
+        input, (values, indices) = args[0], result
+        dim = _argument(args, kwargs, dim_position, "dim", default_dim)
+        picked = input.detach().gather(dim, indices if indices.ndim == input.ndim else indices.unsqueeze(dim))
+        if not _argument(args, kwargs, 4, "sorted", True):
+            return values.sort(dim).values, picked.sort(dim).values
+        return values, picked
+
+    return settle
+
+
+def _svd(result, args, kwargs):
+    rank = result.S.shape[-1]
+    product = result.U[..., :rank] @ result.Vh[..., :rank, :]
+    shapes = [tuple(each.shape) for each in result]
+    return shapes, result.U[..., :rank].abs(), result.S, result.Vh[..., :rank, :].abs(), product
+
+
+# Results that have more than one right answer, brought to a form that has only one.
+SETTLED = {
+    "topk": _with_picked_values(2, -1),
+    "kthvalue": _with_picked_values(2, -1),
+    "mode": _with_picked_values(1, -1),
+    "median": _with_picked_values(1, None),
+    "linalg.eigh": lambda result, *_: (result.eigenvalues, result.eigenvectors.abs()),
+    "linalg.svd": _svd,
+}

@@ -1,0 +1,28 @@
+"""Every case in which trepl does not do what op_db expects of PyTorch, with the reason."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Departure(NamedTuple):
+    operations: tuple[str, ...]
+    reason: str
+    applies: Callable  # Given the sample's arguments and keywords.
+    refused_with: str | None = None  # trepl must then raise an error that says this.
+
+
+# Samples on which PyTorch gives a value.
+ON_SAMPLES = [
+    Departure(
+        ("nn.functional.embedding",),
+        "Sparse gradients are out of scope.",
+        lambda args, kwargs: kwargs.get("sparse"),
+        refused_with="sparse tensors are not supported",
+    ),
+]
+# Error inputs that trepl accepts.
+ON_ERRORS = []
+
+
+def departure(table, name, args, kwargs):
+    return next((each for each in table if name in each.operations and each.applies(args, kwargs)), None)

@@ -1,0 +1,84 @@
+"""Tensors under `pickle` and `copy`."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorError
+from trepl.core.strides import Shape
+from trepl.core.view import View
+from trepl.engine import primitives
+from trepl.engine.backends import backend_for
+from trepl.engine.describe import culprits
+from trepl.engine.registry import method
+from trepl.engine.tensor import Tensor
+
+
+def _assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
+    tensor = object.__new__(kind)
+    tensor._view = view
+    return tensor.requires_grad_(requires_grad)
+
+
+def _own_attributes(input: Tensor) -> dict[str, Any]:
+    """What the user has set on the tensor."""
+    return {
+        name: value
+        for name, value in vars(input).items()
+        if name not in Tensor.__annotations__ and not hasattr(Tensor, name)
+    }
+
+
+def restore(
+    kind: type[Tensor], content: bytes, dtype: str, shape: Shape, device: str, requires_grad: bool
+) -> Tensor:
+    """Pickles name this function, so its place and its parameters must stay."""
+    element = dtypes.BY_NAME[dtype]
+    array = np.frombuffer(content, element._numpy).reshape(shape)
+    return _assembled(
+        kind, primitives.from_host(array, element, backend_for(device)), requires_grad
+    )
+
+
+@method()
+def __reduce__(input: Tensor) -> tuple[Any, ...]:
+    """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
+    view = input._view
+    content = primitives.to_host(view).tobytes()
+    arguments = (
+        type(input),
+        content,
+        view.dtype._name,
+        view.shape,
+        str(input.device),
+        input.requires_grad,
+    )
+    return restore, arguments, _own_attributes(input)
+
+
+@method()
+def __copy__(input: Tensor) -> Tensor:
+    """Another tensor on the same memory."""
+    result = _assembled(type(input), input._view, input.requires_grad)
+    vars(result).update(_own_attributes(input))
+    return result
+
+
+@method()
+def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
+    """A copy of a leaf and its gradient. Views copied together still share their storage."""
+    if not input.is_leaf:
+        raise TensorError(f"only a leaf can be deep-copied; use clone(): {culprits(input=input)}")
+    view = input._view
+    if id(view.storage) not in memo:
+        whole = View(view.storage, dtypes.uint8, (view.storage.nbytes,), (1,))
+        memo[id(view.storage)] = primitives.cloned(whole).storage
+    twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
+    result = memo[id(input)] = _assembled(type(input), twin, input.requires_grad)
+    result._grad = copy.deepcopy(input._grad, memo)
+    vars(result).update(copy.deepcopy(_own_attributes(input), memo))
+    return result

@@ -1,0 +1,56 @@
+"""Factorisations run on the host, through NumPy's LAPACK, whatever the device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.cpu.arrays import QUIET, cast
+from trepl.engine import checks, primitives
+from trepl.engine.describe import culprits
+from trepl.engine.ops.creation import eye
+from trepl.engine.tensor import Tensor, wrap
+
+
+class LinAlgError(TensorError):
+    """A matrix is singular or not positive-definite, or a factorisation did not converge."""
+
+    __module__ = "trepl.linalg"
+
+
+def check_matrices(square: bool = False, /, **matrices: Tensor) -> None:
+    checks.same_type(**matrices)
+    checks.require_min_rank(2, **matrices)
+    for name, matrix in matrices.items():
+        if matrix.dtype not in (dtypes.float32, dtypes.float64):
+            raise TensorTypeError(f"expected float32 or float64: {culprits(**{name: matrix})}")
+        if square:
+            rule = "expected square matrices"
+            checks.require_size(matrix.size(-1) == matrix.size(-2), rule, **{name: matrix})
+
+
+def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
+    """The results of a NumPy routine, in the dtype and on the device of its operands."""
+    like = next(iter(operands.values()))._view
+    arrays = [primitives.to_host(operand._view) for operand in operands.values()]
+    try:
+        results = QUIET.copy().run(routine, *arrays)
+    except np.linalg.LinAlgError as error:
+        reason = str(error)
+        raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {culprits(**operands)}") from None
+    return [
+        wrap(
+            primitives.from_host(
+                cast(np.asarray(result), like.dtype), like.dtype, like.storage.backend
+            )
+        )
+        for result in (results if isinstance(results, tuple) else [results])
+    ]
+
+
+def identity_like(matrix: Tensor, size: int) -> Tensor:
+    return eye(size, dtype=matrix.dtype, device=matrix.device)

@@ -1,0 +1,63 @@
+"""Linear algebra. Factorisations run on the host, whatever the device."""
+
+from __future__ import annotations
+
+from trepl.core.dtypes import dtype as _DType
+from trepl.engine import checks as _checks
+from trepl.engine.functions import det, matmul, matrix_power, slogdet
+from trepl.engine.ops.lapack import LinAlgError
+from trepl.engine.ops.norms import matrix_norm, vector_norm
+from trepl.engine.ops.solving import cholesky, inv, lstsq, qr, solve, solve_triangular
+from trepl.engine.ops.spectra import eigh, eigvalsh, matrix_rank, pinv, svd, svdvals
+from trepl.engine.registry import unlisted as _unlisted
+from trepl.engine.tensor import Tensor
+from trepl.engine.unsupported import module_getattr as _module_getattr
+
+__all__ = [
+    "LinAlgError",
+    "cholesky",
+    "cross",
+    "det",
+    "eigh",
+    "eigvalsh",
+    "inv",
+    "lstsq",
+    "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "norm",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+    "svd",
+    "svdvals",
+    "vector_norm",
+]
+__getattr__ = _module_getattr(__name__)
+
+
+@_unlisted(out=True)
+def norm(
+    input: Tensor,
+    ord: float | str | None = None,
+    dim: _checks.Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: _DType | None = None,
+) -> Tensor:
+    """`vector_norm` over one dimension, `matrix_norm` over two; with neither given, the 2-norm."""
+    dims = tuple(range(input.ndim)) if dim is None else _checks.integers(dim, "dim")
+    if ord is not None or dim is not None:
+        _checks.require(len(dims) in (1, 2), "expected one or two dimensions", input=input, dim=dim)
+    if isinstance(ord, str) or (ord is not None and len(dims) == 2):
+        return matrix_norm(input, ord, dims, keepdim, dtype=dtype)
+    return vector_norm(input, 2 if ord is None else ord, dims, keepdim, dtype=dtype)
+
+
+@_unlisted(out=True)
+def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    """The cross products of the 3-vectors along `dim`."""
+    return input.cross(other, dim)

@@ -1,0 +1,145 @@
+"""Convolution, as a matrix product over sliding windows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import prod
+
+from trepl.engine import checks
+from trepl.engine.checks import Sizes
+from trepl.engine.ops.windows import folded
+from trepl.engine.precision import in_float32
+from trepl.engine.registry import unlisted
+from trepl.engine.tensor import Tensor
+from trepl.nn.functional.padding import padded
+from trepl.nn.functional.sliding import Axis, axes, check_images, per_axis, windows
+
+
+def _check_layer(
+    rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, groups: int, transposed: bool
+) -> None:
+    checks.same_type(input=input, weight=weight, bias=bias)
+    checks.require_rank((rank + 1, rank + 2), input=input)
+    checks.require_rank(rank + 2, weight=weight)
+    divides = checks.integer(groups, "groups") > 0 and len(weight) > 0 and len(weight) % groups == 0
+    checks.require_size(divides, "the groups must divide the filters", weight=weight, groups=groups)
+    taken, given = weight.size(1) * groups, len(weight)
+    taken, given = (given, taken) if transposed else (taken, given)
+    if input.size(-rank - 1) != taken:
+        raise checks.size_mismatch(
+            f"expected {taken} channels", input=input, weight=weight, groups=groups
+        )
+    if bias is not None and bias._view.shape != (given,):
+        raise checks.size_mismatch("expected a bias for each channel", weight=weight, bias=bias)
+
+
+def _columns(images: Tensor, moves: list[Axis]) -> tuple[Tensor, tuple[int, ...]]:
+    """Each window as a column, channel by channel; and how many there are along each axis."""
+    rank = len(moves)
+    view = windows(images, moves)
+    steps, kernel = view.shape[-2 * rank : -rank], view.shape[-rank:]
+    *batch, channels = images.shape[:-rank]
+    ordered = view.movedim(tuple(range(-2 * rank, -rank)), tuple(range(-rank, 0)))
+    return ordered.reshape(*batch, channels * prod(kernel), prod(steps)), steps
+
+
+def _with_bias(result: Tensor, bias: Tensor | None, rank: int) -> Tensor:
+    return result if bias is None else result + bias.view(-1, *[1] * rank)
+
+
+def _convolution(rank: int) -> Callable[..., Tensor]:
+    def convolve(
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: Sizes = 1,
+        padding: Sizes | str = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+    ) -> Tensor:
+        _check_layer(rank, input, weight, bias, groups, transposed=False)
+        named = isinstance(padding, str)
+        moves = axes(
+            rank, weight.shape[2:], stride, 0 if isinstance(padding, str) else padding, dilation
+        )
+        if named:
+            checks.one_of(("valid", "same"), padding=padding)
+        if padding == "same":
+            unstrided = all(axis.stride == 1 for axis in moves)
+            checks.require(unstrided, "padding='same' needs a stride of 1", stride=stride)
+            moves = [
+                axis._replace(before=(axis.reach - 1) // 2, after=axis.reach // 2) for axis in moves
+            ]
+        columns, steps = _columns(input, moves)
+        depth = prod(weight.shape[1:])
+        filters = weight.reshape(groups, len(weight) // groups, depth)
+        result = filters @ columns.unflatten(-2, (groups, depth))
+        return _with_bias(
+            result.reshape(*input.shape[: -rank - 1], len(weight), *steps), bias, rank
+        )
+
+    convolve.__name__ = f"conv{rank}d"
+    convolve.__doc__ = (
+        f"The cross-correlation of {rank}-D images with filters (out, in / groups, ...)."
+    )
+    return unlisted()(in_float32(convolve))
+
+
+def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
+    def convolve(
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        groups: int = 1,
+        dilation: Sizes = 1,
+    ) -> Tensor:
+        _check_layer(rank, input, weight, bias, groups, transposed=True)
+        check_images(rank, input)
+        moves = axes(rank, weight.shape[2:], stride, padding, dilation)
+        extras = per_axis(rank, 0, output_padding=output_padding)
+        batch, steps = input.shape[: -rank - 1], input.shape[-rank:]
+        filters = weight.reshape(groups, len(weight) // groups, prod(weight.shape[1:])).mT
+        columns = filters @ input.reshape(*batch, groups, len(weight) // groups, prod(steps))
+        result = columns.reshape(*batch, weight.size(1) * groups, *weight.shape[2:], *steps)
+        result = result.movedim(tuple(range(-2 * rank, -rank)), tuple(range(-rank, 0)))
+        margins = {}
+        for number in reversed(range(rank)):
+            axis, dim, extra = moves[number], len(batch) + 1 + number, extras[number]
+            rule = "output_padding must be less than the stride or the dilation"
+            checks.require(
+                extra < max(axis.stride, axis.dilation), rule, output_padding=output_padding
+            )
+            if axis.dilation > 1:
+                result = folded(result.unsqueeze(-1), result.ndim - 1, axis.reach, axis.dilation)
+            length = (steps[number] - 1) * axis.stride + axis.reach + extra
+            checks.require_size(
+                length > 2 * axis.before, "the output is empty", input=input, padding=padding
+            )
+            result = folded(result, dim, length - extra, axis.stride)
+            margins[dim] = (0, extra)
+        result = padded(result, margins)
+        for dim, axis in enumerate(moves, -rank):
+            result = result.narrow(dim, axis.before, result.size(dim) - 2 * axis.before)
+        return _with_bias(result.contiguous(), bias, rank)
+
+    convolve.__name__ = f"conv_transpose{rank}d"
+    convolve.__doc__ = (
+        f"The gradient of `conv{rank}d` at its input: filters are (in, out / groups, ...)."
+    )
+    return unlisted()(in_float32(convolve))
+
+
+conv1d, conv2d, conv3d = map(_convolution, (1, 2, 3))
+conv_transpose1d, conv_transpose2d = map(_transposed_convolution, (1, 2))
+
+
+@unlisted()
+def unfold(
+    input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
+) -> Tensor:
+    """Each window of a batch of images as a column: (batch, channels * kernel, windows)."""
+    check_images(2, input)
+    return _columns(input, axes(2, kernel_size, stride, padding, dilation))[0].clone()

@@ -1,0 +1,309 @@
+"""Loss functions."""
+
+from __future__ import annotations
+
+import warnings
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorIndexError, TensorTypeError
+from trepl.engine import checks
+from trepl.engine.aliasing import record
+from trepl.engine.checks import FLOATS
+from trepl.engine.describe import culprits
+from trepl.engine.ops.selections import along, on_device_of, read
+from trepl.engine.precision import in_float32
+from trepl.engine.registry import unlisted
+from trepl.engine.tensor import Tensor
+from trepl.nn.functional.activations import logsigmoid
+
+_LEAST_LOG = -100  # PyTorch's floor, which keeps a certain mistake finite.
+
+
+def _reduction(reduction: str, size_average: bool | None, reduce: bool | None, *others: str) -> str:
+    """Two flags of early PyTorch override the name."""
+    if size_average is not None or reduce is not None:
+        reduction = "none" if reduce is False else "sum" if size_average is False else "mean"
+        warnings.warn(
+            f"size_average and reduce are deprecated: use reduction={reduction!r}", stacklevel=5
+        )
+    checks.one_of(("none", "mean", "sum", *others), reduction=reduction)
+    return reduction
+
+
+def _reduced(losses: Tensor, reduction: str) -> Tensor:
+    return losses if reduction == "none" else losses.mean() if reduction == "mean" else losses.sum()
+
+
+def _check_pair(input: Tensor, target: Tensor) -> None:
+    """Broadcasting Nx1 against N would quietly compare every input with every target."""
+    checks.same_device(input=input, target=target)
+    if input._view.shape != target._view.shape:
+        cure = "target.view_as(input)" if input.numel() == target.numel() else "expand_as()"
+        rule = f"input and target must have the same size; {cure} would give it"
+        raise checks.size_mismatch(rule, input=input, target=target)
+
+
+def _errors(input: Tensor, target: Tensor) -> Tensor:
+    _check_pair(input, target)
+    if not (input.is_floating_point() or target.is_floating_point()):
+        raise checks.wrong_kind(FLOATS, input=input, target=target)
+    return input - target
+
+
+def _weighted(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
+    if weight is None:
+        return _reduced(losses, reduction)
+    if weight.shape != losses.shape:
+        raise checks.size_mismatch(input=losses, weight=weight)
+    weighted = losses * weight
+    return weighted.sum() / weight.sum() if reduction == "mean" else _reduced(weighted, reduction)
+
+
+@unlisted()
+@in_float32
+def mse_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    weight: Tensor | None = None,
+) -> Tensor:
+    """The squared error."""
+    return _weighted(
+        _errors(input, target).square(), weight, _reduction(reduction, size_average, reduce)
+    )
+
+
+@unlisted()
+@in_float32
+def l1_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    weight: Tensor | None = None,
+) -> Tensor:
+    """The absolute error."""
+    return _weighted(
+        _errors(input, target).abs(), weight, _reduction(reduction, size_average, reduce)
+    )
+
+
+def _huber(errors: Tensor, delta: float) -> Tensor:
+    sizes = errors.abs()
+    return (0.5 * errors * errors).where(sizes < delta, delta * (sizes - 0.5 * delta))
+
+
+@unlisted()
+@in_float32
+def smooth_l1_loss(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    beta: float = 1.0,
+) -> Tensor:
+    """The absolute error, rounded to a parabola within `beta` of 0."""
+    checks.require(beta >= 0, "beta cannot be negative", beta=beta)
+    errors = _errors(input, target)
+    losses = _huber(errors, beta) / beta if beta else errors.abs()
+    return _reduced(losses, _reduction(reduction, size_average, reduce))
+
+
+@unlisted()
+@in_float32
+def huber_loss(
+    input: Tensor,
+    target: Tensor,
+    reduction: str = "mean",
+    delta: float = 1.0,
+    weight: Tensor | None = None,
+) -> Tensor:
+    """Half the squared error within `delta` of 0, and a straight line beyond."""
+    checks.require(delta > 0, "delta must be positive", delta=delta)
+    losses = _huber(_errors(input, target), delta)
+    return _reduced(_weighted(losses, weight, "none"), _reduction(reduction, None, None))
+
+
+def _require_probabilities(**tensors: Tensor) -> None:
+    for name, tensor in tensors.items():
+        checks.require_kind(FLOATS, **{name: tensor})
+        valid = ((tensor >= 0) & (tensor <= 1)).all()
+        checks.require(valid, "all elements should be between 0 and 1", **{name: tensor})
+
+
+def _scaled(losses: Tensor, **factor: Tensor | None) -> Tensor:
+    (weight,) = factor.values()
+    if weight is None:
+        return losses
+    if not checks.stretches_to(weight._view.shape, losses._view.shape):
+        raise checks.size_mismatch(input=losses, **factor)
+    return (losses * weight).to(losses.dtype)
+
+
+@unlisted()
+@in_float32
+def binary_cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """The cross entropy of probabilities. Logarithms stop at -100."""
+    _check_pair(input, target)
+    checks.same_type(input=input, target=target)
+    _require_probabilities(input=input, target=target)
+    p, y = input.detach(), target.detach()
+    losses = (y - 1) * (-p).log1p().clamp_min(_LEAST_LOG) - y * p.log().clamp_min(_LEAST_LOG)
+    gradients = (
+        lambda grad, p, y: grad * (p - y) / (p * (1 - p)).clamp_min(1e-12),
+        lambda grad, p: -grad * p.logit(),
+    )
+    record("binary_cross_entropy", losses, (input, target), gradients, p=input, y=target)
+    return _reduced(_scaled(losses, weight=weight), _reduction(reduction, size_average, reduce))
+
+
+@unlisted()
+@in_float32
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    """`binary_cross_entropy` of sigmoid(input), without its underflow."""
+    _check_pair(input, target)
+    checks.require_kind(FLOATS, input=input)
+    _require_probabilities(target=target)
+    positive = _scaled(target * logsigmoid(input), pos_weight=pos_weight)
+    losses = (target - 1) * logsigmoid(-input) - positive
+    return _reduced(_scaled(losses, weight=weight), _reduction(reduction, size_average, reduce))
+
+
+@unlisted()
+@in_float32
+def kl_div(
+    input: Tensor,
+    target: Tensor,
+    size_average: bool | None = None,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    log_target: bool = False,
+) -> Tensor:
+    """The Kullback-Leibler divergence from log-probabilities to `target`; "batchmean" is the usual."""
+    reduction = _reduction(reduction, size_average, reduce, "batchmean")
+    checks.require_kind(FLOATS, input=input, target=target)
+    checks.common_shape(input=input, target=target)
+    losses = (
+        target.exp() * (target - input) if log_target else target.xlogy(target) - target * input
+    )
+    total = _reduced(losses, reduction)
+    return total / len(input) if reduction == "batchmean" and input.ndim else total
+
+
+def _class_dim(input: Tensor, weight: Tensor | None) -> int:
+    checks.require_kind(FLOATS, input=input)
+    checks.require_min_rank(1, input=input)
+    checks.same_type(input=input, weight=weight)
+    dim = min(input.ndim - 1, 1)
+    if weight is not None and weight._view.shape != (input.size(dim),):
+        raise checks.size_mismatch("expected a weight for each class", input=input, weight=weight)
+    return dim
+
+
+def _classes(input: Tensor, target: Tensor, dim: int, ignore_index: int) -> tuple[Tensor, Tensor]:
+    """The targets, with 0 for the ignored ones, and which those are."""
+    if target.dtype not in (dtypes.int64, dtypes.uint8):
+        raise TensorTypeError(f"expected class numbers as long: {culprits(target=target)}")
+    if input.ndim == 1 and target._view.shape == (1,):
+        target = target.view(())
+    if target._view.shape != input._view.shape[:dim] + input._view.shape[dim + 1 :]:
+        raise checks.size_mismatch("expected a class for each sample", input=input, target=target)
+    ignored = target == ignore_index
+    classes = target.long().masked_fill(ignored, 0)
+    wrong = (classes < 0) | (classes >= input.size(dim))
+    if wrong.any():
+        rule = f"target {classes[wrong][0]} is out of range for {input.size(dim)} classes"
+        raise TensorIndexError(f"{rule}: {culprits(input=input, target=target)}")
+    return on_device_of(input, classes), on_device_of(input, ignored)
+
+
+def _class_loss(
+    logs: Tensor,
+    target: Tensor,
+    weight: Tensor | None,
+    ignore_index: int,
+    reduction: str,
+    smoothing: float,
+) -> Tensor:
+    dim = _class_dim(logs, weight)
+    classes, ignored = _classes(logs, target, dim, ignore_index)
+    losses = -read("nll_loss", logs, along(dim, classes.unsqueeze(dim))).squeeze(dim)
+    shares = logs.new_ones(()) if weight is None else weight.detach().take(classes)
+    if weight is not None:
+        losses = losses * shares
+    if smoothing:
+        spread = -_by_class(logs, weight, dim).mean(dim)
+        losses = (1 - smoothing) * losses + smoothing * spread
+    losses = losses.masked_fill(ignored, 0)
+    if reduction == "mean":
+        return losses.sum() / shares.masked_fill(ignored, 0).sum()
+    return _reduced(losses, reduction)
+
+
+def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
+    return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
+
+
+@unlisted()
+@in_float32
+def nll_loss(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = -100,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+) -> Tensor:
+    """Minus the log-probability of each target class. The classes lie along dimension 1."""
+    return _class_loss(
+        input, target, weight, ignore_index, _reduction(reduction, size_average, reduce), 0
+    )
+
+
+@unlisted()
+@in_float32
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = -100,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
+    """`nll_loss` of `log_softmax`. The target holds class numbers, or probabilities."""
+    reduction, dim = _reduction(reduction, size_average, reduce), _class_dim(input, weight)
+    checks.require(
+        0 <= label_smoothing <= 1, "expected a share in [0, 1]", label_smoothing=label_smoothing
+    )
+    logs = input.log_softmax(dim)
+    if input._view.shape != target._view.shape:
+        return _class_loss(logs, target, weight, ignore_index, reduction, label_smoothing)
+    checks.require_kind(FLOATS, target=target)
+    checks.require(
+        ignore_index < 0, "probabilities have no class to ignore", ignore_index=ignore_index
+    )
+    if label_smoothing:
+        target = target * (1 - label_smoothing) + label_smoothing / input.size(dim)
+    return _reduced(-_by_class(logs * target, weight, dim).sum(dim), reduction)

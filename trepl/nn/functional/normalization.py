@@ -1,0 +1,213 @@
+"""Normalisation layers' arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from trepl.core.dtypes import arithmetic_type
+from trepl.core.strides import Shape
+from trepl.engine import checks
+from trepl.engine.checks import FLOATS, Dims
+from trepl.engine.functions import result_type
+from trepl.engine.limits import finfo
+from trepl.engine.precision import in_float32, widened
+from trepl.engine.registry import unlisted
+from trepl.engine.tensor import Tensor
+
+
+def _standardised(input: Tensor, dims: Shape, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+    """Also the mean and the biased variance."""
+    mean = input.mean(dims, keepdim=True)
+    centred = input - mean
+    variance = centred.square().mean(dims, keepdim=True)
+    return centred * (variance + eps).rsqrt(), mean, variance
+
+
+def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
+    checks.require_kind(FLOATS, input=input)
+    checks.same_device(input=input, **parameters)
+    for name, parameter in parameters.items():
+        if parameter is None:
+            continue
+        if parameter.dtype is not arithmetic_type(input.dtype):
+            checks.same_type(**{"input": input, name: parameter})
+        if parameter._view.shape != shape:
+            raise checks.size_mismatch(**{"input": input, name: parameter})
+
+
+def _affine(
+    values: Tensor, like: Tensor, weight: Tensor | None, bias: Tensor | None, trailing: int = 0
+) -> Tensor:
+    """Scale and shift by parameters that line up `trailing` dimensions before the end."""
+    for parameter, apply in ((weight, Tensor.mul), (bias, Tensor.add)):
+        if parameter is not None:
+            values = apply(values, parameter.view(parameter.shape + (1,) * trailing))
+    return values.to(like.dtype)
+
+
+def _last_dims(
+    input: Tensor, normalized_shape: Sequence[int], **parameters: Tensor | None
+) -> Shape:
+    shape = checks.integers(normalized_shape, "normalized_shape")
+    if not shape or input._view.shape[-len(shape) :] != shape:
+        raise checks.size_mismatch(input=input, normalized_shape=normalized_shape)
+    _check_parameters(input, shape, **parameters)
+    return tuple(range(-len(shape), 0))
+
+
+@unlisted()
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise over the last dimensions, then scale and shift."""
+    dims = _last_dims(input, normalized_shape, weight=weight, bias=bias)
+    return _affine(_standardised(widened(input), dims, eps)[0], input, weight, bias)
+
+
+@unlisted()
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    eps: float | None = None,
+) -> Tensor:
+    """Divide by the root of the mean square over the last dimensions, then scale."""
+    dims, values = _last_dims(input, normalized_shape, weight=weight), widened(input)
+    squares = values.square().mean(dims, keepdim=True)
+    scale = (squares + (finfo(values.dtype).eps if eps is None else eps)).rsqrt()
+    return _affine(values * scale, input, weight, None)
+
+
+@unlisted()
+def group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise each sample's groups of channels, then scale and shift each channel."""
+    checks.require_min_rank(2, input=input)
+    divides = num_groups > 0 and input.size(1) % num_groups == 0
+    checks.require_size(
+        divides, "the groups must divide the channels", input=input, num_groups=num_groups
+    )
+    _check_parameters(input, (input.size(1),), weight=weight, bias=bias)
+    groups = widened(input).reshape(len(input), num_groups, prod(input.shape[1:]) // num_groups)
+    values = _standardised(groups, (2,), eps)[0].view(input.shape)
+    return _affine(values, input, weight, bias, input.ndim - 2)
+
+
+def _by_channel(
+    input: Tensor,
+    dims: Shape,
+    measures: bool,
+    momentum: float,
+    eps: float,
+    **tensors: Tensor | None,
+) -> Tensor:
+    """Batch and instance norm, which differ in the dimensions that they measure over."""
+    if input.shape == (0,):  # As in PyTorch, no samples need no channels.
+        return input.clone()
+    checks.require_min_rank(2, input=input)
+    _check_parameters(input, (input.size(1),), **tensors)
+    running_mean, running_var, weight, bias = tensors.values()
+    values, trailing = widened(input), input.ndim - 2
+    if not measures:
+        checks.require(
+            running_mean is not None and running_var is not None,
+            "evaluation needs running statistics",
+            running_mean=running_mean,
+            running_var=running_var,
+        )
+        assert running_mean is not None and running_var is not None
+        centred = _affine(values, values, None, -running_mean.detach(), trailing)
+        values = _affine(
+            centred, values, (widened(running_var.detach()) + eps).rsqrt(), None, trailing
+        )
+        return _affine(values, input, weight, bias, trailing)
+    count = prod(input.size(dim) for dim in dims)
+    checks.require_size(
+        count != 1, "expected more than 1 value per channel when training", input=input
+    )
+    values, mean, variance = _standardised(values, dims, eps)
+    for running, measured in (
+        (running_mean, mean),
+        (running_var, variance * (count / (count - 1))),
+    ):
+        if running is not None and input.numel():
+            running.detach().lerp_(measured.detach().mean(0).flatten().to(running.dtype), momentum)
+    return _affine(values, input, weight, bias, trailing)
+
+
+@unlisted()
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise each channel: by the batch in training, which updates the running statistics."""
+    checks.require(eps > 0 if training else eps >= 0, "eps must be positive", eps=eps)
+    tensors = {
+        "running_mean": running_mean,
+        "running_var": running_var,
+        "weight": weight,
+        "bias": bias,
+    }
+    return _by_channel(input, (0, *range(2, input.ndim)), training, momentum, eps, **tensors)
+
+
+@unlisted()
+def instance_norm(
+    input: Tensor,
+    running_mean: Tensor | None = None,
+    running_var: Tensor | None = None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Standardise each channel of each sample."""
+    tensors = {
+        "running_mean": running_mean,
+        "running_var": running_var,
+        "weight": weight,
+        "bias": bias,
+    }
+    return _by_channel(
+        input, tuple(range(2, input.ndim)), use_input_stats, momentum, eps, **tensors
+    )
+
+
+@unlisted(out=True)
+@in_float32
+def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Tensor:
+    """Divide by the p-norm along a dimension, or by `eps` if that is more."""
+    return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
+
+
+@unlisted()
+@in_float32
+def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
+    """The cosine of the angle between the vectors along `dim`."""
+    shape = checks.common_shape(x1=x1, x2=x2)
+    common = result_type(x1, x2)
+
+    def unit(vectors: Tensor) -> Tensor:
+        vectors = vectors.to(common).expand(shape)
+        norms = vectors.norm(2, dim, keepdim=True)
+        # As in PyTorch, the floor of `eps` does not stop the gradient.
+        return vectors / (norms + (norms.clamp_min(eps) - norms).detach())
+
+    return (unit(x1) * unit(x2)).sum(dim)

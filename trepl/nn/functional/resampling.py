@@ -1,0 +1,158 @@
+"""Resizing images, one dimension at a time. The taps of each are worked out on the host."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.strides import replaced
+from trepl.engine import checks
+from trepl.engine.checks import Sizes
+from trepl.engine.functions import tensor
+from trepl.engine.precision import in_float32
+from trepl.engine.registry import unlisted
+from trepl.engine.tensor import Tensor
+from trepl.nn.functional.pooling import adaptive_averages
+from trepl.nn.functional.sliding import check_images, per_axis
+
+_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_NEAREST = ("nearest", "nearest-exact")
+
+Array = NDArray[Any]
+
+
+def _triangle(distance: Array) -> Array:
+    return np.maximum(1 - np.abs(distance), 0)  # type: ignore[no-any-return]
+
+
+def _cubic(distance: Array, slope: float) -> Array:
+    """Keys' kernel. PyTorch takes the slope -0.75, and -0.5 when it antialiases."""
+    x = np.abs(distance)
+    near = ((slope + 2) * x - (slope + 3)) * x * x + 1
+    far = ((x - 5) * x + 8) * x * slope - 4 * slope
+    return np.where(x < 1, near, np.where(x < 2, far, 0))
+
+
+def _nearest(mode: str, size: int, wanted: int, step: float) -> Array:
+    slots = np.arange(wanted)
+    if mode == "nearest" and wanted in (size, 2 * size):
+        return slots * size // wanted
+    # PyTorch rounds in float32, which cannot tell positions apart past 2**24.
+    real = np.float32 if max(size, wanted) < 2**23 else np.float64
+    centres = (slots.astype(real) + real(0.5 * (mode != "nearest"))) * real(step)
+    return np.minimum(centres.astype(np.int64), size - 1)
+
+
+def _taps(
+    cubic: bool, size: int, wanted: int, step: float, align_corners: bool, antialias: bool
+) -> tuple[Array, Array]:
+    """For each output position, a row of source positions and a row of their weights."""
+    slots, radius = np.arange(wanted)[:, None], 2 if cubic else 1
+    if align_corners:
+        step = (size - 1) / max(wanted - 1, 1) if wanted > 1 else 0
+    if antialias:
+        centres, width = (slots + 0.5) * step, max(step, 1)
+        support = radius * width
+        first = np.maximum(np.trunc(centres - support + 0.5), 0)
+        places = first + np.arange(2 * math.ceil(support) + 1)
+        distances = (places + 0.5 - centres) / width
+        weights = _cubic(distances, -0.5) if cubic else _triangle(distances)
+        weights = np.where(places < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0)
+        weights /= weights.sum(1, keepdims=True)
+    else:
+        centres = slots * step if align_corners else (slots + 0.5) * step - 0.5
+        places = np.floor(centres) + np.arange(1 - radius, 1 + radius)
+        weights = _cubic(places - centres, -0.75) if cubic else _triangle(places - centres)
+    return np.clip(places, 0, size - 1).astype(np.int64), weights
+
+
+def _output(
+    input: Tensor, size: Sizes | None, scale_factor: float | Sequence[float] | None, recompute: bool
+) -> list[tuple[int, float]]:
+    """Each new size, and the distance in the input between its positions."""
+    before = input.shape[2:]
+    rule = "expected one of size and scale_factor"
+    checks.require(
+        (size is None) != (scale_factor is None), rule, size=size, scale_factor=scale_factor
+    )
+    if size is not None:
+        checks.require(not recompute, "recompute_scale_factor needs a scale_factor", size=size)
+        checks.require(
+            not isinstance(size, Sequence) or len(size) == len(before),
+            "expected a size for each spatial dimension",
+            input=input,
+            size=size,
+        )
+        return [
+            (new, old / new)
+            for old, new in zip(before, per_axis(len(before), 1, size=size), strict=True)
+        ]
+    scales: Any = (
+        scale_factor if isinstance(scale_factor, Sequence) else [scale_factor] * len(before)
+    )
+    rule = "expected a factor for each spatial dimension"
+    checks.require(len(scales) == len(before), rule, input=input, scale_factor=scale_factor)
+    sizes = [math.floor(old * scale) for old, scale in zip(before, scales, strict=True)]
+    checks.require_size(
+        min(sizes) > 0, "the output is empty", input=input, scale_factor=scale_factor
+    )
+    return [
+        (new, old / new if recompute else 1 / scale)
+        for old, new, scale in zip(before, sizes, scales, strict=True)
+    ]
+
+
+@unlisted()
+@in_float32
+def interpolate(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Tensor:
+    """Resize a batch of images to `size`, or by `scale_factor`.
+
+    `mode` is "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic" or "area".
+    """
+    checks.one_of((*_NEAREST, *_RANKS, "area"), mode=mode)
+    checks.require_rank(_RANKS[mode] + 2 if mode in _RANKS else (3, 4, 5), input=input)
+    check_images(input.ndim - 2, input)
+    checks.require(
+        align_corners is None or mode in _RANKS, "this mode has no corners to align", mode=mode
+    )
+    checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
+    output = _output(input, size, scale_factor, bool(recompute_scale_factor))
+    if mode == "area":
+        return adaptive_averages(input, [wanted for wanted, _ in output])
+    image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
+    if mode in _RANKS and not image_bytes:
+        checks.require_kind(checks.FLOATS, input=input)
+    result = input.float() if image_bytes else input
+    for dim, (wanted, step) in reversed(list(enumerate(output, 2))):
+        length = input.size(dim)
+        if mode in _NEAREST:
+            result = result.index_select(
+                dim, tensor(_nearest(mode, length, wanted, step), device="cpu")
+            )
+        elif wanted != length or (mode == "bicubic" and step != 1):
+            places, weights = _taps(
+                mode == "bicubic", length, wanted, step, bool(align_corners), antialias
+            )
+            sources = result.index_select(dim, tensor(places.ravel(), device="cpu")).unflatten(
+                dim, places.shape
+            )
+            shares = result.new_tensor(weights).view(
+                replaced((1,) * input.ndim, dim, *weights.shape)
+            )
+            result = (sources * shares).sum(dim + 1)
+            if image_bytes:
+                result = (result + 0.5).floor().clamp(0, 255)
+    return result.to(input.dtype, copy=result is input)
