@@ -29,6 +29,7 @@ from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import Dims, Sizes
+from trepl.engine.generators import Generator
 from trepl.engine.graph import Hook, Node
 from trepl.engine.layouts import Layout, MemoryFormat
 from trepl.engine.ops.gradients import RemovableHandle

@@ -86,14 +86,14 @@ if _TYPE_CHECKING:
     from trepl import accelerator, autograd, cuda, linalg, nn, return_types, special, testing
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _importlib.import_module(f"{__name__}.{name}")
         if name in _LAYER_FUNCTIONS:
             return getattr(_importlib.import_module("trepl.nn.functional"), name)
         raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
 
-    def __dir__():
+    def __dir__() -> list[str]:
         # Importing a private module binds it here too.
         own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
         return [*own, *_SUBMODULES, *_LAYER_FUNCTIONS]

@@ -29,11 +29,20 @@ def _function(name):
     return lambda module, *args, **kwargs: operator.attrgetter(name)(module)(*args, **kwargs)
 
 
+def _stable(sort, input, dim=-1, descending=False, stable=True, **out):
+    return sort(input, dim=dim, descending=descending, stable=True, **out)
+
+
 # Where op_db's samples are not simply the function's arguments.
 _ADAPTED = {
-    "where": lambda module, input, condition, other, **out: module.where(condition, input, other, **out),
+    "where": lambda module, input, condition, other, **out: module.where(
+        condition, input, other, **out
+    ),
     "einsum": lambda module, operands, equation: module.einsum(equation, operands),
     "linalg.pinv.singular": lambda module, left, right: module.linalg.pinv(left @ right.mT),
+    # Our sort is always stable; PyTorch's must be asked to be.
+    "sort": lambda module, *args, **kwargs: _stable(module.sort, *args, **kwargs),
+    "argsort": lambda module, *args, **kwargs: _stable(module.argsort, *args, **kwargs),
     "zero_": lambda module, input: input.clone().zero_(),
     "T": lambda module, input: input.T,
     "mT": lambda module, input: input.mT,
@@ -86,7 +95,9 @@ def _with_picked_values(dim_position, default_dim):
             return result
         input, (values, indices) = args[0], result
         dim = _argument(args, kwargs, dim_position, "dim", default_dim)
-        picked = input.detach().gather(dim, indices if indices.ndim == input.ndim else indices.unsqueeze(dim))
+        picked = input.detach().gather(
+            dim, indices if indices.ndim == input.ndim else indices.unsqueeze(dim)
+        )
         if not _argument(args, kwargs, 4, "sorted", True):
             return values.sort(dim).values, picked.sort(dim).values
         return values, picked

@@ -19,10 +19,25 @@ ON_SAMPLES = [
         lambda args, kwargs: kwargs.get("sparse"),
         refused_with="sparse tensors are not supported",
     ),
+    Departure(
+        ("mode",),
+        "The gradient goes to the last of the equal values. In a long row, PyTorch picks any.",
+        lambda args, kwargs: (
+            args[0].requires_grad and args[0].numel() > 1000 and args[0].dtype.itemsize == 2
+        ),
+    ),
 ]
 # Error inputs that trepl accepts.
-ON_ERRORS = []
+ON_ERRORS = [
+    Departure(
+        ("clamp_min", "clamp_max"),
+        "op_db lists a plain number as an error, but PyTorch takes one, and so do we.",
+        lambda args, kwargs: not isinstance(args[0], int) and isinstance(args[1], int),
+    ),
+]
 
 
 def departure(table, name, args, kwargs):
-    return next((each for each in table if name in each.operations and each.applies(args, kwargs)), None)
+    return next(
+        (each for each in table if name in each.operations and each.applies(args, kwargs)), None
+    )

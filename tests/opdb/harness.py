@@ -30,7 +30,9 @@ def _copied(arguments, widen=False):
         if not isinstance(value, torch.Tensor):
             return value
         whole = torch.empty(0, dtype=value.dtype).set_(value.untyped_storage())
-        whole = whole.to(torch.float64 if widen and value.is_floating_point() else value.dtype, copy=True)
+        whole = whole.to(
+            torch.float64 if widen and value.is_floating_point() else value.dtype, copy=True
+        )
         view = whole.as_strided(value.shape, value.stride(), value.storage_offset())
         return view.detach().requires_grad_(value.requires_grad)
 
@@ -71,7 +73,9 @@ class Trial:
             assert all(each.device.type == place for each in _tensors(result, module))
         if not results:
             return fields, result, [leaf.new_zeros(leaf.shape) for leaf in leaves]
-        seeds = [module.tensor(_weights(each).numpy(), device=place).to(each.dtype) for each in results]
+        seeds = [
+            module.tensor(_weights(each).numpy(), device=place).to(each.dtype) for each in results
+        ]
         return fields, result, module.autograd.grad(results, leaves, seeds, materialize_grads=True)
 
     def check(self, actual):
@@ -97,7 +101,9 @@ class Trial:
             if self._pytorch_takes(_on_a_copy(form)) and not self.broadcasts_input:
                 with _noting(label):
                     self._check_in_place(_on_a_copy(form))
-        if self.info.supports_out and not any(each.requires_grad for each in _tensors(self.arguments, torch)):
+        if self.info.supports_out and not any(
+            each.requires_grad for each in _tensors(self.arguments, torch)
+        ):
             with _noting("out="):
                 self._check_out()
 
@@ -120,7 +126,9 @@ class Trial:
         with trepl.device(self.device):
             wanted = self.form(trepl, *args, **kwargs)
         blanks = [each.new_empty(0) for each in _tensors(wanted, trepl)]
-        if blanks and self._pytorch_takes(_into(self.form, to_torch(blanks), isinstance(wanted, tuple))):
+        if blanks and self._pytorch_takes(
+            _into(self.form, to_torch(blanks), isinstance(wanted, tuple))
+        ):
             args, kwargs = self.ours()
             result = _into(self.form, blanks, isinstance(wanted, tuple))(trepl, *args, **kwargs)
             assert list(map(id, _tensors(result, trepl))) == list(map(id, blanks))
@@ -211,9 +219,12 @@ def check_errors(info, device):
         trial = Trial(info, case.sample_input, device)
         if departure(ON_ERRORS, info.name, *trial.arguments):
             continue
-        with _noting(f"{info.full_name}, error {number}: {case.error_regex}"), trepl.device(device):
-            with pytest.raises((TensorError, AttributeError), match=r"^[\w.]+: |not supported"):
-                args, kwargs = trial.ours()
-                trial.form(trepl, *args, **kwargs)
+        with (
+            _noting(f"{info.full_name}, error {number}: {case.error_regex}"),
+            trepl.device(device),
+            pytest.raises((TensorError, AttributeError), match=r"^[\w.]+: |not supported"),
+        ):
+            args, kwargs = trial.ours()
+            trial.form(trepl, *args, **kwargs)
         refused += 1
     return refused

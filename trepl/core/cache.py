@@ -27,9 +27,13 @@ def cache_folder() -> Path:
     except OSError as error:
         warnings.warn(f"compiled kernels will not be kept: {error}", stacklevel=1)
         folder = Path(tempfile.mkdtemp(prefix="trepl-"))
-        owner = os.getpid()  # A forked child inherits the exit hook, but not the folder.
-        atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+        atexit.register(_remove, folder, os.getpid())
     return folder
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child inherits the exit hook, but not the folder.
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _require_private(folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from importlib.resources import files
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
@@ -11,6 +10,8 @@ from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 
 @cache
 def read_source(package: str, path: str) -> str:
+    from importlib.resources import files  # Slow to import, and small tensors never need it.
+
     return files(package).joinpath(path).read_text(encoding="utf-8")
 
 

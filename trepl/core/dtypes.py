@@ -35,9 +35,7 @@ class dtype:
     @cached_property
     def _numpy(self) -> np.dtype[Any]:
         if self._name == "bfloat16":
-            import ml_dtypes  # Slow to import, so it waits for the first bfloat16.
-
-            return np.dtype(ml_dtypes.bfloat16)
+            import ml_dtypes  # noqa: F401 - It teaches NumPy the name, and is slow to import.
         return np.dtype(self._name)
 
     def __repr__(self) -> str:

@@ -20,8 +20,8 @@ from trepl.core.formula import OPERAND_NAMES, Formula
 from trepl.core.strides import Shape, plan_loop
 from trepl.core.view import View
 from trepl.cpu.arrays import Array, array_of, store
-from trepl.cpu.compiler import Threads, kernel
 from trepl.cpu.portable import accumulator_type
+from trepl.cpu.threads import Threads
 
 _COLUMNS = 1024  # As in kernels/reduce.c.
 _TASK_SIZE = 1 << 15
@@ -30,7 +30,13 @@ _ENOUGH_TASKS = 64
 _Step = int | None  # 0, 1, or None for a step that the kernel reads when it runs.
 
 
-def pointer(array: Array | None) -> c_void_p:
+def _kernel(file: str, compute: dtype, definitions: str = "") -> Any:
+    from trepl.cpu import compiler  # Slow to import, and small tensors never need it.
+
+    return compiler.kernel(file, compute, definitions)
+
+
+def _pointer(array: Array | None) -> c_void_p:
     return c_void_p(None if array is None else array.ctypes.data)
 
 
@@ -65,7 +71,7 @@ def _map_kernel(
             f"typedef {c_type(result)} Out;",
             f"#define OUT_STEP {_step_text(step, 'loop', 0)}",
         ]
-    return kernel("map.c", compute, "\n".join(lines))
+    return _kernel("map.c", compute, "\n".join(lines))
 
 
 def run_formula(
@@ -107,7 +113,7 @@ def _reduce_kernel(combine: Formula, stored: dtype, result: dtype, across: bool,
         f"#define ACROSS {int(across)}",
         f"#define STEP {step}",
     ]
-    return kernel("reduce.c", compute, "\n".join(lines))
+    return _kernel("reduce.c", compute, "\n".join(lines))
 
 
 class _Reduction(NamedTuple):
@@ -148,23 +154,23 @@ def reduce(combine: Formula, out: View, source: View, indices: View | None = Non
         return False
     accumulator = accumulator_type(combine, out.dtype)._numpy
     partials = np.empty((parts, out.numel), accumulator) if parts > 1 else None
-    common = kept, reduced, pointer(array_of(source)), pointer(array_of(out))
-    library.reduce(*common, pointer(partials), c_int64(group), c_int64(parts), Threads.count())
+    common = kept, reduced, _pointer(array_of(source)), _pointer(array_of(out))
+    library.reduce(*common, _pointer(partials), c_int64(group), c_int64(parts), Threads.count())
     if partials is not None:
         ufunc: Any = combine.numpy
         store(out, ufunc.reduce(partials, 0, accumulator).reshape(out.shape))
     if indices is not None:
-        library.locate(*common, pointer(array_of(indices)), c_int64(group), Threads.count())
+        library.locate(*common, _pointer(array_of(indices)), c_int64(group), Threads.count())
     return True
 
 
 @cache
 def _shuffle_kernel() -> Any:
-    return kernel("shuffle.c", dtypes.int64)
+    return _kernel("shuffle.c", dtypes.int64)
 
 
 def shuffle(items: Array, partners: Array) -> bool:
     library = _shuffle_kernel()
     if library is not None:
-        library.shuffle(pointer(items), pointer(partners), c_int64(len(partners)))
+        library.shuffle(_pointer(items), _pointer(partners), c_int64(len(partners)))
     return library is not None

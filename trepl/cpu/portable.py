@@ -84,7 +84,7 @@ def _for_blas(matrices: Array) -> Array:
 
 
 def _subscript(table: View, dim: int, index: View, other: View) -> tuple[Array, Any, Array]:
-    """The table, a subscript that picks `index` along `dim`, and the array that lines up with it."""
+    """The table, a subscript that picks `index` along `dim`, and the array lined up with it."""
     whole, picked, positions = array_of(table), array_of(other), array_of(index)
     beside = [axis for axis, size in enumerate(index.shape) if size > 1 and axis != dim]
     if not any(index.strides[axis] for axis in beside):
@@ -93,7 +93,7 @@ def _subscript(table: View, dim: int, index: View, other: View) -> tuple[Array, 
     # NumPy takes fewer index arrays than dimensions, so those of size 1 go.
     units = tuple(axis for axis in range(whole.ndim) if axis != dim and axis not in beside)
     whole, picked, positions = (array.squeeze(units) for array in (whole, picked, positions))
-    grids = list(np.indices(positions.shape, sparse=True))
+    grids: list[Array] = list(np.indices(positions.shape, sparse=True))
     grids[sum(axis < dim for axis in beside)] = positions
     return whole, tuple(grids), picked
 

@@ -24,7 +24,7 @@ def _merged_order(rows: Array, count: int, descending: bool) -> Array:
         return rows.argsort(kind="stable")[..., :count]
     # Reversing before and after keeps equal values in their first order.
     order: Array = rows[..., ::-1].argsort(kind="stable")[..., ::-1]
-    return rows.shape[-1] - 1 - order[..., :count]  # type: ignore[no-any-return]
+    return rows.shape[-1] - 1 - order[..., :count]
 
 
 def _packed_order(rows: Array, count: int, descending: bool) -> Array:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any, SupportsIndex
 
+from trepl.core import dtypes
 from trepl.core.backend import Backend
 from trepl.core.dtypes import Kind
 from trepl.core.errors import SizeError, TensorIndexError, TensorTypeError, TensorValueError
@@ -33,7 +34,8 @@ _KIND_NAMES = {Kind.BOOL: "boolean", Kind.INTEGER: "integer", Kind.FLOAT: "float
 def integer(value: Any, name: str) -> int:
     if type(value) is int:
         return value
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
+    boolean = isinstance(value, bool) or getattr(value, "dtype", None) is dtypes.bool
+    if boolean or not isinstance(value, SupportsIndex):
         raise TensorTypeError(f"expected an integer: {culprits(**{name: value})}")
     return operator.index(value)
 

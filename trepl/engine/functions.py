@@ -1,4 +1,4 @@
-"""The operations that are functions of `torch`. `make stubs` writes their types to functions.pyi."""
+"""The functions of `torch`. `make stubs` writes their types to functions.pyi."""
 
 import trepl.engine.ops  # noqa: F401
 from trepl.engine.registry import FUNCTIONS

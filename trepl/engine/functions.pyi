@@ -9,6 +9,7 @@ from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import Dims, Sizes
+from trepl.engine.generators import Generator
 from trepl.engine.layouts import Layout, MemoryFormat
 from trepl.engine.ops.typed import TensorType
 from trepl.engine.outputs import Out
@@ -339,7 +340,7 @@ def cov(
     """The covariance matrix of the rows. Columns may have frequencies and analytic weights."""
 
 def cross(input: Tensor, other: Tensor, dim: int | None = None, *, out: Out = None) -> Tensor:
-    """The cross products of the 3-vectors along `dim`: by default, the first dimension of size 3."""
+    """The cross products of the 3-vectors along `dim`: by default, the first of size 3."""
 
 def cummax(input: Tensor, dim: int, *, out: Out = None) -> Any:
     """The greatest value so far along a dimension, and where it last stood."""
@@ -1203,7 +1204,7 @@ def set_default_dtype(d: DType) -> None:
     """Choose the dtype of floats that name none."""
 
 def set_num_threads(threads: int) -> None:
-    """Choose how many threads a large CPU operation may use. Matrix products follow NumPy's BLAS."""
+    """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
 
 def sgn(input: Tensor, *, out: Out = None) -> Tensor:
     """-1, 0 or 1 by each element's sign; 0 for NaN."""

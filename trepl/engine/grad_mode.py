@@ -19,7 +19,7 @@ class _Switch:
             return cls()(args[0])
         return super().__new__(cls)
 
-    def __init__(self, recording: bool, inference: bool | None = None) -> None:
+    def __init__(self, recording: bool = False, inference: bool | None = None) -> None:
         self._wanted = recording, inference
         self._outer: list[tuple[bool, bool]] = []
 

@@ -9,6 +9,7 @@ from trepl.core.backend import Scalar
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import Dims, Sizes
+from trepl.engine.generators import Generator
 from trepl.engine.graph import Hook, Node
 from trepl.engine.layouts import Layout, MemoryFormat
 from trepl.engine.ops.gradients import RemovableHandle
@@ -437,7 +438,7 @@ class TensorMethods:
     def cpu(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor in the host's memory."""
     def cross(self, other: Tensor, dim: builtins.int | None = None, *, out: Out = None) -> Tensor:
-        """The cross products of the 3-vectors along `dim`: by default, the first dimension of size 3."""
+        """The cross products of the 3-vectors along `dim`: by default, the first of size 3."""
     def cuda(
         self,
         device: DeviceLike | None = None,
@@ -1158,7 +1159,7 @@ class TensorMethods:
     def reshape_as(self, other: Tensor) -> Tensor:
         """`reshape` to the shape of `other`."""
     def resize_(self, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
-        """Become contiguous in a new shape. The storage grows if it must; new elements are unwritten."""
+        """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
     def resize_as_(self, the_template: Tensor) -> Tensor:
         """`resize_` to the shape of another tensor."""
     def retain_grad(self) -> None:
@@ -1332,8 +1333,12 @@ class TensorMethods:
         """Sum away the dimensions along which `size` would broadcast to this tensor."""
     def swapaxes(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """Swap two dimensions."""
+    def swapaxes_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+        """`transpose` in place. Swap two dimensions."""
     def swapdims(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """Swap two dimensions."""
+    def swapdims_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
+        """`transpose` in place. Swap two dimensions."""
     def t(self) -> Tensor:
         """The transpose of a matrix; a vector or a scalar as it is."""
     def t_(self) -> Tensor:

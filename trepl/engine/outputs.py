@@ -28,11 +28,18 @@ def check_untracked(*arguments: object) -> None:
             raise TensorError(f"{rule}: {culprits(it=argument)}")
 
 
+def check_apart(out: object, *arguments: object) -> None:
+    for argument in _flattened(arguments):
+        if isinstance(out, Tensor) and isinstance(argument, Tensor):
+            writes.refuse_dense_overlap(out._view, argument._view)
+
+
 def check_resizable(out: Tensor, shape: Shape, inputs: Sequence[object]) -> None:
-    if out._view.shape == shape:
-        writes.check_target(out)
-    elif any(out is input for input in _flattened(inputs)):
-        raise size_mismatch(f"out is also an input, and the result is {size_text(shape)}", out=out)
+    writes.check_target(out)
+    storages = [each._view.storage for each in _flattened(inputs) if isinstance(each, Tensor)]
+    if out._view.shape != shape and out._view.storage in storages:
+        rule = f"out shares memory with an input, so it cannot become {size_text(shape)}"
+        raise size_mismatch(rule, out=out)
 
 
 def resize(out: Tensor, shape: Shape) -> None:

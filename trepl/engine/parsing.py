@@ -47,7 +47,7 @@ def _leaves(data: Any, sizes: Shape) -> list[Any]:
     level = [data]
     for dim, size in enumerate(sizes):
         for item in level:
-            if not (_is_nested(item) or getattr(item, "ndim", 0)) or len(item) != size:
+            if not (_is_nested(item) or getattr(item, "ndim", 0) > 0) or len(item) != size:
                 rule = f"expected a sequence of length {size} at dimension {dim}"
                 raise SizeError(f"ragged data: {rule}: {culprits(item=item)}")
         level = list(itertools.chain.from_iterable(level))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from trepl.core.backend import Operand as Input
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.formula import OPERAND_NAMES, Formula
-from trepl.core.strides import Shape
+from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import View
 from trepl.engine import checks, outputs, primitives, promotion, registry, writes
 from trepl.engine.aliasing import edge_of, tracked
@@ -30,6 +30,7 @@ P = ParamSpec("P")
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
 
+_PLAIN_FLOATS = (dtypes.float32, dtypes.float64)
 OUTSIDE = Formula("outside", lambda a, b, c: (a < b) | (a > c), "(a < b) | (a > c)", predicate=True)
 
 
@@ -62,8 +63,16 @@ class Pointwise:
         self.kinds = kinds
         self.to_float = to_float
         self.check = check
+        self.takes_floats = Kind.FLOAT in kinds
+        self.plain_result = dtypes.bool if predicate else None
 
     def __call__(self, *operands: Any) -> Tensor:
+        if inputs := _plain_inputs(self, operands):
+            first = inputs[0]
+            backend = first.storage.backend
+            out = backend.allocate(first.shape, self.plain_result or first.dtype)
+            backend.map(self.formula, first.dtype, out, inputs)
+            return wrap(out)
         plan = _Plan(self, operands)
         out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
         result = wrap(primitives.map_into(out, plan.formula, plan.compute, plan.inputs))
@@ -98,11 +107,40 @@ class Pointwise:
         outputs.check_untracked(out, *operands)
         plan = _Plan(self, operands)
         if out._view.shape != plan.shape:
-            return outputs.store(out, self(*operands), True, operands)  # type: ignore[no-any-return]
+            outputs.store(out, self(*operands), True, operands)
+            return out
         writes.check_target(out)
         inputs = plan.inputs_for(out, "out")
         primitives.map_into(writes.written(out), plan.formula, plan.compute, inputs)
         return out
+
+
+def _plain_inputs(op: Pointwise, operands: Sequence[Any]) -> list[Any] | None:
+    """The inputs of the commonest call, which no rule can refuse and `_Plan` would not change.
+
+    That is: contiguous floats of one dtype, shape and device, or numbers, outside autograd.
+    """
+    inputs: list[Any] = []
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            view = operand._view
+            first = inputs[0] if inputs else view
+            if (
+                operand._node is not None
+                or operand._base is not None
+                or view.dtype is not first.dtype
+                or view.shape != first.shape
+                or view.storage.backend is not first.storage.backend
+            ):
+                return None
+            inputs.append(view)
+        elif inputs and type(operand) in (float, int) and -1e300 < operand < 1e300:
+            inputs.append(float(operand))
+        else:
+            return None
+    first = inputs[0]
+    plain = first.dtype in _PLAIN_FLOATS and first.strides == contiguous_strides(first.shape)
+    return inputs if plain and op.takes_floats and 0 not in first.shape else None
 
 
 class _Derivative(Derivative):
@@ -243,6 +281,7 @@ def _check_fits(operand: Tensor, common: dtype, name: str) -> None:
             raise promotion.does_not_fit(common, name, operand.item())
 
 
+_Numbers = Literal["neither", "other", "either", "both"]
 Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
 
 
@@ -255,12 +294,14 @@ def pointwise(
         pick: Callable[..., Call] = choose
 
         def compute(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
+            op: Pointwise
             op, *operands = pick(*args, **kwargs)
-            return op(*operands) if out is None else op.into(out, *operands)  # type: ignore[no-any-return]
+            return op(*operands) if out is None else op.into(out, *operands)
 
         def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+            op: Pointwise
             op, *operands = pick(input, *args, **kwargs)
-            return op.in_place(input, *operands)  # type: ignore[no-any-return]
+            return op.in_place(input, *operands)
 
         names = [registry.public_name(choose), *aliases]
         choose.__annotations__["return"] = "Tensor"
@@ -293,13 +334,25 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
     return _publish_plainly(choose, op, doc, aliases, in_place)
 
 
-def binary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Pointwise:
-    """Publish a record as `name(input, other)`."""
+def binary(
+    doc: str, op: Pointwise, *aliases: str, in_place: bool = True, numbers: _Numbers = "neither"
+) -> Pointwise:
+    """Publish a record as `name(input, other)`. `numbers`: which may be plain, as in PyTorch."""
 
     def choose(input: Operand, other: Operand) -> Call:
+        require_tensors(numbers, input, other)
         return op, input, other
 
     return _publish_plainly(choose, op, doc, aliases, in_place)
+
+
+def require_tensors(numbers: _Numbers, input: object, other: object) -> None:
+    first, second = isinstance(input, Tensor), isinstance(other, Tensor)
+    if not {"neither": first and second, "other": first, "either": first or second}.get(
+        numbers, True
+    ):
+        name = "other" if first else "input"
+        raise TensorTypeError(f"expected a tensor as {name}: {culprits(input=input, other=other)}")
 
 
 # An operation of real analysis: integers and booleans become floats first.

@@ -82,21 +82,36 @@ def named(
 
     operation.__name__ = operation.__qualname__ = name
     if extras:
-        signature = inspect.signature(definition)
-        parameters = [*signature.parameters.values(), *extras]
-        operation.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        vars(operation)["__wrapped__"] = _Extended(definition, extras)
     return operation
+
+
+class _Extended:
+    """Shows `inspect` a definition with more keywords. Worked out on demand, for a quick start."""
+
+    def __init__(self, definition: Function, extras: Sequence[inspect.Parameter]) -> None:
+        self.__wrapped__, self._extras = definition, extras
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        signature = inspect.signature(self.__wrapped__)
+        return signature.replace(parameters=[*signature.parameters.values(), *self._extras])
 
 
 def with_out(name: str, definition: Function, run: Function) -> Function:
     return named(name, definition, run, _OUT)
 
 
-def _storing(compute: Function, casts: bool) -> Function:
+def _storing(compute: Function, casts: bool, apart: bool = False) -> Function:
     def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
         if out is None:
             return compute(*args, **kwargs)
         outputs.check_untracked(out, *args, *kwargs.values())
+        if apart:
+            outputs.check_apart(out, *args, *kwargs.values())
         return outputs.store(out, compute(*args, **kwargs), casts, args)
 
     return run
@@ -151,13 +166,15 @@ def op(
     function: bool = True,
     method: bool = True,
     out: bool | str = False,
+    apart: bool = False,
     in_place: bool = False,
     factory: bool = False,
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
-    `out` adds `out=`, which must have the result's dtype unless `out` is "casting". `in_place` adds
-    `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
+    `out` adds `out=`, which must have the result's dtype unless `out` is "casting", and with
+    `apart` may share no memory with an input. `in_place` adds `Tensor.name_`. `factory` adds
+    `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
     """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
@@ -165,12 +182,13 @@ def op(
         if factory:
             form = named(names[0], definition, _making(definition), _FACTORY + _OUT)
         elif out:
-            form = with_out(names[0], definition, _storing(definition, out == "casting"))
+            form = with_out(names[0], definition, _storing(definition, out == "casting", apart))
         else:
             form = named(names[0], definition)
         publish(names, form, function, method)
         if in_place:
-            publish_in_place(names, definition, functools.partial(outputs.update, definition))
+            compute: Function = definition
+            publish_in_place(names, definition, functools.partial(outputs.update, compute))
         return form
 
     return decorate
@@ -202,8 +220,8 @@ def updating(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
     name = definition.__name__.removesuffix("_")
 
     def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        run: Function = definition
-        return run(input.clone(), *args, **kwargs)  # type: ignore[no-any-return]
+        run: Callable[..., Tensor] = definition
+        return run(input.clone(), *args, **kwargs)
 
     publish([name], with_out(name, definition, _storing(on_copy, casts=False)))
     publish_in_place([name], definition, definition)

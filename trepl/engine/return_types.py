@@ -11,7 +11,8 @@ def _repr(results: Any) -> str:
 
 
 def named_results(name: str, fields: str = "values indices") -> Any:
-    results: Any = namedtuple(name, fields, module="trepl.return_types")  # type: ignore[misc]
+    make: Any = namedtuple
+    results = make(name, fields, module="trepl.return_types")
     results.__repr__ = _repr
     BY_NAME[name] = results
     return results

@@ -30,7 +30,7 @@ class Size(tuple[int, ...]):
             return Size(super().__getitem__(key))
         return super().__getitem__(key)
 
-    def __add__(self, other: tuple[Any, ...]) -> Size:  # type: ignore[override]
+    def __add__(self, other: tuple[Any, ...]) -> Size:
         return Size(super().__add__(other))
 
     def __repr__(self) -> str:

@@ -68,15 +68,19 @@ def _same_elements(target: View, source: View) -> bool:
     )
 
 
+def refuse_dense_overlap(target: View, source: View) -> None:
+    if may_overlap(target, source) and _is_dense(target) and _is_dense(source):
+        raise TensorError(
+            "some elements of the input and the written-to tensor refer to a single memory "
+            f"location; clone() it first: {culprits(written=wrap(target), read=wrap(source))}"
+        )
+
+
 def apart_from(target: View, source: View, elementwise: bool = False) -> View:
     """`source`, or a copy if writing `target` could change it: see Note [overlap]."""
     if not may_overlap(target, source) or (elementwise and _same_elements(target, source)):
         return source
-    if _is_dense(target) and _is_dense(source):
-        raise TensorError(
-            "some elements of the input and the written-to tensor refer to a single memory "
-            f"location; clone() the input first: {culprits(written=wrap(target), read=wrap(source))}"
-        )
+    refuse_dense_overlap(target, source)
     return primitives.cloned(source)
 
 

@@ -24,7 +24,7 @@ def _joined(prefix: str, name: str) -> str:
 
 
 class Module(Torch7Methods):
-    """A function with parameters. Subclass it, assign parameters and modules, and write `forward`."""
+    """A function with parameters: subclass it, assign parameters and modules, write `forward`."""
 
     _parameters: dict[str, Parameter | None]
     _buffers: dict[str, Tensor | None]

@@ -17,7 +17,16 @@ from trepl.core.view import View
 from trepl.engine import checks, primitives, promotion
 from trepl.engine.checks import FLOATS, NUMBERS
 from trepl.engine.describe import culprits
-from trepl.engine.pointwise import Call, Pointwise, ValueCheck, binary, pointwise, real, unary
+from trepl.engine.pointwise import (
+    Call,
+    Pointwise,
+    ValueCheck,
+    binary,
+    pointwise,
+    real,
+    require_tensors,
+    unary,
+)
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import op
 from trepl.engine.tensor import Tensor
@@ -121,6 +130,7 @@ MUL = binary(
     "input * other.",
     Pointwise("mul", np.multiply, "a * b", lambda grad, b: grad * b, lambda grad, a: grad * a),
     "multiply",
+    numbers="both",
 )
 DIV = real(
     "div",
@@ -147,6 +157,7 @@ FLOOR_DIVIDE = binary(
         kinds=NUMBERS,
         check=_NO_ZERO,
     ),
+    numbers="both",
 )
 _TRUNC_DIVIDE = Pointwise(
     "div",
@@ -190,6 +201,7 @@ REMAINDER = binary(
         kinds=NUMBERS,
         check=_NO_ZERO,
     ),
+    numbers="either",
 )
 binary(
     "The remainder with the dividend's sign, as C's `fmod`.",
@@ -202,6 +214,7 @@ binary(
         kinds=NUMBERS,
         check=_NO_ZERO,
     ),
+    numbers="other",
 )
 
 
@@ -238,6 +251,7 @@ _POWERS = {
 @pointwise()
 def _pow(input: Operand, exponent: Operand) -> Call:
     """input raised to the power of exponent."""
+    require_tensors("either", input, exponent)
     if not isinstance(exponent, int | float):
         return _POW, input, exponent
     if isinstance(exponent, int) and exponent < 0:
@@ -279,6 +293,7 @@ binary(
         lambda grad, a, result: grad * (result / a).where(a != 0, 0),
         flat,
     ),
+    numbers="other",
 )
 
 

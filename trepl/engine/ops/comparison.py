@@ -15,7 +15,7 @@ from trepl.engine.tensor import Tensor
 
 def _relation(name: str, symbol: str, numpy: Any, *aliases: str) -> Pointwise:
     record = Pointwise(name, numpy, f"a {symbol} b", predicate=True)
-    return binary(f"input {symbol} other, element by element.", record, *aliases)
+    return binary(f"input {symbol} other, element by element.", record, *aliases, numbers="other")
 
 
 EQ = _relation("eq", "==", np.equal)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from trepl.core.devices import default_place
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.cpu.compiler import Threads
+from trepl.cpu.threads import Threads
 from trepl.engine import checks
 from trepl.engine.backends import DeviceLike
 from trepl.engine.registry import function
@@ -48,7 +48,7 @@ def get_num_threads() -> int:
 
 @function()
 def set_num_threads(threads: int) -> None:
-    """Choose how many threads a large CPU operation may use. Matrix products follow NumPy's BLAS."""
+    """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
     count = checks.integer(threads, "threads")
     checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", threads=threads)
     Threads.wanted = count

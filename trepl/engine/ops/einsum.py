@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, NamedTuple
 
+from trepl.core.dtypes import promote_types
 from trepl.engine import checks
 from trepl.engine.registry import function
 from trepl.engine.tensor import Tensor
@@ -28,7 +29,7 @@ class _Term(NamedTuple):
 
     def summed_to(self, needed: set[_Label]) -> _Term:
         dims = [dim for dim, label in enumerate(self.labels) if label not in needed]
-        tensor = self.tensor.sum(dims, dtype=self.tensor.dtype) if dims else self.tensor
+        tensor = self.tensor.sum(dims) if dims else self.tensor
         return _Term(tensor, [label for label in self.labels if label in needed])
 
 
@@ -79,6 +80,10 @@ def _contracted(left: _Term, right: _Term, needed: set[_Label], sizes: dict[_Lab
 
     first, second = matrices(left, batch, rows, inner), matrices(right, batch, inner, columns)
     labels = batch + rows + columns
+    if not (first.is_floating_point() or second.is_floating_point()):
+        # A sum over one operand's own subscripts has widened its integers.
+        common = promote_types(first.dtype, second.dtype)
+        first, second = first.to(common), second.to(common)
     product = first @ second if inner else first * second
     return _Term(product.reshape([sizes[label] for label in labels]), labels)
 

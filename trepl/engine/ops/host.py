@@ -133,7 +133,8 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
         raise TensorValueError(f"{rule}: {culprits(ndarray=ndarray)}")
     strides = tuple(abs(stride) // element.itemsize for stride in ndarray.strides)
     nbytes = span(ndarray.shape, strides) * element.itemsize
-    first = ndarray[(*[slice(1)] * ndarray.ndim, ...)].reshape(1).view(np.uint8)
+    corner: Any = (*[slice(1)] * ndarray.ndim, ...)
+    first = ndarray[corner].reshape(1).view(np.uint8)
     buffer = np.lib.stride_tricks.as_strided(first, (nbytes,), (1,))
     return wrap(View(Storage(CPU, buffer, nbytes), element, ndarray.shape, strides))
 

@@ -22,7 +22,7 @@ def _piece(dim: int, start: int, length: int) -> Gradient:
     return lambda grad: grad.narrow(dim, start, length)
 
 
-@function("concat", "concatenate", out="casting")
+@function("concat", "concatenate", out="casting", apart=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors along a dimension that they have."""
     named = checks.tensor_list(tensors)
@@ -149,7 +149,7 @@ def tensor_split(
 ) -> tuple[Tensor, ...]:
     """That many views of nearly one length, or the views between the listed positions."""
     dim, length = _axis(input, dim)
-    if isinstance(indices_or_sections, Sequence) or getattr(indices_or_sections, "ndim", 0):
+    if isinstance(indices_or_sections, Sequence) or getattr(indices_or_sections, "ndim", 0) > 0:
         edges = [None, *integers(indices_or_sections, "indices"), None]
         lead = [slice(None)] * dim
         return tuple(input[*lead, start:stop] for start, stop in itertools.pairwise(edges))

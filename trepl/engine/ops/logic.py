@@ -32,6 +32,7 @@ def _connective(word: str, symbol: str, logical: Any, bitwise: Any) -> Pointwise
     return binary(
         f"The {word} of each pair of bits.",
         Pointwise(f"bitwise_{word}", bitwise, f"a {symbol} b", kinds=INTEGRAL),
+        numbers="either",
     )
 
 
@@ -42,8 +43,10 @@ XOR = _connective("xor", "^", np.logical_xor, np.bitwise_xor)
 LEFT_SHIFT = binary(
     "input << other.",
     Pointwise("bitwise_left_shift", np.left_shift, "shift_left(a, b)", kinds=INTEGERS),
+    numbers="either",
 )
 RIGHT_SHIFT = binary(
     "input >> other, keeping the sign.",
     Pointwise("bitwise_right_shift", np.right_shift, "shift_right(a, b)", kinds=INTEGERS),
+    numbers="either",
 )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from trepl.core.errors import TensorError
@@ -13,12 +15,14 @@ from trepl.engine.tensor import Tensor
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
 
 
-def _operator(special: str, name: str, compute: Function, reflected: bool = False) -> None:
+def _operator(
+    special: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
+) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
         if not isinstance(other, _OPERANDS):
             return NotImplemented
         try:
-            return compute(other, input) if reflected else compute(input, other)  # type: ignore[no-any-return]
+            return compute(other, input) if reflected else compute(input, other)
         except TensorError as error:
             error._blame(name)
             raise

@@ -220,7 +220,7 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
 @op(out=True)
 @in_float32
 def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
-    """The cross products of the 3-vectors along `dim`: by default, the first dimension of size 3."""
+    """The cross products of the 3-vectors along `dim`: by default, the first of size 3."""
     checks.same_type(input=input, other=other)
     checks.require_kind(NUMBERS, input=input)
     if dim is None:

@@ -70,11 +70,13 @@ def arange(
     checks.require_size(count <= checks.MAX_INT64, "the length overflows 64 bits", **bounds)
     length = math.ceil(count)
     if length and not element.is_floating_point:
-        low, high = dtypes.integer_range(element)
-        fits = all(low - 1 < value < high + 1 for value in (first, first + (length - 1) * stride))
+        first, stride = int(first), int(stride)
+        checks.require(stride or length == 1, f"step is 0 as {element}", **bounds)
+        low, high = promotion.lowest_accepted(element), dtypes.integer_range(element)[1]
+        fits = all(low <= value <= high for value in (first, first + (length - 1) * stride))
         checks.require(fits, f"the values do not fit {element}", **bounds)
     exact = whole and max(abs(first), abs(last), abs(stride)) <= checks.MAX_INT64
-    compute = dtypes.int64 if exact or element is dtypes.int64 else dtypes.float64
+    compute = dtypes.int64 if exact or not element.is_floating_point else dtypes.float64
     stride = promotion.as_operand(stride if length > 1 else 0, compute, "step")
     return _from_positions(blank(length, element, device), _STEPPED, compute, first, stride)
 

@@ -18,6 +18,7 @@ from trepl.engine.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits
 from trepl.engine.ops import choosing
 from trepl.engine.ops.selections import Selection, along, as_vector_if_scalar, write
+from trepl.engine.pointwise import require_tensors
 from trepl.engine.precision import as_floats
 from trepl.engine.registry import method, op
 from trepl.engine.return_types import named_results
@@ -236,6 +237,7 @@ def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
         other: Tensor | None = None,
     ) -> Any:
         if isinstance(dim, Tensor) or other is not None:
+            require_tensors("neither", input, dim if other is None else other)
             return pairwise(input, dim if other is None else other)
         if dim is None:
             return _extreme(name, combine, input, None, keepdim)

@@ -45,7 +45,7 @@ def on_device_of(input: Tensor, index: Tensor) -> Tensor:
 
 
 def checked(index: Tensor, input: Tensor, dim: int | None, negatives: bool = False) -> Tensor:
-    """An index into a dimension of `input` (None: into all of it, flattened), fit for a back end."""
+    """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
     if index.dtype not in (dtypes.int64, dtypes.int32):
         raise TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
     size = input._view.numel if dim is None or not input.ndim else input._view.shape[dim]
@@ -116,7 +116,7 @@ def crossed(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Sel
 def _flattened_index(
     view: View, groups: Sequence[range], indices: list[Tensor]
 ) -> tuple[int, int, Tensor]:
-    """The size and stride of one dimension that holds every indexed element, and the index in it."""
+    """The size and stride of one dimension that holds all that is indexed, and the index in it."""
     terms: list[tuple[int, int, Tensor]] = []
     for group, index in zip(groups, indices, strict=True):
         part = view.permute(tuple(group))

@@ -58,7 +58,7 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
 def solve_triangular(
     A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Tensor:
-    """`solve`, for the upper or the lower triangle of A; `unitriangular` takes its diagonal as 1."""
+    """`solve`, for one triangle of A; `unitriangular` takes its diagonal as 1."""
     check_matrices(True, A=A)
     check_matrices(B=B)
     if not left:

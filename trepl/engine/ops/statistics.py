@@ -85,12 +85,12 @@ def cov(
     if aweights is not None:
         checks.require_kind(FLOATS, aweights=aweights)
         _check_weights(rows, aweights=aweights)
-        weights = weights * aweights.to(rows.dtype)
+        weights = weights * aweights
     total = weights.sum()
     checks.require(not len(weights) or total != 0, "the weights add up to zero", input=input)
     lost = correction if aweights is None else correction * (weights * aweights).sum() / total
     centred = rows - (rows * weights).sum(1, keepdim=True) / total
-    divisor = (total - lost).clamp_min(0).to(rows.dtype)
+    divisor = (total - lost).clamp_min(0).to(weights.dtype)
     return (centred @ (centred * weights).T / divisor).squeeze()
 
 

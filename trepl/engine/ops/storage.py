@@ -15,7 +15,8 @@ from trepl.engine.checks import Sizes
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import enable_grad
 from trepl.engine.graph import Leaf, Output, mode
-from trepl.engine.ops import views, windows
+from trepl.engine.ops.views import squeeze, t, transpose, unsqueeze
+from trepl.engine.ops.windows import as_strided
 from trepl.engine.registry import method, publish_in_place
 from trepl.engine.tensor import Tensor, wrap
 
@@ -80,7 +81,7 @@ def _require_untracked(input: Tensor) -> None:
 
 @method()
 def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
-    """Become contiguous in a new shape. The storage grows if it must; new elements are unwritten."""
+    """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
     shape = checks.check_shape(checks.spread(sizes, size))
     if shape == input._view.shape:
         return input
@@ -154,6 +155,6 @@ def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
     publish_in_place([take_view.__name__, *aliases], take_view, become)
 
 
-for _each in (views.squeeze, views.unsqueeze, views.t, windows.as_strided):
+for _each in (squeeze, unsqueeze, t, as_strided):
     _in_place_view(_each)
-_in_place_view(views.transpose, "swapdims", "swapaxes")
+_in_place_view(transpose, "swapdims", "swapaxes")

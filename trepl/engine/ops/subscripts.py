@@ -32,7 +32,7 @@ class _Pick(NamedTuple):
     """An index tensor, and the dimensions that it counts through after basic indexing."""
 
     dims: range
-    index: Tensor
+    tensor: Tensor
 
 
 def _item(item: Any) -> _Item:
@@ -84,7 +84,9 @@ def _positions(item: slice, size: int) -> range:
 def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
     sizes = input._view.shape[dim : dim + mask.ndim]
     if mask._view.shape != sizes:
-        rule = f"the mask has size {size_text(mask.shape)} where dimension {dim} on has {size_text(sizes)}"
+        rule = (
+            f"the mask has size {size_text(mask.shape)}, not {size_text(sizes)}, at dimension {dim}"
+        )
         raise TensorIndexError(f"{rule}: {culprits(input=input, mask=mask)}")
 
 

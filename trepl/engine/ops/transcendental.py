@@ -185,4 +185,5 @@ binary(
         lambda grad, a, b: grad.xlogy(b).where((a != 0) | (b > 0) | b.isnan(), 0),
         lambda grad, a, b: grad * a / b,
     ),
+    numbers="either",
 )

@@ -198,7 +198,7 @@ def kl_div(
     reduction: str = "mean",
     log_target: bool = False,
 ) -> Tensor:
-    """The Kullback-Leibler divergence from log-probabilities to `target`; "batchmean" is the usual."""
+    """The Kullback-Leibler divergence; input holds log-probabilities. "batchmean" is usual."""
     reduction = _reduction(reduction, size_average, reduce, "batchmean")
     checks.require_kind(FLOATS, input=input, target=target)
     checks.common_shape(input=input, target=target)

@@ -33,7 +33,7 @@ def padded(input: Tensor, margins: _Margins, value: Scalar = 0) -> Tensor:
 
 def _sources(mode: str, input: Tensor, dim: int, before: int, after: int) -> Tensor:
     """Where each position of the padded dimension comes from."""
-    size = input.size(dim)
+    size = input.shape[dim]
     limit = {"reflect": size - 1, "circular": size}.get(mode, checks.MAX_INT64)
     fits = size > 0 and max(before, after) <= limit and size + before + after > 0
     checks.require_size(

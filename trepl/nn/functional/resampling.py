@@ -43,9 +43,9 @@ def _nearest(mode: str, size: int, wanted: int, step: float) -> Array:
     if mode == "nearest" and wanted in (size, 2 * size):
         return slots * size // wanted
     # PyTorch rounds in float32, which cannot tell positions apart past 2**24.
-    real = np.float32 if max(size, wanted) < 2**23 else np.float64
+    real: Any = np.float32 if max(size, wanted) < 2**23 else np.float64
     centres = (slots.astype(real) + real(0.5 * (mode != "nearest"))) * real(step)
-    return np.minimum(centres.astype(np.int64), size - 1)
+    return np.asarray(np.minimum(centres, size - 1), np.int64)
 
 
 def _taps(
@@ -66,9 +66,20 @@ def _taps(
         weights /= weights.sum(1, keepdims=True)
     else:
         centres = slots * step if align_corners else (slots + 0.5) * step - 0.5
+        centres = centres if cubic else np.maximum(centres, 0)
         places = np.floor(centres) + np.arange(1 - radius, 1 + radius)
         weights = _cubic(places - centres, -0.75) if cubic else _triangle(places - centres)
     return np.clip(places, 0, size - 1).astype(np.int64), weights
+
+
+def _fixed_point(places: Array, weights: Array) -> Array:
+    """For bytes, PyTorch joins the taps of one source, and rounds to the bits that an int16 holds."""
+    bits = next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
+    joined = np.zeros_like(weights)
+    np.add.at(joined, (np.arange(len(places))[:, None], places - places[:, :1]), weights)
+    rounded = np.trunc(joined * 2**bits + np.copysign(0.5, joined)) / 2**bits
+    first = np.diff(places, prepend=-1) > 0
+    return np.where(first, np.take_along_axis(rounded, places - places[:, :1], 1), 0)
 
 
 def _output(
@@ -135,7 +146,7 @@ def interpolate(
     image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
     if mode in _RANKS and not image_bytes:
         checks.require_kind(checks.FLOATS, input=input)
-    result = input.float() if image_bytes else input
+    result = input.double() if image_bytes else input
     for dim, (wanted, step) in reversed(list(enumerate(output, 2))):
         length = input.size(dim)
         if mode in _NEAREST:
@@ -149,9 +160,9 @@ def interpolate(
             sources = result.index_select(dim, tensor(places.ravel(), device="cpu")).unflatten(
                 dim, places.shape
             )
-            shares = result.new_tensor(weights).view(
-                replaced((1,) * input.ndim, dim, *weights.shape)
-            )
+            shares = result.new_tensor(
+                _fixed_point(places, weights) if image_bytes else weights
+            ).view(replaced((1,) * input.ndim, dim, *weights.shape))
             result = (sources * shares).sum(dim + 1)
             if image_bytes:
                 result = (result + 0.5).floor().clamp(0, 255)

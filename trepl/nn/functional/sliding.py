@@ -66,7 +66,7 @@ def check_images(rank: int, input: Tensor) -> None:
 
 
 def windows(input: Tensor, moves: list[Axis], margin: Scalar = 0) -> Tensor:
-    """A view with the spatial dimensions counting windows, and new last ones running through each."""
+    """The spatial dimensions count windows, and new last ones run through each."""
     dims = range(input.ndim - len(moves), input.ndim)
     for dim, axis in zip(dims, moves, strict=True):
         rule = "the window is larger than the padded input"
