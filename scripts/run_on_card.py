@@ -31,7 +31,13 @@ def main() -> None:
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(INSTALLED)]))
     command = [
         *(SANITIZER if options.sanitize else ()),
-        *(sys.executable, "-m", "pytest", "-o", "testpaths=tests/gpu tests/engine"),
+        *(
+            sys.executable,
+            "-m",
+            "pytest",
+            "-o",
+            "testpaths=tests/gpu tests/engine tests/autograd tests/nn",
+        ),
         *(f"--ignore=tests/gpu/test_{name}.py" for name in WITHOUT_A_CARD),
         *pytest_arguments,
     ]

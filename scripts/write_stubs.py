@@ -20,6 +20,7 @@ HEADER = """\
 # Written by scripts/write_stubs.py from the definitions in ops/. Do not edit.
 import builtins
 from collections.abc import Callable, Iterator, Sequence
+from types import EllipsisType
 from typing import Any
 
 from numpy.typing import NDArray

@@ -9,6 +9,7 @@ class Departure(NamedTuple):
     reason: str
     applies: Callable  # Given the sample's arguments and keywords.
     refused_with: str | None = None  # trepl must then raise an error that says this.
+    devices: tuple[str, ...] = ("cpu", "cuda")
 
 
 # Samples on which PyTorch gives a value.
@@ -26,6 +27,12 @@ ON_SAMPLES = [
             args[0].requires_grad and args[0].numel() > 1000 and args[0].dtype.itemsize == 2
         ),
     ),
+    Departure(
+        ("nn.functional.scaled_dot_product_attention",),
+        "With dropout, on the GPU only: its random stream is not the CPU's.",
+        lambda args, kwargs: kwargs.get("dropout_p"),
+        devices=("cuda",),
+    ),
 ]
 # Error inputs that trepl accepts.
 ON_ERRORS = [
@@ -37,7 +44,8 @@ ON_ERRORS = [
 ]
 
 
-def departure(table, name, args, kwargs):
-    return next(
-        (each for each in table if name in each.operations and each.applies(args, kwargs)), None
-    )
+def departure(table, name, device, args, kwargs):
+    for each in table:
+        if name in each.operations and device in each.devices and each.applies(args, kwargs):
+            return each
+    return None

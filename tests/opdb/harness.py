@@ -198,7 +198,7 @@ def check_samples(info, dtype, device):
     for number, sample in enumerate(_samples(info, dtype)):
         trial = Trial(info, sample, device)
         with _noting(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
-            if known := departure(ON_SAMPLES, info.name, *trial.arguments):
+            if known := departure(ON_SAMPLES, info.name, device, *trial.arguments):
                 if known.refused_with:
                     with pytest.raises(Exception, match=re.escape(known.refused_with)):
                         trial.check_main_form()
@@ -217,7 +217,7 @@ def check_errors(info, device):
     refused = 0
     for number, case in enumerate(info.error_inputs("cpu") if info.error_inputs_func else ()):
         trial = Trial(info, case.sample_input, device)
-        if departure(ON_ERRORS, info.name, *trial.arguments):
+        if departure(ON_ERRORS, info.name, device, *trial.arguments):
             continue
         with (
             _noting(f"{info.full_name}, error {number}: {case.error_regex}"),

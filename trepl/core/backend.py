@@ -24,7 +24,7 @@ from trepl.core.view import View
 
 Scalar = bool | int | float
 Operand = View | Scalar
-Distribution = Literal["uniform", "normal", "strided normal", "integer", "permutation"]
+Distribution = Literal["uniform", "normal", "strided normal", "integer", "natural", "permutation"]
 
 
 class RandomStream(Protocol):
@@ -135,7 +135,9 @@ class Backend(Protocol):
 
         uniform: floats in [a, b), also after rounding to `out`'s dtype.
         normal: floats of mean a and standard deviation b.
-        strided normal: the same, bound for a strided tensor, where PyTorch's CPU draws otherwise.
         integer: whole numbers in [a, b), of any dtype; b - a is at most 2**64.
         permutation: 0, 1, 2... shuffled, in an int64 vector; a and b are unused.
+
+        Two more mean the same as others, but PyTorch's CPU spends its stream on them otherwise:
+        "strided normal" is bound for a strided tensor, and "natural" is `integer` without bounds.
         """

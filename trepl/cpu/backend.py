@@ -117,5 +117,6 @@ class CpuBackend:
             "normal": stream.normal,
             "strided normal": stream.normal_in_pairs,
             "integer": stream.integers,
+            "natural": stream.naturals,
         }
         QUIET.copy().run(fill[distribution], out, a, b)

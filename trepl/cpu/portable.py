@@ -9,6 +9,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
 from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
+from trepl.core.strides import replaced
 from trepl.core.view import View
 from trepl.cpu.arrays import Array, array_of, cast, operand_array, store
 
@@ -85,16 +86,15 @@ def _for_blas(matrices: Array) -> Array:
 
 def _subscript(table: View, dim: int, index: View, other: View) -> tuple[Array, Any, Array]:
     """The table, a subscript that picks `index` along `dim`, and the array lined up with it."""
-    whole, picked, positions = array_of(table), array_of(other), array_of(index)
-    beside = [axis for axis, size in enumerate(index.shape) if size > 1 and axis != dim]
-    if not any(index.strides[axis] for axis in beside):
+    # Indexing in NumPy stops short of 64 dimensions, so those of size 1 go.
+    units = tuple([axis for axis, size in enumerate(index.shape) if size == 1 and axis != dim])
+    whole, picked, positions = (array_of(view).squeeze(units) for view in (table, other, index))
+    dim -= sum(axis < dim for axis in units)
+    if not any(replaced(positions.strides, dim)):
         line = positions[tuple(slice(None) if axis == dim else 0 for axis in range(whole.ndim))]
         return whole, (*[slice(None)] * dim, line), picked
-    # NumPy takes fewer index arrays than dimensions, so those of size 1 go.
-    units = tuple(axis for axis in range(whole.ndim) if axis != dim and axis not in beside)
-    whole, picked, positions = (array.squeeze(units) for array in (whole, picked, positions))
     grids: list[Array] = list(np.indices(positions.shape, sparse=True))
-    grids[sum(axis < dim for axis in beside)] = positions
+    grids[dim] = positions
     return whole, tuple(grids), picked
 
 

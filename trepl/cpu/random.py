@@ -70,9 +70,14 @@ class MersenneStream:
             chunk[chunk == excluded] = first
 
     def integers(self, out: View, low: int, high: int) -> None:
-        choices = high - low
+        self._remainders(out, low, high - low, wide=high - low >= _WIDE_RANGE)
+
+    def naturals(self, out: View, low: int, high: int) -> None:
+        self._remainders(out, low, high - low, wide=out.dtype.itemsize == 8)
+
+    def _remainders(self, out: View, low: int, choices: int, wide: bool) -> None:
         for chunk in _chunks(_flat(out)):
-            draws = (self._words if choices < _WIDE_RANGE else self._wide_words)(len(chunk))
+            draws = (self._wide_words if wide else self._words)(len(chunk))
             if choices < 2**64:
                 draws %= draws.dtype.type(choices)
             chunk[...] = cast(draws.astype(np.int64) + low, out.dtype)

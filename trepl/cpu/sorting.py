@@ -23,8 +23,8 @@ def _merged_order(rows: Array, count: int, descending: bool) -> Array:
     if not descending:
         return rows.argsort(kind="stable")[..., :count]
     # Reversing before and after keeps equal values in their first order.
-    order: Array = rows[..., ::-1].argsort(kind="stable")[..., ::-1]
-    return rows.shape[-1] - 1 - order[..., :count]
+    backwards = rows[..., ::-1].argsort(kind="stable")[..., ::-1]
+    return np.subtract(rows.shape[-1] - 1, backwards[..., :count], dtype=np.int64)
 
 
 def _packed_order(rows: Array, count: int, descending: bool) -> Array:
@@ -37,7 +37,7 @@ def _packed_order(rows: Array, count: int, descending: bool) -> Array:
         packed = packed[..., :count]
     packed.sort()
     packed &= 0xFFFFFFFF
-    return packed  # type: ignore[no-any-return]
+    return packed
 
 
 def _integer_keys(rows: Array) -> Array:

@@ -1,6 +1,7 @@
 # Written by scripts/write_stubs.py from the definitions in ops/. Do not edit.
 import builtins
 from collections.abc import Callable, Iterator, Sequence
+from types import EllipsisType
 from typing import Any
 
 from numpy.typing import NDArray
@@ -1109,11 +1110,11 @@ class TensorMethods:
     def random_(
         self,
         from_: builtins.int | None = None,
-        to: builtins.int | None = None,
+        to: builtins.int | EllipsisType | None = ...,
         *,
         generator: Generator | None = None,
     ) -> Tensor:
-        """Fill with whole numbers in [from_, to). One bound is `to`; none means all from 0 that fit."""
+        """Fill with whole numbers in [from_, to). One bound is `to`; None is the greatest that fits."""
     def ravel(self) -> Tensor:
         """All the elements as a contiguous vector."""
     def reciprocal(self, *, out: Out = None) -> Tensor:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, ParamSpec
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from trepl.engine.describe import culprits
 from trepl.engine.graph import Derivative, Gradient
 from trepl.engine.promotion import Operand
 from trepl.engine.tensor import Tensor, wrap
-
-P = ParamSpec("P")
 
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
@@ -279,80 +277,6 @@ def _check_fits(operand: Tensor, common: dtype, name: str) -> None:
         bounds = promotion.lowest_accepted(common), dtypes.integer_range(common)[1]
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, operand._view, *bounds):
             raise promotion.does_not_fit(common, name, operand.item())
-
-
-_Numbers = Literal["neither", "other", "either", "both"]
-Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
-
-
-def pointwise(
-    *aliases: str, listed: bool = True, in_place: bool = True
-) -> Callable[[Callable[P, Call]], Callable[P, Tensor]]:
-    """Publish every form of an operation from a definition that picks its record and operands."""
-
-    def decorate(choose: Callable[P, Call]) -> Callable[P, Tensor]:
-        pick: Callable[..., Call] = choose
-
-        def compute(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
-            op: Pointwise
-            op, *operands = pick(*args, **kwargs)
-            return op(*operands) if out is None else op.into(out, *operands)
-
-        def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-            op: Pointwise
-            op, *operands = pick(input, *args, **kwargs)
-            return op.in_place(input, *operands)
-
-        names = [registry.public_name(choose), *aliases]
-        choose.__annotations__["return"] = "Tensor"
-        form = registry.with_out(names[0], choose, compute)
-        if listed:
-            registry.publish(names, form)
-            if in_place:
-                registry.publish_in_place(names, choose, update)
-        return form
-
-    return decorate
-
-
-def _publish_plainly(
-    choose: Callable[..., Call], op: Pointwise, doc: str, aliases: Sequence[str], in_place: bool
-) -> Pointwise:
-    choose.__name__, choose.__doc__ = op.name, doc
-    pointwise(*aliases, in_place=in_place)(choose)
-    return op
-
-
-def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Pointwise:
-    """Publish a record as `name(input)`."""
-
-    def choose(input: Tensor) -> Call:
-        if not isinstance(input, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(input=input)}")
-        return op, input
-
-    return _publish_plainly(choose, op, doc, aliases, in_place)
-
-
-def binary(
-    doc: str, op: Pointwise, *aliases: str, in_place: bool = True, numbers: _Numbers = "neither"
-) -> Pointwise:
-    """Publish a record as `name(input, other)`. `numbers`: which may be plain, as in PyTorch."""
-
-    def choose(input: Operand, other: Operand) -> Call:
-        require_tensors(numbers, input, other)
-        return op, input, other
-
-    return _publish_plainly(choose, op, doc, aliases, in_place)
-
-
-def require_tensors(numbers: _Numbers, input: object, other: object) -> None:
-    first, second = isinstance(input, Tensor), isinstance(other, Tensor)
-    if not {"neither": first and second, "other": first, "either": first or second}.get(
-        numbers, True
-    ):
-        name = "other" if first else "input"
-        raise TensorTypeError(f"expected a tensor as {name}: {culprits(input=input, other=other)}")
 
 
 # An operation of real analysis: integers and booleans become floats first.

@@ -17,16 +17,8 @@ from trepl.core.view import View
 from trepl.engine import checks, primitives, promotion
 from trepl.engine.checks import FLOATS, NUMBERS
 from trepl.engine.describe import culprits
-from trepl.engine.pointwise import (
-    Call,
-    Pointwise,
-    ValueCheck,
-    binary,
-    pointwise,
-    real,
-    require_tensors,
-    unary,
-)
+from trepl.engine.pointwise import Pointwise, ValueCheck, real
+from trepl.engine.pointwise_forms import Call, binary, pointwise, require_tensors, unary
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import op
 from trepl.engine.tensor import Tensor

@@ -10,7 +10,8 @@ from trepl.core import dtypes, formula
 from trepl.core.backend import Scalar
 from trepl.engine import checks, promotion
 from trepl.engine.checks import BOOLS, NUMBERS
-from trepl.engine.pointwise import Call, Pointwise, binary, pointwise, unary
+from trepl.engine.pointwise import Pointwise
+from trepl.engine.pointwise_forms import Call, binary, pointwise, unary
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import function, method
 from trepl.engine.tensor import Tensor

@@ -8,7 +8,8 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.engine import checks
-from trepl.engine.pointwise import Pointwise, binary, real, unary
+from trepl.engine.pointwise import Pointwise, real
+from trepl.engine.pointwise_forms import binary, unary
 from trepl.engine.registry import op
 from trepl.engine.tensor import Tensor
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.engine.checks import INTEGERS, INTEGRAL
-from trepl.engine.pointwise import Call, Pointwise, binary, pointwise, unary
+from trepl.engine.pointwise import Pointwise
+from trepl.engine.pointwise_forms import Call, binary, pointwise, unary
 from trepl.engine.tensor import Tensor
 
 _NOT = unary(

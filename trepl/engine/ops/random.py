@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import EllipsisType
 from typing import Any
 
 from trepl.core import dtypes
@@ -73,20 +74,22 @@ def normal_(
 def random_(
     input: Tensor,
     from_: int | None = None,
-    to: int | None = None,
+    to: int | EllipsisType | None = ...,
     *,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill with whole numbers in [from_, to). One bound is `to`; none means all from 0 that fit."""
+    """Fill with whole numbers in [from_, to). One bound is `to`; None is the greatest that fits."""
     element = input.dtype
     if element.is_floating_point:
         highest = 2 ** promotion.SIGNIFICANT_BITS[element]
         lowest = -highest
     else:
         lowest, highest = dtypes.integer_range(element)
-    if to is None:
-        from_, to = 0, highest + 1 if from_ is None else from_
-    low, high = integer(from_ or 0, "from_"), integer(to, "to")
+    if from_ is None and to in (None, ...):
+        return _draw(input, "natural", 0, highest + 1, generator)
+    if to is ...:
+        from_, to = 0, from_
+    low, high = integer(from_ or 0, "from_"), highest + 1 if to is None else integer(to, "to")
     checks.require(low < high, "the range is empty", from_=low, to=high)
     rule = f"{element} does not hold every whole number of the range"
     checks.require(lowest <= low and high - 1 <= highest, rule, from_=low, to=high)
@@ -191,6 +194,7 @@ def randint_like(
     memory_format: MemoryFormat | None = None,
 ) -> Tensor:
     """Whole numbers in [low, high), otherwise like input. One bound is `high`."""
+    low, high = (0, low) if high is None else (low, high)
     return blank_like(input, dtype, device, memory_format).random_(low, high, generator=generator)
 
 

@@ -18,7 +18,7 @@ from trepl.engine.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits
 from trepl.engine.ops import choosing
 from trepl.engine.ops.selections import Selection, along, as_vector_if_scalar, write
-from trepl.engine.pointwise import require_tensors
+from trepl.engine.pointwise_forms import require_tensors
 from trepl.engine.precision import as_floats
 from trepl.engine.registry import method, op
 from trepl.engine.return_types import named_results

@@ -9,7 +9,8 @@ import numpy as np
 from trepl.core.formula import COPY
 from trepl.engine.checks import FLOATS, NUMBERS, integer, require
 from trepl.engine.ops.arithmetic import flat
-from trepl.engine.pointwise import Call, Pointwise, pointwise, unary
+from trepl.engine.pointwise import Pointwise
+from trepl.engine.pointwise_forms import Call, pointwise, unary
 from trepl.engine.tensor import Tensor
 
 

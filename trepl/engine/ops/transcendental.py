@@ -10,7 +10,8 @@ import numpy as np
 
 from trepl.engine.checks import FLOATS
 from trepl.engine.graph import Gradient
-from trepl.engine.pointwise import Call, Pointwise, binary, pointwise, real, unary
+from trepl.engine.pointwise import Pointwise, real
+from trepl.engine.pointwise_forms import Call, binary, pointwise, unary
 from trepl.engine.tensor import Tensor
 
 _LN2, _LN10 = math.log(2), math.log(10)

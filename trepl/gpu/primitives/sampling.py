@@ -20,6 +20,7 @@ from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, ceil_div, declar
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
 
+_SAME_AS: dict[Distribution, Distribution] = {"strided normal": "normal", "natural": "integer"}
 _ITEMS = 4
 _BYTES_PER_COUNTER = 16
 _STATE = Struct("<QQ")
@@ -59,6 +60,7 @@ def sample(
     b: Scalar,
     stream: PhiloxStream,
 ) -> None:
+    distribution = _SAME_AS.get(distribution, distribution)
     if distribution == "permutation":
         keys = gpu.allocate(out.shape, dtypes.int64)
         sample(gpu, "integer", keys, 0, 2**64, stream)
@@ -90,7 +92,7 @@ def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch
         csource.arithmetic_header(compute),
         declare_output(compute, stored),
         ITEMS=_ITEMS,
-        NORMAL=distribution != "uniform",
+        NORMAL=distribution == "normal",
         WIDTH=width,
     )
     counters = ceil_div(count, width)

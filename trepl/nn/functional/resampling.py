@@ -73,7 +73,7 @@ def _taps(
 
 
 def _fixed_point(places: Array, weights: Array) -> Array:
-    """For bytes, PyTorch joins the taps of one source, and rounds to the bits that an int16 holds."""
+    """For bytes, PyTorch joins the taps of one source, and rounds them to fit an int16."""
     bits = next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
     joined = np.zeros_like(weights)
     np.add.at(joined, (np.arange(len(places))[:, None], places - places[:, :1]), weights)

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV := .venv
+RUN := $(VENV)/bin/python
+# A worker to a core, so the libraries inside keep to one thread each.
+PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest -n auto --maxprocesses 8 --dist worksteal
+
+.PHONY: repl test test-quick test-full lint stubs pycuda
+
+repl: $(VENV)/.run
+	@$(RUN) -m trepl
+
+test: lint pycuda
+	$(PYTEST) -m "not exhaustive"
+
+test-quick: $(VENV)/.develop
+	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/autograd \
+		tests/nn tests/display tests/session
+
+test-full: lint pycuda
+	$(PYTEST) --junitxml build/full.xml -o junit_family=legacy
+	$(RUN) -m scripts.write_coverage build/full.xml
+
+lint: $(VENV)/.develop
+	$(RUN) -m ruff check
+	$(RUN) -m ruff format --check
+	$(RUN) -m mypy
+	$(VENV)/bin/lint-imports
+
+stubs: $(VENV)/.develop
+	$(RUN) -m scripts.write_stubs
+
+pycuda: $(VENV)/.develop
+	$(RUN) scripts/build_pycuda.py
+
+$(RUN):
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml | $(RUN)
+	$(RUN) -m pip install --quiet --editable .
+	$(RUN) -m compileall -q trepl
+	touch $@
+
+$(VENV)/.develop: $(VENV)/.run
+	$(RUN) -m pip install --quiet --editable '.[test,lint]'
+	touch $@

@@ -1,0 +1,155 @@
+import gc
+import threading
+import weakref
+
+import pytest
+
+import trepl
+from tests.oracle import agree
+from trepl.autograd import Variable, grad
+
+
+def leaf(values, device="cpu"):
+    return trepl.tensor(values, dtype=trepl.float64, device=device, requires_grad=True)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "y = x * 2; v = y[0]; y.mul_(x); out = v * 1",
+        "y = x + 1; v = y.t(); y[1].mul_(x[0]); out = v * v",
+        "y = torch.zeros_like(x); v = y[:, 1:]; y[0] = x[1] ** 2; out = v",
+        "y = x.clone(); wide = y[0].expand(4, 3); y.mul_(3); out = wide",
+        "y = x.clone(); windows = y.view(-1).unfold(0, 3, 1); y[0].zero_(); out = windows",
+        "y = x * 1; y.t_(); y.unsqueeze_(0); y[0, 1] *= 5; out = y",
+        "y = x.clone(); y.relu_(); y.clone().sigmoid_(); out = y.cumsum(1)",
+        "(g,) = torch.autograd.grad((x**3).sum(), x, create_graph=True); out = g * x",
+        "y = x * 2; y.register_hook(lambda g: g * 10); y.add_(x); out = y",
+        "a, b = x.unbind(); out = a * 2",
+        "out = x.double().cpu().sum() * torch.tensor(2.0)",
+    ],
+)
+def test_gradients_are_pytorchs(code, device):
+    def program(module, place):
+        x = module.tensor([[1.0, -2, 3], [4, 5, -6]], device=place, requires_grad=True)
+        names = {"torch": module, "x": x}
+        exec(code, names)
+        out = names["out"]
+        out.backward(
+            module.arange(out.numel(), device=out.device).view(out.shape).to(out.dtype) + 1
+        )
+        return out, x.grad
+
+    agree(program, device)
+
+
+def test_gradients_add_up_and_share_no_memory():
+    a, b = leaf([1, 2]), leaf([3, 4])
+    for _ in range(2):
+        (a + b).sum().backward()
+    a.grad.zero_()
+    assert b.grad.tolist() == [2, 2]
+
+
+def test_a_changed_tensor_names_the_operation_that_saved_it(device):
+    x, other = leaf([1, 2], device), leaf([1], device)
+    y = x.exp()
+    loss = y.sum() + other.sum()
+    y[0] = 0
+    with pytest.raises(RuntimeError, match=r"inplace operation: exp saved torch\.\w+ of size 2"):
+        loss.backward()
+    assert other.grad is None
+
+
+def test_a_second_backward_needs_retain_graph():
+    x = leaf([1, 2])
+    loss = (x * x).sum()
+    loss.backward(retain_graph=True)
+    loss.backward()
+    assert x.grad.tolist() == [4, 8]
+    with pytest.raises(RuntimeError, match="retain_graph=True"):
+        loss.backward()
+
+
+def test_a_leaf_changes_only_under_no_grad():
+    x = leaf([1, 2])
+    for change in (
+        lambda: x.add_(1),
+        lambda: x[0].zero_(),
+        lambda: x.uniform_(),
+        lambda: x.__setitem__([0], 1),
+    ):
+        with pytest.raises(RuntimeError, match="leaf that requires grad"):
+            change()
+    with trepl.no_grad():
+        x -= 1
+        view = x[0]
+    assert (x.tolist(), x.is_leaf, x.requires_grad) == ([0, 1], True, True)
+    with pytest.raises(RuntimeError, match="made under no_grad"):
+        view.zero_()
+
+
+def test_grad_touches_no_leaf_and_runs_only_what_it_needs():
+    x, unused, aside = leaf([2]), leaf([1]), leaf([1])
+    middle, spoilt = x * 3, aside.exp()
+    loss = middle * middle + spoilt
+    spoilt.zero_()
+    assert [each.item() for each in grad(loss, [x, middle], retain_graph=True)] == [36, 12]
+    assert x.grad is None
+    assert grad(loss, unused, allow_unused=True) == (None,)
+    with pytest.raises(RuntimeError, match=r"inputs\[0\]"):
+        grad(loss, unused)
+
+
+def test_retain_grad_and_hooks():
+    x, seen = leaf([1, 2]), []
+    y = x * 2
+    y.retain_grad()
+    y.mul_(3)
+    x.register_hook(lambda grad: grad * 100).remove()
+    x.register_hook(lambda grad: seen.append(grad.tolist()))
+    x.register_post_accumulate_grad_hook(lambda tensor: seen.append(tensor.grad.tolist()))
+    (y.sum() + x.sum()).backward()
+    assert (y.grad.tolist(), seen) == ([1, 1], [[7, 7], [7, 7]])
+
+
+def test_the_mode_is_per_thread_and_decorates():
+    x, seen = leaf([1]), []
+
+    @trepl.no_grad
+    def steps():
+        yield (x * 2).requires_grad
+
+    with trepl.inference_mode():
+        thread = threading.Thread(target=lambda: seen.append((x * 2).requires_grad))
+        thread.start()
+        thread.join()
+        seen.append((x * 2).requires_grad)
+    seen += [(step, (x * 2).requires_grad) for step in steps()]
+    assert seen == [True, False, (False, True)]
+
+
+def test_a_graph_is_freed_without_the_collector():
+    gc.disable()
+    try:
+        y = leaf([1, 2]).exp().softmax(0)
+        node = weakref.ref(y.grad_fn)
+        del y
+        assert node() is None
+    finally:
+        gc.enable()
+
+
+def test_a_deep_graph_needs_no_recursion():
+    y = x = leaf([0])
+    for _ in range(20000):
+        y = y + x
+    y.backward()
+    assert x.grad.item() == 20001
+
+
+def test_variable_is_a_leaf_on_the_same_memory():
+    data = trepl.ones(2)
+    variable = Variable(data, requires_grad=True)
+    assert isinstance(data, Variable) and variable.data_ptr() == data.data_ptr()
+    assert variable.requires_grad and not data.requires_grad

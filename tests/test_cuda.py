@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import trepl
+from trepl import cuda
+
+
+def test_several_devices():
+    assert cuda.is_available() and cuda.device_count() == trepl.accelerator.device_count() == 2
+    first = trepl.ones(2, device="cuda", requires_grad=True)
+    with cuda.device(1):
+        second = first.cuda() * 3
+    assert (second.device.index, cuda.current_device()) == (1, 0)
+    with pytest.raises(trepl.TensorTypeError, match="size 2 on cuda:1"):
+        first + second
+    second.sum().backward()
+    assert (first.grad.tolist(), first.grad.device) == ([3, 3], first.device)
+    with pytest.raises(RuntimeError, match="cuda:2"):
+        cuda.set_device(2)
+
+
+def test_memory_figures():
+    before = cuda.memory_allocated()
+    cuda.reset_peak_memory_stats()
+    x = trepl.empty(1 << 20, device="cuda")
+    assert cuda.memory_allocated() >= 4 << 20
+    del x
+    assert cuda.memory_allocated() <= before and cuda.max_memory_allocated() >= 4 << 20
+    cached = cuda.memory_reserved()
+    cuda.empty_cache()
+    assert cuda.memory_reserved() <= cached - (4 << 20)
+
+
+def test_events():
+    start, end, untimed = (
+        cuda.Event(enable_timing=True),
+        cuda.Event(enable_timing=True),
+        cuda.Event(),
+    )
+    with pytest.raises(RuntimeError, match="recorded"):
+        start.elapsed_time(end)
+    for event in (start, end, untimed):
+        event.record()
+    assert start.elapsed_time(end) >= 0 and end.query()
+    with pytest.raises(RuntimeError, match="enable_timing"):
+        start.elapsed_time(untimed)
+
+
+def test_the_gpus_random_state():
+    cuda.manual_seed(3)
+    state, first = cuda.get_rng_state(), trepl.rand(4, device="cuda")
+    cuda.set_rng_state(state)
+    assert first.equal(trepl.rand(4, device="cuda")) and cuda.initial_seed() == 3
+
+
+def test_boilerplate_starts_no_gpu():
+    program = (
+        "import trepl; c = trepl.cuda; c.manual_seed(1); c.manual_seed_all(1); c.synchronize();"
+        "c.empty_cache(); print(c.is_available(), c.memory_allocated(), c.is_initialized())"
+    )
+    environment = os.environ | {"TREPL_GPU": "off"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], env=environment)
+        == b"False 0 False\n"
+    )
