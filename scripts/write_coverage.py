@@ -13,10 +13,10 @@ INTRODUCTION = """\
 # Coverage
 
 `make test-full` writes this page. It runs each operation on the samples of PyTorch 2.13's `op_db`,
-in every dtype that PyTorch's CPU supports for it, and compares values, dtype, shape and gradients:
-on contiguous and strided inputs, and through each alias, method, operator, in-place and `out=` form.
-Floats must be within the tolerances of `tests/oracle.py`; where PyTorch's own result is further
-than that from the float64 one, trepl's may be up to four times as far.
+in every dtype that PyTorch's CPU supports for it, and compares values, dtype, shape and
+gradients: on contiguous and strided inputs, and through each alias, method, operator, in-place and
+`out=` form. Floats must be within the tolerances of `tests/oracle.py`; where PyTorch's result is
+further than that from the float64 one, trepl's may be up to four times as far.
 
 **{agreeing} of {total} operations agree**, on {samples:,} samples through NumPy, the same through
 compiled C, and on the GPU back end in the emulator. {refused} error inputs are refused on both

@@ -10,6 +10,7 @@ from trepl.core.errors import DeviceError, OutOfMemoryError, blaming
 from trepl.engine import backends, generators
 from trepl.engine.backends import DeviceLike
 from trepl.engine.generators import manual_seed_all
+from trepl.engine.ops.conversion import gpu_named
 from trepl.engine.ops.typed import TYPES
 from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
@@ -68,9 +69,7 @@ DoubleTensor = TYPES[dtypes.float64, True]
 
 
 def _index(device: DeviceLike | None) -> int:
-    place = Device("cuda" if device is None else device)
-    if place.type != "cuda":
-        raise DeviceError(f"expected a GPU: device is {place}", "torch.cuda")
+    place = gpu_named(device)
     return current_device() if place.index is None else place.index
 
 

@@ -51,6 +51,18 @@ def test_a_function_has_first_and_second_derivatives():
     assert gradgradcheck(lambda x: ScaledExp.apply(x, 2)[1], sample(3))
 
 
+def test_a_result_kept_on_ctx_has_second_derivatives():
+    class Exp(Function):
+        @staticmethod
+        def forward(ctx, x, shift=0):
+            ctx.result = (x + shift).exp()
+            return ctx.result
+
+        backward = staticmethod(lambda ctx, grad: (grad * ctx.result, None))
+
+    assert gradgradcheck(lambda x: Exp.apply(x, shift=1), sample(3))
+
+
 def test_a_function_may_write_to_a_view():
     def through_view(x):
         y = x.clone()
@@ -84,14 +96,32 @@ def test_a_gradient_of_the_wrong_size_is_refused(monkeypatch):
 @pytest.mark.parametrize(
     "code",
     [
-        "x.sin() * x.tanh() / x.exp()", "x.abs() ** x", "x.lgamma()", "x @ x.T", "x.softmax(1)",
-        "x.log_softmax(0)", "x.prod(1)", "x.cumprod(1)", "(x * (x > 0)).cumprod(0)", "x.std(0)",
-        "x.norm(3, 1)", "x[[0, 0, 2]] ** 2", "x.sort().values ** 2", "x.unfold(1, 2, 1) ** 2",
-        "x.det()", "x.inverse()", "torch.linalg.svdvals(x)", "torch.linalg.qr(x).R", "torch.linalg.pinv(x[:2])",
-        "torch.linalg.eigh(x + x.T).eigenvectors.abs()", "torch.linalg.cholesky(x @ x.T + torch.eye(3))",
-        "F.gelu(x) + F.silu(x) + F.softplus(x) + F.elu(x)", "F.layer_norm(x, [3])",
-        "F.conv2d(x[None], x[None, None, :2, :2])", "F.cross_entropy(x, torch.tensor([0, 2, 1]))",
+        "x.sin() * x.tanh() / x.exp()",
+        "x.abs() ** x",
+        "x.lgamma()",
+        "x @ x.T",
+        "x.softmax(1)",
+        "x.log_softmax(0)",
+        "x.prod(1)",
+        "x.cumprod(1)",
+        "(x * (x > 0)).cumprod(0)",
+        "x.std(0)",
+        "x.norm(3, 1)",
+        "x[[0, 0, 2]] ** 2",
+        "x.sort().values ** 2",
+        "x.unfold(1, 2, 1) ** 2",
+        "x.det()",
+        "x.inverse()",
+        "torch.linalg.svdvals(x)",
+        "torch.linalg.qr(x).R",
+        "torch.linalg.pinv(x[:2])",
+        "torch.linalg.eigh(x + x.T).eigenvectors.abs()",
+        "torch.linalg.cholesky(x @ x.T + torch.eye(3))",
+        "F.gelu(x) + F.silu(x) + F.softplus(x) + F.elu(x)",
+        "F.layer_norm(x, [3])",
+        "F.conv2d(x[None], x[None, None, :2, :2])",
+        "F.cross_entropy(x, torch.tensor([0, 2, 1]))",
     ],
-)  # fmt: skip
+)
 def test_second_derivatives(code):
     assert gradgradcheck(lambda x: eval(code, {"torch": trepl, "F": F, "x": x}), sample(3, 3))

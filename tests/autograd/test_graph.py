@@ -26,6 +26,11 @@ def leaf(values, device="cpu"):
         "(g,) = torch.autograd.grad((x**3).sum(), x, create_graph=True); out = g * x",
         "y = x * 2; y.register_hook(lambda g: g * 10); y.add_(x); out = y",
         "a, b = x.unbind(); out = a * 2",
+        "x.register_hook(lambda g: g * 3); x.requires_grad_(False).requires_grad_(); out = x * 1",
+        "y = x.new_zeros(6); y[:3].resize_(1, 3).add_(x[0]); out = y",
+        "(g,) = torch.autograd.grad(x.relu().sum(), x, create_graph=True); out = g",
+        "out = (x - 5).max().sqrt()",
+        "out = torch.nn.functional.huber_loss(x, 1 / (x.detach() - 1))",
         "out = x.double().cpu().sum() * torch.tensor(2.0)",
     ],
 )
@@ -41,6 +46,17 @@ def test_gradients_are_pytorchs(code, device):
         return out, x.grad
 
     agree(program, device)
+
+
+def test_a_wide_scalar_is_not_rounded_for_a_half_gradient(device):
+    x = trepl.ones(1, dtype=trepl.float16, device=device, requires_grad=True)
+    (x / trepl.tensor(70000, device=device)).backward()
+    assert x.grad.item() == pytest.approx(1 / 70000, rel=0.01)
+
+
+def test_a_number_argument_refuses_to_drop_a_gradient():
+    with pytest.raises(TypeError, match="no gradient would reach"):
+        trepl.ones(2).add(1, alpha=leaf(2))
 
 
 def test_gradients_add_up_and_share_no_memory():

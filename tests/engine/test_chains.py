@@ -51,10 +51,11 @@ def _statement(draw, tensors):
             sorted({each % shape[-1] for each in index}),
             [each % shape[-1] for each in index],
         )
+        slices = (*shape[:-1], len(index))
         choices += [
             f"{new} = {name}[..., {index}]",
             f"{name}[..., {distinct}] *= 2",
-            f"{name}.index_add_(-1, longs({positive}), {scale} * pattern({(*shape[:-1], len(index))}, 1))",
+            f"{name}.index_add_(-1, longs({positive}), {scale} * pattern({slices}, 1))",
         ]
     return draw(st.sampled_from(choices))
 

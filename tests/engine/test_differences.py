@@ -37,7 +37,7 @@ def test_an_operand_that_does_not_fit_is_refused(make):
         with pytest.raises(RuntimeError, match="does not fit"):
             operation()
     assert (small & ~1).tolist() == (small & make(~1)).tolist() == [6]
-    assert small.clamp(min=-1).tolist() == [7]
+    assert small.clamp(min=-1).tolist() == small.maximum(make(-1)).tolist() == [7]
 
 
 def test_a_negative_integer_power_is_refused(make):
@@ -45,6 +45,7 @@ def test_a_negative_integer_power_is_refused(make):
         lambda: make([2]) ** -1,
         lambda: make([2]) ** make([1, -1]),
         lambda: 2 ** make([-1]),
+        lambda: make([2], trepl.uint8) ** make(-1),
         lambda: make([2], trepl.uint8) ** -1,
     ):
         with pytest.raises(RuntimeError, match="negative integer powers"):

@@ -51,6 +51,8 @@ REFUSALS = [
     ("loop = []; loop += [loop, loop]; torch.tensor(loop)", SizeError, "nest deeper than 64"),
     ("torch.tensor([2**63, -1])", RuntimeError, "does not fit torch.int64"),
     ("torch.tensor(['a'])", TensorTypeError, "tensor: expected a number"),
+    ("x.sum(axis=0, dim=1)", TensorTypeError, "unexpected keyword argument 'axis'"),
+    ("x.to(torch.half, dtype=torch.int8)", TensorTypeError, "to: expected one of these"),
     ("bool(x)", RuntimeError, "ambiguous"),
 ]  # fmt: skip
 

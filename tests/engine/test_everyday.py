@@ -24,6 +24,9 @@ x[1], x[-1, 1:], x[..., None, ::2], x[:, 5:], x[True], x[False], x[()], x[np.int
 x[[1, 0]], x[:, [0, -1]], x[[0, 1], :, [1, 2]], x[0, :, [1, 2]], x[np.array([1])], x[range(2)], x[[]]
 x[x > 9], x[:, x[0] > 5], x[x[..., 0] > 5, 1:], x[[True, False]], x.transpose(0, 2)[x.transpose(0, 2) > 9]
 x[torch.tensor([[0], [1]]), torch.tensor([0, 2])], x[None, [0], None, [1]], x[torch.tensor([1], dtype=torch.int32)]
+x[np.array([1], np.uint32)], x[:, np.array([1], np.int16)], torch.tensor([np.array([1, 2]), [3, 4]])
+np.float32(2) * x, np.float64(2) - x, np.int64(3) < x, np.exp(x.cpu())
+(x * 1e20).std(), (x * 1e-25).std() * 1e25, torch.nn.functional.layer_norm(torch.full((768,), 12345.678), (768,))
 x.sum(axis=1, keepdims=True), x.max(dim=1, keepdim=True).indices, x.var(1, False), x.std(unbiased=False)
 x.aminmax(dim=1), torch.corrcoef(x[0]), x[0].inner(x[1]), torch.logdet(x[0, :2, :2] - 9), x.fliplr(), x.flipud()
 torch.dstack([x[0], x[1]]), torch.column_stack([x[0], x[0, :, 0]]), torch.atleast_3d(x[0, 0]), torch.rsub(x, 1)
@@ -61,6 +64,7 @@ def test_expression(code, device):
         "x[0, 0] = torch.ones(1, 1, 4)",
         "x[[0, 1], :, [1, 2]] = torch.tensor([7.0, 8, 9])",
         "x[x > 9] = -1",
+        "x[x > 9] = x[0, 0, 1]",
         "x[x > 20] = torch.tensor([1.0, 2, 3])",
         "x[:, x[0] > 5] = torch.tensor(5.0)",
         "x[x[..., 0] > 5] = torch.arange(4.0)",
@@ -136,6 +140,15 @@ def test_numpy_shares_memory():
     assert isinstance(array[1:, ::2] + tensor, trepl.Tensor)
     with pytest.raises(ValueError, match="reversed"):
         trepl.from_numpy(array[::-1])
+
+
+def test_overlap_through_numpy_is_seen(compiled):
+    x = trepl.ones(30, 31)
+    x -= x.numpy()[:, :1]
+    assert not x.any()
+    array = before = np.zeros(3)
+    array += trepl.ones(3)
+    assert array is before and before.tolist() == [1, 1, 1]
 
 
 def test_pickle_and_deepcopy(device):

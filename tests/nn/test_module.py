@@ -79,7 +79,8 @@ def test_update_grad_input_is_autograds_gradient(device):
 
 def test_update_grad_input_follows_the_last_forward_pass():
     layer, pair = Noisy(), [trepl.ones(50), trepl.zeros(50)]
-    output = layer.updateOutput(pair)
+    with trepl.inference_mode():
+        output = layer.updateOutput([each[:] for each in pair])
     first, second = layer.updateGradInput(pair, trepl.ones(50))
     assert first.equal(output) and not second.any()
 

@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from trepl.autograd.gradients import grad, listed
+from trepl.autograd.gradients import grad
 from trepl.core import dtypes
 from trepl.engine.checks import require
 from trepl.engine.functions import rand_like, zeros
 from trepl.engine.grad_mode import enable_grad
+from trepl.engine.ops.gradients import listed
 from trepl.engine.tensor import Tensor
 
 

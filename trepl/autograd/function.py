@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -65,34 +66,38 @@ class _FunctionNode(Node):
 
     def connect(self, results: Sequence[Any], args: Sequence[Any]) -> list[Any]:
         """The results as the caller gets them."""
-        ctx, connected = self._ctx, []
-        replacements = {}
-        for result in results:
-            self._are_tensors.append(isinstance(result, Tensor))
-            if isinstance(result, Tensor):
-                original, dirty = result, _among(result, ctx._dirty)
-                # A result of its own, since it may be an input or a view of one.
-                shares = any(
-                    isinstance(each, Tensor) and each._view.storage is result._view.storage
-                    for each in args
-                )
-                result = result if dirty else result.detach()
-                if result.is_floating_point() and not _among(original, ctx._constant):
-                    self.adopt(result)
-                    if dirty:
-                        rebase(self.operation, result)
-                    elif shares:
-                        base = original if original._base is None else original._base
-                        result._base, result._outside_graph = base, True
-                else:
-                    self.outputs.append(Output.of(result))
-                if dirty or not _among(original, args):
-                    replacements[id(original)] = result
-            connected.append(result)
-        kept = [replacements.get(id(tensor), tensor) for tensor in ctx._tensors]
-        self._saved = [None if tensor is None else Saved(tensor, self) for tensor in kept]
+        ctx = self._ctx
+        self._are_tensors = [isinstance(result, Tensor) for result in results]
+        connected = [
+            self._output(each, args) if isinstance(each, Tensor) else each for each in results
+        ]
+        self._saved = [None if tensor is None else Saved(tensor, self) for tensor in ctx._tensors]
         ctx._tensors = ctx._dirty = ctx._constant = ()
         return connected
+
+    def _output(self, result: Tensor, args: Sequence[Any]) -> Tensor:
+        dirty, constant = _among(result, self._ctx._dirty), _among(result, self._ctx._constant)
+        storage = result._view.storage
+        owners = [
+            each for each in args if isinstance(each, Tensor) and each._view.storage is storage
+        ]
+        if dirty:
+            storage.version += 1
+        elif owners or result._node is not None:
+            result = result.detach()  # It has a place in the graph already, which it must keep.
+        else:
+            result._base = None
+        if constant or not result.is_floating_point():
+            self.outputs.append(Output.of(result))
+            return result
+        self.adopt(result)
+        if dirty:
+            rebase(self.operation, result)
+        elif owners:
+            # A write through it would go round the user's `backward`, so it is refused.
+            result._base = owners[0] if owners[0]._base is None else owners[0]._base
+            result._outside_graph = True
+        return result
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         if self._saved is None:
@@ -147,8 +152,15 @@ class Function:
         raise NotImplementedError("a Function needs a static `backward` method for its gradient")
 
     @classmethod
-    def apply(cls, *args: Any) -> Any:
+    def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and record `backward` as its gradient."""
+        if kwargs or cls.setup_context:
+            context = () if cls.setup_context else (None,)
+            bound = inspect.signature(cls.forward).bind(*context, *args, **kwargs)
+            bound.apply_defaults()
+            if bound.kwargs:
+                raise TypeError(f"{cls.__name__}.forward cannot have keyword-only parameters")
+            args = bound.args[len(context) :]
         recorded = tracked(*args)
         edges = [edge_of(arg) for arg in args]
         ctx = FunctionCtx(tuple(edge is not None for edge in edges))

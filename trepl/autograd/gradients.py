@@ -9,16 +9,12 @@ from trepl.core.errors import TensorError
 from trepl.engine import backward as walk
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.ops.gradients import run_backward, target_edges
+from trepl.engine.ops.gradients import listed, run_backward, target_edges
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
 
 Tensors = Tensor | Sequence[Tensor]
 OptionalTensors = Tensor | Sequence[Tensor | None] | None
-
-
-def listed(tensors: Any) -> list[Any]:
-    return [tensors] if isinstance(tensors, Tensor) else list(tensors)
 
 
 def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:

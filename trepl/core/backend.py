@@ -135,7 +135,7 @@ class Backend(Protocol):
 
         uniform: floats in [a, b), also after rounding to `out`'s dtype.
         normal: floats of mean a and standard deviation b.
-        integer: whole numbers in [a, b), of any dtype; b - a is at most 2**64.
+        integer: whole numbers in [a, b), of any dtype; [0, 2**64) is any 64 bits.
         permutation: 0, 1, 2... shuffled, in an int64 vector; a and b are unused.
 
         Two more mean the same as others, but PyTorch's CPU spends its stream on them otherwise:

@@ -21,12 +21,20 @@ class Storage:
     """
 
     __slots__ = ("backend", "buffer", "nbytes", "version")
+    borrowed = False
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
         self.backend = backend
         self.buffer = buffer
         self.nbytes = nbytes
         self.version = 0
+
+
+class BorrowedStorage(Storage):
+    """Another library's memory, which other storages may cover too."""
+
+    __slots__ = ()
+    borrowed = True
 
 
 class View:

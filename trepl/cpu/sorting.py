@@ -12,10 +12,13 @@ _SHORT_ROW = 64
 
 def sort(values: View, indices: View, source: View, dim: int, descending: bool) -> None:
     rows = operand_array(source.move_last(dim), dtypes.arithmetic_type(source.dtype))
+    # NumPy sorts at most 32 dimensions, so those of size 1 go.
+    rows = rows.squeeze(tuple(axis for axis in range(rows.ndim - 1) if rows.shape[axis] == 1))
     count = indices.shape[dim]
     packable = rows.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
     order = (_packed_order if packable else _merged_order)(rows, count, descending)
-    array_of(indices.move_last(dim))[...] = order
+    target = array_of(indices.move_last(dim))
+    target[...] = order.reshape(target.shape)
     portable.gather(values, source, dim, indices)
 
 
@@ -24,7 +27,8 @@ def _merged_order(rows: Array, count: int, descending: bool) -> Array:
         return rows.argsort(kind="stable")[..., :count]
     # Reversing before and after keeps equal values in their first order.
     backwards = rows[..., ::-1].argsort(kind="stable")[..., ::-1]
-    return np.subtract(rows.shape[-1] - 1, backwards[..., :count], dtype=np.int64)
+    order: Array = rows.shape[-1] - 1 - backwards[..., :count]
+    return order
 
 
 def _packed_order(rows: Array, count: int, descending: bool) -> Array:

@@ -123,7 +123,7 @@ def check_writable_in_graph(target: Tensor, *sources: object) -> None:
     base = _live_base(target)
     root = target if base is None else base
     if target._outside_graph and (root._node is not None or tracked(*sources)):
-        rule = "a view made under no_grad cannot be changed in place outside it"
+        rule = "a view made under no_grad, or by a Function, cannot be changed in place here"
     elif isinstance(root._node, Leaf):
         what = "a leaf" if base is None else "a view of a leaf"
         rule = f"{what} that requires grad can be changed in place only under torch.no_grad()"

@@ -315,6 +315,9 @@ def concat(tensors: Sequence[Tensor], dim: int = 0, *, out: Out = None) -> Tenso
 def concatenate(tensors: Sequence[Tensor], dim: int = 0, *, out: Out = None) -> Tensor:
     """Join tensors along a dimension that they have."""
 
+def conj(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+
 def copysign(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The magnitudes of input with the signs of other."""
 

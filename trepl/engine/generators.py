@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from typing import SupportsInt
 
 import numpy as np
 
@@ -24,8 +25,10 @@ def _fresh_seed() -> int:
 
 
 def _checked_seed(seed: int) -> int:
-    if not -(2**63) <= int(seed) < 2**64:
-        raise TensorValueError(f"a seed must fit 64 bits: {culprits(seed=seed)}", "manual_seed")
+    if not isinstance(seed, SupportsInt) or not -(2**63) <= int(seed) < 2**64:
+        raise TensorValueError(
+            f"expected an integer of 64 bits: {culprits(seed=seed)}", "manual_seed"
+        )
     return int(seed) % 2**64
 
 

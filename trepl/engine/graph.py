@@ -97,6 +97,14 @@ class Leaf(Node):
         self.keepers[0] = weakref.ref(tensor)
         self.after_accumulating: dict[int, Callable[[Tensor], object]] = {}
 
+    def fitted_to(self, tensor: Tensor) -> Leaf:
+        """Itself, or an heir if the tensor's kind has changed: old graphs deliver the old kind."""
+        if self.outputs[0] == Output.of(tensor):
+            return self
+        heir = Leaf(tensor)
+        heir.hooks, heir.after_accumulating = self.hooks, self.after_accumulating
+        return heir
+
     def name(self) -> str:
         return "AccumulateGrad"
 

@@ -31,6 +31,8 @@ class TensorMethods:
         """See `bitwise_and`."""
     def __array__(self, dtype: Any = None, copy: builtins.bool | None = None) -> NDArray[Any]:
         """See `numpy`."""
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        """NumPy's functions take CPU tensors and, as with PyTorch's, give tensors back."""
     def __bool__(self) -> builtins.bool:
         """See `is_nonzero`."""
     def __contains__(self, element: Any) -> builtins.bool:
@@ -153,6 +155,9 @@ class TensorMethods:
         """See `div`."""
     def __xor__(self, other: Operand) -> Tensor:
         """See `bitwise_xor`."""
+    @property
+    def _version(self) -> builtins.int:
+        """How often the storage has been written to."""
     def abs(self, *, out: Out = None) -> Tensor:
         """The absolute value of each element."""
     def abs_(self) -> Tensor:
@@ -408,6 +413,8 @@ class TensorMethods:
         """`clamp` in place. Each element brought into [min, max]. NaN stays."""
     def clone(self, *, memory_format: MemoryFormat | None = None) -> Tensor:
         """A copy, through which gradients flow."""
+    def conj(self) -> Tensor:
+        """The tensor itself, since no tensor is complex."""
     def contiguous(self, memory_format: MemoryFormat = ...) -> Tensor:
         """The tensor itself if its elements lie in order, else a copy whose do."""
     def copy_(self, src: Operand, non_blocking: builtins.bool = False) -> Tensor:

@@ -93,6 +93,8 @@ def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
         return np.empty(sizes, element._numpy), element
     kinds = set(map(type, leaves))
     found = {promotion.scalar_type(kind()) for kind in kinds & _PLAIN}
+    if np.ndarray in kinds:
+        leaves = [np.asarray(leaf) if _is_nested(leaf) else leaf for leaf in leaves]
     if not kinds <= _PLAIN:
         found |= {_leaf_type(leaf) for leaf in leaves if type(leaf) not in _PLAIN}
     element = element or functools.reduce(dtypes.promote_types, found)
@@ -101,5 +103,5 @@ def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
             raise SizeError("ragged data: the arrays have different shapes")
         return parse(np.stack(leaves).reshape(sizes + np.shape(leaves[0])), element)
     if not kinds <= _PLAIN:
-        leaves = [promotion.number(leaf, "item") for leaf in leaves]
+        leaves = [leaf.item() if hasattr(leaf, "item") else leaf for leaf in leaves]
     return parse(_from_numbers(leaves, element).reshape(sizes), element)

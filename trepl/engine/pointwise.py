@@ -146,11 +146,10 @@ class _Derivative(Derivative):
         value = super()._value(name)
         if name == "mask":
             return value
-        if isinstance(value, Tensor):
-            return (
-                value if value.dtype is self.outputs[0].dtype else value.to(self.outputs[0].dtype)
-            )
-        return wrap(primitives.full((), value, dtypes.float64, CPU))
+        if not isinstance(value, Tensor):
+            return wrap(primitives.full((), value, dtypes.float64, CPU))
+        result = self.outputs[0].dtype
+        return value if value.dtype is result else value.to(arithmetic_type(result))
 
 
 class _Plan:
@@ -190,6 +189,8 @@ class _Plan:
         if self.formula.predicate and common._kind is Kind.INTEGER:
             common = self._comparison_type(common)
         self.compute = arithmetic_type(common)
+        if common is dtypes.uint8 and any(map(_may_be_negative, self.operands)):
+            self.compute = dtypes.int16  # As uint8, -1 would be the greatest value.
         self.inputs = [
             self._input(each, name, common)
             for each, name in zip(self.operands, op.operand_names, strict=False)
@@ -236,7 +237,7 @@ class _Plan:
 
     def _input(self, operand: Operand, name: str, common: dtype) -> Input:
         # A 16-bit float is compared with what the other side would be if stored beside it.
-        rounds = self.formula.predicate and common is not self.compute
+        rounds = self.formula.predicate and common in dtypes.HALVES
         if isinstance(operand, Tensor):
             view = operand._view
             if view.storage.backend is self.backend:
@@ -249,7 +250,7 @@ class _Plan:
         value = promotion.as_operand(operand, common, name)
         if rounds:
             return float(primitives.to_host(primitives.full((), value, common, CPU)))
-        return value
+        return operand if common is dtypes.uint8 else value
 
     def inputs_for(self, target: Tensor, name: str) -> list[Input]:
         """The inputs, safe to read while `target` is written."""
@@ -269,6 +270,10 @@ def _as_operand(value: Any, name: str) -> Operand:
     if not isinstance(value, int | float | complex | np.generic):
         raise TensorTypeError(f"expected a tensor or a number: {culprits(**{name: value})}")
     return promotion.number(value, name)
+
+
+def _may_be_negative(operand: Operand) -> bool:
+    return operand._view.dtype.is_signed if isinstance(operand, Tensor) else operand < 0
 
 
 def _check_fits(operand: Tensor, common: dtype, name: str) -> None:

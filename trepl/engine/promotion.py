@@ -11,6 +11,7 @@ from trepl.core.backend import Scalar
 from trepl.core.dtypes import Kind, dtype, promote_types
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.engine.describe import culprits
+from trepl.engine.graph import mode
 from trepl.engine.settings import Defaults
 from trepl.engine.tensor import Tensor
 
@@ -29,6 +30,9 @@ def number(value: Any, name: str) -> Scalar:
     """A Python or NumPy number, or a tensor of one element, as a Python number."""
     if type(value) in (float, int, bool):
         return value  # type: ignore[no-any-return]
+    if isinstance(value, Tensor) and value.requires_grad and mode.recording:
+        rule = "expected a number, and so no gradient would reach this tensor; use item()"
+        raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
     if isinstance(value, np.generic) or (isinstance(value, Tensor) and value._view.numel == 1):
         value = value.item()
     if isinstance(value, bool):

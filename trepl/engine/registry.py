@@ -58,6 +58,12 @@ def _misfit(definition: Function, args: Sequence[Any], kwargs: dict[str, Any]) -
     return None
 
 
+def _respelt(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Given both spellings, NumPy's stays, to be refused as unknown."""
+    ours = {theirs: own for theirs, own in _NUMPY_SPELLINGS.items() if own not in kwargs}
+    return {ours.get(key, key): value for key, value in kwargs.items()}
+
+
 def named(
     name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
 ) -> Function:
@@ -68,7 +74,7 @@ def named(
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
         if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
-            kwargs = {_NUMPY_SPELLINGS.get(key, key): value for key, value in kwargs.items()}
+            kwargs = _respelt(kwargs)
         try:
             return run(*args, **kwargs)
         except TensorError as error:
@@ -209,7 +215,9 @@ def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
 
 def setter(name: str) -> Callable[[Function], Function]:
     def decorate(definition: Function) -> Function:
-        setattr(TensorMethods, name, getattr(TensorMethods, name).setter(named(name, definition)))
+        store = named(name, definition)
+        settable = getattr(TensorMethods, name).setter(store)
+        setattr(TensorMethods, name, settable.deleter(lambda tensor: store(tensor, None)))
         return definition
 
     return decorate

@@ -12,7 +12,7 @@ from trepl.engine.size import Size
 from trepl.engine.unsupported import missing_attribute
 
 if TYPE_CHECKING:
-    from trepl.engine.graph import Node
+    from trepl.engine.graph import Leaf, Node
 
 
 class Tensor(TensorMethods):
@@ -23,11 +23,11 @@ class Tensor(TensorMethods):
     """
 
     __module__ = "trepl"
-    __array_priority__ = 1000  # So that `array + tensor` comes to us.
 
     _view: View
     # The defaults stay on the class, so that making a tensor stores one attribute.
     _node: Node | None = None  # Where its gradient goes; read it through `aliasing.node_of`.
+    _frozen: Leaf | None = None  # Its node while `requires_grad` is off, which keeps its hooks.
     _slot = 0  # Which of that node's outputs it is.
     _grad: Tensor | None = None
     _base: Tensor | None = None  # The tensor that it is a view of.
@@ -63,6 +63,12 @@ class Tensor(TensorMethods):
     def is_cpu(self) -> bool:
         """Whether the elements are in the host's memory."""
         return self.device.type == "cpu"
+
+    def __init_subclass__(cls) -> None:
+        if "__torch_function__" in vars(cls):
+            raise TypeError(
+                f"{cls.__name__}: trepl lacks __torch_function__, and would not call it"
+            )
 
     if not TYPE_CHECKING:  # Or the type checker would accept any misspelt method.
 

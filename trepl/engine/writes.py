@@ -44,16 +44,19 @@ def check_castable(result: dtype, target: Tensor, name: str) -> None:
         )
 
 
-def _byte_range(view: View) -> range:
-    size = view.dtype.itemsize
-    return range(view.offset * size, (view.offset + layout.span(view.shape, view.strides)) * size)
+def _address(view: View) -> int:
+    return view.storage.backend.address(view)
 
 
 def may_overlap(first: View, second: View) -> bool:
-    if first.storage is not second.storage:
+    one, other = first.storage, second.storage
+    if one is not other and not (one.backend is other.backend and (one.borrowed or other.borrowed)):
         return False
-    one, other = _byte_range(first), _byte_range(second)
-    return max(one.start, other.start) < min(one.stop, other.stop)
+    starts = [_address(view) for view in (first, second)]
+    sizes = [
+        layout.span(view.shape, view.strides) * view.dtype.itemsize for view in (first, second)
+    ]
+    return max(starts) < min(starts[0] + sizes[0], starts[1] + sizes[1])
 
 
 def _is_dense(view: View) -> bool:
@@ -62,14 +65,15 @@ def _is_dense(view: View) -> bool:
 
 def _same_elements(target: View, source: View) -> bool:
     stretched = source.broadcast_to(target.shape)
-    return (target.offset, target.dtype) == (source.offset, source.dtype) and all(
+    return (_address(target), target.dtype) == (_address(source), source.dtype) and all(
         size == 1 or one == other
         for size, one, other in zip(target.shape, target.strides, stretched.strides, strict=True)
     )
 
 
 def refuse_dense_overlap(target: View, source: View) -> None:
-    if may_overlap(target, source) and _is_dense(target) and _is_dense(source):
+    shared = target.storage is source.storage and may_overlap(target, source)
+    if shared and _is_dense(target) and _is_dense(source):
         raise TensorError(
             "some elements of the input and the written-to tensor refer to a single memory "
             f"location; clone() it first: {culprits(written=wrap(target), read=wrap(source))}"

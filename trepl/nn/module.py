@@ -11,7 +11,7 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import no_grad
-from trepl.engine.ops.conversion import parse_target
+from trepl.engine.ops.conversion import gpu_named, parse_target
 from trepl.engine.tensor import Tensor
 from trepl.nn.parameter import Parameter
 from trepl.nn.torch7 import Torch7Methods
@@ -216,7 +216,7 @@ class Module(Torch7Methods):
 
     def cuda(self, device: DeviceLike | None = None) -> Self:
         """Move to a GPU."""
-        return self.to("cuda" if device is None else device)
+        return self.to(gpu_named(device))
 
     def cpu(self) -> Self:
         """Move to the CPU."""

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from trepl import autograd
 from trepl.core.errors import blaming
 from trepl.engine import checks
-from trepl.engine.grad_mode import enable_grad
+from trepl.engine.aliasing import Geometry
+from trepl.engine.grad_mode import inference_mode
 from trepl.engine.tensor import Tensor
 
 Tensors = Any  # A tensor, or a list or tuple of them.
@@ -26,7 +27,8 @@ def _shaped_like(model: Tensors, tensors: list[Tensor]) -> Tensors:
 
 def _identity(tensors: list[Tensor]) -> list[object]:
     """Equal for the very same memory, unchanged."""
-    return [(tensor._view, tensor._view.storage.version) for tensor in tensors]
+    views = [tensor._view for tensor in tensors]
+    return [(view.storage, view.storage.version, view.dtype, Geometry.of(view)) for view in views]
 
 
 class _Pass(NamedTuple):
@@ -42,19 +44,26 @@ class Torch7Methods:
 
     __call__: Callable[..., Any]
     parameters: Callable[..., Any]
+    buffers: Callable[..., Any]
     training: bool
     _last_pass: _Pass | None = None
 
     def _blamed(self, method: str) -> blaming:
         return blaming(f"{type(self).__name__}.{method}")
 
+    def _keep(self, name: str, result: Tensors) -> Tensors:
+        """As Torch7's field, unless the module has a member of its own by that name."""
+        if name in vars(self) or not hasattr(self, name):
+            vars(self)[name] = result
+        return result
+
     def _state(self, inputs: list[Tensor]) -> list[object]:
-        return [self.training, *_identity([*inputs, *self.parameters()])]
+        return [self.training, *_identity([*inputs, *self.parameters(), *self.buffers()])]
 
     def _forward_pass(self, input: Tensors) -> _Pass:
         inputs = list(_listed(input, "input").values())
         leaves = [each.detach().requires_grad_(each.is_floating_point()) for each in inputs]
-        with enable_grad():
+        with inference_mode(False):
             # Copies, since a module may work in place.
             output = self(_shaped_like(input, [leaf.clone() for leaf in leaves]))
         return _Pass(leaves, output, self._state(inputs))
@@ -65,8 +74,7 @@ class Torch7Methods:
             _listed(input, "input")
         self._last_pass = done = self._forward_pass(input)
         outputs = [each.detach().clone() for each in _listed(done.output, "output").values()]
-        self.output = _shaped_like(done.output, outputs)
-        return self.output
+        return self._keep("output", _shaped_like(done.output, outputs))
 
     def updateGradInput(self, input: Tensors, gradOutput: Tensors) -> Tensors:
         """The gradient at `input`, given that at the output. It is also kept as `self.gradInput`.
@@ -87,19 +95,15 @@ class Torch7Methods:
         wanted = [leaf for leaf in done.leaves if leaf.requires_grad]
         found: dict[int, Tensor | None] = {}
         if pairs and wanted:
-            results, seeds = zip(*pairs, strict=True)
-            gradients = autograd.grad(results, wanted, seeds, retain_graph=True, allow_unused=True)
+            ends, seeds = zip(*pairs, strict=True)
+            gradients = autograd.grad(ends, wanted, seeds, retain_graph=True, allow_unused=True)
             found = dict(zip(map(id, wanted), gradients, strict=True))
-        self.gradInput = _shaped_like(
-            input,
-            [
-                leaf.new_zeros(leaf.shape)
-                if (grad := found.get(id(leaf))) is None
-                else grad.clone()
-                for leaf in done.leaves
-            ],
-        )
-        return self.gradInput
+        gradients = tuple(found.get(id(leaf)) for leaf in done.leaves)
+        results = [
+            leaf.new_zeros(leaf.shape) if grad is None else grad.clone()
+            for leaf, grad in zip(done.leaves, gradients, strict=True)
+        ]
+        return self._keep("gradInput", _shaped_like(input, results))
 
 
 def _matching(outputs: dict[str, Tensor], grads: dict[str, Tensor]) -> list[Tensor]:

@@ -215,7 +215,7 @@ def _power(numpy: Any, c: str) -> Pointwise:
         "pow",
         numpy,
         c,
-        lambda grad, a, b: (grad * (b * a ** (b - 1))).where(b != 0, 0),
+        lambda grad, a, b: (grad * (b * a ** (b - 1).where(b != 0, 0))).where(b != 0, 0),
         lambda grad, a, b, result: grad * (result * a.log()).where((a != 0) | (b < 0), 0),
         operands=("input", "exponent"),
         kinds=NUMBERS,
@@ -244,11 +244,8 @@ _POWERS = {
 def _pow(input: Operand, exponent: Operand) -> Call:
     """input raised to the power of exponent."""
     require_tensors("either", input, exponent)
-    if not isinstance(exponent, int | float):
-        return _POW, input, exponent
-    if isinstance(exponent, int) and exponent < 0:
-        _NO_NEGATIVE(result_type(input, exponent), (0, exponent), {"exponent": exponent})
-    return _POWERS.get(exponent, _POW), input, exponent
+    special = _POWERS.get(exponent) if isinstance(exponent, int | float) else None
+    return special or _POW, input, exponent
 
 
 @pointwise()
@@ -287,6 +284,12 @@ binary(
     ),
     numbers="other",
 )
+
+
+@op()
+def conj(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+    return input
 
 
 @op()

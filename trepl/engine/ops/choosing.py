@@ -10,6 +10,7 @@ from trepl.core import dtypes, formula
 from trepl.core.backend import Scalar
 from trepl.engine import checks, promotion
 from trepl.engine.checks import BOOLS, NUMBERS
+from trepl.engine.ops.arithmetic import flat
 from trepl.engine.pointwise import Pointwise
 from trepl.engine.pointwise_forms import Call, binary, pointwise, unary
 from trepl.engine.promotion import Operand
@@ -65,7 +66,7 @@ def fill_value(value: Operand, target: Tensor) -> Operand:
         return promotion.as_element(value, target.dtype)
     checks.require_rank(0, value=value)
     if value.requires_grad or value.dtype is target.dtype:
-        return value.to(target.device, target.dtype)
+        return value.to(target.device, target.dtype, copy=True)  # It may be one of the target's.
     return promotion.as_element(value, target.dtype)
 
 
@@ -153,11 +154,6 @@ _BETWEEN = Pointwise(
 )
 
 
-def _lower_bound(input: Tensor, bound: Operand) -> Operand:
-    """Nothing unsigned lies below a negative bound, which as its bits would be a large one."""
-    return max(bound, 0) if input.dtype is dtypes.uint8 and type(bound) is int else bound
-
-
 def _upper_bound(input: Tensor, bound: Operand) -> Operand:
     if input.dtype is dtypes.uint8 and type(bound) is int and bound < 0:
         raise promotion.does_not_fit(input.dtype, "max", bound)
@@ -167,7 +163,7 @@ def _upper_bound(input: Tensor, bound: Operand) -> Operand:
 @pointwise()
 def clamp_min(input: Tensor, min: Operand) -> Call:
     """Each element, raised to `min` if it is below."""
-    return _AT_LEAST, input, _lower_bound(input, min)
+    return _AT_LEAST, input, min
 
 
 @pointwise()
@@ -181,11 +177,10 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     """Each element brought into [min, max]. NaN stays."""
     if max is None:
         checks.require(min is not None, "at least one bound is needed", min=min, max=max)
-        assert min is not None
-        return _AT_LEAST, input, _lower_bound(input, min)
+        return _AT_LEAST, input, min
     if min is None:
         return _AT_MOST, input, _upper_bound(input, max)
-    return _BETWEEN, input, _lower_bound(input, min), _upper_bound(input, max)
+    return _BETWEEN, input, min, _upper_bound(input, max)
 
 
 _NAN_TO_NUM = Pointwise(
@@ -213,13 +208,22 @@ def nan_to_num(
     return _NAN_TO_NUM, input, nan or 0.0, highest, -largest if neginf is None else neginf
 
 
+# The gradient of a kink: it depends on the input, though its own gradient there is zero.
+GATE: Pointwise = Pointwise(
+    "gate",
+    lambda a, b, c: np.where(b <= c, 0, a),
+    "b <= c ? (T)0 : a",
+    lambda grad, b, c: GATE(grad, b, c),
+    flat,
+    operands=("grad", "input", "threshold"),
+)
 RELU = unary(
     "max(x, 0).",
     Pointwise(
         "relu",
         lambda a: np.maximum(a, 0),
         "a < 0 ? (T)0 : a",
-        lambda grad, result: WHERE(result <= 0, 0, grad),
+        lambda grad, result: GATE(grad, result, 0),
         kinds=NUMBERS,
     ),
 )

@@ -62,7 +62,7 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
     """Set every element to a number, or to the element of a 0-d tensor."""
     element = fill_value(value, input)
     if isinstance(element, Tensor) and element.requires_grad:
-        return input.copy_(element.clone())
+        return input.copy_(element)
     check_writable_in_graph(input)
     number = element.item() if isinstance(element, Tensor) else element
     primitives.fill(primitives.without_repeats(writes.written(input)), number)
@@ -79,19 +79,34 @@ def parse_target(
     targets: tuple[Any, ...], device: DeviceLike | None, dtype: DType | None
 ) -> tuple[DeviceLike | None, DType | None, list[bool]]:
     """The device, dtype and flags in the arguments of `to`, which come in several orders."""
-    flags = []
+    devices, types, flags = [device], [dtype], []
     for target in targets:
         if isinstance(target, Tensor):
-            device, dtype = target.device, target.dtype
+            devices.append(target.device)
+            types.append(target.dtype)
         elif isinstance(target, bool):
             flags.append(target)
         elif isinstance(target, Device | str | int):
-            device = target
+            devices.append(target)
         elif isinstance(target, DType | type):
-            dtype = chosen_dtype(target)
+            types.append(chosen_dtype(target))
         elif target is not None:
             raise TensorTypeError(f"expected a device, a dtype or a tensor: {culprits(it=target)}")
-    return device, dtype, flags
+    return _at_most_one(devices), _at_most_one(types), flags
+
+
+def _at_most_one(choices: list[Any]) -> Any:
+    given = [choice for choice in choices if choice is not None]
+    if len(given) > 1:
+        raise TensorTypeError(f"expected one of these: {', '.join(map(str, given))}")
+    return given[0] if given else None
+
+
+def gpu_named(device: DeviceLike | None) -> Device:
+    place = Device("cuda" if device is None else device)
+    if place.type != "cuda":
+        raise DeviceError(f"expected a GPU: device is {place}", "cuda")
+    return place
 
 
 @method()
@@ -136,10 +151,7 @@ def cuda(
     memory_format: MemoryFormat | None = None,
 ) -> Tensor:
     """The tensor on a GPU, with its dtype kept."""
-    place = Device("cuda" if device is None else device)
-    if place.type != "cuda":
-        raise DeviceError(f"expected a GPU: {culprits(device=device)}")
-    return input.to(place, memory_format=memory_format)
+    return input.to(gpu_named(device), memory_format=memory_format)
 
 
 @method()

@@ -8,6 +8,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Scalar
+from trepl.core.devices import default_place
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
 from trepl.engine import checks, layouts, parsing, primitives, promotion
@@ -20,11 +21,17 @@ from trepl.engine.settings import chosen_backend, chosen_dtype
 from trepl.engine.tensor import Tensor, wrap
 
 
+def _place(device: DeviceLike | None) -> DeviceLike | None:
+    """A tensor stays where it is, unless a GPU was made the default."""
+    default = default_place.devices[-1]
+    return default if device is None and default.type != "cpu" else device
+
+
 @function(factory=True)
 def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """A copy of a number, nested lists, an array or a tensor."""
     if isinstance(data, Tensor):
-        return data.detach().to(device=device, dtype=dtype, copy=True)
+        return data.detach().to(device=_place(device), dtype=dtype, copy=True)
     array, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
     return wrap(primitives.from_host(array, element, chosen_backend(device)))
 
@@ -33,7 +40,7 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
     if isinstance(data, Tensor):
-        return data.to(device=device, dtype=dtype)
+        return data.to(device=_place(device), dtype=dtype)
     if (
         isinstance(data, np.ndarray)
         and data.dtype.name in dtypes.BY_NAME

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from trepl.core.errors import TensorError, TensorTypeError
@@ -67,12 +67,13 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
     if requires_grad and node is None:
         if not input.is_floating_point():
             raise TensorTypeError(f"only floats can require gradients: {culprits(input=input)}")
-        input._node, input._slot = Leaf(input), 0
+        input._node = input._frozen.fitted_to(input) if input._frozen else Leaf(input)
+        input._slot = 0
         input._base, input._outside_graph = None, False
-    elif not requires_grad:
-        if not input.is_leaf:
+    elif not requires_grad and node is not None:
+        if not isinstance(node, Leaf):
             raise TensorError(f"only a leaf can stop; use detach(): {culprits(input=input)}")
-        input._node = None
+        input._node, input._frozen = None, node
     return input
 
 
@@ -103,6 +104,12 @@ def _set_grad(input: Tensor, grad: Tensor | None) -> None:
         if grad.shape != input.shape:
             raise checks.size_mismatch(input=input, grad=grad)
     input._grad = grad
+
+
+@attribute
+def __version(input: Tensor) -> int:
+    """How often the storage has been written to."""
+    return input._view.storage.version
 
 
 @attribute
@@ -167,8 +174,14 @@ def register_post_accumulate_grad_hook(
     return RemovableHandle(node.after_accumulating, hook)
 
 
+def listed(tensors: Any) -> list[Any]:
+    """One tensor, or any iterable of them."""
+    several = isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
+    return list(tensors) if several else [tensors]
+
+
 def target_edges(inputs: Tensor | Sequence[Tensor]) -> list[Edge]:
-    named = checks.tensor_list([inputs] if isinstance(inputs, Tensor) else list(inputs), "inputs")
+    named = checks.tensor_list(listed(inputs), "inputs")
     return [required_edge(tensor, name) for name, tensor in named.items()]
 
 
@@ -180,7 +193,7 @@ def run_backward(
 ) -> None:
     targets = None
     if inputs is not None:
-        inputs = [inputs] if isinstance(inputs, Tensor) else list(inputs)
+        inputs = listed(inputs)
         targets = set(target_edges(inputs))
         for tensor in inputs:
             tensor.retain_grad()

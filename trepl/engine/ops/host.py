@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import warnings
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
 from trepl.core.strides import span
-from trepl.core.view import Storage, View
+from trepl.core.view import BorrowedStorage, View
 from trepl.engine import parsing, primitives, text
 from trepl.engine.aliasing import tracked
 from trepl.engine.backends import CPU
@@ -118,6 +119,30 @@ def __array__(input: Tensor, dtype: Any = None, copy: bool | None = None) -> NDA
     return np.array(input.numpy(), dtype, copy=copy)
 
 
+# NumPy sends `array + tensor` and `np.float32(2) * tensor` here. They mean our own operations.
+_OPERATORS = {
+    np.add: "radd", np.subtract: "rsub", np.multiply: "rmul", np.true_divide: "rtruediv",
+    np.floor_divide: "rfloordiv", np.remainder: "rmod", np.power: "rpow", np.matmul: "rmatmul",
+    np.bitwise_and: "rand", np.bitwise_or: "ror", np.bitwise_xor: "rxor", np.left_shift: "rlshift",
+    np.right_shift: "rrshift", np.equal: "eq", np.not_equal: "ne", np.less: "gt",
+    np.less_equal: "ge", np.greater: "lt", np.greater_equal: "le",
+}  # fmt: skip
+
+
+@method()
+def __array_ufunc__(input: Tensor, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    """NumPy's functions take CPU tensors and, as with PyTorch's, give tensors back."""
+    if method == "__call__" and not kwargs and ufunc in _OPERATORS and inputs[1] is input:
+        first = inputs[0][()] if isinstance(inputs[0], np.ndarray) else inputs[0]
+        return getattr(input, f"__{_OPERATORS[ufunc]}__")(first)
+    if any(isinstance(each, Tensor) for each in kwargs.get("out", ())):
+        return NotImplemented
+    arrays = [each.numpy() if isinstance(each, Tensor) else each for each in inputs]
+    result = getattr(ufunc, method)(*arrays, **kwargs)
+    fresh = "out" not in kwargs and isinstance(result, np.ndarray | np.generic)
+    return from_numpy(np.asarray(result)) if fresh else result
+
+
 @function()
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
@@ -126,17 +151,18 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     element = parsing.dtype_of(ndarray)
     if not ndarray.size:
         return wrap(primitives.allocate(ndarray.shape, element, CPU))
+    if not ndarray.flags.writeable:
+        warnings.warn("from_numpy: the array is read-only, so the tensor is a copy", stacklevel=3)
+        ndarray = ndarray.copy()
     if not is_shareable(ndarray):
-        rule = (
-            "the array is read-only, reversed, unaligned or byte-swapped; use torch.tensor to copy"
-        )
+        rule = "the array is reversed, unaligned or byte-swapped; use torch.tensor to copy"
         raise TensorValueError(f"{rule}: {culprits(ndarray=ndarray)}")
     strides = tuple(abs(stride) // element.itemsize for stride in ndarray.strides)
     nbytes = span(ndarray.shape, strides) * element.itemsize
     corner: Any = (*[slice(1)] * ndarray.ndim, ...)
     first = ndarray[corner].reshape(1).view(np.uint8)
     buffer = np.lib.stride_tricks.as_strided(first, (nbytes,), (1,))
-    return wrap(View(Storage(CPU, buffer, nbytes), element, ndarray.shape, strides))
+    return wrap(View(BorrowedStorage(CPU, buffer, nbytes), element, ndarray.shape, strides))
 
 
 def is_shareable(array: NDArray[Any]) -> bool:

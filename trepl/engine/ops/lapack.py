@@ -40,7 +40,7 @@ def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
     try:
         results = QUIET.copy().run(routine, *arrays)
     except np.linalg.LinAlgError as error:
-        reason = str(error)
+        reason = str(error).replace("SVD", "the SVD")
         raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {culprits(**operands)}") from None
     return [
         wrap(

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from trepl.core.errors import TensorError
-from trepl.engine.ops import arithmetic, comparison, logic, products  # noqa: F401
+from trepl.engine.ops import arithmetic, comparison, logic
+from trepl.engine.ops.creation import as_tensor
+from trepl.engine.ops.products import matmul
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import FUNCTIONS, Function, publish
 from trepl.engine.tensor import Tensor
@@ -32,6 +35,10 @@ def _operator(
     publish([special], operator, function=False)
 
 
+def _matmul(*factors: Any) -> Tensor:
+    return matmul(*(as_tensor(each) if isinstance(each, np.ndarray) else each for each in factors))
+
+
 def _arithmetic(special: str, name: str, compute: Function | None = None) -> None:
     """Given a record, the operator goes straight to it: these are the hottest calls there are."""
     _operator(f"__{special}__", name, compute or FUNCTIONS[name])
@@ -47,7 +54,7 @@ _arithmetic("truediv", "div", arithmetic.DIV)
 _arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
 _arithmetic("mod", "remainder", arithmetic.REMAINDER)
 _arithmetic("pow", "pow")
-_arithmetic("matmul", "matmul")
+_arithmetic("matmul", "matmul", _matmul)
 _arithmetic("and", "bitwise_and", logic.AND)
 _arithmetic("or", "bitwise_or", logic.OR)
 _arithmetic("xor", "bitwise_xor", logic.XOR)

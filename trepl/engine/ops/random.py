@@ -93,6 +93,8 @@ def random_(
     checks.require(low < high, "the range is empty", from_=low, to=high)
     rule = f"{element} does not hold every whole number of the range"
     checks.require(lowest <= low and high - 1 <= highest, rule, from_=low, to=high)
+    if high - low == 2**64:  # PyTorch takes the bits as they come.
+        low, high = 0, 2**64
     return _draw(input, "integer", low, high, generator)
 
 
@@ -113,7 +115,9 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
 def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None = None) -> Tensor:
     """Fill with ones, each with probability `p`, and zeros."""
     precision = dtypes.float64
-    if isinstance(p, Tensor):
+    if not isinstance(p, Tensor):
+        p = promotion.number(p, "p")
+    else:
         checks.require_kind(FLOATS, p=p)
         if not checks.stretches_to(p._view.shape, input._view.shape):
             raise checks.size_mismatch(input=input, p=p)
@@ -175,7 +179,7 @@ def randint(
 ) -> Tensor:
     """Whole numbers in [low, high). `randint(high, size)` starts from 0."""
     if size is None:
-        checks.require(isinstance(high, tuple | list), "expected a size, as a tuple", size=size)
+        checks.require(isinstance(high, tuple | list), "expected a size, as a tuple", size=high)
         low, high, size = 0, low, high
     elif high is None:
         low, high = 0, low

@@ -17,6 +17,7 @@ from trepl.engine.aliasing import record
 from trepl.engine.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits
 from trepl.engine.ops import choosing
+from trepl.engine.ops.arithmetic import DIV
 from trepl.engine.ops.selections import Selection, along, as_vector_if_scalar, write
 from trepl.engine.pointwise_forms import require_tensors
 from trepl.engine.precision import as_floats
@@ -66,7 +67,7 @@ def _summed(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:
     return record("sum", total, (input,), (lambda grad: grad.reshape(kept_shape).expand(shape),))
 
 
-@op(out=True)
+@op(out="casting")
 def _sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
@@ -92,8 +93,14 @@ def mean(
 ) -> Tensor:
     """The mean of all elements, or along dimensions."""
     floats, dims = as_floats(input, dtype), reduced_dims(input, dim)
-    total = _summed(floats, dims, keepdim, dtypes.arithmetic_type(floats.dtype))
-    return (total / reduced_count(input, dims)).to(floats.dtype)
+    # The sum stays wide until it is divided, so that the mean of a constant is that constant.
+    wide = dtypes.float32 if floats.dtype in dtypes.HALVES else dtypes.float64
+    total, count = primitives.reduce(SUM, floats._view, dims, wide), reduced_count(input, dims)
+    shape, kept_shape = floats._view.shape, total.shape
+    kept = primitives.allocate(kept_shape, floats.dtype, total.storage.backend)
+    primitives.map_into(kept, DIV.formula, wide, (total, float(count)))
+    gradients = (lambda grad: (grad / count).reshape(kept_shape).expand(shape),)
+    return record("mean", _finished(kept, dims, keepdim), (floats,), gradients)
 
 
 @op(out=True)
@@ -190,7 +197,7 @@ def _extreme(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim
     def gradient(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
         """Equal extremes share it."""
         wins = (input == result.reshape(kept_shape)) | input.isnan()
-        return grad.reshape(kept_shape) / wins.sum(dims, keepdim=True) * wins
+        return (grad.reshape(kept_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
 
     return record(operation, _finished(kept, dims, keepdim), (input,), (gradient,), input=input)
 
@@ -237,6 +244,9 @@ def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
         other: Tensor | None = None,
     ) -> Any:
         if isinstance(dim, Tensor) or other is not None:
+            checks.require(
+                dim is None or other is None, "give one of the two", dim=dim, other=other
+            )
             require_tensors("neither", input, dim if other is None else other)
             return pairwise(input, dim if other is None else other)
         if dim is None:

@@ -30,7 +30,7 @@ from trepl.engine.tensor import Tensor
 
 def element_of(target: Tensor, value: Operand) -> Tensor:
     element = fill_value(value, target)
-    return element.clone() if isinstance(element, Tensor) else target.new_full((), element)
+    return element if isinstance(element, Tensor) else target.new_full((), element)
 
 
 def _slices(input: Tensor, dim: int, line: Tensor) -> Selection:

@@ -39,10 +39,11 @@ def _spread_measure(name: str, doc: str, root: bool, with_mean: bool) -> None:
         lost = correction if correction is not None else 1 if unbiased is None else int(unbiased)
         dims = reduced_dims(input, dim)
         # Two passes: the mean of the squares minus the square of the mean cancels badly.
+        # In float32 the squares would overflow long before the deviation does.
         mean = input.mean(dims, keepdim=True)
-        squares = (input - mean).square().sum(dims, keepdim)
+        squares = (input - mean).double().square().sum(dims, keepdim)
         variance = squares / max(reduced_count(input, dims) - lost, 0)
-        result = safe_sqrt(variance) if root else variance
+        result = (safe_sqrt(variance) if root else variance).to(input.dtype)
         return (result, mean.view(result.shape)) if with_mean else result
 
     measure.__name__ = name

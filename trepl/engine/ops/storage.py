@@ -14,7 +14,7 @@ from trepl.engine.aliasing import check_writable_in_graph, node_of
 from trepl.engine.checks import Sizes
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import enable_grad
-from trepl.engine.graph import Leaf, Output, mode
+from trepl.engine.graph import Leaf, mode
 from trepl.engine.ops.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.ops.windows import as_strided
 from trepl.engine.registry import method, publish_in_place
@@ -57,6 +57,8 @@ def _grow_to_hold(view: View) -> None:
     storage, extent = view.storage, layout.span(view.shape, view.strides)
     needed = (view.offset + extent) * view.dtype.itemsize
     if extent and needed > storage.nbytes:
+        if storage.borrowed:
+            raise TensorError(f"memory shared with NumPy cannot grow: size is {list(view.shape)}")
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
         primitives.copy(larger.narrow(0, 0, storage.nbytes), UntypedStorage(storage)._bytes())
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
@@ -65,11 +67,11 @@ def _grow_to_hold(view: View) -> None:
 def repoint(tensor: Tensor, view: View) -> Tensor:
     """Show other memory, outside autograd. A leaf stays a leaf."""
     node = node_of(tensor)
-    tensor._view, tensor._base = view, None
-    if isinstance(node, Leaf) and node.outputs[0] != Output.of(tensor):
-        # Graphs that hold the old node still deliver gradients of the old kind.
-        leaf = tensor._node = Leaf(tensor)
-        leaf.hooks, leaf.after_accumulating = node.hooks, node.after_accumulating
+    if view.storage is not tensor._view.storage:
+        tensor._base = None
+    tensor._view = view
+    if isinstance(node, Leaf):
+        tensor._node = node.fitted_to(tensor)
     return tensor
 
 
@@ -144,12 +146,13 @@ def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
         check_writable_in_graph(input)
         node = node_of(input)
         if node is None or isinstance(node, Leaf):
-            base = input._base
-            repoint(input, take_view(input, *args, **kwargs)._view)._base = base
-            return input
+            return repoint(input, take_view(input, *args, **kwargs)._view)
         with enable_grad():
             result = take_view(input, *args, **kwargs)
-        input._view, input._node, input._slot = result._view, result._node, result._slot
+        assert result._node
+        input._view = result._view
+        result._node.outputs.clear()
+        result._node.adopt(input)
         return input
 
     publish_in_place([take_view.__name__, *aliases], take_view, become)

@@ -14,9 +14,11 @@ from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueErro
 from trepl.core.formula import SUM
 from trepl.core.view import View
 from trepl.engine import checks
+from trepl.engine.aliasing import tracked
 from trepl.engine.describe import culprits, size_text
 from trepl.engine.ops.creation import tensor
 from trepl.engine.ops.gathering import true_positions
+from trepl.engine.ops.joining import stack
 from trepl.engine.ops.scattering import element_of
 from trepl.engine.ops.selections import Selection, checked, crossed, on_device_of, read, write
 from trepl.engine.ops.windows import position, subview
@@ -38,6 +40,9 @@ class _Pick(NamedTuple):
 def _item(item: Any) -> _Item:
     if type(item) in (int, slice) or item is None or item is ...:
         return item  # type: ignore[no-any-return]
+    if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.dtype != np.uint8:
+        # What is too large for int64 must stay out of range, not wrap to a negative.
+        item = np.asarray(item.clip(max=checks.MAX_INT64) if item.itemsize == 8 else item, np.int64)
     if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
         item = tensor(item, device="cpu", dtype=None)
         if not item.numel() and item.is_floating_point():
@@ -200,7 +205,8 @@ def _put(part: Tensor, picks: list[_Pick], value: Any, accumulate: bool) -> None
 def _set(input: Tensor, key: Any, value: Any) -> None:
     """Write a number or a tensor, which broadcasts, to the elements that `key` selects."""
     if isinstance(value, list | tuple | np.ndarray):
-        value = input.new_tensor(value)
+        with_graph = isinstance(value, list | tuple) and tracked(*value)
+        value = stack(list(value)) if with_graph else input.new_tensor(value)
     steps, picks = _parse(input, _items(key))
     part = _part(input, steps)
     if picks:

@@ -12,7 +12,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits, type_name
-from trepl.engine.ops.creation import blank, tensor
+from trepl.engine.ops.creation import as_tensor, blank
 from trepl.engine.registry import method, named, publish
 from trepl.engine.settings import Defaults
 from trepl.engine.size import Size
@@ -27,14 +27,14 @@ def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) ->
         if only.dtype is not element or only.device.type != Device(place).type:
             wanted = type_name(element, Device(place).type == "cuda")
             raise TensorTypeError(f"expected a {wanted}; use to() to convert: {culprits(it=only)}")
-        return only.view(only.shape)
+        return only.view(only.shape) if Device(place).index is None else only.to(place)
     if isinstance(only, Size | int | np.integer):
         return blank(only, element, place)
     if isinstance(only, float):
         raise TensorTypeError(
             f"expected sizes or a list; torch.tensor takes a number: it is {only}"
         )
-    return tensor(only, dtype=element, device=place)
+    return as_tensor(only, dtype=element, device=place)
 
 
 class TensorType(type):
@@ -107,7 +107,7 @@ def new(input: Tensor, *arguments: Any, device: DeviceLike | None = None) -> Ten
 def _new_tensor(cls: type[Tensor], *arguments: Any, device: DeviceLike | None = None) -> Tensor:
     given = arguments[0] if len(arguments) == 1 else None
     if isinstance(given, Tensor):
-        result = given.view(given.shape)
+        result = given.view(given.shape).to(device=device)
     else:
         result = _construct(arguments, Defaults.float_type, "cpu" if device is None else device)
     result.__class__ = cls

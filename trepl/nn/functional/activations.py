@@ -13,7 +13,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine import checks, promotion
 from trepl.engine.checks import FLOATS, NUMBERS
 from trepl.engine.graph import Gradient
-from trepl.engine.ops.choosing import RELU, WHERE
+from trepl.engine.ops.choosing import GATE, RELU, WHERE
 from trepl.engine.ops.transcendental import ERF
 from trepl.engine.pointwise import Pointwise
 from trepl.engine.precision import in_float32
@@ -43,7 +43,7 @@ _HARDTANH = Pointwise(
     "hardtanh",
     lambda a, b, c: np.minimum(np.maximum(a, b), c),
     "a < b ? b : a > c ? c : a",
-    lambda grad, a, b, c: WHERE((a <= b) | (a >= c), 0, grad),
+    lambda grad, a, b, c: WHERE(a >= c, 0, GATE(grad, a, b)),
     operands=("input", "min_val", "max_val"),
     kinds=NUMBERS,
 )
@@ -70,7 +70,7 @@ _THRESHOLD = Pointwise(
     "threshold",
     lambda a, b, c: np.where(a <= b, c, a),
     "a <= b ? c : a",
-    lambda grad, a, b: WHERE(a <= b, 0, grad),
+    lambda grad, a, b: GATE(grad, a, b),
     operands=("input", "threshold", "value"),
     kinds=NUMBERS,
 )
@@ -86,7 +86,7 @@ _LEAKY_RELU = Pointwise(
     "leaky_relu",
     lambda a, b: np.where(a > 0, a, a * b),
     "a > 0 ? a : a * b",
-    lambda grad, a, b: WHERE(a > 0, grad, grad * b),
+    lambda grad, a, b: WHERE(a > 0, GATE(grad, a, 0), grad * b),
     lambda grad, a: WHERE(a > 0, 0, grad * a),
     operands=("input", "weight"),
     kinds=FLOATS,

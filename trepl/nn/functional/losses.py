@@ -93,7 +93,8 @@ def l1_loss(
 
 def _huber(errors: Tensor, delta: float) -> Tensor:
     sizes = errors.abs()
-    return (0.5 * errors * errors).where(sizes < delta, delta * (sizes - 0.5 * delta))
+    near = errors.clamp(-delta, delta)
+    return (0.5 * near * near).where(sizes < delta, delta * (sizes - 0.5 * delta))
 
 
 @unlisted()
