@@ -66,6 +66,7 @@ _SUBMODULES = (
     "cuda",
     "linalg",
     "nn",
+    "random",
     "return_types",
     "special",
     "testing",
@@ -77,13 +78,24 @@ _LAYER_FUNCTIONS = (
     "conv3d",
     "conv_transpose1d",
     "conv_transpose2d",
+    "cosine_similarity",
     "group_norm",
     "layer_norm",
     "rms_norm",
 )
 
 if _TYPE_CHECKING:
-    from trepl import accelerator, autograd, cuda, linalg, nn, return_types, special, testing
+    from trepl import (
+        accelerator,
+        autograd,
+        cuda,
+        linalg,
+        nn,
+        random,
+        return_types,
+        special,
+        testing,
+    )
 else:
 
     def __getattr__(name: str) -> object:

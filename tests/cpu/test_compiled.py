@@ -21,7 +21,14 @@ def both(monkeypatch, compiled):
 
     def run(program):
         with monkeypatch.context() as patch:
-            for name in ("map_elements", "reduce", "arg_reduce", "holds_anywhere"):
+            for name in (
+                "map_elements",
+                "reduce",
+                "arg_reduce",
+                "holds_anywhere",
+                "scan",
+                "scatter",
+            ):
                 patch.delattr(portable, name)
             patch.setattr(CPU, "compile_from", 0)
             in_c = program()
@@ -87,6 +94,21 @@ def test_reductions(both, shape, order):
             x.argmin(),
             (x > 11).any(1),
         ]
+
+    for ours, numpys in zip(*both(program), strict=True):
+        np.testing.assert_array_equal(ours, numpys, strict=True)
+
+
+@pytest.mark.parametrize("dim", [0, 1, 2])
+def test_scans_and_scatters(both, dim):
+    x = normals(70, 9, 131).transpose(0, 1)
+    index = (x.abs() * 100).long() % x.size(dim)
+    line = index.movedim(dim, 0)[:, 0, 0]
+
+    def program():
+        scans = [x.cumsum(dim), x.char().cumprod(dim), *x.cummin(dim)]
+        sums = [x.scatter_add(dim, index, x), x.contiguous().index_add(dim, line, x.contiguous())]
+        return [*scans, *sums, index.scatter_reduce(dim, index, index * 3, "amax")]
 
     for ours, numpys in zip(*both(program), strict=True):
         np.testing.assert_array_equal(ours, numpys, strict=True)

@@ -27,6 +27,7 @@ x[torch.tensor([[0], [1]]), torch.tensor([0, 2])], x[None, [0], None, [1]], x[to
 x[np.array([1], np.uint32)], x[:, np.array([1], np.int16)], torch.tensor([np.array([1, 2]), [3, 4]])
 np.float32(2) * x, np.float64(2) - x, np.int64(3) < x, np.exp(x.cpu())
 (x * 1e20).std(), (x * 1e-25).std() * 1e25, torch.nn.functional.layer_norm(torch.full((768,), 12345.678), (768,))
+torch.relu_(x - 9), torch.nn.functional.leaky_relu_(x - 9, 0.5), torch.random.manual_seed(1).initial_seed()
 x.sum(axis=1, keepdims=True), x.max(dim=1, keepdim=True).indices, x.var(1, False), x.std(unbiased=False)
 x.aminmax(dim=1), torch.corrcoef(x[0]), x[0].inner(x[1]), torch.logdet(x[0, :2, :2] - 9), x.fliplr(), x.flipud()
 torch.dstack([x[0], x[1]]), torch.column_stack([x[0], x[0, :, 0]]), torch.atleast_3d(x[0, 0]), torch.rsub(x, 1)
@@ -129,6 +130,18 @@ def test_the_default_dtype():
     finally:
         trepl.set_default_dtype(trepl.float32)
     assert {each.dtype for each in made} == {trepl.float64}
+
+
+def test_the_default_tensor_type():
+    trepl.set_default_tensor_type("torch.cuda.DoubleTensor")
+    try:
+        assert (
+            trepl.ones(1).type()
+            == trepl.tensor(trepl.ones(1, device="cpu")).type()
+            == "torch.cuda.DoubleTensor"
+        )
+    finally:
+        trepl.set_default_tensor_type(trepl.FloatTensor)
 
 
 def test_numpy_shares_memory():

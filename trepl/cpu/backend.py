@@ -84,7 +84,8 @@ class CpuBackend:
             run(portable.arg_reduce, combine, values, indices, source, dim)
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
-        QUIET.copy().run(portable.scan, combine, out, source, dim)
+        if source.numel < self.compile_from or not compiled.scan(combine, out, source, dim):
+            QUIET.copy().run(portable.scan, combine, out, source, dim)
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
         QUIET.copy().run(sorting.sort, values, indices, source, dim, descending)
@@ -98,7 +99,9 @@ class CpuBackend:
     def scatter(
         self, combine: Formula | None, out: View, dim: int, index: View, source: View
     ) -> None:
-        QUIET.copy().run(portable.scatter, combine, out, dim, index, source)
+        small = index.numel < self.compile_from
+        if combine is None or small or not compiled.scatter(combine, out, dim, index, source):
+            QUIET.copy().run(portable.scatter, combine, out, dim, index, source)
 
     def nonzero(self, out: View, mask: View) -> None:
         array_of(out)[...] = np.flatnonzero(array_of(mask))

@@ -1,4 +1,4 @@
-"""Pointwise operations and reductions as vectorised, threaded C.
+"""The primitives as C, for large tensors.
 
 Each function says whether it ran: without a compiler, NumPy does the work instead.
 """
@@ -17,7 +17,7 @@ from trepl.core.backend import Operand
 from trepl.core.csource import c_type, convert, evaluate, identity
 from trepl.core.dtypes import dtype
 from trepl.core.formula import OPERAND_NAMES, Formula
-from trepl.core.strides import Shape, plan_loop
+from trepl.core.strides import Shape, plan_loop, replaced
 from trepl.core.view import View
 from trepl.cpu.arrays import Array, array_of, store
 from trepl.cpu.portable import accumulator_type
@@ -30,6 +30,7 @@ _ENOUGH_TASKS = 64
 _Step = int | None  # 0, 1, or None for a step that the kernel reads when it runs.
 
 
+@cache
 def _kernel(file: str, compute: dtype, definitions: str = "") -> Any:
     from trepl.cpu import compiler  # Slow to import, and small tensors never need it.
 
@@ -99,10 +100,10 @@ def run_formula(
     return bool(library.map(_pack_loop(sizes, merged), data, Threads.count()))
 
 
-@cache
-def _reduce_kernel(combine: Formula, stored: dtype, result: dtype, across: bool, unit: bool) -> Any:
+def _accumulating_kernel(
+    file: str, combine: Formula, stored: dtype, result: dtype, *more: str
+) -> Any:
     compute = accumulator_type(combine, result)
-    step = _step_text(1 if unit else None, "kept" if across else "reduced", 0)
     lines = [
         f"typedef {c_type(stored)} Stored;",
         f"typedef {c_type(result)} Out;",
@@ -110,10 +111,15 @@ def _reduce_kernel(combine: Formula, stored: dtype, result: dtype, across: bool,
         f"#define WRITE {convert('a', compute, result)}",
         f"#define COMBINE {evaluate(combine, compute, compute)}",
         f"#define IDENTITY {identity(combine, compute)}",
-        f"#define ACROSS {int(across)}",
-        f"#define STEP {step}",
     ]
-    return _kernel("reduce.c", compute, "\n".join(lines))
+    return _kernel(file, compute, "\n".join([*lines, *more]))
+
+
+@cache
+def _reduce_kernel(combine: Formula, stored: dtype, result: dtype, across: bool, unit: bool) -> Any:
+    step = _step_text(1 if unit else None, "kept" if across else "reduced", 0)
+    walk = f"#define ACROSS {int(across)}", f"#define STEP {step}"
+    return _accumulating_kernel("reduce.c", combine, stored, result, *walk)
 
 
 class _Reduction(NamedTuple):
@@ -164,13 +170,30 @@ def reduce(combine: Formula, out: View, source: View, indices: View | None = Non
     return True
 
 
-@cache
-def _shuffle_kernel() -> Any:
-    return _kernel("shuffle.c", dtypes.int64)
+def scan(combine: Formula, out: View, source: View, dim: int) -> bool:
+    library = _accumulating_kernel("scan.c", combine, source.dtype, out.dtype)
+    if library is not None:
+        kept = plan_loop(replaced(out.shape, dim, 1), (source.strides, out.strides))
+        line = map(c_int64, (out.shape[dim], source.strides[dim], out.strides[dim]))
+        arrays = _pointer(array_of(source)), _pointer(array_of(out))
+        library.scan(_pack_loop(*kept), *arrays, *line, Threads.count())
+    return library is not None
+
+
+def scatter(combine: Formula, out: View, dim: int, index: View, source: View) -> bool:
+    joined = f"#define COMBINE {evaluate(combine, out.dtype, out.dtype)}"
+    library = _kernel("scatter.c", out.dtype, joined)
+    if library is not None:
+        loop = plan_loop(
+            index.shape, (source.strides, index.strides, replaced(out.strides, dim, 0))
+        )
+        arrays = (_pointer(array_of(view)) for view in (source, index, out))
+        library.scatter(_pack_loop(*loop), *arrays, c_int64(out.strides[dim]))
+    return library is not None
 
 
 def shuffle(items: Array, partners: Array) -> bool:
-    library = _shuffle_kernel()
+    library = _kernel("shuffle.c", dtypes.int64)
     if library is not None:
         library.shuffle(_pointer(items), _pointer(partners), c_int64(len(partners)))
     return library is not None

@@ -100,7 +100,11 @@ def _subscript(table: View, dim: int, index: View, other: View) -> tuple[Array, 
 
 def gather(out: View, source: View, dim: int, index: View) -> None:
     table, subscript, picked = _subscript(source, dim, index, out)
-    picked[...] = table[subscript]
+    *leading, line = subscript
+    if all(isinstance(each, slice) for each in leading) and table.flags.c_contiguous:
+        table.take(line, len(leading), picked, mode="clip")  # "clip" only spares it a buffer.
+    else:
+        picked[...] = table[subscript]
 
 
 def scatter(combine: Formula | None, out: View, dim: int, index: View, source: View) -> None:

@@ -41,17 +41,32 @@ ShortTensor: TensorType
 def abs(input: Tensor, *, out: Out = None) -> Tensor:
     """The absolute value of each element."""
 
+def abs_(input: Tensor) -> Tensor:
+    """`abs` in place. The absolute value of each element."""
+
 def absolute(input: Tensor, *, out: Out = None) -> Tensor:
     """The absolute value of each element."""
+
+def absolute_(input: Tensor) -> Tensor:
+    """`abs` in place. The absolute value of each element."""
 
 def acos(input: Tensor, *, out: Out = None) -> Tensor:
     """The arccosine."""
 
+def acos_(input: Tensor) -> Tensor:
+    """`acos` in place. The arccosine."""
+
 def acosh(input: Tensor, *, out: Out = None) -> Tensor:
     """cosh's inverse."""
 
+def acosh_(input: Tensor) -> Tensor:
+    """`acosh` in place. cosh's inverse."""
+
 def add(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input + alpha * other."""
+
+def add_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`add` in place. input + alpha * other."""
 
 def addbmm(
     input: Tensor,
@@ -69,10 +84,16 @@ def addcdiv(
 ) -> Tensor:
     """input + value * tensor1 / tensor2."""
 
+def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`addcdiv` in place. input + value * tensor1 / tensor2."""
+
 def addcmul(
     input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1, out: Out = None
 ) -> Tensor:
     """input + value * tensor1 * tensor2."""
+
+def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
+    """`addcmul` in place. input + value * tensor1 * tensor2."""
 
 def addmm(
     input: Tensor,
@@ -140,14 +161,26 @@ def arange(
 def arccos(input: Tensor, *, out: Out = None) -> Tensor:
     """The arccosine."""
 
+def arccos_(input: Tensor) -> Tensor:
+    """`acos` in place. The arccosine."""
+
 def arccosh(input: Tensor, *, out: Out = None) -> Tensor:
     """cosh's inverse."""
+
+def arccosh_(input: Tensor) -> Tensor:
+    """`acosh` in place. cosh's inverse."""
 
 def arcsin(input: Tensor, *, out: Out = None) -> Tensor:
     """The arcsine."""
 
+def arcsin_(input: Tensor) -> Tensor:
+    """`asin` in place. The arcsine."""
+
 def arcsinh(input: Tensor, *, out: Out = None) -> Tensor:
     """sinh's inverse."""
+
+def arcsinh_(input: Tensor) -> Tensor:
+    """`asinh` in place. sinh's inverse."""
 
 def arctan(input: Tensor, *, out: Out = None) -> Tensor:
     """The arctangent."""
@@ -155,8 +188,17 @@ def arctan(input: Tensor, *, out: Out = None) -> Tensor:
 def arctan2(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The angle of the point (other, input), in radians."""
 
+def arctan2_(input: Operand, other: Operand) -> Tensor:
+    """`atan2` in place. The angle of the point (other, input), in radians."""
+
+def arctan_(input: Tensor) -> Tensor:
+    """`atan` in place. The arctangent."""
+
 def arctanh(input: Tensor, *, out: Out = None) -> Tensor:
     """tanh's inverse."""
+
+def arctanh_(input: Tensor) -> Tensor:
+    """`atanh` in place. tanh's inverse."""
 
 def argmax(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
@@ -188,8 +230,14 @@ def asarray(data: Any, dtype: DType | None = None, device: DeviceLike | None = N
 def asin(input: Tensor, *, out: Out = None) -> Tensor:
     """The arcsine."""
 
+def asin_(input: Tensor) -> Tensor:
+    """`asin` in place. The arcsine."""
+
 def asinh(input: Tensor, *, out: Out = None) -> Tensor:
     """sinh's inverse."""
+
+def asinh_(input: Tensor) -> Tensor:
+    """`asinh` in place. sinh's inverse."""
 
 def atan(input: Tensor, *, out: Out = None) -> Tensor:
     """The arctangent."""
@@ -197,8 +245,17 @@ def atan(input: Tensor, *, out: Out = None) -> Tensor:
 def atan2(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The angle of the point (other, input), in radians."""
 
+def atan2_(input: Operand, other: Operand) -> Tensor:
+    """`atan2` in place. The angle of the point (other, input), in radians."""
+
+def atan_(input: Tensor) -> Tensor:
+    """`atan` in place. The arctangent."""
+
 def atanh(input: Tensor, *, out: Out = None) -> Tensor:
     """tanh's inverse."""
+
+def atanh_(input: Tensor) -> Tensor:
+    """`atanh` in place. tanh's inverse."""
 
 def atleast_1d(*tensors: Tensor) -> Any:
     """Each tensor, with a scalar made a vector."""
@@ -231,20 +288,38 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
 def bitwise_and(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The and of each pair of bits."""
 
+def bitwise_and_(input: Operand, other: Operand) -> Tensor:
+    """`bitwise_and` in place. The and of each pair of bits."""
+
 def bitwise_left_shift(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input << other."""
+
+def bitwise_left_shift_(input: Operand, other: Operand) -> Tensor:
+    """`bitwise_left_shift` in place. input << other."""
 
 def bitwise_not(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element with its bits flipped; `not` for booleans."""
 
+def bitwise_not_(input: Tensor) -> Tensor:
+    """`bitwise_not` in place. Each element with its bits flipped; `not` for booleans."""
+
 def bitwise_or(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The or of each pair of bits."""
+
+def bitwise_or_(input: Operand, other: Operand) -> Tensor:
+    """`bitwise_or` in place. The or of each pair of bits."""
 
 def bitwise_right_shift(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >> other, keeping the sign."""
 
+def bitwise_right_shift_(input: Operand, other: Operand) -> Tensor:
+    """`bitwise_right_shift` in place. input >> other, keeping the sign."""
+
 def bitwise_xor(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The xor of each pair of bits."""
+
+def bitwise_xor_(input: Operand, other: Operand) -> Tensor:
+    """`bitwise_xor` in place. The xor of each pair of bits."""
 
 def bmm(input: Tensor, mat2: Tensor, *, out: Out = None) -> Tensor:
     """The products of two equally long batches of matrices."""
@@ -284,6 +359,9 @@ def cdist(
 def ceil(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded up."""
 
+def ceil_(input: Tensor) -> Tensor:
+    """`ceil` in place. Each element rounded up."""
+
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` views of one length, with a shorter last one."""
 
@@ -292,16 +370,28 @@ def clamp(
 ) -> Tensor:
     """Each element brought into [min, max]. NaN stays."""
 
+def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """`clamp` in place. Each element brought into [min, max]. NaN stays."""
+
 def clamp_max(input: Tensor, max: Operand, *, out: Out = None) -> Tensor:
     """Each element, lowered to `max` if it is above."""
 
+def clamp_max_(input: Tensor, max: Operand) -> Tensor:
+    """`clamp_max` in place. Each element, lowered to `max` if it is above."""
+
 def clamp_min(input: Tensor, min: Operand, *, out: Out = None) -> Tensor:
     """Each element, raised to `min` if it is below."""
+
+def clamp_min_(input: Tensor, min: Operand) -> Tensor:
+    """`clamp_min` in place. Each element, raised to `min` if it is below."""
 
 def clip(
     input: Tensor, min: Operand | None = None, max: Operand | None = None, *, out: Out = None
 ) -> Tensor:
     """Each element brought into [min, max]. NaN stays."""
+
+def clip_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """`clamp` in place. Each element brought into [min, max]. NaN stays."""
 
 def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
     """A copy, through which gradients flow."""
@@ -321,14 +411,23 @@ def conj(input: Tensor) -> Tensor:
 def copysign(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The magnitudes of input with the signs of other."""
 
+def copysign_(input: Operand, other: Operand) -> Tensor:
+    """`copysign` in place. The magnitudes of input with the signs of other."""
+
 def corrcoef(input: Tensor) -> Tensor:
     """The matrix of the rows' correlation coefficients."""
 
 def cos(input: Tensor, *, out: Out = None) -> Tensor:
     """The cosine."""
 
+def cos_(input: Tensor) -> Tensor:
+    """`cos` in place. The cosine."""
+
 def cosh(input: Tensor, *, out: Out = None) -> Tensor:
     """The hyperbolic cosine."""
+
+def cosh_(input: Tensor) -> Tensor:
+    """`cosh` in place. The hyperbolic cosine."""
 
 def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
@@ -359,6 +458,9 @@ def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None, out: Out = No
 
 def deg2rad(input: Tensor, *, out: Out = None) -> Tensor:
     """Degrees as radians."""
+
+def deg2rad_(input: Tensor) -> Tensor:
+    """`deg2rad` in place. Degrees as radians."""
 
 def det(A: Tensor, *, out: Out = None) -> Tensor:
     """The determinant of each matrix."""
@@ -394,10 +496,16 @@ def div(
 ) -> Tensor:
     """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
 
+def div_(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    """`div` in place. input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
+
 def divide(
     input: Operand, other: Operand, *, rounding_mode: str | None = None, out: Out = None
 ) -> Tensor:
     """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
+
+def divide_(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    """`div` in place. input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
 
 def dot(input: Tensor, tensor: Tensor, *, out: Out = None) -> Tensor:
     """The dot product of two vectors."""
@@ -450,14 +558,23 @@ def empty_strided(
 def eq(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input == other, element by element."""
 
+def eq_(input: Operand, other: Operand) -> Tensor:
+    """`eq` in place. input == other, element by element."""
+
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the two have the same size and values."""
 
 def erf(input: Tensor, *, out: Out = None) -> Tensor:
     """The error function."""
 
+def erf_(input: Tensor) -> Tensor:
+    """`erf` in place. The error function."""
+
 def erfc(input: Tensor, *, out: Out = None) -> Tensor:
     """1 - erf(x), exact for large x."""
+
+def erfc_(input: Tensor) -> Tensor:
+    """`erfc` in place. 1 - erf(x), exact for large x."""
 
 def exp(input: Tensor, *, out: Out = None) -> Tensor:
     """e to the power of each element."""
@@ -465,8 +582,17 @@ def exp(input: Tensor, *, out: Out = None) -> Tensor:
 def exp2(input: Tensor, *, out: Out = None) -> Tensor:
     """2 to the power of each element."""
 
+def exp2_(input: Tensor) -> Tensor:
+    """`exp2` in place. 2 to the power of each element."""
+
+def exp_(input: Tensor) -> Tensor:
+    """`exp` in place. e to the power of each element."""
+
 def expm1(input: Tensor, *, out: Out = None) -> Tensor:
     """exp(x) - 1, exact near 0."""
+
+def expm1_(input: Tensor) -> Tensor:
+    """`expm1` in place. exp(x) - 1, exact near 0."""
 
 def eye(
     n: int,
@@ -484,6 +610,9 @@ def eye(
 def fix(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded towards zero."""
 
+def fix_(input: Tensor) -> Tensor:
+    """`trunc` in place. Each element rounded towards zero."""
+
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """Join the dimensions from `start_dim` to `end_dim` into one."""
 
@@ -499,8 +628,14 @@ def flipud(input: Tensor) -> Tensor:
 def floor(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded down."""
 
+def floor_(input: Tensor) -> Tensor:
+    """`floor` in place. Each element rounded down."""
+
 def floor_divide(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The quotient rounded down, as Python's `//`."""
+
+def floor_divide_(input: Operand, other: Operand) -> Tensor:
+    """`floor_divide` in place. The quotient rounded down, as Python's `//`."""
 
 def fmax(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The greater of each pair, passing over NaN."""
@@ -511,8 +646,14 @@ def fmin(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
 def fmod(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The remainder with the dividend's sign, as C's `fmod`."""
 
+def fmod_(input: Operand, other: Operand) -> Tensor:
+    """`fmod` in place. The remainder with the dividend's sign, as C's `fmod`."""
+
 def frac(input: Tensor, *, out: Out = None) -> Tensor:
     """The fractional part of each element, with its sign."""
+
+def frac_(input: Tensor) -> Tensor:
+    """`frac` in place. The fractional part of each element, with its sign."""
 
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
@@ -552,6 +693,9 @@ def gather(
 def ge(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >= other, element by element."""
 
+def ge_(input: Operand, other: Operand) -> Tensor:
+    """`ge` in place. input >= other, element by element."""
+
 def ger(input: Tensor, vec2: Tensor, *, out: Out = None) -> Tensor:
     """The matrix of all products of two vectors' elements."""
 
@@ -567,11 +711,20 @@ def get_num_threads() -> int:
 def greater(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input > other, element by element."""
 
+def greater_(input: Operand, other: Operand) -> Tensor:
+    """`gt` in place. input > other, element by element."""
+
 def greater_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >= other, element by element."""
 
+def greater_equal_(input: Operand, other: Operand) -> Tensor:
+    """`ge` in place. input >= other, element by element."""
+
 def gt(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input > other, element by element."""
+
+def gt_(input: Operand, other: Operand) -> Tensor:
+    """`gt` in place. input > other, element by element."""
 
 def histc(
     input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out: Out = None
@@ -583,6 +736,9 @@ def hstack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
 
 def hypot(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The hypotenuse, sqrt(input**2 + other**2), without overflow."""
+
+def hypot_(input: Operand, other: Operand) -> Tensor:
+    """`hypot` in place. The hypotenuse, sqrt(input**2 + other**2), without overflow."""
 
 def index_add(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1, out: Out = None
@@ -677,17 +833,32 @@ def kthvalue(
 def le(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input <= other, element by element."""
 
+def le_(input: Operand, other: Operand) -> Tensor:
+    """`le` in place. input <= other, element by element."""
+
 def lerp(input: Tensor, end: Tensor, weight: Operand, *, out: Out = None) -> Tensor:
     """input + weight * (end - input)."""
+
+def lerp_(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
+    """`lerp` in place. input + weight * (end - input)."""
 
 def less(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input < other, element by element."""
 
+def less_(input: Operand, other: Operand) -> Tensor:
+    """`lt` in place. input < other, element by element."""
+
 def less_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input <= other, element by element."""
 
+def less_equal_(input: Operand, other: Operand) -> Tensor:
+    """`le` in place. input <= other, element by element."""
+
 def lgamma(input: Tensor, *, out: Out = None) -> Tensor:
     """The logarithm of the gamma function's absolute value."""
+
+def lgamma_(input: Tensor) -> Tensor:
+    """`lgamma` in place. The logarithm of the gamma function's absolute value."""
 
 def linspace(
     start: Operand,
@@ -709,11 +880,23 @@ def log(input: Tensor, *, out: Out = None) -> Tensor:
 def log10(input: Tensor, *, out: Out = None) -> Tensor:
     """The logarithm to base 10."""
 
+def log10_(input: Tensor) -> Tensor:
+    """`log10` in place. The logarithm to base 10."""
+
 def log1p(input: Tensor, *, out: Out = None) -> Tensor:
     """log(1 + x), exact near 0."""
 
+def log1p_(input: Tensor) -> Tensor:
+    """`log1p` in place. log(1 + x), exact near 0."""
+
 def log2(input: Tensor, *, out: Out = None) -> Tensor:
     """The logarithm to base 2."""
+
+def log2_(input: Tensor) -> Tensor:
+    """`log2` in place. The logarithm to base 2."""
+
+def log_(input: Tensor) -> Tensor:
+    """`log` in place. The natural logarithm."""
 
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None, *, out: Out = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
@@ -727,17 +910,32 @@ def logdet(input: Tensor) -> Tensor:
 def logical_and(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical and, with any value but zero as true."""
 
+def logical_and_(input: Operand, other: Operand) -> Tensor:
+    """`logical_and` in place. The logical and, with any value but zero as true."""
+
 def logical_not(input: Tensor, *, out: Out = None) -> Tensor:
     """Where the elements are zero."""
+
+def logical_not_(input: Tensor) -> Tensor:
+    """`logical_not` in place. Where the elements are zero."""
 
 def logical_or(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical or, with any value but zero as true."""
 
+def logical_or_(input: Operand, other: Operand) -> Tensor:
+    """`logical_or` in place. The logical or, with any value but zero as true."""
+
 def logical_xor(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical xor, with any value but zero as true."""
 
+def logical_xor_(input: Operand, other: Operand) -> Tensor:
+    """`logical_xor` in place. The logical xor, with any value but zero as true."""
+
 def logit(input: Tensor, eps: float | None = None, *, out: Out = None) -> Tensor:
     """log(x / (1 - x)), with x first clamped to [eps, 1 - eps] if `eps` is given."""
+
+def logit_(input: Tensor, eps: float | None = None) -> Tensor:
+    """`logit` in place. log(x / (1 - x)), with x first clamped to [eps, 1 - eps] if `eps` is given."""
 
 def logspace(
     start: Operand,
@@ -760,8 +958,14 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False, *, out: Out = Non
 def lt(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input < other, element by element."""
 
+def lt_(input: Operand, other: Operand) -> Tensor:
+    """`lt` in place. input < other, element by element."""
+
 def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Out = None) -> Tensor:
     """input, with `value` wherever the boolean mask is true."""
+
+def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    """`masked_fill` in place. input, with `value` wherever the boolean mask is true."""
 
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """A copy with the elements of `source`, in order, where the boolean mask is true."""
@@ -832,6 +1036,9 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
 def mul(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * other."""
 
+def mul_(input: Operand, other: Operand) -> Tensor:
+    """`mul` in place. input * other."""
+
 def multinomial(
     input: Tensor,
     num_samples: int,
@@ -845,6 +1052,9 @@ def multinomial(
 def multiply(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * other."""
 
+def multiply_(input: Operand, other: Operand) -> Tensor:
+    """`mul` in place. input * other."""
+
 def mv(input: Tensor, vec: Tensor, *, out: Out = None) -> Tensor:
     """The product of a matrix and a vector."""
 
@@ -857,6 +1067,14 @@ def nan_to_num(
     out: Out = None,
 ) -> Tensor:
     """Replace NaN and the infinities; by default with 0 and the dtype's largest values."""
+
+def nan_to_num_(
+    input: Tensor,
+    nan: Scalar | None = 0.0,
+    posinf: Scalar | None = None,
+    neginf: Scalar | None = None,
+) -> Tensor:
+    """`nan_to_num` in place. Replace NaN and the infinities; by default with 0 and the dtype's largest values."""
 
 def nanmean(
     input: Tensor,
@@ -884,11 +1102,20 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 def ne(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input != other, element by element."""
 
+def ne_(input: Operand, other: Operand) -> Tensor:
+    """`ne` in place. input != other, element by element."""
+
 def neg(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element with its sign changed."""
 
+def neg_(input: Tensor) -> Tensor:
+    """`neg` in place. Each element with its sign changed."""
+
 def negative(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element with its sign changed."""
+
+def negative_(input: Tensor) -> Tensor:
+    """`neg` in place. Each element with its sign changed."""
 
 def nelement(input: Tensor) -> int:
     """The number of elements."""
@@ -924,6 +1151,9 @@ def normal(
 
 def not_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input != other, element by element."""
+
+def not_equal_(input: Operand, other: Operand) -> Tensor:
+    """`ne` in place. input != other, element by element."""
 
 def numel(input: Tensor) -> int:
     """The number of elements."""
@@ -977,6 +1207,9 @@ def positive(input: Tensor) -> Tensor:
 def pow(input: Operand, exponent: Operand, *, out: Out = None) -> Tensor:
     """input raised to the power of exponent."""
 
+def pow_(input: Operand, exponent: Operand) -> Tensor:
+    """`pow` in place. input raised to the power of exponent."""
+
 def prod(
     input: Tensor,
     dim: int | None = None,
@@ -1000,6 +1233,9 @@ def quantile(
 
 def rad2deg(input: Tensor, *, out: Out = None) -> Tensor:
     """Radians as degrees."""
+
+def rad2deg_(input: Tensor) -> Tensor:
+    """`rad2deg` in place. Radians as degrees."""
 
 def rand(
     *sizes: Sizes,
@@ -1105,11 +1341,20 @@ def ravel(input: Tensor) -> Tensor:
 def reciprocal(input: Tensor, *, out: Out = None) -> Tensor:
     """1 over each element."""
 
+def reciprocal_(input: Tensor) -> Tensor:
+    """`reciprocal` in place. 1 over each element."""
+
 def relu(input: Tensor, *, out: Out = None) -> Tensor:
     """max(x, 0)."""
 
+def relu_(input: Tensor) -> Tensor:
+    """`relu` in place. max(x, 0)."""
+
 def remainder(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The remainder with the divisor's sign, as Python's `%`."""
+
+def remainder_(input: Operand, other: Operand) -> Tensor:
+    """`remainder` in place. The remainder with the divisor's sign, as Python's `%`."""
 
 def repeat_interleave(
     input: Tensor,
@@ -1137,11 +1382,17 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
 def round(input: Tensor, *, decimals: int = 0, out: Out = None) -> Tensor:
     """Each element rounded to `decimals` places; a tie goes to the even neighbour."""
 
+def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
+    """`round` in place. Each element rounded to `decimals` places; a tie goes to the even neighbour."""
+
 def row_stack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
     """Join one above the other; a vector is a row."""
 
 def rsqrt(input: Tensor, *, out: Out = None) -> Tensor:
     """1 over the square root."""
+
+def rsqrt_(input: Tensor) -> Tensor:
+    """`rsqrt` in place. 1 over the square root."""
 
 def rsub(input: Tensor, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     """other - alpha * input."""
@@ -1206,23 +1457,41 @@ def set_default_device(device: DeviceLike | None) -> None:
 def set_default_dtype(d: DType) -> None:
     """Choose the dtype of floats that name none."""
 
+def set_default_tensor_type(t: Any) -> None:
+    """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
+
 def set_num_threads(threads: int) -> None:
     """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
 
 def sgn(input: Tensor, *, out: Out = None) -> Tensor:
     """-1, 0 or 1 by each element's sign; 0 for NaN."""
 
+def sgn_(input: Tensor) -> Tensor:
+    """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
+
 def sigmoid(input: Tensor, *, out: Out = None) -> Tensor:
     """The logistic function, 1 / (1 + exp(-x))."""
+
+def sigmoid_(input: Tensor) -> Tensor:
+    """`sigmoid` in place. The logistic function, 1 / (1 + exp(-x))."""
 
 def sign(input: Tensor, *, out: Out = None) -> Tensor:
     """-1, 0 or 1 by each element's sign; 0 for NaN."""
 
+def sign_(input: Tensor) -> Tensor:
+    """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
+
 def sin(input: Tensor, *, out: Out = None) -> Tensor:
     """The sine."""
 
+def sin_(input: Tensor) -> Tensor:
+    """`sin` in place. The sine."""
+
 def sinh(input: Tensor, *, out: Out = None) -> Tensor:
     """The hyperbolic sine."""
+
+def sinh_(input: Tensor) -> Tensor:
+    """`sinh` in place. The hyperbolic sine."""
 
 def slogdet(A: Tensor, *, out: Out = None) -> Any:
     """The sign of each determinant, and the logarithm of its magnitude."""
@@ -1250,8 +1519,14 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
 def sqrt(input: Tensor, *, out: Out = None) -> Tensor:
     """The square root."""
 
+def sqrt_(input: Tensor) -> Tensor:
+    """`sqrt` in place. The square root."""
+
 def square(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element times itself."""
+
+def square_(input: Tensor) -> Tensor:
+    """`square` in place. Each element times itself."""
 
 def squeeze(input: Tensor, *dims: Dims, dim: Dims = None) -> Tensor:
     """Drop the dimensions of size 1: all of them, or those among `dim`."""
@@ -1283,8 +1558,14 @@ def std_mean(
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input - alpha * other."""
 
+def sub_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`sub` in place. input - alpha * other."""
+
 def subtract(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input - alpha * other."""
+
+def subtract_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """`sub` in place. input - alpha * other."""
 
 def sum(
     input: Tensor,
@@ -1316,8 +1597,14 @@ def take_along_dim(
 def tan(input: Tensor, *, out: Out = None) -> Tensor:
     """The tangent."""
 
+def tan_(input: Tensor) -> Tensor:
+    """`tan` in place. The tangent."""
+
 def tanh(input: Tensor, *, out: Out = None) -> Tensor:
     """The hyperbolic tangent."""
+
+def tanh_(input: Tensor) -> Tensor:
+    """`tanh` in place. The hyperbolic tangent."""
 
 def tensor(
     data: Any,
@@ -1370,8 +1657,14 @@ def triu(input: Tensor, diagonal: int = 0, *, out: Out = None) -> Tensor:
 def true_divide(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input / other, as floats."""
 
+def true_divide_(input: Operand, other: Operand) -> Tensor:
+    """`true_divide` in place. input / other, as floats."""
+
 def trunc(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded towards zero."""
+
+def trunc_(input: Tensor) -> Tensor:
+    """`trunc` in place. Each element rounded towards zero."""
 
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, as views."""
@@ -1434,6 +1727,9 @@ def where(
 
 def xlogy(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * log(other), and 0 where input is 0."""
+
+def xlogy_(input: Operand, other: Operand) -> Tensor:
+    """`xlogy` in place. input * log(other), and 0 where input is 0."""
 
 def zero_(input: Tensor) -> Tensor:
     """Set every element to zero."""

@@ -22,7 +22,7 @@ def _split(call: Call) -> tuple[Pointwise, Call]:
 
 
 def pointwise(
-    *aliases: str, listed: bool = True, in_place: bool = True
+    *aliases: str, in_place: bool = True
 ) -> Callable[[Callable[P, Call]], Callable[P, Tensor]]:
     """Publish every form of an operation from a definition that picks its record and operands."""
 
@@ -40,10 +40,9 @@ def pointwise(
         names = [registry.public_name(choose), *aliases]
         choose.__annotations__["return"] = "Tensor"
         form = registry.with_out(names[0], choose, compute)
-        if listed:
-            registry.publish(names, form)
-            if in_place:
-                registry.publish_in_place(names, choose, update)
+        registry.publish(names, form)
+        if in_place:
+            registry.publish_in_place(names, choose, update, function=True)
         return form
 
     return decorate

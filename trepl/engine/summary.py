@@ -27,6 +27,11 @@ def _pieces(view: View) -> Iterator[View]:
         yield from _pieces(view.narrow(dim, start, min(step, size - start)))
 
 
+def _figure(value: float) -> str:
+    whole = isinstance(value, int) or (abs(value) < 1e9 and value == int(value))
+    return str(int(value)) if whole else f"{value:.4g}"
+
+
 @dataclass
 class Summary:
     """The extremes and moments are those of the finite values."""
@@ -65,10 +70,7 @@ class Summary:
         if self.count:
             std = self.spread / math.sqrt(max(self.count - 1, 1))
             figures = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
-            parts = [
-                f"{name} {value if isinstance(value, int) else format(value, '.4g')}"
-                for name, value in figures.items()
-            ]
+            parts = [f"{name} {_figure(value)}" for name, value in figures.items()]
         counts = {"NaN": self.nans, "inf": self.infinities}
         return ", ".join(parts + [f"{count} {name}" for name, count in counts.items() if count])
 

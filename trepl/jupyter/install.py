@@ -6,10 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ipykernel.kernelspec import make_ipkernel_cmd
 from jupyter_client.kernelspec import KernelSpecManager
 
 from trepl.session.streams import InputError
+
+_ARGUMENTS = ("-Xfrozen_modules=off", "-m", "trepl.jupyter", "-f", "{connection_file}")
 
 
 def install_kernel(prefix: str | None) -> str:
@@ -18,9 +19,7 @@ def install_kernel(prefix: str | None) -> str:
     The wheel's kernelspec says `python`, which Jupyter takes for its own. This one names ours.
     """
     spec = {
-        "argv": make_ipkernel_cmd(
-            "trepl.jupyter", sys.executable, python_arguments=["-Xfrozen_modules=off"]
-        ),
+        "argv": [sys.executable, *_ARGUMENTS],
         "display_name": "trepl",
         "language": "python",
         "metadata": {"debugger": True},

@@ -98,5 +98,7 @@ class TreplShell(ZMQInteractiveShell):
         self._showtraceback(type(error), error, [*report.splitlines(), *timing])
 
     def _name_file(self, filename: str) -> str:
+        if not hasattr(self.compile, "format_code_name"):  # IPython 7, as on Colab.
+            return filename
         cell_name = self.compile.format_code_name(filename)
         return cell_name[1] if cell_name else filename

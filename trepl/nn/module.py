@@ -77,6 +77,7 @@ class Module(Torch7Methods):
         if registry := self._registry_of(name):
             return vars(self)[registry][name]
         message = f"{type(self).__name__!r} object has no attribute {name!r}"
+        message += ": it was never set, or is a part of PyTorch that trepl lacks"
         raise AttributeError(message, name=name, obj=self)
 
     def __setattr__(self, name: str, value: Any) -> None:

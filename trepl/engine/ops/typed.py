@@ -13,7 +13,8 @@ from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits, type_name
 from trepl.engine.ops.creation import as_tensor, blank
-from trepl.engine.registry import method, named, publish
+from trepl.engine.ops.defaults import set_default_device, set_default_dtype
+from trepl.engine.registry import function, method, named, publish
 from trepl.engine.settings import Defaults
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor
@@ -96,6 +97,14 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     if kind.is_cuda == input.is_cuda:
         return input.to(kind.dtype)
     return input.to("cuda" if kind.is_cuda else "cpu", kind.dtype)
+
+
+@function()
+def set_default_tensor_type(t: Any) -> None:
+    """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
+    example = blank(0, None, "cpu").type(t)
+    set_default_dtype(example.dtype)
+    set_default_device(example.device.type)
 
 
 @method()

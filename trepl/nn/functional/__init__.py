@@ -4,19 +4,24 @@ from trepl.engine.functions import sigmoid, tanh
 from trepl.engine.unsupported import module_getattr
 from trepl.nn.functional.activations import (
     elu,
+    elu_,
     gelu,
     glu,
     hardtanh,
+    hardtanh_,
     leaky_relu,
+    leaky_relu_,
     log_softmax,
     logsigmoid,
     prelu,
     relu,
     relu6,
+    relu_,
     silu,
     softmax,
     softplus,
     threshold,
+    threshold_,
 )
 from trepl.nn.functional.affine import embedding, linear, one_hot, scaled_dot_product_attention
 from trepl.nn.functional.convolution import (
@@ -76,11 +81,13 @@ __all__ = [
     "cross_entropy",
     "dropout",
     "elu",
+    "elu_",
     "embedding",
     "gelu",
     "glu",
     "group_norm",
     "hardtanh",
+    "hardtanh_",
     "huber_loss",
     "instance_norm",
     "interpolate",
@@ -88,6 +95,7 @@ __all__ = [
     "l1_loss",
     "layer_norm",
     "leaky_relu",
+    "leaky_relu_",
     "linear",
     "log_softmax",
     "logsigmoid",
@@ -101,6 +109,7 @@ __all__ = [
     "prelu",
     "relu",
     "relu6",
+    "relu_",
     "rms_norm",
     "scaled_dot_product_attention",
     "sigmoid",
@@ -110,6 +119,7 @@ __all__ = [
     "softplus",
     "tanh",
     "threshold",
+    "threshold_",
     "unfold",
 ]
 __getattr__ = module_getattr(__name__)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import warnings
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from trepl.engine.ops.choosing import GATE, RELU, WHERE
 from trepl.engine.ops.transcendental import ERF
 from trepl.engine.pointwise import Pointwise
 from trepl.engine.precision import in_float32
-from trepl.engine.registry import unlisted
+from trepl.engine.registry import named, unlisted
 from trepl.engine.tensor import Tensor
 
 
@@ -245,3 +246,16 @@ def softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
     return input.log_softmax(_class_dim(input, dim), dtype)
+
+
+def _in_place(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    form = named(f"{activation.__name__}_", activation, functools.partial(activation, inplace=True))
+    form.__doc__ = f"`{activation.__name__}` in place."
+    return form
+
+
+elu_ = _in_place(elu)
+hardtanh_ = _in_place(hardtanh)
+leaky_relu_ = _in_place(leaky_relu)
+relu_ = _in_place(relu)
+threshold_ = _in_place(threshold)
