@@ -17,24 +17,27 @@ _Numbers = Literal["neither", "other", "either", "both"]
 Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
 
 
-def _split(call: Call) -> tuple[Pointwise, Call]:
-    return call[0], call[1:]
-
-
 def pointwise(
     *aliases: str, in_place: bool = True
 ) -> Callable[[Callable[P, Call]], Callable[P, Tensor]]:
     """Publish every form of an operation from a definition that picks its record and operands."""
 
     def decorate(choose: Callable[P, Call]) -> Callable[P, Tensor]:
-        pick: Callable[..., Call] = choose
+        definition: Callable[..., Call] = choose
+        needs_tensor = choose.__annotations__["input"] == "Tensor"
+
+        def pick(input: Any, *args: Any, **kwargs: Any) -> tuple[Pointwise, Call]:
+            if needs_tensor and not isinstance(input, Tensor):
+                raise TensorTypeError(f"expected a tensor: {culprits(input=input)}")
+            call = definition(input, *args, **kwargs)
+            return call[0], call[1:]
 
         def compute(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
-            op, operands = _split(pick(*args, **kwargs))
+            op, operands = pick(*args, **kwargs)
             return op(*operands) if out is None else op.into(out, *operands)
 
         def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-            op, operands = _split(pick(input, *args, **kwargs))
+            op, operands = pick(input, *args, **kwargs)
             return op.in_place(input, *operands)
 
         names = [registry.public_name(choose), *aliases]
@@ -60,8 +63,6 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
     """Publish a record as `name(input)`."""
 
     def choose(input: Tensor) -> Call:
-        if not isinstance(input, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(input=input)}")
         return op, input
 
     return _publish_plainly(choose, op, doc, aliases, in_place)
