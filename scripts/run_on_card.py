@@ -8,6 +8,7 @@ import argparse
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 from scripts.build_pycuda import PYTHON, ROOT, TEST_NEEDS, WHEELS, install
 
@@ -26,8 +27,9 @@ def main() -> None:
     parser.add_argument("--sanitize", action="store_true", help="run under compute-sanitizer")
     options, pytest_arguments = parser.parse_known_args()
 
-    if WHEELS.is_dir() and not INSTALLED.is_dir():
-        install(INSTALLED, "pycuda", *TEST_NEEDS)
+    missing = [name for name in ("pycuda", *TEST_NEEDS) if find_spec(name) is None]
+    if missing and WHEELS.is_dir() and not INSTALLED.is_dir():
+        install(INSTALLED, *missing)
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(INSTALLED)]))
     command = [
         *(SANITIZER if options.sanitize else ()),

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -137,6 +138,8 @@ def _check(arguments: list[str]) -> int:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--update", action="store_true", help="rewrite the output that differs")
     options = parser.parse_intermixed_args(arguments)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A difference may hold any character.
     return check_files(options.files, update=options.update)
 
 

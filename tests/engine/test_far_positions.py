@@ -36,7 +36,7 @@ SORTERS = {
     "argsort": lambda x: x.argsort(descending=True)[0],
     "kthvalue": lambda x: x.kthvalue(len(x)).indices,
     "median": lambda x: x.float().masked_fill(x == 9, float("nan")).median(0).indices,
-    "mode": lambda x: x[: FAR + 2].mode().indices,
+    "mode": lambda x: x.new_zeros(FAR + 1).mode().indices,
     "unique": lambda x: x[: FAR + 1].unique(return_counts=True)[1][0],
 }
 # Each gives the 9, through the index i.

@@ -137,3 +137,11 @@ def test_edits_made_during_the_replay_are_not_overwritten(tmp_path):
     file.write_text("> __import__('pathlib').Path('a.trepl').write_text('edited')\n")
     done = run_trepl(tmp_path, "check", "--update", "a.trepl")
     assert (done.returncode, file.read_text()) == (2, "edited")
+
+
+def test_a_difference_shows_on_an_ascii_terminal(tmp_path):
+    path = tmp_path / "accents.trepl"
+    path.write_text('> print("é")\ne\n', encoding="utf-8")
+    run = run_trepl(tmp_path, "check", path, PYTHONIOENCODING="ascii")
+    assert (run.returncode, run.stderr) == (1, "")
+    assert "+ \\xe9" in run.stdout
