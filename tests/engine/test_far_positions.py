@@ -71,7 +71,8 @@ def device(request, monkeypatch):
 
     monkeypatch.setenv("TREPL_EMULATOR_CHECKS", "0")
     monkeypatch.setattr(backends, "opened_gpus", {})
-    return request.param
+    yield request.param
+    trepl.cuda.empty_cache()
 
 
 def marked(device, position=FAR):
