@@ -18,7 +18,7 @@ gradients: on contiguous and strided inputs, and through each alias, method, ope
 `out=` form. Floats must be within the tolerances of `tests/oracle.py`; where PyTorch's result is
 further than that from the float64 one, trepl's may be up to four times as far.
 
-**{agreeing} of {total} operations agree**, on {samples:,} samples through NumPy, the same through
+**{agreeing} of {total} operations agree**, on {samples:,} samples, through NumPy, through
 compiled C, and on the GPU back end in the emulator. {refused} error inputs are refused on both
 devices.
 
