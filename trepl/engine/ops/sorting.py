@@ -13,7 +13,6 @@ from trepl.engine.checks import integer, wrap_dim
 from trepl.engine.describe import culprits
 from trepl.engine.ops.rearranging import positions_along
 from trepl.engine.ops.reductions import record_picked, require_elements, without_dims
-from trepl.engine.ops.selections import as_vector_if_scalar
 from trepl.engine.registry import op
 from trepl.engine.return_types import named_results
 from trepl.engine.tensor import Tensor, wrap
@@ -33,9 +32,9 @@ def _first(
     operation: str, input: Tensor, dim: int, count: int, descending: bool
 ) -> tuple[Tensor, Tensor]:
     """The first `count` of the sorted order."""
-    source, backend = as_vector_if_scalar(input._view), input._view.storage.backend
     if not input.ndim:
         return input.clone(), input.new_zeros((), dtype=dtypes.int64)
+    source, backend = input._view, input._view.storage.backend
     values = primitives.allocate(replaced(source.shape, dim, count), source.dtype, backend)
     indices = primitives.allocate(values.shape, dtypes.int64, backend)
     if values.numel:
