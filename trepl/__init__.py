@@ -62,14 +62,23 @@ newaxis = None
 # Each loads at its first use, so that a session starts sooner.
 _SUBMODULES = (
     "accelerator",
+    "amp",
     "autograd",
+    "backends",
+    "compiler",
     "cuda",
+    "debug",
+    "distributed",
+    "distributions",
     "linalg",
     "nn",
+    "optim",
     "random",
     "return_types",
+    "serialization",
     "special",
     "testing",
+    "utils",
 )
 
 _LAYER_FUNCTIONS = (
@@ -84,28 +93,47 @@ _LAYER_FUNCTIONS = (
     "rms_norm",
 )
 
+_HOMES = {
+    **dict.fromkeys(_LAYER_FUNCTIONS, "nn.functional"),
+    "autocast": "amp",
+    "GradScaler": "amp",
+    "compile": "compiler",
+    "load": "serialization",
+    "save": "serialization",
+    "show": "display.pictures",
+}
+
 if _TYPE_CHECKING:
     from trepl import (
         accelerator,
+        amp,
         autograd,
+        backends,
+        compiler,
         cuda,
+        debug,
+        distributed,
+        distributions,
         linalg,
         nn,
+        optim,
         random,
         return_types,
+        serialization,
         special,
         testing,
+        utils,
     )
 else:
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _importlib.import_module(f"{__name__}.{name}")
-        if name in _LAYER_FUNCTIONS:
-            return getattr(_importlib.import_module("trepl.nn.functional"), name)
+        if name in _HOMES:
+            return getattr(_importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
 
     def __dir__() -> list[str]:
         # Importing a private module binds it here too.
         own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
-        return [*own, *_SUBMODULES, *_LAYER_FUNCTIONS]
+        return [*own, *_SUBMODULES, *_HOMES]
