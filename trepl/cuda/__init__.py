@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import importlib
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trepl.core import dtypes
 from trepl.core.devices import device as Device
@@ -54,7 +55,16 @@ __all__ = [
     "set_rng_state",
     "synchronize",
 ]
-__getattr__ = module_getattr(__name__)
+
+if TYPE_CHECKING:
+    from trepl.cuda import amp as amp
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "amp":
+            return importlib.import_module(f"{__name__}.amp")
+        return module_getattr(__name__)(name)
+
 
 BoolTensor = TYPES[dtypes.bool, True]
 ByteTensor = TYPES[dtypes.uint8, True]
