@@ -7,12 +7,16 @@ import builtins
 import linecache
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from types import CodeType
 from typing import Any
 
-from trepl.display.timing import Timing
+from trepl.display.timing import PAGE_WIDTH, Timing
 from trepl.display.values import format_value
+from trepl.session.magics import UsageError
+from trepl.session.magics.syntax import parse_call
 from trepl.session.namespace import StartingNames
 from trepl.session.stopwatch import Stopwatch
 from trepl.session.transcript import CONTINUATION, PROMPT
@@ -30,6 +34,10 @@ class Outcome:
 
 
 class Interpreter:
+    """It is also the `Front` that magics see."""
+
+    width = PAGE_WIDTH
+
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.starting_names = StartingNames(namespace)
@@ -42,19 +50,50 @@ class Interpreter:
         stopwatch = Stopwatch()
         try:
             self._count += 1
-            steps = self._compile(source, f"<input {self._count}>")
-            if not steps:
+            statement = self._statement(source)
+            if statement is None:
                 return Outcome()
-            self.starting_names.bind_for(source)
             with stopwatch:
-                for code in steps:
-                    value = eval(code, self.namespace)
+                value = statement()
             return Outcome(_present(value), timing=stopwatch.timing)
         except SystemExit:
             raise
+        except UsageError as error:  # A slip in a magic must not cost the error being debugged.
+            return Outcome(error=error, timing=stopwatch.timing)
         except BaseException as error:
             keep_for_post_mortem(error)
             return Outcome(error=error, timing=stopwatch.timing)
+
+    @property
+    def last_error(self) -> BaseException | None:
+        return getattr(sys, "last_value", None)
+
+    def prepare(self, source: str) -> Callable[[], object]:
+        return self._statement(source) or (lambda: None)
+
+    def show(self, text: str, html: str | None = None) -> None:
+        print(text.removesuffix("\n"))
+
+    def post_mortem(self, error: BaseException) -> None:
+        import pdb
+
+        pdb.post_mortem(error.__traceback__)
+
+    def transcript(self) -> str:
+        return ""
+
+    def _statement(self, source: str) -> Callable[[], object] | None:
+        self.starting_names.bind_for(source)
+        if call := parse_call(source):
+            from trepl.session.magics.table import find_magic
+
+            return partial(find_magic(call.name).run, self, call.line, call.cell)
+        match self._compile(source, f"<input {self._count}>"):
+            case [code]:
+                return partial(eval, code, self.namespace)
+            case [code, shown]:
+                return lambda: eval(code, self.namespace) or eval(shown, self.namespace)
+        return None
 
     def _compile(self, source: str, filename: str) -> list[CodeType]:
         """Code to evaluate in turn. The last gives the value to show, or None."""
@@ -72,7 +111,7 @@ class Interpreter:
         code = compile(tree, filename, "exec", flags, dont_inherit=True)
         for feature in __future__.all_feature_names:
             self._future_flags |= code.co_flags & getattr(__future__, feature).compiler_flag
-        return [code, *shown]
+        return [code, *shown] if tree.body else shown
 
 
 def remember_source(filename: str, source: str) -> None:

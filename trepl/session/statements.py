@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 
 from trepl.session import transcript
+from trepl.session.magics.syntax import end_of_cell, is_unfinished_cell, parse_call, starts_cell
 
 _LAYOUT = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
 _OPENS_BLOCK = {"@", "async", "class", "def", "for", "if", "try", "while", "with"}
@@ -22,6 +23,8 @@ def statements_of(text: str) -> list[str]:
 
 def is_unfinished(source: str) -> bool:
     """Whether someone who typed this and pressed Enter has more to type."""
+    if call := parse_call(source):
+        return is_unfinished(call.line) if call.cell is None else is_unfinished_cell(source)
     try:
         with warnings.catch_warnings(action="ignore"):
             if codeop.compile_command(source, symbol="exec") is None:
@@ -43,7 +46,7 @@ def _split(lines: list[str]) -> Iterator[str]:
         if lines[start].lstrip().startswith("#"):
             yield lines[start]
         elif lines[start].strip():
-            end = _end_of_statement(lines, start)
+            end = (end_of_cell if starts_cell(lines[start]) else _end_of_statement)(lines, start)
             yield "\n".join(lines[start:end])
         start = end
 

@@ -1,0 +1,42 @@
+"""Line and cell magics, written once for the terminal, scripted sessions and the kernel.
+
+A line magic is a function `(front, line)`, and a cell magic `(front, line, cell)`. What it returns
+is the statement's value. `table.py` lists them all, and each is imported at its first use.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+
+class UsageError(Exception):
+    """A magic was called wrongly. The message is all that is shown."""
+
+    __module__ = "trepl"
+
+
+class Front(Protocol):
+    """What a magic may ask of the front that runs it."""
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        """The user's variables."""
+
+    @property
+    def last_error(self) -> BaseException | None:
+        """What the latest failed statement raised, unless it has been let go."""
+
+    @property
+    def width(self) -> int:
+        """The columns that text should fit."""
+
+    def prepare(self, source: str) -> Callable[[], object]:
+        """Compile statements. Each call runs them in the namespace and returns their value."""
+
+    def show(self, text: str, html: str | None = None) -> None:
+        """Show some lines now. A front that can draw HTML shows that in their place."""
+
+    def post_mortem(self, error: BaseException) -> None:
+        """Open the debugger on an error, and return when the user leaves it."""
+
+    def transcript(self) -> str:
+        """The statements that have finished, with their output."""

@@ -1,0 +1,58 @@
+"""Every magic, by name."""
+
+import pkgutil
+from typing import NamedTuple
+
+from trepl.session.magics import Front, UsageError
+from trepl.session.magics.syntax import cell_body
+
+
+class Magic(NamedTuple):
+    name: str
+    """With its `%` or `%%`."""
+    arguments: str
+    summary: str
+    home: str
+    """`module:function`; a module that starts with a dot lies in this package."""
+    in_kernel: bool = True
+    """False where IPython's magic of the same name does the job."""
+
+    @property
+    def usage(self) -> str:
+        return f"{self.name} {self.arguments}".rstrip()
+
+    def run(self, front: Front, line: str, cell: str | None = None) -> object:
+        function = pkgutil.resolve_name(f"{__package__}" * self.home.startswith(".") + self.home)
+        if cell is None:
+            return function(front, line.strip())
+        return function(front, line.strip(), cell_body(cell))
+
+
+MAGICS = {
+    magic.name: magic
+    for magic in (
+        Magic("%debug", "", "open the debugger on the last error", ".diagnosis:debug"),
+        Magic("%verify", "on|off", "check each GPU operation on the CPU", ".diagnosis:verify"),
+        Magic("%nan", "on|off", "stop at the first NaN or infinity", ".diagnosis:nan"),
+        Magic("%profile", "STATEMENT", "list its operations by time", ".measuring:profile"),
+        Magic("%time", "STATEMENT", "time one run, waiting for the device", ".measuring:time"),
+        Magic("%timeit", "STATEMENT", "time many runs", ".measuring:timeit"),
+        Magic("%who", "", "list tensors and modules, with their memory", ".who:who"),
+        Magic("%%cuda", "", "compile CUDA C and define its kernels", ".cuda:cuda"),
+        Magic("%%lua", "", "run Torch7 code", "trepl.lua.magic:lua"),
+        Magic("%engine", "on|off", "make `import torch` give trepl", ".engine:engine"),
+        Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
+        Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
+        Magic("%help", "[MAGIC]", "show this list, or more on one magic", ".help:help"),
+    )
+}
+
+
+def find_magic(name: str) -> Magic:
+    if name in MAGICS:
+        return MAGICS[name]
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, MAGICS, n=1, cutoff=0.7)
+    advice = f"did you mean {close[0]}?" if close else "%help lists them"
+    raise UsageError(f"{name}: no such magic; {advice}")
