@@ -1,0 +1,89 @@
+"""Running the notebooks on the trepl kernel.
+
+`python -m tests.notebooks NAME...` runs them and saves their outputs in notebooks/.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from filelock import FileLock
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+
+from tests.fronts import (
+    PATIENCE,
+    environment,
+    kernel_manager,
+    run_trepl,
+    without_colour,
+    without_timings,
+)
+
+FOLDER = Path(__file__).parents[1] / "notebooks"
+NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
+
+
+def saved(name):
+    return nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
+
+
+def executed(name, tmp_path_factory):
+    """The notebook with fresh outputs. It runs once, however many tests and workers ask."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+    result = shared / f"{name}.ipynb"
+    with FileLock(result.with_suffix(".lock")):
+        if not result.exists():
+            nbformat.write(_run(name, tmp_path_factory.mktemp("home")), result)
+    return nbformat.read(result, as_version=4)
+
+
+def text_of(*cells):
+    """What the cells showed, as plain text without colours or timings."""
+    pieces = []
+    for output in (output for cell in cells for output in cell.get("outputs", [])):
+        if output.output_type == "stream":
+            pieces.append(output.text)
+        elif output.output_type == "error":
+            pieces.append("\n".join(output.traceback) + "\n")
+        else:
+            pieces.append(output.data["text/plain"] + "\n")
+    return without_timings(without_colour("".join(pieces)))
+
+
+def cell_with(notebook, source):
+    """The one code cell that has this in its source."""
+    [cell] = [cell for cell in notebook.cells if cell.cell_type == "code" and source in cell.source]
+    return cell
+
+
+def _run(name, home):
+    notebook = saved(name)
+    run_trepl(home, "install-kernel", "--prefix", home).check_returncode()
+    client = NotebookClient(
+        notebook,
+        kernel_manager(home, home, AsyncKernelManager),
+        timeout=PATIENCE,
+        startup_timeout=PATIENCE,
+        record_timing=False,
+        coalesce_streams=True,
+    )
+    return client.execute(cwd=home, env=environment(home), cleanup_kc=True)
+
+
+def _refresh(name):
+    with tempfile.TemporaryDirectory() as home:
+        notebook = _run(name, Path(home))
+    notebook.metadata.kernelspec = {"name": "trepl", "display_name": "trepl", "language": "python"}
+    # A reader's tracebacks would name their own folders, not those of whoever saved the outputs.
+    text = nbformat.writes(notebook).replace(f"{FOLDER.parent}/", "").replace(f"{home}/", "")
+    (FOLDER / f"{name}.ipynb").write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:] or NAMES:
+        _refresh(Path(argument).stem)
