@@ -1,0 +1,124 @@
+"""Which operations `autocast` runs in 16 bits and which in 32, and the casting itself.
+
+The lists are PyTorch's, which differ between the CPU and a GPU. Every public operation comes through
+`call` while a region is open. Casting is off inside an operation, so its parts never count.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorError
+from trepl.engine.tensor import Tensor
+
+Choices = dict[str, dtype]  # The 16-bit dtype for each device type on which autocast is on.
+
+Rule = Enum("Rule", "NARROW FLOAT32 WIDEST UNSAFE")
+
+_PRODUCTS = """
+    addbmm addmm baddbmm bmm conv1d conv2d conv3d conv_transpose1d conv_transpose2d
+    conv_transpose3d einsum linear matmul mm multi_head_attention_forward prelu
+    scaled_dot_product_attention vecdot"""
+_LOSSES = """
+    binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy hinge_embedding_loss
+    huber_loss kl_div l1_loss margin_ranking_loss mse_loss multi_margin_loss
+    multilabel_margin_loss nll_loss poisson_nll_loss smooth_l1_loss soft_margin_loss
+    triplet_margin_loss"""
+_NAMES = {
+    "cpu": {
+        Rule.NARROW: f"{_PRODUCTS} inner tensordot",
+        Rule.FLOAT32: f"""{_LOSSES} adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d
+            binary_cross_entropy cdist cholesky cond ctc_loss eigh eigvalsh grid_sample inv inverse
+            lstsq matrix_rank max_pool3d pinverse prod qr quantile solve svd svdvals trace""",
+        Rule.WIDEST: "index_copy",
+    },
+    "cuda": {
+        Rule.NARROW: f"{_PRODUCTS} addmv addr multi_dot mv",
+        Rule.FLOAT32: f"""{_LOSSES} acos asin cdist cosh cosine_similarity cumprod cumsum dist
+            erfinv exp expm1 group_norm interpolate layer_norm log log10 log1p log2 log_softmax
+            logsumexp matrix_norm norm normalize pdist pow prod reciprocal renorm rms_norm rsqrt
+            sinh softmax softmin softplus square sum tan vector_norm""",
+        Rule.WIDEST: """addcdiv addcmul atan2 bilinear cross dot grid_sample index_put scatter_add
+            tensordot""",
+        Rule.UNSAFE: "binary_cross_entropy",
+    },
+}
+RULES = {
+    device_type: {name: rule for rule, names in lists.items() for name in names.split()}
+    for device_type, lists in _NAMES.items()
+}
+
+
+class _State(threading.local):
+    def __init__(self) -> None:
+        self.choices: Choices = {}
+
+
+state = _State()
+# An entry for each open region of any thread: all that an operation looks at while there is none.
+open_regions: list[None] = []
+
+
+@contextmanager
+def region(choices: Choices) -> Iterator[None]:
+    outer, state.choices = state.choices, choices
+    open_regions.append(None)
+    try:
+        yield
+    finally:
+        open_regions.pop()
+        state.choices = outer
+
+
+def is_castable(value: object, device_type: str) -> bool:
+    """Doubles and integers are left as they are."""
+    return (
+        isinstance(value, Tensor)
+        and (value.dtype is dtypes.float32 or value.dtype in dtypes.HALVES)
+        and value.device.type == device_type
+    )
+
+
+def cast(value: Any, device_type: str, target: dtype) -> Any:
+    """`value` with its tensors on that device cast, in lists and dicts too."""
+    if type(value) in (tuple, list):
+        return type(value)([cast(each, device_type, target) for each in value])
+    if type(value) is dict:
+        return {key: cast(each, device_type, target) for key, each in value.items()}
+    return value.to(target) if is_castable(value, device_type) else value
+
+
+def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    choices = state.choices
+    if not choices:
+        return run(*args, **kwargs)
+    state.choices = {}
+    try:
+        for device_type, narrow in choices.items():
+            rule = RULES[device_type].get(name)
+            if rule and (target := _target(rule, device_type, narrow, args, kwargs)):
+                args, kwargs = cast((args, kwargs), device_type, target)
+        return run(*args, **kwargs)
+    finally:
+        state.choices = choices
+
+
+def _target(
+    rule: Rule, device_type: str, narrow: dtype, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dtype | None:
+    values = (*args, *kwargs.values())
+    if kwargs.get("out") is not None or any(isinstance(value, dtype) for value in values):
+        return None  # The caller has chosen.
+    if rule is Rule.NARROW:
+        return narrow
+    present = {value.dtype for value in values if is_castable(value, device_type)}
+    if rule is Rule.UNSAFE and present:
+        raise TensorError(
+            "its gradient overflows 16 bits, so it is unsafe to autocast: drop the sigmoid, and "
+            "use binary_cross_entropy_with_logits or nn.BCEWithLogitsLoss"
+        )
+    return dtypes.float32 if rule is Rule.FLOAT32 or len(present) > 1 else None
