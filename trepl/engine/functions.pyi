@@ -655,6 +655,13 @@ def frac(input: Tensor, *, out: Out = None) -> Tensor:
 def frac_(input: Tensor) -> Tensor:
     """`frac` in place. The fractional part of each element, with its sign."""
 
+def from_dlpack(
+    ext_tensor: Any, *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor on the memory of another library's array, or of a DLPack capsule.
+
+    `copy` is True for always, False for never, and None for only where it must."""
+
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
 

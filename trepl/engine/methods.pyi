@@ -39,8 +39,22 @@ class TensorMethods:
         """Whether any element equals `element`."""
     def __copy__(self) -> Tensor:
         """Another tensor on the same memory."""
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """What CuPy and Numba read to share a real GPU's memory. Other tensors lack it."""
     def __deepcopy__(self, memo: dict[builtins.int, Any]) -> Tensor:
         """A copy of a leaf and its gradient. Views copied together still share their storage."""
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[builtins.int, builtins.int] | None = None,
+        dl_device: tuple[builtins.int, builtins.int] | None = None,
+        copy: builtins.bool | None = None,
+    ) -> Any:
+        """A DLPack capsule of the same memory, for another library's `from_dlpack`."""
+    def __dlpack_device__(self) -> tuple[builtins.int, builtins.int]:
+        """The kind of device and its number, in DLPack's terms."""
     def __eq__(self, other: Operand) -> Tensor:  # type: ignore[override]
         """See `eq`."""
     def __float__(self) -> builtins.float:

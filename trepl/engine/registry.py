@@ -5,8 +5,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-from trepl.core.errors import TensorError, TensorTypeError
-from trepl.engine import outputs
+from trepl.core.errors import TensorError, TensorTypeError, blaming
+from trepl.engine import foreign, outputs
 from trepl.engine.describe import culprits
 from trepl.engine.layouts import check_layout
 from trepl.engine.methods import TensorMethods
@@ -58,6 +58,20 @@ def _misfit(definition: Function, args: Sequence[Any], kwargs: dict[str, Any]) -
     return None
 
 
+def _explain(
+    error: Exception,
+    definition: Function,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    extra_names: Sequence[str],
+) -> None:
+    """Raise a clearer error than Python's own, if an argument's type was the cause."""
+    if isinstance(error, AttributeError | TypeError) and not isinstance(error, TensorError):
+        own = {key: value for key, value in kwargs.items() if key not in extra_names}
+        if reason := _misfit(definition, args, own):
+            raise TensorTypeError(reason) from None
+
+
 def _respelt(kwargs: dict[str, Any]) -> dict[str, Any]:
     """Given both spellings, NumPy's stays, to be refused as unknown."""
     ours = {theirs: own for theirs, own in _NUMPY_SPELLINGS.items() if own not in kwargs}
@@ -77,14 +91,13 @@ def named(
             kwargs = _respelt(kwargs)
         try:
             return run(*args, **kwargs)
-        except TensorError as error:
-            error._blame(name)
-            raise
-        except (AttributeError, TypeError):
-            own = {key: value for key, value in kwargs.items() if key not in extra_names}
-            if reason := _misfit(definition, args, own):
-                raise TensorTypeError(reason, name) from None
-            raise
+        except Exception as error:
+            with blaming(name):
+                adopted = foreign.adopted_arguments(args, kwargs)
+                if adopted is None:
+                    _explain(error, definition, args, kwargs, extra_names)
+                    raise
+        return operation(*adopted[0], **adopted[1])
 
     operation.__name__ = operation.__qualname__ = name
     if extras:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.errors import TensorError
+from trepl.core.errors import TensorError, blaming
+from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.ops import arithmetic, comparison, logic
 from trepl.engine.ops.creation import as_tensor
 from trepl.engine.ops.products import matmul
@@ -23,7 +24,10 @@ def _operator(
 ) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
         if not isinstance(other, _OPERANDS):
-            return NotImplemented
+            if not is_foreign(other):
+                return NotImplemented
+            with blaming(name):
+                other = adopt(other)
         try:
             return compute(other, input) if reflected else compute(input, other)
         except TensorError as error:

@@ -16,6 +16,7 @@ from trepl.core.view import View
 from trepl.engine import checks
 from trepl.engine.aliasing import tracked
 from trepl.engine.describe import culprits, size_text
+from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.ops.creation import tensor
 from trepl.engine.ops.gathering import true_positions
 from trepl.engine.ops.joining import stack
@@ -48,6 +49,8 @@ def _item(item: Any) -> _Item:
         if not item.numel() and item.is_floating_point():
             item = item.long()
     if not isinstance(item, Tensor):
+        if is_foreign(item):  # Its `__index__` would take [3] for 3.
+            return _item(adopt(item))
         if hasattr(item, "__index__"):
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
@@ -64,7 +67,9 @@ def _items(key: Any) -> list[_Item]:
     # As in PyTorch, a short list that holds more than numbers stands for a tuple.
     nested = (Tensor, Sequence, np.ndarray, slice, EllipsisType, type(None))
     several = isinstance(key, tuple) or (
-        isinstance(key, list) and len(key) < 32 and any(isinstance(item, nested) for item in key)
+        isinstance(key, list)
+        and len(key) < 32
+        and any(isinstance(item, nested) or is_foreign(item) for item in key)
     )
     return [_item(item) for item in key] if several else [_item(key)]
 

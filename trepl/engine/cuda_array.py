@@ -1,0 +1,43 @@
+"""Taking up the arrays of CuPy, Numba and PyCUDA, through `__cuda_array_interface__`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorTypeError
+from trepl.core.strides import contiguous_strides
+from trepl.engine import checks
+from trepl.engine.backends import current
+from trepl.engine.borrowing import Loan, card_backend
+
+
+def _element(typestr: str) -> dtypes.dtype:
+    stored = np.dtype(typestr)
+    name = "bfloat16" if stored == "V2" else stored.name  # PyTorch's spelling, and ours.
+    if name not in dtypes.BY_NAME or not stored.isnative:
+        raise TensorTypeError(f"{stored} values are not supported")
+    return dtypes.BY_NAME[name]
+
+
+def loan_of(array: Any) -> Loan:
+    from trepl.gpu import card
+
+    interface = array.__cuda_array_interface__
+    element = _element(interface["typestr"])
+    checks.require(interface.get("mask") is None, "masks are not supported", data=array)
+    shape = checks.integers(interface["shape"], "shape")
+    strides = contiguous_strides(shape)
+    if interface.get("strides") is not None:
+        steps = checks.integers(interface["strides"], "strides")
+        whole = len(steps) == len(shape) and not any(step % element.itemsize for step in steps)
+        checks.require(whole, "expected a stride of whole elements per size", strides=steps)
+        strides = tuple(step // element.itemsize for step in steps)
+    address, read_only = interface["data"]
+    backend: Any = card_backend(current.gpu)
+    if 0 not in shape:
+        backend = card_backend(card.ordinal_of(address))
+        backend.driver.wait_for_all_streams()  # Before version 3, none was named.
+    return Loan(array, backend, address, element, shape, strides, read_only)
