@@ -72,9 +72,11 @@ def _digits(magnitude: float) -> float:
     return math.floor(math.log10(magnitude)) + 1 if math.isfinite(magnitude) else math.inf
 
 
-def choose_format(values: NDArray[Any], may_scale: bool) -> NumberFormat:
-    """For an array of int64 or float64."""
-    if values.dtype.kind == "i":
+def choose_format(
+    values: NDArray[Any], may_scale: bool, options: PrintOptions = options
+) -> NumberFormat:
+    """For an array of float64 or of integers."""
+    if values.dtype.kind != "f":
         largest = max(int(values.max()), -int(values.min()))
         return NumberFormat("d", len(str(largest)) + 1)
     numbers = values[~np.isnan(values)]

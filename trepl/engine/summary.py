@@ -1,33 +1,22 @@
 """The statistics under a tensor too large to print whole: one pass, a piece at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trepl.core.strides import plan_loop
-from trepl.core.view import View
-from trepl.cpu.arrays import QUIET
-from trepl.engine import primitives
+from trepl.core.strides import Shape, memory_order, replaced
+from trepl.cpu.arrays import QUIET, Array
+from trepl.engine.printable import Printable, holds_floats
 
 _PIECE = 1 << 18
 
-
-def _pieces(view: View) -> Iterator[View]:
-    if view.numel <= _PIECE:
-        yield view
-        return
-    dim = next(dim for dim, size in enumerate(view.shape) if size > 1)
-    size = view.shape[dim]
-    step = max(1, _PIECE * size // view.numel)
-    for start in range(0, size, step):
-        yield from _pieces(view.narrow(dim, start, min(step, size - start)))
+Onlooker = Callable[[Shape, Array], None]
+"""Is shown each piece of the pass, with the index of its first element."""
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     whole = isinstance(value, int) or (abs(value) < 1e9 and value == int(value))
     return str(int(value)) if whole else f"{value:.4g}"
 
@@ -44,43 +33,88 @@ class Summary:
     nans: int = 0
     infinities: int = 0
 
-    def include(self, values: NDArray[Any], floats: bool, copies: int) -> None:
-        wide = values.astype(np.float64).reshape(-1)
-        if floats and not np.isfinite(wide).all():
-            self.nans += copies * int(np.isnan(wide).sum())
-            self.infinities += copies * int(np.isinf(wide).sum())
-            wide = wide[np.isfinite(wide)]
-        if not wide.size:
-            return
-        low, high = (wide.min(), wide.max()) if floats else (int(values.min()), int(values.max()))
+    def include(self, values: Array, copies: int) -> None:
+        wide = values.astype(np.float64).ravel("K")
+        if holds_floats(values):
+            low, high = wide.min(), wide.max()
+            if not (math.isfinite(low) and math.isfinite(high)):
+                nans, finite = int(np.count_nonzero(np.isnan(wide))), wide[np.isfinite(wide)]
+                self.nans += copies * nans
+                self.infinities += copies * (wide.size - finite.size - nans)
+                if finite.size:
+                    self.include(finite, copies)
+                return
+        else:
+            low, high = int(values.min()), int(values.max())
         self.least, self.greatest = min(self.least, low), max(self.greatest, high)
-        unit = float(max(-low, high)) or 1.0
-        wide /= unit
+        unit = float(max(-low, high))
+        if not unit or 1e-100 < unit < 1e100:
+            unit = 1.0
+        else:  # The squares would overflow or vanish.
+            wide /= unit
         centre = float(wide.mean())
         wide -= centre
-        mean, spread = centre * unit, math.sqrt(float(wide @ wide) * copies) * unit
+        squares = float(np.einsum("i,i", wide, wide))
+        mean, spread = centre * unit, math.sqrt(squares * copies) * unit
         added, before = wide.size * copies, self.count
         self.count += added
         between = (mean - self.mean) * math.sqrt(before * added / self.count)
         self.spread = math.hypot(self.spread, spread, between)
         self.mean = self.mean * (before / self.count) + mean * (added / self.count)
 
-    def __str__(self) -> str:
-        parts = []
-        if self.count:
-            std = self.spread / math.sqrt(max(self.count - 1, 1))
-            figures = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
-            parts = [f"{name} {_figure(value)}" for name, value in figures.items()]
+    @property
+    def figures(self) -> dict[str, str]:
+        if not self.count:
+            return {}
+        std = self.spread / math.sqrt(max(self.count - 1, 1))
+        figures = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
+        return {name: figure(value) for name, value in figures.items()}
+
+    @property
+    def oddities(self) -> dict[str, int]:
         counts = {"NaN": self.nans, "inf": self.infinities}
-        return ", ".join(parts + [f"{count} {name}" for name, count in counts.items() if count])
+        return {name: count for name, count in counts.items() if count}
+
+    @property
+    def parts(self) -> list[str]:
+        figures = [f"{name} {text}" for name, text in self.figures.items()]
+        return figures + [f"{count} {name}" for name, count in self.oddities.items()]
+
+    def __str__(self) -> str:
+        return ", ".join(self.parts)
 
 
-def summarise(view: View) -> Summary:
-    distinct = primitives.without_repeats(view)
-    shape, (strides,) = plan_loop(distinct.shape, (distinct.strides,))
+def distinct_shape(source: Printable) -> Shape:
+    """The shape with each expanded dimension cut to size 1. The pass covers that much."""
+    steps = zip(source.shape, source.strides, strict=True)
+    return tuple(size if stride else min(size, 1) for size, stride in steps)
+
+
+def summarise(source: Printable, onlooker: Onlooker | None = None) -> Summary:
     summary = Summary()
-    for piece in _pieces(distinct.restride(shape, strides)):
-        values = primitives.to_host(piece)
-        copies = view.numel // distinct.numel
-        QUIET.copy().run(summary.include, values, view.dtype.is_floating_point, copies)
+    if not source.numel:
+        return summary
+    distinct = distinct_shape(source)
+    copies = source.numel // math.prod(distinct)
+    # Each piece is read in memory's order, so that a transposed one needs no gathering.
+    order = memory_order(tuple(map(abs, source.strides)))
+    strides = tuple(source.strides[dim] for dim in order)
+    for start, shape in _pieces((0,) * len(distinct), distinct, order):
+        shift = sum(index * stride for index, stride in zip(start, source.strides, strict=True))
+        values = source.read(tuple(shape[dim] for dim in order), strides, shift)
+        QUIET.copy().run(summary.include, values, copies)
+        if onlooker:
+            QUIET.copy().run(onlooker, start, values.transpose(np.argsort(order).tolist()))
     return summary
+
+
+def _pieces(start: Shape, shape: Shape, order: Shape) -> Iterator[tuple[Shape, Shape]]:
+    count = math.prod(shape)
+    if count <= _PIECE:
+        yield start, shape
+        return
+    dim = next(dim for dim in order if shape[dim] > 1)
+    step = max(1, _PIECE * shape[dim] // count)
+    for first in range(0, shape[dim], step):
+        length = min(step, shape[dim] - first)
+        yield from _pieces(replaced(start, dim, first), replaced(shape, dim, length), order)

@@ -1,25 +1,22 @@
 """A tensor as text: Torch7's layout, with corners and statistics for a large one."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import prod
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trepl.core import dtypes
-from trepl.core.strides import Shape
-from trepl.core.view import View
+from trepl.cpu.arrays import Array
 from trepl.engine import primitives
-from trepl.engine.describe import describe
-from trepl.engine.number_format import NumberFormat, choose_format, options
-from trepl.engine.summary import summarise
+from trepl.engine.number_format import NumberFormat, choose_format
+from trepl.engine.printable import Printable, holds_floats, printable_tensor
+from trepl.engine.summary import Summary, summarise
 from trepl.engine.tensor import Tensor
 
 _ELEMENTS_PER_ROW = 20  # The threshold in rows is this much lower: 50 for 1000 elements.
 _GAP = "..."
-
-Array = NDArray[Any]
 
 
 def bare_number(scalar: Tensor) -> str:
@@ -29,83 +26,126 @@ def bare_number(scalar: Tensor) -> str:
     return str(primitives.to_host(scalar._view)[()])
 
 
-def tensor_text(tensor: Tensor) -> str:
-    view = tensor._view
-    last = f"[{describe(tensor)}{', requires grad' * tensor.requires_grad}]"
-    if not view.numel:
-        return last
-    shape = view.shape if len(view.shape) > 1 else (view.numel, 1)
-    view = view if len(view.shape) > 1 else view.restride(shape, (*(view.strides or (1,)), 1))
-    cut = _is_large(shape)
-    slices = _shown(prod(shape[:-2]), cut)
-    matrices = [_fetch(view, number, cut) for number in slices]
-    number_format = choose_format(np.stack(matrices), may_scale=tensor.ndim > 0)
-    gaps = [_is_cut(size, cut) for size in shape[-2:]]
-
-    lines: list[str] = []
-    for position, (number, matrix) in enumerate(zip(slices, matrices, strict=True)):
-        if position:
-            lines += [""] if number == slices[position - 1] + 1 else ["", _GAP, ""]
-        if tensor.ndim > 2:
-            lines.append(f"({','.join(map(str, _coordinates(number, shape[:-2])))},.,.) = ")
-        lines += _matrix_lines(matrix, number_format, tensor.ndim, *gaps)
-    if cut:
-        lines.append(str(summarise(view)))
-    return "\n".join([*lines, last])
+def tensor_text(tensor: Tensor, width: int | None = None) -> str:
+    return Excerpt(printable_tensor(tensor)).text(width)
 
 
-def _is_large(shape: Shape) -> bool:
-    many_rows = prod(shape[:-1]) * _ELEMENTS_PER_ROW > options.threshold
-    return prod(shape) > options.threshold or (many_rows and _is_cut(max(shape[:-1]), True))
+class Excerpt:
+    """The elements that are shown of an array, taken as a stack of matrices.
+
+    `slices`, `rows` and `columns` are their positions. A vector is one column.
+    """
+
+    def __init__(self, source: Printable) -> None:
+        self.source = source
+        self._edge = source.options.edgeitems
+        padding = (1,) * (2 - len(source.shape))
+        self._shape, self._strides = (*source.shape, *padding), (*source.strides, *padding)
+
+        *leading, rows, columns = self._shape
+        threshold = source.options.threshold
+        many_rows = prod(leading) * rows * _ELEMENTS_PER_ROW > threshold
+        self.cut = source.numel > threshold or (
+            many_rows and max(self._shape[:-1]) > 2 * self._edge
+        )
+        self.slices, self.rows, self.columns = map(self._shown, (prod(leading), rows, columns))
+
+    @cached_property
+    def values(self) -> Array:
+        """By slice, row and column. Only these leave the device."""
+        values = np.stack([self._fetch(number) for number in self.slices])
+        return values.astype(np.float64) if holds_floats(values) else values
+
+    def coordinates(self, number: int) -> list[int]:
+        """The leading indices of a slice."""
+        leading = self._shape[:-2]
+        return [number // prod(leading[dim + 1 :]) % size for dim, size in enumerate(leading)]
+
+    def text(self, width: int | None = None, summary: Summary | None = None) -> str:
+        """`width` is the screen's. `summary` saves the pass that would find it."""
+        width = width or sys.maxsize
+        lines = []
+        if self.source.numel:
+            lines += self._value_lines(min(width, self.source.options.linewidth))
+            if self.cut:
+                lines += _filled((summary or summarise(self.source)).parts, ",", width)
+        return "\n".join([*lines, *_filled(f"[{self.source.label}]".split(), "", width)])
+
+    def _is_cut(self, size: int) -> bool:
+        return self.cut and size > 2 * self._edge
+
+    def _shown(self, size: int) -> Sequence[int]:
+        edge = self._edge
+        return [*range(edge), *range(size - edge, size)] if self._is_cut(size) else range(size)
+
+    def _fetch(self, number: int) -> Array:
+        steps = zip(self.coordinates(number), self._strides, strict=False)
+        shift = sum(index * stride for index, stride in steps)
+        shape: list[int] = []
+        strides: list[int] = []
+        for size, stride in zip(self._shape[-2:], self._strides[-2:], strict=True):
+            shape += (2, self._edge) if self._is_cut(size) else (1, size)
+            strides += ((size - self._edge) * stride if self._is_cut(size) else 0, stride)
+        return self.source.read(tuple(shape), tuple(strides), shift).reshape(len(self.rows), -1)
+
+    def _value_lines(self, width: int) -> Iterator[str]:
+        rank = len(self.source.shape)
+        number_format = choose_format(self.values, rank > 0, self.source.options)
+        for index, (number, matrix) in enumerate(zip(self.slices, self.values, strict=True)):
+            if index:
+                yield from ("", _GAP, "") if follows_gap(self.slices, index) else ("",)
+            if rank > 2:
+                yield f"({','.join(map(str, self.coordinates(number)))},.,.) = "
+            yield from self._matrix_lines(matrix, number_format, width)
+
+    def _matrix_lines(
+        self, matrix: Array, number_format: NumberFormat, width: int
+    ) -> Iterator[str]:
+        rank = len(self.source.shape)
+        indent = " " * (rank > 2)
+        scaled = number_format.scale != 1
+        margin = indent + " " * (scaled and rank > 1)
+        blocks = self._column_blocks(width - len(indent), number_format.width + 1)
+        for block in blocks:
+            columns = self.columns[block]
+            if len(blocks) > 1:
+                heading = f"Columns {columns[0]} to {columns[-1]}"
+                yield from ("", heading) if block.start else (indent + heading,)
+            if scaled:
+                yield f"{indent}{number_format.scale:g} *"
+            for row, values in enumerate(matrix[:, block].tolist()):
+                if follows_gap(self.rows, row):
+                    yield margin + _GAP.rjust(number_format.width)
+                yield margin + " ".join(
+                    f" {_GAP} " * follows_gap(columns, column) + number_format(value)
+                    for column, value in enumerate(values)
+                )
+
+    def _column_blocks(self, width: int, column_width: int) -> list[slice]:
+        """Runs of the shown columns that fit the width. If there are several, none has a gap."""
+        count = len(self.columns)
+        has_gap = self._is_cut(self._shape[-1])
+        if count * column_width + len(f" {_GAP} ") * has_gap <= width:
+            return [slice(0, count)]
+        fitting = max(1, width // column_width)
+        runs = [(0, self._edge), (self._edge, count)] if has_gap else [(0, count)]
+        return [
+            slice(start, min(start + fitting, end))
+            for first, end in runs
+            for start in range(first, end, fitting)
+        ]
 
 
-def _is_cut(size: int, cut: bool) -> bool:
-    return cut and size > 2 * options.edgeitems
+def follows_gap(positions: Sequence[int], index: int) -> bool:
+    return index > 0 and positions[index] != positions[index - 1] + 1
 
 
-def _shown(size: int, cut: bool) -> Sequence[int]:
-    edge = options.edgeitems
-    return [*range(edge), *range(size - edge, size)] if _is_cut(size, cut) else range(size)
-
-
-def _coordinates(number: int, shape: Shape) -> list[int]:
-    return [number // prod(shape[dim + 1 :]) % size for dim, size in enumerate(shape)]
-
-
-def _fetch(view: View, number: int, cut: bool) -> Array:
-    """What is shown of one matrix. Only that leaves the device."""
-    coordinates = _coordinates(number, view.shape[:-2])
-    shift = sum(index * stride for index, stride in zip(coordinates, view.strides, strict=False))
-    shape: list[int] = []
-    strides: list[int] = []
-    for size, stride in zip(view.shape[-2:], view.strides[-2:], strict=True):
-        edge = options.edgeitems
-        shape += (2, edge) if _is_cut(size, cut) else (1, size)
-        strides += ((size - edge) * stride if _is_cut(size, cut) else 0, stride)
-    corners = primitives.to_host(view.restride(tuple(shape), tuple(strides), shift))
-    wide = corners.astype(np.float64 if view.dtype.is_floating_point else np.int64)
-    return wide.reshape(shape[0] * shape[1], -1)
-
-
-def _matrix_lines(
-    matrix: Array, number_format: NumberFormat, rank: int, rows_cut: bool, columns_cut: bool
-) -> Iterator[str]:
-    indent = " " * (rank > 2)
-    scaled = number_format.scale != 1
-    margin = indent + " " * (scaled and rank > 1)
-    columns = matrix.shape[1]
-    fitting = (options.linewidth - len(indent)) // (number_format.width + 1)
-    per_block = columns if columns_cut else max(1, fitting)
-    for start in range(0, columns, per_block):
-        if per_block < columns:
-            heading = f"Columns {start} to {min(start + per_block, columns) - 1}"
-            yield from ("", heading) if start else (indent + heading,)
-        if scaled:
-            yield f"{indent}{number_format.scale:g} *"
-        for row, values in enumerate(matrix[:, start : start + per_block].tolist()):
-            if rows_cut and row == options.edgeitems:
-                yield margin + _GAP.rjust(number_format.width)
-            cells = [number_format(value) for value in values]
-            if columns_cut:
-                cells.insert(options.edgeitems, f" {_GAP}")
-            yield margin + " ".join(cells)
+def _filled(words: list[str], separator: str, width: int) -> list[str]:
+    lines = words[:1]
+    for word in words[1:]:
+        lines[-1] += separator
+        if len(f"{lines[-1]} {word}{separator}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines

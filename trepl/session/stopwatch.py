@@ -3,8 +3,21 @@
 from time import perf_counter
 
 from trepl.core.activity import activity
+from trepl.display.arrays import loaded_pytorch
 from trepl.display.timing import Timing
 from trepl.engine.backends import synchronize_all
+
+
+def wait_for_devices() -> None:
+    """Wait for the work that trepl has queued, and for real PyTorch's."""
+    synchronize_all()
+    torch = loaded_pytorch()
+    if torch and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+        for index in range(torch.cuda.device_count()):
+            # Waiting on a card that is not in use would open it, which takes much of its memory.
+            if torch._C._cuda_hasPrimaryContext(index):
+                torch.cuda.synchronize(index)
 
 
 class Stopwatch:
@@ -28,7 +41,7 @@ class Stopwatch:
         emulated = activity.emulated_calls > self._emulated_calls
         try:
             if not isinstance(error, KeyboardInterrupt):
-                synchronize_all()
+                wait_for_devices()
         finally:
             seconds = perf_counter() - self._started
             compile_seconds = activity.compile_seconds - self._compile_seconds

@@ -1,0 +1,126 @@
+"""Telling the arrays of trepl, PyTorch and NumPy from other values. PyTorch is never imported."""
+
+import sys
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from trepl.core import dtypes
+from trepl.core.strides import Shape
+from trepl.cpu.arrays import Array
+from trepl.engine.describe import describe, size_text, type_name
+from trepl.engine.number_format import PrintOptions, options
+from trepl.engine.printable import Printable, printable_tensor
+from trepl.engine.tensor import Tensor
+
+_NUMBER_TYPES = {*dtypes.BY_NAME, "uint16", "uint32", "uint64"}
+_NUMPY_PRECISION = 8
+
+_foreign_shown = False
+
+
+def show_foreign(shown: bool) -> None:
+    """Choose whether PyTorch's and NumPy's arrays get the typed display too."""
+    global _foreign_shown
+    _foreign_shown = shown
+
+
+def loaded_pytorch() -> Any:
+    """Real PyTorch if something has imported it, else None."""
+    torch = sys.modules.get("torch")
+    return torch if hasattr(torch, "nn") else None  # Its import may have failed half way.
+
+
+def is_displayed(value: object) -> bool:
+    """Whether a value counts as a tensor when it is a result, or lies in one."""
+    return _is_a(value, Tensor) or (_foreign_shown and describe_array(value) is not None)
+
+
+def describe_array(value: object) -> str | None:
+    """The type and size of any library's array. None of the user's code is run."""
+    if _is_a(value, Tensor):
+        return describe(value)
+    if _is_a(value, np.ndarray):
+        array = np.ndarray.view(cast(Array, value), np.ndarray)
+        return f"numpy.{array.dtype.name} array of size {size_text(array.shape)}"
+    torch = loaded_pytorch()
+    if torch and _is_a(value, torch.Tensor):
+        with torch._C.DisableTorchFunction():
+            return _describe_pytorch(value)
+    return None
+
+
+def printable(value: object) -> Printable | None:
+    """What the printer needs of a value, or None if the value should print in its own way.
+
+    So do subclasses, whose elements may not be what they seem (a masked array's are not).
+    """
+    if _is_a(value, Tensor):
+        return printable_tensor(cast(Tensor, value))
+    if not _foreign_shown:
+        return None
+    if type(value) in (np.ndarray, np.memmap):
+        return _printable_numpy(np.asarray(value))
+    torch = loaded_pytorch()
+    if torch and type(value) in (torch.Tensor, torch.nn.Parameter):
+        return _printable_pytorch(value)
+    return None
+
+
+def _is_a(value: object, kind: type) -> bool:
+    return issubclass(type(value), kind)  # isinstance would ask the object for its __class__.
+
+
+def _dtype_name(tensor: Any) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def _describe_pytorch(tensor: Any) -> str:
+    element = dtypes.BY_NAME.get(_dtype_name(tensor))
+    kind = type_name(element, tensor.is_cuda) if element else f"{tensor.dtype} tensor"
+    if tensor.is_nested:
+        return f"nested {kind}"
+    layout = str(tensor.layout).removeprefix("torch.")
+    usual_device = tensor.is_cpu or (element and str(tensor.device) == "cuda:0")
+    return (
+        f"{layout} " * (layout != "strided")
+        + f"{kind} of size {size_text(tensor.shape)}"
+        + f" on {tensor.device}" * (not usual_device)
+    )
+
+
+def _printable_pytorch(value: Any) -> Printable | None:
+    torch = loaded_pytorch()
+    dense = value.layout is torch.strided and not value.is_nested
+    in_memory = value.device.type in ("cpu", "cuda", "mps", "xpu")
+    if not (dense and in_memory and _dtype_name(value) in _NUMBER_TYPES):
+        return None
+    tensor = value.detach()
+
+    def read(shape: Shape, strides: Shape, shift: int) -> Array:
+        window = tensor.as_strided(shape, strides, tensor.storage_offset() + shift).cpu()
+        window = window.float() if window.dtype is torch.bfloat16 else window
+        return cast(Array, window.numpy(force=True))
+
+    theirs = torch._tensor_str.PRINT_OPTS  # What `torch.set_printoptions` has set.
+    chosen = PrintOptions(**{name: getattr(theirs, name) for name in vars(options)})
+    chosen.edgeitems = max(chosen.edgeitems, 1)
+    shape, description = tuple(tensor.shape), _describe_pytorch(tensor)
+    return Printable(shape, tensor.stride(), read, description, value.requires_grad, chosen)
+
+
+def _printable_numpy(array: Array) -> Printable | None:
+    if array.dtype.name not in _NUMBER_TYPES:
+        return None
+
+    def read(shape: Shape, strides: Shape, shift: int) -> Array:
+        first = as_strided(array, (2,), (shift,), writeable=False)[1:]
+        return as_strided(first, shape, strides, writeable=False).view(array.dtype)
+
+    theirs = np.get_printoptions()
+    chosen = replace(options, threshold=theirs["threshold"], edgeitems=max(theirs["edgeitems"], 1))
+    if theirs["precision"] != _NUMPY_PRECISION:
+        chosen.precision = theirs["precision"]
+    return Printable(array.shape, array.strides, read, str(describe_array(array)), False, chosen)

@@ -1,0 +1,42 @@
+"""What printing needs of an array, so that one printer serves trepl, PyTorch and NumPy."""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+from trepl.core.strides import Shape
+from trepl.cpu.arrays import Array
+from trepl.engine import number_format, primitives
+from trepl.engine.describe import describe
+from trepl.engine.tensor import Tensor
+
+
+class Printable(NamedTuple):
+    shape: Shape
+    strides: Shape
+    read: Callable[[Shape, Shape, int], Array]
+    """Brings a window to the host, given its shape, strides and distance from the first element."""
+    description: str
+    requires_grad: bool = False
+    options: number_format.PrintOptions = number_format.options
+
+    @property
+    def numel(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def label(self) -> str:
+        return self.description + ", requires grad" * self.requires_grad
+
+
+def printable_tensor(tensor: Tensor) -> Printable:
+    view = tensor._view
+
+    def read(shape: Shape, strides: Shape, shift: int) -> Array:
+        return primitives.to_host(view.restride(shape, strides, shift))
+
+    return Printable(view.shape, view.strides, read, describe(tensor), tensor.requires_grad)
+
+
+def holds_floats(values: Array) -> bool:
+    return values.dtype.kind in "fV"  # The second is the kind of bfloat16.
