@@ -1,0 +1,88 @@
+"""Adam, and AdamW."""
+
+from trepl.core.formula import MAXIMUM
+from trepl.core.view import View
+from trepl.engine import checks
+from trepl.engine.tensor import Tensor
+from trepl.optim.optimizer import Group, ParamsT
+from trepl.optim.updates import (
+    ADAPTIVE_STEP,
+    BLEND,
+    BLEND_SQUARE,
+    Builtin,
+    State,
+    buffer,
+    counted,
+    descent_gradient,
+    options_among,
+    update,
+)
+
+
+class Adam(Builtin):
+    """Steps by the running mean of the gradient, over the root of that of its square."""
+
+    _buffer_names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float | Tensor = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        amsgrad: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        differentiable: bool = False,
+        fused: bool | None = None,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        super().__init__(params, options_among(locals()))
+
+    def _check_options(self, group: Group) -> None:
+        super()._check_options(group)
+        betas = group["betas"]
+        valid = isinstance(betas, tuple | list) and [0 <= beta < 1 for beta in betas] == [True] * 2
+        checks.require(valid, "expected two numbers in [0, 1)", betas=betas)
+
+    def _update(self, param: View, grad: View, state: State, group: Group) -> None:
+        lr, decay, (beta1, beta2) = group["lr"], group["weight_decay"], group["betas"]
+        decoupled = group["decoupled_weight_decay"]
+        grad = descent_gradient(param, grad, group, 0 if decoupled else decay)
+        step = counted(state)
+        mean = update(buffer(state, "exp_avg", param), BLEND, grad, beta1, 1 - beta1)
+        square = update(buffer(state, "exp_avg_sq", param), BLEND_SQUARE, grad, beta2, 1 - beta2)
+        if group["amsgrad"]:
+            square = update(buffer(state, "max_exp_avg_sq", param), MAXIMUM, square)
+        kept = 1 - lr * decay if decoupled else 1.0
+        # Both means start at 0, and so fall short by these factors.
+        size, unbiased = -lr / (1 - beta1**step), (1 - beta2**step) ** -0.5
+        update(param, ADAPTIVE_STEP, mean, square, kept, size, unbiased, group["eps"])
+
+
+class AdamW(Adam):
+    """Adam whose weight decay shrinks the parameters directly, not through the gradient."""
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float | Tensor = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+        foreach: bool | None = None,
+        capturable: bool = False,
+        differentiable: bool = False,
+        fused: bool | None = None,
+    ) -> None:
+        options = options_among(locals())
+        super().__init__(params, **options, decoupled_weight_decay=True)
+
+    def _restored_group(self, own: Group, saved: Group) -> Group:
+        return super()._restored_group(own, saved) | {"decoupled_weight_decay": True}
