@@ -52,14 +52,15 @@ def describe_array(value: object) -> str | None:
     return None
 
 
-def printable(value: object) -> Printable | None:
+def printable(value: object, always: bool = False) -> Printable | None:
     """What the printer needs of a value, or None if the value should print in its own way.
 
     So do subclasses, whose elements may not be what they seem (a masked array's are not).
+    `always` overrides `show_foreign`.
     """
     if _is_a(value, Tensor):
         return printable_tensor(cast(Tensor, value))
-    if not _foreign_shown:
+    if not (_foreign_shown or always):
         return None
     if type(value) in (np.ndarray, np.memmap):
         return _printable_numpy(np.asarray(value))

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -96,44 +97,50 @@ class Excerpt:
                 yield from ("", _GAP, "") if follows_gap(self.slices, index) else ("",)
             if rank > 2:
                 yield f"({','.join(map(str, self.coordinates(number)))},.,.) = "
-            yield from self._matrix_lines(matrix, number_format, width)
+            yield from matrix_lines(matrix, number_format, rank, self.rows, self.columns, width)
 
-    def _matrix_lines(
-        self, matrix: Array, number_format: NumberFormat, width: int
-    ) -> Iterator[str]:
-        rank = len(self.source.shape)
-        indent = " " * (rank > 2)
-        scaled = number_format.scale != 1
-        margin = indent + " " * (scaled and rank > 1)
-        blocks = self._column_blocks(width - len(indent), number_format.width + 1)
-        for block in blocks:
-            columns = self.columns[block]
-            if len(blocks) > 1:
-                heading = f"Columns {columns[0]} to {columns[-1]}"
-                yield from ("", heading) if block.start else (indent + heading,)
-            if scaled:
-                yield f"{indent}{number_format.scale:g} *"
-            for row, values in enumerate(matrix[:, block].tolist()):
-                if follows_gap(self.rows, row):
-                    yield margin + _GAP.rjust(number_format.width)
-                yield margin + " ".join(
-                    f" {_GAP} " * follows_gap(columns, column) + number_format(value)
-                    for column, value in enumerate(values)
-                )
 
-    def _column_blocks(self, width: int, column_width: int) -> list[slice]:
-        """Runs of the shown columns that fit the width. If there are several, none has a gap."""
-        count = len(self.columns)
-        has_gap = self._is_cut(self._shape[-1])
-        if count * column_width + len(f" {_GAP} ") * has_gap <= width:
-            return [slice(0, count)]
-        fitting = max(1, width // column_width)
-        runs = [(0, self._edge), (self._edge, count)] if has_gap else [(0, count)]
-        return [
-            slice(start, min(start + fitting, end))
-            for first, end in runs
-            for start in range(first, end, fitting)
-        ]
+def matrix_lines(
+    matrix: Array,
+    number_format: NumberFormat,
+    rank: int,
+    rows: Sequence[int],
+    columns: Sequence[int],
+    width: int,
+) -> Iterator[str]:
+    """One matrix of a tensor of this rank. `rows` and `columns` are the positions that it holds."""
+    indent = " " * (rank > 2)
+    scaled = number_format.scale != 1
+    margin = indent + " " * (scaled and rank > 1)
+    blocks = _column_blocks(columns, number_format.width + 1, width - len(indent))
+    for block in blocks:
+        shown = columns[block]
+        if len(blocks) > 1:
+            heading = f"Columns {shown[0]} to {shown[-1]}"
+            yield from ("", heading) if block.start else (indent + heading,)
+        if scaled:
+            yield f"{indent}{number_format.scale:g} *"
+        for row, values in enumerate(matrix[:, block].tolist()):
+            if follows_gap(rows, row):
+                yield margin + _GAP.rjust(number_format.width)
+            yield margin + " ".join(
+                f" {_GAP} " * follows_gap(shown, column) + number_format(value)
+                for column, value in enumerate(values)
+            )
+
+
+def _column_blocks(columns: Sequence[int], column_width: int, width: int) -> list[slice]:
+    """Runs of columns that fit the width. If there are several, none has a gap."""
+    count = len(columns)
+    gaps = [index for index in range(count) if follows_gap(columns, index)]
+    if count * column_width + len(gaps) * len(f" {_GAP} ") <= width:
+        return [slice(0, count)]
+    fitting = max(1, width // column_width)
+    return [
+        slice(start, min(start + fitting, end))
+        for first, end in pairwise([0, *gaps, count])
+        for start in range(first, end, fitting)
+    ]
 
 
 def follows_gap(positions: Sequence[int], index: int) -> bool:
