@@ -56,6 +56,8 @@ def _among(tensor: object, others: Sequence[object]) -> bool:
 
 
 class _FunctionNode(Node):
+    runs_user_code = True
+
     def __init__(
         self, function: type[Function], ctx: FunctionCtx, edges: list[Edge | None]
     ) -> None:
@@ -129,6 +131,9 @@ class _FunctionNode(Node):
                 if not checks.stretches_to(shape, grad._view.shape):
                     raise checks.size_mismatch(f"in {name}, the input has size {shape}", **label)
         return grads[:count]
+
+    def saved_values(self) -> list[object]:
+        return [saved._view for saved in self._saved or () if saved]
 
     def release(self) -> None:
         if self._saved:

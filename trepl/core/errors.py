@@ -1,5 +1,16 @@
 """The errors of tensor operations. Each message reads `op: rule broken: arguments at fault`."""
 
+from typing import Any, Literal, NamedTuple, Self
+
+Need = Literal["size", "device", "dtype", "boolean", "integer", "floating-point"]
+
+
+class Mismatch(NamedTuple):
+    """What these arguments had to agree in, or to be. A traceback works out its hint from it."""
+
+    need: Need
+    arguments: dict[str, Any]
+
 
 class TensorError(RuntimeError):
     """An operation was refused.
@@ -9,6 +20,8 @@ class TensorError(RuntimeError):
     """
 
     __module__ = "trepl"
+    _operation = ""
+    _mismatch: Mismatch | None = None
 
     def __init__(self, reason: str, operation: str | None = None) -> None:
         super().__init__(reason)
@@ -17,7 +30,16 @@ class TensorError(RuntimeError):
             self._blame(operation)
 
     def _blame(self, operation: str) -> None:
+        self._operation = operation
         self.args = (f"{operation}: {self._reason}",)
+
+    def _needing(self, need: Need, arguments: dict[str, Any]) -> Self:
+        self._mismatch = Mismatch(need, arguments)
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The tensors at fault stay in this process."""
+        return type(self), self.args, vars(self) | {"_mismatch": None}
 
 
 class SizeError(TensorError, ValueError):
@@ -52,6 +74,18 @@ class OutOfMemoryError(TensorError, MemoryError):
 
 class DeviceError(TensorError):
     """A device is missing, switched off, or reported a fault."""
+
+    __module__ = "trepl"
+
+
+class NonFiniteError(TensorError, FloatingPointError):
+    """An operation made a NaN or an infinity while `trepl.debug.nan` was on."""
+
+    __module__ = "trepl"
+
+
+class VerificationError(TensorError):
+    """A GPU and the CPU gave different answers while `trepl.debug.verify` was on."""
 
     __module__ = "trepl"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 
 from trepl.core.backend import Backend
 from trepl.core.devices import device
@@ -12,6 +13,7 @@ DeviceLike = device | str | int
 
 CPU = CpuBackend()
 opened_gpus: dict[int, Backend] = {}
+on_opening: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
 _opening = threading.Lock()
 
 
@@ -32,7 +34,10 @@ def backend_for(place: DeviceLike) -> Backend:
 
         with _opening:
             if index not in opened_gpus:
-                opened_gpus[index] = gpu.open_backend(index)
+                backend = gpu.open_backend(index)
+                for tell in on_opening:
+                    tell(backend)
+                opened_gpus[index] = backend
     return opened_gpus[index]
 
 

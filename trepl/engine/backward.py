@@ -3,13 +3,16 @@
 import heapq
 from collections.abc import Iterable, Sequence
 
+from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.aliasing import edge_of
 from trepl.engine.checks import size_mismatch
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import set_grad_enabled
-from trepl.engine.graph import Edge, Leaf, Node, Output, mode
+from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
+from trepl.engine.sites import note_forward_line
 from trepl.engine.tensor import Tensor
+from trepl.engine.watching import Operation, is_outermost
 
 Seed = tuple[Edge, Tensor]
 
@@ -72,6 +75,16 @@ def _hooked(grad: Tensor, node: Node, slot: int) -> Tensor:
     return grad
 
 
+def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+    if not is_outermost():
+        return node.backward(grads, wanted)
+    inputs = [*grads, *node.saved_values()]
+    with Operation(node.operation, inputs, {}, True, node.runs_user_code) as operation:
+        results = node.backward(grads, wanted)
+        operation.result = [grad for grad, want in zip(results, wanted, strict=True) if want]
+    return results
+
+
 def _propagate(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool
 ) -> dict[Edge, Tensor]:
@@ -108,11 +121,16 @@ def _propagate(
         if useful is not None and node not in useful:
             continue
         wanted = [is_wanted(edge) for edge in node.inputs]
-        for target, want, grad in zip(
-            node.inputs, wanted, node.backward(grads, wanted), strict=True
-        ):
-            if target and want and grad is not None:
-                deliver(target, grad)
+        try:
+            results = (
+                _watched_backward(node, grads, wanted) if watchers else node.backward(grads, wanted)
+            )
+            for target, want, grad in zip(node.inputs, wanted, results, strict=True):
+                if target and want and grad is not None:
+                    deliver(target, grad)
+        except Exception as error:
+            note_forward_line(error, node.operation, node.site)
+            raise
         if not retain_graph:
             node.release()
     return found

@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex
 from trepl.core import dtypes
 from trepl.core.backend import Backend
 from trepl.core.dtypes import Kind
-from trepl.core.errors import SizeError, TensorIndexError, TensorTypeError, TensorValueError
+from trepl.core.errors import Need, SizeError, TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.strides import Shape
 from trepl.engine.describe import culprits, size_text
 from trepl.engine.tensor import Tensor
@@ -28,7 +28,11 @@ FLOATS = (Kind.FLOAT,)
 INTEGERS = (Kind.INTEGER,)
 INTEGRAL = (Kind.BOOL, Kind.INTEGER)
 BOOLS = (Kind.BOOL,)
-_KIND_NAMES = {Kind.BOOL: "boolean", Kind.INTEGER: "integer", Kind.FLOAT: "floating-point"}
+_KIND_NAMES: dict[Kind, Need] = {
+    Kind.BOOL: "boolean",
+    Kind.INTEGER: "integer",
+    Kind.FLOAT: "floating-point",
+}
 
 
 def integer(value: Any, name: str) -> int:
@@ -111,7 +115,8 @@ def stretches_to(shape: Shape, target: Shape) -> bool:
 
 def size_mismatch(rule: str = "", /, **arguments: object) -> SizeError:
     rule = f"{rule}: " if rule else ""
-    return SizeError(f"inconsistent tensor size: {rule}{culprits(**arguments)}")
+    error = SizeError(f"inconsistent tensor size: {rule}{culprits(**arguments)}")
+    return error._needing("size", arguments)
 
 
 def common_shape(**tensors: Tensor) -> Shape:
@@ -137,7 +142,8 @@ def require_min_rank(rank: int, /, **tensors: Tensor) -> None:
 
 def wrong_kind(kinds: Sequence[Kind], /, **arguments: object) -> TensorTypeError:
     wanted = " or ".join(_KIND_NAMES[kind] for kind in kinds)
-    return TensorTypeError(f"expected {wanted} values: {culprits(**arguments)}")
+    error = TensorTypeError(f"expected {wanted} values: {culprits(**arguments)}")
+    return error._needing(_KIND_NAMES[kinds[-1]], arguments)
 
 
 def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
@@ -147,7 +153,13 @@ def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
 
 
 def device_mismatch(**arguments: object) -> TensorTypeError:
-    return TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
+    error = TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
+    return error._needing("device", arguments)
+
+
+def dtype_mismatch(**arguments: object) -> TensorTypeError:
+    error = TensorTypeError(f"expected tensors of one dtype: {culprits(**arguments)}")
+    return error._needing("dtype", arguments)
 
 
 def same_device(**tensors: Tensor | None) -> Backend:
@@ -163,7 +175,7 @@ def same_type(**tensors: Tensor | None) -> Backend:
     backend = same_device(**tensors)
     given = {name: tensor for name, tensor in tensors.items() if tensor is not None}
     if len({tensor._view.dtype for tensor in given.values()}) > 1:
-        raise TensorTypeError(f"expected tensors of one dtype: {culprits(**given)}")
+        raise dtype_mismatch(**given)
     return backend
 
 

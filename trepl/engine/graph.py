@@ -14,6 +14,7 @@ from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
 from trepl.engine import primitives
 from trepl.engine.describe import describe
+from trepl.engine.sites import calling_frame
 from trepl.engine.tensor import Tensor, wrap
 
 Edge = tuple["Node", int]
@@ -52,8 +53,12 @@ class Node:
     A node is younger than the nodes of its inputs, so falling `age` is a topological order.
     """
 
+    runs_user_code = False
+
     def __init__(self, operation: str, inputs: Sequence[Edge | None]) -> None:
         self.operation = operation
+        caller = calling_frame(4)  # Past itself, two constructors and what calls them.
+        self.site = (caller.f_code, caller.f_lasti) if caller else None
         self.inputs = inputs
         self.age = next(_sequence)
         self.outputs: list[Output] = []
@@ -72,6 +77,10 @@ class Node:
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""
         return ()
+
+    def saved_values(self) -> list[object]:
+        """What `backward` reads beside the gradients, with views for tensors."""
+        return []
 
     def release(self) -> None:
         """Let go of saved tensors."""
@@ -204,6 +213,10 @@ class Derivative(Node):
             gradient(grad, *map(self._value, needs(gradient))) if want and gradient else None
             for gradient, want in zip(self._gradients, wanted, strict=True)
         ]
+
+    def saved_values(self) -> list[object]:
+        values = (self._values or {}).values()
+        return [value._view if isinstance(value, Saved) else value for value in values]
 
     def release(self) -> None:
         if self._values and any(isinstance(value, Saved | list) for value in self._values.values()):

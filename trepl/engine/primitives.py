@@ -13,8 +13,10 @@ from trepl.core.backend import Backend, Operand, Scalar
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
 from trepl.core.formula import COPY, PRODUCT, SUM, Formula
+from trepl.core.reclaim import making_room
 from trepl.core.strides import Shape
 from trepl.core.view import View
+from trepl.engine.backends import CPU
 from trepl.engine.checks import MAX_DIMS, MAX_INT64, check_shape
 from trepl.engine.describe import size_text
 
@@ -94,7 +96,8 @@ def to_host(source: View) -> NDArray[Any]:
     """The elements as an array, to be read only."""
     if 0 in source.shape:
         return np.empty(source.shape, source.dtype._numpy)
-    return source.storage.backend.download(source)
+    backend = source.storage.backend
+    return backend.download(source) if backend is CPU else making_room(backend.download, source)
 
 
 def from_host(array: NDArray[Any], element: dtype, backend: Backend) -> View:

@@ -1,0 +1,63 @@
+"""The line of the user's that made a node of the graph, for an error in backward to show."""
+
+from __future__ import annotations
+
+import os
+import sys
+from itertools import islice
+from types import CodeType, FrameType
+from typing import Any
+
+# Code and an offset into it. Unlike a frame, it keeps no variable alive.
+Site = tuple[CodeType, int]
+# First and last line, first and last column.
+Position = tuple[int | None, int | None, int | None, int | None]
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# Above these there is only the launcher. Lua's lines have no frame, so its nodes have no site.
+_RUNNERS = ("trepl.lua", "trepl.session")
+
+
+class _LibraryModules(dict[str, bool]):
+    def __missing__(self, name: str) -> bool:
+        self[name] = own = f"{name}.".startswith("trepl.") and not name.startswith(_RUNNERS)
+        return own
+
+
+_in_library = _LibraryModules()
+
+
+def calling_frame(skipped: int = 1) -> FrameType | None:
+    """The nearest caller outside the library. The first `skipped` frames are known to be inside."""
+    frame: Any = sys._getframe(skipped)
+    try:
+        while _in_library[frame.f_globals["__name__"]]:
+            frame = frame.f_back
+    except (AttributeError, KeyError):  # The stack has ended, or the code has no module.
+        pass
+    return frame  # type: ignore[no-any-return]
+
+
+class ForwardNote(str):
+    """The note on an error in backward. A front draws it from its parts, with an underline."""
+
+    heading: str
+    file: str
+    function: str
+    position: Position
+
+
+def note_forward_line(error: BaseException, operation: str, site: Site | None) -> None:
+    if site is None or site[0].co_filename.startswith(_PACKAGE):
+        return
+    import linecache
+
+    code, offset = site
+    position = next(islice(code.co_positions(), offset // 2, None))
+    heading = f"In the gradient of {operation}, whose forward line was:"
+    source = linecache.getline(code.co_filename, position[0] or 0).strip()
+    place = f'  File "{code.co_filename}", line {position[0]}, in {code.co_name}'
+    note = ForwardNote(f"{heading}\n{place}\n    {source}".rstrip())
+    note.heading, note.position = heading, position
+    note.file, note.function = code.co_filename, code.co_name
+    error.add_note(note)
