@@ -79,6 +79,7 @@ _SUBMODULES = (
     "special",
     "testing",
     "utils",
+    "version",
 )
 
 _LAYER_FUNCTIONS = (
@@ -93,15 +94,45 @@ _LAYER_FUNCTIONS = (
     "rms_norm",
 )
 
+_AUTOCAST = (
+    "GradScaler",
+    "autocast",
+    "get_autocast_cpu_dtype",
+    "get_autocast_dtype",
+    "get_autocast_gpu_dtype",
+    "is_autocast_enabled",
+)
+
+_SETTINGS = (
+    "are_deterministic_algorithms_enabled",
+    "get_float32_matmul_precision",
+    "get_num_interop_threads",
+    "is_deterministic_algorithms_warn_only_enabled",
+    "set_float32_matmul_precision",
+    "set_num_interop_threads",
+    "use_deterministic_algorithms",
+)
+
 _HOMES = {
     **dict.fromkeys(_LAYER_FUNCTIONS, "nn.functional"),
-    "autocast": "amp",
-    "GradScaler": "amp",
+    **dict.fromkeys(_AUTOCAST, "amp"),
+    **dict.fromkeys(_SETTINGS, "backends.settings"),
     "compile": "compiler",
     "load": "serialization",
     "save": "serialization",
     "show": "display.pictures",
 }
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext trepl` calls."""
+    _importlib.import_module("trepl.jupyter.extension").load(shell)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    """What `%unload_ext trepl` calls."""
+    _importlib.import_module("trepl.jupyter.extension").unload(shell)
+
 
 if _TYPE_CHECKING:
     from trepl import (
@@ -123,6 +154,7 @@ if _TYPE_CHECKING:
         special,
         testing,
         utils,
+        version,
     )
 else:
 

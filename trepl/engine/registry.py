@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.engine import foreign, outputs
+from trepl.engine import autocast, foreign, outputs
+from trepl.engine.autocast import open_regions
 from trepl.engine.describe import culprits
 from trepl.engine.layouts import check_layout
 from trepl.engine.methods import TensorMethods
@@ -90,6 +91,8 @@ def named(
         if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
             kwargs = _respelt(kwargs)
         try:
+            if open_regions:
+                return autocast.call(name, run, args, kwargs)
             return run(*args, **kwargs)
         except Exception as error:
             with blaming(name):
