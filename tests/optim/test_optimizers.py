@@ -17,7 +17,7 @@ CASES = [
     ("Adam", {"lr": 0.1, "weight_decay": 0.2, "betas": (0.0, 0.5), "amsgrad": True}),
     ("Adam", {"lr": 0.1, "weight_decay": 0.2, "maximize": True, "eps": 0.1}),
     ("AdamW", {"lr": 0.1}),
-    ("AdamW", {"lr": 0.1, "weight_decay": 0.5, "amsgrad": True, "fused": True}),
+    ("AdamW", {"lr": 0.1, "weight_decay": 0.5, "amsgrad": True, "foreach": True}),
     ("RMSprop", {}),
     ("RMSprop", {"momentum": 0.7, "centered": True, "weight_decay": 0.1, "alpha": 0.8}),
     ("Adagrad", {}),

@@ -1,10 +1,11 @@
 """Optimisers, and the schedules of their learning rates."""
 
 from trepl.engine.unsupported import module_getattr
+from trepl.optim import lr_scheduler
 from trepl.optim.adam import Adam, AdamW
 from trepl.optim.adaptive import Adadelta, Adagrad, RMSprop
 from trepl.optim.optimizer import Optimizer
 from trepl.optim.sgd import SGD
 
-__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop"]
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
 __getattr__ = module_getattr(__name__)

@@ -45,6 +45,9 @@ class SGD(Builtin):
             dampening=group["dampening"],
         )
 
+    def _keeps_state(self, group: Group) -> bool:
+        return bool(group["momentum"])
+
     def _update(self, param: View, grad: View, state: State, group: Group) -> None:
         grad = descent_gradient(param, grad, group, group["weight_decay"])
         if momentum := group["momentum"]:

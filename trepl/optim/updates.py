@@ -107,6 +107,9 @@ class Builtin(Optimizer):
     def _update(self, param: View, grad: View, state: State, group: Group) -> None:
         raise NotImplementedError
 
+    def _keeps_state(self, group: Group) -> bool:
+        return True
+
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update each parameter that has a gradient. A `closure` runs first, for the loss."""
         loss = None
@@ -129,7 +132,7 @@ class Builtin(Optimizer):
         for param in group["params"]:
             if param._grad is None:
                 continue
-            view, state = param._view, self.state[param]
+            view, state = param._view, self.state[param] if self._keeps_state(group) else {}
             writes.check_target(param)
             _check_like(view, "grad", param._grad)
             for name, value in state.items():

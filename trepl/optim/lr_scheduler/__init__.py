@@ -1,0 +1,44 @@
+"""Schedules of the learning rate."""
+
+from trepl.engine.unsupported import module_getattr
+from trepl.optim.lr_scheduler.base import LRScheduler
+from trepl.optim.lr_scheduler.combinations import ChainedScheduler, SequentialLR
+from trepl.optim.lr_scheduler.cycles import (
+    CosineAnnealingLR,
+    CosineAnnealingWarmRestarts,
+    CyclicLR,
+    OneCycleLR,
+)
+from trepl.optim.lr_scheduler.decays import (
+    ConstantLR,
+    ExponentialLR,
+    LambdaLR,
+    LinearLR,
+    MultiplicativeLR,
+    MultiStepLR,
+    PolynomialLR,
+    StepLR,
+)
+from trepl.optim.lr_scheduler.plateau import ReduceLROnPlateau
+
+__all__ = [
+    "ChainedScheduler",
+    "ConstantLR",
+    "CosineAnnealingLR",
+    "CosineAnnealingWarmRestarts",
+    "CyclicLR",
+    "ExponentialLR",
+    "LRScheduler",
+    "LambdaLR",
+    "LinearLR",
+    "MultiStepLR",
+    "MultiplicativeLR",
+    "OneCycleLR",
+    "PolynomialLR",
+    "ReduceLROnPlateau",
+    "SequentialLR",
+    "StepLR",
+]
+__getattr__ = module_getattr(__name__)
+
+_LRScheduler = LRScheduler  # The name that schedules written before PyTorch 2 subclass.
