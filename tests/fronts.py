@@ -26,7 +26,7 @@ PATIENCE = 300
 """Seconds to wait for what should come. Only a failing test waits that long."""
 
 _SETTINGS = (
-    *("JUPYTER", "IPYTHON", "XDG_", "NO_COLOR", "TREPL_GPU"),
+    *("JUPYTER", "IPYTHON", "XDG_", "NO_COLOR", "TREPL_GPU", "TREPL_STARTUP"),
     *("PYTHONDONTWRITEBYTECODE", "PYTHONSAFEPATH", "PYTHONUNBUFFERED"),
 )
 
@@ -85,9 +85,15 @@ class Terminal:
     """trepl in a pseudo-terminal, seen through a terminal emulator."""
 
     def __init__(
-        self, home: Path, *arguments: str, python: str = sys.executable, **settings: str
+        self,
+        home: Path,
+        *arguments: str,
+        python: str = sys.executable,
+        size: tuple[int, int] = (500, 240),
+        **settings: str,
     ) -> None:
-        rows, columns = 500, 240
+        rows, columns = size
+        self.home = home
         self.process = pexpect.spawn(
             python,
             ["-m", "trepl", *arguments],
@@ -121,13 +127,32 @@ class Terminal:
     def current_line(self) -> str:
         return self.line(self.screen.cursor.y)
 
+    @property
+    def typed(self) -> str:
+        """The current line up to the cursor, and so without a suggestion."""
+        return self.current_line.ljust(self.screen.cursor.x)[: self.screen.cursor.x]
+
+    @property
+    def hint(self) -> str:
+        return self.line(self.screen.lines - 2)
+
+    @property
+    def status_bar(self) -> str:
+        return self.line(self.screen.lines - 1)
+
+    def clear(self) -> None:
+        """Drop the input and wipe the screen, for the next test that shares the session."""
+        self.press("\x03\x0c")
+        self.wait_until(lambda: self.screen.cursor.y == 0 and self.current_line == ">")
+        self.wait_for_prompt()
+
     def press(self, keys: str) -> None:
         self.process.send(keys)
 
     def type(self, keys: str) -> None:
         """Type on one line, and wait until it shows."""
         self.press(keys)
-        self.wait_until(lambda: self.current_line.endswith(keys.rstrip()))
+        self.wait_until(lambda: self.typed.endswith(keys))
 
     def paste(self, text: str) -> None:
         self.press("\x1b[200~" + text.replace("\n", "\r") + "\x1b[201~")

@@ -1,23 +1,25 @@
 """The `trepl` command. Each front is imported only once it is chosen."""
 
+import importlib.util
 import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
 
 from trepl import __version__
-from trepl.session import programs
+from trepl.session import imports, programs
 from trepl.session.interpreter import Interpreter
+from trepl.session.language import Language
 from trepl.session.namespace import become_main
 from trepl.session.streams import InputError, is_closed_output, read_standard_input
 
 _USAGE = """\
-trepl [-i] [FILE | -c CODE | -m MODULE] [ARG ...]
-       trepl < FILE
+trepl [OPTION ...] [FILE | -c CODE | -m MODULE] [ARG ...]
+       trepl [OPTION ...] < FILE
        trepl check [--update] FILE ...
+       trepl doctor
        trepl install-kernel [--user | --sys-prefix | --prefix FOLDER]"""
 _DESCRIPTION = """\
 A Torch-style REPL. In your code, `import torch` gives trepl's tensor engine.
@@ -27,10 +29,13 @@ runs the statements there as if typed, and writes their transcript."""
 _COMMANDS = """\
 commands (each has its own --help):
   check             replay transcripts and show the differences
+  doctor            report on compilers, the GPU, the cache and the kernel
   install-kernel    register the trepl kernel with Jupyter
 
 environment:
-  TREPL_GPU         auto (the default), cuda, emulator or off"""
+  TREPL_GPU         auto (the default), cuda, emulator or off
+  TREPL_STARTUP     the file that a terminal session runs first; empty for none
+  NO_COLOR          if set, no colour"""
 
 # The statuses that a shell gives to a command that SIGINT or SIGPIPE has ended.
 _INTERRUPTED = 130
@@ -59,6 +64,8 @@ def _dispatch(arguments: list[str]) -> int:
         match arguments:
             case ["check", *rest]:
                 return _check(rest)
+            case ["doctor", *rest]:
+                return _doctor(rest)
             case ["install-kernel", *rest]:
                 return _install_kernel(rest)
     except KeyboardInterrupt:
@@ -66,11 +73,41 @@ def _dispatch(arguments: list[str]) -> int:
 
     count = _count_own_arguments(arguments)
     options = _parser().parse_args(arguments[:count])
-    program = _program(options, arguments[count:])
-    if program is None:
-        return _interact(become_main([""], ""))
-    program.run(then_interact=options.interact)
-    return _interact(program.namespace) if options.interact else 0
+    if options.lua or (options.file or "").endswith(".lua"):
+        return _run_lua(options, arguments[count:])
+    return _run_python(options, arguments[count:])
+
+
+def _run_python(options: Namespace, arguments: list[str]) -> int:
+    if options.pytorch:
+        _require_pytorch()
+        from trepl.display.arrays import show_foreign
+
+        show_foreign(True)
+    else:
+        imports.install()
+    if program := _program(options, arguments):
+        program.run(then_interact=options.interact)
+        if not options.interact:
+            return 0
+    namespace = program.namespace if program else become_main([""], "")
+    return _interact(Interpreter(namespace, "torch" if options.pytorch else "trepl"), options)
+
+
+def _require_pytorch() -> None:
+    if importlib.util.find_spec("torch") is None:
+        raise InputError("--pytorch needs PyTorch, which is not installed (pip install torch)")
+
+
+def _run_lua(options: Namespace, arguments: list[str]) -> int:
+    from trepl.lua.command import run_lua
+
+    if options.module is not None or options.pytorch:
+        raise InputError(f"{'--pytorch' if options.pytorch else '-m'} is for Python, not Lua")
+    result = run_lua(
+        file=options.file, code=options.code, arguments=arguments, then_interact=options.interact
+    )
+    return _interact(result, options) if isinstance(result, Language) else result
 
 
 def _parser() -> ArgumentParser:
@@ -86,6 +123,9 @@ def _parser() -> ArgumentParser:
     parser.add_argument("-c", "-e", dest="code", help="run CODE")
     parser.add_argument("-m", dest="module", help="run MODULE as a script")
     parser.add_argument("-i", dest="interact", action="store_true", help="then open a session")
+    parser.add_argument("--lua", action="store_true", help="speak Torch7, as FILE.lua does")
+    parser.add_argument("--pytorch", action="store_true", help="let `torch` be real PyTorch")
+    parser.add_argument("--vi", action="store_true", help="edit with vi's keys")
     parser.add_argument("-V", "--version", action="version", version=f"trepl {__version__}")
     return parser
 
@@ -112,17 +152,20 @@ def _program(options: Namespace, arguments: list[str]) -> programs.Program | Non
     return None
 
 
-def _interact(namespace: dict[str, Any]) -> int:
+def _interact(language: Language, options: Namespace) -> int:
     if sys.stdin.isatty():
+        from trepl.session.magics.editing import editing
         from trepl.terminal.repl import Repl
 
-        Repl(Interpreter(namespace)).run()
+        _allow_any_character()
+        editing.vi = editing.vi or options.vi
+        Repl(language).run()
         return 0
 
     from trepl.session.scripted import run_scripted
 
     try:
-        return run_scripted(read_standard_input(), Interpreter(namespace))
+        return run_scripted(read_standard_input(), language)
     except KeyboardInterrupt:
         return _INTERRUPTED
 
@@ -137,10 +180,29 @@ def _check(arguments: list[str]) -> int:
     )
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--update", action="store_true", help="rewrite the output that differs")
+    parser.add_argument("--pytorch", action="store_true", help="replay on real PyTorch")
     options = parser.parse_intermixed_args(arguments)
+    if options.pytorch:
+        _require_pytorch()
+    _allow_any_character()
+    return check_files(
+        options.files, update=options.update, options=["--pytorch"] * options.pytorch
+    )
+
+
+def _doctor(arguments: list[str]) -> int:
+    from trepl.terminal.doctor import report
+
+    description = "Report on what trepl needs, with cures. Exit with 1 if something is broken."
+    ArgumentParser("trepl doctor", description=description).parse_args(arguments)
+    _allow_any_character()
+    return report()
+
+
+def _allow_any_character() -> None:
+    """What the output's encoding lacks is escaped, and raises no error."""
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A difference may hold any character.
-    return check_files(options.files, update=options.update)
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _install_kernel(arguments: list[str]) -> int:

@@ -1,7 +1,7 @@
 import pytest
 
 from trepl.core.activity import activity
-from trepl.session import interpreter, stopwatch
+from trepl.session import language, stopwatch
 from trepl.session.interpreter import Interpreter
 
 
@@ -20,7 +20,7 @@ def run(monkeypatch):
 
     monkeypatch.setattr(stopwatch, "perf_counter", lambda: now[0])
     monkeypatch.setattr(stopwatch, "synchronize_all", lambda: spend(2))
-    monkeypatch.setattr(interpreter, "keep_for_post_mortem", lambda error: None)
+    monkeypatch.setattr(language, "keep_for_post_mortem", lambda error: None)
     for name in ("sys.ps1", "sys.ps2", "builtins._"):
         monkeypatch.setattr(name, None, raising=False)
     monkeypatch.setattr(activity, "compile_seconds", 7.0)

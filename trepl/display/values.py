@@ -1,8 +1,114 @@
 """The text of a statement's value."""
 
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterator
+from typing import Any
+
+from trepl.display.arrays import describe_array, is_displayed, printable
+from trepl.engine.number_format import options
+from trepl.engine.printable import Printable, holds_floats
 from trepl.engine.tensor import Tensor
+from trepl.engine.text import Excerpt
+
+# A subclass with a repr of its own, such as the result of `max`, knows best how it should look.
+_PLAIN_REPRS = {kind.__repr__ for kind in (list, tuple, dict, OrderedDict, defaultdict, deque)}
+_PLAIN_TYPES = frozenset({int, float, bool, str, type(None)})
+_INDENT = "  "
+_MOST_ITEMS = 1000
+_EDGE_ITEMS = 10
+_MOST_NUMBERS = 8
 
 
 def format_value(value: object) -> str:
     """Whole lines. As in Torch7, an empty one follows a tensor."""
-    return repr(value) + ("\n\n" if isinstance(value, Tensor) else "\n")
+    if issubclass(type(value), Tensor):
+        return repr(value) + "\n\n"
+    if array := printable(value):
+        return Excerpt(array).text(options.linewidth) + "\n\n"
+    return (format_container(value) or repr(value)) + "\n"
+
+
+def format_container(value: object, width: int | None = None) -> str | None:
+    """A line for each tensor of a list, tuple or dict. None if the value is no such container."""
+    if not _is_container(value) or not _holds_tensor(value, set()):
+        return None
+    return "\n".join(_lines(value, "", "", "", width or options.linewidth, ()))
+
+
+def _is_container(value: object) -> bool:
+    kind = type(value)
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return getattr(kind.__repr__, "__module__", None) == "collections"
+    return kind.__repr__ in _PLAIN_REPRS
+
+
+def _holds_tensor(container: Any, seen: set[int]) -> bool:
+    seen.add(id(container))
+    return any(
+        is_displayed(item)
+        or (_is_container(item) and id(item) not in seen and _holds_tensor(item, seen))
+        for item in (container.values() if isinstance(container, dict) else container)
+        if type(item) not in _PLAIN_TYPES
+    )
+
+
+def _lines(
+    value: Any, margin: str, label: str, end: str, width: int, enclosing: tuple[int, ...]
+) -> Iterator[str]:
+    start = margin + label
+    if is_displayed(value):
+        yield start + _tensor_line(value, width - len(start + end)) + end
+    elif id(value) in enclosing:
+        yield f"{start}...{end}"
+    elif not (_is_container(value) and _holds_tensor(value, set())):
+        yield start + repr(value).replace("\n", "\n" + margin) + end
+    else:
+        opening, closing = _brackets(value)
+        yield start + opening
+        items, inner, inside = _labelled(value), margin + _INDENT, (*enclosing, id(value))
+        left_out = range(_EDGE_ITEMS, len(items) - _EDGE_ITEMS if len(items) > _MOST_ITEMS else 0)
+        for index, (item_label, item) in enumerate(items):
+            if index not in left_out:
+                yield from _lines(item, inner, item_label, ",", width, inside)
+            elif index == left_out.start:
+                yield f"{inner}... {len(left_out)} more"
+        yield margin + closing + end
+
+
+def _brackets(container: object) -> tuple[str, str]:
+    name = "" if type(container) in (list, tuple, dict) else type(container).__name__
+    if isinstance(container, tuple):
+        return f"{name}(", ")"
+    opening, closing = "{}" if isinstance(container, dict) else "[]"
+    return (f"{name}({opening}", f"{closing})") if name else (opening, closing)
+
+
+def _labelled(container: Any) -> list[tuple[str, object]]:
+    if isinstance(container, dict):
+        return [(f"{describe_array(key) or repr(key)}: ", item) for key, item in container.items()]
+    if fields := getattr(container, "_fields", None):
+        return [(f"{name}=", item) for name, item in zip(fields, container, strict=True)]
+    return [("", item) for item in container]
+
+
+def _tensor_line(value: object, room: int) -> str:
+    """Type and size, and the numbers too where they are few. A scalar's is never left out."""
+    array = printable(value)
+    if array is None:
+        return str(describe_array(value))
+    if not 0 < array.numel <= _MOST_NUMBERS:
+        return array.label
+    line = f"{array.description} = {_numbers(array)}{array.label.removeprefix(array.description)}"
+    return line if len(line) <= room or not array.shape else array.label
+
+
+def _numbers(array: Printable) -> str:
+    values = array.read(array.shape, array.strides, 0)
+    digits = array.options.precision + 1
+
+    def text(item: Any) -> str:
+        if isinstance(item, list):
+            return f"[{', '.join(map(text, item))}]"
+        return f"{item:.{digits}g}" if isinstance(item, float) else str(item)
+
+    return text((values.astype(float) if holds_floats(values) else values).tolist())

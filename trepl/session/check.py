@@ -2,30 +2,31 @@
 
 import codecs
 import difflib
-import re
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from trepl.display.colour import green, red, wants_colour
-from trepl.display.timing import is_timing_line
-from trepl.display.tracebacks import GROUP_MARGIN
 from trepl.session import transcript
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import Entry
 
-_FRAMES = re.compile(rf'^({GROUP_MARGIN})  File ".*\n(?:\1  .*\n)*', re.MULTILINE)
+_LUA_SUFFIX = ".luarepl"
 
 
-def check_files(paths: list[Path], *, update: bool) -> int:
-    """Return the exit status: 1 if a file differs, 2 if one could not be checked."""
+def check_files(paths: list[Path], *, update: bool, options: Sequence[str] = ()) -> int:
+    """Return the exit status: 1 if a file differs, 2 if one could not be checked.
+
+    The options are those of the `trepl` command that replays them.
+    """
     status = 0
     for path in paths:
         try:
-            agrees = _check_file(path, update)
+            agrees = check_file(path, update, options)
             status = max(status, int(not agrees))
         except InputError as error:
             print(f"trepl: {error}", file=sys.stderr)
@@ -34,13 +35,13 @@ def check_files(paths: list[Path], *, update: bool) -> int:
     return status
 
 
-def _check_file(path: Path, update: bool) -> bool:
+def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) -> bool:
     data = read_bytes(path)
     text = decode(data, path)
     expected = _entries(text, path)
-    actual, early_end = _replay(expected)
+    actual, early_end = _replay(expected, ["--lua"] if path.suffix == _LUA_SUFFIX else options)
     differences = [
-        (entry, _lasting(replayed.output))
+        (entry, transcript.lasting(replayed.output))
         for entry, replayed in zip(expected, actual, strict=False)
         if not transcript.matches(entry.output, replayed.output)
     ]
@@ -82,11 +83,11 @@ def _entries(text: str, path: Path) -> list[Entry]:
     return entries
 
 
-def _replay(entries: list[Entry]) -> tuple[list[Entry], str | None]:
+def _replay(entries: list[Entry], options: Sequence[str]) -> tuple[list[Entry], str | None]:
     """What a new process makes of the statements, and how it ended if that was too soon."""
     script = "".join(transcript.format_statement(entry.source) for entry in entries)
     session = subprocess.run(
-        [sys.executable, "-m", "trepl"], input=script.encode(), stdout=subprocess.PIPE
+        [sys.executable, "-m", "trepl", *options], input=script.encode(), stdout=subprocess.PIPE
     )
     replayed = transcript.parse(session.stdout.decode(errors="backslashreplace"))[: len(entries)]
     if session.returncode < 0:
@@ -94,13 +95,6 @@ def _replay(entries: list[Entry]) -> tuple[list[Entry], str | None]:
     if len(replayed) < len(entries):
         return replayed, f"ended here with status {session.returncode}, before the last statement"
     return replayed, None
-
-
-def _lasting(output: list[str]) -> list[str]:
-    """Output without what changes from run to run: timings, and the frames of tracebacks."""
-    text = "".join(line.rstrip() + "\n" for line in output if not is_timing_line(line))
-    text = _FRAMES.sub(transcript.WILDCARD, text)
-    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _print_difference(path: Path, entry: Entry, output: list[str]) -> None:

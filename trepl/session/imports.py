@@ -29,6 +29,12 @@ def install() -> None:
     multiprocessing.spawn.get_preparation_data = _preparation_data
 
 
+def uninstall() -> None:
+    builtins.__import__ = _python_import
+    importlib.import_module = _python_import_module
+    multiprocessing.spawn.get_preparation_data = _python_preparation_data
+
+
 def _import(
     name: str,
     globals: Mapping[str, object] | None = None,

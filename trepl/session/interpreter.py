@@ -1,4 +1,4 @@
-"""Running one statement, for the terminal and for scripted sessions."""
+"""Python, as the terminal and scripted sessions run it."""
 
 import __future__
 
@@ -7,111 +7,100 @@ import builtins
 import linecache
 import re
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import ChainMap, deque
 from functools import partial
 from types import CodeType
 from typing import Any
 
-from trepl.display.timing import PAGE_WIDTH, Timing
 from trepl.display.values import format_value
-from trepl.session.magics import UsageError
-from trepl.session.magics.syntax import parse_call
+from trepl.session import statements
+from trepl.session.held import keep_result
+from trepl.session.language import Hint, Language, Statement
 from trepl.session.namespace import StartingNames
-from trepl.session.stopwatch import Stopwatch
 from trepl.session.transcript import CONTINUATION, PROMPT
 
 _SEMICOLON = re.compile(rb"[\s\\]*;")
+_MAY_DEFINE = re.compile(r"\b(def|class|lambda)\b")
+_SOURCES_KEPT = 1000
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What a front has to show. A comment has nothing, not even a timing."""
+class Interpreter(Language):
+    name = "python"
+    script_suffix = ".py"
+    statements_of = staticmethod(statements.statements_of)
+    is_unfinished = staticmethod(statements.is_unfinished)
+    indentation_after = staticmethod(statements.indentation_after)
 
-    text: str = ""
-    error: BaseException | None = None
-    timing: Timing | None = None
-
-
-class Interpreter:
-    """It is also the `Front` that magics see."""
-
-    width = PAGE_WIDTH
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self.namespace = namespace
-        self.starting_names = StartingNames(namespace)
+    def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
+        super().__init__(namespace)
+        self.starting_names = StartingNames(namespace, library)
+        self.greeting = self.starting_names.greeting
         self._count = 0
         self._future_flags = 0
+        self._passing_sources: deque[str] = deque()
         sys.ps1, sys.ps2 = PROMPT, CONTINUATION  # Libraries tell an interactive session by these.
 
-    def run(self, source: str) -> Outcome:
-        """Run and time a statement. Of its exceptions, only SystemExit passes to the caller."""
-        stopwatch = Stopwatch()
-        try:
-            self._count += 1
-            statement = self._statement(source)
-            if statement is None:
-                return Outcome()
-            with stopwatch:
-                value = statement()
-            return Outcome(_present(value), timing=stopwatch.timing)
-        except SystemExit:
-            raise
-        except UsageError as error:  # A slip in a magic must not cost the error being debugged.
-            return Outcome(error=error, timing=stopwatch.timing)
-        except BaseException as error:
-            keep_for_post_mortem(error)
-            return Outcome(error=error, timing=stopwatch.timing)
-
-    @property
-    def last_error(self) -> BaseException | None:
-        return getattr(sys, "last_value", None)
-
-    def prepare(self, source: str) -> Callable[[], object]:
-        return self._statement(source) or (lambda: None)
-
-    def show(self, text: str, html: str | None = None) -> None:
-        print(text.removesuffix("\n"))
-
-    def post_mortem(self, error: BaseException) -> None:
-        import pdb
-
-        pdb.post_mortem(error.__traceback__)
-
-    def transcript(self) -> str:
-        return ""
-
-    def _statement(self, source: str) -> Callable[[], object] | None:
+    def _statement(self, source: str) -> Statement | None:
         self.starting_names.bind_for(source)
-        if call := parse_call(source):
-            from trepl.session.magics.table import find_magic
+        return super()._statement(source)
 
-            return partial(find_magic(call.name).run, self, call.line, call.cell)
-        match self._compile(source, f"<input {self._count}>"):
-            case [code]:
-                return partial(eval, code, self.namespace)
-            case [code, shown]:
-                return lambda: eval(code, self.namespace) or eval(shown, self.namespace)
-        return None
-
-    def _compile(self, source: str, filename: str) -> list[CodeType]:
-        """Code to evaluate in turn. The last gives the value to show, or None."""
-        remember_source(filename, source)
-        flags = self._future_flags
+    def compile(self, source: str) -> Statement | None:
+        filename, flags = self._register(source), self._future_flags
         tree = compile(source, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
         assert isinstance(tree, ast.Module)
         if not tree.body:
-            return []
+            return None
+        last = tree.body[-1]
+        if not isinstance(last, ast.Expr) or _ends_in_semicolon(source, last):
+            return self._runner(compile(tree, filename, "exec", flags, dont_inherit=True))
+        tree.body.pop()
+        value = self._runner(compile(ast.Expression(last.value), filename, "eval", flags, True))
+        if not tree.body:
+            return value
+        before = self._runner(compile(tree, filename, "exec", flags, dont_inherit=True))
+        return lambda: before() or value()
 
-        last, shown = tree.body[-1], []
-        if isinstance(last, ast.Expr) and not _ends_in_semicolon(source, last):
-            tree.body.pop()
-            shown = [compile(ast.Expression(last.value), filename, "eval", flags, True)]
-        code = compile(tree, filename, "exec", flags, dont_inherit=True)
+    def _runner(self, code: CodeType) -> Statement:
         for feature in __future__.all_feature_names:
             self._future_flags |= code.co_flags & getattr(__future__, feature).compiler_flag
-        return [code, *shown] if tree.body else shown
+        return partial(eval, code, self.namespace)
+
+    def _register(self, source: str) -> str:
+        """Name a statement for tracebacks. Only definitions are remembered for ever."""
+        self._count += 1
+        filename = f"<input {self._count}>"
+        remember_source(filename, source)
+        if not _MAY_DEFINE.search(source):
+            self._passing_sources.append(filename)
+        if len(self._passing_sources) > _SOURCES_KEPT:
+            linecache.cache.pop(self._passing_sources.popleft(), None)
+        return filename
+
+    def present(self, value: object) -> str:
+        if value is None:
+            return ""
+        if sys.displayhook is not sys.__displayhook__:  # The user chose a printer, such as rich's.
+            sys.displayhook(value)
+            return ""
+        keep_result(value)
+        return format_value(value)
+
+    def format_error(self, error: BaseException, *, colour: bool = False) -> str:
+        from trepl.display.tracebacks import format_traceback
+
+        return format_traceback(error, colour=colour)
+
+    def complete(self, before_cursor: str) -> tuple[str, list[str]]:
+        from trepl.session.assistance.completion import complete
+
+        self.starting_names.bind_all()
+        return complete(before_cursor, ChainMap(self.namespace, vars(builtins)))
+
+    def hint(self, before_cursor: str) -> Hint | None:
+        from trepl.session.assistance.signatures import hint
+
+        self.starting_names.bind_for(before_cursor)
+        return hint(before_cursor, ChainMap(self.namespace, vars(builtins)))
 
 
 def remember_source(filename: str, source: str) -> None:
@@ -120,24 +109,7 @@ def remember_source(filename: str, source: str) -> None:
     linecache.cache[filename] = (len(source), None, lines, filename)
 
 
-def keep_for_post_mortem(error: BaseException) -> None:
-    """Leave an error where `pdb.pm()` looks."""
-    vars(sys).update(
-        last_exc=error, last_type=type(error), last_value=error, last_traceback=error.__traceback__
-    )
-
-
 def _ends_in_semicolon(source: str, statement: ast.stmt) -> bool:
     assert statement.end_lineno is not None
     rest = source.split("\n", statement.end_lineno - 1)[-1].encode()  # Columns count bytes.
     return _SEMICOLON.match(rest[statement.end_col_offset :]) is not None
-
-
-def _present(value: object) -> str:
-    if value is None:
-        return ""
-    if sys.displayhook is not sys.__displayhook__:  # The user chose a printer, such as rich's.
-        sys.displayhook(value)
-        return ""
-    vars(builtins)["_"] = value
-    return format_value(value)

@@ -8,12 +8,12 @@ from types import ModuleType
 from typing import Any
 
 from trepl import __version__
-from trepl.session import imports
 
 GREETING = f"trepl {__version__}. torch, nn and F are defined."
+_PYTORCH_GREETING = f"trepl {__version__}. torch, nn and F are PyTorch's."
 
-_STARTING_MODULES = {"torch": "trepl", "nn": "trepl.nn", "F": "trepl.nn.functional"}
-_MAY_SEE_THEM = re.compile(r"\b(nn|F|dir|vars|globals|locals|eval|exec|breakpoint|pdb)\b")
+_STARTING_MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
+_MAY_SEE_THEM = re.compile(r"\b(torch|nn|F|dir|vars|globals|locals|eval|exec|breakpoint|pdb|run)\b")
 
 
 def become_main(argv: list[str], import_folder: str) -> dict[str, Any]:
@@ -23,33 +23,39 @@ def become_main(argv: list[str], import_folder: str) -> dict[str, Any]:
     # multiprocessing's children send back objects of `__main__` under the second name.
     sys.modules["__main__"] = sys.modules["__mp_main__"] = main
     sys.argv[:] = argv
-    imports.install()
     if not sys.flags.safe_path:
         sys.path[0] = import_folder
     return vars(main)
 
 
 class StartingNames:
-    """`torch`, `nn` and `F`.
+    """`torch`, `nn` and `F`, from trepl or from real PyTorch.
 
-    The last two are slow to import, so they are bound just before the first statement that
-    could notice them. Unlike a proxy, what the statement then finds is the real module.
+    They are slow to import, so each is bound just before the first statement that could notice
+    it. Unlike a proxy, what the statement then finds is the real module.
     """
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
         self._namespace = namespace
-        self._all_bound = False
-        self._bind("torch")
+        self._library = library
+        self._unbound = dict(_STARTING_MODULES)
+        self.greeting = GREETING if library == "trepl" else _PYTORCH_GREETING
+        if library in sys.modules:
+            self._bind("torch")
 
     def bind_for(self, source: str) -> None:
-        if _MAY_SEE_THEM.search(source):
+        words = set(_MAY_SEE_THEM.findall(source)) if self._unbound else set()
+        if words - {"torch"}:
             self.bind_all()
+        elif words:
+            self._bind("torch")
 
     def bind_all(self) -> None:
-        if not self._all_bound:
-            self._bind(*_STARTING_MODULES)
-            self._all_bound = True
+        for name in _STARTING_MODULES:
+            self._bind(name)
 
-    def _bind(self, *names: str) -> None:
-        for name in names:
-            self._namespace.setdefault(name, importlib.import_module(_STARTING_MODULES[name]))
+    def _bind(self, name: str) -> None:
+        if name in self._unbound:
+            module = importlib.import_module(self._library + self._unbound[name])
+            self._namespace.setdefault(name, module)
+            del self._unbound[name]

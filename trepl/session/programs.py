@@ -11,8 +11,8 @@ from types import TracebackType
 from typing import Any
 
 from trepl.display.colour import wants_colour
-from trepl.display.tracebacks import format_traceback
-from trepl.session.interpreter import keep_for_post_mortem, remember_source
+from trepl.session.held import keep_for_post_mortem
+from trepl.session.interpreter import remember_source
 from trepl.session.namespace import become_main
 from trepl.session.streams import is_closed_output, read_bytes
 
@@ -73,4 +73,6 @@ def _run_module(name: str | None) -> None:
 def _print_traceback(
     _type: type[BaseException], error: BaseException, _traceback: TracebackType | None
 ) -> None:
+    from trepl.display.tracebacks import format_traceback
+
     sys.stderr.write(format_traceback(error, colour=wants_colour(sys.stderr)))

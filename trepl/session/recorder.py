@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Self
@@ -12,6 +13,7 @@ from typing import Self
 from trepl.session.transcript import format_output
 
 _STDOUT = 1
+_C_LIBRARY = None if sys.platform == "win32" else ctypes.CDLL(None)
 
 
 class Recorder:
@@ -20,6 +22,9 @@ class Recorder:
     The file descriptor leads into a pipe, which a thread copies out line by line. To write text
     of its own in the right place, the recorder sends a mark down the pipe and waits for it.
     """
+
+    def __init__(self, on_output: Callable[[str], object]) -> None:
+        self._on_output = on_output
 
     def __enter__(self) -> Self:
         assert isinstance(sys.stdout, io.TextIOWrapper)
@@ -49,8 +54,8 @@ class Recorder:
         with suppress(BrokenPipeError):  # The thread has stopped, and has left the reason.
             if not self._python_stdout.closed:
                 self._python_stdout.flush()
-            if sys.platform != "win32":
-                ctypes.CDLL(None).fflush(None)
+            if _C_LIBRARY:
+                _C_LIBRARY.fflush(None)
             os.write(self._pipe, self._mark.encode())
         if error := self._arrivals.get():
             self._arrivals.put(error)
@@ -60,7 +65,9 @@ class Recorder:
         try:
             with open(reading, encoding="utf-8", errors="backslashreplace") as printed:
                 for line in printed:
-                    self._write(format_output(line.removesuffix(self._mark)))
+                    text = line.removesuffix(self._mark)
+                    self._on_output(text)
+                    self._write(format_output(text))
                     if line.endswith(self._mark):
                         self._arrivals.put(None)
         except OSError as error:

@@ -1,31 +1,32 @@
 """`trepl < FILE`: run statements as if typed, and write the transcript."""
 
-from trepl.display.tracebacks import format_traceback
-from trepl.session.interpreter import Interpreter
+from trepl.session.language import Language
 from trepl.session.recorder import Recorder
-from trepl.session.statements import statements_of
 from trepl.session.transcript import format_output, format_statement
 
 
-def run_scripted(text: str, interpreter: Interpreter) -> int:
+def run_scripted(text: str, language: Language) -> int:
     """Go on after an error, but not after Ctrl-C or `exit()`. Return the exit status."""
     failed = False
-    with Recorder() as recorder:
-        for source in statements_of(text):
-            recorder.write(format_statement(source))
+    with Recorder(language.log.capture) as recorder:
+        for source in language.statements_of(text):
             try:
-                outcome = interpreter.run(source)
+                failed |= _run_statement(source, language, recorder)
             except SystemExit as request:
                 if request.code:
                     raise
                 break
-            report = outcome.text
-            if outcome.error is not None:
-                failed = True
-                report += format_traceback(outcome.error)
-            if outcome.timing is not None:
-                report += outcome.timing.line()
-            recorder.write(format_output(report))
-            if isinstance(outcome.error, KeyboardInterrupt):
-                raise KeyboardInterrupt
     return int(failed)
+
+
+def _run_statement(source: str, language: Language, recorder: Recorder) -> bool:
+    """Return whether it failed. Its error must not outlive the call: it holds every frame."""
+    recorder.write(format_statement(source))
+    report, error, timing = language.run(source)
+    if error is not None:
+        report += language.format_error(error)
+    recorder.write(format_output(report + (timing.line() if timing else "")))
+    language.log.add(source, report)
+    if isinstance(error, KeyboardInterrupt):
+        raise KeyboardInterrupt
+    return error is not None

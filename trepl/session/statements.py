@@ -8,11 +8,15 @@ import warnings
 from collections.abc import Iterator
 
 from trepl.session import transcript
-from trepl.session.magics.syntax import end_of_cell, is_unfinished_cell, parse_call, starts_cell
+from trepl.session.magics.syntax import end_of_magic
+
+INDENT = 4
 
 _LAYOUT = {tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
 _OPENS_BLOCK = {"@", "async", "class", "def", "for", "if", "try", "while", "with"}
 _COULD_START = re.compile(r"(?!(elif|else|except|finally)\b)[^\s#)\]}]")
+_LINE_OPENS_BLOCK = re.compile(r"[^#]*[:([{]\s*(#.*)?")
+_LINE_ENDS_BLOCK = re.compile(r"\s*(return|raise|pass|break|continue)\b")
 _COMPILE_ERRORS = (SyntaxError, ValueError, OverflowError, MemoryError, RecursionError)
 
 
@@ -23,8 +27,6 @@ def statements_of(text: str) -> list[str]:
 
 def is_unfinished(source: str) -> bool:
     """Whether someone who typed this and pressed Enter has more to type."""
-    if call := parse_call(source):
-        return is_unfinished(call.line) if call.cell is None else is_unfinished_cell(source)
     try:
         with warnings.catch_warnings(action="ignore"):
             if codeop.compile_command(source, symbol="exec") is None:
@@ -39,6 +41,13 @@ def is_unfinished(source: str) -> bool:
     return is_block and last.end_lineno != last.lineno
 
 
+def indentation_after(line: str) -> str:
+    margin = line[: len(line) - len(line.lstrip())]
+    if _LINE_OPENS_BLOCK.fullmatch(line):
+        return margin + " " * INDENT
+    return margin[:-INDENT] if _LINE_ENDS_BLOCK.match(line) else margin
+
+
 def _split(lines: list[str]) -> Iterator[str]:
     start = 0
     while start < len(lines):
@@ -46,7 +55,7 @@ def _split(lines: list[str]) -> Iterator[str]:
         if lines[start].lstrip().startswith("#"):
             yield lines[start]
         elif lines[start].strip():
-            end = (end_of_cell if starts_cell(lines[start]) else _end_of_statement)(lines, start)
+            end = end_of_magic(lines, start) or _end_of_statement(lines, start)
             yield "\n".join(lines[start:end])
         start = end
 

@@ -13,6 +13,8 @@ WILDCARD = "..."
 
 _PYTHON_PROMPTS = (">>> ", "... ")
 _FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> )")
+_PYTHON_FRAMES = re.compile(r'^((?: +\| )?)  File ".*\n(?:\1  .*\n)*', re.MULTILINE)
+_LUA_FRAMES = re.compile(r"(?<=^stack traceback:\n)(?:\t.*\n)+", re.MULTILINE)
 
 
 @dataclass
@@ -75,6 +77,13 @@ def significant(output: list[str]) -> list[str]:
     """The lines that a comparison looks at, with their escapes undone."""
     lines = (line.removeprefix("\\").rstrip() for line in output if not is_timing_line(line))
     return [line for line in lines if line]
+
+
+def lasting(output: list[str]) -> list[str]:
+    """Output without what changes from run to run: timings, and the frames of tracebacks."""
+    text = "".join(line.rstrip() + "\n" for line in output if not is_timing_line(line))
+    text = _LUA_FRAMES.sub(WILDCARD + "\n", _PYTHON_FRAMES.sub(WILDCARD, text))
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def matches(expected: list[str], actual: list[str]) -> bool:

@@ -1,44 +1,45 @@
-"""Completion of names and attributes, from the live objects. It calls nothing that was typed."""
+"""What Tab offers: magics and paths from here, and the rest from the language."""
 
-import ast
-import builtins
-import keyword
 import re
-from collections import ChainMap
 from collections.abc import Iterator
-from typing import Any
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from trepl.display.lookup import UNKNOWN, look_up
-from trepl.session.namespace import StartingNames
+from trepl.session.language import Language
+from trepl.session.magics.syntax import starts_cell
 
-# A name, or an attribute of a chain such as `layers[0].weight`. After a call there is no match.
-_BEFORE_CURSOR = re.compile(r"(?<![\w.])(?:(?P<owner>\w+(?:\.\w+|\[[^][]*\])*)\.)?(?P<start>\w*)$")
+_MAGIC_NAME = re.compile(r"\s*(?:%help +|\?+)?(%%?\w*)")
+_SWITCH = re.compile(r"\s*(%\w+) +(\w*)")
+_PATH_ARGUMENT = re.compile(
+    r"\s*(?:!|%run |%save )(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
+)
 
 
-class NameCompleter(Completer):
-    def __init__(self, namespace: dict[str, Any], starting_names: StartingNames) -> None:
-        self._namespace = namespace
-        self._starting_names = starting_names
+class Completions(Completer):
+    def __init__(self, language: Language) -> None:
+        self._language = language
 
     def get_completions(self, document: Document, _event: CompleteEvent) -> Iterator[Completion]:
-        typed = _BEFORE_CURSOR.search(document.current_line_before_cursor)
-        if not typed or not typed[0]:
-            return
-        start = typed["start"]
-        for name in sorted(self._candidates(typed["owner"]), key=lambda name: (name.lower(), name)):
-            if name.startswith(start) and (start or not name.startswith("_")):
-                yield Completion(name, -len(start))
+        typed, candidates = self._candidates(document.text_before_cursor)
+        for text in sorted(candidates, key=lambda text: (not text.endswith("="), text.lower())):
+            label = text[text.rstrip("/").rfind("/") + 1 :]
+            yield Completion(text, -len(typed), display=label)
 
-    def _candidates(self, owner: str | None) -> set[str]:
-        self._starting_names.bind_all()
-        names = ChainMap(self._namespace, vars(builtins))
-        if owner is None:
-            return {*names, *keyword.kwlist}
-        try:
-            value = look_up(ast.parse(owner, mode="eval").body, names)
-            return set() if value is UNKNOWN else set(dir(value))
-        except Exception:  # Half-typed text, or a __dir__ that fails: there is nothing to offer.
-            return set()
+    def _candidates(self, text: str) -> tuple[str, list[str]]:
+        from trepl.session.assistance.paths import paths_starting_with
+        from trepl.session.magics.table import MAGICS
+
+        if name := _MAGIC_NAME.fullmatch(text):
+            starts = (name[1], "%" + name[1])
+            return name[1], [magic for magic in MAGICS if magic.startswith(starts)]
+        switch = _SWITCH.fullmatch(text)
+        if switch and switch[1] in MAGICS and MAGICS[switch[1]].arguments == "on|off":
+            return switch[2], [word for word in ("on", "off") if word.startswith(switch[2])]
+        if argument := _PATH_ARGUMENT.fullmatch(text):
+            start = argument[1].lstrip("\"'")
+            paths = paths_starting_with(start)
+            if start != argument[1]:
+                return start, paths
+            return start, [f'"{path}"' if " " in path else path for path in paths]
+        return ("", []) if starts_cell(text) else self._language.complete(text)

@@ -10,8 +10,8 @@ from prompt_toolkit.history import FileHistory
 class SavedHistory(FileHistory):
     """A history file that the session can do without."""
 
-    def __init__(self) -> None:
-        self._path = user_state_path("trepl", appauthor=False) / "history"
+    def __init__(self, name: str) -> None:
+        self._path = user_state_path("trepl", appauthor=False) / name
         self._saving = True
         super().__init__(self._path)
 

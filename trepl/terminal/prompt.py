@@ -3,50 +3,43 @@
 import sys
 
 from prompt_toolkit import PromptSession, print_formatted_text
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.document import Document
+from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.formatted_text import FormattedText
-from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.output import create_output
-from prompt_toolkit.styles import Style
-from pygments.lexers.python import PythonLexer
+from prompt_toolkit.shortcuts import CompleteStyle
 
-from trepl.session.interpreter import Interpreter
+from trepl.session.language import Language
+from trepl.session.magics.editing import editing
 from trepl.session.transcript import CONTINUATION, PROMPT
-from trepl.terminal.completion import NameCompleter
+from trepl.terminal.completion import Completions
+from trepl.terminal.highlighting import STYLE, Highlighter
 from trepl.terminal.history import SavedHistory
-from trepl.terminal.keys import bindings
-
-_STYLE = Style.from_dict(
-    {
-        "prompt": "ansiblue bold",
-        "prompt-continuation": "ansiblue bold",
-        "pygments.comment": "ansibrightblack",
-        "pygments.keyword": "ansimagenta",
-        "pygments.literal.number": "ansicyan",
-        "pygments.literal.string": "ansigreen",
-        "pygments.name.builtin": "ansiblue",
-        "pygments.name.class": "bold",
-        "pygments.name.decorator": "ansiyellow",
-        "pygments.name.function": "bold",
-        "pygments.operator.word": "ansimagenta",
-    }
-)
+from trepl.terminal.keys import Editor
+from trepl.terminal.toolbar import Toolbar
 
 
 class Prompt:
-    def __init__(self, interpreter: Interpreter) -> None:
-        self._lexer = PygmentsLexer(PythonLexer)
+    def __init__(self, language: Language) -> None:
+        self._lexer = Highlighter(language.name)
+        self._toolbar = Toolbar(language)
         self._session: PromptSession[list[str]] = PromptSession(
             PROMPT,
             multiline=True,
             prompt_continuation=lambda _width, _line, wrapped: "" if wrapped else CONTINUATION,
             lexer=self._lexer,
-            style=_STYLE,
+            style=STYLE,
             include_default_pygments_style=False,
-            key_bindings=bindings,
-            completer=NameCompleter(interpreter.namespace, interpreter.starting_names),
+            key_bindings=Editor(language).bindings,
+            completer=Completions(language),
             complete_while_typing=False,
-            history=SavedHistory(),
+            complete_style=CompleteStyle.MULTI_COLUMN,
+            bottom_toolbar=self._toolbar,
+            auto_suggest=AutoSuggestFromHistory(),
+            history=SavedHistory(
+                "history" if language.name == "python" else f"history.{language.name}"
+            ),
             enable_history_search=True,
             enable_suspend=True,
             # Under `trepl | tee log`, editing moves to standard error.
@@ -60,7 +53,8 @@ class Prompt:
     def read(self) -> list[str]:
         """The statements of one input. Ctrl-C and Ctrl-D raise as they do in `input`."""
         self._session.app.erase_when_done = False
-        statements = self._session.prompt()
+        self._toolbar.refresh()
+        statements = self._session.prompt(vi_mode=editing.vi, editing_mode=EditingMode.EMACS)
         history = self._session.history
         for source in statements:
             if history.get_strings()[-1:] != [source]:
@@ -75,7 +69,7 @@ class Prompt:
             line = [("class:prompt", CONTINUATION if index else PROMPT), *highlighted(index)]
             print_formatted_text(
                 FormattedText(line),
-                style=_STYLE,
+                style=STYLE,
                 include_default_pygments_style=False,
                 output=self._session.output,
             )

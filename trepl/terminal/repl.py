@@ -1,25 +1,33 @@
 """The read, run and print loop."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from platformdirs import user_config_path
 
 from trepl.display.colour import dim, wants_colour
-from trepl.display.tracebacks import format_traceback
-from trepl.session.interpreter import Interpreter, Outcome
-from trepl.session.namespace import GREETING
+from trepl.display.timing import PAGE_WIDTH
+from trepl.engine.number_format import options
+from trepl.session.language import Language, Outcome
+from trepl.session.streams import InputError, decode, read_bytes
+from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
-
-_BANNER = f"{GREETING} Tab completes, Ctrl-D leaves."
 
 
 class Repl:
-    def __init__(self, interpreter: Interpreter) -> None:
-        self._interpreter = interpreter
-        self._prompt = Prompt(interpreter)
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._prompt = Prompt(language)
         self._screen = sys.stdout  # The user may point sys.stdout elsewhere.
         self._colour = wants_colour(self._screen)
+        self._line_width = PAGE_WIDTH
 
     def run(self) -> None:
-        self._write(self._quietly(_BANNER) + "\n")
+        self._write(self._quietly(f"{self._language.greeting} %help helps, Ctrl-D leaves.") + "\n")
+        with suppress(KeyboardInterrupt):
+            self._run_startup_file()
         while True:
             try:
                 self._run_input()
@@ -28,31 +36,87 @@ class Repl:
             except EOFError:
                 return
 
+    def _run_startup_file(self) -> None:
+        """Only its errors and what it prints are shown."""
+        suffix = self._language.script_suffix
+        chosen = os.environ.get("TREPL_STARTUP")
+        usual = user_config_path("trepl", appauthor=False) / f"startup{suffix}"
+        path = os.path.expanduser(chosen or usual)
+        wanted = os.path.exists(path) if chosen is None else bool(chosen)
+        if not wanted or path.endswith(".lua") != (suffix == ".lua"):
+            return
+        try:
+            text = decode(read_bytes(path), path)
+        except InputError as error:
+            print(f"trepl: {error}", file=sys.stderr)
+            return
+        for source in self._language.statements_of(text):
+            outcome, report = self._run_statement(source)
+            if outcome.error is not None:
+                self._write(f"trepl: the start-up file {path} stopped at an error:\n{report}")
+                return
+
     def _run_input(self) -> None:
         statements = self._prompt.read()
         for source in statements:
             if len(statements) > 1:
                 self._prompt.echo(source)
-            if source.strip() in {"exit", "quit"} - self._interpreter.namespace.keys():
+            if source.strip() in {"exit", "quit"} - self._language.namespace.keys():
                 raise EOFError
-            outcome = self._interpreter.run(source)
-            self._show(outcome)
-            if isinstance(outcome.error, KeyboardInterrupt):
-                break
+            self._show(*self._run_statement(source))  # No variable: an error holds every frame.
 
-    def _show(self, outcome: Outcome) -> None:
+    def _run_statement(self, source: str) -> tuple[Outcome, str]:
+        """The outcome, and the text of its value or error."""
+        self._fit_width()
+        with self._logging_output():
+            outcome = self._language.run(source)
+        report = outcome.text
+        if outcome.error is not None:
+            report += self._language.format_error(outcome.error, colour=self._colour)
+        if source.lstrip().startswith("!"):  # The command had the terminal to itself.
+            self._language.log.capture(WILDCARD)
+        interrupted = isinstance(outcome.error, KeyboardInterrupt)
+        self._language.log.add(source, report, interrupted=interrupted)
+        return outcome, report
+
+    def _fit_width(self) -> None:
+        """Tensors narrow with the terminal, until the user chooses a `linewidth`."""
+        # Some terminals wrap as soon as the last column is filled.
+        self._language.width = max(self._prompt.width - 1, 1)
+        width = min(self._prompt.width, PAGE_WIDTH)
+        if width != self._line_width == options.linewidth:
+            options.linewidth = self._line_width = width
+            if self._language.name == "python":  # So that the saved session replays as it ran.
+                self._language.log.add(f"torch.set_printoptions(linewidth={width})")
+
+    @contextmanager
+    def _logging_output(self) -> Iterator[None]:
+        """The stream stays the real one, with its terminal and its buffer."""
+        write = self._screen.write
+
+        def write_and_log(text: str) -> int:
+            count = write(text)
+            self._language.log.capture(text)
+            return count
+
+        vars(self._screen)["write"] = write_and_log
+        try:
+            yield
+        finally:
+            vars(self._screen).pop("write", None)
+
+    def _show(self, outcome: Outcome, report: str) -> None:
         if outcome.timing is None:
             return
         self._start_line()
         try:
-            self._write(outcome.text)
-            if outcome.error is not None:
-                self._write(format_traceback(outcome.error, colour=self._colour))
+            self._write(report)
         except KeyboardInterrupt:
             self._write("\nKeyboardInterrupt\n")
             raise
-        # Some terminals wrap as soon as the last column is filled.
         self._write(self._quietly(outcome.timing.line(self._prompt.width - 1)) + "\n")
+        if isinstance(outcome.error, KeyboardInterrupt):
+            raise KeyboardInterrupt  # The rest of a paste is dropped.
 
     def _start_line(self) -> None:
         """Go to a new line only if the statement left one unfinished, as zsh does.
@@ -67,6 +131,5 @@ class Repl:
         return dim(text) if self._colour else text
 
     def _write(self, text: str) -> None:
-        encoding = self._screen.encoding
-        self._screen.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        self._screen.write(text)
         self._screen.flush()

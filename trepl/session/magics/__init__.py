@@ -40,3 +40,9 @@ class Front(Protocol):
 
     def transcript(self) -> str:
         """The statements that have finished, with their output."""
+
+
+def switched_on(magic: str, line: str) -> bool:
+    if line not in ("on", "off"):
+        raise UsageError(f"{magic}: takes on or off: got {line!r}")
+    return line == "on"

@@ -5,12 +5,15 @@ next cell or the end of the input. In a transcript, the input is the statement's
 """
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 CELL_END = "%%"
 
 _CALL = re.compile(r"\s*(%%?\w*)[ \t]*(.*)\n?((?s:.*))")
-_CELL_START = re.compile(r"\s*%%\w")
+_COMMAND = re.compile(r"\s*!(.*)", re.DOTALL)
+_QUESTION = re.compile(r"\s*(\?{0,2})([\w*][\w.*]*(?:\[[^][()]*\][\w.]*)*|%%?\w+|)(\?{0,2})\s*")
+_CELL_START = re.compile(r"\s*%%\w+(?!\S)")
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.*|/\*(?s:.*?)\*/')
 
 
@@ -21,6 +24,11 @@ class Call(NamedTuple):
 
 
 def parse_call(source: str) -> Call | None:
+    """The magic that a statement calls. `!command`, `name?` and `name??` are magics too."""
+    if command := _COMMAND.fullmatch(source):
+        return Call("!", command[1], None)
+    if "?" in source and (question := _QUESTION.fullmatch(source)):
+        return Call(max(question[1], question[3]), question[2], None)
     call = _CALL.fullmatch(source)
     if not call:
         return None
@@ -34,8 +42,19 @@ def starts_cell(source: str) -> bool:
     return _CELL_START.match(source) is not None
 
 
-def end_of_cell(lines: list[str], start: int) -> int:
-    """The index of the line after the cell that begins at `start`."""
+def is_open_cell(source: str) -> bool:
+    """Whether this is a cell without a closing `%%`."""
+    return starts_cell(source) and source.rstrip().rpartition("\n")[2].strip() != CELL_END
+
+
+def end_of_magic(lines: list[str], start: int) -> int | None:
+    """The index of the line after the magic at `start`.
+
+    None leaves it to the language: the line is code, or a `%name` whose statement may go on.
+    """
+    if not starts_cell(lines[start]):
+        call = parse_call(lines[start])
+        return start + 1 if call and not call.name.startswith("%") else None
     end = start + 1
     for index in range(end, len(lines)):
         if lines[index].strip() == CELL_END:
@@ -55,7 +74,17 @@ def cell_body(cell: str) -> str:
     return body + "\n" if body else ""
 
 
-def is_unfinished_cell(source: str) -> bool:
+def is_unfinished(source: str, is_unfinished_code: Callable[[str], bool]) -> bool:
+    """Whether someone who typed this, magics and all, and pressed Enter has more to type."""
+    call = parse_call(source)
+    if call is None:
+        return is_unfinished_code(source)
+    if call.cell is None:
+        return call.name.startswith("%") and is_unfinished_code(call.line)
+    return _is_unfinished_cell(source)
+
+
+def _is_unfinished_cell(source: str) -> bool:
     """At the keyboard an empty line ends a cell too, once it has a body and no brace is open."""
     _, _, body = source.lstrip().partition("\n")
     last = body.rpartition("\n")[2].strip()

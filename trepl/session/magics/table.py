@@ -1,6 +1,7 @@
 """Every magic, by name."""
 
-import pkgutil
+from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 from trepl.session.magics import Front, UsageError
@@ -19,10 +20,16 @@ class Magic(NamedTuple):
 
     @property
     def usage(self) -> str:
-        return f"{self.name} {self.arguments}".rstrip()
+        gap = " " * self.name.startswith("%")
+        return f"{self.name}{gap}{self.arguments}".rstrip()
+
+    def load(self) -> Callable[..., object]:
+        module, function = self.home.split(":")
+        found: Callable[..., object] = getattr(import_module(module, __package__), function)
+        return found
 
     def run(self, front: Front, line: str, cell: str | None = None) -> object:
-        function = pkgutil.resolve_name(f"{__package__}" * self.home.startswith(".") + self.home)
+        function = self.load()
         if cell is None:
             return function(front, line.strip())
         return function(front, line.strip(), cell_body(cell))
@@ -44,6 +51,10 @@ MAGICS = {
         Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
         Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
         Magic("%help", "[MAGIC]", "show this list, or more on one magic", ".help:help"),
+        Magic("%vi", "on|off", "edit with vi's keys", ".editing:vi", False),
+        Magic("?", "NAME", "describe an object; NAME? is the same", ".help:describe", False),
+        Magic("??", "NAME", "show its source too", ".help:show_source", False),
+        Magic("!", "COMMAND", "run a shell command", ".files:shell", False),
     )
 }
 

@@ -1,0 +1,8 @@
+"""Amounts as people read them."""
+
+
+def bytes_text(nbytes: int) -> str:
+    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if nbytes >> power:
+            return f"{nbytes / 2**power:.1f} {unit}"
+    return f"{nbytes} bytes"

@@ -1,0 +1,120 @@
+"""What the terminal and scripted sessions ask of a language, and what all languages share."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from trepl.display.timing import PAGE_WIDTH, Timing
+from trepl.session.held import keep_for_post_mortem
+from trepl.session.log import Log
+from trepl.session.magics import UsageError
+from trepl.session.magics.syntax import parse_call
+from trepl.session.stopwatch import Stopwatch
+
+Statement = Callable[[], object]
+
+
+class Outcome(NamedTuple):
+    """What a front has to show. A comment has nothing, not even a timing."""
+
+    text: str = ""
+    error: BaseException | None = None
+    timing: Timing | None = None
+
+
+class Hint(NamedTuple):
+    """The signature of the call that is being typed."""
+
+    name: str
+    parameters: list[str]
+    current: int | None
+
+
+class Language(ABC):
+    """Runs statements and magics. It is also the `Front` that magics see."""
+
+    name: str
+    """The name of its Pygments lexer."""
+    script_suffix: str
+    transcript_suffix = ".trepl"
+    greeting: str
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.width = PAGE_WIDTH
+        self.log = Log()
+
+    @abstractmethod
+    def compile(self, source: str) -> Statement | None:
+        """Code that is no magic, ready to run and give its value. None if it is only a comment."""
+
+    @abstractmethod
+    def present(self, value: object) -> str:
+        """The value of a statement or of a magic, as whole lines."""
+
+    @abstractmethod
+    def format_error(self, error: BaseException, *, colour: bool = False) -> str:
+        """The whole report, in whole lines."""
+
+    @abstractmethod
+    def statements_of(self, text: str) -> list[str]:
+        """The statements of a file or a paste, which may have prompts."""
+
+    @abstractmethod
+    def is_unfinished(self, source: str) -> bool:
+        """Whether someone who typed this code and pressed Enter has more to type."""
+
+    @abstractmethod
+    def indentation_after(self, line: str) -> str:
+        """The margin of the next line."""
+
+    @abstractmethod
+    def complete(self, before_cursor: str) -> tuple[str, list[str]]:
+        """The end of the text that is to be replaced, and what could replace it."""
+
+    def hint(self, before_cursor: str) -> Hint | None:
+        return None
+
+    def run(self, source: str) -> Outcome:
+        """Run and time a statement. Of its exceptions, only SystemExit passes to the caller."""
+        stopwatch = Stopwatch()
+        try:
+            statement = self._statement(source)
+            if statement is None:
+                return Outcome()
+            with stopwatch:
+                value = statement()
+            return Outcome(self.present(value), timing=stopwatch.timing)
+        except SystemExit:
+            raise
+        except BaseException as error:
+            if not isinstance(error, UsageError):  # A slip must not cost the error being debugged.
+                keep_for_post_mortem(error)
+            return Outcome(error=error, timing=stopwatch.timing)
+
+    def _statement(self, source: str) -> Statement | None:
+        if call := parse_call(source):
+            from trepl.session.magics.table import find_magic
+
+            return partial(find_magic(call.name).run, self, call.line, call.cell)
+        return self.compile(source)
+
+    @property
+    def last_error(self) -> BaseException | None:
+        return getattr(sys, "last_value", None)
+
+    def prepare(self, source: str) -> Statement:
+        return self._statement(source) or (lambda: None)
+
+    def show(self, text: str, html: str | None = None) -> None:
+        print(text.removesuffix("\n"))
+
+    def post_mortem(self, error: BaseException) -> None:
+        import pdb
+
+        pdb.post_mortem(error.__traceback__)
+
+    def transcript(self) -> str:
+        return self.log.text()

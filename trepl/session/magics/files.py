@@ -1,0 +1,88 @@
+"""`%run`, `%save` and `!command`."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from trepl.session.magics import Front, UsageError
+
+
+def run(front: Front, line: str) -> None:
+    """Run a Python script as `__main__`, among the session's variables.
+
+    `sys.argv`, `__file__` and the import path are the script's while it runs. Arguments are split
+    as by a shell.
+    """
+    name, *arguments = _words("%run", line)
+    path = os.path.abspath(os.path.expanduser(name))
+    if not os.path.exists(path) and os.path.exists(path + ".py"):
+        path += ".py"
+    try:
+        source = Path(path).read_bytes()
+    except OSError as error:
+        raise UsageError(f"%run: cannot read {name}: {error.strerror}") from None
+    code = compile(source, path, "exec", dont_inherit=True)
+
+    folder = os.path.dirname(os.path.realpath(path))
+    argv, outer_file = sys.argv[:], front.namespace.get("__file__")
+    sys.argv[:] = [name, *arguments]
+    sys.path.insert(0, folder)
+    front.namespace["__file__"] = path
+    try:
+        exec(code, front.namespace)
+    except SystemExit as request:  # It ends the script, not the session.
+        if request.code:
+            raise UsageError(f"%run: {name} exited with {request.code!r}") from None
+    finally:
+        sys.argv[:] = argv
+        if folder in sys.path:
+            sys.path.remove(folder)
+        front.namespace.pop("__file__", None)
+        if outer_file:
+            front.namespace["__file__"] = outer_file
+
+
+def save(front: Front, line: str) -> None:
+    """Write the statements so far, with their output, as a transcript for `trepl check`.
+
+    A name without a suffix gets `.trepl`. An existing file is replaced only with -f.
+    """
+    words = _words("%save", line)
+    names = [word for word in words if word != "-f"]
+    if len(names) != 1:
+        raise UsageError(f"%save: takes one file, in quotes if it has spaces: got {line!r}")
+    path = Path(os.path.expanduser(names[0]))
+    if not path.suffix and not path.is_dir():
+        path = path.with_suffix(getattr(front, "transcript_suffix", ".trepl"))
+    text = front.transcript()
+    if not text:
+        raise UsageError("%save: no statement has run yet")
+    try:
+        with path.open("w" if "-f" in words else "x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise UsageError(f"%save: {path} exists; %save -f replaces it") from None
+    except OSError as error:
+        raise UsageError(f"%save: cannot write {path}: {error.strerror}") from None
+    front.show(f"Saved the session in {path}")
+
+
+def shell(front: Front, line: str) -> None:
+    """Run a command in the system's shell, as typed. A status other than 0 is shown."""
+    sys.stdout.flush()
+    if status := subprocess.run(line, shell=True).returncode:
+        front.show(f"[exit status {status}]")
+
+
+def _words(magic: str, line: str) -> list[str]:
+    if os.path.isfile(line):  # Its spaces need no quotes.
+        return [line]
+    try:
+        words = shlex.split(line, posix=os.name == "posix")
+    except ValueError as error:
+        raise UsageError(f"{magic}: {str(error).lower()}: {line}") from None
+    if not words:
+        raise UsageError(f"{magic}: needs a file")
+    return words
