@@ -12,7 +12,7 @@ from trepl.engine.grad_mode import set_grad_enabled
 from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
 from trepl.engine.sites import note_forward_line
 from trepl.engine.tensor import Tensor
-from trepl.engine.watching import Operation, is_outermost
+from trepl.engine.watching import Kind, Operation, is_outermost
 
 Seed = tuple[Edge, Tensor]
 
@@ -79,7 +79,7 @@ def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> G
     if not is_outermost():
         return node.backward(grads, wanted)
     inputs = [*grads, *node.saved_values()]
-    with Operation(node.operation, inputs, {}, True, node.runs_user_code) as operation:
+    with Operation(node.operation, inputs, {}, Kind.GRADIENT, node.runs_user_code) as operation:
         results = node.backward(grads, wanted)
         operation.result = [grad for grad, want in zip(results, wanted, strict=True) if want]
     return results

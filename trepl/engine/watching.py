@@ -9,6 +9,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import Enum, auto
 from typing import Any, cast
 
 from trepl.core.activity import watchers
@@ -35,8 +36,15 @@ class _Running(threading.local):
 running = _Running()
 
 
+class Kind(Enum):
+    CALL = auto()
+    GRADIENT = auto()
+    KERNEL = auto()
+    """The user's own CUDA, which may write to any of its arguments without a primitive."""
+
+
 class Operation:
-    """A `with` block round a public call, or round a step of backward if `is_gradient`.
+    """A `with` block round a public call, a step of backward or a launch.
 
     One that `runs_user_code` leaves the operations within it to be watched one by one.
     """
@@ -46,11 +54,11 @@ class Operation:
         name: str,
         args: Sequence[Any],
         kwargs: dict[str, Any],
-        is_gradient: bool = False,
+        kind: Kind = Kind.CALL,
         runs_user_code: bool = False,
     ) -> None:
         self.name, self.args, self.kwargs = name, args, kwargs
-        self.is_gradient, self.runs_user_code = is_gradient, runs_user_code
+        self.kind, self.runs_user_code = kind, runs_user_code
         self.result: Any = None
         self.notes: dict[Watcher, Any] = {}  # A key for each watcher that saw it start.
 
