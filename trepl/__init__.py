@@ -20,7 +20,17 @@ from trepl.core.dtypes import (
     promote_types,
     uint8,
 )
-from trepl.core.errors import OutOfMemoryError, SizeError, TensorIndexError, TensorTypeError
+from trepl.core.errors import (
+    DeviceError,
+    NonFiniteError,
+    OutOfMemoryError,
+    SizeError,
+    TensorError,
+    TensorIndexError,
+    TensorTypeError,
+    TensorValueError,
+    VerificationError,
+)
 from trepl.engine import unsupported as _unsupported
 from trepl.engine.functions import *
 from trepl.engine.generators import (
@@ -71,6 +81,7 @@ _SUBMODULES = (
     "distributed",
     "distributions",
     "linalg",
+    "multiprocessing",
     "nn",
     "optim",
     "random",
@@ -146,6 +157,7 @@ if _TYPE_CHECKING:
         distributed,
         distributions,
         linalg,
+        multiprocessing,
         nn,
         optim,
         random,

@@ -11,6 +11,7 @@ from trepl.core.devices import device
 from trepl.core.dtypes import dtype
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.formula import Formula
+from trepl.core.reclaim import making_room
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import Storage, View
 from trepl.cpu import compiled, portable, sorting
@@ -29,7 +30,7 @@ class CpuBackend:
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         try:
-            array = np.empty(shape, dtype._numpy)
+            array = making_room(np.empty, shape, dtype._numpy)
         except MemoryError:
             wanted = prod(shape) * dtype.itemsize
             raise OutOfMemoryError(f"out of memory on cpu: asked for {wanted:,} bytes") from None

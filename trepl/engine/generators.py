@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import defaultdict
 from typing import SupportsInt
 
@@ -95,6 +96,15 @@ class Generator:
 default_generator = Generator().manual_seed(_fresh_seed())
 
 
+class _ThreadDefault(threading.local):
+    """A DataLoader's worker has a CPU generator of its own, as its process would in PyTorch."""
+
+    generator = default_generator
+
+
+thread_default = _ThreadDefault()
+
+
 class _GpuDefaults:
     """Generators are made when a GPU first draws, so that seeding never opens a device."""
 
@@ -111,7 +121,7 @@ _gpu_defaults = _GpuDefaults()
 
 def default_for(backend: Backend) -> Generator:
     if backend is CPU:
-        return default_generator
+        return thread_default.generator
     index, generators = backend.device.index, _gpu_defaults.generators
     if index not in generators:
         generators[index] = Generator(backend.device).manual_seed(_gpu_defaults.seeds[index])
@@ -139,8 +149,9 @@ def manual_seed_all(seed: int) -> None:
 
 def manual_seed(seed: int) -> Generator:
     """Seed the default generator of every device, and return the CPU's."""
-    manual_seed_all(seed)
-    return default_generator.manual_seed(seed)
+    if thread_default.generator is default_generator:
+        manual_seed_all(seed)
+    return thread_default.generator.manual_seed(seed)
 
 
 def seed() -> int:
@@ -150,14 +161,14 @@ def seed() -> int:
 
 def initial_seed() -> int:
     """The last seed of the CPU's default generator."""
-    return default_generator.initial_seed()
+    return thread_default.generator.initial_seed()
 
 
 def get_rng_state() -> Tensor:
     """The state of the CPU's default generator."""
-    return default_generator.get_state()
+    return thread_default.generator.get_state()
 
 
 def set_rng_state(new_state: Tensor) -> None:
     """Put the CPU's default generator back to what `get_rng_state` gave."""
-    default_generator.set_state(new_state)
+    thread_default.generator.set_state(new_state)

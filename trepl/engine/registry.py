@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
+from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError, blaming
 from trepl.engine import autocast, foreign, outputs
 from trepl.engine.autocast import open_regions
@@ -12,6 +13,7 @@ from trepl.engine.describe import culprits
 from trepl.engine.layouts import check_layout
 from trepl.engine.methods import TensorMethods
 from trepl.engine.tensor import Tensor
+from trepl.engine.watching import watched
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -86,11 +88,16 @@ def named(
     run = run or definition
     extra_names = [parameter.name for parameter in extras]
 
+    def autocasting(*args: Any, **kwargs: Any) -> Any:
+        return autocast.call(name, run, args, kwargs)
+
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
         if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
             kwargs = _respelt(kwargs)
         try:
+            if watchers:
+                return watched(name, autocasting, args, kwargs)
             if open_regions:
                 return autocast.call(name, run, args, kwargs)
             return run(*args, **kwargs)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, blaming
 from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.ops import arithmetic, comparison, logic
@@ -15,6 +16,7 @@ from trepl.engine.ops.products import matmul
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import FUNCTIONS, Function, publish
 from trepl.engine.tensor import Tensor
+from trepl.engine.watching import watched
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
 
@@ -29,6 +31,8 @@ def _operator(
             with blaming(name):
                 other = adopt(other)
         try:
+            if watchers:
+                return watched(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]
             return compute(other, input) if reflected else compute(input, other)
         except TensorError as error:
             error._blame(name)

@@ -47,7 +47,8 @@ def on_device_of(input: Tensor, index: Tensor) -> Tensor:
 def checked(index: Tensor, input: Tensor, dim: int | None, negatives: bool = False) -> Tensor:
     """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
     if index.dtype not in (dtypes.int64, dtypes.int32):
-        raise TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
+        error = TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
+        raise error._needing("integer", {"index": index})
     size = input._view.numel if dim is None or not input.ndim else input._view.shape[dim]
     distinct = primitives.without_repeats(index._view)
     if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, 0, size - 1):

@@ -59,7 +59,8 @@ def _item(item: Any) -> _Item:
         return int(item.item())
     if item.dtype not in (*_MASKS, dtypes.int32, dtypes.int64):
         rule = "tensors used as indices must be long, int, byte or bool tensors"
-        raise TensorIndexError(f"{rule}: {culprits(index=item)}")
+        error = TensorIndexError(f"{rule}: {culprits(index=item)}")
+        raise error._needing("integer", {"index": item})
     return item
 
 
