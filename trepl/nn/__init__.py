@@ -1,12 +1,10 @@
 """Neural network layers."""
 
 from trepl.engine.unsupported import module_getattr
-from trepl.nn import functional, init
-from trepl.nn.activations import ReLU
-from trepl.nn.containers import Sequential
-from trepl.nn.linear import Identity, Linear
-from trepl.nn.module import Module
-from trepl.nn.parameter import Parameter
+from trepl.nn import functional, init, modules
+from trepl.nn.modules import *  # noqa: F403
+from trepl.nn.parameter import Buffer, Parameter
 
-__all__ = ["Identity", "Linear", "Module", "Parameter", "ReLU", "Sequential", "functional", "init"]
+__all__ = ["Buffer", "Parameter", "functional", "init"]
+__all__ += modules.__all__
 __getattr__ = module_getattr(__name__)
