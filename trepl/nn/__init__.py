@@ -1,10 +1,20 @@
 """Neural network layers."""
 
 from trepl.engine.unsupported import module_getattr
-from trepl.nn import functional, init, modules
+from trepl.nn import functional, init, modules, parallel, utils
 from trepl.nn.modules import *  # noqa: F403
+from trepl.nn.parallel import DataParallel, SyncBatchNorm
 from trepl.nn.parameter import Buffer, Parameter
 
-__all__ = ["Buffer", "Parameter", "functional", "init"]
+__all__ = [
+    "Buffer",
+    "DataParallel",
+    "Parameter",
+    "SyncBatchNorm",
+    "functional",
+    "init",
+    "parallel",
+    "utils",
+]
 __all__ += modules.__all__
 __getattr__ = module_getattr(__name__)

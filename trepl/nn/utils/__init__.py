@@ -1,0 +1,24 @@
+"""Tools around modules: clipping gradients, packing sequences and normalising weights."""
+
+from trepl.engine.unsupported import module_getattr
+from trepl.nn.utils import rnn
+from trepl.nn.utils.clip_grad import (
+    clip_grad_norm,
+    clip_grad_norm_,
+    clip_grad_value_,
+    clip_grads_with_norm_,
+    get_total_norm,
+)
+from trepl.nn.utils.convert_parameters import parameters_to_vector, vector_to_parameters
+
+__all__ = [
+    "clip_grad_norm",
+    "clip_grad_norm_",
+    "clip_grad_value_",
+    "clip_grads_with_norm_",
+    "get_total_norm",
+    "parameters_to_vector",
+    "rnn",
+    "vector_to_parameters",
+]
+__getattr__ = module_getattr(__name__)
