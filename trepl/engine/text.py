@@ -51,6 +51,14 @@ class Excerpt:
         )
         self.slices, self.rows, self.columns = map(self._shown, (prod(leading), rows, columns))
 
+    @property
+    def count(self) -> int:
+        return len(self.slices) * len(self.rows) * len(self.columns)
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.count < self.source.numel
+
     @cached_property
     def values(self) -> Array:
         """By slice, row and column. Only these leave the device."""
@@ -65,7 +73,7 @@ class Excerpt:
     def text(self, width: int | None = None, summary: Summary | None = None) -> str:
         """`width` is the screen's. `summary` saves the pass that would find it."""
         width = width or sys.maxsize
-        lines = []
+        lines: list[str] = []
         if self.source.numel:
             lines += self._value_lines(min(width, self.source.options.linewidth))
             if self.cut:

@@ -1,0 +1,48 @@
+"""`%load_ext trepl`: the display, timings, tracebacks and magics, in an ordinary Python kernel."""
+
+from typing import Any
+
+from trepl.display.arrays import show_foreign
+from trepl.jupyter.cells import Cells
+from trepl.jupyter.formatting import format_tensors
+from trepl.jupyter.magics import register_magics
+from trepl.jupyter.patches import Patches
+from trepl.jupyter.results import yield_when_short
+from trepl.session import imports
+from trepl.session.magics.table import MAGICS
+
+_patches = Patches()
+
+
+def load(shell: Any) -> None:
+    show_foreign(True)
+    _patches.callback(show_foreign, False)
+    if getattr(getattr(shell, "kernel", None), "implementation", None) == "trepl":
+        return  # It has the rest already.
+    _time_cells(shell)
+    format_tensors(shell, _patches)
+    yield_when_short(shell, _patches)
+    # Only trepl's own kernel records the output that a transcript needs.
+    magics = [magic for magic in MAGICS.values() if magic.in_kernel and magic.name != "%save"]
+    register_magics(shell, _patches, magics)
+    _patches.callback(imports.uninstall)
+
+
+def unload(shell: Any) -> None:
+    _patches.close()
+
+
+def _time_cells(shell: Any) -> None:
+    cells = Cells(shell, _patches)
+
+    def begin(request: object) -> None:
+        if cells.current is None:  # Magics run cells within the cell.
+            cells.begin(request)
+
+    def end(result: Any) -> None:
+        if cells.current and (result is None or result.info is cells.current.request):
+            cells.end()
+
+    for event, listener in {"pre_run_cell": begin, "post_run_cell": end}.items():
+        shell.events.register(event, listener)
+        _patches.callback(shell.events.unregister, event, listener)

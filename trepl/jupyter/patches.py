@@ -1,0 +1,16 @@
+"""Changing a shell that is already running, in a way that can be taken back."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+
+class Patches(ExitStack):
+    """Closing it undoes the changes."""
+
+    def wrap(self, owner: object, name: str, wrapper: Callable[..., Any]) -> None:
+        """Put `wrapper` in a method's place. It gets the method as its first argument."""
+        original = getattr(owner, name)
+        setattr(owner, name, partial(wrapper, original))
+        self.callback(setattr, owner, name, original)
