@@ -143,7 +143,7 @@ def require_min_rank(rank: int, /, **tensors: Tensor) -> None:
 def wrong_kind(kinds: Sequence[Kind], /, **arguments: object) -> TensorTypeError:
     wanted = " or ".join(_KIND_NAMES[kind] for kind in kinds)
     error = TensorTypeError(f"expected {wanted} values: {culprits(**arguments)}")
-    return error._needing(_KIND_NAMES[kinds[-1]], arguments)
+    return error._needing(_KIND_NAMES[kinds[0]], arguments)
 
 
 def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
