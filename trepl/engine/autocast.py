@@ -1,7 +1,7 @@
 """Which operations `autocast` runs in 16 bits and which in 32, and the casting itself.
 
-The lists are PyTorch's, which differ between the CPU and a GPU. Every public operation comes through
-`call` while a region is open. Casting is off inside an operation, so its parts never count.
+The lists are PyTorch's, which differ between the CPU and a GPU. Each operation comes through `call`
+while a region is open. Casting is off inside an operation, so its parts never count.
 """
 
 import threading

@@ -1,0 +1,9 @@
+"""PyTorch's switches for the libraries under it. Scripts can set them; none changes a result."""
+
+from trepl.backends import cuda, cudnn, mkl, mkldnn, mps
+from trepl.engine.unsupported import module_getattr
+
+__all__ = ["cuda", "cudnn", "fp32_precision", "mkl", "mkldnn", "mps"]
+__getattr__ = module_getattr(__name__)
+
+fp32_precision = "none"

@@ -1,0 +1,116 @@
+"""The Gaussian distribution."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Sequence
+
+from trepl.core.errors import blaming
+from trepl.distributions.distribution import Distribution
+from trepl.engine import checks
+from trepl.engine.describe import size_text
+from trepl.engine.foreign import adopt
+from trepl.engine.functions import broadcast_tensors, get_default_dtype, normal, tensor
+from trepl.engine.size import Size
+from trepl.engine.tensor import Tensor
+
+_LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+_NEWTON_STEPS = 7  # Enough for float64 at every probability.
+
+
+class Normal(Distribution):
+    """With mean `loc` and standard deviation `scale`, which broadcast."""
+
+    has_rsample = True
+
+    def __init__(
+        self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None = None
+    ) -> None:
+        given = [adopt(loc), adopt(scale)]
+        like = next((each for each in given if isinstance(each, Tensor)), None)
+        floats = like is not None and like.is_floating_point()
+        dtype = like.dtype if like is not None and floats else get_default_dtype()
+        device = None if like is None else like.device
+        with blaming("Normal"):
+            centre, width = (
+                each if isinstance(each, Tensor) else tensor(each, dtype=dtype, device=device)
+                for each in given
+            )
+            super().__init__(checks.common_shape(loc=centre, scale=width), (), validate_args)
+        if self._validate_args:
+            self._require(~centre.isnan(), "loc has a NaN", loc=loc)
+            self._require(width > 0, "scale must be positive", scale=scale)
+        self.loc: Tensor
+        self.scale: Tensor
+        self.loc, self.scale = broadcast_tensors(centre, width)
+
+    @property
+    def mean(self) -> Tensor:
+        return self.loc
+
+    @property
+    def mode(self) -> Tensor:
+        return self.loc
+
+    @property
+    def stddev(self) -> Tensor:
+        return self.scale
+
+    @property
+    def variance(self) -> Tensor:
+        return self.scale.square()
+
+    def expand(self, batch_shape: Sequence[int]) -> Normal:
+        """The same distributions, repeated to fill a larger batch."""
+        wider = copy.copy(self)
+        wider._batch_shape = Size(batch_shape)
+        wider.loc, wider.scale = self.loc.expand(batch_shape), self.scale.expand(batch_shape)
+        return wider
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        shape = self._extended_shape(sample_shape)
+        return normal(self.loc.expand(shape), self.scale.expand(shape))
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        noise = self.loc.new_empty(self._extended_shape(sample_shape)).normal_()
+        return self.loc + noise * self.scale
+
+    def _standardised(self, value: Tensor) -> Tensor:
+        value = self._sample_given(value)
+        if self._validate_args:
+            self._require(~value.isnan(), "value has a NaN", value=value)
+        return (value - self.loc) / self.scale
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return -0.5 * self._standardised(value).square() - self.scale.log() - _LOG_ROOT_TWO_PI
+
+    def cdf(self, value: Tensor) -> Tensor:
+        """The probability of a draw below `value`."""
+        return 0.5 * (self._standardised(value) / -math.sqrt(2)).erfc()
+
+    def icdf(self, value: Tensor) -> Tensor:
+        """The quantile: the inverse of `cdf`."""
+        return self.loc + self.scale * _standard_quantile(self._sample_given(value))
+
+    def entropy(self) -> Tensor:
+        return self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI)
+
+    def __repr__(self) -> str:
+        if self.batch_shape:
+            return f"Normal(loc and scale of size {size_text(self.batch_shape)})"
+        return f"Normal(loc: {self.loc}, scale: {self.scale})"
+
+
+def _standard_quantile(probability: Tensor) -> Tensor:
+    """Newton's method on the logarithm of the lower tail, which is concave, from below the root."""
+    wide = probability.double()
+    tail = wide.where(wide < 0.5, 1 - wide)
+    inside = tail > 0
+    goal = tail.where(inside, 0.5).log()
+    x = -(-2 * goal.detach()).sqrt()
+    for _ in range(_NEWTON_STEPS):
+        log_cdf = (0.5 * (x / -math.sqrt(2)).erfc()).log()
+        x = x - (log_cdf - goal) * (log_cdf + 0.5 * x * x + _LOG_ROOT_TWO_PI).exp()
+    x = x.where(inside, tail.detach().log())  # Minus infinity at the ends, and NaN beyond.
+    return x.where(wide < 0.5, -x).to(probability.dtype)

@@ -1,0 +1,7 @@
+"""Loading data, saving memory in backward, and exchanging tensors."""
+
+from trepl.engine.unsupported import module_getattr
+from trepl.utils import checkpoint, data, dlpack
+
+__all__ = ["checkpoint", "data", "dlpack"]
+__getattr__ = module_getattr(__name__)

@@ -1,0 +1,43 @@
+"""Walking and rebuilding the lists, tuples and dicts in which tensors travel."""
+
+import copy
+import operator
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from typing import Any
+
+
+def parts(value: Any) -> list[Any] | None:
+    """What a container holds; None for anything else."""
+    if isinstance(value, Mapping):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else None
+
+
+def rebuilt(container: Any, items: list[Any]) -> Any:
+    """A container like this one, with other values."""
+    if isinstance(container, MutableMapping):
+        twin = copy.copy(container)
+        twin.update(dict(zip(container, items, strict=True)))
+        return twin
+    if isinstance(container, Mapping):
+        return dict(zip(container, items, strict=True))
+    if hasattr(container, "_make"):
+        return container._make(items)
+    return tuple(items) if isinstance(container, tuple) else items
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    items = parts(value)
+    if items is None:
+        yield value
+    for item in items or ():
+        yield from leaves(item)
+
+
+def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
+    """`value` with `change` applied to each leaf. Containers in which nothing changes are kept."""
+    items = parts(value)
+    if items is None:
+        return change(value)
+    changed = [with_leaves(item, change) for item in items]
+    return value if all(map(operator.is_, changed, items)) else rebuilt(value, changed)
