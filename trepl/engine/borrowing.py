@@ -76,6 +76,6 @@ def card_backend(index: int) -> Backend:
     backend = backend_for(index)
     if is_emulated(backend):
         raise DeviceError(
-            f"the emulator cannot use a real GPU's memory; move it to the CPU: it is on cuda:{index}"
+            f"the emulator cannot reach a real GPU; move the data to the CPU: it is on cuda:{index}"
         )
     return backend

@@ -11,14 +11,20 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.view import Storage, View
 from trepl.engine import checks, primitives
 from trepl.engine.aliasing import check_writable_in_graph, node_of
+from trepl.engine.backends import DeviceLike, backend_for
 from trepl.engine.checks import Sizes
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import enable_grad
 from trepl.engine.graph import Leaf, mode
+from trepl.engine.ops.conversion import gpu_named
 from trepl.engine.ops.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.ops.windows import as_strided
 from trepl.engine.registry import method, publish_in_place
 from trepl.engine.tensor import Tensor, wrap
+
+
+def bytes_of(storage: Storage) -> View:
+    return View(storage, dtypes.uint8, (storage.nbytes,), (1,))
 
 
 class UntypedStorage:
@@ -27,15 +33,23 @@ class UntypedStorage:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
-    def _bytes(self) -> View:
-        return View(self._storage, dtypes.uint8, (self._storage.nbytes,), (1,))
-
     @property
     def device(self) -> Any:
         return self._storage.backend.device
 
+    def to(self, *, device: DeviceLike, non_blocking: bool = False) -> UntypedStorage:
+        """The storage on a device: a copy, unless it is there already."""
+        moved = primitives.moved(bytes_of(self._storage), backend_for(device)).storage
+        return self if moved is self._storage else UntypedStorage(moved)
+
+    def cpu(self) -> UntypedStorage:
+        return self.to(device="cpu")
+
+    def cuda(self, device: DeviceLike | None = None, non_blocking: bool = False) -> UntypedStorage:
+        return self.to(device=gpu_named(device))
+
     def data_ptr(self) -> int:
-        return wrap(self._bytes()).data_ptr()
+        return wrap(bytes_of(self._storage)).data_ptr()
 
     def nbytes(self) -> int:
         return self._storage.nbytes
@@ -58,9 +72,9 @@ def _grow_to_hold(view: View) -> None:
     needed = (view.offset + extent) * view.dtype.itemsize
     if extent and needed > storage.nbytes:
         if storage.borrowed:
-            raise TensorError(f"memory shared with NumPy cannot grow: size is {list(view.shape)}")
+            raise TensorError(f"another library's memory cannot grow: size is {list(view.shape)}")
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
-        primitives.copy(larger.narrow(0, 0, storage.nbytes), UntypedStorage(storage)._bytes())
+        primitives.copy(larger.narrow(0, 0, storage.nbytes), bytes_of(storage))
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
 
 

@@ -1,0 +1,47 @@
+"""The one error of a file that cannot be read, or of a value that a format cannot hold."""
+
+import errno
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from trepl.core.errors import DeviceError, OutOfMemoryError, TensorError
+
+
+class FileFormatError(TensorError, pickle.UnpicklingError):
+    """A file is damaged, of another kind, or holds what trepl will not or cannot load."""
+
+    __module__ = "trepl.serialization"
+
+
+def damaged(cause: object) -> FileFormatError:
+    return FileFormatError(f"the file is damaged ({cause})")
+
+
+def cut_off(wanted: int, left: int) -> FileFormatError:
+    return FileFormatError(f"the file is cut off ({wanted:,} more bytes expected, {left:,} found)")
+
+
+@contextmanager
+def parsing() -> Iterator[None]:
+    """Within this block, whatever a library or a check raises is the content's fault."""
+    try:
+        yield
+    except (FileFormatError, DeviceError, OutOfMemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.EIO:
+            raise
+        reason = error._reason if isinstance(error, TensorError) else str(error)
+        raise damaged(reason[:200] or type(error).__name__) from None
+
+
+@contextmanager
+def naming(operation: str, file_name: str) -> Iterator[None]:
+    """Errors within this block say which operation and which file."""
+    try:
+        yield
+    except TensorError as error:
+        error._reason = f"{error._reason}: the file is {file_name}"
+        error._blame(operation)
+        raise

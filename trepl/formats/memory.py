@@ -1,0 +1,97 @@
+"""Storages to and from files, a piece at a time, with every claimed size checked first."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.strides import span
+from trepl.core.view import Storage, View
+from trepl.engine import checks, primitives
+from trepl.engine.backends import CPU, backend_for
+from trepl.engine.ops.storage import bytes_of
+from trepl.formats.errors import cut_off, damaged
+
+File = IO[bytes]
+# Given a storage on the CPU and the device that the file names, the storage to use.
+Placer = Callable[[Storage, str], Storage]
+
+PIECE = 1 << 20
+
+
+def on_device(storage: Storage, location: str) -> Storage:
+    return primitives.moved(bytes_of(storage), backend_for(location)).storage
+
+
+def bytes_left(file: File) -> int:
+    position = file.tell()
+    file.seek(0, os.SEEK_END)
+    end = file.tell()
+    file.seek(position)
+    return end - position
+
+
+def check_claim(nbytes: int, left: int) -> None:
+    if nbytes < 0:
+        raise damaged("a size is negative")
+    if nbytes > left:
+        raise cut_off(nbytes, left)
+
+
+def read_bytes(file: File, count: int) -> bytes:
+    if not 0 <= count <= PIECE:
+        check_claim(count, bytes_left(file))
+    content = file.read(count)
+    if len(content) < count:
+        raise cut_off(count, len(content))
+    return content
+
+
+def host_storage(nbytes: int) -> Storage:
+    """Its `buffer` is a vector of bytes."""
+    return primitives.allocate((nbytes,), dtypes.uint8, CPU).storage
+
+
+def storage_on(array: NDArray[Any]) -> Storage:
+    """A storage that takes over a contiguous array which nobody else holds."""
+    return Storage(CPU, array.reshape(-1).view(np.uint8), array.nbytes)
+
+
+def fill(storage: Storage, file: File, swapped_size: int = 1) -> Storage:
+    """Read all of a host storage. `swapped_size` is that of an element, if they are big-endian."""
+    done = 0
+    while done < storage.nbytes:
+        piece = file.read(min(PIECE, storage.nbytes - done))
+        if not piece:
+            raise cut_off(storage.nbytes, done)
+        storage.buffer[done : done + len(piece)] = np.frombuffer(piece, np.uint8)
+        done += len(piece)
+    if swapped_size > 1:
+        storage.buffer.view(f"u{swapped_size}").byteswap(inplace=True)
+    return storage
+
+
+def pieces(storage: Storage, element: dtype) -> Iterator[NDArray[Any]]:
+    """The whole elements of a storage on any device, as host vectors."""
+    count, step = storage.nbytes // element.itemsize, PIECE // element.itemsize
+    for start in range(0, count, step):
+        yield primitives.to_host(View(storage, element, (min(step, count - start),), (1,), start))
+
+
+def window(storage: Storage, element: dtype, size: Any, stride: Any, offset: Any) -> View:
+    """The view that a file describes, if it lies within its storage."""
+    shape, strides = checks.layout(size, stride)
+    start, held = checks.integer(offset, "offset"), storage.nbytes // element.itemsize
+    if max((*shape, *strides), default=0) * element.itemsize > checks.MAX_INT64:
+        raise damaged("a size or a stride overflows 64 bits")
+    if 0 in shape:
+        return View(storage, element, shape, strides, start if 0 <= start <= held else 0)
+    if start < 0 or start + span(shape, strides) > held:
+        raise damaged(f"a tensor reaches outside its storage of {held:,} elements")
+    return View(storage, element, shape, strides, start)

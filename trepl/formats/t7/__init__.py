@@ -1,0 +1,20 @@
+"""Torch7's .t7 files. `model` holds what a file does; `python` turns that into dicts and lists."""
+
+from trepl.formats.t7.model import Function, Object, Storage, Table, Value
+from trepl.formats.t7.reader import Reader
+from trepl.formats.t7.streams import AsciiStream, BinaryStream, Stream, stream_for
+from trepl.formats.t7.writer import Writer
+
+__all__ = [
+    "AsciiStream",
+    "BinaryStream",
+    "Function",
+    "Object",
+    "Reader",
+    "Storage",
+    "Stream",
+    "Table",
+    "Value",
+    "Writer",
+    "stream_for",
+]

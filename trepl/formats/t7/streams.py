@@ -1,0 +1,157 @@
+"""Numbers and bytes in Torch7's two modes, over a seekable binary file."""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.view import Storage
+from trepl.formats import memory
+from trepl.formats.errors import FileFormatError, damaged
+from trepl.formats.memory import File
+
+_LONGEST_WORD = 256
+_WORDS_AT_ONCE = 1 << 13
+
+
+class BinaryStream:
+    """Little-endian. A `long` has 4 bytes in the files of 32-bit machines."""
+
+    def __init__(self, file: File, long_size: int = 8) -> None:
+        self.file = file
+        self._short_longs = long_size == 4
+        self._codes = {dtypes.int32: "i", dtypes.float64: "d"}
+        self._codes[dtypes.int64] = "i" if self._short_longs else "q"
+
+    def read_numbers(self, element: dtype, count: int) -> Sequence[Any]:
+        """A few of int32, int64 or float64."""
+        layout = f"<{count}{self._codes[element]}"
+        return struct.unpack(layout, memory.read_bytes(self.file, struct.calcsize(layout)))
+
+    def write_numbers(self, element: dtype, *numbers: float) -> None:
+        self.file.write(struct.pack(f"<{len(numbers)}{self._codes[element]}", *numbers))
+
+    def read_bytes(self, count: int) -> bytes:
+        return memory.read_bytes(self.file, count)
+
+    def write_bytes(self, content: bytes) -> None:
+        self.file.write(content)
+
+    def read_storage(self, element: dtype, count: int) -> Storage:
+        if element is dtypes.int64 and self._short_longs:
+            narrow = self.read_storage(dtypes.int32, count).buffer.view(np.int32)
+            return memory.storage_on(narrow.astype(np.int64))
+        memory.check_claim(count * element.itemsize, memory.bytes_left(self.file))
+        return memory.fill(memory.host_storage(count * element.itemsize), self.file)
+
+    def write_storage(self, element: dtype, storage: Storage) -> None:
+        narrows = element is dtypes.int64 and self._short_longs
+        for piece in memory.pieces(storage, element):
+            self.file.write((piece.astype(np.int32) if narrows else piece).tobytes())
+
+
+class AsciiStream:
+    """Numbers are words, bytes are themselves, and a newline follows each run of either."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+
+    def read_numbers(self, element: dtype, count: int) -> Sequence[Any]:
+        return [number for batch in self._batches(element, count) for number in batch]
+
+    def write_numbers(self, element: dtype, *numbers: float) -> None:
+        self._write_run([_text(element, numbers)] if numbers else [], b"")
+
+    def read_bytes(self, count: int) -> bytes:
+        content = memory.read_bytes(self.file, count)
+        self._end_run(count)
+        return content
+
+    def write_bytes(self, content: bytes) -> None:
+        self._write_run([content] if content else [], b"")
+
+    def read_storage(self, element: dtype, count: int) -> Storage:
+        if element.itemsize == 1:
+            storage = BinaryStream(self.file).read_storage(element, count)
+            self._end_run(count)
+            return storage
+        memory.check_claim(count and 2 * count - 1, memory.bytes_left(self.file))
+        storage = memory.host_storage(count * element.itemsize)
+        values: NDArray[Any] = storage.buffer.view(element._numpy)
+        for batch in self._batches(element, count):
+            with np.errstate(over="ignore"):
+                values[: len(batch)] = batch
+            values = values[len(batch) :]
+        return storage
+
+    def write_storage(self, element: dtype, storage: Storage) -> None:
+        pieces = memory.pieces(storage, element)
+        if element.itemsize == 1:
+            self._write_run((piece.tobytes() for piece in pieces), b"")
+        else:
+            self._write_run((_text(element, piece.tolist()) for piece in pieces), b" ")
+
+    def _write_run(self, parts: Iterable[bytes], separator: bytes) -> None:
+        started = False
+        for part in parts:
+            self.file.write(separator + part if started else part)
+            started = True
+        if started:
+            self.file.write(b"\n")
+
+    def _end_run(self, count: int) -> None:
+        if count and self.file.read(1) not in (b"\n", b""):
+            self.file.seek(-1, os.SEEK_CUR)
+
+    def _batches(self, element: dtype, count: int) -> Iterator[list[Any]]:
+        parse = float if element.is_floating_point else int
+        left = count
+        while left:
+            words = self._words(min(left, _WORDS_AT_ONCE))
+            left -= len(words)
+            yield list(map(parse, words))
+        self._end_run(count)
+
+    def _words(self, most: int) -> list[bytes]:
+        """At least one word. The file is left just after the last."""
+        wanted = 16 * most + _LONGEST_WORD
+        block = self.file.read(wanted)
+        words = block.split(None, most)
+        # Torch7 ends every run with a newline, so a word at the very end is a part of one.
+        unfinished = len(words) > most or (words and not block[-1:].isspace())
+        end = len(block) - len(words.pop()) if unfinished else len(block)
+        if not words and len(block) < wanted:
+            raise FileFormatError("the file is cut off (a number is missing)")
+        if not words:
+            raise damaged("expected a number")
+        self.file.seek(len(block[:end].rstrip()) - len(block), os.SEEK_CUR)
+        return words
+
+
+def _text(element: dtype, numbers: Iterable[float]) -> bytes:
+    form = b"%.17g" if element is dtypes.float64 else b"%.9g"
+    return b" ".join([(form if element.is_floating_point else b"%d") % each for each in numbers])
+
+
+Stream = BinaryStream | AsciiStream
+
+
+def stream_for(file: File) -> Stream:
+    """The stream that reads this file, whichever its mode."""
+    head = file.read(5)
+    file.seek(-len(head), os.SEEK_CUR)
+    text = head.removeprefix(b"\xef\xbb\xbf")
+    if not text[:1].isdigit():
+        return BinaryStream(file)
+    if text != head or text[1:2] == b"\r":
+        # Strings and bytes are stored by length, so no reader can tell what was changed in them.
+        change = "a byte-order mark was added" if text != head else "its line ends became CRLF"
+        raise FileFormatError(f"this ascii .t7 file was altered as text ({change}); undo that")
+    return AsciiStream(file)
