@@ -1,5 +1,7 @@
 """Automatic differentiation."""
 
+import importlib as _importlib
+
 from trepl.autograd.checking import GradcheckError, gradcheck, gradgradcheck
 from trepl.autograd.function import Function
 from trepl.autograd.gradients import backward, grad
@@ -20,4 +22,14 @@ __all__ = [
     "no_grad",
     "set_grad_enabled",
 ]
-__getattr__ = module_getattr(__name__)
+_ANOMALY_NAMES = ("detect_anomaly", "is_anomaly_enabled", "set_detect_anomaly")
+
+
+def __getattr__(name: str) -> object:
+    if name in _ANOMALY_NAMES:  # They are a debug mode, which loads at its first use.
+        return getattr(_importlib.import_module("trepl.debug.anomaly"), name)
+    return module_getattr(__name__)(name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_ANOMALY_NAMES]

@@ -11,6 +11,8 @@ _FRONT_MODULES = (
     "trepl.jupyter.",
     "trepl.session.",
     "trepl.display.",
+    "trepl.debug.",
+    "trepl.engine.watching.",
     "IPython.",
     "ipykernel.",
     "runpy.",

@@ -1,4 +1,4 @@
-"""Python's tracebacks, less the fronts' frames, plus the tensors on each of the user's lines."""
+"""Python's tracebacks, less the fronts' frames, plus the tensors, the layer and a hint."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,34 +6,57 @@ from traceback import FrameSummary, StackSummary, TracebackException, walk_tb
 from types import FrameType
 from typing import Any
 
-from trepl.display.colour import cyan, dim, red
-from trepl.display.named_tensors import named_tensors
+from trepl.core.errors import TensorError
+from trepl.display import pytorch_hint
+from trepl.display.colour import cyan, green, red
+from trepl.display.frames import FramePrinter, values_at
+from trepl.display.hints import hint_for
+from trepl.display.modules import module_path, running_modules
 from trepl.display.origins import Origin, origin_of
+from trepl.engine.sites import ForwardNote
 
-GROUP_MARGIN = r"(?: +\| )?"
-"""Matches what stands before each line of an exception group."""
+_GROUP_MARGIN = r"(?: +\| )?"  # What stands before each line of an exception group.
+_OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?=\w+Error\b)")
+_ERROR_NAME = re.compile(rf"^({_GROUP_MARGIN})([\w.<>]+(?=: |$))")
 
-_LONGEST_CYCLE = 20
+_LONGEST_CYCLE = 40
 _CYCLES_SHOWN = 3
-_OWN_ERROR = re.compile(rf"^({GROUP_MARGIN})trepl\.(?=\w+Error\b)")
-_ERROR_NAME = re.compile(rf"^({GROUP_MARGIN})([\w.<>]+(?=: |$))")
-_CARETS = re.compile(r"(?<= )[~^]+$", re.MULTILINE)
+_FRAMES_AT_EACH_END = 40
+_LINKS_AT_EACH_END = 2
 
 
 def format_traceback(
-    error: BaseException, *, colour: bool = False, name_file: Callable[[str], str] = str
+    error: BaseException,
+    *,
+    colour: bool = False,
+    name_file: Callable[[str], str] = str,
+    width: int | None = None,
 ) -> str:
-    """The whole report, in whole lines. `name_file` gives the name to show for a file."""
+    """The whole report, in whole lines.
+
+    `name_file` gives the name to show for a file. The lines of libraries are cut to `width`.
+    """
     report = TracebackException.from_exception(error, compact=True)
+    printer = FramePrinter(colour, name_file, width)
     for part, exception in _parts(report, error):
-        part.stack = _Stack(part.stack, exception, colour, name_file)
+        stack = part.stack = _Stack(part.stack, exception, printer)
+        notes = [note for note in _notes(exception) if not isinstance(note, ForwardNote)]
+        if hint := stack.hint():
+            notes.append(f"{green('Hint:') if colour else 'Hint:'} {hint}")
+        vars(part)["__notes__"] = notes
         if isinstance(exception, SyntaxError) and part.filename:
             part.filename = name_file(part.filename)
+    _shorten_chain(report)
 
     pieces = [_OWN_ERROR.sub(r"\1", piece) for piece in report.format()]
     if colour:
         pieces = [_ERROR_NAME.sub(lambda name: name[1] + red(name[2]), piece) for piece in pieces]
     return "".join(pieces)
+
+
+def _notes(error: BaseException) -> list[object]:
+    notes = vars(error).get("__notes__", [])
+    return notes if isinstance(notes, list) else [notes]
 
 
 def _parts(
@@ -52,52 +75,88 @@ def _parts(
             pending += zip(part.exceptions or (), exception.exceptions, strict=False)
 
 
+def _shorten_chain(report: TracebackException) -> None:
+    """A recursion that catches and raises again chains an exception for each level."""
+    chain = [report]
+    while earlier := chain[-1].__cause__ or chain[-1].__context__:
+        chain.append(earlier)
+    left_out = len(chain) - 2 * _LINKS_AT_EACH_END
+    if left_out > 1:
+        later, earlier = chain[_LINKS_AT_EACH_END - 1], chain[-_LINKS_AT_EACH_END]
+        vars(later)["__cause__" if later.__cause__ else "__context__"] = earlier
+        vars(earlier)["__notes__"] += [
+            "",
+            f"[{left_out} more exceptions of the chain are left out]",
+        ]
+
+
 class _Stack(StackSummary):
     def __init__(
-        self,
-        summaries: StackSummary,
-        error: BaseException,
-        colour: bool,
-        name_file: Callable[[str], str],
+        self, summaries: StackSummary, error: BaseException, printer: FramePrinter
     ) -> None:
-        self._colour = colour
-        self._name_file = name_file
+        self._error, self._printer = error, printer
         self._frames: list[FrameType] = []
         # sys.tracebacklimit may have cut the summaries short.
         for summary, (frame, _) in zip(summaries, walk_tb(error.__traceback__), strict=False):
             if origin_of(frame) is not Origin.FRONT:
                 self.append(summary)
                 self._frames.append(frame)
+        self._modules = running_modules(self._frames)
 
     def format(self, **_: Any) -> list[str]:
-        places = [(summary.filename, summary.lineno) for summary in self]
-        pieces = []
-        index = 0
-        while index < len(self):
-            length, count = _cycle_at(places, index)
-            shown = range(index, index + length * min(count, _CYCLES_SHOWN))
-            pieces += [self._format_frame(self[n], self._frames[n]) for n in shown]
-            if count > _CYCLES_SHOWN:
-                what = "line" if length == 1 else f"{length} frames"
-                times = f"{count - _CYCLES_SHOWN} more time{'s' * (count > _CYCLES_SHOWN + 1)}"
-                pieces.append(f"  [Previous {what} repeated {times}]\n")
-            index += length * count
+        entries = list(_folded([(summary.filename, summary.lineno) for summary in self]))
+        middle = entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]
+        if len(middle) > _FRAMES_AT_EACH_END:
+            entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END] = ["  [More frames are left out]\n"]
+        pieces = [
+            each if isinstance(each, str) else self._printer.frame(self[each], self._frames[each])
+            for each in entries
+        ]
+        for note in _notes(self._error):
+            if isinstance(note, ForwardNote):
+                pieces += [f"{note.heading}\n", self._printer.underlined(_summary_of(note))]
+        if self._modules:
+            path = module_path(self._modules)
+            pieces.append(f"In module {cyan(path) if self._printer.colour else path}\n")
         return pieces
 
-    def _format_frame(self, summary: FrameSummary, frame: FrameType) -> str:
-        text = self.format_frame_summary(summary)
-        text = text.replace(summary.filename, self._name_file(summary.filename), 1)
-        if origin_of(frame) is not Origin.USER or summary.lineno is None:
-            # Underlining draws the eye, so it is kept for the lines that the user can mend.
-            lines = [line for line in text.splitlines() if line.strip(" ~^")]
-            return "".join((dim(line) if self._colour else line) + "\n" for line in lines)
+    def hint(self) -> str | None:
+        own = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
+        named = values_at(self[own[-1]], self._frames[own[-1]]) if own else {}
+        if isinstance(self._error, TensorError):
+            names = {id(value): name for name, value in reversed(named.items())}
+            return hint_for(self._error, names, self._model_name(own))
+        below_user = self._frames[max(own, default=-1) + 1 :]
+        met = pytorch_hint.met_real_pytorch(self._error, below_user, named.values())
+        return pytorch_hint.HINT if met else None
 
-        tensors = named_tensors(frame, summary.lineno, summary.end_lineno or summary.lineno)
-        notes = [f"{expression}: {description}" for expression, description in tensors.items()]
-        if self._colour:
-            text = _CARETS.sub(lambda carets: red(carets[0]), text)
-            notes = [cyan(note) for note in notes]
-        return text + "".join(f"      {note}\n" for note in notes)
+    def _model_name(self, own: list[int]) -> str | None:
+        """What the user calls the outermost module that is running."""
+        for depth in own if self._modules else ():
+            for name, value in values_at(self[depth], self._frames[depth]).items():
+                if value is self._modules[0]:
+                    return name
+        return None
+
+
+def _summary_of(note: ForwardNote) -> FrameSummary:
+    first, last, start, end = note.position
+    return FrameSummary(
+        note.file, first, note.function, end_lineno=last, colno=start, end_colno=end
+    )
+
+
+def _folded(places: list[tuple[str, int | None]]) -> Iterator[int | str]:
+    """The index of each frame to show, and a line in place of a recursion's further turns."""
+    index = 0
+    while index < len(places):
+        length, count = _cycle_at(places, index)
+        yield from range(index, index + length * min(count, _CYCLES_SHOWN))
+        if count > _CYCLES_SHOWN:
+            what = "line" if length == 1 else f"{length} frames"
+            times = f"{count - _CYCLES_SHOWN} more time{'s' * (count > _CYCLES_SHOWN + 1)}"
+            yield f"  [Previous {what} repeated {times}]\n"
+        index += length * count
 
 
 def _cycle_at(places: list[tuple[str, int | None]], start: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from trepl.display.post_mortem import open_at_user_frame
 from trepl.display.timing import PAGE_WIDTH, Timing
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.log import Log
@@ -114,7 +115,7 @@ class Language(ABC):
     def post_mortem(self, error: BaseException) -> None:
         import pdb
 
-        pdb.post_mortem(error.__traceback__)
+        open_at_user_frame(pdb.Pdb(nosigint=True), error)
 
     def transcript(self) -> str:
         return self.log.text()

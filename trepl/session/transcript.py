@@ -13,7 +13,7 @@ WILDCARD = "..."
 
 _PYTHON_PROMPTS = (">>> ", "... ")
 _FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> )")
-_PYTHON_FRAMES = re.compile(r'^((?: +\| )?)  File ".*\n(?:\1  .*\n)*', re.MULTILINE)
+_PYTHON_FRAMES = re.compile(r'(?m)^((?: +\| )?)  (?:File "|\S+:\d+ in ).*\n(?:\1  .*\n)*')
 _LUA_FRAMES = re.compile(r"(?<=^stack traceback:\n)(?:\t.*\n)+", re.MULTILINE)
 
 

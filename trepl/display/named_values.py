@@ -1,4 +1,4 @@
-"""The tensors that a line of a traceback names."""
+"""The values that a line of a traceback names, among which are its tensors."""
 
 import ast
 import linecache
@@ -6,15 +6,12 @@ import warnings
 from collections import ChainMap
 from functools import lru_cache
 from types import FrameType
-from typing import cast
 
-from trepl.display.lookup import look_up
-from trepl.engine.describe import describe
-from trepl.engine.tensor import Tensor
+from trepl.display.lookup import UNKNOWN, look_up
 
 
-def named_tensors(frame: FrameType, first_line: int, last_line: int) -> dict[str, str]:
-    """Each expression on these lines that holds a tensor, in order, with its type and size."""
+def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str, object]:
+    """Each expression on these lines whose value can be found without running it, in order."""
     code = frame.f_code
     # A lambda on the same line has variables of its own, in a frame of its own.
     used = {*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
@@ -28,12 +25,8 @@ def named_tensors(frame: FrameType, first_line: int, last_line: int) -> dict[str
         # What bears their names is something else.
         names = {name: value for name, value in names.items() if name not in loop_variables}
 
-    found = {}
-    for node in reads:
-        value = look_up(node, names)
-        if issubclass(type(value), Tensor):  # isinstance would ask the object for its __class__.
-            found[ast.unparse(node)] = describe(cast(Tensor, value))
-    return found
+    values = ((node, look_up(node, names)) for node in reads)
+    return {ast.unparse(node): value for node, value in values if value is not UNKNOWN}
 
 
 @lru_cache(maxsize=32)

@@ -1,0 +1,46 @@
+"""The debug modes, as `with` blocks. None costs anything while it is off."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from trepl.core.errors import NonFiniteError, VerificationError
+from trepl.debug.casts import CastWarning
+from trepl.debug.profiler import Profiler
+from trepl.debug.profiles import Profile
+from trepl.debug.trap import TRAP
+from trepl.debug.verifier import VERIFIER
+
+__all__ = [
+    "CastWarning",
+    "NonFiniteError",
+    "Profile",
+    "VerificationError",
+    "nan",
+    "profile",
+    "verify",
+]
+
+
+def verify(enabled: bool = True) -> AbstractContextManager[None]:
+    """Repeat each GPU operation on the CPU, and raise VerificationError where they disagree.
+
+    On any device, a cast that changes a whole number gives a CastWarning.
+    """
+    return VERIFIER.switched(enabled)
+
+
+def nan(enabled: bool = True) -> AbstractContextManager[None]:
+    """Raise NonFiniteError at the first operation or gradient that makes a NaN or an infinity.
+
+    One that was among its inputs passes, so masking with -inf does.
+    """
+    return TRAP.switched(enabled)
+
+
+@contextmanager
+def profile(quiet: bool = False) -> Iterator[Profile]:
+    """Time this thread's operations in the block. Their table is printed unless `quiet`."""
+    with Profiler().recording() as recorded:
+        yield recorded
+    if not quiet:
+        print(recorded)

@@ -1,0 +1,109 @@
+"""Finding the casts that change a whole number, such as an index on its way through float32."""
+
+import warnings
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.formula import COPY
+from trepl.core.view import Storage, View
+from trepl.cpu.arrays import Array, cast
+from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
+from trepl.debug.elements import first_true, host_values, others_text
+from trepl.engine import primitives
+from trepl.engine.sites import calling_frame
+from trepl.engine.watching import Kind, Operation
+
+# These convert their last argument on the host, where no primitive sees it.
+_FROM_DATA = ("tensor", "as_tensor", "asarray", "new_tensor", "__setitem__")
+
+_given: set[tuple[str, int, str]] = set()
+
+
+class CastWarning(UserWarning):
+    """A cast changed a whole number while `trepl.debug.verify` was on."""
+
+    __module__ = "trepl.debug"
+
+
+class CastWatch:
+    """The first such cast of what the user gave an operation. It may round its own work."""
+
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._computed: set[Storage] = set()
+        self._finding: str | None = None
+
+    def inspect(self, call: Call) -> None:
+        if call.name == "map" and self._operation.kind is Kind.CALL:
+            is_cast = call.formula is COPY
+            target = call.outputs[0].dtype if is_cast else call.arguments["compute"]
+            for operand in call.arguments["inputs"]:
+                self._finding = self._finding or self._change_of(operand, target, is_cast)
+        if call.name not in TRANSFERS:
+            self._computed.update(view.storage for view in call.outputs)
+
+    def _change_of(self, operand: View | float, target: dtype, is_cast: bool) -> str | None:
+        if not isinstance(operand, View):
+            given = leaves([self._operation.args, self._operation.kwargs])
+            whole = [each for each in given if type(each) is int and float(each) == float(operand)]
+            return _change(np.array(whole), target) if is_cast else None
+        if operand.storage in self._computed or _always_fits(operand.dtype, target):
+            return None
+        return _change(host_values(primitives.without_repeats(operand)), target)
+
+    def inspect_data(self) -> None:
+        operation = self._operation
+        if operation.name in _FROM_DATA and not self._finding:
+            args = operation.args[-1:] if operation.name == "__setitem__" else operation.args
+            data = list(leaves([args, operation.kwargs.get("data")]))
+            arrays = [each.ravel() for each in data if isinstance(each, np.ndarray)]
+            arrays.append(np.array([each for each in data if type(each) is int]))
+            result = views_in([operation.result, operation.args])[0]
+            self._finding = next(
+                filter(None, (_change(each, result.dtype) for each in arrays)), None
+            )
+
+    def warn(self) -> None:
+        frame = calling_frame()
+        if self._finding and frame:
+            message = f"{self._operation.name}: {self._finding}"
+            # Python would take every statement of a session for the same line 1, and warn once.
+            place = frame.f_code.co_filename, frame.f_lineno
+            if (*place, message) not in _given:
+                warnings.warn_explicit(message, CastWarning, *place)
+                _given.add((*place, message))
+
+
+def _always_fits(source: dtype, target: dtype) -> bool:
+    if dtypes.bool in (source, target) or source is target:
+        return True
+    if source.is_floating_point == target.is_floating_point:
+        return dtypes.promote_types(source, target) is target
+    return target.is_floating_point and target.itemsize > source.itemsize + (
+        target in dtypes.HALVES
+    )
+
+
+def _change(values: Array, target: dtype) -> str | None:
+    if values.dtype.kind not in "iuf" or not values.size or target is dtypes.bool:
+        return None
+    if values.dtype.kind == "f":
+        # Every large float is whole, and any other may be by chance. Counts are whole throughout.
+        exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        if not ((values == np.trunc(values)) & (np.abs(values) < exact_below)).all():
+            return None
+    converted = cast(values, target)
+    if target.is_floating_point:
+        converted = converted.astype(np.float64)
+    # NumPy compares an int64 with a float as two floats, which would hide the change.
+    changed = (converted != values) | (converted.astype(values.dtype) != values)
+    if not changed.any():
+        return None
+    index = first_true(changed)
+    now = f"{converted[index]:.0f}" if target.is_floating_point else converted[index]
+    return (
+        f"the cast from {values.dtype} to {target._name} changes {int(values[index])} into {now}"
+        + others_text(int(changed.sum()))
+    )

@@ -1,0 +1,102 @@
+"""Switching a mode on and off. While one is on, every back end's primitives are wrapped."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from trepl.core.activity import watchers
+from trepl.core.backend import Backend
+from trepl.debug.calls import PARAMETERS, Call, leaves
+from trepl.engine import backends
+from trepl.engine.watching import Operation, Watcher, running, unwatched
+
+_switching = threading.RLock()
+_wrapped: list[Backend] = []
+
+
+class Mode(Watcher):
+    """It hears of each operation, and of each primitive within it. It is on for all threads."""
+
+    label: str  # For its magic, and the status bar.
+
+    def before(self, operation: Operation, call: Call) -> None:
+        pass
+
+    def after(self, operation: Operation, call: Call) -> None:
+        pass
+
+    @property
+    def is_on(self) -> bool:
+        return self in watchers
+
+    def switch(self, on: bool) -> None:
+        with _switching:
+            if on and not self.is_on:
+                watchers.append(self)
+            elif not on and self.is_on:
+                watchers.remove(self)
+            if not watchers:
+                _unwrap_all()
+            elif not _wrapped:
+                backends.on_opening.append(_wrap)
+                for backend in (backends.CPU, *backends.opened_gpus.values()):
+                    _wrap(backend)
+
+    @contextmanager
+    def switched(self, on: bool) -> Iterator[None]:
+        was_on = self.is_on
+        self.switch(on)
+        try:
+            yield
+        finally:
+            self.switch(was_on)
+
+
+def _wrap(backend: Backend) -> None:
+    """Back ends are told apart by identity, so the instance's own attributes hide its methods."""
+    with _switching:
+        if watchers and backend not in _wrapped:
+            _wrapped.append(backend)
+            for name in PARAMETERS:
+                setattr(backend, name, _wrapper(backend, name))
+
+
+def _unwrap_all() -> None:
+    if _wrapped:
+        backends.on_opening.remove(_wrap)
+    while _wrapped:
+        backend = _wrapped.pop()
+        for name in PARAMETERS:
+            delattr(backend, name)
+
+
+def _wrapper(backend: Backend, name: str) -> Callable[..., Any]:
+    run = getattr(backend, name)
+
+    def primitive(*args: Any, **kwargs: Any) -> Any:
+        if running.unwatched:
+            return run(*args, **kwargs)
+        call, operation = Call(backend, name, args, kwargs), running.operation
+        if operation is None:
+            with _operation_of(call):
+                return primitive(*args, **kwargs)
+        modes = [mode for mode in operation.notes if isinstance(mode, Mode)]
+        with unwatched():  # A primitive may be made of others.
+            for mode in modes:
+                mode.before(operation, call)
+            call.result = run(*args, **kwargs)
+            for mode in reversed(modes):
+                mode.after(operation, call)
+        return call.result
+
+    return primitive
+
+
+def _operation_of(call: Call) -> Operation:
+    """A primitive that no public operation called, as an optimiser may, is one by itself."""
+    new = [view for view in call.outputs if not view.storage.version]  # They hold nothing yet.
+    given = [leaf for leaf in leaves(call.arguments) if not any(leaf is view for view in new)]
+    operation = Operation(call.formula.name if call.formula else call.name, given, {})
+    operation.result = call.outputs
+    return operation

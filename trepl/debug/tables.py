@@ -1,0 +1,39 @@
+"""Tables in plain text."""
+
+import textwrap
+from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
+
+Cells = Sequence[str]
+
+
+def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int], width: int) -> str:
+    """Sections are ruled off, and a column with nothing in it is left out.
+
+    To fit `width`, the `left` columns wrap between words, the last first.
+    """
+    body = [row for section in sections for row in section]
+    cells = {
+        column: [row[column] for row in (header, *body)]
+        for column in range(len(header))
+        if any(row[column] for row in body)
+    }
+    widths = {column: max(map(len, texts)) for column, texts in cells.items()}
+    for column in sorted(cells.keys() & left, reverse=True):
+        longest_word = max(len(word) for text in cells[column] for word in text.split())
+        excess = max(sum(widths.values()) + 2 * (len(widths) - 1) - width, 0)
+        widths[column] = max(widths[column] - excess, longest_word)
+
+    def lines(row: Cells) -> Iterator[str]:
+        wrapped = [textwrap.wrap(row[column], widths[column]) for column in widths]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            yield "  ".join(
+                part.ljust(widths[column]) if column in left else part.rjust(widths[column])
+                for column, part in zip(widths, parts, strict=True)
+            ).rstrip()
+
+    rule = "-" * (sum(widths.values()) + 2 * (len(widths) - 1))
+    result = list(lines(header))
+    for section in filter(None, sections):
+        result += [rule, *(line for row in section for line in lines(row))]
+    return "\n".join(result)

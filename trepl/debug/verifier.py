@@ -1,0 +1,94 @@
+"""The mode that repeats each GPU primitive on the CPU."""
+
+import numpy as np
+
+from trepl.core.errors import VerificationError
+from trepl.core.view import View
+from trepl.cpu.arrays import QUIET
+from trepl.debug import casts
+from trepl.debug.calls import Call
+from trepl.debug.elements import element_text, first_true, number_text, others_text
+from trepl.debug.mirror import Mirror, stretch_of
+from trepl.debug.modes import Mode
+from trepl.debug.tolerance import disagreements
+from trepl.engine.describe import describe
+from trepl.engine.tensor import wrap
+from trepl.engine.watching import Kind, Operation
+
+
+class _Verifier(Mode):
+    label = "verify"
+
+    def started(self, operation: Operation) -> None:
+        operation.notes[self] = casts.CastWatch(operation)
+
+    def before(self, operation: Operation, call: Call) -> None:
+        QUIET.copy().run(operation.notes[self].inspect, call)
+        if call.on_gpu and "stream" not in call.arguments:  # The devices' random streams differ.
+            call.notes[self] = Mirror(call)
+
+    def after(self, operation: Operation, call: Call) -> None:
+        mirror = call.notes.get(self)
+        if mirror and (difference := QUIET.copy().run(_difference, call, mirror)):
+            where = f" in the gradient of {operation.name}" * (operation.kind is Kind.GRADIENT)
+            reason = f"the GPU and the CPU disagree{where}: {difference}"
+            raise VerificationError(reason, operation.name)
+
+    def finished(self, operation: Operation) -> None:
+        QUIET.copy().run(operation.notes[self].inspect_data)
+        operation.notes[self].warn()
+
+
+VERIFIER = _Verifier()
+
+
+def _difference(call: Call, mirror: Mirror) -> str | None:
+    returned, expected = mirror.replay()
+    gpu = call.backend.device
+    source = f"from the primitive {call.name}"
+    if call.name == "download":
+        got, wanted = (np.asarray(each, np.float64) for each in (call.result, returned))
+        wrong = (call.result != returned) & ~(np.isnan(got) & np.isnan(wanted))
+        index = first_true(wrong)
+        values = call.result[index], returned[index]
+        return (
+            _text(index, call.inputs[0], *values, int(wrong.sum()), source) if wrong.any() else None
+        )
+    if call.result != returned:
+        # Where there are outputs, a back end has declined, and left the work to other primitives.
+        return None if expected else f"{call.result} on {gpu} but {returned} on the CPU, {source}"
+    # A wrong position explains a wrong value, so integers come first.
+    outputs = sorted(enumerate(call.outputs), key=lambda pair: pair[1].dtype.is_floating_point)
+    for position, out in outputs:
+        got, wanted = stretch_of(out), expected[position]
+        wrong = disagreements(call, mirror, position, got, wanted)
+        if wrong.any():
+            (at,) = first_true(wrong)
+            shown = out if call.name in ("map", "gather") else _squeezed(out)
+            return _text(_index(shown, at), shown, got[at], wanted[at], int(wrong.sum()), source)
+    return None
+
+
+def _text(
+    index: tuple[int, ...], view: View, gpu: object, cpu: object, count: int, source: str
+) -> str:
+    return (
+        f"{number_text(gpu)} on {view.storage.backend.device} but {number_text(cpu)} on the CPU "
+        f"at {element_text(index)} of {describe(wrap(view))}{others_text(count)}, {source}"
+    )
+
+
+def _squeezed(view: View) -> View:
+    """Primitives keep reduced dimensions and a batch of one, which the user's result lacks."""
+    kept = [dim for dim, size in enumerate(view.shape) if size > 1]
+    return view.restride(*(tuple(each[dim] for dim in kept) for each in (view.shape, view.strides)))
+
+
+def _index(view: View, offset: int) -> tuple[int, ...]:
+    """The element that lies this far into a view's stretch."""
+    index = [0] * len(view.shape)
+    for dim in sorted(range(len(index)), key=view.strides.__getitem__, reverse=True):
+        if view.strides[dim]:
+            index[dim] = min(offset // view.strides[dim], view.shape[dim] - 1)
+            offset -= index[dim] * view.strides[dim]
+    return tuple(index)

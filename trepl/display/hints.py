@@ -1,0 +1,131 @@
+"""The change that would mend an error, where its arguments leave no doubt that it would."""
+
+from collections.abc import Iterator
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorError
+from trepl.core.strides import Shape
+from trepl.engine.checks import broadcast
+from trepl.engine.describe import size_text
+from trepl.engine.tensor import Tensor
+
+_PRODUCTS = ("matmul", "mm", "bmm", "mv", "addmm", "addmv", "addbmm", "baddbmm")
+_KINDS = {"boolean": dtypes.bool, "integer": dtypes.int64, "floating-point": dtypes.float32}
+
+
+class _Culprit:
+    """A tensor at fault, under the user's name for it or else the operation's."""
+
+    def __init__(self, role: str, tensor: Tensor, names: dict[int, str]) -> None:
+        self.role, self.tensor = role, tensor
+        self.is_named = id(tensor) in names
+        self.name = names.get(id(tensor), role)
+        self.shape = tensor._view.shape
+        self.is_learnt = type(tensor).__name__ == "Parameter"
+
+    @property
+    def transpose(self) -> str:
+        return f"{self.name}.{'T' if len(self.shape) == 2 else 'mT'}"
+
+    @property
+    def transposed(self) -> Shape:
+        return (*self.shape[:-2], *reversed(self.shape[-2:]))
+
+    def cast_to(self, element: dtypes.dtype) -> str:
+        return f"{self.name}.{element._torch7_name.lower()}()"
+
+
+def hint_for(error: TensorError, names: dict[int, str], model: str | None) -> str | None:
+    """`names` has the user's expression for each `id`, and `model` that for the running module."""
+    if error._mismatch is None:
+        return None
+    need, arguments = error._mismatch
+    culprits = [
+        _Culprit(role, value, names)
+        for role, value in arguments.items()
+        if isinstance(value, Tensor)
+    ]
+    if need == "size":
+        fits = _transposes(error._operation.rstrip("_"), *culprits) if len(culprits) == 2 else ()
+        return "; ".join(fits) or None
+    if need in _KINDS:
+        element = _KINDS[need]
+        wrong = [each for each in culprits if each.tensor.dtype._kind is not element._kind]
+        casts = " and ".join(dict.fromkeys(each.cast_to(element) for each in wrong))
+        return f"{casts} would have {need} values" if casts else None
+    if len(culprits) < 2:
+        return None
+    written = _written(error._operation, culprits)
+    return _move(culprits, written, model) if need == "device" else _cast(culprits, written)
+
+
+def _written(operation: str, culprits: list[_Culprit]) -> _Culprit | None:
+    """A converted copy of the tensor that is written to would be no use."""
+    roles = ("out", "input") if operation.endswith("_") else ("out",)
+    return next((each for role in roles for each in culprits if each.role == role), None)
+
+
+def _move(culprits: list[_Culprit], written: _Culprit | None, model: str | None) -> str:
+    anchor = written or max(culprits, key=lambda each: (each.tensor.is_cuda, each.is_learnt))
+    device = anchor.tensor.device
+    call = f'to("{device}")' if device.index else f"{device.type}()"
+    apart = [each for each in culprits if each.tensor.device != device]
+    if any(each.is_learnt for each in apart):
+        return f"{model or ''}.{call} would move the module's parameters to {device}"
+    moves = " and ".join(f"{each.name}.{call}" for each in apart)
+    return f"{moves} would be on {device}, with {anchor.name}"
+
+
+def _cast(culprits: list[_Culprit], written: _Culprit | None) -> str:
+    def rank(each: _Culprit) -> tuple[bool, bool, bool, int]:
+        element = each.tensor.dtype
+        return (
+            each.is_learnt,
+            element.is_floating_point,
+            element is dtypes.float32,
+            element.itemsize,
+        )
+
+    anchor = written or max(culprits, key=rank)
+    element = anchor.tensor.dtype
+    casts = [each.cast_to(element) for each in culprits if each.tensor.dtype is not element]
+    return f"{' and '.join(casts)} would have the dtype of {anchor.name}"
+
+
+def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[str]:
+    own, other = first.shape, second.shape
+    if operation in _PRODUCTS and second.role != "product":
+        choices = [
+            (f"{first.name} @ {second.transpose}", own, second.transposed),
+            (f"{first.transpose} @ {second.name}", first.transposed, other),
+        ]
+        both = (f"{first.transpose} @ {second.transpose}", first.transposed, second.transposed)
+        for text, left, right in [each for each in choices if _multiply(*each[1:])] or [both]:
+            if _multiply(left, right):
+                yield _fit(text, f"{size_text(left)} @ {size_text(right)}")
+    elif operation == "linear" and second.role == "weight":
+        if second.is_named and len(other) == 2 and own[-1:] == other[:1]:
+            yield _fit(second.transpose, size_text(second.transposed))
+        elif len(own) > 1 and own[-2] == other[-1]:
+            yield _fit(first.transpose, size_text(first.transposed))
+    elif operation in ("conv1d", "conv2d", "conv3d") and second.role == "weight":
+        if len(own) == len(other) and own[-1] == other[1] != own[1]:
+            yield _channels_first(first)
+    elif operation in ("cross_entropy", "nll_loss") and len(own) > 2 and own[:-1] == other:
+        yield _channels_first(first)
+    elif own != other and own == second.transposed:
+        yield _fit(second.transpose, size_text(own))
+
+
+def _multiply(left: Shape, right: Shape) -> bool:
+    inner = right[max(len(right) - 2, 0)]
+    return left[-1] == inner and broadcast((left[:-2], right[:-2])) is not None
+
+
+def _channels_first(culprit: _Culprit) -> str:
+    batch, *middle, channels = culprit.shape
+    return _fit(f"{culprit.name}.movedim(-1, 1)", size_text((batch, channels, *middle)))
+
+
+def _fit(expression: str, sizes: str) -> str:
+    return f"the transpose {expression} would fit ({sizes})"

@@ -1,0 +1,141 @@
+"""What memory a variable holds, in trepl's tensors or in another library's."""
+
+import inspect
+from collections import deque
+from collections.abc import Iterable, Iterator
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from trepl.debug.calls import views_in
+from trepl.display.arrays import describe_array
+from trepl.display.modules import children_of
+from trepl.engine.graph import Leaf
+from trepl.engine.tensor import Tensor, wrap
+
+_CONTAINERS = (list, tuple, set, deque, dict)
+_NESTING = 4
+
+
+class Block(NamedTuple):
+    """A storage. Addresses, unlike identities, also show what two libraries share."""
+
+    device: str
+    start: int
+    end: int
+
+
+class Holding(NamedTuple):
+    type: str
+    size: str
+    nbytes: int
+    blocks: list[Block]
+    gradients: list[Block]
+    graph: list[Block]
+
+
+def holding_of(value: object) -> Holding | None:
+    """None for a value that is no tensor or module, and has none in it."""
+    arrays = list({id(each): each for each in _arrays_in(value, _NESTING, set())}.values())
+    kind = type(value).__name__
+    if description := describe_array(value):
+        kind, _, size = description.partition(" of size ")
+    elif children_of(value) is not None:
+        count = sum(prod(each.shape) for each in arrays if type(each).__name__ == "Parameter")
+        size = f"{count:,} parameter{'s' * (count != 1)}"
+    elif arrays:
+        size = f"{len(arrays):,} tensor{'s' * (len(arrays) > 1)}"
+    else:
+        return None
+    leaves = [each for each in arrays if not isinstance(each, np.ndarray) and each.is_leaf]
+    gradients = [each.grad for each in leaves if each.grad is not None]
+    nbytes = sum(prod(each.shape) * each.dtype.itemsize for each in arrays if _block_of(each))
+    return Holding(kind, size, nbytes, _blocks_of(arrays), _blocks_of(gradients), _saved_by(arrays))
+
+
+def _arrays_in(value: Any, nesting: int, seen: set[int]) -> Iterator[Any]:
+    if type(value) in (int, float, str) or id(value) in seen:
+        return
+    if describe_array(value):
+        yield value
+        return
+    children = children_of(value)
+    parts: Iterable[object] = ()
+    if children is not None:
+        parts = [*vars(value).values()]
+        nesting = _NESTING  # Modules may nest to any depth.
+    elif isinstance(inspect.getattr_static(value, "param_groups", None), list):
+        parts = [vars(value).get("state")]
+    elif issubclass(type(value), _CONTAINERS):
+        parts = list(dict.values(value) if isinstance(value, dict) else value)
+    if parts and nesting:
+        seen.add(id(value))
+        for part in parts:
+            yield from _arrays_in(part, nesting - 1, seen)
+
+
+def _saved_by(arrays: list[Any]) -> list[Block]:
+    """What backward will need of them, less the leaves, which have owners of their own."""
+    nodes = [each._node for each in arrays if isinstance(each, Tensor) and each._node]
+    seen = set(nodes)
+    for node in nodes:
+        earlier = {edge[0] for edge in node.inputs if edge} - seen
+        seen |= earlier
+        nodes += earlier
+    leaves = [node.variable for node in nodes if isinstance(node, Leaf)]
+    saved = [wrap(view) for node in nodes for view in views_in(node.saved_values())]
+    return [*{*_blocks_of(saved)} - {*_blocks_of([each for each in leaves if each is not None])}]
+
+
+def _blocks_of(arrays: list[Any]) -> list[Block]:
+    return [block for block in map(_block_of, arrays) if block]
+
+
+def _block_of(array: Any) -> Block | None:
+    if isinstance(array, Tensor):
+        view = array._view
+        backend, nbytes = view.storage.backend, view.storage.nbytes
+        start = backend.address(view) - view.offset * view.dtype.itemsize
+        device = str(backend.device) + " emulated" * getattr(backend, "emulated", False)
+        return Block(device, start, start + nbytes)
+    if isinstance(array, np.ndarray):
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        return Block("cpu", *byte_bounds(array))
+    try:
+        storage = array.untyped_storage()
+        start = storage.data_ptr()
+    except RuntimeError:  # PyTorch's sparse tensors have no one storage.
+        return None
+    dense = start and not array.is_nested
+    return Block(str(array.device), start, start + storage.nbytes()) if dense else None
+
+
+def merged(blocks: Iterable[Block]) -> list[Block]:
+    """The same memory, in order, with no byte twice."""
+    result: list[Block] = []
+    for block in sorted(blocks):
+        if result and _overlap(result[-1], block):
+            result[-1] = result[-1]._replace(end=max(result[-1].end, block.end))
+        else:
+            result.append(block)
+    return result
+
+
+def sharers(blocks: dict[str, list[Block]]) -> dict[str, list[str]]:
+    """For each name, the others whose memory overlaps its own."""
+    partners: dict[str, set[str]] = {name: set() for name in blocks}
+    reaching: list[tuple[Block, str]] = []
+    for block, name in sorted((each, key) for key, own in blocks.items() for each in merged(own)):
+        reaching = [(earlier, other) for earlier, other in reaching if _overlap(earlier, block)]
+        for _, other in reaching:
+            partners[name].add(other)
+            partners[other].add(name)
+        reaching.append((block, name))
+    return {name: [other for other in blocks if other in partners[name]] for name in blocks}
+
+
+def _overlap(earlier: Block, later: Block) -> bool:
+    return earlier.device == later.device and later.start < min(earlier.end, later.end)

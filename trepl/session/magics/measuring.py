@@ -1,0 +1,146 @@
+"""`%time`, `%timeit` and `%profile`, each also as a cell. All wait for the devices."""
+
+import gc
+import re
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count, repeat
+from time import process_time
+
+from trepl.display.timing import Timing
+from trepl.session.magics import Front, UsageError
+from trepl.session.stopwatch import Stopwatch, wait_for_devices
+
+_OPTION = re.compile(r"-(?:([oq]+)|([nr]) *(\d+))(?: +|$)")
+_SECONDS_PER_RUN = 0.2
+_RUNS = 7
+
+
+def time(front: Front, line: str, cell: str = "") -> object:
+    """Run a statement once, wait for the devices, and show the time and its value."""
+    statement = _prepared(front, "time", f"{line}\n{cell}" if line and cell else line or cell)
+    wait_for_devices()
+    stopwatch, start = Stopwatch(), process_time()
+    with stopwatch:
+        value = statement()
+    timing, cpu = stopwatch.timing, process_time() - start
+    front.show(
+        f"Wall time: {_duration(timing.seconds)}{_notes(timing)}; CPU time: {_duration(cpu)}"
+    )
+    return value
+
+
+def profile(front: Front, line: str, cell: str = "") -> None:
+    """Run a statement once, and list its operations with their calls, time and rate.
+
+    Compiling and transfers are counted apart. Each operation is waited for, so the total is more
+    than %time's. An emulated kernel of your own also shows its global loads and stores.
+    """
+    from trepl import debug
+
+    statement = _prepared(front, "profile", f"{line}\n{cell}" if line and cell else line or cell)
+    with debug.profile(quiet=True) as recorded:
+        statement()
+    front.show(recorded.table(front.width))
+
+
+@dataclass(frozen=True, repr=False)
+class TimeitResult:
+    """`timings` has the seconds for one loop in each run."""
+
+    loops: int
+    timings: list[float]
+    notes: str
+
+    @property
+    def repeat(self) -> int:
+        return len(self.timings)
+
+    @property
+    def average(self) -> float:
+        return statistics.fmean(self.timings)
+
+    @property
+    def stdev(self) -> float:
+        return statistics.pstdev(self.timings)
+
+    @property
+    def best(self) -> float:
+        return min(self.timings)
+
+    @property
+    def worst(self) -> float:
+        return max(self.timings)
+
+    def __repr__(self) -> str:
+        runs = f"{self.repeat} run{'s' * (self.repeat > 1)}"
+        loops = f"{self.loops:,} loop{'s' * (self.loops > 1)}"
+        return (
+            f"{_duration(self.average)} ± {_duration(self.stdev)} per loop "
+            f"(mean ± std. dev. of {runs}, {loops} each){self.notes}"
+        )
+
+
+def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | None:
+    """Time many loops of a statement, waiting for the devices at the end of each run.
+
+    -n sets the loops in a run and -r the runs; -o gives the result as a value, and -q shows
+    nothing. Time spent compiling kernels is left out. In a cell, the first line is set-up.
+    """
+    numbers, flags = {"r": _RUNS}, ""
+    while option := _OPTION.match(line):
+        line, flags = line[option.end() :], flags + (option[1] or "")
+        numbers |= {option[2]: int(option[3])} if option[2] else {}
+    if 0 in numbers.values():
+        raise UsageError("%timeit: -n and -r take 1 or more")
+    statement = _prepared(front, "timeit", line if cell is None else cell)
+    set_up = front.prepare("" if cell is None else line)
+    total = Timing()
+
+    def run(loops: int) -> float:
+        nonlocal total
+        set_up()
+        timing = _time_loops(statement, loops)
+        total = total.plus(timing)
+        return timing.seconds - timing.compile_seconds
+
+    trials = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    loops = numbers.get("n") or next(n for n in trials if run(n) >= _SECONDS_PER_RUN)
+    timings = [run(loops) / loops for _ in range(numbers["r"])]
+    result = TimeitResult(loops, timings, _notes(total, "without "))
+    if "q" not in flags:
+        front.show(repr(result))
+    return result if "o" in flags else None
+
+
+def _time_loops(statement: Callable[[], object], loops: int) -> Timing:
+    stopwatch, collecting = Stopwatch(), gc.isenabled()
+    wait_for_devices()
+    gc.disable()  # As Python's timeit does.
+    try:
+        with stopwatch:
+            for _ in repeat(None, loops):
+                statement()
+    finally:
+        if collecting:
+            gc.enable()
+    return stopwatch.timing
+
+
+def _prepared(front: Front, magic: str, source: str) -> Callable[[], object]:
+    if not source.strip():
+        raise UsageError(f"%{magic}: takes a statement, as in %{magic} x @ x")
+    return front.prepare(source)
+
+
+def _notes(timing: Timing, before_compile: str = "") -> str:
+    compiling = f", {before_compile}compile {_duration(timing.compile_seconds)}"
+    return compiling * bool(timing.compile_seconds) + ", emulated" * timing.emulated
+
+
+def _duration(seconds: float) -> str:
+    for unit, scale in (("ns", 1e9), ("µs", 1e6), ("ms", 1e3)):
+        if seconds * scale < 999.5:
+            return f"{seconds * scale:.3g} {unit}"
+    return f"{seconds:.3g} s" if seconds < 999.5 else f"{seconds:.0f} s"
