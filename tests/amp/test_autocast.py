@@ -7,23 +7,23 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 import trepl
 from tests.oracle import agree
 
-# `x` is float32, and `h` has the dtype of the region.
+# `x` is a float32 matrix, `v` a row of it, `xs` a batch; `h` and `hs` have the region's dtype.
 CALLS = [
-    "x @ x", "x @ h", "x.mm(h)", "x[None].bmm(x[None])", "torch.addmm(x, x, h)", "x.mv(x[0])",
-    "x[None].baddbmm(x[None], h[None])", "x[0].dot(x[0])", "torch.einsum('ij,jk', x, h)",
+    "x @ x", "x @ h", "x.mm(h)", "xs.bmm(xs)", "torch.addmm(x, x, h)", "x.mv(v)",
+    "xs.baddbmm(xs, hs)", "v.dot(v)", "torch.einsum('ij,jk', x, h)",
     "torch.einsum('ij,ij->ij', x, x)", "torch.einsum('ij->j', x)",
     "torch.tensordot(x, x, 1)", "x.double() @ x.double()", "x.long() + 1", "x + h", "h * 2",
     "torch.mm(x, x, out=torch.empty_like(x))", "x.clone().addmm_(x, x)", "torch.cat([x, h])",
-    "F.linear(h, x, x[0])", "F.conv1d(x[None], x[..., None], x[0])", "F.prelu(h, x[0])",
-    "F.conv2d(x[None], weight=x[None, None])", "F.conv_transpose2d(x[None], x[None, None])",
-    "F.scaled_dot_product_attention(x[None], x[None], h[None], attn_mask=x)",
-    "F.mse_loss(h, x)", "F.l1_loss(h, h)", "F.cross_entropy(h, classes, x[0])",
+    "F.linear(h, x, v)", "F.conv1d(xs, x.unsqueeze(2), v)", "F.prelu(h, v)",
+    "F.conv2d(xs, weight=x.view(1, 1, 3, 3))", "F.conv_transpose2d(xs, x.view(1, 1, 3, 3))",
+    "F.scaled_dot_product_attention(xs, xs, hs, attn_mask=x)",
+    "F.mse_loss(h, x)", "F.l1_loss(h, h)", "F.cross_entropy(h, classes, v)",
     "F.nll_loss(h, classes)", "F.binary_cross_entropy_with_logits(h, x)", "F.gelu(h)",
-    "F.layer_norm(h, [3], x[0], x[0])", "F.group_norm(h, 1)", "F.softmax(h, 1)",
-    "F.batch_norm(h, None, None, x[0], x[0], True)", "h.log_softmax(1)", "F.normalize(h)",
+    "F.layer_norm(h, [3], v, v)", "F.group_norm(h, 1)", "F.softmax(h, 1)",
+    "F.batch_norm(h, None, None, v, v, True)", "h.log_softmax(1)", "F.normalize(h)",
     "h.softmax(1, dtype=h.dtype)", "h.sum()", "h.mean()", "h.var()", "h.prod()", "h.cumsum(0)",
     "h.exp()", "h.log()", "h.clone().exp_()", "h**2", "2**h", "h.norm()", "h.rsqrt()", "h.tanh()",
-    "h.addcmul(x, h)", "F.softplus(h)", "F.interpolate(h[None], 6)", "torch.cdist(h, h)",
+    "h.addcmul(x, h)", "F.softplus(h)", "F.interpolate(hs, 6)", "torch.cdist(h, h)",
 ]  # fmt: skip
 
 
@@ -31,6 +31,7 @@ def dtype_of(lib, source, device):
     x = lib.full((3, 3), 0.5, device=device)
     names = {"torch": lib, "F": lib.nn.functional, "x": x}
     names["h"] = x.to(lib.get_autocast_dtype(device))
+    names |= {"v": x.select(0, 0), "xs": x.unsqueeze(0), "hs": names["h"].unsqueeze(0)}
     names["classes"] = lib.zeros(3, dtype=lib.long, device=device)
     with lib.autocast(device):
         return str(eval(source, names).dtype)

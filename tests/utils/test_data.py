@@ -37,7 +37,7 @@ LOADERS = [
 
 def loader_in(lib, source, device="cpu"):
     lib.manual_seed(1)
-    rows = lib.utils.data.TensorDataset(lib.randn(10, 2).to(device), lib.arange(10))
+    rows = lib.utils.data.TensorDataset(lib.rand(10, 2).to(device), lib.arange(10))
     names = {"torch": lib, "rows": rows, "seeded": lib.Generator().manual_seed(5)}
     return eval(source, vars(lib.utils.data) | names)
 

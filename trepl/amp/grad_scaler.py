@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import Any, SupportsFloat
 
-from trepl import cuda
+from trepl import gpu
 from trepl.core import dtypes
 from trepl.core.errors import TensorError, TensorTypeError, blaming
 from trepl.engine import checks
@@ -38,7 +38,7 @@ class GradScaler:
                 backoff_factor < 1, "expected less than 1", backoff_factor=backoff_factor
             )
         self._enabled = enabled
-        if enabled and device == "cuda" and not cuda.is_available():
+        if enabled and device == "cuda" and not gpu.is_available():
             warnings.warn("GradScaler is off: there is no GPU", stacklevel=2)
             self._enabled = False
         self._scale, self._growth_tracker = float(init_scale), 0

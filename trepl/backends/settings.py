@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from trepl import cuda
+from trepl import gpu
 from trepl.core.errors import blaming
 from trepl.engine import checks
 
@@ -41,7 +41,7 @@ def get_float32_matmul_precision() -> str:
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
     """Ask for results that repeat to the bit. All do, but sums at repeated indices on a GPU."""
-    if mode and cuda.is_available():
+    if mode and gpu.is_available():
         message = "on a GPU, sums at repeated indices can still round differently from run to run"
         warnings.warn(message, stacklevel=2)
     _chosen.deterministic, _chosen.warn_only = mode, warn_only

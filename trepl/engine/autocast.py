@@ -1,13 +1,13 @@
 """Which operations `autocast` runs in 16 bits and which in 32, and the casting itself.
 
 The lists are PyTorch's, which differ between the CPU and a GPU. Each operation comes through `call`
-while a region is open. Casting is off inside an operation, so its parts never count.
+while a region is open. As a rule casting is off inside an operation, so its parts do not count.
 """
 
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import Enum
+from enum import Enum, auto
 from typing import Any
 
 from trepl.core import dtypes
@@ -17,12 +17,18 @@ from trepl.engine.tensor import Tensor
 
 Choices = dict[str, dtype]  # The 16-bit dtype for each device type on which autocast is on.
 
-Rule = Enum("Rule", "NARROW FLOAT32 WIDEST UNSAFE")
+
+class Rule(Enum):
+    NARROW = auto()  # To the region's dtype.
+    FLOAT32 = auto()
+    WIDEST = auto()  # To float32, if the arguments differ.
+    BY_PARTS = auto()  # Each operation inside it follows its own rule.
+    UNSAFE = auto()
+
 
 _PRODUCTS = """
     addbmm addmm baddbmm bmm conv1d conv2d conv3d conv_transpose1d conv_transpose2d
-    conv_transpose3d einsum linear matmul mm multi_head_attention_forward prelu
-    scaled_dot_product_attention vecdot"""
+    conv_transpose3d linear matmul mm prelu scaled_dot_product_attention vecdot"""
 _LOSSES = """
     binary_cross_entropy_with_logits cosine_embedding_loss cross_entropy hinge_embedding_loss
     huber_loss kl_div l1_loss margin_ranking_loss mse_loss multi_margin_loss
@@ -35,15 +41,17 @@ _NAMES = {
             binary_cross_entropy cdist cholesky cond ctc_loss eigh eigvalsh grid_sample inv inverse
             lstsq matrix_rank max_pool3d pinverse prod qr quantile solve svd svdvals trace""",
         Rule.WIDEST: "index_copy",
+        Rule.BY_PARTS: "bilinear einsum multi_head_attention_forward",
     },
     "cuda": {
-        Rule.NARROW: f"{_PRODUCTS} addmv addr multi_dot mv",
+        Rule.NARROW: f"{_PRODUCTS} addmv addr einsum multi_dot mv",
         Rule.FLOAT32: f"""{_LOSSES} acos asin cdist cosh cosine_similarity cumprod cumsum dist
             erfinv exp expm1 group_norm interpolate layer_norm log log10 log1p log2 log_softmax
             logsumexp matrix_norm norm normalize pdist pow prod reciprocal renorm rms_norm rsqrt
             sinh softmax softmin softplus square sum tan vector_norm""",
         Rule.WIDEST: """addcdiv addcmul atan2 bilinear cross dot grid_sample index_put scatter_add
             tensordot""",
+        Rule.BY_PARTS: "multi_head_attention_forward",
         Rule.UNSAFE: "binary_cross_entropy",
     },
 }
@@ -100,7 +108,9 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     try:
         for device_type, narrow in choices.items():
             rule = RULES[device_type].get(name)
-            if rule and (target := _target(rule, device_type, narrow, args, kwargs)):
+            if rule is Rule.BY_PARTS:
+                state.choices[device_type] = narrow
+            elif rule and (target := _target(rule, device_type, narrow, args, kwargs)):
                 args, kwargs = cast((args, kwargs), device_type, target)
         return run(*args, **kwargs)
     finally:
