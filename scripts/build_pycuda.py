@@ -1,7 +1,7 @@
 """Build PyCUDA from its sdist, for this Python, on a machine that need not have a GPU.
 
 The wheels of PyCUDA and its dependencies go to build/wheels/, and are installed under
-build/pycuda/, where the tests look for them. A second run does nothing.
+build/pycuda/, where the tests look for them. A second run does nothing, unless --offline.
 Without CUDA's headers it says so and builds nothing, which is an error only where CI=true.
 """
 
@@ -47,7 +47,7 @@ def pip(*arguments: str | Path, **environment: str) -> None:
     subprocess.run(command, check=True, env=os.environ | environment)
 
 
-def build_wheel(cuda: Path, scratch: Path) -> None:
+def build_wheel(cuda: Path, scratch: Path, flags: list[str]) -> None:
     version = pinned_version()
     pip("download", "--no-deps", "--no-binary=pycuda", "--dest", scratch, f"pycuda=={version}")
     with tarfile.open(scratch / f"pycuda-{version}.tar.gz") as archive:
@@ -60,6 +60,7 @@ def build_wheel(cuda: Path, scratch: Path) -> None:
     (source / "siteconf.py").write_text(
         f"CUDA_ROOT = {str(cuda)!r}\n"
         "CUDA_ENABLE_CURAND = False\n"
+        f"CXXFLAGS = {flags!r}\n"
         f"CUDADRV_LIB_DIR = [{str(scratch)!r}]\n",
         encoding="utf-8",
     )
@@ -75,14 +76,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--offline", action="store_true", help="add the wheels for run_on_card.py")
     options = parser.parse_args()
-    if not is_built():
+    if options.offline or not is_built():
         cuda = cuda_root()
         if cuda is None:
             print("PyCUDA was not built: cuda.h was not found. Set CUDA_HOME.", file=sys.stderr)
             sys.exit(options.offline or os.environ.get("CI") == "true")
-        print("Building PyCUDA, which takes a few minutes...", file=sys.stderr)
+        print("Building PyCUDA, which takes a minute or more...", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
-            build_wheel(cuda, Path(scratch))
+            # Only a card, which may be timed, needs an optimised build.
+            build_wheel(cuda, Path(scratch), [] if options.offline else ["-O0", "-g0"])
         install(INSTALLED, f"pycuda=={pinned_version()}")
     if options.offline:
         pip("download", "--only-binary=:all:", "--dest", WHEELS, *TEST_NEEDS)

@@ -12,7 +12,9 @@ from trepl.gpu.sources import read_with_includes
 # Arithmetic as on the GPU: nothing fused that the source does not fuse, and integers that wrap.
 _KERNEL_FLAGS = (
     *("-std=c++17", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"),
-    *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w", "-lm"),
+    *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w"),
+    # Reading the system's libraries would take the linker half of the time. Python has them loaded.
+    *(["-nostdlib", "-lgcc", "-fno-use-linker-plugin"] if platform.system() == "Linux" else []),
     *(["-march=native"] if platform.machine() == "x86_64" else []),
 )
 
@@ -43,7 +45,11 @@ def compile_runtime(*flags: str) -> Path:
 def compile_kernel(source: str, name: str, checked: bool) -> Path:
     """A library whose function `emulated_kernel` describes the kernel to the runtime."""
     whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
-    flags = ["-Og", "-DEMULATOR_CHECKS", *_check_flags(_compiler())] if checked else _UNCHECKED
+    flags = (
+        ["-Og", "-fno-asynchronous-unwind-tables", "-DEMULATOR_CHECKS", *_check_flags(_compiler())]
+        if checked
+        else _UNCHECKED
+    )
     return _compiler().shared_library(whole, [*flags, *_KERNEL_FLAGS])
 
 
