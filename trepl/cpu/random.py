@@ -1,4 +1,4 @@
-"""PyTorch's CPU random streams, word for word, from the same Mersenne Twister."""
+"""PyTorch's CPU random streams and Torch7's, word for word, from the same Mersenne Twister."""
 
 import math
 import struct
@@ -78,7 +78,7 @@ class MersenneStream:
     def _remainders(self, out: View, low: int, choices: int, wide: bool) -> None:
         for chunk in _chunks(_flat(out)):
             draws = (self._wide_words if wide else self._words)(len(chunk))
-            if choices < 2**64:
+            if choices < 1 << 8 * draws.itemsize:
                 draws %= draws.dtype.type(choices)
             chunk[...] = cast(draws.astype(np.int64) + low, out.dtype)
 
@@ -123,6 +123,22 @@ class MersenneStream:
             for position, partner in enumerate(partners.tolist()):
                 order[position], order[partner] = order[partner], order[position]
             items[...] = order
+
+
+class Torch7Stream(MersenneStream):
+    """Torch7 spends one word on each number, and makes all its normals in pairs."""
+
+    def _unit(self, count: int, precision: dtype) -> Array:
+        return self._words(count) * 2.0**-32
+
+    def integers(self, out: View, low: int, high: int) -> None:
+        if high - low > 2**32:  # One word would never reach the rest of the range.
+            super().integers(out, low, high)
+        else:
+            self._remainders(out, low, high - low, wide=False)
+
+    def normal(self, out: View, mean: float, std: float) -> None:
+        self.normal_in_pairs(out, mean, std)
 
 
 def _box_muller(for_radius: Array, for_angle: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Backend, RandomStream
 from trepl.core.devices import device as Device
 from trepl.core.errors import TensorTypeError, TensorValueError, blaming
+from trepl.cpu.random import Torch7Stream
 from trepl.engine import primitives
 from trepl.engine.backends import CPU, DeviceLike, backend_for
 from trepl.engine.describe import culprits
@@ -91,6 +92,23 @@ class Generator:
 
     def __repr__(self) -> str:
         return f"<torch.Generator on {self.device}, seed {self._seed}>"
+
+
+class Torch7Generator(Generator):
+    """A CPU generator that gives Torch7's numbers. Its seeds have 32 bits."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seed()
+
+    @property
+    def _stream(self) -> RandomStream:
+        if self._started is None:
+            self._started = Torch7Stream(self._seed)
+        return self._started
+
+    def seed(self) -> int:
+        return self.manual_seed(_fresh_seed() % 2**32)._seed
 
 
 default_generator = Generator().manual_seed(_fresh_seed())

@@ -1,0 +1,18 @@
+"""Torch7's functions and methods, a family to a file. Loading a file adds its rows to the tables."""
+
+from trepl.lua.api import (  # noqa: F401
+    construction,
+    indexing,
+    lapack,
+    pointwise,
+    products,
+    reductions,
+    sampling,
+    shaping,
+    storages,
+    text,
+    views,
+)
+from trepl.lua.api.signatures import CONSTRUCTORS, FUNCTIONS, METHODS, STORAGE_METHODS
+
+__all__ = ["CONSTRUCTORS", "FUNCTIONS", "METHODS", "STORAGE_METHODS"]

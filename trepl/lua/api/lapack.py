@@ -1,0 +1,114 @@
+"""The functions named after LAPACK's. A system A X = B is given with B first."""
+
+from typing import Any
+
+import trepl as torch
+from trepl.engine import checks, factorisations
+from trepl.engine.tensor import Tensor
+from trepl.lua.api.signatures import Function, define
+
+
+def _columns(B: Tensor) -> Tensor:
+    return B.unsqueeze(1) if B.ndim == 1 else B
+
+
+def _lower(A: Tensor, uplo: str) -> Tensor:
+    """A matrix whose lower half is the half of A that `uplo` names; and back again."""
+    return A.t() if uplo == "U" else A
+
+
+def _identity(A: Tensor, columns: int) -> Tensor:
+    return torch.eye(len(A), columns, dtype=A.dtype, device=A.device)
+
+
+def _gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
+    return torch.linalg.solve(A, _columns(B)), factorisations.packed_lu(A)
+
+
+def _gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
+    solution = torch.linalg.lstsq(A, _columns(B), driver="gels").solution
+    wide = A.size(0) < A.size(1)
+    packed = factorisations.packed_qr(A.t() if wide else A)[0]
+    return solution, packed.t() if wide else packed
+
+
+def _trtrs(B: Tensor, A: Tensor, uplo: str, trans: str, diag: str) -> tuple[Tensor, Tensor]:
+    checks.require(diag == "U" or A.diagonal().all(), "the matrix is singular", A=A)
+    solution = torch.linalg.solve_triangular(
+        A.t() if trans == "T" else A,
+        _columns(B),
+        upper=(uplo == "U") != (trans == "T"),
+        unitriangular=diag == "U",
+    )
+    return solution, A.clone()
+
+
+def _symeig(A: Tensor, vectors: str, uplo: str) -> tuple[Tensor, Tensor]:
+    values, basis = torch.linalg.eigh(A, uplo)
+    return values, basis
+
+
+def _eig(A: Tensor, vectors: str) -> tuple[Tensor, Tensor]:
+    values, basis = factorisations.real_eig(A)
+    return values, basis if vectors == "V" else A.new_empty(0)
+
+
+def _svd(A: Tensor, extent: str) -> tuple[Tensor, Tensor, Tensor]:
+    left, sizes, right = torch.linalg.svd(A, full_matrices=extent == "A")
+    return left, sizes, right.t()
+
+
+def _potrs(B: Tensor, A: Tensor, uplo: str) -> Tensor:
+    lower = _lower(A, uplo)
+    halfway = _trtrs(B, lower, "L", "N", "N")[0]
+    return _trtrs(halfway, lower, "L", "T", "N")[0]
+
+
+def _pstrf(A: Tensor, uplo: str, tolerance: float) -> tuple[Tensor, Tensor]:
+    lower, order = factorisations.pivoted_cholesky(_lower(A, uplo), tolerance)
+    return _lower(lower, uplo), (order + 1).int()
+
+
+def _ormqr(A: Tensor, tau: Tensor, mat: Tensor, side: str, trans: str) -> Tensor:
+    if side == "L":
+        return factorisations.reflected(A, tau, mat, trans == "T")
+    return factorisations.reflected(A, tau, mat.t(), trans == "N").t()
+
+
+_ROUTINES: dict[str, tuple[str, Function]] = {
+    "gesv": ("[res] [res2] B A", _gesv),
+    "gels": ("[res] [res2] B A", _gels),
+    "trtrs": ("[res] [res2] B A [uplo='U'] [trans='N'] [diag='N']", _trtrs),
+    "symeig": ("[res] [res2] A [vectors='N'] [uplo='U']", _symeig),
+    "eig": ("[res] [res2] A [vectors='N']", _eig),
+    "svd": ("[res] [res2] [res3] A [extent='S']", _svd),
+    "inverse": ("[res] A", torch.inverse),
+    "potrf": (
+        "[res] A [uplo='U']",
+        lambda A, uplo: _lower(torch.linalg.cholesky(_lower(A, uplo)), uplo),
+    ),
+    "potrs": ("[res] B A [uplo='U']", _potrs),
+    "potri": ("[res] A [uplo='U']", lambda A, uplo: _potrs(_identity(A, len(A)), A, uplo)),
+    "pstrf": ("[res] [pivots] A [uplo='U'] [tolerance=-1]", _pstrf),
+    "qr": ("[res] [res2] A", lambda A: torch.linalg.qr(A)),
+    "geqrf": ("[res] [res2] A", factorisations.packed_qr),
+    "orgqr": (
+        "[res] A tau",
+        lambda A, tau: factorisations.reflected(A, tau, _identity(A, min(A.shape)), False),
+    ),
+    "ormqr": ("[res] A tau mat [side='L'] [trans='N']", _ormqr),
+}
+
+
+def _of_one_matrix(position: int, routine: Function) -> Function:
+    """The engine would take a batch."""
+
+    def run(*arguments: Any) -> Any:
+        checks.require_rank(2, A=arguments[position])
+        return routine(*arguments)
+
+    return run
+
+
+for _name, (_signature, _routine) in _ROUTINES.items():
+    define(_name, {_signature: _of_one_matrix(int(" B " in _signature), _routine)}, floats=True)

@@ -1,0 +1,65 @@
+"""Writing into Lua's tensors, and telling Lua's collector what they weigh."""
+
+from collections.abc import Callable
+
+from trepl.core.strides import Shape
+from trepl.engine import checks, writes
+from trepl.engine.tensor import Tensor
+
+_LEAST_BETWEEN_COLLECTIONS = 32 << 20
+_BYTES_PER_TENSOR = 1024  # Python's objects for one, and Lua's.
+
+
+class _Pressure:
+    """To Lua a tensor is a few bytes, so its collector would let dead ones fill the machine."""
+
+    relieve: Callable[[], float]  # Collects, and returns the size of Lua's own heap.
+
+    def __init__(self) -> None:
+        self._room = _LEAST_BETWEEN_COLLECTIONS
+
+    def add(self, nbytes: int) -> None:
+        self._room -= nbytes + _BYTES_PER_TENSOR
+        if self._room < 0:
+            # A collection takes time in proportion to the heap, so a large heap gets fewer.
+            self._room = max(_LEAST_BETWEEN_COLLECTIONS, 8 * int(self.relieve()))
+
+
+pressure = _Pressure()
+
+
+def resize(tensor: Tensor, shape: Shape) -> Tensor:
+    if tensor._view.shape != shape:
+        before = tensor._view.storage.nbytes
+        tensor.resize_(shape)
+        pressure.add(tensor._view.storage.nbytes - before)
+    return tensor
+
+
+def paired(tensor: Tensor, source: Tensor) -> Tensor:
+    """`source` in the shape of `tensor`: Torch7 asks only for as many elements."""
+    shape = tensor._view.shape
+    if source._view.shape == shape:
+        return source
+    if source._view.numel != tensor._view.numel:
+        raise checks.size_mismatch("expected as many elements", tensor=tensor, other=source)
+    return source.reshape(shape)
+
+
+def apart(target: Tensor, source: Tensor) -> Tensor:
+    """`source`, or a copy if writing `target` element by element could change it first."""
+    written, read = target._view, source._view
+    if written.storage is not read.storage or target.is_set_to(source):
+        return source
+    return source.clone() if writes.may_overlap(written, read) else source
+
+
+def copy(target: Tensor, source: Tensor) -> Tensor:
+    return target.copy_(apart(target, paired(target, source)))
+
+
+def store(result: Tensor, value: Tensor) -> Tensor:
+    """Resize `result` to hold `value`, and copy it in."""
+    if value._view.storage is result._view.storage:
+        value = value.clone()
+    return resize(result, value._view.shape).copy_(value)

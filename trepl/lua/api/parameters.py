@@ -1,0 +1,193 @@
+"""What each parameter of a signature accepts, and how it reaches the engine. Its name decides."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from trepl.core import dtypes
+from trepl.core.strides import Shape
+from trepl.engine import primitives
+from trepl.engine.pointwise import OUTSIDE
+from trepl.engine.tensor import Tensor
+from trepl.lua.api.types import (
+    LONG,
+    Generator,
+    Storage,
+    defaults,
+    described,
+    shape_of,
+    type_of,
+)
+from trepl.lua.errors import Refusal
+
+# Both take an argument and the subject: the call's first tensor, whose type the others must have.
+Test = Callable[[Any, Any], bool]
+Conversion = Callable[[Any, Any], Any]
+
+
+class Kind(NamedTuple):
+    accepts: Test
+    convert: Conversion | None = None
+    is_subject: bool = False
+    is_result: bool = False
+
+
+def number(value: Any, _subject: object = None) -> int | float:
+    """As everywhere in Lua, a string that spells a number will do."""
+    if type(value) in (int, float):
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
+    raise Refusal(f"expected a number: got {described(value)}")
+
+
+def integer(value: Any, _subject: object = None) -> int:
+    """As in C, a fraction is cut off: scripts write `n / 2` for a size."""
+    if type(value) is int:
+        return value
+    if not math.isfinite(value := number(value)):
+        raise Refusal(f"expected an integer: got {described(value)}")
+    return int(value)
+
+
+def element(value: Any, dtype: dtypes.dtype) -> int | float:
+    """A number as C casts it to an element: an integer type cuts it and wraps it round."""
+    if dtype.is_floating_point:
+        return number(value)
+    low, high = dtypes.integer_range(dtype)
+    return (integer(value) - low) % (high - low + 1) + low
+
+
+def dimension(value: Any, tensor: Tensor) -> int:
+    """0-based. The default, "last", is the last."""
+    rank = len(shape_of(tensor))
+    dim = rank if value == "last" else integer(value)
+    if not 1 <= dim <= rank:
+        raise Refusal(f"dimension {dim} is out of range: the tensor is {described(tensor)}")
+    return dim - 1
+
+
+def sizes(values: Any, _subject: object = None) -> Shape:
+    """From numbers or one LongStorage."""
+    if isinstance(values[0], Storage):
+        return tuple(values[0].elements.tolist()) or (0,)
+    return tuple(map(integer, values))
+
+
+def positions(index: Tensor, tensor: Tensor, dim: int) -> Tensor:
+    """1-based positions along a dimension, checked, as the engine's."""
+    index, size = index.long(), tensor._view.shape[dim]
+    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, index._view, 1, size):
+        wrong = index.min() if index.min() < 1 else index.max()
+        raise out_of_range(int(wrong), dim, tensor)
+    return index - 1
+
+
+def out_of_range(index: int, dim: int, tensor: Tensor | Storage) -> Refusal:
+    return Refusal(f"index {index} is out of range for dimension {dim + 1} of {described(tensor)}")
+
+
+def mask(flags: Tensor, tensor: Tensor) -> Tensor:
+    if primitives.holds_anywhere(OUTSIDE, dtypes.arithmetic_type(flags.dtype), flags._view, 0, 1):
+        raise Refusal(f"a mask holds only 0 and 1: it holds {described(flags.max().item())}")
+    return flags.to(tensor.device, dtypes.bool)
+
+
+def is_tensor(value: Any, _subject: object = None) -> bool:
+    return isinstance(value, Tensor)
+
+
+def _same_type(value: Any, subject: Any) -> bool:
+    return is_tensor(value) and type_of(value) is type_of(subject)
+
+
+def _of_dtype(dtype: dtypes.dtype, or_own_on_gpu: bool = False) -> Test:
+    """A CPU tensor goes with any subject. cutorch also took indices and masks as CudaTensors."""
+
+    def accepts(value: Any, subject: Any) -> bool:
+        if not is_tensor(value) or (value.is_cuda and not (subject is None or subject.is_cuda)):
+            return False
+        return value.dtype is dtype or (
+            or_own_on_gpu and value.is_cuda and value.dtype is dtypes.float32
+        )
+
+    return accepts
+
+
+def _is_number(value: Any, _subject: object) -> bool:
+    return type(value) in (int, float)
+
+
+def is_size(value: Any, _subject: object = None) -> bool:
+    return type(value) in (int, float) or (isinstance(value, Storage) and value.type is LONG)
+
+
+def _instance_of(kind: type) -> Test:
+    return lambda value, _: isinstance(value, kind)
+
+
+def _generator(given: Generator | None, subject: Tensor | None) -> Generator | None:
+    """None on a GPU, which draws from its own."""
+    on_gpu = defaults.type.device == "cuda" if subject is None else subject.is_cuda
+    return given or (None if on_gpu else defaults.generator)
+
+
+def _choice(letters: str) -> Kind:
+    def convert(value: str, _subject: object) -> str:
+        if len(value) != 1 or value not in letters:
+            raise Refusal(f"expected {' or '.join(map(repr, letters))}: got {value!r}")
+        return value
+
+    return Kind(_instance_of(str), convert)
+
+
+ELEMENT = Kind(_is_number, lambda value, subject: element(value, subject._view.dtype))
+SIZES = Kind(is_size, sizes)
+VIEW = Kind(_same_type, is_subject=True, is_result=True)
+INDICES = Kind(_of_dtype(dtypes.int64), is_result=True)
+# Never given: the type of the subject, or without one the default type.
+TYPE = Kind(
+    lambda *_: False, lambda _, subject: defaults.type if subject is None else type_of(subject)
+)
+
+_KINDS = {
+    "self tensor tensor1 tensor2 src mat mat1 mat2 vec vec1 vec2 batch1 batch2 kernel A B tau": (
+        Kind(_same_type, is_subject=True)
+    ),
+    "other": Kind(is_tensor),  # Of any type.
+    "tensors": Kind(_instance_of(list)),
+    "index": Kind(_of_dtype(dtypes.int64, or_own_on_gpu=True)),
+    "mask": Kind(_of_dtype(dtypes.uint8, or_own_on_gpu=True), mask),
+    "state": Kind(_of_dtype(dtypes.uint8)),
+    "storage": Kind(_instance_of(Storage)),
+    "value alpha beta min max": ELEMENT,
+    "number x y weight p a b step mean std lambda maxnorm tolerance": Kind(_is_number),
+    "n m k first size offset low high seed bins axis": Kind(_is_number, integer),
+    "dim dim1 dim2": Kind(_is_number, dimension),
+    "sizes": SIZES,
+    "descending sorted biased replacement": Kind(_instance_of(bool)),
+    "name": Kind(_instance_of(str)),
+    "gen": Kind(_instance_of(Generator), _generator),
+    "type": TYPE,
+    "uplo": _choice("UL"),
+    "trans": _choice("NT"),
+    "diag": _choice("NU"),
+    "side": _choice("LR"),
+    "vectors": _choice("NV"),
+    "extent": _choice("AS"),
+    "border": _choice("VF"),
+    # Results, which a function makes unless it is given them. `indices` get 1 added.
+    "res res2 res3": Kind(_same_type, is_subject=True, is_result=True),
+    "view": VIEW,
+    "indices": INDICES,
+    "pivots": Kind(_of_dtype(dtypes.int32), is_result=True),
+    "flags": Kind(
+        lambda value, subject: (
+            _same_type(value, subject) or _of_dtype(dtypes.uint8)(value, subject)
+        ),
+        is_result=True,
+    ),
+}
+KINDS = {name: kind for names, kind in _KINDS.items() for name in names.split()}

@@ -1,0 +1,100 @@
+"""Reductions, running sums and orderings. A reduced dimension is kept, with size 1."""
+
+from typing import Any
+
+import trepl as torch
+from trepl.engine import checks
+from trepl.engine.tensor import Tensor
+from trepl.lua.api import memory
+from trepl.lua.api.signatures import Function, define
+from trepl.lua.api.types import shape_of
+
+
+def _wide(tensor: Tensor) -> Any:
+    """The dtype in which Torch7 gives the total of a whole tensor."""
+    return torch.float64 if tensor.is_floating_point() else torch.int64
+
+
+def _total(reduce: Function) -> dict[str, Function]:
+    return {
+        "tensor": lambda tensor: reduce(tensor, dtype=_wide(tensor)),
+        "[res] tensor dim": lambda tensor, dim: reduce(tensor, dim, True, dtype=tensor.dtype),
+    }
+
+
+def _spread(measure: Function) -> dict[str, Function]:
+    return {
+        "tensor [biased=False]": lambda tensor, biased: measure(
+            tensor.double(), correction=int(not biased)
+        ),
+        "[res] tensor dim [biased=False]": lambda tensor, dim, biased: measure(
+            tensor, dim, correction=int(not biased), keepdim=True
+        ),
+    }
+
+
+def _running(scan: Function) -> dict[str, Function]:
+    return {"[res] tensor [dim=1]": lambda tensor, dim: scan(tensor, dim, dtype=tensor.dtype)}
+
+
+def _picking(pick: Function) -> Function:
+    return lambda *arguments: pick(*arguments, keepdim=True)
+
+
+def _norm(tensor: Tensor, p: float) -> Tensor:
+    return torch.linalg.vector_norm(tensor, p, dtype=torch.float64)
+
+
+def _renorm(tensor: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
+    checks.require_min_rank(2, tensor=tensor)
+    checks.require(p > 0, "p must be positive", p=p)
+    others = [each for each in range(tensor.ndim) if each != dim]
+    norms = torch.linalg.vector_norm(tensor, p, others, keepdim=True)
+    return tensor * (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)
+
+
+def _row_histograms(rows: Tensor, bins: int, low: float, high: float) -> Tensor:
+    checks.require_rank(2, tensor=rows)
+    if low == high:
+        low, high = map(float, rows.aminmax())
+    return torch.stack([row.histc(bins, low, high) for row in rows])
+
+
+def _equal(one: Tensor, other: Tensor) -> bool:
+    return shape_of(one) == shape_of(other) and (not one.numel() or torch.equal(one, other))
+
+
+_ANY_TYPE: dict[str, dict[str, Function]] = {
+    "sum": _total(torch.sum),
+    "prod": _total(torch.prod),
+    "cumsum": _running(torch.cumsum),
+    "cumprod": _running(torch.cumprod),
+    "max": {"tensor": torch.max, "[res] [indices] tensor dim": _picking(torch.max)},
+    "min": {"tensor": torch.min, "[res] [indices] tensor dim": _picking(torch.min)},
+    "median": {"[res] [indices] tensor [dim='last']": _picking(torch.median)},
+    "mode": {"[res] [indices] tensor [dim='last']": _picking(torch.mode)},
+    "kthvalue": {"[res] [indices] tensor k [dim='last']": _picking(torch.kthvalue)},
+    "sort": {"[res] [indices] tensor [dim='last'] [descending=False]": torch.sort},
+    "topk": {
+        "[res] [indices] tensor [k=1] [dim='last'] [descending=False] [sorted=False]": torch.topk
+    },
+    "trace": {"tensor": lambda tensor: torch.trace(tensor.to(_wide(tensor)))},
+    "all": {"tensor": lambda tensor: bool(tensor.all())},
+    "any": {"tensor": lambda tensor: bool(tensor.any())},
+    "equal": {"tensor tensor2": _equal},
+}
+_OF_FLOATS: dict[str, dict[str, Function]] = {
+    "mean": _total(torch.mean),
+    "var": _spread(torch.var),
+    "std": _spread(torch.std),
+    "norm": {
+        "tensor [p=2]": _norm,
+        "[res] tensor p dim": _picking(lambda *given, keepdim: torch.norm(*given, keepdim)),
+    },
+    "dist": {"tensor tensor2 [p=2]": lambda a, b, p: _norm(a - memory.paired(a, b), p)},
+    "histc": {"[res] tensor [bins=100] [min=0] [max=0]": torch.histc},
+    "bhistc": {"[res] tensor [bins=100] [min=0] [max=0]": _row_histograms},
+}
+for _name, _forms in (_ANY_TYPE | _OF_FLOATS).items():
+    define(_name, _forms, floats=_name in _OF_FLOATS)
+define("renorm", {"[res] tensor p dim maxnorm": _renorm}, updates=True, floats=True)

@@ -1,0 +1,226 @@
+"""Torch7's calling conventions, read from signatures written as its manual writes them.
+
+    define("add", {"[res] tensor [value=1] tensor2": compute}, updates=True)
+
+A parameter's name gives its kind (see parameters.py), and brackets make it optional. `compute` gets
+the converted parameters without the results; what it returns is stored in those that were given.
+Arguments are matched once for each combination of types, and the plan is kept.
+"""
+
+import re
+from ast import literal_eval
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from trepl.engine.tensor import Tensor
+from trepl.lua.api import memory
+from trepl.lua.api.parameters import ELEMENT, INDICES, KINDS, SIZES, TYPE, VIEW, Kind, is_tensor
+from trepl.lua.api.types import Storage, described
+from trepl.lua.errors import Refusal
+
+Function = Callable[..., Any]
+Place = int | slice | None  # Where a parameter is among the arguments.
+
+FUNCTIONS: dict[str, Function] = {}
+METHODS: dict[str, Function] = {}
+STORAGE_METHODS: dict[str, Function] = {}
+CONSTRUCTORS: dict[str, Function] = {}
+
+_SELF = object()  # The default of an operand that is the result itself.
+_TOKEN = re.compile(r"(\[)?(\w+)(?:=([^\]]+))?\]?")
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Kind
+    optional: bool
+    default: Any
+
+
+def _parse(signature: str, as_update: bool) -> list[Parameter]:
+    parameters = [
+        Parameter(name, KINDS[name], bool(bracket) or name == "type", literal_eval(text or "None"))
+        for bracket, name, text in _TOKEN.findall(signature)
+    ]
+    if not (as_update and parameters[0].kind.is_result):
+        return parameters
+    return [
+        parameters[0]._replace(optional=False),
+        *(
+            each._replace(optional=True, default=_SELF) if each.name == "tensor" else each
+            for each in parameters[1:]
+        ),
+    ]
+
+
+def _placements(
+    parameters: Sequence[Parameter], arguments: Sequence[Any], start: int = 0
+) -> Iterator[list[Place]]:
+    """Every way to deal the arguments out by number alone, the earlier parameters served first."""
+    if not parameters:
+        if start == len(arguments):
+            yield []
+        return
+    first, rest = parameters[0], parameters[1:]
+    if start < len(arguments):
+        several = first.kind is SIZES
+        end = len(arguments) if several else start + 1
+        for places in _placements(rest, arguments, end):
+            yield [slice(start, end) if several else start, *places]
+    if first.optional:
+        for places in _placements(rest, arguments, start):
+            yield [None, *places]
+
+
+class Writer(NamedTuple):
+    """A computation that is handed its result, or None, as its first argument, and writes it."""
+
+    run: Function
+
+
+class _Plan:
+    """How one combination of argument types reaches a computation."""
+
+    def __init__(
+        self,
+        placed: list[tuple[Parameter, Place]],
+        subject: Any,
+        compute: Any,
+        given: Sequence[Any],
+    ) -> None:
+        self._subject, self._defaults = subject, tuple(each.default for each, _ in placed)
+        writes = isinstance(compute, Writer)
+        self._compute = compute.run if writes else compute
+        floats = subject is None or given[subject].is_floating_point()
+        self._inputs: list[tuple[Any, Any]] = []
+        self._results: list[tuple[Kind, Any]] = []
+        for position, (parameter, place) in enumerate(placed, start=len(given)):
+            kind = parameter.kind
+            if kind.is_result and not writes:
+                self._results.append((kind, place))
+            else:
+                source = 0 if parameter.default is _SELF else position
+                convert = None if kind is ELEMENT and floats else kind.convert
+                self._inputs.append((source if place is None else place, convert))
+
+    def __call__(self, arguments: tuple[Any, ...]) -> Any:
+        subject = None if self._subject is None else arguments[self._subject]
+        arguments += self._defaults
+        computed = self._compute(
+            *[
+                convert(arguments[place], subject) if convert else arguments[place]
+                for place, convert in self._inputs
+            ]
+        )
+        if not self._results:
+            return computed
+        values = computed if isinstance(computed, tuple) else (computed,)
+        delivered = [
+            _deliver(kind, None if place is None else arguments[place], value)
+            for (kind, place), value in zip(self._results, values, strict=False)
+        ]
+        return tuple(delivered) if len(delivered) > 1 else delivered[0]
+
+
+def _deliver(kind: Kind, result: Tensor | None, value: Tensor) -> Tensor:
+    if kind is INDICES:
+        value = value + 1
+    if result is None or not value._view.shape:
+        return value
+    return result.set_(value) if kind is VIEW else memory.store(result, value)
+
+
+class Overloads:
+    """A function with several signatures. The first that fits is used."""
+
+    def __init__(self, forms: dict[str, Any], as_update: bool, floats: bool) -> None:
+        self._written, self._as_update, self._floats = forms, as_update, floats
+        self._plans: dict[tuple[Any, ...], Callable[[tuple[Any, ...]], Any]] = {}
+
+    @cached_property
+    def _forms(self) -> list[tuple[list[Parameter], Any]]:
+        return [(_parse(text, self._as_update), each) for text, each in self._written.items()]
+
+    def call(self, *arguments: Any) -> Any:
+        key = tuple(
+            [
+                (each._view.dtype, each._view.storage.backend)
+                if type(each) is Tensor
+                else each.type
+                if type(each) is Storage
+                else type(each)
+                for each in arguments
+            ]
+        )
+        plan = self._plans.get(key)
+        if plan is None:
+            plan = self._plans[key] = self._plan(arguments)
+        return plan(arguments)
+
+    def _plan(self, arguments: tuple[Any, ...]) -> Callable[[tuple[Any, ...]], Any]:
+        if arguments and arguments[-1] is None:
+            return lambda given: self.call(*given[:-1])
+        for parameters, compute in self._forms:
+            for places in _placements(parameters, arguments):
+                placed = list(zip(parameters, places, strict=True))
+                subject = _subject(placed)
+                tensor = None if subject is None else arguments[subject]
+                if (subject is None or is_tensor(tensor)) and _fits(placed, arguments, tensor):
+                    if self._floats and tensor is not None and not tensor.is_floating_point():
+                        raise Refusal(f"expected floating-point values: got {described(tensor)}")
+                    return _Plan(placed, subject, compute, arguments).__call__
+        raise Refusal(self._mismatch(arguments))
+
+    def _mismatch(self, arguments: tuple[Any, ...]) -> str:
+        expected = " or ".join(_spelt(parameters) for parameters, _ in self._forms)
+        types = {(each.dtype, each.is_cuda) for each in arguments if is_tensor(each)}
+        rule = "invalid arguments" + ", or tensors of mixed types" * (len(types) > 1)
+        return f"{rule}: got ({', '.join(map(described, arguments))}), expected {expected}"
+
+
+def _subject(placed: list[tuple[Parameter, Place]]) -> int | None:
+    """The place of the first tensor operand, or failing that of the result."""
+    found = [
+        (each.kind.is_result, 0 if place is None else place)
+        for each, place in placed
+        if each.kind.is_subject and (place is not None or each.default is _SELF)
+    ]
+    return min(found, key=lambda pair: pair[0])[1] if found else None  # type: ignore[return-value]
+
+
+def _fits(placed: list[tuple[Parameter, Place]], arguments: tuple[Any, ...], subject: Any) -> bool:
+    for parameter, place in placed:
+        if place is not None:
+            given = arguments[place] if isinstance(place, slice) else (arguments[place],)
+            if not all(parameter.kind.accepts(each, subject) for each in given):
+                return False
+            if len(given) > 1 and any(isinstance(each, Storage) for each in given):
+                return False
+    return True
+
+
+def _spelt(parameters: list[Parameter]) -> str:
+    shown = [each for each in parameters if each.kind is not TYPE]
+    return f"({', '.join(f'[{each.name}]' if each.optional else each.name for each in shown)})"
+
+
+def define(
+    names: str,
+    forms: dict[str, Any],
+    *,
+    updates: bool = False,
+    floats: bool = False,
+    function: bool = True,
+    method: bool = True,
+) -> None:
+    """Publish `torch.name` and `Tensor:name`.
+
+    With `updates`, the method writes to its tensor: that is the result, and also the parameter
+    `tensor` unless another is given. With `floats`, integer tensors are refused.
+    """
+    for name in names.split():
+        if function:
+            FUNCTIONS[name] = Overloads(forms, False, floats).call
+        if method:
+            METHODS[name] = Overloads(forms, updates, floats).call

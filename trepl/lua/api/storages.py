@@ -1,0 +1,116 @@
+"""Storages: rows of elements, which tensors look at."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.engine import primitives
+from trepl.engine.backends import CPU
+from trepl.engine.tensor import Tensor, wrap
+from trepl.lua.api import memory
+from trepl.lua.api.parameters import element, integer
+from trepl.lua.api.signatures import CONSTRUCTORS, STORAGE_METHODS, Function
+from trepl.lua.api.types import TYPE_OF, Storage, Type, described
+from trepl.lua.errors import Refusal
+
+
+def long_storage(values: Sequence[int]) -> Storage:
+    return Storage.under(wrap(primitives.from_host(np.array(values, np.int64), dtypes.int64, CPU)))
+
+
+def _rows(table: Any) -> Any:
+    """The array part of a table, whatever other keys it has."""
+    if not isinstance(table, dict):
+        return table
+    count = next(count for count in range(len(table) + 1) if count + 1 not in table)
+    return [table[position] for position in range(1, count + 1)]
+
+
+def tensor_of_table(table: Any, kind: Type) -> Tensor:
+    """From numbers in nested tables."""
+    level, shape = [table], []
+    while level and isinstance(level[0], list | dict):
+        rows = [_rows(row) for row in level]
+        if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
+            raise Refusal(f"the rows of a table differ in length, along dimension {len(shape) + 1}")
+        shape.append(len(rows[0]))
+        level = [item for row in rows for item in row]
+    values = [element(value, kind.dtype) for value in level]
+    wide = dtypes.float64 if kind.dtype.is_floating_point else dtypes.int64
+    on_host = wrap(primitives.from_host(np.array(values, wide._numpy).reshape(shape), wide, CPU))
+    return on_host.to(kind.dtype).to(kind.device)
+
+
+def _construct(kind: Type, source: Any = 0, offset: Any = 1, size: Any = None) -> Storage:
+    if isinstance(source, list | dict):
+        return Storage.under(tensor_of_table(source, kind))
+    if type(source) in (int, float):
+        return Storage.under(kind.empty((integer(source),)))
+    if not isinstance(source, Storage) or source.type is not kind:
+        rule = f"expected a size, a table or a {kind.storage_name}; files cannot be mapped"
+        raise Refusal(f"{rule}: got {described(source)}")
+    start = integer(offset) - 1
+    length = len(source) - start if size is None else integer(size)
+    if start < 0 or not 0 < length <= len(source) - start:
+        raise Refusal(f"{length} elements from {offset} are out of range for {described(source)}")
+    return Storage(source.memory, kind, source.start + start, length)
+
+
+def _resize(storage: Storage, size: Any) -> Storage:
+    """The memory never shrinks, since tensors may still look at the rest."""
+    memory.resize(storage.elements, (size := integer(size),))
+    storage.length = None
+    if storage.start or len(storage) != size:
+        storage.length = size
+    return storage
+
+
+def _fill(storage: Storage, value: Any) -> Storage:
+    storage.elements.fill_(element(value, storage.type.dtype))
+    return storage
+
+
+def _copy(storage: Storage, source: Any) -> Storage:
+    if not isinstance(source, Storage):
+        raise Refusal(f"expected a storage: got {described(source)}")
+    memory.copy(storage.elements, source.elements)
+    return storage
+
+
+def _string(storage: Storage, text: str | None = None) -> bytes | Storage:
+    """The bytes as a string; or, given one, become its bytes."""
+    if storage.type.dtype.itemsize != 1:
+        raise Refusal(f"expected a CharStorage or a ByteStorage: got {described(storage)}")
+    if text is None:
+        return primitives.to_host(storage.elements._view).tobytes()
+    data = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
+    source = wrap(primitives.from_host(data, dtypes.uint8, CPU))
+    _resize(storage, len(data)).elements.copy_(source)
+    return storage
+
+
+def _method(compute: Function) -> Function:
+    def run(storage: Any = None, *arguments: Any) -> Any:
+        if not isinstance(storage, Storage):
+            raise Refusal(f"expected a storage: got {described(storage)}")
+        return compute(storage, *arguments)
+
+    return run
+
+
+_METHODS: dict[str, Function] = {
+    "size": lambda storage, *_: len(storage),
+    "__len__": lambda storage, *_: len(storage),
+    "elementSize": lambda storage: storage.type.dtype.itemsize,
+    "totable": lambda storage: storage.elements.tolist(),
+    "resize": _resize,
+    "fill": _fill,
+    "copy": _copy,
+    "string": _string,
+}
+STORAGE_METHODS.update({name: _method(compute) for name, compute in _METHODS.items()})
+for _kind in TYPE_OF.values():
+    CONSTRUCTORS[_kind.storage_name.removeprefix("torch.")] = functools.partial(_construct, _kind)

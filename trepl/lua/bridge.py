@@ -1,0 +1,113 @@
+"""Values crossing between Lua and Python. The Lua half is packages/trepl/bridge.lua."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.engine.tensor import Tensor
+from trepl.lua.api.memory import pressure
+from trepl.lua.api.types import TYPE_OF, LuaObject, as_bytes
+from trepl.lua.errors import Refusal
+
+Function = Callable[..., Any]
+
+_SAME_IN_BOTH = frozenset({int, float, bool, bytes, type(None)})
+_NEEDS_NO_CONVERSION = frozenset({int, float, bool, type(None), Tensor})
+_MAX_NESTING = 100
+
+
+def to_text(string: bytes) -> str:
+    return string.decode(errors="surrogateescape")
+
+
+def to_string(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+class Bridge:
+    """Converts arguments and results.
+
+    Lua holds a tensor, a storage or a generator through a proxy, whose metatable is its class.
+    Strings are `str` in Python, sequences lists, and other tables dicts. A 0-d tensor is a number
+    in Lua, and a boolean tensor a ByteTensor on the same memory.
+    """
+
+    objects: Any  # The Lua table from proxies to what they stand for.
+    box: Function  # The Lua function from a class name and an object to its proxy.
+
+    def __init__(self, lua: Any, lua_type: Callable[[Any], str | None]) -> None:
+        self._lua, self._lua_type = lua, lua_type
+
+    def export(self, function: Function) -> Function:
+        """`function` for Lua. It returns a class name and an object to box, or None and values."""
+        incoming, outgoing = self.from_lua, self.to_lua
+
+        def call(*arguments: Any) -> tuple[Any, ...]:
+            if _NEEDS_NO_CONVERSION.issuperset(map(type, arguments)):
+                result = function(*arguments)
+            else:
+                result = function(*map(incoming, arguments))
+            kind = type(result)
+            if kind in _SAME_IN_BOTH:
+                return None, result
+            if kind is Tensor:
+                first = arguments[0] if arguments else None
+                return self._tensor(result, first)
+            return None, *map(outgoing, result if isinstance(result, tuple) else (result,))
+
+        return call
+
+    def _tensor(self, tensor: Tensor, source: object = None) -> tuple[bytes | None, Any]:
+        view = tensor._view
+        if not view.shape:
+            return None, tensor.item()
+        if view.dtype is dtypes.bool:
+            return self._tensor(as_bytes(tensor), source)
+        if tensor is not source:
+            shared = type(source) is Tensor and source._view.storage is view.storage
+            pressure.add(0 if shared else view.numel * view.dtype.itemsize)
+            if tensor._node is not None:
+                tensor = tensor.detach()
+        return TYPE_OF[view.dtype, view.storage.backend.device.type].lua_name, tensor
+
+    def to_lua(self, value: Any) -> Any:
+        if isinstance(value, Tensor):
+            name, content = self._tensor(value)
+            return self.box(name, content) if name else content
+        if isinstance(value, LuaObject):
+            return self.box(to_string(value.lua_class), value)
+        if isinstance(value, str):
+            return to_string(value)
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, list | tuple):
+            return self._lua.table_from([self.to_lua(item) for item in value])
+        if isinstance(value, dict):
+            return self._lua.table_from({self.to_lua(k): self.to_lua(v) for k, v in value.items()})
+        return value
+
+    def from_lua(self, value: Any, depth: int = 0) -> Any:
+        if type(value) in _NEEDS_NO_CONVERSION:
+            return value
+        if type(value) is bytes:
+            return to_text(value)
+        kind = self._lua_type(value)
+        if kind == "userdata":
+            held = self.objects[value]
+            return value if held is None else held
+        if kind != "table":
+            return value
+        if depth > _MAX_NESTING:
+            raise Refusal(f"a table contains itself, or is nested more than {_MAX_NESTING} deep")
+        items = {
+            to_text(key) if type(key) is bytes else key: (
+                item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1)
+            )
+            for key, item in value.items()
+        }
+        try:
+            return [items[position] for position in range(1, len(items) + 1)]
+        except KeyError:
+            return items

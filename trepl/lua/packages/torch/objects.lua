@@ -1,0 +1,166 @@
+-- Lua's values as the nodes of a .t7 file, and back. Sharing and cycles are kept.
+local bridge = require 'trepl.bridge'
+local raise = require('trepl.traceback').raise
+local reading = bridge.import('trepl.lua.api.files', nil, 'readObject')
+local writing = bridge.import('trepl.lua.api.files', nil, 'writeObject')
+
+local objects = {}
+local loadsUnderWay = 0
+local storedFunctions = setmetatable({}, {__mode = 'k'}) -- The node that each one came from.
+
+local function isPlain(value)
+   local kind = type(value)
+   return not (kind == 'table' or kind == 'function' or kind == 'userdata' or kind == 'thread'
+      or kind == 'cdata') or torch.isTensor(value) or torch.isStorage(value)
+end
+
+function objects.isWritable(value)
+   if type(value) == 'function' then return debug.getinfo(value, 'S').what ~= 'C' end
+   return isPlain(value) or type(value) == 'table' or torch.typename(value) ~= nil
+end
+
+-- For Python to call: an error comes back as its message.
+function objects.reporting(work)
+   return function(...)
+      local succeeded, outcome = pcall(work, ...)
+      if succeeded then return outcome end
+      return tostring(outcome)
+   end
+end
+
+local function upvaluesOf(file, func)
+   local upvalues = {}
+   for position = 1, debug.getinfo(func, 'u').nups do
+      local name, value = debug.getupvalue(func, position)
+      local cell = debug.upvalueid and debug.upvalueid(func, position) or {}
+      if not file.cells[cell] then
+         file.cellCount = file.cellCount + 1
+         file.cells[cell] = file.cellCount
+      end
+      upvalues[position] = {name = name, id = file.cells[cell], value = value}
+   end
+   return upvalues
+end
+
+local function encode(file, value, where)
+   if isPlain(value) then return value end
+   local known = file.nodes[value] or storedFunctions[value]
+   if known then return known end
+   if not objects.isWritable(value) then
+      raise(('writeObject: a .t7 file cannot hold the %s at %s'):format(type(value), where))
+   end
+   local className, fields, node = torch.typename(value), value, writing.new_table()
+   local write = className and torch.getmetatable(className).write
+   if write then
+      local writeBody = objects.reporting(function() write(value, file) end)
+      file.nodes[value] = writing.new_object(className, torch.version(value), writeBody)
+      return file.nodes[value]
+   elseif className then
+      file.nodes[value] = writing.new_object(className, torch.version(value), node)
+   elseif type(value) == 'function' then
+      file.nodes[value], fields = writing.new_function(string.dump(value), node), upvaluesOf(file, value)
+   else
+      file.nodes[value] = node
+   end
+   for key, item in pairs(fields) do
+      local place = type(key) == 'string' and ("'%s'"):format(key) or where
+      if className and not objects.isWritable(item) then
+         io.stderr:write(('writeObject: the field %s of %s is left out\n'):format(place, className))
+      else
+         writing.put(node, encode(file, key, where), encode(file, item, place))
+      end
+   end
+   return file.nodes[value]
+end
+
+function objects.write(file, value)
+   if not file:isReferenced() then file.nodes = {} end
+   writing.write_node(file.channel, encode(file, value, 'the top'), file:isReferenced())
+end
+
+local function compile(file, bytecode, upvalues, areNamed)
+   local func, problem = loadstring(bytecode)
+   if not func then raise('this Lua cannot run the function from the .t7 file: ' .. problem) end
+   for position, upvalue in ipairs(upvalues or {}) do
+      local owner = areNamed and file.cellOwners[upvalue.id]
+      if owner and debug.upvaluejoin then
+         debug.upvaluejoin(func, position, owner.func, owner.position)
+      elseif areNamed then
+         debug.setupvalue(func, position, upvalue.value)
+         if upvalue.id then file.cellOwners[upvalue.id] = {func = func, position = position} end
+      else
+         debug.setupvalue(func, position, upvalue)
+      end
+   end
+   return func
+end
+
+local function newInstance(className)
+   local factory = torch.factory(className)
+   return factory and factory() or raise(
+      ("readObject: unknown Torch class <%s>; require its package first"):format(className))
+end
+
+local decode
+
+local function fill(file, node)
+   local value, entries = file.values[node], reading.entries(file.channel, node, file.filled[node])
+   file.filled[node] = file.filled[node] + #entries
+   for position = 1, #entries, 2 do
+      rawset(value, decode(file, entries[position]), decode(file, entries[position + 1]))
+   end
+end
+
+function decode(file, node)
+   if isPlain(node) then return node end
+   if file.values[node] then return file.values[node] end
+   local kind, text, more, areNamed = reading.inspect(node)
+   if kind == 'function' then
+      -- Its bytecode is not even looked at until the program calls it, and never during a load.
+      local func, upvalues
+      file.values[node] = function(...)
+         if not func then
+            if loadsUnderWay > 0 then raise('a function from a .t7 file is never run by loading it') end
+            func = compile(file, text, upvalues, areNamed)
+         end
+         return func(...)
+      end
+      storedFunctions[file.values[node]], upvalues = node, decode(file, more)
+   else
+      file.values[node], file.filled[node] = kind == 'object' and newInstance(text) or {}, 0
+      -- A class's `read` may reach a table that is still being read.
+      if file.depth > 1 then table.insert(file.unfinished, node) end
+      fill(file, node)
+   end
+   return file.values[node]
+end
+
+-- Offered each object before its content is read.
+function objects.readCustom(file, node)
+   local _, className, version = reading.inspect(node)
+   local instance = newInstance(className)
+   local read = torch.getmetatable(className).read
+   if not read then return false end
+   file.values[node] = instance
+   read(instance, file, version)
+   return true
+end
+
+function objects.read(file)
+   loadsUnderWay, file.depth = loadsUnderWay + 1, file.depth + 1
+   local succeeded, value = pcall(function()
+      local value = decode(file, reading.read_node(file.channel))
+      while file.depth == 1 and #file.unfinished > 0 do fill(file, table.remove(file.unfinished)) end
+      return value
+   end)
+   loadsUnderWay, file.depth = loadsUnderWay - 1, file.depth - 1
+   if not succeeded then error(value, 0) end
+   return value
+end
+
+function objects.prepare(file)
+   file.nodes, file.cells, file.cellCount = {}, {}, 0
+   file.values, file.filled, file.unfinished, file.cellOwners, file.depth = {}, {}, {}, {}, 0
+end
+
+return objects

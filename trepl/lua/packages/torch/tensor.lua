@@ -1,0 +1,91 @@
+-- The tensor, storage and generator classes. Their functions are tables in trepl/lua/api/.
+local bridge = require 'trepl.bridge'
+local raise = require('trepl.traceback').raise
+local rawget, type = rawget, type
+
+local API = 'trepl.lua.api'
+local types = bridge.import(API .. '.types')
+local constructors = bridge.import(API, 'CONSTRUCTORS')
+local subscripts = bridge.import(API .. '.subscripts', nil, 'indexing')
+local tensorMethods = bridge.import(API, 'METHODS')
+local storageMethods = bridge.import(API, 'STORAGE_METHODS')
+
+for name, call in pairs(bridge.import(API, 'FUNCTIONS')) do torch[name] = call end
+
+local tensorClasses, storageClasses = {}, {}
+function torch.isTensor(value) return tensorClasses[debug.getmetatable(value)] or false end
+function torch.isStorage(value) return storageClasses[debug.getmetatable(value)] or false end
+tensorMethods.isTensor = torch.isTensor
+
+function torch.totable(value)
+   if torch.isTensor(value) or torch.isStorage(value) then return value:totable() end
+   raise('totable: expected a tensor or a storage, got a ' .. torch.type(value))
+end
+
+-- `apply`, `map` and `map2`. One call to Python stores a result and fetches the next elements.
+for name, operands in pairs{apply = 1, map = 2, map2 = 3} do
+   local walk = bridge.import(API .. '.elements', nil, name)
+   tensorMethods[name] = function(self, ...)
+      local visit = select(operands, ...)
+      if type(visit) ~= 'function' then
+         raise(('%s: expected %sa function'):format(name, ('a tensor, '):rep(operands - 1)))
+      end
+      local step, walker = walk.step, walk.start(self, unpack({...}, 1, operands - 1))
+      local function continue(...)
+         if ... then return continue(step(walker, (visit(...)))) end
+      end
+      continue(step(walker))
+      return self
+   end
+end
+
+-- `split` and `chunk` may be given the table to fill.
+for _, name in ipairs{'split', 'chunk'} do
+   local pieces = torch[name]
+   torch[name] = function(result, ...)
+      if type(result) ~= 'table' then return pieces(result, ...) end
+      local found = pieces(...)
+      for key in pairs(result) do result[key] = nil end
+      for position, piece in ipairs(found) do result[position] = piece end
+      return result
+   end
+   tensorMethods[name] = torch[name]
+end
+
+-- The state is the classes and their weights, and a draw is an ordinary `multinomial`.
+function torch.multinomialAliasSetup(weights, state)
+   state = state or {}
+   state[1], state[2] = torch.LongTensor():range(1, weights:nElement()), weights:clone()
+   return state
+end
+
+function torch.multinomialAlias(result, state)
+   return result:copy(state[1]:index(1, state[2]:multinomial(result:nElement(), true)))
+end
+
+local function defineClass(name, methods, read, write)
+   local construct = constructors[name:match('%w+$')]
+   local class = torch.newmetatable(name, nil, construct, nil, function() return construct() end)
+   for key, method in pairs(methods) do class[key] = method end
+   function class.__index(self, key)
+      if type(key) == 'string' then return rawget(class, key) end
+      return read(self, key)
+   end
+   class.__newindex = write
+   return class
+end
+
+for _, kind in ipairs(types.names()) do
+   tensorClasses[defineClass(kind.tensor, tensorMethods, subscripts.read, subscripts.write)] = true
+   storageClasses[defineClass(kind.storage, storageMethods, subscripts.read, subscripts.write)] = true
+end
+
+torch.newmetatable('torch.Generator', nil, constructors.Generator, nil, constructors.Generator)
+
+function torch.setdefaulttensortype(name)
+   local tensorName, storageName = types.setdefaulttensortype(name)
+   torch.Tensor = torch.getconstructortable(tensorName)
+   torch.Storage = torch.getconstructortable(storageName)
+end
+torch.getdefaulttensortype = types.getdefaulttensortype
+torch.setdefaulttensortype('torch.DoubleTensor')

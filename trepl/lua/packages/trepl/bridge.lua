@@ -1,0 +1,101 @@
+-- Calling Python. The Python half is trepl/lua/bridge.py.
+local host = require 'trepl.host'
+local raise = require('trepl.traceback').raise
+local pcall, select, newproxy = pcall, select, newproxy
+local getinfo, sethook, setclass = debug.getinfo, debug.sethook, debug.setmetatable
+
+local POLL_EVERY = 20000 -- Lua instructions between looks for Ctrl-C.
+
+local bridge = {}
+local classes = {}
+local objects = setmetatable({}, {__mode = 'k'}) -- What each proxy stands for.
+local proxies = setmetatable({}, {__mode = 'v'}) -- And the reverse.
+bridge.classes, bridge.objects = classes, objects
+
+-- A proxy is userdata, because Lua 5.1 asks only those for `#x`.
+local function box(className, object)
+   local proxy = proxies[object]
+   if not proxy then
+      proxy = newproxy()
+      objects[proxy], proxies[object] = object, proxy
+      setclass(proxy, classes[className])
+   end
+   return proxy
+end
+bridge.box = box
+
+-- The first pass drops the proxies, and only the second what they stood for.
+function bridge.collect()
+   collectgarbage()
+   collectgarbage()
+   return collectgarbage('count') * 1024
+end
+
+local interruptible, runner = false, nil
+
+-- After Ctrl-C or os.exit every instruction fails, so that no pcall can keep the program going.
+local function unwind(message)
+   sethook(function()
+      local running = getinfo(2, 'f').func
+      if running ~= runner and running ~= bridge.finish then error(message, 0) end
+   end, '', 1)
+   error(message, 0)
+end
+
+local function fail(name, problem)
+   local message, isFinal = host.describe(problem, name)
+   if isFinal then unwind(message) end
+   raise(message)
+end
+
+local function poll()
+   local quiet, problem = pcall(host.poll)
+   if not quiet then fail('', problem) end
+end
+
+function bridge.allowInterrupts()
+   interruptible = true
+   if jit then
+      jit.off()
+      jit.flush()
+   end
+end
+
+function bridge.begin(run)
+   runner = run
+   if interruptible then sethook(poll, '', POLL_EVERY) end
+end
+
+function bridge.finish() sethook() end
+
+local function unboxed(count, first, ...)
+   if count > 0 then return objects[first] or first, unboxed(count - 1, ...) end
+end
+
+local function results(name, succeeded, className, ...)
+   if not succeeded then fail(name, className) end
+   if className then return box(className, ...) end
+   return ...
+end
+
+local function wrap(name, call)
+   return function(...) return results(name, pcall(call, unboxed(select('#', ...), ...))) end
+end
+
+local modules = {}
+
+-- The public functions of a Python module, or those in its dict `tableName`, as Lua functions.
+-- An error names the function, or `blamed` if that is given.
+function bridge.import(moduleName, tableName, blamed)
+   local key = moduleName .. ' ' .. (tableName or '')
+   if not modules[key] then
+      local imported, calls = pcall(host.functions, moduleName, tableName)
+      if not imported then fail('require', calls) end
+      modules[key] = calls
+   end
+   local functions = {}
+   for name, call in pairs(modules[key]) do functions[name] = wrap(blamed or name, call) end
+   return functions
+end
+
+return bridge

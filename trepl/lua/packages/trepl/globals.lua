@@ -1,0 +1,8 @@
+-- What `th` has loaded before the first line runs.
+local system = require('trepl.bridge').import('trepl.lua.api.system')
+
+function os.exit(status)
+   system.exit(status == false and 1 or tonumber(status) or 0)
+end
+
+for _, name in ipairs{'torch', 'paths', 'path', 'sys', 'xlua'} do require(name) end

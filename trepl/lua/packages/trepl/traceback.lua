@@ -1,0 +1,64 @@
+-- Error reports: the message, then the frames of the user's code and of the packages that it calls.
+local getinfo = debug.getinfo
+local traceback = {}
+
+local FIRST_FRAMES, LAST_FRAMES = 12, 10
+
+local function isInternal(frame) return frame.source:find('^@trepl/') or frame.source:find('^@torch/') end
+
+local function place(frame)
+   if isInternal(frame) then return '[trepl]:' end
+   if frame.currentline > 0 then return ('%s:%d:'):format(frame.short_src, frame.currentline) end
+   return frame.short_src .. ':'
+end
+
+local function describe(frame)
+   local name = frame.name ~= '?' and frame.name
+   if name then return ("%s in function '%s'"):format(place(frame), name) end
+   if isInternal(frame) or frame.what == 'C' or frame.what == 'tail' then return nil end
+   if frame.what == 'main' then return place(frame) .. ' in main chunk' end
+   return ('%s in function <%s:%d>'):format(place(frame), frame.short_src, frame.linedefined)
+end
+
+-- Raise an error at the nearest line outside torch and trepl.
+function traceback.raise(message)
+   for level = 2, math.huge do
+      local frame = getinfo(level, 'Sl')
+      if not frame then error(message, 0) end
+      if frame.currentline > 0 and not isInternal(frame) then error(message, level) end
+   end
+end
+
+local function depth()
+   local low, high = 1, 2
+   while getinfo(high, '') do low, high = high, 2 * high end
+   while high - low > 1 do
+      local middle = math.floor((low + high) / 2)
+      if getinfo(middle, '') then low = middle else high = middle end
+   end
+   return low - 1
+end
+
+-- For a message handler. The frames stop short of the function `outermost`.
+function traceback.report(problem, outermost)
+   local printable, message = pcall(tostring, problem)
+   local lines = {(printable and message or '(an error that has no text)') .. '\nstack traceback:'}
+   local level, last = 2, depth()
+   while level <= last do
+      local frame, caller = getinfo(level, 'Slnf'), getinfo(level + 1, 'S')
+      if frame.func == outermost then break end
+      -- Of the frames inside torch, only the one that was called from outside is of interest.
+      local hidden = (isInternal(frame) or frame.what == 'C') and (not caller or isInternal(caller))
+      if not hidden then
+         if caller and isInternal(caller) then frame.name = nil end
+         lines[#lines + 1] = describe(frame)
+      end
+      if #lines == FIRST_FRAMES and level < last - LAST_FRAMES then
+         lines[#lines + 1], level = '...', last - LAST_FRAMES
+      end
+      level = level + 1
+   end
+   return table.concat(lines, '\n\t')
+end
+
+return traceback

@@ -1,0 +1,119 @@
+"""A Lua state with Torch7 in it."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from trepl.lua.api import memory, types
+from trepl.lua.bridge import Bridge, to_string, to_text
+from trepl.lua.errors import LuaError, LuaInterrupt, message_for_lua
+from trepl.session.streams import InputError
+
+PACKAGES = Path(__file__).parent / "packages"
+
+
+def _lua_module() -> ModuleType:
+    """LuaJIT, which Torch7 ran on. Where lupa is built without it, plain Lua 5.1."""
+    for name in ("lupa.luajit21", "lupa.lua51"):
+        try:
+            return importlib.import_module(name)
+        except ImportError:
+            continue
+    raise InputError("Lua needs the package lupa: pip install 'trepl-torch[lua]'")
+
+
+def _package(name: bytes) -> tuple[bytes, bytes] | None:
+    """The source and the file name of one of our Lua packages."""
+    stem = to_text(name).replace(".", "/")
+    for relative in (f"{stem}.lua", f"{stem}/init.lua"):
+        if not stem.startswith("/") and (PACKAGES / relative).is_file():
+            return (PACKAGES / relative).read_bytes(), to_string(relative)
+    return None
+
+
+def _package_names() -> bytes:
+    return to_string(", ".join(sorted({path.stem for path in PACKAGES.iterdir()} - {"trepl"})))
+
+
+class Runtime:
+    def __init__(self, module: ModuleType | None = None) -> None:
+        module = module or _lua_module()
+        self._lua = module.LuaRuntime(
+            encoding=None, unpack_returned_tuples=True, register_eval=False, register_builtins=False
+        )
+        self.bridge = Bridge(self._lua, module.lua_type)
+        self.globals = self._lua.globals()
+        self._ending: BaseException | None = None  # Ctrl-C or os.exit, while Lua unwinds.
+        types.defaults.reset()
+        host = {
+            b"package": _package,
+            b"packageNames": _package_names,
+            b"functions": self._functions,
+            b"describe": self._describe,
+            b"poll": lambda: None,  # Python handles signals only while it runs.
+        }
+        start = (PACKAGES / "trepl/start.lua").read_bytes()
+        self._session = self._lua.execute(
+            start, self._lua.table_from(host), name="@trepl/start.lua"
+        )
+        bridge = self.require("trepl.bridge")
+        self.bridge.objects, self.bridge.box = bridge[b"objects"], bridge[b"box"]
+        memory.pressure.relieve = bridge[b"collect"]
+        self.require("trepl.globals")
+
+    def require(self, name: str) -> Any:
+        return self.globals[b"require"](to_string(name))
+
+    def _functions(self, module_name: bytes, table_name: bytes | None = None) -> Any:
+        """A module's public functions, or those in one of its dicts, ready for Lua to call."""
+        module = importlib.import_module(to_text(module_name))
+        if table_name:
+            functions = getattr(module, to_text(table_name))
+        else:
+            functions = {
+                name: value
+                for name, value in vars(module).items()
+                if callable(value) and not name.startswith("_")
+            }
+        exported = {to_string(name): self.bridge.export(each) for name, each in functions.items()}
+        return self._lua.table_from(exported)
+
+    def _describe(self, error: Any, function: bytes) -> tuple[bytes, bool]:
+        """The message for a failed call, and whether Lua must stop whatever `pcall` says."""
+        if not isinstance(error, BaseException):
+            return error, False
+        if not isinstance(error, Exception):
+            self._ending = error
+        return to_string(message_for_lua(error, to_text(function))), self._ending is error
+
+    def load(self, source: bytes, name: str) -> Any:
+        """Compile a chunk. `name` is as Lua takes it: `@file` or `=label`."""
+        chunk, message = self._session[b"load"](source, to_string(name))
+        if chunk is None:
+            raise LuaError(to_text(message))
+        return chunk
+
+    def call(self, function: Any, arguments: Sequence[Any] = ()) -> list[Any]:
+        """Call a Lua function with Lua values. An error raises LuaError."""
+        self._ending = None
+        sys.stdout.flush()
+        succeeded, *results = self._session[b"run"](function, *arguments)
+        if isinstance(self._ending, SystemExit):
+            raise self._ending
+        if succeeded:
+            return results[1:]
+        report = results[1].decode(errors="backslashreplace")
+        raise LuaInterrupt(report) if self._ending else LuaError(report)
+
+    def run(self, source: str, name: str = "=lua") -> list[Any]:
+        """Run a chunk, and return its results as Python values."""
+        return [
+            self.bridge.from_lua(each) for each in self.call(self.load(to_string(source), name))
+        ]
+
+    def allow_interrupts(self) -> None:
+        """Let Ctrl-C stop any loop. That takes the interpreter: compiled Lua never looks up."""
+        self.require("trepl.bridge")[b"allowInterrupts"]()
