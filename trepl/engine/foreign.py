@@ -17,6 +17,7 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine.describe import size_text
 from trepl.engine.tensor import Tensor
 
+_FAMILIAR = (list, Tensor, float, int, tuple)
 _NESTING = 3  # Of lists in an argument. There must be a limit, since a list may hold itself.
 
 
@@ -48,7 +49,9 @@ def adopt(value: Any) -> Any:
 
 def adopt_array(value: Any) -> Any:
     """`adopt`, which also takes whatever has `__cuda_array_interface__`."""
-    if isinstance(value, Tensor) or is_foreign(value):
+    if isinstance(value, _FAMILIAR):
+        return value
+    if is_foreign(value):
         return adopt(value)
     if not hasattr(value, "__cuda_array_interface__"):
         return value

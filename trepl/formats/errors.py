@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from trepl.core.errors import DeviceError, OutOfMemoryError, TensorError
 
+_SYSTEM_FAULTS = (errno.EIO, errno.ENOSPC, errno.EBADF, errno.EMFILE, errno.ESTALE)
+
 
 class FileFormatError(TensorError, pickle.UnpicklingError):
     """A file is damaged, of another kind, or holds what trepl will not or cannot load."""
@@ -30,10 +32,20 @@ def parsing() -> Iterator[None]:
     except (FileFormatError, DeviceError, OutOfMemoryError):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.EIO:
+        if getattr(error, "errno", None) in _SYSTEM_FAULTS or hasattr(error, "_is_callers"):
             raise
         reason = error._reason if isinstance(error, TensorError) else str(error)
         raise damaged(reason[:200] or type(error).__name__) from None
+
+
+@contextmanager
+def the_callers_own() -> Iterator[None]:
+    """Around a call back to the user's code, whose errors `parsing` then leaves as they are."""
+    try:
+        yield
+    except Exception as error:
+        vars(error)["_is_callers"] = True
+        raise
 
 
 @contextmanager

@@ -95,3 +95,21 @@ def window(storage: Storage, element: dtype, size: Any, stride: Any, offset: Any
     if start < 0 or start + span(shape, strides) > held:
         raise damaged(f"a tensor reaches outside its storage of {held:,} elements")
     return View(storage, element, shape, strides, start)
+
+
+class Bounded:
+    """A file for parsers that pass a claimed length straight to `read`, which would allocate it."""
+
+    def __init__(self, file: File, size: int) -> None:
+        self._file, self._size = file, size
+        self.tell = file.tell
+
+    def readline(self) -> bytes:
+        line = self._file.readline()
+        return line if line.endswith(b"\n") else line + self.read(1)
+
+    def read(self, count: int) -> bytes:
+        check_claim(count, self._size)
+        content = self._file.read(count)
+        check_claim(count, len(content))
+        return content

@@ -24,13 +24,13 @@ def _assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
     return tensor.requires_grad_(requires_grad)
 
 
-def _own_attributes(input: Tensor) -> dict[str, Any]:
+def is_own_attribute(name: str) -> bool:
+    return name not in Tensor.__annotations__ and not hasattr(Tensor, name)
+
+
+def own_attributes(input: Tensor) -> dict[str, Any]:
     """What the user has set on the tensor."""
-    return {
-        name: value
-        for name, value in vars(input).items()
-        if name not in Tensor.__annotations__ and not hasattr(Tensor, name)
-    }
+    return {name: value for name, value in vars(input).items() if is_own_attribute(name)}
 
 
 def restore(
@@ -57,14 +57,14 @@ def __reduce__(input: Tensor) -> tuple[Any, ...]:
         str(input.device),
         input.requires_grad,
     )
-    return restore, arguments, _own_attributes(input)
+    return restore, arguments, own_attributes(input)
 
 
 @method()
 def __copy__(input: Tensor) -> Tensor:
     """Another tensor on the same memory."""
     result = _assembled(type(input), input._view, input.requires_grad)
-    vars(result).update(_own_attributes(input))
+    vars(result).update(own_attributes(input))
     return result
 
 
@@ -80,5 +80,5 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
     result = memo[id(input)] = _assembled(type(input), twin, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)
-    vars(result).update(copy.deepcopy(_own_attributes(input), memo))
+    vars(result).update(copy.deepcopy(own_attributes(input), memo))
     return result

@@ -11,7 +11,7 @@ from trepl.core.backend import Scalar
 from trepl.core.devices import default_place
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
-from trepl.engine import checks, layouts, parsing, primitives, promotion
+from trepl.engine import checks, foreign, layouts, parsing, primitives, promotion
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import Sizes
 from trepl.engine.layouts import MemoryFormat
@@ -30,6 +30,7 @@ def _place(device: DeviceLike | None) -> DeviceLike | None:
 @function(factory=True)
 def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """A copy of a number, nested lists, an array or a tensor."""
+    data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_place(device), dtype=dtype, copy=True)
     array, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
@@ -39,6 +40,7 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
 @function("asarray")
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
+    data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.to(device=_place(device), dtype=dtype)
     if (

@@ -2,7 +2,7 @@
 
 from trepl.formats.t7.model import Function, Object, Storage, Table, Value
 from trepl.formats.t7.reader import Reader
-from trepl.formats.t7.streams import AsciiStream, BinaryStream, Stream, stream_for
+from trepl.formats.t7.streams import AsciiStream, BinaryStream, Stream, is_start, stream_for
 from trepl.formats.t7.writer import Writer
 
 __all__ = [
@@ -16,5 +16,6 @@ __all__ = [
     "Table",
     "Value",
     "Writer",
+    "is_start",
     "stream_for",
 ]

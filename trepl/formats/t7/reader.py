@@ -9,7 +9,7 @@ from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats import memory
-from trepl.formats.errors import FileFormatError, damaged, parsing
+from trepl.formats.errors import FileFormatError, damaged, parsing, the_callers_own
 from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
 from trepl.formats.t7.streams import Stream
@@ -95,7 +95,9 @@ class Reader:
             self._seen[index] = self._storage(element, on_gpu, self._integer(int64))
         else:
             instance = self._seen[index] = Object(class_name, version)
-            if not self._read_custom(instance):
+            with the_callers_own():
+                is_read = self._read_custom(instance)
+            if not is_read:
                 instance.content = yield self._value()
                 if not isinstance(instance.content, Table):
                     rule = f"the class {class_name[:80]} is stored in a way that only it can read"

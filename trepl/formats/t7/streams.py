@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -141,6 +142,11 @@ def _text(element: dtype, numbers: Iterable[float]) -> bytes:
 
 
 Stream = BinaryStream | AsciiStream
+
+
+def is_start(head: bytes) -> bool:
+    """Whether a file could be .t7: it starts with a type number, in either mode."""
+    return bool(re.match(rb"[\0-\x08]\0\0\0|(\xef\xbb\xbf)?[0-8]\r?\n", head))
 
 
 def stream_for(file: File) -> Stream:

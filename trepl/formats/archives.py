@@ -1,0 +1,50 @@
+"""Zip archives, as checkpoints and .npz files use them."""
+
+from __future__ import annotations
+
+import struct
+import zipfile
+
+from trepl.formats import memory
+from trepl.formats.errors import FileFormatError, damaged
+from trepl.formats.memory import File
+
+MAGIC = b"PK"
+_ALIGNMENT = 64
+_PLAUSIBLE_RATIO = 4
+_LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
+
+
+def open_archive(file: File) -> zipfile.ZipFile:
+    size = memory.bytes_left(file)
+    if not zipfile.is_zipfile(file):
+        raise FileFormatError("the file is cut off (it starts as a zip archive, but has no index)")
+    archive = zipfile.ZipFile(file)
+    if sum(member.compress_size for member in archive.infolist()) > size:
+        raise damaged("its index claims more bytes than it has")
+    if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
+        for member in archive.infolist():
+            del member.CRC
+    return archive
+
+
+def open_member(archive: zipfile.ZipFile, name: str) -> tuple[File, int]:
+    """A member and its size, which can be trusted with an allocation."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise FileFormatError(f"expected {name!r} to be stored or deflated")
+    if member.file_size > _PLAUSIBLE_RATIO * member.compress_size:
+        with archive.open(member) as content:
+            found = sum(map(len, iter(lambda: content.read(memory.PIECE), b"")))
+        memory.check_claim(member.file_size, found)
+    return archive.open(member), member.file_size
+
+
+def new_member(archive: zipfile.ZipFile, name: str, nbytes: int) -> File:
+    """It has no date, so equal saves give equal files, and is aligned, so it can be mapped."""
+    member = zipfile.ZipInfo(name)
+    large = nbytes > zipfile.ZIP64_LIMIT // 2
+    header = _LOCAL_HEADER + len(name.encode()) + _FIELD_HEADER + large * _ZIP64_FIELD
+    padding = -(archive.start_dir + header) % _ALIGNMENT
+    member.extra = struct.pack(f"<2sH{padding}x", b"FB", padding)
+    return archive.open(member, "w", force_zip64=large)

@@ -1,0 +1,1 @@
+"""PyTorch's checkpoints: a pickle, with the storages beside it."""

@@ -1,0 +1,59 @@
+"""Checkpoints name classes as PyTorch does. These are the two ways between its names and ours."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from types import FunctionType
+from typing import Any
+
+from trepl.core.dtypes import dtype
+from trepl.formats.errors import FileFormatError
+from trepl.nn.parameter import Parameter
+
+
+def is_pytorch(module: str) -> bool:
+    return module.partition(".")[0] == "torch"
+
+
+def pytorch_name(value: object) -> tuple[str, str] | None:
+    """The module and name of PyTorch's counterpart of one of our dtypes, classes or functions.
+
+    It is the shortest public path, so a saved model outlasts a move of our own files.
+    """
+    if isinstance(value, dtype):
+        return "torch", value._name
+    if value is Parameter:
+        return "torch.nn.parameter", "Parameter"
+    if not isinstance(value, type | FunctionType):
+        return None
+    package, *path = (value.__module__ or "").split(".")
+    if package != "trepl":
+        return None
+    for depth in range(len(path) + 1):
+        if vars(sys.modules[".".join(["trepl", *path[:depth]])]).get(value.__name__) is value:
+            return ".".join(["torch", *path[:depth]]), value.__name__
+    return None
+
+
+def counterpart(module: str, name: str) -> Any:
+    """Ours for `torch.nn.modules.linear.Linear`: from the longest part of the path that we have."""
+    path = ["nn", "functional"] if module == "torch._C._nn" else module.split(".")[1:]
+    homes = [importlib.import_module("trepl")]
+    for part in path:
+        home = f"{homes[-1].__name__}.{part}"
+        if not hasattr(homes[-1], "__path__") or importlib.util.find_spec(home) is None:
+            break
+        homes.append(importlib.import_module(home))
+    # The top is no fallback for a deeper path: torch.nn.functional.relu is not torch.relu.
+    for each in reversed(homes[1:] or homes):
+        if hasattr(each, name):
+            return getattr(each, name)
+    raise lacking(module, name)
+
+
+def lacking(module: str, name: str) -> FileFormatError:
+    return FileFormatError(
+        f"the file needs {module}.{name}, which trepl lacks; try `trepl --pytorch`"
+    )

@@ -1,0 +1,155 @@
+"""Reading checkpoints: the zip archives of PyTorch 1.6 and later, and the older stream."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import struct
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from trepl.core.dtypes import dtype
+from trepl.core.view import Storage
+from trepl.engine import primitives
+from trepl.engine.ops.storage import bytes_of
+from trepl.formats import archives, memory
+from trepl.formats.checkpoint import allowed, names
+from trepl.formats.checkpoint.tensors import StorageKind, TypedStorage
+from trepl.formats.checkpoint.unpickler import WeightsUnpickler
+from trepl.formats.errors import FileFormatError, damaged, parsing
+from trepl.formats.memory import File, Placer
+
+PICKLE_MAGIC = b"\x80"
+_STREAM_MAGIC, _STREAM_VERSION = 0x1950A86A20F9469CFC6C, 1001
+
+
+@dataclass
+class Unpickling:
+    """How far a file's pickle is trusted."""
+
+    weights_only: bool
+    trusted: Sequence[allowed.Trusted]
+    module: Any
+    options: dict[str, Any]
+
+    def weights(self, file: File, persistent_load: Callable[[Any], object] = id) -> Any:
+        bounded = memory.Bounded(file, memory.bytes_left(file))
+        with parsing():
+            encoding = self.options["encoding"]
+            return WeightsUnpickler(bounded, persistent_load, self.trusted, encoding).load()
+
+    def load(self, file: File, persistent_load: Callable[[Any], object]) -> Any:
+        if self.weights_only:
+            return self.weights(file, persistent_load)
+
+        class Unpickler(self.module.Unpickler):  # type: ignore[misc,name-defined]
+            def find_class(self, module: str, name: str) -> Any:
+                if not names.is_pytorch(module):
+                    return super().find_class(module, name)
+                known = allowed.PYTORCH_NAMES.get((module, name))
+                return names.counterpart(module, name) if known is None else known
+
+            def persistent_load(self, identity: Any) -> object:
+                with parsing():
+                    return persistent_load(identity)
+
+        try:  # Any other error may be that of the user's own classes, and is left as it is.
+            return Unpickler(file, **self.options).load()
+        except (pickle.UnpicklingError, EOFError):
+            with parsing():
+                raise
+
+
+def _described(identity: Any) -> tuple[str, dtype, str, int]:
+    """The key, dtype, device and bytes of the storage that a pickle refers to."""
+    tag, kind, key, location, count = identity[:5] if type(identity) is tuple else [None] * 5
+    types = [type(each) for each in (tag, kind, key, location, count)]
+    if types != [str, StorageKind, str, str, int] or tag != "storage":
+        raise damaged("expected a storage")
+    return key, kind.element, location, count * kind.element.itemsize
+
+
+def folder_of(archive: zipfile.ZipFile) -> str | None:
+    """The folder that holds a checkpoint, if the archive is one."""
+    pickles = (name for name in archive.namelist() if name.partition("/")[2] == "data.pkl")
+    return next((name.removesuffix("data.pkl") for name in pickles), None)
+
+
+def read_archive(archive: zipfile.ZipFile, folder: str, place: Placer, how: Unpickling) -> Any:
+    present = set(archive.namelist())
+    if f"{folder}constants.pkl" in present:
+        raise FileFormatError("TorchScript is not supported; try `trepl --pytorch`")
+
+    def whole(name: str) -> bytes:
+        member, size = archives.open_member(archive, folder + name)
+        with member:
+            return member.read(size)
+
+    with parsing():
+        big_endian = f"{folder}byteorder" in present and whole("byteorder") == b"big"
+        content = io.BytesIO(whole("data.pkl"))
+    storages: dict[str, Storage] = {}
+
+    def persistent_load(identity: Any) -> TypedStorage:
+        key, element, location, nbytes = _described(identity)
+        if key not in storages:
+            if f"{folder}data/{key}" not in present:
+                raise damaged(f"the storage {key!r:.40} is missing")
+            member, size = archives.open_member(archive, f"{folder}data/{key}")
+            with member:
+                if size != nbytes:
+                    raise damaged(f"a storage claims {nbytes:,} bytes and has {size:,}")
+                swapped_size = element.itemsize if big_endian else 1
+                storage = memory.fill(memory.host_storage(size), member, swapped_size)
+            storages[key] = place(storage, location)
+        return TypedStorage(storages[key], element)
+
+    return how.load(content, persistent_load)
+
+
+def read_stream(file: File, place: Placer, how: Unpickling) -> Any:
+    """Five pickles, and then the storages: so tensors are made first and filled later."""
+    try:
+        recognised = [how.weights(file), how.weights(file)] == [_STREAM_MAGIC, _STREAM_VERSION]
+    except (FileFormatError, RuntimeError):
+        recognised = False
+    if not recognised:
+        raise FileFormatError("expected a checkpoint, not a plain or cut-off pickle")
+    how.weights(file)  # It describes the machine, though the storages are always little-endian.
+    storages: dict[str, TypedStorage] = {}
+    unclaimed = memory.bytes_left(file)
+
+    def persistent_load(identity: Any) -> object:
+        nonlocal unclaimed
+        if type(identity) is tuple and isinstance(identity[0], str) and identity[0] == "module":
+            return identity[1]  # A class, followed by its source.
+        key, element, location, nbytes = _described(identity)
+        if identity[5] is not None:
+            raise FileFormatError("views of storages, from before PyTorch 0.4, are not supported")
+        if key not in storages:
+            memory.check_claim(nbytes, unclaimed)
+            unclaimed -= nbytes
+            storages[key] = TypedStorage(place(memory.host_storage(nbytes), location), element)
+        return storages[key]
+
+    result = how.load(file, persistent_load)
+    with parsing():
+        keys = how.weights(file)
+        if type(keys) is not list or sorted(map(str.__str__, keys)) != sorted(storages):
+            raise damaged("its storages are not those of its tensors")
+        for key in keys:
+            _fill(storages[key], file)
+    return result
+
+
+def _fill(typed: TypedStorage, file: File) -> None:
+    (count,) = struct.unpack("<q", memory.read_bytes(file, 8))
+    storage = typed._storage
+    if count * typed.dtype.itemsize != storage.nbytes:
+        raise damaged("a storage has two sizes")
+    for start in range(0, storage.nbytes, memory.PIECE):
+        size = min(memory.PIECE, storage.nbytes - start)
+        piece = memory.fill(memory.host_storage(size), file)
+        primitives.copy(bytes_of(storage).narrow(0, start, size), bytes_of(piece))

@@ -1,0 +1,134 @@
+"""Writing checkpoints that PyTorch reads with `weights_only=True`."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import sys
+import zipfile
+from collections import OrderedDict
+from typing import Any, NamedTuple
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorTypeError
+from trepl.core.view import Storage
+from trepl.engine import foreign, layouts
+from trepl.engine.describe import culprits
+from trepl.engine.ops.copying import own_attributes
+from trepl.engine.ops.storage import UntypedStorage
+from trepl.engine.ops.typed import TensorType
+from trepl.engine.size import Size
+from trepl.engine.tensor import Tensor
+from trepl.formats import archives, memory
+from trepl.formats.checkpoint import names
+from trepl.formats.checkpoint.tensors import TypedStorage
+from trepl.formats.memory import File
+from trepl.nn.parameter import Parameter
+
+
+class _Global:
+    """A name in PyTorch, which is written without being imported."""
+
+    def __init__(self, module: str, name: str) -> None:
+        self.path = module, name
+
+    def __call__(self) -> None:
+        """pickle insists that what it reduces an object to can be called."""
+
+
+_TENSOR = _Global("torch._utils", "_rebuild_tensor_v2")
+_PARAMETER = _Global("torch._utils", "_rebuild_parameter")
+_PARAMETER_WITH_STATE = _Global("torch._utils", "_rebuild_parameter_with_state")
+_SUBCLASS = _Global("torch._tensor", "_rebuild_from_type_v2")
+_LAYOUT = _Global("torch.serialization", "_get_layout")
+_UNTYPED = _Global("torch.storage", "UntypedStorage")
+_STORAGES = {each: _Global("torch", f"{each._torch7_name}Storage") for each in dtypes.ALL}
+
+
+class _Entry(NamedTuple):
+    key: str
+    element: dtype
+
+
+def _reduced(tensor: Tensor) -> tuple[_Global, tuple[Any, ...]]:
+    view, state = tensor._view, own_attributes(tensor)
+    if isinstance(tensor, Parameter):
+        arguments: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
+        return (_PARAMETER_WITH_STATE, (*arguments, state)) if state else (_PARAMETER, arguments)
+    storage = TypedStorage(view.storage, view.dtype)
+    layout = view.offset, tuple(view.shape), tuple(view.strides)
+    arguments = storage, *layout, tensor.requires_grad, OrderedDict()
+    # PyTorch knows none of our own subclasses.
+    kind = Tensor if type(tensor).__module__.startswith("trepl.") else type(tensor)
+    if kind is Tensor and not state:
+        return _TENSOR, arguments
+    return _SUBCLASS, (_TENSOR, kind, arguments, state)
+
+
+def _path(value: object) -> tuple[str, str] | None:
+    if isinstance(value, TensorType):
+        return "torch.cuda" if value.is_cuda else "torch", f"{value.dtype._torch7_name}Tensor"
+    return value.path if isinstance(value, _Global) else names.pytorch_name(value)
+
+
+class _Translating:
+    """Mixed into a pickler written in Python: the one in C imports every name that it writes."""
+
+    storages: dict[Storage, _Entry]
+
+    def persistent_id(self, value: object) -> tuple[Any, ...] | None:
+        if not isinstance(value, UntypedStorage):
+            return None
+        storage, typed = value._storage, isinstance(value, TypedStorage)
+        element = value.dtype if isinstance(value, TypedStorage) else dtypes.uint8
+        entry = self.storages.setdefault(storage, _Entry(str(len(self.storages)), element))
+        if entry.element is not element:
+            rule = "a checkpoint cannot show one storage as two dtypes; clone() one of the tensors"
+            raise TensorTypeError(f"{rule}: {culprits(one=entry.element, another=element)}")
+        kind, count = _STORAGES[element] if typed else _UNTYPED, storage.nbytes // element.itemsize
+        return "storage", kind, entry.key, str(storage.backend.device), count
+
+    def reducer_override(self, value: Any) -> Any:
+        if foreign.is_foreign(value):
+            value = foreign.adopt(value.detach()).requires_grad_(value.requires_grad)
+        if isinstance(value, Tensor):
+            return _reduced(value)
+        if isinstance(value, Size):
+            return Size, (tuple(value),)
+        if value is layouts.strided:
+            return _LAYOUT, ("torch.strided",)
+        path = _path(value)
+        return path[1] if path else NotImplemented
+
+    def save_global(self: Any, value: object, name: str | None = None) -> None:
+        path = _path(value)
+        if path is None:
+            return super().save_global(value, name)  # type: ignore[misc,no-any-return]
+        self.write(pickle.GLOBAL + "".join(f"{part}\n" for part in path).encode())
+        self.memoize(value)
+        return None
+
+
+def write_archive(value: object, file: File, pickle_module: Any, protocol: int) -> None:
+    base = pickle._Pickler if pickle_module is pickle else pickle_module.Pickler
+    if not issubclass(base, pickle._Pickler):
+        rule = "expected pickle, or a module such as dill whose Pickler is written in Python"
+        raise TensorTypeError(f"{rule}: {culprits(pickle_module=pickle_module.__name__)}")
+    content = io.BytesIO()
+    pickler = type("Pickler", (_Translating, base), {})(content, protocol)
+    pickler.storages = {}
+    pickler.dump(value)
+    records = {
+        "data.pkl": content.getvalue(),
+        "byteorder": sys.byteorder.encode(),
+        "version": b"3\n",
+    }
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, record in records.items():
+            with archives.new_member(archive, f"archive/{name}", len(record)) as member:
+                member.write(record)
+        for storage, (key, element) in pickler.storages.items():
+            with archives.new_member(archive, f"archive/data/{key}", storage.nbytes) as member:
+                for piece in memory.pieces(storage, element):
+                    member.write(piece.view("u1").data)
