@@ -55,6 +55,19 @@ def text_of(*cells):
     return without_timings(without_colour("".join(pieces)))
 
 
+def results(notebook):
+    """The values and the errors, except of cells tagged `varies`, which depend on the machine."""
+    return [
+        (output.ename, output.evalue)
+        if output.output_type == "error"
+        else output.data["text/plain"]
+        for cell in notebook.cells
+        if "varies" not in cell.metadata.get("tags", [])
+        for output in cell.get("outputs", [])
+        if output.output_type in ("error", "execute_result")
+    ]
+
+
 def cell_with(notebook, source):
     """The one code cell that has this in its source."""
     [cell] = [cell for cell in notebook.cells if cell.cell_type == "code" and source in cell.source]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import trepl
+from trepl.engine.text import tensor_text
 
 # Recorded from Lua Torch7.
 RECORDED = [
@@ -102,10 +103,34 @@ def test_statistics_join_their_pieces():
     assert f"mean 1e+09, std {values.std(ddof=1):.4g}\n" in repr(trepl.from_numpy(values).t())
 
 
+def test_a_constant_has_no_deviation_however_the_pieces_round():
+    assert "mean 0.1, std 0\n" in repr(trepl.full((1_234_567,), 0.1, dtype=trepl.float64))
+
+
 def test_a_huge_expanded_view_prints(device):
     assert "min 1, max 2, mean 1.5, std 0.5" in repr(
         trepl.tensor([1, 2], device=device).expand(10**15, 2)
     )
+
+
+@pytest.mark.parametrize("width", [24, 40, 53, 80])
+@pytest.mark.parametrize("shape", [(3, 20), (100, 100), (20, 20, 20)])
+@pytest.mark.parametrize("scale", [1 / 7, 1e-9, 10**14])
+def test_text_fits_a_width_and_loses_no_value(shape, scale, width):
+    def numbers(text):
+        values = re.sub(r"(?s)\n(min |\[torch).*", "", text)
+        lines = [line for line in values.splitlines() if not re.search(r"Columns|[*=]", line)]
+        return sorted(word for word in " ".join(lines).split() if word != "...")
+
+    x = (trepl.arange(math.prod(shape)).view(shape) + 5000) * scale
+    text = tensor_text(x, width)
+    assert max(map(len, text.splitlines())) <= width
+    assert numbers(text) == numbers(repr(x))
+
+
+def test_corners_that_do_not_fit_come_in_blocks_with_their_true_columns():
+    text = tensor_text(trepl.arange(10000).view(100, 100), 30)
+    assert re.findall("Columns.*", text) == ["Columns 0 to 2", "Columns 97 to 99"]
 
 
 def test_print_options():

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.fronts import PATIENCE, Kernel, without_timings
+from tests.fronts import PATIENCE, Kernel, run_trepl, without_timings
 from trepl.display.timing import is_timing_line
 
 
@@ -82,6 +82,96 @@ def test_magics_work(kernel):
     assert "UsageError" in kernel.run("%no_such_magic").text
 
 
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def f(local):\n    kept = %time local + 1\n    return kept\nf(41)", "\n42\n"),
+        ("%%time\nfirst = 20\nfirst + 22", "\n42\n"),
+        ("%timeit -n1 -r1 -p 2 pass", "per loop"),
+        ("count = 1\n%who int", "count"),
+        ("%whos", "Variable"),
+        ("%history -l 1", "%whos"),
+        ("%env SHADE=dark", "env: SHADE=dark"),
+        ("%help", "%verify on|off"),
+        ("%nan maybe", "UsageError: %nan: "),
+    ],
+)
+def test_ipythons_forms_of_the_magics_work_beside_ours(kernel, code, expected):
+    kernel.run("%whos")
+    response = kernel.run(code)
+    assert expected in response.text and "Traceback" not in response.text
+
+
+def test_a_saved_session_replays_in_the_terminal_front(tmp_path):
+    with Kernel(tmp_path) as kernel:
+        for code in (
+            "x = torch.eye(2)\nprint('made')",
+            "x",
+            "[x, 1]",
+            "x.view(3)",
+            "%save my.trepl",
+        ):
+            kernel.run(code)
+    saved = (tmp_path / "my.trepl").read_text()
+    assert "made\n" in saved and "> x\n 1  0\n" in saved and "SizeError" in saved
+    assert run_trepl(tmp_path, "check", "my.trepl").returncode == 0
+
+
+def data_of(response):
+    return response.outputs[0]["content"]["data"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "torch.eye(2)",
+        "display(torch.eye(2).cuda())",
+        "nn.Linear(2, 2).weight",
+        "nn.Linear(2, 2).state_dict()",
+        "[torch.eye(2)]",
+    ],
+)
+def test_tensors_come_as_html_and_as_text(kernel, code):
+    data = data_of(kernel.run(code))
+    assert data.keys() == {"text/plain", "text/html"}
+    assert "Tensor of size 2x2" in data["text/plain"] and "<table" in data["text/html"]
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ("[1, 2]", "[1, 2]"),
+        ("torch.ones(1).numpy()", "array([1.], dtype=float32)"),
+        ("type('Mine', (torch.Tensor,), {'__repr__': lambda _: 'mine'})(1)", "mine"),
+    ],
+)
+def test_other_values_keep_their_own_form(kernel, code, text):
+    assert data_of(kernel.run(code)) == {"text/plain": text}
+
+
+def test_show_matplotlib_and_tqdm(kernel):
+    assert "image/png" in data_of(kernel.run("torch.show(torch.rand(4, 3, 8, 8))"))
+    figure = kernel.run(
+        "import matplotlib.pyplot as plt\n"
+        "plt.plot(torch.arange(5.0), torch.ones(5))\nplt.imshow(torch.eye(3));"
+    )
+    assert ["image/png" in output["content"].get("data", ()) for output in figure.outputs][-2]
+    assert is_timing_line(figure.text.splitlines()[-1])
+    assert "3/3" in kernel.run("from tqdm import tqdm\nfor row in tqdm(torch.eye(3)): pass").text
+
+
+def test_only_the_last_three_results_are_kept(kernel):
+    kernel.run("import weakref\nseen = []")
+    for _ in range(5):
+        kernel.run("seen.append(weakref.ref(t := torch.ones(1)))\nglobals().pop('t')")
+    alive = kernel.run("print([each() is not None for each in seen], len(Out))").text
+    assert alive.startswith("[False, False, True, True, True] 3\n")
+    kernel.run("from trepl.core.reclaim import let_go\nlet_go()")
+    assert kernel.run("print(any(each() is not None for each in seen))").text.startswith("False")
+    kernel.run("5")
+    assert kernel.run("_ + 1").text.startswith("6\n")
+
+
 def test_debug_opens_on_the_last_error(kernel):
     for number in (1, 2):
         kernel.run(f"(lambda hidden: 1 / 0)({number}000)")
@@ -109,6 +199,14 @@ def test_interrupt_keeps_the_variables(kernel):
     code = "import time\nkept = 42\nprint('started')\nwhile True: time.sleep(0.01)"
     assert kernel.run(code, interrupt).reply["content"]["ename"] == "KeyboardInterrupt"
     assert kernel.run("kept").text.startswith("42\n")
+
+
+def test_restart_gives_a_fresh_session(kernel):
+    kernel.run("old = 1")
+    kernel.manager.restart_kernel(now=True)
+    kernel.client.wait_for_ready(PATIENCE)
+    assert kernel.run("old").reply["content"]["ename"] == "NameError"
+    assert "[torch.FloatTensor of size 1]" in kernel.run("F.relu(torch.ones(1))").text
 
 
 def test_kernel_says_what_it_is(kernel):

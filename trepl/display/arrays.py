@@ -87,7 +87,7 @@ def _describe_pytorch(tensor: Any) -> str:
     usual_device = tensor.is_cpu or (element and str(tensor.device) == "cuda:0")
     return (
         f"{layout} " * (layout != "strided")
-        + f"{kind} of size {size_text(tensor.shape)}"
+        + f"{kind} of size {size_text(loaded_pytorch().Tensor.size(tensor))}"
         + f" on {tensor.device}" * (not usual_device)
     )
 

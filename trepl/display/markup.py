@@ -63,7 +63,8 @@ def tensor_markup(excerpt: Excerpt, survey: Survey) -> str:
 
 def styled(markup: str) -> str:
     """Each output carries the style sheet, since any other may be cleared."""
-    return f'<div class="trepl"><style>{_style_sheet()}</style>{markup}</div>'
+    classes = "trepl tex2jax_ignore mathjax_ignore"  # A key with dollar signs is no formula.
+    return f'<div class="{classes}"><style>{_style_sheet()}</style>{markup}</div>'
 
 
 def marks(survey: Survey) -> str:

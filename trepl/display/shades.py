@@ -10,6 +10,7 @@ NAN = (224, 16, 128)
 INFINITE = (120, 88, 208)
 
 
+@np.errstate(all="ignore")
 def shades(values: Array) -> Array:
     """RGBA bytes for floats: the further from zero, the more opaque. NaN and inf are solid."""
     finite = np.isfinite(values)

@@ -28,6 +28,7 @@ class Survey:
         """The index of the first "NaN" and of the first "inf"."""
         self.summary = summarise(source, self._see)
 
+    @np.errstate(all="ignore")
     def histogram(self) -> list[int]:
         """Counts in equal bins from the least finite value to the greatest; none if they agree."""
         least, greatest = float(self.summary.least), float(self.summary.greatest)
@@ -96,6 +97,7 @@ class _Tiles:
             self._has_inf[covered] |= self._block_sums(np.isinf(matrix), corner) > 0
         self._sums[covered] += sums
 
+    @np.errstate(all="ignore")
     def means(self) -> Array:
         """A block with a NaN is NaN, and any other with an infinity is infinite."""
         means = np.nan_to_num(self._sums) / np.outer(*self._lengths)

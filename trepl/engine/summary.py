@@ -29,7 +29,7 @@ class Summary:
     least: float = math.inf
     greatest: float = -math.inf
     mean: float = 0.0
-    spread: float = 0.0  # The root of the summed squared deviations, which may not fit a float.
+    deviation: float = 0.0  # The root of the variance, which itself may not fit a float.
     nans: int = 0
     infinities: int = 0
 
@@ -52,21 +52,25 @@ class Summary:
             unit = 1.0
         else:  # The squares would overflow or vanish.
             wide /= unit
-        centre = float(wide.mean())
+        centre = float(wide.mean()) if low < high else float(wide[0])
         wide -= centre
-        squares = float(np.einsum("i,i", wide, wide))
-        mean, spread = centre * unit, math.sqrt(squares * copies) * unit
+        mean = centre * unit
+        deviation = math.sqrt(float(np.einsum("i,i", wide, wide)) / wide.size) * unit
         added, before = wide.size * copies, self.count
         self.count += added
-        between = (mean - self.mean) * math.sqrt(before * added / self.count)
-        self.spread = math.hypot(self.spread, spread, between)
-        self.mean = self.mean * (before / self.count) + mean * (added / self.count)
+        old, new = before / self.count, added / self.count
+        between = mean * math.sqrt(old * new) - self.mean * math.sqrt(old * new)
+        self.deviation = math.hypot(
+            self.deviation * math.sqrt(old), deviation * math.sqrt(new), between
+        )
+        if mean != self.mean:  # Rounding would give a constant a deviation.
+            self.mean = self.mean * old + mean * new
 
     @property
     def figures(self) -> dict[str, str]:
         if not self.count:
             return {}
-        std = self.spread / math.sqrt(max(self.count - 1, 1))
+        std = self.deviation * math.sqrt(self.count / max(self.count - 1, 1))
         figures = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
         return {name: figure(value) for name, value in figures.items()}
 

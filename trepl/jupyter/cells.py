@@ -15,6 +15,7 @@ from trepl.jupyter.patches import Patches
 from trepl.session.stopwatch import Stopwatch
 
 _TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; opacity: 0.6"
+_WIDTH = 100
 
 Method = Callable[..., Any]
 
@@ -134,7 +135,7 @@ class Cells:
                 error = device_error
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
-        report = format_traceback(error, colour=True, name_file=self._name_file)
+        report = format_traceback(error, colour=True, name_file=self._name_file, width=_WIDTH)
         self._shell._showtraceback(type(error), error, _legible(report + timing).splitlines())
 
     def _name_file(self, filename: str) -> str:

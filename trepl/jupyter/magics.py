@@ -91,7 +91,8 @@ class _Registered:
         self._magic = magic
         self._transcript = transcript
         self._name = magic.name.lstrip("%")
-        self._table = shell.magics_manager.magics["cell" if "%%" in magic.name else "line"]
+        self._kind = "cell" if "%%" in magic.name else "line"
+        self._table = shell.magics_manager.magics[self._kind]
         self._displaced = self._table.get(self._name)
         self._table[self._name] = self
         self.__doc__ = f"{magic.usage}: {magic.summary}. `%help {magic.name}` says more."
@@ -106,14 +107,17 @@ class _Registered:
 
     def withdraw(self) -> None:
         del self._table[self._name]
+        if spec := getattr(self._displaced, "spec", None):  # IPython 9 loads its own at first use.
+            owner = self._shell.magics_manager.registry[spec.partition(":")[2]]
+            self._displaced = owner.magics[self._kind][self._name]
         if self._displaced:
             self._table[self._name] = self._displaced
 
     def _run_displaced(self, line: str, cell: str | None) -> object:
-        self.withdraw()  # IPython may have left a placeholder, which loads through the table.
+        self.withdraw()
         try:
             if cell is None:
                 return self._shell.run_line_magic(self._name, line, _stack_depth=4)
             return self._shell.run_cell_magic(self._name, line, cell)
         finally:
-            self._displaced, self._table[self._name] = self._table[self._name], self
+            self._table[self._name] = self
