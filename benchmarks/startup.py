@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import pexpect
 
-TARGET = 4
+TARGET = 5
 _CURSOR_QUERY, _CURSOR_REPORT = "\x1b[6n", "\x1b[1;1R"
 _PROMPT_READY = "\x1b[?2004h"  # Both turn on bracketed paste as they draw the prompt.
 

@@ -142,9 +142,12 @@ class Terminal:
 
     def clear(self) -> None:
         """Drop the input and wipe the screen, for the next test that shares the session."""
-        self.press("\x03\x0c")
-        self.wait_until(lambda: self.screen.cursor.y == 0 and self.current_line == ">")
+        self.press("\x0cmark")  # Its echo tells when all earlier keys have been dealt with.
+        self.wait_until(lambda: "mark" in self.current_line)
+        self.press("\x03")
         self.wait_for_prompt()
+        self.press("\x0c")
+        self.wait_until(lambda: self.screen.cursor.y == 0 and self.current_line == ">")
 
     def press(self, keys: str) -> None:
         self.process.send(keys)

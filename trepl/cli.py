@@ -1,5 +1,6 @@
 """The `trepl` command. Each front is imported only once it is chosen."""
 
+import gc
 import importlib.util
 import os
 import re
@@ -154,12 +155,7 @@ def _program(options: Namespace, arguments: list[str]) -> programs.Program | Non
 
 def _interact(language: Language, options: Namespace) -> int:
     if sys.stdin.isatty():
-        from trepl.session.magics.editing import editing
-        from trepl.terminal.repl import Repl
-
-        _allow_any_character()
-        editing.vi = editing.vi or options.vi
-        Repl(language).run()
+        _open_terminal(language, options)
         return 0
 
     from trepl.session.scripted import run_scripted
@@ -168,6 +164,22 @@ def _interact(language: Language, options: Namespace) -> int:
         return run_scripted(read_standard_input(), language)
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def _open_terminal(language: Language, options: Namespace) -> None:
+    # Imports make no garbage, and looking through them for some takes a tenth of the launch.
+    untouched = not options.interact  # What a program has made must stay collectable.
+    if untouched:
+        gc.disable()
+    from trepl.session.magics.editing import editing
+    from trepl.terminal.repl import Repl
+
+    if untouched:
+        gc.freeze()
+        gc.enable()
+    _allow_any_character()
+    editing.vi = options.vi
+    Repl(language).run()
 
 
 def _check(arguments: list[str]) -> int:

@@ -118,3 +118,25 @@ def test_other_encodings_are_refused_before_anything_runs(encoding, tmp_path):
     done = run_trepl(tmp_path, stdin="1\n2\n'é'\n".encode(encoding))
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("trepl: cannot read standard input") and "UTF-8" in done.stderr
+
+
+LONG_SESSION = """\
+import gc, sys
+def blocks(): gc.collect(); return sys.getallocatedblocks()
+{statements}
+before = blocks()
+{statements}
+blocks() - before
+import inspect; inspect.getsource(blocks)[:10]
+%save long
+"""
+
+
+@pytest.mark.parametrize("count", [1100, pytest.param(50_000, marks=pytest.mark.exhaustive)])
+def test_a_long_session_takes_no_more_memory(count, tmp_path):
+    statements = "\n".join(f"x = torch.tensor({number}); x.item()" for number in range(count))
+    entries = parse(run_trepl(tmp_path, stdin=LONG_SESSION.format(statements=statements)).stdout)
+    growth, source, _ = (entry.output[0] for entry in entries[-3:])
+    assert int(growth) < 300
+    assert source == "'def blocks'"
+    assert len(parse((tmp_path / "long.trepl").read_text())) == len(entries) - 1

@@ -4,7 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trepl.session.transcript import format_output, format_statement, matches, parse, significant
+from trepl.session.magics import syntax
+from trepl.session.statements import is_unfinished, statements_of
+from trepl.session.transcript import (
+    format_output,
+    format_statement,
+    lasting,
+    matches,
+    parse,
+    prompted_statements,
+    significant,
+)
 
 
 @pytest.mark.parametrize(
@@ -50,3 +60,39 @@ def test_any_statement_and_output_read_back(source, output):
     assert significant(entry.output) == [
         line.rstrip() for line in output.split("\n") if line.strip()
     ]
+
+
+SCRAPS = [
+    *(
+        "> ",
+        ">> ",
+        ">>> ",
+        "... ",
+        "...",
+        ">",
+        "\\",
+        "\n",
+        "\n",
+        "\r",
+        " ",
+        "\t",
+        "\f",
+        "\0",
+        "\ufeff",
+    ),
+    *("%%cuda", "%%", "%time ", "!", "?", "#", "(", ")", "'", '"""', ":", "if x", "else", "@", "é"),
+    *('  File "', "stack traceback:", "[0.1s]"),
+]
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(SCRAPS), max_size=25).map("".join))
+def test_any_text_is_split_without_loss_and_matches_itself(text):
+    for entry in parse(text):
+        assert matches(entry.output, entry.output)
+        lasting(entry.output)
+    statements = statements_of(text)
+    for source in statements:
+        syntax.is_unfinished(source, is_unfinished)
+    if not prompted_statements(text):
+        assert "".join("".join(statements).split()) == "".join(text.split())

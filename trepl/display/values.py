@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from trepl.display.arrays import describe_array, is_displayed, printable
+from trepl.display.timing import PAGE_WIDTH
 from trepl.engine.number_format import options
 from trepl.engine.printable import Printable, holds_floats
 from trepl.engine.tensor import Tensor
@@ -24,29 +25,30 @@ def format_value(value: object) -> str:
     if issubclass(type(value), Tensor):
         return repr(value) + "\n\n"
     if array := printable(value):
-        return Excerpt(array).text(options.linewidth) + "\n\n"
+        narrowed = options.linewidth < PAGE_WIDTH  # By the terminal. Else its own options decide.
+        return Excerpt(array).text(options.linewidth if narrowed else None) + "\n\n"
     return (format_container(value) or repr(value)) + "\n"
 
 
 def format_container(value: object, width: int | None = None) -> str | None:
     """A line for each tensor of a list, tuple or dict. None if the value is no such container."""
-    if not _is_container(value) or not _holds_tensor(value, set()):
+    if not is_container(value) or not holds_tensor(value, set()):
         return None
     return "\n".join(_lines(value, "", "", "", width or options.linewidth, ()))
 
 
-def _is_container(value: object) -> bool:
+def is_container(value: object) -> bool:
     kind = type(value)
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return getattr(kind.__repr__, "__module__", None) == "collections"
     return kind.__repr__ in _PLAIN_REPRS
 
 
-def _holds_tensor(container: Any, seen: set[int]) -> bool:
+def holds_tensor(container: Any, seen: set[int]) -> bool:
     seen.add(id(container))
     return any(
         is_displayed(item)
-        or (_is_container(item) and id(item) not in seen and _holds_tensor(item, seen))
+        or (is_container(item) and id(item) not in seen and holds_tensor(item, seen))
         for item in (container.values() if isinstance(container, dict) else container)
         if type(item) not in _PLAIN_TYPES
     )
@@ -60,12 +62,12 @@ def _lines(
         yield start + _tensor_line(value, width - len(start + end)) + end
     elif id(value) in enclosing:
         yield f"{start}...{end}"
-    elif not (_is_container(value) and _holds_tensor(value, set())):
+    elif not (is_container(value) and holds_tensor(value, set())):
         yield start + repr(value).replace("\n", "\n" + margin) + end
     else:
         opening, closing = _brackets(value)
         yield start + opening
-        items, inner, inside = _labelled(value), margin + _INDENT, (*enclosing, id(value))
+        items, inner, inside = labelled(value), margin + _INDENT, (*enclosing, id(value))
         left_out = range(_EDGE_ITEMS, len(items) - _EDGE_ITEMS if len(items) > _MOST_ITEMS else 0)
         for index, (item_label, item) in enumerate(items):
             if index not in left_out:
@@ -83,7 +85,7 @@ def _brackets(container: object) -> tuple[str, str]:
     return (f"{name}({opening}", f"{closing})") if name else (opening, closing)
 
 
-def _labelled(container: Any) -> list[tuple[str, object]]:
+def labelled(container: Any) -> list[tuple[str, object]]:
     if isinstance(container, dict):
         return [(f"{describe_array(key) or repr(key)}: ", item) for key, item in container.items()]
     if fields := getattr(container, "_fields", None):

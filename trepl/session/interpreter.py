@@ -12,6 +12,7 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
+from trepl.display.colour import columns_of
 from trepl.display.values import format_value
 from trepl.session import statements
 from trepl.session.held import keep_result
@@ -35,6 +36,7 @@ class Interpreter(Language):
         super().__init__(namespace)
         self.starting_names = StartingNames(namespace, library)
         self.greeting = self.starting_names.greeting
+        self._screen = sys.stdout
         self._count = 0
         self._future_flags = 0
         self._passing_sources: deque[str] = deque()
@@ -88,7 +90,7 @@ class Interpreter(Language):
     def format_error(self, error: BaseException, *, colour: bool = False) -> str:
         from trepl.display.tracebacks import format_traceback
 
-        return format_traceback(error, colour=colour)
+        return format_traceback(error, colour=colour, width=columns_of(self._screen))
 
     def complete(self, before_cursor: str) -> tuple[str, list[str]]:
         from trepl.session.assistance.completion import complete

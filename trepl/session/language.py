@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from trepl.display.post_mortem import open_at_user_frame
-from trepl.display.timing import PAGE_WIDTH, Timing
+from trepl.display.timing import Timing
+from trepl.engine.number_format import options
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.log import Log
 from trepl.session.magics import UsageError
@@ -44,7 +45,6 @@ class Language(ABC):
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self.width = PAGE_WIDTH
         self.log = Log()
 
     @abstractmethod
@@ -105,6 +105,10 @@ class Language(ABC):
     @property
     def last_error(self) -> BaseException | None:
         return getattr(sys, "last_value", None)
+
+    @property
+    def width(self) -> int:
+        return options.linewidth  # A narrow terminal lowers it.
 
     def prepare(self, source: str) -> Statement:
         return self._statement(source) or (lambda: None)

@@ -10,7 +10,7 @@ from importlib.machinery import SourceFileLoader
 from types import TracebackType
 from typing import Any
 
-from trepl.display.colour import wants_colour
+from trepl.display.colour import columns_of, wants_colour
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.interpreter import remember_source
 from trepl.session.namespace import become_main
@@ -75,4 +75,5 @@ def _print_traceback(
 ) -> None:
     from trepl.display.tracebacks import format_traceback
 
-    sys.stderr.write(format_traceback(error, colour=wants_colour(sys.stderr)))
+    colour, width = wants_colour(sys.stderr), columns_of(sys.stderr)
+    sys.stderr.write(format_traceback(error, colour=colour, width=width))

@@ -1,6 +1,7 @@
 """What Tab offers: magics and paths from here, and the rest from the language."""
 
 import re
+import shlex
 from collections.abc import Iterator
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
@@ -10,6 +11,7 @@ from trepl.session.language import Language
 from trepl.session.magics.syntax import starts_cell
 
 _MAGIC_NAME = re.compile(r"\s*(?:%help +|\?+)?(%%?\w*)")
+_PLAIN_PATH = re.compile(r"[\w.~/+-]*")
 _SWITCH = re.compile(r"\s*(%\w+) +(\w*)")
 _PATH_ARGUMENT = re.compile(
     r"\s*(?:!|%run |%save )(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
@@ -41,5 +43,13 @@ class Completions(Completer):
             paths = paths_starting_with(start)
             if start != argument[1]:
                 return start, paths
-            return start, [f'"{path}"' if " " in path else path for path in paths]
+            return start, [_quoted(path) for path in paths]
         return ("", []) if starts_cell(text) else self._language.complete(text)
+
+
+def _quoted(path: str) -> str:
+    """A folder's quote is left open, for the rest of the path."""
+    if _PLAIN_PATH.fullmatch(path):
+        return path
+    quoted = shlex.quote(path)
+    return quoted.removesuffix("'") if path.endswith("/") else quoted

@@ -80,9 +80,7 @@ class Repl:
         return outcome, report
 
     def _fit_width(self) -> None:
-        """Tensors narrow with the terminal, until the user chooses a `linewidth`."""
-        # Some terminals wrap as soon as the last column is filled.
-        self._language.width = max(self._prompt.width - 1, 1)
+        """Tensors and tables narrow with the terminal, until the user chooses a `linewidth`."""
         width = min(self._prompt.width, PAGE_WIDTH)
         if width != self._line_width == options.linewidth:
             options.linewidth = self._line_width = width
@@ -114,6 +112,7 @@ class Repl:
         except KeyboardInterrupt:
             self._write("\nKeyboardInterrupt\n")
             raise
+        # Some terminals wrap as soon as the last column is filled.
         self._write(self._quietly(outcome.timing.line(self._prompt.width - 1)) + "\n")
         if isinstance(outcome.error, KeyboardInterrupt):
             raise KeyboardInterrupt  # The rest of a paste is dropped.

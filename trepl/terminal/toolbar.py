@@ -8,6 +8,7 @@ from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding.vi_state import InputMode
 
+from trepl.core.activity import watchers
 from trepl.core.units import bytes_text
 from trepl.display.arrays import loaded_pytorch
 from trepl.engine.backends import opened_gpus
@@ -24,7 +25,7 @@ class Toolbar:
 
     def refresh(self) -> None:
         """Memory changes with statements, not with keys."""
-        self._devices = " | ".join([_host(), *_gpus(), *_pytorch_gpus()])
+        self._devices = " | ".join([_host(), *_gpus(), *_pytorch_gpus(), *_debug_modes()])
 
     def __call__(self) -> StyleAndTextTuples:
         app = get_app()
@@ -84,3 +85,7 @@ def _pytorch_gpus() -> list[str]:
         return []
     used = {index: torch.cuda.memory_allocated(index) for index in range(torch.cuda.device_count())}
     return [f"PyTorch cuda:{index} {bytes_text(size)}" for index, size in used.items() if size]
+
+
+def _debug_modes() -> list[str]:
+    return [f"%{label} on" for watcher in watchers if (label := getattr(watcher, "label", None))]

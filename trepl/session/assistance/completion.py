@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from trepl.display.lookup import UNKNOWN
 from trepl.session.assistance.cursor import Cursor, read_cursor
@@ -30,11 +31,11 @@ def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
     return start, sorted({name for name in wanted if start or not name.startswith("_")})
 
 
-def _strings(start: str, indexed: object) -> list[str]:
+def _strings(start: str, indexed: Any) -> list[str]:
     if not issubclass(type(indexed), dict):
         return paths_starting_with(start)
-    keys = dict.keys(indexed)  # type: ignore[arg-type]
-    return [key for key in keys if type(key) is str and key.startswith(start)]
+    keys = dict.keys(indexed)
+    return sorted(key for key in keys if type(key) is str and key.startswith(start))
 
 
 def _attributes(owner: object) -> Iterable[str]:

@@ -37,12 +37,12 @@ def member(owner: object, name: str) -> object:
     else:
         found = look_up(ast.Attribute(ast.Name("owner"), name), {"owner": owner})
     if type(found) in (staticmethod, classmethod):
-        function = found.__func__  # type: ignore[attr-defined]
+        function = found.__func__
         return MethodType(function, owner) if type(found) is classmethod else function
     kind = owner.of if type(owner) is Instance else type(owner)
     is_method = type(found) in (FunctionType, MethodDescriptorType)
     if is_method and found is inspect.getattr_static(kind, name, None):
-        return MethodType(found, owner)  # type: ignore[arg-type]
+        return MethodType(found, owner)
     return found
 
 

@@ -28,7 +28,8 @@ def help(front: Front, line: str) -> None:
         front.show(_about_magic(find_magic(name), front))
         return
     margin = max(len(magic.usage) for magic in MAGICS.values()) + 2
-    rows = [_wrap(magic.usage.ljust(margin), magic.summary, front) for magic in MAGICS.values()]
+    gap = margin if 2 * margin < front.width else 0  # Or there is no room for columns.
+    rows = [_wrap(f"{magic.usage}  ".ljust(gap), magic.summary, front) for magic in MAGICS.values()]
     front.show("\n".join([*rows, "", _wrap("", _ADVICE, front)]))
 
 
@@ -122,6 +123,8 @@ def _reflow(documentation: str, front: Front) -> str:
 
 
 def _wrap(label: str, text: str, front: Front) -> str:
+    if " " not in text:  # A path is better whole, so that it can be clicked.
+        return label + text
     margin = " " * (len(label) if 2 * len(label) < front.width else 4)
     return textwrap.fill(
         label + text,
