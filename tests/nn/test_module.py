@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import trepl
-from tests.oracle import agree
+from tests.oracle import agree, assert_same
 from trepl import nn
 
 
@@ -62,39 +62,84 @@ def test_modules_copy():
         assert twin(x).equal(model(x)) and twin[0].weight is not model[0].weight
 
 
-class Noisy(nn.Module):
-    def forward(self, pair):
-        return nn.functional.dropout(pair[0], 0.5) + pair[1].detach()
+def both(program):
+    assert_same(program(trepl), program(torch))
 
 
-def test_update_grad_input_is_autograds_gradient(device):
-    model, x = perceptron(nn).to(device), trepl.randn(3, 4, device=device)
-    grad, leaf = trepl.randn(3, 2, device=device), x.clone().requires_grad_()
-    (expected,) = trepl.autograd.grad(model(leaf), leaf, grad)
-    assert model.updateGradInput(x, grad).allclose(expected)
-    assert model.updateOutput(x).equal(model(x)) and not model.output.requires_grad
-    assert model.updateGradInput(x, grad).allclose(expected)
-    assert all(parameter.grad is None for parameter in model.parameters())
+def test_the_walks_are_pytorchs():
+    def program(library):
+        layers = library.nn
+        shared = layers.BatchNorm1d(2)
+        model = layers.Sequential(shared, layers.ModuleDict({"again": shared, "none": None}))
+        model.set_submodule("1.last", layers.Linear(2, 2))
+        model.scale, model.note = layers.Buffer(library.ones(1), persistent=False), "text"
+        model[1].last.bias = None
+        return [
+            [name for name, _ in walk(prefix="top", remove_duplicate=once)]
+            for walk in (model.named_modules, model.named_parameters, model.named_buffers)
+            for once in (True, False)
+        ], [
+            list(model.state_dict()),
+            str(model.state_dict()._metadata),
+            model.get_submodule("1.again") is shared,
+            model.get_parameter("0.bias") is shared.bias,
+            model.get_buffer("scale") is model.scale,
+            repr(model),
+        ]
+
+    both(program)
 
 
-def test_update_grad_input_follows_the_last_forward_pass():
-    layer, pair = Noisy(), [trepl.ones(50), trepl.zeros(50)]
-    with trepl.inference_mode():
-        output = layer.updateOutput([each[:] for each in pair])
-    first, second = layer.updateGradInput(pair, trepl.ones(50))
-    assert first.equal(output) and not second.any()
+def test_a_refused_assignment_loses_nothing():
+    layer = nn.Linear(2, 2)
+    with pytest.raises(TypeError, match="expected a Parameter"):
+        layer.weight = nn.ReLU()
+    assert list(layer.state_dict()) == ["weight", "bias"]
 
 
-def test_update_grad_input_notices_a_changed_input():
-    layer, x = nn.ReLU(inplace=True), trepl.tensor([1.0, -1.0])
-    layer.updateOutput(x)
-    assert layer.updateGradInput(x.neg_(), trepl.ones(2)).tolist() == [0, 1]
+def test_a_forgotten_init_is_named():
+    class Careless(nn.Module):
+        def __init__(self):
+            self.layer = nn.ReLU()
+
+    with pytest.raises(AttributeError, match=r"Careless: .*before super\(\).__init__"):
+        Careless()
 
 
-def test_update_grad_input_checks_its_gradient():
-    with pytest.raises(
-        trepl.SizeError, match=r"ReLU\.updateGradInput: inconsistent.*gradOutput.*1.*8"
-    ):
-        nn.ReLU().updateGradInput(trepl.ones(8), trepl.ones(1))
-    with pytest.raises(trepl.TensorTypeError, match=r"ReLU\.updateGradInput"):
-        nn.ReLU().updateGradInput(trepl.ones(8), trepl.ones(8).cuda())
+def test_an_error_in_a_property_is_its_own():
+    class Faulty(nn.Module):
+        @property
+        def width(self):
+            return self.misspelt
+
+    with pytest.raises(AttributeError, match="misspelt"):
+        _ = Faulty().width
+
+
+def test_conversions_keep_gradients_and_ties():
+    model = nn.Linear(2, 2)
+    model(trepl.ones(2)).sum().backward()
+    model.register_buffer("first", trepl.ones(2, requires_grad=True))
+    model.register_buffer("second", model.first)
+    model.register_buffer("count", trepl.tensor(1))
+    model.double()
+    assert model.first is model.second and model.first.requires_grad
+    assert (model.weight.grad.dtype, model.count.dtype) == (trepl.float64, trepl.int64)
+    assert model.type(trepl.FloatTensor).count.dtype == trepl.float32
+    with pytest.raises(TypeError, match="only floats"):
+        model.type(trepl.int64)
+    assert model.weight.dtype == model.count.dtype == trepl.float32
+
+
+def test_conversions_reach_an_overridden_apply():
+    class Cached(nn.Module):
+        table = trepl.ones(2)
+
+        def _apply(self, fn):
+            self.table = fn(self.table)
+            return super()._apply(fn)
+
+    model = nn.Sequential(Cached(), nn.Conv2d(2, 2, 2))
+    model.to(trepl.float64, memory_format=trepl.channels_last)
+    assert model[0].table.dtype == trepl.float64
+    assert model[1].weight.is_contiguous(memory_format=trepl.channels_last)

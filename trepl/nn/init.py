@@ -1,5 +1,7 @@
 """Filling parameters, outside autograd. A seed gives PyTorch's values on the CPU."""
 
+from __future__ import annotations
+
 import math
 
 from trepl.core.errors import blaming

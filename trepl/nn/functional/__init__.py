@@ -24,6 +24,7 @@ from trepl.nn.functional.activations import (
     threshold_,
 )
 from trepl.nn.functional.affine import embedding, linear, one_hot, scaled_dot_product_attention
+from trepl.nn.functional.alignment import ctc_loss
 from trepl.nn.functional.combining import bilinear, embedding_bag, pairwise_distance
 from trepl.nn.functional.convolution import (
     conv1d,
@@ -118,6 +119,7 @@ from trepl.nn.functional.volumes import (
     conv_transpose3d,
     max_pool3d,
 )
+from trepl.nn.functional.warping import affine_grid, grid_sample
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -126,6 +128,7 @@ __all__ = [
     "adaptive_max_pool1d",
     "adaptive_max_pool2d",
     "adaptive_max_pool3d",
+    "affine_grid",
     "alpha_dropout",
     "avg_pool1d",
     "avg_pool2d",
@@ -146,6 +149,7 @@ __all__ = [
     "cosine_embedding_loss",
     "cosine_similarity",
     "cross_entropy",
+    "ctc_loss",
     "dropout",
     "dropout1d",
     "dropout2d",
@@ -159,6 +163,7 @@ __all__ = [
     "gaussian_nll_loss",
     "gelu",
     "glu",
+    "grid_sample",
     "group_norm",
     "gumbel_softmax",
     "hardshrink",

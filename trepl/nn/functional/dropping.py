@@ -30,6 +30,7 @@ def _dropped(
     input: Tensor, p: float, training: bool, inplace: bool, free_dims: int | None
 ) -> Tensor:
     check_probability(p=p)
+    checks.require_kind(checks.ANY_KIND, input=input)
     if not training or p == 0:
         return input
     noise = _kept(input, p, free_dims).div_(1 - p or 1)

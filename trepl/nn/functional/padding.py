@@ -58,6 +58,7 @@ def pad(
     `mode` is "constant", "reflect", "replicate" or "circular".
     """
     checks.one_of(("constant", "reflect", "replicate", "circular"), mode=mode)
+    checks.require_kind(checks.ANY_KIND, input=input)
     sizes = checks.integers(pad, "pad")
     fits = len(sizes) % 2 == 0 and len(sizes) <= 2 * input.ndim
     checks.require_size(fits, "expected a pair for each padded dimension", input=input, pad=pad)

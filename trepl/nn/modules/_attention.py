@@ -9,7 +9,7 @@ from trepl.engine.functions import empty
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
 from trepl.nn import init
-from trepl.nn.modules._layers import blamed
+from trepl.nn.modules._layers import as_tensor, blamed
 from trepl.nn.modules.linear import NonDynamicallyQuantizableLinear
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Parameter
@@ -89,6 +89,8 @@ class MultiheadAttention(Module):
         is_causal: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
         """The output and the attention weights. A boolean mask is true where one may not look."""
+        query = as_tensor(self, query=query)
+        key, value = as_tensor(self, key=key), as_tensor(self, value=value)
         flips = self.batch_first and query.ndim == 3
         if flips:  # The same tensor stays the same, so that it is projected once.
             flipped = {id(each): each.transpose(0, 1) for each in (query, key, value)}

@@ -10,12 +10,13 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine import checks
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits, size_text
+from trepl.engine.foreign import adopt
 from trepl.engine.functions import empty
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
 from trepl.nn import init
 from trepl.nn.functional.recurrence import GATES, State, Weights, advance
-from trepl.nn.modules._layers import blamed, changed_settings, parameter_if
+from trepl.nn.modules._layers import as_tensor, blamed, changed_settings, parameter_if
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Parameter
 
@@ -39,9 +40,9 @@ def first_state(input: Tensor, hx: Any, sizes: list[tuple[int, ...]]) -> State:
     if hx is None:
         return tuple(input.new_zeros(size) for size in sizes)
     if len(sizes) == 1:
-        named = {"hx": hx}
+        named = {"hx": adopt(hx)}
     elif isinstance(hx, tuple | list) and len(hx) == 2:
-        named = {"hx[0]": hx[0], "hx[1]": hx[1]}
+        named = {"hx[0]": adopt(hx[0]), "hx[1]": adopt(hx[1])}
     else:
         raise TensorTypeError(f"expected a pair (h, c): {culprits(hx=hx)}")
     for (name, each), size in zip(named.items(), sizes, strict=True):
@@ -82,6 +83,7 @@ class RNNCellBase(Module):
         reset_recurrent(self)
 
     def _advance(self, mode: str, input: Tensor, hx: Any) -> State:
+        input = as_tensor(self, input=input)
         weights = Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh)
         with blamed(self):
             check_features(input, (1, 2), self.input_size)

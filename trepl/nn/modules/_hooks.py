@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from trepl.autograd import Function
 from trepl.core.errors import TensorError
@@ -15,9 +16,11 @@ from trepl.engine.tensor import Tensor
 
 Hook = Callable[..., Any]
 Values = tuple[Any, ...]
+Listener = Callable[[Values], Values]
 
 
-class _Entry(NamedTuple):
+@dataclass(eq=False)
+class _Entry:
     hook: Hook
     kind: str
     with_kwargs: bool
@@ -119,14 +122,15 @@ class _Tap(Function):
     """Passes tensors on, and their gradients back through a function."""
 
     @staticmethod
-    def forward(ctx: Any, listener: Callable[[Values], Values], *tensors: Tensor) -> Values:
+    def forward(ctx: Any, listener: Listener, in_place: bool, *tensors: Tensor) -> Values:
         ctx.listener = listener
         ctx.set_materialize_grads(False)
+        ctx.mark_dirty(*tensors if in_place else ())
         return tensors
 
     @staticmethod
     def backward(ctx: Any, *grads: Any) -> Values:
-        return None, *ctx.listener(grads)
+        return None, None, *ctx.listener(grads)
 
 
 def _differentiable(values: Values) -> list[int]:
@@ -138,7 +142,7 @@ def _placed(values: Sequence[Any], places: list[int], news: Values) -> Values:
     return tuple(replacements.get(at, each) for at, each in enumerate(values))
 
 
-def _tapped(values: Values, listener: Callable[[Values], Values]) -> Values:
+def _tapped(values: Values, listener: Listener, in_place: bool = False) -> Values:
     """The same values. `listener` gets and returns a gradient, or None, for each."""
     places, blanks = _differentiable(values), [None] * len(values)
 
@@ -146,7 +150,7 @@ def _tapped(values: Values, listener: Callable[[Values], Values]) -> Values:
         heard = listener(_placed(blanks, places, grads))
         return tuple(heard[at] for at in places)
 
-    return _placed(values, places, _Tap.apply(listen, *[values[at] for at in places]))
+    return _placed(values, places, _Tap.apply(listen, in_place, *[values[at] for at in places]))
 
 
 class _BackwardHooks:
@@ -162,13 +166,17 @@ class _BackwardHooks:
     def on_inputs(self, args: Values) -> Values:
         if not _differentiable(args):
             self.constant_inputs = (None,) * len(args)
-        return _tapped(args, self._leave) if self.after else args
+        in_place = getattr(self.module, "inplace", False) is True
+        return _tapped(args, self._leave, in_place) if self.after else args
 
     def on_output(self, output: Any) -> Any:
+        tapped = _tapped(output if isinstance(output, tuple) else (output,), self._enter)
+        places = _differentiable(tapped)
+        # Copies, since the next layer may work in place.
+        results = _placed(tapped, places, tuple(tapped[at].clone() for at in places))
         if not isinstance(output, tuple):
-            return _tapped((output,), self._enter)[0]
-        tapped = _tapped(output, self._enter)
-        return type(output)(*tapped) if hasattr(output, "_fields") else tapped
+            return results[0]
+        return type(output)(*results) if hasattr(output, "_fields") else results
 
     def _through(self, hooks: list[_Entry], grads: Values, *others: Values) -> Values:
         for hook in hooks:

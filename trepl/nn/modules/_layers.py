@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from trepl.core.errors import blaming
+from trepl.core.errors import TensorTypeError, blaming
+from trepl.engine.describe import culprits
+from trepl.engine.foreign import adopt
 from trepl.engine.tensor import Tensor
 from trepl.nn.parameter import Parameter
 
@@ -13,6 +15,14 @@ from trepl.nn.parameter import Parameter
 def blamed(module: object) -> blaming:
     """A block whose errors carry the name of the module's class."""
     return blaming(type(module).__name__)
+
+
+def as_tensor(module: object, /, **argument: object) -> Tensor:
+    """The argument of a layer that looks at it before any operation has checked it."""
+    (value,) = argument.values()
+    if not isinstance(value, Tensor) and not isinstance(value := adopt(value), Tensor):
+        raise TensorTypeError(f"expected a tensor: {culprits(**argument)}", type(module).__name__)
+    return value
 
 
 def settings(module: object, *names: str) -> str:

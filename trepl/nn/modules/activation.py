@@ -12,7 +12,7 @@ from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
 from trepl.nn import init
 from trepl.nn.modules._attention import MultiheadAttention as MultiheadAttention
-from trepl.nn.modules._layers import blamed, settings
+from trepl.nn.modules._layers import as_tensor, blamed, settings
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Parameter
 
@@ -63,12 +63,18 @@ class Hardsigmoid(_Activation):
     def forward(self, input: Tensor) -> Tensor:
         return F.hardsigmoid(input, self.inplace)
 
+    def extra_repr(self) -> str:
+        return ""
+
 
 class Hardswish(_Activation):
     """x * hardsigmoid(x)."""
 
     def forward(self, input: Tensor) -> Tensor:
         return F.hardswish(input, self.inplace)
+
+    def extra_repr(self) -> str:
+        return ""
 
 
 class LeakyReLU(_Activation):
@@ -156,14 +162,14 @@ class Sigmoid(Module):
     """1 / (1 + exp(-x))."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return input.sigmoid()
+        return F.sigmoid(input)
 
 
 class Tanh(Module):
     """The hyperbolic tangent."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return input.tanh()
+        return F.tanh(input)
 
 
 class LogSigmoid(Module):
@@ -292,7 +298,7 @@ class Softmax(_AlongDim):
     """exp(x) over its sum along a dimension."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.softmax(input, self.dim)
+        return F.softmax(as_tensor(self, input=input), self.dim)
 
 
 class Softmin(_AlongDim):
@@ -306,13 +312,14 @@ class LogSoftmax(_AlongDim):
     """The logarithm of `Softmax`."""
 
     def forward(self, input: Tensor) -> Tensor:
-        return F.log_softmax(input, self.dim)
+        return F.log_softmax(as_tensor(self, input=input), self.dim)
 
 
 class Softmax2d(Module):
     """`Softmax` over the channels of images."""
 
     def forward(self, input: Tensor) -> Tensor:
+        input = as_tensor(self, input=input)
         with blamed(self):
             checks.require_rank((3, 4), input=input)
         return input.softmax(-3)

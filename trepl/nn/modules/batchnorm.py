@@ -11,7 +11,7 @@ from trepl.engine.backends import DeviceLike
 from trepl.engine.functions import ones, zeros
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
-from trepl.nn.modules._layers import blamed, settings
+from trepl.nn.modules._layers import as_tensor, blamed, settings
 from trepl.nn.modules.normalization import _Affine
 
 
@@ -85,6 +85,7 @@ class _NormBase(_Affine):
 
 class _BatchNorm(_NormBase):
     def forward(self, input: Tensor) -> Tensor:
+        input = as_tensor(self, input=input)
         self._check_input_dim(input)
         tracks = self.training and self.track_running_stats and self.num_batches_tracked is not None
         momentum = self.momentum

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from trepl.core.dtypes import dtype as DType
 from trepl.engine import checks
@@ -14,14 +14,21 @@ from trepl.engine.functions import empty
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
 from trepl.nn.functional.sliding import per_axis
-from trepl.nn.modules._layers import blamed, changed_settings, parameter_if, settings
+from trepl.nn.modules._layers import (
+    as_tensor,
+    blamed,
+    changed_settings,
+    parameter_if,
+    repeated,
+    settings,
+)
 from trepl.nn.modules.linear import reset_affine
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Parameter
 
 
 class _ConvNd(Module):
-    _rank: ClassVar[int]
+    _rank: int
     _convolve: Callable[..., Tensor]
 
     def __init__(
@@ -46,6 +53,8 @@ class _ConvNd(Module):
         self.transposed = transposed
         self.groups = groups
         self.padding_mode = padding_mode
+        if not hasattr(self, "_rank"):  # A user's subclass, whose kernel tells.
+            self._rank = len(repeated(kernel_size, 1))
         with blamed(self):
             self.kernel_size = per_axis(self._rank, 1, kernel_size=kernel_size)
             self.stride = per_axis(self._rank, 1, stride=stride)
@@ -105,9 +114,10 @@ class _Conv(_ConvNd):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        window = kernel_size, stride, padding, dilation
         options = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *window, False, 0, *options)
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, padding, dilation, False, 0, *options
+        )
 
     def _margins(self) -> list[int]:
         """The padding as `pad` takes it."""
@@ -162,9 +172,18 @@ class _ConvTransposeNd(_ConvNd):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        window = kernel_size, stride, padding, dilation
         options = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *window, True, output_padding, *options)
+        super().__init__(
+            in_channels,
+            out_channels,
+            kernel_size,
+            stride,
+            padding,
+            dilation,
+            True,
+            output_padding,
+            *options,
+        )
 
     def _padding_to_reach(self, input: Tensor, output_size: Sequence[int]) -> list[int]:
         checks.require_rank((self._rank + 1, self._rank + 2), input=input)
@@ -185,7 +204,7 @@ class _ConvTransposeNd(_ConvNd):
         extras: Sequence[int] = self.output_padding
         if output_size is not None:
             with blamed(self):
-                extras = self._padding_to_reach(input, output_size)
+                extras = self._padding_to_reach(as_tensor(self, input=input), output_size)
         options = self.stride, self.padding, extras, self.groups, self.dilation
         return self._convolve(input, self.weight, self.bias, *options)
 

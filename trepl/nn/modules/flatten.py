@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from trepl.engine.tensor import Tensor
-from trepl.nn.modules._layers import settings
+from trepl.nn.modules._layers import as_tensor, settings
 from trepl.nn.modules.module import Module
 
 
@@ -18,7 +18,7 @@ class Flatten(Module):
         self.end_dim = end_dim
 
     def forward(self, input: Tensor) -> Tensor:
-        return input.flatten(self.start_dim, self.end_dim)
+        return as_tensor(self, input=input).flatten(self.start_dim, self.end_dim)
 
     def extra_repr(self) -> str:
         return settings(self, "start_dim", "end_dim")
@@ -33,7 +33,7 @@ class Unflatten(Module):
         self.unflattened_size = unflattened_size
 
     def forward(self, input: Tensor) -> Tensor:
-        return input.unflatten(self.dim, self.unflattened_size)
+        return as_tensor(self, input=input).unflatten(self.dim, self.unflattened_size)
 
     def extra_repr(self) -> str:
         return settings(self, "dim", "unflattened_size")

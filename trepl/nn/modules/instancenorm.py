@@ -6,6 +6,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.backends import DeviceLike
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
+from trepl.nn.modules._layers import as_tensor
 from trepl.nn.modules.batchnorm import _NormBase
 
 
@@ -27,6 +28,7 @@ class _InstanceNorm(_NormBase):
         )
 
     def forward(self, input: Tensor) -> Tensor:
+        input = as_tensor(self, input=input)
         self._check_input_dim(input)
         batched = input.ndim == max(self._ranks)
         tensors = self.running_mean, self.running_var, self.weight, self.bias

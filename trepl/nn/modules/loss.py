@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F
+from trepl.nn.functional.alignment import Lengths
 from trepl.nn.functional.losses import _reduction
 from trepl.nn.modules.module import Module
 
@@ -366,3 +367,20 @@ class TripletMarginWithDistanceLoss(_Loss):
             swap=self.swap,
             reduction=self.reduction,
         )
+
+
+class CTCLoss(_Loss):
+    """Minus the log-probability of a target sequence, over all its alignments with the input."""
+
+    def __init__(
+        self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.blank = blank
+        self.zero_infinity = zero_infinity
+
+    def forward(
+        self, log_probs: Tensor, targets: Tensor, input_lengths: Lengths, target_lengths: Lengths
+    ) -> Tensor:
+        options = self.blank, self.reduction, self.zero_infinity
+        return F.ctc_loss(log_probs, targets, input_lengths, target_lengths, *options)

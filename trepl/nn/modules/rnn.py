@@ -23,7 +23,7 @@ from trepl.nn.modules._cells import (
     first_state,
     reset_recurrent,
 )
-from trepl.nn.modules._layers import blamed, changed_settings
+from trepl.nn.modules._layers import as_tensor, blamed, changed_settings
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Parameter
 from trepl.nn.utils.rnn import PackedSequence
@@ -147,6 +147,7 @@ class RNNBase(Module):
         return input._replace(data=rows), _reordered(state, input.unsorted_indices)
 
     def _run_padded(self, input: Tensor, hx: Any) -> tuple[Tensor, State]:
+        input = as_tensor(self, input=input)
         check_features(input, (2, 3), self.input_size)
         flips = self.batch_first and input.ndim == 3
         steps = input.transpose(0, 1) if flips else input

@@ -126,7 +126,6 @@ class Transformer(Module):
         dtype: DType | None = None,
     ) -> None:
         super().__init__()
-        sizes = d_model, nhead, dim_feedforward
         options = dropout, activation, layer_norm_eps, batch_first, norm_first, bias, device, dtype
 
         def norm() -> LayerNorm:
@@ -134,11 +133,15 @@ class Transformer(Module):
 
         if custom_encoder is None:
             custom_encoder = TransformerEncoder(
-                TransformerEncoderLayer(*sizes, *options), num_encoder_layers, norm()
+                TransformerEncoderLayer(d_model, nhead, dim_feedforward, *options),
+                num_encoder_layers,
+                norm(),
             )
         if custom_decoder is None:
             custom_decoder = TransformerDecoder(
-                TransformerDecoderLayer(*sizes, *options), num_decoder_layers, norm()
+                TransformerDecoderLayer(d_model, nhead, dim_feedforward, *options),
+                num_decoder_layers,
+                norm(),
             )
         self.encoder, self.decoder = custom_encoder, custom_decoder
         self.d_model = d_model

@@ -2,6 +2,12 @@
 
 from trepl.engine.unsupported import module_getattr
 from trepl.nn.utils import rnn
+from trepl.nn.utils._reparametrizing import (
+    remove_spectral_norm,
+    remove_weight_norm,
+    spectral_norm,
+    weight_norm,
+)
 from trepl.nn.utils.clip_grad import (
     clip_grad_norm,
     clip_grad_norm_,
@@ -18,7 +24,11 @@ __all__ = [
     "clip_grads_with_norm_",
     "get_total_norm",
     "parameters_to_vector",
+    "remove_spectral_norm",
+    "remove_weight_norm",
     "rnn",
+    "spectral_norm",
     "vector_to_parameters",
+    "weight_norm",
 ]
 __getattr__ = module_getattr(__name__)

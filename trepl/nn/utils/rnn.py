@@ -115,7 +115,7 @@ def pack_padded_sequence(
     batch_first: bool = False,
     enforce_sorted: bool = True,
 ) -> PackedSequence:
-    """Drop the padding of (length, batch, ...). With `enforce_sorted`, the longest must be first."""
+    """Drop the padding of (length, batch, ...). With `enforce_sorted`, the longest is first."""
     checks.require_min_rank(2, input=input)
     steps = input.transpose(0, 1) if batch_first else input
     given = lengths.tolist() if isinstance(lengths, Tensor) else [int(each) for each in lengths]
@@ -202,7 +202,7 @@ def unpad_sequence(
     rows = padded_sequences.unbind(0 if batch_first else 1)
     if len(rows) != len(lengths):
         raise checks.size_mismatch(padded_sequences=padded_sequences, lengths=lengths)
-    return [row[: int(length)].clone() for row, length in zip(rows, lengths, strict=True)]
+    return [row[: int(lengths[at])].clone() for at, row in enumerate(rows)]
 
 
 @unlisted()
