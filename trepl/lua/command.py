@@ -1,14 +1,12 @@
 """`trepl script.lua` and `trepl --lua`."""
 
-import codecs
 import signal
 import sys
 from typing import TYPE_CHECKING
 
-from trepl.lua.bridge import to_string
 from trepl.lua.errors import LuaError, LuaInterrupt
+from trepl.lua.programs import run_program
 from trepl.lua.runtime import Runtime
-from trepl.session.streams import InputError, read_bytes
 
 if TYPE_CHECKING:
     from trepl.lua.interpreter import LuaInterpreter
@@ -24,7 +22,12 @@ def run_lua(
             runtime.allow_interrupts()
         else:
             _leave_signals_to_the_system()
-        status = _run_program(runtime, file, code, arguments)
+        status = 0
+        try:
+            run_program(runtime, file, code, arguments)
+        except (LuaError, LuaInterrupt) as error:
+            print(error, file=sys.stderr)
+            status = 1
         if not then_interact:
             return status
 
@@ -39,24 +42,3 @@ def _leave_signals_to_the_system() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-
-
-def _source(file: str | None, code: str | None) -> tuple[bytes, str]:
-    if file is None:
-        return to_string(code or ""), "=(command line)"
-    source = sys.stdin.buffer.read() if file == "-" else read_bytes(file)
-    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError(f"cannot read {file}: it is UTF-16; save it as UTF-8")
-    source = source.removeprefix(codecs.BOM_UTF8)
-    return b"--" * source.startswith(b"#") + source, "=stdin" if file == "-" else f"@{file}"
-
-
-def _run_program(runtime: Runtime, file: str | None, code: str | None, arguments: list[str]) -> int:
-    words = dict(enumerate(["trepl", file or "-e", *arguments], start=-1))
-    runtime.globals[b"arg"] = runtime.bridge.to_lua(words)
-    try:
-        runtime.call(runtime.load(*_source(file, code)), [to_string(each) for each in arguments])
-    except (LuaError, LuaInterrupt) as error:
-        print(error, file=sys.stderr)
-        return 1
-    return 0

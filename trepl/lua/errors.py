@@ -1,23 +1,38 @@
 """Errors on their way from Python to Lua, and back."""
 
+import json
 import re
 
 from trepl.core.errors import TensorError
 from trepl.session.streams import InputError
 
 _ENGINE_DIMENSION = re.compile(r"\b(dim is|(?:along|outside|at|in) dimension) (\d+)\b")
+_ENGINE_POSITION = re.compile(r"(?<=element )\[[\d, ]+\]")
 
 
-class LuaError(Exception):
-    """An error that Lua did not catch. Its text is the message, then the Lua frames."""
+class _Report(BaseException):
+    """Its text is the message and then the Lua frames, which is all that a front shows."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).split("\n")
 
 
-class LuaInterrupt(KeyboardInterrupt):
-    """Ctrl-C stopped Lua. Its text is that of a `LuaError`."""
+class LuaError(_Report, Exception):
+    """An error that Lua did not catch."""
+
+
+class LuaInterrupt(_Report, KeyboardInterrupt):
+    """Ctrl-C stopped Lua."""
 
 
 class Refusal(Exception):
     """A call broke one of Torch7's conventions. The text already counts from 1."""
+
+
+def counted_from_one(text: str) -> str:
+    """The engine's words, with the dimensions and positions that Lua would give."""
+    text = _ENGINE_DIMENSION.sub(lambda dim: f"{dim[1]} {int(dim[2]) + 1}", text)
+    return _ENGINE_POSITION.sub(lambda at: str([each + 1 for each in json.loads(at[0])]), text)
 
 
 def message_for_lua(error: BaseException, function: str) -> str:
@@ -25,7 +40,7 @@ def message_for_lua(error: BaseException, function: str) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "interrupted!"
     if isinstance(error, TensorError):
-        reason = _ENGINE_DIMENSION.sub(lambda dim: f"{dim[1]} {int(dim[2]) + 1}", error._reason)
+        reason = counted_from_one(error._reason)
     elif isinstance(error, OSError) and error.filename:
         reason = f"{error.filename}: {error.strerror}"
     elif isinstance(error, Refusal | InputError):

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
@@ -9,7 +10,7 @@ from typing import Any
 
 from trepl.lua.api import memory, types
 from trepl.lua.bridge import Bridge, to_string, to_text
-from trepl.lua.errors import LuaError, LuaInterrupt, message_for_lua
+from trepl.lua.errors import LuaError, LuaInterrupt, counted_from_one, message_for_lua
 from trepl.session.streams import InputError
 
 PACKAGES = Path(__file__).parent / "packages"
@@ -89,6 +90,11 @@ class Runtime:
             self._ending = error
         return to_string(message_for_lua(error, to_text(function))), self._ending is error
 
+    def _warn(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        """At Lua's line, not at ours."""
+        text = to_string(f"warning: {counted_from_one(str(message))}")
+        print(to_text(self.require("trepl.traceback")[b"located"](text)), file=sys.stderr)
+
     def load(self, source: bytes, name: str) -> Any:
         """Compile a chunk. `name` is as Lua takes it: `@file` or `=label`."""
         chunk, message = self._session[b"load"](source, to_string(name))
@@ -100,7 +106,11 @@ class Runtime:
         """Call a Lua function with Lua values. An error raises LuaError."""
         self._ending = None
         sys.stdout.flush()
-        succeeded, *results = self._session[b"run"](function, *arguments)
+        outer, warnings.showwarning = warnings.showwarning, self._warn
+        try:
+            succeeded, *results = self._session[b"run"](function, *arguments)
+        finally:
+            warnings.showwarning = outer
         if isinstance(self._ending, SystemExit):
             raise self._ending
         if succeeded:

@@ -76,27 +76,27 @@ def _ormqr(A: Tensor, tau: Tensor, mat: Tensor, side: str, trans: str) -> Tensor
 
 
 _ROUTINES: dict[str, tuple[str, Function]] = {
-    "gesv": ("[res] [res2] B A", _gesv),
-    "gels": ("[res] [res2] B A", _gels),
-    "trtrs": ("[res] [res2] B A [uplo='U'] [trans='N'] [diag='N']", _trtrs),
-    "symeig": ("[res] [res2] A [vectors='N'] [uplo='U']", _symeig),
-    "eig": ("[res] [res2] A [vectors='N']", _eig),
-    "svd": ("[res] [res2] [res3] A [extent='S']", _svd),
-    "inverse": ("[res] A", torch.inverse),
+    "gesv": ("[out] [out2] B A", _gesv),
+    "gels": ("[out] [out2] B A", _gels),
+    "trtrs": ("[out] [out2] B A [uplo='U'] [trans='N'] [diag='N']", _trtrs),
+    "symeig": ("[out] [out2] A [vectors='N'] [uplo='U']", _symeig),
+    "eig": ("[out] [out2] A [vectors='N']", _eig),
+    "svd": ("[out] [out2] [out3] A [extent='S']", _svd),
+    "inverse": ("[out] A", torch.inverse),
     "potrf": (
-        "[res] A [uplo='U']",
+        "[out] A [uplo='U']",
         lambda A, uplo: _lower(torch.linalg.cholesky(_lower(A, uplo)), uplo),
     ),
-    "potrs": ("[res] B A [uplo='U']", _potrs),
-    "potri": ("[res] A [uplo='U']", lambda A, uplo: _potrs(_identity(A, len(A)), A, uplo)),
-    "pstrf": ("[res] [pivots] A [uplo='U'] [tolerance=-1]", _pstrf),
-    "qr": ("[res] [res2] A", lambda A: torch.linalg.qr(A)),
-    "geqrf": ("[res] [res2] A", factorisations.packed_qr),
+    "potrs": ("[out] B A [uplo='U']", _potrs),
+    "potri": ("[out] A [uplo='U']", lambda A, uplo: _potrs(_identity(A, len(A)), A, uplo)),
+    "pstrf": ("[out] [pivots] A [uplo='U'] [tolerance=-1]", _pstrf),
+    "qr": ("[out] [out2] A", lambda A: torch.linalg.qr(A)),
+    "geqrf": ("[out] [out2] A", factorisations.packed_qr),
     "orgqr": (
-        "[res] A tau",
+        "[out] A tau",
         lambda A, tau: factorisations.reflected(A, tau, _identity(A, min(A.shape)), False),
     ),
-    "ormqr": ("[res] A tau mat [side='L'] [trans='N']", _ormqr),
+    "ormqr": ("[out] A tau mat [side='L'] [trans='N']", _ormqr),
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from trepl.core import reclaim
 from trepl.core.strides import Shape
 from trepl.engine import checks, writes
 from trepl.engine.tensor import Tensor
@@ -13,9 +14,8 @@ _BYTES_PER_TENSOR = 1024  # Python's objects for one, and Lua's.
 class _Pressure:
     """To Lua a tensor is a few bytes, so its collector would let dead ones fill the machine."""
 
-    relieve: Callable[[], float]  # Collects, and returns the size of Lua's own heap.
-
     def __init__(self) -> None:
+        self.relieve: Callable[[], float] = lambda: 0  # Collects, and gives the size of Lua's heap.
         self._room = _LEAST_BETWEEN_COLLECTIONS
 
     def add(self, nbytes: int) -> None:
@@ -24,8 +24,14 @@ class _Pressure:
             # A collection takes time in proportion to the heap, so a large heap gets fewer.
             self._room = max(_LEAST_BETWEEN_COLLECTIONS, 8 * int(self.relieve()))
 
+    def let_go(self) -> bool:
+        """A device is full. Only dead tensors go, so the user need not be told."""
+        self.relieve()
+        return False
+
 
 pressure = _Pressure()
+reclaim.holders.append(pressure.let_go)
 
 
 def resize(tensor: Tensor, shape: Shape) -> Tensor:

@@ -10,6 +10,7 @@ from trepl.core.strides import Shape
 from trepl.engine import primitives
 from trepl.engine.pointwise import OUTSIDE
 from trepl.engine.tensor import Tensor
+from trepl.lua.api import memory
 from trepl.lua.api.types import (
     LONG,
     Generator,
@@ -30,7 +31,8 @@ class Kind(NamedTuple):
     accepts: Test
     convert: Conversion | None = None
     is_subject: bool = False
-    is_result: bool = False
+    # For a result: from the tensor that was given, if any, and the computed value, what Lua gets.
+    deliver: Callable[[Tensor | None, Tensor], Tensor] | None = None
 
 
 def number(value: Any, _subject: object = None) -> int | float:
@@ -143,10 +145,26 @@ def _choice(letters: str) -> Kind:
     return Kind(_instance_of(str), convert)
 
 
+def _stored(result: Tensor | None, value: Tensor) -> Tensor:
+    return value if result is None else memory.store(result, value)
+
+
+def _stored_by_columns(result: Tensor | None, value: Tensor) -> Tensor:
+    """As LAPACK leaves a matrix."""
+    if value.ndim != 2:
+        return _stored(result, value)
+    if result is None:
+        return value.t().contiguous().t()
+    return result.set_(memory.store(result.t() if result.ndim == 2 else result, value.t()).t())
+
+
+def _shown(result: Tensor | None, value: Tensor) -> Tensor:
+    return value if result is None or not value.ndim else result.set_(value)
+
+
+_is_bytes = _of_dtype(dtypes.uint8)
 ELEMENT = Kind(_is_number, lambda value, subject: element(value, subject._view.dtype))
 SIZES = Kind(is_size, sizes)
-VIEW = Kind(_same_type, is_subject=True, is_result=True)
-INDICES = Kind(_of_dtype(dtypes.int64), is_result=True)
 # Never given: the type of the subject, or without one the default type.
 TYPE = Kind(
     lambda *_: False, lambda _, subject: defaults.type if subject is None else type_of(subject)
@@ -160,7 +178,7 @@ _KINDS = {
     "tensors": Kind(_instance_of(list)),
     "index": Kind(_of_dtype(dtypes.int64, or_own_on_gpu=True)),
     "mask": Kind(_of_dtype(dtypes.uint8, or_own_on_gpu=True), mask),
-    "state": Kind(_of_dtype(dtypes.uint8)),
+    "state": Kind(_is_bytes),
     "storage": Kind(_instance_of(Storage)),
     "value alpha beta min max": ELEMENT,
     "number x y weight p a b step mean std lambda maxnorm tolerance": Kind(_is_number),
@@ -178,16 +196,12 @@ _KINDS = {
     "vectors": _choice("NV"),
     "extent": _choice("AS"),
     "border": _choice("VF"),
-    # Results, which a function makes unless it is given them. `indices` get 1 added.
-    "res res2 res3": Kind(_same_type, is_subject=True, is_result=True),
-    "view": VIEW,
-    "indices": INDICES,
-    "pivots": Kind(_of_dtype(dtypes.int32), is_result=True),
-    "flags": Kind(
-        lambda value, subject: (
-            _same_type(value, subject) or _of_dtype(dtypes.uint8)(value, subject)
-        ),
-        is_result=True,
-    ),
+    # Results, which a function makes unless it is given them.
+    "res": Kind(_same_type, is_subject=True, deliver=_stored),
+    "out out2 out3": Kind(_same_type, is_subject=True, deliver=_stored_by_columns),
+    "view": Kind(_same_type, is_subject=True, deliver=_shown),
+    "indices": Kind(_of_dtype(dtypes.int64), deliver=lambda to, value: _stored(to, value + 1)),
+    "pivots": Kind(_of_dtype(dtypes.int32), deliver=_stored),
+    "flags": Kind(lambda *both: _same_type(*both) or _is_bytes(*both), deliver=_stored),
 }
 KINDS = {name: kind for names, kind in _KINDS.items() for name in names.split()}

@@ -14,8 +14,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from trepl.engine.tensor import Tensor
-from trepl.lua.api import memory
-from trepl.lua.api.parameters import ELEMENT, INDICES, KINDS, SIZES, TYPE, VIEW, Kind, is_tensor
+from trepl.lua.api.parameters import ELEMENT, KINDS, SIZES, TYPE, Kind, is_tensor
 from trepl.lua.api.types import Storage, described
 from trepl.lua.errors import Refusal
 
@@ -43,7 +42,7 @@ def _parse(signature: str, as_update: bool) -> list[Parameter]:
         Parameter(name, KINDS[name], bool(bracket) or name == "type", literal_eval(text or "None"))
         for bracket, name, text in _TOKEN.findall(signature)
     ]
-    if not (as_update and parameters[0].kind.is_result):
+    if not (as_update and parameters[0].kind.deliver):
         return parameters
     return [
         parameters[0]._replace(optional=False),
@@ -94,11 +93,11 @@ class _Plan:
         self._compute = compute.run if writes else compute
         floats = subject is None or given[subject].is_floating_point()
         self._inputs: list[tuple[Any, Any]] = []
-        self._results: list[tuple[Kind, Any]] = []
+        self._results: list[tuple[Function, Any]] = []
         for position, (parameter, place) in enumerate(placed, start=len(given)):
             kind = parameter.kind
-            if kind.is_result and not writes:
-                self._results.append((kind, place))
+            if kind.deliver and not writes:
+                self._results.append((kind.deliver, place))
             else:
                 source = 0 if parameter.default is _SELF else position
                 convert = None if kind is ELEMENT and floats else kind.convert
@@ -117,18 +116,10 @@ class _Plan:
             return computed
         values = computed if isinstance(computed, tuple) else (computed,)
         delivered = [
-            _deliver(kind, None if place is None else arguments[place], value)
-            for (kind, place), value in zip(self._results, values, strict=False)
+            deliver(None if place is None else arguments[place], value)
+            for (deliver, place), value in zip(self._results, values, strict=False)
         ]
         return tuple(delivered) if len(delivered) > 1 else delivered[0]
-
-
-def _deliver(kind: Kind, result: Tensor | None, value: Tensor) -> Tensor:
-    if kind is INDICES:
-        value = value + 1
-    if result is None or not value._view.shape:
-        return value
-    return result.set_(value) if kind is VIEW else memory.store(result, value)
 
 
 class Overloads:
@@ -182,7 +173,7 @@ class Overloads:
 def _subject(placed: list[tuple[Parameter, Place]]) -> int | None:
     """The place of the first tensor operand, or failing that of the result."""
     found = [
-        (each.kind.is_result, 0 if place is None else place)
+        (bool(each.kind.deliver), 0 if place is None else place)
         for each, place in placed
         if each.kind.is_subject and (place is not None or each.default is _SELF)
     ]

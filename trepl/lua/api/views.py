@@ -8,7 +8,7 @@ from trepl.core.view import View
 from trepl.engine import primitives
 from trepl.engine.tensor import Tensor, wrap
 from trepl.lua.api import memory
-from trepl.lua.api.parameters import out_of_range
+from trepl.lua.api.parameters import dimension, out_of_range
 from trepl.lua.api.signatures import METHODS, Function, define
 from trepl.lua.api.storages import long_storage
 from trepl.lua.api.subscripts import select, stretch
@@ -31,7 +31,9 @@ def _narrow(tensor: Tensor, dim: int, first: int, size: int) -> Tensor:
     return wrap(view.narrow(dim, first - 1, size))
 
 
-def _select(tensor: Tensor, dim: int, index: int) -> Tensor:
+def _select(tensor: Tensor, axis: int, index: int) -> Tensor:
+    """Of a vector it gives a number, whatever dimension is named."""
+    dim = 0 if len(shape_of(tensor)) == 1 and axis > 0 else dimension(axis, tensor)
     if index < 1:
         raise out_of_range(index, dim, tensor)
     return wrap(select(tensor._view, dim, index, tensor, dim))
@@ -127,7 +129,7 @@ _METHODS: dict[str, dict[str, Function]] = {
     "resize": {"self sizes": _resize},
     "resizeAs": {"self tensor": lambda tensor, like: _resize(tensor, like._view.shape)},
     "narrow": {"self dim first size": _narrow},
-    "select": {"self dim n": _select},
+    "select": {"self axis n": _select},
     "sub": {"self sizes": _sub},
     "t": {"self": _t},
     "transpose": {"self dim1 dim2": _window(Tensor.transpose)},

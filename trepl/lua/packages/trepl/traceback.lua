@@ -20,14 +20,16 @@ local function describe(frame)
    return ('%s in function <%s:%d>'):format(place(frame), frame.short_src, frame.linedefined)
 end
 
--- Raise an error at the nearest line outside torch and trepl.
-function traceback.raise(message)
+-- The message, after the nearest line outside torch and trepl.
+function traceback.located(message)
    for level = 2, math.huge do
       local frame = getinfo(level, 'Sl')
-      if not frame then error(message, 0) end
-      if frame.currentline > 0 and not isInternal(frame) then error(message, level) end
+      if not frame then return message end
+      if frame.currentline > 0 and not isInternal(frame) then return place(frame) .. ' ' .. message end
    end
 end
+
+function traceback.raise(message) error(traceback.located(message), 0) end
 
 local function depth()
    local low, high = 1, 2

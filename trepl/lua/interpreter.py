@@ -1,0 +1,147 @@
+"""Lua, as the terminal, scripted sessions and cells run it."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from trepl.display.colour import red
+from trepl.lua.bridge import to_string, to_text
+from trepl.lua.errors import LuaError, LuaInterrupt
+from trepl.lua.programs import run_program
+from trepl.lua.runtime import Runtime
+from trepl.session.language import Language, Statement
+from trepl.session.magics import UsageError, syntax
+from trepl.session.streams import InputError
+from trepl.session.transcript import prompted_statements
+
+_KEYWORDS = (
+    "and break do else elseif end false for function if in local nil not or repeat return then "
+    "true until while"
+)
+_INDENT = " " * 3
+_OPENS_BLOCK = re.compile(r"(\b(do|then|else|repeat)|[{(]|\bfunction\b[^()]*\([^()]*\))\s*(--.*)?$")
+# A name, or a field of a chain such as `net.modules[1]`. After a call there is no match.
+_BEFORE_CURSOR = re.compile(r"(?<![\w:)\]])(?<![^.]\.)(?:(\w+(?:\.\w+|\[\d+\])*)([.:]))?(\w*)$")
+
+
+class _Values(NamedTuple):
+    packed: Any
+
+
+class LuaInterpreter(Language):
+    name = "lua"
+    script_suffix = ".lua"
+    transcript_suffix = ".luarepl"
+    greeting = "Torch7 on trepl: Lua with torch loaded."
+
+    def __init__(self, runtime: Runtime) -> None:
+        super().__init__({})
+        self.runtime = runtime
+        runtime.allow_interrupts()
+        self._prompt = runtime.require("trepl.prompt")
+        self._count = 0
+
+    def _statement(self, source: str) -> Statement | None:
+        call = syntax.parse_call(source)
+        # Only magics look at the namespace, and it must not keep tensors alive.
+        self.namespace = self.tensors() if call else {}
+        if call and call.name == "%run":
+            return partial(self._run_script, call.line)
+        return super()._statement(source)
+
+    def _run_script(self, line: str) -> None:
+        try:
+            file, *arguments = shlex.split(line)
+            run_program(self.runtime, os.path.expanduser(file), None, arguments)
+        except ValueError:
+            raise UsageError(f"%run: takes a file and its arguments: got {line!r}") from None
+        except InputError as error:
+            raise UsageError(f"%run: {error}") from None
+        except SystemExit as request:  # It ends the script, not the session.
+            if request.code:
+                raise UsageError(f"%run: {file} exited with {request.code!r}") from None
+
+    def tensors(self) -> dict[str, Any]:
+        """The globals that are tensors."""
+        return dict(self.runtime.bridge.from_lua(self._prompt[b"tensors"]()))
+
+    def compile(self, source: str) -> Statement | None:
+        """Several statements are one chunk, and the last may be an expression."""
+        if self._prompt[b"isBlank"](to_string(source)):
+            return None
+        self._count += 1
+        lines = source.rstrip().split("\n")
+        start, _ = list(self._spans(lines))[-1]
+        head, tail = "".join(line + "\n" for line in lines[:start]), "\n".join(lines[start:])
+        chunk = self._compiled(head, tail)
+        if isinstance(chunk, tuple):
+            raise LuaError(to_text(chunk[1]))
+        return lambda: _Values(*self.runtime.call(chunk))
+
+    def _compiled(self, head: str, tail: str) -> Any:
+        name = b"=input %d" % self._count
+        return self._prompt[b"compile"](to_string(head), to_string(tail), name)
+
+    def present(self, value: object) -> str:
+        if not isinstance(value, _Values):
+            return "" if value is None else f"{value!r}\n"
+        (text,) = self.runtime.call(self._prompt[b"text"], value)
+        return text.decode(errors="backslashreplace")  # type: ignore[no-any-return]
+
+    def format_error(self, error: BaseException, *, colour: bool = False) -> str:
+        if not isinstance(error, LuaError | LuaInterrupt):
+            from trepl.display.tracebacks import format_traceback
+
+            return format_traceback(error, colour=colour)
+        message, heading, frames = str(error).partition("\nstack traceback:")
+        return f"{red(message) if colour else message}{heading}{frames}\n"
+
+    def statements_of(self, text: str) -> list[str]:
+        lines = text.split("\n")
+        return prompted_statements(text) or [
+            "\n".join(lines[start:end]).rstrip() for start, end in self._spans(lines)
+        ]
+
+    def _spans(self, lines: list[str]) -> Iterator[tuple[int, int]]:
+        start = 0
+        while start < len(lines):
+            end = start + 1
+            if lines[start].strip():
+                end = syntax.end_of_magic(lines, start) or self._end_of_statement(lines, start)
+                yield start, end
+            start = end
+
+    def _end_of_statement(self, lines: list[str], start: int) -> int:
+        for end in range(start + 1, len(lines)):
+            if not syntax.is_unfinished("\n".join(lines[start:end]), self.is_unfinished):
+                return end
+        return len(lines)
+
+    def is_unfinished(self, source: str) -> bool:
+        outcome = self._compiled("", source)
+        return isinstance(outcome, tuple) and bool(outcome[2])
+
+    def indentation_after(self, line: str) -> str:
+        margin = line[: len(line) - len(line.lstrip())]
+        return margin + _INDENT * bool(_OPENS_BLOCK.search(line))
+
+    def complete(self, before_cursor: str) -> tuple[str, list[str]]:
+        typed = _BEFORE_CURSOR.search(before_cursor)
+        if not typed or not typed[0]:
+            return "", []
+        owner, joint, start = typed.groups("")
+        path = [int(key) if key.isdecimal() else key for key in re.findall(r"\w+", owner)]
+        bridge = self.runtime.bridge
+        names = bridge.from_lua(self._prompt[b"names"](bridge.to_lua(path), joint == ":"))
+        offered = {
+            name
+            for name in (names if owner else [*names, *_KEYWORDS.split()])
+            if name.isidentifier() and name.startswith(start) and (start or name[0] != "_")
+        }
+        return start, sorted(offered, key=lambda name: (name.lower(), name))
+
+    def post_mortem(self, error: BaseException) -> None:
+        raise UsageError("%debug: the debugger is for Python, and cannot open Lua's frames")
