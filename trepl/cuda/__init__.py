@@ -1,37 +1,46 @@
-"""The GPUs: how many there are, their memory, their clocks and their random streams."""
+"""The GPUs: how many there are, their memory, clocks and random streams, and users' kernels."""
 
 from __future__ import annotations
 
 import importlib
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from trepl.core import dtypes
-from trepl.core.devices import device as Device
-from trepl.core.errors import DeviceError, OutOfMemoryError, blaming
+from trepl.core.errors import OutOfMemoryError
+from trepl.core.toolchain import CompileError
+from trepl.cuda import gpus
+from trepl.cuda.streams import Event, Stream, current_stream, default_stream, set_stream, stream
 from trepl.engine import backends, generators
 from trepl.engine.backends import DeviceLike
 from trepl.engine.generators import manual_seed_all
-from trepl.engine.ops.conversion import gpu_named
 from trepl.engine.ops.typed import TYPES
 from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
 from trepl.gpu import device_count, is_available
-from trepl.gpu.backend import GpuBackend
 
 __all__ = [
     "BFloat16Tensor",
     "BoolTensor",
     "ByteTensor",
     "CharTensor",
+    "CompileError",
     "DoubleTensor",
     "Event",
     "FloatTensor",
     "HalfTensor",
     "IntTensor",
+    "Kernel",
     "LongTensor",
+    "Module",
     "OutOfMemoryError",
     "ShortTensor",
+    "Stream",
+    "Variable",
+    "compile",
     "current_device",
+    "current_stream",
+    "default_stream",
     "device",
     "device_count",
     "empty_cache",
@@ -39,7 +48,10 @@ __all__ = [
     "get_device_name",
     "get_device_properties",
     "get_rng_state",
+    "get_rng_state_all",
+    "init",
     "initial_seed",
+    "ipc_collect",
     "is_available",
     "is_bf16_supported",
     "is_initialized",
@@ -50,20 +62,34 @@ __all__ = [
     "mem_get_info",
     "memory_allocated",
     "memory_reserved",
+    "memory_stats",
+    "memory_summary",
+    "reset_max_memory_allocated",
     "reset_peak_memory_stats",
     "set_device",
     "set_rng_state",
+    "set_rng_state_all",
+    "set_stream",
+    "stream",
     "synchronize",
 ]
 
 if TYPE_CHECKING:
     from trepl.cuda import amp as amp
+    from trepl.cuda import nvtx as nvtx
+    from trepl.cuda.kernels import Kernel, Module, compile
+    from trepl.cuda.variables import Variable
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "amp":
-            return importlib.import_module(f"{__name__}.amp")
+        if name in ("amp", "nvtx"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if name in ("Kernel", "Module", "Variable", "compile"):
+            return getattr(importlib.import_module(f"{__name__}.kernels"), name)
         return module_getattr(__name__)(name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "amp", "nvtx"]
 
 
 BoolTensor = TYPES[dtypes.bool, True]
@@ -78,21 +104,9 @@ FloatTensor = TYPES[dtypes.float32, True]
 DoubleTensor = TYPES[dtypes.float64, True]
 
 
-def _index(device: DeviceLike | None) -> int:
-    place = gpu_named(device)
-    return current_device() if place.index is None else place.index
-
-
-def _gpu(device: DeviceLike | None) -> GpuBackend:
-    with blaming("torch.cuda"):
-        backend = backends.backend_for(_index(device))
-    assert isinstance(backend, GpuBackend)
-    return backend
-
-
-def _in_use(device: DeviceLike | None) -> GpuBackend | None:
-    """Asking about an unused GPU must not start it, nor the emulator."""
-    return _gpu(device) if _index(device) in backends.opened_gpus else None
+def init() -> None:
+    """Start the current GPU now, and not at its first use."""
+    gpus.opened(None)
 
 
 def is_initialized() -> bool:
@@ -113,7 +127,7 @@ def current_device() -> int:
 def set_device(device: DeviceLike) -> None:
     """Choose the GPU that "cuda" means in this thread. A negative number changes nothing."""
     if not (isinstance(device, int) and device < 0):
-        backends.current.gpu = _index(_gpu(device).device)
+        backends.current.gpu = gpus.index_of(gpus.opened(device).device)
 
 
 class device:
@@ -136,37 +150,41 @@ class _Properties(NamedTuple):
     major: int
     minor: int
     total_memory: int
+    multi_processor_count: int
+    warp_size: int = 32
 
 
 def get_device_properties(device: DeviceLike | None = None) -> _Properties:
-    """The GPU's `name`, its compute capability `major` and `minor`, and `total_memory`."""
-    backend = _gpu(device)
-    return _Properties(backend.name, *backend.capability, backend.memory_info()[1])
+    """The GPU's `name`, compute capability (`major`, `minor`), `total_memory` and so on."""
+    backend = gpus.opened(device)
+    return _Properties(
+        backend.name, *backend.capability, backend.memory_info()[1], backend.driver.processors
+    )
 
 
 def get_device_name(device: DeviceLike | None = None) -> str:
     """The GPU's name. The emulator's says that it is one."""
-    return _gpu(device).name
+    return gpus.opened(device).name
 
 
 def get_device_capability(device: DeviceLike | None = None) -> tuple[int, int]:
     """The GPU's compute capability."""
-    return _gpu(device).capability
+    return gpus.opened(device).capability
 
 
 def synchronize(device: DeviceLike | None = None) -> None:
     """Wait until the GPU has done all that it was given."""
-    if backend := _in_use(device):
-        backend.synchronize()
+    if backend := gpus.in_use(device):
+        backend.driver.synchronize()
 
 
 def mem_get_info(device: DeviceLike | None = None) -> tuple[int, int]:
     """The GPU's free and total bytes."""
-    return _gpu(device).memory_info()
+    return gpus.opened(device).memory_info()
 
 
 def _figure(name: str, device: DeviceLike | None) -> int:
-    backend = _in_use(device)
+    backend = gpus.in_use(device)
     return getattr(backend.memory, name) if backend else 0
 
 
@@ -192,47 +210,36 @@ def max_memory_reserved(device: DeviceLike | None = None) -> int:
 
 def reset_peak_memory_stats(device: DeviceLike | None = None) -> None:
     """Count the two peaks again from now."""
-    if backend := _in_use(device):
+    if backend := gpus.in_use(device):
         backend.memory.reset_peaks()
+
+
+reset_max_memory_allocated = reset_peak_memory_stats
+
+
+def memory_stats(device: DeviceLike | None = None) -> dict[str, int]:
+    """The four figures above, under PyTorch's keys."""
+    return {
+        "allocated_bytes.all.current": memory_allocated(device),
+        "allocated_bytes.all.peak": max_memory_allocated(device),
+        "reserved_bytes.all.current": memory_reserved(device),
+        "reserved_bytes.all.peak": max_memory_reserved(device),
+    }
+
+
+def memory_summary(device: DeviceLike | None = None, abbreviated: bool = False) -> str:
+    """`memory_stats` as text."""
+    return "\n".join(f"{key:28}{value:>16,}" for key, value in memory_stats(device).items())
+
+
+def ipc_collect() -> None:
+    """There is nothing to collect, as trepl shares no GPU memory between processes."""
 
 
 def empty_cache() -> None:
     """Give the cached memory of every GPU back to the driver."""
     for index in list(backends.opened_gpus):
-        _gpu(index).memory.empty_cache()
-
-
-class Event:
-    """A mark in a GPU's queue of work. `blocking` is a hint for speed."""
-
-    def __init__(self, enable_timing: bool = False, blocking: bool = False) -> None:
-        self._timed = enable_timing
-        self._mark: Any = None
-        self.device: Device | None = None
-
-    def record(self) -> None:
-        """Place the mark after all that the current GPU has been given."""
-        backend = _gpu(None)
-        self._mark, self.device = backend.record_event(), backend.device
-
-    def query(self) -> bool:
-        """Whether the GPU has reached the mark."""
-        return self._mark is None or self._mark.is_done()
-
-    def synchronize(self) -> None:
-        """Wait until the GPU has reached the mark."""
-        if self._mark is not None:
-            self._mark.wait()
-
-    def elapsed_time(self, end_event: Event) -> float:
-        """The milliseconds from this mark to a later one, once the GPU has reached both."""
-        if not (self._timed and end_event._timed):
-            raise DeviceError("both events need enable_timing=True", "elapsed_time")
-        if self.device is None or self.device != end_event.device:
-            raise DeviceError("both events must have been recorded, on one GPU", "elapsed_time")
-        self.synchronize()
-        end_event.synchronize()
-        return float(self._mark.milliseconds_until(end_event._mark))
+        gpus.opened(index).memory.empty_cache()
 
 
 def manual_seed(seed: int) -> None:
@@ -242,14 +249,25 @@ def manual_seed(seed: int) -> None:
 
 def initial_seed() -> int:
     """The last seed of the current GPU's default generator."""
-    return generators.default_for(_gpu(None)).initial_seed()
+    return generators.default_for(gpus.opened(None)).initial_seed()
 
 
 def get_rng_state(device: DeviceLike | None = None) -> Tensor:
     """The state of a GPU's default generator."""
-    return generators.default_for(_gpu(device)).get_state()
+    return generators.default_for(gpus.opened(device)).get_state()
 
 
 def set_rng_state(new_state: Tensor, device: DeviceLike | None = None) -> None:
     """Put a GPU's default generator back to what `get_rng_state` gave."""
-    generators.default_for(_gpu(device)).set_state(new_state)
+    generators.default_for(gpus.opened(device)).set_state(new_state)
+
+
+def get_rng_state_all() -> list[Tensor]:
+    """The state of each GPU's default generator."""
+    return [get_rng_state(index) for index in range(device_count())]
+
+
+def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
+    """Put each GPU's default generator back to what `get_rng_state_all` gave."""
+    for index, state in enumerate(new_states):
+        set_rng_state(state, index)

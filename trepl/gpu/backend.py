@@ -51,7 +51,8 @@ class GpuBackend:
         return array if distinct == source.shape else np.broadcast_to(array, source.shape)
 
     def synchronize(self) -> None:
-        self.driver.synchronize()
+        if not self.driver.is_out_of_service:  # Or no statement could end, even on the CPU.
+            self.driver.synchronize()
 
     def memory_info(self) -> tuple[int, int]:
         """The free and the total bytes of the device."""

@@ -3,12 +3,18 @@
 Work runs in the order of the calls, whichever thread makes them. A fault is a DeviceError.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
 
 from trepl.gpu.cublas import Cublas
+
+if TYPE_CHECKING:
+    from trepl.gpu.programs.probes import Unit
+    from trepl.gpu.programs.program import Program
 
 Dim3 = tuple[int, int, int]
 
@@ -30,7 +36,16 @@ class Event(Protocol):
 class Driver(Protocol):
     name: str
     capability: tuple[int, int]
+    processors: int
     emulated: bool
+
+    @property
+    def is_out_of_service(self) -> bool:
+        """Whether the user already knows that waiting is of no use.
+
+        That is so once a fault has spoilt the context, and while a kernel of theirs that they
+        gave up waiting for is still running.
+        """
 
     def memory_info(self) -> tuple[int, int]:
         """The free and the total bytes."""
@@ -59,8 +74,14 @@ class Driver(Protocol):
     def load(self, source: str, name: str) -> Launcher:
         """Compile CUDA C, or find it in the cache, and give one of its `extern "C"` kernels."""
 
+    def load_program(self, unit: Unit) -> Program:
+        """Compile a user's source. Raises CompileError."""
+
     def synchronize(self) -> None:
         """Wait for the queue, in a way that Ctrl-C can stop."""
+
+    def wait_for_all_streams(self) -> None:
+        """Wait for other libraries' work on the device too."""
 
     def record_event(self) -> Event: ...
 

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from scripts.build_pycuda import INSTALLED, cuda_root
+from tests.gpu.doubles.programs import announce_each_program
 from trepl.core import csource
 from trepl.core.toolchain import find_compiler
 from trepl.gpu.emulator.compiler import compile_kernel, runtime_source
@@ -32,6 +33,7 @@ def install(devices=2, version=13000, architecture=90):
     libcuda.double_configure(devices, version, architecture)
     sys.path.append(str(INSTALLED))
     _announce_each_cubin(libcuda)
+    announce_each_program(libcuda)
     return libcuda, libcublas
 
 
@@ -41,7 +43,7 @@ def pytest_configure():
 
 def _load(soname, *sources):
     """Once it is loaded, a library answers to its soname."""
-    flags = ["-std=c++17", "-O2", "-w", f"-I{cuda_root() / 'include'}", f"-Wl,-soname,{soname}"]
+    flags = ["-std=c++17", "-O1", "-w", f"-I{cuda_root() / 'include'}", f"-Wl,-soname,{soname}"]
     library = find_compiler("c++").shared_library("\n".join(sources), [*flags, "-Wl,-Bsymbolic"])
     return ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
 

@@ -24,9 +24,24 @@ struct CUctx_st {
 };
 struct CUstream_st { CUcontext context; };
 struct CUevent_st { CUcontext context; double time; };
-struct Expected { std::string cubin, name; const Kernel* kernel; };
+// A user's program runs in Python, which gives false for a fault, and null for an unknown name.
+typedef bool RunProgram(int device, const char* name, const Triple shape[2], unsigned shared,
+                        const char* arguments, size_t size);
+typedef void* FindVariable(const char* name, size_t* size);
+struct Expected {
+  std::string cubin, name;
+  const Kernel* kernel;
+  RunProgram* run;
+  FindVariable* find;
+};
 struct CUmod_st { CUcontext context; Expected content; };
-struct CUfunc_st { CUcontext context; const Kernel* kernel; };
+struct CUfunc_st {
+  CUcontext context;
+  const Kernel* kernel;
+  RunProgram* run;
+  std::string name;
+  unsigned shared_limit = max_shared_bytes;
+};
 
 struct Driver {
   std::recursive_mutex lock;
@@ -34,6 +49,7 @@ struct Driver {
   int devices = max_devices, version = CUDA_VERSION, architecture = 90;
   CUctx_st contexts[max_devices];
   std::vector<Expected> expected;
+  std::string printed;
   std::map<std::string, int> calls;
   std::map<std::string, CUresult> failures;
 };
@@ -97,6 +113,16 @@ void double_expect(const char* cubin, size_t size, const char* name, const Kerne
   driver.expected.push_back({{cubin, size}, name, kernel});
 }
 
+void double_expect_program(const char* cubin, size_t size, RunProgram* run, FindVariable* find) {
+  driver.expected.insert(driver.expected.begin(), {{cubin, size}, "", nullptr, run, find});
+}
+void double_print(const char* text) { driver.printed += text; }
+// The bytes from an address to the end of its allocation.
+size_t double_extent(int device, Address address) {
+  Region region = region_at(device, address);
+  return region.start ? region.start + region.size - address : 0;
+}
+
 // For the double of cuBLAS: brings a stream up to date, and checks a range of its device's memory.
 CUresult double_access(CUstream stream, const void* address, size_t size) {
   ENTER_CONTEXT;
@@ -152,6 +178,21 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  ENTER_STARTED;
+  REQUIRE(attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, NOT_SUPPORTED);
+  *value = 132;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  ENTER_STARTED;
+  REQUIRE(attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, NOT_SUPPORTED);
+  for (int device = 0; device < driver.devices; device++)
+    if (region_at(device, address).start) return *(int*)value = device, CUDA_SUCCESS;
+  return CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
   ENTER_STARTED;
   *bytes = capacity;
@@ -176,6 +217,15 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   ENTER_STARTED;
   REQUIRE(depth, INVALID_CONTEXT);
   *context = stack[--depth];
+  return CUDA_SUCCESS;
+}
+
+// What kernels have printed comes out here, through C's stdout.
+CUresult cuCtxSynchronize() {
+  ENTER_CONTEXT;
+  TRY(drain(context));
+  fputs(driver.printed.c_str(), stdout);
+  driver.printed.clear();
   return CUDA_SUCCESS;
 }
 
@@ -294,9 +344,27 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   ENTER_CONTEXT;
   OURS(module);
   const Expected& content = module->content;
-  bool in_cubin = content.cubin.find(".text." + content.name + '\0') != std::string::npos;
-  REQUIRE(in_cubin && content.name == name, NOT_FOUND);
-  *function = new CUfunc_st{context, module->content.kernel};
+  bool in_cubin = content.cubin.find(std::string(".text.") + name + '\0') != std::string::npos;
+  REQUIRE(in_cubin && (content.run || content.name == name), NOT_FOUND);
+  *function = new CUfunc_st{context, content.kernel, content.run, name};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule module, const char* name) {
+  ENTER_CONTEXT;
+  OURS(module);
+  *address = (Address)module->content.find(name, size);
+  REQUIRE(*address, NOT_FOUND);
+  allocations[*address] = {context->device, *size, *size};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  ENTER_CONTEXT;
+  OURS(function);
+  REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, NOT_SUPPORTED);
+  REQUIRE(value <= max_block_shared_bytes, INVALID_VALUE);
+  function->shared_limit = value;
   return CUDA_SUCCESS;
 }
 
@@ -306,13 +374,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   ENTER_CONTEXT;
   OURS(function);
   OURS(stream);
-  REQUIRE(!shared && !parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
+  REQUIRE(shared <= function->shared_limit, INVALID_VALUE);
+  REQUIRE(!parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
               extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == CU_LAUNCH_PARAM_END,
           INVALID_VALUE);
   Triple shape[2] = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
   REQUIRE(!check_shape(shape[0], shape[1]), INVALID_VALUE);
   std::string arguments((const char*)extra[1], *(size_t*)extra[3]);
   return enqueue(context, [=] {
+    if (function->run)
+      return function->run(context->device, function->name.c_str(), shape, shared,
+                           arguments.data(), arguments.size())
+                 ? CUDA_SUCCESS
+                 : CUDA_ERROR_ILLEGAL_ADDRESS;
     const char* fault = emulator_launch(context->device, function->kernel, shape, arguments.data(),
                                         arguments.size(), false);
     return fault ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;

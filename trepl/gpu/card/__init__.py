@@ -29,6 +29,15 @@ def survey() -> Survey:
     return Survey(0, " ".join(obstacle.split()))
 
 
+def ordinal_of(address: int) -> int:
+    """Which card an address is on."""
+    if not survey().cards:
+        raise DeviceError(f"the memory of a real GPU is out of reach, because {survey().obstacle}")
+    from trepl.gpu.card import driver
+
+    return driver.ordinal_of(address)
+
+
 def open_driver(index: int) -> Driver:
     from trepl.gpu.card.driver import Card
 

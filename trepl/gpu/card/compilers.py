@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,7 +17,7 @@ OPTIONS = ("--std=c++17", "--fmad=false")
 class CudaCompiler(Protocol):
     identity: str
 
-    def compile(self, source: str, architecture: int) -> bytes:
+    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
         """A cubin for, say, architecture 90. Raises CompileError."""
 
 
@@ -30,15 +31,14 @@ class Nvrtc:
         (self.architectures,) = self._call("nvrtcGetSupportedArchs")
         self.identity = f"NVRTC {self.major}.{minor}"
         # Newer versions keep a second cache, in the driver.
-        self._options = (*OPTIONS, "--no-cache") if (self.major, minor) >= (12, 9) else OPTIONS
+        self._options = ("--no-cache",) if (self.major, minor) >= (12, 9) else ()
 
-    def compile(self, source: str, architecture: int) -> bytes:
-        options = [
-            each.encode() for each in (*self._options, f"--gpu-architecture=sm_{architecture}")
-        ]
+    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
+        target = f"--gpu-architecture=sm_{architecture}"
+        flags = [each.encode() for each in (*options, *self._options, target)]
         (program,) = self._call("nvrtcCreateProgram", source.encode(), b"kernel", 0, [], [])
         try:
-            (status,) = self._nvrtc.nvrtcCompileProgram(program, len(options), options)
+            (status,) = self._nvrtc.nvrtcCompileProgram(program, len(flags), flags)
             if status:
                 log = self._fetch("ProgramLog", program)
                 raise CompileError(log.rstrip(b"\0").decode(errors="replace"))
@@ -65,7 +65,7 @@ class Nvcc:
         status = os.stat(program)
         self.identity = f"{os.path.realpath(program)} {status.st_size} {status.st_mtime_ns}"
 
-    def compile(self, source: str, architecture: int) -> bytes:
+    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
         import pycuda.compiler
         import pycuda.driver
 
@@ -73,7 +73,7 @@ class Nvcc:
             cubin: bytes = pycuda.compiler.compile(
                 source,
                 nvcc=self._program,
-                options=[*OPTIONS, "--disable-warnings"],
+                options=[*options, "--disable-warnings"],
                 no_extern_c=True,
                 arch=f"sm_{architecture}",
                 cache_dir=False,
@@ -105,9 +105,11 @@ def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
     )
 
 
-def cached_cubin(compiler: CudaCompiler, source: str, architecture: int) -> bytes:
+def cached_cubin(
+    compiler: CudaCompiler, source: str, architecture: int, options: Sequence[str] = OPTIONS
+) -> bytes:
     def build(target: Path) -> None:
-        target.write_bytes(compiler.compile(source, architecture))
+        target.write_bytes(compiler.compile(source, architecture, options))
 
-    key = (source, *OPTIONS, compiler.identity, str(architecture))
+    key = (source, *options, compiler.identity, str(architecture))
     return cached_file(key, ".cubin", build).read_bytes()

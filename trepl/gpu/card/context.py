@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,13 @@ Result = TypeVar("Result")
 _SPIN_SECONDS = 0.002
 _NAP_SECONDS = 0.0001
 
+# What the driver says of the faults after which a context refuses every call.
+_FATAL = re.compile(
+    r"(an )?illegal (memory access|instruction).*|misaligned address|device-side assert.*"
+    r"|hardware stack error|unspecified launch failure|invalid program counter"
+    r"|operation not supported on global/shared address space|the launch timed out.*"
+)
+
 
 class Context:
     """A card's primary context, which PyTorch and CuPy can share.
@@ -27,11 +35,15 @@ class Context:
     def __init__(self, card: Any) -> None:
         self._primary = card.retain_primary_context()
         self._lock = threading.RLock()
+        self.last_kernel = ""  # Of the user's own.
+        self.spoilt = ""  # The explanation, once a fault has made the context useless.
         # Python ends daemon threads wherever they are. From here on, they wait outside.
         atexit.register(self._lock.acquire, timeout=5)
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._lock:
+            if self.spoilt:
+                raise DeviceError(self.spoilt)
             pushed = True  # Already, since a Ctrl-C can come as soon as `push` returns.
             try:
                 try:
@@ -41,6 +53,9 @@ class Context:
                     raise
                 return function(*arguments)
             except cuda.Error as error:
+                if fatal := _FATAL.search(str(error)):
+                    self.spoilt = _explanation(fatal[0], self.last_kernel)
+                    raise DeviceError(self.spoilt) from None
                 raise translate(error) from None
             finally:
                 if pushed:
@@ -52,6 +67,16 @@ class Context:
         while not self.call(is_done):
             if time.perf_counter() - start > _SPIN_SECONDS:
                 time.sleep(_NAP_SECONDS)
+
+
+def _explanation(fault: str, kernel: str) -> str:
+    suspect = f" The last of your kernels to be launched was {kernel}." if kernel else ""
+    return (
+        f"a kernel failed on the GPU: {fault}.{suspect}\n"
+        "That spoilt the CUDA context: the GPU's tensors are lost, and it cannot be used again"
+        " until you restart. CPU variables are unharmed, so save what you need first."
+        " With TREPL_GPU=emulator the same launch names the line and the thread at fault."
+    )
 
 
 def translate(error: Exception) -> Exception:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import sys
 import weakref
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pycuda.driver as cuda
 from numpy.typing import NDArray
@@ -15,6 +16,12 @@ from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler
 from trepl.gpu.card.context import Context, keep_forever, translate
 from trepl.gpu.cublas import Cublas, find_library
 from trepl.gpu.driver import Dim3, Launcher
+
+if TYPE_CHECKING:
+    from trepl.gpu.programs.probes import Unit
+    from trepl.gpu.programs.program import Program
+
+_DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 
 
 def count_usable_cards() -> int:
@@ -28,6 +35,14 @@ def count_usable_cards() -> int:
     except cuda.Error as error:
         raise DeviceError(f"the CUDA driver does not start ({error})") from None
     return count
+
+
+def ordinal_of(address: int) -> int:
+    ordinal = ctypes.c_int()
+    ask = ctypes.CDLL("libcuda.so.1").cuPointerGetAttribute  # PyCUDA does not offer it.
+    if ask(ctypes.byref(ordinal), _DEVICE_ORDINAL, ctypes.c_ulonglong(address)):
+        raise DeviceError(f"the address is in no GPU's memory: it is {address:#x}")
+    return ordinal.value
 
 
 def _driver_major() -> int:
@@ -52,6 +67,7 @@ class Card:
             card = cuda.Device(index)
             self.name: str = card.name()
             self.capability: tuple[int, int] = card.compute_capability()
+            self.processors: int = card.get_attribute(cuda.device_attribute.MULTIPROCESSOR_COUNT)
             self._capacity: int = card.total_memory()
             self._compiler = _compiler_for(self.capability)
             self._context = Context(card)
@@ -64,6 +80,14 @@ class Card:
         self._modules: list[Any] = []
         self._events: list[Any] = []
         self._idle_events: list[Any] = []
+        self._gave_up_waiting = False
+
+    @property
+    def is_out_of_service(self) -> bool:
+        if self._context.spoilt:
+            return True
+        self._gave_up_waiting = self._gave_up_waiting and not self._call(self._stream.is_done)
+        return self._gave_up_waiting
 
     def memory_info(self) -> tuple[int, int]:
         free, total = self._call(cuda.mem_get_info)
@@ -113,8 +137,30 @@ class Card:
 
         return launch
 
+    def load_program(self, unit: Unit) -> Program:
+        from trepl.gpu.card.program import CardProgram, compile_program
+
+        cubin = compile_program(self._compiler, unit, _architecture(self.capability))
+        program = CardProgram(self, self._context, self._stream, unit, cubin)
+        self._modules.append(program)
+        return program
+
     def synchronize(self) -> None:
-        self._context.wait_until(self._stream.is_done)
+        try:
+            self._context.wait_until(self._stream.is_done)
+        except KeyboardInterrupt as interrupt:
+            if kernel := self._context.last_kernel:
+                self._gave_up_waiting = True
+                interrupt.add_note(
+                    f"A card cannot stop a kernel. If {kernel} never ends, save your CPU variables"
+                    " and restart."
+                )
+            raise
+        self._context.last_kernel = ""
+
+    def wait_for_all_streams(self) -> None:
+        self.synchronize()
+        self._call(cuda.Context.synchronize)
 
     def record_event(self) -> _Event:
         try:

@@ -10,7 +10,7 @@ from trepl.core.toolchain import Compiler, find_compiler
 from trepl.gpu.sources import read_with_includes
 
 # Arithmetic as on the GPU: nothing fused that the source does not fuse, and integers that wrap.
-_KERNEL_FLAGS = (
+KERNEL_FLAGS = (
     *("-std=c++17", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"),
     *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w"),
     # Reading the system's libraries would take the linker half of the time. Python has them loaded.
@@ -39,33 +39,37 @@ def runtime_source() -> str:
 
 
 def compile_runtime(*flags: str) -> Path:
-    return _compiler().shared_library(runtime_source(), ["-std=c++17", "-O2", *flags])
+    return host_compiler().shared_library(runtime_source(), ["-std=c++17", "-O2", *flags])
 
 
 def compile_kernel(source: str, name: str, checked: bool) -> Path:
     """A library whose function `emulated_kernel` describes the kernel to the runtime."""
     whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
+    checks = _CLANG_CHECKS if is_clang(host_compiler()) else _GCC_CHECKS
     flags = (
-        ["-Og", "-fno-asynchronous-unwind-tables", "-DEMULATOR_CHECKS", *_check_flags(_compiler())]
+        ["-Og", "-fno-asynchronous-unwind-tables", "-DEMULATOR_CHECKS", *checks]
         if checked
         else _UNCHECKED
     )
-    return _compiler().shared_library(whole, [*flags, *_KERNEL_FLAGS])
+    return host_compiler().shared_library(whole, [*flags, *KERNEL_FLAGS])
+
+
+def headers(*names: str) -> str:
+    return "\n".join(read_with_includes(f"emulator/{name}.h") for name in names)
 
 
 @cache
 def _prelude() -> str:
-    headers = ("machine.h", "language.h", "entry.h")
-    return "\n".join(read_with_includes(f"emulator/{header}") for header in headers)
+    return headers("machine", "language", "arithmetic", "entry")
 
 
 @cache
-def _check_flags(compiler: Compiler) -> tuple[str, ...]:
+def is_clang(compiler: Compiler) -> bool:
     version = subprocess.run([*compiler.command, "--version"], capture_output=True).stdout
-    return _CLANG_CHECKS if b"clang" in version else _GCC_CHECKS
+    return b"clang" in version
 
 
-def _compiler() -> Compiler:
+def host_compiler() -> Compiler:
     compiler = find_compiler("c++")
     if compiler is None:
         raise DeviceError(

@@ -10,7 +10,7 @@ from ctypes import c_bool, c_char_p, c_int, c_size_t, c_void_p
 from functools import cache
 from struct import Struct
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
@@ -19,6 +19,10 @@ from trepl.core.errors import DeviceError
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
 from trepl.gpu.emulator.settings import Settings
+
+if TYPE_CHECKING:
+    from trepl.gpu.programs.probes import Unit
+    from trepl.gpu.programs.program import Call, Program
 
 _POISON = 0xFF  # As in memory.h.
 _LAUNCH_SHAPE = Struct("6I")
@@ -34,7 +38,9 @@ if hasattr(os, "register_at_fork"):
 class Emulator:
     name = "trepl's emulated GPU"
     capability = (7, 5)
+    processors = 1
     emulated = True
+    is_out_of_service = False
 
     def __init__(self, settings: Settings, capacity: int | None = None) -> None:
         self.settings = settings
@@ -98,7 +104,23 @@ class Emulator:
 
         return launch
 
+    def load_program(self, unit: Unit) -> Program:
+        from trepl.gpu.emulator.program import EmulatedProgram
+
+        return EmulatedProgram(unit, self._watch)
+
+    def _watch(self, kernel: int, call: Call, arguments: Any, areas: Any, report: Any) -> None:
+        activity.emulated_calls += 1
+        shape, reverse = _LAUNCH_SHAPE.pack(*call.grid, *call.block), self.settings.reverse
+        with _lock:
+            self._runtime.emulator_watch(
+                kernel, shape, arguments, reverse, areas, len(areas), ctypes.byref(report)
+            )
+
     def synchronize(self) -> None:
+        pass
+
+    def wait_for_all_streams(self) -> None:
         pass
 
     def record_event(self) -> _Moment:
@@ -137,6 +159,7 @@ def _load_runtime() -> ctypes.CDLL:
         "set_in_use": (None, c_void_p, c_size_t),
         "holds": (c_bool, c_int, c_void_p, c_size_t),
         "launch": (c_char_p, c_int, c_void_p, c_char_p, c_char_p, c_size_t, c_bool),
+        "watch": (None, c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_void_p),
     }
     for name, (result, *parameters) in signatures.items():
         function = getattr(runtime, f"emulator_{name}")

@@ -1,10 +1,10 @@
 // The way into a kernel from the runtime, and the way out for the compiler's checks.
 
 #ifdef __clang__
-#define UNCHECKED __attribute__((no_sanitize("coverage", "undefined")))
+#define UNCHECKED __attribute__((no_sanitize("coverage", "thread", "undefined")))
 #define ACCESS_HOOK(kind, size) __sanitizer_cov_##kind##size
 #else
-#define UNCHECKED __attribute__((no_sanitize("kernel-address", "undefined")))
+#define UNCHECKED __attribute__((no_sanitize("kernel-address", "thread", "undefined")))
 #define ACCESS_HOOK(kind, size) __asan_##kind##size##_noabort
 #endif
 
@@ -14,7 +14,7 @@ template <class> constexpr bool is_pointer = false;
 template <class Target> constexpr bool is_pointer<Target*> = true;
 
 static char* shared_anchor() {
-  static __shared__ char anchor;
+  static thread_local char anchor;
   return &anchor;
 }
 

@@ -13,15 +13,25 @@ struct Triple {
 // What a warp's threads may do together.
 enum class Exchange { shuffle, ballot };
 
+// An atomic both loads and stores. A swap is an atomicCAS.
+enum class Access { load, store, atomic, swap };
+
+constexpr Size max_shared_bytes = 48 << 10;  // Of static shared memory.
+constexpr Size max_block_shared_bytes = 64 << 10;
+
 // The kernel's view of the GPU. The runtime keeps it up to date.
 struct Machine {
   Triple thread, block, block_size, grid_size;
   unsigned lane;
   Address stacks, stacks_size;
-  void (*barrier)(int line);
+  int (*barrier)(int line, int site, bool vote);  // Gives the number of votes.
   Word (*exchange)(Exchange kind, unsigned mask, Word value, unsigned source_lane);
   void (*access)(Address address, Size size, bool is_store);
   void (*fault)(const char* what);
+  // For users' kernels. `code` is the address of the instruction.
+  void (*touch)(Address address, Size size, Access access, Address code);
+  void (*stop)(const char* what, Address code, Address value, int column);
+  int (*print)(const char* format, __builtin_va_list values);
 };
 
 struct Parameter {

@@ -11,10 +11,12 @@
 #include "memory.h"
 #include "segments.h"
 #include "scheduler.h"
+#include "signals.h"
+#include "watch.h"
 
 namespace emulator {
 
-constexpr Size max_argument_bytes = 4096, max_shared_bytes = 48 << 10;
+constexpr Size max_argument_bytes = 4096;
 
 // All that the running kernel may touch, apart from its stacks.
 static struct {
@@ -99,14 +101,22 @@ static const char* bind_segments(const Kernel& kernel) {
   return refuse("a block has at most %zu bytes of static shared memory", max_shared_bytes);
 }
 
-static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, bool reverse) {
-  if (!run.stacks && !(run.stacks = map_stacks())) return "there is no memory for the stacks";
+static void poison_shared_segment() { memset((void*)reach.shared.start, poison, reach.shared.size); }
+
+static const char* check_stacks() {
+  return run.stacks || (run.stacks = map_stacks()) ? nullptr : "there is no memory for the stacks";
+}
+
+static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, bool reverse,
+                            void (*before_block)(), void (*before_giving_way)()) {
   Machine& machine = *kernel.machine;
   machine = {{}, {}, block, grid, 0, (Address)run.stacks, max_block_threads * stack_size,
-             barrier, exchange, access, fault};
+             barrier, exchange, access, fault, touch, stop, print};
   run.kernel = &kernel;
   run.reverse = reverse;
+  run.before_giving_way = before_giving_way;
   run.failed = false;
+  run.failed_line = 0;
   run.thread_count = 0;
   for (unsigned z = 0; z < block.z; z++)
     for (unsigned y = 0; y < block.y; y++)
@@ -116,7 +126,7 @@ static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, boo
     for (unsigned y = 0; y < grid.y; y++)
       for (unsigned x = 0; x < grid.x; x++) {
         machine.block = {in_order(x, grid.x), in_order(y, grid.y), in_order(z, grid.z)};
-        memset((void*)reach.shared.start, poison, reach.shared.size);
+        before_block();
         run_block();
         if (run.failed) return run.message;
       }
@@ -146,7 +156,33 @@ const char* emulator_launch(int device, const Kernel* kernel, const Triple shape
   if (const char* refusal = check_shape(shape[0], shape[1])) return refusal;
   if (const char* refusal = bind_arguments(device, *kernel, arguments, size)) return refusal;
   if (const char* refusal = bind_segments(*kernel)) return refusal;
-  return run_grid(*kernel, shape[0], shape[1], reverse);
+  if (const char* refusal = check_stacks()) return refusal;
+  return run_grid(*kernel, shape[0], shape[1], reverse, poison_shared_segment, nullptr);
+}
+
+// Runs a user's kernel, which may touch just these areas, and fills in a report that was all zeros.
+void emulator_watch(const Kernel* kernel, const Triple shape[2], const char* arguments,
+                    bool reverse, Area* areas, Size area_count, Report* report) {
+  if (const char* refusal = check_stacks()) return (void)strcpy(report->what, refusal);
+  begin_watch(areas, area_count, report);
+  run.arguments = arguments;
+  run.kernel = nullptr;
+  int signal = guarded([&] {
+    run_grid(*kernel, shape[0], shape[1], reverse, poison_shared_areas, settle);
+  });
+  if (signal) {
+    bool in_stacks = guard.address - (Address)run.stacks < max_block_threads * stack_size;
+    report->code = 0;
+    strcpy(report->what, signal == SIGINT   ? "interrupted"
+                         : signal == SIGFPE ? "overflow in an integer division"
+                         : in_stacks        ? "stack"
+                                            : "illegal address or instruction");
+  } else if (run.failed) {
+    strcpy(report->what, run.what);
+    report->line = run.failed_line;
+  }
+  report->in_thread = run.kernel;
+  report->block = kernel->machine->block, report->thread = kernel->machine->thread;
 }
 
 }  // extern "C"

@@ -15,7 +15,9 @@ enum class State : char { unstarted, ready, in_exchange, at_barrier, done };
 struct Thread {
   Fiber fiber;
   Triple index;
-  int barrier_line;
+  int barrier_line, barrier_site;
+  bool vote;
+  Word exchange_time;
   Exchange exchange;
   unsigned mask, source_lane;
   Word offered, received;
@@ -28,7 +30,10 @@ static struct {
   bool reverse;
   unsigned thread_count, current;
   bool none_waited, failed;
-  char message[512];
+  char what[256], message[512];
+  int failed_line, votes;
+  Word time, barrier_time;  // Time passes when threads have waited for each other.
+  void (*before_giving_way)();
   char* stacks;
   Fiber scheduler;
   State states[max_block_threads];
@@ -53,14 +58,13 @@ __attribute__((always_inline)) static inline void suspend(State state) {
 
 // Ends the launch, and blames the current thread.
 __attribute__((format(printf, 1, 2))) static void fail(const char* format, ...) {
-  char what[sizeof run.message / 2];
   va_list values;
   va_start(values, format);
-  vsnprintf(what, sizeof what, format, values);
+  vsnprintf(run.what, sizeof run.what, format, values);
   va_end(values);
   const Machine& at = *run.kernel->machine;
-  snprintf(run.message, sizeof run.message, "%s, in block (%u, %u, %u), thread (%u, %u, %u)", what,
-           at.block.x, at.block.y, at.block.z, at.thread.x, at.thread.y, at.thread.z);
+  snprintf(run.message, sizeof run.message, "%s, in block (%u, %u, %u), thread (%u, %u, %u)",
+           run.what, at.block.x, at.block.y, at.block.z, at.thread.x, at.thread.y, at.thread.z);
   run.failed = true;
 }
 
@@ -70,12 +74,16 @@ static void fault(const char* what) {
   suspend(State::done);
 }
 
-static void barrier(int line) {
-  run.threads[run.current].barrier_line = line;
+static int barrier(int line, int site, bool vote) {
+  if (run.before_giving_way) run.before_giving_way();
+  Thread& thread = run.threads[run.current];
+  thread.barrier_line = line, thread.barrier_site = site, thread.vote = vote;
   suspend(State::at_barrier);
+  return run.votes;
 }
 
 static Word exchange(Exchange kind, unsigned mask, Word value, unsigned source_lane) {
+  if (run.before_giving_way) run.before_giving_way();
   if (!(mask >> run.current % warp_size & 1))
     fault("a warp operation's mask leaves out its caller");
   Thread& thread = run.threads[run.current];
@@ -92,6 +100,7 @@ static void thread_body() {
   const unsigned last = in_order(run.thread_count - 1, run.thread_count);
   for (;;) {
     run.kernel->run_thread(run.arguments);
+    if (run.before_giving_way) run.before_giving_way();
     if (!run.none_waited || run.current == last) break;
     run.states[run.current] = State::done;
     enter(run.reverse ? run.current - 1 : run.current + 1);
@@ -131,12 +140,17 @@ static bool complete_exchanges(unsigned first, unsigned count) {
     }
     waiting &= ~group;
     if (group != (leader.mask & alive)) continue;
+    run.time++;
     for (unsigned rest = group; rest; rest &= rest - 1) {
       unsigned lane = __builtin_ctz(rest), source = lanes[lane].source_lane;
       Word shuffled = group >> source & 1 ? lanes[source].offered : ~Word(0);  // Else undefined.
       lanes[lane].received = leader.exchange == Exchange::ballot ? votes : shuffled;
+      lanes[lane].exchange_time = run.time;
       states[lane] = State::ready;
     }
+    // A thread that has ended can no longer be waited for.
+    for (unsigned rest = leader.mask & ~alive; rest; rest &= rest - 1)
+      lanes[__builtin_ctz(rest)].exchange_time = run.time;
     completed = true;
   }
   return completed;
@@ -157,9 +171,14 @@ static bool open_barrier() {
   unsigned first = 0;
   while (first < run.thread_count && run.states[first] == State::done) first++;
   if (first == run.thread_count) return false;
-  int line = run.threads[first].barrier_line;
+  const int line = run.threads[first].barrier_line, site = run.threads[first].barrier_site;
+  run.barrier_time = ++run.time;
+  run.votes = 0;
   for (unsigned number = 0; number < run.thread_count; number++) {
-    if (run.states[number] == State::at_barrier && run.threads[number].barrier_line == line) {
+    const Thread& thread = run.threads[number];
+    if (run.states[number] == State::at_barrier && thread.barrier_line == line &&
+        thread.barrier_site == site) {
+      run.votes += thread.vote;
       run.states[number] = State::ready;
       continue;
     }
@@ -168,7 +187,7 @@ static bool open_barrier() {
     if (run.states[culprit] == State::in_exchange)
       fail("a warp operation waits for threads that never reach it");
     else
-      fail("the __syncthreads() on line %d is not reached by every thread", line);
+      fail("the __syncthreads() on line %d is not reached by every thread", run.failed_line = line);
     return false;
   }
   return true;
@@ -177,6 +196,7 @@ static bool open_barrier() {
 static void run_block() {
   memset(run.states, (int)State::unstarted, run.thread_count);
   run.none_waited = true;
+  run.barrier_time = ++run.time;
   unsigned warps = (run.thread_count + warp_size - 1) / warp_size;
   do {
     for (unsigned nth = 0; nth < warps && !run.failed; nth++) {

@@ -1,0 +1,121 @@
+"""The Program protocol on PyCUDA."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pycuda.driver as cuda
+
+from trepl.core.errors import blaming
+from trepl.core.toolchain import CompileError
+from trepl.gpu.card.compilers import CudaCompiler, Nvcc, Nvrtc, cached_cubin, find_nvcc
+from trepl.gpu.card.context import Context
+from trepl.gpu.driver import Driver
+from trepl.gpu.elf import Elf
+from trepl.gpu.programs.probes import RECORD, Unit
+from trepl.gpu.programs.program import Call, Effects
+from trepl.gpu.programs.source import code_of
+from trepl.gpu.sources import read_with_includes
+
+_OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels fuse as they would elsewhere.
+_DEFAULT_SHARED_LIMIT = 48 << 10
+
+
+def compile_program(compiler: CudaCompiler, unit: Unit, architecture: int) -> bytes:
+    """NVRTC is ten times quicker, but knows less of the headers. nvcc has the last word."""
+    text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
+    attempts: list[tuple[CudaCompiler, tuple[str, ...]]] = [(compiler, _OPTIONS)]
+    if isinstance(compiler, Nvrtc):
+        attempts = [(compiler, (*_OPTIONS, *_include_options()))]
+        attempts += [(Nvcc(program), _OPTIONS)] if (program := find_nvcc()) else []
+    for each, options in attempts:
+        try:
+            return cached_cubin(each, text, architecture, options)
+        except CompileError as error:
+            log = str(error)
+    raise unit.source.compile_error(log)
+
+
+def _include_options() -> list[str]:
+    from cuda.pathfinder import find_nvidia_header_directory  # It comes with NVRTC's bindings.
+
+    folder = find_nvidia_header_directory("cudart")
+    return [f"--include-path={folder}"] if folder else []
+
+
+class CardProgram:
+    def __init__(
+        self, card: Driver, context: Context, stream: Any, unit: Unit, cubin: bytes
+    ) -> None:
+        self._card, self._context, self._stream = card, context, stream
+        self._cubin = Elf(cubin)
+        self._module = context.call(cuda.module_from_buffer, cubin)
+        self._functions: dict[int, Any] = {}
+        self._prints = bool(re.search(r"\bprintf\b", code_of(unit.text)))
+
+    def type_records(self, number: int) -> bytes | None:
+        symbol = self._cubin.find(f"trepl_types_{number}")
+        return self._cubin.content(symbol)[4 : -RECORD.size] if symbol else None
+
+    def read(self, number: int, nbytes: int) -> bytes:
+        content = bytearray(nbytes)
+        self._card.synchronize()
+        self._context.call(cuda.memcpy_dtoh, content, self._address(number))
+        return bytes(content)
+
+    def write(self, number: int, content: bytes) -> None:
+        self._card.synchronize()
+        self._context.call(cuda.memcpy_htod, self._address(number), content)
+
+    def launch(self, number: int, call: Call, effects: Effects) -> None:
+        with blaming(call.name):
+            if self._prints:
+                with _redirecting_c_output():
+                    self._queue(number, call, effects)
+                    self._card.wait_for_all_streams()  # Only now does the driver print.
+            else:
+                self._queue(number, call, effects)
+
+    def _queue(self, number: int, call: Call, effects: Effects) -> None:
+        run = self._context.call
+        if number not in self._functions:
+            self._functions[number] = run(self._module.get_function, self._name(number))
+        function, shared = self._functions[number], call.shared_bytes
+        if shared > _DEFAULT_SHARED_LIMIT:
+            limit = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
+            run(function.set_attribute, limit, shared)
+        run(function._launch_kernel, call.grid, call.block, call.arguments, shared, self._stream)
+        self._context.last_kernel = call.name
+        effects.written += [extent for extent in call.extents if not extent.is_const]
+
+    def _name(self, number: int) -> str:
+        return self._cubin.target(f"trepl_address_{number}")
+
+    def _address(self, number: int) -> int:
+        return int(self._context.call(self._module.get_global, self._name(number))[0])
+
+
+@contextmanager
+def _redirecting_c_output() -> Iterator[None]:
+    """The driver prints through C's stdout, which is neither a notebook's cell nor a transcript."""
+    flush = ctypes.CDLL(None).fflush
+    sys.stdout.flush()
+    flush(None)
+    with tempfile.TemporaryFile() as capture:
+        outer = os.dup(1)
+        try:
+            os.dup2(capture.fileno(), 1)
+            yield
+        finally:
+            flush(None)
+            os.dup2(outer, 1)
+            os.close(outer)
+            capture.seek(0)
+            sys.stdout.write(capture.read().decode(errors="replace"))

@@ -1,0 +1,110 @@
+"""Puts the runtime's report of a fault into words."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trepl.gpu.emulator.reports import Report, Space
+from trepl.gpu.programs.source import FILE, Source
+
+_NULL_REACH = 1 << 22  # Where a null pointer with an index may land.
+_SENTENCES = {
+    "greedy": "too much shared memory: a block has 48 KiB of static arrays, and 64 KiB in all",
+    "stack": "stack overflow: the recursion is too deep, or the local arrays pass 100 KiB",
+}
+
+
+class Place(NamedTuple):
+    """An area of memory, as an error names it."""
+
+    title: str
+    start: int
+    size: int
+    space: Space
+    is_writable: bool
+    itemsize: int = 0  # Or 0, to take that of the access.
+    reach: int = 1 << 16  # How far off an access may be and still be taken as meant for it.
+
+    def distance(self, address: int) -> int:
+        return max(self.start - address, address - (self.start + self.size) + 1, 0)
+
+
+class Fault(NamedTuple):
+    report: Report
+    places: Sequence[Place]
+    source: Source
+    library: Path
+    base: int  # Where the library was loaded.
+
+    def __str__(self) -> str:
+        report = self.report
+        line = report.line or self._line(report.code)
+        what = self._what(line)
+        if report.in_thread:
+            what += f", in block {tuple(report.block)}, thread {tuple(report.thread)}"
+        if report.what != b"race":
+            return what + self.source.quote(line)
+        other = self.source.quote(self._line(report.other_code), label="first, ")
+        return what + other + self.source.quote(line, label="then,  ")
+
+    def _what(self, line: int) -> str:
+        report, what = self.report, self.report.what.decode(errors="replace")
+        access = "store" if report.is_store else "load"
+        if what == "index":
+            index = report.address - (report.address >> 63 << 64)
+            name = self.source.array_before(line, report.column)
+            titles = {place.title.rpartition(" ")[2]: place.title for place in self.places}
+            shared = {name: title for name, title in titles.items() if "argument" not in title}
+            array = shared.get(name, f"array {name}") if name else "an array"
+            return f"out-of-bounds index {index} in {array}"
+        if what not in ("outside", "misaligned", "read-only", "race"):
+            return _SENTENCES.get(what, what)
+        named = [place for place in self.places if place.title]
+        near = [place for place in named if place.distance(report.address) <= place.reach]
+        if not near:
+            if report.address < _NULL_REACH:
+                return f"{access} through a null pointer"
+            if what == "misaligned":
+                return "misaligned address"
+            return f"out-of-bounds {access} at {report.address:#x}, far from every argument"
+        place = min(near, key=lambda each: each.distance(report.address))
+        byte, unit = report.address - place.start, place.itemsize or report.size or 1
+        element = f"element {byte // unit} of {place.title}"
+        if what == "misaligned":
+            return f"misaligned address: {element} does not start on a multiple of the type's size"
+        if what == "read-only":
+            return f"store to {element}, which is read-only"
+        if what == "race":
+            return self._race(element)
+        if report.size > unit:
+            element = (
+                f"elements {byte // unit} to {(byte + report.size - 1) // unit} of {place.title}"
+            )
+        has = f"which has {place.size // unit} element{'s' * (place.size // unit != 1)}"
+        if place.space is Space.DYNAMIC_SHARED:
+            has = f"which has {place.size} bytes (set them as kernel[grid, block, bytes])"
+        return f"out-of-bounds {access} at {element}, {has}"
+
+    def _race(self, element: str) -> str:
+        report = self.report
+        first = "written" if report.other_is_store else "read"
+        then = "written" if report.is_store else "read"
+        return (
+            f"shared-memory race: {element} is {first} by thread {tuple(report.other_thread)} and"
+            f" {then} by another with no __syncthreads() or __syncwarp() between"
+        )
+
+    def _line(self, code: int) -> int:
+        """The user's line that an instruction came from, or 0 if binutils is not there to say."""
+        program = shutil.which("addr2line")
+        if not (code and program):
+            return 0
+        command = [program, "-i", "-e", str(self.library), hex(code - 1 - self.base)]
+        lines = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+        found = re.search(rf"\b{re.escape(FILE)}:(\d+)", lines)
+        return int(found[1]) if found else 0

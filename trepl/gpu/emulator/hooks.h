@@ -1,0 +1,119 @@
+// The ways from a user's kernel to the runtime: the compiler's checks, printf, assert and atomics.
+//
+// ThreadSanitizer's instrumentation is used, without its library, since AddressSanitizer's leaves
+// out repeated accesses and those with constant indices, which races and counts both need.
+
+#undef __shared__
+// Alignment sets the arrays far apart, so that an overrun of one does not land in the next.
+#define __shared__ __attribute__((aligned(1 << 17))) thread_local
+
+#define UNWATCHED __attribute__((no_sanitize("thread", "undefined"), noinline))
+#define HOOK extern "C" UNWATCHED __attribute__((used))
+#define CALLER ((emulator::Address)__builtin_return_address(0))
+#define TOUCH(pointer, size, access)                                             \
+  if ((emulator::Address)pointer - emulator::machine.stacks >= emulator::machine.stacks_size && \
+      (emulator::Address)pointer - (emulator::Address)&emulator::machine >= sizeof emulator::machine) \
+    emulator::machine.touch((emulator::Address)pointer, size, emulator::Access::access, CALLER);
+#define HOOKS(name, size)                                                    \
+  HOOK void __tsan_##name##read##size(void* pointer) { TOUCH(pointer, size, load) } \
+  HOOK void __tsan_##name##write##size(void* pointer) { TOUCH(pointer, size, store) }
+
+HOOKS(, 1) HOOKS(, 2) HOOKS(, 4) HOOKS(, 8) HOOKS(, 16)
+HOOKS(unaligned_, 2) HOOKS(unaligned_, 4) HOOKS(unaligned_, 8) HOOKS(unaligned_, 16)
+HOOK void __tsan_read_range(void* pointer, long size) { if (size) TOUCH(pointer, size, load) }
+HOOK void __tsan_write_range(void* pointer, long size) { if (size) TOUCH(pointer, size, store) }
+HOOK void __tsan_vptr_read(void**) {}
+HOOK void __tsan_vptr_update(void*, void*) {}
+HOOK void __tsan_init() {}
+
+namespace emulator {
+
+struct Place {
+  const char* file;
+  int line, column;
+};
+
+UNWATCHED inline void stop(const char* what) { machine.stop(what, CALLER, 0, 0); }
+
+UNWATCHED inline int print(const char* format, ...) {
+  __builtin_va_list values;
+  __builtin_va_start(values, format);
+  int length = machine.print(format, values);
+  __builtin_va_end(values);
+  return length;
+}
+
+UNWATCHED inline void* copy(void* to, const void* from, Size size) {
+  if (size) { TOUCH(from, size, load) TOUCH(to, size, store) }
+  return __builtin_memmove(to, from, size);
+}
+
+UNWATCHED inline void* fill(void* to, int byte, Size size) {
+  if (size) TOUCH(to, size, store)
+  return __builtin_memset(to, byte, size);
+}
+
+// A thread gives way only at a barrier or an exchange, so plain code is atomic.
+template <class V, class Update> UNWATCHED V atomic(V* target, Update update) {
+  TOUCH(target, sizeof(V), atomic)
+  V old = *target;
+  *target = update(old);
+  return old;
+}
+
+template <class V> UNWATCHED V compare_and_swap(V* target, V expected, V value) {
+  TOUCH(target, sizeof(V), swap)
+  V old = *target;
+  if (old == expected) *target = value;
+  return old;
+}
+
+// What each `extern __shared__` array is bound to.
+static __shared__ char dynamic_shared_bytes[max_block_shared_bytes];
+
+struct DynamicShared {
+  template <class Array> operator Array&() const { return *(Array*)dynamic_shared_bytes; }
+};
+
+}  // namespace emulator
+
+HOOK void __ubsan_handle_type_mismatch_v1(void*, void* pointer) {
+  emulator::machine.stop("misaligned", CALLER, (emulator::Address)pointer, 0);
+}
+HOOK void __ubsan_handle_out_of_bounds(void* check, void* index) {
+  struct Type { unsigned short kind, info; };
+  struct Check { emulator::Place place; Type *array, *index; }& at = *(Check*)check;
+  int unused_bits = 64 - (1 << (at.index->info >> 1));
+  long long value = at.index->info & 1 ? (long long)index << unused_bits >> unused_bits : (long long)index;
+  emulator::machine.stop("index", CALLER, value, at.place.column);
+}
+HOOK void __ubsan_handle_divrem_overflow(void*, void*, void*) {
+  emulator::machine.stop("integer division by zero", CALLER, 0, 0);
+}
+HOOK void __ubsan_handle_missing_return(void*) {
+  emulator::machine.stop("a function ends without returning its value", CALLER, 0, 0);
+}
+
+extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_shared_memory() {
+  return emulator::dynamic_shared_bytes;
+}
+
+#undef CALLER
+#undef HOOK
+#undef HOOKS
+#undef TOUCH
+#undef UNWATCHED
+
+#define printf(...) emulator_print(__VA_ARGS__)
+#define memcpy(...) emulator_copy(__VA_ARGS__)
+#define memset(...) emulator_fill(__VA_ARGS__)
+static constexpr auto& emulator_print = emulator::print;
+static constexpr auto& emulator_copy = emulator::copy;
+static constexpr auto& emulator_fill = emulator::fill;
+namespace std {
+using ::emulator_copy, ::emulator_fill, ::emulator_print;
+}
+
+#undef assert
+#define assert(...) ((__VA_ARGS__) ? (void)0 : emulator::stop("assert(" #__VA_ARGS__ ") failed"))
+#define __trap() emulator::stop("__trap() was called")

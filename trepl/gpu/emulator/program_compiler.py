@@ -1,0 +1,71 @@
+"""Builds a user's source for the host, with every access watched."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+from trepl.core import csource
+from trepl.core.toolchain import CompileError
+from trepl.gpu.emulator.compiler import KERNEL_FLAGS, headers, host_compiler, is_clang
+from trepl.gpu.programs.probes import Unit
+from trepl.gpu.programs.source import blank, code_of
+
+# These make every access call a hook of hooks.h.
+_GCC_WATCH = (
+    "-fsanitize=thread,alignment,bounds-strict,integer-divide-by-zero,return",
+    *("--param=tsan-instrument-func-entry-exit=0", "-Og", "-g1", "-fno-gnu-unique"),
+    *("-fno-diagnostics-show-caret", "-ftabstop=1", "-ftrack-macro-expansion=0"),
+)
+_CLANG_WATCH = (
+    "-fsanitize=thread,alignment,array-bounds,integer-divide-by-zero,return",
+    *("-fno-sanitize-link-runtime", "-O0", "-gline-tables-only", "-gdwarf-4"),
+    *("-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-instrument-memintrinsics=0"),
+    *("-mllvm", "-tsan-instrument-read-before-write", "-fno-caret-diagnostics"),
+)
+_INCLUDES = Path(__file__).parent / "include"
+_WATCH = (
+    *(f"-I{_INCLUDES}", "-U_FORTIFY_SOURCE", "-fstack-clash-protection"),
+    *("-fno-threadsafe-statics", "-Wl,-z,now,-z,defs,-Bsymbolic", "-lm", "-lc"),
+)
+
+
+def compile_program(unit: Unit) -> Path:
+    """A library with a user's kernels, and the names that probe.cuh exports."""
+    parts = (_prelude(), unit.probe, _with_shared_bound(unit.text), unit.epilogue)
+    flags = [*(_CLANG_WATCH if is_clang(host_compiler()) else _GCC_WATCH), *KERNEL_FLAGS, *_WATCH]
+    try:
+        return host_compiler().shared_library("\n".join(parts), flags)
+    except CompileError as error:
+        refusal = unit.source.compile_error(str(error))
+        if re.search(r"\basm\b|\b__asm", code_of(unit.text)):
+            refusal.add_note("The emulator cannot run inline PTX.")
+        raise refusal from None
+
+
+def _with_shared_bound(text: str) -> str:
+    """Each `extern __shared__ float x[]` becomes a reference to the launch's shared memory."""
+    pattern = r"(?:\bextern\b[\w \t()]*\b__shared__\b|\b__shared__\s+extern\b)[^;]*"
+    for found in reversed(list(re.finditer(pattern, code_of(text)))):
+        words = r"\b(extern|__shared__|(alignas|__align__)\s*\((\([^()]*\)|[^()])*\))(?!\w)"
+        plain = re.sub(words, lambda word: blank(word[0]), found[0])
+        array = r"(\w+)\s*(\[\s*\](?:\s*\[[^]]*\])*)"
+        bound = re.sub(array, r"(&\1)\2 = emulator::DynamicShared{}", plain)
+        text = text[: found.start()] + bound + text[found.end() :]
+    # nvcc takes these in either order.
+    return re.sub(r"\b(__shared__[ \t]+)(alignas\([^()]*\)[ \t]+)", r"\2\1", text)
+
+
+@cache
+def _prelude() -> str:
+    macros = sorted(set(re.findall(r"^#define (\w+)", csource.types_header(), re.MULTILINE)))
+    # The cache must see a change to these too.
+    included = "".join(path.read_text("utf-8") for path in sorted(_INCLUDES.rglob("*.h")))
+    parts = (
+        f"// {hashlib.sha256(included.encode()).hexdigest()}",
+        headers("standard", "machine", "language", "entry"),
+        f"namespace emulator {{\n{csource.types_header()}\n}}",
+        *(f"#undef {macro}" for macro in macros),
+        headers("hooks", "vectors", "intrinsics", "exports"),
+    )
+    return "\n".join(parts)

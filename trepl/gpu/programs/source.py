@@ -1,0 +1,128 @@
+"""A user's CUDA C: made ready for any of the compilers, and quoted in errors."""
+
+import re
+from pathlib import Path
+
+from trepl.core.toolchain import CompileError
+
+FILE = "kernel.cu"  # What the compilers call it.
+
+# Every compiler is given what device code may use of these, whether it has the headers or not.
+_GIVEN_HEADERS = frozenset(
+    ["assert.h", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdio", "cstdlib", "cstring", "float.h", "limits.h", "math.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_functions.h", "device_launch_parameters.h", "math_constants.h", "vector_functions.h", "vector_types.h"]
+)
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)[>"]', re.MULTILINE)
+_NOT_CODE = re.compile(
+    r"""//(?:\\\n|[^\n])* | /\*.*?(?:\*/|\Z) | \bR"(\w*)\(.*?(?:\)\1"|\Z)
+    | "(?:\\.|[^"\\\n])*"? | (?<!\w)'(?:\\.|[^'\\\n])*'?""",
+    re.VERBOSE | re.DOTALL,
+)
+_LAUNCH = re.compile(r"([\w:]+)\s*(?:<([^<>;]*)>)?\s*<<<([^;]*?)>>>\s*(\([^;]*\))?")
+_MAIN = re.compile(r"\b(?:int|void)\s+main\s*\(")
+# As g++ and clang write it, and as nvcc and NVRTC do.
+_DIAGNOSTIC = re.compile(
+    r"^(?P<file>[^\s:(][^:(\n]*)(?::(?P<line>\d+)(?::(?P<column>\d+))?|\((?P<line2>\d+)\)):\s+"
+    r"(?:(?:fatal |catastrophic )?(?P<error>[eE]rror)[^:\n]*: )?(?P<text>.*)",
+    re.MULTILINE,
+)
+_MOST_ERRORS = 3
+
+
+def blank(text: str) -> str:
+    """Spaces in its place, so that lines and columns stay as they were."""
+    return re.sub(r"[^\n]", " ", text)
+
+
+def code_of(text: str) -> str:
+    """The text with its comments and literals blanked."""
+    return _NOT_CODE.sub(lambda found: blank(found[0]), text)
+
+
+def _tidied(text: str) -> str:
+    # A no-break space comes with code that was copied from a web page.
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        text = _tidied(text)
+        self._lines = text.split("\n")
+        self._refuse_host_code(code_of(text))
+        self.text = self._with_includes(text, FILE, Path(), set())
+
+    def quote(self, line: int, column: int = 0, label: str = "") -> str:
+        """A line as an error shows it, with a caret if the column is known."""
+        if not 0 < line <= len(self._lines):
+            return ""
+        text = self._lines[line - 1].replace("\t", " ")
+        margin = f"  {label}line {line}: "
+        indent = len(text) - len(text.lstrip())
+        caret = f"\n{' ' * (len(margin) + column - 1 - indent)}^" if column > indent else ""
+        return f"\n{margin}{text.strip()}{caret}"
+
+    def array_before(self, line: int, column: int) -> str | None:
+        """The name of the array whose subscript ends at this place."""
+        if not 0 < line <= len(self._lines):
+            return None
+        start = self._lines[line - 1][:column]
+        while (simpler := re.sub(r"\[[^\[\]]*\]", "\0", start)) != start:
+            start = simpler
+        found = re.search(r"(\w+)[\0\s]*\0$", start)
+        return found[1] if found else None
+
+    def compile_error(self, log: str) -> CompileError:
+        """The compiler's first few errors, each with the user's line."""
+        errors: dict[str, None] = {}
+        found = list(_DIAGNOSTIC.finditer(log))
+        for number, each in enumerate(found):
+            if not each["error"]:
+                continue
+            # An error in one of the headers has the user's line in a note beside it.
+            nearby = sorted(range(len(found)), key=lambda other: abs(other - number))
+            at = next((found[other] for other in nearby if found[other]["file"] == FILE), None)
+            if at is None or (Path(each["file"]).is_file() and not Path(each["file"]).is_absolute()):
+                errors[each[0]] = None
+                continue
+            quoted = self.quote(int(at["line"] or at["line2"]), int(at["column"] or 0))
+            errors[each["text"] + quoted] = None
+        shown = list(errors)[:_MOST_ERRORS] or [log.strip()]
+        if len(errors) > _MOST_ERRORS:
+            shown.append(f"and {len(errors) - _MOST_ERRORS} more")
+        return CompileError("\n".join(shown))
+
+    def _with_includes(self, text: str, name: str, folder: Path, seen: set[Path]) -> str:
+        """The user's own headers are pasted in, once each, so that the cache sees them change."""
+        code = code_of(text)
+
+        def replace(found: re.Match[str]) -> str:
+            header, path = found[2], folder / found[2]
+            if "#" not in code[found.start() : found.end()]:
+                return found[0]
+            if header in _GIVEN_HEADERS or path.resolve() in seen:
+                return ""
+            if found[1] == "<" or not path.is_file():
+                return found[0]
+            seen.add(path.resolve())
+            content = _tidied(path.read_text(encoding="utf-8", errors="replace"))
+            pasted = self._with_includes(content, header, path.parent, seen)
+            return f'{pasted}\n#line {text.count(chr(10), 0, found.start()) + 1} "{name}"\n'
+
+        return f'#line 1 "{name}"\n' + _INCLUDE.sub(replace, text)
+
+    def _refuse_host_code(self, code: str) -> None:
+        launch, main = _LAUNCH.search(code), _MAIN.search(code)
+        if not (found := launch or main):
+            return
+        example = _in_python(launch) if launch else "kernel[grid, block](tensor, 100)"
+        raise CompileError(
+            "main() and <<<>>> do not run here, since Python is the host"
+            f"{self.quote(code.count(chr(10), 0, found.start()) + 1)}\n"
+            "Keep the __global__ and __device__ functions, and launch as kernel[grid, block](...),"
+            f" with CUDA tensors in place of cudaMalloc and cudaMemcpy:\n    {example}"
+        )
+
+
+def _in_python(launch: re.Match[str]) -> str:
+    name, template, shape, arguments = (" ".join((part or "").split()) for part in launch.groups())
+    instance = f".instantiate({template!r})" if template else ""
+    return f"{name.rpartition(':')[2]}{instance}[{shape.replace('dim3', '')}]{arguments or '()'}"
