@@ -134,7 +134,7 @@ class Terminal:
 
     @property
     def hint(self) -> str:
-        return self.line(self.screen.lines - 2)
+        return self.line(self.screen.cursor.y + 1).strip()
 
     @property
     def status_bar(self) -> str:

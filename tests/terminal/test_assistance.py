@@ -42,7 +42,7 @@ def test_several_completions_are_listed(terminal):
 
 def test_the_hint_marks_the_current_parameter_and_fits(terminal):
     def marked():
-        row = terminal.screen.buffer[terminal.screen.lines - 2]
+        row = terminal.screen.buffer[terminal.screen.cursor.y + 1]
         return "".join(row[x].data for x in sorted(row) if row[x].underscore)
 
     terminal.type("nn.Linear(len([1, 2]), ")

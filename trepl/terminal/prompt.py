@@ -15,15 +15,16 @@ from trepl.session.magics.editing import editing
 from trepl.session.transcript import CONTINUATION, PROMPT
 from trepl.terminal.completion import Completions
 from trepl.terminal.highlighting import STYLE, Highlighter
+from trepl.terminal.hint import with_hint
 from trepl.terminal.history import SavedHistory
 from trepl.terminal.keys import Editor
-from trepl.terminal.toolbar import Toolbar
+from trepl.terminal.status_bar import StatusBar
 
 
 class Prompt:
     def __init__(self, language: Language) -> None:
         self._lexer = Highlighter(language.name)
-        self._toolbar = Toolbar(language)
+        self._status_bar = StatusBar()
         self._session: PromptSession[list[str]] = PromptSession(
             PROMPT,
             multiline=True,
@@ -35,7 +36,7 @@ class Prompt:
             completer=Completions(language),
             complete_while_typing=False,
             complete_style=CompleteStyle.MULTI_COLUMN,
-            bottom_toolbar=self._toolbar,
+            bottom_toolbar=self._status_bar,
             auto_suggest=AutoSuggestFromHistory(),
             history=SavedHistory(
                 "history" if language.name == "python" else f"history.{language.name}"
@@ -45,6 +46,7 @@ class Prompt:
             # Under `trepl | tee log`, editing moves to standard error.
             output=None if sys.stdout.isatty() else create_output(always_prefer_tty=True),
         )
+        self._session.app.layout = with_hint(self._session.layout, language)
 
     @property
     def width(self) -> int:
@@ -53,7 +55,7 @@ class Prompt:
     def read(self) -> list[str]:
         """The statements of one input. Ctrl-C and Ctrl-D raise as they do in `input`."""
         self._session.app.erase_when_done = False
-        self._toolbar.refresh()
+        self._status_bar.refresh()
         statements = self._session.prompt(vi_mode=editing.vi, editing_mode=EditingMode.EMACS)
         history = self._session.history
         for source in statements:

@@ -25,7 +25,7 @@ class Repl:
         self._line_width = PAGE_WIDTH
 
     def run(self) -> None:
-        self._write(self._quietly(f"{self._language.greeting} %help helps, Ctrl-D leaves.") + "\n")
+        self._write(self._quietly(f"{self._language.greeting} Try %help; Ctrl-D leaves.") + "\n")
         with suppress(KeyboardInterrupt):
             self._run_startup_file()
         while True:

@@ -113,6 +113,8 @@ def test_the_session_runs_and_what_it_saves_replays(tmp_path):
     "statements",
     [
         ["%%cuda\n#include <a>\n\n\nint f() { return '}'; }\n%%", "x = 1"],
+        ["%%cuda\n#define N 2\n\n#  if N\n\nMAKE(int)\n\n__global__\nvoid f() {}", "f[1, 1]()"],
+        ["%%cuda\nvoid f() {\n\nx = g(\n1);\n}\n/*\n\nx = 1\n*/", "# Python", "x = 1"],
         ["%%lua\nx = 1\n\nprint(x)", "%%cuda\nint a;"],
         ["%time for i in x:\n    f(i)", "%time f(\n  1)", "!echo (", "f?", "y = (1\n% 2\n!= 3)"],
     ],

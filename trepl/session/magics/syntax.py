@@ -2,6 +2,7 @@
 
 A cell is its `%%name` line and all that follows, empty lines too, up to a line of just `%%`, the
 next cell or the end of the input. In a transcript, the input is the statement's `>> ` lines.
+C is easy to tell from Python, so `%%cuda` also ends at an empty line that Python follows.
 """
 
 import re
@@ -15,6 +16,12 @@ _COMMAND = re.compile(r"\s*!(.*)", re.DOTALL)
 _QUESTION = re.compile(r"\s*(\?{0,2})([\w*][\w.*]*(?:\[[^][()]*\][\w.]*)*|%%?\w+|)(\?{0,2})\s*")
 _CELL_START = re.compile(r"\s*%%\w+(?!\S)")
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.*|/\*(?s:.*?)\*/')
+# Outside braces, no line of C starts like this.
+_ONLY_PYTHON = re.compile(
+    r"""\w+(,\ *\w+)*\ *=[^;]*$ | \w+[.[][^;]*$ | print\( | [%!]\w | (import|from|def)\ .
+    | (class|for|with|if)\ .*:$ | \#\ (?!define|include|if|el|endif|pragma|undef|error)""",
+    re.VERBOSE,
+)
 
 
 class Call(NamedTuple):
@@ -56,10 +63,14 @@ def end_of_magic(lines: list[str], start: int) -> int | None:
         call = parse_call(lines[start])
         return start + 1 if call and not call.name.startswith("%") else None
     end = start + 1
+    is_c = lines[start].split()[0] == "%%cuda"
     for index in range(end, len(lines)):
         if lines[index].strip() == CELL_END:
             return index + 1
         if starts_cell(lines[index]):
+            break
+        after_c = is_c and start + 1 < end < index and _ONLY_PYTHON.match(lines[index])
+        if after_c and not _is_open("\n".join(lines[start:end])):
             break
         if lines[index].strip():
             end = index + 1
@@ -90,5 +101,10 @@ def _is_unfinished_cell(source: str) -> bool:
     last = body.rpartition("\n")[2].strip()
     if last or not body.strip():
         return last != CELL_END
-    code = _STRING_OR_COMMENT.sub("", body)
-    return code.count("{") > code.count("}")
+    return _is_open(body)
+
+
+def _is_open(code: str) -> bool:
+    """Whether a brace or a C comment has yet to be closed."""
+    code = _STRING_OR_COMMENT.sub("", code)
+    return code.count("{") > code.count("}") or "/*" in code
