@@ -143,3 +143,9 @@ def test_conversions_reach_an_overridden_apply():
     model.to(trepl.float64, memory_format=trepl.channels_last)
     assert model[0].table.dtype == trepl.float64
     assert model[1].weight.is_contiguous(memory_format=trepl.channels_last)
+
+
+def test_compiling_changes_nothing():
+    model, x = perceptron(nn), trepl.ones(4)
+    before = model(x)
+    assert model.compile(mode="max-autotune") is None and model(x).equal(before)

@@ -1,6 +1,7 @@
 """The layers, in files named as PyTorch's are."""
 
 from trepl.engine.unsupported import module_getattr
+from trepl.nn.modules import utils as utils
 from trepl.nn.modules.activation import (
     CELU,
     ELU,

@@ -117,6 +117,7 @@ class Tree:
         if isinstance(getattr(type(self), name, None), property):
             return object.__getattribute__(self, name)  # Python dropped the property's own error.
         message = f"{type(self).__name__!r} object has no attribute {name!r}"
+        message += ": it was never set, or is a part of PyTorch that trepl lacks"
         raise AttributeError(message, name=name, obj=self)
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -119,8 +119,9 @@ class _Conv(_ConvNd):
             in_channels, out_channels, kernel_size, stride, padding, dilation, False, 0, *options
         )
 
-    def _margins(self) -> list[int]:
-        """The padding as `pad` takes it."""
+    @property
+    def _reversed_padding_repeated_twice(self) -> list[int]:
+        """The padding as `pad` takes it, under the name that subclasses know from PyTorch."""
         if isinstance(self.padding, str):
             spans = zip(self.kernel_size, self.dilation, strict=True)
             totals = [(size - 1) * gap if self.padding == "same" else 0 for size, gap in spans]
@@ -131,7 +132,10 @@ class _Conv(_ConvNd):
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros":
-            input, padding = F.pad(input, self._margins(), self.padding_mode), 0
+            input, padding = (
+                F.pad(input, self._reversed_padding_repeated_twice, self.padding_mode),
+                0,
+            )
         return self._convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def forward(self, input: Tensor) -> Tensor:

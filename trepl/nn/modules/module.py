@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
+from trepl import compiler
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.engine import layouts
@@ -183,6 +184,10 @@ class Module(Stateful, Hooked, Torch7Methods):
     def bfloat16(self) -> Self:
         """Cast the floats to bfloat16."""
         return self.to(dtypes.bfloat16)
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        """As `torch.compile`, this changes nothing."""
+        compiler.compile(self, *args, **kwargs)
 
     def _get_name(self) -> str:
         return type(self).__name__
