@@ -8,6 +8,8 @@ from typing import ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
+LARGE = 1 << 26  # From this many bytes, a look at the free memory costs next to nothing.
+
 # Each drops the results or the traceback that it keeps, and says whether it had any.
 holders: list[Callable[[], bool]] = []
 
@@ -19,6 +21,14 @@ def let_go() -> None:
     if any(dropped):
         notice = "trepl: memory is short, so the last results and traceback were let go"
         print(notice, file=sys.stderr)
+
+
+def before_filling(nbytes: int) -> None:
+    """Host memory runs out when it is first written to, too late for any error. So look ahead."""
+    from trepl.core.host_memory import available_bytes
+
+    if holders and nbytes + LARGE > available_bytes():
+        let_go()
 
 
 def making_room(action: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
