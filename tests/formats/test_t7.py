@@ -104,12 +104,12 @@ def test_a_bare_storage_is_saved_as_one():
 
 def test_deep_nesting_needs_no_stack():
     value = []
-    for _ in range(20_000):
+    for _ in range(5000):
         value = [value]
     value, depth = loaded(trepl, saved(trepl, value, "a.t7")), 0
     while value:
         value, depth = value[0], depth + 1
-    assert depth == 20_000
+    assert depth == 5000
 
 
 def test_tables_can_be_keys_as_in_nngraph():

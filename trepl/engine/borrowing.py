@@ -62,7 +62,7 @@ class Loan(NamedTuple):
             obstacle = f"the array is {'reversed' if backwards else 'read-only'}"
             if copy is False:
                 raise TensorValueError(f"{obstacle}, so it cannot be shared: copy is False")
-            warnings.warn(f"{obstacle}, so the tensor is a copy", stacklevel=5)
+            warnings.warn(f"{obstacle}, so the tensor is a copy", stacklevel=4)
         if backwards:
             return shared.flip(backwards)
         return shared.clone() if copy or self.read_only else shared

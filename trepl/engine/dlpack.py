@@ -47,7 +47,7 @@ class _Array(ctypes.Structure):
 
 
 class _Managed(ctypes.Structure):
-    _fields_ = (("array", _Array), ("context", c_void_p), ("deleter", _Deleter))
+    _fields_ = (("array", _Array), ("context", c_void_p), ("deleter", c_void_p))
     major, flags = 0, 0
 
 
@@ -56,7 +56,7 @@ class _Versioned(ctypes.Structure):
         ("major", c_uint32),
         ("minor", c_uint32),
         ("context", c_void_p),
-        ("deleter", _Deleter),
+        ("deleter", c_void_p),
         ("flags", c_uint64),
         ("array", _Array),
     )
@@ -148,6 +148,7 @@ def consume(source: object) -> Loan:
     address = (array.data or 0) + array.byte_offset
     _rename(capsule, _USED_NAMES[_name_of(capsule)])
     if managed.deleter:
-        weakref.finalize(managed, managed.deleter, ctypes.addressof(managed)).atexit = False
+        release = weakref.finalize(managed, _Deleter(managed.deleter), ctypes.addressof(managed))
+        release.atexit = False
     read_only = bool(managed.flags & _READ_ONLY)
     return Loan(managed, backend, address, element, shape, strides, read_only)

@@ -74,7 +74,7 @@ def read_safetensors(path: str, place: Placer) -> dict[str, Tensor]:
                 raise FileFormatError(f"{code} values are not supported (those of {name!r})")
             element = _SAFETENSORS_TYPES[code]
             stored = element._numpy  # First, because this teaches NumPy bfloat16.
-            array = np.require(opened.get_tensor(name), stored, "CAW")
+            array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
             storage, shape = place(memory.storage_on(array), "cpu"), array.shape
             tensors[name] = wrap(
                 memory.window(storage, element, shape, contiguous_strides(shape), 0)

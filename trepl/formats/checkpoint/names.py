@@ -31,9 +31,10 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
     package, *path = (value.__module__ or "").split(".")
     if package != "trepl":
         return None
+    name = value.__name__
     for depth in range(len(path) + 1):
-        if vars(sys.modules[".".join(["trepl", *path[:depth]])]).get(value.__name__) is value:
-            return ".".join(["torch", *path[:depth]]), value.__name__
+        if vars(sys.modules[".".join(["trepl", *path[:depth]])]).get(name) is value:
+            return ".".join(["torch", *path[:depth]]), name
     return None
 
 

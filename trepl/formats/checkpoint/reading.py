@@ -64,11 +64,10 @@ class Unpickling:
 
 def _described(identity: Any) -> tuple[str, dtype, str, int]:
     """The key, dtype, device and bytes of the storage that a pickle refers to."""
-    tag, kind, key, location, count = identity[:5] if type(identity) is tuple else [None] * 5
-    types = [type(each) for each in (tag, kind, key, location, count)]
-    if types != [str, StorageKind, str, str, int] or tag != "storage":
-        raise damaged("expected a storage")
-    return key, kind.element, location, count * kind.element.itemsize
+    match identity:
+        case ("storage", StorageKind(element), str(key), str(location), int(count), *_):
+            return key, element, location, count * element.itemsize
+    raise damaged("expected a storage")
 
 
 def folder_of(archive: zipfile.ZipFile) -> str | None:
@@ -113,7 +112,7 @@ def read_stream(file: File, place: Placer, how: Unpickling) -> Any:
     """Five pickles, and then the storages: so tensors are made first and filled later."""
     try:
         recognised = [how.weights(file), how.weights(file)] == [_STREAM_MAGIC, _STREAM_VERSION]
-    except (FileFormatError, RuntimeError):
+    except RuntimeError:
         recognised = False
     if not recognised:
         raise FileFormatError("expected a checkpoint, not a plain or cut-off pickle")
@@ -123,8 +122,9 @@ def read_stream(file: File, place: Placer, how: Unpickling) -> Any:
 
     def persistent_load(identity: Any) -> object:
         nonlocal unclaimed
-        if type(identity) is tuple and isinstance(identity[0], str) and identity[0] == "module":
-            return identity[1]  # A class, followed by its source.
+        match identity:
+            case ("module", kind, *_):  # A class, followed by its source.
+                return kind
         key, element, location, nbytes = _described(identity)
         if identity[5] is not None:
             raise FileFormatError("views of storages, from before PyTorch 0.4, are not supported")

@@ -82,7 +82,7 @@ def rebuild_parameter(
 def rebuild_subclass(rebuild: object, kind: Any, arguments: Any, state: object) -> Tensor:
     if rebuild not in (rebuild_tensor, _rebuild_tensor_v3) or not issubclass(kind, Tensor):
         raise damaged("expected a tensor and its class")
-    tensor: Tensor = rebuild(*arguments)  # type: ignore[operator]
+    tensor: Tensor = rebuild(*arguments)
     tensor.__class__ = kind
     return _with_state(tensor, state)
 

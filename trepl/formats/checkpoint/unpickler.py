@@ -75,7 +75,8 @@ class WeightsUnpickler:
         elif code == "BINPERSID":
             stack.append(self._persistent_load(stack.pop()))
         elif code in ("REDUCE", "NEWOBJ"):
-            stack.append(self._call(*self._taken(2), new=code == "NEWOBJ"))
+            function, arguments = self._taken(2)
+            stack.append(self._call(function, arguments, new=code == "NEWOBJ"))
         elif code == "BUILD":
             state = stack.pop()
             self._set_state(stack[-1], state)
