@@ -7,6 +7,8 @@ import torch
 
 import trepl
 
+pytestmark = pytest.mark.filterwarnings("ignore:Detected call of")  # PyTorch's, in a nested chain.
+
 SCHEDULES = [
     "LambdaLR(o, [lambda e: 0.9**e, lambda e: 1 / (e + 1)])",
     "MultiplicativeLR(o, lambda e: 0.95)",

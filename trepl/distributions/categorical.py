@@ -22,6 +22,7 @@ class Categorical(Distribution):
     """Classes along the last dimension, with weights `probs`, or with their logarithms `logits`."""
 
     has_enumerate_support = True
+    _param: Tensor  # Whichever of the two was given, normalised.
 
     def __init__(
         self,

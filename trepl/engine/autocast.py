@@ -41,7 +41,7 @@ _NAMES = {
             binary_cross_entropy cdist cholesky cond ctc_loss eigh eigvalsh grid_sample inv inverse
             lstsq matrix_rank max_pool3d pinverse prod qr quantile solve svd svdvals trace""",
         Rule.WIDEST: "index_copy",
-        Rule.BY_PARTS: "bilinear einsum multi_head_attention_forward",
+        Rule.BY_PARTS: "einsum multi_head_attention_forward",
     },
     "cuda": {
         Rule.NARROW: f"{_PRODUCTS} addmv addr einsum multi_dot mv",

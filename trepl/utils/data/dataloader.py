@@ -100,7 +100,7 @@ class DataLoader(Generic[T_co]):
             elif batch_size is None:
                 checks.require(not drop_last, "there are no batches to drop", **sizes)
             else:
-                batch_sampler = BatchSampler(sampler, batch_size, drop_last)  # type: ignore[arg-type]
+                batch_sampler = BatchSampler(sampler, batch_size, drop_last)
         self.dataset, self.batch_size, self.drop_last = dataset, batch_size, drop_last
         self.sampler: Any = sampler
         self.batch_sampler: Any = batch_sampler
