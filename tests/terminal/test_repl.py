@@ -149,7 +149,8 @@ def test_output_follows_the_width_and_the_saved_session_replays(tmp_path):
             terminal.run(source)
         assert "Columns 0 to 3\n" in terminal.text
         terminal.run("!echo shell")
-        terminal.run("print('> a', end=''); x + x.t()")
+        report = terminal.run("print('> a', end=''); x + x.t()")
+        assert "\n  input is torch.FloatTensor of size 2x20" in report
         terminal.press("print('wait' + 'ing'); __import__('time').sleep(999)\r")
         terminal.wait_until(lambda: terminal.text.endswith("\nwaiting\n"))
         terminal.press(CTRL_C)

@@ -1,6 +1,7 @@
 """Terminal colours. They are the sixteen named ones, so the user's theme chooses the shades."""
 
 import os
+import re
 from typing import TextIO
 
 
@@ -14,6 +15,10 @@ def columns_of(stream: TextIO) -> int | None:
         return os.get_terminal_size(stream.fileno()).columns or None
     except (OSError, ValueError):
         return None
+
+
+def without_colour(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*[mK]", "", text)
 
 
 def dim(text: str) -> str:

@@ -3,12 +3,12 @@
 import re
 from typing import IO
 
+from trepl.display.colour import without_colour
 from trepl.session import transcript
 from trepl.session.magics import UsageError
 
 _MOST_OUTPUT = 1 << 20
 _MOST_IN_MEMORY = 1 << 16
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _LEFT_OUT = re.compile(r"\s*%(save|debug)\b")  # A replay would overwrite a file, or wait for keys.
 
 
@@ -38,7 +38,7 @@ class Log:
             lines = source.split("\n")
             self._write("".join(transcript.format_statement(f"# {line}") for line in lines))
         elif not _LEFT_OUT.match(source):
-            escaped = transcript.format_output(_COLOUR.sub("", output))
+            escaped = transcript.format_output(without_colour(output))
             lines = transcript.lasting(escaped.split("\n")[:-1])
             self._write(transcript.format_statement(source) + "".join(f"{x}\n" for x in lines))
 

@@ -14,6 +14,7 @@ from trepl.session.language import Language, Outcome
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
+from trepl.terminal.wrapping import wrap_messages
 
 
 class Repl:
@@ -106,6 +107,8 @@ class Repl:
     def _show(self, outcome: Outcome, report: str) -> None:
         if outcome.timing is None:
             return
+        if outcome.error is not None:
+            report = wrap_messages(report, self._prompt.width)
         self._start_line()
         try:
             self._write(report)

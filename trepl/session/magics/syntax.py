@@ -19,7 +19,7 @@ _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.
 # Outside braces, no line of C starts like this.
 _ONLY_PYTHON = re.compile(
     r"""\w+(,\ *\w+)*\ *=[^;]*$ | \w+[.[][^;]*$ | print\( | [%!]\w | (import|from|def)\ .
-    | (class|for|with|if)\ .*:$ | \#\ (?!define|include|if|el|endif|pragma|undef|error)""",
+    | (class|for|with|if)\ .*:$ | \#\ ++(?!define|include|if|el|endif|pragma|undef|error)""",
     re.VERBOSE,
 )
 
