@@ -1,0 +1,133 @@
+"""trepl against its peers. Every figure that matters is a ratio, trepl's over the peer's."""
+
+import argparse
+import os
+import statistics
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+from benchmarks.side import Side
+from benchmarks.speed import Timing, time_workload
+from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
+
+Row = tuple[str, ...]
+_CARD_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
+
+
+def _duration(seconds: float) -> str:
+    unit, name = next((u, n) for u, n in ((1, "s"), (1e-3, "ms"), (0, "µs")) if seconds >= u)
+    return f"{seconds / (unit or 1e-6):.3g} {name}"
+
+
+def _bandwidth(timing: Timing, side: str, scale: float) -> float:
+    return timing.workload.passes * 4 * ROWS * scale * COLUMNS / timing.seconds(side)
+
+
+def _scale(workload: Workload, options: argparse.Namespace) -> float:
+    on_card = options.device == "cuda" and not options.emulated
+    widened = on_card and workload.group in ("large", "fused")
+    return float(options.scale * (_CARD_SCALE if widened else 1))
+
+
+def _peer_device(options: argparse.Namespace) -> str:
+    return "cpu" if options.emulated else str(options.device)
+
+
+def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    on_gpu = options.device == "cuda"
+    with ExitStack() as stack:
+        sides = {"trepl": Side("trepl", options.device)}
+        sides |= {name: Side("torch", _peer_device(options)) for name in ("PyTorch", "control")}
+        if on_gpu and not options.emulated and find_spec("cupy"):
+            sides["CuPy"] = Side("cupy", "cuda")
+        for side in sides.values():
+            stack.enter_context(side)
+        versions = dict.fromkeys(side.call("describe") for side in sides.values())
+        print(", ".join([*versions, f"{options.threads} threads"]))
+        if on_gpu:
+            copy_scale = _scale(COPY, options)
+            copy = time_workload(COPY, sides, copy_scale, options.rounds)
+            best = max(_bandwidth(copy, side, copy_scale) for side in copy.rounds)
+            print(f"{sides['trepl'].call('card')}, copying at {best / 1e9:.0f} GB/s")
+        extra = ("over CuPy", "of copy bandwidth") if on_gpu else ()
+        yield "work", "trepl", "PyTorch", "ratio", "PyTorch over itself", *extra
+        ratios: dict[str, list[float]] = {}
+        for workload in workloads:
+            scale = _scale(workload, options)
+            timing = time_workload(workload, sides, scale, options.rounds)
+            ratio = timing.ratio("trepl", "PyTorch")
+            ratios.setdefault(workload.group, []).append(ratio)
+            if on_gpu:
+                extra = (
+                    f"{timing.ratio('trepl', 'CuPy'):.2f}" if "CuPy" in timing.rounds else "",
+                    f"{_bandwidth(timing, 'trepl', scale) / best:.0%}" if workload.passes else "",
+                )
+            times = (_duration(timing.seconds(side)) for side in ("trepl", "PyTorch"))
+            control = timing.ratio("control", "PyTorch")
+            yield workload.name, *times, f"{ratio:.2f}", f"{control:.2f}", *extra
+        for group in ("small", "large"):
+            if group in ratios:
+                mean = statistics.geometric_mean(ratios[group])
+                yield f"**{group}, geometric mean**", "", "", f"**{mean:.2f}**"
+
+
+def memory(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    yield "peak memory", "trepl", "PyTorch", "ratio"
+    for workload in (each for each in workloads if each.group != "small"):
+        peaks = []
+        for library, device in (("trepl", options.device), ("torch", _peer_device(options))):
+            with Side(library, device) as side:
+                peaks.append(side.call("peak_bytes", workload.name, _scale(workload, options)))
+        sizes = (f"{peak / 2**20:.0f} MiB" for peak in peaks)
+        yield workload.name, *sizes, f"{peaks[0] / peaks[1]:.2f}"
+
+
+def cold(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    yield "first call", "with an empty kernel cache", "with a full one"
+    for workload in (each for each in workloads if each.group != "small"):
+        seconds = []
+        with tempfile.TemporaryDirectory() as cache:
+            for _ in range(2):
+                with Side("trepl", options.device, TREPL_CACHE=cache) as side:
+                    side.call("prepare", workload.name, _scale(workload, options))
+                    seconds.append(side.call("seconds", 1))
+        yield workload.name, *map(_duration, seconds)
+
+
+TABLES = {"speed": speed, "memory": memory, "cold": cold}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)} (default: all)")
+    add("--device", choices=("cpu", "cuda"), default="cpu")
+    add("--only", nargs="+", default=[""], metavar="WORD", help="of a workload's name or group")
+    add("--scale", type=float, default=1, help="multiplies the rows and the batches")
+    add("--rounds", type=int, default=7)
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(TABLES):
+        parser.error(f"no such table: {', '.join(unknown)}")
+    options.emulated = options.device == "cuda" and os.environ.get("TREPL_GPU") == "emulator"
+    if options.emulated:
+        print("EMULATED, against PyTorch's CPU: this checks the benchmark, and measures no GPU.")
+    else:
+        os.environ["TREPL_GPU"] = "cuda"  # Never the emulator in a card's place.
+    for pool in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{pool}_NUM_THREADS"] = str(options.threads)
+    workloads = [
+        each for each in WORKLOADS if any(word in f"{each.group} {each.name}" for word in options.only)
+    ]
+    for table in options.tables or TABLES:
+        for number, row in enumerate(TABLES[table](workloads, options)):
+            print(f"{'' if number else chr(10)}| {' | '.join(row)} |", flush=True)
+            if not number:
+                print("| ---" * len(row), "|")
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""The work that is timed, written once for trepl and PyTorch, and where it can be, for CuPy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks import models
+
+Step = Callable[[], Any]
+
+
+@dataclass
+class Setting:
+    """Makes the same data for each library. `scale` multiplies the rows, or the batch."""
+
+    torch: Any
+    device: str
+    scale: float
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
+
+    def scaled(self, count: int) -> int:
+        return max(2, round(count * self.scale))
+
+    def tensor(self, array: np.ndarray) -> Any:
+        if self.torch.__name__ == "cupy":
+            return self.torch.asarray(array)
+        return self.torch.from_numpy(array).to(self.device)
+
+    def floats(self, *shape: int) -> Any:
+        return self.tensor(self.random.standard_normal(shape, np.float32))
+
+    def indices(self, bound: int, *shape: int) -> Any:
+        return self.tensor(self.random.integers(bound, size=shape))
+
+
+class Workload(NamedTuple):
+    group: str
+    name: str
+    prepare: Callable[[Setting], Step]
+    for_cupy: Callable[[Setting], Step] | None = None
+    passes: int = 0  # Over the matrix, by the least that memory allows; 0 if that is not the limit.
+
+
+COLUMNS = ROWS = 2048
+
+
+def chain(x: Any, y: Any) -> Any:
+    """Eight pointwise operations and a sum."""
+    return ((((x * y + 1).tanh() * x - y).abs() + 0.5).sqrt()).sum()
+
+
+def _expression(source: str, small: bool, setting: Setting) -> Step:
+    """Only the operands that the expression names are made, as they count towards memory."""
+    rows, columns = (4, 4) if small else (setting.scaled(ROWS), COLUMNS)
+    torch = setting.torch
+    operands = {
+        "torch": lambda: torch,
+        "cupy": lambda: torch,
+        "chain": lambda: torch.fuse(chain) if torch.__name__ == "trepl" else chain,
+        "x": lambda: setting.floats(rows, columns),
+        "y": lambda: setting.floats(rows, columns),
+        "square": lambda: setting.floats(columns, columns),
+        "row": lambda: setting.floats(columns),
+        "mask": lambda: setting.tensor(setting.random.random((rows, columns), np.float32) < 0.5),
+        "places": lambda: setting.indices(columns, rows, columns),
+        "lines": lambda: setting.indices(rows, rows),
+    }
+    named = compile(source, source, "eval").co_names
+    step: Step = eval(f"lambda: {source}", {key: operands[key]() for key in operands if key in named})
+    return step
+
+
+def _small(name: str, source: str, cupy: str) -> Workload:
+    return Workload("small", name, *(partial(_expression, each, True) for each in (source, cupy)))
+
+
+def _large(name: str, source: str, cupy: str = "", passes: int = 0) -> Workload:
+    for_cupy = partial(_expression, cupy, False) if cupy else None
+    return Workload("large", name, partial(_expression, source, False), for_cupy, passes)
+
+
+def _training(build: Callable[..., Any], setting: Setting) -> Step:
+    torch = setting.torch
+    torch.manual_seed(0)
+    model, inputs, targets = build(setting)
+    model.to(setting.device)
+    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
+
+    def step() -> Any:
+        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(model(inputs), targets)
+        loss.backward()
+        optimiser.step()
+        return loss.detach()
+
+    return step
+
+
+COPY = _large("copy", "x.clone()", "x.copy()", 2)
+WORKLOADS = (
+    _small("small add", "x + y", "x + y"),
+    _small("small exp", "x.exp()", "cupy.exp(x)"),
+    _small("small sum", "x.sum()", "x.sum()"),
+    _small("small slice", "x[1:3]", "x[1:3]"),
+    _large("add", "x + y", "x + y", 3),
+    _large("exp", "x.exp()", "cupy.exp(x)", 2),
+    _large("sigmoid", "x.sigmoid()", passes=2),
+    _large("broadcast", "x * row", "x * row", 2),
+    _large("transposed copy", "x.t().contiguous()", "cupy.ascontiguousarray(x.T)", 2),
+    _large("sum", "x.sum()", "x.sum()", 1),
+    _large("sum along 0", "x.sum(0)", "x.sum(0)", 1),
+    _large("sum along 1", "x.sum(1)", "x.sum(1)", 1),
+    _large("max with indices along 0", "x.max(0)", passes=1),
+    _large("max with indices along 1", "x.max(1)", passes=1),
+    _large("softmax", "x.softmax(1)"),
+    _large("layer norm", "torch.nn.functional.layer_norm(x, row.shape, row, row)"),
+    _large("cumsum along 0", "x.cumsum(0)", "x.cumsum(0)"),
+    _large("cumsum along 1", "x.cumsum(1)", "x.cumsum(1)"),
+    _large("gather", "x.gather(1, places)", "cupy.take_along_axis(x, places, 1)"),
+    _large("index_select", "x.index_select(0, lines)", "x[lines]"),
+    _large("index_add", "x.index_add(0, lines, y)"),
+    _large("mask selection", "x[mask]", "x[mask]"),
+    _large("sort", "x.sort(dim=1, stable=True)"),
+    _large("topk", "x.topk(10, 1).values"),
+    _large("matmul", "x @ square", "x @ square"),
+    Workload("fused", "fused chain", partial(_expression, "chain(x, y)", False)),
+    Workload("training", "MLP step", partial(_training, models.mlp)),
+    Workload("training", "transformer step", partial(_training, models.transformer)),
+    Workload("training", "convnet step", partial(_training, models.convnet)),
+    Workload("generation", "distilgpt2 token", models.distilgpt2_token),
+)
+BY_NAME = {workload.name: workload for workload in (COPY, *WORKLOADS)}
