@@ -119,7 +119,9 @@ def main() -> None:
     for pool in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{pool}_NUM_THREADS"] = str(options.threads)
     workloads = [
-        each for each in WORKLOADS if any(word in f"{each.group} {each.name}" for word in options.only)
+        each
+        for each in WORKLOADS
+        if any(word in f"{each.group} {each.name}" for word in options.only)
     ]
     for table in options.tables or TABLES:
         for number, row in enumerate(TABLES[table](workloads, options)):

@@ -72,7 +72,9 @@ def _expression(source: str, small: bool, setting: Setting) -> Step:
         "lines": lambda: setting.indices(rows, rows),
     }
     named = compile(source, source, "eval").co_names
-    step: Step = eval(f"lambda: {source}", {key: operands[key]() for key in operands if key in named})
+    step: Step = eval(
+        f"lambda: {source}", {key: operands[key]() for key in operands if key in named}
+    )
     return step
 
 

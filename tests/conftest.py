@@ -13,7 +13,7 @@ os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 @pytest.fixture
 def compiled(monkeypatch):
     """Send even the smallest CPU tensor to the compiled kernels."""
-    from trepl.cpu.compiler import working_flags
+    from trepl.cpu.compiled.compiler import working_flags
     from trepl.engine.backends import CPU
 
     assert working_flags(), "the tests need a C compiler"

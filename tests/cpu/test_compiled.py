@@ -26,6 +26,10 @@ def both(monkeypatch, compiled):
                 "reduce",
                 "arg_reduce",
                 "holds_anywhere",
+                "map_reduce",
+                "sweep",
+                "gather",
+                "matmul",
                 "scan",
                 "scatter",
             ):

@@ -20,6 +20,7 @@ from trepl.core.devices import device
 from trepl.core.dtypes import dtype
 from trepl.core.formula import Formula
 from trepl.core.strides import Shape
+from trepl.core.sweep import Sweep
 from trepl.core.view import View
 
 Scalar = bool | int | float
@@ -78,6 +79,30 @@ class Backend(Protocol):
         floats must stay accurate however long it is.
         """
 
+    def map_reduce(
+        self,
+        formula: Formula,
+        compute: dtype,
+        combine: Formula,
+        out: View,
+        shape: Shape,
+        inputs: Sequence[Operand],
+    ) -> None:
+        """`reduce` of what `map` would give for `shape`, which is never stored."""
+
+    def sweep(
+        self,
+        sweep: Sweep,
+        compute: dtype,
+        out: View,
+        out_totals: Sequence[View],
+        inputs: Sequence[Operand],
+    ) -> None:
+        """Each of a sweep's totals in turn, as by `map_reduce`, and then its result, as by `map`.
+
+        `compute` is a float, and the totals' dtype. They are contiguous, and of one shape.
+        """
+
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
     ) -> None:
@@ -104,6 +129,12 @@ class Backend(Protocol):
         """(batch, m, k) @ (batch, k, n) into a contiguous `out`, all of one dtype, not boolean.
 
         Products are summed in the arithmetic type, never in anything narrower such as TF32.
+        """
+
+    def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
+        """`matmul` where each of batch, m, k and n is any number of dimensions, with any strides.
+
+        `out` starts with `batch` dimensions, and the next `rows` are those of m.
         """
 
     def gather(self, out: View, source: View, dim: int, index: View) -> None:

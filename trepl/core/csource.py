@@ -7,6 +7,9 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 
+# Stands for any dtype of the same size where bits only move, to save compilations.
+MOVED_AS = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
+
 
 @cache
 def read_source(package: str, path: str) -> str:
@@ -56,12 +59,13 @@ def evaluate(formula: Formula, compute: dtype, target: dtype) -> str:
 
 
 def identity(combine: Formula, compute: dtype) -> str:
-    """C for the value of type `T` that a reduction starts from."""
+    """C for the value that a reduction starts from."""
+    cast = f"({c_type(compute)})"
     if combine in (SUM, PRODUCT):
-        return "(T)0" if combine is SUM else "(T)1"
+        return f"{cast}{int(combine is PRODUCT)}"
     limits = (-math.inf, math.inf) if compute.is_floating_point else dtypes.integer_range(compute)
     limit = limits[0] if combine is MAXIMUM else limits[1]
     if math.isinf(limit):
-        return "(T)-FLOAT_INFINITY" if limit < 0 else "(T)FLOAT_INFINITY"
+        return f"{cast}-FLOAT_INFINITY" if limit < 0 else f"{cast}FLOAT_INFINITY"
     # The least int64 has no literal of its own.
-    return f"(T)({limit + 1}LL - 1)" if limit < 0 else f"(T){limit}LL"
+    return f"{cast}({limit + 1}LL - 1)" if limit < 0 else f"{cast}{limit}LL"

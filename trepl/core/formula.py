@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-OPERAND_NAMES = "abcdefgh"
+OPERAND_NAMES = (*"abcdefgh", *(f"operand{number}" for number in range(8, 32)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,12 +17,19 @@ class Formula:
     `numpy` takes arrays (0-d for scalars) of the compute dtype. `c` is the same as an expression
     in the operands `a`, `b`, `c`... of type `T`; it may call <math.h> by the names for double, and
     core/c/arithmetic.h. The result has the compute dtype, or is a boolean for a `predicate`.
+    `helpers` defines any other C functions that `c` calls.
     """
 
     name: str
     numpy: Callable[..., Any]
     c: str
     predicate: bool = False
+    helpers: str = ""
+
+    @cached_property
+    def is_one_pass(self) -> bool:
+        """Whether NumPy computes it without temporary arrays."""
+        return type(self.numpy) is np.ufunc or self.numpy is np.asarray
 
 
 COPY = Formula("copy", np.asarray, "a")

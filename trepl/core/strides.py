@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
+from math import prod
 
 Shape = tuple[int, ...]
+Loop = tuple[Shape, Sequence[Shape]]  # The sizes, and each operand's strides along them.
+
+
+def ceil_div(count: int, step: int) -> int:
+    return -(-count // step)
 
 
 def replaced(shape: Shape, dim: int, *sizes: int) -> Shape:
@@ -81,7 +88,7 @@ def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | Non
     return tuple(reversed(result))
 
 
-def merge_dims(shape: Shape, operands: Sequence[Shape]) -> tuple[Shape, tuple[Shape, ...]]:
+def merge_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
     """Drop dimensions of size 1 and join neighbours that every operand walks as one.
 
     Takes a shape and each operand's strides, and gives the same with at least one dimension.
@@ -104,10 +111,22 @@ def merge_dims(shape: Shape, operands: Sequence[Shape]) -> tuple[Shape, tuple[Sh
 
 
 @lru_cache(maxsize=4096)
-def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> tuple[Shape, tuple[Shape, ...]]:
+def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> Loop:
     """`merge_dims` for work whose order is free: it follows the first operand through memory."""
     order = memory_order(operands[0])
     return merge_dims(
         tuple(shape[dim] for dim in order),
         [tuple(strides[dim] for dim in order) for strides in operands],
     )
+
+
+def plan_reduction(shape: Shape, kept: Shape, operands: Sequence[Shape]) -> tuple[Loop, Loop, int]:
+    """A loop over the rows of a reduction, one along a row, and the operand that both follow.
+
+    That is the first of those that repeat the fewest elements.
+    """
+    distinct = [prod(compress(shape, strides)) for strides in operands]
+    guide = distinct.index(max(distinct))
+    joined = tuple(size if own == 1 else 1 for size, own in zip(shape, kept, strict=True))
+    rows, along = (plan_loop(each, (operands[guide], *operands)) for each in (kept, joined))
+    return (rows[0], rows[1][1:]), (along[0], along[1][1:]), guide

@@ -1,6 +1,7 @@
 """Views as NumPy arrays."""
 
 import contextvars
+from ctypes import c_size_t
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,15 @@ def array_of(view: View) -> Array:
         array = np.ndarray(view.shape, view.dtype._numpy, buffer, view.offset * size, strides)
         view.memo = array
     return array
+
+
+def start_of(array: Array) -> int:
+    """`array.ctypes.data` at a fifth of the cost: in NumPy's C interface it is the first field."""
+    return c_size_t.from_address(id(array) + object.__basicsize__).value
+
+
+def address_of(view: View) -> int:
+    return start_of(view.storage.buffer) + view.offset * view.dtype.itemsize
 
 
 def cast(array: Array, target: dtype) -> Array:

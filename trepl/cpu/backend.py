@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core import composites, dtypes
 from trepl.core.backend import Distribution, Operand, Scalar
 from trepl.core.devices import device
-from trepl.core.dtypes import dtype
+from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import OutOfMemoryError
-from trepl.core.formula import Formula
+from trepl.core.formula import COPY, MAXIMUM, Formula
 from trepl.core.reclaim import making_room
 from trepl.core.strides import Shape, contiguous_strides
+from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
-from trepl.cpu import compiled, portable, sorting
-from trepl.cpu.arrays import QUIET, Array, array_of
+from trepl.cpu import portable, sorting
+from trepl.cpu.arrays import QUIET, Array, address_of, array_of
+from trepl.cpu.compiled import indexing, pointwise, products, reductions
 from trepl.cpu.random import MersenneStream
+
+# NumPy does some work well enough to keep it until it is so many times larger than `compile_from`.
+_ONE_PASS = 8
+_PRODUCT = 64
+_HUGE = 1 << 30  # From so many multiplications on, BLAS's tuning outweighs its waking threads.
 
 
 class CpuBackend:
@@ -26,7 +34,7 @@ class CpuBackend:
 
     def __init__(self) -> None:
         # Below this many elements, calling C costs more than it saves. Tests set it to 0.
-        self.compile_from = 1 << 16
+        self.compile_from = 1 << 12
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         try:
@@ -39,8 +47,7 @@ class CpuBackend:
         return view
 
     def address(self, view: View) -> int:
-        start: int = view.storage.buffer.ctypes.data
-        return start + view.offset * view.dtype.itemsize
+        return address_of(view)
 
     def upload(self, out: View, array: Array) -> None:
         array_of(out)[...] = array
@@ -51,21 +58,25 @@ class CpuBackend:
     def synchronize(self) -> None:
         """Nothing is ever queued."""
 
+    def _is_large(self, shape: Shape) -> bool:
+        return prod(shape) >= self.compile_from
+
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         run = QUIET.copy().run
-        if (
-            prod(out.shape) < self.compile_from
-            or run(compiled.run_formula, formula, compute, (out, *inputs), True) is None
+        least = self.compile_from * (_ONE_PASS if formula.is_one_pass else 1)
+        if prod(out.shape) < least or not run(
+            pointwise.map_elements, formula, compute, out, inputs
         ):
             run(portable.map_elements, formula, compute, out, inputs)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
         run = QUIET.copy().run
         assert isinstance(inputs[0], View)
-        if inputs[0].numel >= self.compile_from:
-            held = run(compiled.run_formula, formula, compute, inputs, False)
-            if held is not None:
-                return held
+        shape = inputs[0].shape
+        if prod(shape) >= self.compile_from * _ONE_PASS:
+            flag = self.allocate((1,) * len(shape), dtypes.bool)
+            if run(reductions.map_reduce, formula, compute, MAXIMUM, flag, shape, inputs):
+                return bool(array_of(flag))
         return run(portable.holds_anywhere, formula, compute, inputs)
 
     def iota(self, out: View) -> None:
@@ -73,36 +84,92 @@ class CpuBackend:
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
         run = QUIET.copy().run
-        if source.numel < self.compile_from or not run(compiled.reduce, combine, out, source):
+        compute, shape = arithmetic_type(out.dtype), source.shape
+        if not (
+            self._is_large(shape)
+            and run(reductions.map_reduce, COPY, compute, combine, out, shape, (source,))
+        ):
             run(portable.reduce, combine, out, source)
+
+    def map_reduce(
+        self,
+        formula: Formula,
+        compute: dtype,
+        combine: Formula,
+        out: View,
+        shape: Shape,
+        inputs: Sequence[Operand],
+    ) -> None:
+        run, arguments = QUIET.copy().run, (formula, compute, combine, out, shape, inputs)
+        if not (self._is_large(shape) and run(reductions.map_reduce, *arguments)):
+            run(portable.map_reduce, *arguments)
+
+    def sweep(
+        self,
+        sweep: Sweep,
+        compute: dtype,
+        out: View,
+        out_totals: Sequence[View],
+        inputs: Sequence[Operand],
+    ) -> None:
+        run, arguments = QUIET.copy().run, (sweep, compute, out, out_totals, inputs)
+        if not self._is_large(out.shape):
+            run(portable.sweep, *arguments)
+        elif not run(reductions.sweep, *arguments):
+            composites.sweep(self, *arguments)
 
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
     ) -> None:
-        run = QUIET.copy().run
-        small = source.numel < self.compile_from
-        if small or not run(compiled.reduce, combine, values, source, indices):
-            run(portable.arg_reduce, combine, values, indices, source, dim)
+        run, arguments = QUIET.copy().run, (combine, values, indices, source)
+        if not (self._is_large(source.shape) and run(reductions.arg_reduce, *arguments)):
+            run(portable.arg_reduce, *arguments, dim)
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
-        if source.numel < self.compile_from or not compiled.scan(combine, out, source, dim):
+        if not (self._is_large(out.shape) and reductions.scan(combine, out, source, dim)):
             QUIET.copy().run(portable.scan, combine, out, source, dim)
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
-        QUIET.copy().run(sorting.sort, values, indices, source, dim, descending)
+        if not (self._is_large(source.shape) and indexing.top(indices, source, dim, descending)):
+            QUIET.copy().run(sorting.order, indices, source, dim, descending)
+        self.gather(values, source, dim, indices)
 
     def matmul(self, out: View, left: View, right: View) -> None:
-        QUIET.copy().run(portable.matmul, out, left, right)
+        count, height, depth = left.shape
+        work = height * depth * out.shape[2]
+        run = QUIET.copy().run
+        if out.dtype.is_floating_point and count * work >= self.compile_from * _PRODUCT:
+            if 1 in out.shape[1:]:
+                if run(products.matrix_by_vector, out, left, right):
+                    return
+            elif self.compile_from <= work < _HUGE and self._contracted(out, left, right, 1, 1):
+                return
+        run(portable.matmul, out, left, right)
+
+    def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
+        work = out.numel * prod(left.shape[batch + rows :])
+        suits = out.dtype.is_floating_point and work >= self.compile_from * _PRODUCT
+        if not (suits and self._contracted(out, left, right, batch, rows)):
+            composites.contract(self, out, left, right, batch, rows)
+
+    def _contracted(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
+        compute = arithmetic_type(out.dtype)
+        sums = out if compute is out.dtype else self.allocate(out.shape, compute)
+        ran = products.contract(sums, left, right, batch, rows)
+        if ran and sums is not out:
+            self.map(COPY, compute, out, (sums,))
+        return ran
 
     def gather(self, out: View, source: View, dim: int, index: View) -> None:
-        portable.gather(out, source, dim, index)
+        if not (self._is_large(out.shape) and indexing.gather(out, source, dim, index)):
+            portable.gather(out, source, dim, index)
 
     def scatter(
         self, combine: Formula | None, out: View, dim: int, index: View, source: View
     ) -> None:
-        small = index.numel < self.compile_from
-        if combine is None or small or not compiled.scatter(combine, out, dim, index, source):
-            QUIET.copy().run(portable.scatter, combine, out, dim, index, source)
+        arguments = combine, out, dim, index, source
+        if not (self._is_large(index.shape) and indexing.scatter(*arguments)):
+            QUIET.copy().run(portable.scatter, *arguments)
 
     def nonzero(self, out: View, mask: View) -> None:
         array_of(out)[...] = np.flatnonzero(array_of(mask))

@@ -9,7 +9,8 @@ from trepl.core import dtypes
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
 from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
-from trepl.core.strides import replaced
+from trepl.core.strides import Shape, replaced
+from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.cpu.arrays import Array, array_of, cast, operand_array, store
 
@@ -42,11 +43,40 @@ def _summands(source: View, result: dtype) -> Array:
     return array
 
 
-def reduce(combine: Formula, out: View, source: View) -> None:
+def _total(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
     ufunc: Any = combine.numpy
     axes = tuple([dim for dim, size in enumerate(out.shape) if size == 1])
+    terms = terms if terms.shape == shape else np.broadcast_to(terms, shape)
     accumulator = accumulator_type(combine, out.dtype)._numpy
-    store(out, ufunc.reduce(_summands(source, out.dtype), axes, accumulator, keepdims=True))
+    store(out, ufunc.reduce(terms, axes, accumulator, keepdims=True))
+    return array_of(out)
+
+
+def reduce(combine: Formula, out: View, source: View) -> None:
+    _total(combine, _summands(source, out.dtype), source.shape, out)
+
+
+def map_reduce(
+    formula: Formula,
+    compute: dtype,
+    combine: Formula,
+    out: View,
+    shape: Shape,
+    inputs: Sequence[Operand],
+) -> None:
+    values = np.asarray(formula.numpy(*[operand_array(operand, compute) for operand in inputs]))
+    _total(combine, cast(values, dtypes.arithmetic_type(out.dtype)), shape, out)
+
+
+def sweep(
+    sweep: Sweep, compute: dtype, out: View, totals: Sequence[View], inputs: Sequence[Operand]
+) -> None:
+    operands = [operand_array(operand, compute) for operand in inputs]
+    for (combine, term, finish), total in zip(sweep.stages, totals, strict=True):
+        operands.append(_total(combine, term.numpy(*operands), out.shape, total))
+        if finish:
+            operands[-1][...] = finish.numpy(*operands)
+    store(out, sweep.result.numpy(*operands))
 
 
 def arg_reduce(combine: Formula, values: View, indices: View, source: View, dim: int) -> None:

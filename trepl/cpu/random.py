@@ -11,8 +11,8 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
 from trepl.core.view import View
-from trepl.cpu import compiled
 from trepl.cpu.arrays import Array, array_of, cast
+from trepl.cpu.compiled.indexing import shuffle
 
 _CHUNK = 1 << 16  # Elements made at a time, so that the temporaries stay in cache.
 _BLOCK = 16  # Normals are made in blocks of this many.
@@ -118,7 +118,7 @@ class MersenneStream:
         items[...] = np.arange(count)
         draws = (self._words if count < _WIDE_RANGE else self._wide_words)(count - 1)
         partners = (draws % np.arange(count, 1, -1, dtype=np.uint64)).astype(np.int64) + items[:-1]
-        if count < _LONG_SHUFFLE or not compiled.shuffle(items, partners):
+        if count < _LONG_SHUFFLE or not shuffle(items, partners):
             order = items.tolist()
             for position, partner in enumerate(partners.tolist()):
                 order[position], order[partner] = order[partner], order[position]

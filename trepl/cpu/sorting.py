@@ -3,23 +3,27 @@
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.strides import ceil_div
 from trepl.core.view import View
-from trepl.cpu import portable
-from trepl.cpu.arrays import Array, array_of, operand_array
+from trepl.cpu.arrays import Array, array_of, cast
 
 _SHORT_ROW = 64
+_CHUNK = 1 << 15
 
 
-def sort(values: View, indices: View, source: View, dim: int, descending: bool) -> None:
-    rows = operand_array(source.move_last(dim), dtypes.arithmetic_type(source.dtype))
+def order(indices: View, source: View, dim: int, descending: bool) -> None:
+    """Some rows at a time, so that the keys stay in the cache."""
     # NumPy sorts at most 32 dimensions, so those of size 1 go.
-    rows = rows.squeeze(tuple(axis for axis in range(rows.ndim - 1) if rows.shape[axis] == 1))
-    count = indices.shape[dim]
-    packable = rows.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
-    order = (_packed_order if packable else _merged_order)(rows, count, descending)
-    target = array_of(indices.move_last(dim))
-    target[...] = order.reshape(target.shape)
-    portable.gather(values, source, dim, indices)
+    rows, target = (array_of(view.move_last(dim)) for view in (source, indices))
+    units = tuple(axis for axis in range(rows.ndim - 1) if rows.shape[axis] == 1)
+    rows, target = np.atleast_2d(rows.squeeze(units), target.squeeze(units))
+    compute = dtypes.arithmetic_type(source.dtype)
+    packable = compute.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
+    step = ceil_div(_CHUNK, rows[0].size)
+    for start in range(0, len(rows), step):
+        keys = cast(rows[start : start + step], compute)
+        found = (_packed_order if packable else _merged_order)(keys, target.shape[-1], descending)
+        target[start : start + step] = found
 
 
 def _merged_order(rows: Array, count: int, descending: bool) -> Array:

@@ -11,16 +11,4 @@ def _usable_cores() -> int:
 
 
 class Threads:
-    """How many threads a kernel may use."""
-
-    wanted = _usable_cores()
-    forked = False
-
-    @classmethod
-    def count(cls) -> int:
-        return 1 if cls.forked else cls.wanted
-
-
-if hasattr(os, "register_at_fork"):
-    # OpenMP's workers do not survive a fork, and the child would wait for them for ever.
-    os.register_at_fork(after_in_child=lambda: setattr(Threads, "forked", True))
+    count = _usable_cores()

@@ -5,8 +5,7 @@ from math import prod
 from struct import pack
 from typing import NamedTuple
 
-from trepl.core.strides import Shape
-from trepl.gpu.templates import ceil_div
+from trepl.core.strides import Shape, ceil_div
 
 PACK_BYTES = 16  # The widest access that a thread can make.
 

@@ -16,9 +16,6 @@ from trepl.gpu.sources import read_with_includes
 
 BLOCK = 256  # Threads in every block.
 
-# Stands for any dtype of the same size where bits only move, to save compilations.
-MOVED_AS = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
-
 # The `struct` module's name for a kernel parameter of each compute dtype.
 PARAMETER_CODES = {
     dtypes.bool: "?",
@@ -66,10 +63,6 @@ def kernel(name: str, *declarations: str, ITEMS: int, RANK: int = 0, **constants
         read_with_includes(f"kernels/{name}.cu"),
     )
     return Kernel(name, "\n".join(parts))
-
-
-def ceil_div(count: int, step: int) -> int:
-    return -(-count // step)
 
 
 def next_power_of_two(count: int) -> int:

@@ -43,7 +43,7 @@ def set_default_device(device: DeviceLike | None) -> None:
 @function()
 def get_num_threads() -> int:
     """How many threads a large CPU operation may use."""
-    return Threads.count()
+    return Threads.count
 
 
 @function()
@@ -51,4 +51,4 @@ def set_num_threads(threads: int) -> None:
     """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
     count = checks.integer(threads, "threads")
     checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", threads=threads)
-    Threads.wanted = count
+    Threads.count = count

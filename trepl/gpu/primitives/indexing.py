@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from trepl.core import csource
 from trepl.core.dtypes import dtype
 from trepl.core.formula import SUM, Formula
-from trepl.core.strides import Shape, contiguous_strides, plan_loop, replaced
+from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
 from trepl.gpu.memory import NO_BUFFER
-from trepl.gpu.templates import BLOCK, Launch, ceil_div, declare_combine, declare_unsigned, kernel
+from trepl.gpu.templates import BLOCK, Launch, declare_combine, declare_unsigned, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend

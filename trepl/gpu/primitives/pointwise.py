@@ -11,20 +11,13 @@ import numpy as np
 
 from trepl.core import csource, dtypes
 from trepl.core.backend import Operand, Scalar
+from trepl.core.csource import MOVED_AS
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.formula import COPY, OPERAND_NAMES, Formula
-from trepl.core.strides import Shape, broadcast_strides, plan_loop
+from trepl.core.strides import Shape, broadcast_strides, ceil_div, plan_loop
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
-from trepl.gpu.templates import (
-    BLOCK,
-    MOVED_AS,
-    PARAMETER_CODES,
-    Launch,
-    ceil_div,
-    declare_input,
-    kernel,
-)
+from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, declare_input, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from trepl.core import csource
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.strides import Shape
+from trepl.core.strides import Shape, ceil_div
 from trepl.core.view import View
 from trepl.gpu.cublas import Matrices
-from trepl.gpu.templates import Launch, ceil_div, declare_input, declare_output, kernel
+from trepl.gpu.templates import Launch, declare_input, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend

@@ -13,9 +13,10 @@ from trepl.core import csource, dtypes
 from trepl.core.backend import Distribution, Scalar
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
+from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.gpu.primitives.sorting import argsort
-from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, ceil_div, declare_output, kernel
+from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 from trepl.core import csource, dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.formula import PRODUCT, SUM, Formula
-from trepl.core.strides import Shape, contiguous_strides, plan_loop, replaced
+from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
 from trepl.gpu.primitives.teams import form_teams
 from trepl.gpu.templates import (
     BLOCK,
     Launch,
-    ceil_div,
     declare_combine,
     declare_input,
     declare_output,

@@ -14,17 +14,10 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
-from trepl.core.strides import Shape, contiguous_strides, merge_dims
+from trepl.core.strides import Shape, ceil_div, contiguous_strides, merge_dims
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
-from trepl.gpu.templates import (
-    BLOCK,
-    Launch,
-    ceil_div,
-    declare_unsigned,
-    kernel,
-    next_power_of_two,
-)
+from trepl.gpu.templates import BLOCK, Launch, declare_unsigned, kernel, next_power_of_two
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend

@@ -3,7 +3,8 @@
 from struct import pack
 from typing import NamedTuple
 
-from trepl.gpu.templates import BLOCK, ceil_div, next_power_of_two
+from trepl.core.strides import ceil_div
+from trepl.gpu.templates import BLOCK, next_power_of_two
 
 _WARP = 32
 

@@ -1,23 +1,32 @@
 // Walking a strided shape, one innermost row at a time.
 
 #define MAX_DIMS 64
-#define MAX_OPERANDS 9
+#ifndef OPERANDS
+#define OPERANDS 3
+#endif
 
-// Packed by compiled.py: the sizes, then each operand's strides in elements.
+// What pool.c calls for each task. `data` holds addresses, and `plan` numbers and then loops.
+#define TASK(name) void name(void *const *data, const int64_ *plan, int64_ number)
+
+// Packed by launch.py: the sizes, then each operand's strides in elements.
 typedef struct {
-  int64_ dims, count;
+  int64_ dims, count, operands;
   int64_ numbers[];
 } Loop;
 
 typedef struct {
   int64_ left;  // Elements still to come, this row's included.
   int64_ length;
-  int64_ offset[MAX_OPERANDS];
+  int64_ offset[OPERANDS];
   int64_ position[MAX_DIMS];
 } Row;
 
 INLINE int64_ least(int64_ a, int64_ b) { return a < b ? a : b; }
 INLINE int64_ row_size(const Loop *loop) { return loop->numbers[loop->dims - 1]; }
+
+INLINE const Loop *loop_after(const Loop *loop) {
+  return (const Loop *)(loop->numbers + (loop->operands + 1) * loop->dims);
+}
 
 INLINE int64_ stride(const Loop *loop, int operand, int64_ dim) {
   return loop->numbers[(operand + 1) * loop->dims + dim];

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import warnings
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,17 +13,19 @@ from trepl.core.toolchain import CompileError, find_compiler
 
 # Without contraction and with wrapping integers, arithmetic equals NumPy's to the bit.
 _REQUIRED = ("-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-lm")
-# Each is used if the probe builds and loads with it. macOS has neither OpenMP nor libmvec.
+_OF_KERNELS = {"contract": ("-ffp-contract=fast",), "pool": ("-pthread",)}
+# Each is used if the probe builds and loads with it. macOS has no libmvec.
 _OPTIONAL = (
     ("-march=native",),
     ("-fopenmp-simd",),
-    ("-fopenmp",),
     ("-DLIBMVEC=1", "-lmvec"),
     ("-ULIBMVEC", "-DLIBMVEC=2"),
 )
 
 
-def _load(file: str, compute: dtype, definitions: str, flags: tuple[str, ...]) -> ctypes.CDLL:
+def _load(
+    name: str, compute: dtype, definitions: str, headers: Sequence[str], flags: tuple[str, ...]
+) -> ctypes.CDLL:
     compiler = find_compiler("c")
     assert compiler
     parts = [
@@ -30,16 +33,17 @@ def _load(file: str, compute: dtype, definitions: str, flags: tuple[str, ...]) -
         f"#define T_IS_FLOAT32 {int(compute is float32)}",
         read_source(__package__, "kernels/math.h"),
         arithmetic_header(compute),
-        read_source(__package__, "kernels/loop.h"),
         definitions,
-        read_source(__package__, f"kernels/{file}"),
+        *(read_source(__package__, f"kernels/{header}.h") for header in ("loop", *headers)),
+        read_source(__package__, f"kernels/{name}.c"),
     ]
+    flags += _OF_KERNELS.get(name, ())
     return ctypes.CDLL(str(compiler.shared_library("\n".join(parts), flags)), os.RTLD_NOW)
 
 
 def _works(flags: tuple[str, ...]) -> bool:
     try:
-        _load("probe.c", float32, "", flags)
+        _load("probe", float32, "", (), flags)
     except (CompileError, OSError):
         return False
     return True
@@ -62,13 +66,13 @@ def working_flags() -> tuple[str, ...] | None:
     return flags
 
 
-def kernel(file: str, compute: dtype, definitions: str = "") -> Any:
+def kernel(name: str, compute: dtype, definitions: str, headers: Sequence[str]) -> Any:
     """The library built from a file of kernels/, or None if NumPy must serve."""
     flags = working_flags()
     if flags is None:
         return None
     try:
-        return _load(file, compute, definitions, flags)
+        return _load(name, compute, definitions, headers, flags)
     except (CompileError, OSError) as error:
         warnings.warn(f"NumPy stands in for a kernel that did not build: {error}", stacklevel=1)
         return None

@@ -1,0 +1,53 @@
+"""Primitives in terms of simpler ones, for where a back end has no quicker way."""
+
+from collections.abc import Sequence
+from math import prod
+
+from trepl.core.backend import Backend, Operand
+from trepl.core.dtypes import arithmetic_type, dtype
+from trepl.core.formula import COPY
+from trepl.core.strides import Shape, contiguous_strides, reshaped_strides
+from trepl.core.sweep import Sweep
+from trepl.core.view import View
+
+
+def sweep(
+    backend: Backend,
+    sweep: Sweep,
+    compute: dtype,
+    out: View,
+    out_totals: Sequence[View],
+    inputs: Sequence[Operand],
+) -> None:
+    """A pass over memory for each total, and one for the result."""
+    operands = [*inputs, *[0.0] * len(out_totals)]
+    settings = [0.0 if isinstance(each, View) else each for each in operands]
+    for place, (stage, total) in enumerate(zip(sweep.stages, out_totals, strict=True), len(inputs)):
+        backend.map_reduce(stage.term, compute, stage.combine, total, out.shape, operands)
+        operands[place] = settings[place] = total
+        if stage.finish:
+            backend.map(stage.finish, compute, total, settings)
+    backend.map(sweep.result, compute, out, operands)
+
+
+def contract(backend: Backend, out: View, left: View, right: View, batch: int, rows: int) -> None:
+    """Copy to plain stacks of matrices whatever is not one."""
+    count, height = prod(out.shape[:batch]), prod(out.shape[batch : batch + rows])
+    depth, width = prod(left.shape[batch + rows :]), prod(out.shape[batch + rows :])
+    dense = out if out.is_contiguous else backend.allocate(out.shape, out.dtype)
+    backend.matmul(
+        _stack(backend, dense, (count, height, width)),
+        _stack(backend, left, (count, height, depth)),
+        _stack(backend, right, (count, depth, width)),
+    )
+    if dense is not out:
+        backend.map(COPY, arithmetic_type(out.dtype), out, (dense,))
+
+
+def _stack(backend: Backend, view: View, shape: Shape) -> View:
+    strides = reshaped_strides(view.shape, view.strides, shape)
+    if strides is not None:
+        return view.restride(shape, strides)
+    dense = backend.allocate(view.shape, view.dtype)
+    backend.map(COPY, arithmetic_type(view.dtype), dense, (view,))
+    return dense.restride(shape, contiguous_strides(shape))

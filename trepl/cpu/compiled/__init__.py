@@ -1,0 +1,4 @@
+"""The primitives as C, for large tensors.
+
+Each function says whether it ran: without a compiler, NumPy does the work instead.
+"""

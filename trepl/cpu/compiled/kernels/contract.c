@@ -1,0 +1,142 @@
+// Matrix products whose factors are any strided views, such as the windows of a convolution.
+// Given: Stored, and READ, the element `x` as T. The data are the output, of T, and the two factors.
+// The plan is a tile's height and width, then the loops of the batch, the rows, the columns and
+// the inner dimensions, each over all three. A task is one tile of one matrix.
+//
+// Blocks of both factors are copied into panels that lie in the order in which `multiply` reads.
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+// The sums of HEIGHT by WIDTH elements fill three quarters of the vector registers.
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define HEIGHT 12
+#else
+#define HEIGHT 6
+#endif
+#define LANES (int)(VECTOR_BYTES / sizeof(T))
+#define WIDTH (2 * LANES)
+#define DEPTH (int)(1024 / sizeof(T))
+#define MOST_ROWS 288     // As in products.py.
+#define MOST_COLUMNS 512  // Likewise.
+
+typedef T Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
+
+// Where some positions of a loop lie in two operands.
+typedef struct {
+  int64_ count, first[MOST_COLUMNS], second[MOST_COLUMNS];
+} Offsets;
+
+static __thread struct {
+  _Alignas(64) T left[MOST_ROWS * DEPTH], right[WIDTH * DEPTH];
+} panels;
+
+INLINE T read_element(Stored x) { return READ; }
+
+static void list(Offsets *offsets, const Loop *loop, int first, int second, int64_ begin,
+                 int64_ most) {
+  const int64_ first_step = row_step(loop, first), second_step = row_step(loop, second);
+  int64_ count = 0;
+  Row row;
+  EACH_ROW(row, loop, 3, begin, least(begin + most, loop->count))
+    for (int64_ i = 0; i < row.length; i++, count++) {
+      offsets->first[count] = row.offset[first] + i * first_step;
+      offsets->second[count] = row.offset[second] + i * second_step;
+    }
+  offsets->count = count;
+}
+
+INLINE int are_neighbours(const int64_ *offsets, int count) {
+  int all = 1;
+  for (int i = 1; i < count; i++) all &= offsets[i] == offsets[0] + i;
+  return all;
+}
+
+// Copies `count` lines into panels of `width`, `piece` lines at a time. A short panel repeats its
+// last line, whose products are never stored.
+INLINE void pack(T *restrict panel, const Stored *factor, const int64_ *lines, int64_ count,
+                 const int64_ *inner, int64_ depth, const int width, const int piece) {
+  for (int64_ first = 0; first < count; first += width, panel += width * depth)
+    for (int start = 0; start < width; start += piece) {
+      const Stored *from[piece];
+      for (int j = 0; j < piece; j++) from[j] = factor + lines[least(first + start + j, count - 1)];
+      T *to = panel + start;
+      if (first + start + piece <= count && are_neighbours(lines + first + start, piece))
+        for (int64_ k = 0; k < depth; k++, to += width)
+#pragma omp simd
+          for (int j = 0; j < piece; j++) to[j] = read_element(from[0][inner[k] + j]);
+      else
+        for (int64_ k = 0; k < depth; k++, to += width)
+#pragma GCC unroll 16
+          for (int j = 0; j < piece; j++) to[j] = read_element(from[j][inner[k]]);
+    }
+}
+
+// The product of two panels is added to the output, or, the first time, replaces it.
+INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
+                     int is_dense, const T *left, const T *right, int64_ depth, int adds) {
+  Vector sums[HEIGHT][2];
+#pragma GCC unroll 12
+  for (int i = 0; i < HEIGHT; i++) {
+    sums[i][0] = sums[i][1] = (Vector){0};
+    __builtin_prefetch(out + rows[i < height ? i : 0] + columns[width - 1], 1);
+  }
+#pragma GCC unroll 4
+  for (int64_ k = 0; k < depth; k++, left += HEIGHT, right += WIDTH) {
+    const Vector low = ((const Vector *)right)[0], high = ((const Vector *)right)[1];
+#pragma GCC unroll 12
+    for (int i = 0; i < HEIGHT; i++) {
+      sums[i][0] += left[i] * low;
+      sums[i][1] += left[i] * high;
+    }
+  }
+  Vector spilled[HEIGHT][2];
+#pragma GCC unroll 12
+  for (int i = 0; i < HEIGHT; i++)
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+      if (!is_dense) spilled[i][half] = sums[i][half];
+      if (!is_dense || i >= height) continue;
+      Vector *to = (Vector *)(out + rows[i] + columns[half * LANES]);
+      *to = adds ? *to + sums[i][half] : sums[i][half];
+    }
+  for (int i = 0; i < height && !is_dense; i++)
+    for (int j = 0; j < width; j++) {
+      T *to = out + rows[i] + columns[j], sum = spilled[i][j / LANES][j % LANES];
+      *to = adds ? *to + sum : sum;
+    }
+}
+
+TASK(contract) {
+  const Loop *batch = (const Loop *)(plan + 2), *down = loop_after(batch);
+  const Loop *across = loop_after(down), *through = loop_after(across);
+  const int64_ tiles_down = (down->count + plan[0] - 1) / plan[0];
+  const int64_ tiles_across = (across->count + plan[1] - 1) / plan[1];
+  Row matrix;
+  first_row(&matrix, batch, 3, number / (tiles_down * tiles_across), batch->count);
+  T *out = (T *)data[0] + matrix.offset[0], *left = panels.left, *right = panels.right;
+  Offsets rows, columns, inner;
+  list(&rows, down, 0, 1, number / tiles_across % tiles_down * plan[0], plan[0]);
+  list(&columns, across, 0, 2, number % tiles_across * plan[1], plan[1]);
+  for (int64_ done = 0; done < through->count; done += DEPTH) {
+    list(&inner, through, 1, 2, done, DEPTH);
+    const int64_ depth = inner.count;
+    pack(left, (const Stored *)data[1] + matrix.offset[1], rows.second, rows.count, inner.first,
+         depth, HEIGHT, HEIGHT);
+    for (int64_ j = 0; j < columns.count; j += WIDTH) {
+      const int64_ width = least(WIDTH, columns.count - j), *places = columns.first + j;
+      const int is_dense = width == WIDTH && are_neighbours(places, LANES) &&
+                           are_neighbours(places + LANES, LANES);
+      pack(right, (const Stored *)data[2] + matrix.offset[2], columns.second + j, width,
+           inner.second, depth, WIDTH, LANES);
+      for (int64_ i = 0; i < rows.count; i += HEIGHT)
+        multiply(out, rows.first + i, least(HEIGHT, rows.count - i), places, width, is_dense,
+                 left + i * depth, right, depth, done > 0);
+    }
+  }
+}

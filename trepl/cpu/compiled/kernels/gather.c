@@ -1,0 +1,21 @@
+// Reading indexed elements. The data are the output, the index and the source. The plan is the
+// elements in a task, the source's stride along the indexed dimension, and a loop in which it is 0.
+
+TASK(gather) {
+  const Loop *loop = (const Loop *)(plan + 2);
+  const int64_ to = row_step(loop, 0), along = row_step(loop, 1), from = row_step(loop, 2);
+  const int64_ source_stride = plan[1];
+  Row row;
+  EACH_ROW(row, loop, 3, number * plan[0], least((number + 1) * plan[0], loop->count)) {
+    T *restrict out = (T *)data[0] + row.offset[0];
+    const int64_ *places = (const int64_ *)data[1] + row.offset[1];
+    const T *source = (const T *)data[2] + row.offset[2];
+    if (along == 0 && from == 1 && to == 1) {  // A whole row comes from one place.
+      source += *places * source_stride;
+      for (int64_ i = 0; i < row.length; i++) out[i] = source[i];
+      continue;
+    }
+    for (int64_ i = 0; i < row.length; i++)
+      out[i * to] = source[i * from + places[i * along] * source_stride];
+  }
+}

@@ -1,0 +1,119 @@
+// The threads that share a kernel's tasks.
+//
+// Each thread starts on a share of its own, which it will likely find in its cache from the kernel
+// before, and then helps with the others'. So the caller never waits for a thread to wake: on a busy
+// machine it does everything itself.
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#define MAX_THREADS 256
+#define STACK_BYTES (1 << 20)
+#define WATCH_SECONDS 1e-3  // Longer than Python takes between two kernels.
+
+typedef void Task(void *const *data, const int64_ *plan, int64_ number);
+
+static struct {
+  Task *task;
+  void *const *data;
+  const int64_ *plan;
+  int threads;
+} job;
+
+static struct {
+  _Alignas(128) atomic_llong next;
+  int64_ end;
+} shares[MAX_THREADS];
+
+// A worker counts itself as `inside` before it looks at `is_open`, and the caller closes before it
+// waits for those inside. So `job` never changes under a worker.
+static atomic_int jobs, is_open, inside, asleep, is_taken;
+static int started;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+
+static void work(int own) {
+  for (int nth = 0; nth < job.threads; nth++) {
+    const int share = (own + nth) % job.threads;
+    for (int64_ number; (number = shares[share].next++) < shares[share].end;)
+      job.task(job.data, job.plan, number);
+  }
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
+static void wait_for_job_after(int seen) {
+  for (double until = now() + WATCH_SECONDS; now() < until; sched_yield())
+    if (jobs != seen) return;
+  pthread_mutex_lock(&lock);
+  asleep++;
+  while (jobs == seen) pthread_cond_wait(&wake, &lock);
+  asleep--;
+  pthread_mutex_unlock(&lock);
+}
+
+static void *serve(void *number) {
+  for (const int own = (int)(long)number;;) {
+    const int seen = jobs;
+    inside++;
+    if (is_open && own < job.threads) work(own);
+    inside--;
+    wait_for_job_after(seen);
+  }
+}
+
+// A thread that cannot start is not missed: the others take its share.
+static void start_workers(int wanted) {
+  sigset_t all, before;
+  pthread_attr_t settings;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);  // Signals are for Python's threads.
+  pthread_attr_init(&settings);
+  pthread_attr_setstacksize(&settings, STACK_BYTES);
+  while (started < wanted) pthread_create(&thread, &settings, serve, (void *)(long)++started);
+  pthread_attr_destroy(&settings);
+  pthread_sigmask(SIG_SETMASK, &before, 0);
+}
+
+static void forget_workers(void) {
+  started = is_open = inside = asleep = is_taken = 0;
+  pthread_mutex_init(&lock, 0);
+  pthread_cond_init(&wake, 0);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+  pthread_atfork(0, 0, forget_workers);
+}
+
+void run(Task *task, void *const *data, const int64_ *plan, int64_ tasks, int64_ threads) {
+  threads = least(least(threads, tasks), MAX_THREADS);
+  if (threads < 2 || atomic_exchange(&is_taken, 1)) {
+    for (int64_ number = 0; number < tasks; number++) task(data, plan, number);
+    return;
+  }
+  if (started < threads - 1) start_workers(threads - 1);
+  job.task = task, job.data = data, job.plan = plan, job.threads = threads;
+  for (int share = 0; share < threads; share++) {
+    shares[share].next = tasks * share / threads;
+    shares[share].end = tasks * (share + 1) / threads;
+  }
+  is_open = 1;
+  jobs++;
+  if (asleep) {
+    pthread_mutex_lock(&lock);
+    pthread_cond_broadcast(&wake);
+    pthread_mutex_unlock(&lock);
+  }
+  work(0);
+  is_open = 0;
+  while (inside) sched_yield();
+  is_taken = 0;
+}

@@ -1,0 +1,66 @@
+// Reductions of a formula. Given, beside what totals.h takes:
+//   WRITE    the total `a` as Out
+//   ACROSS   whether the steps are those of `kept`, so that a vector holds several outputs
+// The plan is `group`, `parts`, the loop `kept` over the outputs, and `reduced` from each of them.
+// A task is `group` outputs, and one of `parts` stretches of what they reduce. With several parts,
+// each leaves its totals in a plane of `partials`, for NumPy to finish.
+
+#define COLUMNS 1024  // The largest group.
+
+#if ACROSS
+INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *loop,
+                   const int64_ *start, const Loop *reduced, int64_ begin, int64_ end) {
+  const int stage = 0;
+  Term runs[COLUMNS];
+  Row row;
+  int in_run = 0;
+  for (int64_ i = 0; i < width; i++) totals[i] = runs[i] = IDENTITY;
+  EACH_ROW(row, reduced, OPERANDS, begin, end) {
+    for (int64_ nth = 0; nth < row.length; nth++) {
+      int64_ offset[OPERANDS];
+      for (int k = 0; k < OPERANDS; k++)
+        offset[k] = start[k] + row.offset[k] + nth * row_step(reduced, k);
+      INPUTS(POINT_AT)
+#pragma omp simd
+      for (int64_ i = 0; i < width; i++) {
+        INPUTS(LOAD)
+        runs[i] = join_terms(stage, runs[i], TERM);
+      }
+      if (++in_run % RUN && nth + 1 < row.left) continue;
+      for (int64_ i = 0; i < width; i++) {
+        totals[i] = join_totals(stage, totals[i], runs[i]);
+        runs[i] = IDENTITY;
+      }
+    }
+  }
+}
+#else
+INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *kept,
+                   const int64_ *start, const Loop *reduced, int64_ begin, int64_ end) {
+  for (int64_ j = 0; j < width; j++) {
+    int64_ offset[OPERANDS];
+    for (int k = 0; k < OPERANDS; k++) offset[k] = start[k] + j * row_step(kept, k);
+    totals[j] = stretch_total(0, data, reduced, offset, begin, end);
+  }
+}
+#endif
+
+TASK(reduce) {
+  const int64_ group = plan[0], parts = plan[1];
+  const Loop *kept = (const Loop *)(plan + 2), *reduced = loop_after(kept);
+  const int64_ groups = (kept->count + group - 1) / group;
+  const int64_ part = number / groups, first = number % groups * group;
+  const int64_ stretch = (reduced->count + parts - 1) / parts;
+  const int64_ begin = least(part * stretch, reduced->count);
+  Total totals[COLUMNS], *partials = data[OPERANDS];
+  Row row;
+  EACH_ROW(row, kept, OPERANDS, first, least(first + group, kept->count)) {
+    add_up(totals, row.length, data, kept, row.offset, reduced, begin,
+           least(begin + stretch, reduced->count));
+    for (int64_ j = 0; j < row.length; j++) {
+      const int64_ at = row.offset[0] + j * row_step(kept, 0);
+      const Total a = totals[j];
+      if (parts > 1) partials[part * kept->count + at] = a; else ((Out *)data[0])[at] = WRITE;
+    }
+  }
+}

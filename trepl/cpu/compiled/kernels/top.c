@@ -1,0 +1,49 @@
+// The first few of each row's sorted order. Given: Stored; READ, the element `x` as T; DESCENDING.
+// The data are the source and the indices. The plan is the rows in a task, their length, how many
+// are wanted, the two steps along a row, and a loop over the rows' starts.
+
+#define MOST_WANTED 64
+#define LANES 16
+
+INLINE T read_element(Stored x) { return READ; }
+INLINE int is_greater(T a, T b) { return !(a <= b) & (b == b); }  // NaN is the greatest.
+INLINE int comes_before(T a, T b) { return DESCENDING ? is_greater(a, b) : is_greater(b, a); }
+
+INLINE void choose(const Stored *line, int64_ step, int64_ length, int wanted, int64_ *places) {
+  T best[MOST_WANTED];
+  int held = 0;
+  for (int64_ start = 0; start < length; start += LANES) {
+    if (held == wanted && start + LANES <= length) {
+      const T last = best[wanted - 1];
+      int any = 0;
+#pragma omp simd reduction(| : any)
+      for (int lane = 0; lane < LANES; lane++)
+        any |= comes_before(read_element(line[(start + lane) * step]), last);
+      if (!any) continue;
+    }
+    for (int64_ i = start; i < least(start + LANES, length); i++) {
+      const T value = read_element(line[i * step]);
+      if (held == wanted && !comes_before(value, best[wanted - 1])) continue;
+      int at = held < wanted ? held++ : wanted - 1;
+      for (; at && comes_before(value, best[at - 1]); at--)
+        best[at] = best[at - 1], places[at] = places[at - 1];
+      best[at] = value, places[at] = i;
+    }
+  }
+}
+
+TASK(top) {
+  const int64_ length = plan[1], wanted = plan[2], from = plan[3], to = plan[4];
+  const Loop *kept = (const Loop *)(plan + 5);
+  int64_ places[MOST_WANTED];
+  Row row;
+  EACH_ROW(row, kept, 2, number * plan[0], least((number + 1) * plan[0], kept->count)) {
+    for (int64_ j = 0; j < row.length; j++) {
+      const Stored *line = (const Stored *)data[0] + row.offset[0] + j * row_step(kept, 0);
+      int64_ *out = (int64_ *)data[1] + row.offset[1] + j * row_step(kept, 1);
+      if (from == 1) choose(line, 1, length, wanted, places);
+      else choose(line, from, length, wanted, places);
+      for (int nth = 0; nth < wanted; nth++) out[nth * to] = places[nth];
+    }
+  }
+}

@@ -1,0 +1,62 @@
+"""A formula's operands, as plans know them and as kernels/operands.h takes them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from trepl.core.backend import Operand
+from trepl.core.csource import c_type, convert
+from trepl.core.dtypes import dtype
+from trepl.core.formula import OPERAND_NAMES
+from trepl.core.strides import Shape, broadcast_strides
+from trepl.core.view import View
+from trepl.cpu.arrays import Array, address_of, start_of
+
+Form = tuple[dtype, Shape, Shape]  # All that a plan knows of a view: dtype, shape and strides.
+
+_LARGEST_FIXED_STEP = 2
+
+
+def bind(operands: Sequence[Operand], compute: dtype) -> tuple[tuple[Form, ...], list[int], Array]:
+    """The forms, the addresses, and the memory of the scalars, which must outlive the launch."""
+    forms: list[Form] = []
+    addresses = []
+    scalars = np.empty(len(operands), compute._numpy)
+    for place, each in enumerate(operands):
+        if isinstance(each, View):
+            forms.append((each.dtype, each.shape, each.strides))
+            addresses.append(address_of(each))
+        else:
+            scalars[place] = each
+            forms.append((compute, (), ()))
+            addresses.append(start_of(scalars) + place * compute.itemsize)
+    return tuple(forms), addresses, scalars
+
+
+def stretched(forms: Sequence[Form], shape: Shape) -> tuple[Shape, ...]:
+    return tuple(broadcast_strides(own, strides, shape) for _, own, strides in forms)
+
+
+def step_text(strides: Shape, operand: int) -> str:
+    step = strides[-1]
+    return str(step) if step <= _LARGEST_FIXED_STEP else f"row_step(loop, {operand})"
+
+
+def declare(forms: Sequence[Form], strides: Sequence[Shape], compute: dtype) -> list[str]:
+    """The output comes first. `strides` are those of the loop that the kernel vectorises."""
+    inputs = (
+        f"X({name}, {k}, {c_type(stored)}, {step_text(strides[k], k)}, "
+        f"{convert('x', stored, compute)})"
+        for name, (k, (stored, _, _)) in zip(OPERAND_NAMES, enumerate(forms[1:], 1), strict=False)
+    )
+    return [
+        f"#define OPERANDS {len(forms)}",
+        f"#define INPUTS(X) {' '.join(inputs)}",
+        f"typedef {c_type(forms[0][0])} Out;",
+        f"#define OUT_STEP {step_text(strides[0], 0)}",
+    ]
+
+
+def declare_source(stored: dtype, compute: dtype) -> list[str]:
+    """For the kernels that read one view and no formula."""
+    return [f"typedef {c_type(stored)} Stored;", f"#define READ {convert('x', stored, compute)}"]
