@@ -129,6 +129,7 @@ _HOMES = {
     **dict.fromkeys(_AUTOCAST, "amp"),
     **dict.fromkeys(_SETTINGS, "backends.settings"),
     "compile": "compiler",
+    "fuse": "engine.fusion",
     "load": "serialization",
     "save": "serialization",
     "show": "display.pictures",

@@ -21,7 +21,8 @@ def sweep(
 ) -> None:
     """A pass over memory for each total, and one for the result."""
     operands = [*inputs, *[0.0] * len(out_totals)]
-    settings = [0.0 if isinstance(each, View) else each for each in operands]
+    kept = out_totals[0].shape
+    settings = [0.0 if isinstance(each, View) and each.shape != kept else each for each in operands]
     for place, (stage, total) in enumerate(zip(sweep.stages, out_totals, strict=True), len(inputs)):
         backend.map_reduce(stage.term, compute, stage.combine, total, out.shape, operands)
         operands[place] = settings[place] = total

@@ -58,6 +58,11 @@ def evaluate(formula: Formula, compute: dtype, target: dtype) -> str:
     return convert(f"(T)({formula.c})", compute, target)
 
 
+def joined(combine: Formula, total: dtype) -> str:
+    """C that joins the totals `a` and `b`, whose type need not be `T`."""
+    return f"({c_type(total)})({f'({combine.c}) != 0' if total is dtypes.bool else combine.c})"
+
+
 def identity(combine: Formula, compute: dtype) -> str:
     """C for the value that a reduction starts from."""
     cast = f"({c_type(compute)})"

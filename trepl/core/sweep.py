@@ -10,7 +10,7 @@ Arithmetic = Callable[..., Any]
 
 
 class Total(NamedTuple):
-    """The join of `term` over a row. `finish` may then change it, from scalars and totals alone."""
+    """The join of `term` over a row. `finish` may change it, from what has one value a row."""
 
     combine: Formula
     term: Arithmetic

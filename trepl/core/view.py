@@ -41,9 +41,11 @@ class View:
     """Elements of a storage. Offset and strides count elements, and are never negative.
 
     A view never changes, except for `memo`, where its back end may keep what it derives from it.
+    While `plain_in` is the storage's buffer, `memo` is a small contiguous array of floats that
+    NumPy may take as it is.
     """
 
-    __slots__ = ("dtype", "memo", "offset", "shape", "storage", "strides")
+    __slots__ = ("dtype", "memo", "offset", "plain_in", "shape", "storage", "strides")
 
     def __init__(
         self, storage: Storage, dtype: dtype, shape: Shape, strides: Shape, offset: int = 0
@@ -54,6 +56,7 @@ class View:
         self.strides = strides
         self.offset = offset
         self.memo: Any = None
+        self.plain_in: object = False
 
     @property
     def numel(self) -> int:
@@ -61,7 +64,8 @@ class View:
 
     @property
     def is_contiguous(self) -> bool:
-        return layout.is_contiguous(self.shape, self.strides)
+        shape, strides = self.shape, self.strides
+        return strides == layout.contiguous_strides(shape) or layout.is_contiguous(shape, strides)
 
     def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
         """Another window on the same storage, starting `shift` elements further on."""
@@ -74,7 +78,7 @@ class View:
 
     def permute(self, order: Shape) -> View:
         return self.restride(
-            tuple(self.shape[dim] for dim in order), tuple(self.strides[dim] for dim in order)
+            tuple([self.shape[dim] for dim in order]), tuple([self.strides[dim] for dim in order])
         )
 
     def move_last(self, dim: int) -> View:

@@ -5,14 +5,16 @@ from ctypes import c_size_t
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array as Array
+from trepl.core.arrays import cast as cast
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
+from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
 
-Array = NDArray[Any]
+PLAIN_TYPES = (dtypes.float32, dtypes.float64)
 
 # NumPy keeps its warning settings in a context variable. Running in a copy of this context
 # silences overflow and NaN warnings for a fifteenth of the cost of `np.errstate`.
@@ -29,6 +31,10 @@ def array_of(view: View) -> Array:
         strides = [stride * size for stride in view.strides]
         array = np.ndarray(view.shape, view.dtype._numpy, buffer, view.offset * size, strides)
         view.memo = array
+        backend: Any = view.storage.backend
+        small = view.dtype in PLAIN_TYPES and view.shape and 0 < array.size < backend.compile_from
+        if small and view.strides == contiguous_strides(view.shape):
+            view.plain_in = buffer
     return array
 
 
@@ -39,21 +45,6 @@ def start_of(array: Array) -> int:
 
 def address_of(view: View) -> int:
     return start_of(view.storage.buffer) + view.offset * view.dtype.itemsize
-
-
-def cast(array: Array, target: dtype) -> Array:
-    """`array` as `target`, by the rules of core/csource.py; itself if it is that already."""
-    wanted = target._numpy
-    if array.dtype == wanted:
-        return array
-    if target in dtypes.HALVES or array.dtype.kind == "V":  # The kind of bfloat16.
-        array = array.astype(np.float32, copy=False)
-    if array.dtype.kind == "f" and target._kind is dtypes.Kind.INTEGER:
-        wide = dtypes.int64 if target is dtypes.int64 else dtypes.int32
-        least = dtypes.integer_range(wide)[0]
-        bound = np.float64(least)
-        array = np.where((array >= bound) & (array < -bound), array.astype(wide._numpy), least)
-    return array.astype(wanted, copy=False)
 
 
 def operand_array(operand: Operand, compute: dtype) -> Array:

@@ -12,19 +12,27 @@ from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.formula import COPY, MAXIMUM, Formula
-from trepl.core.reclaim import making_room
+from trepl.core.reclaim import let_go, making_room
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
 from trepl.cpu import portable, sorting
-from trepl.cpu.arrays import QUIET, Array, address_of, array_of
+from trepl.cpu.arrays import PLAIN_TYPES, QUIET, Array, address_of, array_of
 from trepl.cpu.compiled import indexing, pointwise, products, reductions
 from trepl.cpu.random import MersenneStream
 
 # NumPy does some work well enough to keep it until it is so many times larger than `compile_from`.
 _ONE_PASS = 8
 _PRODUCT = 64
-_HUGE = 1 << 30  # From so many multiplications on, BLAS's tuning outweighs its waking threads.
+
+
+def _after_letting_go(shape: Shape, dtype: dtype) -> Array:
+    let_go()
+    try:
+        return np.empty(shape, dtype._numpy)
+    except MemoryError:
+        wanted = prod(shape) * dtype.itemsize
+        raise OutOfMemoryError(f"out of memory on cpu: asked for {wanted:,} bytes") from None
 
 
 class CpuBackend:
@@ -38,12 +46,13 @@ class CpuBackend:
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         try:
-            array = making_room(np.empty, shape, dtype._numpy)
+            array = np.empty(shape, dtype._numpy)
         except MemoryError:
-            wanted = prod(shape) * dtype.itemsize
-            raise OutOfMemoryError(f"out of memory on cpu: asked for {wanted:,} bytes") from None
+            array = _after_letting_go(shape, dtype)
         view = View(Storage(self, array, array.nbytes), dtype, shape, contiguous_strides(shape))
         view.memo = array
+        if dtype in PLAIN_TYPES and shape and 0 < array.size < self.compile_from:
+            view.plain_in = array
         return view
 
     def address(self, view: View) -> int:
@@ -131,24 +140,25 @@ class CpuBackend:
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
         if not (self._is_large(source.shape) and indexing.top(indices, source, dim, descending)):
-            QUIET.copy().run(sorting.order, indices, source, dim, descending)
+            QUIET.copy().run(making_room, sorting.order, indices, source, dim, descending)
         self.gather(values, source, dim, indices)
 
     def matmul(self, out: View, left: View, right: View) -> None:
-        count, height, depth = left.shape
-        work = height * depth * out.shape[2]
         run = QUIET.copy().run
-        if out.dtype.is_floating_point and count * work >= self.compile_from * _PRODUCT:
-            if 1 in out.shape[1:]:
-                if run(products.matrix_by_vector, out, left, right):
-                    return
-            elif self.compile_from <= work < _HUGE and self._contracted(out, left, right, 1, 1):
-                return
-        run(portable.matmul, out, left, right)
+        large = left.numel * out.shape[2] >= self.compile_from * _PRODUCT
+        by_vector = large and 1 in out.shape[1:] and out.dtype.is_floating_point
+        if not (by_vector and run(products.matrix_by_vector, out, left, right)):
+            run(portable.matmul, out, left, right)
 
     def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
-        work = out.numel * prod(left.shape[batch + rows :])
-        suits = out.dtype.is_floating_point and work >= self.compile_from * _PRODUCT
+        count, width = prod(out.shape[:batch]), prod(out.shape[batch + rows :])
+        work = prod(left.shape[batch:]) * width
+        suits = (
+            work >= self.compile_from
+            and count * work >= self.compile_from * _PRODUCT
+            and 1 < width < prod(out.shape[batch:])
+            and out.dtype.is_floating_point
+        )
         if not (suits and self._contracted(out, left, right, batch, rows)):
             composites.contract(self, out, left, right, batch, rows)
 

@@ -81,9 +81,10 @@ def record(
     **values: Any,
 ) -> Tensor:
     """Give `result` its node, if an input requires grad. See `Derivative` for the gradients."""
-    if tracked(*inputs) and result._view.dtype.is_floating_point:
+    if mode.recording and result._view.dtype.is_floating_point:
         edges = [edge_of(value) for value in inputs]
-        Derivative(operation, edges, gradients, [result], {"result": result, **values})
+        if any(edges):
+            Derivative(operation, edges, gradients, [result], {"result": result, **values})
     return result
 
 

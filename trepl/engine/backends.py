@@ -45,3 +45,8 @@ def synchronize_all() -> None:
     """Wait for every device that has been used."""
     for backend in list(opened_gpus.values()):
         backend.synchronize()
+
+
+def is_real(backend: Backend) -> bool:
+    """Whether it is not the tracer that stands in for a device under `torch.fuse`."""
+    return backend is CPU or backend in opened_gpus.values()

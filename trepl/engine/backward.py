@@ -1,17 +1,20 @@
 """Walking the graph from results to leaves."""
 
 import heapq
+import sys
 from collections.abc import Iterable, Sequence
 
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.strides import contiguous_strides
+from trepl.core.view import Storage, View
 from trepl.engine.aliasing import edge_of
 from trepl.engine.checks import size_mismatch
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import set_grad_enabled
 from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
 from trepl.engine.sites import note_forward_line
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.watching import Kind, Operation, is_outermost
 
 Seed = tuple[Edge, Tensor]
@@ -136,14 +139,33 @@ def _propagate(
     return found
 
 
-def _accumulate(tensor: Tensor, grad: Tensor) -> None:
+def _taken(found: dict[Edge, Tensor], edge: Edge) -> Tensor:
+    """A gradient out of `found`, in memory that nothing else holds: its own if that is so."""
+    grad = found.pop(edge)
+    view = grad._view
+    storage, shape, element = view.storage, view.shape, view.dtype
+    dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
+    if mode.recording or storage.borrowed or not dense:
+        return grad.new_empty(shape).copy_(grad)
+    del grad, view
+    # Each object of ours on that memory holds the storage, and each of NumPy's holds the buffer.
+    control = Storage(storage.backend, object(), 0)
+    shared = _holders(storage) != _holders(control)
+    grad = wrap(View(storage, element, shape, contiguous_strides(shape)))
+    return grad.clone() if shared else grad
+
+
+def _holders(storage: Storage) -> tuple[int, int]:
+    return sys.getrefcount(storage), sys.getrefcount(storage.buffer)
+
+
+def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
     if tensor._grad is None:
-        # A copy: the gradient may be expanded, or have reached another tensor too.
-        tensor._grad = tensor.new_empty(tensor.shape).copy_(grad)
+        tensor._grad = _taken(found, edge)
     elif mode.recording or tensor._grad.requires_grad:
-        tensor._grad = tensor._grad + grad
+        tensor._grad = tensor._grad + found.pop(edge)
     else:
-        tensor._grad.add_(grad)
+        tensor._grad.add_(found.pop(edge))
 
 
 def gradients_at(
@@ -159,11 +181,10 @@ def accumulate_gradients(
     """No `.grad` changes until the whole walk has succeeded."""
     found = gradients_at(seeds, targets, retain_graph, create_graph)
     with set_grad_enabled(create_graph):
-        while found:
-            (node, slot), grad = found.popitem()
+        for node, slot in reversed(list(found)):
             tensor = node.keepers[slot]()
             if tensor is not None and tensor._node is not None:
-                _accumulate(tensor, grad)
+                _accumulate(tensor, found, (node, slot))
                 hooks = node.after_accumulating.values() if isinstance(node, Leaf) else ()
                 for hook in list(hooks):
                     hook(tensor)

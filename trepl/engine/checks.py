@@ -18,6 +18,7 @@ from trepl.engine.tensor import Tensor
 
 MAX_DIMS = 64
 MAX_INT64 = 2**63 - 1
+_SEQUENCES = (tuple, list, range)
 
 Dims = int | Sequence[int] | None
 Sizes = int | Sequence[int]
@@ -46,8 +47,9 @@ def integer(value: Any, name: str) -> int:
 
 def integers(values: Any, name: str) -> Shape:
     """One integer or a sequence of them, as a tuple."""
-    several = isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) == 1
-    return tuple([integer(value, name) for value in (values if several else (values,))])
+    several = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
+    given = values if several else (values,)
+    return tuple([value if type(value) is int else integer(value, name) for value in given])
 
 
 def spread(arguments: tuple[Any, ...], keyword: Any = None, name: str = "size") -> Shape:
@@ -78,7 +80,8 @@ def check_shape(shape: Shape) -> Shape:
 def wrap_dim(dim: Any, tensor: Tensor, added: int = 0) -> int:
     """`dim` counted from the front. A scalar has a dimension 0 for this purpose, as in PyTorch."""
     rank = len(tensor._view.shape) + added or 1
-    dim = integer(dim, "dim")
+    if type(dim) is not int:
+        dim = integer(dim, "dim")
     if not -rank <= dim < rank:
         rule = f"dimension out of range [{-rank}, {rank - 1}]"
         raise TensorIndexError(f"{rule}: {culprits(dim=dim, input=tensor)}")
@@ -153,6 +156,9 @@ def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
 
 
 def device_mismatch(**arguments: object) -> TensorTypeError:
+    if len({each.device for each in arguments.values() if isinstance(each, Tensor)}) == 1:
+        rule = "cannot be fused: it needs each of its tensors as an argument of the fused function"
+        return TensorTypeError(f"{rule}: {culprits(**arguments)}")
     error = TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
     return error._needing("device", arguments)
 
@@ -172,11 +178,12 @@ def same_device(**tensors: Tensor | None) -> Backend:
 
 def same_type(**tensors: Tensor | None) -> Backend:
     """Require one device and one dtype."""
-    backend = same_device(**tensors)
-    given = {name: tensor for name, tensor in tensors.items() if tensor is not None}
-    if len({tensor._view.dtype for tensor in given.values()}) > 1:
-        raise dtype_mismatch(**given)
-    return backend
+    first, *others = [tensor._view for tensor in tensors.values() if tensor is not None]
+    for view in others:
+        if view.dtype is not first.dtype or view.storage.backend is not first.storage.backend:
+            same_device(**tensors)
+            raise dtype_mismatch(**{key: each for key, each in tensors.items() if each is not None})
+    return first.storage.backend
 
 
 def require(holds: object, rule: str, /, **arguments: object) -> None:

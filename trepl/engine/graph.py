@@ -41,7 +41,7 @@ class Output(NamedTuple):
     @staticmethod
     def of(tensor: Tensor) -> Output:
         view = tensor._view
-        return Output(view.shape, view.dtype, view.storage.backend)
+        return tuple.__new__(Output, (view.shape, view.dtype, view.storage.backend))
 
     def zeros(self) -> Tensor:
         return wrap(primitives.full(self.shape, 0, self.dtype, self.backend))
@@ -69,8 +69,7 @@ class Node:
         """Make `tensor` the next output of this node."""
         slot = len(self.outputs)
         self.outputs.append(Output.of(tensor))
-        if tensor.retains_grad:
-            assert tensor._node is not None
+        if tensor._node is not None and tensor.retains_grad:
             self.keepers[slot] = tensor._node.keepers.pop(tensor._slot)
         tensor._node, tensor._slot = self, slot
 
@@ -219,8 +218,9 @@ class Derivative(Node):
         return [value._view if isinstance(value, Saved) else value for value in values]
 
     def release(self) -> None:
-        if self._values and any(isinstance(value, Saved | list) for value in self._values.values()):
-            self._values = None
+        for value in (self._values or {}).values():
+            if isinstance(value, (Saved, list)):
+                self._values = None
 
 
 class SeveralResults(Derivative):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,20 +15,20 @@ from trepl.core.backend import Operand as Input
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.formula import OPERAND_NAMES, Formula
-from trepl.core.strides import Shape, contiguous_strides
+from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine import checks, outputs, primitives, promotion, registry, writes
 from trepl.engine.aliasing import edge_of, tracked
-from trepl.engine.backends import CPU
+from trepl.engine.backends import CPU, is_real
 from trepl.engine.describe import culprits
-from trepl.engine.graph import Derivative, Gradient
+from trepl.engine.graph import Derivative, Gradient, mode
 from trepl.engine.promotion import Operand
 from trepl.engine.tensor import Tensor, wrap
 
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
 
-_PLAIN_FLOATS = (dtypes.float32, dtypes.float64)
+_MOST_RECIPES = 1024
 OUTSIDE = Formula("outside", lambda a, b, c: (a < b) | (a > c), "(a < b) | (a > c)", predicate=True)
 
 
@@ -61,29 +61,61 @@ class Pointwise:
         self.kinds = kinds
         self.to_float = to_float
         self.check = check
-        self.takes_floats = Kind.FLOAT in kinds
-        self.plain_result = dtypes.bool if predicate else None
+        self._recipes: dict[tuple[Any, ...], _Recipe] = {}
+
+    @property
+    def plain_ufunc(self) -> np.ufunc | None:
+        """What gives the result for floats of one dtype, if a single NumPy call does."""
+        function = self.formula.numpy
+        suits = Kind.FLOAT in self.kinds and not self.formula.predicate
+        return function if suits and isinstance(function, np.ufunc) else None
 
     def __call__(self, *operands: Any) -> Tensor:
-        if inputs := _plain_inputs(self, operands):
-            first = inputs[0]
-            backend = first.storage.backend
-            out = backend.allocate(first.shape, self.plain_result or first.dtype)
-            backend.map(self.formula, first.dtype, out, inputs)
-            return wrap(out)
-        plan = _Plan(self, operands)
-        out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
-        result = wrap(primitives.map_into(out, plan.formula, plan.compute, plan.inputs))
-        differentiable = plan.operands[: len(self.gradients)]
-        if tracked(*differentiable) and out.dtype.is_floating_point:
-            values = dict(zip(OPERAND_NAMES, plan.operands, strict=False))
-            values |= {"mask": plan.operands[0], "result": result}
-            edges = [edge_of(each) for each in differentiable]
-            _Derivative(self.name, edges, self.gradients, [result], values)
+        key, inputs, linked = _signature(operands)
+        recipe = self._recipes.get(key)
+        if recipe is None:
+            plan = _Plan(self, operands)
+            out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
+            primitives.map_into(out, plan.formula, plan.compute, plan.inputs)
+            self._remember(key, inputs, plan)
+            operands = tuple(plan.operands)
+        else:
+            formula, compute, backend, shape, result_type, order = recipe
+            if order is None:
+                out = backend.allocate(shape, result_type)
+            else:
+                out = primitives.allocate(shape, result_type, backend, order)
+            backend.map(formula, compute, out, inputs)
+        result = wrap(out)
+        if linked and mode.recording and out.dtype.is_floating_point:
+            edges = [edge_of(each) for each in operands[: len(self.gradients)]]
+            if any(edges):
+                values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
+                values["mask"] = operands[0]
+                _Derivative(self.name, edges, self.gradients, [result], values)
         return result
 
+    def _remember(self, key: tuple[Any, ...], inputs: list[Any], plan: _Plan) -> None:
+        """Keep a plan that would be the same for any operands of this signature."""
+        same = len(inputs) == len(plan.inputs) and all(
+            own is given or (not isinstance(own, View) and type(given) is not View and own == given)
+            for own, given in zip(plan.inputs, inputs, strict=True)
+        )
+        if same and None not in key and plan.is_general:
+            if len(self._recipes) >= _MOST_RECIPES:
+                self._recipes.clear()
+            self._recipes[key] = _Recipe(
+                plan.formula, plan.compute, plan.backend, plan.shape, plan.result_type, plan.order
+            )
+
     def in_place(self, target: Tensor, *operands: Any) -> Tensor:
+        key, inputs, linked = _signature(operands)
+        recipe, out = self._recipes.get(key), target._view
+        if recipe and not (linked and mode.recording) and recipe.writes_plainly(out, inputs):
+            recipe.backend.map(recipe.formula, recipe.compute, writes.written(target), inputs)
+            return target
         plan = _Plan(self, operands)
+        self._remember(key, inputs, plan)
         if plan.shape != target._view.shape:
             raise checks.size_mismatch("input cannot grow in place", **plan.named)
         writes.check_target(target, *operands)
@@ -113,32 +145,46 @@ class Pointwise:
         return out
 
 
-def _plain_inputs(op: Pointwise, operands: Sequence[Any]) -> list[Any] | None:
-    """The inputs of the commonest call, which no rule can refuse and `_Plan` would not change.
+def _signature(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
+    """All that a plan depends on, the inputs as they come, and whether autograd may care.
 
-    That is: contiguous floats of one dtype, shape and device, or numbers, outside autograd.
+    A number counts by its type, and an integer also by being small: no dtype would refuse it.
+    None stands for anything else.
     """
-    inputs: list[Any] = []
-    for operand in operands:
-        if isinstance(operand, Tensor):
-            view = operand._view
-            first = inputs[0] if inputs else view
-            if (
-                operand._node is not None
-                or operand._base is not None
-                or view.dtype is not first.dtype
-                or view.shape != first.shape
-                or view.storage.backend is not first.storage.backend
-            ):
-                return None
+    key: tuple[Any, ...] = ()
+    inputs = []
+    linked = False
+    for each in operands:
+        if isinstance(each, Tensor):
+            view = each._view
+            key += view.dtype, view.shape, view.strides, view.storage.backend
             inputs.append(view)
-        elif inputs and type(operand) in (float, int) and -1e300 < operand < 1e300:
-            inputs.append(float(operand))
+            linked = linked or each._node is not each._base
         else:
-            return None
-    first = inputs[0]
-    plain = first.dtype in _PLAIN_FLOATS and first.strides == contiguous_strides(first.shape)
-    return inputs if plain and op.takes_floats and 0 not in first.shape else None
+            plain = type(each) is float or (type(each) is int and 0 <= each < 128)
+            key += (type(each) if plain else None,)
+            inputs.append(each)
+    return key, inputs, linked
+
+
+class _Recipe(NamedTuple):
+    """What is left of a plan when its operands are taken away."""
+
+    formula: Formula
+    compute: dtype
+    backend: Backend
+    shape: Shape
+    result_type: dtype
+    order: Shape | None
+
+    def writes_plainly(self, out: View, inputs: Sequence[Input]) -> bool:
+        """Whether `out`, one of the inputs, can take the result without a rule being asked."""
+        storage = out.storage
+        for each in inputs:
+            other = each.storage if isinstance(each, View) and each is not out else None
+            if other and (other is storage or other.borrowed or storage.borrowed):
+                return False
+        return out.shape == self.shape and out.dtype is self.result_type and out.is_contiguous
 
 
 class _Derivative(Derivative):
@@ -160,6 +206,7 @@ class _Plan:
         "compute",
         "formula",
         "inputs",
+        "is_general",
         "op",
         "operands",
         "result_type",
@@ -197,6 +244,17 @@ class _Plan:
         ]
         if op.check is not None and 0 not in shape:
             op.check(self.compute, self.inputs, self.named)
+        # Integers may have values that must be checked, and the default dtype may change.
+        types = {view.dtype for view in views}
+        rounds = self.formula.predicate and common in dtypes.HALVES
+        self.is_general = (
+            0 not in shape
+            and not rounds
+            and (
+                any(each.is_floating_point for each in types)
+                or (types == {common} and op.check is None)
+            )
+        )
 
     @property
     def named(self) -> dict[str, Operand]:
@@ -212,14 +270,15 @@ class _Plan:
         return None
 
     def _common_backend(self, views: list[View]) -> Backend:
-        """As in PyTorch, a 0-d CPU tensor goes with any device."""
+        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer takes in its device's."""
         backend: Backend | None = None
         for view in views:
             own = view.storage.backend
             if own is not backend and (view.shape or own is not CPU):
-                if backend is not None:
+                if backend is not None and own.device != backend.device:
                     raise checks.device_mismatch(**self.named)
-                backend = own
+                if backend is None or not is_real(own):
+                    backend = own
         return backend or CPU
 
     def _comparison_type(self, common: dtype) -> dtype:
@@ -240,7 +299,7 @@ class _Plan:
         rounds = self.formula.predicate and common in dtypes.HALVES
         if isinstance(operand, Tensor):
             view = operand._view
-            if view.storage.backend is self.backend:
+            if view.storage.backend.device == self.backend.device:
                 if view.dtype is common:
                     return view
                 if not view.shape and common._kind is Kind.INTEGER:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, ParamSpec
 
 from trepl.core.errors import TensorTypeError
-from trepl.engine import registry
+from trepl.engine import registry, shortcuts
 from trepl.engine.describe import culprits
 from trepl.engine.pointwise import Pointwise
 from trepl.engine.promotion import Operand
@@ -65,7 +65,11 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
     def choose(input: Tensor) -> Call:
         return op, input
 
-    return _publish_plainly(choose, op, doc, aliases, in_place)
+    _publish_plainly(choose, op, doc, aliases, in_place)
+    if op.plain_ufunc:
+        form = shortcuts.unary(op.plain_ufunc, registry.FUNCTIONS[op.name])
+        registry.publish([op.name, *aliases], form)
+    return op
 
 
 def binary(

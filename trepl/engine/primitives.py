@@ -15,6 +15,7 @@ from trepl.core.errors import SizeError
 from trepl.core.formula import COPY, PRODUCT, SUM, Formula
 from trepl.core.reclaim import making_room
 from trepl.core.strides import Shape
+from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.engine.backends import CPU
 from trepl.engine.checks import MAX_DIMS, MAX_INT64, check_shape
@@ -120,9 +121,13 @@ def iota(count: int, backend: Backend) -> View:
     return out
 
 
+def kept_shape(shape: Shape, dims: Shape) -> Shape:
+    return tuple([1 if dim in dims else size for dim, size in enumerate(shape)])
+
+
 def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
     """Reduced dimensions stay, with size 1. No elements give 0, or 1 for a product."""
-    shape = tuple([1 if dim in dims else size for dim, size in enumerate(source.shape)])
+    shape = kept_shape(source.shape, dims)
     out = allocate(shape, result, source.storage.backend)
     if 0 in source.shape:
         return fill(out, combine is PRODUCT)
@@ -130,6 +135,31 @@ def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
         return copy(out, source)
     source.storage.backend.reduce(combine, out, source)
     return out
+
+
+def map_reduce(
+    formula: Formula, combine: Formula, kept: Shape, result: dtype, inputs: Sequence[Operand]
+) -> View:
+    """The first input is a view with elements, which gives the shape. `kept` has its rank."""
+    first = inputs[0]
+    assert isinstance(first, View)
+    backend = first.storage.backend
+    out = backend.allocate(kept, result)
+    backend.map_reduce(formula, arithmetic_type(result), combine, out, first.shape, inputs)
+    return out
+
+
+def sweep(program: Sweep, dims: Shape, result: dtype, *inputs: Operand) -> tuple[View, list[View]]:
+    """The result and the totals, along `dims` of the first input, which gives the shape."""
+    first = inputs[0]
+    assert isinstance(first, View)
+    backend, compute = first.storage.backend, arithmetic_type(result)
+    kept = kept_shape(first.shape, dims)
+    out = allocate(first.shape, result, backend, order_of(first))
+    totals = [backend.allocate(kept, compute) for _ in program.stages]
+    if 0 not in first.shape:
+        backend.sweep(program, compute, out, totals, inputs)
+    return out, totals
 
 
 def scan(combine: Formula, source: View, dim: int, result: dtype) -> View:
@@ -155,4 +185,11 @@ def gather(source: View, dim: int, index: View) -> View:
     out = allocate(index.shape, source.dtype, source.storage.backend)
     if 0 not in out.shape:
         source.storage.backend.gather(out, source, dim, index)
+    return out
+
+
+def contract(out: View, left: View, right: View, batch: int, rows: int) -> View:
+    if 0 in left.shape or 0 in right.shape:
+        return fill(out, 0)
+    out.storage.backend.contract(out, left, right, batch, rows)
     return out

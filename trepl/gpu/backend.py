@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trepl.core import composites
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.formula import COPY
@@ -89,11 +90,14 @@ class GpuBackend:
     any = pointwise.any_true
     iota = pointwise.iota
     reduce = reductions.reduce
+    map_reduce = reductions.map_reduce
+    sweep = composites.sweep
     arg_reduce = reductions.arg_reduce
     scan = scans.scan
     nonzero = scans.nonzero
     sort = sorting.sort
     matmul = products.matmul
+    contract = composites.contract
     gather = indexing.gather
     scatter = indexing.scatter
     random = sampling.sample

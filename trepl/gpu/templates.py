@@ -82,14 +82,16 @@ def declare_output(compute: dtype, stored: dtype) -> str:
     """The stored type `Out`, and `to_Out`."""
     converted = csource.convert("x", compute, stored)
     return (
-        f"typedef {csource.c_type(stored)} Out;\nINLINE Out to_Out(T x) {{ return {converted}; }}"
+        f"typedef {csource.c_type(stored)} Out;\n"
+        f"INLINE Out to_Out({csource.c_type(compute)} x) {{ return {converted}; }}"
     )
 
 
 def declare_combine(combine: Formula, compute: dtype) -> str:
     """`combine`, and its `IDENTITY`."""
+    own = csource.c_type(compute)
     return (
-        f"INLINE T combine(T a, T b) {{ return {csource.evaluate(combine, compute, compute)}; }}\n"
+        f"INLINE {own} combine({own} a, {own} b) {{ return {csource.joined(combine, compute)}; }}\n"
         f"#define IDENTITY ({csource.identity(combine, compute)})"
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Operand
-from trepl.core.csource import c_type, convert, evaluate, identity
+from trepl.core.csource import c_type, convert, evaluate, identity, joined
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop, plan_reduction, replaced
@@ -97,7 +97,7 @@ def _plan_reduction(
             term,
             total,
             TERM=[evaluate(formula, compute, term)],
-            COMBINE=[f"({combine.c}) != 0" if total is dtypes.bool else combine.c],
+            COMBINE=[joined(combine, total) if total is dtypes.bool else combine.c],
             IDENTITY=[identity(combine, total)],
         ),
         f"#define WRITE {convert('a', total, stored)}",
@@ -168,7 +168,7 @@ def scan(combine: Formula, out: View, source: View, dim: int) -> bool:
         *declare_source(source.dtype, compute),
         f"typedef {c_type(out.dtype)} Out;",
         f"#define WRITE {convert('a', compute, out.dtype)}",
-        f"#define COMBINE {evaluate(combine, compute, compute)}",
+        f"#define COMBINE {joined(combine, compute)}",
         f"#define IDENTITY {identity(combine, compute)}",
     )
     length = out.shape[dim]

@@ -122,7 +122,9 @@ def to(
     """The tensor on a device, in a dtype, or like another tensor; itself if it is so already."""
     device, dtype, flags = parse_target(targets, device, dtype)
     source = input._view
-    backend = source.storage.backend if device is None else backend_for(device)
+    backend = source.storage.backend
+    if device is not None and backend_for(device).device != backend.device:
+        backend = backend_for(device)
     element = chosen_dtype(dtype, source.dtype)
     laid_out = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
         memory_format

@@ -9,6 +9,7 @@ import numpy as np
 
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, blaming
+from trepl.engine import shortcuts
 from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.ops import arithmetic, comparison, logic
 from trepl.engine.ops.creation import as_tensor
@@ -19,6 +20,10 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.watching import watched
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
+_PLAIN = {
+    op.name: op.plain_ufunc
+    for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, arithmetic.DIV)
+}
 
 
 def _operator(
@@ -40,7 +45,8 @@ def _operator(
 
     operator.__name__ = operator.__qualname__ = special
     operator.__doc__ = f"See `{name}`."
-    publish([special], operator, function=False)
+    ufunc = None if reflected else _PLAIN.get(name)
+    publish([special], shortcuts.operator(ufunc, operator) if ufunc else operator, function=False)
 
 
 def _matmul(*factors: Any) -> Tensor:

@@ -12,28 +12,42 @@ from trepl.core.strides import Shape
 from trepl.engine import checks, primitives, promotion
 from trepl.engine.aliasing import record
 from trepl.engine.checks import NUMBERS, wrap_dim, wrap_dims
+from trepl.engine.ops.views import permuted
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import function, op
 from trepl.engine.tensor import Tensor, wrap
 
 
-def _multiplied(left: Tensor, right: Tensor, batch: Shape) -> Tensor:
-    """The products of matrices whose leading dimensions broadcast to `batch`."""
-    rows, inner, columns = *left._view.shape[-2:], right._view.shape[-1]
-    backend = left._view.storage.backend
-    out = primitives.allocate((*batch, rows, columns), left.dtype, backend)
-    if not inner or not out.numel:
-        primitives.fill(out, 0)
-    else:
-        stacks = [
-            primitives.reshaped(
-                view.broadcast_to(batch + view.shape[-2:]), (prod(batch), *view.shape[-2:])
-            )
-            for view in (out, left._view, right._view)
-        ]
-        backend.matmul(*stacks)
-    gradients = (lambda grad, right: grad @ right.mT, lambda grad, left: left.mT @ grad)
-    return record("matmul", wrap(out), (left, right), gradients, left=left, right=right)
+def contracted(
+    left: Tensor, right: Tensor, batch: int, rows: int, columns: int, order: Shape | None = None
+) -> Tensor:
+    """(batch, m, k) @ (batch, k, n), where each is so many dimensions, and k is the others."""
+    own, other = left._view, right._view
+    shape = own.shape[: batch + rows] + other.shape[len(other.shape) - columns :]
+    out = primitives.allocate(shape, own.dtype, own.storage.backend, order)
+    primitives.contract(out, own, other, batch, rows)
+    inner = len(own.shape) - batch - rows
+
+    def of_left(grad: Tensor, right: Tensor) -> Tensor:
+        return contracted(grad, swapped(right, batch, inner), batch, rows, inner)
+
+    def of_right(grad: Tensor, left: Tensor) -> Tensor:
+        return contracted(swapped(left, batch, rows), grad, batch, inner, columns)
+
+    return record("matmul", wrap(out), (left, right), (of_left, of_right), left=left, right=right)
+
+
+def swapped(factor: Tensor, batch: int, rows: int) -> Tensor:
+    """The transpose of each matrix."""
+    middle = batch + rows
+    return permuted(
+        "transpose", factor, (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
+    )
+
+
+def _stretched(matrices: Tensor, batch: Shape) -> Tensor:
+    shape = matrices._view.shape
+    return matrices if shape[:-2] == batch else matrices.expand(batch + shape[-2:])
 
 
 def _product(**factors: Tensor) -> Tensor:
@@ -46,16 +60,11 @@ def _product(**factors: Tensor) -> Tensor:
     if batch is None or own[-1] != other[max(len(other) - 2, 0)]:
         rule = "the batches differ" if batch is None else "the inner sizes differ"
         raise checks.size_mismatch(rule, **factors)
-    shape = (*batch, *own[-2:-1], *(other[-1:] if len(other) > 1 else ()))
-    if len(other) == 1:
-        right = right.unsqueeze(1)
-    if len(other) <= 2 and len(own) != 2:
-        # One large product, not a batch of small ones.
-        left, batch = left.reshape(prod(own[:-1]), own[-1]), ()
-    elif len(own) == 1:
-        left = left.unsqueeze(0)
-    result = _multiplied(left, right, batch)
-    return result if result._view.shape == shape else result.view(shape)
+    if len(other) <= 2:  # One large product, not a batch of small ones.
+        return contracted(left, right, 0, len(own) - 1, len(other) - 1)
+    if len(own) == 1:
+        return contracted(left.expand(batch + own), right, len(batch), 0, 1)
+    return contracted(_stretched(left, batch), _stretched(right, batch), len(batch), 1, 1)
 
 
 @op(out=True)

@@ -12,7 +12,7 @@ from trepl.core.errors import TensorIndexError
 from trepl.core.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, contiguous_strides, replaced
 from trepl.core.view import View
-from trepl.engine import checks, primitives
+from trepl.engine import checks, primitives, shortcuts
 from trepl.engine.aliasing import record
 from trepl.engine.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits
@@ -21,7 +21,7 @@ from trepl.engine.ops.arithmetic import DIV
 from trepl.engine.ops.selections import Selection, along, as_vector_if_scalar, write
 from trepl.engine.pointwise_forms import require_tensors
 from trepl.engine.precision import as_floats
-from trepl.engine.registry import method, op
+from trepl.engine.registry import method, op, publish
 from trepl.engine.return_types import named_results
 from trepl.engine.settings import chosen_dtype
 from trepl.engine.tensor import Tensor, wrap
@@ -74,6 +74,9 @@ def _sum(
     """The sum of all elements, or along dimensions."""
     result = summed_type(input, dtype)
     return _summed(summands(input, result), reduced_dims(input, dim), keepdim, result)
+
+
+publish(["sum"], shortcuts.total(_sum))
 
 
 @method()

@@ -4,48 +4,80 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
+from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype as DType
-from trepl.engine import promotion
-from trepl.engine.aliasing import record
+from trepl.core.formula import MAXIMUM, SUM
+from trepl.core.sweep import Sweep, Total
+from trepl.engine import primitives, promotion
+from trepl.engine.aliasing import record, tracked
 from trepl.engine.checks import Dims, wrap_dim
 from trepl.engine.ops.reductions import reduced_dims, without_dims
 from trepl.engine.precision import as_floats, widened
 from trepl.engine.registry import op
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
+
+_TOP = Total(MAXIMUM, lambda x: x)
+_SOFTMAX = Sweep(
+    "softmax",
+    "x",
+    top=_TOP,
+    share=Total(SUM, lambda x, top: np.exp(x - top), lambda share: 1 / share),
+    result=lambda x, top, share: np.exp(x - top) * share,
+)
+_SOFTMAX_GRADIENT = Sweep(
+    "softmax gradient",
+    "grad y scale",
+    overlap=Total(SUM, lambda grad, y: grad * y),
+    result=lambda grad, y, overlap, scale: y * (grad - overlap) * scale,
+)
+_LOG_SOFTMAX = Sweep(
+    "log_softmax",
+    "x",
+    top=_TOP,
+    log_sum=Total(SUM, lambda x, top: np.exp(x - top), lambda log_sum: np.log(log_sum)),
+    result=lambda x, top, log_sum: x - top - log_sum,
+)
+_LOG_SOFTMAX_GRADIENT = Sweep(
+    "log_softmax gradient",
+    "grad y",
+    total=Total(SUM, lambda grad: grad),
+    result=lambda grad, y, total: grad - np.exp(y) * total,
+)
 
 
-def _shifted(input: Tensor, dim: int) -> Tensor:
-    """A new tensor with the greatest value at 0, so that no exponential overflows."""
-    values = widened(input.detach())
-    return values - values.amax(dim, keepdim=True) if values.numel() else values.clone()
+def _swept(sweep: Sweep, dim: int, first: Tensor, *others: Operand) -> Tensor:
+    return wrap(primitives.sweep(sweep, (dim,), first.dtype, first._view, *others)[0])
+
+
+def softmax_gradient(grad: Tensor, result: Tensor, dim: int, scale: float = 1.0) -> Tensor:
+    if not tracked(grad, result):
+        return _swept(_SOFTMAX_GRADIENT, dim, grad, result._view, scale)
+    grad, result = widened(grad), widened(result)
+    return result * (grad - (grad * result).sum(dim, keepdim=True)) * scale
 
 
 @op(out=True)
 def softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """exp(x) over its sum along a dimension."""
     input, dim = as_floats(input, dtype), wrap_dim(dim, input)
-    powers = _shifted(input, dim).exp_()
-    result = powers.div_(powers.sum(dim, keepdim=True)).to(input.dtype)
-
-    def gradient(grad: Tensor, result: Tensor) -> Tensor:
-        grad, result = widened(grad), widened(result)
-        return result * (grad - (grad * result).sum(dim, keepdim=True))
-
-    return record("softmax", result, (input,), (gradient,))
+    gradients = (lambda grad, result: softmax_gradient(grad, result, dim),)
+    return record("softmax", _swept(_SOFTMAX, dim, input), (input,), gradients)
 
 
 @op(out=True)
 def log_softmax(input: Tensor, dim: int, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
     input, dim = as_floats(input, dtype), wrap_dim(dim, input)
-    shifted = _shifted(input, dim)
-    result = shifted.sub_(shifted.exp().sum(dim, keepdim=True).log_()).to(input.dtype)
 
     def gradient(grad: Tensor, result: Tensor) -> Tensor:
+        if not tracked(grad, result):
+            return _swept(_LOG_SOFTMAX_GRADIENT, dim, grad, result._view)
         grad, result = widened(grad), widened(result)
         return grad - result.exp() * grad.sum(dim, keepdim=True)
 
-    return record("log_softmax", result, (input,), (gradient,))
+    return record("log_softmax", _swept(_LOG_SOFTMAX, dim, input), (input,), (gradient,))
 
 
 @op(out="casting")

@@ -13,7 +13,7 @@ from trepl.core import dtypes
 from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.formula import SUM
 from trepl.core.view import View
-from trepl.engine import checks
+from trepl.engine import checks, shortcuts
 from trepl.engine.aliasing import tracked
 from trepl.engine.describe import culprits, size_text
 from trepl.engine.foreign import adopt, is_foreign
@@ -223,7 +223,7 @@ def _set(input: Tensor, key: Any, value: Any) -> None:
         part.fill_(value)
 
 
-publish(["__getitem__"], named("index", _get), function=False)
+publish(["__getitem__"], shortcuts.subscript(named("index", _get)), function=False)
 publish(["__setitem__"], named("index_put", _set), function=False)
 
 

@@ -141,9 +141,9 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     )
 
 
-def _permuted(operation: str, input: Tensor, order: Shape) -> Tensor:
+def permuted(operation: str, input: Tensor, order: Shape) -> Tensor:
     def gradient(grad: Tensor) -> Tensor:
-        return _permuted(operation, grad, tuple(map(order.index, range(len(order)))))
+        return permuted(operation, grad, tuple(map(order.index, range(len(order)))))
 
     return derive_view(operation, input, input._view.permute(order), gradient)
 
@@ -155,7 +155,7 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     checks.require_size(
         len(wanted) == input.ndim, "expected each dimension", input=input, dims=wanted
     )
-    return _permuted("permute", input, wrap_dims(wanted, input))
+    return permuted("permute", input, wrap_dims(wanted, input))
 
 
 @op("swapdims", "swapaxes")
@@ -163,9 +163,7 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
     first, second = wrap_dim(dim0, input), wrap_dim(dim1, input)
     swapped = {first: second, second: first}
-    return _permuted(
-        "transpose", input, tuple([swapped.get(dim, dim) for dim in range(input.ndim)])
-    )
+    return permuted("transpose", input, tuple([swapped.get(dim, dim) for dim in range(input.ndim)]))
 
 
 @op()
@@ -178,7 +176,7 @@ def t(input: Tensor) -> Tensor:
 @attribute
 def T(input: Tensor) -> Tensor:
     """The dimensions in reverse order."""
-    return _permuted("transpose", input, tuple(reversed(range(input.ndim))))
+    return permuted("transpose", input, tuple(reversed(range(input.ndim))))
 
 
 @attribute
@@ -199,7 +197,7 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     moved = dict(zip(places, origins, strict=True))
     others = (dim for dim in range(input.ndim) if dim not in origins)
     order = tuple(moved[dim] if dim in moved else next(others) for dim in range(input.ndim))
-    return _permuted("movedim", input, order)
+    return permuted("movedim", input, order)
 
 
 @method()

@@ -1,7 +1,7 @@
 // A formula over packs of its inputs.
 //
 // Given: EACH_INPUT(DO), which expands to DO(a, 1) DO(b, 2)...; for each input its type In_a and
-// from_In_a; and RESULT, the formula in a, b... Operand 0 of the layout is the output.
+// from_In_a; and RESULT, the formula in a, b... as a Value. Operand 0 of the layout is the output.
 
 #include "layout.cuh"
 #include "pack.cuh"
@@ -30,8 +30,8 @@ INLINE Loaded load_inputs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& layou
   return loaded;
 }
 
-INLINE Pack<Out> evaluate_pack(EACH_INPUT(PARAMETERS) const Loaded& loaded) {
-  Pack<Out> result;
+INLINE Pack<Value> evaluate_pack(EACH_INPUT(PARAMETERS) const Loaded& loaded) {
+  Pack<Value> result;
 #pragma unroll
   for (int nth = 0; nth < WIDTH; nth++) {
 #define CONVERT(x, k) T x = x##_data ? from_In_##x(loaded.x.elements[nth]) : x##_scalar;

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from struct import pack
 from typing import TYPE_CHECKING
 
-from trepl.core import csource
+from trepl.core.backend import Operand
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import Formula
-from trepl.core.strides import Shape, contiguous_strides, plan_loop
+from trepl.core.formula import COPY, Formula
+from trepl.core.strides import Shape, broadcast_strides, contiguous_strides, plan_reduction
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
 from trepl.gpu.memory import NO_BUFFER
+from trepl.gpu.primitives.operands import Inputs, bind, declare, forms_of, parameter_codes
 from trepl.gpu.primitives.teams import form_teams
-from trepl.gpu.templates import Launch, declare_combine, declare_input, declare_output, kernel
+from trepl.gpu.templates import Launch, declare_combine, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
@@ -26,79 +28,99 @@ _POSITIONED_TOTAL_BYTES = 16
 
 
 def reduce(gpu: GpuBackend, combine: Formula, out: View, source: View) -> None:
-    _reduce(gpu, combine, out, 0, source)
+    map_reduce(gpu, COPY, arithmetic_type(out.dtype), combine, out, source.shape, (source,))
 
 
 def arg_reduce(
     gpu: GpuBackend, combine: Formula, values: View, indices: View, source: View, dim: int
 ) -> None:
-    _reduce(gpu, combine, values, gpu.address(indices), source)
+    compute, positions = arithmetic_type(source.dtype), gpu.address(indices)
+    _run(gpu, COPY, compute, combine, values, source.shape, (source,), positions)
 
 
-def _reduce(gpu: GpuBackend, combine: Formula, out: View, positions: int, source: View) -> None:
-    address = gpu.address(source)
+def _run(
+    gpu: GpuBackend,
+    formula: Formula,
+    compute: dtype,
+    combine: Formula,
+    out: View,
+    shape: Shape,
+    inputs: Sequence[Operand],
+    positions: int = 0,
+) -> None:
+    described, arguments = bind(gpu, compute, inputs)
     steps = _plan(
-        combine,
-        bool(positions),
-        out.dtype,
-        out.shape,
-        source.dtype,
-        source.shape,
-        source.strides,
-        not address % PACK_BYTES,
+        formula, compute, combine, bool(positions), out.dtype, out.shape, shape, described
     )
     earlier = NO_BUFFER
     for launch, partial_bytes in steps:
         partials = gpu.memory.allocate(partial_bytes)
-        gpu.launch(launch, gpu.address(out), positions, partials.address, address, earlier.address)
+        outputs = gpu.address(out), positions, partials.address
+        gpu.launch(launch, *outputs, earlier.address, *arguments)
         earlier = partials
+
+
+def map_reduce(
+    gpu: GpuBackend,
+    formula: Formula,
+    compute: dtype,
+    combine: Formula,
+    out: View,
+    shape: Shape,
+    inputs: Sequence[Operand],
+) -> None:
+    _run(gpu, formula, compute, combine, out, shape, inputs)
 
 
 @lru_cache(maxsize=4096)
 def _plan(
+    formula: Formula,
+    compute: dtype,
     combine: Formula,
     with_positions: bool,
     result: dtype,
-    out_shape: Shape,
-    stored: dtype,
+    kept: Shape,
     shape: Shape,
-    strides: Shape,
-    aligned: bool,
+    inputs: Inputs,
 ) -> list[tuple[Launch, int]]:
     """The launches, each with the bytes of partial totals that it leaves for the next."""
-    joined = tuple(size // kept for size, kept in zip(shape, out_shape, strict=True))
-    rows = Layout(*plan_loop(out_shape, (strides, contiguous_strides(out_shape))))
-    along = Layout(*plan_loop(joined, (strides,)))
-    row_strides, step = rows.strides[0], along.strides[0][-1]
-    dense = rows.numel == 1 or step <= row_strides[-1]
+    forms = forms_of(inputs, compute)
+    operands = ((result, kept, contiguous_strides(kept)), *forms)
+    strides = [broadcast_strides(each[1], each[2], shape) for each in operands]
+    *loops, guide = plan_reduction(shape, kept, strides)
+    rows, along = (Layout(*loop) for loop in loops)
+    dense = rows.numel == 1 or along.strides[guide][-1] <= rows.strides[guide][-1]
 
-    width = PACK_BYTES // stored.itemsize
-    rows_aligned = aligned and (rows.numel == 1 or not any(each % width for each in row_strides))
-    large = rows.numel * along.numel >= PACKED_FROM
-    if not (large and rows_aligned and step == 1 and along.can_pack(width)):
+    width = PACK_BYTES // max(form[0].itemsize for form in forms)
+    aligned = all(
+        not within[-1] or (form[3] and (rows.numel == 1 or not any(s % width for s in between)))
+        for form, between, within in zip(forms, rows.strides[1:], along.strides[1:], strict=True)
+    )
+    if not (rows.numel * along.numel >= PACKED_FROM and aligned and along.can_pack(width)):
         width = 1
     along, tail = along.in_packs(width)
 
-    compute = arithmetic_type(result)
+    value = arithmetic_type(result)
     rank = max(rows.rank, along.rank)
     compiled = kernel(
         "reduce",
-        csource.arithmetic_header(compute),
-        declare_input("In", stored, compute),
-        declare_output(compute, result),
-        declare_combine(combine, compute),
+        *declare(formula, compute, value, forms),
+        declare_output(value, result),
+        declare_combine(combine, value),
         ITEMS=_ITEMS,
         POSITIONS=with_positions,
         RANK=rank,
         WIDTH=width,
     )
-    total_bytes = _POSITIONED_TOTAL_BYTES if with_positions else compute.itemsize
+    total_bytes = _POSITIONED_TOTAL_BYTES if with_positions else value.itemsize
     steps: list[tuple[Launch, int]] = []
     while True:
         teams = form_teams(rows.numel, along.numel, dense, _MOST_ITEMS)
         fixed = rows.to_bytes(rank) + along.to_bytes(rank) + teams.to_bytes() + pack("i", tail)
-        launch = Launch(compiled, teams.blocks, "PPPPP", fixed)
+        launch = Launch(
+            compiled, teams.blocks, "PPPP" + parameter_codes(compute, len(forms)), fixed
+        )
         if teams.chunks == 1:
             return [*steps, (launch, 0)]
         steps.append((launch, rows.numel * teams.chunks * total_bytes))
-        along, dense = Layout((teams.chunks,), [(1,)]), True
+        along, dense = Layout((teams.chunks,), [(1,)] * len(operands)), True

@@ -13,6 +13,7 @@ import numpy as np
 from trepl.core.dtypes import dtype as DType
 from trepl.engine import checks, promotion
 from trepl.engine.checks import FLOATS, NUMBERS
+from trepl.engine.fusion import fuse_if_large
 from trepl.engine.graph import Gradient
 from trepl.engine.ops.choosing import GATE, RELU, WHERE
 from trepl.engine.ops.transcendental import ERF
@@ -127,6 +128,7 @@ def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     return _apply(_ELU, inplace, input, alpha)
 
 
+@fuse_if_large
 @in_float32
 def _silu_gradient(grad: Tensor, a: Tensor) -> Tensor:
     gate = a.sigmoid()
@@ -150,12 +152,14 @@ def silu(input: Tensor, inplace: bool = False) -> Tensor:
 _ROOT_HALF, _ROOT_2_OVER_PI, _CUBIC = math.sqrt(0.5), math.sqrt(2 / math.pi), 0.044715
 
 
+@fuse_if_large
 @in_float32
 def _gelu_gradient(grad: Tensor, a: Tensor) -> Tensor:
     density = (-0.5 * a * a).exp() * (_ROOT_2_OVER_PI / 2)
     return grad * (0.5 * (1 + (a * _ROOT_HALF).erf()) + a * density)
 
 
+@fuse_if_large
 @in_float32
 def _tanh_gelu_gradient(grad: Tensor, a: Tensor) -> Tensor:
     curve = (_ROOT_2_OVER_PI * (a + _CUBIC * a**3)).tanh()

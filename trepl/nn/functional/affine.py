@@ -1,17 +1,16 @@
-"""Affine maps, look-up tables and attention."""
+"""Affine maps and look-up tables."""
 
 from __future__ import annotations
 
-import math
-
 from trepl.core import dtypes
-from trepl.engine import checks
+from trepl.engine import checks, primitives
 from trepl.engine.aliasing import record
+from trepl.engine.ops.arithmetic import ADD
+from trepl.engine.ops.products import contracted, swapped
 from trepl.engine.ops.selections import along_line, checked, read
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
-from trepl.engine.tensor import Tensor
-from trepl.nn.functional.dropping import dropout
+from trepl.engine.tensor import Tensor, wrap
 
 
 @unlisted(out=True)
@@ -22,12 +21,22 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     checks.require_rank((1, 2), weight=weight)
     if input._view.shape[-1:] != weight._view.shape[-1:]:
         raise checks.size_mismatch("the last sizes must match", input=input, weight=weight)
-    result = input @ weight.t()
-    if bias is None:
-        return result
-    if not checks.stretches_to(bias._view.shape, result._view.shape):
+    checks.require_kind(checks.NUMBERS, input=input)
+    own, rows = weight._view, input.ndim - 1
+    shape = input._view.shape[:-1] + own.shape[:-1]
+    if bias is not None and not checks.stretches_to(bias._view.shape, shape):
         raise checks.size_mismatch(weight=weight, bias=bias)
-    return result + bias
+    out = primitives.allocate(shape, own.dtype, own.storage.backend)
+    primitives.contract(out, input._view, own.restride(own.shape[::-1], own.strides[::-1]), 0, rows)
+    if bias is not None:
+        primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(own.dtype), (out, bias._view))
+    units = weight.ndim - 1
+    gradients = (
+        lambda grad, weight: contracted(grad, weight, 0, rows, 1),
+        lambda grad, input: contracted(swapped(grad, 0, rows), input, 0, units, 1),
+        lambda grad: grad,
+    )
+    return record("linear", wrap(out), (input, weight, bias), gradients, input=input, weight=weight)
 
 
 @unlisted()
@@ -76,47 +85,3 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
         num_classes = max(int(tensor.max()), 0) + 1
     result = tensor.new_zeros((*tensor.shape, num_classes), dtype=dtypes.int64)
     return result.scatter_(-1, tensor.long().unsqueeze(-1), 1)
-
-
-@unlisted()
-@in_float32
-def scaled_dot_product_attention(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    attn_mask: Tensor | None = None,
-    dropout_p: float = 0.0,
-    is_causal: bool = False,
-    *,
-    scale: float | None = None,
-    enable_gqa: bool = False,
-) -> Tensor:
-    """softmax(query @ key.mT * scale + mask) @ value. A boolean mask is true where one may look."""
-    checks.same_type(query=query, key=key, value=value)
-    checks.require_kind(checks.FLOATS, query=query)
-    checks.require_min_rank(3 if enable_gqa else 2, query=query, key=key, value=value)
-    if query.size(-1) != key.size(-1) or key.size(-2) != value.size(-2):
-        raise checks.size_mismatch(query=query, key=key, value=value)
-    if enable_gqa:
-        if any(not each.size(-3) or query.size(-3) % each.size(-3) for each in (key, value)):
-            raise checks.size_mismatch("the heads must divide", query=query, key=key, value=value)
-        key, value = (
-            each.repeat_interleave(query.size(-3) // each.size(-3), -3) for each in (key, value)
-        )
-    scores = query @ key.mT * (max(query.size(-1), 1) ** -0.5 if scale is None else scale)
-    if is_causal:
-        scores = scores.where(
-            scores.new_ones(scores.shape[-2:], dtype=dtypes.bool).tril(), -math.inf
-        )
-    if attn_mask is not None:
-        checks.require_kind((*checks.BOOLS, *checks.FLOATS), attn_mask=attn_mask)
-        if not checks.stretches_to(attn_mask._view.shape, scores._view.shape):
-            raise checks.size_mismatch(scores=scores, attn_mask=attn_mask)
-        masks = attn_mask.dtype is dtypes.bool
-        scores = scores.where(attn_mask, -math.inf) if masks else scores + attn_mask
-        # A query that may look at nothing gives zeros.
-        blind = scores.isneginf().all(-1, keepdim=True)
-        weights = scores.masked_fill(blind, 0).softmax(-1).masked_fill(blind, 0)
-    else:
-        weights = scores.softmax(-1)
-    return dropout(weights, dropout_p).to(value.dtype) @ value

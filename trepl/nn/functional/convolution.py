@@ -6,7 +6,9 @@ from collections.abc import Callable
 from math import prod
 
 from trepl.engine import checks
+from trepl.engine.aliasing import record
 from trepl.engine.checks import Sizes
+from trepl.engine.ops.products import contracted, swapped
 from trepl.engine.ops.windows import folded
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
@@ -47,6 +49,51 @@ def _with_bias(result: Tensor, bias: Tensor | None, rank: int) -> Tensor:
     return result if bias is None else result + bias.view(-1, *[1] * rank)
 
 
+def _patches(images: Tensor, moves: list[Axis], groups: int) -> Tensor:
+    """A view of the windows as (group, channel, *kernel, image, *steps)."""
+    rank = len(moves)
+    view = windows(images, moves).unflatten(1, (groups, images.size(1) // groups))
+    return view.permute(1, 2, *range(3 + rank, 3 + 2 * rank), 0, *range(3, 3 + rank))
+
+
+def _correlated(images: Tensor, weight: Tensor, moves: list[Axis], groups: int) -> Tensor:
+    rank = len(moves)
+    filters = weight.unflatten(0, (groups, len(weight) // groups))
+    images_first = 2, 0, 1, *range(3, 3 + rank)
+    result = contracted(filters, _patches(images, moves, groups), 1, 1, 1 + rank, images_first)
+    return result.permute(images_first).flatten(1, 2)
+
+
+def _convolved(
+    images: Tensor, weight: Tensor, bias: Tensor | None, moves: list[Axis], groups: int
+) -> Tensor:
+    """Without strides the images' gradient is a convolution too, which stores no windows."""
+    rank = len(moves)
+    back = [
+        axis._replace(before=axis.reach - 1 - axis.before, after=axis.reach - 1 - axis.after)
+        for axis in moves
+    ]
+    if not images.numel() or any(axis.stride > 1 or min(axis) < 0 for axis in back):
+        return _with_bias(_correlated(images, weight, moves, groups), bias, rank)
+    shifts = None if bias is None else bias.view(-1, *[1] * rank)
+    result = _correlated(images.detach(), weight.detach(), moves, groups).detach()
+    if shifts is not None:
+        result += shifts.detach()
+
+    def of_images(grad: Tensor, weight: Tensor) -> Tensor:
+        turned = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+        return _convolved(grad, turned.flip(tuple(range(-rank, 0))), None, back, groups)
+
+    def of_weight(grad: Tensor, images: Tensor) -> Tensor:
+        by_filter = grad.unflatten(1, (groups, -1)).movedim(0, 2)
+        patches = swapped(_patches(images, moves, groups), 1, 1 + rank)
+        return contracted(by_filter, patches, 1, 1, 1 + rank).flatten(0, 1)
+
+    gradients = of_images, of_weight, lambda grad: grad
+    inputs = images, weight, shifts
+    return record(f"conv{rank}d", result, inputs, gradients, images=images, weight=weight)
+
+
 def _convolution(rank: int) -> Callable[..., Tensor]:
     def convolve(
         input: Tensor,
@@ -70,13 +117,9 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
             moves = [
                 axis._replace(before=(axis.reach - 1) // 2, after=axis.reach // 2) for axis in moves
             ]
-        columns, steps = _columns(input, moves)
-        depth = prod(weight.shape[1:])
-        filters = weight.reshape(groups, len(weight) // groups, depth)
-        result = filters @ columns.unflatten(-2, (groups, depth))
-        return _with_bias(
-            result.reshape(*input.shape[: -rank - 1], len(weight), *steps), bias, rank
-        )
+        if input.ndim == rank + 1:
+            return _convolved(input.unsqueeze(0), weight, bias, moves, groups).squeeze(0)
+        return _convolved(input, weight, bias, moves, groups)
 
     convolve.__name__ = f"conv{rank}d"
     convolve.__doc__ = (

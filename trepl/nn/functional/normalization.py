@@ -4,24 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.strides import Shape
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS, Dims
 from trepl.engine.functions import result_type
+from trepl.engine.fusion import fuse_if_large
 from trepl.engine.limits import finfo
 from trepl.engine.precision import in_float32, widened
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-
-
-def _standardised(input: Tensor, dims: Shape, eps: float) -> tuple[Tensor, Tensor, Tensor]:
-    """Also the mean and the biased variance."""
-    mean = input.mean(dims, keepdim=True)
-    centred = input - mean
-    variance = centred.square().mean(dims, keepdim=True)
-    return centred * (variance + eps).rsqrt(), mean, variance
+from trepl.nn.functional.standardising import standardised
 
 
 def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
@@ -36,14 +31,14 @@ def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) 
             raise checks.size_mismatch(**{"input": input, name: parameter})
 
 
-def _affine(
-    values: Tensor, like: Tensor, weight: Tensor | None, bias: Tensor | None, trailing: int = 0
-) -> Tensor:
-    """Scale and shift by parameters that line up `trailing` dimensions before the end."""
-    for parameter, apply in ((weight, Tensor.mul), (bias, Tensor.add)):
-        if parameter is not None:
-            values = apply(values, parameter.view(parameter.shape + (1,) * trailing))
-    return values.to(like.dtype)
+def _shaped(shape: Shape, *parameters: Tensor | None) -> list[Any]:
+    return [None if each is None else each.view(shape) for each in parameters]
+
+
+@fuse_if_large
+def _affine(values: Tensor, mean: Tensor, scale: Tensor, bias: Tensor | None) -> Tensor:
+    scaled = (widened(values) - mean) * scale
+    return (scaled if bias is None else scaled + bias).to(values.dtype)
 
 
 def _last_dims(
@@ -53,7 +48,7 @@ def _last_dims(
     if not shape or input._view.shape[-len(shape) :] != shape:
         raise checks.size_mismatch(input=input, normalized_shape=normalized_shape)
     _check_parameters(input, shape, **parameters)
-    return tuple(range(-len(shape), 0))
+    return tuple(range(input.ndim - len(shape), input.ndim))
 
 
 @unlisted()
@@ -66,7 +61,7 @@ def layer_norm(
 ) -> Tensor:
     """Standardise over the last dimensions, then scale and shift."""
     dims = _last_dims(input, normalized_shape, weight=weight, bias=bias)
-    return _affine(_standardised(widened(input), dims, eps)[0], input, weight, bias)
+    return standardised("layer_norm", input, dims, weight, bias, eps)[0]
 
 
 @unlisted()
@@ -80,7 +75,7 @@ def rms_norm(
     dims, values = _last_dims(input, normalized_shape, weight=weight), widened(input)
     squares = values.square().mean(dims, keepdim=True)
     scale = (squares + (finfo(values.dtype).eps if eps is None else eps)).rsqrt()
-    return _affine(values * scale, input, weight, None)
+    return (values * scale if weight is None else values * scale * weight).to(input.dtype)
 
 
 @unlisted()
@@ -98,12 +93,14 @@ def group_norm(
         divides, "the groups must divide the channels", input=input, num_groups=num_groups
     )
     _check_parameters(input, (input.size(1),), weight=weight, bias=bias)
-    groups = widened(input).reshape(len(input), num_groups, prod(input.shape[1:]) // num_groups)
-    values = _standardised(groups, (2,), eps)[0].view(input.shape)
-    return _affine(values, input, weight, bias, input.ndim - 2)
+    each = num_groups, input.size(1) // num_groups
+    groups = input.reshape(len(input), *each, prod(input.shape[2:]))
+    weight, bias = _shaped((*each, 1), weight, bias)
+    return standardised("group_norm", groups, (2, 3), weight, bias, eps)[0].reshape(input.shape)
 
 
 def _by_channel(
+    name: str,
     input: Tensor,
     dims: Shape,
     measures: bool,
@@ -112,12 +109,13 @@ def _by_channel(
     **tensors: Tensor | None,
 ) -> Tensor:
     """Batch and instance norm, which differ in the dimensions that they measure over."""
-    if input.shape == (0,):  # As in PyTorch, no samples need no channels.
+    if input._view.shape == (0,):  # As in PyTorch, no samples need no channels.
         return input.clone()
     checks.require_min_rank(2, input=input)
     _check_parameters(input, (input.size(1),), **tensors)
     running_mean, running_var, weight, bias = tensors.values()
-    values, trailing = widened(input), input.ndim - 2
+    by_channel = (input.size(1), *[1] * (input.ndim - 2))
+    weight, bias = _shaped(by_channel, weight, bias)
     if not measures:
         checks.require(
             running_mean is not None and running_var is not None,
@@ -126,23 +124,21 @@ def _by_channel(
             running_var=running_var,
         )
         assert running_mean is not None and running_var is not None
-        centred = _affine(values, values, None, -running_mean.detach(), trailing)
-        values = _affine(
-            centred, values, (widened(running_var.detach()) + eps).rsqrt(), None, trailing
-        )
-        return _affine(values, input, weight, bias, trailing)
+        mean, variance = _shaped(by_channel, running_mean.detach(), running_var.detach())
+        scale = (widened(variance) + eps).rsqrt()
+        return _affine(input, mean, scale if weight is None else scale * weight, bias)
     count = prod(input.size(dim) for dim in dims)
     checks.require_size(
         count != 1, "expected more than 1 value per channel when training", input=input
     )
-    values, mean, variance = _standardised(values, dims, eps)
+    values, mean, variance = standardised(name, input, dims, weight, bias, eps)
     for running, measured in (
         (running_mean, mean),
         (running_var, variance * (count / (count - 1))),
     ):
         if running is not None and input.numel():
-            running.detach().lerp_(measured.detach().mean(0).flatten().to(running.dtype), momentum)
-    return _affine(values, input, weight, bias, trailing)
+            running.detach().lerp_(measured.mean(0).flatten().to(running.dtype), momentum)
+    return values
 
 
 @unlisted()
@@ -164,7 +160,9 @@ def batch_norm(
         "weight": weight,
         "bias": bias,
     }
-    return _by_channel(input, (0, *range(2, input.ndim)), training, momentum, eps, **tensors)
+    return _by_channel(
+        "batch_norm", input, (0, *range(2, input.ndim)), training, momentum, eps, **tensors
+    )
 
 
 @unlisted()
@@ -186,7 +184,13 @@ def instance_norm(
         "bias": bias,
     }
     return _by_channel(
-        input, tuple(range(2, input.ndim)), use_input_stats, momentum, eps, **tensors
+        "instance_norm",
+        input,
+        tuple(range(2, input.ndim)),
+        use_input_stats,
+        momentum,
+        eps,
+        **tensors,
     )
 
 
@@ -194,6 +198,7 @@ def instance_norm(
 @in_float32
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Tensor:
     """Divide by the p-norm along a dimension, or by `eps` if that is more."""
+    checks.require_kind(FLOATS, input=input)
     return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
 
 

@@ -6,13 +6,19 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from trepl.core import dtypes
-from trepl.engine import checks
+from trepl.core.formula import MINIMUM, SUM
+from trepl.core.sweep import formula_of
+from trepl.engine import checks, primitives
+from trepl.engine.aliasing import record, tracked
 from trepl.engine.checks import Sizes
 from trepl.engine.ops.rearranging import positions
+from trepl.engine.ops.selections import along, write
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
 from trepl.nn.functional.padding import padded
 from trepl.nn.functional.sliding import Axis, axes, check_images, windows
 
@@ -44,6 +50,27 @@ def _rounded(moves: list[Axis], input: Tensor, ceil_mode: bool) -> list[Axis]:
     ]
 
 
+_PLACE_IF_TOP = formula_of(
+    "max_pool", lambda x, top, place, nowhere: np.where((x == top) | (x != x), place, nowhere)
+)
+
+
+def _first_places(input: Tensor, seen: Tensor, tops: Tensor, moves: list[Axis]) -> Tensor:
+    """Where in its channel each window's greatest value first stands; never in the margin."""
+    sizes = input.shape[-len(moves) :]
+    count, compute = sizes.numel(), dtypes.int64
+    if not seen.numel():
+        return tops.long()
+    if input.is_floating_point():
+        compute = dtypes.arithmetic_type(input.dtype) if count <= 2**24 else dtypes.float64
+    places = windows(positions(count, input).to(compute).view(sizes), moves, count)
+    inputs = seen._view, tops._view, places._view, count
+    first = wrap(primitives.map_reduce(_PLACE_IF_TOP, MINIMUM, tops._view.shape, compute, inputs))
+    if any(axis.dilation > 1 for axis in moves):
+        first.masked_fill_(first == count, -1)
+    return first.long()
+
+
 def _max_pool(rank: int) -> Callable[..., Any]:
     def pool(
         input: Tensor,
@@ -58,18 +85,22 @@ def _max_pool(rank: int) -> Callable[..., Any]:
             _pool_axes(rank, input, kernel_size, stride, padding, dilation), input, ceil_mode
         )
         lowest = -math.inf if input.is_floating_point() else dtypes.integer_range(input.dtype)[0]
-        values, chosen = windows(input, moves, lowest).flatten(-rank).max(-1)
-        if not return_indices and not values.requires_grad:
+        seen = windows(input.detach(), moves, lowest)
+        tops = seen.amax(tuple(range(-rank, 0)), keepdim=True)
+        values = wrap(tops.view(seen.shape[:-rank])._view)
+        if not return_indices and not tracked(input):
             return values
-        sizes = input.shape[-rank:]
-        places = windows(positions(sizes.numel(), input).view(sizes), moves, -1).flatten(-rank)
-        # Where the margin ties with the window's own values, the first of those counts.
-        first_inside = places.gather(-1, (places >= 0).max(-1, keepdim=True).indices).squeeze(-1)
-        indices = places.expand(*chosen.shape, -1).gather(-1, chosen.unsqueeze(-1)).squeeze(-1)
-        indices = indices.where(indices >= 0, first_inside)
-        if values.requires_grad:
-            picked = input.flatten(-rank).gather(-1, indices.clamp_min(0).flatten(-rank))
-            values = picked.view(values.shape).masked_fill(indices < 0, lowest)
+        indices = _first_places(input, seen, tops, moves).view(values.shape)
+        shape = input._view.shape
+
+        def gradient(grad: Tensor, indices: Tensor) -> Tensor:
+            if any(axis.dilation > 1 for axis in moves):  # A window may miss every element.
+                grad, indices = grad.masked_fill(indices < 0, 0), indices.clamp_min(0)
+            spread = grad.new_zeros(shape).flatten(-rank)
+            places = along(spread.ndim - 1, indices.flatten(-rank))
+            return write(pool.__name__, spread, places, grad.flatten(-rank), SUM).view(shape)
+
+        record(pool.__name__, values, (input,), (gradient,), indices=indices)
         return (values, indices) if return_indices else values
 
     pool.__name__ = f"max_pool{rank}d"

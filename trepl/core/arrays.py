@@ -1,0 +1,26 @@
+"""Casts in NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+
+Array = NDArray[Any]
+
+
+def cast(array: Array, target: dtype) -> Array:
+    """`array` as `target`, by the rules of csource.py; itself if it is that already."""
+    wanted = target._numpy
+    if array.dtype == wanted:
+        return array
+    if target in dtypes.HALVES or array.dtype.kind == "V":  # The kind of bfloat16.
+        array = array.astype(np.float32, copy=False)
+    if array.dtype.kind == "f" and target._kind is dtypes.Kind.INTEGER:
+        wide = dtypes.int64 if target is dtypes.int64 else dtypes.int32
+        least = dtypes.integer_range(wide)[0]
+        bound = np.float64(least)
+        array = np.where((array >= bound) & (array < -bound), array.astype(wide._numpy), least)
+    return array.astype(wanted, copy=False)
