@@ -14,7 +14,7 @@ from trepl.core.formula import OPERAND_NAMES, Formula
 
 
 class Link(NamedTuple):
-    """It computes in the chain's type, or on booleans. `reads` counts the inputs, then the links."""
+    """It computes in the chain's type, or on booleans. `reads` counts inputs, then links."""
 
     formula: Formula
     compute: dtype

@@ -8,6 +8,14 @@ from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
 
 
+class _Brief(reprlib.Repr):
+    def repr_instance(self, x: object, level: int) -> str:
+        return f"<{describe(x)}>" if isinstance(x, Tensor) else super().repr_instance(x, level)
+
+
+_brief = _Brief().repr
+
+
 def size_text(shape: Shape) -> str:
     return "x".join(map(str, shape)) or "()"
 
@@ -22,8 +30,8 @@ def describe(value: object) -> str:
     """`torch.DoubleTensor of size 2x3` for a tensor; a short repr for anything else."""
     if not isinstance(value, Tensor):
         if value is None or isinstance(value, int | float | dtype):
-            return reprlib.repr(value)
-        return f"{type(value).__name__} {reprlib.repr(value)}"
+            return _brief(value)
+        return f"{type(value).__name__} {_brief(value)}"
     place = f" on {value.device}" if value.device.index else ""
     return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
 

@@ -23,8 +23,9 @@ from trepl.nn.functional.activations import (
     threshold,
     threshold_,
 )
-from trepl.nn.functional.affine import embedding, linear, one_hot, scaled_dot_product_attention
+from trepl.nn.functional.affine import embedding, linear, one_hot
 from trepl.nn.functional.alignment import ctc_loss
+from trepl.nn.functional.attention import scaled_dot_product_attention
 from trepl.nn.functional.combining import bilinear, embedding_bag, pairwise_distance
 from trepl.nn.functional.convolution import (
     conv1d,

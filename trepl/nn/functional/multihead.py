@@ -13,7 +13,8 @@ from trepl.engine.describe import size_text
 from trepl.engine.functions import cat
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.affine import linear, scaled_dot_product_attention
+from trepl.nn.functional.affine import linear
+from trepl.nn.functional.attention import scaled_dot_product_attention
 from trepl.nn.functional.dropping import dropout
 from trepl.nn.functional.padding import padded
 
