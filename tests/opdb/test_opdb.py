@@ -4,7 +4,7 @@ import torch
 from tests.opdb import catalogue, harness
 from tests.oracle import DTYPES
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore", "error:NumPy stands in")]
 
 EVERYDAY = ("float32", "int64")
 OTHERS = tuple(name for name in DTYPES if name not in EVERYDAY)

@@ -121,7 +121,10 @@ class Tracer:
             raise unfusable("it changes an argument in place")
         if out.numel * out.dtype.itemsize != out.storage.nbytes:
             raise unfusable("it writes to a part of a tensor")
+        follows_total = any(self._owns(each) and _is_total(each) for each in inputs)
         out.storage.buffer = self._step(formula, compute, out, inputs)
+        if follows_total:  # As the division of a mean: too little to be worth keeping pending.
+            out.storage.buffer = Held(self.settle(out).storage, is_total=True)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
         """A check of values cannot wait for the kernel, so it has a pass of its own."""
@@ -162,9 +165,13 @@ class Tracer:
             if not _lines_up(operand, *held.out):
                 raise unfusable("it reads a slice, transpose or reshape of an earlier result")
             return held
-        if held and held.is_total and out.numel > operand.numel:
+        if _is_total(operand) and out.numel > operand.numel:
             raise unfusable("it spreads a reduction's result, and a reduction must come last")
         return _Source(self.settle(operand))
+
+
+def _is_total(view: Any) -> bool:
+    return isinstance(view.storage.buffer, Held) and view.storage.buffer.is_total
 
 
 def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:

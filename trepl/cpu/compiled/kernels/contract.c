@@ -103,7 +103,8 @@ INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *colum
       if (!is_dense) spilled[i][half] = sums[i][half];
       if (!is_dense || i >= height) continue;
       Vector *to = (Vector *)(out + rows[i] + columns[half * LANES]);
-      *to = adds ? *to + sums[i][half] : sums[i][half];
+      if (adds) sums[i][half] += *to;
+      *to = sums[i][half];
     }
   for (int i = 0; i < height && !is_dense; i++)
     for (int j = 0; j < width; j++) {
