@@ -96,7 +96,10 @@ def test_devices_do_not_mix():
         ("torch.complex64", "complex tensors are not supported"),
         ("torch.ones(1).to_sparse", "sparse tensors are not supported"),
         ("torch.qint8", "quantised tensors are not supported"),
-        ("torch.nn.functional.ctc_loss", "trepl has no torch.nn.functional.ctc_loss"),
+        (
+            "torch.nn.functional.fractional_max_pool2d",
+            "trepl has no torch.nn.functional.fractional_max_pool2d",
+        ),
         ("torch.linalg.eig", "a part of PyTorch that trepl lacks"),
     ],
 )

@@ -50,6 +50,7 @@ def span(shape: Shape, strides: Shape) -> int:
     return 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
 
 
+@lru_cache(maxsize=4096)
 def may_repeat(shape: Shape, strides: Shape) -> bool:
     """Whether two positions might share an element. False is a proof, true is not."""
     reach = 0

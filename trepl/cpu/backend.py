@@ -12,7 +12,7 @@ from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.formula import COPY, MAXIMUM, Formula
-from trepl.core.reclaim import let_go, making_room
+from trepl.core.reclaim import LARGE, before_filling, let_go, making_room
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
@@ -49,7 +49,10 @@ class CpuBackend:
             array = np.empty(shape, dtype._numpy)
         except MemoryError:
             array = _after_letting_go(shape, dtype)
-        view = View(Storage(self, array, array.nbytes), dtype, shape, contiguous_strides(shape))
+        nbytes = array.nbytes
+        if nbytes >= LARGE:
+            before_filling(nbytes)
+        view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
         view.memo = array
         if dtype in PLAIN_TYPES and shape and 0 < array.size < self.compile_from:
             view.plain_in = array

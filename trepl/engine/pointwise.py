@@ -74,10 +74,9 @@ class Pointwise:
         key, inputs, linked = _signature(operands)
         recipe = self._recipes.get(key)
         if recipe is None:
-            plan = _Plan(self, operands)
+            plan = self._planned(operands)
             out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
             primitives.map_into(out, plan.formula, plan.compute, plan.inputs)
-            self._remember(key, inputs, plan)
             operands = tuple(plan.operands)
         else:
             formula, compute, backend, shape, result_type, order = recipe
@@ -95,8 +94,10 @@ class Pointwise:
                 _Derivative(self.name, edges, self.gradients, [result], values)
         return result
 
-    def _remember(self, key: tuple[Any, ...], inputs: list[Any], plan: _Plan) -> None:
-        """Keep a plan that would be the same for any operands of this signature."""
+    def _planned(self, operands: Sequence[Any]) -> _Plan:
+        """A plan, which is kept if it would be the same for any operands of this signature."""
+        plan = _Plan(self, operands)
+        key, inputs, _ = _signature(operands)
         same = len(inputs) == len(plan.inputs) and all(
             own is given or (not isinstance(own, View) and type(given) is not View and own == given)
             for own, given in zip(plan.inputs, inputs, strict=True)
@@ -107,15 +108,24 @@ class Pointwise:
             self._recipes[key] = _Recipe(
                 plan.formula, plan.compute, plan.backend, plan.shape, plan.result_type, plan.order
             )
+        return plan
+
+    def _wrote_plainly(self, target: Tensor, operands: Sequence[Any]) -> bool:
+        key, inputs, linked = _signature(operands)
+        recipe = self._recipes.get(key)
+        if recipe is None or not recipe.writes_plainly(target._view, inputs):
+            return False
+        if (linked or target._node is not target._base) and (
+            (target._outside_graph and mode.recording) or tracked(target, *operands)
+        ):
+            return False
+        recipe.backend.map(recipe.formula, recipe.compute, writes.written(target), inputs)
+        return True
 
     def in_place(self, target: Tensor, *operands: Any) -> Tensor:
-        key, inputs, linked = _signature(operands)
-        recipe, out = self._recipes.get(key), target._view
-        if recipe and not (linked and mode.recording) and recipe.writes_plainly(out, inputs):
-            recipe.backend.map(recipe.formula, recipe.compute, writes.written(target), inputs)
+        if self._wrote_plainly(target, operands):
             return target
-        plan = _Plan(self, operands)
-        self._remember(key, inputs, plan)
+        plan = self._planned(operands)
         if plan.shape != target._view.shape:
             raise checks.size_mismatch("input cannot grow in place", **plan.named)
         writes.check_target(target, *operands)
@@ -134,8 +144,10 @@ class Pointwise:
     def into(self, out: Tensor, *operands: Any) -> Tensor:
         if not isinstance(out, Tensor):
             raise TensorTypeError(f"expected a tensor: {culprits(out=out)}")
+        if self._wrote_plainly(out, operands):
+            return out
         outputs.check_untracked(out, *operands)
-        plan = _Plan(self, operands)
+        plan = self._planned(operands)
         if out._view.shape != plan.shape:
             outputs.store(out, self(*operands), True, operands)
             return out
@@ -178,13 +190,14 @@ class _Recipe(NamedTuple):
     order: Shape | None
 
     def writes_plainly(self, out: View, inputs: Sequence[Input]) -> bool:
-        """Whether `out`, one of the inputs, can take the result without a rule being asked."""
+        """Whether `out` can take the result without a rule being asked."""
         storage = out.storage
         for each in inputs:
             other = each.storage if isinstance(each, View) and each is not out else None
             if other and (other is storage or other.borrowed or storage.borrowed):
                 return False
-        return out.shape == self.shape and out.dtype is self.result_type and out.is_contiguous
+        alike = out.shape == self.shape and out.dtype is self.result_type
+        return alike and storage.backend is self.backend and not writes.repeats_elements(out)
 
 
 class _Derivative(Derivative):

@@ -18,7 +18,7 @@ from trepl.engine.tensor import Tensor, wrap
 
 
 def repeats_elements(view: View) -> bool:
-    if not layout.may_repeat(view.shape, view.strides):
+    if view.is_contiguous or not layout.may_repeat(view.shape, view.strides):
         return False
     if view.numel > layout.span(view.shape, view.strides):
         return True
@@ -30,7 +30,7 @@ def repeats_elements(view: View) -> bool:
 
 def check_target(target: Tensor, *sources: object) -> None:
     check_writable_in_graph(target, *sources)
-    if not target._view.is_contiguous and repeats_elements(target._view):
+    if repeats_elements(target._view):
         raise TensorError(
             "more than one element of the written-to tensor refers to a single memory location; "
             f"clone() it first: {culprits(input=target, strides=target._view.strides)}"

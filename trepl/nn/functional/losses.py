@@ -223,7 +223,8 @@ def _class_dim(input: Tensor, weight: Tensor | None) -> int:
 def _classes(input: Tensor, target: Tensor, dim: int, ignore_index: int) -> tuple[Tensor, Tensor]:
     """The targets, with 0 for the ignored ones, and which those are."""
     if target.dtype not in (dtypes.int64, dtypes.uint8):
-        raise TensorTypeError(f"expected class numbers as long: {culprits(target=target)}")
+        error = TensorTypeError(f"expected class numbers as long: {culprits(target=target)}")
+        raise error._needing("integer", {"target": target})
     if input.ndim == 1 and target._view.shape == (1,):
         target = target.view(())
     if target._view.shape != input._view.shape[:dim] + input._view.shape[dim + 1 :]:
