@@ -18,14 +18,16 @@ def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int],
         for column in range(len(header))
         if any(row[column] for row in body)
     }
-    widths = {column: max(map(len, texts)) for column, texts in cells.items()}
+    widths = {
+        column: max(map(len, "\n".join(texts).splitlines())) for column, texts in cells.items()
+    }
     for column in sorted(cells.keys() & left, reverse=True):
         longest_word = max(len(word) for text in cells[column] for word in text.split())
         excess = max(sum(widths.values()) + 2 * (len(widths) - 1) - width, 0)
         widths[column] = max(widths[column] - excess, longest_word)
 
     def lines(row: Cells) -> Iterator[str]:
-        wrapped = [textwrap.wrap(row[column], widths[column]) for column in widths]
+        wrapped = [_wrapped(row[column], widths[column]) for column in widths]
         for parts in zip_longest(*wrapped, fillvalue=""):
             yield "  ".join(
                 part.ljust(widths[column]) if column in left else part.rjust(widths[column])
@@ -37,3 +39,7 @@ def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int],
     for section in filter(None, sections):
         result += [rule, *(line for row in section for line in lines(row))]
     return "\n".join(result)
+
+
+def _wrapped(cell: str, width: int) -> list[str]:
+    return [part for line in cell.splitlines() for part in textwrap.wrap(line, width)]

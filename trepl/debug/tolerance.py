@@ -8,6 +8,7 @@ is a multiple of how far its own answer moves.
 
 import numpy as np
 
+from trepl.core import dtypes
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.view import View
@@ -41,7 +42,9 @@ def disagreements(call: Call, mirror: Mirror, position: int, gpu: Array, cpu: Ar
     gap = np.abs(gpu - cpu)
     allowed = (stored.eps + slack * eps) * np.maximum(np.abs(cpu), stored.tiny)
     if (differs & ~(gap <= allowed)).any():
-        allowed += slack * _sensitivity(mirror, position, eps)
+        exact = mirror.replay(lambda stretch: stretch.astype(np.float64))[1][position]
+        allowed += slack * _sensitivity(mirror, position, exact, eps)
+        allowed += _FUNCTION_ERROR * _noise(out, cpu, exact, eps)
     return differs & ~(gap <= allowed)
 
 
@@ -64,13 +67,19 @@ def _roundings(call: Call, out: View) -> float:
     return min(_FUNCTION_ERROR + terms / 4, _LONG_SUM_ERROR)
 
 
-def _sensitivity(mirror: Mirror, position: int, eps: float) -> Array:
+def _sensitivity(mirror: Mirror, position: int, exact: Array, eps: float) -> Array:
     """How far each element moves when the inputs are off by one rounding."""
     generator = np.random.default_rng(0)
 
     def shaken(stretch: Array) -> Array:
         return stretch.astype(np.float64) * (1 + eps * generator.standard_normal(len(stretch)))
 
-    steady = mirror.replay(lambda stretch: stretch.astype(np.float64))[1][position]
-    moves = [np.abs(mirror.replay(shaken)[1][position] - steady) for _ in range(_SHAKES)]
+    moves = [np.abs(mirror.replay(shaken)[1][position] - exact) for _ in range(_SHAKES)]
     return np.nan_to_num(np.max(moves, axis=0), nan=0, posinf=0)
+
+
+def _noise(out: View, cpu: Array, exact: Array, eps: float) -> float:
+    """The CPU's own worst error. No input explains that of `1 + erf(x)`, far out in its tail."""
+    finite = np.isfinite(exact) & (np.abs(cpu) < finfo(out.dtype).max)
+    errors = eps * np.abs(cpu) if out.dtype is not dtypes.float32 else np.abs(cpu - exact)
+    return float(errors.max(initial=0, where=finite))

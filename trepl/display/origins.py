@@ -9,6 +9,7 @@ _FRONT_MODULES = (
     "trepl.cli.",
     "trepl.terminal.",
     "trepl.jupyter.",
+    "trepl.lua.",
     "trepl.session.",
     "trepl.display.",
     "trepl.debug.",

@@ -36,6 +36,8 @@ def format_traceback(
 
     `name_file` gives the name to show for a file. The lines of libraries are cut to `width`.
     """
+    if render := getattr(type(error), "_render_traceback_", None):  # IPython's convention.
+        return "\n".join(render(error)) + "\n"
     report = TracebackException.from_exception(error, compact=True)
     printer = FramePrinter(colour, name_file, width)
     for part, exception in _parts(report, error):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
 from typing import Any, cast
 
@@ -90,6 +90,12 @@ def watched(name: str, run: Callable[..., Any], args: Sequence[Any], kwargs: dic
     with Operation(name, args, kwargs) as operation:
         operation.result = run(*args, **kwargs)
     return operation.result
+
+
+def watched_launch(name: str, arguments: Sequence[Any]) -> AbstractContextManager[object]:
+    if watchers and is_outermost():
+        return Operation(name, arguments, {}, Kind.KERNEL)
+    return nullcontext()
 
 
 @contextmanager

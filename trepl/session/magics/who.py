@@ -41,7 +41,7 @@ def _notes(held: Holding, sharing: list[str]) -> str:
     storage = held.blocks if _bytes(held.blocks) > held.nbytes else []
     kept = {"storage": storage, "grad": held.gradients, "graph": held.graph}
     amounts = [f"{what} {bytes_text(_bytes(blocks))}" for what, blocks in kept.items() if blocks]
-    return "; ".join([f"shares with {names}"] * bool(sharing) + amounts)
+    return "\n".join([f"shares with {names}"] * bool(sharing) + amounts)
 
 
 def _bytes(blocks: Iterable[Block]) -> int:
