@@ -1,7 +1,6 @@
 """Drivers for the three fronts. Each runs trepl in its own process, at home in a scratch folder."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from trepl.core.cache import cache_folder
+from trepl.display.colour import without_colour
 from trepl.display.timing import is_timing_line
 from trepl.session import transcript
 
@@ -64,10 +64,6 @@ def run_trepl(
 
 def without_timings(text: str) -> str:
     return "".join(line + "\n" for line in text.splitlines() if not is_timing_line(line))
-
-
-def without_colour(text: str) -> str:
-    return re.sub(r"\x1b\[[\d;]*m", "", text)
 
 
 def assert_replays(session: Path, produced: str) -> None:

@@ -136,6 +136,8 @@ def test_a_plain_terminal_after_a_script(tmp_path):
         loaded = terminal.run("import sys; {'IPython', 'jedi', 'trepl.gpu'} & {*sys.modules}")
         assert loaded == "set()\n"
         assert terminal.run("raise ValueError(chr(233))").endswith("ValueError: \\xe9\n")
+        terminal.process.send(b"'caf\xe9'")
+        assert terminal.run().startswith("UsageError: the terminal sent bytes that are not ascii")
         terminal.press("torch.ones(")
         terminal.wait_until(lambda: terminal.hint.startswith("ones("))
         cells = [cell for row in terminal.screen.buffer.values() for cell in row.values()]

@@ -1,5 +1,6 @@
 """What the terminal and scripted sessions ask of a language, and what all languages share."""
 
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from trepl.session.magics.syntax import parse_call
 from trepl.session.stopwatch import Stopwatch
 
 Statement = Callable[[], object]
+
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
 
 
 class Outcome(NamedTuple):
@@ -100,6 +103,11 @@ class Language(ABC):
             from trepl.session.magics.table import find_magic
 
             return partial(find_magic(call.name).run, self, call.line, call.cell)
+        if _UNDECODED.search(source):
+            raise UsageError(
+                f"the terminal sent bytes that are not {sys.stdin.encoding}:"
+                " set LC_ALL to a locale with the terminal's encoding"
+            )
         return self.compile(source)
 
     @property

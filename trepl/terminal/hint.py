@@ -31,7 +31,10 @@ def with_hint(layout: Layout, language: Language) -> Layout:
 def _text(language: Language) -> StyleAndTextTuples:
     app = get_app()
     typed = app.current_buffer.document.text_before_cursor
-    hint = language.hint(typed) if "(" in typed and not starts_cell(typed) else None
+    try:
+        hint = language.hint(typed) if "(" in typed and not starts_cell(typed) else None
+    except Exception:  # Nobody asked for it, so an odd object must not break the prompt.
+        hint = None
     return _fit(hint, app.output.get_size().columns - len(PROMPT) - 1) if hint else []
 
 

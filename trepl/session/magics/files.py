@@ -72,7 +72,11 @@ def save(front: Front, line: str) -> None:
 def shell(front: Front, line: str) -> None:
     """Run a command in the system's shell, as typed. A status other than 0 is shown."""
     sys.stdout.flush()
-    if status := subprocess.run(line, shell=True).returncode:
+    try:
+        status = subprocess.run(line, shell=True).returncode
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt from None  # Without the frames of subprocess.
+    if status:
         front.show(f"[exit status {status}]")
 
 
