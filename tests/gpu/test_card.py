@@ -3,30 +3,44 @@
 import contextlib
 import ctypes
 import gc
+import io
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
+import trepl
 from scripts.build_pycuda import ROOT, cuda_root, is_built
 from tests.gpu.harness import assert_same, filled, missing, put, small_integers
 from tests.gpu.test_products import LAYOUTS, check_matmul
+from trepl import cli
 from trepl import gpu as gpus
 from trepl.core import dtypes
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.core.formula import SUM
 from trepl.core.toolchain import CompileError
-from trepl.gpu import cublas
+from trepl.engine.backends import synchronize_all
+from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
 
 CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 2, 999
 MIB = 2**20
 EACH_TEMPLATE = "float32 or products or any_finds or iota or nonzero or subnormals or math_library"
+
+STRAY = "__global__ void stray(float* x, int i) { x[i] = 1; }"
+SPOILING = f"""
+kept, x = torch.ones(3), torch.empty(1, device="cuda")
+stray = torch.cuda.compile({STRAY!r}).stray
+stray[1, 1](x, 100000)
+kept.sum().item()
+x.cpu()
+"""
 
 SCENARIO = """
 from tests.gpu import doubles
@@ -83,6 +97,12 @@ def test_the_primitives(selection):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
+@pytest.mark.slow
+def test_users_kernels():
+    run = run_python("-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "tests/cuda/test_kernels.py")
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
 @on_doubles(mode="auto")
 def test_auto_takes_the_cards_and_keeps_them_apart(libcuda, _):
     assert (gpus.is_available(), gpus.device_count()) == (True, 2)
@@ -113,6 +133,9 @@ def test_a_driver_older_than_nvrtc_gets_nvcc(*_):
     check_addition(gpu)
     with pytest.raises(CompileError, match='identifier "nonsense" is undefined'):
         gpu.driver.load("__global__ void broken() { nonsense; }", "broken")
+    x = trepl.empty(1, device="cuda")
+    trepl.cuda.compile(STRAY).stray[1, 1](x, 0)
+    assert x.item() == 1
 
 
 @on_doubles(version=12080)
@@ -228,10 +251,43 @@ def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
 @on_doubles()
 def test_a_fault_spoils_the_context_but_not_the_exit(*_):
     gpu = gpus.open_backend(0)
-    gpu.iota(gpu.allocate((1,), dtypes.int64).restride((1000,), (1,)))
-    for _ in range(2):
+    view = gpu.allocate((1,), dtypes.int64)
+    gpu.iota(view.restride((1000,), (1,)))
+    for use in (gpu.synchronize, gpu.driver.synchronize, lambda: gpu.download(view)):
         with pytest.raises(DeviceError, match="illegal memory access"):
-            gpu.synchronize()
+            use()
+
+
+@on_doubles()
+def test_a_session_outlives_a_spoilt_context(*_):
+    sys.argv, sys.stdin = ["trepl"], io.TextIOWrapper(io.BytesIO(SPOILING.encode()))
+    with tempfile.TemporaryFile("w+") as output:
+        os.dup2(output.fileno(), 1)
+        cli.main()
+        output.seek(0)
+        transcript = output.read()
+    _, _, fault, on_the_cpu, on_the_gpu = transcript.split("\n> ")[-5:]
+    assert "The last of your kernels to be launched was stray" in fault
+    assert "CPU variables are unharmed" in fault
+    assert "\n3.0\n" in on_the_cpu and "Error" not in on_the_cpu
+    assert "spoilt the CUDA context" in on_the_gpu
+
+
+@on_doubles()
+def test_statements_stop_waiting_for_a_kernel_that_was_given_up(libcuda, _):
+    x = trepl.empty(1, device="cuda")
+    trepl.cuda.compile(STRAY).stray[1, 1](x, 0)
+    libcuda.double_stall(True)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt, match="If stray never ends"):
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        synchronize_all()
+    synchronize_all()
+    libcuda.double_stall(False)
+    assert x.item() == 1
+    assert card.ordinal_of(x.data_ptr()) == 0
+    with pytest.raises(DeviceError, match="in no GPU's memory"):
+        card.ordinal_of(64)
 
 
 @on_doubles()

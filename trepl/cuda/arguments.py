@@ -72,7 +72,7 @@ class Arguments:
                 sys.modules["torch"].autograd.graph.increment_version(given)
 
     def has_other_stream(self) -> bool:
-        """Whether PyTorch will go on in a stream that does not wait for ours, as its default does."""
+        """Whether PyTorch is in another stream than its default, which waits for ours."""
         return any(
             sys.modules["torch"].cuda.current_stream(given.device).cuda_stream
             for given in self._given.values()
@@ -161,10 +161,10 @@ def _items(field: Field, parts: list[Field], value: Any) -> Sequence[object]:
         return [value[name] for name in names]
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    if isinstance(value, list | tuple) and len(value) == len(parts):
-        return value
-    wanted = f"{len(parts)} values" if field.type.extents else f"({', '.join(names)})"
-    _refuse(field, f"takes a tuple of {wanted}", value)
+    if not (isinstance(value, list | tuple) and len(value) == len(parts)):
+        wanted = f"{len(parts)} values" if field.type.extents else f"({', '.join(names)})"
+        _refuse(field, f"takes a tuple of {wanted}", value)
+    return value
 
 
 def _number(field: Field, value: Any) -> bytes:

@@ -17,6 +17,7 @@ from trepl.cuda.templates import spelt, template_arguments
 from trepl.cuda.variables import Variable
 from trepl.engine import backends
 from trepl.engine.describe import describe
+from trepl.engine.watching import watched_launch
 from trepl.gpu.driver import Dim3
 from trepl.gpu.observers import KernelRun, observers
 from trepl.gpu.programs.probes import Field, fields_of
@@ -118,22 +119,10 @@ class Kernel:
             values = self._in_order(given, named)
             instance = self._instance(values)
             arguments = Arguments(self._signature(instance), values, backends.backend_for("cuda"))
-        backend = arguments.backend
-        program = self._library.ready(backend, instance)
+        program = self._library.ready(arguments.backend, instance)
         call = Call(self.__name__, grid, block, shared, bytes(arguments.packed), arguments.extents)
-        effects = Effects()
-        if observers:
-            backend.synchronize()
-        start = perf_counter()
-        try:
-            program.launch(self._number, call, effects)
-        finally:
-            arguments.mark_written(effects.written)
-        if observers or arguments.has_other_stream():
-            backend.synchronize()
-        run = KernelRun(self.__name__, perf_counter() - start, effects.traffic)
-        for observe in list(observers):
-            observe(run)
+        with watched_launch(self.__name__, values):
+            _run(partial(program.launch, self._number), call, arguments)
 
     def _in_order(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:
         parameters = self._declared.parameters
@@ -161,6 +150,22 @@ class Kernel:
 
     def _parameter_list(self) -> str:
         return ", ".join(each.text for each in self._declared.parameters)
+
+
+def _run(launch: Callable[[Call, Effects], None], call: Call, arguments: Arguments) -> None:
+    effects = Effects()
+    if observers:
+        arguments.backend.synchronize()
+    start = perf_counter()
+    try:
+        launch(call, effects)
+    finally:
+        arguments.mark_written(effects.written)
+    if observers or arguments.has_other_stream():
+        arguments.backend.synchronize()
+    run = KernelRun(call.name, perf_counter() - start, effects.traffic)
+    for observe in list(observers):
+        observe(run)
 
 
 def _whole(what: str, value: Any) -> int:

@@ -65,9 +65,5 @@ def _implied(variable: Parameter, kernel: Declaration, values: Sequence[object])
     for parameter, value in pairs:
         if parameter.type_words == (variable.name,) and isinstance(value, Real):
             whole = "bool" if isinstance(value, bool) else "int"
-            return (
-                whole
-                if isinstance(value, Integral) and not variable.default
-                else variable.default or "float"
-            )
+            return variable.default or (whole if isinstance(value, Integral) else "float")
     return ""

@@ -1,12 +1,12 @@
 """A cache of device memory, because asking the driver is slow and freeing waits for the device."""
 
-import gc
 import threading
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import TypeVar
 
+from trepl.core import reclaim
 from trepl.core.errors import OutOfMemoryError
 from trepl.gpu.driver import Driver
 
@@ -107,7 +107,7 @@ class Memory:
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None:
-            gc.collect()  # The collector cannot see how much a cycle holds on the device.
+            reclaim.let_go()
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None:

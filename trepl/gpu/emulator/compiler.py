@@ -13,10 +13,11 @@ from trepl.gpu.sources import read_with_includes
 KERNEL_FLAGS = (
     *("-std=c++17", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"),
     *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w"),
-    # Reading the system's libraries would take the linker half of the time. Python has them loaded.
-    *(["-nostdlib", "-lgcc", "-fno-use-linker-plugin"] if platform.system() == "Linux" else []),
     *(["-march=native"] if platform.machine() == "x86_64" else []),
 )
+
+# Reading the system's libraries would take the linker half of the time. Python has them loaded.
+_LINK = ("-nostdlib", "-lgcc", "-fno-use-linker-plugin") if platform.system() == "Linux" else ()
 
 _UNCHECKED = ("-O2", "-fpeel-loops")  # The nearest to `#pragma unroll`.
 
@@ -51,7 +52,7 @@ def compile_kernel(source: str, name: str, checked: bool) -> Path:
         if checked
         else _UNCHECKED
     )
-    return host_compiler().shared_library(whole, [*flags, *KERNEL_FLAGS])
+    return host_compiler().shared_library(whole, [*flags, *KERNEL_FLAGS, *_LINK])
 
 
 def headers(*names: str) -> str:

@@ -135,12 +135,12 @@ def _load_afresh(library: Path) -> ctypes.CDLL:
 def _spelt(symbol: elf.Symbol) -> str:
     """A variable's own name, which ends its mangled one."""
     name = symbol.name.partition(".")[0]
-    for digits in reversed(list(re.finditer(r"(?=(\d+))", name))):
+    for digits in re.finditer(r"(?=(\d+))", name):
         start, length = digits.end(1), int(digits[1])
         own, rest = name[start : start + length], name[start + length :]
-        if len(own) == length and own.isidentifier() and re.fullmatch(r"E?(_+\d+_?)?", rest):
-            if name.startswith("_Z") and name[digits.start() - 1] in "ELZ":
-                return own
+        is_last = len(own) == length and re.fullmatch(r"E?(_+\d+_?)?", rest)
+        if name.startswith("_Z") and own.isidentifier() and is_last:
+            return own
     return name
 
 

@@ -26,7 +26,8 @@ _CLANG_WATCH = (
 _INCLUDES = Path(__file__).parent / "include"
 _WATCH = (
     *(f"-I{_INCLUDES}", "-U_FORTIFY_SOURCE", "-fstack-clash-protection"),
-    *("-fno-threadsafe-statics", "-Wl,-z,now,-z,defs,-Bsymbolic", "-lm", "-lc"),
+    *("-fno-threadsafe-statics", "-Wl,-z,now,-z,defs,-Bsymbolic"),
+    *("-nodefaultlibs", "-lm", "-lc", "-lgcc"),  # Not the sanitiser's.
 )
 
 
@@ -34,6 +35,7 @@ def compile_program(unit: Unit) -> Path:
     """A library with a user's kernels, and the names that probe.cuh exports."""
     parts = (_prelude(), unit.probe, _with_shared_bound(unit.text), unit.epilogue)
     flags = [*(_CLANG_WATCH if is_clang(host_compiler()) else _GCC_WATCH), *KERNEL_FLAGS, *_WATCH]
+    flags += ["-lstdc++"] * ("#include" in unit.text)
     try:
         return host_compiler().shared_library("\n".join(parts), flags)
     except CompileError as error:

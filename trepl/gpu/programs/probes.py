@@ -85,7 +85,8 @@ def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | No
             probe = f"TREPL_VARIABLE({number}, {each.path})"
         elif instance and instance[0] == number:
             name = f"{each.path}<{instance[1]}>"
-            probe = f"typedef decltype(&::{name}) trepl_pointer_{number}; TREPL_KERNEL({number}, {name})"
+            probe = f"typedef decltype(&::{name}) trepl_pointer_{number};"
+            probe += f" TREPL_KERNEL({number}, {name})"
         elif each.template:
             probe = f"TREPL_TYPES({number})"
         else:

@@ -8,8 +8,10 @@ from trepl.core.toolchain import CompileError
 FILE = "kernel.cu"  # What the compilers call it.
 
 # Every compiler is given what device code may use of these, whether it has the headers or not.
-_GIVEN_HEADERS = frozenset(
-    ["assert.h", "cassert", "cfloat", "climits", "cmath", "cstddef", "cstdint", "cstdio", "cstdlib", "cstring", "float.h", "limits.h", "math.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_functions.h", "device_launch_parameters.h", "math_constants.h", "vector_functions.h", "vector_types.h"]
+_GIVEN_HEADERS = re.compile(
+    r"(c)?(assert|float|limits|math|stddef|stdint|stdio|stdlib|string)(?(1)|\.h)"
+    r"|(cuda|cuda_runtime(_api)?|device_(functions|launch_parameters)|math_constants"
+    r"|vector_(functions|types))\.h"
 )
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)[>"]', re.MULTILINE)
 _NOT_CODE = re.compile(
@@ -80,7 +82,8 @@ class Source:
             # An error in one of the headers has the user's line in a note beside it.
             nearby = sorted(range(len(found)), key=lambda other: abs(other - number))
             at = next((found[other] for other in nearby if found[other]["file"] == FILE), None)
-            if at is None or (Path(each["file"]).is_file() and not Path(each["file"]).is_absolute()):
+            file = Path(each["file"])
+            if at is None or (file.is_file() and not file.is_absolute()):  # A header of theirs.
                 errors[each[0]] = None
                 continue
             quoted = self.quote(int(at["line"] or at["line2"]), int(at["column"] or 0))
@@ -98,7 +101,7 @@ class Source:
             header, path = found[2], folder / found[2]
             if "#" not in code[found.start() : found.end()]:
                 return found[0]
-            if header in _GIVEN_HEADERS or path.resolve() in seen:
+            if _GIVEN_HEADERS.fullmatch(header) or path.resolve() in seen:
                 return ""
             if found[1] == "<" or not path.is_file():
                 return found[0]

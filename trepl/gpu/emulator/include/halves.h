@@ -18,9 +18,14 @@
   inline H2 h2##name(H2 a) { return {h##name(a.x), h##name(a.y)}; }
 
 #define EMULATOR_HALVES(H, H2, name, to_float, from_float)                        \
+  struct H##_raw {                                                                \
+    unsigned short x;                                                             \
+  };                                                                              \
   struct H {                                                                      \
     unsigned short bits;                                                          \
     H() = default;                                                                \
+    H(H##_raw raw) : bits(raw.x) {}                                               \
+    operator H##_raw() const { return {bits}; }                                   \
     template <class V, class = decltype((float)*(V*)0)>                           \
     H(V value) : bits(from_float(value)) {}                                       \
     operator float() const { return to_float(bits); }                             \

@@ -66,3 +66,31 @@ def test_boilerplate_starts_no_gpu():
         subprocess.check_output([sys.executable, "-c", program], env=environment)
         == b"False 0 False\n"
     )
+
+
+def test_streams_are_chosen_for_a_block_and_keep_order():
+    side, default = cuda.Stream(1), cuda.current_stream()
+    assert default is cuda.default_stream(0) and default.device == trepl.device("cuda", 0)
+    side.wait_stream(default)
+    for block in (cuda.stream(side), side):
+        with block:
+            assert (cuda.current_stream(), cuda.current_device()) == (side, 1)
+        assert cuda.current_stream() is default and cuda.current_stream(1) is not side
+    mark = cuda.Event()
+    mark.record(side)
+    default.wait_event(mark)
+    side.synchronize()
+    assert side.query() and mark.device == side.device
+
+
+def test_names_that_scripts_touch():
+    kept = trepl.ones(3, device="cuda")
+    assert cuda.memory_stats()["allocated_bytes.all.current"] == cuda.memory_allocated() > 0
+    assert f"{cuda.memory_allocated():,}" in cuda.memory_summary()
+    assert cuda.get_device_properties(0).multi_processor_count == 1
+    states, first = cuda.get_rng_state_all(), trepl.rand_like(kept, device="cuda:1")
+    cuda.set_rng_state_all(states)
+    assert first.equal(trepl.rand_like(first))
+    with cuda.nvtx.range("outer"):
+        assert (cuda.nvtx.range_push("inner"), cuda.nvtx.range_pop()) == (1, 1)
+    assert all(hasattr(cuda, name) for name in dir(cuda))

@@ -1,0 +1,37 @@
+#include <assert.h>
+__constant__ int table[4];
+__global__ void store(const int* x, int* out, int i) { out[threadIdx.y == 3 && blockIdx.x ? i : 0] = x[0]; }
+__global__ void load(const int* x, int* out, unsigned i) { out[0] = x[i]; }
+__global__ void vector(int* x, int i) { *(int4*)(x + i) = make_int4(1, 2, 3, 4); }
+__global__ void cast_away(const int* x, int i) { if (i) *(int*)x = 1; }
+__global__ void tile(int i) { __shared__ int rows[4][8]; rows[i / 8][threadIdx.x] = 1; }
+__device__ void put(int* target, int i) { target[i] = 1; }
+__global__ void passed(int i) { __shared__ int first[64], second[64]; put(first, i), put(second, 0); }
+__global__ void dynamic(int i) { extern __shared__ int cells[]; cells[i] = 1; }
+__global__ void local(int* out, int i) { int own[4] = {}; out[0] = own[i]; }
+__global__ void constant(int* out, int i) { out[0] = table[i]; }
+__global__ void atomic(int* out, int i) { atomicAdd(out + i, 1); }
+__global__ void divide(int* out, int i) { out[0] = 7 / i; }
+__global__ void insist(int i) { printf("before\n"); assert(i > 0); }
+__device__ int deep(int i) { volatile int pad[64]; pad[0] = i; return i ? deep(i - 1) + pad[0] : 0; }
+__global__ void recurse(int* out, int i) { out[0] = deep(i); }
+__global__ void early(int i) { if (threadIdx.x >= i) return; __syncthreads(); }
+__global__ void forked(int i) { if (threadIdx.x < i) __syncthreads(); else __syncthreads(); }
+__global__ void mirror(int* out, int i) {
+  __shared__ int cells[64];
+  cells[threadIdx.x] = threadIdx.x;
+  if (i != 1) __syncthreads();
+  out[threadIdx.x] = cells[63 - threadIdx.x];
+  if (i == 2) __syncwarp();
+  if (i != 2) __syncthreads();
+  cells[threadIdx.x] = -5;
+}
+__global__ void scalar(int* out, int i) {
+  __shared__ int one;
+  if (threadIdx.x == 0) one = 1;
+  if (i) __syncthreads();
+  out[threadIdx.x] = one;
+}
+__global__ void count(int i) { __shared__ int n; if (i) n++; else atomicAdd(&n, 1); }
+__global__ void greedy(int i) { __shared__ char much[49153]; if (i) much[0] = 1; }
+__global__ void endless(int* out) { out[0] = 1; printf("started\n"); for (;;) {} }

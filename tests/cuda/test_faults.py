@@ -1,0 +1,123 @@
+"""The emulator names each fault of a user's kernel, and goes on."""
+
+import os
+import re
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+import trepl
+from tests.gpu.harness import ON_CARD
+from trepl import cuda
+from trepl.core.errors import DeviceError
+from trepl.gpu.observers import observers
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(ON_CARD, reason="these would spoil a card")]
+SOURCE = Path(__file__).with_name("faulty.cu").read_text(encoding="utf-8")
+OUT = "of argument out, which has 64 elements"
+
+
+@pytest.fixture(scope="module")
+def module():
+    return cuda.compile(SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("name", "tensors", "fine", "faulty", "message"),
+    [
+        ("store", 2, 63, 64, f"store at element 64 {OUT}, in block (1, 0, 0), thread (0, 3, 0)"),
+        ("store", 2, 0, -1, f"store at element -1 {OUT}"),
+        ("load", 2, 63, 64, "load at element 64 of argument x"),  # Where `out` starts.
+        ("load", 2, 0, 2**32 - 1, "load at element 4294967295 of argument x"),
+        ("vector", 1, 60, 64, "store at elements 64 to 67 of argument x"),
+        ("vector", 1, 4, 1, "misaligned address: element 1 of argument x"),
+        ("cast_away", 1, 0, 1, "store to element 0 of argument x, which is read-only"),
+        ("tile", 0, 24, 32, "index 4 in shared array rows"),
+        ("passed", 0, 63, 64, "store at element 64 of shared array first, which has 64 elements"),
+        ("passed", 0, 0, -1, "store at element -1 of shared array first"),
+        ("dynamic", 0, 3, 4, "element 4 of the extern __shared__ memory, which has 16 bytes"),
+        ("local", 1, 3, -1, "index -1 in array own"),
+        ("constant", 1, 3, 4, "index 4 in variable table"),
+        ("atomic", 1, 63, 64, f"at element 64 {OUT}"),
+        ("divide", 1, 1, 0, "integer division by zero"),
+        ("insist", 0, 1, 0, "assert(i > 0) failed"),
+        ("count", 0, 0, 1, "race: element 0 of shared array n is written by thread"),
+        ("greedy", 0, 0, 1, "too much shared memory"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(module, name, tensors, fine, faulty, message):
+    whole = trepl.zeros(4, 64, dtype=trepl.int32).cuda()
+    views = [whole[1], whole[2]][:tensors]
+    launch = getattr(module, name)[2, (1, 4), 16]
+    with pytest.raises(DeviceError, match=f"^{name}: .*{re.escape(message)}") as caught:
+        launch(*views, faulty)
+    line, quoted = re.search(r"line (\d+): (.*)", str(caught.value)).groups()
+    assert SOURCE.splitlines()[int(line) - 1] == quoted
+    assert ("put(" if name == "passed" else f"void {name}(") in quoted
+    launch(*views, fine)
+    assert whole[0].tolist() == whole[3].tolist() == [0] * 64
+
+
+@pytest.mark.parametrize(
+    ("name", "fine", "faulty", "message"),
+    [
+        ("early", 64, 40, r"on line 18 is not reached by every thread, .* thread \(40, 0, 0\)"),
+        ("forked", 64, 32, "on line 19 is not reached by every thread"),
+        ("mirror", 0, 1, r"race: element 32 .*cells is read by .*\n.*line 24: .*\n.*line 22: "),
+        ("mirror", 0, 2, r"race: element 31 .*cells is written by .* and read"),
+        ("scalar", 1, 0, r"race: .*one is written by thread \(0, 0, 0\) and read .*thread \(1, "),
+        ("recurse", 10, 10**6, "stack overflow"),
+    ],
+)
+def test_threads_that_do_not_keep_together(module, name, fine, faulty, message):
+    out = [trepl.zeros(64, dtype=trepl.int32).cuda()] * (name not in ("early", "forked"))
+    for _ in range(2):
+        with pytest.raises(DeviceError, match=message):
+            getattr(module, name)[1, 64](*out, faulty)
+        getattr(module, name)[1, 64](*out, fine)
+
+
+def test_a_null_pointer_and_output_before_a_fault(module, capsys):
+    with pytest.raises(DeviceError, match="load through a null pointer"):
+        module.load[1, 1](None, None, 5)
+    with pytest.raises(DeviceError, match="assert"):
+        module.insist[1, 1](0)
+    assert capsys.readouterr().out == "before\n"
+
+
+def test_only_what_was_written_counts_as_changed(module):
+    x, out = (trepl.zeros(64, dtype=trepl.int32).cuda() for _ in range(2))
+    module.vector[1, 1](x, 0)
+    module.divide[1, 1](out, 1)
+    versions = x._version, out._version
+    with pytest.raises(DeviceError):
+        module.divide[1, 1](out, 0)
+    module.vector[1, 1](x, 0)
+    assert (x._version, out._version) == (versions[0] + 1, versions[1])
+
+
+def test_loads_and_stores_are_counted(module):
+    runs, x = [], trepl.zeros(64, dtype=trepl.int32).cuda()
+    observers.append(runs.append)
+    try:
+        module.mirror[2, 64](x, 0)
+        module.atomic[1, 5](x, 0)
+        module.vector[1, 3](x, 0)
+    finally:
+        observers.remove(runs.append)
+    assert [run.traffic for run in runs] == [(0, 128, 0, 512), (5, 5, 20, 20), (0, 3, 0, 48)]
+
+
+def test_ctrl_c_stops_an_endless_kernel(module):
+    out = trepl.zeros(1, dtype=trepl.int32).cuda()
+    outer = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            module.endless[1, 1](out)
+    finally:
+        signal.signal(signal.SIGINT, outer)
+    module.divide[1, 1](out, 1)
+    assert out.item() == 7
