@@ -52,6 +52,8 @@ def test_categorical(device, given):
         weights = lib.rand(2, 4).to(device).requires_grad_()
         p = lib.distributions.Categorical(**{given: weights})
         q = lib.distributions.Categorical(logits=weights[0] * 3)
+        with lib.no_grad():
+            p.log_prob(p.mode)
         results = [p.probs, p.logits, p.entropy(), p.log_prob(p.enumerate_support())]
         results += [p.expand([3, 2]).log_prob(lib.tensor(2.0, device=device))]
         results += [lib.distributions.kl_divergence(p, q)]

@@ -117,6 +117,7 @@ def test_a_nested_sequence_starts_at_its_milestone():
 def test_a_subclass_and_a_tensor_as_rate():
     class Halving(trepl.optim.lr_scheduler._LRScheduler):
         def get_lr(self):
+            assert self._get_lr_called_within_step
             return [rate / 2**self.last_epoch for rate in self.base_lrs]
 
     lr = trepl.tensor(1.0)

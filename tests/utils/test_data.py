@@ -246,7 +246,7 @@ class Endless(data.IterableDataset):
         ("(rows + rows)[20]", "index 20 is out of range"),
         ("DistributedSampler(rows)", "no distributed training"),
         ("default_collate([[torch.ones(2)], [torch.ones(3)]])", r"batch\[1\]\[0\] is .* size 3"),
-        ("default_collate([{'a': 1}, {'a': 1, 'b': 2}])", "the keys differ"),
+        ("default_collate([{'a': 1, 'b': 2}, {'a': 1}])", "a key is missing"),
         ("default_collate([{'a': None}])", r"collate_fn: batch\[0\]\['a'\] is None"),
     ],
 )

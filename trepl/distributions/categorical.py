@@ -13,6 +13,7 @@ from trepl.engine import checks
 from trepl.engine.describe import size_text
 from trepl.engine.foreign import adopt
 from trepl.engine.functions import arange, broadcast_tensors
+from trepl.engine.grad_mode import enable_grad
 from trepl.engine.limits import finfo
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor
@@ -46,11 +47,14 @@ class Categorical(Distribution):
             rule = "a weight is negative, infinite or NaN, or a row is all 0"
             self._require((given >= 0) & ~self.probs.isnan(), rule, probs=given)
 
+    # Either may first be asked for under no_grad, by `sample`, and be differentiated later.
     @functools.cached_property
+    @enable_grad()
     def probs(self) -> Tensor:
         return self.logits.softmax(-1)
 
     @functools.cached_property
+    @enable_grad()
     def logits(self) -> Tensor:
         eps = finfo(self.probs.dtype).eps
         return self.probs.clamp(eps, 1 - eps).log()

@@ -1,4 +1,4 @@
-"""Adam, and AdamW."""
+"""Adam."""
 
 from trepl.core.formula import MAXIMUM
 from trepl.core.view import View
@@ -48,7 +48,7 @@ class Adam(Builtin):
         valid = isinstance(betas, tuple | list) and [0 <= beta < 1 for beta in betas] == [True] * 2
         checks.require(valid, "expected two numbers in [0, 1)", betas=betas)
 
-    def _update(self, param: View, grad: View, state: State, group: Group) -> None:
+    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
         lr, decay, (beta1, beta2) = group["lr"], group["weight_decay"], group["betas"]
         decoupled = group["decoupled_weight_decay"]
         grad = descent_gradient(param, grad, group, 0 if decoupled else decay)
@@ -61,28 +61,3 @@ class Adam(Builtin):
         # Both means start at 0, and so fall short by these factors.
         size, unbiased = -lr / (1 - beta1**step), (1 - beta2**step) ** -0.5
         update(param, ADAPTIVE_STEP, mean, square, kept, size, unbiased, group["eps"])
-
-
-class AdamW(Adam):
-    """Adam whose weight decay shrinks the parameters directly, not through the gradient."""
-
-    def __init__(
-        self,
-        params: ParamsT,
-        lr: float | Tensor = 1e-3,
-        betas: tuple[float, float] = (0.9, 0.999),
-        eps: float = 1e-8,
-        weight_decay: float = 1e-2,
-        amsgrad: bool = False,
-        *,
-        maximize: bool = False,
-        foreach: bool | None = None,
-        capturable: bool = False,
-        differentiable: bool = False,
-        fused: bool | None = None,
-    ) -> None:
-        options = options_among(locals())
-        super().__init__(params, **options, decoupled_weight_decay=True)
-
-    def _restored_group(self, own: Group, saved: Group) -> Group:
-        return super()._restored_group(own, saved) | {"decoupled_weight_decay": True}

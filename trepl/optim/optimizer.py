@@ -28,7 +28,7 @@ def _with_hooks(step: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(step)
     def hooked(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
         self._opt_called = True
-        if not self._hooks or type(self).step is not hooked:  # Or a subclass has run them.
+        if not self._hook_tables or type(self).step is not hooked:  # Or a subclass has run them.
             return step(self, *args, **kwargs)
         args = (self, *args)
         for hook in self._hooks_for("before step"):
@@ -48,7 +48,7 @@ class Optimizer:
     which those differ from `defaults`.
     """
 
-    _hooks: dict[str, dict[int, Hook]] | None = None
+    _hook_tables: dict[str, dict[int, Hook]] | None = None
     _opt_called = False  # Whether it has stepped, under the name that other libraries set.
 
     def __init_subclass__(cls) -> None:
@@ -88,7 +88,7 @@ class Optimizer:
             group = self.defaults | param_group | _members(param_group["params"])
             lacking = [name for name, value in group.items() if value is required]
             checks.require(not lacking, "the group must give these options", options=lacking)
-            seen = set(self._parameters())
+            seen = set(self._all_parameters())
             for param in group["params"]:
                 rule = "a parameter is listed twice, and would be updated twice"
                 checks.require(param not in seen, rule, parameter=param)
@@ -100,14 +100,14 @@ class Optimizer:
     def _check_options(self, group: Group) -> None:
         """Refuse a group that `step` could not use."""
 
-    def _parameters(self) -> list[Tensor]:
+    def _all_parameters(self) -> list[Tensor]:
         return [param for group in self.param_groups for param in group["params"]]
 
     def state_dict(self) -> StateDict:
         """The state and the options, with numbers in place of the parameters."""
         for hook in self._hooks_for("before saving"):
             hook(self)
-        numbers = dict(zip(map(id, self._parameters()), itertools.count()))
+        numbers = dict(zip(map(id, self._all_parameters()), itertools.count()))
         saved = {
             "state": {
                 numbers[id(key)] if isinstance(key, Tensor) else key: value
@@ -138,7 +138,7 @@ class Optimizer:
             checks.require(own == saved, "the groups' sizes differ", own=own, saved=saved)
             groups = list(map(self._restored_group, self.param_groups, saved_groups))
             numbers = [number for group in saved_groups for number in group["params"]]
-            params = dict(zip(numbers, self._parameters(), strict=True))
+            params = dict(zip(numbers, self._all_parameters(), strict=True))
             state: defaultdict[Any, Any] = defaultdict(dict)
             for key, value in state_dict["state"].items():
                 state[params.get(key, key)] = _fitted(value, params.get(key))
@@ -152,7 +152,9 @@ class Optimizer:
 
     def __getstate__(self) -> dict[str, Any]:
         """Without hooks, nor a `step` that another library has put on the instance."""
-        return {key: value for key, value in vars(self).items() if key not in ("_hooks", "step")}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_hook_tables", "step")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -165,11 +167,11 @@ class Optimizer:
         return "\n".join([*lines, ")"])
 
     def _hooks_for(self, moment: str) -> list[Hook]:
-        return list((self._hooks or {}).get(moment, {}).values())
+        return list((self._hook_tables or {}).get(moment, {}).values())
 
     def _register(self, moment: str, hook: Hook, prepend: bool = False) -> RemovableHandle:
-        self._hooks = self._hooks or {}
-        hooks = self._hooks.setdefault(moment, {})
+        self._hook_tables = self._hook_tables or {}
+        hooks = self._hook_tables.setdefault(moment, {})
         earlier = list(hooks)
         handle = RemovableHandle(hooks, hook)
         for key in earlier if prepend else ():

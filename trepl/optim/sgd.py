@@ -48,7 +48,7 @@ class SGD(Builtin):
     def _keeps_state(self, group: Group) -> bool:
         return bool(group["momentum"])
 
-    def _update(self, param: View, grad: View, state: State, group: Group) -> None:
+    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
         grad = descent_gradient(param, grad, group, group["weight_decay"])
         if momentum := group["momentum"]:
             if state.get("momentum_buffer") is None:

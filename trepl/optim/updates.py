@@ -104,7 +104,7 @@ class Builtin(Optimizer):
 
     _buffer_names: tuple[str, ...] = ()  # The parts of a parameter's state that have its size.
 
-    def _update(self, param: View, grad: View, state: State, group: Group) -> None:
+    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
         raise NotImplementedError
 
     def _keeps_state(self, group: Group) -> bool:
@@ -123,7 +123,7 @@ class Builtin(Optimizer):
                     name: _plain(each) for name, each in group.items() if name in self.defaults
                 }
                 for param, grad, state in members:
-                    self._update(param, grad, state, options)
+                    self._update_parameter(param, grad, state, options)
         return loss
 
     def _checked(self, group: Group) -> list[tuple[View, View, State]]:

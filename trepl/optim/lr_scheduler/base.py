@@ -19,6 +19,7 @@ class LRScheduler:
 
     optimizer: Optimizer
     _is_initial = False
+    _get_lr_called_within_step = False  # Users' schedules, modelled on PyTorch's, look at it.
     _unsaved: tuple[str, ...] = ()  # Attributes that `state_dict` leaves out.
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
@@ -31,7 +32,7 @@ class LRScheduler:
                 raise KeyError(f"{type(self).__name__}: {rule}: last_epoch is {last_epoch}")
         self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
         self.last_epoch = last_epoch
-        self._start()
+        self._initial_step()
 
     def _attach(self, optimizer: Optimizer) -> None:
         if not isinstance(optimizer, Optimizer):
@@ -39,7 +40,7 @@ class LRScheduler:
             raise TensorTypeError(rule, type(self).__name__)
         self.optimizer = optimizer
 
-    def _start(self) -> None:
+    def _initial_step(self) -> None:
         self._step_count, self._is_initial = 0, True
         self.step()
         self._is_initial = False
@@ -64,7 +65,9 @@ class LRScheduler:
 
     def _go_to(self, epoch: int | None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
+        self._get_lr_called_within_step = True
         self._set_rates(self.get_lr() if epoch is None else self._get_closed_form_lr())
+        self._get_lr_called_within_step = False
 
     def _take_over(self) -> None:
         """Start from the first rates, whatever an earlier schedule has made of them."""
@@ -74,7 +77,7 @@ class LRScheduler:
         """The rates from `base_lrs` alone. Where `get_lr` scales the last ones, schedules chain."""
         return self.get_lr()
 
-    def _rates(self, factor: float = 1) -> list[float]:
+    def _current_rates(self, factor: float = 1) -> list[float]:
         return [_number(group["lr"]) * factor for group in self.optimizer.param_groups]
 
     def _set_rates(self, rates: Sequence[float]) -> None:
@@ -86,7 +89,7 @@ class LRScheduler:
                 group["lr"].fill_(rate)
             else:
                 group["lr"] = rate
-        self._last_lr = self._rates()
+        self._last_lr = self._current_rates()
 
     def _require(self, holds: object, rule: str, /, **arguments: object) -> None:
         with blaming(type(self).__name__):
@@ -112,7 +115,7 @@ class LRScheduler:
     def load_state_dict(self, state_dict: StateDict) -> None:
         """Go back to what `state_dict` gave, here or in PyTorch."""
         rule = "expected a scheduler's state_dict"
-        self._require("_last_lr" in state_dict, rule, keys=list(state_dict))
+        self._require(state_dict.keys() & {"last_epoch", "_last_lr"}, rule, keys=list(state_dict))
         vars(self).update(
             {name: value for name, value in state_dict.items() if name not in self._unsaved}
         )

@@ -23,11 +23,11 @@ class _Combination(LRScheduler):
             rule = "the schedulers must share one optimiser"
             self._require(each.optimizer is self.optimizer, rule, scheduler=each)
         self._schedulers = schedulers
-        self._last_lr = self._rates()
+        self._last_lr = self._current_rates()
 
     def _take_over(self) -> None:
         self._set_rates([group["initial_lr"] for group in self.optimizer.param_groups])
-        self._start()
+        self._initial_step()
 
     def state_dict(self) -> StateDict:
         parts = [each.state_dict() for each in self._schedulers]
@@ -49,15 +49,15 @@ class ChainedScheduler(_Combination):
     ) -> None:
         super().__init__(schedulers, optimizer)
 
-    def _start(self) -> None:
+    def _initial_step(self) -> None:
         for each in self._schedulers:
-            each._start()
-        self._last_lr = self._rates()
+            each._initial_step()
+        self._last_lr = self._current_rates()
 
     def step(self) -> None:  # type: ignore[override]
         for each in self._schedulers:
             each.step()
-        self._last_lr = self._rates()
+        self._last_lr = self._current_rates()
 
 
 class SequentialLR(_Combination):
@@ -79,10 +79,10 @@ class SequentialLR(_Combination):
             _step_back(each)
         self._take_over()
 
-    def _start(self) -> None:
+    def _initial_step(self) -> None:
         self.last_epoch += 1
-        self._schedulers[bisect_right(self._milestones, 0)]._start()
-        self._last_lr = self._rates()
+        self._schedulers[bisect_right(self._milestones, 0)]._initial_step()
+        self._last_lr = self._current_rates()
 
     def step(self) -> None:  # type: ignore[override]
         self.last_epoch += 1
@@ -91,7 +91,7 @@ class SequentialLR(_Combination):
             current._take_over()
         else:
             current.step()
-        self._last_lr = self._rates()
+        self._last_lr = self._current_rates()
 
 
 def _step_back(scheduler: LRScheduler) -> None:

@@ -31,14 +31,14 @@ class CosineAnnealingLR(LRScheduler):
 
     def get_lr(self) -> list[float]:
         if self._is_initial:
-            return self._rates()
+            return self._current_rates()
         self._require_positive(T_max=self.T_max)
         epoch, least = self.last_epoch, self.eta_min
         now, before = (_cosine(1, 0, each / self.T_max) for each in (epoch, epoch - 1))
         if (epoch - 1) % (2 * self.T_max) == self.T_max:  # From the floor, no factor leads up.
-            pairs = zip(self._rates(), self.base_lrs, strict=False)
+            pairs = zip(self._current_rates(), self.base_lrs, strict=False)
             return [rate + (first - least) * now for rate, first in pairs]
-        return [least + (rate - least) * (now / before) for rate in self._rates()]
+        return [least + (rate - least) * (now / before) for rate in self._current_rates()]
 
     def _get_closed_form_lr(self) -> list[float]:
         progress = self.last_epoch and self.last_epoch / self.T_max

@@ -45,7 +45,7 @@ class MultiplicativeLR(LambdaLR):
     """The last rate times `lr_lambda(epoch)`."""
 
     def get_lr(self) -> list[float]:
-        return self._rates() if self._is_initial else self._scaled(self._rates())
+        return self._current_rates() if self._is_initial else self._scaled(self._current_rates())
 
 
 class _Scaling(LRScheduler):
@@ -60,8 +60,8 @@ class _Scaling(LRScheduler):
 
     def get_lr(self) -> list[float]:
         if self.last_epoch == 0:
-            return self._rates(self._factor(0))
-        return self._rates(1 if self._is_initial else self._change(self.last_epoch))
+            return self._current_rates(self._factor(0))
+        return self._current_rates(1 if self._is_initial else self._change(self.last_epoch))
 
     def _get_closed_form_lr(self) -> list[float]:
         return [rate * self._factor(self.last_epoch) for rate in self.base_lrs]
@@ -82,7 +82,7 @@ class StepLR(_Scaling):
 
     def get_lr(self) -> list[float]:
         due = self.last_epoch and not self.last_epoch % self.step_size
-        return self._rates(self.gamma if due else 1)
+        return self._current_rates(self.gamma if due else 1)
 
 
 class MultiStepLR(_Scaling):
@@ -102,7 +102,7 @@ class MultiStepLR(_Scaling):
         return self.gamma ** sum(count for at, count in self.milestones.items() if at <= epoch)
 
     def get_lr(self) -> list[float]:
-        return self._rates(self.gamma ** self.milestones.get(self.last_epoch, 0))
+        return self._current_rates(self.gamma ** self.milestones.get(self.last_epoch, 0))
 
 
 class ExponentialLR(_Scaling):
@@ -139,7 +139,7 @@ class ConstantLR(_Scaling):
     def get_lr(self) -> list[float]:
         if self.last_epoch != self.total_iters or not self.total_iters:
             return super().get_lr()
-        return self._rates(1 / self.factor) if self.factor else self._get_closed_form_lr()
+        return self._current_rates(1 / self.factor) if self.factor else self._get_closed_form_lr()
 
 
 class LinearLR(_Scaling):

@@ -57,7 +57,7 @@ def _collated(batch: Sequence[Any], path: str) -> Any:
     if isinstance(first, int | float):
         return tensor(batch, dtype=dtypes.float64 if isinstance(first, float) else None)
     if isinstance(first, Mapping):
-        _require_alike(batch, [set(each) for each in batch], path, "the keys differ")
+        _require_alike(batch, [first.keys() & each for each in batch], path, "a key is missing")
         columns = [([each[key] for each in batch], f"{path}[{key!r}]") for key in first]
         return _like(first, [_collated(*column) for column in columns])
     if isinstance(first, Sequence):
