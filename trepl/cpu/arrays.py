@@ -2,6 +2,7 @@
 
 import contextvars
 from ctypes import c_size_t
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -55,3 +56,14 @@ def operand_array(operand: Operand, compute: dtype) -> Array:
 
 def store(out: View, values: Any) -> None:
     array_of(out)[...] = cast(np.asarray(values), out.dtype)
+
+
+@lru_cache(maxsize=256)
+def _ones(count: int) -> Array:
+    return np.ones(count)
+
+
+def small_sum(array: Array) -> Any:
+    """Of floats, in float64. A dot product starts in half the time of `np.sum`."""
+    flat = array.ravel()
+    return array.dtype.type(flat.dot(_ones(len(flat))))

@@ -58,6 +58,14 @@ class CpuBackend:
             view.plain_in = array
         return view
 
+    def view_of(self, array: Array) -> View:
+        """Take over a new, small, contiguous array of floats."""
+        element = dtypes.float32 if array.itemsize == 4 else dtypes.float64
+        shape = array.shape
+        view = View(Storage(self, array, array.nbytes), element, shape, contiguous_strides(shape))
+        view.memo, view.plain_in = array, array if shape else False
+        return view
+
     def address(self, view: View) -> int:
         return address_of(view)
 

@@ -12,7 +12,7 @@ from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, replaced
 from trepl.core.sweep import Sweep
 from trepl.core.view import View
-from trepl.cpu.arrays import Array, array_of, cast, operand_array, store
+from trepl.cpu.arrays import Array, array_of, cast, operand_array, small_sum, store
 
 
 def accumulator_type(combine: Formula, result: dtype) -> dtype:
@@ -53,7 +53,12 @@ def _total(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
 
 
 def reduce(combine: Formula, out: View, source: View) -> None:
-    _total(combine, _summands(source, out.dtype), source.shape, out)
+    array = _summands(source, out.dtype)
+    whole = combine is SUM and out.dtype is source.dtype and out.numel == 1
+    if whole and source.plain_in is source.storage.buffer:
+        array_of(out)[...] = small_sum(array)
+    else:
+        _total(combine, array, source.shape, out)
 
 
 def map_reduce(

@@ -1,9 +1,11 @@
 """The commonest calls on small tensors, straight to NumPy: there, dispatch is nearly all the cost.
 
 Each takes only what no rule can refuse and autograd need not hear of, and gives the very result of
-the general way, to which it leaves all else.
+the general way, to which it leaves all else. A tensor's `_node` is its `_base` only when it has
+neither.
 
-A tensor's `_node` is its `_base` only when it has neither.
+Note [bare results]. A result holds just its array, as `_bare`. It gets a storage and a view when
+anything else first asks for `_view`, so the temporaries of an expression never do.
 """
 
 import functools
@@ -13,88 +15,78 @@ from typing import Any
 import numpy as np
 
 from trepl.core.activity import watchers
-from trepl.core.view import Storage, View
-from trepl.cpu.arrays import PLAIN_TYPES, QUIET, Array
+from trepl.core.view import View
+from trepl.cpu.arrays import QUIET, small_sum
 from trepl.engine.backends import CPU
 from trepl.engine.tensor import Tensor
 
 Function = Callable[..., Any]
 
 _new = object.__new__
-_add_up = np.add.reduce
-_FLOAT64 = np.dtype(np.float64)
+_Array = np.ndarray
 
 
-def _like(like: View, array: Array) -> Tensor:
-    """`wrap(View(Storage(...), ...))`, without the cost of the three calls."""
-    storage = _new(Storage)
-    storage.backend = CPU
-    storage.buffer = array
-    storage.nbytes = array.nbytes
-    storage.version = 0
-    view = _new(View)
-    view.storage = storage
-    view.dtype = like.dtype
-    view.shape = like.shape
-    view.strides = like.strides
-    view.offset = 0
-    view.memo = view.plain_in = array
-    tensor = _new(Tensor)
-    tensor._view = view
-    return tensor
+class _ViewOnDemand:
+    def __get__(self, tensor: Tensor | None, owner: type) -> Any:
+        if tensor is None:
+            return self
+        own, bare = vars(tensor), tensor._bare
+        if bare is not None:  # Unless another thread was quicker.
+            own.setdefault("_view", CPU.view_of(np.asarray(bare)))
+            own.pop("_bare", None)
+        if "_view" not in own:
+            raise AttributeError("_view")
+        return own["_view"]
 
 
-def unary(ufunc: np.ufunc, general: Function) -> Function:
+setattr(Tensor, "_view", _ViewOnDemand())  # noqa: B010 - For the type checker it stays a View.
+
+
+def _plain_array(tensor: Tensor) -> Any:
+    view = tensor._view
+    plain = view.plain_in is view.storage.buffer and tensor._node is tensor._base
+    return view.memo if plain else None
+
+
+def unary(compute: Callable[[Any], Any], general: Function) -> Function:
     @functools.wraps(general)
     def form(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or watchers):
-            view = input._view
-            if view.plain_in is view.storage.buffer and input._node is input._base:
-                return _like(view, QUIET.copy().run(ufunc, view.memo))
-        return general(*args, **kwargs)
-
-    return form
-
-
-def operator(ufunc: np.ufunc, general: Function) -> Function:
-    @functools.wraps(general)
-    def form(input: Tensor, other: Any) -> Any:
-        view = input._view
-        if view.plain_in is view.storage.buffer and input._node is input._base and not watchers:
-            if type(other) is Tensor:
-                second = other._view
-                if (
-                    second.plain_in is second.storage.buffer
-                    and second.dtype is view.dtype
-                    and second.shape == view.shape
-                    and other._node is other._base
-                ):
-                    return _like(view, QUIET.copy().run(ufunc, view.memo, second.memo))
-            elif type(other) is float or (type(other) is int and -(2**24) < other < 2**24):
-                return _like(view, QUIET.copy().run(ufunc, view.memo, other))
-        return general(input, other)
-
-    return form
-
-
-def total(general: Function) -> Function:
-    scalars = {each: CPU.allocate((), each) for each in PLAIN_TYPES}
-
-    @functools.wraps(general)
-    def form(*args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or watchers):
-            view = input._view
-            if view.plain_in is view.storage.buffer and input._node is input._base:
-                result = _like(scalars[view.dtype], QUIET.copy().run(_sum, view.memo))
-                result._view.plain_in = False  # A ufunc would turn it into a number.
+            array = input._bare
+            if type(array) is _Array or (array := _plain_array(input)) is not None:
+                result = _new(Tensor)
+                result._bare = QUIET.copy().run(compute, array)
                 return result
         return general(*args, **kwargs)
 
     return form
 
 
-def _sum(array: Array) -> Array:
-    return np.array(_add_up(array, None, _FLOAT64), array.dtype)
+def total(general: Function) -> Function:
+    return unary(small_sum, general)
+
+
+def operator(ufunc: np.ufunc, general: Function) -> Function:
+    @functools.wraps(general)
+    def form(input: Tensor, other: Any) -> Any:
+        first = input._bare
+        if watchers or (type(first) is not _Array and (first := _plain_array(input)) is None):
+            return general(input, other)
+        if type(other) is Tensor:
+            second = other._bare
+            if type(second) is not _Array and (second := _plain_array(other)) is None:
+                return general(input, other)
+            if second.dtype is not first.dtype or second.shape != first.shape:
+                return general(input, other)
+        elif type(other) is float or (type(other) is int and -(2**24) < other < 2**24):
+            second = other
+        else:
+            return general(input, other)
+        result = _new(Tensor)
+        result._bare = QUIET.copy().run(ufunc, first, second)
+        return result
+
+    return form
 
 
 def subscript(general: Function) -> Function:

@@ -19,6 +19,7 @@ from trepl.cpu.threads import Threads
 
 _MOST_ROWS, _MOST_COLUMNS = 288, 512  # As in the kernel.
 _ROW_STEP, _COLUMN_STEP = 12, 32  # Whole panels on every processor.
+_SHORTEST_RUN = 8
 
 
 def contract(out: View, left: View, right: View, batch: int, rows: int) -> bool:
@@ -53,7 +54,12 @@ def _plan(
     tile = _tile(count, height, width, threads)
     tasks = count * ceil_div(height, tile[0]) * ceil_div(width, tile[1])
     compute = arithmetic_type(stored)
-    return Launch("contract", compute, declare_source(stored, compute), tasks, tile, *loops)
+    sizes, (_, *steps) = loops[-1]
+    definitions = declare_source(stored, compute) + [
+        f"#define {side}_IN_RUNS {int(own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN)}"
+        for side, own in zip(("LEFT", "RIGHT"), steps, strict=True)
+    ]
+    return Launch("contract", compute, definitions, tasks, tile, *loops)
 
 
 def _tile(count: int, height: int, width: int, threads: int) -> tuple[int, int]:

@@ -141,6 +141,8 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
     walk = _walk(forms, kept_shape, shape)
     if walk.across or (walk.groups < 8 and prod(shape) > 16 * TASK_SIZE):
         return None
+    result, last = evaluate(sweep.result, compute, stored), sweep.stages[-1].term.c
+    keeps = stored is compute and "exp(" in last and last in result  # Others are quicker redone.
     own_names = OPERAND_NAMES[len(forms) - 1 - len(sweep.stages) :]
     definitions = (
         *declare(forms, walk.steps, compute),
@@ -156,7 +158,8 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
             ],
         ),
         f"#define STAGES {len(sweep.stages)}",
-        f"#define RESULT {evaluate(sweep.result, compute, stored)}",
+        f"#define KEEPS {int(keeps)}",
+        f"#define RESULT {result.replace(last, 'out[i * out_step]') if keeps else result}",
     )
     plan = walk.groups, [walk.group], walk.kept, walk.reduced
     return Launch("sweep", compute, definitions, *plan, headers=_HEADERS)

@@ -1,5 +1,6 @@
 // Matrix products whose factors are any strided views, such as the windows of a convolution.
-// Given: Stored, and READ, the element `x` as T. The data are the output, of T, and the two factors.
+// Given: Stored; READ, the element `x` as T; and LEFT_IN_RUNS and RIGHT_IN_RUNS, whether a factor's
+// inner dimension lies along memory. The data are the output, of T, and the two factors.
 // The plan is a tile's height and width, then the loops of the batch, the rows, the columns and
 // the inner dimensions, each over all three. A task is one tile of one matrix.
 //
@@ -57,24 +58,52 @@ INLINE int are_neighbours(const int64_ *offsets, int count) {
   return all;
 }
 
-// Copies `count` lines into panels of `width`, `piece` lines at a time. A short panel repeats its
-// last line, whose products are never stored.
-INLINE void pack(T *restrict panel, const Stored *factor, const int64_ *lines, int64_ count,
-                 const int64_ *inner, int64_ depth, const int width, const int piece) {
-  for (int64_ first = 0; first < count; first += width, panel += width * depth)
-    for (int start = 0; start < width; start += piece) {
-      const Stored *from[piece];
-      for (int j = 0; j < piece; j++) from[j] = factor + lines[least(first + start + j, count - 1)];
-      T *to = panel + start;
-      if (first + start + piece <= count && are_neighbours(lines + first + start, piece))
-        for (int64_ k = 0; k < depth; k++, to += width)
+INLINE int64_ run_length(const int64_ *offsets, int64_ most) {
+  int64_ length = 1;
+  while (length < most && offsets[length] == offsets[0] + length) length++;
+  return length;
+}
+
+// Interleaves `width` lines. If there are fewer, the last repeats, and its products are dropped.
+INLINE void interleave(T *restrict to, const Stored *factor, const int64_ *lines, int64_ count,
+                       const int64_ *inner, int64_ depth, const int width, const int in_runs) {
+  const Stored *from[width];
+  for (int j = 0; j < width; j++) from[j] = factor + lines[least(j, count - 1)];
+  if (!in_runs && count >= width && are_neighbours(lines, width)) {
+    for (int64_ k = 0; k < depth; k++)
 #pragma omp simd
-          for (int j = 0; j < piece; j++) to[j] = read_element(from[0][inner[k] + j]);
-      else
-        for (int64_ k = 0; k < depth; k++, to += width)
+      for (int j = 0; j < width; j++) to[k * width + j] = read_element(from[0][inner[k] + j]);
+    return;
+  }
+  for (int64_ k = 0, length; k < depth; k += length, to += length * width) {
+    length = in_runs ? run_length(inner + k, depth - k) : 1;
+    const int64_ start = inner[k];
+#pragma GCC ivdep
+    for (int64_ i = 0; i < length; i++)
 #pragma GCC unroll 16
-          for (int j = 0; j < piece; j++) to[j] = read_element(from[j][inner[k]]);
+      for (int j = 0; j < width; j++) to[i * width + j] = read_element(from[j][start + i]);
+  }
+}
+
+// Where the left factor's rows lie along memory they stay rows, DEPTH apart; else they interleave.
+#define LEFT(panel, i, k) (panel)[LEFT_IN_RUNS ? (i) * DEPTH + (k) : (k) * HEIGHT + (i)]
+
+INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *rows,
+                      const int64_ *inner, int64_ depth) {
+#if LEFT_IN_RUNS
+  const int64_ padded = (rows->count + HEIGHT - 1) / HEIGHT * HEIGHT;
+  for (int64_ k = 0, length; k < depth; k += length) {
+    length = run_length(inner + k, depth - k);
+    for (int64_ i = 0; i < padded; i++) {
+      const Stored *from = factor + rows->second[least(i, rows->count - 1)] + inner[k];
+#pragma omp simd
+      for (int64_ j = 0; j < length; j++) panels[i * DEPTH + k + j] = read_element(from[j]);
     }
+  }
+#else
+  for (int64_ i = 0; i < rows->count; i += HEIGHT)
+    interleave(panels + i * DEPTH, factor, rows->second + i, rows->count - i, inner, depth, HEIGHT, 0);
+#endif
 }
 
 // The product of two panels is added to the output, or, the first time, replaces it.
@@ -86,13 +115,13 @@ INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *colum
     sums[i][0] = sums[i][1] = (Vector){0};
     __builtin_prefetch(out + rows[i < height ? i : 0] + columns[width - 1], 1);
   }
-#pragma GCC unroll 4
-  for (int64_ k = 0; k < depth; k++, left += HEIGHT, right += WIDTH) {
-    const Vector low = ((const Vector *)right)[0], high = ((const Vector *)right)[1];
+#pragma GCC unroll 1  // Unrolled, it runs out of registers.
+  for (int64_ k = 0; k < depth; k++) {
+    const Vector low = ((const Vector *)right)[k], high = ((const Vector *)right)[DEPTH + k];
 #pragma GCC unroll 12
     for (int i = 0; i < HEIGHT; i++) {
-      sums[i][0] += left[i] * low;
-      sums[i][1] += left[i] * high;
+      sums[i][0] += LEFT(left, i, k) * low;
+      sums[i][1] += LEFT(left, i, k) * high;
     }
   }
   Vector spilled[HEIGHT][2];
@@ -127,17 +156,20 @@ TASK(contract) {
   for (int64_ done = 0; done < through->count; done += DEPTH) {
     list(&inner, through, 1, 2, done, DEPTH);
     const int64_ depth = inner.count;
-    pack(left, (const Stored *)data[1] + matrix.offset[1], rows.second, rows.count, inner.first,
-         depth, HEIGHT, HEIGHT);
+    pack_left(left, (const Stored *)data[1] + matrix.offset[1], &rows, inner.first, depth);
     for (int64_ j = 0; j < columns.count; j += WIDTH) {
       const int64_ width = least(WIDTH, columns.count - j), *places = columns.first + j;
       const int is_dense = width == WIDTH && are_neighbours(places, LANES) &&
                            are_neighbours(places + LANES, LANES);
-      pack(right, (const Stored *)data[2] + matrix.offset[2], columns.second + j, width,
-           inner.second, depth, WIDTH, LANES);
+      for (int half = 0; half < 2; half++) {
+        const int64_ first = least(half * LANES, width - 1);
+        interleave(right + half * LANES * DEPTH, (const Stored *)data[2] + matrix.offset[2],
+                   columns.second + j + first, width - first, inner.second, depth, LANES,
+                   RIGHT_IN_RUNS);
+      }
       for (int64_ i = 0; i < rows.count; i += HEIGHT)
         multiply(out, rows.first + i, least(HEIGHT, rows.count - i), places, width, is_dense,
-                 left + i * depth, right, depth, done > 0);
+                 left + i * DEPTH, right, depth, done > 0);
     }
   }
 }

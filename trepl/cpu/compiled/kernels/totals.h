@@ -6,7 +6,19 @@
 // The last three may depend on `stage`, which is a constant at every call.
 
 #define LANES 32
-#define RUN 16  // Terms that a lane joins before they go to the wider total.
+#define RUN 16  // Terms that a lane joins in a row. Then their total is a term one level up.
+
+// Where a sweep's result needs the last stage's term again, the term waits in the output.
+#if KEEPS
+#define KEEP(term) (stage + 1 < STAGES ? term : (((Out *)data[0])[offset[0] + i * OUT_STEP] = term))
+#else
+#define KEEP(term) term
+#endif
+
+#define FETCH_AHEAD(name, k, Stored, step, as_T) \
+  if (__builtin_constant_p(step) && step == 1)   \
+    for (int line = 0; line < LANES * sizeof(Stored); line += 64) \
+      __builtin_prefetch((const char *)(name##_row + done) + 2048 + line);
 
 INLINE Term join_terms(int stage, Term a, Term b) { return COMBINE; }
 INLINE Total join_totals(int stage, Total a, Total b) { return COMBINE; }
@@ -15,32 +27,40 @@ INLINE Total row_total(int stage, void *const *data, const Loop *loop, const int
                        int64_ length) {
   INPUTS(POINT_AT)
   Total total = IDENTITY;
-  int64_ done = 0;
-  while (length - done >= LANES) {
-    Term lanes[LANES];
-    for (int lane = 0; lane < LANES; lane++) lanes[lane] = IDENTITY;
-    for (int nth = 0; nth < RUN && length - done >= LANES; nth++, done += LANES)
+  const int64_ whole = length - length % LANES;
+  for (int64_ done = 0; done < whole;) {
+    Term runs[LANES];
+    for (int lane = 0; lane < LANES; lane++) runs[lane] = IDENTITY;
+    for (const int64_ end = least(done + RUN * RUN * LANES, whole); done < end;) {
+      Term lanes[LANES];
+      for (int lane = 0; lane < LANES; lane++) lanes[lane] = IDENTITY;
+      for (const int64_ stop = least(done + RUN * LANES, end); done < stop; done += LANES) {
+        INPUTS(FETCH_AHEAD)
 #pragma omp simd
-      for (int lane = 0; lane < LANES; lane++) {
-        const int64_ i = done + lane;
-        INPUTS(LOAD)
-        lanes[lane] = join_terms(stage, lanes[lane], TERM);
+        for (int lane = 0; lane < LANES; lane++) {
+          const int64_ i = done + lane;
+          INPUTS(LOAD)
+          lanes[lane] = join_terms(stage, lanes[lane], KEEP(TERM));
+        }
       }
+#pragma omp simd
+      for (int lane = 0; lane < LANES; lane++) runs[lane] = join_terms(stage, runs[lane], lanes[lane]);
+    }
 #pragma GCC unroll 5
     for (int half = LANES / 2; half; half /= 2)
 #pragma omp simd
       for (int lane = 0; lane < half; lane++)
-        lanes[lane] = join_terms(stage, lanes[lane], lanes[lane + half]);
-    total = join_totals(stage, total, lanes[0]);
+        runs[lane] = join_terms(stage, runs[lane], runs[lane + half]);
+    total = join_totals(stage, total, runs[0]);
   }
   // The rest is computed as vectors too, and only joined one by one.
   Term rest[LANES];
 #pragma omp simd
-  for (int64_ i = done; i < length; i++) {
+  for (int64_ i = whole; i < length; i++) {
     INPUTS(LOAD)
-    rest[i - done] = TERM;
+    rest[i - whole] = KEEP(TERM);
   }
-  for (int64_ i = 0; i < length - done; i++) total = join_totals(stage, total, rest[i]);
+  for (int64_ i = 0; i < length - whole; i++) total = join_totals(stage, total, rest[i]);
   return total;
 }
 
