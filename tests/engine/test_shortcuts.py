@@ -102,3 +102,15 @@ def test_a_gradient_that_nothing_holds_is_not_copied():
     ((x + y) * 3).sum().backward()
     assert x.grad.data_ptr() != y.grad.data_ptr()
     assert addresses[0] in (x.grad.data_ptr(), y.grad.data_ptr())
+
+
+@pytest.mark.parametrize("make", [lambda: trepl.ones(3), lambda: trepl.zeros(3) + 1])
+def test_a_tensor_that_took_a_short_cut_can_still_change(make):
+    leaf, written, moved, grown = tensors = [make() for _ in range(4)]
+    assert all((x * x).sum() == 3 for x in tensors)
+    leaf.requires_grad_()
+    written.mul_(leaf)
+    moved.data = trepl.full((2,), 4.0)
+    grown.detach().resize_(99).fill_(5)
+    assert (leaf * 2).requires_grad and written.exp().requires_grad
+    assert (moved + 1).tolist() == [5, 5] and (grown + 1).tolist() == [6, 6, 6]

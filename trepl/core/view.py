@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +18,11 @@ class Storage:
     """A block of one device's memory, shared by every view of it.
 
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
+    `bare_holder` then leads to the one tensor that may be holding the old one as its bare array.
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
     """
 
-    __slots__ = ("backend", "buffer", "nbytes", "version")
+    __slots__ = ("backend", "bare_holder", "buffer", "nbytes", "version")
     borrowed = False
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
@@ -28,6 +30,7 @@ class Storage:
         self.buffer = buffer
         self.nbytes = nbytes
         self.version = 0
+        self.bare_holder: Callable[[], Any] | None = None
 
 
 class BorrowedStorage(Storage):
@@ -41,11 +44,9 @@ class View:
     """Elements of a storage. Offset and strides count elements, and are never negative.
 
     A view never changes, except for `memo`, where its back end may keep what it derives from it.
-    While `plain_in` is the storage's buffer, `memo` is a small contiguous array of floats that
-    NumPy may take as it is.
     """
 
-    __slots__ = ("dtype", "memo", "offset", "plain_in", "shape", "storage", "strides")
+    __slots__ = ("dtype", "memo", "offset", "shape", "storage", "strides")
 
     def __init__(
         self, storage: Storage, dtype: dtype, shape: Shape, strides: Shape, offset: int = 0
@@ -56,7 +57,6 @@ class View:
         self.strides = strides
         self.offset = offset
         self.memo: Any = None
-        self.plain_in: object = False
 
     @property
     def numel(self) -> int:

@@ -12,15 +12,21 @@ from trepl.core.arrays import Array as Array
 from trepl.core.arrays import cast as cast
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
-from trepl.core.strides import contiguous_strides
+from trepl.core.strides import Shape
 from trepl.core.view import View
 
 PLAIN_TYPES = (dtypes.float32, dtypes.float64)
+SMALL = 1 << 12  # Below this many elements, calling C costs more than it saves.
 
 # NumPy keeps its warning settings in a context variable. Running in a copy of this context
 # silences overflow and NaN warnings for a fifteenth of the cost of `np.errstate`.
 QUIET = contextvars.Context()
 QUIET.run(np.seterr, all="ignore")
+
+
+@lru_cache(maxsize=4096)
+def _in_bytes(strides: Shape, itemsize: int) -> Shape:
+    return tuple(stride * itemsize for stride in strides)
 
 
 def array_of(view: View) -> Array:
@@ -29,13 +35,9 @@ def array_of(view: View) -> Array:
     array: Array | None = view.memo
     if array is None or (array is not buffer and array.base is not buffer):
         size = view.dtype.itemsize
-        strides = [stride * size for stride in view.strides]
+        strides = _in_bytes(view.strides, size)
         array = np.ndarray(view.shape, view.dtype._numpy, buffer, view.offset * size, strides)
         view.memo = array
-        backend: Any = view.storage.backend
-        small = view.dtype in PLAIN_TYPES and view.shape and 0 < array.size < backend.compile_from
-        if small and view.strides == contiguous_strides(view.shape):
-            view.plain_in = buffer
     return array
 
 
@@ -65,5 +67,4 @@ def _ones(count: int) -> Array:
 
 def small_sum(array: Array) -> Any:
     """Of floats, in float64. A dot product starts in half the time of `np.sum`."""
-    flat = array.ravel()
-    return array.dtype.type(flat.dot(_ones(len(flat))))
+    return array.dtype.type(_ones(array.size).dot(array.ravel()))

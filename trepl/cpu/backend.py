@@ -17,7 +17,7 @@ from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
 from trepl.cpu import portable, sorting
-from trepl.cpu.arrays import PLAIN_TYPES, QUIET, Array, address_of, array_of
+from trepl.cpu.arrays import QUIET, SMALL, Array, address_of, array_of
 from trepl.cpu.compiled import indexing, pointwise, products, reductions
 from trepl.cpu.random import MersenneStream
 
@@ -41,8 +41,7 @@ class CpuBackend:
     device = device("cpu")
 
     def __init__(self) -> None:
-        # Below this many elements, calling C costs more than it saves. Tests set it to 0.
-        self.compile_from = 1 << 12
+        self.compile_from = SMALL  # Tests set it to 0.
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         try:
@@ -54,8 +53,6 @@ class CpuBackend:
             before_filling(nbytes)
         view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
         view.memo = array
-        if dtype in PLAIN_TYPES and shape and 0 < array.size < self.compile_from:
-            view.plain_in = array
         return view
 
     def view_of(self, array: Array) -> View:
@@ -63,7 +60,7 @@ class CpuBackend:
         element = dtypes.float32 if array.itemsize == 4 else dtypes.float64
         shape = array.shape
         view = View(Storage(self, array, array.nbytes), element, shape, contiguous_strides(shape))
-        view.memo, view.plain_in = array, array if shape else False
+        view.memo = array
         return view
 
     def address(self, view: View) -> int:

@@ -12,7 +12,16 @@ from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, replaced
 from trepl.core.sweep import Sweep
 from trepl.core.view import View
-from trepl.cpu.arrays import Array, array_of, cast, operand_array, small_sum, store
+from trepl.cpu.arrays import (
+    PLAIN_TYPES,
+    SMALL,
+    Array,
+    array_of,
+    cast,
+    operand_array,
+    small_sum,
+    store,
+)
 
 
 def accumulator_type(combine: Formula, result: dtype) -> dtype:
@@ -55,7 +64,7 @@ def _total(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
 def reduce(combine: Formula, out: View, source: View) -> None:
     array = _summands(source, out.dtype)
     whole = combine is SUM and out.dtype is source.dtype and out.numel == 1
-    if whole and source.plain_in is source.storage.buffer:
+    if whole and out.dtype in PLAIN_TYPES and array.size < SMALL:
         array_of(out)[...] = small_sum(array)
     else:
         _total(combine, array, source.shape, out)

@@ -71,7 +71,7 @@ class Node:
         self.outputs.append(Output.of(tensor))
         if tensor._node is not None and tensor.retains_grad:
             self.keepers[slot] = tensor._node.keepers.pop(tensor._slot)
-        tensor._node, tensor._slot = self, slot
+        tensor._node, tensor._slot, tensor._bare = self, slot, None
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""

@@ -206,7 +206,7 @@ class _Derivative(Derivative):
         if name == "mask":
             return value
         if not isinstance(value, Tensor):
-            return wrap(primitives.full((), value, dtypes.float64, CPU))
+            return wrap(CPU.view_of(np.array(value, np.float64)))
         result = self.outputs[0].dtype
         return value if value.dtype is result else value.to(arithmetic_type(result))
 

@@ -4,19 +4,24 @@ Each takes only what no rule can refuse and autograd need not hear of, and gives
 the general way, to which it leaves all else. A tensor's `_node` is its `_base` only when it has
 neither.
 
-Note [bare results]. A result holds just its array, as `_bare`. It gets a storage and a view when
-anything else first asks for `_view`, so the temporaries of an expression never do.
+Note [bare arrays]. A small contiguous CPU tensor of floats, which is no view and has no node, may
+keep its array as `_bare`. Whatever gives it a node, a new view or a new buffer takes that away. A
+result has nothing else at first: it gets a storage and a view when `_view` is first asked for, so
+the temporaries of an expression never do.
 """
 
 import functools
+import weakref
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from trepl.core.activity import watchers
+from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import QUIET, small_sum
+from trepl.cpu.arrays import PLAIN_TYPES, QUIET, array_of, small_sum
 from trepl.engine.backends import CPU
 from trepl.engine.tensor import Tensor
 
@@ -30,22 +35,32 @@ class _ViewOnDemand:
     def __get__(self, tensor: Tensor | None, owner: type) -> Any:
         if tensor is None:
             return self
-        own, bare = vars(tensor), tensor._bare
-        if bare is not None:  # Unless another thread was quicker.
-            own.setdefault("_view", CPU.view_of(np.asarray(bare)))
-            own.pop("_bare", None)
-        if "_view" not in own:
+        if tensor._bare is None:
             raise AttributeError("_view")
-        return own["_view"]
+        view = CPU.view_of(np.asarray(tensor._bare))
+        view.storage.bare_holder = weakref.ref(tensor)
+        return vars(tensor).setdefault("_view", view)  # Another thread may have been quicker.
 
 
 setattr(Tensor, "_view", _ViewOnDemand())  # noqa: B010 - For the type checker it stays a View.
 
 
-def _plain_array(tensor: Tensor) -> Any:
+def _bared(tensor: Tensor) -> Any:
+    """The array, if the tensor may keep it."""
     view = tensor._view
-    plain = view.plain_in is view.storage.buffer and tensor._node is tensor._base
-    return view.memo if plain else None
+    storage, shape = view.storage, view.shape
+    if (
+        storage.backend is not CPU
+        or tensor._node is not tensor._base
+        or view.dtype not in PLAIN_TYPES
+        or not (shape and 0 < prod(shape) < CPU.compile_from)
+        or view.strides != contiguous_strides(shape)
+    ):
+        return None
+    if storage.bare_holder is None or storage.bare_holder() is None:
+        storage.bare_holder = weakref.ref(tensor)
+        tensor._bare = array_of(view)
+    return array_of(view)
 
 
 def unary(compute: Callable[[Any], Any], general: Function) -> Function:
@@ -53,7 +68,7 @@ def unary(compute: Callable[[Any], Any], general: Function) -> Function:
     def form(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or watchers):
             array = input._bare
-            if type(array) is _Array or (array := _plain_array(input)) is not None:
+            if type(array) is _Array or (array := _bared(input)) is not None:
                 result = _new(Tensor)
                 result._bare = QUIET.copy().run(compute, array)
                 return result
@@ -70,11 +85,11 @@ def operator(ufunc: np.ufunc, general: Function) -> Function:
     @functools.wraps(general)
     def form(input: Tensor, other: Any) -> Any:
         first = input._bare
-        if watchers or (type(first) is not _Array and (first := _plain_array(input)) is None):
+        if watchers or (type(first) is not _Array and (first := _bared(input)) is None):
             return general(input, other)
         if type(other) is Tensor:
             second = other._bare
-            if type(second) is not _Array and (second := _plain_array(other)) is None:
+            if type(second) is not _Array and (second := _bared(other)) is None:
                 return general(input, other)
             if second.dtype is not first.dtype or second.shape != first.shape:
                 return general(input, other)

@@ -26,7 +26,7 @@ class Tensor(TensorMethods):
 
     _view: View
     # The defaults stay on the class, so that making a tensor stores one attribute.
-    _bare: Any = None  # Its array until it has a view: see Note [bare results] in shortcuts.py.
+    _bare: Any = None  # See Note [bare arrays] in shortcuts.py.
     _node: Node | None = None  # Where its gradient goes; read it through `aliasing.node_of`.
     _frozen: Leaf | None = None  # Its node while `requires_grad` is off, which keeps its hooks.
     _slot = 0  # Which of that node's outputs it is.

@@ -26,6 +26,9 @@ def _function(name: str, compute: dtype, definitions: str, *headers: str) -> Any
 
 @cache
 def _pool() -> Any:
+    from trepl.cpu.heap import keep_freed_memory
+
+    keep_freed_memory()
     run = _function("pool", dtypes.int64, "")
     if run:
         run.argtypes = ctypes.c_void_p, *[ctypes.c_char_p] * 2, *[ctypes.c_int64] * 2

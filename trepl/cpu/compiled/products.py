@@ -20,6 +20,7 @@ from trepl.cpu.threads import Threads
 _MOST_ROWS, _MOST_COLUMNS = 288, 512  # As in the kernel.
 _ROW_STEP, _COLUMN_STEP = 12, 32  # Whole panels on every processor.
 _SHORTEST_RUN = 8
+_NARROW = 128  # For so few columns, a quick copy of the rows is worth more than a quick read.
 
 
 def contract(out: View, left: View, right: View, batch: int, rows: int) -> bool:
@@ -55,10 +56,12 @@ def _plan(
     tasks = count * ceil_div(height, tile[0]) * ceil_div(width, tile[1])
     compute = arithmetic_type(stored)
     sizes, (_, *steps) = loops[-1]
-    definitions = declare_source(stored, compute) + [
-        f"#define {side}_IN_RUNS {int(own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN)}"
-        for side, own in zip(("LEFT", "RIGHT"), steps, strict=True)
-    ]
+    left_runs, right_runs = (own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN for own in steps)
+    definitions = (
+        *declare_source(stored, compute),
+        f"#define LEFT_IN_RUNS {int(left_runs and tile[1] <= _NARROW)}",
+        f"#define RIGHT_IN_RUNS {int(right_runs)}",
+    )
     return Launch("contract", compute, definitions, tasks, tile, *loops)
 
 

@@ -52,8 +52,11 @@ def _walk(forms: Sequence[Form], kept_shape: Shape, shape: Shape) -> _Walk:
     return _Walk(kept, reduced, across, group)
 
 
-def _declare_totals(term: dtype, total: dtype, **per_stage: Sequence[str]) -> list[str]:
+def _declare_totals(
+    walk: _Walk, term: dtype, total: dtype, **per_stage: Sequence[str]
+) -> list[str]:
     lines = [f"typedef {c_type(term)} Term;", f"typedef {c_type(total)} Total;"]
+    lines.append(f"#define ONE_ROW {int(len(walk.reduced[0]) == 1 and not walk.across)}")
     for name, (*earlier, last) in per_stage.items():
         choices = "".join(f"stage == {stage} ? ({text}) : " for stage, text in enumerate(earlier))
         lines.append(f"#define {name} ({choices}({last}))")
@@ -94,6 +97,7 @@ def _plan_reduction(
         formula.helpers,
         *declare(forms, walk.steps, compute),
         *_declare_totals(
+            walk,
             term,
             total,
             TERM=[evaluate(formula, compute, term)],
@@ -147,6 +151,7 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
     definitions = (
         *declare(forms, walk.steps, compute),
         *_declare_totals(
+            walk,
             compute,
             dtypes.float64,
             TERM=[stage.term.c for stage in sweep.stages],

@@ -69,7 +69,7 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
             raise TensorTypeError(f"only floats can require gradients: {culprits(input=input)}")
         input._node = input._frozen.fitted_to(input) if input._frozen else Leaf(input)
         input._slot = 0
-        input._base, input._outside_graph = None, False
+        input._base, input._bare, input._outside_graph = None, None, False
     elif not requires_grad and node is not None:
         if not isinstance(node, Leaf):
             raise TensorError(f"only a leaf can stop; use detach(): {culprits(input=input)}")

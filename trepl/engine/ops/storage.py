@@ -76,6 +76,8 @@ def _grow_to_hold(view: View) -> None:
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
         primitives.copy(larger.narrow(0, 0, storage.nbytes), bytes_of(storage))
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
+        if storage.bare_holder and (holder := storage.bare_holder()) is not None:
+            holder._bare = storage.bare_holder = None
 
 
 def repoint(tensor: Tensor, view: View) -> Tensor:
@@ -83,7 +85,7 @@ def repoint(tensor: Tensor, view: View) -> Tensor:
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
         tensor._base = None
-    tensor._view = view
+    tensor._view, tensor._bare = view, None
     if isinstance(node, Leaf):
         tensor._node = node.fitted_to(tensor)
     return tensor

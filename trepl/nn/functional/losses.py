@@ -6,11 +6,12 @@ import warnings
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorIndexError, TensorTypeError
-from trepl.engine import checks
+from trepl.engine import checks, primitives
 from trepl.engine.aliasing import record
 from trepl.engine.checks import FLOATS
 from trepl.engine.describe import culprits
 from trepl.engine.ops.selections import along, on_device_of, read
+from trepl.engine.pointwise import OUTSIDE
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
@@ -231,8 +232,8 @@ def _classes(input: Tensor, target: Tensor, dim: int, ignore_index: int) -> tupl
         raise checks.size_mismatch("expected a class for each sample", input=input, target=target)
     ignored = target == ignore_index
     classes = target.long().masked_fill(ignored, 0)
-    wrong = (classes < 0) | (classes >= input.size(dim))
-    if wrong.any():
+    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, classes._view, 0, input.size(dim) - 1):
+        wrong = (classes < 0) | (classes >= input.size(dim))
         rule = f"target {classes[wrong][0]} is out of range for {input.size(dim)} classes"
         raise TensorIndexError(f"{rule}: {culprits(input=input, target=target)}")
     return on_device_of(input, classes), on_device_of(input, ignored)

@@ -113,7 +113,9 @@ INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *colum
 #pragma GCC unroll 12
   for (int i = 0; i < HEIGHT; i++) {
     sums[i][0] = sums[i][1] = (Vector){0};
-    __builtin_prefetch(out + rows[i < height ? i : 0] + columns[width - 1], 1);
+    const T *row = out + rows[i < height ? i : 0];
+    __builtin_prefetch(row + columns[0], 1);
+    __builtin_prefetch(row + columns[width - 1], 1);
   }
 #pragma GCC unroll 1  // Unrolled, it runs out of registers.
   for (int64_ k = 0; k < depth; k++) {

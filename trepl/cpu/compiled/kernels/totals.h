@@ -3,7 +3,8 @@
 //   TERM          the value to join, as a Term
 //   COMBINE       how `a` and `b` join
 //   IDENTITY      where a total starts
-// The last three may depend on `stage`, which is a constant at every call.
+//   ONE_ROW       whether what is reduced has one dimension
+// TERM, COMBINE and IDENTITY may depend on `stage`, which is a constant at every call.
 
 #define LANES 32
 #define RUN 16  // Terms that a lane joins in a row. Then their total is a term one level up.
@@ -15,11 +16,6 @@
 #define KEEP(term) term
 #endif
 
-#define FETCH_AHEAD(name, k, Stored, step, as_T) \
-  if (__builtin_constant_p(step) && step == 1)   \
-    for (int line = 0; line < LANES * sizeof(Stored); line += 64) \
-      __builtin_prefetch((const char *)(name##_row + done) + 2048 + line);
-
 INLINE Term join_terms(int stage, Term a, Term b) { return COMBINE; }
 INLINE Total join_totals(int stage, Total a, Total b) { return COMBINE; }
 
@@ -27,15 +23,17 @@ INLINE Total row_total(int stage, void *const *data, const Loop *loop, const int
                        int64_ length) {
   INPUTS(POINT_AT)
   Total total = IDENTITY;
+  // Told that it is 0, GCC would clear the lanes with `rep stos`, which costs more than a short row.
+  Term nothing = IDENTITY;
+  __asm__("" : "+m"(nothing));
   const int64_ whole = length - length % LANES;
   for (int64_ done = 0; done < whole;) {
     Term runs[LANES];
-    for (int lane = 0; lane < LANES; lane++) runs[lane] = IDENTITY;
+    for (int lane = 0; lane < LANES; lane++) runs[lane] = nothing;
     for (const int64_ end = least(done + RUN * RUN * LANES, whole); done < end;) {
       Term lanes[LANES];
-      for (int lane = 0; lane < LANES; lane++) lanes[lane] = IDENTITY;
+      for (int lane = 0; lane < LANES; lane++) lanes[lane] = nothing;
       for (const int64_ stop = least(done + RUN * LANES, end); done < stop; done += LANES) {
-        INPUTS(FETCH_AHEAD)
 #pragma omp simd
         for (int lane = 0; lane < LANES; lane++) {
           const int64_ i = done + lane;
@@ -53,6 +51,7 @@ INLINE Total row_total(int stage, void *const *data, const Loop *loop, const int
         runs[lane] = join_terms(stage, runs[lane], runs[lane + half]);
     total = join_totals(stage, total, runs[0]);
   }
+  if (whole == length) return total;
   // The rest is computed as vectors too, and only joined one by one.
   Term rest[LANES];
 #pragma omp simd
@@ -68,11 +67,16 @@ INLINE Total row_total(int stage, void *const *data, const Loop *loop, const int
 INLINE Total stretch_total(int stage, void *const *data, const Loop *reduced, const int64_ *start,
                            int64_ begin, int64_ end) {
   Total total = IDENTITY;
+  int64_ offset[OPERANDS];
+#if ONE_ROW
+  for (int k = 0; k < OPERANDS; k++) offset[k] = start[k] + begin * row_step(reduced, k);
+  total = row_total(stage, data, reduced, offset, end - begin);
+#else
   Row row;
   EACH_ROW(row, reduced, OPERANDS, begin, end) {
-    int64_ offset[OPERANDS];
     for (int k = 0; k < OPERANDS; k++) offset[k] = start[k] + row.offset[k];
     total = join_totals(stage, total, row_total(stage, data, reduced, offset, row.length));
   }
+#endif
   return total;
 }
