@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.debug.sessions import FRONTS, last_line
-from tests.fronts import Kernel, Terminal
+from tests.debug.sessions import FRONTS, in_script, last_line
+from tests.fronts import Kernel, Terminal, run_trepl
 
 pytestmark = pytest.mark.slow
 
@@ -157,6 +157,35 @@ def test_who_lists_sizes_sharing_and_totals(shown):
     on_cpu = 24 + 48 + 112 + 64 + 12 + 4 + 12  # x, w, model, its grad, leaf, power, its graph.
     assert totals == [["cpu", f"{on_cpu} bytes"], ["cuda:0 emulated", "24 bytes"]]
     assert max(map(len, table.splitlines())) <= 80
+
+
+def test_who_looks_into_data_sets_optimisers_and_the_users_objects(tmp_path):
+    setup = """\
+class Cache: pass
+cache = Cache(); cache.itself, cache.keys = cache, {"first": [torch.ones(5)]}
+data = torch.utils.data.TensorDataset(torch.ones(4, 2), torch.ones(4))
+weight = nn.Parameter(torch.ones(3)); weight.grad = torch.ones(3)
+optimiser = torch.optim.SGD([weight], momentum=0.9); optimiser.step()"""
+    table = in_script(tmp_path, [setup, "%who"])["%who"]
+    assert row(table, "cache") == ["Cache", "1 tensor", "20 bytes"]
+    assert row(table, "data") == ["TensorDataset", "2 tensors", "48 bytes"]
+    assert row(table, "optimiser") == ["SGD", "1 tensor", "12 bytes"]
+    assert row(table, "total") == ["cpu", "104 bytes"]
+
+
+def test_the_modes_work_in_lua(tmp_path):
+    script = """\
+x = torch.Tensor({1, -1})
+%nan on
+x:clone():log()
+%verify on
+y = torch.LongTensor({16777217}):float()
+%profile x:clone():mul(2)
+"""
+    done = run_trepl(tmp_path, "--lua", stdin=script)
+    assert "made a NaN from finite inputs: log(-1) is nan at element [2]" in done.stdout
+    assert "changes 16777217 into 16777216" in done.stderr
+    assert re.search(r"^mul_? +cpu +1 ", done.stdout, re.MULTILINE)
 
 
 FAILING = "def scaled(t): factor = 21; return t @ t"

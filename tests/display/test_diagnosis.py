@@ -84,7 +84,16 @@ def test_a_hint_gives_the_missing_move(source, hint):
 
 
 @pytest.mark.parametrize(
-    "source", ["x @ torch.ones(5, 7)", "x + w", "nn.Linear(4, 3)(x)", "x.view(5)", "1 / 0"]
+    "source",
+    [
+        "x @ torch.ones(5, 7)",
+        "x + w",
+        "nn.Linear(4, 3)(x)",
+        "x.view(5)",
+        "1 / 0",
+        "torch.bmm(x[None], x.expand(5, 2, 3))",
+        "nn.Sequential(nn.Linear(3, 5), nn.Linear(2, 1))(x)",
+    ],
 )
 def test_there_is_no_hint_where_none_is_certain(source):
     assert "Hint" not in report(source)

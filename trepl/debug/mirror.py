@@ -48,5 +48,5 @@ class Mirror:
             return view
 
         arguments = {key: twin(each, is_output(key)) for key, each in self._call.arguments.items()}
-        returned = getattr(CPU, self._call.name)(*arguments.values())
+        returned = getattr(CPU, self._call.name)(**arguments)
         return returned, [stretch_of(view) for view in outputs]

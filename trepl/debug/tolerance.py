@@ -45,7 +45,7 @@ def disagreements(call: Call, mirror: Mirror, position: int, gpu: Array, cpu: Ar
         exact = mirror.replay(lambda stretch: stretch.astype(np.float64))[1][position]
         allowed += slack * _sensitivity(mirror, position, exact, eps)
         allowed += _FUNCTION_ERROR * _noise(out, cpu, exact, eps)
-    return differs & ~(gap <= allowed)
+    return np.asarray(differs & ~(gap <= allowed))
 
 
 def _is_exact(call: Call) -> bool:
@@ -75,7 +75,7 @@ def _sensitivity(mirror: Mirror, position: int, exact: Array, eps: float) -> Arr
         return stretch.astype(np.float64) * (1 + eps * generator.standard_normal(len(stretch)))
 
     moves = [np.abs(mirror.replay(shaken)[1][position] - exact) for _ in range(_SHAKES)]
-    return np.nan_to_num(np.max(moves, axis=0), nan=0, posinf=0)
+    return np.asarray(np.nan_to_num(np.max(moves, axis=0), nan=0, posinf=0))
 
 
 def _noise(out: View, cpu: Array, exact: Array, eps: float) -> float:

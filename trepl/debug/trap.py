@@ -125,7 +125,7 @@ def _excuses(inputs: Iterable[object]) -> tuple[bool, bool]:
 
 def _unexcused(values: Array, had_nan: Any, had_infinity: Any) -> Array:
     made: Array = np.isnan(values) | (np.isinf(values) & np.logical_not(had_infinity))
-    return made & np.logical_not(had_nan)
+    return np.asarray(made & np.logical_not(had_nan))
 
 
 def _origin(had_infinity: Any) -> str:

@@ -81,7 +81,8 @@ def _text(
 def _squeezed(view: View) -> View:
     """Primitives keep reduced dimensions and a batch of one, which the user's result lacks."""
     kept = [dim for dim, size in enumerate(view.shape) if size > 1]
-    return view.restride(*(tuple(each[dim] for dim in kept) for each in (view.shape, view.strides)))
+    shape, strides = (tuple(each[dim] for dim in kept) for each in (view.shape, view.strides))
+    return view.restride(shape, strides)
 
 
 def _index(view: View, offset: int) -> tuple[int, ...]:

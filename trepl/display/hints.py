@@ -94,7 +94,9 @@ def _cast(culprits: list[_Culprit], written: _Culprit | None) -> str:
 
 def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[str]:
     own, other = first.shape, second.shape
-    if operation in _PRODUCTS and second.role != "product":
+    if second.role == "product" or ("bmm" in operation and own[0] != other[0]):
+        return
+    if operation in _PRODUCTS:
         choices = [
             (f"{first.name} @ {second.transpose}", own, second.transposed),
             (f"{first.transpose} @ {second.name}", first.transposed, other),
@@ -106,7 +108,7 @@ def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[s
     elif operation == "linear" and second.role == "weight":
         if second.is_named and len(other) == 2 and own[-1:] == other[:1]:
             yield _fit(second.transpose, size_text(second.transposed))
-        elif len(own) > 1 and own[-2] == other[-1]:
+        elif first.is_named and len(own) > 1 and own[-2] == other[-1]:
             yield _fit(first.transpose, size_text(first.transposed))
     elif operation in ("conv1d", "conv2d", "conv3d") and second.role == "weight":
         if len(own) == len(other) and own[-1] == other[1] != own[1]:

@@ -1,6 +1,5 @@
 """What memory a variable holds, in trepl's tensors or in another library's."""
 
-import inspect
 from collections import deque
 from collections.abc import Iterable, Iterator
 from math import prod
@@ -16,6 +15,10 @@ from trepl.engine.graph import Leaf
 from trepl.engine.tensor import Tensor, wrap
 
 _CONTAINERS = (list, tuple, set, deque, dict)
+_OPENED = (
+    "__main__",
+    *(f"{top}.{name}" for top in ("trepl", "torch") for name in ("nn", "optim", "utils.data")),
+)
 _NESTING = 4
 
 
@@ -56,24 +59,25 @@ def holding_of(value: object) -> Holding | None:
 
 
 def _arrays_in(value: Any, nesting: int, seen: set[int]) -> Iterator[Any]:
-    if type(value) in (int, float, str) or id(value) in seen:
-        return
     if describe_array(value):
         yield value
-        return
-    children = children_of(value)
-    parts: Iterable[object] = ()
-    if children is not None:
-        parts = [*vars(value).values()]
-        nesting = _NESTING  # Modules may nest to any depth.
-    elif isinstance(inspect.getattr_static(value, "param_groups", None), list):
-        parts = [vars(value).get("state")]
-    elif issubclass(type(value), _CONTAINERS):
-        parts = list(dict.values(value) if isinstance(value, dict) else value)
-    if parts and nesting:
+    elif nesting and id(value) not in seen and (parts := _parts_of(value)):
         seen.add(id(value))
+        is_module = children_of(value) is not None  # Modules may nest to any depth.
         for part in parts:
-            yield from _arrays_in(part, nesting - 1, seen)
+            yield from _arrays_in(part, _NESTING if is_module else nesting - 1, seen)
+
+
+def _parts_of(value: Any) -> list[object]:
+    """Other libraries' objects stay shut: one of IPython's leads to every variable there is."""
+    kind = type(value)
+    if issubclass(kind, _CONTAINERS):
+        items = dict.values(value) if issubclass(kind, dict) else value
+        return [item for item in items if type(item) not in (int, float, str)]
+    if not any(base.__module__.startswith(_OPENED) for base in kind.__mro__):
+        return []
+    fields = getattr(value, "__dict__", {})
+    return [fields.get("state")] if "param_groups" in fields else [*fields.values()]
 
 
 def _saved_by(arrays: list[Any]) -> list[Block]:

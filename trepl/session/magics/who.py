@@ -12,7 +12,7 @@ _SHARERS_SHOWN = 3
 
 
 def who(front: Front, line: str) -> None:
-    """List the tensors, and the modules, optimisers and containers that hold some.
+    """List the tensors, and the modules, optimisers, data sets and containers that hold some.
 
     A tensor's bytes are those of its elements; a module's include its buffers. The notes add
     what else it keeps alive: a larger storage, a gradient, or what its graph has saved for
