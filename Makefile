@@ -4,21 +4,25 @@ RUN := $(VENV)/bin/python
 # A worker to a core, so the libraries inside keep to one thread each.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: repl test test-quick test-full lint stubs pycuda
+.PHONY: repl test test-quick test-full checks lint stubs pycuda
 
 repl: $(VENV)/.run
 	@$(RUN) -m trepl
 
-test: lint pycuda
+test: checks
 	$(PYTEST) -m "not exhaustive"
 
 test-quick: $(VENV)/.develop
 	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/autograd \
 		tests/nn tests/display tests/session
 
-test-full: lint pycuda
-	$(PYTEST) --junitxml build/full.xml -o junit_family=legacy
+test-full: checks
+	$(PYTEST) --every-sample --junitxml build/full.xml -o junit_family=legacy
 	$(RUN) -m scripts.write_coverage build/full.xml
+
+# Each keeps about one core busy.
+checks: $(VENV)/.develop
+	$(MAKE) -j2 lint pycuda
 
 lint: $(VENV)/.develop
 	$(RUN) -m ruff check

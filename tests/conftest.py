@@ -10,6 +10,10 @@ os.environ.setdefault("TREPL_EMULATOR_DEVICES", "2")
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--every-sample", action="store_true", help="of op_db, not a seeded choice")
+
+
 @pytest.fixture
 def compiled(monkeypatch):
     """Send even the smallest CPU tensor to the compiled kernels."""

@@ -1,6 +1,8 @@
 """One operation on op_db's samples: values, dtype, shape, every form, gradients and errors."""
 
 import contextlib
+import math
+import random
 import re
 
 import pytest
@@ -185,17 +187,19 @@ def _noting(note):
         raise
 
 
-def _samples(info, dtype):
+def _samples(info, dtype, most):
     differentiable = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
     for requires_grad in (False, True) if differentiable and dtype.is_floating_point else (False,):
         torch.manual_seed(0)
-        yield from info.sample_inputs("cpu", dtype, requires_grad=requires_grad, set_seed=False)
+        every = list(info.sample_inputs("cpu", dtype, requires_grad=requires_grad, set_seed=False))
+        chosen = random.Random(f"{dtype} {requires_grad}").sample(every, min(len(every), most))
+        yield from every if most >= len(every) else chosen
 
 
-def check_samples(info, dtype, device):
-    """Return how many samples agreed."""
+def check_samples(info, dtype, device, most=math.inf):
+    """Return how many samples agreed. With `most`, each dtype takes another choice of them."""
     agreed = 0
-    for number, sample in enumerate(_samples(info, dtype)):
+    for number, sample in enumerate(_samples(info, dtype, most)):
         trial = Trial(info, sample, device)
         with _noting(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
             if known := departure(ON_SAMPLES, info.name, device, *trial.arguments):

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 
@@ -8,6 +10,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore", "error:NumP
 
 EVERYDAY = ("float32", "int64")
 OTHERS = tuple(name for name in DTYPES if name not in EVERYDAY)
+FEW = (4, 24)  # Samples without --every-sample: on most paths, and for float32 in NumPy.
 # Between them these reach every kernel template.
 ONE_PER_TEMPLATE = (
     "mul", "remainder", "prod", "argmax", "cumsum", "topk", "mm", "index_select", "index_copy",
@@ -16,7 +19,7 @@ ONE_PER_TEMPLATE = (
 
 
 @pytest.fixture
-def check(record_property):
+def check(record_property, pytestconfig):
     """Run an operation's samples, and leave what agreed for the coverage table."""
 
     def run(name, dtypes, device, path):
@@ -25,7 +28,10 @@ def check(record_property):
         for dtype in dtypes:
             element = getattr(torch, dtype)
             supporting = [info for info in variants if element in info.supported_dtypes("cpu")]
-            agreed = sum(harness.check_samples(info, element, device) for info in supporting)
+            most = FEW[path == "numpy" and dtype == "float32"]
+            if pytestconfig.getoption("every_sample"):
+                most = math.inf
+            agreed = sum(harness.check_samples(info, element, device, most) for info in supporting)
             assert agreed or not supporting
             record_property("agreed", f"{name} {path} {dtype} {agreed}")
 
