@@ -57,6 +57,16 @@ def test_what_describes_tensors_travels_too(writer, reader):
     assert (noted.note, parameter.note, parameter.requires_grad) == ("kept", "kept", False)
 
 
+def test_pytorchs_version_is_a_string():
+    assert loaded(trepl, saved(torch, torch.__version__)) == str(torch.__version__)
+
+
+def test_our_public_functions_and_results_travel_with_trust():
+    value = trepl.ones(2, 1).max(0), trepl.relu, trepl.nn.functional.gelu
+    (values, _), *functions = loaded(trepl, saved(trepl, value), weights_only=False)
+    assert (values.tolist(), functions) == ([1], list(value[1:]))
+
+
 @pytest.mark.filterwarnings("ignore:TypedStorage")
 def test_a_bare_storage_travels():
     content = saved(trepl, trepl.ones(3).untyped_storage())
@@ -161,6 +171,7 @@ def test_safe_globals_hold_within_their_block():
     [
         (lambda: torch.ones(2, dtype=torch.complex64), "ComplexFloatStorage, which trepl lacks"),
         (lambda: torch.ones(2).to_sparse(), "sparse"),
+        (lambda: torch.ones(2)._neg_view(), "lazily negated"),
         (lambda: torch.ones(2).to(torch.float8_e5m2), "float8_e5m2, which trepl lacks"),
     ],
 )
@@ -173,6 +184,19 @@ def test_a_checkpoint_that_was_zipped_again_loads():
     content = saved(torch, torch.zeros(1000))
     packed = repacked(content, lambda name, data: data, compression=zipfile.ZIP_DEFLATED)
     assert_same(loaded(trepl, packed), torch.zeros(1000))
+
+
+def test_archives_past_4_gib_use_zip64(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 100)
+    trepl.save([trepl.ones(99), trepl.zeros(99)], tmp_path / "a.pt")
+    theirs = torch.load(tmp_path / "a.pt", mmap=True)
+    assert [(each.sum(), each.data_ptr() % 64) for each in theirs] == [(99, 0), (0, 0)]
+    assert_same(trepl.load(tmp_path / "a.pt"), theirs)
+
+
+def test_two_saves_to_one_file_do_not_load_as_the_second():
+    with pytest.raises(FileFormatError, match="holds only one"):
+        loaded(trepl, saved(trepl, 1) + saved(trepl, 2))
 
 
 def test_a_big_endian_checkpoint_loads():

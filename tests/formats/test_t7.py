@@ -102,6 +102,10 @@ def test_a_bare_storage_is_saved_as_one():
     assert isinstance(read(saved(trepl, sizes, "a.t7")), t7.Storage)
 
 
+def test_a_number_that_starts_like_safetensors():
+    assert loaded(trepl, written(2.0**20 + ord("{"))) == 2**20 + ord("{")
+
+
 def test_deep_nesting_needs_no_stack():
     value = []
     for _ in range(5000):

@@ -16,12 +16,15 @@ _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
 
 
 def open_archive(file: File) -> zipfile.ZipFile:
-    size = memory.bytes_left(file)
+    start, size = file.tell(), memory.bytes_left(file)
     if not zipfile.is_zipfile(file):
         raise FileFormatError("the file is cut off (it starts as a zip archive, but has no index)")
     archive = zipfile.ZipFile(file)
     if sum(member.compress_size for member in archive.infolist()) > size:
         raise damaged("its index claims more bytes than it has")
+    # The index is found from the file's end, so of several archives it would be the last one's.
+    if min((member.header_offset for member in archive.infolist()), default=start) != start:
+        raise damaged("its index is that of another archive; a file holds only one")
     if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
         for member in archive.infolist():
             del member.CRC

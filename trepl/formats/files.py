@@ -18,6 +18,7 @@ from trepl.formats.t7.python import from_python, to_python
 Write = Callable[[object, File], None]
 
 _HEAD = 512
+_T7_NUMBER = b"\1\0\0\0"
 _LOOKALIKES = {
     b"version https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
     b"<": "a web page, as a failed download leaves",
@@ -33,7 +34,7 @@ def read(file: File, path: str | None, place: Placer, how: reading.Unpickling) -
     head = file.read(_HEAD)
     file.seek(-len(head), os.SEEK_CUR)
     # First, since it starts with a length, which may look like any other format's mark.
-    if head[4:9] == b"\0\0\0\0{":
+    if head[4:9] == b"\0\0\0\0{" and not head.startswith(_T7_NUMBER):
         with parsing():
             memory.check_claim(struct.unpack_from("<Q", head)[0], size - 8)
             return _read_safetensors(file, path, place)

@@ -81,6 +81,7 @@ BUILDERS: dict[Any, Callable[..., Any]] = {
     bytes: _bytes,
     bytearray: _bytearray,
     complex: complex,
+    str: str.__str__,
     Size: lambda sizes: Size(_listed(sizes)),
     device: _device,
     _layout: _layout,
@@ -100,6 +101,7 @@ PYTORCH_NAMES: dict[tuple[str, str], Any] = {
     ("torch", "device"): device,
     ("torch.nn.parameter", "Parameter"): Parameter,
     ("torch.serialization", "_get_layout"): _layout,
+    ("torch.torch_version", "TorchVersion"): str,
 }
 
 _NAMES = PYTORCH_NAMES | {

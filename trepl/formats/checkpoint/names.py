@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-import sys
 from types import FunctionType
 from typing import Any
 
@@ -33,7 +32,7 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
         return None
     name = value.__name__
     for depth in range(len(path) + 1):
-        if vars(sys.modules[".".join(["trepl", *path[:depth]])]).get(name) is value:
+        if vars(importlib.import_module(".".join(["trepl", *path[:depth]]))).get(name) is value:
             return ".".join(["torch", *path[:depth]]), name
     return None
 

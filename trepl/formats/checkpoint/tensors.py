@@ -12,7 +12,7 @@ from trepl.engine.ops.copying import is_own_attribute
 from trepl.engine.ops.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats import memory
-from trepl.formats.errors import damaged
+from trepl.formats.errors import FileFormatError, damaged
 from trepl.nn.parameter import Parameter
 
 
@@ -43,8 +43,10 @@ def rebuild_tensor(
     if not isinstance(size, tuple) or not isinstance(stride, tuple):
         raise damaged("a tensor lacks its size")
     view = memory.window(storage._storage, element or storage.dtype, size, stride, offset)
-    if metadata and metadata.get("neg"):  # PyTorch negates some views lazily.
-        view = wrap(view).neg()._view
+    if metadata and any(metadata.values()):
+        raise FileFormatError(
+            "lazily negated tensors are not supported; resolve_neg() before saving"
+        )
     return wrap(view).requires_grad_(bool(requires_grad))
 
 

@@ -116,7 +116,7 @@ class WeightsUnpickler:
             raise damaged(f"expected a {kind.__name__}")
         return top
 
-    def _count_copies(self, arguments: Any, depth: int = 2) -> None:
+    def _count_copies(self, arguments: Any, depth: int = 3) -> None:
         """Copying one large, remembered list over and over would fill the memory."""
         for each in arguments:
             if isinstance(each, (*_CONTAINERS, str, bytes, bytearray)):
