@@ -89,6 +89,7 @@ def test_magics_work(kernel):
         ("%%time\nfirst = 20\nfirst + 22", "\n42\n"),
         ("%timeit -n1 -r1 -p 2 pass", "per loop"),
         ("count = 1\n%who int", "count"),
+        ("%alias_magic clock time\n%clock 1", "Wall time"),
         ("%whos", "Variable"),
         ("%history -l 1", "%whos"),
         ("%env SHADE=dark", "env: SHADE=dark"),

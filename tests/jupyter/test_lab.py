@@ -10,7 +10,7 @@ from PIL import Image
 from tests import notebooks
 from tests.jupyter.lab import jupyter_lab
 
-TOUR = "five-faults"
+TOUR = "debugging"
 
 
 def contrast(element):
@@ -47,7 +47,7 @@ def test_the_tour_runs_and_is_legible_in_both_themes_and_untrusted(tmp_path):
         lab.command("docmanager:save")
         lab.command("application:close-all")
         ran.cells = ran.cells[-1:]
-        del ran.cells[0].metadata["trusted"]
+        ran.cells[0].metadata = {}
         nbformat.write(ran, tmp_path / "untrusted.ipynb")
         lab.open("untrusted.ipynb")
         assert "torch.FloatTensor of size 99x99 1 NaN at [0, 1]" in tensor.inner_text()

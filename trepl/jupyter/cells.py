@@ -1,6 +1,7 @@
 """A timing for each cell, and trepl's traceback for one that fails."""
 
 import html
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -136,6 +137,7 @@ class Cells:
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
         report = format_traceback(error, colour=True, name_file=self._name_file, width=_WIDTH)
+        report = re.sub(r", in <cell line: \d+>", ", in <module>", report)  # IPython 7's name.
         self._shell._showtraceback(type(error), error, _legible(report + timing).splitlines())
 
     def _name_file(self, filename: str) -> str:

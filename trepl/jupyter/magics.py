@@ -25,13 +25,15 @@ _LEFT_TO_IPYTHON = {
     "%%timeit": r"(-[nr] *\d+ +|-[qo] +)*-[tcpv]",
 }
 
+_filenames: dict[str, str] = {}  # By source, so that a magic in a loop takes no more memory.
+
 
 class ShellFront:
-    """What a magic may ask of the shell. `scope` holds the locals of the code that called it."""
+    """What a magic may ask of the shell. `scope` holds its caller's locals, if known."""
 
     width = PAGE_WIDTH
 
-    def __init__(self, shell: Any, scope: dict[str, Any], transcript: Callable[[], str]) -> None:
+    def __init__(self, shell: Any, scope: Any, transcript: Callable[[], str]) -> None:
         self._shell = shell
         self._scope = scope
         self.transcript = transcript
@@ -47,7 +49,7 @@ class ShellFront:
 
     def prepare(self, source: str) -> Callable[[], object]:
         compiler, python = self._shell.compile, self._shell.transform_cell(source)
-        filename = f"<statement {abs(hash(python)):x}>"
+        filename = _filenames.setdefault(python, f"<statement {len(_filenames) + 1}>")
         remember_source(filename, python)
         tree = self._shell.transform_ast(compiler.ast_parse(python, filename))
         last: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
@@ -97,7 +99,7 @@ class _Registered:
         self._table[self._name] = self
         self.__doc__ = f"{magic.usage}: {magic.summary}. `%help {magic.name}` says more."
 
-    def __call__(self, line: str, cell: str | None = None, *, local_ns: dict[str, Any]) -> object:
+    def __call__(self, line: str, cell: str | None = None, local_ns: Any = None) -> object:
         if re.match(_LEFT_TO_IPYTHON.get(self._magic.name, "(?!)"), line.strip()):
             return self._run_displaced(line, cell)
         try:
