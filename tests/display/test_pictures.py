@@ -10,7 +10,7 @@ from IPython import display
 from PIL import Image
 
 import trepl
-from tests.fronts import without_colour
+from tests.fronts import Terminal, run_trepl, without_colour
 from trepl.display import shades
 from trepl.display.mosaic import mosaic
 
@@ -99,12 +99,15 @@ def test_refusals(value, options, error, message):
         trepl.show(value, **options)
 
 
-def test_without_a_screen_it_prints_shades_of_ink(capsys):
-    trepl.show(trepl.linspace(0, 1, 10).expand(2, 10))
-    assert capsys.readouterr().out.splitlines()[0] == " .:-=+*#%@"
+@pytest.mark.slow
+def test_a_pipe_gets_shades_of_ink_and_a_terminal_half_blocks(tmp_path):
+    code = "torch.show(torch.linspace(0, 1, 10).expand(2, 10))"
+    assert run_trepl(tmp_path, stdin=code).stdout.splitlines()[1] == " .:-=+*#%@"
+    with Terminal(tmp_path) as terminal:
+        assert terminal.run(code).splitlines()[0] == "▀" * 10
 
 
-def test_a_terminal_gets_coloured_half_blocks_that_fit(monkeypatch):
+def test_half_blocks_have_the_pixels_colours_and_fit_the_screen(monkeypatch):
     pixels = np.array([[[255, 0, 0, 255]], [[0, 0, 255, 255]], [[0, 255, 0, 255]]], np.uint8)
     monkeypatch.setenv("COLORTERM", "")
     assert mosaic(pixels, 80, 24, True) == "\x1b[38;5;196;48;5;21m▀\x1b[0m\n\x1b[38;5;46m▀\x1b[0m"
