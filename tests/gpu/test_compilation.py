@@ -11,10 +11,12 @@ from tests.gpu.test_pointwise import ARITHMETIC, LESS
 from trepl.core import dtypes
 from trepl.core.formula import COPY, MAXIMUM, SUM
 from trepl.core.toolchain import CompileError
+from trepl.engine.ops.softmax import _SOFTMAX
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.card.compilers import OPTIONS, Nvrtc, cached_cubin, find_nvcc
 from trepl.gpu.emulator import Emulator, Settings
 from trepl.gpu.layout import PACKED_FROM
+from trepl.nn.functional.standardising import _INPUT_GRADIENT
 
 TEMPLATES = {
     file.name.removesuffix(".cu")
@@ -41,6 +43,8 @@ def kernels_for(dtype):
     index = gpu.allocate(x.shape, dtypes.int64)
     gpu.map(ARITHMETIC, compute, x, [x, x, 1])
     gpu.map(COPY, compute, x.narrow(0, 0, 3), [index.narrow(0, 0, 3)])
+    square = x.restride((128, 128), (128, 1))
+    gpu.map(COPY, compute, square, [square.permute((1, 0))])
     gpu.any(LESS, compute, [x, 1])
     gpu.iota(index)
     gpu.reduce(SUM, one, x)
@@ -56,6 +60,9 @@ def kernels_for(dtype):
         gpu.scatter(SUM, x, 0, index, x)
         gpu.scatter(MAXIMUM, x, 0, index, x)
     if dtype.is_floating_point:
+        total = gpu.allocate((128, 1), compute)
+        gpu.sweep(_SOFTMAX, compute, square, [total] * 2, [square])
+        gpu.sweep(_INPUT_GRADIENT, compute, square, [total] * 2, [square] * 3 + [total, total, 1])
         gpu.random("uniform", x, 0, 1, gpu.random_stream(0))
         gpu.random("normal", x, 0, 1, gpu.random_stream(0))
     return list(gpu.kernels)
@@ -99,9 +106,10 @@ def test_large_operations_move_16_bytes_at_a_time_and_fuse_nothing(tmp_path):
     kernels = [kernel for kernel in kernels_for(dtypes.float32) if "WIDTH 4" in kernel.source]
     ptx, _ = nvcc(tmp_path, kernels, "--ptx", "-arch=sm_90")
     code = dict(re.findall(r"\.entry (\w+?)_\d+\((.*?)\n}", ptx, re.DOTALL))
-    for name in ("map", "any_true", "reduce"):
+    for name in ("map", "any_true", "reduce", "sweep"):
         assert re.search(r"ld\.global(\.nc)?\.v4\.[fub]32", code[name]), name
-    assert re.search(r"st\.global\.v4\.[fub]32", code["map"])
+    for name in ("map", "sweep"):
+        assert re.search(r"st\.global\.v4\.[fub]32", code[name]), name
     # ptxas may fuse a plain `mul`, but not one that names its rounding.
     assert "mul.rn.f32" in code["map"] and "fma." not in code["map"]
 

@@ -1,6 +1,7 @@
 """The C text that CPU and GPU kernels share, so that both convert and compute alike."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 from trepl.core import dtypes
@@ -56,6 +57,13 @@ def evaluate(formula: Formula, compute: dtype, target: dtype) -> str:
     if formula.predicate or compute is dtypes.bool:
         return convert(f"(bool_)(({formula.c}) != 0)", dtypes.bool, target)
     return convert(f"(T)({formula.c})", compute, target)
+
+
+def by_stage(expressions: Sequence[str]) -> str:
+    """C that picks one of these by the variable `stage`."""
+    *earlier, last = expressions
+    choices = "".join(f"stage == {stage} ? ({text}) : " for stage, text in enumerate(earlier))
+    return f"({choices}({last}))"
 
 
 def joined(combine: Formula, total: dtype) -> str:

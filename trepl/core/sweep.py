@@ -39,6 +39,11 @@ class Sweep:
         ]
         self.result = _formula(name, result, names)
 
+    def finishes(self, totals: Sequence[str]) -> list[str]:
+        """C for what each total becomes, given the names that the totals have as operands."""
+        pairs = zip(self.stages, totals, strict=False)
+        return [stage.finish.c if stage.finish else total for stage, total in pairs]
+
     def __repr__(self) -> str:
         return self.name
 

@@ -14,7 +14,16 @@ from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher
 from trepl.gpu.memory import Buffer, Memory
-from trepl.gpu.primitives import indexing, pointwise, products, reductions, sampling, scans, sorting
+from trepl.gpu.primitives import (
+    indexing,
+    pointwise,
+    products,
+    reductions,
+    sampling,
+    scans,
+    sorting,
+    sweeps,
+)
 from trepl.gpu.templates import BLOCK, Kernel, Launch
 
 _BLOCK_SHAPE = (BLOCK, 1, 1)
@@ -91,7 +100,7 @@ class GpuBackend:
     iota = pointwise.iota
     reduce = reductions.reduce
     map_reduce = reductions.map_reduce
-    sweep = composites.sweep
+    sweep = sweeps.sweep
     arg_reduce = reductions.arg_reduce
     scan = scans.scan
     nonzero = scans.nonzero

@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeVar
 
 from trepl.core import reclaim
@@ -30,6 +31,7 @@ class Buffer:
 NO_BUFFER = Buffer(0)
 
 
+@lru_cache(maxsize=4096)
 def block_size(nbytes: int) -> int:
     """Sizes go up in steps of at most an eighth, so that tensors of like size share blocks."""
     step = max(_SMALLEST_BLOCK, 1 << nbytes.bit_length() >> 4)

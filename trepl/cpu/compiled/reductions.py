@@ -9,7 +9,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Operand
-from trepl.core.csource import c_type, convert, evaluate, identity, joined
+from trepl.core.csource import by_stage, c_type, convert, evaluate, identity, joined
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop, plan_reduction, replaced
@@ -57,10 +57,7 @@ def _declare_totals(
 ) -> list[str]:
     lines = [f"typedef {c_type(term)} Term;", f"typedef {c_type(total)} Total;"]
     lines.append(f"#define ONE_ROW {int(len(walk.reduced[0]) == 1 and not walk.across)}")
-    for name, (*earlier, last) in per_stage.items():
-        choices = "".join(f"stage == {stage} ? ({text}) : " for stage, text in enumerate(earlier))
-        lines.append(f"#define {name} ({choices}({last}))")
-    return lines
+    return lines + [f"#define {name} {by_stage(texts)}" for name, texts in per_stage.items()]
 
 
 def map_reduce(
@@ -157,10 +154,7 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
             TERM=[stage.term.c for stage in sweep.stages],
             COMBINE=[stage.combine.c for stage in sweep.stages],
             IDENTITY=[identity(stage.combine, compute) for stage in sweep.stages],
-            FINISH=[
-                stage.finish.c if stage.finish else name
-                for stage, name in zip(sweep.stages, own_names, strict=False)
-            ],
+            FINISH=sweep.finishes(own_names),
         ),
         f"#define STAGES {len(sweep.stages)}",
         f"#define KEEPS {int(keeps)}",

@@ -9,6 +9,7 @@
 // An input is a scalar where its pointer is null, so `x + 1` and `x + y` are the same kernel.
 #define PARAMETERS(x, k) const In_##x *x##_data, T x##_scalar,
 #define ARGUMENTS(x, k) x##_data, x##_scalar,
+#define GO_TO_ROW(x, k) if (x##_data) x##_data += at.of[k];
 
 struct Loaded {
 #define FIELD(x, k) Pack<In_##x> x;
@@ -30,7 +31,7 @@ INLINE Loaded load_inputs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& layou
   return loaded;
 }
 
-INLINE Pack<Value> evaluate_pack(EACH_INPUT(PARAMETERS) const Loaded& loaded) {
+INLINE Pack<Value> evaluate_pack(EACH_INPUT(PARAMETERS) const Loaded& loaded, int stage = 0) {
   Pack<Value> result;
 #pragma unroll
   for (int nth = 0; nth < WIDTH; nth++) {

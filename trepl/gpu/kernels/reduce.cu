@@ -65,7 +65,6 @@ KERNEL reduce(Out* out, int64_* positions, Total* partials, const Total* earlier
   int64_ row = teams.row(), start = teams.chunk_number() * teams.chunk;
   int64_ end = row < rows.count ? least(start + teams.chunk, along.count) : 0;
   Offsets<1 + INPUTS> at = locate(rows, row);
-#define GO_TO_ROW(x, k) if (x##_data) x##_data += at.of[k];
   EACH_INPUT(GO_TO_ROW)
 
   Total total = nothing();

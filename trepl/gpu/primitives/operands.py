@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from trepl.core import csource
 from trepl.core.backend import Operand, Scalar
@@ -14,9 +13,6 @@ from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES
 from trepl.gpu.templates import PARAMETER_CODES, declare_input
 
-if TYPE_CHECKING:
-    from trepl.gpu.backend import GpuBackend
-
 # All that a plan knows of a view: dtype, shape, strides, and whether packs of it would be aligned.
 Form = tuple[dtype, Shape, Shape, bool]
 Inputs = tuple[Form | None, ...]  # A scalar is None.
@@ -24,14 +20,15 @@ Inputs = tuple[Form | None, ...]  # A scalar is None.
 _PYTHON_TYPES = {Kind.BOOL: bool, Kind.INTEGER: int, Kind.FLOAT: float}
 
 
-def bind(gpu: GpuBackend, compute: dtype, inputs: Sequence[Operand]) -> tuple[Inputs, list[Scalar]]:
+def bind(compute: dtype, inputs: Sequence[Operand]) -> tuple[Inputs, list[Scalar]]:
     """What the plan needs of the inputs, and their arguments: an address and a scalar for each."""
     described: list[Form | None] = []
     arguments: list[Scalar] = []
     for each in inputs:
         if isinstance(each, View):
-            address = gpu.address(each)
-            described.append((each.dtype, each.shape, each.strides, not address % PACK_BYTES))
+            element = each.dtype
+            address = each.storage.buffer.address + each.offset * element.itemsize
+            described.append((element, each.shape, each.strides, not address % PACK_BYTES))
             arguments += address, 0
         else:
             described.append(None)

@@ -1,4 +1,4 @@
-"""Formulas over elements: map.cu, any_true.cu and iota.cu."""
+"""Formulas over elements: map.cu, transpose.cu, any_true.cu and iota.cu."""
 
 from __future__ import annotations
 
@@ -14,30 +14,31 @@ from trepl.core.backend import Operand
 from trepl.core.csource import MOVED_AS
 from trepl.core.dtypes import dtype
 from trepl.core.formula import COPY, Formula
-from trepl.core.strides import Shape, broadcast_strides, ceil_div, plan_loop
+from trepl.core.strides import Shape, broadcast_strides, ceil_div, merge_dims, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
 from trepl.gpu.primitives.operands import Form, Inputs, bind, declare, forms_of, parameter_codes
-from trepl.gpu.templates import BLOCK, Launch, kernel
+from trepl.gpu.templates import BLOCK, Launch, declare_unsigned, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
 
 _ITEMS = 4
+_SIDE = 64  # Of a transposed tile.
 
 
 def map_formula(
     gpu: GpuBackend, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]
 ) -> None:
     address = gpu.address(out)
-    described, arguments = bind(gpu, compute, inputs)
+    described, arguments = bind(compute, inputs)
     aligned = not address % PACK_BYTES
     plan = _plan_map(formula, compute, out.dtype, out.shape, out.strides, aligned, described)
     gpu.launch(plan, address, *arguments)
 
 
 def any_true(gpu: GpuBackend, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
-    described, arguments = bind(gpu, compute, inputs)
+    described, arguments = bind(compute, inputs)
     flag = gpu.cleared(1)
     gpu.launch(_plan_any(formula, compute, described), flag.address, *arguments)
     found = np.empty(1, np.uint8)
@@ -64,7 +65,27 @@ def _plan_map(
     if source and source[0] is stored and compute is dtypes.arithmetic_type(stored):
         compute = stored = MOVED_AS[stored.itemsize]
         inputs = ((stored, *source[1:]),)
+        operands = strides, broadcast_strides(source[1], source[2], shape)
+        if turning := _plan_transpose(stored.itemsize, *plan_loop(shape, operands)):
+            return turning
     return _plan("map", formula, compute, (stored, shape, strides, aligned), inputs)
+
+
+def _plan_transpose(itemsize: int, sizes: Shape, strides: Sequence[Shape]) -> Launch | None:
+    out, source = strides
+    if out[-1] != 1 or source[-1] <= 1 or 1 not in source:
+        return None
+    down = source.index(1)
+    if min(sizes[down], sizes[-1]) < _SIDE // 2:
+        return None
+    matrices = Layout(*merge_dims(replaced(sizes, down, 1)[:-1], (out[:-1], source[:-1])))
+    tiles = ceil_div(sizes[down], _SIDE), ceil_div(sizes[-1], _SIDE)
+    bits = declare_unsigned("Bits", itemsize)
+    compiled = kernel("transpose", bits, ITEMS=_SIDE**2 // BLOCK, RANK=matrices.rank, SIDE=_SIDE)
+    fixed = matrices.to_bytes() + pack(
+        "4q2I", sizes[down], sizes[-1], out[down], source[-1], *tiles
+    )
+    return Launch(compiled, matrices.numel * tiles[0] * tiles[1], "PPq", fixed)
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from trepl.core.strides import Shape, broadcast_strides, contiguous_strides, pla
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
 from trepl.gpu.memory import NO_BUFFER
-from trepl.gpu.primitives.operands import Inputs, bind, declare, forms_of, parameter_codes
+from trepl.gpu.primitives.operands import Form, Inputs, bind, declare, forms_of, parameter_codes
 from trepl.gpu.primitives.teams import form_teams
 from trepl.gpu.templates import Launch, declare_combine, declare_output, kernel
 
@@ -48,7 +48,7 @@ def _run(
     inputs: Sequence[Operand],
     positions: int = 0,
 ) -> None:
-    described, arguments = bind(gpu, compute, inputs)
+    described, arguments = bind(compute, inputs)
     steps = _plan(
         formula, compute, combine, bool(positions), out.dtype, out.shape, shape, described
     )
@@ -72,6 +72,30 @@ def map_reduce(
     _run(gpu, formula, compute, combine, out, shape, inputs)
 
 
+def rows_of(
+    shape: Shape, kept: Shape, operands: Sequence[Form]
+) -> tuple[Layout, Layout, bool, int, int]:
+    """The rows, the packs along one, whether those lie along memory, their width, and the tail."""
+    strides = [broadcast_strides(each[1], each[2], shape) for each in operands]
+    *loops, guide = plan_reduction(shape, kept, strides)
+    rows, along = (Layout(*loop) for loop in loops)
+    dense = rows.numel == 1 or along.strides[guide][-1] <= rows.strides[guide][-1]
+    moving = [
+        (form, between)
+        for form, between, within in zip(operands, rows.strides, along.strides, strict=True)
+        if within[-1]
+    ]
+    width = PACK_BYTES // max((form[0].itemsize for form, _ in moving), default=PACK_BYTES)
+    aligned = all(
+        form[3] and (rows.numel == 1 or not any(stride % width for stride in between))
+        for form, between in moving
+    )
+    if not (rows.numel * along.numel >= PACKED_FROM and aligned and along.can_pack(width)):
+        width = 1
+    along, tail = along.in_packs(width)
+    return rows, along, dense, width, tail
+
+
 @lru_cache(maxsize=4096)
 def _plan(
     formula: Formula,
@@ -85,21 +109,8 @@ def _plan(
 ) -> list[tuple[Launch, int]]:
     """The launches, each with the bytes of partial totals that it leaves for the next."""
     forms = forms_of(inputs, compute)
-    operands = ((result, kept, contiguous_strides(kept)), *forms)
-    strides = [broadcast_strides(each[1], each[2], shape) for each in operands]
-    *loops, guide = plan_reduction(shape, kept, strides)
-    rows, along = (Layout(*loop) for loop in loops)
-    dense = rows.numel == 1 or along.strides[guide][-1] <= rows.strides[guide][-1]
-
-    width = PACK_BYTES // max(form[0].itemsize for form in forms)
-    aligned = all(
-        not within[-1] or (form[3] and (rows.numel == 1 or not any(s % width for s in between)))
-        for form, between, within in zip(forms, rows.strides[1:], along.strides[1:], strict=True)
-    )
-    if not (rows.numel * along.numel >= PACKED_FROM and aligned and along.can_pack(width)):
-        width = 1
-    along, tail = along.in_packs(width)
-
+    operands = ((result, kept, contiguous_strides(kept), True), *forms)
+    rows, along, dense, width, tail = rows_of(shape, kept, operands)
     value = arithmetic_type(result)
     rank = max(rows.rank, along.rank)
     compiled = kernel(
