@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from importlib.util import find_spec
 
 from benchmarks.side import Side
-from benchmarks.speed import Timing, time_workload
+from benchmarks.speed import Timing, time_workload, turns
 from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
 
 Row = tuple[str, ...]
@@ -21,8 +21,13 @@ def _duration(seconds: float) -> str:
     return f"{seconds / (unit or 1e-6):.3g} {name}"
 
 
-def _bandwidth(timing: Timing, side: str, scale: float) -> float:
-    return timing.workload.passes * 4 * ROWS * scale * COLUMNS / timing.seconds(side)
+def _figures(timing: Timing) -> Row:
+    times = (_duration(timing.seconds(side)) for side in ("trepl", "PyTorch"))
+    return *times, *(f"{timing.ratio(side, 'PyTorch'):.2f}" for side in ("trepl", "control"))
+
+
+def _bandwidth(workload: Workload, seconds: float, scale: float) -> float:
+    return workload.passes * 4 * ROWS * scale * COLUMNS / seconds
 
 
 def _scale(workload: Workload, options: argparse.Namespace) -> float:
@@ -49,7 +54,7 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
         if on_gpu:
             copy_scale = _scale(COPY, options)
             copy = time_workload(COPY, sides, copy_scale, options.rounds)
-            best = max(_bandwidth(copy, side, copy_scale) for side in copy.rounds)
+            best = _bandwidth(COPY, min(map(copy.seconds, copy.rounds)), copy_scale)
             print(f"{sides['trepl'].call('card')}, copying at {best / 1e9:.0f} GB/s")
         extra = ("over CuPy", "of copy bandwidth") if on_gpu else ()
         yield "work", "trepl", "PyTorch", "ratio", "PyTorch over itself", *extra
@@ -57,16 +62,17 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
         for workload in workloads:
             scale = _scale(workload, options)
             timing = time_workload(workload, sides, scale, options.rounds)
-            ratio = timing.ratio("trepl", "PyTorch")
-            ratios.setdefault(workload.group, []).append(ratio)
+            ratios.setdefault(workload.group, []).append(timing.ratio("trepl", "PyTorch"))
             if on_gpu:
+                reached = _bandwidth(workload, timing.seconds("trepl"), scale)
                 extra = (
                     f"{timing.ratio('trepl', 'CuPy'):.2f}" if "CuPy" in timing.rounds else "",
-                    f"{_bandwidth(timing, 'trepl', scale) / best:.0%}" if workload.passes else "",
+                    f"{reached / best:.0%}" if workload.passes else "",
                 )
-            times = (_duration(timing.seconds(side)) for side in ("trepl", "PyTorch"))
-            control = timing.ratio("control", "PyTorch")
-            yield workload.name, *times, f"{ratio:.2f}", f"{control:.2f}", *extra
+            yield workload.name, *_figures(timing), *extra
+            if on_gpu and workload.bounds_check:
+                waiting = sides["trepl"].call("bounds_check_seconds", workload.name, scale)
+                yield "of which the bounds check", _duration(waiting)
         for group in ("small", "large"):
             if group in ratios:
                 mean = statistics.geometric_mean(ratios[group])
@@ -96,7 +102,21 @@ def cold(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row
         yield workload.name, *map(_duration, seconds)
 
 
-TABLES = {"speed": speed, "memory": memory, "cold": cold}
+def launch(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.startup import FRONTS  # A machine with a card may have no Jupyter.
+
+    yield "launch to first tensor", "trepl", "IPython with PyTorch", "ratio", "peer over itself"
+    for front, (seconds, own, peer) in FRONTS.items():
+        modules = {"trepl": own, "PyTorch": peer, "control": peer}
+        timing = Timing({side: [] for side in modules})
+        with tempfile.TemporaryDirectory() as scratch:
+            seconds(own, scratch), seconds(peer, scratch)  # These warm the caches.
+            for side in turns(list(modules), options.rounds):
+                timing.rounds[side].append(seconds(modules[side], scratch))
+        yield front, *_figures(timing)
+
+
+TABLES = {"speed": speed, "memory": memory, "cold": cold, "launch": launch}
 
 
 def main() -> None:
@@ -111,7 +131,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(unknown)}")
-    options.emulated = options.device == "cuda" and os.environ.get("TREPL_GPU") == "emulator"
+    on_cpu = options.device == "cpu"
+    options.emulated = not on_cpu and os.environ.get("TREPL_GPU") == "emulator"
     if options.emulated:
         print("EMULATED, against PyTorch's CPU: this checks the benchmark, and measures no GPU.")
     else:
@@ -123,7 +144,7 @@ def main() -> None:
         for each in WORKLOADS
         if any(word in f"{each.group} {each.name}" for word in options.only)
     ]
-    for table in options.tables or TABLES:
+    for table in options.tables or [name for name in TABLES if name != "launch" or on_cpu]:
         for number, row in enumerate(TABLES[table](workloads, options)):
             print(f"{'' if number else chr(10)}| {' | '.join(row)} |", flush=True)
             if not number:

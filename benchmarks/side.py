@@ -24,6 +24,8 @@ class Runner:
         self._library, self._device = library, device
         self._module = importlib.import_module(library)
         self._step: Step = tuple
+        if library == "torch":
+            self._module.backends.cudnn.allow_tf32 = False  # trepl never rounds to TF32.
 
     def describe(self) -> str:
         return f"{self._library} {self._module.__version__}"
@@ -53,6 +55,12 @@ class Runner:
         timer.timeit(calls)
         self._wait()
         return (perf_counter() - start) / calls
+
+    def bounds_check_seconds(self, name: str, scale: float) -> float:
+        check = BY_NAME[name].bounds_check
+        assert check
+        self._step = check(Setting(self._module, self._device, scale))
+        return min(self.seconds(3) for _ in range(3))
 
     def peak_bytes(self, name: str, scale: float) -> int:
         """The most memory that a workload takes, data included, above that of the imports."""

@@ -17,7 +17,6 @@ _SETTLING_SECONDS = 0.05  # Idle threads spin for a while, and would slow the ne
 class Timing(NamedTuple):
     """Each side's seconds for a call, a figure to a round."""
 
-    workload: Workload
     rounds: dict[str, list[float]]
 
     def seconds(self, side: str) -> float:
@@ -39,8 +38,7 @@ def check_agreement(name: str, own: Sequence[np.ndarray], peer: Sequence[np.ndar
             np.testing.assert_array_equal(actual, expected, name, strict=True)
 
 
-def _turns(sides: dict[str, Side], rounds: int) -> Iterator[str]:
-    names = list(sides)
+def turns(names: list[str], rounds: int) -> Iterator[str]:
     for number in range(rounds):
         first = number % len(names)
         yield from names[first:] + names[:first]
@@ -55,8 +53,8 @@ def time_workload(workload: Workload, sides: dict[str, Side], scale: float, roun
         calls[name] = max(1, round(_TURN_SECONDS / side.call("seconds", 1)))
     for name in sides:
         check_agreement(f"{workload.name} on {name}", results[name], results["PyTorch"])
-    timing = Timing(workload, {name: [] for name in sides})
-    for name in _turns(sides, rounds):
+    timing = Timing({name: [] for name in sides})
+    for name in turns(list(sides), rounds):
         sleep(_SETTLING_SECONDS)
         seconds = sides[name].call("seconds", calls[name])
         calls[name] = max(1, round(_TURN_SECONDS / seconds))

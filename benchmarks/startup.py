@@ -1,51 +1,37 @@
-"""Seconds from launch to the first printed tensor: trepl against IPython with PyTorch.
+"""Seconds from launch to the first printed tensor, at a terminal and in a Jupyter kernel."""
 
-Each REPL runs in a pseudo-terminal. The statement is typed as soon as the prompt shows.
-"""
-
-import argparse
+import json
 import os
-import statistics
 import sys
-import tempfile
+from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple
 
 import pexpect
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import KernelManager
 
-TARGET = 5
 _CURSOR_QUERY, _CURSOR_REPORT = "\x1b[6n", "\x1b[1;1R"
 _PROMPT_READY = "\x1b[?2004h"  # Both turn on bracketed paste as they draw the prompt.
+_STATEMENT = "import torch; torch.ones(2, 3)"
+_PRINTED = {"trepl": "[torch.FloatTensor of size 2x3]", "IPython": "[1., 1., 1.]])"}
 
 
-class Repl(NamedTuple):
-    name: str
-    module: str
-    statement: str
-    printed: str
+def _environment(scratch: str) -> dict[str, str]:
+    homes = dict.fromkeys(("HOME", "XDG_STATE_HOME", "IPYTHONDIR"), scratch)
+    # A checkout should have bytecode, as an install does.
+    return os.environ | homes | {"TERM": "xterm", "PYTHONDONTWRITEBYTECODE": ""}
 
 
-REPLS = (
-    Repl("trepl", "trepl", "torch.ones(2, 3)", "[torch.FloatTensor of size 2x3]"),
-    Repl("IPython with PyTorch", "IPython", "import torch; torch.ones(2, 3)", "[1., 1., 1.]])"),
-)
-
-
-def seconds_to_first_tensor(repl: Repl, scratch: str) -> float:
-    settings = {"TERM": "xterm", "HOME": scratch, "XDG_STATE_HOME": scratch, "IPYTHONDIR": scratch}
-    settings["PYTHONDONTWRITEBYTECODE"] = ""  # A checkout should have bytecode, as an install does.
-    start = perf_counter()
+def at_a_terminal(module: str, scratch: str) -> float:
+    """The statement is typed as soon as the prompt shows."""
+    start, settings = perf_counter(), _environment(scratch)
     with pexpect.spawn(
-        sys.executable,
-        ["-m", repl.module],
-        cwd=scratch,
-        env=os.environ | settings,
-        encoding="utf-8",
+        sys.executable, ["-m", module], cwd=scratch, env=settings, encoding="utf-8"
     ) as terminal:
         terminal.delaybeforesend = None
         _wait_for(terminal, _PROMPT_READY)
-        terminal.send(repl.statement + "\r")
-        _wait_for(terminal, repl.printed)
+        terminal.send(_STATEMENT + "\r")
+        _wait_for(terminal, _PRINTED[module])
         return perf_counter() - start
 
 
@@ -55,25 +41,29 @@ def _wait_for(terminal: pexpect.spawn, text: str) -> None:
         terminal.send(_CURSOR_REPORT)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9, help="launches of each (default: 9)")
-    rounds = parser.parse_args().rounds
-    if rounds < 1:
-        parser.error("--rounds must be at least 1")
+def in_a_kernel(module: str, scratch: str) -> float:
+    argv = [sys.executable, "-Xfrozen_modules=off", "-m", module, "-f", "{connection_file}"]
+    Path(scratch, "timed").mkdir(exist_ok=True)
+    Path(scratch, "timed/kernel.json").write_text(
+        json.dumps({"argv": argv, "display_name": module})
+    )
+    specs = KernelSpecManager(kernel_dirs=[scratch])
+    manager = KernelManager(kernel_name="timed", kernel_spec_manager=specs)
+    start = perf_counter()
+    manager.start_kernel(cwd=scratch, env=_environment(scratch))
+    client = manager.client()
+    try:
+        client.start_channels()
+        reply = client.execute(_STATEMENT, reply=True, timeout=120)
+        assert reply["content"]["status"] == "ok", reply["content"]
+        return perf_counter() - start
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
 
-    with tempfile.TemporaryDirectory() as scratch:
-        # Alternating spreads the machine's other load over both. The first round warms the caches.
-        _, *results = (
-            [seconds_to_first_tensor(repl, scratch) for repl in REPLS] for _ in range(rounds + 1)
-        )
-    for repl, seconds in zip(REPLS, zip(*results, strict=True), strict=True):
-        spread = f"{min(seconds):.3f} to {max(seconds):.3f}"
-        print(f"{repl.name:<22}{statistics.median(seconds):.3f} s  ({spread})")
-    ratio = statistics.median(peer / ours for ours, peer in results)
-    print(f"trepl is {ratio:.1f} times sooner (median of {rounds} rounds; the target is {TARGET})")
-    return int(ratio < TARGET)
 
-
-if __name__ == "__main__":
-    sys.exit(main())
+# How to launch each front, and the modules that are trepl's and the peer's.
+FRONTS = {
+    "terminal": (at_a_terminal, "trepl", "IPython"),
+    "kernel": (in_a_kernel, "trepl.jupyter", "ipykernel_launcher"),
+}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,7 @@ class Workload(NamedTuple):
     prepare: Callable[[Setting], Step]
     for_cupy: Callable[[Setting], Step] | None = None
     passes: int = 0  # Over the matrix, by the least that memory allows; 0 if that is not the limit.
+    bounds_check: Callable[[Setting], Step] | None = None  # The part that waits for a GPU.
 
 
 COLUMNS = ROWS = 2048
@@ -63,6 +65,7 @@ def _expression(source: str, small: bool, setting: Setting) -> Step:
         "torch": lambda: torch,
         "cupy": lambda: torch,
         "chain": lambda: torch.fuse(chain) if torch.__name__ == "trepl" else chain,
+        "checked": lambda: import_module("trepl.engine.ops.selections").checked,
         "x": lambda: setting.floats(rows, columns),
         "y": lambda: setting.floats(rows, columns),
         "square": lambda: setting.floats(columns, columns),
@@ -82,9 +85,11 @@ def _small(name: str, source: str, cupy: str) -> Workload:
     return Workload("small", name, *(partial(_expression, each, True) for each in (source, cupy)))
 
 
-def _large(name: str, source: str, cupy: str = "", passes: int = 0) -> Workload:
-    for_cupy = partial(_expression, cupy, False) if cupy else None
-    return Workload("large", name, partial(_expression, source, False), for_cupy, passes)
+def _large(name: str, source: str, cupy: str = "", passes: int = 0, check: str = "") -> Workload:
+    for_cupy, bounds = (
+        partial(_expression, each, False) if each else None for each in (cupy, check)
+    )
+    return Workload("large", name, partial(_expression, source, False), for_cupy, passes, bounds)
 
 
 def _training(build: Callable[..., Any], setting: Setting) -> Step:
@@ -124,9 +129,14 @@ WORKLOADS = (
     _large("layer norm", "torch.nn.functional.layer_norm(x, row.shape, row, row)"),
     _large("cumsum along 0", "x.cumsum(0)", "x.cumsum(0)"),
     _large("cumsum along 1", "x.cumsum(1)", "x.cumsum(1)"),
-    _large("gather", "x.gather(1, places)", "cupy.take_along_axis(x, places, 1)"),
-    _large("index_select", "x.index_select(0, lines)", "x[lines]"),
-    _large("index_add", "x.index_add(0, lines, y)"),
+    _large(
+        "gather",
+        "x.gather(1, places)",
+        "cupy.take_along_axis(x, places, 1)",
+        check="checked(places, x, 1)",
+    ),
+    _large("index_select", "x.index_select(0, lines)", "x[lines]", check="checked(lines, x, 0)"),
+    _large("index_add", "x.index_add(0, lines, y)", check="checked(lines, x, 0)"),
     _large("mask selection", "x[mask]", "x[mask]"),
     _large("sort", "x.sort(dim=1, stable=True)"),
     _large("topk", "x.topk(10, 1).values"),

@@ -10,7 +10,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tensors.md", "docs/nn.md"])
+PAGES = ("debugging", "exchange", "files", "nn", "tensors", "training")
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_the_sessions_replay(page, tmp_path):
     sessions = re.findall(r"```\n(> .*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert sessions

@@ -38,6 +38,9 @@ CALLS = [
     "module.nn.functional.cross_entropy(own, torch.tensor([0, 2]))",
     "module.nn.functional.conv1d(real, own[None])",
     "module.flip(real, [0])",
+    "module.ravel(real)",
+    "module.nansum(real)",
+    "module.nn.functional.softmax(real, 0)",
 ]
 
 

@@ -96,6 +96,9 @@ def named(
         if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
             kwargs = _respelt(kwargs)
         try:
+            if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
+                # A definition that only calls its methods would compute in real PyTorch.
+                args = foreign.adopt(args[0]), *args[1:]
             if watchers:
                 return watched(name, autocasting, args, kwargs)
             if open_regions:

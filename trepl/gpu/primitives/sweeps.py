@@ -55,6 +55,7 @@ def _plan(sweep: Sweep, compute: dtype, kept: Shape, operands: Inputs) -> Launch
     totals = OPERAND_NAMES[len(forms) - len(stages) : len(forms)]
     steps = [*(stage.term.c for stage in stages), *sweep.finishes(totals), sweep.result.c]
     staged = Formula(sweep.name, sweep.result.numpy, csource.by_stage(steps))
+    identities = [csource.identity(stage.combine, compute) for stage in stages]
     rank = max(rows.rank, along.rank)
     compiled = kernel(
         "sweep",
@@ -62,7 +63,7 @@ def _plan(sweep: Sweep, compute: dtype, kept: Shape, operands: Inputs) -> Launch
         declare_output(compute, out[0]),
         f"#define EACH_TOTAL(DO) {' '.join(f'DO({name}, {k})' for k, name in enumerate(totals))}",
         f"#define COMBINE {csource.by_stage([stage.combine.c for stage in stages])}",
-        f"#define IDENTITY {csource.by_stage([csource.identity(s.combine, compute) for s in stages])}",
+        f"#define IDENTITY {csource.by_stage(identities)}",
         ITEMS=_ITEMS,
         RANK=rank,
         STAGES=len(stages),

@@ -233,7 +233,6 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
 
 def _class_dim(input: Tensor, dim: int | None) -> int:
     """PyTorch's old guess, for code that names no dimension."""
-    checks.require_kind(checks.ANY_KIND, input=input)  # Real PyTorch's would compute it itself.
     if dim is not None:
         return dim
     guess = 0 if input.ndim in (0, 1, 3) else 1

@@ -198,7 +198,6 @@ def instance_norm(
 @in_float32
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Tensor:
     """Divide by the p-norm along a dimension, or by `eps` if that is more."""
-    checks.require_kind(FLOATS, input=input)
     return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
 
 
