@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from trepl.lua.errors import LuaError
@@ -21,7 +23,7 @@ class Lua:
         """The message of the error, without its place and its frames."""
         with pytest.raises(LuaError) as caught:
             self(source, **variables)
-        return str(caught.value).partition("\nstack traceback:")[0].split(": ", 1)[-1]
+        return re.sub(r"^lua:\d+: ", "", str(caught.value).partition("\nstack traceback:")[0])
 
 
 @pytest.fixture

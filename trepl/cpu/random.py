@@ -131,6 +131,10 @@ class Torch7Stream(MersenneStream):
     def _unit(self, count: int, precision: dtype) -> Array:
         return self._words(count) * 2.0**-32
 
+    def one_unit(self) -> float:
+        """The next uniform number, for a loop that draws them singly."""
+        return float(self._unit(1, dtypes.float64)[0])
+
     def integers(self, out: View, low: int, high: int) -> None:
         if high - low > 2**32:  # One word would never reach the rest of the range.
             super().integers(out, low, high)

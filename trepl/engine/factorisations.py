@@ -1,4 +1,4 @@
-"""Factorisations of one matrix, packed as LAPACK packs them. They run on the host, without autograd."""
+"""Factorisations of one matrix, packed as by LAPACK. They run on the host, without autograd."""
 
 from typing import Any
 
@@ -12,16 +12,30 @@ from trepl.engine.tensor import Tensor
 Array = NDArray[Any]
 
 
+def _eliminate(matrix: Array) -> Array:
+    """LU in place, by halves so that the work is matrix products. Returns the order of the rows."""
+    half = matrix.shape[1] // 2
+    if not half:
+        order, pivot = np.arange(len(matrix)), int(np.abs(matrix).argmax())
+        for swapped in (order, matrix):
+            swapped[[0, pivot]] = swapped[[pivot, 0]]
+        matrix[1:] /= matrix[0, 0] or 1
+        return order
+    left, right = matrix[:, :half], matrix[:, half:]
+    order = _eliminate(left)
+    right[...] = right[order]
+    right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
+    right[half:] -= left[half:] @ right[:half]
+    later = _eliminate(right[half:])
+    left[half:], order[half:] = left[half:][later], order[half:][later]
+    return order
+
+
 def packed_lu(A: Tensor) -> Tensor:
     """L, without its unit diagonal, and U in one matrix, for A's rows in pivoted order."""
 
     def factor(matrix: Array) -> Array:
-        packed = matrix.copy()
-        for k in range(len(packed) - 1):
-            pivot = k + np.abs(packed[k:, k]).argmax()
-            packed[[k, pivot]] = packed[[pivot, k]]
-            packed[k + 1 :, k] /= packed[k, k] or 1
-            packed[k + 1 :, k + 1 :] -= np.outer(packed[k + 1 :, k], packed[k, k + 1 :])
+        _eliminate(packed := matrix.copy())
         return packed
 
     check_matrices(True, A=A)
@@ -44,11 +58,13 @@ def reflected(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor
     """Q @ other, or Q.T @ other, for the square Q that `packed_qr` gave as A and tau."""
 
     def multiply(packed: Array, scales: Array, matrix: Array) -> Array:
-        product = matrix.copy()
-        for k in range(len(scales))[:: 1 if transposed else -1]:
-            reflector = np.concatenate([[1], packed[k + 1 :, k]])
-            product[k:] -= scales[k] * np.outer(reflector, reflector @ product[k:])
-        return product
+        # All the reflectors at once: Q = I - V T V.T, where T is triangular.
+        count = len(scales)
+        vectors = np.tril(packed[:, :count], -1) + np.eye(len(packed), count)
+        overlaps = np.triu(vectors.T @ vectors, 1)
+        system = np.eye(count) + scales[:, None] * (overlaps.T if transposed else overlaps)
+        shares = np.linalg.solve(system, scales[:, None] * (vectors.T @ matrix))
+        return matrix - vectors @ shares
 
     check_matrices(A=A, other=other)
     fits = tau.ndim == 1 and len(tau) <= min(A.shape) and len(other) == len(A)
@@ -67,7 +83,7 @@ def pivoted_cholesky(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
         rest, order = np.tril(matrix) + np.tril(matrix, -1).T, np.arange(size)
         rounding = size * np.finfo(rest.dtype).epsneg * rest.diagonal().max()
         for k in range(size):
-            pivot = k + rest.diagonal()[k:].argmax()
+            pivot = k + int(rest.diagonal()[k:].argmax())
             if rest[pivot, pivot] <= (tolerance if tolerance >= 0 else rounding):
                 rest[k:, k:] = 0
                 break

@@ -110,6 +110,12 @@ class Torch7Generator(Generator):
     def seed(self) -> int:
         return self.manual_seed(_fresh_seed() % 2**32)._seed
 
+    def uniform(self, low: float, high: float) -> float:
+        """One number, without the cost of a tensor."""
+        stream = self._stream
+        assert isinstance(stream, Torch7Stream)
+        return stream.one_unit() * (high - low) + low
+
 
 default_generator = Generator().manual_seed(_fresh_seed())
 

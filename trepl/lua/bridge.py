@@ -77,6 +77,7 @@ class Bridge:
             name, content = self._tensor(value)
             return self.box(name, content) if name else content
         if isinstance(value, LuaObject):
+            pressure.add(0)
             return self.box(to_string(value.lua_class), value)
         if isinstance(value, str):
             return to_string(value)

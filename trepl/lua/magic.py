@@ -80,7 +80,7 @@ def lua(front: Front, line: str, cell: str) -> object:
     """Run Torch7 code. Its globals last from cell to cell, and a last expression is shown.
 
     Tensors are shared by name, without a copy: the cell sees Python's, and Python sees the globals
-    that the cell sets. `-i a,b` and `-o c,d` also pass numbers, strings, lists and dicts in and out.
+    that the cell sets. `-i a,b` and `-o c,d` also pass numbers, strings, lists and dicts.
     """
     if isinstance(front, LuaInterpreter):
         return front.prepare(cell)()

@@ -108,15 +108,15 @@ class Runtime:
         sys.stdout.flush()
         outer, warnings.showwarning = warnings.showwarning, self._warn
         try:
-            succeeded, *results = self._session[b"run"](function, *arguments)
+            report, results = self._session[b"run"](function, *arguments)
         finally:
             warnings.showwarning = outer
         if isinstance(self._ending, SystemExit):
             raise self._ending
-        if succeeded:
-            return results[1:]
-        report = results[1].decode(errors="backslashreplace")
-        raise LuaInterrupt(report) if self._ending else LuaError(report)
+        if report is None:
+            return [results[position + 1] for position in range(results[b"n"])]
+        kind = LuaInterrupt if self._ending else LuaError
+        raise kind(report.decode(errors="backslashreplace"))
 
     def run(self, source: str, name: str = "=lua") -> list[Any]:
         """Run a chunk, and return its results as Python values."""

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 import trepl as torch
+from trepl.core import dtypes
 from trepl.core import strides as layout
 from trepl.core.strides import Shape
 from trepl.engine import checks, primitives
@@ -109,7 +110,8 @@ def _sequence(compute: Function) -> Writer:
         values = compute(kind.device, *arguments)
         if result is None:
             return values.to(kind.dtype)  # type: ignore[no-any-return]
-        return (memory.copy if result.numel() == len(values) else memory.store)(result, values)
+        write = memory.copy if result.numel() == len(values) else memory.store
+        return write(result, values)
 
     return Writer(run)
 
@@ -123,7 +125,7 @@ def _range(device: str, first: float, last: float, step: float) -> Tensor:
 
 def _linspace(device: str, first: float, last: float, count: int) -> Tensor:
     checks.require(count > 1 or (count == 1 and first == last), "too few points", n=count)
-    steps = torch.arange(count, dtype=torch.float64, device=device)
+    steps = torch.arange(count, dtype=dtypes.float64, device=device)
     return steps * (last - first) / max(count - 1, 1) + first
 
 

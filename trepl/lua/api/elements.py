@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import Any
 
-from trepl.cpu.arrays import QUIET, array_of
+from trepl.cpu.arrays import array_of
 from trepl.engine import writes
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
@@ -22,12 +22,12 @@ def _walk(tensor: Tensor, others: tuple[Tensor, ...]) -> Walk:
     on_host = tensor.cpu()
     target = array_of(writes.written(on_host))
     reads = [target.item, *(array_of(each.cpu()._view).item for each in others)]
-    read, flat, dtype, quietly = reads[0], target.flat, tensor.dtype, QUIET.copy().run
+    read, flat, dtype = reads[0], target.flat, tensor.dtype
     yield None
     for place in range(target.size):
         value = yield tuple([each(place) for each in reads]) if others else read(place)
         if value is not None:
-            quietly(flat.__setitem__, place, element(value, dtype))
+            flat[place] = element(value, dtype)
     if on_host is not tensor:
         tensor.copy_(on_host)
     yield None

@@ -134,6 +134,7 @@ def read_numbers(channel: _Channel, type_name: str, wanted: Any = None) -> Any:
     kind = type_named(type_name)
     count = len(wanted) if isinstance(wanted, Storage) else 1 if wanted is None else integer(wanted)
     memory = channel.stream.read_storage(kind.dtype, count)
+    pressure.add(memory.nbytes)
     storage = Storage(channel.ordered(memory, kind.dtype), kind)
     if isinstance(wanted, Storage):
         return len(copy(wanted.elements, storage.elements))

@@ -9,6 +9,7 @@ from trepl.core import dtypes
 from trepl.core.strides import Shape
 from trepl.engine import primitives
 from trepl.engine.pointwise import OUTSIDE
+from trepl.engine.promotion import LARGEST_FLOAT
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.types import (
@@ -55,9 +56,10 @@ def integer(value: Any, _subject: object = None) -> int:
 
 
 def element(value: Any, dtype: dtypes.dtype) -> int | float:
-    """A number as C casts it to an element: an integer type cuts it and wraps it round."""
+    """A number as C casts it: a float type overflows, and an integer type cuts and wraps it."""
     if dtype.is_floating_point:
-        return number(value)
+        real = number(value)
+        return math.copysign(math.inf, real) if abs(real) > LARGEST_FLOAT[dtype] else real
     low, high = dtypes.integer_range(dtype)
     return (integer(value) - low) % (high - low + 1) + low
 
@@ -145,6 +147,19 @@ def _choice(letters: str) -> Kind:
     return Kind(_instance_of(str), convert)
 
 
+def _of_one_type(tensors: list[Any], result: Tensor | None) -> list[Tensor]:
+    like = tensors[0] if tensors and result is None else result
+    if not tensors or not all(is_tensor(like) and _same_type(each, like) for each in tensors):
+        raise Refusal(f"expected tensors of one type: got ({', '.join(map(described, tensors))})")
+    return tensors
+
+
+def _power(value: float, tensor: Tensor) -> float:
+    if not tensor.is_floating_point() and type(value) is not int:
+        raise Refusal(f"integers take only whole powers: got {value} and {described(tensor)}")
+    return value
+
+
 def _stored(result: Tensor | None, value: Tensor) -> Tensor:
     return value if result is None else memory.store(result, value)
 
@@ -163,7 +178,6 @@ def _shown(result: Tensor | None, value: Tensor) -> Tensor:
 
 
 _is_bytes = _of_dtype(dtypes.uint8)
-ELEMENT = Kind(_is_number, lambda value, subject: element(value, subject._view.dtype))
 SIZES = Kind(is_size, sizes)
 # Never given: the type of the subject, or without one the default type.
 TYPE = Kind(
@@ -175,12 +189,13 @@ _KINDS = {
         Kind(_same_type, is_subject=True)
     ),
     "other": Kind(is_tensor),  # Of any type.
-    "tensors": Kind(_instance_of(list)),
+    "tensors": Kind(_instance_of(list), _of_one_type),
+    "power": Kind(_is_number, _power),
     "index": Kind(_of_dtype(dtypes.int64, or_own_on_gpu=True)),
     "mask": Kind(_of_dtype(dtypes.uint8, or_own_on_gpu=True), mask),
     "state": Kind(_is_bytes),
     "storage": Kind(_instance_of(Storage)),
-    "value alpha beta min max": ELEMENT,
+    "value alpha beta min max": Kind(_is_number, lambda value, like: element(value, like.dtype)),
     "number x y weight p a b step mean std lambda maxnorm tolerance": Kind(_is_number),
     "n m k first size offset low high seed bins axis": Kind(_is_number, integer),
     "dim dim1 dim2": Kind(_is_number, dimension),

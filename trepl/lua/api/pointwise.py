@@ -3,6 +3,7 @@
 from typing import Any
 
 import trepl as torch
+from trepl.core import dtypes
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.signatures import METHODS, Function, Writer, define
@@ -35,7 +36,7 @@ def _elementwise(compute: Function) -> Writer:
 
 def _on_numbers(compute: Function) -> Function:
     def run(*numbers: float) -> Tensor:
-        return compute(*(torch.tensor(each, dtype=torch.float64) for each in numbers))  # type: ignore[no-any-return]
+        return compute(*(torch.tensor(each, dtype=dtypes.float64) for each in numbers))  # type: ignore[no-any-return]
 
     return run
 
@@ -122,7 +123,7 @@ for _name, _signatures in _OTHERS.items():
     define(_name, _forms, updates=True)
 
 _POWER = _elementwise(torch.pow)
-_forms = {"[res] tensor value": _POWER, "[res] value tensor": _POWER, "x y": _on_numbers(torch.pow)}
+_forms = {"[res] tensor power": _POWER, "[res] power tensor": _POWER, "x y": _on_numbers(torch.pow)}
 define("pow", _forms, updates=True)
 _forms = {"[res] tensor tensor2": _elementwise(torch.atan2), "y x": _on_numbers(torch.atan2)}
 define("atan2", _forms, updates=True, floats=True)

@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 import trepl as torch
+from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
@@ -73,7 +74,7 @@ def _cross(one: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
 def _match(one: Tensor, other: Tensor, gain: Any) -> Tensor:
     rows, columns = one.reshape(len(one), 1, -1), other.reshape(1, len(other), -1)
     checks.require_size(rows.size(2) == columns.size(2), "rows differ", mat1=one, mat2=other)
-    return (rows - columns).square().sum(2, dtype=one.dtype) * gain
+    return torch.mul((rows - columns).square().sum(2, dtype=one.dtype), gain)
 
 
 define("dot", {"tensor tensor2": _dot})
@@ -91,7 +92,7 @@ def _convolve(rank: int, flips: bool, image: Tensor, kernel: Tensor, border: str
     window = kernel.shape[-rank:]
     weights = kernel.flip(tuple(range(-rank, 0))) if flips else kernel
     weights = weights if planes[1] == 2 else weights.reshape(-1, 1, *window)
-    exact = image.dtype if image.is_floating_point() else torch.float64
+    exact = image.dtype if image.is_floating_point() else dtypes.float64
     result: Tensor = getattr(torch, f"conv{rank}d")(
         image.reshape(1, -1, *image.shape[-rank:]).to(exact),
         weights.to(exact),

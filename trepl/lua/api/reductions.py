@@ -3,6 +3,7 @@
 from typing import Any
 
 import trepl as torch
+from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
@@ -11,8 +12,8 @@ from trepl.lua.api.types import shape_of
 
 
 def _wide(tensor: Tensor) -> Any:
-    """The dtype in which Torch7 gives the total of a whole tensor."""
-    return torch.float64 if tensor.is_floating_point() else torch.int64
+    """The dtype in which Torch7 gives the total of a whole tensor, unless the engine does too."""
+    return dtypes.float64 if tensor.is_floating_point() and tensor.element_size() < 8 else None
 
 
 def _total(reduce: Function) -> dict[str, Function]:
@@ -42,7 +43,7 @@ def _picking(pick: Function) -> Function:
 
 
 def _norm(tensor: Tensor, p: float) -> Tensor:
-    return torch.linalg.vector_norm(tensor, p, dtype=torch.float64)
+    return torch.linalg.vector_norm(tensor, p, dtype=dtypes.float64)
 
 
 def _renorm(tensor: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
@@ -78,7 +79,7 @@ _ANY_TYPE: dict[str, dict[str, Function]] = {
     "topk": {
         "[res] [indices] tensor [k=1] [dim='last'] [descending=False] [sorted=False]": torch.topk
     },
-    "trace": {"tensor": lambda tensor: torch.trace(tensor.to(_wide(tensor)))},
+    "trace": {"tensor": lambda tensor: torch.trace(tensor.to(dtype=_wide(tensor)))},
     "all": {"tensor": lambda tensor: bool(tensor.all())},
     "any": {"tensor": lambda tensor: bool(tensor.any())},
     "equal": {"tensor tensor2": _equal},
@@ -89,7 +90,7 @@ _OF_FLOATS: dict[str, dict[str, Function]] = {
     "std": _spread(torch.std),
     "norm": {
         "tensor [p=2]": _norm,
-        "[res] tensor p dim": _picking(lambda *given, keepdim: torch.norm(*given, keepdim)),
+        "[res] tensor p dim": _picking(torch.norm),
     },
     "dist": {"tensor tensor2 [p=2]": lambda a, b, p: _norm(a - memory.paired(a, b), p)},
     "histc": {"[res] tensor [bins=100] [min=0] [max=0]": torch.histc},

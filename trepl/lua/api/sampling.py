@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import trepl as torch
+from trepl.core import dtypes
 from trepl.core.strides import Shape
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
@@ -43,7 +44,7 @@ def _bernoulli(blank: Tensor, generator: Any, p: Any) -> Tensor:
         p = memory.paired(blank, p).to(blank.device)
     valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
     checks.require(valid, "a probability must lie in [0, 1]", p=p)
-    return blank.uniform_(generator=generator).le_(p)
+    return _uniform(blank, generator).le_(p)
 
 
 def _integers(blank: Tensor, generator: Any, low: int = 0, high: int = 2**32 - 1) -> Tensor:
@@ -52,22 +53,27 @@ def _integers(blank: Tensor, generator: Any, low: int = 0, high: int = 2**32 - 1
 
 
 def _blank(like: Tensor) -> Tensor:
-    own = like.is_cuda and like.dtype is torch.float32
-    return like.new_empty(like.shape, dtype=like.dtype if own else torch.float64)
+    own = like.is_cuda and like.dtype is dtypes.float32
+    return like.new_empty(like.shape, dtype=like.dtype if own else dtypes.float64)
 
 
 def _filling(draw: Function, rounds: bool) -> Function:
     def fill(tensor: Tensor, generator: Any, *parameters: Any) -> Tensor:
-        if rounds and tensor.dtype is torch.float32:  # Torch7 takes them in the tensor's type.
-            parameters = tuple(torch.tensor(parameters, dtype=torch.float32).tolist())
-        values = draw(_blank(tensor), generator, *parameters)
-        return tensor.copy_(values)
+        if rounds and tensor.dtype is dtypes.float32:  # Torch7 takes them in the tensor's type.
+            parameters = tuple(torch.tensor(parameters, dtype=dtypes.float32).tolist())
+        return tensor.copy_(draw(_blank(tensor), generator, *parameters))
 
     return fill
 
 
+def _of_generator(run: Function) -> Function:
+    return lambda generator, *given: run(generator or defaults.generator, *given)
+
+
 def _one(draw: Function) -> Function:
-    return lambda generator, *given: draw(DOUBLE.empty(()), generator or defaults.generator, *given)
+    if draw is _uniform:
+        return _of_generator(Generator.uniform)
+    return _of_generator(lambda *given: draw(DOUBLE.empty(()), *given))
 
 
 _DISTRIBUTIONS: dict[str, dict[str, Function]] = {
@@ -107,7 +113,7 @@ def _multinomial(generator: Any, weights: Tensor, count: int, replacement: bool)
     """Each draw finds a uniform number among the running sums of the weights."""
     checks.require_rank((1, 2), tensor=weights)
     checks.require(count > 0, "expected a positive count", n=count)
-    rows = weights.reshape(-1, weights.size(-1)).to(torch.float64, copy=True)
+    rows = weights.reshape(-1, weights.size(-1)).to(dtypes.float64, copy=True)
     enough = (rows > 0).sum(1) >= (1 if replacement else count)
     valid = enough.all() & ((rows >= 0) & rows.isfinite()).all()
     rule = "expected finite weights, none negative, and enough of them positive"
@@ -126,10 +132,6 @@ define("rand", {"[res] type [gen] sizes": _maker(_uniform)}, updates=True, float
 define("randn", {"[res] type [gen] sizes": _maker(_normal)}, updates=True, floats=True)
 define("randperm", {"[res] type [gen] n": _permutation}, updates=True)
 define("multinomial", {"[indices] [gen] tensor n [replacement=False]": _multinomial}, floats=True)
-
-
-def _of_generator(run: Function) -> Function:
-    return lambda generator, *given: run(generator or defaults.generator, *given)
 
 
 def _seed(generator: Generator, seed: int) -> tuple[()]:

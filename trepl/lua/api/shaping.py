@@ -1,7 +1,5 @@
 """New tensors made of the elements of others."""
 
-from typing import Any
-
 import trepl as torch
 from trepl.core.strides import Shape
 from trepl.engine import primitives
@@ -11,12 +9,8 @@ from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import Refusal
 
 
-def _cat(tensors: list[Any], axis: int) -> Tensor:
+def _cat(tensors: list[Tensor], axis: int) -> Tensor:
     """Empty tensors are left out, and missing last dimensions have size 1. Axis -1 is the last."""
-    if not tensors or any(
-        not isinstance(each, Tensor) or type_of(each) is not type_of(tensors[0]) for each in tensors
-    ):
-        raise Refusal(f"expected tensors of one type: got ({', '.join(map(described, tensors))})")
     if axis < 1 and axis != -1:
         raise Refusal(f"dimension {axis} is out of range")
     parts = [each for each in tensors if shape_of(each)]

@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.parameters import ELEMENT, KINDS, SIZES, TYPE, Kind, is_tensor
+from trepl.lua.api.parameters import KINDS, SIZES, TYPE, Kind, is_tensor
 from trepl.lua.api.types import Storage, described
 from trepl.lua.errors import Refusal
 
@@ -86,22 +86,20 @@ class _Plan:
         placed: list[tuple[Parameter, Place]],
         subject: Any,
         compute: Any,
-        given: Sequence[Any],
+        count: int,
     ) -> None:
         self._subject, self._defaults = subject, tuple(each.default for each, _ in placed)
         writes = isinstance(compute, Writer)
         self._compute = compute.run if writes else compute
-        floats = subject is None or given[subject].is_floating_point()
         self._inputs: list[tuple[Any, Any]] = []
         self._results: list[tuple[Function, Any]] = []
-        for position, (parameter, place) in enumerate(placed, start=len(given)):
+        for position, (parameter, place) in enumerate(placed, start=count):
             kind = parameter.kind
             if kind.deliver and not writes:
                 self._results.append((kind.deliver, place))
             else:
                 source = 0 if parameter.default is _SELF else position
-                convert = None if kind is ELEMENT and floats else kind.convert
-                self._inputs.append((source if place is None else place, convert))
+                self._inputs.append((source if place is None else place, kind.convert))
 
     def __call__(self, arguments: tuple[Any, ...]) -> Any:
         subject = None if self._subject is None else arguments[self._subject]
@@ -160,7 +158,7 @@ class Overloads:
                 if (subject is None or is_tensor(tensor)) and _fits(placed, arguments, tensor):
                     if self._floats and tensor is not None and not tensor.is_floating_point():
                         raise Refusal(f"expected floating-point values: got {described(tensor)}")
-                    return _Plan(placed, subject, compute, arguments).__call__
+                    return _Plan(placed, subject, compute, len(arguments)).__call__
         raise Refusal(self._mismatch(arguments))
 
     def _mismatch(self, arguments: tuple[Any, ...]) -> str:

@@ -31,7 +31,8 @@ def _rows(table: Any) -> Any:
 
 def tensor_of_table(table: Any, kind: Type) -> Tensor:
     """From numbers in nested tables."""
-    level, shape = [table], []
+    level = [table]
+    shape: list[int] = []
     while level and isinstance(level[0], list | dict):
         rows = [_rows(row) for row in level]
         if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
@@ -44,11 +45,16 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
     return on_host.to(kind.dtype).to(kind.device)
 
 
+def _fresh(tensor: Tensor) -> Storage:
+    memory.pressure.add(tensor.nbytes)
+    return Storage.under(tensor)
+
+
 def _construct(kind: Type, source: Any = 0, offset: Any = 1, size: Any = None) -> Storage:
     if isinstance(source, list | dict):
-        return Storage.under(tensor_of_table(source, kind))
+        return _fresh(tensor_of_table(source, kind))
     if type(source) in (int, float):
-        return Storage.under(kind.empty((integer(source),)))
+        return _fresh(kind.empty((integer(source),)))
     if not isinstance(source, Storage) or source.type is not kind:
         rule = f"expected a size, a table or a {kind.storage_name}; files cannot be mapped"
         raise Refusal(f"{rule}: got {described(source)}")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trepl.core import dtypes
 from trepl.core.activity import watchers
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
@@ -43,57 +42,63 @@ def stretch(view: View, dim: int, bounds: Sequence[Any], whole: Any, axis: int) 
     return view.narrow(dim, first, last - first + 1)
 
 
-def _part(whole: Any, key: Any) -> View:
+def _part(whole: Any, keys: Sequence[Any]) -> View:
     tensor = whole.elements if isinstance(whole, Storage) else whole
-    if isinstance(key, Storage) and key.type is LONG:
-        key = key.elements.tolist()
-    elif type(key) in (int, float):
-        key = [key]
-    if not isinstance(key, list):
-        expected = "a number, a table of indices, a LongStorage or a ByteTensor"
-        raise Refusal(f"expected {expected}: got {described(key)}")
-    if len(key) > len(shape_of(tensor)):
-        raise Refusal(f"too many indices: got {len(key)} for {described(whole)}")
+    if len(keys) == 1 and isinstance(keys[0], Storage) and keys[0].type is LONG:
+        keys = keys[0].elements.tolist()
+    if len(keys) > len(shape_of(tensor)):
+        raise Refusal(f"too many indices: got {len(keys)} for {described(whole)}")
     view: View = tensor._view
     dim = 0
-    for axis, index in enumerate(key):
+    for axis, index in enumerate(keys):
         if isinstance(index, list):
             view = stretch(view, dim, index, whole, axis)
             dim += 1
-        else:
+        elif type(index) in (int, float):
             view = select(view, dim, index, whole, axis)
+        else:
+            expected = "a number, a table of numbers and ranges, a LongStorage or a ByteTensor"
+            raise Refusal(f"expected {expected}: got {described(index)}")
     return view
 
 
-def read(whole: Any, key: Any) -> Any:
-    if type(key) is int and type(whole) is Tensor:  # The inner step of a loop over elements.
-        view = whole._view
-        shape = view.shape
-        if 0 < key <= shape[0] and 0 not in shape:
-            if len(shape) > 1:
-                strides = view.strides
-                return wrap(view.restride(shape[1:], strides[1:], (key - 1) * strides[0]))
-            if view.storage.backend is CPU:
-                return array_of(view).item(key - 1)
-    if isinstance(key, Tensor):
-        return METHODS["maskedSelect"](whole, key)
-    return wrap(_part(whole, key))
+def _plain_place(view: View, keys: Sequence[Any]) -> list[int] | None:
+    """The 0-based place, if the keys name one element on the CPU as loops over elements do."""
+    if len(keys) != len(view.shape) or view.storage.backend is not CPU:
+        return None
+    place = []
+    for key, size in zip(keys, view.shape):  # noqa: B905 - Checked above, and strict is slow.
+        if type(key) is not int or not 0 < key <= size:
+            return None
+        place.append(key - 1)
+    return place
 
 
-def write(whole: Any, key: Any, value: Any) -> None:
-    if type(key) is int and type(whole) is Tensor and type(value) in (int, float):
-        view = whole._view
-        plain = view.storage.backend is CPU and len(view.shape) == 1 and not watchers
-        if plain and 0 < key <= view.shape[0] and view.dtype not in dtypes.HALVES:
-            if not view.dtype.is_floating_point or -1e38 < value < 1e38:
-                array_of(view)[key - 1] = element(value, view.dtype)
-                view.storage.version += 1
-                return
-    if isinstance(key, Tensor):
-        METHODS["maskedCopy" if isinstance(value, Tensor) else "maskedFill"](whole, key, value)
-        return
-    part = wrap(_part(whole, key))
-    if isinstance(value, Tensor):
-        memory.copy(part, value)
+def _is_mask(keys: Sequence[Any]) -> bool:
+    return len(keys) == 1 and isinstance(keys[0], Tensor)
+
+
+def read(whole: Any, *keys: Any) -> Any:
+    """The keys of `x[{a, b}]` come as two."""
+    view = whole._view if type(whole) is Tensor else whole.elements._view
+    shape, strides = view.shape, view.strides
+    if len(keys) == 1 < len(shape) and type(row := keys[0]) is int and 0 < row <= shape[0]:
+        return wrap(view.restride(shape[1:], strides[1:], (row - 1) * strides[0]))
+    if place := _plain_place(view, keys):
+        return array_of(view).item(*place)
+    if _is_mask(keys):
+        return METHODS["maskedSelect"](whole, *keys)
+    return wrap(_part(whole, keys))
+
+
+def write(whole: Any, value: Any, *keys: Any) -> None:
+    view = whole._view if type(whole) is Tensor else whole.elements._view
+    if type(value) in (int, float) and not watchers and (place := _plain_place(view, keys)):
+        array_of(view)[tuple(place)] = element(value, view.dtype)
+        view.storage.version += 1
+    elif _is_mask(keys):
+        METHODS["maskedCopy" if isinstance(value, Tensor) else "maskedFill"](whole, *keys, value)
+    elif isinstance(value, Tensor):
+        memory.copy(wrap(_part(whole, keys)), value)
     else:
-        part.fill_(element(value, part.dtype))
+        wrap(_part(whole, keys)).fill_(element(value, view.dtype))

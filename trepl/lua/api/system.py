@@ -39,7 +39,7 @@ def _attributes(path: str) -> dict[str, Any]:
 
 attributes = _reporting(_attributes)
 listdir = _reporting(lambda path: [".", "..", *sorted(os.listdir(path))])
-mkdir, rmdir, chdir = map(_reporting, (os.mkdir, os.rmdir, os.chdir))
+mkdir, rmdir, chdir = _reporting(os.mkdir), _reporting(os.rmdir), _reporting(os.chdir)
 makedirs = _reporting(lambda path: os.makedirs(path, exist_ok=True))
 cwd, absolute, expanduser = os.getcwd, os.path.abspath, os.path.expanduser
 join, split, splitext = os.path.join, os.path.split, os.path.splitext

@@ -140,6 +140,15 @@ def identity(held: object) -> int:
     return held.address if isinstance(held, LuaObject) else id(held)
 
 
+def address(holder: Any = None) -> tuple[str, int]:
+    """The C type of the elements, and where the first one is."""
+    tensor = holder.elements if isinstance(holder, Storage) else holder
+    if not isinstance(tensor, Tensor) or tensor.is_cuda or tensor.dtype in dtypes.HALVES:
+        raise Refusal(f"expected a CPU tensor or storage of a C type: got {described(holder)}")
+    floats = {dtypes.float32: "float", dtypes.float64: "double"}
+    return floats.get(tensor.dtype, f"{tensor.dtype._name}_t"), tensor.data_ptr()
+
+
 def setdefaulttensortype(name: Any = None) -> tuple[str, str]:
     defaults.type = type_named(name)
     return defaults.type.name, defaults.type.storage_name

@@ -35,8 +35,10 @@ end
 function torch.typename(object) return names[metatableOf(object)] end
 function torch.type(object) return names[metatableOf(object)] or type(object) end
 
+-- One storage may have several proxies.
 function torch.isequal(one, other)
-   return rawequal(one, other) or torch.pointer(one) == torch.pointer(other)
+   if not (bridge.objects[one] and bridge.objects[other]) then return rawequal(one, other) end
+   return torch.pointer(one) == torch.pointer(other)
 end
 
 -- `a + b` calls the method `__add__`, which unlike a metamethod is inherited; and so on.

@@ -1,7 +1,7 @@
 -- The tensor, storage and generator classes. Their functions are tables in trepl/lua/api/.
 local bridge = require 'trepl.bridge'
 local raise = require('trepl.traceback').raise
-local rawget, type = rawget, type
+local rawget, type, unpack, maxn = rawget, type, unpack, table.maxn
 
 local API = 'trepl.lua.api'
 local types = bridge.import(API .. '.types')
@@ -63,21 +63,39 @@ function torch.multinomialAlias(result, state)
    return result:copy(state[1]:index(1, state[2]:multinomial(result:nElement(), true)))
 end
 
-local function defineClass(name, methods, read, write)
+local addressOf = bridge.import(API .. '.types', nil, 'data').address
+
+-- A pointer for LuaJIT's FFI, or with `asNumber` the address. As in Torch7, nothing checks its use.
+function torch.data(holder, asNumber)
+   local cType, address = addressOf(holder)
+   return asNumber and address or require('ffi').cast(cType .. '*', address)
+end
+tensorMethods.data, storageMethods.data = torch.data, torch.data
+
+local read, write = subscripts.read, subscripts.write
+
+local function newindex(self, key, value)
+   if type(key) == 'table' then return write(self, value, unpack(key, 1, maxn(key))) end
+   return write(self, value, key)
+end
+
+local function defineClass(name, methods)
    local construct = constructors[name:match('%w+$')]
    local class = torch.newmetatable(name, nil, construct, nil, function() return construct() end)
    for key, method in pairs(methods) do class[key] = method end
    function class.__index(self, key)
-      if type(key) == 'string' then return rawget(class, key) end
+      local kind = type(key)
+      if kind == 'string' then return rawget(class, key) end
+      if kind == 'table' then return read(self, unpack(key, 1, maxn(key))) end
       return read(self, key)
    end
-   class.__newindex = write
+   class.__newindex = newindex
    return class
 end
 
 for _, kind in ipairs(types.names()) do
-   tensorClasses[defineClass(kind.tensor, tensorMethods, subscripts.read, subscripts.write)] = true
-   storageClasses[defineClass(kind.storage, storageMethods, subscripts.read, subscripts.write)] = true
+   tensorClasses[defineClass(kind.tensor, tensorMethods)] = true
+   storageClasses[defineClass(kind.storage, storageMethods)] = true
 end
 
 torch.newmetatable('torch.Generator', nil, constructors.Generator, nil, constructors.Generator)

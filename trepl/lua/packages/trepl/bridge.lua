@@ -31,13 +31,12 @@ function bridge.collect()
    return collectgarbage('count') * 1024
 end
 
-local interruptible, runner = false, nil
+local interruptible, spared = false, {}
 
 -- After Ctrl-C or os.exit every instruction fails, so that no pcall can keep the program going.
 local function unwind(message)
    sethook(function()
-      local running = getinfo(2, 'f').func
-      if running ~= runner and running ~= bridge.finish then error(message, 0) end
+      if not spared[getinfo(2, 'f').func] then error(message, 0) end
    end, '', 1)
    error(message, 0)
 end
@@ -61,8 +60,9 @@ function bridge.allowInterrupts()
    end
 end
 
-function bridge.begin(run)
-   runner = run
+-- `run` and `handler` wait for the program to end, and each calls `finish` before anything else.
+function bridge.begin(run, handler)
+   spared = {[run] = true, [handler] = true, [bridge.finish] = true}
    if interruptible then sethook(poll, '', POLL_EVERY) end
 end
 

@@ -1,6 +1,6 @@
 -- The first Lua to run. It lets `require` find trepl's packages, and returns how to run a chunk.
 local host = ...
-local xpcall, getinfo = xpcall, debug.getinfo
+local xpcall, plainTraceback = xpcall, debug.traceback
 
 python = nil -- lupa's module. Scripts reach Python through tensors alone.
 package.loaded['trepl.host'] = host
@@ -26,18 +26,25 @@ function session.load(source, name)
    return chunk, message
 end
 
--- Whether it succeeded, a filler so that Python always gets a tuple, then the results or the report.
+-- Returns the report of an error or nil, and then the results as one table.
 function session.run(chunk, ...)
    local arguments = table.pack(...)
    local function program() return table.pack(chunk(unpack(arguments, 1, arguments.n))) end
-   bridge.begin(getinfo(1, 'f').func)
-   local succeeded, outcome = xpcall(program, function(problem)
+   local overflowed
+   local function handler(problem)
+      bridge.finish()
+      -- After an overflow there is no room left for a report written in Lua.
+      overflowed = type(problem) == 'string' and problem:find('stack overflow$')
+      if overflowed then return plainTraceback(problem, 2) end
       return traceback.report(problem, program)
-   end)
+   end
+   bridge.begin(session.run, handler)
+   local succeeded, outcome = xpcall(program, handler)
    bridge.finish()
    io.stdout:flush()
-   if succeeded then return true, true, unpack(outcome, 1, outcome.n) end
-   return false, false, outcome
+   if succeeded then return nil, outcome end
+   if overflowed then outcome = outcome:gsub("function 'chunk'\n\ttrepl/start.*", 'main chunk') end
+   return tostring(outcome), nil
 end
 
 return session

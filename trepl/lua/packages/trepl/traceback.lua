@@ -13,7 +13,7 @@ local function place(frame)
 end
 
 local function describe(frame)
-   local name = frame.name ~= '?' and frame.name
+   local name = frame.name ~= '?' and frame.name ~= '' and frame.name
    if name then return ("%s in function '%s'"):format(place(frame), name) end
    if isInternal(frame) or frame.what == 'C' or frame.what == 'tail' then return nil end
    if frame.what == 'main' then return place(frame) .. ' in main chunk' end
