@@ -1,0 +1,1 @@
+"""The arithmetic of Lua's `nn`. The classes are in packages/nn/."""

@@ -1,0 +1,188 @@
+"""What each layer computes, in the engine's operations.
+
+A formula takes the input and then the fields of the Lua object that its parameters name. It keeps
+nothing, and has no gradient of its own: `passes` runs it again under autograd.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from trepl.engine import checks
+from trepl.engine.aliasing import tracked
+from trepl.engine.tensor import Tensor
+from trepl.lua.api.memory import paired
+from trepl.lua.api.parameters import positions
+from trepl.nn import functional as F
+
+Formulas = dict[str, Callable[..., Any]]
+
+
+def magnitude(values: Tensor) -> Tensor:
+    """`abs` with Torch7's slope of 1 at zero."""
+    return values.where(values >= 0, -values)
+
+
+def _channel_dim(input: Tensor) -> int:
+    """Vectors and images come alone or in a batch."""
+    checks.require_rank((1, 2, 3, 4), input=input)
+    return 1 - input.ndim % 2
+
+
+def _dropout(
+    input: Tensor, noise: Tensor, p: float, train: bool, stochastic_inference: bool, v2: bool
+) -> Tensor:
+    if p > 0 and (train or stochastic_inference):
+        fits = checks.stretches_to(noise.shape, input.shape)
+        checks.require_size(fits, "expected the input of forward", input=input, noise=noise)
+        return input * noise
+    return input if v2 else input * (1 - p)
+
+
+def _prelu(input: Tensor, weight: Tensor) -> Tensor:
+    if len(weight) == 1 or _channel_dim(input):
+        return F.prelu(input, weight)
+    return F.prelu(input.unsqueeze(0), weight).squeeze(0)
+
+
+def _spread(input: Tensor, **named: Tensor) -> Tensor:
+    """A parameter that covers the input, stretches over it, or covers each sample of a batch."""
+    checks.same_type(input=input, **named)
+    (parameter,) = named.values()
+    if parameter.numel() == input.numel():
+        return parameter.reshape(input.shape)
+    if parameter.ndim == input.ndim and checks.stretches_to(parameter.shape, input.shape):
+        return parameter
+    if parameter.numel() == 1 or parameter.numel() * len(input) == input.numel():
+        return parameter.reshape(input.shape[1:] if parameter.numel() > 1 else ())
+    raise checks.size_mismatch(input=input, **named)
+
+
+def _add_constant(input: Tensor, constant_scalar: float | Tensor) -> Tensor:
+    if isinstance(constant_scalar, Tensor):
+        return input + _spread(input, constant=constant_scalar)
+    return input + constant_scalar
+
+
+ELEMENTWISE: Formulas = {
+    "Threshold": lambda input, threshold, val: F.threshold(input, threshold, val),
+    "LeakyReLU": lambda input, negval: F.leaky_relu(input, negval),
+    "PReLU": _prelu,
+    "ReLU6": lambda input: F.relu6(input),
+    "HardTanh": lambda input, min_val, max_val: F.hardtanh(input, min_val, max_val),
+    "ELU": lambda input, alpha: F.elu(input, alpha),
+    "SoftPlus": lambda input, beta, threshold: F.softplus(input, beta, threshold),
+    "SoftSign": lambda input: F.softsign(input),
+    "SoftShrink": lambda input, lambda_: F.softshrink(input, lambda_),
+    "HardShrink": lambda input, lambda_: F.hardshrink(input, lambda_),
+    "TanhShrink": lambda input: F.tanhshrink(input),
+    "LogSigmoid": lambda input: F.logsigmoid(input),
+    "Tanh": lambda input: input.tanh(),
+    "Sigmoid": lambda input: input.sigmoid(),
+    "Abs": lambda input: magnitude(input),
+    "Exp": lambda input: input.exp(),
+    "Log": lambda input: input.log(),
+    "Square": lambda input: input.square(),
+    # Torch7's slope at zero is 0, not infinite.
+    "Sqrt": lambda input, eps: (input + eps).masked_fill(input == -eps, 0).sqrt(),
+    "Power": lambda input, pow: input**pow,
+    "AddConstant": _add_constant,
+    "MulConstant": lambda input, constant_scalar: input * constant_scalar,
+    "Dropout": _dropout,
+    "Add": lambda input, bias: input + _spread(input, bias=bias),
+    "CMul": lambda input, weight: input * _spread(input, weight=weight),
+}
+
+
+def _combined(operation: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+    return lambda inputs: reduce(lambda total, each: operation(total, paired(total, each)), inputs)
+
+
+ELEMENTWISE_OF_TABLES: Formulas = {
+    "CAddTable": _combined(Tensor.add),
+    "CSubTable": _combined(Tensor.sub),
+    "CMulTable": _combined(Tensor.mul),
+    "CDivTable": _combined(Tensor.div),
+    "CMaxTable": _combined(lambda best, each: each.where(each > best, best)),
+    "CMinTable": _combined(lambda best, each: each.where(each < best, best)),
+}
+
+
+def pair(inputs: list[Tensor]) -> list[Tensor]:
+    checks.require_size(len(inputs) == 2, "expected a table of 2 tensors", count=len(inputs))
+    return inputs
+
+
+def rows_of_pair(inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """Two vectors, or two batches of them, as batches."""
+    first, second = pair(inputs)
+    checks.require_rank((1, 2), first=first, second=second)
+    if first.shape != second.shape:
+        raise checks.size_mismatch(first=first, second=second)
+    return first.reshape(-1, first.size(-1)), second.reshape(-1, first.size(-1))
+
+
+def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:
+    first, second = pair(inputs)
+    checks.require_rank((2, 3), first=first, second=second)
+    if first.shape[:-2] != second.shape[:-2]:
+        raise checks.size_mismatch("expected batches of one size", first=first, second=second)
+    return (first.mT if transA else first) @ (second.mT if transB else second)
+
+
+def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    checks.require_rank((1, 2), input=input)
+    return F.linear(input, weight, bias)
+
+
+def rows_named(input: Tensor, weight: Tensor) -> Tensor:
+    checks.require_rank((1, 2), input=input)
+    return positions(input, weight, 0).to(weight.device)
+
+
+def _lookup(input: Tensor, weight: Tensor, maxNorm: float | None, normType: float | None) -> Tensor:
+    return F.embedding(rows_named(input, weight), weight, None, maxNorm, normType or 2)
+
+
+def _normalize(input: Tensor, p: float, eps: float) -> Tensor:
+    checks.require_rank((1, 2), input=input)
+    if p == math.inf:
+        return input / (input.abs().max(-1, keepdim=True).values + eps)
+    return input / ((input.abs() ** p).sum(-1, keepdim=True) + eps) ** (1 / p)
+
+
+def _batch_norm(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    running_mean: Tensor,
+    running_var: Tensor,
+    nDim: int,
+    train: bool,
+    momentum: float,
+    eps: float,
+) -> Tensor:
+    checks.require_rank(nDim if train else (nDim - 1, nDim), input=input)
+    batch = input if input.ndim == nDim else input.unsqueeze(0)
+    measures = train and len(batch) > 1
+    # The backward pass must not count the batch a second time.
+    running = (None, None) if measures and tracked(input, weight) else (running_mean, running_var)
+    return F.batch_norm(batch, *running, weight, bias, measures, momentum, eps)
+
+
+PLAIN: Formulas = {
+    "Linear": _linear,
+    "LookupTable": _lookup,
+    "BatchNormalization": _batch_norm,
+    "Normalize": _normalize,
+    "SoftMax": lambda input: input.softmax(_channel_dim(input)),
+    "SoftMin": lambda input: (-input).softmax(_channel_dim(input)),
+    "LogSoftMax": lambda input: input.log_softmax(_channel_dim(input)),
+    "MM": _matrix_product,
+    "DotProduct": lambda inputs: Tensor.mul(*rows_of_pair(inputs)).sum(1),
+    "CosineDistance": lambda inputs: F.cosine_similarity(*rows_of_pair(inputs), eps=1e-6),
+    "PairwiseDistance": lambda inputs, norm: Tensor.sub(*rows_of_pair(inputs)).norm(norm, 1),
+}

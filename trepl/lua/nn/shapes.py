@@ -1,0 +1,136 @@
+"""The formulas of the layers that rearrange or reduce. Their fields count from 1."""
+
+from __future__ import annotations
+
+from math import prod
+
+from trepl.engine import checks
+from trepl.engine.functions import cat
+from trepl.engine.tensor import Tensor
+from trepl.lua.api.parameters import out_of_range
+from trepl.lua.api.types import Storage, described
+from trepl.lua.errors import Refusal
+from trepl.lua.nn.formulas import Formulas
+
+
+def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, spare: int = 0) -> int:
+    """The engine's dimension. A negative one counts from the end; others skip a batch's."""
+    batched = sample_rank is not None and input.ndim > sample_rank
+    dim = input.ndim + dimension if dimension < 0 else dimension - 1 + batched
+    if dimension == 0 or not 0 <= dim < input.ndim + spare:
+        raise Refusal(f"dimension {dimension} is out of range for {described(input)}")
+    return dim
+
+
+def _view(input: Tensor, size: Storage, numInputDims: int | None) -> Tensor:
+    sizes = size.elements.tolist()
+    outer = max(input.ndim - numInputDims, 0) if numInputDims else 0
+    count, known = prod(input.shape[outer:]), abs(prod(sizes))
+    if not known or count % known:
+        raise checks.size_mismatch(input=input, size=sizes)
+    batch = prod(input.shape[:outer]) * (1 if -1 in sizes else count // known)
+    return input.reshape([batch, *sizes] if batch > 1 or outer else sizes)
+
+
+def _reshape(input: Tensor, size: Storage, batchMode: bool | None) -> Tensor:
+    sizes = size.elements.tolist()
+    if batchMode is None:
+        batchMode = input.numel() != prod(sizes) or len(input) == 1
+    return input.reshape([len(input), *sizes] if batchMode else sizes)
+
+
+def _squeeze(input: Tensor, dim: int | None, numInputDims: int | None) -> Tensor:
+    if dim is not None:
+        return input.squeeze(_dim(input, dim, numInputDims))
+    return input.squeeze(tuple(range(input.ndim - 1 == numInputDims, input.ndim)))
+
+
+def _unsqueeze(input: Tensor, pos: int, numInputDims: int | None) -> Tensor:
+    checks.require_min_rank(numInputDims or 1, input=input)
+    return input.unsqueeze(_dim(input, pos + input.ndim - (numInputDims or input.ndim), spare=1))
+
+
+def _replicate(input: Tensor, nfeatures: int, dim: int, ndim: int | None) -> Tensor:
+    new = _dim(input, dim, ndim, spare=1)
+    return input.unsqueeze(new).expand(*input.shape[:new], nfeatures, *input.shape[new:])
+
+
+def _split(input: Tensor, dimension: int, nInputDims: int | None) -> list[Tensor]:
+    checks.require_min_rank(2, input=input)
+    return list(input.unbind(_dim(input, dimension, nInputDims)))
+
+
+# Their output shares the input's memory.
+VIEWS: Formulas = {
+    "View": _view,
+    "Reshape": _reshape,
+    "Squeeze": _squeeze,
+    "Unsqueeze": _unsqueeze,
+    "Replicate": _replicate,
+    "Contiguous": lambda input: input.contiguous(),
+    "SplitTable": _split,
+}
+
+
+def _stretch(input: Tensor, dim: int, index: int, length: int) -> Tensor:
+    for end in (index, index + length - 1):
+        if not index <= end <= input.size(dim) or end < 1:
+            raise out_of_range(end, dim, input)
+    return input.narrow(dim, index - 1, length)
+
+
+def _narrow(input: Tensor, dimension: int, index: int, length: int) -> Tensor:
+    dim = _dim(input, dimension)
+    if length < 0:
+        length += input.size(dim) - index + 2
+    if index < 0:  # Torch7 then leaves out the last `length`.
+        index, length = 1, input.size(dim) - length
+    return _stretch(input, dim, index, length)
+
+
+def _select(input: Tensor, dimension: int, index: int) -> Tensor:
+    dim = _dim(input, dimension)
+    return _stretch(input, dim, index + input.size(dim) + 1 if index < 0 else index, 1).squeeze(dim)
+
+
+def _transpose(input: Tensor, permutations: list[list[int]], numInputDims: int | None) -> Tensor:
+    outer = input.ndim - (numInputDims or input.ndim)
+    for one, other in permutations:
+        input = input.transpose(_dim(input, one + outer), _dim(input, other + outer))
+    return input
+
+
+def _join(inputs: list[Tensor], output: Tensor, dimension: int, nInputDims: int | None) -> Tensor:
+    return cat([each.to(output) for each in inputs], _dim(inputs[0], dimension, nInputDims))
+
+
+def _padding(
+    input: Tensor, dim: int, pad: int, nInputDim: int | None, value: float, index: int
+) -> Tensor:
+    dim = _dim(input, dim, nInputDim)
+    if not 1 <= index <= input.size(dim) + 1:
+        raise out_of_range(index, dim, input)
+    cut = input.size(dim) - index + 1 if pad > 0 else index - 1
+    before, after = input.split([cut, input.size(dim) - cut], dim)
+    filling = input.new_full((*input.shape[:dim], abs(pad), *input.shape[dim + 1 :]), value)
+    return cat([before, filling, after], dim)
+
+
+def _sum(
+    input: Tensor, dimension: int, nInputDims: int | None, sizeAverage: bool, squeeze: bool
+) -> Tensor:
+    dim = _dim(input, dimension, nInputDims)
+    return input.mean(dim, not squeeze) if sizeAverage else input.sum(dim, not squeeze)
+
+
+COPIES: Formulas = {
+    "Narrow": _narrow,
+    "Select": _select,
+    "Transpose": _transpose,
+    "JoinTable": _join,
+    "Padding": _padding,
+    "Copy": lambda input, output: input.to(output),
+    "Sum": _sum,
+    "Max": lambda input, dimension, nInputDims: input.max(_dim(input, dimension, nInputDims))[0],
+    "Min": lambda input, dimension, nInputDims: input.min(_dim(input, dimension, nInputDims))[0],
+}

@@ -1,0 +1,3 @@
+-- Every layer of nn runs on the CUDA types as it is.
+require 'cutorch'
+require 'nn'

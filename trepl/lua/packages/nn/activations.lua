@@ -1,0 +1,102 @@
+-- Layers without parameters that keep the size of their input.
+local define = require 'nn.define'
+local refuse = require('nn.errors').refuse
+local layer = define.layer
+
+local INPLACE = {'inplace', false}
+
+for _, name in ipairs{
+   'Tanh', 'Sigmoid', 'LogSigmoid', 'SoftSign', 'TanhShrink', 'SoftMax', 'SoftMin', 'LogSoftMax',
+   'Abs', 'Exp', 'Log', 'Square',
+} do
+   layer(name, {})
+end
+
+layer('SpatialSoftMax', {formula = 'SoftMax'})
+layer('SpatialLogSoftMax', {formula = 'LogSoftMax'})
+layer('ReLU6', {takes = {INPLACE}})
+layer('SoftPlus', {takes = {{'beta', 1}}, fields = {threshold = 20}})
+layer('SoftShrink', {takes = {{'lambda', 0.5}}})
+layer('HardShrink', {takes = {{'lambda', 0.5}}})
+layer('Sqrt', {takes = {{'eps', 0}}})
+layer('Power', {takes = {'pow'}})
+layer('Normalize', {takes = {'p', {'eps', 1e-10}}, shows = {'(%g)', 'p'}})
+layer('HardTanh', {takes = {{'min_val', -1}, {'max_val', 1}, INPLACE}})
+define.class('Clamp', 'nn.HardTanh', {takes = {'min_val', 'max_val'}, fields = {inplace = false}})
+
+-- In place, the gradient is taken at the output, which must lie on the input's side of the bend.
+local function checkThreshold(self)
+   if self.inplace and self.val > self.threshold then
+      refuse(self, 'in place, the value may not exceed the threshold: got %g and %g', self.val, self.threshold)
+   end
+end
+
+layer('Threshold', {takes = {{'threshold', 1e-6}, {'val', 0}, INPLACE}, init = checkThreshold, before = checkThreshold})
+define.class('ReLU', 'nn.Threshold', {takes = {INPLACE}, fields = {threshold = 0, val = 0}})
+
+layer('LeakyReLU', {
+   takes = {{'negval'}, INPLACE},
+   init = function(self, negval)
+      self.negval = type(negval) == 'number' and negval or 0.01 -- Torch7 accepts nn.LeakyReLU(true).
+      self.inplace = self.inplace and self.negval >= 0
+   end,
+   shows = {'(%g)', 'negval'},
+})
+
+layer('ELU', {
+   takes = {{'alpha', 1}, INPLACE},
+   before = function(self, input) self._input = self.inplace and input:clone() or nil end,
+   undo = function(self) return self._input end,
+   shows = {' (alpha:%f)', 'alpha'},
+})
+
+-- As in Torch7, these two restore the input itself, for the module that made it.
+layer('AddConstant', {
+   takes = {{'constant_scalar'}, INPLACE},
+   init = function(self, constant)
+      if type(constant) ~= 'number' and not torch.isTensor(constant) then
+         refuse(self, 'expected a number or a tensor: got %s', tostring(constant))
+      end
+   end,
+   undo = function(self, input)
+      local constant = self.constant_scalar
+      return input:csub(torch.isTensor(constant) and constant:repeatTensor(input:nElement() / constant:nElement()) or constant)
+   end,
+})
+
+layer('MulConstant', {
+   takes = {'constant_scalar', INPLACE},
+   undo = function(self, input) return self.constant_scalar == 0 and input or input:div(self.constant_scalar) end,
+})
+
+local function defineDropout(name, takes, noiseSize)
+   local class = layer(name, {
+      formula = 'Dropout',
+      takes = takes,
+      fields = {train = true},
+      init = function(self)
+         if self.p < 0 or self.p >= 1 then refuse(self, 'expected 0 <= p < 1: p is %g', self.p) end
+         -- Version 2 scales up in training; version 1, and SpatialDropout, scale down in evaluation.
+         if name == 'Dropout' then self.v2, self.v1 = not self.v1, nil end
+         self.noise = torch.Tensor()
+      end,
+      before = function(self, input)
+         if self.p > 0 and (self.train or self.stochastic_inference) then
+            self.noise:resize(noiseSize(self, input)):bernoulli(1 - self.p)
+            if self.v2 then self.noise:div(1 - self.p) end
+         end
+      end,
+      shows = {'(%f)', 'p'},
+   })
+   function class:setp(p) self.p = p end
+   function class:clearState() return nn.utils.clear(self, 'output', 'gradInput', 'noise') end
+end
+
+local P, STOCHASTIC = {'p', 0.5}, {'stochastic_inference', false}
+defineDropout('Dropout', {P, {'v1'}, INPLACE, STOCHASTIC}, function(_, input) return input:size() end)
+defineDropout('SpatialDropout', {P, STOCHASTIC}, function(self, input)
+   local size = input:size()
+   if #size ~= 3 and #size ~= 4 then refuse(self, 'expected a 3-D or 4-D tensor: input is %d-D', #size) end
+   size[#size - 1], size[#size] = 1, 1
+   return size
+end)

@@ -1,0 +1,205 @@
+--[[ Makes a class from a description. Its arithmetic is a formula in trepl/lua/nn/.
+
+   takes     the constructor's arguments, which become fields: 'name' must be a number,
+             {'name', default} and {'name', like = 'earlier'} may be left out, and {'name'} is anything
+   unstored  the arguments do not become fields
+   fields    further fields, with their values
+   init      (self, ...) finishes the constructor
+   formula   the formula's name, if it is not the class's
+   before    (self, input) runs before the formula, in the forward pass only
+   undo      (self, input) gives back the input that a forward pass in place has overwritten
+   upgrade   (self) mends the fields of a module that an early Torch7 saved
+   shows     what follows the name in `tostring`: a format and its fields, or a function of self
+]]
+local bridge = require 'trepl.bridge'
+local errors = require 'nn.errors'
+local define = {}
+
+local passesOf = setmetatable({}, {__index = function(cache, className)
+   cache[className] = bridge.import('trepl.lua.nn.passes', 'PASSES', className)
+   return cache[className]
+end})
+
+local function outcome(self, succeeded, ...)
+   if not succeeded then errors.rethrow(self, ...) end
+   return ...
+end
+
+-- Calls a function of trepl/lua/nn/passes.py on behalf of `self`.
+function define.run(self, pass, ...) return outcome(self, pcall(passesOf[torch.type(self)][pass], ...)) end
+local run = define.run
+
+-- A function from a module to the values that its formula reads.
+local function reader(formula)
+   local names
+   return function(self)
+      names = names or run(self, 'fields', formula)
+      local values = {}
+      for index, name in ipairs(names) do values[index] = self[name] end
+      return unpack(values, 1, #names)
+   end
+end
+
+local function nameOf(argument) return type(argument) == 'string' and argument or argument[1] end
+
+local function checkArguments(self, takes, ...)
+   for index, argument in ipairs(takes) do
+      local value, required = select(index, ...), type(argument) == 'string'
+      local wanted = (required or argument.like) and 'number' or type(argument[2])
+      if (required or value) and wanted ~= 'nil' and type(value) ~= wanted then
+         local names = {}
+         for position, each in ipairs(takes) do
+            names[position] = type(each) == 'string' and each or '[' .. each[1] .. ']'
+         end
+         errors.refuse(self, 'expected (%s) with a %s as %s: got %s',
+            table.concat(names, ', '), wanted, nameOf(argument), errors.describe(value))
+      end
+   end
+end
+
+local function fillDefaults(self, spec)
+   for _, argument in ipairs(not spec.unstored and spec.takes or {}) do
+      local name = nameOf(argument)
+      if name ~= argument and not self[name] and not (self[name] == false and argument[2] == true) then
+         self[name] = argument.like and self[argument.like] or argument[2]
+      end
+   end
+   for name, value in pairs(spec.fields or {}) do
+      if self[name] == nil then self[name] = value end
+   end
+end
+
+-- A class with a constructor, and no arithmetic but what it inherits.
+function define.class(name, parentName, spec)
+   local class, parent = torch.class('nn.' .. name, parentName)
+   local root = torch.isTypeOf(parent, 'nn.Criterion') and nn.Criterion or nn.Module
+
+   function class:__init(...)
+      root.__init(self)
+      checkArguments(self, spec.takes or {}, ...)
+      for index, argument in ipairs(not spec.unstored and spec.takes or {}) do
+         self[nameOf(argument)] = select(index, ...)
+      end
+      fillDefaults(self, spec)
+      if spec.init then spec.init(self, ...) end
+   end
+
+   function class:read(file)
+      root.read(self, file)
+      if spec.upgrade then spec.upgrade(self) end
+      fillDefaults(self, spec)
+   end
+
+   if spec.shows then
+      function class:__tostring__()
+         if type(spec.shows) == 'function' then return torch.type(self) .. spec.shows(self) end
+         local values = {}
+         for index = 2, #spec.shows do values[index - 1] = self[spec.shows[index]] end
+         return torch.type(self) .. spec.shows[1]:format(unpack(values))
+      end
+   end
+   return class
+end
+
+-- A tensor for the gradient at each tensor of the input; none if the user has removed the field.
+local function gradInputFor(self, input)
+   if self.gradInput and torch.type(input) == 'table' then
+      local buffers = torch.type(self.gradInput) == 'table' and self.gradInput or {}
+      for index = 1, math.max(#input, #buffers) do
+         local tensor, buffer = input[index], buffers[index]
+         local fits = torch.type(buffer) == torch.type(tensor)
+         buffers[index] = torch.isTensor(tensor) and (fits and buffer or tensor.new()) or nil
+      end
+      self.gradInput = buffers
+   elseif torch.type(self.gradInput) == 'table' and torch.isTensor(input) then
+      self.gradInput = input.new()
+   end
+   return self.gradInput
+end
+
+local function takesInplace(spec)
+   for _, argument in ipairs(spec.takes or {}) do
+      if nameOf(argument) == 'inplace' then return true end
+   end
+   return false
+end
+
+function define.layer(name, spec)
+   local class, formula = define.class(name, 'nn.Module', spec), spec.formula or name
+   local valuesOf, mayOverwrite = reader(formula), takesInplace(spec)
+
+   function class:updateOutput(input)
+      if spec.before and torch.isTensor(input) then spec.before(self, input) end
+      self.output = run(self, 'forward', self.output, formula, mayOverwrite and self.inplace, input, valuesOf(self))
+      return self.output
+   end
+
+   local function updateGradInput(self, input, gradOutput)
+      if spec.undo and self.inplace then input = spec.undo(self, input) end
+      if gradInputFor(self, input) then
+         run(self, 'backward', formula, self.gradInput, nil, nil, 1, input, gradOutput, valuesOf(self))
+      end
+      return self.gradInput
+   end
+
+   local function accGradParameters(self, input, gradOutput, scale)
+      if self.gradWeight or self.gradBias then
+         run(self, 'backward', formula, nil, self.gradWeight, self.gradBias, scale or 1,
+            input, gradOutput, valuesOf(self))
+      end
+   end
+   class.updateGradInput, class.accGradParameters = updateGradInput, accGradParameters
+
+   -- One run of the formula serves both halves of `backward`, unless the user has replaced one.
+   function class:_backwardAtOnce(input, gradOutput, scale)
+      local intact = self.updateGradInput == updateGradInput and self.accGradParameters == accGradParameters
+      if not (intact and self.gradWeight) then return false end
+      run(self, 'backward', formula, gradInputFor(self, input), self.gradWeight, self.gradBias, scale,
+         input, gradOutput, valuesOf(self))
+      return true
+   end
+
+   -- The gradients are complete before any is added, so sharing needs no detour.
+   class.sharedAccUpdateGradParameters = nn.Module.defaultAccUpdateGradParameters
+   return class
+end
+
+function define.criterion(name, spec)
+   local class, valuesOf = define.class(name, 'nn.Criterion', spec), reader(name)
+
+   function class:updateOutput(input, target)
+      local loss, totalWeight = run(self, 'loss', name, self.gradInput, input, target, valuesOf(self))
+      self.output = loss
+      if totalWeight then return loss, totalWeight end
+      return loss
+   end
+
+   function class:updateGradInput(input, target)
+      run(self, 'lossGradient', name, gradInputFor(self, input), input, target, valuesOf(self))
+      return self.gradInput
+   end
+   return class
+end
+
+-- Methods that set a field, to a fixed value or else to their argument, and return the module.
+function define.setters(class, setters)
+   for method, setter in pairs(setters) do
+      class[method] = function(self, value)
+         if setter[2] ~= nil then value = setter[2] end
+         self[setter[1]] = value
+         return self
+      end
+   end
+end
+
+-- The sizes that a constructor was given one by one, or as a storage.
+function define.sizes(self, ...)
+   if torch.isStorage((...)) then return torch.LongStorage((...):totable()) end
+   for index = 1, math.max(select('#', ...), 1) do
+      local size = select(index, ...)
+      if type(size) ~= 'number' then errors.refuse(self, 'expected sizes: got %s', errors.describe(size)) end
+   end
+   return torch.LongStorage{...}
+end
+
+return define

@@ -1,0 +1,15 @@
+nn = {}
+
+require 'nn.utils'
+require 'nn.Module'
+require 'nn.Criterion'
+require 'nn.containers'
+require 'nn.tables'
+require 'nn.activations'
+require 'nn.shapes'
+require 'nn.weighted'
+require 'nn.spatial'
+require 'nn.criteria'
+require 'nn.StochasticGradient'
+
+return nn

@@ -1,0 +1,106 @@
+-- Layers for images and sequences.
+local define = require 'nn.define'
+local refuse = require('nn.errors').refuse
+local weighted = require 'nn.weighted'
+local layer, allocate = define.layer, weighted.allocate
+
+local function pairUnless(usual, width, height)
+   return (width ~= usual or height ~= usual) and (', %d,%d'):format(width, height) or ''
+end
+
+local function showConvolution(self)
+   local padding = pairUnless(0, self.padW, self.padH)
+   return ('(%d -> %d, %dx%d%s%s%s%s)%s'):format(
+      self.nInputPlane, self.nOutputPlane, self.kW, self.kH,
+      pairUnless(padding == '' and 1, self.dW, self.dH), padding,
+      pairUnless(0, self.adjW or 0, self.adjH or 0),
+      self.dilationW and pairUnless(nil, self.dilationW, self.dilationH) or '', weighted.biasNote(self))
+end
+
+local function convolutionArguments(...)
+   return {'nInputPlane', 'nOutputPlane', 'kW', 'kH', {'dW', 1}, {'dH', 1}, {'padW', 0}, ...}
+end
+
+local function fanIn(self) return self.kW * self.kH * self.nInputPlane end
+local function upgradePadding(self)
+   if self.padding then self.padW, self.padH, self.padding = self.padding, self.padding, nil end
+end
+
+local function allocateFilters(self)
+   allocate(self, {self.nOutputPlane, self.nInputPlane, self.kH, self.kW}, {self.nOutputPlane})
+end
+
+local PAD_H = {'padH', like = 'padW'}
+
+weighted.uniformLayer('SpatialConvolution', fanIn, {
+   takes = convolutionArguments(PAD_H), init = allocateFilters, upgrade = upgradePadding, shows = showConvolution,
+})
+
+define.class('SpatialDilatedConvolution', 'nn.SpatialConvolution', {
+   takes = convolutionArguments(PAD_H, {'dilationW', 1}, {'dilationH', 1}), init = allocateFilters,
+})
+
+weighted.uniformLayer('SpatialConvolutionMM', fanIn, {
+   formula = 'SpatialConvolution',
+   takes = convolutionArguments(PAD_H),
+   init = function(self) allocate(self, {self.nOutputPlane, fanIn(self)}, {self.nOutputPlane}) end,
+   upgrade = upgradePadding,
+   shows = showConvolution,
+})
+
+weighted.uniformLayer('SpatialFullConvolution', fanIn, {
+   takes = convolutionArguments({'padH', 0}, {'adjW', 0}, {'adjH', 0}),
+   init = function(self)
+      if self.adjW >= self.dW or self.adjH >= self.dH then
+         refuse(self, 'adjW and adjH must be less than dW and dH: got %d,%d and %d,%d',
+            self.adjW, self.adjH, self.dW, self.dH)
+      end
+      allocate(self, {self.nInputPlane, self.nOutputPlane, self.kH, self.kW}, {self.nOutputPlane})
+   end,
+   shows = showConvolution,
+})
+
+weighted.uniformLayer('TemporalConvolution', function(self) return self.kW * self.inputFrameSize end, {
+   takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
+   init = function(self)
+      allocate(self, {self.outputFrameSize, self.inputFrameSize * self.kW}, {self.outputFrameSize})
+   end,
+})
+
+local function showPooling(self)
+   return ('(%dx%d, %d,%d%s)'):format(self.kW, self.kH, self.dW, self.dH, pairUnless(0, self.padW, self.padH))
+end
+
+layer('SpatialMaxPooling', {
+   takes = {'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}, {'padW', 0}, {'padH', 0}},
+   fields = {ceil_mode = false},
+   shows = showPooling,
+})
+
+layer('SpatialAveragePooling', {
+   takes = {'kW', 'kH', {'dW', 1}, {'dH', 1}, {'padW', 0}, {'padH', 0}},
+   fields = {ceil_mode = false, count_include_pad = true},
+   init = function(self) self.divide = true end, -- Not a default: saved without it, the layer sums.
+   shows = showPooling,
+})
+
+local ROUNDING = {ceil = {'ceil_mode', true}, floor = {'ceil_mode', false}}
+define.setters(nn.SpatialMaxPooling, ROUNDING)
+define.setters(nn.SpatialAveragePooling, ROUNDING)
+define.setters(nn.SpatialAveragePooling, {
+   setCountIncludePad = {'count_include_pad', true}, setCountExcludePad = {'count_include_pad', false},
+})
+
+for _, kind in ipairs{'Zero', 'Reflection', 'Replication'} do
+   layer('Spatial' .. kind .. 'Padding', {
+      takes = {'pad_l', {'pad_r', like = 'pad_l'}, {'pad_t', like = 'pad_l'}, {'pad_b', like = 'pad_l'}},
+      shows = {'(l=%d, r=%d, t=%d, b=%d)', 'pad_l', 'pad_r', 'pad_t', 'pad_b'},
+   })
+end
+
+layer('SpatialAdaptiveMaxPooling', {takes = {'W', 'H'}})
+layer('SpatialAdaptiveAveragePooling', {takes = {'W', 'H'}})
+layer('TemporalMaxPooling', {takes = {'kW', {'dW', like = 'kW'}}})
+layer('SpatialUpSamplingNearest', {takes = {'scale_factor'}})
+layer('SpatialCrossMapLRN', {takes = {'size', {'alpha', 1e-4}, {'beta', 0.75}, {'k', 1}}})
+layer('PixelShuffle', {takes = {'upscaleFactor'}})

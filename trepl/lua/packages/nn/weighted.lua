@@ -1,0 +1,128 @@
+-- Layers with parameters, but for convolutions. Each draws its random numbers in Torch7's order.
+local define = require 'nn.define'
+local layer = define.layer
+local weighted = {}
+
+-- Gives `self` its parameters, of the sizes given where there are any, and their gradients.
+function weighted.allocate(self, weightSize, biasSize)
+   local function pair(size)
+      if size then return torch.zeros(torch.LongStorage(size)), torch.zeros(torch.LongStorage(size)) end
+   end
+   self.weight, self.gradWeight = pair(weightSize)
+   self.bias, self.gradBias = pair(biasSize)
+   self:reset()
+end
+local allocate = weighted.allocate
+
+-- A layer that starts uniform within 1 / sqrt(fanIn(self)), or with the deviation given to `reset`.
+function weighted.uniformLayer(name, fanIn, spec)
+   local class = layer(name, spec)
+
+   function class:reset(deviation)
+      local bound = deviation and deviation * math.sqrt(3) or 1 / math.sqrt(fanIn(self))
+      if self.weight then self.weight:uniform(-bound, bound) end
+      if self.bias then self.bias:uniform(-bound, bound) end
+      return self
+   end
+
+   function class:noBias()
+      self.bias, self.gradBias = nil, nil
+      return self
+   end
+   return class
+end
+local uniformLayer = weighted.uniformLayer
+
+function weighted.biasNote(self) return self.bias and '' or ' without bias' end
+
+uniformLayer('Linear', function(self) return self.weight:size(2) end, {
+   takes = {'inputSize', 'outputSize', {'bias', true}},
+   unstored = true,
+   init = function(self, inputSize, outputSize, bias)
+      allocate(self, {outputSize, inputSize}, bias ~= false and {outputSize})
+   end,
+   shows = function(self)
+      return ('(%d -> %d)'):format(self.weight:size(2), self.weight:size(1)) .. weighted.biasNote(self)
+   end,
+})
+
+local function elements(self) return (self.weight or self.bias):nElement() end
+
+local function sized(self, ...)
+   self.size = define.sizes(self, ...)
+   return self.size:totable()
+end
+
+uniformLayer('Mul', elements, {formula = 'CMul', init = function(self) allocate(self, {1}) end})
+uniformLayer('CMul', elements, {init = function(self, ...) allocate(self, sized(self, ...)) end})
+uniformLayer('CAdd', elements, {formula = 'Add', init = function(self, ...) allocate(self, nil, sized(self, ...)) end})
+uniformLayer('Add', function(self) return self.bias:size(1) end, {
+   init = function(self, size, scalar)
+      self.scalar, self._ones = scalar, torch.ones(1)
+      allocate(self, nil, scalar and {1} or define.sizes(self, size):totable())
+   end,
+})
+
+layer('PReLU', {
+   takes = {{'nOutputPlane', 0}},
+   init = function(self)
+      allocate(self, {math.max(self.nOutputPlane, 1)})
+      self.weight:fill(0.25)
+   end,
+})
+
+local LookupTable = layer('LookupTable', {
+   takes = {'nIndex', 'nOutput', {'paddingValue', 0}, {'maxNorm'}, {'normType'}},
+   init = function(self, nIndex, nOutput)
+      self.nIndex, self.nOutput = nil, nil
+      allocate(self, {nIndex, nOutput})
+   end,
+})
+LookupTable.__version = 4
+
+function LookupTable:reset(deviation) self.weight:normal(0, deviation or 1) end
+
+function LookupTable:updateGradInput(input)
+   if torch.type(self.gradInput) ~= torch.type(input) then self.gradInput = input.new() end
+   return self.gradInput:resizeAs(input):zero()
+end
+
+function LookupTable:accGradParameters(input, gradOutput, scale)
+   define.run(self, 'addToRows', self.gradWeight, scale or 1, input, gradOutput,
+      self.paddingValue, self.shouldScaleGradByFreq)
+end
+
+define.setters(LookupTable, {
+   setPadding = {'paddingValue'}, setMaxNorm = {'maxNorm'}, setNormType = {'normType'},
+   scaleGradByFreq = {'shouldScaleGradByFreq', true}, accUpdateOnly = {'gradWeight'},
+})
+
+local BatchNormalization = layer('BatchNormalization', {
+   takes = {'nOutput', {'eps', 1e-5}, {'momentum', 0.1}, {'affine', true}},
+   fields = {train = true},
+   init = function(self, count)
+      self.nOutput, self.running_mean, self.running_var = nil, torch.Tensor(count), torch.Tensor(count)
+      allocate(self, self.affine and {count}, self.affine and {count})
+   end,
+   upgrade = function(self)
+      if self.running_std and not self.running_var then -- It held 1 / sqrt(variance + eps).
+         self.running_var, self.running_std = self.running_std:pow(-2):add(-self.eps), nil
+      end
+   end,
+   shows = function(self) return (' (%dD) (%d)'):format(self.nDim, self.running_mean:nElement()) end,
+})
+
+function BatchNormalization:reset()
+   if self.weight then self.weight:uniform() end
+   if self.bias then self.bias:zero() end
+   self.running_mean:zero()
+   self.running_var:fill(1)
+end
+
+for prefix, nDim in pairs{[''] = 2, Spatial = 4, Volumetric = 5} do
+   local class = prefix == '' and BatchNormalization
+      or torch.class('nn.' .. prefix .. 'BatchNormalization', 'nn.BatchNormalization')
+   class.nDim, class.__version = nDim, 2
+end
+
+return weighted

@@ -1,0 +1,25 @@
+-- What every optimiser does with its arguments (evaluate, x, config, state).
+local raise = require('trepl.traceback').raise
+local calling = {}
+
+-- The settings with their defaults, and the state, which is the config unless it is given.
+function calling.tables(defaults, config, state)
+   config = config or {}
+   return setmetatable({}, {__index = function(_, name) return config[name] or defaults[name] end}), state or config
+end
+
+-- `evaluate`, with a check of what it returns.
+function calling.checked(name, evaluate, x)
+   if not torch.isTensor(x) then raise(('optim.%s: expected a tensor of parameters: got %s'):format(name, torch.type(x))) end
+   return function(point)
+      local value, gradient = evaluate(point)
+      if torch.type(gradient) ~= x:type() or gradient:nElement() ~= x:nElement() then
+         local got = torch.type(gradient) .. (torch.isTensor(gradient) and ' of ' .. gradient:nElement() or '')
+         raise(('optim.%s: the function must return a value and a gradient, a %s of %d elements: got %s')
+            :format(name, x:type(), x:nElement(), got))
+      end
+      return value, gradient
+   end
+end
+
+return calling
