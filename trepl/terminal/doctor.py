@@ -16,7 +16,7 @@ from trepl import __version__, gpu
 from trepl.core.cache import cache_folder
 from trepl.core.toolchain import Compiler, find_compiler
 from trepl.core.units import bytes_text
-from trepl.cpu.compiler import working_flags
+from trepl.cpu.compiled.compiler import working_flags
 from trepl.display.colour import cyan, green, red, wants_colour
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
