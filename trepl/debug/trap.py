@@ -155,8 +155,11 @@ def _judge_elements(operation: Operation, call: Call, evidence: _Evidence) -> No
     made = _unexcused(values, had_nan, had_infinity)
     index = first_true(made)
     sources = ", ".join(number_text(each[index]) for each in operands)
-    name = f"{out.dtype._name}" if call.formula is COPY else call.arguments["formula"].name
-    _refuse(operation, out, values, made, _origin(had_infinity[index]), f"{name}({sources}) is ")
+    formula = call.arguments["formula"]
+    name = out.dtype._name if formula is COPY else formula.name
+    # The operands of any other formula are the operation's own affair.
+    source = f"{name}({sources}) is " if formula is COPY or name in operation.name else ""
+    _refuse(operation, out, values, made, _origin(had_infinity[index]), source)
 
 
 def _judge_kernel(operation: Operation, evidence: _Evidence) -> None:
