@@ -167,7 +167,12 @@ class CpuBackend:
             and 1 < width < prod(out.shape[batch:])
             and out.dtype.is_floating_point
         )
-        if not (suits and self._contracted(out, left, right, batch, rows)):
+        if suits and self._contracted(out, left, right, batch, rows):
+            return
+        small = count * work < self.compile_from * _PRODUCT
+        if small and len(left.shape) == len(right.shape) == batch + rows + 1 == batch + 2:
+            QUIET.copy().run(portable.matmul, out, left, right)
+        else:
             composites.contract(self, out, left, right, batch, rows)
 
     def _contracted(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:

@@ -121,9 +121,9 @@ def matmul(out: View, left: View, right: View) -> None:
 
 def _for_blas(matrices: Array) -> Array:
     """Before NumPy 2.3, strides that BLAS cannot take mean a slow, less accurate loop."""
-    _, rows, columns = matrices.shape
-    _, down, across = (stride // matrices.itemsize for stride in matrices.strides)
-    if (across == 1 and down >= columns) or (down == 1 and across >= rows):
+    (rows, columns), (down, across) = matrices.shape[-2:], matrices.strides[-2:]
+    size = matrices.itemsize
+    if (across == size and down >= columns * size) or (down == size and across >= rows * size):
         return matrices
     return np.ascontiguousarray(matrices)
 

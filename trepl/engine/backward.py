@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.formula import SUM
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import Storage, View
+from trepl.engine import primitives
 from trepl.engine.aliasing import edge_of
-from trepl.engine.checks import size_mismatch
+from trepl.engine.checks import size_mismatch, stretches_to
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import set_grad_enabled
 from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
@@ -60,7 +62,12 @@ def _conformed(grad: Tensor, output: Output) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
     view = grad._view
     if view.shape != output.shape:
-        grad = grad.sum_to_size(output.shape)
+        if mode.recording or not stretches_to(output.shape, view.shape):
+            grad = grad.sum_to_size(output.shape)
+        else:  # The same, at half the cost: every bias comes this way.
+            dims = primitives.stretched_dims(output.shape, len(view.shape))
+            total = primitives.reduce(SUM, view, dims, view.dtype)
+            grad = wrap(total.restride(output.shape, contiguous_strides(output.shape)))
     if view.dtype is not output.dtype or view.storage.backend is not output.backend:
         grad = grad.to(output.backend.device, output.dtype)
     return grad

@@ -113,7 +113,7 @@ def broadcast(shapes: Iterable[Shape]) -> Shape | None:
 
 
 def stretches_to(shape: Shape, target: Shape) -> bool:
-    return broadcast((shape, target)) == target
+    return target[len(target) - len(shape) :] == shape or broadcast((shape, target)) == target
 
 
 def size_mismatch(rule: str = "", /, **arguments: object) -> SizeError:

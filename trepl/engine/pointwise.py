@@ -160,8 +160,8 @@ class Pointwise:
 def _signature(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
     """All that a plan depends on, the inputs as they come, and whether autograd may care.
 
-    A number counts by its type, and an integer also by being small: no dtype would refuse it.
-    None stands for anything else.
+    A float counts as any float, and an integer that no dtype would refuse by its sign. None stands
+    for anything else.
     """
     key: tuple[Any, ...] = ()
     inputs = []
@@ -173,8 +173,10 @@ def _signature(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], boo
             inputs.append(view)
             linked = linked or each._node is not each._base
         else:
-            plain = type(each) is float or (type(each) is int and 0 <= each < 128)
-            key += (type(each) if plain else None,)
+            if type(each) is int and -128 <= each < 128:
+                key += (each < 0,)
+            else:
+                key += (float if type(each) is float else None,)
             inputs.append(each)
     return key, inputs, linked
 

@@ -125,6 +125,12 @@ def kept_shape(shape: Shape, dims: Shape) -> Shape:
     return tuple([1 if dim in dims else size for dim, size in enumerate(shape)])
 
 
+def stretched_dims(shape: Shape, rank: int) -> Shape:
+    """Those along which `shape` may have been broadcast to so many dimensions."""
+    padded = (1,) * (rank - len(shape)) + shape
+    return tuple([dim for dim, size in enumerate(padded) if size == 1])
+
+
 def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
     """Reduced dimensions stay, with size 1. No elements give 0, or 1 for a product."""
     shape = kept_shape(source.shape, dims)

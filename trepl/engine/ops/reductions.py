@@ -85,8 +85,7 @@ def sum_to_size(input: Tensor, *size: Sizes) -> Tensor:
     shape = checks.spread(size)
     if not checks.stretches_to(shape, input._view.shape):
         raise checks.size_mismatch(input=input, size=shape)
-    padded = (1,) * (input.ndim - len(shape)) + shape
-    dims = tuple(dim for dim, each in enumerate(padded) if each == 1)
+    dims = primitives.stretched_dims(shape, input.ndim)
     return _summed(input, dims, True, summed_type(input, None)).view(shape)
 
 

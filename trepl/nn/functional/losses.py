@@ -6,11 +6,13 @@ import warnings
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorIndexError, TensorTypeError
+from trepl.core.formula import SUM
 from trepl.engine import checks, primitives
 from trepl.engine.aliasing import record
 from trepl.engine.checks import FLOATS
 from trepl.engine.describe import culprits
-from trepl.engine.ops.selections import along, on_device_of, read
+from trepl.engine.ops.choosing import WHERE
+from trepl.engine.ops.selections import along, on_device_of, read, write
 from trepl.engine.pointwise import OUTSIDE
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
@@ -239,6 +241,21 @@ def _classes(input: Tensor, target: Tensor, dim: int, ignore_index: int) -> tupl
     return on_device_of(input, classes), on_device_of(input, ignored)
 
 
+def _mean_surprise(logs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> Tensor:
+    """The usual case of `_class_loss`, as one step of the graph instead of six."""
+    picked = read("nll_loss", logs.detach(), along(dim, classes))
+    count = (~ignored).sum()
+    shape = logs._view.shape
+
+    def gradient(grad: Tensor, classes: Tensor, ignored: Tensor, count: Tensor) -> Tensor:
+        shares = WHERE(ignored, 0, -grad / count)
+        return write("nll_loss", grad.new_zeros(shape), along(dim, classes), shares, SUM)
+
+    mean = WHERE(ignored, 0, -picked).sum() / count
+    saved = {"classes": classes, "ignored": ignored, "count": count}
+    return record("nll_loss", mean, (logs,), (gradient,), **saved)
+
+
 def _class_loss(
     logs: Tensor,
     target: Tensor,
@@ -249,6 +266,8 @@ def _class_loss(
 ) -> Tensor:
     dim = _class_dim(logs, weight)
     classes, ignored = _classes(logs, target, dim, ignore_index)
+    if weight is None and not smoothing and reduction == "mean":
+        return _mean_surprise(logs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
     losses = -read("nll_loss", logs, along(dim, classes.unsqueeze(dim))).squeeze(dim)
     shares = logs.new_ones(()) if weight is None else weight.detach().take(classes)
     if weight is not None:
