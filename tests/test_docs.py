@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-PAGES = ("debugging", "exchange", "files", "nn", "tensors", "training")
+PAGES = ("debugging", "exchange", "files", "kernels", "nn", "tensors", "training")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

@@ -38,8 +38,8 @@ template <typename T> __device__ T warp_sum(T value) {
   return value;
 }
 
+extern __shared__ float parts[];
 __global__ void total(const float* x, float* out) {
-  extern __shared__ float parts[];
   int t = threadIdx.x;
   parts[t] = x[blockIdx.x * blockDim.x + t];
   __syncthreads();

@@ -1,4 +1,4 @@
-#include <assert.h>
+#include <iostream>
 __constant__ int table[4];
 __global__ void store(const int* x, int* out, int i) { out[threadIdx.y == 3 && blockIdx.x ? i : 0] = x[0]; }
 __global__ void load(const int* x, int* out, unsigned i) { out[0] = x[i]; }
@@ -34,4 +34,8 @@ __global__ void scalar(int* out, int i) {
 }
 __global__ void count(int i) { __shared__ int n; if (i) n++; else atomicAdd(&n, 1); }
 __global__ void greedy(int i) { __shared__ char much[49153]; if (i) much[0] = 1; }
+__device__ int get(const int* source, int i) { return source[i]; }
+__global__ void looked_up(int* out, int i) { out[0] = get(table, i); }
+__global__ void bytes(int i) { __shared__ int w[4]; int t = threadIdx.y; ((char*)w)[t] = t; if (i) w[0] = t; }
+__global__ void active(int* out) { if (threadIdx.x % 2) out[threadIdx.x] = __activemask(); }
 __global__ void endless(int* out) { out[0] = 1; printf("started\n"); for (;;) {} }

@@ -40,6 +40,8 @@ def module():
         ("dynamic", 0, 3, 4, "element 4 of the extern __shared__ memory, which has 16 bytes"),
         ("local", 1, 3, -1, "index -1 in array own"),
         ("constant", 1, 3, 4, "index 4 in variable table"),
+        ("looked_up", 1, 3, 4, "load at element 4 of variable table"),
+        ("bytes", 0, 0, 1, "race: element 1 of shared array w"),
         ("atomic", 1, 63, 64, f"at element 64 {OUT}"),
         ("divide", 1, 1, 0, "integer division by zero"),
         ("insist", 0, 1, 0, "assert(i > 0) failed"),
@@ -55,7 +57,7 @@ def test_a_fault_is_named_with_its_line(module, name, tensors, fine, faulty, mes
         launch(*views, faulty)
     line, quoted = re.search(r"line (\d+): (.*)", str(caught.value)).groups()
     assert SOURCE.splitlines()[int(line) - 1] == quoted
-    assert ("put(" if name == "passed" else f"void {name}(") in quoted
+    assert {"passed": "put(", "looked_up": "get("}.get(name, f"void {name}(") in quoted
     launch(*views, fine)
     assert whole[0].tolist() == whole[3].tolist() == [0] * 64
 
@@ -85,6 +87,12 @@ def test_a_null_pointer_and_output_before_a_fault(module, capsys):
     with pytest.raises(DeviceError, match="assert"):
         module.insist[1, 1](0)
     assert capsys.readouterr().out == "before\n"
+
+
+def test_the_active_mask_is_of_those_that_took_a_branch(module):
+    out = trepl.zeros(8, dtype=trepl.int32).cuda()
+    module.active[1, 8](out)
+    assert out.tolist() == [0, 0b10101010] * 4
 
 
 def test_only_what_was_written_counts_as_changed(module):

@@ -172,7 +172,8 @@ def _number(field: Field, value: Any) -> bytes:
     is_real = kind in (Kind.REAL, Kind.HALF, Kind.BFLOAT)
     if kind is Kind.CHAR and isinstance(value, str) and len(value) == 1 and value.isascii():
         return value.encode()
-    if not isinstance(value, (Real if is_real else Integral, np.bool_)):
+    accepted: Any = (Real if is_real else Integral, np.bool_)
+    if not isinstance(value, accepted):
         rule = (
             "takes a number" if is_real else "takes a bool" if kind is Kind.BOOL else "takes an int"
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from math import prod
 from time import perf_counter
@@ -43,7 +43,7 @@ def compile(source: str) -> Module:
 
 
 class Module:
-    """The kernels and variables of one source, as attributes. It iterates over names and values."""
+    """The kernels and variables of one source, as attributes."""
 
     __module__ = "trepl.cuda"
 
@@ -51,9 +51,6 @@ class Module:
         for numbers, kind in ((library.variables, Variable), (library.kernels, Kernel)):
             for number in numbers:
                 setattr(self, library.declarations[number].name, kind(library, number))
-
-    def __iter__(self) -> Iterator[tuple[str, Kernel | Variable]]:
-        return iter(vars(self).items())
 
     def __getattr__(self, name: str) -> Any:
         known = ", ".join(vars(self))

@@ -15,7 +15,7 @@ from trepl.gpu.programs.source import FILE, Source
 _NULL_REACH = 1 << 22  # Where a null pointer with an index may land.
 _SENTENCES = {
     "greedy": "too much shared memory: a block has 48 KiB of static arrays, and 64 KiB in all",
-    "stack": "stack overflow: the recursion is too deep, or the local arrays pass 100 KiB",
+    "stack": "stack overflow: deep recursion, or a local array that is overrun or over 100 KiB",
 }
 
 

@@ -10,9 +10,12 @@
 #define UNWATCHED __attribute__((no_sanitize("thread", "undefined"), noinline))
 #define HOOK extern "C" UNWATCHED __attribute__((used))
 #define CALLER ((emulator::Address)__builtin_return_address(0))
-#define TOUCH(pointer, size, access)                                             \
-  if ((emulator::Address)pointer - emulator::machine.stacks >= emulator::machine.stacks_size && \
-      (emulator::Address)pointer - (emulator::Address)&emulator::machine >= sizeof emulator::machine) \
+#define WITHIN(pointer, start, size) ((emulator::Address)pointer - (emulator::Address)start < size)
+// There is no runtime yet while the library loads and sets its variables.
+#define TOUCH(pointer, size, access)                                                     \
+  if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&       \
+      !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&                  \
+      emulator::machine.touch)                                                           \
     emulator::machine.touch((emulator::Address)pointer, size, emulator::Access::access, CALLER);
 #define HOOKS(name, size)                                                    \
   HOOK void __tsan_##name##read##size(void* pointer) { TOUCH(pointer, size, load) } \
@@ -69,7 +72,8 @@ template <class V> UNWATCHED V compare_and_swap(V* target, V expected, V value) 
 }
 
 // What each `extern __shared__` array is bound to.
-static __shared__ char dynamic_shared_bytes[max_block_shared_bytes];
+__attribute__((used, aligned(1 << 17))) static char dynamic_shared_bytes[max_block_shared_bytes];
+static __shared__ char static_shared_start;
 
 struct DynamicShared {
   template <class Array> operator Array&() const { return *(Array*)dynamic_shared_bytes; }
@@ -84,7 +88,8 @@ HOOK void __ubsan_handle_out_of_bounds(void* check, void* index) {
   struct Type { unsigned short kind, info; };
   struct Check { emulator::Place place; Type *array, *index; }& at = *(Check*)check;
   int unused_bits = 64 - (1 << (at.index->info >> 1));
-  long long value = at.index->info & 1 ? (long long)index << unused_bits >> unused_bits : (long long)index;
+  long long value = (long long)index;
+  if (at.index->info & 1) value = value << unused_bits >> unused_bits;  // It is signed.
   emulator::machine.stop("index", CALLER, value, at.place.column);
 }
 HOOK void __ubsan_handle_divrem_overflow(void*, void*, void*) {
@@ -95,7 +100,7 @@ HOOK void __ubsan_handle_missing_return(void*) {
 }
 
 extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_shared_memory() {
-  return emulator::dynamic_shared_bytes;
+  return &emulator::static_shared_start;
 }
 
 #undef CALLER
@@ -103,6 +108,7 @@ extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_share
 #undef HOOKS
 #undef TOUCH
 #undef UNWATCHED
+#undef WITHIN
 
 #define printf(...) emulator_print(__VA_ARGS__)
 #define memcpy(...) emulator_copy(__VA_ARGS__)

@@ -1,7 +1,7 @@
 // The functions that CUDA adds to C's library. Those that trade accuracy for speed are exact here.
 
 #define __CUDA_ARCH__ 750
-#define __constant__
+#define __constant__ __attribute__((aligned(4096)))  // Apart, as shared arrays are.
 #define __grid_constant__
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -16,8 +16,8 @@ BUILT_IN void __threadfence_block() {}
 BUILT_IN void __threadfence_system() {}
 BUILT_IN int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 BUILT_IN int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
-// Threads run one at a time, and a card too may part a warp anywhere.
-BUILT_IN unsigned __activemask() { return 1u << emulator::machine.lane; }
+#define __activemask() \
+  unsigned(emulator::machine.exchange(emulator::Exchange::roll_call, ~0u, 1, __COUNTER__))
 
 template <class V> BUILT_IN unsigned __match_any_sync(unsigned mask, V value) {
   unsigned same = 0;
@@ -87,7 +87,8 @@ BUILT_IN unsigned __brev(unsigned x) {
   return reversed;
 }
 
-#define BITS(R, name, V) BUILT_IN R name(V x) { union { V from; R to; } both = {x}; return both.to; }
+#define BITS(R, name, V) \
+  BUILT_IN R name(V x) { union { V from; R to; } both = {x}; return both.to; }
 BITS(int, __float_as_int, float) BITS(float, __int_as_float, int)
 BITS(unsigned, __float_as_uint, float) BITS(float, __uint_as_float, unsigned)
 BITS(long long, __double_as_longlong, double) BITS(double, __longlong_as_double, long long)
@@ -112,7 +113,8 @@ ONE(double, __int2double_rn, int, x)
   ONE(V, __##f##rcp_rn, V, 1 / x) ONE(V, __##f##sqrt_rn, V, sqrt(x))
 ARITHMETIC(float, f) ARITHMETIC(double, d)
 #define REAL(name, value) \
-  ONE(double, name, double, value) ONE(float, name, float, name((double)x)) ONE(float, name##f, float, name(x))
+  ONE(double, name, double, value) ONE(float, name, float, name((double)x)) \
+  ONE(float, name##f, float, name(x))
 REAL(rsqrt, 1 / sqrt(x)) REAL(rcbrt, 1 / cbrt(x)) REAL(normcdf, 0.5 * erfc(-x * M_SQRT1_2))
 // Newer C libraries have these, and older ones do not.
 #define sinpi emulator_sinpi

@@ -37,7 +37,8 @@ template <class V> BUILT_IN V __shfl_xor_sync(unsigned mask, V value, int flip, 
   return __shfl_sync(mask, value, (lane ^ flip) <= (lane | (width - 1)) ? lane ^ flip : lane);
 }
 
-template <class V> BUILT_IN V __shfl_down_sync(unsigned mask, V value, unsigned by, int width = 32) {
+template <class V>
+BUILT_IN V __shfl_down_sync(unsigned mask, V value, unsigned by, int width = 32) {
   unsigned lane = emulator::machine.lane;
   return __shfl_sync(mask, value, lane % width + by < width ? lane + by : lane);
 }

@@ -10,8 +10,8 @@ struct Triple {
   unsigned x, y, z;
 };
 
-// What a warp's threads may do together.
-enum class Exchange { shuffle, ballot };
+// What a warp's threads may do together. A roll call is of those that have come to the same place.
+enum class Exchange { shuffle, ballot, roll_call };
 
 // An atomic both loads and stores. A swap is an atomicCAS.
 enum class Access { load, store, atomic, swap };

@@ -23,7 +23,6 @@ from trepl.gpu.programs.probes import RECORD, Unit
 from trepl.gpu.programs.program import Call, Effects
 
 MAX_SHARED_BYTES = 64 << 10  # As in machine.h.
-_DYNAMIC_SHARED = "dynamic_shared_bytes"  # As in hooks.h.
 
 # Runs a kernel, given its address, the call, the packed arguments, the areas and the report.
 Watcher = Callable[[int, Call, "ctypes.Array[ctypes.c_char]", "ctypes.Array[Area]", Report], None]
@@ -40,7 +39,8 @@ class EmulatedProgram:
         self._symbols = elf.Elf(self._path.read_bytes()).symbols
         entry = ctypes.cast(self._library.emulated_shared_memory, c_void_p).value or 0
         self._base = entry - self._symbol("emulated_shared_memory").value
-        self._shared_offset = self._symbol(_DYNAMIC_SHARED).value
+        self._shared_offset = self._symbol("static_shared_start").value  # These are in hooks.h.
+        self._dynamic = self._base + self._symbol("dynamic_shared_bytes").value
         self._shared = [
             each
             for each in self._symbols
@@ -102,17 +102,16 @@ class EmulatedProgram:
         return next(symbol for symbol in self._symbols if name in symbol.name)
 
     def _shared_places(self, dynamic_bytes: int) -> list[Place]:
-        dynamic = self._library.emulated_shared_memory()  # Each host thread has its own.
-        start = dynamic - self._shared_offset
+        start = self._library.emulated_shared_memory() - self._shared_offset  # For this thread.
         places = [
             Place(f"shared array {_spelt(each)}", start + each.value, each.size, Space.SHARED, True)
             for each in self._shared
         ]
         title = "the extern __shared__ memory"
-        return [*places, Place(title, dynamic, dynamic_bytes, Space.DYNAMIC_SHARED, True)]
+        return [*places, Place(title, self._dynamic, dynamic_bytes, Space.DYNAMIC_SHARED, True)]
 
     def _global_places(self) -> list[Place]:
-        """The user's variables, and the rest of the library, such as its strings, to read only."""
+        """The user's variables, and the part of the library that holds its strings and tables."""
         objects = [each for each in self._symbols if each.kind == elf.OBJECT and each.size]
         places = [
             Place(
@@ -121,7 +120,7 @@ class EmulatedProgram:
             for each in objects
             if not re.search("emulator|trepl_", each.name)
         ]
-        end = max(each.value + each.size for each in objects)
+        end = self._symbol("__dso_handle").value  # The variables come after it.
         return [*places, Place("", self._base, end, Space.LIBRARY, False)]
 
 

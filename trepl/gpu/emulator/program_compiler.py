@@ -53,6 +53,8 @@ def _with_shared_bound(text: str) -> str:
         plain = re.sub(words, lambda word: blank(word[0]), found[0])
         array = r"(\w+)\s*(\[\s*\](?:\s*\[[^]]*\])*)"
         bound = re.sub(array, r"(&\1)\2 = emulator::DynamicShared{}", plain)
+        if bound == plain:  # It has a size, so nvcc takes it for a static array.
+            bound = found[0].replace("extern", blank("extern"), 1)
         text = text[: found.start()] + bound + text[found.end() :]
     # nvcc takes these in either order.
     return re.sub(r"\b(__shared__[ \t]+)(alignas\([^()]*\)[ \t]+)", r"\2\1", text)

@@ -101,7 +101,9 @@ static const char* bind_segments(const Kernel& kernel) {
   return refuse("a block has at most %zu bytes of static shared memory", max_shared_bytes);
 }
 
-static void poison_shared_segment() { memset((void*)reach.shared.start, poison, reach.shared.size); }
+static void poison_shared_segment() {
+  memset((void*)reach.shared.start, poison, reach.shared.size);
+}
 
 static const char* check_stacks() {
   return run.stacks || (run.stacks = map_stacks()) ? nullptr : "there is no memory for the stacks";

@@ -131,20 +131,22 @@ static bool complete_exchanges(unsigned first, unsigned count) {
   bool completed = false;
   while (waiting) {
     const Thread& leader = lanes[__builtin_ctz(waiting)];
+    const bool is_roll_call = leader.exchange == Exchange::roll_call;
     unsigned group = 0, votes = 0;
     for (unsigned rest = waiting; rest; rest &= rest - 1) {
       unsigned lane = __builtin_ctz(rest);
       if (lanes[lane].mask != leader.mask || lanes[lane].exchange != leader.exchange) continue;
+      if (is_roll_call && lanes[lane].source_lane != leader.source_lane) continue;
       group |= 1u << lane;
       votes |= unsigned(lanes[lane].offered & 1) << lane;
     }
     waiting &= ~group;
-    if (group != (leader.mask & alive)) continue;
+    if (!is_roll_call && group != (leader.mask & alive)) continue;
     run.time++;
     for (unsigned rest = group; rest; rest &= rest - 1) {
-      unsigned lane = __builtin_ctz(rest), source = lanes[lane].source_lane;
+      unsigned lane = __builtin_ctz(rest), source = lanes[lane].source_lane % warp_size;
       Word shuffled = group >> source & 1 ? lanes[source].offered : ~Word(0);  // Else undefined.
-      lanes[lane].received = leader.exchange == Exchange::ballot ? votes : shuffled;
+      lanes[lane].received = leader.exchange == Exchange::shuffle ? shuffled : votes;
       lanes[lane].exchange_time = run.time;
       states[lane] = State::ready;
     }

@@ -17,7 +17,7 @@ struct Area {
   bool is_writable;
   Size loads, stores, loaded_bytes, stored_bytes;
 
-  bool holds(Address address, Size count) const { return Region{start, size}.holds(address, count); }
+  bool holds(Address at, Size count) const { return Region{start, size}.holds(at, count); }
 };
 
 struct Report {
@@ -42,11 +42,22 @@ struct Cell {
   Touch write, read, other_read;
 };
 
+// Of one array. Until a part of a word is touched, the word's first cell stands for all four.
+struct History {
+  std::vector<Cell> cells;
+  Size step;
+
+  void split_words(Size size) {
+    for (Size byte = 0; byte < size; byte++) cells[byte] = cells[byte / step * step];
+    step = 1;
+  }
+};
+
 constexpr Size max_printed_bytes = 1 << 20;  // As on a card.
 
 static struct {
   Area *areas, *areas_end;
-  std::vector<std::vector<Cell>> cells;
+  std::vector<History> histories;
   Size static_shared, dynamic_shared;
   Report* report;
   // A store races only if it changes something, which shows once it has been made.
@@ -92,11 +103,13 @@ static void touch_shared(Area& area, Address address, Size size, Access access, 
         watch.static_shared + watch.dynamic_shared > max_block_shared_bytes)
       note(address, size, is_store(access), code), fault("greedy");
   }
-  Cell* cells = &watch.cells[&area - watch.areas][address - area.start];
+  History& history = watch.histories[&area - watch.areas];
+  if ((address | size) & (history.step - 1)) history.split_words(area.size);
+  Cell* cells = &history.cells[address - area.start];
   const Touch now = {run.time, code, run.current, access};
   const Touch* rival = nullptr;
   Touch found;
-  for (Cell* cell = cells; cell < cells + size; cell++) {
+  for (Cell* cell = cells; cell < cells + size; cell += history.step) {
     if (races(cell->write, access)) rival = &(found = cell->write);
     if (is_store(access)) {
       if (races(cell->read, access)) rival = &(found = cell->read);
@@ -105,9 +118,10 @@ static void touch_shared(Area& area, Address address, Size size, Access access, 
       continue;
     }
     // A reader of another warp is kept by preference, since no __syncwarp() can excuse it.
-    bool other_warp = cell->read.thread / warp_size != run.current / warp_size;
-    if (cell->read.thread != run.current && (other_warp || cell->other_read.time < run.barrier_time ||
-                                             cell->other_read.thread / warp_size == run.current / warp_size))
+    auto is_far = [](const Touch& read) {
+      return read.time >= run.barrier_time && read.thread / warp_size != run.current / warp_size;
+    };
+    if (cell->read.thread != run.current && (is_far(cell->read) || !is_far(cell->other_read)))
       cell->other_read = cell->read;
     cell->read = now;
   }
@@ -164,11 +178,13 @@ static void begin_watch(Area* areas, Size count, Report* report) {
   watch.printed[0] = 0;
   report->printed = watch.printed;
   // Time only grows, so what earlier launches left in the cells is older than every barrier.
-  if (watch.cells.size() < count) watch.cells.resize(count);
+  if (watch.histories.size() < count) watch.histories.resize(count);
   for (Size i = 0; i < count; i++) {
     if (areas[i].space == Space::dynamic_shared) watch.dynamic_shared = areas[i].size;
     else if (areas[i].space != Space::shared) continue;
-    if (watch.cells[i].size() < areas[i].size) watch.cells[i].resize(areas[i].size);
+    History& history = watch.histories[i];
+    if (history.cells.size() < areas[i].size) history.cells.resize(areas[i].size);
+    history.step = 4;
   }
 }
 

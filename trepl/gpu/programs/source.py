@@ -19,7 +19,7 @@ _NOT_CODE = re.compile(
     | "(?:\\.|[^"\\\n])*"? | (?<!\w)'(?:\\.|[^'\\\n])*'?""",
     re.VERBOSE | re.DOTALL,
 )
-_LAUNCH = re.compile(r"([\w:]+)\s*(?:<([^<>;]*)>)?\s*<<<([^;]*?)>>>\s*(\([^;]*\))?")
+_LAUNCH = re.compile(r"(?<![\w:])([\w:]++)\s*+(?:<([^<>;]*)>)?\s*<<<([^;]*?)>>>\s*(\([^;]*\))?")
 _MAIN = re.compile(r"\b(?:int|void)\s+main\s*\(")
 # As g++ and clang write it, and as nvcc and NVRTC do.
 _DIAGNOSTIC = re.compile(
@@ -27,6 +27,7 @@ _DIAGNOSTIC = re.compile(
     r"(?:(?:fatal |catastrophic )?(?P<error>[eE]rror)[^:\n]*: )?(?P<text>.*)",
     re.MULTILINE,
 )
+_UNDEFINED = re.compile(r"undefined reference to .*|Unresolved extern function .*")
 _MOST_ERRORS = 3
 
 
@@ -74,24 +75,36 @@ class Source:
 
     def compile_error(self, log: str) -> CompileError:
         """The compiler's first few errors, each with the user's line."""
-        errors: dict[str, None] = {}
+        if line := self._unclosed_line():
+            return CompileError("a { is never closed" + self.quote(line))
         found = list(_DIAGNOSTIC.finditer(log))
-        for number, each in enumerate(found):
-            if not each["error"]:
-                continue
-            # An error in one of the headers has the user's line in a note beside it.
-            nearby = sorted(range(len(found)), key=lambda other: abs(other - number))
-            at = next((found[other] for other in nearby if found[other]["file"] == FILE), None)
-            file = Path(each["file"])
-            if at is None or (file.is_file() and not file.is_absolute()):  # A header of theirs.
-                errors[each[0]] = None
-                continue
-            quoted = self.quote(int(at["line"] or at["line2"]), int(at["column"] or 0))
-            errors[each["text"] + quoted] = None
-        shown = list(errors)[:_MOST_ERRORS] or [log.strip()]
+        errors = [self._error(found, at) for at, each in enumerate(found) if each["error"]]
+        errors = list(dict.fromkeys(errors or _UNDEFINED.findall(log) or [log.strip()]))
         if len(errors) > _MOST_ERRORS:
-            shown.append(f"and {len(errors) - _MOST_ERRORS} more")
-        return CompileError("\n".join(shown))
+            errors[_MOST_ERRORS:] = [f"and {len(errors) - _MOST_ERRORS} more"]
+        return CompileError("\n".join(errors))
+
+    def _error(self, found: list[re.Match[str]], at: int) -> str:
+        error, file = found[at], Path(found[at]["file"])
+        if file.name != FILE and not file.is_absolute() and file.is_file():  # A header of theirs.
+            return error[0]
+        # An error in one of our headers has the user's line in a note beside it.
+        for other in sorted(range(len(found)), key=lambda other: abs(other - at)):
+            if (place := found[other])["file"] == FILE:
+                line, column = int(place["line"] or place["line2"]), int(place["column"] or 0)
+                return error["text"] + self.quote(line, column)
+        if re.search("trepl_p|reference type|Entry<|kernel\\(", error["text"]):
+            return "a kernel must return void, take no reference, and get its template's arguments"
+        return error["text"]
+
+    def _unclosed_line(self) -> int:
+        code = code_of("\n".join(self._lines))
+        opened: list[int] = []
+        if re.search(r"#\s*el", code):  # Each branch of an #if may open the same brace.
+            return 0
+        for brace in re.finditer("[{}]", code):
+            opened = [*opened, brace.start()] if brace[0] == "{" else opened[:-1]
+        return code.count("\n", 0, opened[-1]) + 1 if opened else 0
 
     def _with_includes(self, text: str, name: str, folder: Path, seen: set[Path]) -> str:
         """The user's own headers are pasted in, once each, so that the cache sees them change."""

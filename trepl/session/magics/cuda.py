@@ -12,4 +12,4 @@ def cuda(front: Front, line: str, cell: str) -> None:
     """
     if line:
         raise UsageError(f"%%cuda: the source starts on the next line: {line!r}")
-    front.namespace.update(compile(cell))
+    front.namespace.update(vars(compile(cell)))

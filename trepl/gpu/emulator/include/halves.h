@@ -75,4 +75,4 @@
   inline float __low2float(H2 a) { return a.x; }                                  \
   inline float __high2float(H2 a) { return a.y; }                                 \
   inline H atomicAdd(H* to, H a) { return emulator::atomic(to, [=](H old) { return old + a; }); } \
-  inline H2 atomicAdd(H2* to, H2 a) { return emulator::atomic(to, [=](H2 old) { return old + a; }); }
+  inline H2 atomicAdd(H2* to, H2 a) { return emulator::atomic(to, [=](H2 b) { return a + b; }); }
