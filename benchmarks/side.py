@@ -64,7 +64,9 @@ class Runner:
 
     def peak_bytes(self, name: str, scale: float) -> int:
         """The most memory that a workload takes, data included, above that of the imports."""
-        self._module.optim.AdamW([self._module.nn.Parameter(self._module.ones(1))]).step()
+        weight = self._module.nn.Parameter(self._module.ones(1))
+        if BY_NAME[name].group == "training":  # PyTorch imports much more at its first step.
+            self._module.optim.AdamW([weight]).step()
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
         before = _resident("VmRSS")
         self.prepare(name, scale)

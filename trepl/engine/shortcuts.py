@@ -1,8 +1,7 @@
 """The commonest calls on small tensors, straight to NumPy: there, dispatch is nearly all the cost.
 
 Each takes only what no rule can refuse and autograd need not hear of, and gives the very result of
-the general way, to which it leaves all else. A tensor's `_node` is its `_base` only when it has
-neither.
+the general way, to which it leaves all else.
 
 Note [bare arrays]. A small contiguous CPU tensor of floats, which is no view and has no node, may
 keep its array as `_bare`. Whatever gives it a node, a new view or a new buffer takes that away. A
@@ -51,7 +50,8 @@ def _bared(tensor: Tensor) -> Any:
     storage, shape = view.storage, view.shape
     if (
         storage.backend is not CPU
-        or tensor._node is not tensor._base
+        or tensor._node is not None
+        or tensor._base is not None
         or view.dtype not in PLAIN_TYPES
         or not (shape and 0 < prod(shape) < CPU.compile_from)
         or view.strides != contiguous_strides(shape)
@@ -111,7 +111,7 @@ def subscript(general: Function) -> Function:
     def form(input: Tensor, key: Any) -> Any:
         view = input._view
         shape, strides = view.shape, view.strides
-        if not shape or input._node is not input._base or watchers:
+        if not shape or input._node is not None or input._base is not None or watchers:
             return general(input, key)
         if type(key) is slice and key.step is None:
             try:

@@ -6,10 +6,10 @@ its storages is a `Step` while the values are pending, and otherwise a `Held`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from math import prod
-from typing import Any, NamedTuple, NoReturn, cast
+from typing import NamedTuple, NoReturn, TypeGuard, cast
 
 from trepl.core import dtypes
 from trepl.core.backend import Backend, Operand
@@ -79,7 +79,12 @@ class Step:
         places = {each: place for place, each in enumerate([*self.sources, *steps])}
         links = tuple(
             [
-                Link(step.formula, step.compute, step.out[0], tuple(map(places.get, step.operands)))
+                Link(
+                    step.formula,
+                    step.compute,
+                    step.out[0],
+                    tuple([places[each] for each in step.operands]),
+                )
                 for step in steps
             ]
         )
@@ -128,8 +133,7 @@ class Tracer:
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
         """A check of values cannot wait for the kernel, so it has a pass of its own."""
-        real = [self.settle(each) if self._owns(each) else each for each in inputs]
-        return self.real.any(formula, compute, real)
+        return self.real.any(formula, compute, self._settled(inputs))
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
         step = self._step(COPY, arithmetic_type(source.dtype), source, (source,))
@@ -144,8 +148,11 @@ class Tracer:
     def __getattr__(self, primitive: str) -> NoReturn:
         raise unfusable("it is neither pointwise nor a sum, mean, product, maximum or minimum")
 
-    def _owns(self, operand: Any) -> bool:
+    def _owns(self, operand: Operand) -> TypeGuard[View]:
         return isinstance(operand, View) and operand.storage.backend is cast(Backend, self)
+
+    def _settled(self, inputs: Sequence[Operand]) -> list[Operand]:
+        return [self.settle(each) if self._owns(each) else each for each in inputs]
 
     def _step(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> Step:
         step = Step(formula, compute, out, [self._read(each, out) for each in inputs])
@@ -154,10 +161,9 @@ class Tracer:
         if fits and len(types - {dtypes.bool}) <= 1:
             return step
         # A kernel has one arithmetic type and so many operands: what is pending runs now.
-        real = [self.settle(each) if self._owns(each) else each for each in inputs]
-        return Step(formula, compute, out, [_Source(each) for each in real])
+        return Step(formula, compute, out, [_Source(each) for each in self._settled(inputs)])
 
-    def _read(self, operand: Any, out: View) -> Step | _Source:
+    def _read(self, operand: Operand, out: View) -> Step | _Source:
         if not self._owns(operand):
             return _Source(operand)
         held = operand.storage.buffer
@@ -170,7 +176,7 @@ class Tracer:
         return _Source(self.settle(operand))
 
 
-def _is_total(view: Any) -> bool:
+def _is_total(view: View) -> bool:
     return isinstance(view.storage.buffer, Held) and view.storage.buffer.is_total
 
 
@@ -189,6 +195,4 @@ def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
     )
 
 
-@cache
-def tracer_for(backend: Backend) -> Tracer:
-    return Tracer(backend)
+tracer_for = cast(Callable[[Backend], Tracer], cache(Tracer))

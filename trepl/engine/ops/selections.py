@@ -19,7 +19,7 @@ from trepl.engine.aliasing import record, record_write, tracked
 from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
 from trepl.engine.ops.windows import out_of_range
-from trepl.engine.pointwise import OUTSIDE
+from trepl.engine.plans import OUTSIDE
 from trepl.engine.tensor import Tensor, wrap
 
 _FROM_FRONT = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")

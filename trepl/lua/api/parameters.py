@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from trepl.core import dtypes
 from trepl.core.strides import Shape
 from trepl.engine import primitives
-from trepl.engine.pointwise import OUTSIDE
+from trepl.engine.plans import OUTSIDE
 from trepl.engine.promotion import LARGEST_FLOAT
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory

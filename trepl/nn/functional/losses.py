@@ -13,7 +13,7 @@ from trepl.engine.checks import FLOATS
 from trepl.engine.describe import culprits
 from trepl.engine.ops.choosing import WHERE
 from trepl.engine.ops.selections import along, on_device_of, read, write
-from trepl.engine.pointwise import OUTSIDE
+from trepl.engine.plans import OUTSIDE
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
