@@ -13,6 +13,7 @@ import torch
 import torch.backends.cudnn as cudnn
 import torch.distributed as dist
 import torch.multiprocessing as mp
+import torch.onnx
 import torch.optim.lr_scheduler
 import torch.utils.data.distributed
 from torch.cuda.amp import GradScaler, autocast
@@ -94,3 +95,8 @@ def test_switches_are_put_back():
 def test_a_misspelt_precision_is_refused():
     with pytest.raises(ValueError, match="expected one of 'highest'"):
         trepl.set_float32_matmul_precision("hi")
+
+
+def test_export_is_refused_by_name():
+    with pytest.raises(RuntimeError, match=r"torch\.onnx\.export: trepl cannot export"):
+        trepl.onnx.export(trepl.nn.Identity(), (), "model.onnx")

@@ -1,6 +1,5 @@
 """RMSprop."""
 
-
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 from trepl.optim.optimizer import Group, ParamsT
