@@ -106,6 +106,15 @@ INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *r
 #endif
 }
 
+// Asks for some of the cache lines of the right factor's next panel: there are about `depth`.
+INLINE void fetch(const Stored *factor, const int64_ *lines, const int64_ *inner, int64_ begin,
+                  int64_ end) {
+  for (int64_ k = begin; k < end; k++) {
+    const int64_ at = RIGHT_IN_RUNS ? lines[k % WIDTH] + inner[k] : lines[WIDTH - 1] + inner[k];
+    __builtin_prefetch(factor + at, 0, 2);
+  }
+}
+
 // The product of two panels is added to the output, or, the first time, replaces it.
 INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
                      int is_dense, const T *left, const T *right, int64_ depth, int adds) {
@@ -169,9 +178,14 @@ TASK(contract) {
                    columns.second + j + first, width - first, inner.second, depth, LANES,
                    RIGHT_IN_RUNS);
       }
-      for (int64_ i = 0; i < rows.count; i += HEIGHT)
+      const int64_ share = depth * HEIGHT / rows.count + 1;
+      for (int64_ i = 0, fetched = 0; i < rows.count; i += HEIGHT, fetched += share) {
+        if (j + 2 * WIDTH <= columns.count)
+          fetch((const Stored *)data[2] + matrix.offset[2], columns.second + j + WIDTH,
+                inner.second, fetched, least(fetched + share, depth));
         multiply(out, rows.first + i, least(HEIGHT, rows.count - i), places, width, is_dense,
                  left + i * DEPTH, right, depth, done > 0);
+      }
     }
   }
 }

@@ -15,6 +15,14 @@ TASK(gather) {
       for (int64_ i = 0; i < row.length; i++) out[i] = source[i];
       continue;
     }
+    if (along == 1 && from == 0 && to == 1 && source_stride == 1) {  // Or all from one row.
+      for (int64_ i = 0; i < row.length; i += 16) {
+        // The reads jump about, so the processor would not fetch the next row by itself.
+        __builtin_prefetch(source + row.length + i);
+        for (int64_ j = i; j < least(i + 16, row.length); j++) out[j] = source[places[j]];
+      }
+      continue;
+    }
     for (int64_ i = 0; i < row.length; i++)
       out[i * to] = source[i * from + places[i * along] * source_stride];
   }

@@ -17,10 +17,15 @@ TASK(scan) {
     const Stored *restrict source = (const Stored *)data[0] + row.offset[0];
     Out *restrict out = (Out *)data[1] + row.offset[1];
     if (next_from >= from || row.length == 1) {
-      for (int64_ j = 0; j < row.length; j++, source += next_from, out += next_to) {
-        T total = IDENTITY;
-        for (int64_ i = 0; i < length; i++)
-          out[i * to] = as_output(total = combine(total, read_element(source[i * from])));
+      // Two lines at a time: each total waits for its last, but not for the other.
+      for (int64_ j = 0; j < row.length; j += 2, source += 2 * next_from, out += 2 * next_to) {
+        const int64_ other = j + 1 < row.length;
+        T first = IDENTITY, second = IDENTITY;
+        for (int64_ i = 0; i < length; i++) {
+          first = combine(first, read_element(source[i * from]));
+          second = combine(second, read_element(source[i * from + other * next_from]));
+          out[i * to] = as_output(first), out[i * to + other * next_to] = as_output(second);
+        }
       }
       continue;
     }
