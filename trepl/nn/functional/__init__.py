@@ -33,6 +33,7 @@ from trepl.nn.functional.convolution import (
     conv3d,
     conv_transpose1d,
     conv_transpose2d,
+    conv_transpose3d,
     unfold,
 )
 from trepl.nn.functional.dropping import (
@@ -68,10 +69,13 @@ from trepl.nn.functional.padding import pad
 from trepl.nn.functional.pooling import (
     adaptive_avg_pool1d,
     adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
     avg_pool1d,
     avg_pool2d,
+    avg_pool3d,
     max_pool1d,
     max_pool2d,
+    max_pool3d,
 )
 from trepl.nn.functional.rare_activations import (
     celu,
@@ -114,12 +118,6 @@ from trepl.nn.functional.rare_pooling import (
 )
 from trepl.nn.functional.resampling import interpolate
 from trepl.nn.functional.shuffling import channel_shuffle, fold, pixel_shuffle, pixel_unshuffle
-from trepl.nn.functional.volumes import (
-    adaptive_avg_pool3d,
-    avg_pool3d,
-    conv_transpose3d,
-    max_pool3d,
-)
 from trepl.nn.functional.warping import affine_grid, grid_sample
 
 __all__ = [

@@ -179,6 +179,6 @@ def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
     return unlisted()(in_float32(pool))
 
 
-max_pool1d, max_pool2d = map(_max_pool, (1, 2))
-avg_pool1d, avg_pool2d = map(_avg_pool, (1, 2))
-adaptive_avg_pool1d, adaptive_avg_pool2d = map(_adaptive_avg_pool, (1, 2))
+max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
+avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
+adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = map(_adaptive_avg_pool, (1, 2, 3))

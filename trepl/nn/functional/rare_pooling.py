@@ -13,9 +13,15 @@ from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
 from trepl.nn.functional.padding import padded
-from trepl.nn.functional.pooling import avg_pool1d, avg_pool2d, max_pool1d, max_pool2d
+from trepl.nn.functional.pooling import (
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+)
 from trepl.nn.functional.sliding import axes, check_images, per_axis
-from trepl.nn.functional.volumes import avg_pool3d, max_pool3d
 
 
 def _stretches(size: int, wanted: int, like: Tensor) -> Tensor:
