@@ -24,6 +24,10 @@ typedef unsigned uint;
 #define NAN __int_as_float(0x7fc00000)
 #define M_PI 3.14159265358979323846
 
+namespace std {
+using ::abs, ::ceil, ::cos, ::exp, ::fabs, ::floor, ::log, ::pow, ::sin, ::sqrt, ::tanh;
+}
+
 #else
 
 #include <cassert>

@@ -25,16 +25,17 @@ from trepl.gpu.programs.source import code_of
 from trepl.gpu.sources import read_with_includes
 
 _OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels fuse as they would elsewhere.
+_NVCC_OPTIONS = (*_OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
 _DEFAULT_SHARED_LIMIT = 48 << 10
 
 
 def compile_program(compiler: CudaCompiler, unit: Unit, architecture: int) -> bytes:
     """NVRTC is ten times quicker, but knows less of the headers. nvcc has the last word."""
     text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
-    attempts: list[tuple[CudaCompiler, tuple[str, ...]]] = [(compiler, _OPTIONS)]
+    attempts: list[tuple[CudaCompiler, tuple[str, ...]]] = [(compiler, _NVCC_OPTIONS)]
     if isinstance(compiler, Nvrtc):
         attempts = [(compiler, (*_OPTIONS, *_include_options()))]
-        attempts += [(Nvcc(program), _OPTIONS)] if (program := find_nvcc()) else []
+        attempts += [(Nvcc(program), _NVCC_OPTIONS)] if (program := find_nvcc()) else []
     for each, options in attempts:
         try:
             return cached_cubin(each, text, architecture, options)

@@ -118,7 +118,7 @@ class EmulatedProgram:
                 f"variable {_spelt(each)}", self._base + each.value, each.size, Space.LIBRARY, True
             )
             for each in objects
-            if not re.search("emulator|trepl_", each.name)
+            if not re.search("emulator|trepl_|^_ZSt|^completed", each.name)
         ]
         end = self._symbol("__dso_handle").value  # The variables come after it.
         return [*places, Place("", self._base, end, Space.LIBRARY, False)]
