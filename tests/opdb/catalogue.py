@@ -16,8 +16,12 @@ NAMES = [
 
 @functools.cache
 def variants(name):
+    from torch.testing._internal import common_utils
     from torch.testing._internal.common_methods_invocations import op_db  # Takes seconds.
+    from torch.testing._internal.opinfo import core
 
+    # For each batch of samples it would search the stack for a unittest case, at 80 ms a time.
+    common_utils.extract_test_fn = core.extract_test_fn = lambda: None
     return [info for info in op_db if info.name == name]
 
 

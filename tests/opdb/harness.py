@@ -47,6 +47,11 @@ def _weights(tensor):
     return values.view(tuple(tensor.shape))
 
 
+def _seed(module):
+    """PyTorch's `manual_seed` formats the stack three times, for GPUs that it does not have."""
+    (torch.default_generator if module is torch else module).manual_seed(0)
+
+
 class Trial:
     """One sample of one operation, on one device."""
 
@@ -63,7 +68,7 @@ class Trial:
         """The result, and the gradient at each input that requires one."""
         args, kwargs = arguments
         place = self.device if module is trepl else "cpu"
-        module.manual_seed(0)
+        _seed(module)
         with module.device(place) if module is trepl else contextlib.nullcontext():
             result = (form or self.form)(module, *args, **kwargs)
         fields = getattr(result, "_fields", None) or getattr(result, "__match_args__", None)
@@ -190,7 +195,7 @@ def _noting(note):
 def _samples(info, dtype, most):
     differentiable = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
     for requires_grad in (False, True) if differentiable and dtype.is_floating_point else (False,):
-        torch.manual_seed(0)
+        _seed(torch)
         every = list(info.sample_inputs("cpu", dtype, requires_grad=requires_grad, set_seed=False))
         chosen = random.Random(f"{dtype} {requires_grad}").sample(every, min(len(every), most))
         yield from every if most >= len(every) else chosen

@@ -10,7 +10,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore", "error:NumP
 
 EVERYDAY = ("float32", "int64")
 OTHERS = tuple(name for name in DTYPES if name not in EVERYDAY)
-FEW = (4, 24)  # Samples without --every-sample: on most paths, and for float32 in NumPy.
+FEW = (8, 48)  # Samples without --every-sample: on most paths, and for float32 in NumPy.
 # Between them these reach every kernel template.
 ONE_PER_TEMPLATE = (
     "mul", "remainder", "prod", "argmax", "cumsum", "topk", "mm", "index_select", "index_copy",
