@@ -56,6 +56,8 @@ torch.cross(a, b) | a.cross(b, 0)
 torch.match(a, b, 2) | 2 * real.cdist(a, b) ** 2
 torch.xcorr2(s, c) | real.conv2d(s[None], c[None, None])[0]
 torch.conv2(s, c, 'F') | real.conv_transpose2d(s[None], c[None, None])[0]
+torch.xcorr2(p, p:narrow(2, 1, 1)) | real.conv2d(p, p[:, None, :1], groups=2)
+torch.xcorr2(p, p:view(1, 2, 3, 4)) | real.conv2d(p, p[None])
 a:sum(2) | a.sum(1, True)
 a:std(1, true) | a.std(0, correction=0, keepdim=True)
 a:var() | a.var()
@@ -206,6 +208,11 @@ def test_eigenvectors_of_a_complex_pair_are_packed_in_two_columns(lua):
     values, parts = lua("return torch.eig(x, 'V')", x=torch.tensor(matrix.numpy()))
     vector = real.view_as_complex(real.tensor(parts.tolist(), dtype=real.float64))
     real.testing.assert_close(matrix.cdouble() @ vector, complex(*values[0].tolist()) * vector)
+
+
+def test_a_factorisation_is_laid_out_by_columns(lua):
+    for result in ("", "torch.Tensor(), ", "torch.Tensor(2, 2), "):
+        assert lua(f"return torch.inverse({result}torch.eye(2)):stride():totable()") == [1, 2]
 
 
 def test_pstrf_factors_a_singular_matrix(lua):

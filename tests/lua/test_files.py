@@ -1,4 +1,6 @@
+import gc
 import struct
+import weakref
 
 import pytest
 
@@ -42,6 +44,18 @@ def test_a_class_may_read_and_write_itself(lua):
         local copy = torch.deserialize(torch.serialize(whole))
         return copy[1].n, copy[1].version, copy[1].owner == copy, copy[2]
     """) == (7, 3, True, "later")
+
+
+def test_serialising_keeps_nothing_alive(lua):
+    tensor = torch.ones(2)
+    reference = weakref.ref(tensor)
+    lua("torch.class('Box').write = function(self, file) file:writeObject(self.x) end")
+    lua("local box = Box(); box.x, x = x, nil; torch.serialize(box)", x=tensor)
+    del tensor
+    for _ in range(4):
+        lua("collectgarbage() collectgarbage()")
+        gc.collect()
+    assert reference() is None
 
 
 def test_a_stored_function_runs_only_when_called(lua):

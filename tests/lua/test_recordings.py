@@ -18,8 +18,6 @@ PRINTING = (HERE.parent / "engine/data/printing.jsonl").read_text().splitlines()
 @pytest.mark.parametrize("module", ["lupa.luajit21", "lupa.lua51"])
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 def test_a_program_gives_its_recorded_output(program, module, capfd):
-    if module == "lupa.lua51" and program.stem == "nn_xor":
-        pytest.skip("long, and uses nothing that differs between the two")
     run_program(Runtime(pytest.importorskip(module)), str(program), None, [])
     assert capfd.readouterr().out == program.with_suffix(".out").read_text()
 

@@ -49,6 +49,7 @@ def test_a_traceback_has_the_users_frames_alone(lua):
 
 @pytest.mark.parametrize("ending", ["n < 0", "n > 500"])
 def test_a_deep_traceback_is_cut_short(lua, ending):
+    lua.runtime.allow_interrupts()  # An overflow in compiled code leaves no frames.
     with pytest.raises(LuaError) as caught:
         lua(f"local function f(n) assert(not ({ending})) return 1 + f(n + 1) end f(1)")
     report = str(caught.value)

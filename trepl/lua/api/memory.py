@@ -22,7 +22,7 @@ class _Pressure:
         self._room -= nbytes + _BYTES_PER_TENSOR
         if self._room < 0:
             # A collection takes time in proportion to the heap, so a large heap gets fewer.
-            self._room = max(_LEAST_BETWEEN_COLLECTIONS, 8 * int(self.relieve()))
+            self._room = max(_LEAST_BETWEEN_COLLECTIONS, 4 * int(self.relieve()))
 
     def let_go(self) -> bool:
         """A device is full. Only dead tensors go, so the user need not be told."""

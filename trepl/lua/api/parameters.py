@@ -170,7 +170,9 @@ def _stored_by_columns(result: Tensor | None, value: Tensor) -> Tensor:
         return _stored(result, value)
     if result is None:
         return value.t().contiguous().t()
-    return result.set_(memory.store(result.t() if result.ndim == 2 else result, value.t()).t())
+    if result.shape == value.shape and not result.is_contiguous():
+        return memory.store(result, value)
+    return result.set_(memory.store(result, value.t()).t())
 
 
 def _shown(result: Tensor | None, value: Tensor) -> Tensor:

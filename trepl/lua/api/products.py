@@ -89,15 +89,18 @@ def _convolve(rank: int, flips: bool, image: Tensor, kernel: Tensor, border: str
     planes = (image.ndim - rank, kernel.ndim - rank)
     rule = f"expected a {rank}-D tensor and kernel, or stacks of them"
     checks.require_size(planes in ((0, 0), (1, 1), (1, 2)), rule, tensor=image, kernel=kernel)
+    if planes == (1, 1):
+        checks.require_size(len(image) == len(kernel), rule, tensor=image, kernel=kernel)
+        pairs = zip(image, kernel, strict=True)
+        return torch.stack([_convolve(rank, flips, *pair, border) for pair in pairs])
     window = kernel.shape[-rank:]
     weights = kernel.flip(tuple(range(-rank, 0))) if flips else kernel
-    weights = weights if planes[1] == 2 else weights.reshape(-1, 1, *window)
+    weights = weights if planes[0] else weights[None, None]
     exact = image.dtype if image.is_floating_point() else dtypes.float64
     result: Tensor = getattr(torch, f"conv{rank}d")(
         image.reshape(1, -1, *image.shape[-rank:]).to(exact),
         weights.to(exact),
         padding=tuple(size - 1 for size in window) if border == "F" else 0,
-        groups=len(kernel) if planes[1] == 1 else 1,
     )
     result = result if image.is_floating_point() else result.long().to(image.dtype)
     return result[0] if planes[0] else result[0, 0]

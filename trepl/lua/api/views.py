@@ -1,7 +1,6 @@
 """A tensor's layout, and other windows on its storage."""
 
 import math
-from typing import Any
 
 from trepl.core.strides import Shape
 from trepl.core.view import View
@@ -108,7 +107,7 @@ def _clone(tensor: Tensor) -> Tensor:
     return wrap(primitives.cloned(tensor._view))
 
 
-def _sizes(tensor: Tensor, *_: Any) -> Storage:
+def _sizes(tensor: Tensor) -> Storage:
     return long_storage(shape_of(tensor))
 
 
@@ -148,4 +147,4 @@ _FUNCTIONS: dict[str, dict[str, Function]] = {
 }
 for _names, _forms in (_METHODS | _FUNCTIONS).items():
     define(_names, _forms, function=_names in _FUNCTIONS)
-METHODS["__len__"] = _sizes
+METHODS["__len__"] = lambda tensor, *_: _sizes(tensor)

@@ -3,7 +3,9 @@ local system = require('trepl.bridge').import('trepl.lua.api.system')
 local paths = require 'paths'
 
 sys = {clock = system.now, sleep = system.sleep}
-for _, name in ipairs{'concat', 'dirname', 'basename', 'filep', 'dirp'} do sys[name] = paths[name] end
+for _, name in ipairs{'concat', 'dirname', 'basename', 'filep', 'dirp'} do
+   sys[name] = paths[name]
+end
 
 local started = sys.clock()
 function sys.tic() started = sys.clock() end

@@ -4,7 +4,10 @@ local raise = require('trepl.traceback').raise
 local CmdLine = torch.class('torch.CmdLine')
 
 local function nameOf(entry) return (entry.key:gsub('^%-+', '')) end
-local function labelOf(entry) return entry.default == nil and '<' .. nameOf(entry) .. '>' or entry.key end
+
+local function labelOf(entry)
+   return entry.default == nil and '<' .. nameOf(entry) .. '>' or entry.key
+end
 
 function CmdLine:__init(argseparator, keyseparator)
    self.argseparator, self.keyseparator = argseparator or ',', keyseparator or '='

@@ -16,9 +16,7 @@ local function setUp(file, mode, open)
    file.isBinaryMode, file.longBytes, file.isBigEndian = false, 8, false
    file.spaced, file.keepsReferences, file.silent, file.failed = true, true, false, false
    objects.prepare(file)
-   -- Python holds the callback, so a strong link to the file would keep both for ever.
-   local link = setmetatable({file}, {__mode = 'v'})
-   file.channel = open(objects.reporting(function(node) return objects.readCustom(link[1], node) end))
+   file.channel = open(objects.callback(file, objects.readCustom))
    return file
 end
 
@@ -119,16 +117,18 @@ end
 
 function File:__tostring__()
    local mode = (self.readable and 'r' or '') .. (self.writable and 'w' or '')
-   return ('%s [status: %s -- mode: %s]'):format(torch.type(self), self.channel and 'open' or 'closed', mode)
+   local status = self.channel and 'open' or 'closed'
+   return ('%s [status: %s -- mode: %s]'):format(torch.type(self), status, mode)
 end
 
-local function checkName(name, path)
-   if type(path) ~= 'string' then raise(name .. ': expected a file name: got ' .. torch.type(path)) end
+local function checkString(name, text)
+   if type(text) ~= 'string' then raise(name .. ': expected a string: got ' .. torch.type(text)) end
 end
 
 local function openOnDisk(file, path, mode, name)
-   checkName(name, path)
-   return setUp(file, mode, function(readCustom) return filesAs(name).on_disk(path, mode, readCustom) end)
+   checkString(name, path)
+   local open = filesAs(name).on_disk
+   return setUp(file, mode, function(readCustom) return open(path, mode, readCustom) end)
 end
 
 local function openInMemory(file, content, mode)
@@ -178,7 +178,7 @@ end
 local function blank(className) return torch.factory('torch.' .. className)() end
 
 function torch.save(path, value, mode, referenced)
-   checkName('save', path)
+   checkString('save', path)
    filesAs('save').saving(path, objects.reporting(function(channel)
       local file = setUp(blank('DiskFile'), 'w', function() return channel end)
       inMode('save', file, mode or 'binary'):referenced(referenced ~= false):writeObject(value)
@@ -196,12 +196,12 @@ function torch.serialize(value, mode)
 end
 
 function torch.deserialize(text, mode)
-   if type(text) ~= 'string' then raise('deserialize: expected a string: got ' .. torch.type(text)) end
+   checkString('deserialize', text)
    return readAll('deserialize', openInMemory(blank('MemoryFile'), text, 'r'), mode)
 end
 
 function torch.serializeToStorage(...) return torch.CharStorage():string(torch.serialize(...)) end
-function torch.deserializeFromStorage(storage, mode) return torch.deserialize(storage:string(), mode) end
+function torch.deserializeFromStorage(bytes, ...) return torch.deserialize(bytes:string(), ...) end
 
 local Generator = torch.getmetatable('torch.Generator')
 function Generator:write(file) file:writeObject(torch.getRNGState(self)) end

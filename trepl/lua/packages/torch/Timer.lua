@@ -11,7 +11,9 @@ end
 
 function Timer:time()
    local now, seconds = self.running and clocks() or self.since, {}
-   for name, counted in pairs(self.counted) do seconds[name] = counted + now[name] - self.since[name] end
+   for name, counted in pairs(self.counted) do
+      seconds[name] = counted + (now[name] - self.since[name])
+   end
    return seconds
 end
 

@@ -35,6 +35,8 @@ torch.getnumcores = system.getnumcores
 function torch.setheaptracking(enabled) torch._heaptracking = enabled end
 torch.setheaptracking(true)
 
-function torch.include(packageName, file) return require(packageName .. '.' .. file:gsub('%.lua$', '')) end
+function torch.include(packageName, file)
+   return require(packageName .. '.' .. file:gsub('%.lua$', ''))
+end
 
 return torch

@@ -28,6 +28,13 @@ function objects.reporting(work)
    end
 end
 
+-- The same, with the file as first argument. The file holds Python's objects and they hold the
+-- callback: a strong link would close a cycle that neither language's collector can see.
+function objects.callback(file, work)
+   local link = setmetatable({file}, {__mode = 'v'})
+   return objects.reporting(function(...) return work(link[1], ...) end)
+end
+
 local function upvaluesOf(file, func)
    local upvalues = {}
    for position = 1, debug.getinfo(func, 'u').nups do
@@ -52,13 +59,14 @@ local function encode(file, value, where)
    local className, fields, node = torch.typename(value), value, writing.new_table()
    local write = className and torch.getmetatable(className).write
    if write then
-      local writeBody = objects.reporting(function() write(value, file) end)
+      local writeBody = objects.callback(file, function(target) write(value, target) end)
       file.nodes[value] = writing.new_object(className, torch.version(value), writeBody)
       return file.nodes[value]
    elseif className then
       file.nodes[value] = writing.new_object(className, torch.version(value), node)
    elseif type(value) == 'function' then
-      file.nodes[value], fields = writing.new_function(string.dump(value), node), upvaluesOf(file, value)
+      file.nodes[value] = writing.new_function(string.dump(value), node)
+      fields = upvaluesOf(file, value)
    else
       file.nodes[value] = node
    end
@@ -78,16 +86,16 @@ function objects.write(file, value)
    writing.write_node(file.channel, encode(file, value, 'the top'), file:isReferenced())
 end
 
-local function compile(file, bytecode, upvalues, areNamed)
+local function compile(cellOwners, bytecode, upvalues, areNamed)
    local func, problem = loadstring(bytecode)
    if not func then raise('this Lua cannot run the function from the .t7 file: ' .. problem) end
    for position, upvalue in ipairs(upvalues or {}) do
-      local owner = areNamed and file.cellOwners[upvalue.id]
+      local owner = areNamed and cellOwners[upvalue.id]
       if owner and debug.upvaluejoin then
          debug.upvaluejoin(func, position, owner.func, owner.position)
       elseif areNamed then
          debug.setupvalue(func, position, upvalue.value)
-         if upvalue.id then file.cellOwners[upvalue.id] = {func = func, position = position} end
+         if upvalue.id then cellOwners[upvalue.id] = {func = func, position = position} end
       else
          debug.setupvalue(func, position, upvalue)
       end
@@ -117,12 +125,12 @@ function decode(file, node)
    local kind, text, more, areNamed = reading.inspect(node)
    if kind == 'function' then
       -- Its bytecode is not even looked at until the program calls it, and never during a load.
-      local func, upvalues
+      local cellOwners, func, upvalues = file.cellOwners, nil, nil
       file.values[node] = function(...)
-         if not func then
-            if loadsUnderWay > 0 then raise('a function from a .t7 file is never run by loading it') end
-            func = compile(file, text, upvalues, areNamed)
+         if not func and loadsUnderWay > 0 then
+            raise('a function from a .t7 file is never run by loading it')
          end
+         func = func or compile(cellOwners, text, upvalues, areNamed)
          return func(...)
       end
       storedFunctions[file.values[node]], upvalues = node, decode(file, more)
@@ -150,7 +158,9 @@ function objects.read(file)
    loadsUnderWay, file.depth = loadsUnderWay + 1, file.depth + 1
    local succeeded, value = pcall(function()
       local value = decode(file, reading.read_node(file.channel))
-      while file.depth == 1 and #file.unfinished > 0 do fill(file, table.remove(file.unfinished)) end
+      while file.depth == 1 and #file.unfinished > 0 do
+         fill(file, table.remove(file.unfinished))
+      end
       return value
    end)
    loadsUnderWay, file.depth = loadsUnderWay - 1, file.depth - 1

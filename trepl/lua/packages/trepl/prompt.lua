@@ -87,7 +87,8 @@ function fileMethods.write(file, ...)
    for position = 1, select('#', ...) do
       local value = select(position, ...)
       if type(value) ~= 'string' and type(value) ~= 'number' then
-         error(("bad argument #%d to 'write' (string expected, got %s)"):format(position, type(value)), 2)
+         local problem = "bad argument #%d to 'write' (string expected, got %s)"
+         error(problem:format(position, type(value)), 2)
       end
    end
    console.write(table.concat{...})
@@ -95,6 +96,6 @@ function fileMethods.write(file, ...)
 end
 
 function io.write(...) return io.output():write(...) end
-function print(...) console.write(show.text(...)) end
+require 'trepl'
 
 return prompt

@@ -4,6 +4,7 @@ local xpcall, plainTraceback = xpcall, debug.traceback
 
 python = nil -- lupa's module. Scripts reach Python through tensors alone.
 package.loaded['trepl.host'] = host
+host.ownSources = {['@trepl/start.lua'] = true}
 package.path = package.path .. ';./?/init.lua'
 table.unpack = unpack
 string.gfind = string.gfind or string.gmatch
@@ -13,7 +14,10 @@ io.stdout:setvbuf('line') -- So that output keeps its order with Python's, and s
 table.insert(package.loaders, 1, function(name)
    if package.preload[name] then return nil end
    local source, file = host.package(name)
-   if source then return assert(loadstring(source, '@' .. file)) end
+   if source then
+      host.ownSources['@' .. file] = true
+      return assert(loadstring(source, '@' .. file))
+   end
    return ("\n\ttrepl has no package '%s'; it has %s"):format(name, host.packageNames())
 end)
 
@@ -43,6 +47,8 @@ function session.run(chunk, ...)
    bridge.finish()
    io.stdout:flush()
    if succeeded then return nil, outcome end
+   -- An overflow within compiled code never reaches the handler.
+   if outcome == 'stack overflow' then outcome = outcome .. '\nstack traceback:\n\t...' end
    if overflowed then outcome = outcome:gsub("function 'chunk'\n\ttrepl/start.*", 'main chunk') end
    return tostring(outcome), nil
 end

@@ -1,10 +1,13 @@
 -- Error reports: the message, then the frames of the user's code and of the packages that it calls.
 local getinfo = debug.getinfo
+local ownSources = require('trepl.host').ownSources
 local traceback = {}
 
 local FIRST_FRAMES, LAST_FRAMES = 12, 10
 
-local function isInternal(frame) return frame.source:find('^@trepl/') or frame.source:find('^@torch/') end
+local function isInternal(frame)
+   return frame.source:find('^@trepl/') or frame.source:find('^@torch/')
+end
 
 local function place(frame)
    if isInternal(frame) then return '[trepl]:' end
@@ -20,12 +23,14 @@ local function describe(frame)
    return ('%s in function <%s:%d>'):format(place(frame), frame.short_src, frame.linedefined)
 end
 
--- The message, after the nearest line outside torch and trepl.
+-- The message, after the nearest line outside the packages that come with trepl.
 function traceback.located(message)
    for level = 2, math.huge do
       local frame = getinfo(level, 'Sl')
       if not frame then return message end
-      if frame.currentline > 0 and not isInternal(frame) then return place(frame) .. ' ' .. message end
+      if frame.currentline > 0 and not ownSources[frame.source] then
+         return place(frame) .. ' ' .. message
+      end
    end
 end
 
