@@ -20,9 +20,9 @@ test-full: checks
 	$(PYTEST) --every-sample --junitxml build/full.xml -o junit_family=legacy
 	$(RUN) -m scripts.write_coverage build/full.xml
 
-# Each keeps about one core busy.
-checks: $(VENV)/.develop
-	$(MAKE) -j2 lint pycuda
+# PyCUDA's build keeps one core busy for minutes, so the installs and the linters run beside it.
+checks: $(VENV)/.run
+	$(MAKE) -j2 pycuda lint
 
 lint: $(VENV)/.develop
 	$(RUN) -m ruff check
@@ -33,7 +33,7 @@ lint: $(VENV)/.develop
 stubs: $(VENV)/.develop
 	$(RUN) -m scripts.write_stubs
 
-pycuda: $(VENV)/.develop
+pycuda: $(VENV)/.run
 	$(RUN) scripts/build_pycuda.py
 
 $(RUN):
