@@ -81,6 +81,26 @@ def test_temporaries_are_freed_by_their_size(lua):
     assert len(buffers) == 120 and most <= 8
 
 
+def test_the_collector_never_swaps_one_tensor_for_another(lua):
+    pool = [torch.full((1,), number) for number in range(5000)]
+    wrong = lua(
+        """
+        math.randomseed(1)
+        collectgarbage('setstepmul', 200)
+        local wrong, kept = 0, {}
+        for i = 1, 20000 do
+           local number = math.random(0, 4999)
+           local _, x = fetch(number)
+           if x[1] ~= number then wrong = wrong + 1 end
+           kept[i % 37], kept.litter = x, ('x'):rep(2000) .. i
+        end
+        return wrong
+        """,
+        fetch=lua.runtime.bridge.export(lambda number: (pool[number],)),
+    )
+    assert wrong == 0
+
+
 def test_pythons_tensors_arrive_without_a_copy(lua):
     flags, weights = torch.zeros(2, dtype=torch.bool), torch.ones(2, requires_grad=True)
     assert lua("f[2] = 1; w:mul(3); return f:type()", f=flags, w=weights) == "torch.ByteTensor"

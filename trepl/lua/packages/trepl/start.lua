@@ -2,6 +2,15 @@
 local host = ...
 local xpcall, plainTraceback = xpcall, debug.traceback
 
+-- lupa finds its wrapper of a Python object in a weak table. Between the collector's clearing a
+-- slot and its running the wrapper's finaliser, lupa may answer with another object's wrapper. So
+-- every collection runs whole, which is what a step multiplier of 0 means, and stays that way.
+local collect = collectgarbage
+collect('setstepmul', 0)
+function collectgarbage(option, amount)
+   return collect(option or 'collect', option == 'setstepmul' and 0 or amount)
+end
+
 python = nil -- lupa's module. Scripts reach Python through tensors alone.
 package.loaded['trepl.host'] = host
 host.ownSources = {['@trepl/start.lua'] = true}
