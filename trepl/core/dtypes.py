@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core.interrupts import uninterrupted
+
 
 class Kind(IntEnum):
     """Families of dtypes, in the order that promotion climbs."""
@@ -33,6 +35,7 @@ class dtype:
         self.is_signed = name not in ("bool", "uint8")
 
     @cached_property
+    @uninterrupted
     def _numpy(self) -> np.dtype[Any]:
         if self._name == "bfloat16":
             import ml_dtypes  # noqa: F401 - It teaches NumPy the name, and is slow to import.

@@ -1,14 +1,22 @@
-"""Letting go of what a front keeps for the user's convenience, before an allocation fails."""
+"""When memory is short: letting go of what a front keeps unasked, and then refusing in time."""
 
 import gc
 import sys
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
+from trepl.core.errors import OutOfMemoryError
+from trepl.core.units import bytes_text
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
-LARGE = 1 << 26  # From this many bytes, a look at the free memory costs next to nothing.
+WORTH_CLAIMING = 1 << 16  # Bytes. Below it, `claim` would be a good part of the cost.
+_LARGE = 1 << 26  # Above it, a look at the free memory costs next to nothing.
+_RESERVE = 1 << 26  # For the session to report the error, and to go on.
+_LARGEST_ALLOWANCE = 1 << 30
+
+_allowance: float = _LARGE  # What lesser claims may take in all before the next look.
 
 # Each drops the results or the traceback that it keeps, and says whether it had any.
 holders: list[Callable[[], bool]] = []
@@ -23,12 +31,30 @@ def let_go() -> None:
         print(notice, file=sys.stderr)
 
 
-def before_filling(nbytes: int) -> None:
-    """Host memory runs out when it is first written to, too late for any error. So look ahead."""
-    from trepl.core.host_memory import available_bytes
+def claim(nbytes: int) -> bool:
+    """Host memory runs out when it is first written to, too late for any error. So look ahead.
 
-    if holders and nbytes + LARGE > available_bytes():
+    True for so large a share that it must be written to at once, or the next look would be wrong.
+    """
+    global _allowance
+    if nbytes <= _allowance and nbytes <= _LARGE:
+        _allowance -= nbytes
+        return False
+    from trepl.core import host_memory
+
+    room = host_memory.available_bytes() - _RESERVE
+    if room < nbytes < host_memory.total_bytes():  # A hopeless request must cost nothing.
         let_go()
+        room = host_memory.available_bytes() - _RESERVE
+    if room < nbytes:
+        _allowance = 0
+        raise out_of_memory(nbytes, f", {bytes_text(int(max(room, 0)))} free")
+    _allowance = min((room - nbytes) / 4, _LARGEST_ALLOWANCE)
+    return nbytes > room / 8
+
+
+def out_of_memory(nbytes: int, detail: str = "") -> OutOfMemoryError:
+    return OutOfMemoryError(f"out of memory on cpu: {bytes_text(nbytes)} needed{detail}")
 
 
 def making_room(action: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

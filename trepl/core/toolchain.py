@@ -4,8 +4,10 @@ import os
 import platform
 import shlex
 import shutil
+import signal
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,17 +35,31 @@ class Compiler:
 
         def build(target: Path) -> None:
             options = ["-shared", "-fPIC", "-pipe", "-o", str(target), "-x", self.language]
-            run = subprocess.run(
-                [*self.command, *options, "-", *flags],
-                input=source,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-            )
-            if run.returncode:
-                raise CompileError(run.stderr)
+            _run([*self.command, *options, "-", *flags], source, target.parent)
 
         return cached_file((source, *flags, self.identity, _processor()), ".so", build)
+
+
+def _run(command: Sequence[str], source: str, scratch: Path) -> None:
+    """In a group of its own: a Ctrl-C that is meant for another thread must not fail it."""
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {"TMPDIR": str(scratch)},
+        process_group=0,
+    ) as compiler:
+        try:
+            messages, _ = compiler.communicate(source)
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.killpg(compiler.pid, signal.SIGKILL)
+            raise
+    if compiler.returncode:
+        raise CompileError(messages or f"{command[0]} ended with status {compiler.returncode}")
 
 
 @cache

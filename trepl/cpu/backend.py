@@ -10,9 +10,8 @@ from trepl.core import composites, dtypes
 from trepl.core.backend import Distribution, Operand, Scalar
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.errors import OutOfMemoryError
 from trepl.core.formula import COPY, MAXIMUM, Formula
-from trepl.core.reclaim import LARGE, before_filling, let_go, making_room
+from trepl.core.reclaim import WORTH_CLAIMING, claim, let_go, making_room, out_of_memory
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
@@ -25,14 +24,18 @@ from trepl.cpu.random import MersenneStream
 _ONE_PASS = 8
 _PRODUCT = 64
 
+_PAGE = 4096  # Bytes, or a part of one.
+_IOTA_PIECE = 1 << 16
+
 
 def _after_letting_go(shape: Shape, dtype: dtype) -> Array:
+    wanted = prod(shape) * dtype.itemsize
+    claim(wanted)
     let_go()
     try:
         return np.empty(shape, dtype._numpy)
     except MemoryError:
-        wanted = prod(shape) * dtype.itemsize
-        raise OutOfMemoryError(f"out of memory on cpu: asked for {wanted:,} bytes") from None
+        raise out_of_memory(wanted) from None
 
 
 class CpuBackend:
@@ -47,10 +50,12 @@ class CpuBackend:
         try:
             array = np.empty(shape, dtype._numpy)
         except MemoryError:
+            array = None  # Or a traceback would begin with NumPy's error.
+        if array is None:
             array = _after_letting_go(shape, dtype)
         nbytes = array.nbytes
-        if nbytes >= LARGE:
-            before_filling(nbytes)
+        if nbytes >= WORTH_CLAIMING and claim(nbytes):
+            array.reshape(-1)[:: _PAGE // dtype.itemsize] = 0
         view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
         view.memo = array
         return view
@@ -97,7 +102,10 @@ class CpuBackend:
         return run(portable.holds_anywhere, formula, compute, inputs)
 
     def iota(self, out: View) -> None:
-        array_of(out)[...] = np.arange(out.shape[0])
+        array = array_of(out)
+        for start in range(0, len(array), _IOTA_PIECE):
+            stop = min(start + _IOTA_PIECE, len(array))
+            array[start:stop] = np.arange(start, stop)
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
         run = QUIET.copy().run

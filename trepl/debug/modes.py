@@ -1,17 +1,18 @@
 """Switching a mode on and off. While one is on, every back end's primitives are wrapped."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from trepl.core import forks
 from trepl.core.activity import watchers
 from trepl.core.backend import Backend
+from trepl.core.interrupts import uninterrupted
 from trepl.debug.calls import PARAMETERS, Call, leaves
 from trepl.engine import backends
 from trepl.engine.watching import Operation, Watcher, running, unwatched
 
-_switching = threading.RLock()
+_switching = forks.lock()
 _wrapped: list[Backend] = []
 
 
@@ -30,6 +31,7 @@ class Mode(Watcher):
     def is_on(self) -> bool:
         return self in watchers
 
+    @uninterrupted
     def switch(self, on: bool) -> None:
         with _switching:
             if on and not self.is_on:

@@ -7,7 +7,7 @@ import numpy as np
 from trepl.core.strides import Shape
 from trepl.cpu.arrays import Array
 from trepl.engine.printable import Printable, holds_floats
-from trepl.engine.summary import distinct_shape, summarise
+from trepl.engine.summary import distinct_shape, is_worth_a_pass, summarise
 
 _SAMPLE = 1 << 20
 _BINS = 32
@@ -19,7 +19,8 @@ class Survey:
         """A heat map can be had if just two dimensions are longer than 1."""
         distinct = distinct_shape(source)
         long_dims = [dim for dim, size in enumerate(source.shape) if size > 1]
-        self.tiles = _Tiles(source, long_dims) if heat_map and len(long_dims) == 2 else None
+        heat_map = heat_map and len(long_dims) == 2 and is_worth_a_pass(source)
+        self.tiles = _Tiles(source, long_dims) if heat_map else None
         self.sampled = prod(distinct) > _SAMPLE
         self._share = _SAMPLE / max(prod(distinct), 1)
         self._random = np.random.default_rng(0) if self.sampled else None

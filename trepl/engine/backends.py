@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
+from trepl.core import forks
 from trepl.core.backend import Backend
 from trepl.core.devices import device
 from trepl.cpu.backend import CpuBackend
@@ -14,7 +15,7 @@ DeviceLike = device | str | int
 CPU = CpuBackend()
 opened_gpus: dict[int, Backend] = {}
 on_opening: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
-_opening = threading.Lock()
+_opening = forks.lock()
 
 
 class _Current(threading.local):

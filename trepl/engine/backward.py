@@ -4,6 +4,7 @@ import heapq
 import sys
 from collections.abc import Iterable, Sequence
 
+from trepl.core import forks
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.formula import SUM
@@ -13,13 +14,15 @@ from trepl.engine import primitives
 from trepl.engine.aliasing import edge_of
 from trepl.engine.checks import size_mismatch, stretches_to
 from trepl.engine.describe import culprits
-from trepl.engine.grad_mode import set_grad_enabled
+from trepl.engine.grad_mode import enable_grad, no_grad
 from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
 from trepl.engine.sites import note_forward_line
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.watching import Kind, Operation, is_outermost
 
 Seed = tuple[Edge, Tensor]
+
+_accumulating = forks.lock()  # Threads may share parameters.
 
 
 def seed(result: Tensor, gradient: Tensor | None) -> Seed:
@@ -178,7 +181,7 @@ def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
 def gradients_at(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
 ) -> dict[Edge, Tensor]:
-    with set_grad_enabled(create_graph):
+    with enable_grad() if create_graph else no_grad():
         return _propagate(seeds, targets, create_graph if retain_graph is None else retain_graph)
 
 
@@ -187,11 +190,12 @@ def accumulate_gradients(
 ) -> None:
     """No `.grad` changes until the whole walk has succeeded."""
     found = gradients_at(seeds, targets, retain_graph, create_graph)
-    with set_grad_enabled(create_graph):
+    with enable_grad() if create_graph else no_grad():
         for node, slot in reversed(list(found)):
             tensor = node.keepers[slot]()
             if tensor is not None and tensor._node is not None:
-                _accumulate(tensor, found, (node, slot))
+                with _accumulating:
+                    _accumulate(tensor, found, (node, slot))
                 hooks = node.after_accumulating.values() if isinstance(node, Leaf) else ()
                 for hook in list(hooks):
                     hook(tensor)

@@ -219,4 +219,6 @@ def layout(size: Any, stride: Any) -> tuple[Shape, Shape]:
     shape, strides = check_shape(integers(size, "size")), integers(stride, "stride")
     require_size(len(shape) == len(strides), "expected a stride per size", size=size, stride=stride)
     require(min(strides, default=0) >= 0, "a stride cannot be negative", stride=stride)
+    rule = "a stride in bytes overflows 64 bits"
+    require_size(max(strides, default=0) <= MAX_INT64 // 8, rule, stride=stride)
     return shape, strides

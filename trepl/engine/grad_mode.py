@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar
 
+from trepl.core.interrupts import uninterrupted
 from trepl.engine.graph import mode
 
 P = ParamSpec("P")
@@ -83,6 +84,7 @@ class inference_mode(_Switch):
 class set_grad_enabled(_Switch):
     """Record gradients or not: from now on, or, used so, in a block or function."""
 
+    @uninterrupted
     def __init__(self, mode: bool) -> None:
         super().__init__(bool(mode))
         super().__enter__()

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import SizeError, TensorTypeError
+from trepl.core.reclaim import claim
 from trepl.core.strides import Shape
 from trepl.cpu.arrays import QUIET, cast
 from trepl.engine import promotion
@@ -19,6 +21,7 @@ from trepl.engine.describe import culprits
 from trepl.engine.tensor import Tensor
 
 _PLAIN = {bool, int, float}
+_BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.
 
 
 def dtype_of(array: Any) -> dtype:
@@ -40,10 +43,13 @@ def _first_sizes(data: Any) -> Shape:
             raise SizeError(f"too many dimensions: the lists nest deeper than {MAX_DIMS}")
         sizes.append(len(data))
         data = data[0] if len(data) else None
+    if isinstance(data, np.ndarray):
+        claim(prod(sizes) * data.nbytes)  # They are to be stacked.
     return check_shape(tuple(sizes))
 
 
 def _leaves(data: Any, sizes: Shape) -> list[Any]:
+    claim(prod(filter(None, sizes)) * _BYTES_PER_ITEM)  # Lists may repeat one another.
     level = [data]
     for dim, size in enumerate(sizes):
         for item in level:
@@ -85,6 +91,8 @@ def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
         element = element or dtype_of(array)
         if array.dtype.kind not in "biuf":
             dtype_of(array)
+        if array.dtype != element._numpy:
+            claim(array.size * element.itemsize)
         return QUIET.copy().run(cast, array, element), element
     sizes = _first_sizes(data)
     leaves = _leaves(data, sizes)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trepl.core.strides import Shape, memory_order, replaced
+from trepl.core.strides import Shape, memory_order, replaced, span
 from trepl.cpu.arrays import QUIET, Array
 from trepl.engine.printable import Printable, holds_floats
 
 _PIECE = 1 << 18
+_MOST_REREAD = 1 << 26
 
 Onlooker = Callable[[Shape, Array], None]
 """Is shown each piece of the pass, with the index of its first element."""
@@ -94,9 +95,15 @@ def distinct_shape(source: Printable) -> Shape:
     return tuple(size if stride else min(size, 1) for size, stride in steps)
 
 
+def is_worth_a_pass(source: Printable) -> bool:
+    """Overlapping windows may hold far more elements than any memory."""
+    extent = span(source.shape, tuple(map(abs, source.strides)))
+    return math.prod(distinct_shape(source)) <= extent + _MOST_REREAD
+
+
 def summarise(source: Printable, onlooker: Onlooker | None = None) -> Summary:
     summary = Summary()
-    if not source.numel:
+    if not (source.numel and is_worth_a_pass(source)):
         return summary
     distinct = distinct_shape(source)
     copies = source.numel // math.prod(distinct)

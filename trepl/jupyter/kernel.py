@@ -8,6 +8,7 @@ from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
 from trepl import __version__
+from trepl.core import interrupts
 from trepl.display.timing import Timing
 from trepl.jupyter.cells import Cells
 from trepl.jupyter.formatting import format_tensors
@@ -63,6 +64,7 @@ class TreplKernel(IPythonKernel):
         replies = []
         total = Timing()
         for source in prompted_statements(code) or [code]:
+            interrupts.install()
             self._cells.begin()
             replies.append(await super().do_execute(source, silent, *args, **kwargs))
             total = total.plus(self._cells.end(silent))

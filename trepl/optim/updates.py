@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, interrupts
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.core.formula import Formula
 from trepl.core.view import View
@@ -117,14 +117,16 @@ class Builtin(Optimizer):
             with enable_grad():
                 loss = closure()
         with no_grad(), blaming(f"{type(self).__name__}.step"):
-            work = [(group, self._checked(group)) for group in self.param_groups]
-            for group, members in work:
-                options = {
-                    name: _plain(each) for name, each in group.items() if name in self.defaults
-                }
-                for param, grad, state in members:
-                    self._update_parameter(param, grad, state, options)
+            self._update_all()
+        interrupts.let_in()
         return loss
+
+    @interrupts.uninterrupted
+    def _update_all(self) -> None:
+        for group, members in [(group, self._checked(group)) for group in self.param_groups]:
+            options = {name: _plain(each) for name, each in group.items() if name in self.defaults}
+            for param, grad, state in members:
+                self._update_parameter(param, grad, state, options)
 
     def _checked(self, group: Group) -> list[tuple[View, View, State]]:
         """The operands of each update. All are checked before any parameter changes."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import warnings
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from trepl.core import dtypes
 from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
+from trepl.core.reclaim import claim
 from trepl.core.strides import span
 from trepl.core.view import BorrowedStorage, View
 from trepl.engine import parsing, primitives, text
@@ -24,6 +26,7 @@ from trepl.engine.tensor import Tensor, wrap
 @method()
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
+    claim(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
     array = primitives.to_host(input._view)
     return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
 

@@ -8,6 +8,7 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core import strides as layout
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.interrupts import uninterrupted
 from trepl.core.view import Storage, View
 from trepl.engine import checks, primitives
 from trepl.engine.aliasing import check_writable_in_graph, node_of
@@ -66,6 +67,7 @@ def untyped_storage(input: Tensor) -> UntypedStorage:
     return UntypedStorage(input._view.storage)
 
 
+@uninterrupted
 def _grow_to_hold(view: View) -> None:
     """Replace the buffer under every view of the storage at once, keeping its content."""
     storage, extent = view.storage, layout.span(view.shape, view.strides)
@@ -80,6 +82,7 @@ def _grow_to_hold(view: View) -> None:
             holder._bare = storage.bare_holder = None
 
 
+@uninterrupted
 def repoint(tensor: Tensor, view: View) -> Tensor:
     """Show other memory, outside autograd. A leaf stays a leaf."""
     node = node_of(tensor)

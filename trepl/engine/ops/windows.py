@@ -102,6 +102,7 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
         return input.unsqueeze(0).narrow(0, 0, size)
     shape = (*replaced(own.shape, dim, (length - size) // step + 1), size)
     strides = (*replaced(own.strides, dim, own.strides[dim] * step), own.strides[dim])
+    checks.layout(shape, strides)
     return derive_view(
         "unfold", input, own.restride(shape, strides), lambda grad: folded(grad, dim, length, step)
     )

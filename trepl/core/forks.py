@@ -1,0 +1,17 @@
+"""What must be put right in a forked child, where only the forking thread lives on."""
+
+import os
+import threading
+from collections.abc import Callable
+
+
+def in_each_child(action: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=action)
+
+
+def lock() -> "threading.RLock":
+    """A lock that the child finds free, as it does those of `logging`."""
+    made = threading.RLock()
+    in_each_child(lambda: made._at_fork_reinit())  # type: ignore[attr-defined]
+    return made
