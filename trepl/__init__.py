@@ -1,67 +1,67 @@
 """The `torch` of a trepl session: PyTorch's names over trepl's own engine."""
 
 import importlib as _importlib
-from math import e, inf, nan, pi
+from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from trepl.core.devices import device
+from trepl.core.devices import device as device
 from trepl.core.dtypes import (
-    bfloat16,
-    bool,
-    can_cast,
-    dtype,
-    float16,
-    float32,
-    float64,
-    int8,
-    int16,
-    int32,
-    int64,
-    promote_types,
-    uint8,
+    bfloat16 as bfloat16,
+    bool as bool,
+    can_cast as can_cast,
+    dtype as dtype,
+    float16 as float16,
+    float32 as float32,
+    float64 as float64,
+    int8 as int8,
+    int16 as int16,
+    int32 as int32,
+    int64 as int64,
+    promote_types as promote_types,
+    uint8 as uint8,
 )
 from trepl.core.errors import (
-    DeviceError,
-    NonFiniteError,
-    OutOfMemoryError,
-    SizeError,
-    TensorError,
-    TensorIndexError,
-    TensorTypeError,
-    TensorValueError,
-    VerificationError,
+    DeviceError as DeviceError,
+    NonFiniteError as NonFiniteError,
+    OutOfMemoryError as OutOfMemoryError,
+    SizeError as SizeError,
+    TensorError as TensorError,
+    TensorIndexError as TensorIndexError,
+    TensorTypeError as TensorTypeError,
+    TensorValueError as TensorValueError,
+    VerificationError as VerificationError,
 )
 from trepl.engine import unsupported as _unsupported
 from trepl.engine.functions import *
 from trepl.engine.generators import (
-    Generator,
-    default_generator,
-    get_rng_state,
-    initial_seed,
-    manual_seed,
-    seed,
-    set_rng_state,
+    Generator as Generator,
+    default_generator as default_generator,
+    get_rng_state as get_rng_state,
+    initial_seed as initial_seed,
+    manual_seed as manual_seed,
+    seed as seed,
+    set_rng_state as set_rng_state,
 )
 from trepl.engine.grad_mode import (
-    enable_grad,
-    inference_mode,
-    is_grad_enabled,
-    is_inference_mode_enabled,
-    no_grad,
-    set_grad_enabled,
+    enable_grad as enable_grad,
+    inference_mode as inference_mode,
+    is_grad_enabled as is_grad_enabled,
+    is_inference_mode_enabled as is_inference_mode_enabled,
+    no_grad as no_grad,
+    set_grad_enabled as set_grad_enabled,
 )
 from trepl.engine.layouts import (
-    channels_last,
-    channels_last_3d,
-    contiguous_format,
-    preserve_format,
-    strided,
+    channels_last as channels_last,
+    channels_last_3d as channels_last_3d,
+    contiguous_format as contiguous_format,
+    preserve_format as preserve_format,
+    strided as strided,
 )
-from trepl.engine.limits import finfo, iinfo
-from trepl.engine.number_format import set_printoptions
-from trepl.engine.ops.storage import UntypedStorage
-from trepl.engine.size import Size
-from trepl.engine.tensor import Tensor
+from trepl.engine.limits import finfo as finfo, iinfo as iinfo
+from trepl.engine.number_format import set_printoptions as set_printoptions
+from trepl.engine.ops.storage import UntypedStorage as UntypedStorage
+from trepl.engine.size import Size as Size
+from trepl.engine.tensor import Tensor as Tensor
 
 __version__ = "0.1.0"
 
@@ -149,28 +149,33 @@ def unload_ipython_extension(shell: object) -> None:
 
 if _TYPE_CHECKING:
     from trepl import (
-        accelerator,
-        amp,
-        autograd,
-        backends,
-        compiler,
-        cuda,
-        debug,
-        distributed,
-        distributions,
-        linalg,
-        multiprocessing,
-        nn,
-        onnx,
-        optim,
-        random,
-        return_types,
-        serialization,
-        special,
-        testing,
-        utils,
-        version,
+        accelerator as accelerator,
+        amp as amp,
+        autograd as autograd,
+        backends as backends,
+        compiler as compiler,
+        cuda as cuda,
+        debug as debug,
+        distributed as distributed,
+        distributions as distributions,
+        linalg as linalg,
+        multiprocessing as multiprocessing,
+        nn as nn,
+        onnx as onnx,
+        optim as optim,
+        random as random,
+        return_types as return_types,
+        serialization as serialization,
+        special as special,
+        testing as testing,
+        utils as utils,
+        version as version,
     )
+    from trepl.amp import GradScaler as GradScaler, autocast as autocast
+    from trepl.compiler import compile as compile
+    from trepl.display.pictures import show as show
+    from trepl.engine.fusion import fuse as fuse
+    from trepl.serialization import load as load, save as save
 else:
 
     def __getattr__(name: str) -> object:

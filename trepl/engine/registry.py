@@ -172,6 +172,9 @@ def _making(definition: Function) -> Function:
 def publish(
     names: Sequence[str], form: Function, function: bool = True, method: bool = True
 ) -> None:
+    if (function or method) and FUNCTIONS.get(form.__name__) is not form:
+        # Pickle finds a function by these two names.
+        form.__module__, form.__qualname__ = "trepl", "Tensor." * (not function) + names[0]
     for name in names:
         if function:
             FUNCTIONS[name] = form
