@@ -17,6 +17,7 @@ from trepl.core.view import View
 
 PLAIN_TYPES = (dtypes.float32, dtypes.float64)
 SMALL = 1 << 12  # Below this many elements, calling C costs more than it saves.
+_SHORT_SUM = 256
 
 # NumPy keeps its warning settings in a context variable. Running in a copy of this context
 # silences overflow and NaN warnings for a fifteenth of the cost of `np.errstate`.
@@ -61,10 +62,12 @@ def store(out: View, values: Any) -> None:
 
 
 @lru_cache(maxsize=256)
-def _ones(count: int) -> Array:
-    return np.ones(count)
+def _ones(count: int, element: np.dtype[Any]) -> Array:
+    return np.ones(count, element)
 
 
 def small_sum(array: Array) -> Any:
-    """Of floats, in float64. A dot product starts in half the time of `np.sum`."""
-    return array.dtype.type(_ones(array.size).dot(array.ravel()))
+    """Of floats. A dot product starts in a third of the time, and is as accurate while short."""
+    if array.size <= _SHORT_SUM:
+        return array.ravel().dot(_ones(array.size, array.dtype))
+    return array.dtype.type(np.add.reduce(array, None, np.float64))

@@ -125,9 +125,12 @@ def subscript(general: Function) -> Function:
             start, shape, strides = key, shape[1:], strides[1:]
         else:
             return general(input, key)
+        part = _new(View)  # As `restride` would make it, without the cost of two calls.
+        part.storage, part.dtype, part.memo = view.storage, view.dtype, None
+        part.shape, part.strides = shape, strides
+        part.offset = view.offset + start * view.strides[0]
         result = _new(Tensor)
-        offset = view.offset + start * view.strides[0]
-        result._view = View(view.storage, view.dtype, shape, strides, offset)
+        result._view = part
         result._base = input
         return result
 
