@@ -9,7 +9,7 @@ typedef double real;
 #define MATH(name) name
 #endif
 
-#if LIBMVEC >= 1
+#if LIBMVEC >= 1 && !defined(__clang__)
 #define FIRST_VECTORS __attribute__((simd("notinbranch"), const))
 #else
 #define FIRST_VECTORS

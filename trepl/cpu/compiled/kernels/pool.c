@@ -84,7 +84,7 @@ static void start_workers(int wanted) {
 }
 
 static void forget_workers(void) {
-  started = is_open = inside = asleep = is_taken = 0;
+  started = 0, is_open = 0, inside = 0, asleep = 0, is_taken = 0;  // Clang 14 cannot chain atomics.
   pthread_mutex_init(&lock, 0);
   pthread_cond_init(&wake, 0);
 }
