@@ -133,6 +133,17 @@ def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:
     return (first.mT if transA else first) @ (second.mT if transB else second)
 
 
+def _vector_product(inputs: list[Tensor], trans: bool) -> Tensor:
+    matrix, vector = pair(inputs)
+    return _matrix_product([matrix, vector.unsqueeze(-1)], trans, False).squeeze(-1)
+
+
+def _bilinear(inputs: list[Tensor], weight: Tensor, bias: Tensor | None) -> Tensor:
+    first, second = pair(inputs)
+    checks.require_rank(2, first=first, second=second)
+    return F.bilinear(first, second, weight, bias)
+
+
 def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     checks.require_rank((1, 2), input=input)
     return F.linear(input, weight, bias)
@@ -150,7 +161,7 @@ def _lookup(input: Tensor, weight: Tensor, maxNorm: float | None, normType: floa
 def _normalize(input: Tensor, p: float, eps: float) -> Tensor:
     checks.require_rank((1, 2), input=input)
     if p == math.inf:
-        return input / (input.abs().max(-1, keepdim=True).values + eps)
+        return input / (input.abs().amax(-1, keepdim=True) + eps)
     return input / ((input.abs() ** p).sum(-1, keepdim=True) + eps) ** (1 / p)
 
 
@@ -169,8 +180,8 @@ def _batch_norm(
     batch = input if input.ndim == nDim else input.unsqueeze(0)
     measures = train and len(batch) > 1
     # The backward pass must not count the batch a second time.
-    running = (None, None) if measures and tracked(input, weight) else (running_mean, running_var)
-    return F.batch_norm(batch, *running, weight, bias, measures, momentum, eps)
+    mean, var = (None, None) if measures and tracked(input, weight) else (running_mean, running_var)
+    return F.batch_norm(batch, mean, var, weight, bias, measures, momentum, eps)
 
 
 PLAIN: Formulas = {
@@ -182,6 +193,8 @@ PLAIN: Formulas = {
     "SoftMin": lambda input: (-input).softmax(_channel_dim(input)),
     "LogSoftMax": lambda input: input.log_softmax(_channel_dim(input)),
     "MM": _matrix_product,
+    "MV": _vector_product,
+    "Bilinear": _bilinear,
     "DotProduct": lambda inputs: Tensor.mul(*rows_of_pair(inputs)).sum(1),
     "CosineDistance": lambda inputs: F.cosine_similarity(*rows_of_pair(inputs), eps=1e-6),
     "PairwiseDistance": lambda inputs, norm: Tensor.sub(*rows_of_pair(inputs)).norm(norm, 1),

@@ -172,7 +172,9 @@ def _loss_gradient(name: str, gradInput: Tensors, input: Tensors, *values: Any) 
     with enable_grad():
         result = _FORMULAS[name](leaves if isinstance(input, list) else leaves[0], *values)
     loss = result[0] if isinstance(result, tuple) else result
-    for buffer, gradient in zip(_listed(gradInput), _gradients([loss], [None], leaves), strict=True):
+    for buffer, gradient in zip(
+        _listed(gradInput), _gradients([loss], [None], leaves), strict=True
+    ):
         memory.store(buffer, gradient)
 
 

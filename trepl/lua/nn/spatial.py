@@ -70,6 +70,22 @@ def _average_pooling(
     return means if divide else means * (kW * kH)
 
 
+def _subsampling(
+    input: Tensor, weight: Tensor, bias: Tensor, kW: int, kH: int, dW: int, dH: int
+) -> Tensor:
+    filters = weight.view(-1, 1, 1, 1).expand(-1, 1, kH, kW)
+    return F.conv2d(input, filters, bias, (dH, dW), groups=len(weight))
+
+
+def _bilinear_upsampling(
+    input: Tensor, scale_factor: int | None, owidth: int, oheight: int
+) -> Tensor:
+    size = None if scale_factor else (oheight, owidth)
+    return _as_batch(
+        lambda batch: F.interpolate(batch, size, scale_factor, "bilinear", True), input
+    )
+
+
 def _padding(mode: str) -> Callable[..., Tensor]:
     def pad(input: Tensor, pad_l: int, pad_r: int, pad_t: int, pad_b: int) -> Tensor:
         padded = F.pad(_images(input), (pad_l, pad_r, pad_t, pad_b), mode)
@@ -107,6 +123,8 @@ SPATIAL: Formulas = {
     "SpatialUpSamplingNearest": lambda input, scale_factor: _as_batch(
         lambda batch: F.interpolate(batch, scale_factor=scale_factor), input
     ),
+    "SpatialUpSamplingBilinear": _bilinear_upsampling,
+    "SpatialSubSampling": _subsampling,
     "SpatialCrossMapLRN": lambda input, size, alpha, beta, k: _as_batch(
         lambda batch: F.local_response_norm(batch, size, alpha, beta, k), input
     ),

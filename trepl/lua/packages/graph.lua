@@ -13,7 +13,9 @@ end
 
 local Edge = torch.class('graph.Edge')
 
-function Edge:__init(from, to) self.from, self.to = from, to end
+function Edge:__init(from, to)
+   self.from, self.to = from, to
+end
 
 local Node = torch.class('graph.Node')
 
@@ -38,7 +40,9 @@ end
 
 local Graph = torch.class('graph.Graph')
 
-function Graph:__init() self.nodes, self.edges = {}, {} end
+function Graph:__init()
+   self.nodes, self.edges = {}, {}
+end
 
 function Graph:add(edge)
    include(self.edges, edge)
@@ -100,7 +104,9 @@ end
 
 -- Writes NAME.dot for Graphviz to draw.
 function graph.dot(subject, title, name)
-   if not name then raise('dot: there is no window to draw in; give (graph, title, name) to write name.dot') end
+   if not name then
+      raise('dot: there is no window to draw in; give (graph, title, name) to write name.dot')
+   end
    local file = assert(io.open(name .. '.dot', 'w'))
    file:write(subject:todot(title))
    file:close()

@@ -1,6 +1,8 @@
 local Criterion = torch.class('nn.Criterion')
 
-function Criterion:__init() self.output, self.gradInput = 0, torch.Tensor() end
+function Criterion:__init()
+   self.output, self.gradInput = 0, torch.Tensor()
+end
 
 function Criterion:updateOutput() end
 function Criterion:updateGradInput() end
@@ -17,6 +19,8 @@ end
 
 function Criterion:clone() return torch.deserialize(torch.serialize(self)) end
 
-for _, name in ipairs{'type', 'float', 'double', 'cuda', 'cudaDouble', 'cudaHalf', 'read', 'write'} do
+for _, name in ipairs{
+   'type', 'float', 'double', 'cuda', 'cudaDouble', 'cudaHalf', 'read', 'write',
+} do
    Criterion[name] = nn.Module[name]
 end

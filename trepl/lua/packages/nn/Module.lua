@@ -40,7 +40,8 @@ function Module:backwardUpdate(input, gradOutput, rate)
 end
 
 function Module:accUpdateGradParameters(input, gradOutput, rate)
-   local update = self.shared and self.sharedAccUpdateGradParameters or self.defaultAccUpdateGradParameters
+   local update = self.shared and self.sharedAccUpdateGradParameters
+      or self.defaultAccUpdateGradParameters
    update(self, input, gradOutput, rate)
 end
 
@@ -65,7 +66,9 @@ function Module:evaluate() self.train = false end
 -- Parameters.
 
 function Module:parameters()
-   if self.weight then return {self.weight, self.bias}, {self.gradWeight, self.bias and self.gradBias} end
+   if self.weight then
+      return {self.weight, self.bias}, {self.gradWeight, self.bias and self.gradBias}
+   end
    if self.bias then return {self.bias}, {self.gradBias} end
 end
 
@@ -83,11 +86,16 @@ Module.flatten = flattening.flatten
 
 function Module:getParameters()
    local parameters, gradients = self:parameters()
-   local offsets, gradientOffsets = flattening.plan(parameters or {}), flattening.plan(gradients or {})
+   local offsets, gradientOffsets =
+      flattening.plan(parameters or {}), flattening.plan(gradients or {})
    for index, offset in pairs(offsets) do
       if gradientOffsets[index] ~= offset then
-         errors.refuse(self, 'parameter %d and its gradient are misaligned: '
-            .. 'share gradWeight and gradBias wherever weight and bias are shared', index)
+         errors.refuse(
+            self,
+            'parameter %d and its gradient are misaligned: '
+               .. 'share gradWeight and gradBias wherever weight and bias are shared',
+            index
+         )
       end
    end
    return Module.flatten(parameters), Module.flatten(gradients)
@@ -120,7 +128,8 @@ function Module:type(typeName, cache)
 end
 
 for method, kind in pairs{
-   float = 'Float', double = 'Double', cuda = 'Cuda', cudaDouble = 'CudaDouble', cudaHalf = 'CudaHalf',
+   float = 'Float', double = 'Double', cuda = 'Cuda', cudaDouble = 'CudaDouble',
+   cudaHalf = 'CudaHalf',
 } do
    Module[method] = function(self, ...) return self:type('torch.' .. kind .. 'Tensor', ...) end
 end
@@ -146,7 +155,9 @@ end
 
 function Module:replace(substitute)
    local replacement = substitute(self)
-   for index, module in ipairs(self.modules or {}) do self.modules[index] = module:replace(substitute) end
+   for index, module in ipairs(self.modules or {}) do
+      self.modules[index] = module:replace(substitute)
+   end
    return replacement
 end
 

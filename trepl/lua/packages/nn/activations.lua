@@ -27,28 +27,36 @@ define.class('Clamp', 'nn.HardTanh', {takes = {'min_val', 'max_val'}, fields = {
 -- In place, the gradient is taken at the output, which must lie on the input's side of the bend.
 local function checkThreshold(self)
    if self.inplace and self.val > self.threshold then
-      refuse(self, 'in place, the value may not exceed the threshold: got %g and %g', self.val, self.threshold)
+      refuse(self, 'in place, the value may not exceed the threshold: got %g and %g', self.val,
+         self.threshold)
    end
 end
 
-layer('Threshold', {takes = {{'threshold', 1e-6}, {'val', 0}, INPLACE}, init = checkThreshold, before = checkThreshold})
+layer('Threshold', {
+   takes = {{'threshold', 1e-6}, {'val', 0}, INPLACE},
+   init = checkThreshold,
+   before = checkThreshold,
+})
 define.class('ReLU', 'nn.Threshold', {takes = {INPLACE}, fields = {threshold = 0, val = 0}})
 
 layer('LeakyReLU', {
    takes = {{'negval'}, INPLACE},
    init = function(self, negval)
-      self.negval = type(negval) == 'number' and negval or 0.01 -- Torch7 accepts nn.LeakyReLU(true).
+      -- Torch7 accepts nn.LeakyReLU(true), and ignores the flag.
+      self.negval = type(negval) == 'number' and negval or 0.01
       self.inplace = self.inplace and self.negval >= 0
    end,
    shows = {'(%g)', 'negval'},
 })
 
-layer('ELU', {
+local ELU = layer('ELU', {
    takes = {{'alpha', 1}, INPLACE},
    before = function(self, input) self._input = self.inplace and input:clone() or nil end,
    undo = function(self) return self._input end,
    shows = {' (alpha:%f)', 'alpha'},
 })
+
+function ELU:clearState() return nn.utils.clear(self, 'output', 'gradInput', '_input') end
 
 -- As in Torch7, these two restore the input itself, for the module that made it.
 layer('AddConstant', {
@@ -60,13 +68,16 @@ layer('AddConstant', {
    end,
    undo = function(self, input)
       local constant = self.constant_scalar
-      return input:csub(torch.isTensor(constant) and constant:repeatTensor(input:nElement() / constant:nElement()) or constant)
+      if type(constant) == 'number' then return input:csub(constant) end
+      return input:csub(constant:repeatTensor(input:nElement() / constant:nElement()))
    end,
 })
 
 layer('MulConstant', {
    takes = {'constant_scalar', INPLACE},
-   undo = function(self, input) return self.constant_scalar == 0 and input or input:div(self.constant_scalar) end,
+   undo = function(self, input)
+      return self.constant_scalar == 0 and input or input:div(self.constant_scalar)
+   end,
 })
 
 local function defineDropout(name, takes, noiseSize)
@@ -76,7 +87,7 @@ local function defineDropout(name, takes, noiseSize)
       fields = {train = true},
       init = function(self)
          if self.p < 0 or self.p >= 1 then refuse(self, 'expected 0 <= p < 1: p is %g', self.p) end
-         -- Version 2 scales up in training; version 1, and SpatialDropout, scale down in evaluation.
+         -- With v2 it scales up in training; without, down in evaluation.
          if name == 'Dropout' then self.v2, self.v1 = not self.v1, nil end
          self.noise = torch.Tensor()
       end,
@@ -93,10 +104,13 @@ local function defineDropout(name, takes, noiseSize)
 end
 
 local P, STOCHASTIC = {'p', 0.5}, {'stochastic_inference', false}
-defineDropout('Dropout', {P, {'v1'}, INPLACE, STOCHASTIC}, function(_, input) return input:size() end)
+defineDropout('Dropout', {P, {'v1'}, INPLACE, STOCHASTIC},
+   function(_, input) return input:size() end)
 defineDropout('SpatialDropout', {P, STOCHASTIC}, function(self, input)
    local size = input:size()
-   if #size ~= 3 and #size ~= 4 then refuse(self, 'expected a 3-D or 4-D tensor: input is %d-D', #size) end
+   if #size ~= 3 and #size ~= 4 then
+      refuse(self, 'expected a 3-D or 4-D tensor: input is %d-D', #size)
+   end
    size[#size - 1], size[#size] = 1, 1
    return size
 end)

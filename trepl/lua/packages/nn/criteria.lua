@@ -19,13 +19,15 @@ local function checkWeights(self)
 end
 
 criterion('BCECriterion', {takes = {WEIGHTS, AVERAGE}, init = checkWeights})
-criterion('MultiMarginCriterion', {takes = {{'p', 1}, WEIGHTS, {'margin', 1}}, fields = AVERAGED, init = checkWeights})
+criterion('MultiMarginCriterion',
+   {takes = {{'p', 1}, WEIGHTS, {'margin', 1}}, fields = AVERAGED, init = checkWeights})
 criterion('ClassNLLCriterion', {
    takes = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}},
    init = function(self)
       checkWeights(self)
       -- Torch7 needs these when it loads the criterion.
-      self.output_tensor, self.total_weight_tensor, self.target = torch.zeros(1), torch.ones(1), torch.LongTensor{0}
+      self.output_tensor, self.total_weight_tensor, self.target =
+         torch.zeros(1), torch.ones(1), torch.LongTensor{0}
    end,
 })
 
@@ -41,7 +43,8 @@ local function scoresIn(self, input)
    if self.sizeAverage ~= self.oldSizeAverage then -- Programs set it here or on `nll`.
       self.nll.sizeAverage, self.oldSizeAverage = self.sizeAverage, self.sizeAverage
    end
-   return torch.isTensor(input) and input:dim() > 2 and input:nElement() > 1 and input:squeeze() or input
+   return torch.isTensor(input) and input:dim() > 2 and input:nElement() > 1 and input:squeeze()
+      or input
 end
 
 function CrossEntropy:updateOutput(input, target)
@@ -72,7 +75,8 @@ local function defineSum(name, spec, partOf)
    function class:updateOutput(input, target)
       self.output = 0
       for index, member in ipairs(self.criterions) do
-         self.output = self.output + self.weights[index] * member:updateOutput(partOf(self, index, input, target))
+         self.output = self.output
+            + self.weights[index] * member:updateOutput(partOf(self, index, input, target))
       end
       return self.output
    end
@@ -81,17 +85,28 @@ local function defineSum(name, spec, partOf)
       self.gradInput = utils.recursiveFill(utils.recursiveResizeAs(self.gradInput, input), 0)
       for index, member in ipairs(self.criterions) do
          local gradient = member:updateGradInput(partOf(self, index, input, target))
-         utils.recursiveAdd((partOf(self, index, self.gradInput, target)), self.weights[index], gradient)
+         utils.recursiveAdd((partOf(self, index, self.gradInput, target)), self.weights[index],
+            gradient)
       end
       return self.gradInput
    end
 end
 
 defineSum('MultiCriterion', {
-   init = function(self) self.criterions, self.weights = {}, torch.DoubleStorage() end,
+   init = function(self)
+      self.criterions, self.weights = {}, torch.DoubleStorage()
+   end,
 }, function(_, _, input, target) return input, target end)
 
-defineSum('ParallelCriterion', {
-   takes = {{'repeatTarget'}},
-   init = function(self) self.criterions, self.weights, self.gradInput = {}, {}, {} end,
-}, function(self, index, input, target) return input[index], self.repeatTarget and target or target[index] end)
+defineSum(
+   'ParallelCriterion',
+   {
+      takes = {{'repeatTarget'}},
+      init = function(self)
+         self.criterions, self.weights, self.gradInput = {}, {}, {}
+      end,
+   },
+   function(self, index, input, target)
+      return input[index], self.repeatTarget and target or target[index]
+   end
+)

@@ -1,7 +1,7 @@
 --[[ Makes a class from a description. Its arithmetic is a formula in trepl/lua/nn/.
 
    takes     the constructor's arguments, which become fields: 'name' must be a number,
-             {'name', default} and {'name', like = 'earlier'} may be left out, and {'name'} is anything
+             {'name', default} and {'name', like = 'earlier'} may be left out; {'name'} is anything
    unstored  the arguments do not become fields
    fields    further fields, with their values
    init      (self, ...) finishes the constructor
@@ -15,10 +15,12 @@ local bridge = require 'trepl.bridge'
 local errors = require 'nn.errors'
 local define = {}
 
-local passesOf = setmetatable({}, {__index = function(cache, className)
-   cache[className] = bridge.import('trepl.lua.nn.passes', 'PASSES', className)
-   return cache[className]
-end})
+local passesOf = setmetatable({}, {
+   __index = function(cache, className)
+      cache[className] = bridge.import('trepl.lua.nn.passes', 'PASSES', className)
+      return cache[className]
+   end,
+})
 
 local function outcome(self, succeeded, ...)
    if not succeeded then errors.rethrow(self, ...) end
@@ -26,7 +28,9 @@ local function outcome(self, succeeded, ...)
 end
 
 -- Calls a function of trepl/lua/nn/passes.py on behalf of `self`.
-function define.run(self, pass, ...) return outcome(self, pcall(passesOf[torch.type(self)][pass], ...)) end
+function define.run(self, pass, ...)
+   return outcome(self, pcall(passesOf[torch.type(self)][pass], ...))
+end
 local run = define.run
 
 -- A function from a module to the values that its formula reads.
@@ -51,8 +55,8 @@ local function checkArguments(self, takes, ...)
          for position, each in ipairs(takes) do
             names[position] = type(each) == 'string' and each or '[' .. each[1] .. ']'
          end
-         errors.refuse(self, 'expected (%s) with a %s as %s: got %s',
-            table.concat(names, ', '), wanted, nameOf(argument), errors.describe(value))
+         errors.refuse(self, 'expected (%s) with a %s as %s: got %s', table.concat(names, ', '),
+            wanted, nameOf(argument), errors.describe(value))
       end
    end
 end
@@ -60,7 +64,8 @@ end
 local function fillDefaults(self, spec)
    for _, argument in ipairs(not spec.unstored and spec.takes or {}) do
       local name = nameOf(argument)
-      if name ~= argument and not self[name] and not (self[name] == false and argument[2] == true) then
+      local isSet = self[name] or self[name] == false and argument[2] == true
+      if not isSet and type(argument) == 'table' then
          self[name] = argument.like and self[argument.like] or argument[2]
       end
    end
@@ -71,8 +76,8 @@ end
 
 -- A class with a constructor, and no arithmetic but what it inherits.
 function define.class(name, parentName, spec)
-   local class, parent = torch.class('nn.' .. name, parentName)
-   local root = torch.isTypeOf(parent, 'nn.Criterion') and nn.Criterion or nn.Module
+   local class = torch.class('nn.' .. name, parentName)
+   local root = parentName == 'nn.Criterion' and nn.Criterion or nn.Module
 
    function class:__init(...)
       root.__init(self)
@@ -130,32 +135,35 @@ function define.layer(name, spec)
 
    function class:updateOutput(input)
       if spec.before and torch.isTensor(input) then spec.before(self, input) end
-      self.output = run(self, 'forward', self.output, formula, mayOverwrite and self.inplace, input, valuesOf(self))
+      self.output = run(self, 'forward', self.output, formula, mayOverwrite and self.inplace, input,
+         valuesOf(self))
       return self.output
    end
 
    local function updateGradInput(self, input, gradOutput)
       if spec.undo and self.inplace then input = spec.undo(self, input) end
       if gradInputFor(self, input) then
-         run(self, 'backward', formula, self.gradInput, nil, nil, 1, input, gradOutput, valuesOf(self))
+         run(self, 'backward', formula, self.gradInput, nil, nil, 1, input, gradOutput,
+            valuesOf(self))
       end
       return self.gradInput
    end
 
    local function accGradParameters(self, input, gradOutput, scale)
       if self.gradWeight or self.gradBias then
-         run(self, 'backward', formula, nil, self.gradWeight, self.gradBias, scale or 1,
-            input, gradOutput, valuesOf(self))
+         run(self, 'backward', formula, nil, self.gradWeight, self.gradBias, scale or 1, input,
+            gradOutput, valuesOf(self))
       end
    end
    class.updateGradInput, class.accGradParameters = updateGradInput, accGradParameters
 
    -- One run of the formula serves both halves of `backward`, unless the user has replaced one.
    function class:_backwardAtOnce(input, gradOutput, scale)
-      local intact = self.updateGradInput == updateGradInput and self.accGradParameters == accGradParameters
+      local intact = self.updateGradInput == updateGradInput
+         and self.accGradParameters == accGradParameters
       if not (intact and self.gradWeight) then return false end
-      run(self, 'backward', formula, gradInputFor(self, input), self.gradWeight, self.gradBias, scale,
-         input, gradOutput, valuesOf(self))
+      run(self, 'backward', formula, gradInputFor(self, input), self.gradWeight, self.gradBias,
+         scale, input, gradOutput, valuesOf(self))
       return true
    end
 
@@ -168,7 +176,8 @@ function define.criterion(name, spec)
    local class, valuesOf = define.class(name, 'nn.Criterion', spec), reader(name)
 
    function class:updateOutput(input, target)
-      local loss, totalWeight = run(self, 'loss', name, self.gradInput, input, target, valuesOf(self))
+      local loss, totalWeight =
+         run(self, 'loss', name, self.gradInput, input, target, valuesOf(self))
       self.output = loss
       if totalWeight then return loss, totalWeight end
       return loss
@@ -197,7 +206,9 @@ function define.sizes(self, ...)
    if torch.isStorage((...)) then return torch.LongStorage((...):totable()) end
    for index = 1, math.max(select('#', ...), 1) do
       local size = select(index, ...)
-      if type(size) ~= 'number' then errors.refuse(self, 'expected sizes: got %s', errors.describe(size)) end
+      if type(size) ~= 'number' then
+         errors.refuse(self, 'expected sizes: got %s', errors.describe(size))
+      end
    end
    return torch.LongStorage{...}
 end

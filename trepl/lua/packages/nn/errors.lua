@@ -42,8 +42,8 @@ end
 -- `count`, if given, is the least length.
 function errors.requireTable(object, role, value, count)
    if torch.type(value) ~= 'table' or #value < (count or 0) then
-      errors.refuse(object, 'expected a table%s: %s is %s',
-         count and ' of ' .. count or '', role, errors.describe(value))
+      errors.refuse(object, 'expected a table%s: %s is %s', count and ' of ' .. count or '', role,
+         errors.describe(value))
    end
 end
 

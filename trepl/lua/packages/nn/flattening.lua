@@ -16,7 +16,10 @@ local function spansByStorage(tensors)
    local groups, groupAt = {}, {}
    for index, tensor in ipairs(tensors) do
       if tensor:type() ~= tensors[1]:type() then
-         raise(('getParameters: expected one type: got %s and %s'):format(tensors[1]:type(), tensor:type()))
+         raise(
+            ('getParameters: expected one type: got %s and %s'):format(tensors[1]:type(),
+               tensor:type())
+         )
       end
       if tensor:nElement() > 0 then
          local key = torch.pointer(tensor:storage())
@@ -42,7 +45,9 @@ function flattening.plan(tensors)
          reached, count = math.max(reached, span.last), count + span.count
          length = reached + shift
       end
-      if count < length - start then raise('getParameters: a parameter has gaps between its elements') end
+      if count < length - start then
+         raise('getParameters: a parameter has gaps between its elements')
+      end
    end
    return offsets, length
 end

@@ -3,7 +3,9 @@ local define = require 'nn.define'
 local refuse = require('nn.errors').refuse
 local layer = define.layer
 
-local function joined(size, separator) return '(' .. table.concat(size:totable(), separator) .. ')' end
+local function joined(size, separator)
+   return '(' .. table.concat(size:totable(), separator) .. ')'
+end
 
 local function product(size)
    local count = 1
@@ -19,7 +21,9 @@ local View = layer('View', {
 function View:resetSize(...)
    local size, free = define.sizes(self, ...), 0
    for _, each in ipairs(size:totable()) do free = free - math.min(each, 0) end
-   if free > 1 then refuse(self, 'one size may be -1, and none lower: got %s', joined(size, ', ')) end
+   if free > 1 then
+      refuse(self, 'one size may be -1, and none lower: got %s', joined(size, ', '))
+   end
    self.size, self.numElements = size, math.abs(product(size))
    return self
 end
@@ -29,7 +33,8 @@ layer('Reshape', {
       local sizes = {...}
       if type(sizes[#sizes]) == 'boolean' then self.batchMode = table.remove(sizes) end
       self.size = define.sizes(self, unpack(sizes))
-      self.nelement, self.batchsize = product(self.size), torch.LongStorage{0, unpack(self.size:totable())}
+      self.nelement, self.batchsize =
+         product(self.size), torch.LongStorage{0, unpack(self.size:totable())}
    end,
    shows = function(self) return joined(self.size, 'x') end,
 })
@@ -45,7 +50,8 @@ end
 layer('Narrow', {
    takes = {'dimension', 'index', {'length', 1}},
    before = function(self, input)
-      self.output, self.gradInput = self.output:typeAs(input), self.gradInput and self.gradInput:typeAs(input)
+      self.output, self.gradInput =
+         self.output:typeAs(input), self.gradInput and self.gradInput:typeAs(input)
    end,
 })
 
@@ -61,7 +67,8 @@ local DIMENSION, RANK = {'dimension', 1}, {'nInputDims'}
 layer('Max', {takes = {DIMENSION, RANK}})
 layer('Min', {takes = {DIMENSION, RANK}})
 layer('Sum', {takes = {DIMENSION, RANK, {'sizeAverage', false}, {'squeeze', true}}})
-define.class('Mean', 'nn.Sum', {takes = {DIMENSION, RANK}, fields = {sizeAverage = true, squeeze = true}})
+define.class('Mean', 'nn.Sum',
+   {takes = {DIMENSION, RANK}, fields = {sizeAverage = true, squeeze = true}})
 
 local Copy = layer('Copy', {
    init = function(self, inputType, outputType, _, dontCast)

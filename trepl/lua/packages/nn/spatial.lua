@@ -10,11 +10,11 @@ end
 
 local function showConvolution(self)
    local padding = pairUnless(0, self.padW, self.padH)
-   return ('(%d -> %d, %dx%d%s%s%s%s)%s'):format(
-      self.nInputPlane, self.nOutputPlane, self.kW, self.kH,
-      pairUnless(padding == '' and 1, self.dW, self.dH), padding,
+   return ('(%d -> %d, %dx%d%s%s%s%s)%s'):format(self.nInputPlane, self.nOutputPlane, self.kW,
+      self.kH, pairUnless(padding == '' and 1, self.dW, self.dH), padding,
       pairUnless(0, self.adjW or 0, self.adjH or 0),
-      self.dilationW and pairUnless(nil, self.dilationW, self.dilationH) or '', weighted.biasNote(self))
+      self.dilationW and pairUnless(nil, self.dilationW, self.dilationH) or '',
+      weighted.biasNote(self))
 end
 
 local function convolutionArguments(...)
@@ -33,11 +33,15 @@ end
 local PAD_H = {'padH', like = 'padW'}
 
 weighted.uniformLayer('SpatialConvolution', fanIn, {
-   takes = convolutionArguments(PAD_H), init = allocateFilters, upgrade = upgradePadding, shows = showConvolution,
+   takes = convolutionArguments(PAD_H),
+   init = allocateFilters,
+   upgrade = upgradePadding,
+   shows = showConvolution,
 })
 
 define.class('SpatialDilatedConvolution', 'nn.SpatialConvolution', {
-   takes = convolutionArguments(PAD_H, {'dilationW', 1}, {'dilationH', 1}), init = allocateFilters,
+   takes = convolutionArguments(PAD_H, {'dilationW', 1}, {'dilationH', 1}),
+   init = allocateFilters,
 })
 
 weighted.uniformLayer('SpatialConvolutionMM', fanIn, {
@@ -52,23 +56,34 @@ weighted.uniformLayer('SpatialFullConvolution', fanIn, {
    takes = convolutionArguments({'padH', 0}, {'adjW', 0}, {'adjH', 0}),
    init = function(self)
       if self.adjW >= self.dW or self.adjH >= self.dH then
-         refuse(self, 'adjW and adjH must be less than dW and dH: got %d,%d and %d,%d',
-            self.adjW, self.adjH, self.dW, self.dH)
+         refuse(self, 'adjW and adjH must be less than dW and dH: got %d,%d and %d,%d', self.adjW,
+            self.adjH, self.dW, self.dH)
       end
       allocate(self, {self.nInputPlane, self.nOutputPlane, self.kH, self.kW}, {self.nOutputPlane})
    end,
    shows = showConvolution,
 })
 
-weighted.uniformLayer('TemporalConvolution', function(self) return self.kW * self.inputFrameSize end, {
-   takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
-   init = function(self)
-      allocate(self, {self.outputFrameSize, self.inputFrameSize * self.kW}, {self.outputFrameSize})
-   end,
+weighted.uniformLayer(
+   'TemporalConvolution',
+   function(self) return self.kW * self.inputFrameSize end,
+   {
+      takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
+      init = function(self)
+         allocate(self, {self.outputFrameSize, self.inputFrameSize * self.kW},
+            {self.outputFrameSize})
+      end,
+   }
+)
+
+weighted.uniformLayer('SpatialSubSampling', function(self) return self.kW * self.kH end, {
+   takes = {'nInputPlane', 'kW', 'kH', {'dW', 1}, {'dH', 1}},
+   init = function(self) allocate(self, {self.nInputPlane}, {self.nInputPlane}) end,
 })
 
 local function showPooling(self)
-   return ('(%dx%d, %d,%d%s)'):format(self.kW, self.kH, self.dW, self.dH, pairUnless(0, self.padW, self.padH))
+   return ('(%dx%d, %d,%d%s)'):format(self.kW, self.kH, self.dW, self.dH,
+      pairUnless(0, self.padW, self.padH))
 end
 
 layer('SpatialMaxPooling', {
@@ -88,15 +103,43 @@ local ROUNDING = {ceil = {'ceil_mode', true}, floor = {'ceil_mode', false}}
 define.setters(nn.SpatialMaxPooling, ROUNDING)
 define.setters(nn.SpatialAveragePooling, ROUNDING)
 define.setters(nn.SpatialAveragePooling, {
-   setCountIncludePad = {'count_include_pad', true}, setCountExcludePad = {'count_include_pad', false},
+   setCountIncludePad = {'count_include_pad', true},
+   setCountExcludePad = {'count_include_pad', false},
 })
 
 for _, kind in ipairs{'Zero', 'Reflection', 'Replication'} do
    layer('Spatial' .. kind .. 'Padding', {
-      takes = {'pad_l', {'pad_r', like = 'pad_l'}, {'pad_t', like = 'pad_l'}, {'pad_b', like = 'pad_l'}},
+      takes = {
+         'pad_l',
+         {'pad_r', like = 'pad_l'},
+         {'pad_t', like = 'pad_l'},
+         {'pad_b', like = 'pad_l'},
+      },
       shows = {'(l=%d, r=%d, t=%d, b=%d)', 'pad_l', 'pad_r', 'pad_t', 'pad_b'},
    })
 end
+
+define.class('SpatialLPPooling', 'nn.Sequential', {
+   takes = {'nInputPlane', 'pnorm', 'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}},
+   init = function(self, _, p)
+      self.modules = {}
+      self:add(p == 2 and nn.Square() or nn.Power(p))
+      self:add(nn.SpatialAveragePooling(self.kW, self.kH, self.dW, self.dH))
+      self:add(nn.MulConstant(self.kW * self.kH))
+      self:add(p == 2 and nn.Sqrt() or nn.Power(1 / p))
+   end,
+})
+
+layer('SpatialUpSamplingBilinear', {
+   init = function(self, size)
+      if type(size) == 'table' and size.owidth and size.oheight then
+         self.owidth, self.oheight = size.owidth, size.oheight
+      else
+         self.scale_factor = tonumber(size)
+            or refuse(self, 'expected a factor, or {owidth = W, oheight = H}')
+      end
+   end,
+})
 
 layer('SpatialAdaptiveMaxPooling', {takes = {'W', 'H'}})
 layer('SpatialAdaptiveAveragePooling', {takes = {'W', 'H'}})

@@ -6,9 +6,17 @@ local layer, utils = define.layer, nn.utils
 local function takesTable(self) self.gradInput = {} end
 
 for name, takes in pairs{
-   CAddTable = {{'inplace', false}}, CSubTable = {}, CMulTable = {}, CDivTable = {}, CMaxTable = {}, CMinTable = {},
-   DotProduct = {}, CosineDistance = {}, PairwiseDistance = {{'norm', 2}},
+   CAddTable = {{'inplace', false}},
+   CSubTable = {},
+   CMulTable = {},
+   CDivTable = {},
+   CMaxTable = {},
+   CMinTable = {},
+   DotProduct = {},
+   CosineDistance = {},
+   PairwiseDistance = {{'norm', 2}},
    MM = {{'transA', false}, {'transB', false}},
+   MV = {{'trans', false}},
 } do
    layer(name, {takes = takes, init = takesTable})
 end
@@ -16,7 +24,9 @@ end
 layer('SplitTable', {takes = {'dimension', {'nInputDims'}}})
 layer('JoinTable', {
    takes = {'dimension', {'nInputDims'}},
-   init = function(self) self.gradInput, self.size = {}, torch.LongStorage() end,
+   init = function(self)
+      self.gradInput, self.size = {}, torch.LongStorage()
+   end,
 })
 
 -- The rest hand tensors on, and compute nothing.
@@ -39,14 +49,18 @@ local function zeroGradInput(self, input)
 end
 
 local SelectTable = define.class('SelectTable', 'nn.Module', {
-   takes = {{'index'}}, init = takesTable, shows = {'(%s)', 'index'},
+   takes = {{'index'}},
+   init = takesTable,
+   shows = {'(%s)', 'index'},
 })
 
 local function keyIn(self, input)
    errors.requireTable(self, 'input', input)
-   local key = type(self.index) == 'number' and self.index < 0 and #input + self.index + 1 or self.index
+   local key = type(self.index) == 'number' and self.index < 0 and #input + self.index + 1
+      or self.index
    if input[key] == nil then
-      errors.refuse(self, 'index %s is out of range for %s', tostring(self.index), errors.describe(input))
+      errors.refuse(self, 'index %s is out of range for %s', tostring(self.index),
+         errors.describe(input))
    end
    return key
 end
@@ -62,7 +76,8 @@ function SelectTable:updateGradInput(input, gradOutput)
    return self.gradInput
 end
 
-local NarrowTable = define.class('NarrowTable', 'nn.Module', {takes = {'offset', {'length', 1}}, init = takesTable})
+local NarrowTable = define.class('NarrowTable', 'nn.Module',
+   {takes = {'offset', {'length', 1}}, init = takesTable})
 
 function NarrowTable:updateOutput(input)
    local last = self.offset + self.length - 1
@@ -74,7 +89,9 @@ end
 function NarrowTable:updateGradInput(input, gradOutput)
    errors.requireTable(self, 'gradOutput', gradOutput, self.length)
    zeroGradInput(self, input)
-   for index = 1, self.length do utils.recursiveAdd(self.gradInput[self.offset + index - 1], gradOutput[index]) end
+   for index = 1, self.length do
+      utils.recursiveAdd(self.gradInput[self.offset + index - 1], gradOutput[index])
+   end
    return self.gradInput
 end
 
@@ -90,7 +107,8 @@ end
 
 function FlattenTable:updateOutput(input)
    errors.requireTable(self, 'input', input)
-   self.output = {}
+   self.output = torch.type(self.output) == 'table' and self.output or {}
+   for index in ipairs(self.output) do self.output[index] = nil end
    mapped(input, function(tensor) table.insert(self.output, tensor) end)
    return self.output
 end

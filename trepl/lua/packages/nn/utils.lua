@@ -36,7 +36,9 @@ local function mirror(target, source, visit)
    if torch.isTensor(source) then
       return visit(torch.isTensor(target) and target or source.new(), source)
    end
-   if not isTable(source) then raise('expected a tensor or a table, got a ' .. torch.type(source)) end
+   if not isTable(source) then
+      raise('expected a tensor or a table, got a ' .. torch.type(source))
+   end
    target = isTable(target) and target or {}
    for key in pairs(target) do target[key] = source[key] and target[key] end
    for key, item in pairs(source) do target[key] = mirror(target[key], item, visit) end
@@ -69,12 +71,15 @@ function utils.addSingletonDimension(result, tensor, dimension)
    local sizes, strides = tensor:size():totable(), tensor:stride():totable()
    dimension = dimension or 1
    if dimension < 1 or dimension > #sizes + 1 then
-      raise(('addSingletonDimension: dimension %d is out of range for a %d-D tensor'):format(dimension, #sizes))
+      raise(
+         ('addSingletonDimension: dimension %d is out of range for a %d-D tensor'):format(dimension,
+            #sizes)
+      )
    end
    table.insert(sizes, dimension, 1)
    table.insert(strides, dimension, 1)
-   return result:set(tensor:storage(), tensor:storageOffset(),
-      torch.LongStorage(sizes), torch.LongStorage(strides))
+   return result:set(tensor:storage(), tensor:storageOffset(), torch.LongStorage(sizes),
+      torch.LongStorage(strides))
 end
 
 function utils.contiguousView(result, tensor, ...)

@@ -6,7 +6,9 @@ local weighted = {}
 -- Gives `self` its parameters, of the sizes given where there are any, and their gradients.
 function weighted.allocate(self, weightSize, biasSize)
    local function pair(size)
-      if size then return torch.zeros(torch.LongStorage(size)), torch.zeros(torch.LongStorage(size)) end
+      if size then
+         return torch.zeros(torch.LongStorage(size)), torch.zeros(torch.LongStorage(size))
+      end
    end
    self.weight, self.gradWeight = pair(weightSize)
    self.bias, self.gradBias = pair(biasSize)
@@ -42,7 +44,21 @@ uniformLayer('Linear', function(self) return self.weight:size(2) end, {
       allocate(self, {outputSize, inputSize}, bias ~= false and {outputSize})
    end,
    shows = function(self)
-      return ('(%d -> %d)'):format(self.weight:size(2), self.weight:size(1)) .. weighted.biasNote(self)
+      return ('(%d -> %d)'):format(self.weight:size(2), self.weight:size(1))
+         .. weighted.biasNote(self)
+   end,
+})
+
+uniformLayer('Bilinear', function(self) return self.weight:size(2) end, {
+   takes = {'inputSize1', 'inputSize2', 'outputSize', {'bias', true}},
+   unstored = true,
+   init = function(self, firstSize, secondSize, outputSize, bias)
+      self.gradInput = {}
+      allocate(self, {outputSize, firstSize, secondSize}, bias ~= false and {outputSize})
+   end,
+   shows = function(self)
+      local size = self.weight:size()
+      return ('(%dx%d -> %d) '):format(size[2], size[3], size[1]) .. weighted.biasNote(self)
    end,
 })
 
@@ -55,7 +71,8 @@ end
 
 uniformLayer('Mul', elements, {formula = 'CMul', init = function(self) allocate(self, {1}) end})
 uniformLayer('CMul', elements, {init = function(self, ...) allocate(self, sized(self, ...)) end})
-uniformLayer('CAdd', elements, {formula = 'Add', init = function(self, ...) allocate(self, nil, sized(self, ...)) end})
+uniformLayer('CAdd', elements,
+   {formula = 'Add', init = function(self, ...) allocate(self, nil, sized(self, ...)) end})
 uniformLayer('Add', function(self) return self.bias:size(1) end, {
    init = function(self, size, scalar)
       self.scalar, self._ones = scalar, torch.ones(1)
@@ -88,20 +105,24 @@ function LookupTable:updateGradInput(input)
 end
 
 function LookupTable:accGradParameters(input, gradOutput, scale)
-   define.run(self, 'addToRows', self.gradWeight, scale or 1, input, gradOutput,
-      self.paddingValue, self.shouldScaleGradByFreq)
+   define.run(self, 'addToRows', self.gradWeight, scale or 1, input, gradOutput, self.paddingValue,
+      self.shouldScaleGradByFreq)
 end
 
 define.setters(LookupTable, {
-   setPadding = {'paddingValue'}, setMaxNorm = {'maxNorm'}, setNormType = {'normType'},
-   scaleGradByFreq = {'shouldScaleGradByFreq', true}, accUpdateOnly = {'gradWeight'},
+   setPadding = {'paddingValue'},
+   setMaxNorm = {'maxNorm'},
+   setNormType = {'normType'},
+   scaleGradByFreq = {'shouldScaleGradByFreq', true},
+   accUpdateOnly = {'gradWeight'},
 })
 
 local BatchNormalization = layer('BatchNormalization', {
    takes = {'nOutput', {'eps', 1e-5}, {'momentum', 0.1}, {'affine', true}},
    fields = {train = true},
    init = function(self, count)
-      self.nOutput, self.running_mean, self.running_var = nil, torch.Tensor(count), torch.Tensor(count)
+      self.nOutput, self.running_mean, self.running_var =
+         nil, torch.Tensor(count), torch.Tensor(count)
       allocate(self, self.affine and {count}, self.affine and {count})
    end,
    upgrade = function(self)
@@ -109,7 +130,7 @@ local BatchNormalization = layer('BatchNormalization', {
          self.running_var, self.running_std = self.running_std:pow(-2):add(-self.eps), nil
       end
    end,
-   shows = function(self) return (' (%dD) (%d)'):format(self.nDim, self.running_mean:nElement()) end,
+   shows = function(self) return (' (%dD) (%d)'):format(self.nDim, self.running_mean:size(1)) end,
 })
 
 function BatchNormalization:reset()

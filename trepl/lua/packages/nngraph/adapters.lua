@@ -16,6 +16,7 @@ end
 
 function ModuleFromCriterion:updateGradInput(input, gradOutput)
    self.gradInput = utils.recursiveFill(utils.recursiveResizeAs(self.gradInput, input), 0)
-   utils.recursiveAdd(self.gradInput[1], gradOutput[1], self.criterion:updateGradInput(input[1], input[2]))
+   utils.recursiveAdd(self.gradInput[1], gradOutput[1],
+      self.criterion:updateGradInput(input[1], input[2]))
    return self.gradInput
 end

@@ -6,11 +6,15 @@ local Module, utils = nn.Module, nn.utils
 
 local function placeOf(data) return data.annotations.name or data.annotations._debugLabel end
 
+local function isTableOf(count, value) return torch.type(value) == 'table' and #value == count end
+
 local function checkWiring(self, inputs, entry)
    local present = {}
    for _, node in ipairs(self.forwardnodes) do present[node.data] = true end
    for index, input in ipairs(inputs) do
-      if not present[input.data] then errors.refuse(self, 'inputs[%d] does not lead to an output', index) end
+      if not present[input.data] then
+         errors.refuse(self, 'inputs[%d] does not lead to an output', index)
+      end
    end
    for _, node in ipairs(self.forwardnodes) do
       local data = node.data
@@ -31,7 +35,9 @@ end
 
 function gModule:__init(inputs, outputs)
    Container.__init(self)
-   if #Node.checked(self, 'inputs', inputs) == 0 or #Node.checked(self, 'outputs', outputs) == 0 then
+   Node.checked(self, 'inputs', inputs)
+   Node.checked(self, 'outputs', outputs)
+   if #inputs == 0 or #outputs == 0 then
       errors.refuse(self, 'expected at least one input and one output')
    end
    local entry = nngraph.Node{}
@@ -57,8 +63,9 @@ local function inputOf(data) return #data.mapindex == 1 and data.input[1] or dat
 
 function gModule:updateOutput(input)
    local count = self.nInputs or #self.innode.children
-   if count > 1 and (torch.type(input) ~= 'table' or #input ~= count) then
-      errors.refuse(self, 'expected a table of %d inputs: input is %s', count, errors.describe(input))
+   if count > 1 and not isTableOf(count, input) then
+      errors.refuse(self, 'expected a table of %d inputs: input is %s', count,
+         errors.describe(input))
    end
    local outputs = {[self.innode.data] = input}
    for _, node in ipairs(self.forwardnodes) do
@@ -67,8 +74,9 @@ function gModule:updateOutput(input)
          data.input = data.input or {}
          for index, source in ipairs(data.mapindex) do data.input[index] = outputs[source] end
          local value = inputOf(data)
-         if data.nSplitOutputs and (torch.type(value) ~= 'table' or #value ~= data.nSplitOutputs) then
-            errors.refuse(self, 'split(%d) at %s cannot split %s', data.nSplitOutputs, placeOf(data), errors.describe(value))
+         if data.nSplitOutputs and not isTableOf(data.nSplitOutputs, value) then
+            errors.refuse(self, 'split(%d) at %s cannot split %s', data.nSplitOutputs,
+               placeOf(data), errors.describe(value))
          end
          if data.module then value = data.module:updateOutput(value) end
          outputs[data] = data.selectindex and value[data.selectindex] or value
@@ -95,16 +103,21 @@ local function send(data, gradient)
    elseif #data.mapindex == 1 then
       table.insert(data.mapindex[1].gradOutput, gradient)
    elseif gradient then
-      for index, source in ipairs(data.mapindex) do table.insert(source.gradOutput, gradient[index]) end
+      for index, source in ipairs(data.mapindex) do
+         table.insert(source.gradOutput, gradient[index])
+      end
    end
 end
 
 -- `step(module, input, gradOutput)` gives the gradient at a module's input.
 local function propagate(self, gradOutput, step)
    local exit = self.outnode.data
-   if not (exit.input and exit.input[1]) then errors.refuse(self, 'backward needs a forward pass first') end
-   if #exit.mapindex > 1 and (torch.type(gradOutput) ~= 'table' or #gradOutput ~= #exit.mapindex) then
-      errors.refuse(self, 'expected a table of %d gradients: gradOutput is %s', #exit.mapindex, errors.describe(gradOutput))
+   if not (exit.input and exit.input[1]) then
+      errors.refuse(self, 'backward needs a forward pass first')
+   end
+   if #exit.mapindex > 1 and not isTableOf(#exit.mapindex, gradOutput) then
+      errors.refuse(self, 'expected a table of %d gradients: gradOutput is %s', #exit.mapindex,
+         errors.describe(gradOutput))
    end
    for _, node in ipairs(self.backwardnodes) do node.data.gradOutput = {} end
    exit.gradOutput[1] = gradOutput
@@ -115,11 +128,11 @@ local function propagate(self, gradOutput, step)
       send(data, gradient)
    end
    self.gradInput = summedGradient(self.innode.data)
-   return self.gradInput
 end
 
 local function updateGradInput(self, _, gradOutput)
-   return (propagate(self, gradOutput, function(module, ...) return (module:updateGradInput(...)) end))
+   propagate(self, gradOutput, function(module, ...) return (module:updateGradInput(...)) end)
+   return self.gradInput
 end
 
 local function accumulator(method)
@@ -139,9 +152,13 @@ gModule.updateGradInput, gModule.accGradParameters = updateGradInput, accGradPar
 gModule.accUpdateGradParameters = accumulator('accUpdateGradParameters')
 
 function gModule:_backwardAtOnce(_, gradOutput, scale)
-   if self.updateGradInput ~= updateGradInput or self.accGradParameters ~= accGradParameters then return false end
+   if self.updateGradInput ~= updateGradInput or self.accGradParameters ~= accGradParameters then
+      return false
+   end
    propagate(self, gradOutput, function(module, input, gradient)
-      if module._backwardAtOnce and module:_backwardAtOnce(input, gradient, scale) then return module.gradInput end
+      if module._backwardAtOnce and module:_backwardAtOnce(input, gradient, scale) then
+         return module.gradInput
+      end
       local gradInput = module:updateGradInput(input, gradient)
       module:accGradParameters(input, gradient, scale)
       return gradInput

@@ -32,7 +32,10 @@ end
 function ConfusionMatrix:batchAdd(predictions, targets)
    predictions, targets = classesOf(predictions), classesOf(targets)
    if #predictions ~= #targets then
-      raise(('batchAdd: expected a target for each prediction: got %d for %d'):format(#targets, #predictions))
+      raise(
+         ('batchAdd: expected a target for each prediction: got %d for %d'):format(#targets,
+            #predictions)
+      )
    end
    for index, target in ipairs(targets) do self:add(predictions[index], target) end
 end
@@ -51,7 +54,8 @@ function ConfusionMatrix:updateValids()
    self.valids:copy(torch.cdiv(right, actual))
    self.unionvalids:copy(torch.cdiv(right, actual + predicted - right))
    self.totalValid, self.averageValid = right:sum() / counts:sum(), meanOfKnown(self.valids)
-   self.averageUnionValid = meanOfKnown(self.unionvalids:clone():maskedFill(self.valids:ne(self.valids), 0 / 0))
+   self.averageUnionValid =
+      meanOfKnown(self.unionvalids:clone():maskedFill(self.valids:ne(self.valids), 0 / 0))
 end
 
 function ConfusionMatrix:__tostring__()
@@ -59,12 +63,14 @@ function ConfusionMatrix:__tostring__()
    local lines = {'ConfusionMatrix:'}
    local cell = '%' .. math.max(8, 1 + math.ceil(math.log10(self.mat:max()))) .. 'd'
    for class, row in ipairs(self.mat:totable()) do
-      lines[class + 1] = ('%s[%s]%s  %2.3f%% %s'):format(
-         class == 1 and '[' or ' ', cell:rep(#row):format(unpack(row)), class == self.nclasses and ']' or ' ',
-         100 * self.valids[class], self.classes[1] and '\t[class: ' .. (self.classes[class] or '') .. ']' or '')
+      lines[class + 1] = ('%s[%s]%s  %2.3f%% %s'):format(class == 1 and '[' or ' ',
+         cell:rep(#row):format(unpack(row)), class == self.nclasses and ']' or ' ',
+         100 * self.valids[class],
+         self.classes[1] and '\t[class: ' .. (self.classes[class] or '') .. ']' or '')
    end
    table.insert(lines, ' + average row correct: ' .. 100 * self.averageValid .. '% ')
-   table.insert(lines, ' + average rowUcol correct (VOC measure): ' .. 100 * self.averageUnionValid .. '% ')
+   table.insert(lines,
+      ' + average rowUcol correct (VOC measure): ' .. 100 * self.averageUnionValid .. '% ')
    table.insert(lines, ' + global correct: ' .. 100 * self.totalValid .. '%')
    return table.concat(lines, '\n')
 end

@@ -50,6 +50,8 @@ for _, method in ipairs{'style', 'display', 'setlogscale'} do
 end
 
 function Logger:plot()
-   if not self.warned then io.stderr:write('optim.Logger: there is no gnuplot; the figures are in ', self.name, '\n') end
+   if not self.warned then
+      io.stderr:write('optim.Logger: there is no gnuplot; the figures are in ', self.name, '\n')
+   end
    self.warned = true
 end

@@ -5,18 +5,23 @@ local calling = {}
 -- The settings with their defaults, and the state, which is the config unless it is given.
 function calling.tables(defaults, config, state)
    config = config or {}
-   return setmetatable({}, {__index = function(_, name) return config[name] or defaults[name] end}), state or config
+   return setmetatable({}, {__index = function(_, name) return config[name] or defaults[name] end}),
+      state or config
 end
 
 -- `evaluate`, with a check of what it returns.
 function calling.checked(name, evaluate, x)
-   if not torch.isTensor(x) then raise(('optim.%s: expected a tensor of parameters: got %s'):format(name, torch.type(x))) end
+   if not torch.isTensor(x) then
+      raise(('optim.%s: expected a tensor of parameters: got %s'):format(name, torch.type(x)))
+   end
    return function(point)
       local value, gradient = evaluate(point)
       if torch.type(gradient) ~= x:type() or gradient:nElement() ~= x:nElement() then
-         local got = torch.type(gradient) .. (torch.isTensor(gradient) and ' of ' .. gradient:nElement() or '')
-         raise(('optim.%s: the function must return a value and a gradient, a %s of %d elements: got %s')
-            :format(name, x:type(), x:nElement(), got))
+         local got = torch.type(gradient)
+            .. (torch.isTensor(gradient) and ' of ' .. gradient:nElement() or '')
+         local rule = 'the function must return a value and a gradient'
+         raise(('optim.%s: %s, a %s of %d elements: got %s'):format(name, rule, x:type(),
+            x:nElement(), got))
       end
       return value, gradient
    end

@@ -25,7 +25,8 @@ local function descent(state, gradient)
    end
    direction:mul(state.Hdiag)
    for index = 1, #steps do
-      direction:add(shares[index] - changes[index]:dot(direction) / state.curvatures[index], steps[index])
+      direction:add(shares[index] - changes[index]:dot(direction) / state.curvatures[index],
+         steps[index])
    end
    return direction
 end
@@ -63,8 +64,8 @@ function optim.lbfgs(evaluate, x, config, state)
       state.t = settings.learningRate * (isFirst and math.min(1, 1 / gradient:norm(1)) or 1)
       local spent = 0
       if type(settings.lineSearch) == 'function' then
-         value, gradient, x, state.t, spent =
-            settings.lineSearch(evaluate, x, state.t, state.d, value, gradient, slope, settings.lineSearchOptions)
+         value, gradient, x, state.t, spent = settings.lineSearch(evaluate, x, state.t, state.d,
+            value, gradient, slope, settings.lineSearchOptions)
          table.insert(values, value)
       else
          x:add(state.t, state.d)
@@ -79,7 +80,8 @@ function optim.lbfgs(evaluate, x, config, state)
          or evaluations >= maxEval and 'max nb of function evals'
          or gradient:norm(1) <= settings.tolFun and 'optimality condition below tolFun'
          or state.d:norm(1) * math.abs(state.t) <= settings.tolX and 'step size below tolX'
-         or math.abs(value - state.f_old) < settings.tolX and 'function value changing less than tolX'
+         or math.abs(value - state.f_old) < settings.tolX
+            and 'function value changing less than tolX'
       if reason then
          report(reason)
          break

@@ -9,12 +9,14 @@ local EDGE = 0.1 -- The share of a bracket, at each end, where a trial makes too
 local function cubicThrough(a, b)
    local width = b.t - a.t
    local chord = (b.value - a.value) / width
-   local square, cube = (3 * chord - 2 * a.slope - b.slope) / width, (a.slope + b.slope - 2 * chord) / width ^ 2
+   local square, cube =
+      (3 * chord - 2 * a.slope - b.slope) / width, (a.slope + b.slope - 2 * chord) / width ^ 2
    local minimum = a.t - a.slope / (square + math.sqrt(square ^ 2 - 3 * cube * a.slope))
-   return minimum == minimum and minimum or nil, function(t)
-      local along = t - a.t
-      return a.value + along * (a.slope + along * (square + along * cube))
-   end
+   return minimum == minimum and minimum or nil,
+      function(t)
+         local along = t - a.t
+         return a.value + along * (a.slope + along * (square + along * cube))
+      end
 end
 
 local function extrapolated(previous, latest)
@@ -40,9 +42,16 @@ function optim.lswolfe(evaluate, x, t, direction, value, gradient, slope, option
    local function pointAt(distance)
       local found, foundGradient = evaluate(x:copy(origin):add(distance, direction))
       evaluations = evaluations + 1
-      return {t = distance, value = found, gradient = foundGradient:clone(), slope = foundGradient:dot(direction)}
+      return {
+         t = distance,
+         value = found,
+         gradient = foundGradient:clone(),
+         slope = foundGradient:dot(direction),
+      }
    end
-   local function isTooHigh(point) return not (point.value <= value + settings.c1 * point.t * slope) end
+   local function isTooHigh(point)
+      return not (point.value <= value + settings.c1 * point.t * slope)
+   end
    local function isFlat(point) return math.abs(point.slope) <= -settings.c2 * slope end
 
    local start = {t = 0, value = value, gradient = gradient:clone(), slope = slope}
