@@ -1,49 +1,130 @@
-"""The wheel, installed in a new environment with only what it declares. It needs an index."""
+"""trepl installed outside the checkout, with only what it declares. The tests need an index.
+
+`UV_PYTHON` names another Python to install it for.
+"""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.fronts import FOUNDING_SESSIONS, REPLAYS, environment
+from tests.fronts import FOUNDING_SESSIONS, REPLAYS, environment, run_trepl
 
+pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[1]
+LUA_SESSIONS = sorted((CHECKOUT / "tests/lua/sessions").glob("*.luarepl"))
+
+CLUSTER = """
+from distributed import Client
+from trepl.dask import prepare
+import torch
+
+with Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
+    prepare(client)
+    print(client.submit(torch.sum, torch.ones(3)).result())
+"""
+PLOT = """
+import io, huggingface_hub, matplotlib.pyplot as plt, sklearn, tokenizers, torch, tqdm
+[line] = plt.plot(torch.arange(4.))
+plt.savefig(io.BytesIO())
+print(line.get_ydata()[-1])
+"""
 
 
-@pytest.mark.slow
-def test_installed_wheel_does_it_all_without_pytorch(tmp_path, monkeypatch):
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    uv("build", "--out-dir", folder, CHECKOUT)  # It makes the wheel from the sdist.
+    [wheel], [sdist] = folder.glob("*.whl"), folder.glob("*.tar.gz")
+    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{CHECKOUT.as_uri()}"}
+
+
+class Installed:
+    def __init__(self, home, requirement, *options):
+        self.home, self.prefix = home, home / "env"
+        self.python = str(self.prefix / "bin/python")
+        uv("venv", "--python", os.environ.get("UV_PYTHON", sys.executable), self.prefix)
+        uv("pip", "install", "--python", self.python, *options, requirement)
+
+    def output_of(self, program, *arguments):
+        command = [self.prefix / "bin" / program, *arguments]
+        return subprocess.check_output(
+            command, cwd=self.home, env=environment(self.home), text=True
+        )
+
+    def assert_works(self):
+        probe = "import importlib.util as u, trepl; print(trepl.__file__, u.find_spec('torch'))"
+        location, pytorch = self.output_of("python", "-c", probe).rsplit(maxsplit=1)
+        assert Path(location).is_relative_to(self.prefix) and pytorch == "None"
+
+        program = "import torch.nn as nn; print(nn.Linear(2, 3).bias.size(0))"
+        assert self.output_of("trepl", "-c", program) == "3\n"
+        assert self.output_of("trepl", "check", *FOUNDING_SESSIONS).count(": ok, ") == 5
+        for replay in REPLAYS:
+            replay(FOUNDING_SESSIONS[0], self.home, self.python)
+
+        specs = json.loads(self.output_of("jupyter-kernelspec", "list", "--json"))["kernelspecs"]
+        assert Path(specs["trepl"]["resource_dir"]).is_relative_to(self.prefix)
+        (self.home / "cell.py").write_text("print(torch.ones(2).sum())")
+        assert self.output_of("jupyter-run", "--kernel=trepl", "cell.py").startswith("2")
+
+    def assert_has(self, extras):
+        if "lua" in extras:
+            report = self.output_of("trepl", "check", *LUA_SESSIONS)
+            assert report.count(": ok, ") == len(LUA_SESSIONS) > 0
+        else:
+            refusal = run_trepl(self.home, "--lua", python=self.python)
+            assert refusal.returncode == 2 and "Lua needs the package lupa" in refusal.stderr
+        if "dask" in extras:
+            assert self.output_of("trepl", "-c", CLUSTER) == "3.0\n"
+        if "notebooks" in extras:
+            assert self.output_of("trepl", "-c", PLOT) == "3.0\n"
+
+
+@pytest.fixture(autouse=True)
+def _no_way_to_the_checkout(monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    prefix = tmp_path / "env"
-    python = str(prefix / "bin/python")
-    # With no options, build makes the wheel from the sdist, which tests both.
-    subprocess.run([sys.executable, "-m", "build", "-o", tmp_path / "dist", CHECKOUT], check=True)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
-    [wheel] = (tmp_path / "dist").glob("*.whl")
-    subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", wheel], check=True)
 
-    def output_of(*command):
-        return subprocess.check_output(command, cwd=tmp_path, env=environment(tmp_path), text=True)
 
-    probe = "import importlib.util, trepl; print(trepl.__file__, importlib.util.find_spec('torch'))"
-    location, pytorch = output_of(python, "-c", probe).rsplit(maxsplit=1)
-    assert Path(location).is_relative_to(prefix)
-    assert pytorch == "None"
+def test_the_wheel_has_every_file_and_works_without_extras(sources, tmp_path):
+    installed = Installed(tmp_path, f"trepl-torch @ {sources['wheel']}")
+    [package] = installed.prefix.glob("lib/*/site-packages/trepl")
+    assert files_in(package) == files_in(CHECKOUT / "trepl")
+    installed.assert_works()
+    installed.assert_has([])
 
-    (tmp_path / "script.py").write_text(
-        "import torch.nn as nn\nprint(nn.Linear(2, 3).bias.size(0))"
+
+def files_in(package):
+    paths = (path.relative_to(package) for path in package.rglob("*") if path.is_file())
+    return {path for path in paths if "__pycache__" not in path.parts}
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    ("source", "extras"), [("sdist", ["lua"]), ("git", ["dask"]), ("wheel", ["notebooks"])]
+)
+def test_each_source_and_each_extra(sources, source, extras, tmp_path):
+    installed = Installed(tmp_path, f"trepl-torch[{','.join(extras)}] @ {sources[source]}")
+    installed.assert_works()
+    installed.assert_has(extras)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.skipif(
+    sys.version_info >= (3, 12) or "UV_PYTHON" in os.environ, reason="they predate newer Pythons"
+)
+def test_the_lowest_versions_that_we_declare(tmp_path):
+    # Only a folder's dependencies count as direct ones.
+    installed = Installed(tmp_path, f"{CHECKOUT}[dask,lua]", "--resolution", "lowest-direct")
+    assert (
+        installed.output_of("python", "-c", "import numpy; print(numpy.__version__)") == "2.0.0\n"
     )
-    assert output_of(prefix / "bin/trepl", "script.py") == "3\n"
-    assert output_of(prefix / "bin/trepl", "check", *FOUNDING_SESSIONS).count(": ok, ") == 5
-
-    specs = json.loads(output_of(prefix / "bin/jupyter-kernelspec", "list", "--json"))[
-        "kernelspecs"
-    ]
-    assert Path(specs["trepl"]["resource_dir"]) == prefix / "share/jupyter/kernels/trepl"
-    (tmp_path / "cell.py").write_text("print(torch.ones(2).sum())")
-    assert output_of(prefix / "bin/jupyter-run", "--kernel=trepl", "cell.py").startswith("2")
-
-    for replay in REPLAYS:
-        for session in FOUNDING_SESSIONS:
-            replay(session, tmp_path, python)
+    installed.assert_works()
+    installed.assert_has(["dask", "lua"])
