@@ -3,7 +3,7 @@
 Python raises KeyboardInterrupt almost anywhere, even as an `__exit__` begins, which would leave
 `no_grad` on for good. So the fronts install a handler that looks at the stack first. Nothing is
 wrapped, and the guarded code runs no slower. Guarded are trepl's context managers, its modules
-while they load, and whatever is marked `uninterrupted`.
+while they load, finalisers, and whatever is marked `uninterrupted`.
 """
 
 import _thread
@@ -73,6 +73,8 @@ def _must_wait(frame: FrameType | None) -> bool:
         code = frame.f_code
         if code in _is_guarded:
             return _is_guarded[code]
+        if code.co_name == "__del__":  # It would swallow the interrupt.
+            return True
         if code.co_name in _GUARDED_NAMES and _module_of(frame).startswith("trepl."):
             return True
         frame = frame.f_back

@@ -11,7 +11,7 @@ from trepl.core.units import bytes_text
 P = ParamSpec("P")
 R = TypeVar("R")
 
-WORTH_CLAIMING = 1 << 16  # Bytes. Below it, `claim` would be a good part of the cost.
+WORTH_CLAIMING = 1 << 16  # Bytes. Less is always granted.
 _LARGE = 1 << 26  # Above it, a look at the free memory costs next to nothing.
 _RESERVE = 1 << 26  # For the session to report the error, and to go on.
 _LARGEST_ALLOWANCE = 1 << 30
@@ -37,6 +37,8 @@ def claim(nbytes: int) -> bool:
     True for so large a share that it must be written to at once, or the next look would be wrong.
     """
     global _allowance
+    if nbytes < WORTH_CLAIMING:
+        return False
     if nbytes <= _allowance and nbytes <= _LARGE:
         _allowance -= nbytes
         return False

@@ -14,6 +14,7 @@ _FRONT_MODULES = (
     "trepl.display.",
     "trepl.debug.",
     "trepl.engine.watching.",
+    "trepl.core.interrupts.",
     "IPython.",
     "ipykernel.",
     "runpy.",

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import struct
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from trepl.formats import memory
 from trepl.formats.errors import FileFormatError, damaged
@@ -43,11 +45,20 @@ def open_member(archive: zipfile.ZipFile, name: str) -> tuple[File, int]:
     return archive.open(member), member.file_size
 
 
-def new_member(archive: zipfile.ZipFile, name: str, nbytes: int) -> File:
+@contextmanager
+def new_archive(file: File) -> Iterator[zipfile.ZipFile]:
+    """Ctrl-C waits for our context managers. In zipfile's it would turn into another error."""
+    with zipfile.ZipFile(file, "w") as archive:
+        yield archive
+
+
+@contextmanager
+def new_member(archive: zipfile.ZipFile, name: str, nbytes: int) -> Iterator[File]:
     """It has no date, so equal saves give equal files, and is aligned, so it can be mapped."""
     member = zipfile.ZipInfo(name)
     large = nbytes > zipfile.ZIP64_LIMIT // 2
     header = _LOCAL_HEADER + len(name.encode()) + _FIELD_HEADER + large * _ZIP64_FIELD
     padding = -(archive.start_dir + header) % _ALIGNMENT
     member.extra = struct.pack(f"<2sH{padding}x", b"FB", padding)
-    return archive.open(member, "w", force_zip64=large)
+    with archive.open(member, "w", force_zip64=large) as content:
+        yield content

@@ -115,7 +115,7 @@ def write_npy(tensor: object, file: File) -> None:
 
 
 def write_npz(tensors: object, file: File) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
+    with archives.new_archive(file) as archive:
         for name, tensor in _named(tensors).items():
             checks.require("\0" not in name, "a name cannot hold a NUL", name=name)
             array = _numpy_array(tensor, f"obj[{name!r}]")

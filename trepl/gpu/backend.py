@@ -10,6 +10,7 @@ from trepl.core import composites
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.formula import COPY
+from trepl.core.reclaim import claim
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher
@@ -56,6 +57,7 @@ class GpuBackend:
         steps = zip(source.shape, source.strides, strict=True)
         distinct = tuple(size if stride else 1 for size, stride in steps)
         dense = self.contiguous(source.restride(distinct, source.strides))
+        claim(prod(distinct) * source.dtype.itemsize)
         array = np.empty(distinct, source.dtype._numpy)
         self.driver.read(_as_bytes(array), self.address(dense))
         return array if distinct == source.shape else np.broadcast_to(array, source.shape)

@@ -54,7 +54,7 @@ class Driver(Protocol):
         """The address of new memory, aligned to 256 bytes, or None if there is no room."""
 
     def free(self, address: int) -> None:
-        """Give back an allocation, once the work that is queued has finished with it."""
+        """Give back an allocation that no queued work needs."""
 
     def set_in_use(self, address: int, nbytes: int) -> None:
         """Only this much of an allocation is to be touched from now on, and its content is void.

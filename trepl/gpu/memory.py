@@ -1,14 +1,15 @@
 """A cache of device memory, because asking the driver is slow and freeing waits for the device."""
 
-import threading
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar
 
-from trepl.core import reclaim
+from trepl.core import forks, reclaim
 from trepl.core.errors import OutOfMemoryError
+from trepl.core.interrupts import uninterrupted
+from trepl.core.units import bytes_text
 from trepl.gpu.driver import Driver
 
 Result = TypeVar("Result")
@@ -44,7 +45,7 @@ class Memory:
     def __init__(self, driver: Driver, device_name: str) -> None:
         self._driver = driver
         self._device_name = device_name
-        self._lock = threading.RLock()
+        self._lock = forks.lock()
         self._idle: defaultdict[int, list[int]] = defaultdict(list)
         self._loans: dict[weakref.ref[Buffer], tuple[int, int]] = {}
         # A buffer may die in any thread, in the middle of anything. All that happens then is an
@@ -59,6 +60,7 @@ class Memory:
             self._take_back()
             return self._allocated
 
+    @uninterrupted
     def allocate(self, nbytes: int) -> Buffer:
         if not nbytes:
             return NO_BUFFER
@@ -75,10 +77,13 @@ class Memory:
             self._driver.set_in_use(address, nbytes)
         return buffer
 
+    @uninterrupted
     def empty_cache(self) -> None:
         """Give the idle blocks back to the driver."""
         with self._lock:
             self._take_back()
+            if any(self._idle.values()):
+                self._driver.synchronize()
             for size, addresses in self._idle.items():
                 while addresses:
                     self.reserved -= size
@@ -96,6 +101,7 @@ class Memory:
         with self._lock:
             self.peak_allocated, self.peak_reserved = self.allocated, self.reserved
 
+    @uninterrupted
     def _take_back(self) -> None:
         while self._ended:
             address, size = self._loans.pop(self._ended.popleft())
@@ -104,27 +110,21 @@ class Memory:
             self._idle[size].append(address)
 
     def _reserve(self, size: int, nbytes: int) -> int:
-        address = self._driver.allocate(size)
+        address = self.making_room(self._driver.allocate, size)
         if address is None:
             self.empty_cache()
             address = self._driver.allocate(size)
-        if address is None:
+        if address is None and size <= self._driver.memory_info()[1]:
             reclaim.let_go()
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None:
             free, total = self._driver.memory_info()
             raise OutOfMemoryError(
-                f"out of memory on {self._device_name}: {_amount(nbytes)} needed,"
-                f" {_amount(free)} free of {_amount(total)}, {_amount(self._allocated)} in tensors"
+                f"out of memory on {self._device_name}: {bytes_text(nbytes)} needed,"
+                f" {bytes_text(free)} free of {bytes_text(total)},"
+                f" {bytes_text(self._allocated)} in tensors"
             )
         self.reserved += size
         self.peak_reserved = max(self.peak_reserved, self.reserved)
         return address
-
-
-def _amount(nbytes: int) -> str:
-    for power, unit in ((40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")):
-        if nbytes >> power:
-            return f"{nbytes / 2**power:.1f} {unit}"
-    return f"{nbytes} bytes"

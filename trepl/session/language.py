@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from trepl.core import interrupts
 from trepl.display.post_mortem import open_at_user_frame
 from trepl.display.timing import Timing
 from trepl.engine.number_format import options
@@ -83,6 +84,7 @@ class Language(ABC):
 
     def run(self, source: str) -> Outcome:
         """Run and time a statement. Of its exceptions, only SystemExit passes to the caller."""
+        interrupts.install()
         stopwatch = Stopwatch()
         try:
             statement = self._statement(source)

@@ -10,6 +10,7 @@ from importlib.machinery import SourceFileLoader
 from types import TracebackType
 from typing import Any
 
+from trepl.core import interrupts
 from trepl.display.colour import columns_of, wants_colour
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.interpreter import remember_source
@@ -25,6 +26,7 @@ class Program:
     def run(self, *, then_interact: bool) -> None:
         """Report an uncaught exception. It ends the process, unless a session is to follow."""
         sys.excepthook = _print_traceback
+        interrupts.install()
         try:
             self._execute()
         except BaseException as error:

@@ -3,11 +3,13 @@
 from time import perf_counter
 
 from trepl.core.activity import activity
+from trepl.core.interrupts import interruptible
 from trepl.display.arrays import loaded_pytorch
 from trepl.display.timing import Timing
 from trepl.engine.backends import synchronize_all
 
 
+@interruptible
 def wait_for_devices() -> None:
     """Wait for the work that trepl has queued, and for real PyTorch's."""
     synchronize_all()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import pickle
 import sys
-import zipfile
 from collections import OrderedDict
 from typing import Any, NamedTuple
 
@@ -124,7 +123,7 @@ def write_archive(value: object, file: File, pickle_module: Any, protocol: int) 
         "byteorder": sys.byteorder.encode(),
         "version": b"3\n",
     }
-    with zipfile.ZipFile(file, "w") as archive:
+    with archives.new_archive(file) as archive:
         for name, record in records.items():
             with archives.new_member(archive, f"archive/{name}", len(record)) as member:
                 member.write(record)

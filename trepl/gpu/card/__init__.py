@@ -26,6 +26,8 @@ def survey() -> Survey:
         obstacle = f"PyCUDA cannot load NVIDIA's driver ({error})"
     except DeviceError as error:
         obstacle = str(error)
+    except Exception as error:  # Such as a build for another version of NumPy.
+        obstacle = f"PyCUDA does not start ({type(error).__name__}: {error})"
     return Survey(0, " ".join(obstacle.split()))
 
 

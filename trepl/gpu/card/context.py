@@ -3,14 +3,15 @@
 import atexit
 import ctypes
 import re
-import threading
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import pycuda.driver as cuda
 
+from trepl.core import forks
 from trepl.core.errors import DeviceError, OutOfMemoryError
+from trepl.core.interrupts import interruptible
 
 Result = TypeVar("Result")
 
@@ -24,6 +25,11 @@ _FATAL = re.compile(
     r"|operation not supported on global/shared address space|the launch timed out.*"
 )
 
+_FORKED = (
+    "CUDA cannot be used in a forked process once its parent has used it:"
+    " start the process with multiprocessing.get_context('spawn')"
+)
+
 
 class Context:
     """A card's primary context, which PyTorch and CuPy can share.
@@ -34,11 +40,12 @@ class Context:
 
     def __init__(self, card: Any) -> None:
         self._primary = card.retain_primary_context()
-        self._lock = threading.RLock()
+        self._lock = forks.lock()
         self.last_kernel = ""  # Of the user's own.
         self.spoilt = ""  # The explanation, once a fault has made the context useless.
         # Python ends daemon threads wherever they are. From here on, they wait outside.
         atexit.register(self._lock.acquire, timeout=5)
+        forks.in_each_child(lambda: setattr(self, "spoilt", _FORKED))
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._lock:
@@ -59,8 +66,13 @@ class Context:
                 raise translate(error) from None
             finally:
                 if pushed:
-                    self._primary.pop()
+                    try:
+                        self._primary.pop()
+                    except cuda.Error as error:
+                        self._primary.pop()  # Or PyCUDA would abort the process at its end.
+                        raise translate(error) from None
 
+    @interruptible
     def wait_until(self, is_done: Callable[[], bool]) -> None:
         """Poll, because the driver's own waits ignore Ctrl-C."""
         start = time.perf_counter()

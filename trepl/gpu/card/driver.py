@@ -107,7 +107,6 @@ class Card:
         return int(allocation)
 
     def free(self, address: int) -> None:
-        self.synchronize()
         self._call(self._allocations.pop(address).free)
 
     def set_in_use(self, address: int, nbytes: int) -> None:

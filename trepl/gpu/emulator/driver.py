@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
+from trepl.core.reclaim import claim
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
 from trepl.gpu.emulator.settings import Settings
@@ -57,6 +58,7 @@ class Emulator:
         with _lock:
             if self._taken + nbytes > self._capacity:
                 return None
+            claim(nbytes)  # It is the host's memory after all.
             address: int | None = self._runtime.emulator_allocate(self._identity, nbytes)
             if address:
                 self._sizes[address] = nbytes

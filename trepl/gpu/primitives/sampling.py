@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import threading
 from functools import lru_cache
 from struct import Struct
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trepl.core import csource, dtypes
+from trepl.core import csource, dtypes, forks
 from trepl.core.backend import Distribution, Scalar
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
@@ -25,7 +24,7 @@ _SAME_AS: dict[Distribution, Distribution] = {"strided normal": "normal", "natur
 _ITEMS = 4
 _BYTES_PER_COUNTER = 16
 _STATE = Struct("<QQ")
-_advancing = threading.Lock()
+_advancing = forks.lock()
 
 
 class PhiloxStream:

@@ -1,0 +1,122 @@
+"""Whatever becomes of the kernel cache or the compiler, the answers are right."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.fronts import PATIENCE, environment
+from tests.survival.sessions import last_line, outputs_of
+
+pytestmark = pytest.mark.slow
+
+ON_CPU = "torch.from_numpy(__import__('numpy').zeros(1 << 16)).exp().numpy().sum().item()"
+ON_GPU = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
+ANSWERS = {ON_CPU: "65536.0", ON_GPU: "[2, 3]"}
+FILL_THE_DISK = """\
+import errno, os, sys
+def refuse(event, arguments):
+    if event == "open" and "/kernels/" in str(arguments[0]) and arguments[2] & os.O_CREAT:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+sys.addaudithook(refuse)"""
+PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
+
+
+def compute(cache, statements, before=(), **settings):
+    """Standard error of a session that gives the right answers."""
+    settings |= {"TREPL_CACHE": str(cache), "TREPL_GPU": "emulator"}
+    shown, errors = outputs_of(cache.parent, [*before, *statements], **settings)
+    assert [shown[each] for each in statements] == [ANSWERS[each] for each in statements]
+    return errors
+
+
+def contents(cache):
+    return {path.name: path.read_bytes() for path in (cache / "kernels").iterdir()}
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("home") / "caché folder"
+    assert compute(cache, ANSWERS, ["__import__('os').umask(0)"]) == ""
+    return cache
+
+
+@pytest.fixture
+def cache(filled, tmp_path):
+    return shutil.copytree(filled, tmp_path / "cache")
+
+
+def test_it_is_private_whatever_the_umask(filled):
+    paths = [filled / "kernels", *(filled / "kernels").iterdir()]
+    assert {path.stat().st_mode & 0o077 for path in paths} == {0}
+
+
+def test_damaged_files_are_built_again(cache):
+    whole = contents(cache)
+    damages = [
+        lambda _: b"",
+        lambda data: data[:1000],
+        lambda data: data[:999] + b"?" + data[1000:],
+    ]
+    for number, (name, data) in enumerate(sorted(whole.items())):
+        (cache / "kernels" / name).write_bytes(damages[number % 3](data))
+    damaged = contents(cache)
+    assert compute(cache, ANSWERS) == ""
+    assert contents(cache).keys() == whole.keys()
+    assert not contents(cache).items() & damaged.items()
+
+
+def test_eight_processes_start_at_once(cache):
+    """Each has the CPU's kernel to build."""
+    newcomer = ON_CPU.replace("exp", "cos")
+    before = contents(cache)
+
+    def start(_):
+        shown, errors = outputs_of(cache.parent, [newcomer], TREPL_CACHE=str(cache))
+        return shown[newcomer], errors
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(start, range(8))) == [("65536.0", "")] * 8
+    assert len(contents(cache)) == len(before) + 1
+
+
+def test_a_full_cache_is_done_without(cache):
+    shutil.rmtree(cache / "kernels")
+    errors = compute(cache, [ON_CPU], [FILL_THE_DISK])
+    assert errors.count("UserWarning: compiled kernels will not be kept: No space left") == 1
+    assert "NumPy stands in" not in errors and not contents(cache)
+
+
+def as_an_ordinary_user():
+    """Root gives up its right to write anywhere."""
+    if os.getuid() == 0:
+        ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0)
+
+
+@pytest.mark.parametrize(("mode", "reason"), [(0o500, "is read-only"), (0o777, "other users")])
+def test_a_folder_that_cannot_serve_is_left_alone(cache, mode, reason):
+    (cache / "kernels").chmod(mode)
+    (temporary := cache.parent / "tmp").mkdir()
+    program = f"import torch; print({ON_CPU}, '/kernels/' in open('/proc/self/maps').read())"
+    done = subprocess.run(
+        [sys.executable, "-m", "trepl", "-c", program],
+        env=environment(cache.parent, TREPL_CACHE=str(cache), TMPDIR=str(temporary)),
+        preexec_fn=as_an_ordinary_user,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+    assert done.stdout == "65536.0 False\n" and reason in done.stderr, done.stderr
+    assert not list(temporary.iterdir())
+
+
+def test_without_a_compiler_the_cpu_works_and_the_emulator_says_what_it_needs(tmp_path):
+    settings = {"PATH": "", "CC": "", "CXX": "", "TREPL_GPU": "emulator"}
+    shown, errors = outputs_of(tmp_path, [ON_GPU, ON_CPU], **settings)
+    assert (shown[ON_CPU], errors) == (ANSWERS[ON_CPU], "")
+    assert "the GPU emulator needs a C++ compiler: install g++" in last_line(shown[ON_GPU])
