@@ -1,6 +1,5 @@
 """Views as NumPy arrays."""
 
-import contextvars
 from ctypes import c_size_t
 from functools import lru_cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import QUIET as QUIET
 from trepl.core.arrays import Array as Array
 from trepl.core.arrays import cast as cast
 from trepl.core.backend import Operand
@@ -18,11 +18,6 @@ from trepl.core.view import View
 PLAIN_TYPES = (dtypes.float32, dtypes.float64)
 SMALL = 1 << 12  # Below this many elements, calling C costs more than it saves.
 _SHORT_SUM = 256
-
-# NumPy keeps its warning settings in a context variable. Running in a copy of this context
-# silences overflow and NaN warnings for a fifteenth of the cost of `np.errstate`.
-QUIET = contextvars.Context()
-QUIET.run(np.seterr, all="ignore")
 
 
 @lru_cache(maxsize=4096)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import composites, dtypes
+from trepl.core.arrays import QUIET, Array
 from trepl.core.backend import Distribution, Operand, Scalar
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
@@ -16,7 +17,7 @@ from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
 from trepl.cpu import portable, sorting
-from trepl.cpu.arrays import QUIET, SMALL, Array, address_of, array_of
+from trepl.cpu.arrays import SMALL, address_of, array_of
 from trepl.cpu.compiled import indexing, pointwise, products, reductions
 from trepl.cpu.random import MersenneStream
 

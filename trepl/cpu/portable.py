@@ -6,22 +6,14 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
 from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, replaced
 from trepl.core.sweep import Sweep
 from trepl.core.view import View
-from trepl.cpu.arrays import (
-    PLAIN_TYPES,
-    SMALL,
-    Array,
-    array_of,
-    cast,
-    operand_array,
-    small_sum,
-    store,
-)
+from trepl.cpu.arrays import PLAIN_TYPES, SMALL, array_of, operand_array, small_sum, store
 
 
 def accumulator_type(combine: Formula, result: dtype) -> dtype:

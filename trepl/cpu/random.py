@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array, cast
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
 from trepl.core.view import View
-from trepl.cpu.arrays import Array, array_of, cast
+from trepl.cpu.arrays import array_of
 from trepl.cpu.compiled.indexing import shuffle
 
 _CHUNK = 1 << 16  # Elements made at a time, so that the temporaries stay in cache.

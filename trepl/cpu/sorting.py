@@ -3,10 +3,11 @@
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array, cast
 from trepl.core.reclaim import claim
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
-from trepl.cpu.arrays import Array, array_of, cast
+from trepl.cpu.arrays import array_of
 
 _SHORT_ROW = 64
 _CHUNK = 1 << 15

@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array, cast
 from trepl.core.dtypes import dtype
 from trepl.core.formula import COPY
 from trepl.core.view import Storage, View
-from trepl.cpu.arrays import Array, cast
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import first_true, host_values, others_text
 from trepl.engine import primitives

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array
 from trepl.core.view import View
-from trepl.cpu.arrays import Array
 from trepl.engine import primitives
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array
 from trepl.core.strides import span
 from trepl.core.view import View
-from trepl.cpu.arrays import Array
 from trepl.debug.calls import Call, is_output
 from trepl.engine import primitives
 from trepl.engine.backends import CPU

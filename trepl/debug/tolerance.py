@@ -9,10 +9,10 @@ is a multiple of how far its own answer moves.
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.view import View
-from trepl.cpu.arrays import Array
 from trepl.debug.calls import TRANSFERS, Call
 from trepl.debug.mirror import Mirror
 from trepl.engine.limits import finfo

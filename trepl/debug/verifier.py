@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from trepl.core.arrays import QUIET
 from trepl.core.errors import VerificationError
 from trepl.core.view import View
-from trepl.cpu.arrays import QUIET
 from trepl.debug import casts
 from trepl.debug.calls import Call
 from trepl.debug.elements import element_text, first_true, number_text, others_text

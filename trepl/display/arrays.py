@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array
 from trepl.core.strides import Shape
-from trepl.cpu.arrays import Array
 from trepl.engine.describe import describe, size_text, type_name
 from trepl.engine.number_format import PrintOptions, options
 from trepl.engine.printable import Printable, printable_tensor

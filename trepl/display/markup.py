@@ -8,8 +8,8 @@ from html import escape
 
 import numpy as np
 
+from trepl.core.arrays import Array
 from trepl.core.csource import read_source
-from trepl.cpu.arrays import Array
 from trepl.display.png import png_base64
 from trepl.display.shades import INFINITE, NAN, POSITIVE, css_colour, shades
 from trepl.display.survey import Survey

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from trepl.cpu.arrays import Array
+from trepl.core.arrays import Array
 
 _INK = " .:-=+*#%@"
 _LUMINANCE = (0.299, 0.587, 0.114)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core.arrays import QUIET, Array
 from trepl.core.errors import SizeError, TensorTypeError, TensorValueError, blaming
-from trepl.cpu.arrays import QUIET, Array
 from trepl.display.arrays import describe_array, printable
 from trepl.display.colour import wants_colour
 from trepl.display.mosaic import mosaic

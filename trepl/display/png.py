@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 
-from trepl.cpu.arrays import Array
+from trepl.core.arrays import Array
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _EIGHT_BIT_RGBA = bytes([8, 6, 0, 0, 0])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trepl.cpu.arrays import Array
+from trepl.core.arrays import Array
 
 POSITIVE = (240, 128, 32)
 NEGATIVE = (48, 136, 240)

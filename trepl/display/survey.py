@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
+from trepl.core.arrays import Array
 from trepl.core.strides import Shape
-from trepl.cpu.arrays import Array
 from trepl.engine.printable import Printable, holds_floats
 from trepl.engine.summary import distinct_shape, is_worth_a_pass, summarise
 

@@ -1,15 +1,11 @@
 """Factorisations of one matrix, packed as by LAPACK. They run on the host, without autograd."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from trepl.core.arrays import Array
 from trepl.engine import checks
 from trepl.engine.ops.lapack import check_matrices, on_host
 from trepl.engine.tensor import Tensor
-
-Array = NDArray[Any]
 
 
 def _eliminate(matrix: Array) -> Array:

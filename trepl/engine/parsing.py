@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
+from trepl.core.arrays import QUIET, cast
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.reclaim import claim
 from trepl.core.strides import Shape
-from trepl.cpu.arrays import QUIET, cast
 from trepl.engine import promotion
 from trepl.engine.checks import MAX_DIMS, check_shape
 from trepl.engine.describe import culprits

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
+from trepl.core.arrays import Array
 from trepl.core.strides import Shape
-from trepl.cpu.arrays import Array
 from trepl.engine import number_format, primitives
 from trepl.engine.describe import describe
 from trepl.engine.tensor import Tensor

@@ -18,9 +18,10 @@ from typing import Any
 import numpy as np
 
 from trepl.core.activity import watchers
+from trepl.core.arrays import QUIET
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import PLAIN_TYPES, QUIET, array_of, small_sum
+from trepl.cpu.arrays import PLAIN_TYPES, array_of, small_sum
 from trepl.engine.backends import CPU
 from trepl.engine.tensor import Tensor
 

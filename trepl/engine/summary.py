@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trepl.core.arrays import QUIET, Array
 from trepl.core.strides import Shape, memory_order, replaced, span
-from trepl.cpu.arrays import QUIET, Array
 from trepl.engine.printable import Printable, holds_floats
 
 _PIECE = 1 << 18

@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.cpu.arrays import Array
+from trepl.core.arrays import Array
 from trepl.engine import primitives
 from trepl.engine.number_format import NumberFormat, choose_format
 from trepl.engine.printable import Printable, holds_floats, printable_tensor

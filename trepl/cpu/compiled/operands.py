@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from trepl.core.arrays import Array
 from trepl.core.backend import Operand
 from trepl.core.csource import c_type, convert
 from trepl.core.dtypes import dtype
 from trepl.core.formula import OPERAND_NAMES
 from trepl.core.strides import Shape, broadcast_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import Array, address_of, start_of
+from trepl.cpu.arrays import address_of, start_of
 
 Form = tuple[dtype, Shape, Shape]  # All that a plan knows of a view: dtype, shape and strides.
 

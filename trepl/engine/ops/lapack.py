@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.arrays import QUIET, cast
 from trepl.core.errors import TensorError, TensorTypeError
-from trepl.cpu.arrays import QUIET, cast
 from trepl.engine import checks, primitives
 from trepl.engine.describe import culprits
 from trepl.engine.ops.creation import eye

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trepl.core import dtypes
+from trepl.core.arrays import Array
 from trepl.core.strides import replaced
 from trepl.engine import checks
 from trepl.engine.checks import Sizes
@@ -22,8 +22,6 @@ from trepl.nn.functional.sliding import check_images, per_axis
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 _NEAREST = ("nearest", "nearest-exact")
-
-Array = NDArray[Any]
 
 
 def _triangle(distance: Array) -> Array:
