@@ -27,8 +27,14 @@ def test_in_the_kernel(tmp_path):
         assert "héllo 1 of" in run("hello[1, 2]()")
         assert "TensorTypeError: divide: `int* out` takes" in run("divide[1, 1](x, 1)")
         assert "not reached by every thread" in run("early[1, 64](3)")
+        beyond = run("load[1, 1](ints[8:16], ints[:1], 8)")
+        assert "load: out-of-bounds load at element 8 of argument x" in beyond
+        assert "block (0, 0, 0), thread (0, 0, 0)" in beyond
+        assert "mirror: shared-memory race" in run("mirror[1, 64](ints, 1)")
+        assert "kernel[grid, block]" in run("divide<<<1, 1>>>(ints, 1)")
         assert "stack overflow" in run("recurse[1, 1](ints, 10**6)")
-        assert "line 2: oops;" in run("%%cuda\n__global__ void k() {\n oops;\n}")
+        refused = run("%%cuda\n__global__ void k() {\n oops;\n}")
+        assert re.search(r"^    %%cuda$.*^CompileError: .*line 2: oops;", refused, re.S | re.M)
         assert "k[1, 4]()" in run("%%cuda\n__global__ void k() {}\nint main() { k<<<1, 4>>>(); }")
 
         # The timer gives the launch time to begin, and a Ctrl-C before that is no failure.

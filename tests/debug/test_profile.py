@@ -89,3 +89,13 @@ def test_a_mode_covers_a_gpu_opened_later_and_leaves_no_trace(monkeypatch):
     assert not watchers and not backends.on_opening
     for backend in (backends.CPU, *backends.opened_gpus.values()):
         assert not vars(backend).keys() & PARAMETERS.keys()
+
+
+@pytest.mark.parametrize("width", [44, 60, 80])
+def test_the_table_fits_a_narrow_terminal(width):
+    x = torch.ones(1, 2, 3, requires_grad=True)
+    with torch.debug.profile(quiet=True) as found:
+        torch.nn.functional.scaled_dot_product_attention(x, x, x).sum().backward()
+    table = found.table(width)
+    assert max(map(len, table.splitlines())) <= width
+    assert "GFLOP/s" in table

@@ -55,6 +55,10 @@ MENDS = {
     "w.masked_fill(w, 0)": {"w.bool()": None},
     "nn.Embedding(2, 2)(x)": {"x.long()": "x"},
     "t = x[:, 0]; F.cross_entropy(x, t)": {"t.long()": "t"},
+    "t = ids[:, 0].int(); F.cross_entropy(x, t)": {"t.long()": "t"},
+    "keep = x.T > 0; x.masked_fill(keep, 0)": {"keep.T": "keep"},
+    "y = x.T; torch.stack([x, y])": {"y.T": "y"},
+    "y = x.T; F.mse_loss(x, y)": {"y.T": "y"},
 }
 
 
@@ -74,6 +78,7 @@ def test_a_hint_gives_the_change_that_mends_the_line(source):
         ("g + x", "x.cuda() would be on cuda:0, with g"),
         ("x += g", "g.cpu() would be on cpu, with x"),
         ("torch.cat([x, g])", "x.cuda() would be on cuda:0, with g"),
+        ("torch.cat([g, x, x])", "x.cuda() would be on cuda:0, with g"),
         ("h = x.to('cuda:1'); h * x", 'x.to("cuda:1") would be on cuda:1, with h'),
         ("m = nn.Sequential(nn.Linear(3, 1)); m(g)", "m.cuda() would move the module's parameters"),
         ("m = nn.Linear(3, 1).cuda(); m(x)", "x.cuda() would be on cuda:0, with weight"),
@@ -91,6 +96,11 @@ def test_a_hint_gives_the_missing_move(source, hint):
         "nn.Linear(4, 3)(x)",
         "x.view(5)",
         "1 / 0",
+        "F.nll_loss(x, ids.T)",
+        "F.layer_norm(x, (3,), x.T)",
+        "F.linear(x, x, x.T)",
+        "nn.Conv2d(3, 8, 3)(torch.ones(2, 1, 32, 3))",
+        "nn.Conv2d(4, 4, 3, groups=2)(torch.ones(1, 8, 8, 2))",
         "torch.bmm(x[None], x.expand(5, 2, 3))",
         "nn.Sequential(nn.Linear(3, 5), nn.Linear(2, 1))(x)",
     ],
@@ -165,6 +175,18 @@ def test_an_error_in_backward_shows_the_forward_line():
     assert error.__notes__ == [f"{heading}\n{place}\n{line}"]  # What plain Python prints.
 
 
+def test_under_the_trap_an_error_in_backward_names_the_layer_of_the_forward_pass():
+    source = """\
+net = nn.Sequential(nn.Linear(3, 3), nn.Sequential(nn.Sigmoid(), nn.ReLU(inplace=True)))
+early = net(x)
+with torch.debug.nan():
+    loss = {}.sum()
+loss.backward()
+"""
+    assert report(source.format("net(x)")).splitlines()[-2].endswith("1.0 (Sigmoid) of Sequential")
+    assert "In module" not in report(source.format("net[0](early)"))
+
+
 def test_the_forward_line_keeps_no_variable_alive():
     def forward(x):
         local = nn.Identity()
@@ -227,9 +249,11 @@ x, a = torch.ones(2, 3), np.ones(3)
 row = x[0]
 model(x + len(a))
 %who
+%nan on
 """
     shown = run_trepl(tmp_path, "--pytorch", stdin=script).stdout
     assert "      x: torch.FloatTensor of size 2x3\n      a: numpy.float64 array of size 3" in shown
     assert "In module 1.1 (Linear) of Sequential\nRuntimeError: mat1 and mat2" in shown
     assert re.search(r"^x +torch.FloatTensor +2x3 +24 bytes +shares with row$", shown, re.MULTILINE)
+    assert "%nan sees only trepl's engine" in shown
     assert re.search(r"^total +cpu +96 bytes$", shown, re.MULTILINE)

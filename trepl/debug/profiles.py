@@ -58,6 +58,7 @@ class Profile:
             ],
             left=(0, 1),
             width=width,
+            spare=(4, 2, 5),
         )
         notes = [_EMULATED] * any(row.emulated for row in rows) + [
             _CHECKED

@@ -6,11 +6,20 @@ from itertools import zip_longest
 
 Cells = Sequence[str]
 
+_NARROWEST = 6
 
-def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int], width: int) -> str:
+
+def table_text(
+    header: Cells,
+    *sections: Sequence[Cells],
+    left: Collection[int],
+    width: int,
+    spare: Sequence[int] = (),
+) -> str:
     """Sections are ruled off, and a column with nothing in it is left out.
 
-    To fit `width`, the `left` columns wrap between words, the last first.
+    To fit `width`, the `left` columns wrap between words, the last first. If that is not enough,
+    the `spare` columns are left out in turn, and then long words are broken.
     """
     body = [row for section in sections for row in section]
     cells = {
@@ -21,10 +30,20 @@ def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int],
     widths = {
         column: max(map(len, "\n".join(texts).splitlines())) for column, texts in cells.items()
     }
+
+    def whole() -> int:
+        return sum(widths.values()) + 2 * (len(widths) - 1)
+
+    def narrow(column: int, least: int) -> None:
+        widths[column] = min(widths[column], max(widths[column] + width - whole(), least))
+
     for column in sorted(cells.keys() & left, reverse=True):
-        longest_word = max(len(word) for text in cells[column] for word in text.split())
-        excess = max(sum(widths.values()) + 2 * (len(widths) - 1) - width, 0)
-        widths[column] = max(widths[column] - excess, longest_word)
+        narrow(column, max(len(word) for text in cells[column] for word in text.split()))
+    for column in spare:
+        if whole() > width:
+            widths.pop(column, None)
+    for column in sorted(widths.keys() & left, key=widths.__getitem__, reverse=True):
+        narrow(column, _NARROWEST)
 
     def lines(row: Cells) -> Iterator[str]:
         wrapped = [_wrapped(row[column], widths[column]) for column in widths]
@@ -34,7 +53,7 @@ def table_text(header: Cells, *sections: Sequence[Cells], left: Collection[int],
                 for column, part in zip(widths, parts, strict=True)
             ).rstrip()
 
-    rule = "-" * (sum(widths.values()) + 2 * (len(widths) - 1))
+    rule = "-" * whole()
     result = list(lines(header))
     for section in filter(None, sections):
         result += [rule, *(line for row in section for line in lines(row))]

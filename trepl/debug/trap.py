@@ -17,9 +17,11 @@ from trepl.core.view import Storage, View
 from trepl.cpu.arrays import Array
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
+from trepl.debug.layers import remember_modules
 from trepl.debug.modes import Mode
 from trepl.engine import primitives
 from trepl.engine.describe import describe
+from trepl.engine.graph import Node
 from trepl.engine.tensor import wrap
 from trepl.engine.watching import Kind, Operation
 
@@ -34,6 +36,7 @@ _NOT_FINITE = Formula(
 @dataclass
 class _Evidence:
     inputs: list[Any]
+    start: Node = field(default_factory=lambda: Node("start", ()))  # Its own nodes are younger.
     calls: int = 0
     only_map: Call | None = None  # If that was all, each element answers for itself.
     computed: bool = False  # False while data has only been handed over.
@@ -71,6 +74,7 @@ class _Trap(Mode):
 
     def finished(self, operation: Operation) -> None:
         evidence: _Evidence = operation.notes[self]
+        remember_modules(operation.result, evidence.start)
         if operation.kind is Kind.KERNEL:
             _judge_kernel(operation, evidence)
         elif operation.runs_user_code:

@@ -1,5 +1,6 @@
 """One frame of a traceback: the user's in full, any other in a line."""
 
+import ast
 import linecache
 import os
 import re
@@ -15,6 +16,7 @@ from trepl.display.named_values import named_values
 from trepl.display.origins import Origin, origin_of
 
 _CARETS = re.compile(r"(?<= )[~^]+$", re.MULTILINE)
+_MAGIC_CALL = re.compile(r"get_ipython\(\)\.run_(line|cell)_magic(\(.*\))")
 _FAILS_AS_A_WHOLE = re.compile(r"(raise|assert|import|from|with|for|async|class|def|try)\b")
 
 
@@ -27,6 +29,9 @@ class FramePrinter:
     def frame(self, summary: FrameSummary, frame: FrameType) -> str:
         if origin_of(frame) is not Origin.USER or summary.lineno is None:
             return self._one_line(summary, frame)
+        if magic := _magic_as_typed(summary.line or ""):
+            place = f'File "{self.name_file(summary.filename)}", line {summary.lineno}'
+            return f"  {place}, in {summary.name}\n    {magic}\n"
         described = {
             name: describe_array(value) for name, value in values_at(summary, frame).items()
         }
@@ -54,6 +59,18 @@ class FramePrinter:
 def values_at(summary: FrameSummary, frame: FrameType) -> dict[str, object]:
     first = summary.lineno or 0
     return named_values(frame, first, summary.end_lineno or first)
+
+
+def _magic_as_typed(line: str) -> str | None:
+    """IPython has rewritten it as a call, with the whole cell for an argument."""
+    call = _MAGIC_CALL.fullmatch(line)
+    if not call:
+        return None
+    try:
+        name, arguments, *_ = ast.literal_eval(call[2])
+    except (SyntaxError, ValueError, TypeError):  # The user wrote the call, with variables.
+        return None
+    return f"{'%%' if call[1] == 'cell' else '%'}{name} {arguments}".rstrip()
 
 
 def _underline(summary: FrameSummary) -> str:

@@ -10,6 +10,9 @@ from trepl.engine.describe import size_text
 from trepl.engine.tensor import Tensor
 
 _PRODUCTS = ("matmul", "mm", "bmm", "mv", "addmm", "addmv", "addbmm", "baddbmm")
+_CLASS_LOSSES = ("cross_entropy", "nll_loss", "multi_margin_loss")
+# Second arguments that fit wherever they have the size of the first. A weight or an index may not.
+_PEERS = ("other", "src", "target", "exponent", "end", "x2", "tensors[")
 _KINDS = {"boolean": dtypes.bool, "integer": dtypes.int64, "floating-point": dtypes.float32}
 
 
@@ -46,11 +49,14 @@ def hint_for(error: TensorError, names: dict[int, str], model: str | None) -> st
         if isinstance(value, Tensor)
     ]
     if need == "size":
-        fits = _transposes(error._operation.rstrip("_"), *culprits) if len(culprits) == 2 else ()
-        return "; ".join(fits) or None
+        if len(culprits) != 2 or arguments.get("groups", 1) != 1:
+            return None
+        return "; ".join(_transposes(error._operation.rstrip("_"), *culprits)) or None
     if need in _KINDS:
         element = _KINDS[need]
         wrong = [each for each in culprits if each.tensor.dtype._kind is not element._kind]
+        if need == "integer" and not wrong:  # Only long will do.
+            return f"{culprits[0].cast_to(element)} would have the dtype it needs"
         casts = " and ".join(dict.fromkeys(each.cast_to(element) for each in wrong))
         return f"{casts} would have {need} values" if casts else None
     if len(culprits) < 2:
@@ -72,7 +78,7 @@ def _move(culprits: list[_Culprit], written: _Culprit | None, model: str | None)
     apart = [each for each in culprits if each.tensor.device != device]
     if any(each.is_learnt for each in apart):
         return f"{model or ''}.{call} would move the module's parameters to {device}"
-    moves = " and ".join(f"{each.name}.{call}" for each in apart)
+    moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in apart))
     return f"{moves} would be on {device}, with {anchor.name}"
 
 
@@ -89,7 +95,7 @@ def _cast(culprits: list[_Culprit], written: _Culprit | None) -> str:
     anchor = written or max(culprits, key=rank)
     element = anchor.tensor.dtype
     casts = [each.cast_to(element) for each in culprits if each.tensor.dtype is not element]
-    return f"{' and '.join(casts)} would have the dtype of {anchor.name}"
+    return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {anchor.name}"
 
 
 def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[str]:
@@ -111,12 +117,17 @@ def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[s
         elif first.is_named and len(own) > 1 and own[-2] == other[-1]:
             yield _fit(first.transpose, size_text(first.transposed))
     elif operation in ("conv1d", "conv2d", "conv3d") and second.role == "weight":
-        if len(own) == len(other) and own[-1] == other[1] != own[1]:
+        holds_kernel = all(map(int.__ge__, own[1:-1], other[2:]))
+        if len(own) == len(other) and own[-1] == other[1] != own[1] and holds_kernel:
             yield _channels_first(first)
-    elif operation in ("cross_entropy", "nll_loss") and len(own) > 2 and own[:-1] == other:
-        yield _channels_first(first)
+    elif operation in _CLASS_LOSSES:
+        if len(own) > 2 and own[:-1] == other:
+            yield _channels_first(first)
     elif own != other and own == second.transposed:
-        yield _fit(second.transpose, size_text(own))
+        if first.role in ("mask", "condition"):
+            yield _fit(first.transpose, size_text(other))
+        elif second.role.startswith(_PEERS):
+            yield _fit(second.transpose, size_text(own))
 
 
 def _multiply(left: Shape, right: Shape) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from trepl.debug.calls import views_in
+from trepl.debug.layers import children_of
 from trepl.display.arrays import describe_array
-from trepl.display.modules import children_of
 from trepl.engine.graph import Leaf
 from trepl.engine.tensor import Tensor, wrap
 

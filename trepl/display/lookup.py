@@ -3,8 +3,10 @@
 import ast
 import inspect
 import warnings
+from collections import OrderedDict
 from collections.abc import Mapping
-from types import MemberDescriptorType, ModuleType
+from types import FunctionType, MemberDescriptorType, ModuleType
+from typing import Any
 
 from trepl.engine.tensor import Tensor
 
@@ -56,8 +58,20 @@ def _registered(module: object, name: str) -> object:
     return UNKNOWN
 
 
-def _item(container: object, key: object) -> object:
-    if type(container) is dict and (type(key) is str or type(key) is int):
+def _as_built_in(container: object) -> Any:
+    """A container of layers as a list or a dict, unless a subclass indexes it in its own way."""
+    getter = inspect.getattr_static(type(container), "__getitem__", None)
+    if type(getter) is not FunctionType or not getter.__module__.endswith(".nn.modules.container"):
+        return container
+    layers = inspect.getattr_static(container, "_modules", None)
+    if not isinstance(layers, dict):
+        return container
+    return layers if getter.__qualname__.startswith("ModuleDict.") else list(layers.values())
+
+
+def _item(container: Any, key: object) -> object:
+    container = _as_built_in(container)
+    if type(container) in (dict, OrderedDict) and (type(key) is str or type(key) is int):
         return container.get(key, UNKNOWN)
     if (type(container) is list or type(container) is tuple) and type(key) is int:
         return container[key] if -len(container) <= key < len(container) else UNKNOWN

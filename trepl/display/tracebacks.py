@@ -7,16 +7,16 @@ from types import FrameType
 from typing import Any
 
 from trepl.core.errors import TensorError
+from trepl.debug.layers import forward_modules, module_path, running_modules
 from trepl.display import pytorch_hint
 from trepl.display.colour import cyan, green, red
 from trepl.display.frames import FramePrinter, values_at
 from trepl.display.hints import hint_for
-from trepl.display.modules import module_path, running_modules
 from trepl.display.origins import Origin, origin_of
 from trepl.engine.sites import ForwardNote
 
 _GROUP_MARGIN = r"(?: +\| )?"  # What stands before each line of an exception group.
-_OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?=\w+Error\b)")
+_OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?:\w+\.)*(?=\w+Error\b)")
 _ERROR_NAME = re.compile(rf"^({_GROUP_MARGIN})([\w.<>]+(?=: |$))")
 
 _LONGEST_CYCLE = 40
@@ -117,12 +117,14 @@ class _Stack(StackSummary):
         for note in _notes(self._error):
             if isinstance(note, ForwardNote):
                 pieces += [f"{note.heading}\n", self._printer.underlined(_summary_of(note))]
-        if self._modules:
-            path = module_path(self._modules)
+        if modules := self._modules or forward_modules(self._frames):
+            path = module_path(modules)
             pieces.append(f"In module {cyan(path) if self._printer.colour else path}\n")
         return pieces
 
     def hint(self) -> str | None:
+        if isinstance(self._error, SyntaxError) and "<<<" in (self._error.text or ""):
+            return "launch a CUDA kernel as kernel[grid, block](arguments)"
         own = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
         named = values_at(self[own[-1]], self._frames[own[-1]]) if own else {}
         if isinstance(self._error, TensorError):

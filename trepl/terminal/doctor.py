@@ -46,7 +46,8 @@ def report() -> int:
     findings = []
     for name, examine, cure in _EXAMINATIONS:
         try:
-            finding = examine()
+            with warnings.catch_warnings(action="ignore"):  # Of the cache, which has its own line.
+                finding = examine()
         except Exception as error:  # One fault must not hide the others.
             finding = Finding(_BROKEN, str(error).strip().partition("\n")[0] or repr(error), cure)
         findings.append(finding)
@@ -76,8 +77,7 @@ def _version(compiler: Compiler) -> str:
 
 
 def _c_compiler() -> Finding:
-    with warnings.catch_warnings(action="ignore"):  # Of the cache, which has had its line.
-        compiler, flags = find_compiler("c"), working_flags()
+    compiler, flags = find_compiler("c"), working_flags()
     if compiler is None or flags is None:
         fault = f"{compiler.command[0]} cannot build a library" if compiler else "none found"
         cure = _INSTALL_COMPILER.format("gcc or clang", "CC")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -26,7 +27,8 @@ class Repl:
         self._line_width = PAGE_WIDTH
 
     def run(self) -> None:
-        self._write(self._quietly(f"{self._language.greeting} Try %help; Ctrl-D leaves.") + "\n")
+        greeting = f"{self._language.greeting} Try %help; Ctrl-D leaves."
+        self._write(self._quietly(textwrap.fill(greeting, self._prompt.width)) + "\n")
         with suppress(KeyboardInterrupt):
             self._run_startup_file()
         while True:

@@ -43,6 +43,8 @@ NAMES = vars(builtins) | {
     "torch": trepl,
     "x": trepl.ones(2),
     "layer": trepl.nn.Linear(1, 1),
+    "net": trepl.nn.Sequential(trepl.nn.ModuleDict({"head": trepl.nn.Linear(1, 1)})),
+    "state": trepl.nn.Linear(1, 1).state_dict(),
 }
 
 
@@ -59,6 +61,11 @@ NAMES = vars(builtins) | {
         ("wary.method(')').up", ["upper"]),
         ("(x + wary()).t()[0].numel", ["numel"]),
         ("layer.wei", ["weight"]),
+        ("net[-1]['head'].wei", ["weight"]),
+        ("net[1].", []),
+        ("state['bias'].numel", ["numel"]),
+        ("from torch.optim import SGD, AdamW", ["AdamW"]),
+        ("from os.path import abs", ["abspath"]),
         ("wary.method(1, sc", ["scale="]),
         ("wary.method(\n    ", ["scale=", "size="]),
         ("wary.method(scale=sc", []),

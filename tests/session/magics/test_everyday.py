@@ -57,6 +57,10 @@ OrderedDict({
 > !echo "it's {scale} (" > note.txt; cat note.txt; exit 3
 it's {scale} (
 [exit status 3]
+> lines = !echo a b; echo c
+> timed = %timeit -qo -n2 -r1 lines
+> lines, timed.loops
+(['a b', 'c'], 2)
 > %run "my scripts/café.py" one 'two words'
 ['my scripts/café.py', 'one', 'two words'] __main__ True
 > helped, type(made) is torch.Tensor, sys.argv, "__file__" in dir(), sys.path[0]
@@ -116,7 +120,14 @@ def test_the_session_runs_and_what_it_saves_replays(tmp_path):
         ["%%cuda\n#define N 2\n\n#  if N\n\nMAKE(int)\n\n__global__\nvoid f() {}", "f[1, 1]()"],
         ["%%cuda\nvoid f() {\n\nx = g(\n1);\n}\n/*\n\nx = 1\n*/", "# Python", "x = 1"],
         ["%%lua\nx = 1\n\nprint(x)", "%%cuda\nint a;"],
-        ["%time for i in x:\n    f(i)", "%time f(\n  1)", "!echo (", "f?", "y = (1\n% 2\n!= 3)"],
+        [
+            "%time for i in x:\n    f(i)",
+            "%time f(\n  1)",
+            "x = !echo (",
+            "!echo (",
+            "f?",
+            "y = (1\n% 2\n!= 3)",
+        ],
     ],
 )
 def test_where_a_magic_ends(statements):

@@ -2,7 +2,9 @@
 
 import keyword
 import re
+import sys
 from collections.abc import Iterable
+from types import ModuleType
 from typing import Any
 
 from trepl.display.lookup import UNKNOWN
@@ -12,6 +14,7 @@ from trepl.session.assistance.paths import paths_starting_with
 from trepl.session.assistance.signatures import parameters_of
 
 _LAST_NAME = re.compile(r"(?:(.+)\.)?(\w*)", re.DOTALL)
+_FROM_IMPORT = re.compile(r"(?:.*\n)*\s*from +([\w.]+) +import [\w, ]*")
 
 
 def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
@@ -23,7 +26,10 @@ def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
     if not typed:
         return "", []
     owner, start = typed.groups()
-    if owner:
+    if importing := _FROM_IMPORT.fullmatch(before_cursor):
+        module = guess(importing[1], {**sys.modules, **names})
+        candidates = _attributes(module) if type(module) is ModuleType else []
+    elif owner:
         candidates = _attributes(guess(owner, names))
     else:
         candidates = [*_keywords(cursor, names), *([*names, *keyword.kwlist] if start else [])]

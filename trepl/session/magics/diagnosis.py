@@ -3,7 +3,7 @@
 from trepl.debug.modes import Mode
 from trepl.debug.trap import TRAP
 from trepl.debug.verifier import VERIFIER
-from trepl.session.magics import Front, UsageError, switched_on
+from trepl.session.magics import Front, UsageError, switched_on, warn_if_blind
 
 
 def debug(front: Front, line: str) -> None:
@@ -38,5 +38,7 @@ def nan(front: Front, line: str) -> None:
 def _switch(front: Front, mode: Mode, line: str) -> None:
     if line:
         mode.switch(switched_on(f"%{mode.label}", line))
+        if mode.is_on:
+            warn_if_blind(front, f"%{mode.label}")
     else:
         front.show(f"%{mode.label} is {'on' if mode.is_on else 'off'}")

@@ -71,13 +71,29 @@ def save(front: Front, line: str) -> None:
 
 def shell(front: Front, line: str) -> None:
     """Run a command in the system's shell, as typed. A status other than 0 is shown."""
+    _run_command(front, line)
+
+
+def assign(front: Front, line: str) -> None:
+    """`x = !ls` keeps the command's lines in a list, and `t = %timeit -o f()` the magic's value."""
+    name, _, magic = map(str.strip, line.partition("="))
+    if getattr(front, "name", None) == "lua":  # Its namespace is a copy.
+        raise UsageError(f"{name} = {magic}: only Python can keep a magic's value")
+    if magic.startswith("!"):
+        front.namespace[name] = _run_command(front, magic[1:], subprocess.PIPE).splitlines()
+    else:
+        front.namespace[name] = front.prepare(magic)()
+
+
+def _run_command(front: Front, command: str, stdout: int | None = None) -> str:
     sys.stdout.flush()
     try:
-        status = subprocess.run(line, shell=True).returncode
+        done = subprocess.run(command, shell=True, stdout=stdout, errors="surrogateescape")
     except KeyboardInterrupt:
         raise KeyboardInterrupt from None  # Without the frames of subprocess.
-    if status:
-        front.show(f"[exit status {status}]")
+    if done.returncode:
+        front.show(f"[exit status {done.returncode}]")
+    return done.stdout
 
 
 def _words(magic: str, line: str) -> list[str]:

@@ -15,8 +15,8 @@ from trepl.session.magics.table import MAGICS, Magic, find_magic
 _PATTERN = re.compile(r"(?:([^*]+)\.)?(\w*\*[\w*]*)")
 _LAID_OUT = re.compile(r"^(\s|>>>|[-*|] )", re.MULTILINE)
 _ADVICE = (
-    "`_`, `__` and `___` are the last results. A closing `;` hides a value. Tab completes, and"
-    " Ctrl-R searches the history. A line of %% ends a cell."
+    "`_`, `__` and `___` are the last results. A closing `;` hides a value, and Tab completes."
+    " In a terminal, Ctrl-R searches the history, and a line of %% ends a cell."
 )
 
 

@@ -9,7 +9,7 @@ from itertools import count, repeat
 from time import process_time
 
 from trepl.display.timing import Timing
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Front, UsageError, warn_if_blind
 from trepl.session.stopwatch import Stopwatch, wait_for_devices
 
 _OPTION = re.compile(r"-(?:([oq]+)|([nr]) *(\d+))(?: +|$)")
@@ -43,6 +43,8 @@ def profile(front: Front, line: str, cell: str = "") -> None:
     with debug.profile(quiet=True) as recorded:
         statement()
     front.show(recorded.table(front.width))
+    if not recorded.operations:
+        warn_if_blind(front, "%profile")
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,6 +13,7 @@ CELL_END = "%%"
 
 _CALL = re.compile(r"\s*(%%?\w*)[ \t]*(.*)\n?((?s:.*))")
 _COMMAND = re.compile(r"\s*!(.*)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"\s*[^\W\d]\w* *= *(!|%\w).*")
 _QUESTION = re.compile(r"\s*(\?{0,2})([\w*][\w.*]*(?:\[[^][()]*\][\w.]*)*|%%?\w+|)(\?{0,2})\s*")
 _CELL_START = re.compile(r"\s*%%\w+(?!\S)")
 _STRING_OR_COMMENT = re.compile(r'"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|//.*|/\*(?s:.*?)\*/')
@@ -31,9 +32,11 @@ class Call(NamedTuple):
 
 
 def parse_call(source: str) -> Call | None:
-    """The magic that a statement calls. `!command`, `name?` and `name??` are magics too."""
+    """The magic that a statement calls. `!command`, `x = !command` and `name?` are magics too."""
     if command := _COMMAND.fullmatch(source):
         return Call("!", command[1], None)
+    if _ASSIGNMENT.fullmatch(source.rstrip()):
+        return Call("=", source, None)
     if "?" in source and (question := _QUESTION.fullmatch(source)):
         return Call(max(question[1], question[3]), question[2], None)
     call = _CALL.fullmatch(source)

@@ -54,10 +54,11 @@ MAGICS = {
         Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
         Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
         Magic("%help", "[MAGIC]", "show this list, or more on one magic", ".help:help"),
-        Magic("%vi", "on|off", "edit with vi's keys", ".editing:vi", False),
+        Magic("%vi", "on|off", "in a terminal, edit with vi's keys", ".editing:vi", False),
         Magic("?", "NAME", "describe an object; NAME? is the same", ".help:describe", False),
         Magic("??", "NAME", "show its source too", ".help:show_source", False),
         Magic("!", "COMMAND", "run a shell command", ".files:shell", False),
+        Magic("=", " !COMMAND", "after a name, keep its lines there", ".files:assign", False),
     )
 }
 
