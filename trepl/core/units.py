@@ -6,3 +6,8 @@ def bytes_text(nbytes: int) -> str:
         if nbytes >> power:
             return f"{nbytes / 2**power:.1f} {unit}"
     return f"{nbytes} bytes"
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 tensor`, `1,000 tensors`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

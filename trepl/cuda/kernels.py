@@ -11,6 +11,7 @@ from typing import Any
 
 from trepl.core.errors import SizeError, TensorTypeError, blaming
 from trepl.core.toolchain import CompileError
+from trepl.core.units import counted
 from trepl.cuda.arguments import Arguments
 from trepl.cuda.library import Instance, Library
 from trepl.cuda.templates import spelt, template_arguments
@@ -125,7 +126,7 @@ class Kernel:
         parameters = self._declared.parameters
         rest = [each.name for each in parameters[len(given) :]]
         if len(given) > len(parameters) or set(named) != set(rest):
-            count = f"{len(parameters)} argument{'s' * (len(parameters) != 1)}"
+            count = counted(len(parameters), "argument")
             got = ", ".join([str(len(given)), *named])
             raise TensorTypeError(f"the kernel takes {count} ({self._parameter_list()}): got {got}")
         return [*given, *(named[name] for name in rest)]

@@ -2,15 +2,15 @@
 
 import codecs
 import difflib
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from trepl.core.units import counted
 from trepl.display.colour import green, red, wants_colour
+from trepl.formats.atomic import replacing
 from trepl.session import transcript
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import Entry
@@ -48,7 +48,7 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
     for entry, output in differences:
         _print_difference(path, entry, output)
 
-    total = f"{len(expected)} statement{'s' * (len(expected) > 1)}"
+    total = counted(len(expected), "statement")
     if early_end:
         last = expected[max(len(actual) - 1, 0)]
         print(f"{path}:{last.line_number}: the session {early_end}{'; not updated' * update}")
@@ -114,12 +114,8 @@ def _rewrite(path: Path, old: bytes, lines: list[str]) -> None:
         raise InputError(f"cannot update {path}: it changed while it was being replayed")
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
     newline = "\r\n" if b"\r\n" in old else "\n"
-    target = path.resolve()
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".trepl-") as folder:
-            draft = Path(folder, target.name)
+        with replacing(str(path)) as draft:
             draft.write_text("\n".join(lines) + "\n", encoding, newline=newline)
-            shutil.copymode(target, draft)
-            draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot update {path}: {error.strerror}") from None
