@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from trepl.core.units import counted
 from trepl.debug.calls import views_in
 from trepl.debug.layers import children_of
 from trepl.display.arrays import describe_array
@@ -47,9 +48,9 @@ def holding_of(value: object) -> Holding | None:
         kind, _, size = description.partition(" of size ")
     elif children_of(value) is not None:
         count = sum(prod(each.shape) for each in arrays if type(each).__name__ == "Parameter")
-        size = f"{count:,} parameter{'s' * (count != 1)}"
+        size = counted(count, "parameter")
     elif arrays:
-        size = f"{len(arrays):,} tensor{'s' * (len(arrays) > 1)}"
+        size = counted(len(arrays), "tensor")
     else:
         return None
     leaves = [each for each in arrays if not isinstance(each, np.ndarray) and each.is_leaf]

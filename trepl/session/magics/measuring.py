@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import count, repeat
 from time import process_time
 
+from trepl.core.units import counted
 from trepl.display.timing import Timing
 from trepl.session.magics import Front, UsageError, warn_if_blind
 from trepl.session.stopwatch import Stopwatch, wait_for_devices
@@ -76,8 +77,8 @@ class TimeitResult:
         return max(self.timings)
 
     def __repr__(self) -> str:
-        runs = f"{self.repeat} run{'s' * (self.repeat > 1)}"
-        loops = f"{self.loops:,} loop{'s' * (self.loops > 1)}"
+        runs = counted(self.repeat, "run")
+        loops = counted(self.loops, "loop")
         return (
             f"{_duration(self.average)} ± {_duration(self.stdev)} per loop "
             f"(mean ± std. dev. of {runs}, {loops} each){self.notes}"
