@@ -15,8 +15,9 @@ from typing import NamedTuple
 from trepl import __version__, gpu
 from trepl.core.cache import cache_folder
 from trepl.core.toolchain import Compiler, find_compiler
-from trepl.core.units import bytes_text
+from trepl.core.units import bytes_text, counted
 from trepl.cpu.compiled.compiler import working_flags
+from trepl.cpu.threads import Threads
 from trepl.display.colour import cyan, green, red, wants_colour
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
@@ -82,7 +83,7 @@ def _c_compiler() -> Finding:
         fault = f"{compiler.command[0]} cannot build a library" if compiler else "none found"
         cure = _INSTALL_COMPILER.format("gcc or clang", "CC")
         return Finding(_BROKEN, f"{fault}, so large CPU operations are slower", cure)
-    threads = "with OpenMP" if "-fopenmp" in flags else "without OpenMP, so on one thread"
+    threads = counted(Threads.count, "thread")
     return Finding(_OK, f"{_version(compiler)}, {threads}")
 
 
