@@ -40,7 +40,7 @@ struct CUfunc_st {
   const Kernel* kernel;
   RunProgram* run;
   std::string name;
-  unsigned shared_limit = max_shared_bytes;
+  unsigned shared_limit = 0;  // The least default: static arrays may take all of the 48 KiB.
 };
 
 struct Driver {

@@ -26,7 +26,6 @@ from trepl.gpu.sources import read_with_includes
 
 _OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels fuse as they would elsewhere.
 _NVCC_OPTIONS = (*_OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
-_DEFAULT_SHARED_LIMIT = 48 << 10
 
 
 def compile_program(compiler: CudaCompiler, unit: Unit, architecture: int) -> bytes:
@@ -59,6 +58,7 @@ class CardProgram:
         self._cubin = Elf(cubin)
         self._module = context.call(cuda.module_from_buffer, cubin)
         self._functions: dict[int, Any] = {}
+        self._shared_limits: dict[int, int] = {}
         self._prints = bool(re.search(r"\bprintf\b", code_of(unit.text)))
 
     def type_records(self, number: int) -> bytes | None:
@@ -89,9 +89,11 @@ class CardProgram:
         if number not in self._functions:
             self._functions[number] = run(self._module.get_function, self._name(number))
         function, shared = self._functions[number], call.shared_bytes
-        if shared > _DEFAULT_SHARED_LIMIT:
+        # Even below 48 KiB: the default limit is that much less the kernel's static arrays.
+        if shared > self._shared_limits.get(number, 0):
             limit = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
             run(function.set_attribute, limit, shared)
+            self._shared_limits[number] = shared
         run(function._launch_kernel, call.grid, call.block, call.arguments, shared, self._stream)
         self._context.last_kernel = call.name
         effects.written += [extent for extent in call.extents if not extent.is_const]
