@@ -179,9 +179,10 @@ class Card:
     def _cublas(self) -> Cublas | None:
         library = find_library(_driver_major())
         if library is None:
+            wheel = "nvidia-cublas" if _driver_major() >= 13 else "nvidia-cublas-cu12"
             print(
                 "trepl: cuBLAS was not found, so matrix products use a slower kernel"
-                " (pip install nvidia-cublas)",
+                f" (pip install {wheel})",
                 file=sys.stderr,
             )
             return None
