@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from trepl.core import nesting
 from trepl.core.backend import Backend
 from trepl.core.formula import Formula
 from trepl.core.view import View
@@ -25,13 +26,7 @@ def is_output(parameter: str) -> bool:
 
 def leaves(value: object) -> Iterator[Any]:
     """All that lies in nested lists, tuples and dicts, with views for tensors."""
-    if isinstance(value, Tensor):
-        yield value._view
-    elif isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    else:
-        yield value
+    return (leaf._view if isinstance(leaf, Tensor) else leaf for leaf in nesting.leaves(value))
 
 
 def views_in(value: object) -> list[View]:

@@ -1,10 +1,12 @@
 """A GPU primitive's call, made again on the CPU with copies of its memory."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
+from trepl.core.nesting import with_leaves
 from trepl.core.strides import span
 from trepl.core.view import View
 from trepl.debug.calls import Call, is_output
@@ -32,9 +34,6 @@ class Mirror:
         outputs: list[View] = []
 
         def twin(value: Any, is_written: bool) -> Any:
-            if isinstance(value, list | tuple):
-                items = [twin(item, is_written) for item in value]
-                return value._make(items) if hasattr(value, "_make") else type(value)(items)
             if widen and isinstance(value, dtypes.dtype) and value.is_floating_point:
                 return dtypes.float64
             if not isinstance(value, View):
@@ -47,6 +46,9 @@ class Mirror:
                 outputs.append(view)
             return view
 
-        arguments = {key: twin(each, is_output(key)) for key, each in self._call.arguments.items()}
+        arguments = {
+            key: with_leaves(each, partial(twin, is_written=is_output(key)))
+            for key, each in self._call.arguments.items()
+        }
         returned = getattr(CPU, self._call.name)(**arguments)
         return returned, [stretch_of(view) for view in outputs]

@@ -13,6 +13,7 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
+from trepl.core.nesting import with_leaves
 from trepl.engine.tensor import Tensor
 
 Choices = dict[str, dtype]  # The 16-bit dtype for each device type on which autocast is on.
@@ -93,11 +94,9 @@ def is_castable(value: object, device_type: str) -> bool:
 
 def cast(value: Any, device_type: str, target: dtype) -> Any:
     """`value` with its tensors on that device cast, in lists and dicts too."""
-    if type(value) in (tuple, list):
-        return type(value)([cast(each, device_type, target) for each in value])
-    if type(value) is dict:
-        return {key: cast(each, device_type, target) for key, each in value.items()}
-    return value.to(target) if is_castable(value, device_type) else value
+    return with_leaves(
+        value, lambda leaf: leaf.to(target) if is_castable(leaf, device_type) else leaf
+    )
 
 
 def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from trepl.core.errors import TensorError, blaming
+from trepl.core.nesting import leaves, with_leaves
 from trepl.engine import autocast, checks
 from trepl.engine.aliasing import edge_of
 from trepl.engine.backends import CPU
@@ -16,7 +17,6 @@ from trepl.engine.generators import Generator, default_for
 from trepl.engine.grad_mode import enable_grad, is_grad_enabled
 from trepl.engine.graph import Edge, Gradients, Node, Output, Saved
 from trepl.engine.tensor import Tensor
-from trepl.utils.nesting import leaves, with_leaves
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.nesting import parts, rebuilt
 from trepl.engine import checks
 from trepl.engine.describe import culprits
 from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.functions import as_tensor, stack, tensor
 from trepl.engine.tensor import Tensor
-from trepl.utils.nesting import parts, rebuilt
 
 
 def _holds_numbers(value: object) -> bool:

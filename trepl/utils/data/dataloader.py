@@ -11,6 +11,7 @@ from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
 from trepl.core.errors import TensorError, blaming
+from trepl.core.nesting import with_leaves
 from trepl.engine import checks
 from trepl.engine.foreign import adopt
 from trepl.engine.generators import Generator
@@ -30,7 +31,6 @@ from trepl.utils.data.sampler import (
     require_count,
 )
 from trepl.utils.data.workers import Workers, get_worker_info
-from trepl.utils.nesting import with_leaves
 
 __all__ = ["DataLoader", "default_collate", "default_convert", "get_worker_info"]
 
