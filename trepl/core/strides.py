@@ -43,6 +43,12 @@ def memory_order(strides: Shape) -> Shape:
     return tuple(sorted(range(len(strides)), key=lambda dim: -strides[dim]))
 
 
+def distinct_shape(shape: Shape, strides: Shape) -> Shape:
+    """The shape with each expanded dimension cut to size 1."""
+    steps = zip(shape, strides, strict=True)
+    return tuple([size if stride else min(size, 1) for size, stride in steps])
+
+
 def span(shape: Shape, strides: Shape) -> int:
     """How many elements of storage lie between a view's first and last, both included."""
     if 0 in shape:

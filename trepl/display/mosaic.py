@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from trepl.core.arrays import Array
+from trepl.core.strides import ceil_div
 
 _INK = " .:-=+*#%@"
 _LUMINANCE = (0.299, 0.587, 0.114)
@@ -12,7 +13,7 @@ _LUMINANCE = (0.299, 0.587, 0.114)
 
 def mosaic(pixels: Array, width: int, height: int, colour: bool) -> str:
     """RGBA bytes, shrunk to fit a screen. A character is one pixel wide and two high."""
-    step = max(-(-pixels.shape[1] // width), -(-pixels.shape[0] // (2 * height)))
+    step = max(ceil_div(pixels.shape[1], width), ceil_div(pixels.shape[0], 2 * height))
     if not colour:
         pixels = _shrunk(pixels, 2 * step, step)
         ink = pixels[..., :3] @ _LUMINANCE * pixels[..., 3] / 255**2 * (len(_INK) - 1)

@@ -10,6 +10,7 @@ import numpy as np
 
 from trepl.core.arrays import QUIET, Array
 from trepl.core.errors import SizeError, TensorTypeError, TensorValueError, blaming
+from trepl.core.strides import ceil_div
 from trepl.display.arrays import describe_array, printable
 from trepl.display.colour import wants_colour
 from trepl.display.mosaic import mosaic
@@ -50,8 +51,8 @@ def show(
         black, white = _checked(value_range) or _value_range(batches, summaries)
 
     height, width = max(batch.height for batch in batches), max(batch.width for batch in batches)
-    rows = -(-min(count, _MOST_IMAGES) // columns)
-    step = min(-(-max(rows * height, columns * width) // _LONGEST_SIDE), max(height, width))
+    rows = ceil_div(min(count, _MOST_IMAGES), columns)
+    step = min(ceil_div(max(rows * height, columns * width), _LONGEST_SIDE), max(height, width))
     images: list[Array] = []
     for batch in batches:
         values = batch.fetch(_MOST_IMAGES - len(images), step)
@@ -90,7 +91,7 @@ class _Batch:
 
     def fetch(self, most: int, step: int) -> Array:
         """Only what will be drawn leaves the device."""
-        height, width = -(-self.height // step), -(-self.width // step)
+        height, width = ceil_div(self.height, step), ceil_div(self.width, step)
         shape = (min(self.count, most), height, width, self._channels)
         strides = tuple(self._strides.get(dim, 0) * (step if dim in "HW" else 1) for dim in "NHWC")
         return self.source.read(shape, strides, 0)
@@ -150,7 +151,7 @@ def _grid(images: list[Array], columns: int) -> Array:
     """The images side by side, with clear lines between them."""
     height, width = (max(image.shape[dim] for image in images) for dim in (0, 1))
     gap = 1 + max(height, width) // 64
-    rows = -(-len(images) // columns)
+    rows = ceil_div(len(images), columns)
     grid = np.zeros((rows * (height + gap) - gap, columns * (width + gap) - gap, 4), np.uint8)
     for number, image in enumerate(images):
         top, left = number // columns * (height + gap), number % columns * (width + gap)

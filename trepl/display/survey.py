@@ -5,9 +5,9 @@ from math import prod
 import numpy as np
 
 from trepl.core.arrays import Array
-from trepl.core.strides import Shape
+from trepl.core.strides import Shape, ceil_div
 from trepl.engine.printable import Printable, holds_floats
-from trepl.engine.summary import distinct_shape, is_worth_a_pass, summarise
+from trepl.engine.summary import is_worth_a_pass, summarise
 
 _SAMPLE = 1 << 20
 _BINS = 32
@@ -17,7 +17,7 @@ _TILES = 64
 class Survey:
     def __init__(self, source: Printable, heat_map: bool) -> None:
         """A heat map can be had if just two dimensions are longer than 1."""
-        distinct = distinct_shape(source)
+        distinct = source.distinct_shape
         long_dims = [dim for dim, size in enumerate(source.shape) if size > 1]
         heat_map = heat_map and len(long_dims) == 2 and is_worth_a_pass(source)
         self.tiles = _Tiles(source, long_dims) if heat_map else None
@@ -72,10 +72,10 @@ class _Tiles:
 
     def __init__(self, source: Printable, dims: list[int]) -> None:
         self._dims = dims
-        self._sizes = [distinct_shape(source)[dim] for dim in dims]
-        self.block = [-(-source.shape[dim] // _TILES) for dim in dims]
+        self._sizes = [source.distinct_shape[dim] for dim in dims]
+        self.block = [ceil_div(source.shape[dim], _TILES) for dim in dims]
         self._grid = [
-            -(-source.shape[dim] // step) for dim, step in zip(dims, self.block, strict=True)
+            ceil_div(source.shape[dim], step) for dim, step in zip(dims, self.block, strict=True)
         ]
         self._lengths = [
             np.diff([*range(0, size, step), size])

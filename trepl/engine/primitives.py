@@ -86,11 +86,7 @@ def reshaped(source: View, shape: Shape) -> View:
 
 def without_repeats(view: View) -> View:
     """The view with each expanded dimension cut to size 1."""
-    shape = tuple(
-        size if stride else min(size, 1)
-        for size, stride in zip(view.shape, view.strides, strict=True)
-    )
-    return view.restride(shape, view.strides)
+    return view.restride(layout.distinct_shape(view.shape, view.strides), view.strides)
 
 
 def to_host(source: View) -> NDArray[Any]:

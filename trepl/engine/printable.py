@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from trepl.core.arrays import Array
-from trepl.core.strides import Shape
+from trepl.core.strides import Shape, distinct_shape
 from trepl.engine import number_format, primitives
 from trepl.engine.describe import describe
 from trepl.engine.tensor import Tensor
@@ -23,6 +23,11 @@ class Printable(NamedTuple):
     @property
     def numel(self) -> int:
         return prod(self.shape)
+
+    @property
+    def distinct_shape(self) -> Shape:
+        """What a pass over the elements covers."""
+        return distinct_shape(self.shape, self.strides)
 
     @property
     def label(self) -> str:

@@ -89,23 +89,17 @@ class Summary:
         return ", ".join(self.parts)
 
 
-def distinct_shape(source: Printable) -> Shape:
-    """The shape with each expanded dimension cut to size 1. The pass covers that much."""
-    steps = zip(source.shape, source.strides, strict=True)
-    return tuple(size if stride else min(size, 1) for size, stride in steps)
-
-
 def is_worth_a_pass(source: Printable) -> bool:
     """Overlapping windows may hold far more elements than any memory."""
     extent = span(source.shape, tuple(map(abs, source.strides)))
-    return math.prod(distinct_shape(source)) <= extent + _MOST_REREAD
+    return math.prod(source.distinct_shape) <= extent + _MOST_REREAD
 
 
 def summarise(source: Printable, onlooker: Onlooker | None = None) -> Summary:
     summary = Summary()
     if not (source.numel and is_worth_a_pass(source)):
         return summary
-    distinct = distinct_shape(source)
+    distinct = source.distinct_shape
     copies = source.numel // math.prod(distinct)
     # Each piece is read in memory's order, so that a transposed one needs no gathering.
     order = memory_order(tuple(map(abs, source.strides)))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.dtypes import promote_types
-from trepl.core.strides import replaced
+from trepl.core.strides import ceil_div, replaced
 from trepl.engine import checks, primitives
 from trepl.engine.aliasing import alias, record, record_several
 from trepl.engine.checks import Sizes, integer, integers, wrap_dim
@@ -140,7 +140,7 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` views of one length, with a shorter last one."""
     dim, length = _axis(input, dim)
     checks.require(integer(chunks, "chunks") > 0, "chunks must be positive", chunks=chunks)
-    return split(input, -(-length // chunks) if length else [0] * chunks, dim)
+    return split(input, ceil_div(length, chunks) if length else [0] * chunks, dim)
 
 
 @op()

@@ -7,7 +7,7 @@ from typing import Any
 
 from trepl.core import strides as layout
 from trepl.core.errors import TensorIndexError
-from trepl.core.strides import replaced
+from trepl.core.strides import ceil_div, replaced
 from trepl.core.view import View
 from trepl.engine import checks
 from trepl.engine.aliasing import Geometry, derive_view, record, strided_gradient
@@ -114,7 +114,7 @@ def folded(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
     total = windows.new_zeros(replaced(tuple(shape), dim, length))
     places, pieces = total.unfold(dim, size, step), windows.detach()
     # Within `step` neighbouring offsets no two windows meet, and neither within one window.
-    along, width = (-1, step) if -(-size // step) <= shape[dim] else (dim, 1)
+    along, width = (-1, step) if ceil_div(size, step) <= shape[dim] else (dim, 1)
     for place, piece in zip(places.split(width, along), pieces.split(width, along), strict=True):
         place.add_(piece)
     return record("unfold", total, (windows,), (lambda grad: grad.unfold(dim, size, step),))
