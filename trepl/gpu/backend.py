@@ -11,7 +11,7 @@ from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.formula import COPY
 from trepl.core.reclaim import claim
-from trepl.core.strides import Shape, contiguous_strides
+from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher
 from trepl.gpu.memory import Buffer, Memory
@@ -54,8 +54,7 @@ class GpuBackend:
 
     def download(self, source: View) -> NDArray[Any]:
         # What a view repeats crosses once: it may be far larger than its storage.
-        steps = zip(source.shape, source.strides, strict=True)
-        distinct = tuple(size if stride else 1 for size, stride in steps)
+        distinct = distinct_shape(source.shape, source.strides)
         dense = self.contiguous(source.restride(distinct, source.strides))
         claim(prod(distinct) * source.dtype.itemsize)
         array = np.empty(distinct, source.dtype._numpy)

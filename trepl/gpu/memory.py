@@ -9,6 +9,7 @@ from typing import TypeVar
 from trepl.core import forks, reclaim
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.interrupts import uninterrupted
+from trepl.core.strides import ceil_div
 from trepl.core.units import bytes_text
 from trepl.gpu.driver import Driver
 
@@ -36,7 +37,7 @@ NO_BUFFER = Buffer(0)
 def block_size(nbytes: int) -> int:
     """Sizes go up in steps of at most an eighth, so that tensors of like size share blocks."""
     step = max(_SMALLEST_BLOCK, 1 << nbytes.bit_length() >> 4)
-    return -(-nbytes // step) * step
+    return ceil_div(nbytes, step) * step
 
 
 class Memory:
