@@ -18,9 +18,8 @@ from trepl.debug.mirror import Mirror
 from trepl.engine.limits import finfo
 
 _MOVERS = (*TRANSFERS, "gather", "scatter", "sort")
-_FUNCTION_ERROR = (
-    16  # In units of the last place: CUDA's bound for erfc and pow, and libm's, added.
-)
+# In units of the last place: CUDA's bound for erfc and pow, and libm's, added.
+_FUNCTION_ERROR = 16
 _LONG_SUM_ERROR = 4096
 _SHAKES = 4
 

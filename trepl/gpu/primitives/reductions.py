@@ -35,29 +35,7 @@ def arg_reduce(
     gpu: GpuBackend, combine: Formula, values: View, indices: View, source: View, dim: int
 ) -> None:
     compute, positions = arithmetic_type(source.dtype), gpu.address(indices)
-    _run(gpu, COPY, compute, combine, values, source.shape, (source,), positions)
-
-
-def _run(
-    gpu: GpuBackend,
-    formula: Formula,
-    compute: dtype,
-    combine: Formula,
-    out: View,
-    shape: Shape,
-    inputs: Sequence[Operand],
-    positions: int = 0,
-) -> None:
-    described, arguments = bind(compute, inputs)
-    steps = _plan(
-        formula, compute, combine, bool(positions), out.dtype, out.shape, shape, described
-    )
-    earlier = NO_BUFFER
-    for launch, partial_bytes in steps:
-        partials = gpu.memory.allocate(partial_bytes)
-        outputs = gpu.address(out), positions, partials.address
-        gpu.launch(launch, *outputs, earlier.address, *arguments)
-        earlier = partials
+    map_reduce(gpu, COPY, compute, combine, values, source.shape, (source,), positions)
 
 
 def map_reduce(
@@ -68,8 +46,19 @@ def map_reduce(
     out: View,
     shape: Shape,
     inputs: Sequence[Operand],
+    positions: int = 0,
 ) -> None:
-    _run(gpu, formula, compute, combine, out, shape, inputs)
+    """`positions` is the address for those of `arg_reduce`."""
+    described, arguments = bind(compute, inputs)
+    steps = _plan(
+        formula, compute, combine, bool(positions), out.dtype, out.shape, shape, described
+    )
+    earlier = NO_BUFFER
+    for launch, partial_bytes in steps:
+        partials = gpu.memory.allocate(partial_bytes)
+        outputs = gpu.address(out), positions, partials.address
+        gpu.launch(launch, *outputs, earlier.address, *arguments)
+        earlier = partials
 
 
 def rows_of(

@@ -53,9 +53,8 @@ def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> t
     checks.require(
         ordered, "offsets must rise from 0, within the input", input=input, offsets=offsets
     )
-    return searchsorted(starts, positions(len(input), input), right=True) - 1, len(
-        starts
-    ) - include_last_offset
+    bags = searchsorted(starts, positions(len(input), input), right=True) - 1
+    return bags, len(starts) - include_last_offset
 
 
 @unlisted()

@@ -70,9 +70,8 @@ class _NormBase(_Affine):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        if (
-            local_metadata.get("version", 1) < 2 and self.track_running_stats
-        ):  # Older states have no count.
+        # Older states have no count.
+        if local_metadata.get("version", 1) < 2 and self.track_running_stats:
             state_dict.setdefault(f"{prefix}num_batches_tracked", self.num_batches_tracked)
         super()._load_from_state_dict(state_dict, prefix, local_metadata, *args, **kwargs)
 
