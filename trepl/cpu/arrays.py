@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.arrays import QUIET as QUIET
-from trepl.core.arrays import Array as Array
-from trepl.core.arrays import cast as cast
+from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core.arrays import Array
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import NonFiniteError
 from trepl.core.formula import COPY, Formula
 from trepl.core.view import Storage, View
-from trepl.cpu.arrays import Array
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
 from trepl.debug.layers import remember_modules
