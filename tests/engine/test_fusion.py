@@ -1,5 +1,7 @@
 """`fuse` gives what the plain function gives, from one kernel, or refuses by name."""
 
+from collections import OrderedDict
+
 import pytest
 
 import trepl
@@ -141,3 +143,40 @@ def test_an_outer_tensor_cannot_be_written():
     for chain in (outer.add_, lambda x: [x * outer, outer.zero_()]):
         with pytest.raises(RuntimeError, match="cannot be fused"):
             trepl.fuse(chain)(x)
+
+
+def test_a_learning_modules_method_runs_once():
+    class Counting(trepl.nn.Linear):
+        calls = 0
+
+        @trepl.fuse
+        def forward(self, x):
+            self.calls += 1
+            return x * self.bias
+
+    x, module = operands("cpu")[0], Counting(1, 37)
+    module(x).sum().backward()
+    assert module.calls == 1
+    assert module.bias.grad.equal(x.sum(0))
+
+
+def test_dicts_keep_their_class_and_their_changes():
+    def chain(pair, notes):
+        notes["seen"] = True
+        return OrderedDict(total=pair["x"] + pair["y"])
+
+    (x, y), notes = operands("cpu"), {}
+    result = trepl.fuse(chain)(OrderedDict(x=x, y=y), notes)
+    assert type(result) is OrderedDict and result["total"].equal(x + y)
+    assert notes == {"seen": True}
+
+
+def test_replacing_a_tensor_in_an_arguments_dict_is_refused():
+    def decay(state, grad):
+        state["mean"] = state["mean"] * 0.9 + grad
+
+    mean, grad = operands("cpu")
+    with pytest.raises(RuntimeError, match=r"^decay: cannot be fused: .* return them instead"):
+        trepl.fuse(decay)({"mean": mean}, grad)
+    with pytest.raises(RuntimeError, match="return them instead"):
+        trepl.fuse(lambda x, results: results.append(x + 1))(grad, [])

@@ -118,3 +118,8 @@ def test_arguments_and_import_paths_are_pytorchs(name):
         expected = [each for each in expected if each[0] not in ("min_value", "max_value")]
         if expected[-1][0] != "kwargs" and getattr(theirs, method) is not torch.nn.Module.forward:
             assert parameters(getattr(ours, method)) == expected
+
+
+def test_a_reduction_in_a_flags_place_is_not_taken_for_the_mean():
+    with pytest.raises(ValueError, match=r"pass the reduction by name.* size_average is str 'sum'"):
+        trepl.nn.L1Loss("sum")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -11,8 +12,9 @@ from trepl.core.errors import blaming
 from trepl.engine import checks
 from trepl.engine.aliasing import tracked
 from trepl.engine.backends import CPU, is_real
+from trepl.engine.graph import mode
 from trepl.engine.tensor import Tensor, wrap
-from trepl.engine.tracing import Tracer, tracer_for
+from trepl.engine.tracing import Tracer, tracer_for, unfusable
 from trepl.engine.watching import watched
 
 P = ParamSpec("P")
@@ -25,25 +27,32 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     """Run a function of pointwise operations, with an optional last reduction, as one kernel.
 
     The function is traced at every call, so it sees its globals as they are; the kernel is
-    compiled once. If an input requires grad it runs unfused. What cannot be fused is an error.
+    compiled once. What cannot be fused is an error. It runs unfused if an argument requires grad,
+    or is a module that does. If only an outer variable does, it is traced and then run again, so
+    it should have no side effects.
     """
     checks.require(callable(function), "expected a function", function=function)
     name = getattr(function, "__name__", "fuse")
+    owner = getattr(function, "__self__", function)
 
     def run(*args: Any, **kwargs: Any) -> Any:
         lent: dict[int, Tensor] = {}
         call: Callable[..., Any] = function
-        result = call(*_each_tensor(args, _lend, lent), **_each_tensor(kwargs, _lend, lent))
+        traced = _each_tensor((args, kwargs), _lend, lent)
+        given = {id(lent[id(each)]): each for each in _tensors((args, kwargs))}
+        result = call(*traced[0], **traced[1])
         if tracked(*_tensors(result)):  # A parameter came in from outside the arguments.
             return call(*args, **kwargs)
-        given = {id(lent[id(each)]): each for each in _tensors((args, kwargs))}
         with blaming(name):
+            if list(map(id, _tensors(traced))) != list(given):
+                raise unfusable("it changes the tensors in a list or dict; return them instead")
             return _each_tensor(result, _settle, given)
 
     @functools.wraps(function)
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
         tensors = _tensors((args, kwargs))
-        if tracked(*tensors) or not all(is_real(each._view.storage.backend) for each in tensors):
+        nested = not all(is_real(each._view.storage.backend) for each in tensors)
+        if nested or tracked(*tensors) or any(map(_learns, (owner, *args, *kwargs.values()))):
             return function(*args, **kwargs)
         result: R = watched(name, run, args, kwargs) if watchers else run(*args, **kwargs)
         return result
@@ -59,20 +68,30 @@ def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     )
 
 
+def _learns(value: Any) -> bool:
+    """Whether it is a module whose use must be recorded."""
+    is_module = hasattr(type(value), "named_parameters")
+    return is_module and mode.recording and any(map(tracked, value.parameters()))
+
+
 def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
     """`value` with each tensor in it changed once, in tuples, lists and dicts too."""
     if isinstance(value, Tensor):
         if id(value) not in done:
             done[id(value)] = change(value)
         return done[id(value)]
-    if isinstance(value, tuple | list):
-        items = [_each_tensor(each, change, done) for each in value]
-        if all(new is old for new, old in zip(items, value, strict=True)):
-            return value
+    if not isinstance(value, tuple | list | dict):
+        return value
+    parts = value.values() if isinstance(value, dict) else value
+    items = [_each_tensor(each, change, done) for each in parts]
+    if all(new is old for new, old in zip(items, parts, strict=True)):
+        return value
+    if not isinstance(value, dict):
         return getattr(value, "_make", type(value))(items)
-    if type(value) is dict:
-        return {key: _each_tensor(each, change, done) for key, each in value.items()}
-    return value
+    changed = copy.copy(value)
+    for key, item in zip(value, items, strict=True):
+        changed[key] = item
+    return changed
 
 
 def _tensors(value: Any) -> list[Tensor]:

@@ -143,7 +143,7 @@ class Tracer:
         out.storage.buffer = Held(total.storage, is_total=True)
 
     def download(self, source: View) -> NoReturn:
-        raise unfusable("the values are not there until the function has returned")
+        raise unfusable("values exist only after the function, and only for what it returns")
 
     def __getattr__(self, primitive: str) -> NoReturn:
         raise unfusable("it is neither pointwise nor a sum, mean, product, maximum or minimum")

@@ -13,7 +13,7 @@ from trepl.engine import checks, primitives
 from trepl.engine.aliasing import record
 from trepl.engine.ops.choosing import WHERE
 from trepl.engine.ops.softmax import softmax_gradient
-from trepl.engine.precision import in_float32
+from trepl.engine.precision import widened
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor, wrap
 from trepl.nn.functional.dropping import dropout
@@ -62,7 +62,6 @@ def _weights(scores: Tensor, scale: float, mask: Tensor | None) -> Tensor:
 
 
 @unlisted()
-@in_float32
 def scaled_dot_product_attention(
     query: Tensor,
     key: Tensor,
@@ -87,6 +86,6 @@ def scaled_dot_product_attention(
             each.repeat_interleave(query.size(-3) // each.size(-3), -3) for each in (key, value)
         )
     scale = max(query.size(-1), 1) ** -0.5 if scale is None else float(scale)
-    scores = query @ key.mT
+    scores = widened(query) @ widened(key).mT
     weights = _weights(scores, scale, _added_mask(scores, attn_mask, is_causal))
-    return dropout(weights, dropout_p) @ value
+    return (dropout(weights, dropout_p) @ widened(value)).to(query.dtype)

@@ -22,10 +22,22 @@ from trepl.nn.functional.activations import logsigmoid
 _LEAST_LOG = -100  # PyTorch's floor, which keeps a certain mistake finite.
 
 
+def _flag(**named: object) -> bool:
+    """Something else in its place, as in `MSELoss("sum")`, would quietly count as true."""
+    (flag,) = named.values()
+    if isinstance(flag, Tensor):
+        rule = "expected a flag; make the loss first, and then call it on tensors"
+        raise TensorTypeError(f"{rule}: {culprits(**named)}")
+    rule = "expected a flag; pass the reduction by name, as reduction="
+    checks.require(not isinstance(flag, str) or flag == "mean", rule, **named)
+    return flag is None or bool(flag)
+
+
 def _reduction(reduction: str, size_average: bool | None, reduce: bool | None, *others: str) -> str:
     """Two flags of early PyTorch override the name."""
     if size_average is not None or reduce is not None:
-        reduction = "none" if reduce is False else "sum" if size_average is False else "mean"
+        averages, reduces = _flag(size_average=size_average), _flag(reduce=reduce)
+        reduction = "none" if not reduces else "mean" if averages else "sum"
         warnings.warn(
             f"size_average and reduce are deprecated: use reduction={reduction!r}", stacklevel=5
         )

@@ -90,5 +90,7 @@ def standardised(
         return wrap(total).view(sizes)
 
     saved = {"input": input, "weight": weight, "mean": mean, "variance": variance}
-    gradients = of_input, of_weight, lambda grad: grad
+    # A float32 bias's gradient may be more than the input's 16 bits could hold.
+    mixed = bias is not None and bias.dtype is not view.dtype
+    gradients = of_input, of_weight, lambda grad: widened(grad) if mixed else grad
     return record(name, wrap(out), (input, weight, bias), gradients, **saved), mean, variance
