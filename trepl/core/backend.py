@@ -39,6 +39,7 @@ class RandomStream(Protocol):
 
 class Backend(Protocol):
     device: device
+    emulated: bool
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         """A contiguous view of a new, unwritten storage. May raise OutOfMemoryError."""

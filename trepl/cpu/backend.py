@@ -43,6 +43,7 @@ class CpuBackend:
     """See `core.backend.Backend` for what each primitive means."""
 
     device = device("cpu")
+    emulated = False
 
     def __init__(self) -> None:
         self.compile_from = SMALL  # Tests set it to 0.

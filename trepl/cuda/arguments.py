@@ -108,7 +108,7 @@ class Arguments:
             _refuse(field, f"takes {wanted}", value)
         view = tensor._view
         # Real PyTorch has no emulated device, so there its CPU tensors stand in.
-        if not tensor.is_cuda and (tensor is value or not getattr(self.backend, "emulated", False)):
+        if not tensor.is_cuda and (tensor is value or not self.backend.emulated):
             _refuse(field, "takes a tensor on the GPU, so call .cuda()", tensor)
         if view.dtype not in allowed:
             _refuse(field, f"takes {wanted}, of {allowed[0]}", tensor)

@@ -12,7 +12,7 @@ from trepl.debug.calls import TRANSFERS, Call, views_in
 from trepl.debug.modes import Mode
 from trepl.debug.profiles import Profile, Row
 from trepl.debug.work import bytes_moved, flops
-from trepl.engine.backends import CPU, synchronize_all
+from trepl.engine.backends import synchronize_all
 from trepl.engine.watching import Kind, Operation
 from trepl.gpu.observers import KernelRun, observers
 
@@ -111,8 +111,7 @@ class Profiler(Mode):
             row.loads, row.stores = (row.loads or 0) + loads, (row.stores or 0) + stores
 
     def _row(self, rows: list[Row], name: str, backend: Backend) -> Row:
-        emulated = backend is not CPU and vars(backend)["emulated"]
-        return self._named_row(rows, name, str(backend.device), emulated)
+        return self._named_row(rows, name, str(backend.device), backend.emulated)
 
     def _named_row(self, rows: list[Row], name: str, device: str, emulated: bool) -> Row:
         if (name, device) not in self._rows:

@@ -103,7 +103,7 @@ def _block_of(array: Any) -> Block | None:
         view = array._view
         backend, nbytes = view.storage.backend, view.storage.nbytes
         start = backend.address(view) - view.offset * view.dtype.itemsize
-        device = str(backend.device) + " emulated" * getattr(backend, "emulated", False)
+        device = str(backend.device) + " emulated" * backend.emulated
         return Block(device, start, start + nbytes)
     if isinstance(array, np.ndarray):
         while isinstance(array.base, np.ndarray):

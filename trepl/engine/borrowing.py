@@ -68,13 +68,9 @@ class Loan(NamedTuple):
         return shared.clone() if copy or self.read_only else shared
 
 
-def is_emulated(backend: Backend) -> bool:
-    return getattr(backend, "emulated", False)
-
-
 def card_backend(index: int) -> Backend:
     backend = backend_for(index)
-    if is_emulated(backend):
+    if backend.emulated:
         raise DeviceError(
             f"the emulator cannot reach a real GPU; move the data to the CPU: it is on cuda:{index}"
         )

@@ -96,6 +96,7 @@ class Tracer:
     def __init__(self, real: Backend) -> None:
         self.real = real
         self.device = real.device
+        self.emulated = real.emulated
 
     def lend(self, view: View) -> View:
         """One of the real back end's views as one of ours, which may be read but not written."""

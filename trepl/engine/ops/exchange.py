@@ -7,7 +7,6 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.errors import TensorValueError
 from trepl.engine.backends import CPU, DeviceLike, backend_for
-from trepl.engine.borrowing import is_emulated
 from trepl.engine.describe import culprits
 from trepl.engine.foreign import adopt, is_foreign
 from trepl.engine.registry import attribute, function, method
@@ -47,7 +46,7 @@ def __dlpack__(
         if copy is False or dl_device[0] not in (dlpack.HOST, dlpack.CUDA):
             raise refusal(f"the memory is not on the DLPack device {tuple(dl_device)}")
         backend, copy = CPU if dl_device[0] == dlpack.HOST else backend_for(dl_device[1]), True
-    if is_emulated(backend):
+    if backend.emulated:
         raise refusal(_EMULATED)
     exported = input.to(backend.device, copy=bool(copy))
     if stream != -1:
@@ -84,7 +83,7 @@ def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
     """What CuPy and Numba read to share a real GPU's memory. Other tensors lack it."""
     view = input._view
     backend = view.storage.backend
-    if backend is CPU or is_emulated(backend):
+    if backend is CPU or backend.emulated:
         raise AttributeError("__cuda_array_interface__")
     if input.requires_grad:
         raise TensorValueError(f"{_TRACKED}: {culprits(input=input)}")
