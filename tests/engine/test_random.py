@@ -82,6 +82,17 @@ def test_a_state_replays(device):
         generator.set_state(state[:-1])
 
 
+@pytest.mark.parametrize("drawn", [0, 3, 624])
+@pytest.mark.parametrize(("source", "target"), [(torch, trepl), (trepl, torch)])
+def test_a_state_resumes_in_the_other_library(source, target, drawn):
+    source.manual_seed(5)
+    source.randn(drawn)
+    target.set_rng_state(target.tensor(source.get_rng_state().numpy()))
+    assert target.initial_seed() == 5
+    assert target.randn(3).tolist() == pytest.approx(source.randn(3).tolist())
+    assert target.rand(700).tolist() == source.rand(700).tolist()
+
+
 def test_one_seed_serves_every_device(device):
     trepl.manual_seed(1)
     first = trepl.rand(8, device=device)

@@ -19,7 +19,10 @@ _CHUNK = 1 << 16  # Elements made at a time, so that the temporaries stay in cac
 _BLOCK = 16  # Normals are made in blocks of this many.
 _WIDE_RANGE = 1 << 28  # From this many choices on, an integer takes two words.
 _LONG_SHUFFLE = 1 << 16
-_STATE = struct.Struct("<624Iid")
+_WORDS = 624
+# PyTorch's layout after the seed, so that checkpoints resume both ways: one more than the words
+# left, whether it is seeded, the position, the words, the spare normal, and whether there is one.
+_STATE = struct.Struct(f"<iiQ{_WORDS}Q8xd8xi12x")
 
 
 def _flat(out: View) -> Array:
@@ -37,16 +40,19 @@ class MersenneStream:
 
     def save(self) -> bytes:
         state: Any = self._twister.get_state()
-        return _STATE.pack(*state[1], state[2], self._spare_normal)
+        words, position = state[1:3]
+        spare = (0, False) if math.isnan(self._spare_normal) else (self._spare_normal, True)
+        return _STATE.pack(_WORDS + 1 - position, True, position, *words, *spare)
 
     def restore(self, state: bytes) -> None:
         if len(state) != _STATE.size:
             raise TensorValueError(f"a CPU state has {_STATE.size} bytes: got {len(state)}")
-        *words, position, spare = _STATE.unpack(state)
-        if not 0 <= position <= len(words) or not any(words):
+        left, _, _, *words, spare, has_spare = _STATE.unpack(state)
+        position = _WORDS + 1 - left
+        if not 0 < position <= _WORDS or not 0 < max(words) < 2**32:
             raise TensorValueError("not the state of a CPU generator: its content is damaged")
         self._twister.set_state(("MT19937", np.array(words, np.uint32), position, 0, 0.0))
-        self._spare_normal = spare
+        self._spare_normal = spare if has_spare else math.nan
 
     def _words(self, count: int) -> Array:
         return self._twister.randint(0, 2**32, count, dtype=np.uint32)

@@ -31,7 +31,10 @@ def describe(value: object) -> str:
     if not isinstance(value, Tensor):
         if value is None or isinstance(value, int | float | dtype):
             return _brief(value)
-        return f"{type(value).__name__} {_brief(value)}"
+        kind = type(value).__name__
+        if hasattr(type(value), "named_parameters"):  # A module's repr may be pages long.
+            return f"a {kind} module"
+        return f"{kind} {_brief(value)}"
     place = f" on {value.device}" if value.device.index else ""
     return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
 

@@ -21,6 +21,7 @@ _OPTIONAL = (
     ("-DLIBMVEC=1", "-lmvec"),
     ("-ULIBMVEC", "-DLIBMVEC=2"),
 )
+_OF_CLANG = (("-fveclib=libmvec",),)  # It ignores the `simd` attribute in math.h.
 
 
 def _load(
@@ -52,15 +53,17 @@ def _works(flags: tuple[str, ...]) -> bool:
 @cache
 def working_flags() -> tuple[str, ...] | None:
     """None where no C can be built, and NumPy must serve."""
-    if os.name != "posix" or find_compiler("c") is None:
+    compiler = find_compiler("c")
+    if os.name != "posix" or compiler is None:
         return None
-    everything = sum(_OPTIONAL, _REQUIRED)
+    optional = (*_OPTIONAL, *(_OF_CLANG if "clang" in compiler.identity else ()))
+    everything = sum(optional, _REQUIRED)
     if _works(everything):
         return everything
     flags: tuple[str, ...] = _REQUIRED
     if not _works(flags):
         return None
-    for option in _OPTIONAL:
+    for option in optional:
         if _works(flags + option):
             flags += option
     return flags

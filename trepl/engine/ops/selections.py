@@ -44,7 +44,9 @@ def on_device_of(input: Tensor, index: Tensor) -> Tensor:
     return index if own is wanted else index.to(input.device)
 
 
-def checked(index: Tensor, input: Tensor, dim: int | None, negatives: bool = False) -> Tensor:
+def checked(
+    index: Tensor, input: Tensor, dim: int | None, negatives: bool = False, name: str = "input"
+) -> Tensor:
     """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
     if index.dtype not in (dtypes.int64, dtypes.int32):
         error = TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
@@ -55,7 +57,8 @@ def checked(index: Tensor, input: Tensor, dim: int | None, negatives: bool = Fal
         lowest = -size if negatives else 0
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, lowest, size - 1):
             values = primitives.to_host(distinct).astype(np.int64)
-            raise out_of_range(values[OUTSIDE.numpy(values, lowest, size - 1)][0], dim, size, input)
+            wrong = values[OUTSIDE.numpy(values, lowest, size - 1)][0]
+            raise out_of_range(wrong, dim, size, input, name)
         wrapped = primitives.allocate(distinct.shape, dtypes.int64, distinct.storage.backend)
         primitives.map_into(wrapped, _FROM_FRONT, dtypes.int64, (distinct, size))
         index = wrap(wrapped.broadcast_to(index._view.shape))

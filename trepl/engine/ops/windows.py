@@ -39,9 +39,12 @@ def position(index: Any, dim: int, input: Tensor) -> int:
     return index + size if index < 0 else index  # type: ignore[no-any-return]
 
 
-def out_of_range(index: int, dim: int | None, size: int, input: Tensor) -> TensorIndexError:
+def out_of_range(
+    index: int, dim: int | None, size: int, input: Tensor, name: str = "input"
+) -> TensorIndexError:
     extent = f"{size} elements" if dim is None else f"dimension {dim} of size {size}"
-    return TensorIndexError(f"index {index} is out of range for {extent}: {culprits(input=input)}")
+    rule = f"index {index} is out of range for {extent}"
+    return TensorIndexError(f"{rule}: {culprits(**{name: input})}")
 
 
 @op()

@@ -56,7 +56,7 @@ def embedding(
     if padding_idx is not None:
         valid = -count <= padding_idx < count
         checks.require(valid, "padding_idx is out of range", padding_idx=padding_idx, weight=weight)
-    ids = checked(input, weight, 0)
+    ids = checked(input, weight, 0, name="weight")
     if max_norm is not None:
         used, table = ids.unique(), weight.detach()
         norms = table[used].norm(norm_type, 1, keepdim=True)
