@@ -161,6 +161,8 @@ class TensorMethods:
         """See `bitwise_xor`."""
     def __setitem__(self, key: Any, value: Any) -> None:
         """Write a number or a tensor, which broadcasts, to the elements that `key` selects."""
+    def __sizeof__(self) -> builtins.int:
+        """With the elements, as for NumPy's arrays: Dask places and spills data by this size."""
     def __str__(self) -> str:
         """As `repr`, but a 0-d tensor is the bare number."""
     def __sub__(self, other: Operand) -> Tensor:

@@ -1,4 +1,4 @@
-"""Tensors under `pickle` and `copy`."""
+"""Tensors under `pickle`, `copy` and `sys.getsizeof`."""
 
 from __future__ import annotations
 
@@ -58,6 +58,12 @@ def __reduce__(input: Tensor) -> tuple[Any, ...]:
         input.requires_grad,
     )
     return restore, arguments, own_attributes(input)
+
+
+@method()
+def __sizeof__(input: Tensor) -> int:
+    """With the elements, as for NumPy's arrays: Dask places and spills data by this size."""
+    return object.__sizeof__(input) + min(input.nbytes, input._view.storage.nbytes)
 
 
 @method()

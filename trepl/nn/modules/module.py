@@ -83,6 +83,10 @@ class Module(Stateful, Hooked, Torch7Methods):
         Module.__init__(self)
         vars(self).update(state)
 
+    def __sizeof__(self) -> int:
+        tensors = (*self.parameters(), *self.buffers())
+        return super().__sizeof__() + sum(tensor.__sizeof__() for tensor in tensors)
+
     def apply(self, fn: Callable[[Module], object]) -> Self:
         """Call `fn` on every module, children first."""
         for child in self.children():
