@@ -36,6 +36,7 @@ __all__ = [
     "svdvals",
     "vector_norm",
 ]
+__dir__ = __all__.copy
 __getattr__ = _module_getattr(__name__)
 
 

@@ -18,4 +18,5 @@ __all__ = [
     "seed",
     "set_rng_state",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

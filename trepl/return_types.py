@@ -4,3 +4,4 @@ from trepl.engine.return_types import BY_NAME
 
 globals().update(BY_NAME)
 __all__ = list(BY_NAME)
+__dir__ = __all__.copy

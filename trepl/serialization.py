@@ -36,6 +36,7 @@ __all__ = [
     "safe_globals",
     "save",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 FileLike = str | os.PathLike[str] | IO[bytes]

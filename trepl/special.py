@@ -32,4 +32,5 @@ __all__ = [
     "softmax",
     "xlogy",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -13,6 +13,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
 
 __all__ = ["assert_close"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 _TOLERANCES = {

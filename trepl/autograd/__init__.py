@@ -32,4 +32,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *_ANOMALY_NAMES]
+    return [*__all__, *_ANOMALY_NAMES, "function"]

@@ -17,4 +17,5 @@ __all__ = [
     "utils",
 ]
 __all__ += modules.__all__
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

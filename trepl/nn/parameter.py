@@ -11,6 +11,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
 
 __all__ = ["Buffer", "Parameter"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 _T = TypeVar("_T", bound=Tensor)

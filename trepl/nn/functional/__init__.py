@@ -231,4 +231,5 @@ __all__ = [
     "triplet_margin_with_distance_loss",
     "unfold",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -276,4 +276,5 @@ __all__ = [
     "ZeroPad2d",
     "ZeroPad3d",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -31,4 +31,5 @@ __all__ = [
     "vector_to_parameters",
     "weight_norm",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -29,6 +29,7 @@ __all__ = [
     "unpack_sequence",
     "unpad_sequence",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 
