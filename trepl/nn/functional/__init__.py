@@ -2,27 +2,6 @@
 
 from trepl.engine.functions import sigmoid, tanh
 from trepl.engine.unsupported import module_getattr
-from trepl.nn.functional.activations import (
-    elu,
-    elu_,
-    gelu,
-    glu,
-    hardtanh,
-    hardtanh_,
-    leaky_relu,
-    leaky_relu_,
-    log_softmax,
-    logsigmoid,
-    prelu,
-    relu,
-    relu6,
-    relu_,
-    silu,
-    softmax,
-    softplus,
-    threshold,
-    threshold_,
-)
 from trepl.nn.functional.affine import embedding, linear, one_hot
 from trepl.nn.functional.alignment import ctc_loss
 from trepl.nn.functional.attention import scaled_dot_product_attention
@@ -77,21 +56,6 @@ from trepl.nn.functional.pooling import (
     max_pool2d,
     max_pool3d,
 )
-from trepl.nn.functional.rare_activations import (
-    celu,
-    celu_,
-    gumbel_softmax,
-    hardshrink,
-    hardsigmoid,
-    hardswish,
-    mish,
-    selu,
-    selu_,
-    softmin,
-    softshrink,
-    softsign,
-    tanhshrink,
-)
 from trepl.nn.functional.rare_losses import (
     cosine_embedding_loss,
     gaussian_nll_loss,
@@ -116,8 +80,41 @@ from trepl.nn.functional.rare_pooling import (
     max_unpool2d,
     max_unpool3d,
 )
+from trepl.nn.functional.rectifiers import (
+    hardshrink,
+    hardsigmoid,
+    hardswish,
+    hardtanh,
+    hardtanh_,
+    leaky_relu,
+    leaky_relu_,
+    prelu,
+    relu,
+    relu6,
+    relu_,
+    softshrink,
+    threshold,
+    threshold_,
+)
 from trepl.nn.functional.resampling import interpolate
 from trepl.nn.functional.shuffling import channel_shuffle, fold, pixel_shuffle, pixel_unshuffle
+from trepl.nn.functional.smooth_activations import (
+    celu,
+    celu_,
+    elu,
+    elu_,
+    gelu,
+    glu,
+    logsigmoid,
+    mish,
+    selu,
+    selu_,
+    silu,
+    softplus,
+    softsign,
+    tanhshrink,
+)
+from trepl.nn.functional.softmaxes import gumbel_softmax, log_softmax, softmax, softmin
 from trepl.nn.functional.warping import affine_grid, grid_sample
 
 __all__ = [

@@ -7,7 +7,7 @@ from trepl.engine.checks import FLOATS
 from trepl.engine.functions import empty_like
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.rare_activations import SELU_FLOOR
+from trepl.nn.functional.smooth_activations import SELU_FLOOR
 
 
 def check_probability(**setting: float) -> None:

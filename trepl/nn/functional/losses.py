@@ -17,7 +17,7 @@ from trepl.engine.plans import OUTSIDE
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.activations import logsigmoid
+from trepl.nn.functional.smooth_activations import logsigmoid
 
 _LEAST_LOG = -100  # PyTorch's floor, which keeps a certain mistake finite.
 

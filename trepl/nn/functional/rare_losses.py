@@ -9,7 +9,6 @@ from trepl.engine import checks
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.activations import logsigmoid
 from trepl.nn.functional.combining import pairwise_distance
 from trepl.nn.functional.losses import (
     _check_pair,
@@ -19,6 +18,7 @@ from trepl.nn.functional.losses import (
     _reduction,
     _scaled,
 )
+from trepl.nn.functional.smooth_activations import logsigmoid
 
 
 @unlisted()
