@@ -2,6 +2,14 @@
 
 from trepl.engine.functions import sigmoid, tanh
 from trepl.engine.unsupported import module_getattr
+from trepl.nn.functional.adaptive_pooling import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    adaptive_max_pool3d,
+)
 from trepl.nn.functional.affine import embedding, linear, one_hot
 from trepl.nn.functional.alignment import ctc_loss
 from trepl.nn.functional.attention import scaled_dot_product_attention
@@ -41,20 +49,24 @@ from trepl.nn.functional.normalization import (
     group_norm,
     instance_norm,
     layer_norm,
+    local_response_norm,
     normalize,
     rms_norm,
 )
 from trepl.nn.functional.padding import pad
 from trepl.nn.functional.pooling import (
-    adaptive_avg_pool1d,
-    adaptive_avg_pool2d,
-    adaptive_avg_pool3d,
     avg_pool1d,
     avg_pool2d,
     avg_pool3d,
+    lp_pool1d,
+    lp_pool2d,
+    lp_pool3d,
     max_pool1d,
     max_pool2d,
     max_pool3d,
+    max_unpool1d,
+    max_unpool2d,
+    max_unpool3d,
 )
 from trepl.nn.functional.rare_losses import (
     cosine_embedding_loss,
@@ -67,18 +79,6 @@ from trepl.nn.functional.rare_losses import (
     soft_margin_loss,
     triplet_margin_loss,
     triplet_margin_with_distance_loss,
-)
-from trepl.nn.functional.rare_pooling import (
-    adaptive_max_pool1d,
-    adaptive_max_pool2d,
-    adaptive_max_pool3d,
-    local_response_norm,
-    lp_pool1d,
-    lp_pool2d,
-    lp_pool3d,
-    max_unpool1d,
-    max_unpool2d,
-    max_unpool3d,
 )
 from trepl.nn.functional.rectifiers import (
     hardshrink,

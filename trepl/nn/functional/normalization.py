@@ -16,7 +16,20 @@ from trepl.engine.limits import finfo
 from trepl.engine.precision import in_float32, widened
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
+from trepl.nn.functional.padding import padded
 from trepl.nn.functional.standardising import standardised
+
+
+@unlisted()
+@in_float32
+def local_response_norm(
+    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
+    checks.require_min_rank(3, input=input)
+    checks.require(size > 0, "expected 1 or more", size=size)
+    squares = padded(input.square(), {1: (size // 2, (size - 1) // 2)})
+    return input / (squares.unfold(1, size, 1).mean(-1) * alpha + k) ** beta
 
 
 def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) -> None:

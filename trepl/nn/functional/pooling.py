@@ -1,4 +1,4 @@
-"""Pooling."""
+"""Pooling over windows of a given size, and unpooling."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor, wrap
 from trepl.nn.functional.padding import padded
-from trepl.nn.functional.sliding import Axis, axes, check_images, windows
+from trepl.nn.functional.sliding import Axis, axes, check_images, per_axis, windows
 
 
 def _pool_axes(
@@ -149,36 +149,77 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
     return unlisted(out=True)(in_float32(pool))
 
 
-def adaptive_averages(input: Tensor, sizes: Sequence[int]) -> Tensor:
-    """Means over nearly equal stretches of the last dimensions, one dimension at a time."""
-    checks.require_kind(checks.FLOATS, input=input)
-    for dim, wanted in enumerate(sizes, -len(sizes)):
-        size, rows = input.size(dim), input.movedim(dim, -1)
-        if wanted and size % wanted == 0:
-            means = rows.unflatten(-1, (wanted, size // wanted)).mean(-1)
-        else:
-            slots = positions(wanted, input).unsqueeze(1)
-            starts, stops = slots * size // wanted, -(-(slots + 1) * size // wanted)
-            places = starts + positions(size // max(wanted, 1) + 2, input)
-            members = rows[..., places.clamp_max(size - 1)].where(places < stops, 0)
-            means = members.sum(-1) / (stops - starts).squeeze(1)
-        input = means.movedim(-1, dim)
-    return input.contiguous()
+max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
 
 
-def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
-    def pool(input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
+avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
+
+
+def _lp_pool(
+    rank: int, average: Callable[..., Tensor], maximum: Callable[..., Tensor]
+) -> Callable[..., Tensor]:
+    def pool(
+        input: Tensor,
+        norm_type: float,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        ceil_mode: bool = False,
+    ) -> Tensor:
         check_images(rank, input)
-        given = list(output_size) if isinstance(output_size, Sequence) else [output_size] * rank
-        checks.require(len(given) == rank, f"expected {rank} sizes", output_size=output_size)
-        sizes = [input.size(dim) if size is None else size for dim, size in enumerate(given, -rank)]
-        return adaptive_averages(input, checks.check_shape(checks.integers(sizes, "output_size")))
+        checks.require(norm_type != 0, "the power cannot be zero", norm_type=norm_type)
+        if math.isinf(norm_type):
+            sign = math.copysign(1, norm_type)
+            return sign * maximum(sign * input.abs(), kernel_size, stride, ceil_mode=ceil_mode)
+        window = math.prod(per_axis(rank, 1, kernel_size=kernel_size))
+        sums = average(input**norm_type, kernel_size, stride, 0, ceil_mode) * window
+        # The fill stops the root's gradient where it is infinite.
+        return sums.masked_fill(sums == 0, 0) ** (1 / norm_type)
 
-    pool.__name__ = f"adaptive_avg_pool{rank}d"
-    pool.__doc__ = "Means over windows chosen to give `output_size`; None keeps a size."
+    pool.__name__ = f"lp_pool{rank}d"
+    pool.__doc__ = "The p-th root of the sum of p-th powers in each window."
     return unlisted()(in_float32(pool))
 
 
-max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
-avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
-adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = map(_adaptive_avg_pool, (1, 2, 3))
+def _max_unpool(rank: int) -> Callable[..., Tensor]:
+    def unpool(
+        input: Tensor,
+        indices: Tensor,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        output_size: Sequence[int] | None = None,
+    ) -> Tensor:
+        check_images(rank, input)
+        if indices.shape != input.shape:
+            raise checks.size_mismatch(input=input, indices=indices)
+        moves = axes(rank, kernel_size, kernel_size if stride is None else stride, padding, 1)
+        usual = [
+            (steps - 1) * axis.stride + axis.kernel - 2 * axis.before
+            for steps, axis in zip(input.shape[-rank:], moves, strict=True)
+        ]
+        sizes = usual if output_size is None else list(output_size)[-rank:]
+        fits = len(sizes) == rank and all(
+            abs(size - near) < axis.stride
+            for size, near, axis in zip(sizes, usual, moves, strict=True)
+        )
+        checks.require_size(
+            fits, f"expected sizes within a stride of {usual}", output_size=output_size
+        )
+        result = input.new_zeros((*input.shape[:-rank], math.prod(sizes)))
+        return result.scatter(-1, indices.flatten(-rank), input.flatten(-rank)).unflatten(-1, sizes)
+
+    unpool.__name__ = f"max_unpool{rank}d"
+    unpool.__doc__ = f"The results of `max_pool{rank}d` back at their indices, among zeros."
+    return unlisted()(unpool)
+
+
+max_unpool1d, max_unpool2d, max_unpool3d = map(_max_unpool, (1, 2, 3))
+
+
+lp_pool1d = _lp_pool(1, avg_pool1d, max_pool1d)
+
+
+lp_pool2d = _lp_pool(2, avg_pool2d, max_pool2d)
+
+
+lp_pool3d = _lp_pool(3, avg_pool3d, max_pool3d)

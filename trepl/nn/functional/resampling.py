@@ -17,7 +17,7 @@ from trepl.engine.functions import tensor
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.pooling import adaptive_averages
+from trepl.nn.functional.adaptive_pooling import adaptive_averages
 from trepl.nn.functional.sliding import check_images, per_axis
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
