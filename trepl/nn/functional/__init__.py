@@ -10,10 +10,9 @@ from trepl.nn.functional.adaptive_pooling import (
     adaptive_max_pool2d,
     adaptive_max_pool3d,
 )
-from trepl.nn.functional.affine import embedding, linear, one_hot
+from trepl.nn.functional.affine import bilinear, linear
 from trepl.nn.functional.alignment import ctc_loss
 from trepl.nn.functional.attention import scaled_dot_product_attention
-from trepl.nn.functional.combining import bilinear, embedding_bag, pairwise_distance
 from trepl.nn.functional.convolution import (
     conv1d,
     conv2d,
@@ -23,6 +22,7 @@ from trepl.nn.functional.convolution import (
     conv_transpose3d,
     unfold,
 )
+from trepl.nn.functional.distances import cosine_similarity, pairwise_distance
 from trepl.nn.functional.dropping import (
     alpha_dropout,
     dropout,
@@ -31,6 +31,7 @@ from trepl.nn.functional.dropping import (
     dropout3d,
     feature_alpha_dropout,
 )
+from trepl.nn.functional.embeddings import embedding, embedding_bag, one_hot
 from trepl.nn.functional.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -45,7 +46,6 @@ from trepl.nn.functional.losses import (
 from trepl.nn.functional.multihead import multi_head_attention_forward
 from trepl.nn.functional.normalization import (
     batch_norm,
-    cosine_similarity,
     group_norm,
     instance_norm,
     layer_norm,

@@ -10,7 +10,6 @@ from trepl.core.dtypes import arithmetic_type
 from trepl.core.strides import Shape
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS, Dims
-from trepl.engine.functions import result_type
 from trepl.engine.fusion import fuse_if_large
 from trepl.engine.limits import finfo
 from trepl.engine.precision import in_float32, widened
@@ -212,19 +211,3 @@ def instance_norm(
 def normalize(input: Tensor, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Tensor:
     """Divide by the p-norm along a dimension, or by `eps` if that is more."""
     return input / input.norm(p, dim, keepdim=True).clamp_min(eps)
-
-
-@unlisted()
-@in_float32
-def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
-    """The cosine of the angle between the vectors along `dim`."""
-    shape = checks.common_shape(x1=x1, x2=x2)
-    common = result_type(x1, x2)
-
-    def unit(vectors: Tensor) -> Tensor:
-        vectors = vectors.to(common).expand(shape)
-        norms = vectors.norm(2, dim, keepdim=True)
-        # As in PyTorch, the floor of `eps` does not stop the gradient.
-        return vectors / (norms + (norms.clamp_min(eps) - norms).detach())
-
-    return (unit(x1) * unit(x2)).sum(dim)

@@ -9,7 +9,7 @@ from trepl.engine import checks
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.combining import pairwise_distance
+from trepl.nn.functional.distances import pairwise_distance
 from trepl.nn.functional.losses import (
     _check_pair,
     _class_dim,

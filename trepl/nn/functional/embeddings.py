@@ -1,40 +1,64 @@
-"""Functions of two vectors, and of bags of them."""
+"""Look-up tables, and classes as vectors."""
 
 from __future__ import annotations
 
+from trepl.core import dtypes
 from trepl.engine import checks
+from trepl.engine.aliasing import record
 from trepl.engine.functions import searchsorted
 from trepl.engine.ops.rearranging import positions
-from trepl.engine.precision import in_float32, widened
+from trepl.engine.ops.selections import along_line, checked, read
+from trepl.engine.precision import widened
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.affine import embedding, linear
 
 
 @unlisted()
-@in_float32
-def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """input1 @ weight[k] @ input2 + bias[k], for each output k."""
-    checks.same_type(input1=input1, input2=input2, weight=weight, bias=bias)
-    checks.require_rank(3, weight=weight)
-    if (
-        input1.shape[:-1] != input2.shape[:-1]
-        or input1.shape[-1:] + input2.shape[-1:] != weight.shape[1:]
-    ):
-        raise checks.size_mismatch(input1=input1, input2=input2, weight=weight)
-    return linear(
-        (input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2), weight.flatten(1), bias
-    )
-
-
-@unlisted()
-@in_float32
-def pairwise_distance(
-    x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
 ) -> Tensor:
-    """The p-norm of x1 - x2 + eps along the last dimension."""
-    checks.common_shape(x1=x1, x2=x2)
-    return (x1 - x2 + eps).norm(p, -1, keepdim=keepdim)
+    """The rows of `weight` that input names. `max_norm` first shrinks those rows, in place."""
+    checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
+    checks.require_rank(2, weight=weight)
+    count = len(weight)
+    if padding_idx is not None:
+        valid = -count <= padding_idx < count
+        checks.require(valid, "padding_idx is out of range", padding_idx=padding_idx, weight=weight)
+    ids = checked(input, weight, 0, name="weight")
+    if max_norm is not None:
+        used, table = ids.unique(), weight.detach()
+        norms = table[used].norm(norm_type, 1, keepdim=True)
+        if (norms > max_norm).any():
+            table[used] *= (max_norm / (norms + 1e-7)).where(norms > max_norm, 1)
+    rows = read("embedding", weight, along_line(weight, 0, ids))
+    if not rows.requires_grad or (padding_idx is None and not scale_grad_by_freq):
+        return rows
+    shares = rows.new_ones(ids.shape)
+    if scale_grad_by_freq:
+        shares /= ids.flatten().bincount()[ids]
+    padding = ids == (-1 if padding_idx is None else padding_idx % count)
+
+    def gradient(grad: Tensor, shares: Tensor, padding: Tensor) -> Tensor:
+        return (grad * shares.unsqueeze(-1)).masked_fill(padding.unsqueeze(-1), 0)
+
+    return record("embedding", rows.detach(), (rows,), (gradient,), shares=shares, padding=padding)
+
+
+@unlisted()
+def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
+    """A new last dimension of zeros, with a one at each class. -1 counts the classes."""
+    checks.require_kind(checks.INTEGERS, tensor=tensor)
+    if num_classes == -1:
+        checks.require_size(tensor.numel(), "there are no classes to count", tensor=tensor)
+        num_classes = max(int(tensor.max()), 0) + 1
+    result = tensor.new_zeros((*tensor.shape, num_classes), dtype=dtypes.int64)
+    return result.scatter_(-1, tensor.long().unsqueeze(-1), 1)
 
 
 def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, int]:
