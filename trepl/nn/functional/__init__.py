@@ -13,6 +13,7 @@ from trepl.nn.functional.adaptive_pooling import (
 from trepl.nn.functional.affine import bilinear, linear
 from trepl.nn.functional.alignment import ctc_loss
 from trepl.nn.functional.attention import scaled_dot_product_attention
+from trepl.nn.functional.class_losses import cross_entropy, nll_loss
 from trepl.nn.functional.convolution import (
     conv1d,
     conv2d,
@@ -35,13 +36,23 @@ from trepl.nn.functional.embeddings import embedding, embedding_bag, one_hot
 from trepl.nn.functional.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
-    cross_entropy,
+    gaussian_nll_loss,
     huber_loss,
     kl_div,
     l1_loss,
     mse_loss,
-    nll_loss,
+    poisson_nll_loss,
     smooth_l1_loss,
+)
+from trepl.nn.functional.margin_losses import (
+    cosine_embedding_loss,
+    hinge_embedding_loss,
+    margin_ranking_loss,
+    multi_margin_loss,
+    multilabel_soft_margin_loss,
+    soft_margin_loss,
+    triplet_margin_loss,
+    triplet_margin_with_distance_loss,
 )
 from trepl.nn.functional.multihead import multi_head_attention_forward
 from trepl.nn.functional.normalization import (
@@ -67,18 +78,6 @@ from trepl.nn.functional.pooling import (
     max_unpool1d,
     max_unpool2d,
     max_unpool3d,
-)
-from trepl.nn.functional.rare_losses import (
-    cosine_embedding_loss,
-    gaussian_nll_loss,
-    hinge_embedding_loss,
-    margin_ranking_loss,
-    multi_margin_loss,
-    multilabel_soft_margin_loss,
-    poisson_nll_loss,
-    soft_margin_loss,
-    triplet_margin_loss,
-    triplet_margin_with_distance_loss,
 )
 from trepl.nn.functional.rectifiers import (
     hardshrink,

@@ -13,7 +13,7 @@ from trepl.engine.ops.rearranging import positions
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.losses import _reduced
+from trepl.nn.functional.loss_rules import reduced
 from trepl.nn.functional.padding import padded
 
 Lengths = Tensor | Sequence[int]
@@ -91,4 +91,4 @@ def ctc_loss(
     losses = losses.masked_fill(losses > -_IMPOSSIBLE / 2, 0 if zero_infinity else math.inf)
     if reduction == "mean":
         losses = losses / counts.squeeze(1).clamp_min(1)
-    return _reduced(losses.view(log_probs.shape[1:-1]), reduction)
+    return reduced(losses.view(log_probs.shape[1:-1]), reduction)

@@ -1,65 +1,23 @@
-"""Loss functions."""
+"""Losses with a target for each element."""
 
 from __future__ import annotations
 
-import warnings
+import math
 
-from trepl.core import dtypes
-from trepl.core.errors import TensorIndexError, TensorTypeError
-from trepl.core.formula import SUM
-from trepl.engine import checks, primitives
+from trepl.engine import checks
 from trepl.engine.aliasing import record
 from trepl.engine.checks import FLOATS
-from trepl.engine.describe import culprits
-from trepl.engine.ops.choosing import WHERE
-from trepl.engine.ops.selections import along, on_device_of, read, write
-from trepl.engine.plans import OUTSIDE
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
+from trepl.nn.functional.loss_rules import check_pair, chosen_reduction, reduced, scaled
 from trepl.nn.functional.smooth_activations import logsigmoid
 
 _LEAST_LOG = -100  # PyTorch's floor, which keeps a certain mistake finite.
 
 
-def _flag(**named: object) -> bool:
-    """Something else in its place, as in `MSELoss("sum")`, would quietly count as true."""
-    (flag,) = named.values()
-    if isinstance(flag, Tensor):
-        rule = "expected a flag; make the loss first, and then call it on tensors"
-        raise TensorTypeError(f"{rule}: {culprits(**named)}")
-    rule = "expected a flag; pass the reduction by name, as reduction="
-    checks.require(not isinstance(flag, str) or flag == "mean", rule, **named)
-    return flag is None or bool(flag)
-
-
-def _reduction(reduction: str, size_average: bool | None, reduce: bool | None, *others: str) -> str:
-    """Two flags of early PyTorch override the name."""
-    if size_average is not None or reduce is not None:
-        averages, reduces = _flag(size_average=size_average), _flag(reduce=reduce)
-        reduction = "none" if not reduces else "mean" if averages else "sum"
-        warnings.warn(
-            f"size_average and reduce are deprecated: use reduction={reduction!r}", stacklevel=5
-        )
-    checks.one_of(("none", "mean", "sum", *others), reduction=reduction)
-    return reduction
-
-
-def _reduced(losses: Tensor, reduction: str) -> Tensor:
-    return losses if reduction == "none" else losses.mean() if reduction == "mean" else losses.sum()
-
-
-def _check_pair(input: Tensor, target: Tensor) -> None:
-    """Broadcasting Nx1 against N would quietly compare every input with every target."""
-    checks.same_device(input=input, target=target)
-    if input._view.shape != target._view.shape:
-        cure = "target.view_as(input)" if input.numel() == target.numel() else "expand_as()"
-        rule = f"input and target must have the same size; {cure} would give it"
-        raise checks.size_mismatch(rule, input=input, target=target)
-
-
 def _errors(input: Tensor, target: Tensor) -> Tensor:
-    _check_pair(input, target)
+    check_pair(input, target)
     if not (input.is_floating_point() or target.is_floating_point()):
         raise checks.wrong_kind(FLOATS, input=input, target=target)
     return input - target
@@ -67,11 +25,11 @@ def _errors(input: Tensor, target: Tensor) -> Tensor:
 
 def _weighted(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
     if weight is None:
-        return _reduced(losses, reduction)
+        return reduced(losses, reduction)
     if weight.shape != losses.shape:
         raise checks.size_mismatch(input=losses, weight=weight)
     weighted = losses * weight
-    return weighted.sum() / weight.sum() if reduction == "mean" else _reduced(weighted, reduction)
+    return weighted.sum() / weight.sum() if reduction == "mean" else reduced(weighted, reduction)
 
 
 @unlisted()
@@ -86,7 +44,7 @@ def mse_loss(
 ) -> Tensor:
     """The squared error."""
     return _weighted(
-        _errors(input, target).square(), weight, _reduction(reduction, size_average, reduce)
+        _errors(input, target).square(), weight, chosen_reduction(reduction, size_average, reduce)
     )
 
 
@@ -102,7 +60,7 @@ def l1_loss(
 ) -> Tensor:
     """The absolute error."""
     return _weighted(
-        _errors(input, target).abs(), weight, _reduction(reduction, size_average, reduce)
+        _errors(input, target).abs(), weight, chosen_reduction(reduction, size_average, reduce)
     )
 
 
@@ -126,7 +84,7 @@ def smooth_l1_loss(
     checks.require(beta >= 0, "beta cannot be negative", beta=beta)
     errors = _errors(input, target)
     losses = _huber(errors, beta) / beta if beta else errors.abs()
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -141,7 +99,7 @@ def huber_loss(
     """Half the squared error within `delta` of 0, and a straight line beyond."""
     checks.require(delta > 0, "delta must be positive", delta=delta)
     losses = _huber(_errors(input, target), delta)
-    return _reduced(_weighted(losses, weight, "none"), _reduction(reduction, None, None))
+    return reduced(_weighted(losses, weight, "none"), chosen_reduction(reduction, None, None))
 
 
 def _require_probabilities(**tensors: Tensor) -> None:
@@ -149,15 +107,6 @@ def _require_probabilities(**tensors: Tensor) -> None:
         checks.require_kind(FLOATS, **{name: tensor})
         valid = ((tensor >= 0) & (tensor <= 1)).all()
         checks.require(valid, "all elements should be between 0 and 1", **{name: tensor})
-
-
-def _scaled(losses: Tensor, **factor: Tensor | None) -> Tensor:
-    (weight,) = factor.values()
-    if weight is None:
-        return losses
-    if not checks.stretches_to(weight._view.shape, losses._view.shape):
-        raise checks.size_mismatch(input=losses, **factor)
-    return (losses * weight).to(losses.dtype)
 
 
 @unlisted()
@@ -171,7 +120,7 @@ def binary_cross_entropy(
     reduction: str = "mean",
 ) -> Tensor:
     """The cross entropy of probabilities. Logarithms stop at -100."""
-    _check_pair(input, target)
+    check_pair(input, target)
     checks.same_type(input=input, target=target)
     _require_probabilities(input=input, target=target)
     p, y = input.detach(), target.detach()
@@ -181,7 +130,7 @@ def binary_cross_entropy(
         lambda grad, p: -grad * p.logit(),
     )
     record("binary_cross_entropy", losses, (input, target), gradients, p=input, y=target)
-    return _reduced(_scaled(losses, weight=weight), _reduction(reduction, size_average, reduce))
+    return reduced(scaled(losses, weight=weight), chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -196,12 +145,12 @@ def binary_cross_entropy_with_logits(
     pos_weight: Tensor | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of sigmoid(input), without its underflow."""
-    _check_pair(input, target)
+    check_pair(input, target)
     checks.require_kind(FLOATS, input=input)
     _require_probabilities(target=target)
-    positive = _scaled(target * logsigmoid(input), pos_weight=pos_weight)
+    positive = scaled(target * logsigmoid(input), pos_weight=pos_weight)
     losses = (target - 1) * logsigmoid(-input) - positive
-    return _reduced(_scaled(losses, weight=weight), _reduction(reduction, size_average, reduce))
+    return reduced(scaled(losses, weight=weight), chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -215,129 +164,55 @@ def kl_div(
     log_target: bool = False,
 ) -> Tensor:
     """The Kullback-Leibler divergence; input holds log-probabilities. "batchmean" is usual."""
-    reduction = _reduction(reduction, size_average, reduce, "batchmean")
+    reduction = chosen_reduction(reduction, size_average, reduce, "batchmean")
     checks.require_kind(FLOATS, input=input, target=target)
     checks.common_shape(input=input, target=target)
     losses = (
         target.exp() * (target - input) if log_target else target.xlogy(target) - target * input
     )
-    total = _reduced(losses, reduction)
+    total = reduced(losses, reduction)
     return total / len(input) if reduction == "batchmean" and input.ndim else total
 
 
-def _class_dim(input: Tensor, weight: Tensor | None) -> int:
-    checks.require_kind(FLOATS, input=input)
-    checks.require_min_rank(1, input=input)
-    checks.same_type(input=input, weight=weight)
-    dim = min(input.ndim - 1, 1)
-    if weight is not None and weight._view.shape != (input.size(dim),):
-        raise checks.size_mismatch("expected a weight for each class", input=input, weight=weight)
-    return dim
-
-
-def _classes(input: Tensor, target: Tensor, dim: int, ignore_index: int) -> tuple[Tensor, Tensor]:
-    """The targets, with 0 for the ignored ones, and which those are."""
-    if target.dtype not in (dtypes.int64, dtypes.uint8):
-        error = TensorTypeError(f"expected class numbers as long: {culprits(target=target)}")
-        raise error._needing("integer", {"target": target})
-    if input.ndim == 1 and target._view.shape == (1,):
-        target = target.view(())
-    if target._view.shape != input._view.shape[:dim] + input._view.shape[dim + 1 :]:
-        raise checks.size_mismatch("expected a class for each sample", input=input, target=target)
-    ignored = target == ignore_index
-    classes = target.long().masked_fill(ignored, 0)
-    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, classes._view, 0, input.size(dim) - 1):
-        wrong = (classes < 0) | (classes >= input.size(dim))
-        rule = f"target {classes[wrong][0]} is out of range for {input.size(dim)} classes"
-        raise TensorIndexError(f"{rule}: {culprits(input=input, target=target)}")
-    return on_device_of(input, classes), on_device_of(input, ignored)
-
-
-def _mean_surprise(logs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> Tensor:
-    """The usual case of `_class_loss`, as one step of the graph instead of six."""
-    picked = read("nll_loss", logs.detach(), along(dim, classes))
-    count = (~ignored).sum()
-    shape = logs._view.shape
-
-    def gradient(grad: Tensor, classes: Tensor, ignored: Tensor, count: Tensor) -> Tensor:
-        shares = WHERE(ignored, 0, -grad / count)
-        return write("nll_loss", grad.new_zeros(shape), along(dim, classes), shares, SUM)
-
-    mean = WHERE(ignored, 0, -picked).sum() / count
-    saved = {"classes": classes, "ignored": ignored, "count": count}
-    return record("nll_loss", mean, (logs,), (gradient,), **saved)
-
-
-def _class_loss(
-    logs: Tensor,
+@unlisted()
+@in_float32
+def poisson_nll_loss(
+    input: Tensor,
     target: Tensor,
-    weight: Tensor | None,
-    ignore_index: int,
-    reduction: str,
-    smoothing: float,
+    log_input: bool = True,
+    full: bool = False,
+    size_average: bool | None = None,
+    eps: float = 1e-8,
+    reduce: bool | None = None,
+    reduction: str = "mean",
 ) -> Tensor:
-    dim = _class_dim(logs, weight)
-    classes, ignored = _classes(logs, target, dim, ignore_index)
-    if weight is None and not smoothing and reduction == "mean":
-        return _mean_surprise(logs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
-    losses = -read("nll_loss", logs, along(dim, classes.unsqueeze(dim))).squeeze(dim)
-    shares = logs.new_ones(()) if weight is None else weight.detach().take(classes)
-    if weight is not None:
-        losses = losses * shares
-    if smoothing:
-        spread = -_by_class(logs, weight, dim).mean(dim)
-        losses = (1 - smoothing) * losses + smoothing * spread
-    losses = losses.masked_fill(ignored, 0)
-    if reduction == "mean":
-        return losses.sum() / shares.masked_fill(ignored, 0).sum()
-    return _reduced(losses, reduction)
-
-
-def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
-    return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
+    """Minus the log-likelihood of counts. `full` adds Stirling's estimate of log(target!)."""
+    check_pair(input, target)
+    losses = input.exp() - target * input if log_input else input - target * (input + eps).log()
+    if full:
+        counts = target.clamp_min(1)
+        stirling = counts * counts.log() - counts + 0.5 * (2 * math.pi * counts).log()
+        losses = losses + stirling.masked_fill(target <= 1, 0)
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
 @in_float32
-def nll_loss(
+def gaussian_nll_loss(
     input: Tensor,
     target: Tensor,
-    weight: Tensor | None = None,
-    size_average: bool | None = None,
-    ignore_index: int = -100,
-    reduce: bool | None = None,
+    var: Tensor | float,
+    full: bool = False,
+    eps: float = 1e-6,
     reduction: str = "mean",
 ) -> Tensor:
-    """Minus the log-probability of each target class. The classes lie along dimension 1."""
-    return _class_loss(
-        input, target, weight, ignore_index, _reduction(reduction, size_average, reduce), 0
-    )
-
-
-@unlisted()
-@in_float32
-def cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    size_average: bool | None = None,
-    ignore_index: int = -100,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """`nll_loss` of `log_softmax`. The target holds class numbers, or probabilities."""
-    reduction, dim = _reduction(reduction, size_average, reduce), _class_dim(input, weight)
-    checks.require(
-        0 <= label_smoothing <= 1, "expected a share in [0, 1]", label_smoothing=label_smoothing
-    )
-    logs = input.log_softmax(dim)
-    if input._view.shape != target._view.shape:
-        return _class_loss(logs, target, weight, ignore_index, reduction, label_smoothing)
-    checks.require_kind(FLOATS, target=target)
-    checks.require(
-        ignore_index < 0, "probabilities have no class to ignore", ignore_index=ignore_index
-    )
-    if label_smoothing:
-        target = target * (1 - label_smoothing) + label_smoothing / input.size(dim)
-    return _reduced(-_by_class(logs * target, weight, dim).sum(dim), reduction)
+    """Minus the log-likelihood of targets under means `input` and variances of at least `eps`."""
+    checks.common_shape(input=input, target=target)
+    var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
+    var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var
+    if var.ndim != input.ndim or not checks.stretches_to(var.shape, input.shape):
+        raise checks.size_mismatch(input=input, var=var)
+    checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
+    var = var + (var.clamp_min(eps) - var).detach()  # The floor does not stop the gradient.
+    losses = 0.5 * (var.log() + (input - target).square() / var + full * math.log(2 * math.pi))
+    return reduced(losses, chosen_reduction(reduction, None, None))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional.losses import _reduction
+from trepl.nn.functional.loss_rules import chosen_reduction
 from trepl.nn.modules.module import Module
 
 
@@ -13,7 +13,7 @@ class _Loss(Module):
     ) -> None:
         super().__init__()
         legacy = size_average is not None or reduce is not None
-        self.reduction = _reduction(reduction, size_average, reduce) if legacy else reduction
+        self.reduction = chosen_reduction(reduction, size_average, reduce) if legacy else reduction
 
 
 class _WeightedLoss(_Loss):

@@ -1,68 +1,17 @@
-"""Margin losses, and likelihoods of other distributions."""
+"""Losses that ask for a margin."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from trepl.engine import checks
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
+from trepl.nn.functional.class_losses import class_dim, target_classes
 from trepl.nn.functional.distances import pairwise_distance
-from trepl.nn.functional.losses import (
-    _check_pair,
-    _class_dim,
-    _classes,
-    _reduced,
-    _reduction,
-    _scaled,
-)
+from trepl.nn.functional.loss_rules import check_pair, chosen_reduction, reduced, scaled
 from trepl.nn.functional.smooth_activations import logsigmoid
-
-
-@unlisted()
-@in_float32
-def poisson_nll_loss(
-    input: Tensor,
-    target: Tensor,
-    log_input: bool = True,
-    full: bool = False,
-    size_average: bool | None = None,
-    eps: float = 1e-8,
-    reduce: bool | None = None,
-    reduction: str = "mean",
-) -> Tensor:
-    """Minus the log-likelihood of counts. `full` adds Stirling's estimate of log(target!)."""
-    _check_pair(input, target)
-    losses = input.exp() - target * input if log_input else input - target * (input + eps).log()
-    if full:
-        counts = target.clamp_min(1)
-        stirling = counts * counts.log() - counts + 0.5 * (2 * math.pi * counts).log()
-        losses = losses + stirling.masked_fill(target <= 1, 0)
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
-
-
-@unlisted()
-@in_float32
-def gaussian_nll_loss(
-    input: Tensor,
-    target: Tensor,
-    var: Tensor | float,
-    full: bool = False,
-    eps: float = 1e-6,
-    reduction: str = "mean",
-) -> Tensor:
-    """Minus the log-likelihood of targets under means `input` and variances of at least `eps`."""
-    checks.common_shape(input=input, target=target)
-    var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
-    var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var
-    if var.ndim != input.ndim or not checks.stretches_to(var.shape, input.shape):
-        raise checks.size_mismatch(input=input, var=var)
-    checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
-    var = var + (var.clamp_min(eps) - var).detach()  # The floor does not stop the gradient.
-    losses = 0.5 * (var.log() + (input - target).square() / var + full * math.log(2 * math.pi))
-    return _reduced(losses, _reduction(reduction, None, None))
 
 
 @unlisted()
@@ -75,8 +24,8 @@ def soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The logistic loss, for targets of 1 and -1."""
-    _check_pair(input, target)
-    return _reduced(-logsigmoid(input * target), _reduction(reduction, size_average, reduce))
+    check_pair(input, target)
+    return reduced(-logsigmoid(input * target), chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -90,10 +39,10 @@ def multilabel_soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The binary cross entropy of logits, averaged over each sample's classes."""
-    _check_pair(input, target)
+    check_pair(input, target)
     losses = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
-    return _reduced(
-        _scaled(losses, weight=weight).mean(-1), _reduction(reduction, size_average, reduce)
+    return reduced(
+        scaled(losses, weight=weight).mean(-1), chosen_reduction(reduction, size_average, reduce)
     )
 
 
@@ -112,11 +61,11 @@ def multi_margin_loss(
     """The hinge loss of the target class against each other class, to the power `p`."""
     checks.one_of((1, 2), p=p)
     checks.require_rank((1, 2), input=input)
-    classes, _ = _classes(input, target, _class_dim(input, weight), checks.MAX_INT64)
+    classes, _ = target_classes(input, target, class_dim(input, weight), checks.MAX_INT64)
     right = classes.unsqueeze(-1)
     shortfalls = (margin - input.gather(-1, right) + input).relu().scatter(-1, right, 0)
     losses = (shortfalls**p).mean(-1) * (1 if weight is None else weight[classes])
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -130,9 +79,9 @@ def hinge_embedding_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """A distance where the target is 1; how far it is below `margin` where the target is -1."""
-    _check_pair(input, target)
+    check_pair(input, target)
     losses = input.where(target != -1, 0) + (margin - input).clamp_min(0).where(target != 1, 0)
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -150,7 +99,7 @@ def margin_ranking_loss(
     checks.require_rank(input1.ndim, input2=input2, target=target)
     checks.common_shape(input1=input1, input2=input2, target=target)
     losses = (margin - target * (input1 - input2)).clamp_min(0)
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -173,7 +122,7 @@ def cosine_embedding_loss(
     losses = (1 - cosines).where(target == 1, 0) + (cosines - margin).clamp_min(0).where(
         target == -1, 0
     )
-    return _reduced(losses, _reduction(reduction, size_average, reduce))
+    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -196,7 +145,7 @@ def triplet_margin_with_distance_loss(
     distance = distance_function or pairwise_distance
     near, far = distance(anchor, positive), distance(anchor, negative)
     far = far.minimum(distance(positive, negative)) if swap else far
-    return _reduced((margin + near - far).clamp_min(0), _reduction(reduction, None, None))
+    return reduced((margin + near - far).clamp_min(0), chosen_reduction(reduction, None, None))
 
 
 @unlisted()
@@ -221,5 +170,5 @@ def triplet_margin_loss(
         distance_function=lambda x1, x2: pairwise_distance(x1, x2, p, eps),
         margin=margin,
         swap=swap,
-        reduction=_reduction(reduction, size_average, reduce),
+        reduction=chosen_reduction(reduction, size_average, reduce),
     )
