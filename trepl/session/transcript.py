@@ -15,6 +15,9 @@ _PYTHON_PROMPTS = (">>> ", "... ")
 _FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> )")
 _PYTHON_FRAMES = re.compile(r'(?m)^((?: +\| )?)  (?:File "|\S+:\d+ in ).*\n(?:\1  .*\n)*')
 _LUA_FRAMES = re.compile(r"(?<=^stack traceback:\n)(?:\t.*\n)+", re.MULTILINE)
+_MEASUREMENTS = re.compile(
+    r"(?m)^(?:Wall time: .*|.* per loop \(mean ± .*|operation .* ms .*\n(?:.*\n)*?total .*)$"
+)
 
 
 @dataclass
@@ -83,6 +86,7 @@ def lasting(output: list[str]) -> list[str]:
     """Output without what changes from run to run: timings, and the frames of tracebacks."""
     text = "".join(line.rstrip() + "\n" for line in output if not is_timing_line(line))
     text = _LUA_FRAMES.sub(WILDCARD + "\n", _PYTHON_FRAMES.sub(WILDCARD, text))
+    text = _MEASUREMENTS.sub(WILDCARD, text)
     return text.removesuffix("\n").split("\n") if text else []
 
 
