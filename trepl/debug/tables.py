@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 Cells = Sequence[str]
 
-_NARROWEST = 6
+_NARROWEST_NAME = 12
 
 
 def table_text(
@@ -19,7 +19,7 @@ def table_text(
     """Sections are ruled off, and a column with nothing in it is left out.
 
     To fit `width`, the `left` columns wrap between words, the last first. If that is not enough,
-    the `spare` columns are left out in turn, and then long words are broken.
+    the `spare` columns are left out in turn, and then the names of the first column are broken.
     """
     body = [row for section in sections for row in section]
     cells = {
@@ -42,8 +42,8 @@ def table_text(
     for column in spare:
         if whole() > width:
             widths.pop(column, None)
-    for column in sorted(widths.keys() & left, key=widths.__getitem__, reverse=True):
-        narrow(column, _NARROWEST)
+    if 0 in widths:
+        narrow(0, _NARROWEST_NAME)
 
     def lines(row: Cells) -> Iterator[str]:
         wrapped = [_wrapped(row[column], widths[column]) for column in widths]

@@ -13,6 +13,7 @@ from trepl.engine.tensor import Tensor
 UNKNOWN = object()
 
 _MODULE_REGISTRIES = ("_parameters", "_buffers", "_modules")
+_LAYER_CONTAINERS = ("trepl.nn.modules.container", "torch.nn.modules.container")
 
 
 def look_up(node: ast.expr, names: Mapping[str, object]) -> object:
@@ -61,7 +62,7 @@ def _registered(module: object, name: str) -> object:
 def _as_built_in(container: object) -> Any:
     """A container of layers as a list or a dict, unless a subclass indexes it in its own way."""
     getter = inspect.getattr_static(type(container), "__getitem__", None)
-    if type(getter) is not FunctionType or not getter.__module__.endswith(".nn.modules.container"):
+    if type(getter) is not FunctionType or getter.__module__ not in _LAYER_CONTAINERS:
         return container
     layers = inspect.getattr_static(container, "_modules", None)
     if not isinstance(layers, dict):

@@ -57,6 +57,14 @@ OrderedDict({
 > !echo "it's {scale} (" > note.txt; cat note.txt; exit 3
 it's {scale} (
 [exit status 3]
+> torch.set_printoptions(linewidth=44); row = model[0].bias[:1].detach()
+> %who
+model: Sequential, 20 parameters, 80 bytes,
+  shares with row
+row: torch.FloatTensor, 1, 4 bytes, shares
+  with model, storage 8 bytes
+total: cpu, 80 bytes
+> torch.set_printoptions(linewidth=80)
 > lines = !echo a b; echo c
 > timed = %timeit -qo -n2 -r1 lines
 > lines, timed.loops

@@ -1,5 +1,6 @@
 """`%who`."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -32,7 +33,16 @@ def who(front: Front, line: str) -> None:
         for name, held in holdings.items()
     ]
     header, totals = ["name", "type", "size", "bytes", "notes"], _totals(holdings.values())
-    front.show(table_text(header, rows, totals, left=(0, 1, 2, 4), width=front.width))
+    text = table_text(header, rows, totals, left=(0, 1, 2, 4), width=front.width)
+    if max(map(len, text.splitlines())) > front.width:
+        text = "\n".join(_without_columns(row, front.width) for row in rows + totals)
+    front.show(text)
+
+
+def _without_columns(row: list[str], width: int) -> str:
+    name, *cells = row
+    parts = ", ".join(part for cell in cells for part in cell.splitlines())
+    return textwrap.fill(f"{name}: {parts}", width, subsequent_indent="  ")
 
 
 def _notes(held: Holding, sharing: list[str]) -> str:
