@@ -65,6 +65,13 @@ row: torch.FloatTensor, 1, 4 bytes, shares
   with model, storage 8 bytes
 total: cpu, 80 bytes
 > torch.set_printoptions(linewidth=80)
+> %time model[0].in_features
+Wall time: ...
+9
+> %timeit -n2 -r2 row + row
+... per loop ...
+> %profile row + row
+operation ...
 > lines = !echo a b; echo c
 > timed = %timeit -qo -n2 -r1 lines
 > lines, timed.loops
