@@ -8,9 +8,9 @@ from typing import Any
 
 def parts(value: Any) -> list[Any] | None:
     """What a container holds; None for anything else."""
-    if isinstance(value, Mapping):
-        return list(value.values())
-    return list(value) if isinstance(value, list | tuple) else None
+    if isinstance(value, (list, tuple)):
+        return list(value)
+    return list(value.values()) if isinstance(value, Mapping) else None
 
 
 def rebuilt(container: Any, items: list[Any]) -> Any:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.activity import watchers
 from trepl.core.errors import blaming
+from trepl.core.nesting import leaves, with_leaves
 from trepl.engine import checks
 from trepl.engine.aliasing import tracked
 from trepl.engine.backends import CPU, is_real
@@ -76,28 +76,19 @@ def _learns(value: Any) -> bool:
 
 def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
     """`value` with each tensor in it changed once, in tuples, lists and dicts too."""
-    if isinstance(value, Tensor):
-        if id(value) not in done:
-            done[id(value)] = change(value)
-        return done[id(value)]
-    if not isinstance(value, tuple | list | dict):
-        return value
-    parts = value.values() if isinstance(value, dict) else value
-    items = [_each_tensor(each, change, done) for each in parts]
-    if all(new is old for new, old in zip(items, parts, strict=True)):
-        return value
-    if not isinstance(value, dict):
-        return getattr(value, "_make", type(value))(items)
-    changed = copy.copy(value)
-    for key, item in zip(value, items, strict=True):
-        changed[key] = item
-    return changed
+
+    def changed(leaf: object) -> object:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        if id(leaf) not in done:
+            done[id(leaf)] = change(leaf)
+        return done[id(leaf)]
+
+    return with_leaves(value, changed)
 
 
 def _tensors(value: Any) -> list[Tensor]:
-    found: dict[int, Tensor] = {}
-    _each_tensor(value, lambda tensor: tensor, found)
-    return list(found.values())
+    return [leaf for leaf in leaves(value) if isinstance(leaf, Tensor)]
 
 
 def _lend(tensor: Tensor) -> Tensor:
