@@ -270,6 +270,9 @@ def test_a_network_prints_as_in_torch7(lua):
 
 REFUSED = """
 nn.Linear(3) | nn.Linear: expected (inputSize, outputSize, [bias]) with a number as outputSize
+nn.Linear(0, 2) | nn.Linear: expected positive sizes: a parameter would be 2x0
+mlp():updateParameters() | updateParameters needs a learning rate
+nn.JoinTable(1):forward({x, g}) | part 2 is torch.DoubleTensor of size 5x2
 nn.Dropout(1) | nn.Dropout: expected 0 <= p < 1
 nn.View(-1, -1) | nn.View: one size may be -1
 nn.Sequential():add(nn.Tanh) | nn.Sequential: expected a module

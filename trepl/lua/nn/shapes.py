@@ -101,7 +101,12 @@ def _transpose(input: Tensor, permutations: list[list[int]], numInputDims: int |
 
 
 def _join(inputs: list[Tensor], output: Tensor, dimension: int, nInputDims: int | None) -> Tensor:
-    return cat([each.to(output) for each in inputs], _dim(inputs[0], dimension, nInputDims))
+    first, dim = inputs[0], _dim(inputs[0], dimension, nInputDims)
+    for position, each in enumerate(inputs, 1):
+        if each.ndim != first.ndim or each.select(dim, 0).shape != first.select(dim, 0).shape:
+            parts = {"part 1": first, f"part {position}": each}
+            raise checks.size_mismatch("only the joined sizes may differ", **parts)
+    return cat([each.to(output) for each in inputs], dim)
 
 
 def _padding(

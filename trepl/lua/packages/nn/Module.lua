@@ -78,6 +78,7 @@ function Module:zeroGradParameters()
 end
 
 function Module:updateParameters(rate)
+   if not tonumber(rate) then errors.refuse(self, 'updateParameters needs a learning rate') end
    local parameters, gradients = self:parameters()
    for index, parameter in ipairs(parameters or {}) do parameter:add(-rate, gradients[index]) end
 end
@@ -90,12 +91,8 @@ function Module:getParameters()
       flattening.plan(parameters or {}), flattening.plan(gradients or {})
    for index, offset in pairs(offsets) do
       if gradientOffsets[index] ~= offset then
-         errors.refuse(
-            self,
-            'parameter %d and its gradient are misaligned: '
-               .. 'share gradWeight and gradBias wherever weight and bias are shared',
-            index
-         )
+         local cure = 'share gradWeight and gradBias wherever weight and bias are shared'
+         errors.refuse(self, 'parameter %d and its gradient are misaligned: %s', index, cure)
       end
    end
    return Module.flatten(parameters), Module.flatten(gradients)

@@ -98,15 +98,9 @@ defineSum('MultiCriterion', {
    end,
 }, function(_, _, input, target) return input, target end)
 
-defineSum(
-   'ParallelCriterion',
-   {
-      takes = {{'repeatTarget'}},
-      init = function(self)
-         self.criterions, self.weights, self.gradInput = {}, {}, {}
-      end,
-   },
-   function(self, index, input, target)
-      return input[index], self.repeatTarget and target or target[index]
-   end
-)
+defineSum('ParallelCriterion', {
+   takes = {{'repeatTarget'}},
+   init = function(self) self.criterions, self.weights, self.gradInput = {}, {}, {} end,
+}, function(self, index, input, target)
+   return input[index], self.repeatTarget and target or target[index]
+end)

@@ -16,10 +16,8 @@ local function spansByStorage(tensors)
    local groups, groupAt = {}, {}
    for index, tensor in ipairs(tensors) do
       if tensor:type() ~= tensors[1]:type() then
-         raise(
-            ('getParameters: expected one type: got %s and %s'):format(tensors[1]:type(),
-               tensor:type())
-         )
+         local types = tensors[1]:type() .. ' and ' .. tensor:type()
+         raise('getParameters: expected one type: got ' .. types)
       end
       if tensor:nElement() > 0 then
          local key = torch.pointer(tensor:storage())

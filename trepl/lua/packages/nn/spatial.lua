@@ -64,17 +64,14 @@ weighted.uniformLayer('SpatialFullConvolution', fanIn, {
    shows = showConvolution,
 })
 
-weighted.uniformLayer(
-   'TemporalConvolution',
-   function(self) return self.kW * self.inputFrameSize end,
-   {
-      takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
-      init = function(self)
-         allocate(self, {self.outputFrameSize, self.inputFrameSize * self.kW},
-            {self.outputFrameSize})
-      end,
-   }
-)
+local function windowSize(self) return self.kW * self.inputFrameSize end
+
+weighted.uniformLayer('TemporalConvolution', windowSize, {
+   takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
+   init = function(self)
+      allocate(self, {self.outputFrameSize, windowSize(self)}, {self.outputFrameSize})
+   end,
+})
 
 weighted.uniformLayer('SpatialSubSampling', function(self) return self.kW * self.kH end, {
    takes = {'nInputPlane', 'kW', 'kH', {'dW', 1}, {'dH', 1}},

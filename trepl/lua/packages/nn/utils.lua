@@ -71,10 +71,7 @@ function utils.addSingletonDimension(result, tensor, dimension)
    local sizes, strides = tensor:size():totable(), tensor:stride():totable()
    dimension = dimension or 1
    if dimension < 1 or dimension > #sizes + 1 then
-      raise(
-         ('addSingletonDimension: dimension %d is out of range for a %d-D tensor'):format(dimension,
-            #sizes)
-      )
+      raise(('addSingletonDimension: a %d-D tensor has no dimension %d'):format(#sizes, dimension))
    end
    table.insert(sizes, dimension, 1)
    table.insert(strides, dimension, 1)

@@ -1,14 +1,17 @@
 -- Layers with parameters, but for convolutions. Each draws its random numbers in Torch7's order.
 local define = require 'nn.define'
+local refuse = require('nn.errors').refuse
 local layer = define.layer
 local weighted = {}
 
 -- Gives `self` its parameters, of the sizes given where there are any, and their gradients.
 function weighted.allocate(self, weightSize, biasSize)
    local function pair(size)
-      if size then
-         return torch.zeros(torch.LongStorage(size)), torch.zeros(torch.LongStorage(size))
+      if not size then return nil end
+      if math.min(unpack(size)) < 1 then
+         refuse(self, 'expected positive sizes: a parameter would be %s', table.concat(size, 'x'))
       end
+      return torch.zeros(unpack(size)), torch.zeros(unpack(size))
    end
    self.weight, self.gradWeight = pair(weightSize)
    self.bias, self.gradBias = pair(biasSize)

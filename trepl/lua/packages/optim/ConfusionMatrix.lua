@@ -32,10 +32,7 @@ end
 function ConfusionMatrix:batchAdd(predictions, targets)
    predictions, targets = classesOf(predictions), classesOf(targets)
    if #predictions ~= #targets then
-      raise(
-         ('batchAdd: expected a target for each prediction: got %d for %d'):format(#targets,
-            #predictions)
-      )
+      raise(('batchAdd: got %d targets for %d predictions'):format(#targets, #predictions))
    end
    for index, target in ipairs(targets) do self:add(predictions[index], target) end
 end

@@ -2,11 +2,21 @@
 local calling = require 'optim.calling'
 local raise = require('trepl.traceback').raise
 
+local DEFAULTS = {
+   sgd = {learningRate = 1e-3, momentum = 0, weightDecay = 0},
+   nag = {learningRate = 1e-3, momentum = 0.9},
+   adagrad = {learningRate = 1e-3},
+   rmsprop = {learningRate = 1e-2, alpha = 0.99, epsilon = 1e-8},
+   adadelta = {rho = 0.9, eps = 1e-6},
+   adam = {learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8},
+   adamax = {learningRate = 2e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-38},
+}
+
 -- `update(x, gradient, settings, state)` moves x. `prepare(x, settings, state)` runs first.
-local function define(name, defaults, update, prepare)
+local function define(name, update, prepare)
    optim[name] = function(evaluate, x, config, state)
       local settings
-      settings, state = calling.tables(defaults, config, state)
+      settings, state = calling.tables(DEFAULTS[name], config, state)
       evaluate = calling.checked(name, evaluate, x)
       if prepare then prepare(x, settings, state) end
       local value, gradient = evaluate(x)
@@ -38,30 +48,25 @@ local function scaledByRates(gradient, settings, state)
    return rates and kept(state, 'deltaParameters', gradient):copy(rates):cmul(gradient) or gradient
 end
 
-define(
-   'sgd',
-   {learningRate = 1e-3, momentum = 0, weightDecay = 0},
-   function(x, gradient, settings, state)
-      local momentum = settings.momentum
-      if settings.weightDecays and settings.weightDecay == 0 then
-         gradient:add(kept(state, 'decayParameters', gradient):copy(settings.weightDecays):cmul(x))
-      end
-      if momentum ~= 0 then
-         local share = 1 - (settings.dampening or momentum)
-         state.dfdx = state.dfdx and state.dfdx:mul(momentum):add(share, gradient)
-            or gradient:clone()
-         gradient = settings.nesterov and gradient:add(momentum, state.dfdx) or state.dfdx
-      end
-      x:add(-nextRate(settings, state, 'evalCounter'), scaledByRates(gradient, settings, state))
-   end,
-   function(_, settings)
-      if settings.nesterov and not (settings.momentum > 0 and settings.dampening == 0) then
-         raise('optim.sgd: nesterov needs a momentum, and dampening = 0')
-      end
+define('sgd', function(x, gradient, settings, state)
+   local momentum = settings.momentum
+   if settings.weightDecays and settings.weightDecay == 0 then
+      gradient:add(kept(state, 'decayParameters', gradient):copy(settings.weightDecays):cmul(x))
    end
-)
+   if momentum ~= 0 then
+      local share = 1 - (settings.dampening or momentum)
+      state.dfdx = state.dfdx and state.dfdx:mul(momentum):add(share, gradient)
+         or gradient:clone()
+      gradient = settings.nesterov and gradient:add(momentum, state.dfdx) or state.dfdx
+   end
+   x:add(-nextRate(settings, state, 'evalCounter'), scaledByRates(gradient, settings, state))
+end, function(_, settings)
+   if settings.nesterov and not (settings.momentum > 0 and settings.dampening == 0) then
+      raise('optim.sgd: nesterov needs a momentum, and dampening = 0')
+   end
+end)
 
-define('nag', {learningRate = 1e-3, momentum = 0.9}, function(x, gradient, settings, state)
+define('nag', function(x, gradient, settings, state)
    local rate, step =
       nextRate(settings, state, 'evalCounter'), scaledByRates(gradient, settings, state)
    x:add(-rate, step)
@@ -73,24 +78,20 @@ end, function(x, settings, state)
    if state.dfdx then x:add(settings.momentum, state.dfdx) end
 end)
 
-define('adagrad', {learningRate = 1e-3}, function(x, gradient, settings, state)
+define('adagrad', function(x, gradient, settings, state)
    local squares = kept(state, 'paramVariance', gradient):addcmul(gradient, gradient)
    local spread = kept(state, 'paramStd', gradient):sqrt(squares):add(1e-10)
    x:addcdiv(-nextRate(settings, state, 'evalCounter'), gradient, spread)
 end)
 
-define(
-   'rmsprop',
-   {learningRate = 1e-2, alpha = 0.99, epsilon = 1e-8},
-   function(x, gradient, settings, state)
-      local squares =
-         averageSquares(kept(state, 'm', gradient, settings.initialMean), settings.alpha, gradient)
-      x:addcdiv(-settings.learningRate, gradient,
-         kept(state, 'tmp', gradient):sqrt(squares):add(settings.epsilon))
-   end
-)
+define('rmsprop', function(x, gradient, settings, state)
+   local squares =
+      averageSquares(kept(state, 'm', gradient, settings.initialMean), settings.alpha, gradient)
+   x:addcdiv(-settings.learningRate, gradient,
+      kept(state, 'tmp', gradient):sqrt(squares):add(settings.epsilon))
+end)
 
-define('adadelta', {rho = 0.9, eps = 1e-6}, function(x, gradient, settings, state)
+define('adadelta', function(x, gradient, settings, state)
    local squares = averageSquares(kept(state, 'paramVariance', gradient), settings.rho, gradient)
    local spread = kept(state, 'paramStd', gradient):add(squares, settings.eps):sqrt()
    local steps = kept(state, 'accDelta', gradient)
@@ -105,29 +106,18 @@ local function averageGradient(gradient, settings, state)
    return kept(state, 'm', gradient):mul(settings.beta1):add(1 - settings.beta1, gradient)
 end
 
-define(
-   'adam',
-   {learningRate = 1e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8},
-   function(x, gradient, settings, state)
-      local rate = nextRate(settings, state, 't')
-      local squares = averageSquares(kept(state, 'v', gradient), settings.beta2, gradient)
-      local spread = kept(state, 'denom', gradient):sqrt(squares):add(settings.epsilon)
-      local unbiased = rate
-         * math.sqrt(1 - settings.beta2 ^ state.t)
-         / (1 - settings.beta1 ^ state.t)
-      x:addcdiv(-unbiased, averageGradient(gradient, settings, state), spread)
-   end
-)
+define('adam', function(x, gradient, settings, state)
+   local rate = nextRate(settings, state, 't')
+   local squares = averageSquares(kept(state, 'v', gradient), settings.beta2, gradient)
+   local spread = kept(state, 'denom', gradient):sqrt(squares):add(settings.epsilon)
+   local unbiasing = math.sqrt(1 - settings.beta2 ^ state.t) / (1 - settings.beta1 ^ state.t)
+   x:addcdiv(-rate * unbiasing, averageGradient(gradient, settings, state), spread)
+end)
 
-define(
-   'adamax',
-   {learningRate = 2e-3, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-38},
-   function(x, gradient, settings, state)
-      state.t = (state.t or 0) + 1
-      local peak = kept(state, 'u', gradient)
-         :mul(settings.beta2)
-         :cmax(torch.abs(gradient):add(settings.epsilon))
-      x:addcdiv(-settings.learningRate / (1 - settings.beta1 ^ state.t),
-         averageGradient(gradient, settings, state), peak)
-   end
-)
+define('adamax', function(x, gradient, settings, state)
+   state.t = (state.t or 0) + 1
+   local sizes = torch.abs(gradient):add(settings.epsilon)
+   local peak = kept(state, 'u', gradient):mul(settings.beta2):cmax(sizes)
+   x:addcdiv(-settings.learningRate / (1 - settings.beta1 ^ state.t),
+      averageGradient(gradient, settings, state), peak)
+end)
