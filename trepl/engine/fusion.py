@@ -88,7 +88,8 @@ def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int,
 
 
 def _tensors(value: Any) -> list[Tensor]:
-    return [leaf for leaf in leaves(value) if isinstance(leaf, Tensor)]
+    """Each once, in order."""
+    return list({id(leaf): leaf for leaf in leaves(value) if isinstance(leaf, Tensor)}.values())
 
 
 def _lend(tensor: Tensor) -> Tensor:
