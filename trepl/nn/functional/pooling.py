@@ -149,12 +149,6 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
     return unlisted(out=True)(in_float32(pool))
 
 
-max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
-
-
-avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
-
-
 def _lp_pool(
     rank: int, average: Callable[..., Tensor], maximum: Callable[..., Tensor]
 ) -> Callable[..., Tensor]:
@@ -213,13 +207,9 @@ def _max_unpool(rank: int) -> Callable[..., Tensor]:
     return unlisted()(unpool)
 
 
+max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
+avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
 max_unpool1d, max_unpool2d, max_unpool3d = map(_max_unpool, (1, 2, 3))
-
-
 lp_pool1d = _lp_pool(1, avg_pool1d, max_pool1d)
-
-
 lp_pool2d = _lp_pool(2, avg_pool2d, max_pool2d)
-
-
 lp_pool3d = _lp_pool(3, avg_pool3d, max_pool3d)

@@ -91,12 +91,6 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return _LEAKY_RELU(input, weight.view(len(weight), *[1] * (input.ndim - 2)))
 
 
-hardtanh_ = in_place_form(hardtanh)
-leaky_relu_ = in_place_form(leaky_relu)
-relu_ = in_place_form(relu)
-threshold_ = in_place_form(threshold)
-
-
 _RAMP = "(a < -3 ? (T)0 : a > 3 ? (T)6 : a + 3)"
 
 
@@ -141,3 +135,9 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     checks.require_kind(FLOATS, input=input)
     checks.require(lambd >= 0, "lambd cannot be negative", lambd=lambd)
     return input - input.clamp(-lambd, lambd)
+
+
+hardtanh_ = in_place_form(hardtanh)
+leaky_relu_ = in_place_form(leaky_relu)
+relu_ = in_place_form(relu)
+threshold_ = in_place_form(threshold)
