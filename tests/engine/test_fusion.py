@@ -85,6 +85,11 @@ def test_chains_that_take_several_kernels(chain):
     assert_same(trepl.fuse(chain)(x, y), to_torch(chain(x, y)), exact=True)
 
 
+def test_a_tensor_may_be_passed_twice():
+    x, _ = operands("cpu")
+    assert trepl.fuse(lambda a, more: a * more["b"][0])(x, {"b": [x]}).equal(x * x)
+
+
 def test_it_sees_outer_variables_as_they_are_now():
     x, weight = operands("cpu")
     scale = 2
