@@ -2,35 +2,36 @@
 
 import copy
 import operator
-from collections.abc import Callable, Collection, Mapping, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any
 
 
-def parts(value: Any) -> Collection[Any] | None:
+def parts(value: Any) -> list[Any] | None:
     """What a container holds; None for anything else."""
     if isinstance(value, (list, tuple)):
-        return value
-    # Asking the abstract class is slow, and most values are tensors.
-    is_mapping = hasattr(type(value), "keys") and isinstance(value, Mapping)
-    return value.values() if is_mapping else None
+        return list(value)
+    return list(value.values()) if isinstance(value, Mapping) else None
 
 
 def rebuilt(container: Any, items: list[Any]) -> Any:
     """A container like this one, with other values."""
-    if isinstance(container, list):
-        return items
-    if isinstance(container, tuple):
-        return getattr(container, "_make", tuple)(items)
     if isinstance(container, MutableMapping):
         twin = copy.copy(container)
         twin.update(dict(zip(container, items, strict=True)))
         return twin
-    return dict(zip(container, items, strict=True))
+    if isinstance(container, Mapping):
+        return dict(zip(container, items, strict=True))
+    if hasattr(container, "_make"):
+        return container._make(items)
+    return tuple(items) if isinstance(container, tuple) else items
 
 
-def leaves(value: Any) -> list[Any]:
+def leaves(value: Any) -> Iterator[Any]:
     items = parts(value)
-    return [value] if items is None else [leaf for item in items for leaf in leaves(item)]
+    if items is None:
+        yield value
+    for item in items or ():
+        yield from leaves(item)
 
 
 def with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
