@@ -57,7 +57,7 @@ class Fault(NamedTuple):
         access = "store" if report.is_store else "load"
         if what == "index":
             index = report.address - (report.address >> 63 << 64)
-            name = self.source.array_before(line, report.column)
+            name = self.source.array_at(line, report.column)
             titles = {place.title.rpartition(" ")[2]: place.title for place in self.places}
             shared = {name: title for name, title in titles.items() if "argument" not in title}
             array = shared.get(name, f"array {name}") if name else "an array"

@@ -81,6 +81,23 @@ struct DynamicShared {
 
 }  // namespace emulator
 
+#ifdef __clang__
+// Clang copies a struct, such as a half or a float4, by this call. Before version 15 it is memcpy.
+#if __clang_major__ < 15
+extern "C" void* __tsan_memcpy(void*, const void*, emulator::Size) __asm__("memcpy");
+#endif
+HOOK void* __tsan_memcpy(void* to, const void* from, emulator::Size size) {
+  if (size) { TOUCH(from, size, load) TOUCH(to, size, store) }
+  return __builtin_memmove(to, from, size);
+}
+HOOK void* __tsan_memmove(void* to, const void* from, emulator::Size size) {
+  return emulator::copy(to, from, size);
+}
+HOOK void* __tsan_memset(void* to, int byte, emulator::Size size) {
+  return emulator::fill(to, byte, size);
+}
+#endif
+
 HOOK void __ubsan_handle_type_mismatch_v1(void*, void* pointer) {
   emulator::machine.stop("misaligned", CALLER, (emulator::Address)pointer, 0);
 }

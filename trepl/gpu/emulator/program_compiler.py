@@ -20,7 +20,7 @@ _GCC_WATCH = (
 _CLANG_WATCH = (
     "-fsanitize=thread,alignment,array-bounds,integer-divide-by-zero,return",
     *("-fno-sanitize-link-runtime", "-O0", "-gline-tables-only", "-gdwarf-4"),
-    *("-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-instrument-memintrinsics=0"),
+    *("-mllvm", "-tsan-instrument-func-entry-exit=0"),
     *("-mllvm", "-tsan-instrument-read-before-write", "-fno-caret-diagnostics"),
 )
 _INCLUDES = Path(__file__).parent / "include"

@@ -63,10 +63,12 @@ class Source:
         caret = f"\n{' ' * (len(margin) + column - 1 - indent)}^" if column > indent else ""
         return f"\n{margin}{text.strip()}{caret}"
 
-    def array_before(self, line: int, column: int) -> str | None:
-        """The name of the array whose subscript ends at this place."""
+    def array_at(self, line: int, column: int) -> str | None:
+        """The name of a subscripted array. Clang points at the name, and GCC at the last `]`."""
         if not 0 < line <= len(self._lines):
             return None
+        if named := re.match(r"(\w+)\s*\[", self._lines[line - 1][column - 1 :]):
+            return named[1]
         start = self._lines[line - 1][:column]
         while (simpler := re.sub(r"\[[^\[\]]*\]", "\0", start)) != start:
             start = simpler
