@@ -34,6 +34,7 @@ __all__ = [
     "set_device_index",
     "synchronize",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 

@@ -15,6 +15,7 @@ __all__ = [
     "is_exporting",
     "reset",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 

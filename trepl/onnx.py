@@ -6,6 +6,7 @@ from trepl.core.errors import TensorError
 from trepl.engine.unsupported import module_getattr
 
 __all__ = ["export", "is_in_onnx_export"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 

@@ -24,4 +24,5 @@ __all__ = [
     "is_autocast_available",
     "is_autocast_enabled",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -4,6 +4,7 @@ from trepl.backends import cuda, cudnn, mkl, mkldnn, mps
 from trepl.engine.unsupported import module_getattr
 
 __all__ = ["cuda", "cudnn", "fp32_precision", "mkl", "mkldnn", "mps"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 fp32_precision = "none"

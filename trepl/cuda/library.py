@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NoReturn
+
 from trepl.core.backend import Backend
 from trepl.core.toolchain import CompileError
 from trepl.gpu.backend import GpuBackend
@@ -38,6 +40,11 @@ class Library:
                 self.variables[number] = types[0]
             else:
                 self.kernels.append(number)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a compiled CUDA kernel cannot be pickled: send its source, and compile that"
+        )
 
     def types(self, number: int, instance: Instance = None) -> list[CType] | None:
         records = self._program(self.home, instance).type_records(number)

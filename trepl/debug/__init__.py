@@ -19,6 +19,7 @@ __all__ = [
     "profile",
     "verify",
 ]
+__dir__ = __all__.copy
 
 
 def verify(enabled: bool = True) -> AbstractContextManager[None]:

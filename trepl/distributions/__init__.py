@@ -7,4 +7,5 @@ from trepl.distributions.normal import Normal
 from trepl.engine.unsupported import module_getattr
 
 __all__ = ["Categorical", "Distribution", "Normal", "kl_divergence", "register_kl"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

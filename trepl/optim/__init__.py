@@ -11,4 +11,5 @@ from trepl.optim.rmsprop import RMSprop
 from trepl.optim.sgd import SGD
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop", "lr_scheduler"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -4,4 +4,5 @@ from trepl.engine.unsupported import module_getattr
 from trepl.utils import checkpoint, data, dlpack
 
 __all__ = ["checkpoint", "data", "dlpack"]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

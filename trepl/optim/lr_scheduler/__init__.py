@@ -39,6 +39,7 @@ __all__ = [
     "SequentialLR",
     "StepLR",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 _LRScheduler = LRScheduler  # The name that schedules written before PyTorch 2 subclass.

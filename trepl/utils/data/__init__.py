@@ -45,4 +45,5 @@ __all__ = [
     "get_worker_info",
     "random_split",
 ]
+__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
