@@ -4,7 +4,7 @@ RUN := $(VENV)/bin/python
 # A worker to a core, so the libraries inside keep to one thread each.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: repl test test-quick test-full checks lint stubs pycuda
+.PHONY: repl test test-quick test-full checks lint stubs names pycuda
 
 repl: $(VENV)/.run
 	@$(RUN) -m trepl
@@ -32,6 +32,9 @@ lint: $(VENV)/.develop
 
 stubs: $(VENV)/.develop
 	$(RUN) -m scripts.write_stubs
+
+names: $(VENV)/.develop
+	$(RUN) -m scripts.write_public_names
 
 pycuda: $(VENV)/.run
 	$(RUN) scripts/build_pycuda.py

@@ -10,7 +10,18 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-PAGES = ("debugging", "exchange", "files", "kernels", "nn", "tensors", "training")
+PAGES = (
+    "clusters",
+    "debugging",
+    "exchange",
+    "files",
+    "kernels",
+    "limits",
+    "nn",
+    "performance",
+    "tensors",
+    "training",
+)
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

@@ -9,12 +9,13 @@ from trepl.core.backend import Operand
 from trepl.core.csource import c_type, convert
 from trepl.core.dtypes import dtype
 from trepl.core.formula import OPERAND_NAMES
-from trepl.core.strides import Shape, broadcast_strides
+from trepl.core.strides import Loop, Shape, broadcast_strides
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of
 
 Form = tuple[dtype, Shape, Shape]  # All that a plan knows of a view: dtype, shape and strides.
 
+SHORT_ROW = 8
 _LARGEST_FIXED_STEP = 2
 
 
@@ -38,23 +39,25 @@ def stretched(forms: Sequence[Form], shape: Shape) -> tuple[Shape, ...]:
     return tuple(broadcast_strides(own, strides, shape) for _, own, strides in forms)
 
 
-def step_text(strides: Shape, operand: int) -> str:
-    step = strides[-1]
-    return str(step) if step <= _LARGEST_FIXED_STEP else f"row_step(loop, {operand})"
+def step_text(loop: Loop, operand: int) -> str:
+    """A constant where that lets a row vectorise. The other rows all share one kernel."""
+    sizes, strides = loop
+    step = strides[operand][-1]
+    pays = step <= _LARGEST_FIXED_STEP and sizes[-1] >= SHORT_ROW
+    return str(step) if pays else f"row_step(loop, {operand})"
 
 
-def declare(forms: Sequence[Form], strides: Sequence[Shape], compute: dtype) -> list[str]:
-    """The output comes first. `strides` are those of the loop that the kernel vectorises."""
+def declare(forms: Sequence[Form], loop: Loop, compute: dtype) -> list[str]:
+    """The output comes first. `loop` is the one that the kernel vectorises."""
     inputs = (
-        f"X({name}, {k}, {c_type(stored)}, {step_text(strides[k], k)}, "
-        f"{convert('x', stored, compute)})"
+        f"X({name}, {k}, {c_type(stored)}, {step_text(loop, k)}, {convert('x', stored, compute)})"
         for name, (k, (stored, _, _)) in zip(OPERAND_NAMES, enumerate(forms[1:], 1), strict=False)
     )
     return [
         f"#define OPERANDS {len(forms)}",
         f"#define INPUTS(X) {' '.join(inputs)}",
         f"typedef {c_type(forms[0][0])} Out;",
-        f"#define OUT_STEP {step_text(strides[0], 0)}",
+        f"#define OUT_STEP {step_text(loop, 0)}",
     ]
 
 

@@ -11,11 +11,10 @@ from trepl.core.formula import Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop
 from trepl.core.view import View
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch
-from trepl.cpu.compiled.operands import Form, bind, declare, stretched
+from trepl.cpu.compiled.operands import SHORT_ROW, Form, bind, declare, stretched
 
 _TILE_ROWS = 64  # As in kernels/map.c.
 _FAR_STEP = 16  # From here on, each element of a row lies on another line of the cache.
-_SHORT_ROW = 8
 
 
 def map_elements(formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> bool:
@@ -35,7 +34,7 @@ def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
         size = band * ceil_div(TASK_SIZE, band)
     definitions = (
         formula.helpers,
-        *declare(forms, strides, compute),
+        *declare(forms, (sizes, strides), compute),
         f"#define RESULT {evaluate(formula, compute, stored)}",
         f"#define TILED {int(bool(tiled))}",
     )
@@ -48,7 +47,7 @@ def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
 def _for_tiles(sizes: Shape, strides: Sequence[Shape]) -> Loop | None:
     """If an input lies across the rows: the loop with that input's own dimension last but one."""
     for steps in strides[1:]:
-        if steps[-1] >= _FAR_STEP and 1 in steps and sizes[-1] > _SHORT_ROW:
+        if steps[-1] >= _FAR_STEP and 1 in steps and sizes[-1] > SHORT_ROW:
             own, last = steps.index(1), len(sizes) - 1
             order = (*(dim for dim in range(last) if dim != own), own, last)
             sizes, *strides = (tuple(each[dim] for dim in order) for each in (sizes, *strides))

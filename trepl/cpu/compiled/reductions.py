@@ -35,8 +35,8 @@ class _Walk(NamedTuple):
     group: int  # The outputs in a task.
 
     @property
-    def steps(self) -> Sequence[Shape]:
-        return (self.kept if self.across else self.reduced)[1]
+    def inner(self) -> Loop:
+        return self.kept if self.across else self.reduced
 
     @property
     def groups(self) -> int:
@@ -92,7 +92,7 @@ def _plan_reduction(
     term = total if combine is PRODUCT else arithmetic_type(stored)
     definitions = (
         formula.helpers,
-        *declare(forms, walk.steps, compute),
+        *declare(forms, walk.inner, compute),
         *_declare_totals(
             walk,
             term,
@@ -121,7 +121,7 @@ def _plan_location(values: Form, source: Form) -> Launch:
     definitions = (
         *declare_source(source[0], compute),
         f"#define ACROSS {int(walk.across)}",
-        f"#define STEP {step_text(walk.steps[1], 1)}",
+        f"#define STEP {step_text(walk.inner, 1)}",
     )
     plan = walk.groups, (walk.group, 1), walk.kept, walk.reduced
     return Launch("locate", compute, definitions, *plan)
@@ -146,7 +146,7 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
     keeps = stored is compute and "exp(" in last and last in result  # Others are quicker redone.
     own_names = OPERAND_NAMES[len(forms) - 1 - len(sweep.stages) :]
     definitions = (
-        *declare(forms, walk.steps, compute),
+        *declare(forms, walk.inner, compute),
         *_declare_totals(
             walk,
             compute,
