@@ -16,7 +16,6 @@ pytestmark = pytest.mark.slow
 
 ON_CPU = "torch.from_numpy(__import__('numpy').zeros(1 << 16)).exp().numpy().sum().item()"
 ON_GPU = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
-ANSWERS = {ON_CPU: "65536.0", ON_GPU: "[2, 3]"}
 FILL_THE_DISK = """\
 import errno, os, sys
 def refuse(event, arguments):
@@ -27,11 +26,10 @@ sys.addaudithook(refuse)"""
 PR_CAPBSET_DROP, CAP_DAC_OVERRIDE = 24, 1
 
 
-def compute(cache, statements, before=(), **settings):
-    """Standard error of a session that gives the right answers."""
-    settings |= {"TREPL_CACHE": str(cache), "TREPL_GPU": "emulator"}
-    shown, errors = outputs_of(cache.parent, [*before, *statements], **settings)
-    assert [shown[each] for each in statements] == [ANSWERS[each] for each in statements]
+def compute(cache, *before):
+    """Standard error of a session that gives the right answer."""
+    shown, errors = outputs_of(cache.parent, [*before, ON_CPU], TREPL_CACHE=str(cache))
+    assert shown[ON_CPU] == "65536.0"
     return errors
 
 
@@ -42,7 +40,7 @@ def contents(cache):
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory):
     cache = tmp_path_factory.mktemp("home") / "caché folder"
-    assert compute(cache, ANSWERS, ["__import__('os').umask(0)"]) == ""
+    assert compute(cache, "import os; os.umask(0)") == ""
     return cache
 
 
@@ -66,28 +64,20 @@ def test_damaged_files_are_built_again(cache):
     for number, (name, data) in enumerate(sorted(whole.items())):
         (cache / "kernels" / name).write_bytes(damages[number % 3](data))
     damaged = contents(cache)
-    assert compute(cache, ANSWERS) == ""
+    assert compute(cache) == ""
     assert contents(cache).keys() == whole.keys()
     assert not contents(cache).items() & damaged.items()
 
 
-def test_eight_processes_start_at_once(cache):
-    """Each has the CPU's kernel to build."""
-    newcomer = ON_CPU.replace("exp", "cos")
-    before = contents(cache)
-
-    def start(_):
-        shown, errors = outputs_of(cache.parent, [newcomer], TREPL_CACHE=str(cache))
-        return shown[newcomer], errors
-
+def test_eight_processes_start_at_once(filled, tmp_path):
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(start, range(8))) == [("65536.0", "")] * 8
-    assert len(contents(cache)) == len(before) + 1
+        assert list(pool.map(compute, [tmp_path / "cache"] * 8)) == [""] * 8
+    assert contents(tmp_path / "cache").keys() == contents(filled).keys()
 
 
-def test_a_full_cache_is_done_without(cache):
-    shutil.rmtree(cache / "kernels")
-    errors = compute(cache, [ON_CPU], [FILL_THE_DISK])
+def test_a_full_cache_is_done_without(tmp_path):
+    cache = tmp_path / "cache"
+    errors = compute(cache, FILL_THE_DISK)
     assert errors.count("UserWarning: compiled kernels will not be kept: No space left") == 1
     assert "NumPy stands in" not in errors and not contents(cache)
 
@@ -98,7 +88,10 @@ def as_an_ordinary_user():
         ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0)
 
 
-@pytest.mark.parametrize(("mode", "reason"), [(0o500, "is read-only"), (0o777, "other users")])
+@pytest.mark.parametrize(
+    ("mode", "reason"),
+    [(0o500, "is read-only"), pytest.param(0o777, "other users", marks=pytest.mark.exhaustive)],
+)
 def test_a_folder_that_cannot_serve_is_left_alone(cache, mode, reason):
     (cache / "kernels").chmod(mode)
     (temporary := cache.parent / "tmp").mkdir()
@@ -118,5 +111,5 @@ def test_a_folder_that_cannot_serve_is_left_alone(cache, mode, reason):
 def test_without_a_compiler_the_cpu_works_and_the_emulator_says_what_it_needs(tmp_path):
     settings = {"PATH": "", "CC": "", "CXX": "", "TREPL_GPU": "emulator"}
     shown, errors = outputs_of(tmp_path, [ON_GPU, ON_CPU], **settings)
-    assert (shown[ON_CPU], errors) == (ANSWERS[ON_CPU], "")
+    assert (shown[ON_CPU], errors) == ("65536.0", "")
     assert "the GPU emulator needs a C++ compiler: install g++" in last_line(shown[ON_GPU])

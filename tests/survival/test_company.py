@@ -82,7 +82,9 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    "name", ["threads", "processes", pytest.param("pytorch", marks=pytest.mark.exhaustive)]
+)
 def test_a_script_keeps_company_with(name, tmp_path):
     program, expected = PROGRAMS[name]
     (tmp_path / "main.py").write_text(program)

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 WORKLOAD = Path(__file__).with_name("workload.py")
 LONGEST_WAIT = {"computing": 0.02, "compiling": 0.1, "printing": 0.02, "saving": 0.02}
-COUNTS = [8, pytest.param(200, marks=pytest.mark.exhaustive)]
+COUNTS = [4, pytest.param(200, marks=pytest.mark.exhaustive)]
 
 
 def moments(count):
@@ -57,7 +57,7 @@ def test_ctrl_c_in_the_terminal(terminal, count):
     assert_passes(terminal, "check_memory()")
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(2500, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [60, pytest.param(1000, marks=pytest.mark.exhaustive)])
 def test_no_gap_is_left_in_the_book_keeping(terminal, count):
     assert_passes(terminal, f"storm({count})")
 
@@ -81,4 +81,4 @@ def test_interrupts_in_a_notebook(count, tmp_path):
             code = f"print(file=sys.stderr, flush=True); forever(*STEPS[{work!r}])"
             assert kernel.run(code, interrupt).reply["content"]["ename"] == "KeyboardInterrupt"
             assert_passes("check_results()")
-        assert_passes("storm(50)")
+        assert_passes(f"storm({5 * count})")

@@ -115,6 +115,8 @@ def test_a_notebook_does_the_same(tmp_path):
             assert REFUSALS[statement] in kernel.run(statement).text
         for view, size in VIEWS.items():
             assert f"{size}]" in kernel.run(view).text
+        stored = kernel.run("print(get_ipython().history_manager.exceptions[4]['traceback'])").text
+        assert "frames repeated" in stored  # Ours, and so quick to make.
         assert kernel.run("x.tolist()").text.startswith("[0.0, 1.0, 2.0]")
 
 
@@ -140,7 +142,8 @@ def on_a_small_stack(*arguments):
 @pytest.mark.parametrize(
     "step",
     [
-        "y.relu()",
+        "y + 0",
+        pytest.param("y.relu()", marks=pytest.mark.exhaustive),
         pytest.param("y.view(1)", marks=pytest.mark.exhaustive),
         pytest.param("y.mul_(1)", marks=pytest.mark.exhaustive),
     ],

@@ -56,6 +56,8 @@ class Cells:
         # Replacing InteractiveTB would miss syntax errors and groups, which IPython routes past it.
         patches.wrap(shell, "showtraceback", self._show_traceback)
         patches.wrap(shell, "showsyntaxerror", self._show_syntax_error)
+        if hasattr(shell, "_format_exception_for_storage"):  # Since IPython 9.
+            patches.wrap(shell, "_format_exception_for_storage", self._error_for_history)
 
     @property
     def current(self) -> Cell | None:
@@ -125,9 +127,12 @@ class Cells:
     def _show_syntax_error(self, *_: Any, **__: Any) -> None:
         self._publish_error(self._shell._get_exc_info()[1])
 
-    def _publish_error(self, error: BaseException) -> None:
-        from trepl.display.tracebacks import format_traceback
+    def _error_for_history(self, _: Method, error: BaseException) -> dict[str, object]:
+        """IPython would write a traceback of its own, which takes seconds for a deep one."""
+        lines = _legible(self._report(error)).splitlines()
+        return {"ename": type(error).__name__, "evalue": str(error), "traceback": lines}
 
+    def _publish_error(self, error: BaseException) -> None:
         timing = ""
         if cell := self.current:
             try:
@@ -136,9 +141,14 @@ class Cells:
                 error = device_error
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
+        lines = _legible(self._report(error) + timing).splitlines()
+        self._shell._showtraceback(type(error), error, lines)
+
+    def _report(self, error: BaseException) -> str:
+        from trepl.display.tracebacks import format_traceback
+
         report = format_traceback(error, colour=True, name_file=self._name_file, width=_WIDTH)
-        report = re.sub(r", in <cell line: \d+>", ", in <module>", report)  # IPython 7's name.
-        self._shell._showtraceback(type(error), error, _legible(report + timing).splitlines())
+        return re.sub(r", in <cell line: \d+>", ", in <module>", report)  # IPython 7's name.
 
     def _name_file(self, filename: str) -> str:
         # IPython 7 keeps no numbers, and ours begin where the extension was loaded.
