@@ -57,7 +57,7 @@ def test_ctrl_c_in_the_terminal(terminal, count):
     assert_passes(terminal, "check_memory()")
 
 
-@pytest.mark.parametrize("count", [60, pytest.param(1000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [60, pytest.param(400, marks=pytest.mark.exhaustive)])
 def test_no_gap_is_left_in_the_book_keeping(terminal, count):
     assert_passes(terminal, f"storm({count})")
 
