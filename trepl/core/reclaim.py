@@ -11,7 +11,7 @@ from trepl.core.units import bytes_text
 P = ParamSpec("P")
 R = TypeVar("R")
 
-WORTH_CLAIMING = 1 << 16  # Bytes. Less is always granted.
+WORTH_CLAIMING = 1 << 18  # Bytes. Less is always granted.
 _LARGE = 1 << 26  # Above it, a look at the free memory costs next to nothing.
 _RESERVE = 1 << 26  # For the session to report the error, and to go on.
 _LARGEST_ALLOWANCE = 1 << 30
