@@ -9,6 +9,7 @@ import inspect
 import io
 import re
 from collections.abc import Iterator
+from enum import EnumType
 from pathlib import Path
 from types import ModuleType
 
@@ -18,6 +19,8 @@ from trepl.session.magics.table import MAGICS
 
 LISTING = Path(__file__).parents[1] / "tests" / "public_names.txt"
 _IMPORTED_BY_NAME = ("trepl.dask",)
+# A constructor is on its class's line, and only some Pythons add the other two.
+_OPERATOR = re.compile(r"__(?!init__|new__|annotate|replace__).*__")
 
 
 def listing() -> str:
@@ -83,7 +86,7 @@ def _class(kind: type, homes: dict[type, str]) -> Iterator[str]:
     yield homes[kind] + _parameters(kind) + f": {names}" * bool(names)
     for name in dir(kind):
         member = inspect.getattr_static(kind, name)
-        is_operator = re.fullmatch(r"__(?!init__|new__|annotate).*__", name) and callable(member)
+        is_operator = _OPERATOR.fullmatch(name) and callable(member)
         inherited = any(inspect.getattr_static(b, name, kind) is member for b in (*bases, object))
         if (is_operator or not name.startswith("_")) and not inherited:
             yield f"  .{name}{_parameters(getattr(kind, name))}"
@@ -94,14 +97,14 @@ def _is_ours(value: object) -> bool:
 
 
 def _parameters(value: object) -> str:
-    if not (callable(value) and _is_ours(value)):
+    if not (callable(value) and _is_ours(value)) or isinstance(value, EnumType):
         return ""
     try:
         signature = inspect.signature(value)
     except ValueError:  # A class whose constructor is written in C.
         return ""
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return re.sub(r" at 0x\w+", "", str(inspect.Signature(bare)))
+    return re.sub(r" at 0x\w+| from '[^']*'", "", str(inspect.Signature(bare)))
 
 
 if __name__ == "__main__":
