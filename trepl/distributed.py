@@ -6,6 +6,17 @@ from typing import Any, NoReturn
 from trepl.core.errors import TensorError
 from trepl.engine.unsupported import module_getattr
 
+__all__ = [
+    "ReduceOp",
+    "is_available",
+    "is_gloo_available",
+    "is_initialized",
+    "is_mpi_available",
+    "is_nccl_available",
+    "is_torchelastic_launched",
+]
+__dir__ = __all__.copy
+
 ReduceOp = Enum("ReduceOp", "SUM AVG PRODUCT MIN MAX BAND BOR BXOR")
 
 _OPERATIONS = """
