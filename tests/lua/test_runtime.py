@@ -179,3 +179,9 @@ def test_cutorch_is_missing_while_the_gpu_is_off(lua, monkeypatch):
     monkeypatch.setenv("TREPL_GPU", "off")
     found, message = lua("return pcall(require, 'cutorch')")
     assert not found and "TREPL_GPU is off" in message
+
+
+def test_a_table_that_repeats_a_row_past_all_memory_is_refused(lua):
+    lua("row, rows = {}, {}; for i = 1, 3e5 do row[i], rows[i] = i, row end")
+    assert "out of memory" in lua.fails("torch.Tensor(rows)")
+    assert lua("return torch.Tensor{row, row}[{2, 7}]") == 7

@@ -89,7 +89,7 @@ class Bridge:
             return self._lua.table_from({self.to_lua(k): self.to_lua(v) for k, v in value.items()})
         return value
 
-    def from_lua(self, value: Any, depth: int = 0) -> Any:
+    def from_lua(self, value: Any, depth: int = 0, done: dict[str, Any] | None = None) -> Any:
         if type(value) in _NEEDS_NO_CONVERSION:
             return value
         if type(value) is bytes:
@@ -102,9 +102,17 @@ class Bridge:
             return value
         if depth > _MAX_NESTING:
             raise Refusal(f"a table contains itself, or is nested more than {_MAX_NESTING} deep")
+        if done is None:
+            return self._from_table(value, depth, {})
+        address = repr(value)  # A table may hold one row a million times.
+        if address not in done:
+            done[address] = self._from_table(value, depth, done)
+        return done[address]
+
+    def _from_table(self, value: Any, depth: int, done: dict[str, Any]) -> Any:
         items = {
             to_text(key) if type(key) is bytes else key: (
-                item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1)
+                item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1, done)
             )
             for key, item in value.items()
         }

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.dtypes import promote_types
+from trepl.core.reclaim import claim
 from trepl.core.strides import ceil_div, replaced
 from trepl.engine import checks, primitives
 from trepl.engine.aliasing import alias, record, record_several
@@ -16,6 +17,8 @@ from trepl.engine.graph import Gradient
 from trepl.engine.ops.views import atleast_1d, atleast_2d, atleast_3d
 from trepl.engine.registry import function, op
 from trepl.engine.tensor import Tensor, wrap
+
+_BYTES_PER_PIECE = 400  # Of Python's objects. An expanded tensor may have 10**12 slices.
 
 
 def _piece(dim: int, start: int, length: int) -> Gradient:
@@ -131,6 +134,7 @@ def split(
         return split_with_sizes(input, sizes, dim)
     size, (dim, length) = integer(sizes, "split_size"), _axis(input, dim)
     checks.require(size > 0 or size == length == 0, "the size must be positive", split_size=size)
+    claim(length // (size or 1) * _BYTES_PER_PIECE)
     lengths = [min(size, length - start) for start in range(0, length, size or 1)]
     return split_with_sizes(input, lengths or [0], dim)
 
@@ -155,6 +159,7 @@ def tensor_split(
         return tuple(input[*lead, start:stop] for start, stop in itertools.pairwise(edges))
     sections = integer(indices_or_sections, "sections")
     checks.require(sections > 0, "sections must be positive", sections=sections)
+    claim(sections * _BYTES_PER_PIECE)
     size, longer = divmod(length, sections)
     return split_with_sizes(input, [size + 1] * longer + [size] * (sections - longer), dim)
 
@@ -164,6 +169,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, as views."""
     input.size(dim)
     dim, length = _axis(input, dim)
+    claim(length * _BYTES_PER_PIECE)
     own = input._view
     shape, strides = replaced(own.shape, dim), replaced(own.strides, dim)
     slices = tuple(

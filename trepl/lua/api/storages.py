@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.reclaim import claim
 from trepl.engine import primitives
 from trepl.engine.backends import CPU
 from trepl.engine.tensor import Tensor, wrap
@@ -15,6 +17,8 @@ from trepl.lua.api.parameters import element, integer
 from trepl.lua.api.signatures import CONSTRUCTORS, STORAGE_METHODS, Function
 from trepl.lua.api.types import TYPE_OF, Storage, Type, described
 from trepl.lua.errors import Refusal
+
+_BYTES_PER_NUMBER = 48  # On its way through Python.
 
 
 def long_storage(values: Sequence[int]) -> Storage:
@@ -38,6 +42,7 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
         if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
             raise Refusal(f"the rows of a table differ in length, along dimension {len(shape) + 1}")
         shape.append(len(rows[0]))
+        claim(prod(shape) * _BYTES_PER_NUMBER)  # A table may hold one row many times.
         level = [item for row in rows for item in row]
     values = [element(value, kind.dtype) for value in level]
     wide = dtypes.float64 if kind.dtype.is_floating_point else dtypes.int64
