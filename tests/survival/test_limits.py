@@ -78,7 +78,8 @@ OVERCOMMITS = [
     "torch.arange(30 << 20)",  # Its result would fit by itself.
     "attempt(lambda: torch.empty(1 << 20, dtype=torch.uint8).copy_(torch.tensor(1)))",
 ]
-PEAK = "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 < ceiling"
+# Not `ru_maxrss`, which starts at the peak of the process that launched this one.
+PEAK = "int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024 < ceiling"
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _LONGEST_DELAY = 5.0  # Seconds. Guarded code that hangs can still be stopped.
 _RETRY_SECONDS = 0.001
 _GUARDED_NAMES = ("__enter__", "__exit__", "<module>")
+_SWALLOWING_NAMES = ("__del__", "_slotnames")  # The second is pickle's, and has a bare `except`.
 
 _is_guarded: dict[CodeType, bool] = {}
 _deadline: float | None = None
@@ -73,7 +74,7 @@ def _must_wait(frame: FrameType | None) -> bool:
         code = frame.f_code
         if code in _is_guarded:
             return _is_guarded[code]
-        if code.co_name == "__del__":  # It would swallow the interrupt.
+        if code.co_name in _SWALLOWING_NAMES:
             return True
         if code.co_name in _GUARDED_NAMES and _module_of(frame).startswith("trepl."):
             return True
