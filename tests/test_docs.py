@@ -16,6 +16,7 @@ PAGES = (
     "exchange",
     "files",
     "kernels",
+    "kernels",
     "limits",
     "nn",
     "performance",
