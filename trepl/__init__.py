@@ -58,7 +58,7 @@ from trepl.engine.layouts import (
     strided as strided,
 )
 from trepl.engine.limits import finfo as finfo, iinfo as iinfo
-from trepl.engine.number_format import set_printoptions as set_printoptions
+from trepl.engine.printing.number_format import set_printoptions as set_printoptions
 from trepl.engine.ops.storage import UntypedStorage as UntypedStorage
 from trepl.engine.size import Size as Size
 from trepl.engine.tensor import Tensor as Tensor

@@ -7,7 +7,7 @@ import torch
 import trepl
 from trepl.core import dtypes
 from trepl.display.arrays import describe_array, printable, show_foreign
-from trepl.engine.text import Excerpt
+from trepl.engine.printing.text import Excerpt
 
 
 def text(value):

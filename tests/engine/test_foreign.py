@@ -6,7 +6,7 @@ import torch
 import trepl
 from tests.oracle import DTYPES, assert_same, to_trepl
 from trepl.display.tracebacks import format_traceback
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 
 CALLS = [
     "own + real",

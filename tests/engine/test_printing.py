@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl.engine.text import tensor_text
+from trepl.engine.printing.text import tensor_text
 
 # Recorded from Lua Torch7.
 RECORDED = [

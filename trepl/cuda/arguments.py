@@ -14,8 +14,9 @@ from trepl.core import dtypes
 from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
 from trepl.core.errors import SizeError, TensorTypeError
-from trepl.engine import foreign, writes
+from trepl.engine import writes
 from trepl.engine.describe import describe, type_name
+from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor
 from trepl.gpu.programs.probes import CType, Field, Kind
 from trepl.gpu.programs.program import Extent

@@ -8,8 +8,8 @@ from numbers import Integral, Real
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.cuda.arguments import as_tensor
-from trepl.engine import foreign
 from trepl.engine.describe import describe
+from trepl.engine.exchange import foreign
 from trepl.gpu.programs.declarations import Declaration, Parameter
 
 _C_TYPES = {

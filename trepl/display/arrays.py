@@ -11,8 +11,8 @@ from trepl.core import dtypes
 from trepl.core.arrays import Array
 from trepl.core.strides import Shape
 from trepl.engine.describe import describe, size_text, type_name
-from trepl.engine.number_format import PrintOptions, options
-from trepl.engine.printable import Printable, printable_tensor
+from trepl.engine.printing.number_format import PrintOptions, options
+from trepl.engine.printing.printable import Printable, printable_tensor
 from trepl.engine.tensor import Tensor
 
 _NUMBER_TYPES = {*dtypes.BY_NAME, "uint16", "uint32", "uint64"}

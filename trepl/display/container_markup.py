@@ -8,7 +8,7 @@ from trepl.display import markup
 from trepl.display.arrays import describe_array, is_displayed, printable
 from trepl.display.survey import Survey
 from trepl.display.values import holds_tensor, is_container, labelled
-from trepl.engine.text import Excerpt
+from trepl.engine.printing.text import Excerpt
 
 _MOST_IN_FULL = 4
 _MOST_ROWS = 1000

@@ -18,8 +18,8 @@ from trepl.display.png import png_base64
 from trepl.display.shades import NAN
 from trepl.engine import checks
 from trepl.engine.describe import describe, size_text
-from trepl.engine.printable import Printable
-from trepl.engine.summary import Summary, figure, summarise
+from trepl.engine.printing.printable import Printable
+from trepl.engine.printing.summary import Summary, figure, summarise
 
 _LAYOUTS = ("HW", "CHW", "HWC", "NHW", "NCHW", "NHWC")
 _CHANNELS = (1, 3, 4)

@@ -6,8 +6,8 @@ import numpy as np
 
 from trepl.core.arrays import Array
 from trepl.core.strides import Shape, ceil_div
-from trepl.engine.printable import Printable, holds_floats
-from trepl.engine.summary import is_worth_a_pass, summarise
+from trepl.engine.printing.printable import Printable, holds_floats
+from trepl.engine.printing.summary import is_worth_a_pass, summarise
 
 _SAMPLE = 1 << 20
 _BINS = 32

@@ -6,10 +6,10 @@ from typing import Any
 
 from trepl.display.arrays import describe_array, is_displayed, printable
 from trepl.display.timing import PAGE_WIDTH
-from trepl.engine.number_format import options
-from trepl.engine.printable import Printable, holds_floats
+from trepl.engine.printing.number_format import options
+from trepl.engine.printing.printable import Printable, holds_floats
+from trepl.engine.printing.text import Excerpt
 from trepl.engine.tensor import Tensor
-from trepl.engine.text import Excerpt
 
 # A subclass with a repr of its own, such as the result of `max`, knows best how it should look.
 _PLAIN_REPRS = {kind.__repr__ for kind in (list, tuple, dict, OrderedDict, defaultdict, deque)}

@@ -11,7 +11,7 @@ from trepl.core.errors import blaming
 from trepl.distributions.distribution import Distribution
 from trepl.engine import checks
 from trepl.engine.describe import size_text
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import arange, broadcast_tensors
 from trepl.engine.grad_mode import enable_grad
 from trepl.engine.limits import finfo

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.grad_mode import no_grad
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor

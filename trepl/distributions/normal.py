@@ -10,7 +10,7 @@ from trepl.core.errors import blaming
 from trepl.distributions.distribution import Distribution
 from trepl.engine import checks
 from trepl.engine.describe import size_text
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import broadcast_tensors, get_default_dtype, normal, tensor
 from trepl.engine.size import Size
 from trepl.engine.tensor import Tensor

@@ -7,9 +7,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.engine import autocast, foreign, outputs
+from trepl.engine import autocast, outputs
 from trepl.engine.autocast import open_regions
 from trepl.engine.describe import culprits
+from trepl.engine.exchange import foreign
 from trepl.engine.layouts import check_layout
 from trepl.engine.methods import TensorMethods
 from trepl.engine.tensor import Tensor

@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
-from trepl.engine import checks, foreign, primitives
+from trepl.engine import checks, primitives
 from trepl.engine.describe import culprits
+from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats import archives, memory
 from trepl.formats.errors import FileFormatError

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from trepl.core.view import View
-from trepl.engine import foreign
+from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor
 from trepl.lua.bridge import to_string
 from trepl.lua.errors import Refusal

@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 from trepl.core.errors import TensorTypeError
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
 

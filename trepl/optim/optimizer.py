@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.ops.gradients import RemovableHandle
 from trepl.engine.tensor import Tensor
 

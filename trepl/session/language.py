@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from trepl.core import interrupts
 from trepl.display.post_mortem import open_at_user_frame
 from trepl.display.timing import Timing
-from trepl.engine.number_format import options
+from trepl.engine.printing.number_format import options
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.log import Log
 from trepl.session.magics import UsageError

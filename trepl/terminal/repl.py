@@ -10,7 +10,7 @@ from platformdirs import user_config_path
 
 from trepl.display.colour import dim, wants_colour
 from trepl.display.timing import PAGE_WIDTH
-from trepl.engine.number_format import options
+from trepl.engine.printing.number_format import options
 from trepl.session.language import Language, Outcome
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import WILDCARD

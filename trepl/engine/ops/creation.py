@@ -11,9 +11,10 @@ from trepl.core.backend import Scalar
 from trepl.core.devices import default_place
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
-from trepl.engine import checks, foreign, layouts, parsing, primitives, promotion
+from trepl.engine import checks, layouts, parsing, primitives, promotion
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import Sizes
+from trepl.engine.exchange import foreign
 from trepl.engine.layouts import MemoryFormat
 from trepl.engine.ops import host
 from trepl.engine.registry import function, method

@@ -8,7 +8,7 @@ from trepl.core import dtypes
 from trepl.core.errors import TensorValueError
 from trepl.engine.backends import CPU, DeviceLike, backend_for
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt, is_foreign
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.registry import attribute, function, method
 from trepl.engine.tensor import Tensor
 
@@ -19,7 +19,7 @@ _TRACKED = "the tensor requires grad; call detach() first"
 @method()
 def __dlpack_device__(input: Tensor) -> tuple[int, int]:
     """The kind of device and its number, in DLPack's terms."""
-    from trepl.engine import dlpack
+    from trepl.engine.exchange import dlpack
 
     return dlpack.device_of(input._view.storage.backend)
 
@@ -34,7 +34,7 @@ def __dlpack__(
     copy: bool | None = None,
 ) -> Any:
     """A DLPack capsule of the same memory, for another library's `from_dlpack`."""
-    from trepl.engine import dlpack
+    from trepl.engine.exchange import dlpack
 
     def refusal(rule: str) -> BufferError:  # The protocol asks for this class.
         return BufferError(f"__dlpack__: {rule}: {culprits(input=input)}")
@@ -63,7 +63,7 @@ def from_dlpack(
 
     `copy` is True for always, False for never, and None for only where it must.
     """
-    from trepl.engine import dlpack
+    from trepl.engine.exchange import dlpack
 
     if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
         own: Tensor = adopt(ext_tensor)

@@ -15,10 +15,11 @@ from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorVal
 from trepl.core.reclaim import claim
 from trepl.core.strides import span
 from trepl.core.view import BorrowedStorage, View
-from trepl.engine import parsing, primitives, text
+from trepl.engine import parsing, primitives
 from trepl.engine.aliasing import tracked
 from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
+from trepl.engine.printing import text
 from trepl.engine.registry import function, method, op
 from trepl.engine.tensor import Tensor, wrap
 

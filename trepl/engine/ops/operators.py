@@ -10,7 +10,7 @@ import numpy as np
 from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, blaming
 from trepl.engine import shortcuts
-from trepl.engine.foreign import adopt, is_foreign
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops import arithmetic, comparison, logic
 from trepl.engine.ops.creation import as_tensor
 from trepl.engine.ops.products import matmul

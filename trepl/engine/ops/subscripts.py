@@ -16,7 +16,7 @@ from trepl.core.view import View
 from trepl.engine import checks, shortcuts
 from trepl.engine.aliasing import tracked
 from trepl.engine.describe import culprits, size_text
-from trepl.engine.foreign import adopt, is_foreign
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation import tensor
 from trepl.engine.ops.gathering import true_positions
 from trepl.engine.ops.joining import stack

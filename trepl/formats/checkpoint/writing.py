@@ -12,8 +12,9 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.view import Storage
-from trepl.engine import foreign, layouts
+from trepl.engine import layouts
 from trepl.engine.describe import culprits
+from trepl.engine.exchange import foreign
 from trepl.engine.ops.copying import own_attributes
 from trepl.engine.ops.storage import UntypedStorage
 from trepl.engine.ops.typed import TensorType

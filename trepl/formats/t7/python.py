@@ -9,8 +9,8 @@ import numpy as np
 
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.core.view import View
-from trepl.engine import foreign
 from trepl.engine.describe import culprits
+from trepl.engine.exchange import foreign
 from trepl.engine.ops.creation import as_tensor
 from trepl.engine.tensor import Tensor
 from trepl.formats.errors import FileFormatError

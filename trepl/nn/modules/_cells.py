@@ -10,7 +10,7 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine import checks
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits, size_text
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty
 from trepl.engine.tensor import Tensor
 from trepl.nn import functional as F

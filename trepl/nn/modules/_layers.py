@@ -7,7 +7,7 @@ from typing import Any
 
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.tensor import Tensor
 from trepl.nn.parameter import Parameter
 

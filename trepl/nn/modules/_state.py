@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.grad_mode import no_grad
 from trepl.engine.ops.gradients import RemovableHandle
 from trepl.engine.tensor import Tensor

@@ -13,7 +13,7 @@ from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine import checks
 from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import cat, stack, tensor
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor

@@ -12,7 +12,7 @@ from trepl.core.errors import TensorTypeError, blaming
 from trepl.core.nesting import parts, rebuilt
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.foreign import adopt, is_foreign
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.functions import as_tensor, stack, tensor
 from trepl.engine.tensor import Tensor
 

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 from trepl.core.errors import TensorError, blaming
 from trepl.core.nesting import with_leaves
 from trepl.engine import checks
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.generators import Generator
 from trepl.utils.data.collation import default_collate, default_convert
 from trepl.utils.data.dataset import (

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from trepl.core.errors import TensorIndexError, blaming
 from trepl.engine import checks
-from trepl.engine.foreign import adopt
+from trepl.engine.exchange.foreign import adopt
 from trepl.engine.generators import Generator
 from trepl.utils.data.sampler import permutation
 

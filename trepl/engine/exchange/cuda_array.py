@@ -11,7 +11,7 @@ from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
 from trepl.engine import checks
 from trepl.engine.backends import current
-from trepl.engine.borrowing import Loan, card_backend
+from trepl.engine.exchange.borrowing import Loan, card_backend
 
 
 def _element(typestr: str) -> dtypes.dtype:

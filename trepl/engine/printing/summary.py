@@ -8,7 +8,7 @@ import numpy as np
 
 from trepl.core.arrays import QUIET, Array
 from trepl.core.strides import Shape, memory_order, replaced, span
-from trepl.engine.printable import Printable, holds_floats
+from trepl.engine.printing.printable import Printable, holds_floats
 
 _PIECE = 1 << 18
 _MOST_REREAD = 1 << 26

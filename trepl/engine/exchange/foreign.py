@@ -35,7 +35,7 @@ def adopt(value: Any) -> Any:
     """Our tensor on the memory of one of PyTorch's. Anything else comes back as it is."""
     if not is_foreign(value):
         return value
-    from trepl.engine import dlpack
+    from trepl.engine.exchange import dlpack
 
     culprit = f"it is PyTorch's {value.dtype} tensor of size {size_text(value.shape)}"
     if value.requires_grad:
@@ -55,7 +55,7 @@ def adopt_array(value: Any) -> Any:
         return adopt(value)
     if not hasattr(value, "__cuda_array_interface__"):
         return value
-    from trepl.engine import cuda_array
+    from trepl.engine.exchange import cuda_array
 
     return cuda_array.loan_of(value).tensor()
 

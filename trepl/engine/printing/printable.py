@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from trepl.core.arrays import Array
 from trepl.core.strides import Shape, distinct_shape
-from trepl.engine import number_format, primitives
+from trepl.engine import primitives
 from trepl.engine.describe import describe
+from trepl.engine.printing import number_format
 from trepl.engine.tensor import Tensor
 
 
