@@ -1,5 +1,6 @@
 """Drivers for the three fronts. Each runs trepl in its own process, at home in a scratch folder."""
 
+import json
 import os
 import signal
 import subprocess
@@ -231,11 +232,14 @@ class Kernel:
     """The kernel as `trepl install-kernel` registers it, behind a real client."""
 
     def __init__(self, home: Path, python: str = sys.executable) -> None:
-        installed = run_trepl(home, "install-kernel", "--prefix", home, python=python)
-        assert installed.returncode == 0, installed.stderr
+        self._register(home, python)
         self.manager = kernel_manager(home, home)
         self.manager.start_kernel(cwd=home, env=environment(home, TREPL_GPU="emulator"))
         self.client = self.manager.client()
+
+    def _register(self, home: Path, python: str) -> None:
+        installed = run_trepl(home, "install-kernel", "--prefix", home, python=python)
+        assert installed.returncode == 0, installed.stderr
 
     def __enter__(self) -> Self:
         self.client.start_channels()
@@ -260,6 +264,16 @@ class Kernel:
             code, output_hook=keep, timeout=PATIENCE, stop_on_error=False, **options
         )
         return Response(reply, outputs)
+
+
+class OrdinaryKernel(Kernel):
+    """IPython's own kernel."""
+
+    def _register(self, home: Path, python: str) -> None:
+        spec = home / "share/jupyter/kernels/trepl/kernel.json"  # Where the manager looks.
+        spec.parent.mkdir(parents=True)
+        argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        spec.write_text(json.dumps({"argv": argv, "display_name": "Python", "language": "python"}))
 
 
 def replay_through_pipe(session: Path, home: Path, python: str = sys.executable) -> None:

@@ -1,6 +1,5 @@
 """`%load_ext trepl` in an ordinary kernel: today's, and one as old as Colab's."""
 
-import json
 import re
 import subprocess
 import sys
@@ -9,23 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.fronts import Kernel, environment, kernel_manager, without_timings
+from tests.fronts import OrdinaryKernel, without_timings
 from trepl.display.timing import is_timing_line
 
 pytestmark = pytest.mark.slow
 
 COLAB = {"ipykernel": "6.17.1", "ipython": "7.34.0", "jupyter_client": "7.4.9", "numpy": "2.0.2"}
-
-
-class OrdinaryKernel(Kernel):
-    def __init__(self, home, python):
-        spec = home / "share/jupyter/kernels/trepl/kernel.json"  # Where the manager looks.
-        spec.parent.mkdir(parents=True)
-        argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        spec.write_text(json.dumps({"argv": argv, "display_name": "Python", "language": "python"}))
-        self.manager = kernel_manager(home, home)
-        self.manager.start_kernel(cwd=home, env=environment(home, TREPL_GPU="emulator"))
-        self.client = self.manager.client()
 
 
 def colab_python(prefix):

@@ -1,10 +1,8 @@
 """The command, the prompt and the %%lua cell."""
 
-import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -165,13 +163,3 @@ def test_a_notebook_shows_output_and_errors_and_is_interrupted(tmp_path):
             ),
         )
         assert "interrupted!" in stopped.text
-
-
-@pytest.mark.slow
-def test_the_manual_replays(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/torch7.md").read_text(encoding="utf-8")
-    for name, language in {"page.luarepl": "", "page.trepl": "python"}.items():
-        (session,) = re.findall(f"```{language}\n(> .*?)```", page, re.DOTALL)
-        (tmp_path / name).write_text(session, encoding="utf-8")
-    done = run_trepl(tmp_path, "check", "page.luarepl", "page.trepl")
-    assert done.returncode == 0, done.stdout

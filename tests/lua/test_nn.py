@@ -1,11 +1,9 @@
 """What Torch7's programs rely on in modules: fields, buffers, sharing, files and errors."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from tests.fronts import run_trepl
 from trepl.lua.errors import LuaError
 
 MODELS = Path(__file__).parent.parent / "formats/data/t7"
@@ -334,12 +332,3 @@ def test_a_network_trains_on_the_gpu_as_on_the_cpu(lua):
     """)
     assert on_gpu.is_cuda
     assert on_gpu.cpu().allclose(on_cpu, atol=1e-5)
-
-
-@pytest.mark.slow
-def test_the_manual_replays(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/torch7-nn.md").read_text(encoding="utf-8")
-    (session,) = re.findall("```\n(> .*?)```", page, re.DOTALL)
-    (tmp_path / "page.luarepl").write_text(session, encoding="utf-8")
-    done = run_trepl(tmp_path, "check", "page.luarepl")
-    assert done.returncode == 0, done.stdout

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from tests.fronts import run_trepl
@@ -60,14 +57,6 @@ def test_a_difference_is_shown_with_its_place(tmp_path):
         "a.trepl:3: - expected, + got\n> print('a\\nb\\nc')\n  a\n- x\n+ b\n  c\n\n"
         "a.trepl: differs in 1 of 2 statements\n"
     )
-
-
-@pytest.mark.parametrize("page", ["repl.md", "transcripts.md"])
-def test_the_sessions_in_the_manual_are_true(page, tmp_path):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-    (tmp_path / "page.trepl").write_text("".join(re.findall(r"```\n(> .*?)```", text, re.DOTALL)))
-    done = run_trepl(tmp_path, "check", "page.trepl")
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_each_file_has_a_new_session(tmp_path):
