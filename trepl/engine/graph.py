@@ -20,11 +20,14 @@ from trepl.engine.tensor import Tensor, wrap
 Edge = tuple["Node", int]
 Gradients = Sequence[Tensor | None]
 Hook = Callable[[Tensor], Tensor | None]
+# The module that is running, and those round it. Weak, since a module may keep its output.
+Callers = tuple[weakref.ref[Any], "Callers | None"]
 
 
 class _Mode(threading.local):
     recording = True
     inference = False
+    callers: Callers | None = None
 
 
 mode = _Mode()
@@ -59,6 +62,7 @@ class Node:
         self.operation = operation
         caller = calling_frame(4)  # Past itself, two constructors and what calls them.
         self.site = (caller.f_code, caller.f_lasti) if caller else None
+        self.callers = mode.callers
         self.inputs = inputs
         self.age = next(_sequence)
         self.outputs: list[Output] = []
