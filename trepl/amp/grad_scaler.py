@@ -15,6 +15,15 @@ from trepl.engine.limits import finfo
 from trepl.engine.precision import widened
 from trepl.engine.tensor import Tensor
 
+# The attribute behind each key of PyTorch's checkpoint.
+_SAVED = {
+    "scale": "_scale",
+    "growth_factor": "_growth_factor",
+    "backoff_factor": "_backoff_factor",
+    "growth_interval": "_growth_interval",
+    "_growth_tracker": "_growth_tracker",
+}
+
 
 class GradScaler:
     """Call `scale(loss).backward()`, `step(optimizer)` and `update()` in each iteration.
@@ -152,9 +161,3 @@ class GradScaler:
             rule = "expected the state of a GradScaler that was on"
             checks.require(state_dict.keys() >= _SAVED.keys(), rule, keys=list(state_dict))
         vars(self).update({name: state_dict[key] for key, name in _SAVED.items()})
-
-
-_SAVED = {
-    key: f"_{key.removeprefix('_')}"
-    for key in ("scale", "growth_factor", "backoff_factor", "growth_interval", "_growth_tracker")
-}

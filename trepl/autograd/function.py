@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from trepl.core.errors import TensorError, TensorTypeError, blaming
 from trepl.engine import checks
@@ -147,6 +147,10 @@ class Function:
     """
 
     setup_context: Callable[..., None] | None = None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+        name = type(self).__name__
+        raise TensorError(f"an instance cannot be called: write {name}.apply(...)", name)
 
     @staticmethod
     def forward(*args: Any, **kwargs: Any) -> Any:

@@ -25,6 +25,12 @@ def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:
     return [walk.seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
 
 
+def clear_grad(leaf: Tensor, set_to_none: bool) -> None:
+    """What `zero_grad` does to each parameter."""
+    kept = None if set_to_none else leaf._grad
+    leaf._grad = None if kept is None else (kept.detach() if kept.requires_grad else kept).zero_()
+
+
 @unlisted()
 def backward(
     tensors: Tensors,
@@ -47,11 +53,13 @@ def grad(
     create_graph: bool = False,
     only_inputs: bool = True,
     allow_unused: bool | None = None,
-    *,
+    is_grads_batched: bool = False,
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
     """The summed gradients of `outputs` at each of `inputs`. No `.grad` changes."""
     checks.require(only_inputs, "use backward() to fill .grad", only_inputs=only_inputs)
+    rule = "batched gradients are not supported; call it once for each"
+    checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
     tensors = listed(inputs)
     edges = target_edges(tensors)
     found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)

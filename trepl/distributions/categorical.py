@@ -34,7 +34,7 @@ class Categorical(Distribution):
         name, given = ("logits", adopt(logits)) if probs is None else ("probs", adopt(probs))
         with blaming("Categorical"):
             valid = isinstance(given, Tensor) and (probs is None or logits is None)
-            checks.require(valid, "expected a tensor as just one", probs=probs, logits=logits)
+            checks.require(valid, "just one must be given, as a tensor", probs=probs, logits=logits)
             checks.require_min_rank(1, **{name: given})
         super().__init__(given.shape[:-1], (), validate_args)
         if probs is None:

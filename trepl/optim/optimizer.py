@@ -9,10 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+from trepl.autograd.gradients import clear_grad
 from trepl.core.errors import TensorTypeError, blaming
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.exchange.foreign import adopt
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.gradients import RemovableHandle
 from trepl.engine.tensor import Tensor
 
@@ -74,10 +75,7 @@ class Optimizer:
         """Drop every parameter's gradient, or fill it with zeros."""
         for group in self.param_groups:
             for param in group["params"]:
-                if set_to_none:
-                    param._grad = None
-                elif param._grad is not None:
-                    param._grad = _untracked(param._grad).zero_()
+                clear_grad(param, set_to_none)
 
     def add_param_group(self, param_group: Group) -> None:
         """Optimise more parameters from now on."""
@@ -207,10 +205,6 @@ class Optimizer:
         return self._register("after loading", hook, prepend)
 
 
-def _untracked(grad: Tensor) -> Tensor:
-    return grad.detach() if grad.requires_grad else grad
-
-
 def _in_order(params: Any) -> list[Any]:
     """A set has no order, so a checkpoint's numbers would name other parameters next time."""
     if isinstance(params, Tensor | set) or not isinstance(params, Iterable):
@@ -227,7 +221,11 @@ def _members(params: Any) -> Group:
         members = {"params": [p for _, p in given], "param_names": [name for name, _ in given]}
     for param in members["params"]:
         if not isinstance(param, Tensor):
-            rule = "only trepl's tensors can be optimised (for PyTorch's, run `trepl --pytorch`)"
+            rule = (
+                "only trepl's tensors can be optimised (for PyTorch's, run `trepl --pytorch`)"
+                if is_foreign(param)
+                else "expected tensors, such as those of model.parameters()"
+            )
             raise TensorTypeError(f"{rule}: {culprits(parameter=param)}")
         rule = "can't optimize a non-leaf tensor; move or cast it before requires_grad_()"
         checks.require(param.is_leaf or param.retains_grad, rule, parameter=param)

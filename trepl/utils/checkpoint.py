@@ -68,10 +68,8 @@ class _Recomputation(Node):
             raise TensorError("the function did something else the second time", "checkpoint")
         # The walk must stop at the entries, even where one of them leads on to another.
         stop = Node("checkpoint", ())
-        stop.age, stop.outputs = (
-            -1,
-            [node.outputs[slot] for node, slot in filter(None, self.inputs)],
-        )
+        stop.age = -1
+        stop.outputs = [node.outputs[slot] for node, slot in filter(None, self.inputs)]
         stops: dict[Edge | None, Edge] = {edge: (stop, n) for n, edge in enumerate(self.inputs)}
         for node in run.nodes:
             node.inputs = [stops.get(edge, edge) for edge in node.inputs]
@@ -99,11 +97,14 @@ def checkpoint(
     *args: Any,
     use_reentrant: bool | None = None,
     preserve_rng_state: bool = True,
+    determinism_check: str = "default",
+    debug: bool = False,
+    early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
     """`function(*args, **kwargs)`, keeping nothing for backward but the arguments.
 
-    Backward calls it again, with the same random numbers. `use_reentrant` changes nothing.
+    Backward calls it again, with the same random numbers. The other options change nothing.
     """
     call = functools.partial(function, *args, **kwargs)
     if not is_grad_enabled():

@@ -95,7 +95,7 @@ from trepl.nn.functional.rectifiers import (
     threshold,
     threshold_,
 )
-from trepl.nn.functional.resampling import interpolate
+from trepl.nn.functional.resampling import interpolate, upsample
 from trepl.nn.functional.shuffling import channel_shuffle, fold, pixel_shuffle, pixel_unshuffle
 from trepl.nn.functional.smooth_activations import (
     celu,
@@ -226,6 +226,7 @@ __all__ = [
     "triplet_margin_loss",
     "triplet_margin_with_distance_loss",
     "unfold",
+    "upsample",
 ]
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

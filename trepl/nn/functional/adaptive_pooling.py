@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS
@@ -13,6 +13,8 @@ from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
 from trepl.nn.functional.sliding import check_images, per_axis
 
+_Places = TypeVar("_Places", int, Tensor)
+
 
 def _output_sizes(rank: int, output_size: int | Sequence[int | None]) -> Sequence[int | None]:
     given = list(output_size) if isinstance(output_size, Sequence) else [output_size] * rank
@@ -20,16 +22,20 @@ def _output_sizes(rank: int, output_size: int | Sequence[int | None]) -> Sequenc
     return given
 
 
+def _bounds(slot: _Places, size: int, wanted: int) -> tuple[_Places, _Places]:
+    """Where that one of `wanted` stretches starts and stops, rounded outwards."""
+    return slot * size // wanted, -(-(slot + 1) * size // wanted)
+
+
 def adaptive_averages(input: Tensor, sizes: Sequence[int]) -> Tensor:
     """Means over nearly equal stretches of the last dimensions, one dimension at a time."""
-    checks.require_kind(checks.FLOATS, input=input)
+    checks.require_kind(FLOATS, input=input)
     for dim, wanted in enumerate(sizes, -len(sizes)):
         size, rows = input.size(dim), input.movedim(dim, -1)
         if wanted and size % wanted == 0:
             means = rows.unflatten(-1, (wanted, size // wanted)).mean(-1)
         else:
-            slots = positions(wanted, input).unsqueeze(1)
-            starts, stops = slots * size // wanted, -(-(slots + 1) * size // wanted)
+            starts, stops = _bounds(positions(wanted, input).unsqueeze(1), size, wanted)
             places = starts + positions(size // max(wanted, 1) + 2, input)
             members = rows[..., places.clamp_max(size - 1)].where(places < stops, 0)
             means = members.sum(-1) / (stops - starts).squeeze(1)
@@ -51,11 +57,9 @@ def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
 
 def _stretches(size: int, wanted: int, like: Tensor) -> Tensor:
     """A row of positions for each stretch. The shorter rows repeat their last."""
-    slots = positions(wanted, like).unsqueeze(1)
-    longest = max(
-        (-(-(n + 1) * size // wanted) - n * size // wanted for n in range(wanted)), default=1
-    )
-    starts, stops = slots * size // wanted, -(-(slots + 1) * size // wanted)
+    spans = (_bounds(slot, size, wanted) for slot in range(wanted))
+    longest = max((stop - start for start, stop in spans), default=1)
+    starts, stops = _bounds(positions(wanted, like).unsqueeze(1), size, wanted)
     return (starts + positions(longest, like)).minimum(stops - 1)
 
 

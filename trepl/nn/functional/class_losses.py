@@ -28,6 +28,13 @@ def class_dim(input: Tensor, weight: Tensor | None) -> int:
     return dim
 
 
+def check_classes(classes: Tensor, count: int, noun: str, /, **arguments: Tensor) -> None:
+    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, classes._view, 0, count - 1):
+        wrong = classes[(classes < 0) | (classes >= count)][0]
+        rule = f"{noun} {wrong} is out of range for {count} classes"
+        raise TensorIndexError(f"{rule}: {culprits(**arguments)}")
+
+
 def target_classes(
     input: Tensor, target: Tensor, dim: int, ignore_index: int
 ) -> tuple[Tensor, Tensor]:
@@ -41,10 +48,7 @@ def target_classes(
         raise checks.size_mismatch("expected a class for each sample", input=input, target=target)
     ignored = target == ignore_index
     classes = target.long().masked_fill(ignored, 0)
-    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, classes._view, 0, input.size(dim) - 1):
-        wrong = (classes < 0) | (classes >= input.size(dim))
-        rule = f"target {classes[wrong][0]} is out of range for {input.size(dim)} classes"
-        raise TensorIndexError(f"{rule}: {culprits(input=input, target=target)}")
+    check_classes(classes, input.size(dim), "target", input=input, target=target)
     return on_device_of(input, classes), on_device_of(input, ignored)
 
 

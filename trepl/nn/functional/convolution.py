@@ -35,16 +35,6 @@ def _check_layer(
         raise checks.size_mismatch("expected a bias for each channel", weight=weight, bias=bias)
 
 
-def _columns(images: Tensor, moves: list[Axis]) -> tuple[Tensor, tuple[int, ...]]:
-    """Each window as a column, channel by channel; and how many there are along each axis."""
-    rank = len(moves)
-    view = windows(images, moves)
-    steps, kernel = view.shape[-2 * rank : -rank], view.shape[-rank:]
-    *batch, channels = images.shape[:-rank]
-    ordered = view.movedim(tuple(range(-2 * rank, -rank)), tuple(range(-rank, 0)))
-    return ordered.reshape(*batch, channels * prod(kernel), prod(steps)), steps
-
-
 def _with_bias(result: Tensor, bias: Tensor | None, rank: int) -> Tensor:
     return result if bias is None else result + bias.view(-1, *[1] * rank)
 
@@ -105,11 +95,9 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
         groups: int = 1,
     ) -> Tensor:
         _check_layer(rank, input, weight, bias, groups, transposed=False)
-        named = isinstance(padding, str)
-        moves = axes(
-            rank, weight.shape[2:], stride, 0 if isinstance(padding, str) else padding, dilation
-        )
-        if named:
+        margins = 0 if isinstance(padding, str) else padding
+        moves = axes(rank, weight.shape[2:], stride, margins, dilation)
+        if isinstance(padding, str):
             checks.one_of(("valid", "same"), padding=padding)
         if padding == "same":
             unstrided = all(axis.stride == 1 for axis in moves)
@@ -185,4 +173,5 @@ def unfold(
 ) -> Tensor:
     """Each window of a batch of images as a column: (batch, channels * kernel, windows)."""
     check_images(2, input)
-    return _columns(input, axes(2, kernel_size, stride, padding, dilation))[0].clone()
+    seen = windows(input, axes(2, kernel_size, stride, padding, dilation))
+    return seen.movedim((-4, -3), (-2, -1)).flatten(-2).flatten(-4, -2).clone()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.aliasing import record
 from trepl.engine.functions import searchsorted
@@ -11,6 +10,7 @@ from trepl.engine.ops.selections import along_line, checked, read
 from trepl.engine.precision import widened
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
+from trepl.nn.functional.class_losses import check_classes
 
 
 @unlisted()
@@ -57,8 +57,11 @@ def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
     if num_classes == -1:
         checks.require_size(tensor.numel(), "there are no classes to count", tensor=tensor)
         num_classes = max(int(tensor.max()), 0) + 1
-    result = tensor.new_zeros((*tensor.shape, num_classes), dtype=dtypes.int64)
-    return result.scatter_(-1, tensor.long().unsqueeze(-1), 1)
+    checks.require(num_classes >= 0, "expected a count, or -1", num_classes=num_classes)
+    classes = tensor.long()
+    check_classes(classes, num_classes, "class", tensor=tensor)
+    result = classes.new_zeros((*tensor.shape, num_classes))
+    return result.scatter_(-1, classes.unsqueeze(-1), 1)
 
 
 def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, int]:
@@ -109,10 +112,8 @@ def embedding_bag(
         rows = rows * per_sample_weights.reshape(-1, 1)
     if padding_idx is not None:
         bags = bags.masked_fill(ids == padding_idx % len(weight), count)
-    places, empty_bags = (
-        bags.to(rows.device).unsqueeze(1).expand_as(rows),
-        rows.new_zeros((count + 1, rows.size(1))),
-    )
+    places = bags.to(rows.device).unsqueeze(1).expand_as(rows)
+    empty_bags = rows.new_zeros((count + 1, rows.size(1)))
     joined = empty_bags.scatter_reduce(
         0, places, rows, "amax" if mode == "max" else mode, include_self=False
     )

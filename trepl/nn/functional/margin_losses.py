@@ -119,9 +119,8 @@ def cosine_embedding_loss(
     checks.common_shape(input1=input1, input2=input2)
     squares = (input1.square().sum(-1) + 1e-12) * (input2.square().sum(-1) + 1e-12)
     cosines = (input1 * input2).sum(-1) / squares.sqrt()
-    losses = (1 - cosines).where(target == 1, 0) + (cosines - margin).clamp_min(0).where(
-        target == -1, 0
-    )
+    excess = (cosines - margin).clamp_min(0)
+    losses = (1 - cosines).where(target == 1, 0) + excess.where(target == -1, 0)
     return reduced(losses, chosen_reduction(reduction, size_average, reduce))
 
 

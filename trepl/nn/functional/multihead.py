@@ -47,9 +47,8 @@ def _joint_mask(
         mask = mask.unflatten(0, (batch, heads)) if mask.ndim == 3 else mask
     if key_padding_mask is not None:
         size = (batch, count) if batched else (count,)
-        padding = _additive(queries, [size], key_padding_mask=key_padding_mask).reshape(
-            batch, 1, 1, count
-        )
+        padding = _additive(queries, [size], key_padding_mask=key_padding_mask)
+        padding = padding.reshape(batch, 1, 1, count)
         mask = padding if mask is None else mask + padding
     return mask
 
@@ -117,9 +116,8 @@ def multi_head_attention_forward(
     batched, batch = query.ndim == 3, math.prod(query.shape[1:-1])
 
     def by_head(rows: Tensor) -> Tensor:
-        return rows.reshape(len(rows), batch, num_heads, embed_dim_to_check // num_heads).permute(
-            1, 2, 0, 3
-        )
+        heads = rows.reshape(len(rows), batch, num_heads, embed_dim_to_check // num_heads)
+        return heads.permute(1, 2, 0, 3)
 
     weight: Any = (
         (q_proj_weight, k_proj_weight, v_proj_weight)
@@ -147,6 +145,5 @@ def multi_head_attention_forward(
         weights = weights if batched else weights.squeeze(0)
     else:
         mixed = scaled_dot_product_attention(queries, keys, values, mask, dropout_p)
-    return linear(
-        mixed.permute(2, 0, 1, 3).reshape(query.shape), out_proj_weight, out_proj_bias
-    ), weights
+    joined = mixed.permute(2, 0, 1, 3).reshape(query.shape)
+    return linear(joined, out_proj_weight, out_proj_bias), weights

@@ -7,9 +7,11 @@ from math import prod
 from typing import Any
 
 from trepl.core.dtypes import arithmetic_type
+from trepl.core.errors import TensorValueError
 from trepl.core.strides import Shape
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS, Dims
+from trepl.engine.describe import culprits
 from trepl.engine.fusion import fuse_if_large
 from trepl.engine.limits import finfo
 from trepl.engine.precision import in_float32, widened
@@ -118,24 +120,22 @@ def _by_channel(
     measures: bool,
     momentum: float,
     eps: float,
-    **tensors: Tensor | None,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None,
+    bias: Tensor | None,
 ) -> Tensor:
     """Batch and instance norm, which differ in the dimensions that they measure over."""
     if input._view.shape == (0,):  # As in PyTorch, no samples need no channels.
         return input.clone()
     checks.require_min_rank(2, input=input)
-    _check_parameters(input, (input.size(1),), **tensors)
-    running_mean, running_var, weight, bias = tensors.values()
+    statistics = {"running_mean": running_mean, "running_var": running_var}
+    _check_parameters(input, (input.size(1),), **statistics, weight=weight, bias=bias)
     by_channel = (input.size(1), *[1] * (input.ndim - 2))
     weight, bias = _shaped(by_channel, weight, bias)
     if not measures:
-        checks.require(
-            running_mean is not None and running_var is not None,
-            "evaluation needs running statistics",
-            running_mean=running_mean,
-            running_var=running_var,
-        )
-        assert running_mean is not None and running_var is not None
+        if running_mean is None or running_var is None:
+            raise TensorValueError(f"evaluation needs running statistics: {culprits(**statistics)}")
         mean, variance = _shaped(by_channel, running_mean.detach(), running_var.detach())
         scale = (widened(variance) + eps).rsqrt()
         return _affine(input, mean, scale if weight is None else scale * weight, bias)
@@ -166,15 +166,8 @@ def batch_norm(
 ) -> Tensor:
     """Standardise each channel: by the batch in training, which updates the running statistics."""
     checks.require(eps > 0 if training else eps >= 0, "eps must be positive", eps=eps)
-    tensors = {
-        "running_mean": running_mean,
-        "running_var": running_var,
-        "weight": weight,
-        "bias": bias,
-    }
-    return _by_channel(
-        "batch_norm", input, (0, *range(2, input.ndim)), training, momentum, eps, **tensors
-    )
+    dims, tensors = (0, *range(2, input.ndim)), (running_mean, running_var, weight, bias)
+    return _by_channel("batch_norm", input, dims, training, momentum, eps, *tensors)
 
 
 @unlisted()
@@ -189,21 +182,8 @@ def instance_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise each channel of each sample."""
-    tensors = {
-        "running_mean": running_mean,
-        "running_var": running_var,
-        "weight": weight,
-        "bias": bias,
-    }
-    return _by_channel(
-        "instance_norm",
-        input,
-        tuple(range(2, input.ndim)),
-        use_input_stats,
-        momentum,
-        eps,
-        **tensors,
-    )
+    dims, tensors = tuple(range(2, input.ndim)), (running_mean, running_var, weight, bias)
+    return _by_channel("instance_norm", input, dims, use_input_stats, momentum, eps, *tensors)
 
 
 @unlisted(out=True)

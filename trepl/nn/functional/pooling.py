@@ -33,7 +33,7 @@ def _pool_axes(
 ) -> list[Axis]:
     check_images(rank, input)
     checks.require_kind(checks.NUMBERS, input=input)
-    steps = kernel_size if stride is None or stride in ((), []) else stride
+    steps = kernel_size if stride is None else checks.integers(stride, "stride") or kernel_size
     moves = axes(rank, kernel_size, steps, padding, dilation)
     fits = all(axis.before <= axis.kernel // 2 for axis in moves)
     checks.require(
@@ -127,9 +127,8 @@ def _averages(
             for each, axis in zip(rounded, moves, strict=True)
         ]
     counts = divisor or windows(counted, rounded).sum(inside)
-    return totals.div(counts, rounding_mode=None if input.is_floating_point() else "trunc").to(
-        input.dtype
-    )
+    rounding = None if input.is_floating_point() else "trunc"
+    return totals.div(counts, rounding_mode=rounding).to(input.dtype)
 
 
 def _avg_pool(rank: int) -> Callable[..., Tensor]:

@@ -155,13 +155,22 @@ def interpolate(
             places, weights = _taps(
                 mode == "bicubic", length, wanted, step, bool(align_corners), antialias
             )
-            sources = result.index_select(dim, tensor(places.ravel(), device="cpu")).unflatten(
-                dim, places.shape
-            )
-            shares = result.new_tensor(
-                _fixed_point(places, weights) if image_bytes else weights
-            ).view(replaced((1,) * input.ndim, dim, *weights.shape))
-            result = (sources * shares).sum(dim + 1)
+            sources = result.index_select(dim, tensor(places.ravel(), device="cpu"))
+            shares = result.new_tensor(_fixed_point(places, weights) if image_bytes else weights)
+            shares = shares.view(replaced((1,) * input.ndim, dim, *weights.shape))
+            result = (sources.unflatten(dim, places.shape) * shares).sum(dim + 1)
             if image_bytes:
                 result = (result + 0.5).floor().clamp(0, 255)
     return result.to(input.dtype, copy=result is input)
+
+
+@unlisted()
+def upsample(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> Tensor:
+    """The older name of `interpolate`."""
+    return interpolate(input, size, scale_factor, mode, align_corners)

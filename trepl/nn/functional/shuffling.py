@@ -34,9 +34,8 @@ def pixel_unshuffle(input: Tensor, downscale_factor: int) -> Tensor:
     checks.require_size(
         r > 0 and height % r == width % r == 0, rule, input=input, downscale_factor=r
     )
-    squares = input.reshape(*batch, channels, height // r, r, width // r, r).movedim(
-        (-3, -1), (-4, -3)
-    )
+    squares = input.reshape(*batch, channels, height // r, r, width // r, r)
+    squares = squares.movedim((-3, -1), (-4, -3))
     return _packed(squares).view(*batch, channels * r**2, height // r, width // r)
 
 
@@ -46,9 +45,8 @@ def channel_shuffle(input: Tensor, groups: int) -> Tensor:
     checks.require_min_rank(3, input=input)
     divides = groups > 0 and input.size(1) % groups == 0
     checks.require_size(divides, "the groups must divide the channels", input=input, groups=groups)
-    return _packed(input.unflatten(1, (groups, input.size(1) // groups)).transpose(1, 2)).view(
-        input.shape
-    )
+    grouped = input.unflatten(1, (groups, input.size(1) // groups))
+    return _packed(grouped.transpose(1, 2)).view(input.shape)
 
 
 def _packed(values: Tensor) -> Tensor:
@@ -67,15 +65,12 @@ def fold(
 ) -> Tensor:
     """The columns that `unfold` makes, added back into their windows."""
     checks.require_rank((2, 3), input=input)
-    sizes, moves = (
-        per_axis(2, 1, output_size=output_size),
-        axes(2, kernel_size, stride, padding, dilation),
-    )
+    sizes = per_axis(2, 1, output_size=output_size)
+    moves = axes(2, kernel_size, stride, padding, dilation)
     pixels = math.prod(sizes)
     # The margin is sent to a pixel past the end.
-    places = (
-        windows(positions(pixels, input).view(sizes), moves, pixels).flatten(2).flatten(0, 1).t()
-    )
+    places = windows(positions(pixels, input).view(sizes), moves, pixels)
+    places = places.flatten(2).flatten(0, 1).t()
     kernel, count = places.shape
     if input.size(-2) % kernel or input.size(-1) != count:
         rule = f"expected {count} columns, with {kernel} values for each channel"

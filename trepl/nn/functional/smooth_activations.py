@@ -135,11 +135,7 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
 
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-
-
 SELU_FLOOR = -_SELU_ALPHA * _SELU_SCALE
-
-
 _SELU = float_record(
     "selu",
     lambda a: np.where(a > 0, a * _SELU_SCALE, np.expm1(a) * -SELU_FLOOR),

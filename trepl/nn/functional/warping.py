@@ -8,11 +8,7 @@ from collections.abc import Sequence
 from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS
-from trepl.engine.functions import (
-    linspace,
-    meshgrid,
-    stack,
-)
+from trepl.engine.functions import linspace, meshgrid, stack
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
@@ -82,10 +78,8 @@ def grid_sample(
         index, share = grid.new_zeros((), dtype=dtypes.int64), grid.new_ones(())
         for (pixels, weight), size in zip(corner, sizes, strict=True):
             inside = (pixels >= 0) & (pixels < size)
-            index, share = (
-                index * size + pixels.where(inside, 0).long(),
-                (share * weight).where(inside, 0),
-            )
+            index = index * size + pixels.where(inside, 0).long()
+            share = (share * weight).where(inside, 0)
         values = planes.gather(2, index.expand(-1, input.size(1), -1))
         result = result + values.where(share != 0, values.nan_to_num(0, 0, 0)) * share
     return result.unflatten(2, grid.shape[1:-1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from trepl.engine.tensor import Tensor
 from trepl.nn.functional.loss_rules import chosen_reduction
+from trepl.nn.modules._layers import blamed
 from trepl.nn.modules.module import Module
 
 
@@ -13,7 +14,10 @@ class _Loss(Module):
     ) -> None:
         super().__init__()
         legacy = size_average is not None or reduce is not None
-        self.reduction = chosen_reduction(reduction, size_average, reduce) if legacy else reduction
+        with blamed(self):
+            self.reduction = (
+                chosen_reduction(reduction, size_average, reduce) if legacy else reduction
+            )
 
 
 class _WeightedLoss(_Loss):

@@ -61,18 +61,17 @@ class _ConvNd(Module):
             self.dilation = per_axis(self._rank, 1, dilation=dilation)
             self.output_padding = per_axis(self._rank, 0, output_padding=output_padding)
             self.padding = self._checked_padding(padding)
-            channels = {"in_channels": in_channels, "out_channels": out_channels}
-            divides = groups > 0 and in_channels % groups == out_channels % groups == 0
-            checks.require(
-                divides, "the groups must divide the channels", **channels, groups=groups
-            )
-            filters, depth = (
-                (in_channels, out_channels) if transposed else (out_channels, in_channels)
-            )
-            size = filters, depth // groups, *self.kernel_size
-            self.weight = Parameter(empty(size, device=device, dtype=dtype))
+            self.weight = Parameter(empty(self._weight_size(), device=device, dtype=dtype))
         self.register_parameter("bias", parameter_if(bias, self.weight.new_empty(out_channels)))
         self.reset_parameters()
+
+    def _weight_size(self) -> tuple[int, ...]:
+        taken, given, groups = self.in_channels, self.out_channels, self.groups
+        divides = groups > 0 and taken % groups == given % groups == 0
+        rule = "the groups must divide the channels"
+        checks.require(divides, rule, in_channels=taken, out_channels=given, groups=groups)
+        filters, depth = (taken, given) if self.transposed else (given, taken)
+        return filters, depth // groups, *self.kernel_size
 
     def _checked_padding(self, padding: Sizes | str) -> Any:
         others = () if self.transposed else ("reflect", "replicate", "circular")
@@ -132,10 +131,8 @@ class _Conv(_ConvNd):
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros":
-            input, padding = (
-                F.pad(input, self._reversed_padding_repeated_twice, self.padding_mode),
-                0,
-            )
+            input = F.pad(input, self._reversed_padding_repeated_twice, self.padding_mode)
+            padding = 0
         return self._convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def forward(self, input: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 from trepl import compiler
+from trepl.autograd.gradients import clear_grad
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.engine import layouts
@@ -116,10 +117,7 @@ class Module(Stateful, Hooked, Torch7Methods):
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradient of every parameter, or set it to zeros."""
         for parameter in self.parameters():
-            if set_to_none or parameter._grad is None:
-                parameter._grad = None
-            else:
-                parameter._grad.detach_().zero_()
+            clear_grad(parameter, set_to_none)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Replace each tensor's data. Subclasses override it, as they do in PyTorch."""

@@ -104,10 +104,8 @@ class GroupNorm(_Affine):
     ) -> None:
         super().__init__((num_channels,), affine, bias, device, dtype)
         with blamed(self):
-            divides, rule = (
-                num_groups > 0 and num_channels % num_groups == 0,
-                "the groups must divide the channels",
-            )
+            divides = num_groups > 0 and num_channels % num_groups == 0
+            rule = "the groups must divide the channels"
             checks.require(divides, rule, num_groups=num_groups, num_channels=num_channels)
         self.num_groups = num_groups
         self.num_channels = num_channels

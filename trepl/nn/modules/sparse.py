@@ -37,10 +37,8 @@ class _Table(Module):
         with blamed(self):
             checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
             if padding_idx is not None:
-                valid, rule = (
-                    -num_embeddings <= padding_idx < num_embeddings,
-                    "padding_idx is out of range",
-                )
+                valid = -num_embeddings <= padding_idx < num_embeddings
+                rule = "padding_idx is out of range"
                 checks.require(valid, rule, padding_idx=padding_idx, num_embeddings=num_embeddings)
                 padding_idx %= num_embeddings
             if weight is not None and weight.shape != size:

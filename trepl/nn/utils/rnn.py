@@ -159,10 +159,8 @@ def pad_packed_sequence(
     present = np.arange(sizes[0]) < sizes[:, None]
     padded = data.new_full((length, int(sizes[0]), *data.shape[1:]), padding_value)
     padded[_steps_and_samples(present)] = data
-    padded, lengths = (
-        padded.transpose(0, 1) if batch_first else padded,
-        tensor(present.sum(0), device="cpu"),
-    )
+    padded = padded.transpose(0, 1) if batch_first else padded
+    lengths = tensor(present.sum(0), device="cpu")
     if (order := sequence.unsorted_indices) is not None:
         return padded.index_select(0 if batch_first else 1, order), lengths[order.cpu()]
     return padded, lengths
