@@ -8,11 +8,13 @@ import pytest
 from tests.gpu.harness import assert_same, put, sample
 from trepl.core import dtypes
 from trepl.core.activity import activity
+from trepl.core.csource import types_header
 from trepl.core.errors import DeviceError
 from trepl.core.formula import SUM
 from trepl.core.toolchain import CompileError
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.emulator import Emulator, Settings, compiler, driver
+from trepl.gpu.sources import read_with_includes
 
 # One kernel, so one compilation: its second argument picks the case.
 CASES = {
@@ -20,7 +22,8 @@ CASES = {
     "load": "out[0] = out[n];",
     "store_in_one_thread": "out[blockIdx.x == 2 && t == 37 ? n : 0] = 1;",
     "wild_store": "*(int*)(long)n = 1;",
-    "vector_load": "Four four = *(Four*)(out + n); out[0] = four.x + four.w;",
+    "vector_load": "auto pack = load_pack(out + n, 4); *out = pack.elements[0] + pack.elements[3];",
+    "vector_store": "store_pack(out + n, {1, 2, 3, 4}, 4);",
     "shared_store": "shared[n] = 1; out[0] = shared[t];",
     "far_shared_store": "*(&shared[0] + n) = 1;",
     "unwritten_shared": "out[blockIdx.x] = shared[n]; shared[n] = 5;",
@@ -40,14 +43,15 @@ CASES = {
         out[(blockIdx.z * gridDim.y + blockIdx.y) * 6 + threadIdx.z * blockDim.y + threadIdx.y] =
             blockIdx.z * 1000 + blockIdx.y * 100 + threadIdx.z * 10 + threadIdx.y;""",
 }
-SOURCE = """
-struct alignas(16) Four { int x, y, z, w; };
+PACKS = "\n".join([types_header(), "#define WIDTH 4", read_with_includes("kernels/pack.cuh")])
+PLANTED = """
 extern "C" __global__ void planted(int* out, int which, int n) {
   __shared__ int shared[64];
   int t = threadIdx.x;
   switch (which) { %s }
 }
 """ % "".join(f"case {i}: {{ {body} }} break;\n" for i, body in enumerate(CASES.values()))  # noqa: UP031
+SOURCE = PACKS + PLANTED
 
 
 def emulated(**settings):
@@ -73,6 +77,7 @@ def run(case, n=0, length=64, blocks=1, threads=1, **settings):
         ("load", 0, -1, "out-of-bounds load of 4 bytes at byte -4 of the 40 in argument 1"),
         ("store_in_one_thread", 9, 10, r"planted: .* in block \(2, 0, 0\), thread \(37, 0, 0\)"),
         ("vector_load", 4, 1, "misaligned address"),
+        ("vector_store", 4, 2, "misaligned address"),
         ("vector_load", 4, 8, "out-of-bounds load"),
         ("shared_store", 63, 64, "index outside a local or shared array"),
         ("far_shared_store", 63, 5000, "out-of-bounds store|index outside"),

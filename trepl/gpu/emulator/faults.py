@@ -13,6 +13,11 @@ from trepl.gpu.emulator.reports import Report, Space
 from trepl.gpu.programs.source import FILE, Source
 
 _NULL_REACH = 1 << 22  # Where a null pointer with an index may land.
+_SHARED = (Space.SHARED, Space.DYNAMIC_SHARED)
+_GLOBAL_RACE_ADVICE = (
+    "\nOn a card threads run at once, in any order. Use an atomic such as atomicAdd, another tensor"
+    " for the output, or a second launch. If any order will do, make the pointer volatile."
+)
 _SENTENCES = {
     "greedy": "too much shared memory: a block has 48 KiB of static arrays, and 64 KiB in all",
     "stack": "stack overflow: deep recursion, or a local array that is overrun or over 100 KiB",
@@ -50,7 +55,8 @@ class Fault(NamedTuple):
         if report.what != b"race":
             return what + self.source.quote(line)
         other = self.source.quote(self._line(report.other_code), label="first, ")
-        return what + other + self.source.quote(line, label="then,  ")
+        advice = _GLOBAL_RACE_ADVICE if what.startswith("global") else ""
+        return what + other + self.source.quote(line, label="then,  ") + advice
 
     def _what(self, line: int) -> str:
         report, what = self.report, self.report.what.decode(errors="replace")
@@ -80,7 +86,7 @@ class Fault(NamedTuple):
         if what == "read-only":
             return f"store to {element}, which is read-only"
         if what == "race":
-            return self._race(element)
+            return self._race(element, place.space)
         if report.size > unit:
             element = (
                 f"elements {byte // unit} to {(byte + report.size - 1) // unit} of {place.title}"
@@ -90,13 +96,17 @@ class Fault(NamedTuple):
             has = f"which has {place.size} bytes (set them as kernel[grid, block, bytes])"
         return f"out-of-bounds {access} at {element}, {has}"
 
-    def _race(self, element: str) -> str:
+    def _race(self, element: str, space: Space) -> str:
         report = self.report
         first = "written" if report.other_is_store else "read"
         then = "written" if report.is_store else "read"
+        rival = f"thread {tuple(report.other_thread)}"
+        cause = "with no __syncthreads() or __syncwarp() between"
+        if tuple(report.other_block) != tuple(report.block):
+            rival, cause = f"block {tuple(report.other_block)}, {rival}", "that cannot wait for it"
+        memory = "shared" if space in _SHARED else "global"
         return (
-            f"shared-memory race: {element} is {first} by thread {tuple(report.other_thread)} and"
-            f" {then} by another with no __syncthreads() or __syncwarp() between"
+            f"{memory}-memory race: {element} is {first} by {rival} and {then} by another {cause}"
         )
 
     def _line(self, code: int) -> int:

@@ -12,14 +12,19 @@
 #define CALLER ((emulator::Address)__builtin_return_address(0))
 #define WITHIN(pointer, start, size) ((emulator::Address)pointer - (emulator::Address)start < size)
 // There is no runtime yet while the library loads and sets its variables.
-#define TOUCH(pointer, size, access)                                                     \
-  if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&       \
-      !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&                  \
-      emulator::machine.touch)                                                           \
-    emulator::machine.touch((emulator::Address)pointer, size, emulator::Access::access, CALLER);
-#define HOOKS(name, size)                                                    \
-  HOOK void __tsan_##name##read##size(void* pointer) { TOUCH(pointer, size, load) } \
-  HOOK void __tsan_##name##write##size(void* pointer) { TOUCH(pointer, size, store) }
+#define TOUCH_AS(manner, pointer, size, access)                                     \
+  if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&  \
+      !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&             \
+      emulator::machine.touch)                                                      \
+    emulator::machine.touch((emulator::Address)pointer, size, emulator::Access::access, \
+                            manner, CALLER);
+#define TOUCH(...) TOUCH_AS(emulator::Manner::plain, __VA_ARGS__)
+#define HOOKS_AS(manner, name, size)                                                          \
+  HOOK void __tsan_##name##read##size(void* pointer) { TOUCH_AS(manner, pointer, size, load) } \
+  HOOK void __tsan_##name##write##size(void* pointer) { TOUCH_AS(manner, pointer, size, store) }
+#define HOOKS(name, size)                        \
+  HOOKS_AS(emulator::Manner::plain, name, size) \
+  HOOKS_AS(emulator::Manner::as_volatile, name##volatile_, size)
 
 HOOKS(, 1) HOOKS(, 2) HOOKS(, 4) HOOKS(, 8) HOOKS(, 16)
 HOOKS(unaligned_, 2) HOOKS(unaligned_, 4) HOOKS(unaligned_, 8) HOOKS(unaligned_, 16)
@@ -87,7 +92,10 @@ struct DynamicShared {
 extern "C" void* __tsan_memcpy(void*, const void*, emulator::Size) __asm__("memcpy");
 #endif
 HOOK void* __tsan_memcpy(void* to, const void* from, emulator::Size size) {
-  if (size) { TOUCH(from, size, load) TOUCH(to, size, store) }
+  // Some versions do not check a copy's alignment. Its size tells the type, if all are CUDA's.
+  const bool is_vector = !EMULATOR_OWN_STRUCTS && !(size & (size - 1));
+  const auto manner = is_vector ? emulator::Manner::vector : emulator::Manner::plain;
+  if (size) { TOUCH_AS(manner, from, size, load) TOUCH_AS(manner, to, size, store) }
   return __builtin_memmove(to, from, size);
 }
 HOOK void* __tsan_memmove(void* to, const void* from, emulator::Size size) {
@@ -123,7 +131,9 @@ extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_share
 #undef CALLER
 #undef HOOK
 #undef HOOKS
+#undef HOOKS_AS
 #undef TOUCH
+#undef TOUCH_AS
 #undef UNWATCHED
 #undef WITHIN
 

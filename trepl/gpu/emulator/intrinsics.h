@@ -11,9 +11,9 @@
 #define __syncthreads_count(vote) emulator::machine.barrier(__LINE__, __COUNTER__, !!(vote))
 #define __syncthreads_or(vote) int(__syncthreads_count(vote) != 0)
 #define __syncthreads_and(vote) int(__syncthreads_count(!(vote)) == 0)
-BUILT_IN void __threadfence() {}
-BUILT_IN void __threadfence_block() {}
-BUILT_IN void __threadfence_system() {}
+BUILT_IN void __threadfence() { emulator::machine.fence(); }
+BUILT_IN void __threadfence_block() { __threadfence(); }
+BUILT_IN void __threadfence_system() { __threadfence(); }
 BUILT_IN int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 BUILT_IN int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
 #define __activemask() \

@@ -14,7 +14,10 @@ struct Triple {
 enum class Exchange { shuffle, ballot, roll_call };
 
 // An atomic both loads and stores. A swap is an atomicCAS.
-enum class Access { load, store, atomic, swap };
+enum class Access : char { load, store, atomic, swap };
+
+// A vector is a struct that must be aligned to its size, where the compiler does not check that.
+enum class Manner : char { plain, as_volatile, vector };
 
 constexpr Size max_shared_bytes = 48 << 10;  // Of static shared memory.
 constexpr Size max_block_shared_bytes = 64 << 10;
@@ -29,7 +32,8 @@ struct Machine {
   void (*access)(Address address, Size size, bool is_store);
   void (*fault)(const char* what);
   // For users' kernels. `code` is the address of the instruction.
-  void (*touch)(Address address, Size size, Access access, Address code);
+  void (*touch)(Address address, Size size, Access access, Manner manner, Address code);
+  void (*fence)();
   void (*stop)(const char* what, Address code, Address value, int column);
   int (*print)(const char* format, __builtin_va_list values);
 };

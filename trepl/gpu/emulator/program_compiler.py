@@ -15,12 +15,13 @@ from trepl.gpu.programs.source import blank, code_of
 _GCC_WATCH = (
     "-fsanitize=thread,alignment,bounds-strict,integer-divide-by-zero,return",
     *("--param=tsan-instrument-func-entry-exit=0", "-Og", "-g1", "-fno-gnu-unique"),
+    "--param=tsan-distinguish-volatile=1",
     *("-fno-diagnostics-show-caret", "-ftabstop=1", "-ftrack-macro-expansion=0"),
 )
 _CLANG_WATCH = (
     "-fsanitize=thread,alignment,array-bounds,integer-divide-by-zero,return",
     *("-fno-sanitize-link-runtime", "-O0", "-gline-tables-only", "-gdwarf-4"),
-    *("-mllvm", "-tsan-instrument-func-entry-exit=0"),
+    *("-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-distinguish-volatile"),
     *("-mllvm", "-tsan-instrument-read-before-write", "-fno-caret-diagnostics"),
 )
 _INCLUDES = Path(__file__).parent / "include"
@@ -36,6 +37,8 @@ def compile_program(unit: Unit) -> Path:
     parts = (_prelude(), unit.probe, _with_shared_bound(unit.text), unit.epilogue)
     flags = [*(_CLANG_WATCH if is_clang(host_compiler()) else _GCC_WATCH), *KERNEL_FLAGS, *_WATCH]
     flags += ["-lstdc++"] * ("#include" in unit.text)
+    own_structs = re.search(r"\b(struct|class|union|std)\b", code_of(unit.text))
+    flags += [f"-DEMULATOR_OWN_STRUCTS={bool(own_structs):d}"]
     try:
         return host_compiler().shared_library("\n".join(parts), flags)
     except CompileError as error:

@@ -1,4 +1,4 @@
-"""The structures that watch.h shares with Python."""
+"""The structures that reports.h shares with Python."""
 
 import ctypes
 from ctypes import c_bool, c_char, c_char_p, c_int, c_size_t, c_uint
@@ -22,7 +22,7 @@ class Area(ctypes.Structure):
 class Report(ctypes.Structure):
     _fields_ = (
         ("what", c_char * 256),
-        *((name, c_uint * 3) for name in ("block", "thread", "other_thread")),
+        *((name, c_uint * 3) for name in ("block", "thread", "other_block", "other_thread")),
         *((name, c_size_t) for name in ("code", "other_code", "address", "size")),
         *((name, c_int) for name in ("line", "column")),
         *((name, c_bool) for name in ("is_store", "other_is_store", "in_thread", "is_cut_short")),

@@ -12,6 +12,8 @@
 #include "segments.h"
 #include "scheduler.h"
 #include "signals.h"
+#include "reports.h"
+#include "races.h"
 #include "watch.h"
 
 namespace emulator {
@@ -113,8 +115,9 @@ static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, boo
                             void (*before_block)(), void (*before_giving_way)()) {
   Machine& machine = *kernel.machine;
   machine = {{}, {}, block, grid, 0, (Address)run.stacks, max_block_threads * stack_size,
-             barrier, exchange, access, fault, touch, stop, print};
+             barrier, exchange, access, fault, touch, fence, stop, print};
   run.kernel = &kernel;
+  run.grid = grid;
   run.reverse = reverse;
   run.before_giving_way = before_giving_way;
   run.failed = false;
@@ -124,14 +127,14 @@ static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, boo
     for (unsigned y = 0; y < block.y; y++)
       for (unsigned x = 0; x < block.x; x++) run.threads[run.thread_count++].index = {x, y, z};
 
-  for (unsigned z = 0; z < grid.z; z++)
-    for (unsigned y = 0; y < grid.y; y++)
-      for (unsigned x = 0; x < grid.x; x++) {
-        machine.block = {in_order(x, grid.x), in_order(y, grid.y), in_order(z, grid.z)};
-        before_block();
-        run_block();
-        if (run.failed) return run.message;
-      }
+  const Word blocks = (Word)grid.x * grid.y * grid.z;
+  for (Word nth = 0; nth < blocks; nth++) {
+    run.block = in_order(nth, blocks);
+    machine.block = block_at(in_order(nth, blocks));
+    before_block();
+    run_block();
+    if (run.failed) return run.message;
+  }
   return nullptr;
 }
 

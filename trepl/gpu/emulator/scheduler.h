@@ -28,11 +28,13 @@ static struct {
   const Kernel* kernel;
   const char* arguments;
   bool reverse;
+  Triple grid;
+  unsigned block;  // Its number: see block_at.
   unsigned thread_count, current;
   bool none_waited, failed;
   char what[256], message[512];
   int failed_line, votes;
-  Word time, barrier_time;  // Time passes when threads have waited for each other.
+  Word time, block_time, barrier_time;  // Time passes when threads have waited for each other.
   void (*before_giving_way)();
   char* stacks;
   Fiber scheduler;
@@ -40,8 +42,14 @@ static struct {
   Thread threads[max_block_threads];
 } run;
 
-static unsigned in_order(unsigned nth, unsigned count) {
+template <class Count> static Count in_order(Count nth, Count count) {
   return run.reverse ? count - 1 - nth : nth;
+}
+
+static Triple block_at(Word number) {
+  auto [across, down, deep] = run.grid;
+  return {unsigned(number % across), unsigned(number / across % down),
+          unsigned(number / across / down)};
 }
 
 static void enter(unsigned number) {
@@ -198,7 +206,7 @@ static bool open_barrier() {
 static void run_block() {
   memset(run.states, (int)State::unstarted, run.thread_count);
   run.none_waited = true;
-  run.barrier_time = ++run.time;
+  run.block_time = run.barrier_time = ++run.time;
   unsigned warps = (run.thread_count + warp_size - 1) / warp_size;
   do {
     for (unsigned nth = 0; nth < warps && !run.failed; nth++) {

@@ -4,6 +4,11 @@ template <class Element> struct alignas(WIDTH * sizeof(Element)) Pack {
   Element elements[WIDTH];
 };
 
+// By reference, which is where every compiler of the emulator checks the alignment.
+template <class Element> INLINE Pack<Element>& pack_at(const Element* start) {
+  return *(Pack<Element>*)start;
+}
+
 // Only the last pack can be short. It has `tail` elements.
 INLINE int pack_length(int64_ number, int64_ count, int tail) {
   return number + 1 == count ? tail : WIDTH;
@@ -11,7 +16,7 @@ INLINE int pack_length(int64_ number, int64_ count, int tail) {
 
 // A short pack is filled with its first element, so a length of 1 broadcasts.
 template <class Element> INLINE Pack<Element> load_pack(const Element* from, int length) {
-  if (WIDTH == 1 || length == WIDTH) return *(const Pack<Element>*)from;
+  if (WIDTH == 1 || length == WIDTH) return pack_at(from);
   Pack<Element> pack;
 #pragma unroll
   for (int e = 0; e < WIDTH; e++) pack.elements[e] = from[e < length ? e : 0];
@@ -20,7 +25,7 @@ template <class Element> INLINE Pack<Element> load_pack(const Element* from, int
 
 template <class Element> INLINE void store_pack(Element* to, Pack<Element> pack, int length) {
   if (WIDTH == 1 || length == WIDTH) {
-    *(Pack<Element>*)to = pack;
+    pack_at(to) = pack;
     return;
   }
 #pragma unroll
