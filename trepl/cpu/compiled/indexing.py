@@ -10,9 +10,9 @@ from trepl.core.strides import ceil_div, plan_loop, replaced
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch
-from trepl.cpu.compiled.operands import declare_source
+from trepl.cpu.compiled.operands import declare_source, macros
 
-_MOST_WANTED = 64  # As in kernels/top.c.
+_MOST_WANTED = 64
 _MOST_PARTS = 16
 _SHORTEST_PIECE = 1024  # Of a row that threads share.
 
@@ -32,7 +32,7 @@ def scatter(combine: Formula | None, out: View, dim: int, index: View, source: V
     length = index.shape[cut] // parts
     numbers = out.strides[dim], *(length * strides[cut] for strides in operands)
     loop = plan_loop(replaced(index.shape, cut, length), operands)
-    launch = Launch("scatter", compute, [f"#define COMBINE {joined}"], parts, numbers, loop)
+    launch = Launch("scatter", compute, macros(COMBINE=joined), parts, numbers, loop)
     return launch(*map(address_of, (source, index, out)))
 
 
@@ -54,7 +54,10 @@ def top(indices: View, source: View, dim: int, descending: bool) -> bool:
     if wanted > min(_MOST_WANTED, length // 4):
         return False
     compute = dtypes.arithmetic_type(source.dtype)
-    definitions = *declare_source(source.dtype, compute), f"#define DESCENDING {int(descending)}"
+    definitions = (
+        *declare_source(source.dtype, compute),
+        *macros(DESCENDING=descending, MOST_WANTED=_MOST_WANTED),
+    )
     group = ceil_div(TASK_SIZE, length)
     numbers = group, length, wanted, source.strides[dim], indices.strides[dim]
     kept = plan_loop(replaced(source.shape, dim, 1), (source.strides, indices.strides))

@@ -63,4 +63,15 @@ def declare(forms: Sequence[Form], loop: Loop, compute: dtype) -> list[str]:
 
 def declare_source(stored: dtype, compute: dtype) -> list[str]:
     """For the kernels that read one view and no formula."""
-    return [f"typedef {c_type(stored)} Stored;", f"#define READ {convert('x', stored, compute)}"]
+    return [
+        f"typedef {c_type(stored)} Stored;",
+        f"INLINE T read_element(Stored x) {{ return {convert('x', stored, compute)}; }}",
+    ]
+
+
+def macros(**values: object) -> list[str]:
+    """A `#define` for each number, truth or piece of C."""
+    return [
+        f"#define {name} {int(value) if isinstance(value, bool) else value}"
+        for name, value in values.items()
+    ]

@@ -11,9 +11,9 @@ from trepl.core.formula import Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop
 from trepl.core.view import View
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch
-from trepl.cpu.compiled.operands import SHORT_ROW, Form, bind, declare, stretched
+from trepl.cpu.compiled.operands import SHORT_ROW, Form, bind, declare, macros, stretched
 
-_TILE_ROWS = 64  # As in kernels/map.c.
+_TILE_ROWS = 64
 _FAR_STEP = 16  # From here on, each element of a row lies on another line of the cache.
 
 
@@ -35,8 +35,7 @@ def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
     definitions = (
         formula.helpers,
         *declare(forms, (sizes, strides), compute),
-        f"#define RESULT {evaluate(formula, compute, stored)}",
-        f"#define TILED {int(bool(tiled))}",
+        *macros(RESULT=evaluate(formula, compute, stored), TILE_ROWS=_TILE_ROWS if tiled else 0),
     )
     tasks = ceil_div(prod(sizes), size)
     return Launch(

@@ -13,11 +13,11 @@ from trepl.core.strides import Shape, ceil_div, merge_dims
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of
 from trepl.cpu.compiled.launch import Launch
-from trepl.cpu.compiled.operands import declare_source
+from trepl.cpu.compiled.operands import declare_source, macros
 from trepl.cpu.compiled.reductions import map_reduce
 from trepl.cpu.threads import Threads
 
-_MOST_ROWS, _MOST_COLUMNS = 288, 512  # As in the kernel.
+_MOST_ROWS, _MOST_COLUMNS = 288, 512
 _ROW_STEP, _COLUMN_STEP = 12, 32  # Whole panels on every processor.
 _SHORTEST_RUN = 8
 _NARROW = 128  # For so few columns, a quick copy of the rows is worth more than a quick read.
@@ -59,8 +59,12 @@ def _plan(
     left_runs, right_runs = (own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN for own in steps)
     definitions = (
         *declare_source(stored, compute),
-        f"#define LEFT_IN_RUNS {int(left_runs and tile[1] <= _NARROW)}",
-        f"#define RIGHT_IN_RUNS {int(right_runs)}",
+        *macros(
+            MOST_ROWS=_MOST_ROWS,
+            MOST_COLUMNS=_MOST_COLUMNS,
+            LEFT_IN_RUNS=left_runs and tile[1] <= _NARROW,
+            RIGHT_IN_RUNS=right_runs,
+        ),
     )
     return Launch("contract", compute, definitions, tasks, tile, *loops)
 

@@ -17,10 +17,18 @@ from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of, store
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch
-from trepl.cpu.compiled.operands import Form, bind, declare, declare_source, step_text, stretched
+from trepl.cpu.compiled.operands import (
+    Form,
+    bind,
+    declare,
+    declare_source,
+    macros,
+    step_text,
+    stretched,
+)
 from trepl.cpu.portable import accumulator_type
 
-_COLUMNS = 1024  # As in the kernels.
+_COLUMNS = 1024  # The most outputs in a task: their totals lie on its stack.
 _ENOUGH_TASKS = 64
 _SHORT_ROW = 16
 _HEADERS = ("operands", "totals")
@@ -55,9 +63,12 @@ def _walk(forms: Sequence[Form], kept_shape: Shape, shape: Shape) -> _Walk:
 def _declare_totals(
     walk: _Walk, term: dtype, total: dtype, **per_stage: Sequence[str]
 ) -> list[str]:
-    lines = [f"typedef {c_type(term)} Term;", f"typedef {c_type(total)} Total;"]
-    lines.append(f"#define ONE_ROW {int(len(walk.reduced[0]) == 1 and not walk.across)}")
-    return lines + [f"#define {name} {by_stage(texts)}" for name, texts in per_stage.items()]
+    return [
+        f"typedef {c_type(term)} Term;",
+        f"typedef {c_type(total)} Total;",
+        *macros(ONE_ROW=len(walk.reduced[0]) == 1 and not walk.across),
+        *macros(**{name: by_stage(texts) for name, texts in per_stage.items()}),
+    ]
 
 
 def map_reduce(
@@ -101,8 +112,7 @@ def _plan_reduction(
             COMBINE=[joined(combine, total) if total is dtypes.bool else combine.c],
             IDENTITY=[identity(combine, total)],
         ),
-        f"#define WRITE {convert('a', total, stored)}",
-        f"#define ACROSS {int(walk.across)}",
+        *macros(WRITE=convert("a", total, stored), ACROSS=walk.across, COLUMNS=_COLUMNS),
     )
     plan = walk.groups * parts, (walk.group, parts), walk.kept, walk.reduced
     return Launch("reduce", compute, definitions, *plan, headers=_HEADERS), parts
@@ -120,8 +130,7 @@ def _plan_location(values: Form, source: Form) -> Launch:
     walk, compute = _walk((values, source), values[1], source[1]), arithmetic_type(source[0])
     definitions = (
         *declare_source(source[0], compute),
-        f"#define ACROSS {int(walk.across)}",
-        f"#define STEP {step_text(walk.inner, 1)}",
+        *macros(ACROSS=walk.across, COLUMNS=_COLUMNS, STEP=step_text(walk.inner, 1)),
     )
     plan = walk.groups, (walk.group, 1), walk.kept, walk.reduced
     return Launch("locate", compute, definitions, *plan)
@@ -156,9 +165,11 @@ def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch
             IDENTITY=[identity(stage.combine, compute) for stage in sweep.stages],
             FINISH=sweep.finishes(own_names),
         ),
-        f"#define STAGES {len(sweep.stages)}",
-        f"#define KEEPS {int(keeps)}",
-        f"#define RESULT {result.replace(last, 'out[i * out_step]') if keeps else result}",
+        *macros(
+            STAGES=len(sweep.stages),
+            KEEPS=keeps,
+            RESULT=result.replace(last, "out[i * out_step]") if keeps else result,
+        ),
     )
     plan = walk.groups, [walk.group], walk.kept, walk.reduced
     return Launch("sweep", compute, definitions, *plan, headers=_HEADERS)
@@ -169,9 +180,12 @@ def scan(combine: Formula, out: View, source: View, dim: int) -> bool:
     definitions = (
         *declare_source(source.dtype, compute),
         f"typedef {c_type(out.dtype)} Out;",
-        f"#define WRITE {convert('a', compute, out.dtype)}",
-        f"#define COMBINE {joined(combine, compute)}",
-        f"#define IDENTITY {identity(combine, compute)}",
+        *macros(
+            WRITE=convert("a", compute, out.dtype),
+            COMBINE=joined(combine, compute),
+            IDENTITY=identity(combine, compute),
+            COLUMNS=_COLUMNS,
+        ),
     )
     length = out.shape[dim]
     lines = out.numel // length

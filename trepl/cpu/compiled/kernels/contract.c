@@ -1,6 +1,7 @@
 // Matrix products whose factors are any strided views, such as the windows of a convolution.
-// Given: Stored; READ, the element `x` as T; and LEFT_IN_RUNS and RIGHT_IN_RUNS, whether a factor's
-// inner dimension lies along memory. The data are the output, of T, and the two factors.
+// Given: Stored and read_element; MOST_ROWS and MOST_COLUMNS, of a tile; and LEFT_IN_RUNS and
+// RIGHT_IN_RUNS, whether a factor's inner dimension lies along memory.
+// The data are the output, of T, and the two factors.
 // The plan is a tile's height and width, then the loops of the batch, the rows, the columns and
 // the inner dimensions, each over all three. A task is one tile of one matrix.
 //
@@ -23,8 +24,6 @@
 #define LANES (int)(VECTOR_BYTES / sizeof(T))
 #define WIDTH (2 * LANES)
 #define DEPTH (int)(1024 / sizeof(T))
-#define MOST_ROWS 288     // As in products.py.
-#define MOST_COLUMNS 512  // Likewise.
 
 typedef T Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
 
@@ -36,8 +35,6 @@ typedef struct {
 static __thread struct {
   _Alignas(64) T left[MOST_ROWS * DEPTH], right[WIDTH * DEPTH];
 } panels;
-
-INLINE T read_element(Stored x) { return READ; }
 
 static void list(Offsets *offsets, const Loop *loop, int first, int second, int64_ begin,
                  int64_ most) {

@@ -1,11 +1,8 @@
 // After a reduction along one dimension has left the extremes in `values`: where each first stands.
-// Given: Stored; READ, the element `x` as T; ACROSS, as in reduce.c; STEP, the source's.
+// Given: Stored and read_element; ACROSS and COLUMNS, as in reduce.c; STEP, the source's.
 // The data are the values, the source and the indices. The plan is reduce.c's.
 
 #define LANES 32
-#define COLUMNS 1024
-
-INLINE T read_element(Stored x) { return READ; }
 
 INLINE int is_match(Stored x, T wanted) {
   T value = read_element(x);

@@ -1,14 +1,13 @@
 // A formula over every element. The plan is the elements in a task, and the loop.
-// TILED says that an input lies along the last dimension but one, as in a transposed copy.
+// TILE_ROWS is 0 unless an input lies along the last dimension but one, as in a transposed copy.
 
-#define TILE_ROWS 64
 #define TILE_COLUMNS 16
 
 TASK(map) {
   const Loop *loop = (const Loop *)(plan + 1);
   const int64_ begin = number * plan[0], end = least(begin + plan[0], loop->count);
   Row row;
-#if TILED
+#if TILE_ROWS
   // A task is whole rows. Each line of the cache is used up while it is still there.
   const int64_ width = row_size(loop);
   for (int64_ top = begin; top < end; top += TILE_ROWS * width) {

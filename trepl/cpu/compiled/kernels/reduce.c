@@ -1,11 +1,10 @@
 // Reductions of a formula. Given, beside what totals.h takes:
 //   WRITE    the total `a` as Out
 //   ACROSS   whether the steps are those of `kept`, so that a vector holds several outputs
+//   COLUMNS  the largest group
 // The plan is `group`, `parts`, the loop `kept` over the outputs, and `reduced` from each of them.
 // A task is `group` outputs, and one of `parts` stretches of what they reduce. With several parts,
 // each leaves its totals in a plane of `partials`, for NumPy to finish.
-
-#define COLUMNS 1024  // The largest group.
 
 #if ACROSS
 INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *loop,

@@ -1,10 +1,7 @@
-// Running totals. Given: Stored and Out; READ, the element `x` as T; WRITE, the total `a` as Out;
-// COMBINE and IDENTITY. The data are the source and the output. The plan is the lines in a task,
-// their length, the two steps along them, and a loop over their starts.
+// Running totals. Given: Stored and read_element; Out; WRITE, the total `a` as Out; COMBINE and
+// IDENTITY; COLUMNS, the most lines in a task. The data are the source and the output. The plan is
+// the lines in a task, their length, the two steps along them, and a loop over their starts.
 
-#define COLUMNS 1024  // The most lines in a task.
-
-INLINE T read_element(Stored x) { return READ; }
 INLINE T combine(T a, T b) { return COMBINE; }
 INLINE Out as_output(T a) { return WRITE; }
 

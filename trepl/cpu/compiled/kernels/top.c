@@ -1,11 +1,9 @@
-// The first few of each row's sorted order. Given: Stored; READ, the element `x` as T; DESCENDING.
+// The first few of each row's sorted order. Given: Stored, read_element, DESCENDING, MOST_WANTED.
 // The data are the source and the indices. The plan is the rows in a task, their length, how many
 // are wanted, the two steps along a row, and a loop over the rows' starts.
 
-#define MOST_WANTED 64
 #define LANES 16
 
-INLINE T read_element(Stored x) { return READ; }
 INLINE int is_greater(T a, T b) { return !(a <= b) & (b == b); }  // NaN is the greatest.
 INLINE int comes_before(T a, T b) { return DESCENDING ? is_greater(a, b) : is_greater(b, a); }
 
