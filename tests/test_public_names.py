@@ -2,11 +2,13 @@
 
 import difflib
 import pickle
+import re
 import subprocess
 import sys
 from types import FunctionType
 
 import pytest
+import torch
 
 import trepl
 from scripts.write_public_names import LISTING
@@ -32,3 +34,10 @@ def test_functions_pickle_by_name(owner):
     members = (getattr(owner, name) for name in dir(owner) if not name.startswith("_"))
     for function in (each for each in members if isinstance(each, FunctionType)):
         assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(trepl, torch), (trepl.Tensor, torch.Tensor)])
+def test_few_names_are_not_pytorchs(ours, theirs):
+    """A program that uses another would not run on PyTorch."""
+    own = re.compile(r"_.*|[cC]uda[A-Z]\w+|\w+Error|debug|fuse|show|(un)?load_ipython_extension")
+    assert [name for name in dir(ours) if not (hasattr(theirs, name) or own.fullmatch(name))] == []

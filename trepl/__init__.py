@@ -95,14 +95,23 @@ _SUBMODULES = (
 )
 
 _LAYER_FUNCTIONS = (
+    "adaptive_avg_pool1d",
+    "avg_pool1d",
+    "channel_shuffle",
     "conv1d",
     "conv2d",
     "conv3d",
     "conv_transpose1d",
     "conv_transpose2d",
+    "conv_transpose3d",
     "cosine_similarity",
     "group_norm",
+    "hardshrink",
     "layer_norm",
+    "pairwise_distance",
+    "pixel_shuffle",
+    "pixel_unshuffle",
+    "prelu",
     "rms_norm",
 )
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from trepl.core.dtypes import dtype as _DType
 from trepl.engine import checks as _checks
-from trepl.engine.functions import det, matmul, matrix_power, slogdet
+from trepl.engine.functions import det, matmul, matrix_exp, matrix_power, slogdet
 from trepl.engine.ops.lapack import LinAlgError
+from trepl.engine.ops.matrices import cond, multi_dot, vecdot
 from trepl.engine.ops.norms import matrix_norm, vector_norm
 from trepl.engine.ops.solving import cholesky, inv, lstsq, qr, solve, solve_triangular
 from trepl.engine.ops.spectra import eigh, eigvalsh, matrix_rank, pinv, svd, svdvals
@@ -16,16 +17,20 @@ from trepl.engine.unsupported import module_getattr as _module_getattr
 __all__ = [
     "LinAlgError",
     "cholesky",
+    "cond",
     "cross",
     "det",
+    "diagonal",
     "eigh",
     "eigvalsh",
     "inv",
     "lstsq",
     "matmul",
+    "matrix_exp",
     "matrix_norm",
     "matrix_power",
     "matrix_rank",
+    "multi_dot",
     "norm",
     "pinv",
     "qr",
@@ -34,6 +39,7 @@ __all__ = [
     "solve_triangular",
     "svd",
     "svdvals",
+    "vecdot",
     "vector_norm",
 ]
 __dir__ = __all__.copy
@@ -62,3 +68,9 @@ def norm(
 def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
     """The cross products of the 3-vectors along `dim`."""
     return input.cross(other, dim)
+
+
+@_unlisted()
+def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """The diagonal of each matrix."""
+    return A.diagonal(offset, dim1, dim2)

@@ -1,5 +1,7 @@
 """Where PyTorch is silently wrong, and trepl is right or refuses: docs/differences.md."""
 
+import math
+
 import pytest
 
 import trepl
@@ -118,3 +120,9 @@ def test_floats_that_no_integer_holds_cast_alike_everywhere(make, compiled):
     wild = make([float("nan"), float("inf"), -1e30, 3.7])
     assert wild.long().tolist() == [-(2**63)] * 3 + [3]
     assert wild.int().tolist() == [-(2**31)] * 3 + [3]
+
+
+def test_the_exponential_of_a_float16_matrix_is_right(make):
+    turn = make([[0, 1], [-1, 0]], trepl.float16).matrix_exp()
+    cos, sin = math.cos(1), math.sin(1)
+    assert turn.tolist() == make([[cos, sin], [-sin, cos]], trepl.float16).tolist()

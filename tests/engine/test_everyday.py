@@ -41,6 +41,13 @@ x[0].clone().fill_diagonal_(9), x.shape[1:].numel(), x.size(-1), x.nbytes, len(x
 [(torch.iinfo(t).min, torch.iinfo(t).max) for t in (torch.uint8, torch.int16, torch.long)]
 torch.nn.functional.conv3d(x[None, None], x[None, None, :1, :2, :2]), torch.nn.functional.conv_transpose1d(x, x.transpose(0, 1), stride=2)
 torch.nn.functional.adaptive_avg_pool1d(x, 3), torch.linalg.matrix_norm(x), torch.linalg.cross(x[..., :3], x[..., 1:])
+torch.det(input=x[:, :3, :3].sin()), torch.split(tensor=x, split_size_or_sections=1), x.split(split_size=3, dim=2), x.swapaxes(axis0=0, axis1=2)
+x.tensor_split(sections=2), x.tensor_split(indices=[1]), torch.vdot(x[0, 0], other=x[0, 1]), torch.isin(element=3, test_elements=x)
+x.view(12, 2).clone().fill_diagonal_(-1, wrap=True), x[:, :2, :2].clone().fill_diagonal_(-1), x.adjoint(), x.real, x.is_meta, x.is_pinned()
+torch.hann_window(8), torch.hamming_window(7, False), torch.blackman_window(5), torch.bartlett_window(6, False), torch.hann_window(1), torch.hann_window(0)
+torch.vander(x[0, 0]), torch.vander(x[0, 1].int(), 3, increasing=True), torch.pixel_shuffle(x.view(4, 2, 3), 2), x.cpu().clone().apply_(abs)
+torch.frombuffer(bytearray(range(9)), dtype=torch.int16, offset=2, count=3), torch.asarray([1, 2], dtype=torch.half), torch.asarray(x, copy=True).data_ptr() == x.data_ptr()
+torch.asarray(x).data_ptr() == x.data_ptr(), torch.asarray(x + 1, requires_grad=True).requires_grad, x.cpu().untyped_storage().tolist()
 """.strip().splitlines()
 
 

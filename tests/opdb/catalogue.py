@@ -33,6 +33,14 @@ def _function(name):
     return lambda module, *args, **kwargs: operator.attrgetter(name)(module)(*args, **kwargs)
 
 
+def _attribute(name):
+    return lambda module, input: getattr(input, name)
+
+
+def _on_a_clone(name):
+    return lambda module, input, *args, **kwargs: getattr(input.clone(), name)(*args, **kwargs)
+
+
 def _stable(sort, input, dim=-1, descending=False, stable=True, **out):
     return sort(input, dim=dim, descending=descending, stable=True, **out)
 
@@ -47,9 +55,13 @@ _ADAPTED = {
     # Our sort is always stable; PyTorch's must be asked to be.
     "sort": lambda module, *args, **kwargs: _stable(module.sort, *args, **kwargs),
     "argsort": lambda module, *args, **kwargs: _stable(module.argsort, *args, **kwargs),
-    "zero_": lambda module, input: input.clone().zero_(),
-    "T": lambda module, input: input.T,
-    "mT": lambda module, input: input.mT,
+    # PyTorch's float16 result is garbage, so its float32 one is the oracle.
+    "matrix_exp": lambda module, A: module.matrix_exp(
+        A.float() if module is torch and A.dtype is torch.half else A
+    ).to(A.dtype),
+    "zero_": _on_a_clone("zero_"),
+    **{name: _on_a_clone(f"{name}_") for name in ("cauchy", "geometric", "log_normal")},
+    **{name: _attribute(name) for name in ("T", "mT", "H", "mH")},
     "nn.functional.embedding": lambda module, weight, ids, **kwargs: module.nn.functional.embedding(
         ids, weight, **kwargs
     ),
@@ -109,11 +121,11 @@ def _with_picked_values(dim_position, default_dim):
     return settle
 
 
-def _svd(result, args, kwargs):
-    rank = result.S.shape[-1]
-    product = result.U[..., :rank] @ result.Vh[..., :rank, :]
-    shapes = [tuple(each.shape) for each in result]
-    return shapes, result.U[..., :rank].abs(), result.S, result.Vh[..., :rank, :].abs(), product
+def _svd(left, values, right):
+    rank = values.shape[-1]
+    shapes = [tuple(each.shape) for each in (left, values, right)]
+    left, right = left[..., :rank], right[..., :rank, :]
+    return shapes, left.abs(), values, right.abs(), left @ right
 
 
 # Results that have more than one right answer, brought to a form that has only one.
@@ -123,5 +135,6 @@ SETTLED = {
     "mode": _with_picked_values(1, -1),
     "median": _with_picked_values(1, None),
     "linalg.eigh": lambda result, *_: (result.eigenvalues, result.eigenvectors.abs()),
-    "linalg.svd": _svd,
+    "linalg.svd": lambda result, *_: _svd(*result),
+    "svd": lambda result, *_: _svd(result.U, result.S, result.V.mT),
 }

@@ -21,8 +21,8 @@ ON_SAMPLES = [
         refused_with="sparse tensors are not supported",
     ),
     Departure(
-        ("mode",),
-        "The gradient goes to the last of the equal values. In a long row, PyTorch picks any.",
+        ("mode", "msort"),
+        "Equal values keep their order in the gradient. In a long row, PyTorch takes any order.",
         lambda args, kwargs: (
             args[0].requires_grad and args[0].numel() > 1000 and args[0].dtype.itemsize == 2
         ),

@@ -228,6 +228,8 @@ def check_errors(info, device):
         trial = Trial(info, case.sample_input, device)
         if departure(ON_ERRORS, info.name, device, *trial.arguments):
             continue
+        if any(each.is_meta for each in _tensors(trial.arguments, torch)):
+            continue  # PyTorch's stand-in for a second device holds no values to carry over.
         with (
             _noting(f"{info.full_name}, error {number}: {case.error_regex}"),
             trepl.device(device),

@@ -39,7 +39,7 @@ def check(record_property, pytestconfig):
 
 
 def test_the_list_is_whole():
-    assert len(set(catalogue.NAMES)) == 295
+    assert len(set(catalogue.NAMES)) == len(catalogue.NAMES) >= 395
 
 
 @pytest.mark.parametrize("name", catalogue.NAMES)

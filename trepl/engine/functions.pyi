@@ -47,9 +47,6 @@ def abs_(input: Tensor) -> Tensor:
 def absolute(input: Tensor, *, out: Out = None) -> Tensor:
     """The absolute value of each element."""
 
-def absolute_(input: Tensor) -> Tensor:
-    """`abs` in place. The absolute value of each element."""
-
 def acos(input: Tensor, *, out: Out = None) -> Tensor:
     """The arccosine."""
 
@@ -64,9 +61,6 @@ def acosh_(input: Tensor) -> Tensor:
 
 def add(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input + alpha * other."""
-
-def add_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
-    """`add` in place. input + alpha * other."""
 
 def addbmm(
     input: Tensor,
@@ -84,16 +78,10 @@ def addcdiv(
 ) -> Tensor:
     """input + value * tensor1 / tensor2."""
 
-def addcdiv_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
-    """`addcdiv` in place. input + value * tensor1 / tensor2."""
-
 def addcmul(
     input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1, out: Out = None
 ) -> Tensor:
     """input + value * tensor1 * tensor2."""
-
-def addcmul_(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Tensor:
-    """`addcmul` in place. input + value * tensor1 * tensor2."""
 
 def addmm(
     input: Tensor,
@@ -121,6 +109,9 @@ def addr(
     out: Out = None,
 ) -> Tensor:
     """beta * input + alpha * outer(vec1, vec2)."""
+
+def adjoint(input: Tensor) -> Tensor:
+    """`mT`, since no tensor is complex."""
 
 def all(input: Tensor, dim: Dims = None, keepdim: bool = False, *, out: Out = None) -> Tensor:
     """Whether no element is zero."""
@@ -188,9 +179,6 @@ def arctan(input: Tensor, *, out: Out = None) -> Tensor:
 def arctan2(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The angle of the point (other, input), in radians."""
 
-def arctan2_(input: Operand, other: Operand) -> Tensor:
-    """`atan2` in place. The angle of the point (other, input), in radians."""
-
 def arctan_(input: Tensor) -> Tensor:
     """`atan` in place. The arctangent."""
 
@@ -210,7 +198,9 @@ def argmin(
 ) -> Tensor:
     """Where the least value first stands: along `dim`, or in all, flattened."""
 
-def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+def argsort(
+    input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False, *, out: Out = None
+) -> Tensor:
     """The positions that would sort along a dimension."""
 
 def argwhere(input: Tensor) -> Tensor:
@@ -224,8 +214,15 @@ def as_strided(
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
 
-def asarray(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
-    """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
+def asarray(
+    obj: Any,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
 
 def asin(input: Tensor, *, out: Out = None) -> Tensor:
     """The arcsine."""
@@ -244,9 +241,6 @@ def atan(input: Tensor, *, out: Out = None) -> Tensor:
 
 def atan2(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The angle of the point (other, input), in radians."""
-
-def atan2_(input: Operand, other: Operand) -> Tensor:
-    """`atan2` in place. The angle of the point (other, input), in radians."""
 
 def atan_(input: Tensor) -> Tensor:
     """`atan` in place. The arctangent."""
@@ -277,6 +271,19 @@ def baddbmm(
 ) -> Tensor:
     """beta * input + alpha * bmm(batch1, batch2)."""
 
+def bartlett_window(
+    window_length: int,
+    periodic: bool = True,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The Bartlett window: symmetric, or if `periodic` without its last point."""
+
 def bernoulli(
     input: Tensor, p: float | None = None, *, generator: Generator | None = None, out: Out = None
 ) -> Tensor:
@@ -288,38 +295,36 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
 def bitwise_and(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The and of each pair of bits."""
 
-def bitwise_and_(input: Operand, other: Operand) -> Tensor:
-    """`bitwise_and` in place. The and of each pair of bits."""
-
 def bitwise_left_shift(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input << other."""
-
-def bitwise_left_shift_(input: Operand, other: Operand) -> Tensor:
-    """`bitwise_left_shift` in place. input << other."""
 
 def bitwise_not(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element with its bits flipped; `not` for booleans."""
 
-def bitwise_not_(input: Tensor) -> Tensor:
-    """`bitwise_not` in place. Each element with its bits flipped; `not` for booleans."""
-
 def bitwise_or(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The or of each pair of bits."""
-
-def bitwise_or_(input: Operand, other: Operand) -> Tensor:
-    """`bitwise_or` in place. The or of each pair of bits."""
 
 def bitwise_right_shift(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >> other, keeping the sign."""
 
-def bitwise_right_shift_(input: Operand, other: Operand) -> Tensor:
-    """`bitwise_right_shift` in place. input >> other, keeping the sign."""
-
 def bitwise_xor(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The xor of each pair of bits."""
 
-def bitwise_xor_(input: Operand, other: Operand) -> Tensor:
-    """`bitwise_xor` in place. The xor of each pair of bits."""
+def blackman_window(
+    window_length: int,
+    periodic: bool = True,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The Blackman window: symmetric, or if `periodic` without its last point."""
+
+def block_diag(*tensors: Tensor) -> Tensor:
+    """A matrix of zeros with these matrices along its diagonal. A vector is a row."""
 
 def bmm(input: Tensor, mat2: Tensor, *, out: Out = None) -> Tensor:
     """The products of two equally long batches of matrices."""
@@ -343,6 +348,9 @@ def bucketize(
 ) -> Tensor:
     """The bucket of each value, among those that a sorted vector of boundaries makes."""
 
+def cartesian_prod(*tensors: Tensor) -> Tensor:
+    """A row for each choice of one element from each vector, as in `itertools.product`."""
+
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Out = None) -> Tensor:
     """Join tensors along a dimension that they have."""
 
@@ -361,6 +369,14 @@ def ceil(input: Tensor, *, out: Out = None) -> Tensor:
 
 def ceil_(input: Tensor) -> Tensor:
     """`ceil` in place. Each element rounded up."""
+
+def cholesky_inverse(input: Tensor, upper: bool = False, *, out: Out = None) -> Tensor:
+    """The inverse of each matrix, given its Cholesky factor."""
+
+def cholesky_solve(
+    input: Tensor, input2: Tensor, upper: bool = False, *, out: Out = None
+) -> Tensor:
+    """X with A @ X = input, given A's Cholesky factor as `input2`."""
 
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` views of one length, with a shorter last one."""
@@ -399,6 +415,9 @@ def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor
 def column_stack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
     """Join side by side; a vector is a column."""
 
+def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    """A row for each choice of `r` elements of a vector, as in `itertools.combinations`."""
+
 def concat(tensors: Sequence[Tensor], dim: int = 0, *, out: Out = None) -> Tensor:
     """Join tensors along a dimension that they have."""
 
@@ -410,9 +429,6 @@ def conj(input: Tensor) -> Tensor:
 
 def copysign(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The magnitudes of input with the signs of other."""
-
-def copysign_(input: Operand, other: Operand) -> Tensor:
-    """`copysign` in place. The magnitudes of input with the signs of other."""
 
 def corrcoef(input: Tensor) -> Tensor:
     """The matrix of the rows' correlation coefficients."""
@@ -456,6 +472,11 @@ def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None, out: Out = N
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None, out: Out = None) -> Tensor:
     """The running sum along a dimension."""
 
+def cumulative_trapezoid(
+    y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1
+) -> Tensor:
+    """`trapezoid` up to each point after the first."""
+
 def deg2rad(input: Tensor, *, out: Out = None) -> Tensor:
     """Degrees as radians."""
 
@@ -474,8 +495,16 @@ def diag(input: Tensor, diagonal: int = 0, *, out: Out = None) -> Tensor:
 def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     """Square matrices of zeros, each with one of the input's last rows on a diagonal."""
 
+def diagflat(input: Tensor, offset: int = 0) -> Tensor:
+    """A matrix of zeros with all the elements on a diagonal."""
+
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """The diagonal of two dimensions, as a new last one. A positive offset is above the main."""
+
+def diagonal_scatter(
+    input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
+) -> Tensor:
+    """A copy with `src` in the place of a `diagonal`."""
 
 def diff(
     input: Tensor,
@@ -488,6 +517,9 @@ def diff(
 ) -> Tensor:
     """The differences of neighbours along a dimension, taken `n` times."""
 
+def digamma(input: Tensor, *, out: Out = None) -> Tensor:
+    """The derivative of `lgamma`."""
+
 def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
     """The p-norm of input - other."""
 
@@ -496,19 +528,16 @@ def div(
 ) -> Tensor:
     """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
 
-def div_(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
-    """`div` in place. input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
-
 def divide(
     input: Operand, other: Operand, *, rounding_mode: str | None = None, out: Out = None
 ) -> Tensor:
     """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
 
-def divide_(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
-    """`div` in place. input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
-
 def dot(input: Tensor, tensor: Tensor, *, out: Out = None) -> Tensor:
     """The dot product of two vectors."""
+
+def dsplit(input: Tensor, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+    """`tensor_split` along dimension 2, where sections must be of one length."""
 
 def dstack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
     """Join along dimension 2."""
@@ -558,9 +587,6 @@ def empty_strided(
 def eq(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input == other, element by element."""
 
-def eq_(input: Operand, other: Operand) -> Tensor:
-    """`eq` in place. input == other, element by element."""
-
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the two have the same size and values."""
 
@@ -575,6 +601,9 @@ def erfc(input: Tensor, *, out: Out = None) -> Tensor:
 
 def erfc_(input: Tensor) -> Tensor:
     """`erfc` in place. 1 - erf(x), exact for large x."""
+
+def erfinv(input: Tensor, *, out: Out = None) -> Tensor:
+    """The inverse of `erf`."""
 
 def exp(input: Tensor, *, out: Out = None) -> Tensor:
     """e to the power of each element."""
@@ -625,6 +654,9 @@ def fliplr(input: Tensor) -> Tensor:
 def flipud(input: Tensor) -> Tensor:
     """A copy with dimension 0 reversed."""
 
+def float_power(input: Operand, exponent: Operand, *, out: Out = None) -> Tensor:
+    """`pow`, in float64."""
+
 def floor(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded down."""
 
@@ -633,9 +665,6 @@ def floor_(input: Tensor) -> Tensor:
 
 def floor_divide(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The quotient rounded down, as Python's `//`."""
-
-def floor_divide_(input: Operand, other: Operand) -> Tensor:
-    """`floor_divide` in place. The quotient rounded down, as Python's `//`."""
 
 def fmax(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The greater of each pair, passing over NaN."""
@@ -646,14 +675,14 @@ def fmin(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
 def fmod(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The remainder with the dividend's sign, as C's `fmod`."""
 
-def fmod_(input: Operand, other: Operand) -> Tensor:
-    """`fmod` in place. The remainder with the dividend's sign, as C's `fmod`."""
-
 def frac(input: Tensor, *, out: Out = None) -> Tensor:
     """The fractional part of each element, with its sign."""
 
 def frac_(input: Tensor) -> Tensor:
     """`frac` in place. The fractional part of each element, with its sign."""
+
+def frexp(input: Tensor, *, out: Out = None) -> Any:
+    """Mantissas of magnitude in [0.5, 1), and the powers of 2 that make the elements of them."""
 
 def from_dlpack(
     ext_tensor: Any, *, device: DeviceLike | None = None, copy: bool | None = None
@@ -664,6 +693,11 @@ def from_dlpack(
 
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
+
+def frombuffer(
+    buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, requires_grad: bool = False
+) -> Tensor:
+    """A vector on a buffer's memory: `count` elements, or all, from the byte at `offset`."""
 
 def full(
     size: Sizes,
@@ -697,11 +731,14 @@ def gather(
 ) -> Tensor:
     """result[i][j] = input[i][index[i][j]], for dim 1."""
 
+def gcd(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
+    """The greatest common divisor."""
+
+def gcd_(input: Operand, other: Operand) -> Tensor:
+    """`gcd` in place. The greatest common divisor."""
+
 def ge(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >= other, element by element."""
-
-def ge_(input: Operand, other: Operand) -> Tensor:
-    """`ge` in place. input >= other, element by element."""
 
 def ger(input: Tensor, vec2: Tensor, *, out: Out = None) -> Tensor:
     """The matrix of all products of two vectors' elements."""
@@ -715,37 +752,79 @@ def get_default_dtype() -> DType:
 def get_num_threads() -> int:
     """How many threads a large CPU operation may use."""
 
+def gradient(
+    input: Tensor,
+    *,
+    spacing: Operand | Sequence[Operand] | None = None,
+    dim: Dims = None,
+    edge_order: int = 1,
+) -> tuple[Tensor, ...]:
+    """The estimated derivative along each dimension. A spacing is a step, or a vector of points."""
+
 def greater(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input > other, element by element."""
-
-def greater_(input: Operand, other: Operand) -> Tensor:
-    """`gt` in place. input > other, element by element."""
 
 def greater_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input >= other, element by element."""
 
-def greater_equal_(input: Operand, other: Operand) -> Tensor:
-    """`ge` in place. input >= other, element by element."""
-
 def gt(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input > other, element by element."""
 
-def gt_(input: Operand, other: Operand) -> Tensor:
-    """`gt` in place. input > other, element by element."""
+def hamming_window(
+    window_length: int,
+    periodic: bool = True,
+    alpha: float = 0.54,
+    beta: float = 0.46,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The window alpha - beta * cos: symmetric, or if `periodic` without its last point."""
+
+def hann_window(
+    window_length: int,
+    periodic: bool = True,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The Hann window: symmetric, or if `periodic` without its last point."""
+
+def heaviside(input: Tensor, values: Tensor, *, out: Out = None) -> Tensor:
+    """1 where input is positive, `values` where it is zero, and 0 elsewhere."""
 
 def histc(
     input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out: Out = None
 ) -> Tensor:
     """Counts in equal bins from `min` to `max`; if those are equal, over the data's own range."""
 
+def histogram(
+    input: Tensor,
+    bins: int | Tensor = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+    out: Out = None,
+) -> Any:
+    """Counts, or sums of weights, and the edges of the bins: as given, or even over a range."""
+
+def hsplit(input: Tensor, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+    """`tensor_split` along dimension 1, or along a vector, where sections must be of one length."""
+
 def hstack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
     """Join side by side: vectors end to end, others along dimension 1."""
 
 def hypot(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The hypotenuse, sqrt(input**2 + other**2), without overflow."""
-
-def hypot_(input: Operand, other: Operand) -> Tensor:
-    """`hypot` in place. The hypotenuse, sqrt(input**2 + other**2), without overflow."""
 
 def index_add(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1, out: Out = None
@@ -772,6 +851,18 @@ def index_put(
 ) -> Tensor:
     """input[indices] = values; with `accumulate`, repeated indices all add."""
 
+def index_reduce(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    reduce: str,
+    *,
+    include_self: bool = True,
+    out: Out = None,
+) -> Tensor:
+    """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+
 def index_select(input: Tensor, dim: int, index: Tensor, *, out: Out = None) -> Tensor:
     """The slices at the positions in `index` along a dimension."""
 
@@ -782,6 +873,9 @@ def inverse(A: Tensor, *, out: Out = None) -> Tensor:
     """The inverse of each matrix."""
 
 def is_complex(input: Tensor) -> bool:
+    """Always false."""
+
+def is_conj(input: Tensor) -> bool:
     """Always false."""
 
 def is_floating_point(input: Tensor) -> bool:
@@ -837,35 +931,32 @@ def kthvalue(
 ) -> Any:
     """The `k`th least value along a dimension, counting from 1, and where it stands."""
 
+def lcm(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
+    """The least common multiple."""
+
+def lcm_(input: Operand, other: Operand) -> Tensor:
+    """`lcm` in place. The least common multiple."""
+
+def ldexp(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
+    """input * 2**other."""
+
+def ldexp_(input: Tensor, other: Tensor) -> Tensor:
+    """`ldexp` in place. input * 2**other."""
+
 def le(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input <= other, element by element."""
-
-def le_(input: Operand, other: Operand) -> Tensor:
-    """`le` in place. input <= other, element by element."""
 
 def lerp(input: Tensor, end: Tensor, weight: Operand, *, out: Out = None) -> Tensor:
     """input + weight * (end - input)."""
 
-def lerp_(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
-    """`lerp` in place. input + weight * (end - input)."""
-
 def less(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input < other, element by element."""
-
-def less_(input: Operand, other: Operand) -> Tensor:
-    """`lt` in place. input < other, element by element."""
 
 def less_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input <= other, element by element."""
 
-def less_equal_(input: Operand, other: Operand) -> Tensor:
-    """`le` in place. input <= other, element by element."""
-
 def lgamma(input: Tensor, *, out: Out = None) -> Tensor:
     """The logarithm of the gamma function's absolute value."""
-
-def lgamma_(input: Tensor) -> Tensor:
-    """`lgamma` in place. The logarithm of the gamma function's absolute value."""
 
 def linspace(
     start: Operand,
@@ -911,32 +1002,26 @@ def log_softmax(input: Tensor, dim: int, dtype: DType | None = None, *, out: Out
 def logaddexp(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """log(exp(input) + exp(other)), without overflow."""
 
+def logaddexp2(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
+    """log2(2**input + 2**other), without overflow."""
+
+def logcumsumexp(input: Tensor, dim: int, *, out: Out = None) -> Tensor:
+    """log(cumsum(exp(x))) along a dimension, without overflow."""
+
 def logdet(input: Tensor) -> Tensor:
     """The logarithm of each determinant: NaN for a negative one."""
 
 def logical_and(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical and, with any value but zero as true."""
 
-def logical_and_(input: Operand, other: Operand) -> Tensor:
-    """`logical_and` in place. The logical and, with any value but zero as true."""
-
 def logical_not(input: Tensor, *, out: Out = None) -> Tensor:
     """Where the elements are zero."""
-
-def logical_not_(input: Tensor) -> Tensor:
-    """`logical_not` in place. Where the elements are zero."""
 
 def logical_or(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical or, with any value but zero as true."""
 
-def logical_or_(input: Operand, other: Operand) -> Tensor:
-    """`logical_or` in place. The logical or, with any value but zero as true."""
-
 def logical_xor(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The logical xor, with any value but zero as true."""
-
-def logical_xor_(input: Operand, other: Operand) -> Tensor:
-    """`logical_xor` in place. The logical xor, with any value but zero as true."""
 
 def logit(input: Tensor, eps: float | None = None, *, out: Out = None) -> Tensor:
     """log(x / (1 - x)), with x first clamped to [eps, 1 - eps] if `eps` is given."""
@@ -965,14 +1050,8 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False, *, out: Out = Non
 def lt(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input < other, element by element."""
 
-def lt_(input: Operand, other: Operand) -> Tensor:
-    """`lt` in place. input < other, element by element."""
-
 def masked_fill(input: Tensor, mask: Tensor, value: Operand, *, out: Out = None) -> Tensor:
     """input, with `value` wherever the boolean mask is true."""
-
-def masked_fill_(input: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    """`masked_fill` in place. input, with `value` wherever the boolean mask is true."""
 
 def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """A copy with the elements of `source`, in order, where the boolean mask is true."""
@@ -982,6 +1061,9 @@ def masked_select(input: Tensor, mask: Tensor, *, out: Out = None) -> Tensor:
 
 def matmul(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
     """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
+
+def matrix_exp(A: Tensor) -> Tensor:
+    """The exponential of each matrix: that of a small fraction of it, squared again and again."""
 
 def matrix_power(A: Tensor, n: int, *, out: Out = None) -> Tensor:
     """Each matrix multiplied by itself `n` times; its inverse, for a negative `n`."""
@@ -1040,11 +1122,11 @@ def moveaxis(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
 def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     """Move dimensions to new places; the others keep their order."""
 
+def msort(input: Tensor, *, out: Out = None) -> Tensor:
+    """The values sorted along dimension 0."""
+
 def mul(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * other."""
-
-def mul_(input: Operand, other: Operand) -> Tensor:
-    """`mul` in place. input * other."""
 
 def multinomial(
     input: Tensor,
@@ -1058,9 +1140,6 @@ def multinomial(
 
 def multiply(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * other."""
-
-def multiply_(input: Operand, other: Operand) -> Tensor:
-    """`mul` in place. input * other."""
 
 def mv(input: Tensor, vec: Tensor, *, out: Out = None) -> Tensor:
     """The product of a matrix and a vector."""
@@ -1093,6 +1172,22 @@ def nanmean(
 ) -> Tensor:
     """`mean`, passing over NaN."""
 
+def nanmedian(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
+) -> Any:
+    """The lower middle value; along `dim`, also where it stands. NaNs do not count."""
+
+def nanquantile(
+    input: Tensor,
+    q: float | Tensor,
+    dim: int | None = None,
+    keepdim: bool = False,
+    *,
+    interpolation: str = "linear",
+    out: Out = None,
+) -> Tensor:
+    """The values below which the fractions `q` lie; several `q` come first. NaNs do not count."""
+
 def nansum(
     input: Tensor,
     dim: Dims = None,
@@ -1109,9 +1204,6 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 def ne(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input != other, element by element."""
 
-def ne_(input: Operand, other: Operand) -> Tensor:
-    """`ne` in place. input != other, element by element."""
-
 def neg(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element with its sign changed."""
 
@@ -1124,8 +1216,8 @@ def negative(input: Tensor, *, out: Out = None) -> Tensor:
 def negative_(input: Tensor) -> Tensor:
     """`neg` in place. Each element with its sign changed."""
 
-def nelement(input: Tensor) -> int:
-    """The number of elements."""
+def nextafter(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
+    """The float next to each element, in the direction of `other`."""
 
 def nonzero(input: Tensor, *, as_tuple: bool = False, out: Out = None) -> Any:
     """The positions of the elements that are not zero: a row each, or a vector per dimension."""
@@ -1158,9 +1250,6 @@ def normal(
 
 def not_equal(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input != other, element by element."""
-
-def not_equal_(input: Operand, other: Operand) -> Tensor:
-    """`ne` in place. input != other, element by element."""
 
 def numel(input: Tensor) -> int:
     """The number of elements."""
@@ -1214,9 +1303,6 @@ def positive(input: Tensor) -> Tensor:
 def pow(input: Operand, exponent: Operand, *, out: Out = None) -> Tensor:
     """input raised to the power of exponent."""
 
-def pow_(input: Operand, exponent: Operand) -> Tensor:
-    """`pow` in place. input raised to the power of exponent."""
-
 def prod(
     input: Tensor,
     dim: int | None = None,
@@ -1227,6 +1313,11 @@ def prod(
 ) -> Tensor:
     """The product of all elements, or along a dimension."""
 
+def put(
+    input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False, *, out: Out = None
+) -> Tensor:
+    """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+
 def quantile(
     input: Tensor,
     q: float | Tensor,
@@ -1236,7 +1327,7 @@ def quantile(
     interpolation: str = "linear",
     out: Out = None,
 ) -> Tensor:
-    """The values below which the fractions `q` of the elements lie; several `q` come first."""
+    """The values below which the fractions `q` lie; several `q` come first. NaN if there is one."""
 
 def rad2deg(input: Tensor, *, out: Out = None) -> Tensor:
     """Radians as degrees."""
@@ -1345,6 +1436,9 @@ def randperm(
 def ravel(input: Tensor) -> Tensor:
     """All the elements as a contiguous vector."""
 
+def real(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+
 def reciprocal(input: Tensor, *, out: Out = None) -> Tensor:
     """1 over each element."""
 
@@ -1360,8 +1454,8 @@ def relu_(input: Tensor) -> Tensor:
 def remainder(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The remainder with the divisor's sign, as Python's `%`."""
 
-def remainder_(input: Operand, other: Operand) -> Tensor:
-    """`remainder` in place. The remainder with the divisor's sign, as Python's `%`."""
+def renorm(input: Tensor, p: float, dim: int, maxnorm: float, *, out: Out = None) -> Tensor:
+    """Each slice along `dim` scaled down, if it must be, to a p-norm of `maxnorm`."""
 
 def repeat_interleave(
     input: Tensor,
@@ -1376,6 +1470,12 @@ def repeat_interleave(
 
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The elements in another shape, where one size may be -1: a view if possible, else a copy."""
+
+def resolve_conj(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+
+def resolve_neg(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
 
 def result_type(tensor: Operand, other: Operand) -> DType:
     """The dtype that arithmetic on the two would give."""
@@ -1458,6 +1558,9 @@ def searchsorted(
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """The slice at one position of a dimension, which goes."""
 
+def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    """A copy with `src` in the place of `select(dim, index)`."""
+
 def set_default_device(device: DeviceLike | None) -> None:
     """Choose where this thread makes tensors that name no device; None is the CPU."""
 
@@ -1467,14 +1570,11 @@ def set_default_dtype(d: DType) -> None:
 def set_default_tensor_type(t: Any) -> None:
     """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
 
-def set_num_threads(threads: int) -> None:
-    """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
+def set_num_threads(num: int) -> None:
+    """Choose how many threads a large CPU operation may use."""
 
 def sgn(input: Tensor, *, out: Out = None) -> Tensor:
     """-1, 0 or 1 by each element's sign; 0 for NaN."""
-
-def sgn_(input: Tensor) -> Tensor:
-    """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
 
 def sigmoid(input: Tensor, *, out: Out = None) -> Tensor:
     """The logistic function, 1 / (1 + exp(-x))."""
@@ -1485,8 +1585,8 @@ def sigmoid_(input: Tensor) -> Tensor:
 def sign(input: Tensor, *, out: Out = None) -> Tensor:
     """-1, 0 or 1 by each element's sign; 0 for NaN."""
 
-def sign_(input: Tensor) -> Tensor:
-    """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
+def signbit(input: Tensor, *, out: Out = None) -> Tensor:
+    """Where the sign bit is set, as it is for -0.0."""
 
 def sin(input: Tensor, *, out: Out = None) -> Tensor:
     """The sine."""
@@ -1494,11 +1594,29 @@ def sin(input: Tensor, *, out: Out = None) -> Tensor:
 def sin_(input: Tensor) -> Tensor:
     """`sin` in place. The sine."""
 
+def sinc(input: Tensor, *, out: Out = None) -> Tensor:
+    """sin(pi x) / (pi x), and 1 at 0."""
+
+def sinc_(input: Tensor) -> Tensor:
+    """`sinc` in place. sin(pi x) / (pi x), and 1 at 0."""
+
 def sinh(input: Tensor, *, out: Out = None) -> Tensor:
     """The hyperbolic sine."""
 
 def sinh_(input: Tensor) -> Tensor:
     """`sinh` in place. The hyperbolic sine."""
+
+def slice_scatter(
+    input: Tensor,
+    src: Tensor,
+    dim: int = 0,
+    start: int | None = None,
+    end: int | None = None,
+    step: int = 1,
+    *,
+    out: Out = None,
+) -> Tensor:
+    """A copy with `src` in the place of a slice along one dimension."""
 
 def slogdet(A: Tensor, *, out: Out = None) -> Any:
     """The sign of each determinant, and the logarithm of its magnitude."""
@@ -1511,13 +1629,7 @@ def sort(
 ) -> Any:
     """The sorted values along a dimension, and where each stood. It is always stable."""
 
-def split(
-    input: Tensor,
-    split_size_or_sections: Sizes | None = None,
-    dim: int = 0,
-    *,
-    split_size: Sizes | None = None,
-) -> tuple[Tensor, ...]:
+def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[Tensor, ...]:
     """Views along a dimension: of one length, with a shorter last one, or of the listed lengths."""
 
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
@@ -1565,14 +1677,8 @@ def std_mean(
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input - alpha * other."""
 
-def sub_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
-    """`sub` in place. input - alpha * other."""
-
 def subtract(input: Operand, other: Operand, *, alpha: Scalar = 1, out: Out = None) -> Tensor:
     """input - alpha * other."""
-
-def subtract_(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Tensor:
-    """`sub` in place. input - alpha * other."""
 
 def sum(
     input: Tensor,
@@ -1583,6 +1689,9 @@ def sum(
     out: Out = None,
 ) -> Tensor:
     """The sum of all elements, or along dimensions."""
+
+def svd(input: Tensor, some: bool = True, compute_uv: bool = True, *, out: Out = None) -> Any:
+    """U, S and V with input = U @ diag(S) @ V.mT: the older form of `linalg.svd`."""
 
 def swapaxes(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
@@ -1655,17 +1764,50 @@ def trace(input: Tensor) -> Tensor:
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
 
+def trapezoid(
+    y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1
+) -> Tensor:
+    """The integral along a dimension, of values at the points `x`, or `dx` apart."""
+
+def trapz(y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1) -> Tensor:
+    """The integral along a dimension, of values at the points `x`, or `dx` apart."""
+
 def tril(input: Tensor, diagonal: int = 0, *, out: Out = None) -> Tensor:
     """Each matrix with zeros above a diagonal."""
+
+def tril_indices(
+    row: int,
+    col: int,
+    offset: int = 0,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The rows, and under them the columns, of what `tril` keeps of a matrix."""
 
 def triu(input: Tensor, diagonal: int = 0, *, out: Out = None) -> Tensor:
     """Each matrix with zeros below a diagonal."""
 
+def triu_indices(
+    row: int,
+    col: int,
+    offset: int = 0,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    requires_grad: bool = False,
+    layout: Layout | None = None,
+    pin_memory: bool = False,
+    out: Out = None,
+) -> Tensor:
+    """The rows, and under them the columns, of what `triu` keeps of a matrix."""
+
 def true_divide(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input / other, as floats."""
-
-def true_divide_(input: Operand, other: Operand) -> Tensor:
-    """`true_divide` in place. input / other, as floats."""
 
 def trunc(input: Tensor, *, out: Out = None) -> Tensor:
     """Each element rounded towards zero."""
@@ -1693,8 +1835,14 @@ def unique_consecutive(
 ) -> Any:
     """`unique`, but only neighbours are merged."""
 
+def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
+    """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
+
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Insert a dimension of size 1."""
+
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
+    """A matrix whose `N` columns are the powers of a vector, from the highest to the 0th."""
 
 def var(
     input: Tensor,
@@ -1719,6 +1867,9 @@ def var_mean(
 
 def vdot(input: Tensor, tensor: Tensor, *, out: Out = None) -> Tensor:
     """The dot product of two vectors."""
+
+def vsplit(input: Tensor, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+    """`tensor_split` along dimension 0, where sections must be of one length."""
 
 def vstack(tensors: Sequence[Tensor], *, out: Out = None) -> Tensor:
     """Join one above the other; a vector is a row."""

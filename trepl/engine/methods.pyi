@@ -21,6 +21,9 @@ from trepl.engine.tensor import Tensor
 
 class TensorMethods:
     @property
+    def H(self) -> Tensor:
+        """The transpose of a matrix, since no tensor is complex."""
+    @property
     def T(self) -> Tensor:
         """The dimensions in reverse order."""
     def __abs__(self, *, out: Out = None) -> Tensor:
@@ -238,6 +241,8 @@ class TensorMethods:
         """beta * input + alpha * outer(vec1, vec2)."""
     def addr_(self, vec1: Tensor, vec2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1) -> Tensor:
         """`addr` in place. beta * input + alpha * outer(vec1, vec2)."""
+    def adjoint(self) -> Tensor:
+        """`mT`, since no tensor is complex."""
     def all(self, dim: Dims = None, keepdim: builtins.bool = False, *, out: Out = None) -> Tensor:
         """Whether no element is zero."""
     def allclose(
@@ -258,6 +263,8 @@ class TensorMethods:
         """The least and the greatest values."""
     def any(self, dim: Dims = None, keepdim: builtins.bool = False, *, out: Out = None) -> Tensor:
         """Whether some element is not zero."""
+    def apply_(self, callable: Callable[[Any], Any]) -> Tensor:
+        """Replace each element by what a Python function gives for it."""
     def arccos(self, *, out: Out = None) -> Tensor:
         """The arccosine."""
     def arccos_(self) -> Tensor:
@@ -299,6 +306,8 @@ class TensorMethods:
         dim: builtins.int = -1,
         descending: builtins.bool = False,
         stable: builtins.bool = False,
+        *,
+        out: Out = None,
     ) -> Tensor:
         """The positions that would sort along a dimension."""
     def argwhere(self) -> Tensor:
@@ -399,12 +408,26 @@ class TensorMethods:
         """`expand` to a shape."""
     def byte(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.uint8."""
+    def cauchy_(
+        self,
+        median: builtins.float = 0,
+        sigma: builtins.float = 1,
+        *,
+        generator: Generator | None = None,
+    ) -> Tensor:
+        """Fill with values from the Cauchy distribution."""
     def ceil(self, *, out: Out = None) -> Tensor:
         """Each element rounded up."""
     def ceil_(self) -> Tensor:
         """`ceil` in place. Each element rounded up."""
     def char(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.int8."""
+    def cholesky_inverse(self, upper: builtins.bool = False, *, out: Out = None) -> Tensor:
+        """The inverse of each matrix, given its Cholesky factor."""
+    def cholesky_solve(
+        self, input2: Tensor, upper: builtins.bool = False, *, out: Out = None
+    ) -> Tensor:
+        """X with A @ X = input, given A's Cholesky factor as `input2`."""
     def chunk(self, chunks: builtins.int, dim: builtins.int = 0) -> tuple[Tensor, ...]:
         """At most `chunks` views of one length, with a shorter last one."""
     def clamp(
@@ -526,10 +549,16 @@ class TensorMethods:
         self, offset: builtins.int = 0, dim1: builtins.int = -2, dim2: builtins.int = -1
     ) -> Tensor:
         """Square matrices of zeros, each with one of the input's last rows on a diagonal."""
+    def diagflat(self, offset: builtins.int = 0) -> Tensor:
+        """A matrix of zeros with all the elements on a diagonal."""
     def diagonal(
         self, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1
     ) -> Tensor:
         """The diagonal of two dimensions, as a new last one. A positive offset is above the main."""
+    def diagonal_scatter(
+        self, src: Tensor, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1
+    ) -> Tensor:
+        """A copy with `src` in the place of a `diagonal`."""
     def diff(
         self,
         n: builtins.int = 1,
@@ -540,6 +569,10 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """The differences of neighbours along a dimension, taken `n` times."""
+    def digamma(self, *, out: Out = None) -> Tensor:
+        """The derivative of `lgamma`."""
+    def digamma_(self) -> Tensor:
+        """`digamma` in place. The derivative of `lgamma`."""
     def dim(self) -> builtins.int:
         """The number of dimensions."""
     def dist(self, other: Tensor, p: builtins.float = 2) -> Tensor:
@@ -558,6 +591,8 @@ class TensorMethods:
         """The dot product of two vectors."""
     def double(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.float64."""
+    def dsplit(self, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+        """`tensor_split` along dimension 2, where sections must be of one length."""
     def element_size(self) -> builtins.int:
         """The bytes of one element."""
     def eq(self, other: Operand, *, out: Out = None) -> Tensor:
@@ -574,6 +609,10 @@ class TensorMethods:
         """1 - erf(x), exact for large x."""
     def erfc_(self) -> Tensor:
         """`erfc` in place. 1 - erf(x), exact for large x."""
+    def erfinv(self, *, out: Out = None) -> Tensor:
+        """The inverse of `erf`."""
+    def erfinv_(self) -> Tensor:
+        """`erfinv` in place. The inverse of `erf`."""
     def exp(self, *, out: Out = None) -> Tensor:
         """e to the power of each element."""
     def exp2(self, *, out: Out = None) -> Tensor:
@@ -596,8 +635,8 @@ class TensorMethods:
         """Fill with exponentially distributed values, of rate `lambd`."""
     def fill_(self, value: Operand) -> Tensor:
         """Set every element to a number, or to the element of a 0-d tensor."""
-    def fill_diagonal_(self, fill_value: builtins.float) -> Tensor:
-        """Set the main diagonal of a matrix."""
+    def fill_diagonal_(self, fill_value: builtins.float, wrap: builtins.bool = False) -> Tensor:
+        """Set the elements whose indices are all equal. With `wrap`, a tall matrix has several."""
     def fix(self, *, out: Out = None) -> Tensor:
         """Each element rounded towards zero."""
     def fix_(self) -> Tensor:
@@ -612,6 +651,10 @@ class TensorMethods:
         """A copy with dimension 0 reversed."""
     def float(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.float32."""
+    def float_power(self, exponent: Operand, *, out: Out = None) -> Tensor:
+        """`pow`, in float64."""
+    def float_power_(self, exponent: Operand) -> Tensor:
+        """`float_power` in place. `pow`, in float64."""
     def floor(self, *, out: Out = None) -> Tensor:
         """Each element rounded down."""
     def floor_(self) -> Tensor:
@@ -632,6 +675,8 @@ class TensorMethods:
         """The fractional part of each element, with its sign."""
     def frac_(self) -> Tensor:
         """`frac` in place. The fractional part of each element, with its sign."""
+    def frexp(self, *, out: Out = None) -> Any:
+        """Mantissas of magnitude in [0.5, 1), and the powers of 2 that make the elements of them."""
     def gather(
         self,
         dim: builtins.int,
@@ -641,10 +686,16 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """result[i][j] = input[i][index[i][j]], for dim 1."""
+    def gcd(self, other: Operand, *, out: Out = None) -> Tensor:
+        """The greatest common divisor."""
+    def gcd_(self, other: Operand) -> Tensor:
+        """`gcd` in place. The greatest common divisor."""
     def ge(self, other: Operand, *, out: Out = None) -> Tensor:
         """input >= other, element by element."""
     def ge_(self, other: Operand) -> Tensor:
         """`ge` in place. input >= other, element by element."""
+    def geometric_(self, p: builtins.float, *, generator: Generator | None = None) -> Tensor:
+        """Fill with the numbers of trials, each of probability `p`, up to the first success."""
     def ger(self, vec2: Tensor, *, out: Out = None) -> Tensor:
         """The matrix of all products of two vectors' elements."""
     def get_device(self) -> builtins.int:
@@ -672,6 +723,10 @@ class TensorMethods:
         """`gt` in place. input > other, element by element."""
     def half(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.float16."""
+    def heaviside(self, values: Tensor, *, out: Out = None) -> Tensor:
+        """1 where input is positive, `values` where it is zero, and 0 elsewhere."""
+    def heaviside_(self, values: Tensor) -> Tensor:
+        """`heaviside` in place. 1 where input is positive, `values` where it is zero, and 0 elsewhere."""
     def histc(
         self,
         bins: builtins.int = 100,
@@ -681,6 +736,18 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """Counts in equal bins from `min` to `max`; if those are equal, over the data's own range."""
+    def histogram(
+        self,
+        bins: builtins.int | Tensor = 100,
+        *,
+        range: Sequence[builtins.float] | None = None,
+        weight: Tensor | None = None,
+        density: builtins.bool = False,
+        out: Out = None,
+    ) -> Any:
+        """Counts, or sums of weights, and the edges of the bins: as given, or even over a range."""
+    def hsplit(self, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+        """`tensor_split` along dimension 1, or along a vector, where sections must be of one length."""
     def hypot(self, other: Operand, *, out: Out = None) -> Tensor:
         """The hypotenuse, sqrt(input**2 + other**2), without overflow."""
     def hypot_(self, other: Operand) -> Tensor:
@@ -724,6 +791,27 @@ class TensorMethods:
         self, indices: Sequence[Tensor], values: Tensor, accumulate: builtins.bool = False
     ) -> Tensor:
         """`index_put` in place. input[indices] = values; with `accumulate`, repeated indices all add."""
+    def index_reduce(
+        self,
+        dim: builtins.int,
+        index: Tensor,
+        source: Tensor,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+        out: Out = None,
+    ) -> Tensor:
+        """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+    def index_reduce_(
+        self,
+        dim: builtins.int,
+        index: Tensor,
+        source: Tensor,
+        reduce: str,
+        *,
+        include_self: builtins.bool = True,
+    ) -> Tensor:
+        """`index_reduce` in place. `index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
     def index_select(self, dim: builtins.int, index: Tensor, *, out: Out = None) -> Tensor:
         """The slices at the positions in `index` along a dimension."""
     def inner(self, other: Tensor, *, out: Out = None) -> Tensor:
@@ -734,6 +822,8 @@ class TensorMethods:
         """The inverse of each matrix."""
     def is_complex(self) -> builtins.bool:
         """Always false."""
+    def is_conj(self) -> builtins.bool:
+        """Always false."""
     def is_contiguous(self, memory_format: MemoryFormat = ...) -> builtins.bool:
         """Whether the elements lie side by side, in the order of `memory_format`."""
     def is_floating_point(self) -> builtins.bool:
@@ -741,8 +831,22 @@ class TensorMethods:
     @property
     def is_leaf(self) -> builtins.bool:
         """Whether no recorded operation made this tensor."""
+    @property
+    def is_meta(self) -> builtins.bool:
+        """Always false."""
+    @property
+    def is_mps(self) -> builtins.bool:
+        """Always false."""
+    @property
+    def is_nested(self) -> builtins.bool:
+        """Always false."""
     def is_nonzero(self) -> builtins.bool:
         """Whether the one element is not zero."""
+    def is_pinned(self) -> builtins.bool:
+        """Always false."""
+    @property
+    def is_quantized(self) -> builtins.bool:
+        """Always false."""
     def is_same_size(self, other: Tensor) -> builtins.bool:
         """Whether the two have one shape."""
     def is_set_to(self, tensor: Tensor) -> builtins.bool:
@@ -751,6 +855,9 @@ class TensorMethods:
         """Whether the dtype has negative values."""
     @property
     def is_sparse(self) -> builtins.bool:
+        """Always false."""
+    @property
+    def is_xpu(self) -> builtins.bool:
         """Always false."""
     def isclose(
         self,
@@ -789,6 +896,14 @@ class TensorMethods:
     @property
     def layout(self) -> Layout:
         """Always `torch.strided`."""
+    def lcm(self, other: Operand, *, out: Out = None) -> Tensor:
+        """The least common multiple."""
+    def lcm_(self, other: Operand) -> Tensor:
+        """`lcm` in place. The least common multiple."""
+    def ldexp(self, other: Tensor, *, out: Out = None) -> Tensor:
+        """input * 2**other."""
+    def ldexp_(self, other: Tensor) -> Tensor:
+        """`ldexp` in place. input * 2**other."""
     def le(self, other: Operand, *, out: Out = None) -> Tensor:
         """input <= other, element by element."""
     def le_(self, other: Operand) -> Tensor:
@@ -825,12 +940,24 @@ class TensorMethods:
         """`log2` in place. The logarithm to base 2."""
     def log_(self) -> Tensor:
         """`log` in place. The natural logarithm."""
+    def log_normal_(
+        self,
+        mean: builtins.float = 1,
+        std: builtins.float = 2,
+        *,
+        generator: Generator | None = None,
+    ) -> Tensor:
+        """Fill with values whose logarithms are normally distributed."""
     def log_softmax(
         self, dim: builtins.int, dtype: DType | None = None, *, out: Out = None
     ) -> Tensor:
         """The logarithm of `softmax`, without its underflow."""
     def logaddexp(self, other: Operand, *, out: Out = None) -> Tensor:
         """log(exp(input) + exp(other)), without overflow."""
+    def logaddexp2(self, other: Operand, *, out: Out = None) -> Tensor:
+        """log2(2**input + 2**other), without overflow."""
+    def logcumsumexp(self, dim: builtins.int, *, out: Out = None) -> Tensor:
+        """log(cumsum(exp(x))) along a dimension, without overflow."""
     def logdet(self) -> Tensor:
         """The logarithm of each determinant: NaN for a negative one."""
     def logical_and(self, other: Operand, *, out: Out = None) -> Tensor:
@@ -862,6 +989,9 @@ class TensorMethods:
     def lt_(self, other: Operand) -> Tensor:
         """`lt` in place. input < other, element by element."""
     @property
+    def mH(self) -> Tensor:
+        """`mT`, since no tensor is complex."""
+    @property
     def mT(self) -> Tensor:
         """The transpose of each matrix in a batch."""
     def masked_fill(self, mask: Tensor, value: Operand, *, out: Out = None) -> Tensor:
@@ -876,6 +1006,8 @@ class TensorMethods:
         """A vector of the elements where the boolean mask is true."""
     def matmul(self, other: Tensor, *, out: Out = None) -> Tensor:
         """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
+    def matrix_exp(self) -> Tensor:
+        """The exponential of each matrix: that of a small fraction of it, squared again and again."""
     def matrix_power(self, n: builtins.int, *, out: Out = None) -> Tensor:
         """Each matrix multiplied by itself `n` times; its inverse, for a negative `n`."""
     def max(
@@ -923,6 +1055,8 @@ class TensorMethods:
         """Move dimensions to new places; the others keep their order."""
     def movedim(self, source: Sizes, destination: Sizes) -> Tensor:
         """Move dimensions to new places; the others keep their order."""
+    def msort(self, *, out: Out = None) -> Tensor:
+        """The values sorted along dimension 0."""
     def mul(self, other: Operand, *, out: Out = None) -> Tensor:
         """input * other."""
     def mul_(self, other: Operand) -> Tensor:
@@ -964,6 +1098,20 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """`mean`, passing over NaN."""
+    def nanmedian(
+        self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: Out = None
+    ) -> Any:
+        """The lower middle value; along `dim`, also where it stands. NaNs do not count."""
+    def nanquantile(
+        self,
+        q: builtins.float | Tensor,
+        dim: builtins.int | None = None,
+        keepdim: builtins.bool = False,
+        *,
+        interpolation: str = "linear",
+        out: Out = None,
+    ) -> Tensor:
+        """The values below which the fractions `q` lie; several `q` come first. NaNs do not count."""
     def nansum(
         self,
         dim: Dims = None,
@@ -1057,6 +1205,10 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """A tensor of zeros, of this dtype and device."""
+    def nextafter(self, other: Tensor, *, out: Out = None) -> Tensor:
+        """The float next to each element, in the direction of `other`."""
+    def nextafter_(self, other: Tensor) -> Tensor:
+        """`nextafter` in place. The float next to each element, in the direction of `other`."""
     def nonzero(self, *, as_tuple: builtins.bool = False, out: Out = None) -> Any:
         """The positions of the elements that are not zero: a row each, or a vector per dimension."""
     def norm(
@@ -1116,6 +1268,12 @@ class TensorMethods:
         out: Out = None,
     ) -> Tensor:
         """The product of all elements, or along a dimension."""
+    def put(
+        self, index: Tensor, source: Tensor, accumulate: builtins.bool = False, *, out: Out = None
+    ) -> Tensor:
+        """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+    def put_(self, index: Tensor, source: Tensor, accumulate: builtins.bool = False) -> Tensor:
+        """`put` in place. Write or add `source` at the positions in `index`, counted through the flattened tensor."""
     def quantile(
         self,
         q: builtins.float | Tensor,
@@ -1125,7 +1283,7 @@ class TensorMethods:
         interpolation: str = "linear",
         out: Out = None,
     ) -> Tensor:
-        """The values below which the fractions `q` of the elements lie; several `q` come first."""
+        """The values below which the fractions `q` lie; several `q` come first. NaN if there is one."""
     def rad2deg(self, *, out: Out = None) -> Tensor:
         """Radians as degrees."""
     def rad2deg_(self) -> Tensor:
@@ -1140,10 +1298,15 @@ class TensorMethods:
         """Fill with whole numbers in [from_, to). One bound is `to`; None is the greatest that fits."""
     def ravel(self) -> Tensor:
         """All the elements as a contiguous vector."""
+    @property
+    def real(self) -> Tensor:
+        """The tensor itself, since no tensor is complex."""
     def reciprocal(self, *, out: Out = None) -> Tensor:
         """1 over each element."""
     def reciprocal_(self) -> Tensor:
         """`reciprocal` in place. 1 over each element."""
+    def record_stream(self, stream: object) -> None:
+        """Nothing to do: all streams share one queue, so memory is never reused too soon."""
     def register_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
     def register_post_accumulate_grad_hook(
@@ -1158,6 +1321,12 @@ class TensorMethods:
         """The remainder with the divisor's sign, as Python's `%`."""
     def remainder_(self, other: Operand) -> Tensor:
         """`remainder` in place. The remainder with the divisor's sign, as Python's `%`."""
+    def renorm(
+        self, p: builtins.float, dim: builtins.int, maxnorm: builtins.float, *, out: Out = None
+    ) -> Tensor:
+        """Each slice along `dim` scaled down, if it must be, to a p-norm of `maxnorm`."""
+    def renorm_(self, p: builtins.float, dim: builtins.int, maxnorm: builtins.float) -> Tensor:
+        """`renorm` in place. Each slice along `dim` scaled down, if it must be, to a p-norm of `maxnorm`."""
     def repeat(self, *counts: Sizes, repeats: Sizes | None = None) -> Tensor:
         """Copies of the whole tensor side by side, so many along each dimension."""
     def repeat_interleave(
@@ -1186,6 +1355,10 @@ class TensorMethods:
         """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
     def resize_as_(self, the_template: Tensor) -> Tensor:
         """`resize_` to the shape of another tensor."""
+    def resolve_conj(self) -> Tensor:
+        """The tensor itself, since no tensor is complex."""
+    def resolve_neg(self) -> Tensor:
+        """The tensor itself, since no tensor is complex."""
     def retain_grad(self) -> None:
         """Have `backward` fill `.grad` here too, though this is no leaf."""
     @property
@@ -1253,6 +1426,8 @@ class TensorMethods:
         """`scatter_reduce` in place. `scatter`, joining what meets by "sum", "prod", "mean", "amax" or "amin"."""
     def select(self, dim: builtins.int, index: builtins.int) -> Tensor:
         """The slice at one position of a dimension, which goes."""
+    def select_scatter(self, src: Tensor, dim: builtins.int, index: builtins.int) -> Tensor:
+        """A copy with `src` in the place of `select(dim, index)`."""
     def set_(
         self,
         source: Tensor | UntypedStorage | None = None,
@@ -1275,16 +1450,33 @@ class TensorMethods:
         """-1, 0 or 1 by each element's sign; 0 for NaN."""
     def sign_(self) -> Tensor:
         """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
+    def signbit(self, *, out: Out = None) -> Tensor:
+        """Where the sign bit is set, as it is for -0.0."""
     def sin(self, *, out: Out = None) -> Tensor:
         """The sine."""
     def sin_(self) -> Tensor:
         """`sin` in place. The sine."""
+    def sinc(self, *, out: Out = None) -> Tensor:
+        """sin(pi x) / (pi x), and 1 at 0."""
+    def sinc_(self) -> Tensor:
+        """`sinc` in place. sin(pi x) / (pi x), and 1 at 0."""
     def sinh(self, *, out: Out = None) -> Tensor:
         """The hyperbolic sine."""
     def sinh_(self) -> Tensor:
         """`sinh` in place. The hyperbolic sine."""
     def size(self, dim: builtins.int | None = None) -> Any:
         """The shape, or the size along one dimension."""
+    def slice_scatter(
+        self,
+        src: Tensor,
+        dim: builtins.int = 0,
+        start: builtins.int | None = None,
+        end: builtins.int | None = None,
+        step: builtins.int = 1,
+        *,
+        out: Out = None,
+    ) -> Tensor:
+        """A copy with `src` in the place of a slice along one dimension."""
     def slogdet(self, *, out: Out = None) -> Any:
         """The sign of each determinant, and the logarithm of its magnitude."""
     def softmax(self, dim: builtins.int, dtype: DType | None = None, *, out: Out = None) -> Tensor:
@@ -1298,13 +1490,7 @@ class TensorMethods:
         out: Out = None,
     ) -> Any:
         """The sorted values along a dimension, and where each stood. It is always stable."""
-    def split(
-        self,
-        split_size_or_sections: Sizes | None = None,
-        dim: builtins.int = 0,
-        *,
-        split_size: Sizes | None = None,
-    ) -> tuple[Tensor, ...]:
+    def split(self, split_size_or_sections: Sizes, dim: builtins.int = 0) -> tuple[Tensor, ...]:
         """Views along a dimension: of one length, with a shorter last one, or of the listed lengths."""
     def split_with_sizes(
         self, split_sizes: Sequence[builtins.int], dim: builtins.int = 0
@@ -1355,6 +1541,10 @@ class TensorMethods:
         """The sum of all elements, or along dimensions."""
     def sum_to_size(self, *size: Sizes) -> Tensor:
         """Sum away the dimensions along which `size` would broadcast to this tensor."""
+    def svd(
+        self, some: builtins.bool = True, compute_uv: builtins.bool = True, *, out: Out = None
+    ) -> Any:
+        """U, S and V with input = U @ diag(S) @ V.mT: the older form of `linalg.svd`."""
     def swapaxes(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """Swap two dimensions."""
     def swapaxes_(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
@@ -1488,6 +1678,8 @@ class TensorMethods:
         """The same memory in another shape, where one size may be -1; or its bits as another dtype."""
     def view_as(self, other: Tensor) -> Tensor:
         """`view` in the shape of `other`."""
+    def vsplit(self, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+        """`tensor_split` along dimension 0, where sections must be of one length."""
     def where(self, condition: Tensor, other: Operand) -> Tensor:
         """This tensor where the condition holds, else `other`."""
     def xlogy(self, other: Operand, *, out: Out = None) -> Tensor:

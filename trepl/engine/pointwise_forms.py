@@ -45,7 +45,7 @@ def pointwise(
         form = registry.with_out(names[0], choose, compute)
         registry.publish(names, form)
         if in_place:
-            registry.publish_in_place(names, choose, update, function=True)
+            registry.publish_in_place(names, choose, update)
         return form
 
     return decorate

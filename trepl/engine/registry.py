@@ -22,7 +22,20 @@ Function = Callable[..., Any]
 
 FUNCTIONS: dict[str, Function] = {}
 
-_NUMPY_SPELLINGS = {"axis": "dim", "keepdims": "keepdim"}
+# Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
+_SPELLINGS = {
+    "axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim",
+    "input": "A", "tensor": "input", "other": "tensor", "split_size": "split_size_or_sections",
+    "indices": "indices_or_sections", "sections": "indices_or_sections",
+    "element": "elements", "test_element": "test_elements",
+}  # fmt: skip
+# The in-place methods that PyTorch also has as functions.
+_IN_PLACE_FUNCTIONS = """
+    abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil clamp
+    clamp_max clamp_min clip cos cosh deg2rad erf erfc exp exp2 expm1 fix floor frac gcd lcm ldexp
+    log log10 log1p log2 logit nan_to_num neg negative rad2deg reciprocal relu round rsqrt sigmoid
+    sin sinc sinh sqrt square tan tanh trunc xlogy
+""".split()  # noqa: SIM905
 _EXPECTED: dict[str, tuple[str, Any]] = {
     "Tensor": ("a tensor", Tensor),
     "Tensor | None": ("a tensor", Tensor | None),
@@ -76,10 +89,20 @@ def _explain(
             raise TensorTypeError(reason) from None
 
 
-def _respelt(kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Given both spellings, NumPy's stays, to be refused as unknown."""
-    ours = {theirs: own for theirs, own in _NUMPY_SPELLINGS.items() if own not in kwargs}
+def _respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Given both spellings, the other stays, to be refused as unknown."""
+    parameters = _parameters(definition)
+    ours = {
+        other: own
+        for other, own in _SPELLINGS.items()
+        if own in parameters and other not in parameters and own not in kwargs
+    }
     return {ours.get(key, key): value for key, value in kwargs.items()}
+
+
+@functools.cache
+def _parameters(definition: Function) -> frozenset[str]:
+    return frozenset(inspect.signature(definition).parameters)
 
 
 def named(
@@ -94,8 +117,8 @@ def named(
 
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
-        if kwargs and not kwargs.keys().isdisjoint(_NUMPY_SPELLINGS):
-            kwargs = _respelt(kwargs)
+        if kwargs and not kwargs.keys().isdisjoint(_SPELLINGS):
+            kwargs = _respelt(definition, kwargs)
         try:
             if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
                 # A definition that only calls its methods would compute in real PyTorch.
@@ -183,12 +206,11 @@ def publish(
             setattr(TensorMethods, name, form)
 
 
-def publish_in_place(
-    names: Sequence[str], definition: Function, run: Function, function: bool = False
-) -> None:
+def publish_in_place(names: Sequence[str], definition: Function, run: Function) -> None:
     form = named(f"{names[0]}_", definition, run)
     form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
-    publish([f"{name}_" for name in names], form, function)
+    for name in reversed(names):  # The last to be published names the form.
+        publish([f"{name}_"], form, function=name in _IN_PLACE_FUNCTIONS)
 
 
 def public_name(definition: Function) -> str:

@@ -38,6 +38,17 @@ INLINE int rounds_down(T a, T b) { return truncated_remainder(a, b) != 0 && (a >
 INLINE T floored_remainder(T a, T b) { return truncated_remainder(a, b) + (rounds_down(a, b) ? b : 0); }
 INLINE T floored_quotient(T a, T b) { return truncated_quotient(a, b) - rounds_down(a, b); }
 
+INLINE uint64_ magnitude(T a) { return a > 0 ? (uint64_)a : 0 - (uint64_)(int64_)a; }
+
+INLINE T greatest_divisor(T a, T b) {
+  uint64_ larger = magnitude(a), smaller = magnitude(b);
+  while (smaller) {
+    const uint64_ rest = larger % smaller;
+    larger = smaller, smaller = rest;
+  }
+  return (T)larger;
+}
+
 // The engine has refused a negative exponent.
 INLINE T power(T a, T b) {
   uint64_ result = 1, square = (uint64_)a;

@@ -1,4 +1,4 @@
-"""Sums, products, quotients and powers, element by element."""
+"""Sums, products and signs, element by element."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from trepl.engine.describe import culprits
 from trepl.engine.pointwise import Pointwise, ValueCheck, real
 from trepl.engine.pointwise_forms import Call, binary, pointwise, require_tensors, unary
 from trepl.engine.promotion import Operand
-from trepl.engine.registry import op
+from trepl.engine.registry import attribute, op, publish
 from trepl.engine.tensor import Tensor
 
 
-def _integer_rule(rule: str, broken: Formula) -> ValueCheck:
+def integer_rule(rule: str, broken: Formula) -> ValueCheck:
     """Refuse integer arithmetic whose second operand has a value that is `broken`."""
 
     def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
@@ -39,14 +39,10 @@ def _integer_rule(rule: str, broken: Formula) -> ValueCheck:
     return check
 
 
-_NO_ZERO = _integer_rule(
-    "ZeroDivisionError: integer division by zero",
-    Formula("is_zero", lambda a: a == 0, "a == 0", predicate=True),
-)
-_NO_NEGATIVE = _integer_rule(
-    "integers to negative integer powers are not allowed",
-    Formula("is_negative", lambda a: a < 0, "a < 0", predicate=True),
-)
+def flat(grad: Tensor) -> Tensor:
+    """The gradient of a step function."""
+    return grad.new_zeros(grad.shape)
+
 
 _SCALED = ("input", "other", "alpha")
 ADD = Pointwise("add", np.add, "a + b", lambda grad: grad, lambda grad: grad)
@@ -115,6 +111,7 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
 @op(method=False)
 def rsub(input: Tensor, other: Operand, *, alpha: Scalar = 1) -> Tensor:
     """other - alpha * input."""
+    require_tensors("other", input, other)
     return sub(other, input, alpha=alpha)
 
 
@@ -124,135 +121,6 @@ MUL = binary(
     "multiply",
     numbers="both",
 )
-DIV = real(
-    "div",
-    np.true_divide,
-    "a / b",
-    lambda grad, b: grad / b,
-    lambda grad, a, b: -grad * (a / b / b),
-)
-
-
-def flat(grad: Tensor) -> Tensor:
-    """The gradient of a step function."""
-    return grad.new_zeros(grad.shape)
-
-
-FLOOR_DIVIDE = binary(
-    "The quotient rounded down, as Python's `//`.",
-    Pointwise(
-        "floor_divide",
-        np.floor_divide,
-        "floored_quotient(a, b)",
-        flat,
-        flat,
-        kinds=NUMBERS,
-        check=_NO_ZERO,
-    ),
-    numbers="both",
-)
-_TRUNC_DIVIDE = Pointwise(
-    "div",
-    lambda a, b: np.trunc(a / b),
-    "truncated_quotient(a, b)",
-    flat,
-    flat,
-    kinds=NUMBERS,
-    whole=Formula("div", lambda a, b: (a - np.fmod(a, b)) // b, "truncated_quotient(a, b)"),
-    check=_NO_ZERO,
-)
-
-
-@pointwise("divide")
-def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Call:
-    """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
-    modes = {None: DIV, "floor": FLOOR_DIVIDE, "trunc": _TRUNC_DIVIDE}
-    checks.one_of(modes, rounding_mode=rounding_mode)
-    return modes[rounding_mode], input, other
-
-
-@pointwise()
-def true_divide(input: Operand, other: Operand) -> Call:
-    """input / other, as floats."""
-    return DIV, input, other
-
-
-def _floored_remainder(a: Any, b: Any) -> Any:
-    rest = np.fmod(a, b)
-    return np.where((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
-
-
-REMAINDER = binary(
-    "The remainder with the divisor's sign, as Python's `%`.",
-    Pointwise(
-        "remainder",
-        _floored_remainder,
-        "floored_remainder(a, b)",
-        lambda grad: grad,
-        lambda grad, a, b: -grad * (a // b),
-        kinds=NUMBERS,
-        check=_NO_ZERO,
-    ),
-    numbers="either",
-)
-binary(
-    "The remainder with the dividend's sign, as C's `fmod`.",
-    Pointwise(
-        "fmod",
-        np.fmod,
-        "truncated_remainder(a, b)",
-        lambda grad: grad,
-        lambda grad, a, b: -grad * _TRUNC_DIVIDE(a, b),
-        kinds=NUMBERS,
-        check=_NO_ZERO,
-    ),
-    numbers="other",
-)
-
-
-def _power(numpy: Any, c: str) -> Pointwise:
-    return Pointwise(
-        "pow",
-        numpy,
-        c,
-        lambda grad, a, b: (grad * (b * a ** (b - 1).where(b != 0, 0))).where(b != 0, 0),
-        lambda grad, a, b, result: grad * (result * a.log()).where((a != 0) | (b < 0), 0),
-        operands=("input", "exponent"),
-        kinds=NUMBERS,
-        check=_NO_NEGATIVE,
-    )
-
-
-_POW = _power(np.power, "power(a, b)")
-_SQUARE = Pointwise(
-    "pow",
-    lambda a, b: a * a,
-    "a * a",
-    lambda grad, a: grad * (2 * a),
-    operands=("input", "exponent"),
-)
-# As in PyTorch, the common exponents are spelt out: quicker, and rounded as users expect.
-_POWERS = {
-    2: _SQUARE,
-    3: _power(lambda a, b: a * a * a, "a * a * a"),
-    0.5: _power(lambda a, b: np.sqrt(a), "sqrt(a)"),
-    -0.5: _power(lambda a, b: 1 / np.sqrt(a), "1 / sqrt(a)"),
-}
-
-
-@pointwise()
-def _pow(input: Operand, exponent: Operand) -> Call:
-    """input raised to the power of exponent."""
-    require_tensors("either", input, exponent)
-    special = _POWERS.get(exponent) if isinstance(exponent, int | float) else None
-    return special or _POW, input, exponent
-
-
-@pointwise()
-def square(input: Tensor) -> Call:
-    """Each element times itself."""
-    return _SQUARE, input, 2
-
 
 unary(
     "Each element with its sign changed.",
@@ -286,8 +154,17 @@ binary(
 )
 
 
-@op()
+@op("resolve_conj", "resolve_neg")
 def conj(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+    return input
+
+
+publish(["real"], conj, method=False)
+
+
+@attribute
+def _real(input: Tensor) -> Tensor:
     """The tensor itself, since no tensor is complex."""
     return input
 

@@ -227,3 +227,20 @@ RELU = unary(
         kinds=NUMBERS,
     ),
 )
+
+
+_HEAVISIDE = Pointwise(
+    "heaviside",
+    lambda a, b: np.where(a == 0, b, a > 0),
+    "a == 0 ? b : (T)(a > 0)",
+    flat,
+    lambda grad, a: grad * (a == 0),
+    operands=("input", "values"),
+)
+
+
+@pointwise()
+def heaviside(input: Tensor, values: Tensor) -> Call:
+    """1 where input is positive, `values` where it is zero, and 0 elsewhere."""
+    checks.same_type(input=input, values=values)
+    return _HEAVISIDE, input, values

@@ -163,6 +163,11 @@ def pin_memory(input: Tensor) -> Tensor:
 
 
 @method()
+def record_stream(input: Tensor, stream: object) -> None:
+    """Nothing to do: all streams share one queue, so memory is never reused too soon."""
+
+
+@method()
 def type_as(input: Tensor, other: Tensor) -> Tensor:
     """The tensor with the dtype and device of `other`."""
     return input.to(other.device, other.dtype)

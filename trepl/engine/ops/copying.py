@@ -14,6 +14,7 @@ from trepl.core.view import View
 from trepl.engine import primitives
 from trepl.engine.backends import backend_for
 from trepl.engine.describe import culprits
+from trepl.engine.ops.storage import bytes_of
 from trepl.engine.registry import method
 from trepl.engine.tensor import Tensor
 
@@ -81,8 +82,7 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
         raise TensorError(f"only a leaf can be deep-copied; use clone(): {culprits(input=input)}")
     view = input._view
     if id(view.storage) not in memo:
-        whole = View(view.storage, dtypes.uint8, (view.storage.nbytes,), (1,))
-        memo[id(view.storage)] = primitives.cloned(whole).storage
+        memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage
     twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
     result = memo[id(input)] = _assembled(type(input), twin, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 from typing import Any
 
 import numpy as np
@@ -34,11 +35,11 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_place(device), dtype=dtype, copy=True)
-    array, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
-    return wrap(primitives.from_host(array, element, chosen_backend(device)))
+    values, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
+    return wrap(primitives.from_host(values, element, chosen_backend(device)))
 
 
-@function("asarray")
+@function()
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
     data = foreign.adopt_array(data)
@@ -51,6 +52,31 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
     ):
         return host.from_numpy(data).to(chosen_backend(device).device, dtype)
     return tensor(data, dtype=dtype, device=device)
+
+
+@function()
+def asarray(
+    obj: Any,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
+    if isinstance(obj, bytes | bytearray | memoryview | array.array):
+        obj = host.frombuffer(obj, dtype=chosen_dtype(dtype))
+    source = foreign.adopt_array(obj)
+    result = as_tensor(source, dtype, device)
+    shared = result is source or (
+        isinstance(source, np.ndarray) and result.data_ptr() == source.ctypes.data
+    )
+    checks.require(shared or copy is not False, "it cannot be shared", obj=obj, copy=copy)
+    if copy and shared:
+        result = result.clone()
+    if requires_grad is None or requires_grad == result.requires_grad:
+        return result
+    return result.requires_grad_() if requires_grad else result.detach()
 
 
 def blank(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:

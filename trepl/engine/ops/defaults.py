@@ -47,8 +47,8 @@ def get_num_threads() -> int:
 
 
 @function()
-def set_num_threads(threads: int) -> None:
-    """Choose how many threads a large CPU operation may use. BLAS keeps its own number."""
-    count = checks.integer(threads, "threads")
-    checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", threads=threads)
+def set_num_threads(num: int) -> None:
+    """Choose how many threads a large CPU operation may use."""
+    count = checks.integer(num, "num")
+    checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", num=num)
     Threads.count = count

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.strides import Shape, replaced
 from trepl.engine import checks, primitives
-from trepl.engine.checks import wrap_dim
+from trepl.engine.checks import Sizes, wrap_dim
 from trepl.engine.ops.joining import stack
 from trepl.engine.ops.selections import along, along_line, checked, crossed, on_device_of, read
-from trepl.engine.registry import op
+from trepl.engine.registry import function, op
 from trepl.engine.tensor import Tensor, wrap
 
 
@@ -118,3 +119,11 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 def argwhere(input: Tensor) -> Tensor:
     """The position of each element that is not zero, a row each."""
     return nonzero(input)  # type: ignore[no-any-return]
+
+
+@function()
+def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
+    """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
+    checks.require_kind(checks.INTEGERS, indices=indices)
+    sizes = checks.check_shape(checks.integers(shape, "shape"))
+    return _coordinates(indices.long() % prod(sizes), sizes)[: len(sizes)]

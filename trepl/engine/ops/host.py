@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import warnings
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
+from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
 from trepl.core.reclaim import claim
 from trepl.core.strides import span
@@ -21,6 +23,7 @@ from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
 from trepl.engine.printing import text
 from trepl.engine.registry import function, method, op
+from trepl.engine.settings import chosen_dtype
 from trepl.engine.tensor import Tensor, wrap
 
 
@@ -167,6 +170,29 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     first = ndarray[corner].reshape(1).view(np.uint8)
     buffer = np.lib.stride_tricks.as_strided(first, (nbytes,), (1,))
     return wrap(View(BorrowedStorage(CPU, buffer, nbytes), element, ndarray.shape, strides))
+
+
+@function()
+def frombuffer(
+    buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, requires_grad: bool = False
+) -> Tensor:
+    """A vector on a buffer's memory: `count` elements, or all, from the byte at `offset`."""
+    element = chosen_dtype(dtype)
+    try:
+        array = np.frombuffer(buffer, element._numpy, count, offset)
+    except (TypeError, ValueError, BufferError) as error:
+        named = culprits(buffer=type(buffer), dtype=dtype, count=count, offset=offset)
+        raise TensorValueError(f"{error}: {named}") from None
+    return from_numpy(array if array.flags.aligned else array.copy()).requires_grad_(requires_grad)
+
+
+@method()
+def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
+    """Replace each element by what a Python function gives for it."""
+    if input.requires_grad:
+        raise TensorError(f"the tensor requires grad; call detach() first: {culprits(input=input)}")
+    results = [callable(value) for value in input.flatten().tolist()]
+    return input.copy_(input.new_tensor(results).view(input.shape))
 
 
 def is_shareable(array: NDArray[Any]) -> bool:

@@ -121,15 +121,9 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
 
 
 @op()
-def split(
-    input: Tensor,
-    split_size_or_sections: Sizes | None = None,
-    dim: int = 0,
-    *,
-    split_size: Sizes | None = None,
-) -> tuple[Tensor, ...]:
+def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[Tensor, ...]:
     """Views along a dimension: of one length, with a shorter last one, or of the listed lengths."""
-    sizes = split_size if split_size_or_sections is None else split_size_or_sections
+    sizes = split_size_or_sections
     if isinstance(sizes, Sequence):
         return split_with_sizes(input, sizes, dim)
     size, (dim, length) = integer(sizes, "split_size"), _axis(input, dim)
@@ -162,6 +156,26 @@ def tensor_split(
     claim(sections * _BYTES_PER_PIECE)
     size, longer = divmod(length, sections)
     return split_with_sizes(input, [size + 1] * longer + [size] * (sections - longer), dim)
+
+
+def _split_evenly(name: str, dim: int, rank: int, doc: str) -> None:
+    def split_along(input: Tensor, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
+        checks.require_min_rank(rank, input=input)
+        axis = min(dim, input.ndim - 1)
+        pieces = tensor_split(input, indices_or_sections, axis)
+        if not isinstance(indices_or_sections, Sequence) and input.size(axis) % len(pieces):
+            rule = f"dimension {axis} does not split evenly"
+            raise checks.size_mismatch(rule, input=input, sections=indices_or_sections)
+        return pieces
+
+    split_along.__name__ = name
+    split_along.__doc__ = f"`tensor_split` {doc}, where sections must be of one length."
+    op()(split_along)
+
+
+_split_evenly("vsplit", 0, 2, "along dimension 0")
+_split_evenly("hsplit", 1, 1, "along dimension 1, or along a vector")
+_split_evenly("dsplit", 2, 3, "along dimension 2")
 
 
 @op()

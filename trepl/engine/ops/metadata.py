@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from trepl.core.errors import TensorIndexError, TensorTypeError
@@ -10,7 +10,7 @@ from trepl.engine import layouts
 from trepl.engine.checks import wrap_dim
 from trepl.engine.describe import culprits
 from trepl.engine.layouts import Layout, MemoryFormat
-from trepl.engine.registry import attribute, function, method, op
+from trepl.engine.registry import attribute, function, method, op, publish
 from trepl.engine.tensor import Tensor
 
 
@@ -38,10 +38,13 @@ def dim(input: Tensor) -> int:
     return len(input._view.shape)
 
 
-@op("nelement")
+@op()
 def numel(input: Tensor) -> int:
     """The number of elements."""
     return input._view.numel
+
+
+publish(["nelement"], numel, function=False)
 
 
 @method()
@@ -68,10 +71,20 @@ def layout(input: Tensor) -> Layout:
     return layouts.strided
 
 
-@attribute
-def is_sparse(input: Tensor) -> bool:
-    """Always false."""
-    return False
+def _never(name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]) -> None:
+    def never(input: Tensor) -> bool:
+        """Always false."""
+        return False
+
+    never.__name__ = f"is_{name}"
+    publish_as(never)
+
+
+for _kind in ("sparse", "quantized", "nested", "meta", "mps", "xpu"):
+    _never(_kind, attribute)
+_never("complex", op())
+_never("conj", op())
+_never("pinned", method())
 
 
 @method()
@@ -112,12 +125,6 @@ def is_floating_point(input: Tensor) -> bool:
 def is_signed(input: Tensor) -> bool:
     """Whether the dtype has negative values."""
     return input._view.dtype.is_signed
-
-
-@op()
-def is_complex(input: Tensor) -> bool:
-    """Always false."""
-    return input._view.dtype.is_complex
 
 
 @op()

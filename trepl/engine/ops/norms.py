@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
+from trepl.core.strides import replaced
 from trepl.engine import checks
 from trepl.engine.checks import FLOATS, Dims, integers, wrap_dims
 from trepl.engine.ops.joining import cat
 from trepl.engine.ops.reductions import reduced_count, reduced_dims, without_dims
 from trepl.engine.ops.spectra import svdvals
 from trepl.engine.ops.statistics import safe_sqrt
-from trepl.engine.precision import widened
+from trepl.engine.precision import in_float32, widened
 from trepl.engine.registry import function, op, unlisted
 from trepl.engine.tensor import Tensor
 
@@ -147,3 +148,15 @@ def cdist(
         for block in x1.split(rows, -2)
     ]
     return cat(blocks, -2)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
+    """Each slice along `dim` scaled down, if it must be, to a p-norm of `maxnorm`."""
+    checks.require_min_rank(2, input=input)
+    checks.require(p > 0, "p must be positive", p=p)
+    checks.require(maxnorm >= 0, "maxnorm cannot be negative", maxnorm=maxnorm)
+    others = replaced(tuple(range(input.ndim)), checks.wrap_dim(dim, input))
+    norms = vector_norm(input, p, others, keepdim=True)
+    return input * (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)

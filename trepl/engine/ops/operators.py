@@ -11,7 +11,7 @@ from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, blaming
 from trepl.engine import shortcuts
 from trepl.engine.exchange.foreign import adopt, is_foreign
-from trepl.engine.ops import arithmetic, comparison, logic
+from trepl.engine.ops import arithmetic, comparison, division, logic, powers
 from trepl.engine.ops.creation import as_tensor
 from trepl.engine.ops.products import matmul
 from trepl.engine.promotion import Operand
@@ -21,8 +21,7 @@ from trepl.engine.watching import watched
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
 _PLAIN = {
-    op.name: op.plain_ufunc
-    for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, arithmetic.DIV)
+    op.name: op.plain_ufunc for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, division.DIV)
 }
 
 
@@ -64,10 +63,10 @@ def _arithmetic(special: str, name: str, compute: Function | None = None) -> Non
 _arithmetic("add", "add", arithmetic.ADD)
 _arithmetic("sub", "sub")
 _arithmetic("mul", "mul", arithmetic.MUL)
-_arithmetic("truediv", "div", arithmetic.DIV)
-_arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
-_arithmetic("mod", "remainder", arithmetic.REMAINDER)
-_arithmetic("pow", "pow")
+_arithmetic("truediv", "div", division.DIV)
+_arithmetic("floordiv", "floor_divide", division.FLOOR_DIVIDE)
+_arithmetic("mod", "remainder", division.REMAINDER)
+_arithmetic("pow", "pow", powers.power)
 _arithmetic("matmul", "matmul", _matmul)
 _arithmetic("and", "bitwise_and", logic.AND)
 _arithmetic("or", "bitwise_or", logic.OR)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from types import EllipsisType
 from typing import Any
@@ -109,6 +110,41 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
     checks.require(lambd > 0, "the rate must be positive", lambd=lambd)
     writes.check_target(input)
     return input.copy_(_units(input, dtypes.float64, generator).neg_().log1p_().div_(-lambd))
+
+
+@method()
+def log_normal_(
+    input: Tensor, mean: float = 1, std: float = 2, *, generator: Generator | None = None
+) -> Tensor:
+    """Fill with values whose logarithms are normally distributed."""
+    checks.require_kind(FLOATS, input=input)
+    checks.require(std > 0, "std must be positive", std=std)
+    writes.check_target(input)
+    logarithms = blank_like(input, dtypes.float64, None, None)
+    return input.copy_(
+        _draw(logarithms, "strided normal", float(mean), float(std), generator).exp_()
+    )
+
+
+@method()
+def cauchy_(
+    input: Tensor, median: float = 0, sigma: float = 1, *, generator: Generator | None = None
+) -> Tensor:
+    """Fill with values from the Cauchy distribution."""
+    checks.require_kind(FLOATS, input=input)
+    checks.require(sigma > 0, "sigma must be positive", sigma=sigma)
+    writes.check_target(input)
+    angles = (_units(input, dtypes.float64, generator) - 0.5) * math.pi
+    return input.copy_(median + sigma * angles.tan())
+
+
+@method()
+def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -> Tensor:
+    """Fill with the numbers of trials, each of probability `p`, up to the first success."""
+    checks.require_kind(checks.NUMBERS, input=input)
+    checks.require(0 < p < 1, "p must lie between 0 and 1", p=p)
+    writes.check_target(input)
+    return input.copy_((_units(input, dtypes.float64, generator).log() / math.log1p(-p)).ceil())
 
 
 @method()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from trepl.core.strides import replaced
 from trepl.engine import checks, primitives
@@ -11,7 +10,7 @@ from trepl.engine.checks import Dims, Sizes, integer, integers, spread, wrap_dim
 from trepl.engine.layouts import contiguous_format
 from trepl.engine.ops.joining import cat
 from trepl.engine.ops.selections import along_line, read
-from trepl.engine.registry import function, method, op
+from trepl.engine.registry import method, op
 from trepl.engine.tensor import Tensor, wrap
 
 
@@ -144,64 +143,3 @@ def repeat_interleave(
     if output_size not in (None, result.shape[dim]):
         raise checks.size_mismatch(result=result, output_size=output_size)
     return result
-
-
-def _above_diagonal(input: Tensor, diagonal: int) -> Tensor:
-    checks.require_min_rank(2, input=input)
-    rows, columns = input._view.shape[-2:]
-    offset = max(-rows, min(diagonal, columns))
-    return positions(columns, input) - positions(rows, input).unsqueeze(1) > offset
-
-
-@op(out=True, in_place=True)
-def tril(input: Tensor, diagonal: int = 0) -> Tensor:
-    """Each matrix with zeros above a diagonal."""
-    return input.masked_fill(_above_diagonal(input, integer(diagonal, "diagonal")), 0)
-
-
-@op(out=True, in_place=True)
-def triu(input: Tensor, diagonal: int = 0) -> Tensor:
-    """Each matrix with zeros below a diagonal."""
-    return input.masked_fill(~_above_diagonal(input, integer(diagonal, "diagonal") - 1), 0)
-
-
-@op()
-def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
-    """Square matrices of zeros, each with one of the input's last rows on a diagonal."""
-    size = input.size(-1) + abs(integer(offset, "offset"))
-    result = input.new_zeros((*input._view.shape[:-1], size, size))
-    result.diagonal(offset, -2, -1).copy_(input)
-    return result.movedim((-2, -1), (dim1, dim2)).contiguous()
-
-
-@op(out=True)
-def diag(input: Tensor, diagonal: int = 0) -> Tensor:
-    """A vector as a diagonal matrix, or a copy of a matrix's diagonal."""
-    checks.require_rank((1, 2), input=input)
-    return diag_embed(input, diagonal) if input.ndim == 1 else input.diagonal(diagonal).clone()
-
-
-@method()
-def fill_diagonal_(input: Tensor, fill_value: float) -> Tensor:
-    """Set the main diagonal of a matrix."""
-    checks.require_rank(2, input=input)
-    input.diagonal().fill_(fill_value)
-    return input
-
-
-@function()
-def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
-    """For each vector, a grid of its values along its own dimension. "xy" swaps the first two."""
-    named = checks.tensor_list(
-        tensors[0] if len(tensors) == 1 and isinstance(tensors[0], Sequence) else tensors
-    )
-    checks.one_of((None, "ij", "xy"), indexing=indexing)
-    checks.same_type(**named)
-    checks.require_rank((0, 1), **named)
-    shape = [vector.numel() for vector in named.values()]
-    grids = [
-        vector.reshape(replaced((1,) * len(shape), dim, shape[dim])).expand(shape)
-        for dim, vector in enumerate(named.values())
-    ]
-    swapped = indexing == "xy" and len(grids) > 1
-    return tuple(grid.transpose(0, 1) if swapped else grid for grid in grids)

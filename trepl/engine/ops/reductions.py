@@ -17,7 +17,7 @@ from trepl.engine.aliasing import record
 from trepl.engine.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.describe import culprits
 from trepl.engine.ops import choosing
-from trepl.engine.ops.arithmetic import DIV
+from trepl.engine.ops.division import DIV
 from trepl.engine.ops.selections import Selection, along, as_vector_if_scalar, write
 from trepl.engine.pointwise_forms import require_tensors
 from trepl.engine.precision import as_floats
@@ -85,6 +85,8 @@ def sum_to_size(input: Tensor, *size: Sizes) -> Tensor:
     shape = checks.spread(size)
     if not checks.stretches_to(shape, input._view.shape):
         raise checks.size_mismatch(input=input, size=shape)
+    if shape == input._view.shape:
+        return input
     dims = primitives.stretched_dims(shape, input.ndim)
     return _summed(input, dims, True, summed_type(input, None)).view(shape)
 

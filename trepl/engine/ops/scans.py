@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from trepl.core import dtypes
@@ -13,6 +14,7 @@ from trepl.engine.checks import wrap_dim
 from trepl.engine.ops.joining import cat
 from trepl.engine.ops.rearranging import positions_along
 from trepl.engine.ops.reductions import record_picked, summands, summed_type
+from trepl.engine.precision import in_float32
 from trepl.engine.registry import op
 from trepl.engine.return_types import named_results
 from trepl.engine.tensor import Tensor, wrap
@@ -58,6 +60,22 @@ def _cumprod_gradient(grad: Tensor, factors: Tensor) -> Tensor:
         links = cat([links[:-reach] * links[reach:], links[-reach:]])
         reach *= 2
     return cat([one, factors[:-1]]).cumprod(0) * later
+
+
+@op(out=True)
+@in_float32
+def logcumsumexp(input: Tensor, dim: int) -> Tensor:
+    """log(cumsum(exp(x))) along a dimension, without overflow."""
+    checks.require_kind(checks.FLOATS, input=input)
+    dim = wrap_dim(dim, input)
+    totals, reach = input.movedim(dim, 0).clone(), 1
+    while input.ndim and reach < len(totals):
+        later, earlier = totals[reach:], totals[:-reach]
+        # Two terms of -inf add up to it, with a gradient of NaN that would reach the others.
+        joined = later.logaddexp(earlier.where((earlier != -math.inf) | (later != -math.inf), 0))
+        totals = cat([totals[:reach], joined.where(earlier != -math.inf, later)])
+        reach *= 2
+    return totals.movedim(0, dim)
 
 
 def _running_extreme(name: str, word: str, combine: Formula) -> None:

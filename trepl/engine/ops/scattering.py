@@ -205,6 +205,35 @@ def scatter_reduce_(
     return input.copy_(total)
 
 
+@updating
+def index_reduce_(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    reduce: str,
+    *,
+    include_self: bool = True,
+) -> Tensor:
+    """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+    checks.one_of(("prod", "mean", "amax", "amin"), reduce=reduce)
+    _slices_for(input, dim, index, source)
+    line = index.view(replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ())
+    places = line.expand(source.shape)
+    return scatter_reduce_(input, dim, places, source, reduce, include_self=include_self)
+
+
+@updating
+def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+    checks.same_type(input=input, source=source)
+    if index.numel() != source.numel():
+        raise checks.size_mismatch(index=index, source=source)
+    places = checked(index.flatten(), input, None, negatives=True)
+    selection = crossed(input._view.shape, [range(input.ndim)], [places])
+    return write("put", input, selection, source.flatten(), SUM if accumulate else None)
+
+
 @method()
 def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """Copy the elements of `source`, in order, to where the boolean mask is true."""

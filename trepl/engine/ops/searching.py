@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from trepl.core import dtypes
@@ -10,11 +11,15 @@ from trepl.engine import checks, promotion
 from trepl.engine.checks import integer, wrap_dim
 from trepl.engine.ops.creation import as_tensor
 from trepl.engine.ops.gathering import true_positions
+from trepl.engine.ops.ranges import linspace
 from trepl.engine.ops.rearranging import positions
 from trepl.engine.ops.selections import along, read
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import function, op
+from trepl.engine.return_types import named_results
 from trepl.engine.tensor import Tensor
+
+_HISTOGRAM = named_results("histogram", "hist bin_edges")
 
 
 def _distinct(
@@ -171,3 +176,43 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Ten
     inside = values[(values >= min) & (values <= max)]
     places = ((inside - min) * bins / (max - min)).long().clamp_(0, bins - 1)
     return bincount(places, minlength=bins).to(input.dtype)
+
+
+@op(out=True)
+def histogram(
+    input: Tensor,
+    bins: int | Tensor = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> Any:
+    """Counts, or sums of weights, and the edges of the bins: as given, or even over a range."""
+    checks.require_kind(checks.FLOATS, input=input)
+    checks.same_type(input=input, weight=weight)
+    if weight is not None and weight.shape != input.shape:
+        raise checks.size_mismatch(input=input, weight=weight)
+    values = input.detach().flatten()
+    if isinstance(bins, Tensor):
+        checks.same_type(input=input, bins=bins)
+        checks.require_rank(1, bins=bins)
+        checks.require(range is None, "give edges or a range", bins=bins, range=range)
+        checks.require(len(bins) > 1 and (bins.diff() >= 0).all(), "edges must rise", bins=bins)
+        edges = bins.detach().clone()
+    else:
+        checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)
+        ends = range if range is not None else values.aminmax() if len(values) else (0, 1)
+        checks.require(len(ends) == 2, "expected two ends", range=range)
+        low, high = map(float, ends)
+        checks.require(
+            -math.inf < low <= high < math.inf, "expected a finite range", range=(low, high)
+        )
+        margin = 0.5 * (low == high)
+        edges = linspace(
+            low - margin, high + margin, bins + 1, dtype=input.dtype, device=input.device
+        )
+    inside = (values >= edges[0]) & (values <= edges[-1])
+    places = searchsorted(edges[1:-1], values[inside], right=True)
+    weights = None if weight is None else weight.detach().flatten()[inside]
+    counts = bincount(places, weights, len(edges) - 1).to(input.dtype)
+    return _HISTOGRAM(counts / counts.sum() / edges.diff() if density else counts, edges)

@@ -19,9 +19,7 @@ from trepl.engine.tensor import Tensor, wrap
 
 MAX_TOPK_SLICE = 2**31 - 1
 
-_SORT, _TOPK, _KTHVALUE, _MEDIAN, _MODE = map(
-    named_results, ("sort", "topk", "kthvalue", "median", "mode")
-)
+_SORT, _TOPK, _KTHVALUE, _MODE = map(named_results, ("sort", "topk", "kthvalue", "mode"))
 
 
 def _length(input: Tensor, dim: int) -> int:
@@ -49,10 +47,16 @@ def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = 
     return _SORT(*_first("sort", input, dim, _length(input, dim), descending))
 
 
-@op()
+@op(out=True)
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     """The positions that would sort along a dimension."""
     return sort(input.detach(), dim, descending).indices  # type: ignore[no-any-return]
+
+
+@op(out=True)
+def msort(input: Tensor) -> Tensor:
+    """The values sorted along dimension 0."""
+    return sort(input, 0).values  # type: ignore[no-any-return]
 
 
 @op(out=True)
@@ -88,26 +92,41 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
     return _KTHVALUE(*_at(input, dim, _ranked(input, dim, k - 1), keepdim))
 
 
-@op(out=True)
-def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-    """The lower middle value; along `dim`, also where it stands. NaN if there is one."""
-    checks.require_kind(checks.NUMBERS, input=input)
-    if dim is None:
-        if not input.numel():
-            checks.require_size(input.is_floating_point(), "there are no elements", input=input)
-            return input.mean()
-        value = median(input.detach().flatten(), 0).values
-        if not input.requires_grad:
-            return value
-        ties = (input == value) | (input.isnan() & value.isnan())
-        return record(
-            "median", value, (input,), (lambda grad, ties: grad / ties.sum() * ties,), ties=ties
-        )
-    dim = wrap_dim(dim, input)
-    require_elements(input, (dim,))
-    has_nan, first_nan = input.isnan().max(dim, keepdim=True)
-    middle = _ranked(input, dim, (_length(input, dim) - 1) // 2)
-    return _MEDIAN(*_at(input, dim, first_nan.where(has_nan, middle), keepdim))
+def _medians(name: str, doc: str, skips_nan: bool) -> None:
+    results = named_results(name)
+
+    def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+        checks.require_kind(checks.NUMBERS, input=input)
+        if dim is None:
+            if not input.numel():
+                checks.require_size(input.is_floating_point(), "there are no elements", input=input)
+                return input.mean()
+            return _shared_by_ties(name, median(input.detach().flatten(), 0).values, input)
+        dim = wrap_dim(dim, input)
+        require_elements(input, (dim,))
+        if skips_nan:
+            middles = ((~input.isnan()).sum(dim, keepdim=True) - 1).clamp_min(0) // 2
+            places = argsort(input, dim).gather(dim, middles)
+        else:
+            has_nan, first_nan = input.isnan().max(dim, keepdim=True)
+            places = first_nan.where(has_nan, _ranked(input, dim, (_length(input, dim) - 1) // 2))
+        return results(*_at(input, dim, places, keepdim))
+
+    median.__name__ = name
+    median.__doc__ = f"The lower middle value; along `dim`, also where it stands. {doc}"
+    op(out=True)(median)
+
+
+def _shared_by_ties(operation: str, value: Tensor, input: Tensor) -> Tensor:
+    if not input.requires_grad:
+        return value
+    ties = (input == value) | (input.isnan() & value.isnan())
+    gradients = (lambda grad, ties: grad / ties.sum() * ties,)
+    return record(operation, value, (input,), gradients, ties=ties)
+
+
+_medians("median", "NaN if there is one.", skips_nan=False)
+_medians("nanmedian", "NaNs do not count.", skips_nan=True)
 
 
 @op(out=True)
@@ -123,32 +142,50 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     return _MODE(*_at(input, dim, order, keepdim))
 
 
-@op(out=True)
-def quantile(
-    input: Tensor,
-    q: float | Tensor,
-    dim: int | None = None,
-    keepdim: bool = False,
-    *,
-    interpolation: str = "linear",
-) -> Tensor:
-    """The values below which the fractions `q` of the elements lie; several `q` come first."""
-    checks.require_kind(checks.FLOATS, input=input)
-    checks.require_size(input.numel(), "there are no elements", input=input)
-    checks.one_of(("linear", "lower", "higher", "midpoint", "nearest"), interpolation=interpolation)
-    fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
-    checks.same_type(input=input, q=fractions)
-    checks.require_rank((0, 1), q=fractions)
-    checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
-    shape = input.sum(dim, keepdim).shape
-    rows = input.flatten() if dim is None or not input.ndim else input.movedim(dim, -1)
-    ordered, last = sort(rows).values, rows.size(-1) - 1
-    # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
-    ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype) * last
-    ranks = ranks.masked_fill(rows.isnan().any(-1, keepdim=True), last)
-    rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
-    result = ordered.gather(-1, rounded.long())
-    if interpolation in ("linear", "midpoint"):
-        weight = (ranks - rounded.detach()).to(input.dtype) if interpolation == "linear" else 0.5
-        result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
-    return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
+def _quantiles(name: str, doc: str, skips_nan: bool) -> None:
+    def quantile(
+        input: Tensor,
+        q: float | Tensor,
+        dim: int | None = None,
+        keepdim: bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        checks.require_kind(checks.FLOATS, input=input)
+        checks.require_size(input.numel(), "there are no elements", input=input)
+        checks.one_of(
+            ("linear", "lower", "higher", "midpoint", "nearest"), interpolation=interpolation
+        )
+        fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
+        checks.same_type(input=input, q=fractions)
+        checks.require_rank((0, 1), q=fractions)
+        checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
+        shape = input.sum(dim, keepdim).shape
+        rows = input.flatten() if dim is None or not input.ndim else input.movedim(dim, -1)
+        ordered, last = sort(rows).values, rows.size(-1) - 1
+        # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
+        ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype)
+        nans = rows.isnan().sum(-1, keepdim=True)
+        ranks = (
+            ranks * (last - nans).clamp_min(0)
+            if skips_nan
+            else (ranks * last).masked_fill(nans > 0, last)
+        )
+        rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
+        result = ordered.gather(-1, rounded.long())
+        if interpolation in ("linear", "midpoint"):
+            weight = (
+                (ranks - rounded.detach()).to(input.dtype) if interpolation == "linear" else 0.5
+            )
+            result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
+        return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
+
+    quantile.__name__ = name
+    quantile.__doc__ = (
+        f"The values below which the fractions `q` lie; several `q` come first. {doc}"
+    )
+    op(out=True)(quantile)
+
+
+_quantiles("quantile", "NaN if there is one.", skips_nan=False)
+_quantiles("nanquantile", "NaNs do not count.", skips_nan=True)

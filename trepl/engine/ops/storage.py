@@ -57,6 +57,15 @@ class UntypedStorage:
 
     size = __len__ = nbytes
 
+    def tolist(self) -> list[int]:
+        return wrap(bytes_of(self._storage)).tolist()  # type: ignore[no-any-return]
+
+    def clone(self) -> UntypedStorage:
+        return UntypedStorage(primitives.cloned(bytes_of(self._storage)).storage)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tensor.untyped_storage, (wrap(bytes_of(self._storage)),)
+
     def __repr__(self) -> str:
         return f"[torch.UntypedStorage of {self.nbytes()} bytes on {self.device}]"
 

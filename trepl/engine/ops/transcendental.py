@@ -72,22 +72,8 @@ _libm(
     "lgamma",
     "The logarithm of the gamma function's absolute value.",
     _each(_lgamma),
-    lambda grad, a: grad * _digamma(a),
+    lambda grad, a: grad * a.digamma(),
 )
-
-
-def _digamma(input: Tensor) -> Tensor:
-    """By the asymptotic series, after reflecting negatives and stepping up by 10."""
-    x = input.double()
-    reflected = x < 0.5
-    start = (1 - x).where(reflected, x)
-    steps = sum((start + step).reciprocal() for step in range(10))
-    far = start + 10
-    z = (far * far).reciprocal()
-    series = z * (1 / 12 - z * (1 / 120 - z * (1 / 252 - z * (1 / 240 - z * (1 / 132 - z / 47.4)))))
-    angle = math.pi * x.frac().where(reflected, 0.5)
-    value = far.log() - 0.5 / far - series - steps - (math.pi / angle.tan()).where(reflected, 0)
-    return value.masked_fill((x < 0) & (x == x.floor()), math.nan).to(input.dtype)
 
 
 unary(
@@ -187,4 +173,25 @@ binary(
         lambda grad, a, b: grad * a / b,
     ),
     numbers="either",
+)
+binary(
+    "log2(2**input + 2**other), without overflow.",
+    Pointwise(
+        "logaddexp2",
+        np.logaddexp2,
+        f"a == b ? a + 1 : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * (T){1 / _LN2!r}",
+        lambda grad, a, b: grad / (1 + (b - a).exp2()),
+        lambda grad, a, b: grad / (1 + (a - b).exp2()),
+        kinds=FLOATS,
+    ),
+    in_place=False,
+)
+unary(
+    "sin(pi x) / (pi x), and 1 at 0.",
+    real(
+        "sinc",
+        lambda a: np.where(a == 0, 1, np.sin(a * math.pi) / (a * math.pi)),
+        f"a == 0 ? (T)1 : sin(a * (T){math.pi!r}) / (a * (T){math.pi!r})",
+        lambda grad, a, result: grad * ((a * math.pi).cos() - result) / a.where(a != 0, 1),
+    ),
 )

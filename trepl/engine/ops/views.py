@@ -188,6 +188,25 @@ def mT(input: Tensor) -> Tensor:
     return input.transpose(-2, -1)
 
 
+@op()
+def adjoint(input: Tensor) -> Tensor:
+    """`mT`, since no tensor is complex."""
+    return input.mT
+
+
+@attribute
+def mH(input: Tensor) -> Tensor:
+    """`mT`, since no tensor is complex."""
+    return input.mT
+
+
+@attribute
+def H(input: Tensor) -> Tensor:
+    """The transpose of a matrix, since no tensor is complex."""
+    checks.require_rank((0, 2), input=input)
+    return input.T
+
+
 @op("moveaxis")
 def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     """Move dimensions to new places; the others keep their order."""

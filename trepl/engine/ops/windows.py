@@ -93,6 +93,44 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
     return subview("diagonal", input, window)
 
 
+def _overwritten(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -> Tensor:
+    checks.same_device(input=input, src=src)
+    result = input.clone()
+    target = part(result)
+    if target.shape != src.shape:
+        raise checks.size_mismatch(f"src must have size {list(target.shape)}", input=input, src=src)
+    target.copy_(src)
+    return result
+
+
+@op()
+def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    """A copy with `src` in the place of `select(dim, index)`."""
+    return _overwritten(input, src, lambda copy: copy.select(dim, index))
+
+
+@op(out=True)
+def slice_scatter(
+    input: Tensor,
+    src: Tensor,
+    dim: int = 0,
+    start: int | None = None,
+    end: int | None = None,
+    step: int = 1,
+) -> Tensor:
+    """A copy with `src` in the place of a slice along one dimension."""
+    key = (*[slice(None)] * wrap_dim(dim, input), slice(start, end, step))
+    return _overwritten(input, src, lambda copy: copy[key])
+
+
+@op()
+def diagonal_scatter(
+    input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
+) -> Tensor:
+    """A copy with `src` in the place of a `diagonal`."""
+    return _overwritten(input, src, lambda copy: copy.diagonal(offset, dim1, dim2))
+
+
 @method()
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     """Every `step`th window of `size` along a dimension; a new last dimension runs through each."""
