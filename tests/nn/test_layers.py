@@ -112,7 +112,8 @@ def parameters(function):
 @pytest.mark.parametrize("name", trepl.nn.modules.__all__)
 def test_arguments_and_import_paths_are_pytorchs(name):
     ours, theirs = getattr(trepl.nn, name), getattr(torch.nn, name)
-    assert getattr(getattr(trepl.nn.modules, theirs.__module__.split(".")[-1]), name) is ours
+    home = "lazy" if name.startswith("Lazy") else theirs.__module__.split(".")[-1]
+    assert getattr(getattr(trepl.nn.modules, home), name) is ours
     for method in ("__init__", "forward"):
         expected = parameters(getattr(theirs, method))
         expected = [each for each in expected if each[0] not in ("min_value", "max_value")]

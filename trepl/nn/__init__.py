@@ -4,13 +4,15 @@ from trepl.engine.unsupported import module_getattr
 from trepl.nn import functional, init, modules, parallel, utils
 from trepl.nn.modules import *  # noqa: F403
 from trepl.nn.parallel import DataParallel, SyncBatchNorm
-from trepl.nn.parameter import Buffer, Parameter
+from trepl.nn.parameter import Buffer, Parameter, UninitializedBuffer, UninitializedParameter
 
 __all__ = [
     "Buffer",
     "DataParallel",
     "Parameter",
     "SyncBatchNorm",
+    "UninitializedBuffer",
+    "UninitializedParameter",
     "functional",
     "init",
     "parallel",

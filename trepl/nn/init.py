@@ -145,7 +145,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 # Programs call these two by their private names in PyTorch.
 def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
-    checks.require_min_rank(2, tensor=tensor)
+    checks.require_min_rank(2, tensor=tensor.detach())  # A lazy one refuses, and says why.
     window = math.prod(tensor.shape[2:])
     return tensor.size(1) * window, tensor.size(0) * window
 

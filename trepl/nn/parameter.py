@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Self, TypeVar
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
-from trepl.core.errors import TensorTypeError
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import TensorTypeError, TensorValueError
+from trepl.engine.backends import DeviceLike
+from trepl.engine.checks import Sizes
 from trepl.engine.describe import culprits
 from trepl.engine.exchange.foreign import adopt
+from trepl.engine.functions import empty
 from trepl.engine.tensor import Tensor
 from trepl.engine.unsupported import module_getattr
 
-__all__ = ["Buffer", "Parameter"]
+__all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
@@ -45,3 +49,63 @@ class Buffer(Tensor):
         buffer.persistent = persistent
         buffer.requires_grad_(data is not None and data.requires_grad)
         return buffer
+
+
+class _Uninitialized(Tensor):
+    """An empty tensor that keeps a place."""
+
+    _becomes: ClassVar[type[Tensor]]
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TensorValueError("a lazy layer has no sizes yet; call the model on a batch first")
+
+    # Counting it would quietly give 0, and filling or saving it, which detach, would do nothing.
+    numel = nelement = detach = _refuse
+
+    def materialize(
+        self, shape: Sizes, device: DeviceLike | None = None, dtype: DType | None = None
+    ) -> None:
+        """Become an ordinary tensor, with unwritten memory of that size."""
+        memory = self.data.new_empty(shape, device=device, dtype=dtype)
+        self.__class__ = self._becomes  # type: ignore[assignment]
+        self.data = memory
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+    __str__ = __repr__
+
+
+class UninitializedParameter(_Uninitialized, Parameter):
+    """A lazy layer's parameter, until its size is known. An optimiser may hold it already."""
+
+    _becomes = Parameter
+
+    def __new__(
+        cls,
+        requires_grad: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> Self:
+        return super().__new__(cls, empty(0, device=device, dtype=dtype), requires_grad)
+
+
+class UninitializedBuffer(_Uninitialized):
+    """A lazy layer's buffer, until its size is known."""
+
+    _becomes = Tensor
+
+    def __new__(
+        cls,
+        requires_grad: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> Self:
+        buffer = _sharing(cls, empty(0, device=device, dtype=dtype))
+        buffer.requires_grad_(requires_grad)
+        return buffer
+
+
+def is_lazy(param: object) -> bool:
+    """Whether it is a parameter or buffer whose size is not yet known."""
+    return isinstance(param, _Uninitialized)
