@@ -243,7 +243,7 @@ def _fitted(value: Any, param: Tensor | None, key: object = None) -> Any:
         return copy.deepcopy(value)
     if param is None:
         return value.detach().clone()
-    if key == "step":  # It is read at every step, which must not wait for a GPU.
+    if key in ("step", "mu_product"):  # They are read at every step, which must not wait for a GPU.
         return value.detach().to("cpu", copy=True)
     dtype = param.dtype if value.is_floating_point() else value.dtype
     return value.detach().to(param.device, dtype, copy=True)

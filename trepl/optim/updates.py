@@ -39,6 +39,7 @@ _NOT_NEGATIVE = (
     "lr",
     "lr_decay",
     "momentum",
+    "momentum_decay",
     "weight_decay",
 )
 
@@ -83,10 +84,15 @@ def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
     return tensor._view
 
 
+def host_number(value: float) -> Tensor:
+    """A number of the state. As in PyTorch it is kept in a tensor, but always on the CPU."""
+    return wrap(primitives.full((), value, dtypes.float32, CPU))
+
+
 def counted(state: State) -> float:
-    """The number of this step. As in PyTorch it is kept in a tensor, but always on the CPU."""
+    """The number of this step."""
     count = float(state.get("step", 0)) + 1
-    state["step"] = wrap(primitives.full((), count, dtypes.float32, CPU))
+    state["step"] = host_number(count)
     return count
 
 
