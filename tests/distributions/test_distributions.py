@@ -62,6 +62,50 @@ def test_categorical(device, given):
     agree(program, device)
 
 
+FAMILIES = [
+    "Bernoulli(shares)",
+    "Bernoulli(logits=4 * shares - 2)",
+    "Uniform(shares[0] - 1, 1 + shares * spread)",
+    "Independent(Normal(shares, spread), 1)",
+    "Independent(Bernoulli(shares), 2)",
+    "MultivariateNormal(shares, shares.T @ shares + spread * eye)",
+    "MultivariateNormal(shares[0], precision_matrix=(shares + spread).diag_embed())",
+    "MultivariateNormal(shares, scale_tril=(shares.T @ shares + spread).tril())",
+]
+
+
+def family(lib, source, shares, spread=1):
+    names = {"shares": shares, "spread": spread, "eye": lib.eye(3).to(shares)}
+    return eval(source, vars(lib.distributions) | names)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("source", FAMILIES)
+def test_other_families(source, device):
+    def program(lib, device):
+        lib.manual_seed(0)
+        start = lib.rand(2, 3)
+        on_cpu = family(lib, source, start)
+        samples, shares = on_cpu.sample([4]), start.to(device).requires_grad_()
+        p, q = family(lib, source, shares), family(lib, source, shares.square(), 2)
+        value, wider = samples.to(device), p.expand([4, *p.batch_shape])
+        results = [p.log_prob(value), wider.log_prob(value), p.entropy(), p.mean, wider.stddev]
+        results.append(lib.distributions.kl_divergence(p, q))
+        shapes = tuple(p.batch_shape), tuple(p.event_shape), p.has_rsample
+        return samples, gradients(lib, results, shares), p.mode, shapes
+
+    agree(program, device)
+
+
+def test_certain_coins():
+    def program(lib, device):
+        p = lib.distributions.Bernoulli(lib.tensor([0, 0, 1, 1, 0.5]))
+        q = lib.distributions.Bernoulli(lib.tensor([0, 1, 0, 1, 1.0]))
+        return p.log_prob(p.enumerate_support()), p.mode, lib.distributions.kl_divergence(p, q)
+
+    agree(program, "cpu")
+
+
 def test_an_impossible_class():
     def program(lib, device):
         logits = lib.tensor([[0, -math.inf, 1], [0.0, 1, 2]])
@@ -104,12 +148,22 @@ def test_a_seed_gives_pytorchs_samples(shape):
         ("Categorical(ones(2)).log_prob(ones(1) * 2)", "whole numbers from 0 to 1"),
         ("Categorical(ones(2)).log_prob(ones(1) / 2)", "whole numbers from 0 to 1"),
         ("Categorical(ones(2)).rsample()", "Categorical has no rsample"),
+        ("Bernoulli(1.5)", r"Bernoulli: expected shares in .*: probs is 1.5"),
+        ("Bernoulli(0.5).log_prob(ones(1) / 2)", "expected 0 or 1"),
+        ("Uniform(1, 1)", "low must be below high"),
+        ("Uniform(0, 1).log_prob(2 * ones(1))", "expected values from low to high"),
+        ("Independent(Normal(0, 1), 1)", "Independent: expected 0 to 0"),
+        ("MultivariateNormal(ones(2), ones(2))", "inconsistent tensor size"),
+        ("MultivariateNormal(ones(2), ones(2, 2))", "positive.definite"),
+        ("MultivariateNormal(ones(2), ones(2, 2).tril())", "expected a symmetric"),
+        ("MultivariateNormal(ones(2), scale_tril=ones(2, 2))", "expected a lower triangle"),
+        ("MultivariateNormal(ones(2), ones(2).diag()).log_prob(ones(1))", "inconsistent"),
         ("kl_divergence(Normal(0, 1), Categorical(ones(2)))", "no rule is registered"),
     ],
 )
 def test_bad_arguments(source, message):
     with pytest.raises(RuntimeError, match=message):
-        eval(source, globals() | {"ones": trepl.ones, "nan": math.nan})
+        eval(source, vars(trepl.distributions) | {"ones": trepl.ones, "nan": math.nan})
 
 
 def test_checks_can_be_skipped():

@@ -4,9 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from trepl.core.errors import blaming
+from trepl.distributions.bernoulli import Bernoulli
 from trepl.distributions.categorical import Categorical
 from trepl.distributions.distribution import Distribution
+from trepl.distributions.independent import Independent
+from trepl.distributions.multivariate_normal import MultivariateNormal
 from trepl.distributions.normal import Normal
+from trepl.distributions.uniform import Uniform
+from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 
 Rule = TypeVar("Rule", bound=Callable[[Any, Any], Tensor])
@@ -45,3 +51,31 @@ def _between_categoricals(p: Categorical, q: Categorical) -> Tensor:
     # Masked before the product, so that an impossible class sends no NaN into the gradient.
     gaps = (p.logits - q.logits).where((p.probs > 0) & (q.probs > 0), 0)
     return (p.probs * gaps).masked_fill((p.probs > 0) & (q.probs == 0), math.inf).sum(-1)
+
+
+@register_kl(Bernoulli, Bernoulli)
+def _between_bernoullis(p: Bernoulli, q: Bernoulli) -> Tensor:
+    divergence = -q._expected_log_prob(p.probs) - p.entropy()
+    impossible = ((q.probs == 0) & (p.probs > 0)) | ((q.probs == 1) & (p.probs < 1))
+    return divergence.masked_fill(impossible, math.inf)
+
+
+@register_kl(Uniform, Uniform)
+def _between_uniforms(p: Uniform, q: Uniform) -> Tensor:
+    return (q.entropy() - p.entropy()).masked_fill((p.low < q.low) | (p.high > q.high), math.inf)
+
+
+@register_kl(Independent, Independent)
+def _between_independents(p: Independent, q: Independent) -> Tensor:
+    with blaming("kl_divergence"):
+        alike = p.reinterpreted_batch_ndims == q.reinterpreted_batch_ndims
+        checks.require_size(alike, "the events' dimensions differ", p=p, q=q)
+    return p._joint(kl_divergence(p.base_dist, q.base_dist))
+
+
+@register_kl(MultivariateNormal, MultivariateNormal)
+def _between_multivariate_normals(p: MultivariateNormal, q: MultivariateNormal) -> Tensor:
+    with blaming("kl_divergence"):
+        checks.require_size(p.event_shape == q.event_shape, "the events' sizes differ", p=p, q=q)
+    spread = q._whitened_squares(p._factor.mT).sum(-1)
+    return spread / 2 - q.log_prob(p.loc) - p.entropy()

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Sequence
 
-from trepl.core.errors import blaming
 from trepl.distributions.distribution import Distribution
-from trepl.engine import checks
-from trepl.engine.describe import size_text
-from trepl.engine.exchange.foreign import adopt
-from trepl.engine.functions import broadcast_tensors, get_default_dtype, normal, tensor
-from trepl.engine.size import Size
+from trepl.engine.functions import normal
 from trepl.engine.tensor import Tensor
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
@@ -23,27 +17,16 @@ class Normal(Distribution):
     """With mean `loc` and standard deviation `scale`, which broadcast."""
 
     has_rsample = True
+    _batched = ("loc", "scale")
 
     def __init__(
         self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None = None
     ) -> None:
-        given = [adopt(loc), adopt(scale)]
-        like = next((each for each in given if isinstance(each, Tensor)), None)
-        floats = like is not None and like.is_floating_point()
-        dtype = like.dtype if like is not None and floats else get_default_dtype()
-        device = None if like is None else like.device
-        with blaming("Normal"):
-            centre, width = (
-                each if isinstance(each, Tensor) else tensor(each, dtype=dtype, device=device)
-                for each in given
-            )
-            super().__init__(checks.common_shape(loc=centre, scale=width), (), validate_args)
+        self.loc, self.scale = self._broadcast(loc=loc, scale=scale)
+        super().__init__(self.loc.shape, (), validate_args)
         if self._validate_args:
-            self._require(~centre.isnan(), "loc has a NaN", loc=loc)
-            self._require(width > 0, "scale must be positive", scale=scale)
-        self.loc: Tensor
-        self.scale: Tensor
-        self.loc, self.scale = broadcast_tensors(centre, width)
+            self._require(~self.loc.isnan(), "loc has a NaN", loc=loc)
+            self._require(self.scale > 0, "scale must be positive", scale=scale)
 
     @property
     def mean(self) -> Tensor:
@@ -60,13 +43,6 @@ class Normal(Distribution):
     @property
     def variance(self) -> Tensor:
         return self.scale.square()
-
-    def expand(self, batch_shape: Sequence[int]) -> Normal:
-        """The same distributions, repeated to fill a larger batch."""
-        wider = copy.copy(self)
-        wider._batch_shape = Size(batch_shape)
-        wider.loc, wider.scale = self.loc.expand(batch_shape), self.scale.expand(batch_shape)
-        return wider
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         shape = self._extended_shape(sample_shape)
@@ -95,11 +71,6 @@ class Normal(Distribution):
 
     def entropy(self) -> Tensor:
         return self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI)
-
-    def __repr__(self) -> str:
-        if self.batch_shape:
-            return f"Normal(loc and scale of size {size_text(self.batch_shape)})"
-        return f"Normal(loc: {self.loc}, scale: {self.scale})"
 
 
 def _standard_quantile(probability: Tensor) -> Tensor:
