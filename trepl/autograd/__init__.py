@@ -2,6 +2,7 @@
 
 import importlib as _importlib
 
+from trepl.autograd import functional
 from trepl.autograd.checking import GradcheckError, gradcheck, gradgradcheck
 from trepl.autograd.function import Function
 from trepl.autograd.gradients import backward, grad
@@ -15,6 +16,7 @@ __all__ = [
     "Variable",
     "backward",
     "enable_grad",
+    "functional",
     "grad",
     "gradcheck",
     "gradgradcheck",
