@@ -1,7 +1,7 @@
 """Tools around modules: clipping gradients, packing sequences and normalising weights."""
 
 from trepl.engine.unsupported import module_getattr
-from trepl.nn.utils import rnn
+from trepl.nn.utils import parametrizations, parametrize, rnn
 from trepl.nn.utils._reparametrizing import (
     remove_spectral_norm,
     remove_weight_norm,
@@ -24,6 +24,8 @@ __all__ = [
     "clip_grads_with_norm_",
     "get_total_norm",
     "parameters_to_vector",
+    "parametrizations",
+    "parametrize",
     "remove_spectral_norm",
     "remove_weight_norm",
     "rnn",

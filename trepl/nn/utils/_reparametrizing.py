@@ -8,22 +8,21 @@ from typing import ClassVar, TypeVar
 from trepl.core.errors import TensorValueError
 from trepl.engine import checks
 from trepl.engine.describe import culprits
-from trepl.engine.grad_mode import no_grad
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
-from trepl.nn.functional import normalize
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import Buffer, Parameter
+from trepl.nn.utils._weight_norms import (
+    as_matrix,
+    improve,
+    norms,
+    output_dim,
+    random_vectors,
+    spectrally_scaled,
+    with_lengths,
+)
 
 M = TypeVar("M", bound=Module)
-
-
-def _norms(weight: Tensor, dim: int | None) -> Tensor:
-    """The norm of each slice along `dim`. As in PyTorch, -1 means the whole, as None does."""
-    if dim is None or dim == -1:
-        return weight.norm()
-    others = [each for each in range(weight.ndim) if each != checks.wrap_dim(dim, weight)]
-    return weight.norm(2, others, keepdim=True) if others else weight.abs()
 
 
 @dataclass
@@ -71,8 +70,8 @@ class _WeightNorm(_Rule):
     dim: int | None
 
     def weight(self, sources: list[Tensor], training: bool) -> Tensor:
-        length, direction = sources
-        return direction * (length / _norms(direction, self.dim))
+        lengths, direction = sources
+        return with_lengths(direction, lengths, self.dim)
 
 
 @dataclass
@@ -82,25 +81,18 @@ class _SpectralNorm(_Rule):
     iterations: int
     eps: float
 
-    def matrix(self, weight: Tensor) -> Tensor:
-        return weight.movedim(self.dim, 0).reshape(weight.size(self.dim), -1)
-
     def weight(self, sources: list[Tensor], training: bool) -> Tensor:
         original, left, right = sources
-        matrix = self.matrix(original)
-        with no_grad():
-            for _ in range(self.iterations if training else 0):
-                right.copy_(normalize(matrix.t() @ left, dim=0, eps=self.eps))
-                left.copy_(normalize(matrix @ right, dim=0, eps=self.eps))
-        # Copies, since another call may come before backward.
-        return original / (left.clone() @ (matrix @ right.clone()))
+        if training:
+            improve(as_matrix(original, self.dim).t(), right, left, self.iterations, self.eps)
+        return spectrally_scaled(original, self.dim, left, right)
 
 
 @unlisted()
 def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
     """Learn a weight's length and direction apart, as `weight_g` and `weight_v`."""
     weight = module.get_parameter(name)
-    sources = Parameter(_norms(weight, dim)), Parameter(weight)
+    sources = Parameter(norms(weight, dim)), Parameter(weight)
     return _WeightNorm(name, dim).install(module, weight, *sources)
 
 
@@ -122,12 +114,9 @@ def spectral_norm(
     checks.require(
         n_power_iterations > 0, "expected 1 or more", n_power_iterations=n_power_iterations
     )
-    dim = int(getattr(module, "transposed", False)) if dim is None else dim
+    dim = output_dim(module, dim)
     weight, rule = module.get_parameter(name), _SpectralNorm(name, dim, n_power_iterations, eps)
-    vectors = [
-        Buffer(normalize(weight.new_empty(size).normal_(), dim=0, eps=eps))
-        for size in rule.matrix(weight).shape
-    ]
+    vectors = map(Buffer, random_vectors(as_matrix(weight, dim), eps))
     return rule.install(module, weight, weight, *vectors)
 
 
