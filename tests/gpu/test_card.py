@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import io
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -29,7 +30,7 @@ from trepl.engine.backends import synchronize_all
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
 
-CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 2, 999
+CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 1, 2, 999
 MIB = 2**20
 EACH_TEMPLATE = "float32 or products or any_finds or iota or nonzero or subnormals or math_library"
 
@@ -126,8 +127,9 @@ def test_auto_falls_back_where_the_driver_finds_no_card(*_):
     assert gpus.open_backend(0).emulated
 
 
-@on_doubles(version=12080, architecture=75)
-def test_a_driver_older_than_nvrtc_gets_nvcc(*_):
+@on_doubles(architecture=75)
+def test_nvcc_serves_without_nvrtc(*_):
+    sys.modules["cuda.bindings"] = None
     gpu = gpus.open_backend(0)
     assert isinstance(gpu.driver._compiler, compilers.Nvcc)
     check_addition(gpu)
@@ -138,11 +140,36 @@ def test_a_driver_older_than_nvrtc_gets_nvcc(*_):
     assert x.item() == 1
 
 
-@on_doubles(version=12080)
-def test_a_card_without_a_compiler_is_not_usable(*_):
+@on_doubles(version=10020)
+def test_a_card_without_a_suitable_compiler_is_not_usable(*_):
+    assert not gpus.is_available()
+    with pytest.raises(DeviceError, match=r"CUDA 10 driver \(.*nvcc, of CUDA \d+, is newer than"):
+        gpus.open_backend(0)
+    with pytest.raises(DeviceError, match=r"sm_20 .* does not know this card"):
+        compilers.choose_compiler(99, 20)
     compilers.find_nvcc = lambda: None
     with pytest.raises(DeviceError, match=r"no CUDA compiler for sm_90 .* \(put nvcc on the PATH"):
-        gpus.open_backend(0)
+        compilers.choose_compiler(10, 90)
+
+
+@on_doubles()
+def test_a_fork_after_a_mere_look_for_cards_is_told_to_spawn(*_):
+    assert gpus.is_available()
+    pool = multiprocessing.get_context("fork").Pool(1)
+    with pool, pytest.raises(DeviceError, match="forked process"):
+        pool.apply(gpus.open_backend, (0,))
+
+
+@on_doubles()
+def test_a_refused_launch_says_why(libcuda, _):
+    stray, x = trepl.cuda.compile(STRAY).stray, trepl.empty(1, device="cuda")
+    with pytest.raises(DeviceError, match=r"^stray: the card has no room for 300000 more bytes"):
+        stray[1, 1, 300_000](x, 0)
+    libcuda.double_fail_next(b"cuLaunchKernel", CUDA_ERROR_INVALID_VALUE)
+    with pytest.raises(DeviceError, match=r"^stray: 1024 threads are too many for the kernel's"):
+        stray[1, (32, 32)](x, 0)
+    stray[1, 1](x, 0)
+    assert x.item() == 1
 
 
 @on_doubles()
@@ -239,7 +266,7 @@ def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
 def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
     gpu = gpus.open_backend(0)
     for name in (
-        *("cuCtxPushCurrent_v2", "cuMemAlloc_v2", "cuMemcpyHtoD_v2", "cuModuleLoadDataEx"),
+        *("cuCtxPushCurrent_v2", "cuMemAlloc_v2", "cuMemcpyHtoDAsync_v2", "cuModuleLoadDataEx"),
         *("cuModuleGetFunction", "cuLaunchKernel", "cuStreamQuery", "cuMemcpyDtoH_v2"),
     ):
         libcuda.double_fail_next(name.encode(), CUDA_ERROR_UNKNOWN)

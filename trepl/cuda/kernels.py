@@ -26,6 +26,7 @@ from trepl.gpu.programs.program import Call, Effects
 
 _LARGEST = {"grid": (2**31 - 1, 65535, 65535), "block": (1024, 1024, 64)}
 _MOST_THREADS = 1024
+_MOST_ALIGNMENT = 16  # Beyond it, where a parameter lies differs from card to card.
 _FORM = "[grid, block](...), or with bytes of shared memory as [grid, block, bytes](...)"
 
 
@@ -143,7 +144,12 @@ class Kernel:
             if len(types) != len(self._declared.parameters):
                 rule = "each parameter must be written out, not made by a macro or a pack"
                 raise TensorTypeError(f"{rule}: got ({self._parameter_list()})")
-            self._signatures[instance] = fields_of(self._declared, types)
+            fields = fields_of(self._declared, types)
+            for field in fields:
+                if field.type.alignment > _MOST_ALIGNMENT:
+                    rule = f"a parameter is aligned to at most {_MOST_ALIGNMENT} bytes"
+                    raise TensorTypeError(f"{rule}, so pass a pointer: got `{field.text}`")
+            self._signatures[instance] = fields
         return self._signatures[instance]
 
     def _parameter_list(self) -> str:

@@ -4,7 +4,9 @@
 """
 
 import os
+import shutil
 import sys
+import textwrap
 from functools import cache
 
 from trepl.core.errors import DeviceError
@@ -66,4 +68,8 @@ def _check_index(index: int, count: int, kind: str) -> None:
 
 @cache
 def _announce_emulator(obstacle: str) -> None:
-    print(f"trepl: emulating the GPU on the CPU, because {obstacle}", file=sys.stderr)
+    notice = f"trepl: emulating the GPU on the CPU, because {obstacle}"
+    if sys.stderr.isatty():  # A terminal would break the line inside a word.
+        width = shutil.get_terminal_size().columns
+        notice = textwrap.fill(notice, width, break_long_words=False, break_on_hyphens=False)
+    print(notice, file=sys.stderr)

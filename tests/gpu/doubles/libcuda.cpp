@@ -133,6 +133,7 @@ CUresult double_access(CUstream stream, const void* address, size_t size) {
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
   *text = error == CUDA_ERROR_OUT_OF_MEMORY     ? "out of memory"
+          : error == CUDA_ERROR_INVALID_VALUE   ? "invalid argument"
           : error == CUDA_ERROR_NO_DEVICE       ? "no CUDA-capable device is detected"
           : error == CUDA_ERROR_ILLEGAL_ADDRESS ? "an illegal memory access was encountered"
                                                 : "some other error";
@@ -254,12 +255,12 @@ CUresult cuMemFree(CUdeviceptr address) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t size) {
+// It reads the host's memory late, as the real one does where that is pinned.
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   ENTER_CONTEXT;
+  OURS(stream);
   ON_DEVICE(to, size);
-  TRY(drain(context));
-  memcpy((void*)to, from, size);
-  return CUDA_SUCCESS;
+  return enqueue(context, [=] { return memcpy((void*)to, from, size), CUDA_SUCCESS; });
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t size) {

@@ -1,8 +1,11 @@
 """CUDA C to machine code: by NVRTC, which is ten times quicker, or else by nvcc."""
 
 import os
+import re
 import shutil
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -16,6 +19,8 @@ OPTIONS = ("--std=c++17", "--fmad=false")
 
 class CudaCompiler(Protocol):
     identity: str
+    major: int
+    architectures: list[int]
 
     def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
         """A cubin for, say, architecture 90. Raises CompileError."""
@@ -64,6 +69,13 @@ class Nvcc:
         self._program = program
         status = os.stat(program)
         self.identity = f"{os.path.realpath(program)} {status.st_size} {status.st_mtime_ns}"
+        release = re.search(r"release (\d+)", self._answer("--version"))
+        self.major = int(release[1]) if release else 0
+        codes = re.findall(r"sm_(\d+)", self._answer("--list-gpu-code"))
+        self.architectures = [int(code) for code in codes]
+
+    def _answer(self, option: str) -> str:
+        return subprocess.run([self._program, option], capture_output=True, text=True).stdout
 
     def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
         import pycuda.compiler
@@ -88,20 +100,31 @@ def find_nvcc() -> str | None:
     return shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin")
 
 
-def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
-    try:
-        nvrtc = Nvrtc()
-    except (ImportError, RuntimeError):
-        pass
-    else:
-        # A driver loads the cubins of every toolkit up to the last of its own major version.
-        if nvrtc.major <= driver_major and architecture in nvrtc.architectures:
-            return nvrtc
+def _installed() -> Iterator[CudaCompiler]:
+    with suppress(ImportError, RuntimeError):
+        yield Nvrtc()
     if program := find_nvcc():
-        return Nvcc(program)
+        yield Nvcc(program)
+
+
+def suitable_compilers(driver_major: int, architecture: int) -> Iterator[CudaCompiler]:
+    """The quickest first. A driver loads the cubins of toolkits up to its own major version."""
+    for compiler in _installed():
+        if compiler.major <= driver_major and architecture in compiler.architectures:
+            yield compiler
+
+
+def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
+    if compiler := next(suitable_compilers(driver_major, architecture), None):
+        return compiler
+    advice = "put nvcc on the PATH"
+    if program := find_nvcc():
+        major = Nvcc(program).major
+        flaw = "is newer than the driver" if major > driver_major else "does not know this card"
+        advice = f"{program}, of CUDA {major}, {flaw}: put another nvcc first on the PATH"
     raise DeviceError(
         f"there is no CUDA compiler for sm_{architecture} and a CUDA {driver_major} driver"
-        " (put nvcc on the PATH)"
+        f" ({advice})"
     )
 
 

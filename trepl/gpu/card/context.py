@@ -2,9 +2,11 @@
 
 import atexit
 import ctypes
+import os
 import re
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import pycuda.driver as cuda
@@ -23,12 +25,25 @@ _FATAL = re.compile(
     r"(an )?illegal (memory access|instruction).*|misaligned address|device-side assert.*"
     r"|hardware stack error|unspecified launch failure|invalid program counter"
     r"|operation not supported on global/shared address space|the launch timed out.*"
+    r"|uncorrectable (ECC|NVLink) error.*|Invalid access of peer GPU memory.*"
 )
 
 _FORKED = (
-    "CUDA cannot be used in a forked process once its parent has used it:"
+    "CUDA cannot be used in a forked process once its parent has looked for a GPU:"
     " start the process with multiprocessing.get_context('spawn')"
 )
+
+
+@cache
+def _starting_process() -> int:
+    cuda.init()
+    return os.getpid()
+
+
+def start_driver() -> None:
+    """Even `is_available()` starts it, and after that it fails in every fork."""
+    if _starting_process() != os.getpid():
+        raise DeviceError(_FORKED)
 
 
 class Context:

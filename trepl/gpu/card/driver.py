@@ -12,8 +12,13 @@ import pycuda.driver as cuda
 from numpy.typing import NDArray
 
 from trepl.core.errors import DeviceError, OutOfMemoryError
-from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler
-from trepl.gpu.card.context import Context, keep_forever, translate
+from trepl.gpu.card.compilers import (
+    CudaCompiler,
+    cached_cubin,
+    choose_compiler,
+    suitable_compilers,
+)
+from trepl.gpu.card.context import Context, keep_forever, start_driver, translate
 from trepl.gpu.cublas import Cublas, find_library
 from trepl.gpu.driver import Dim3, Launcher
 
@@ -27,7 +32,7 @@ _DEVICE_ORDINAL = 9  # CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL
 def count_usable_cards() -> int:
     """At least 1. Otherwise a DeviceError says what is missing."""
     try:
-        cuda.init()
+        start_driver()
         count: int = cuda.Device.count()
         if not count:
             raise DeviceError("the CUDA driver finds no GPU")
@@ -64,6 +69,7 @@ class Card:
     def __init__(self, index: int) -> None:
         keep_forever(self)
         try:
+            start_driver()
             card = cuda.Device(index)
             self.name: str = card.name()
             self.capability: tuple[int, int] = card.compute_capability()
@@ -74,7 +80,7 @@ class Card:
         except cuda.Error as error:
             raise translate(error) from None
         self._call = self._context.call
-        # A blocking stream, so it keeps order with the copies, which use the default one.
+        # A blocking stream, so it keeps order with the default one, which other libraries use.
         self._stream = self._call(cuda.Stream)
         self._allocations: dict[int, Any] = {}
         self._modules: list[Any] = []
@@ -114,7 +120,9 @@ class Card:
 
     def write(self, address: int, data: NDArray[Any]) -> None:
         self.synchronize()  # The copy would wait too, but deaf to Ctrl-C.
-        self._call(cuda.memcpy_htod, address, data)
+        # In our stream: the plain copy returns with the data on its way, where no wait can see it.
+        self._call(cuda.memcpy_htod_async, address, data, self._stream)
+        self.synchronize()
 
     def read(self, data: NDArray[Any], address: int) -> None:
         self.synchronize()
@@ -139,7 +147,9 @@ class Card:
     def load_program(self, unit: Unit) -> Program:
         from trepl.gpu.card.program import CardProgram, compile_program
 
-        cubin = compile_program(self._compiler, unit, _architecture(self.capability))
+        architecture = _architecture(self.capability)
+        compilers = suitable_compilers(_driver_major(), architecture)
+        cubin = compile_program(compilers, unit, architecture)
         program = CardProgram(self, self._context, self._stream, unit, cubin)
         self._modules.append(program)
         return program
@@ -177,9 +187,11 @@ class Card:
 
     @cached_property
     def _cublas(self) -> Cublas | None:
-        library = find_library(_driver_major())
+        # CUDA 13 dropped the cards before Turing, though its first driver still runs them.
+        major = _driver_major() if self.capability >= (7, 5) else min(_driver_major(), 12)
+        library = find_library(major)
         if library is None:
-            wheel = "nvidia-cublas" if _driver_major() >= 13 else "nvidia-cublas-cu12"
+            wheel = "nvidia-cublas" if major >= 13 else "nvidia-cublas-cu12"
             print(
                 "trepl: cuBLAS was not found, so matrix products use a slower kernel"
                 f" (pip install {wheel})",

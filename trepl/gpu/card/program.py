@@ -7,15 +7,17 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from math import prod
 from typing import Any
 
+import numpy as np
 import pycuda.driver as cuda
 
-from trepl.core.errors import blaming
+from trepl.core.errors import DeviceError, blaming
 from trepl.core.toolchain import CompileError
-from trepl.gpu.card.compilers import CudaCompiler, Nvcc, Nvrtc, cached_cubin, find_nvcc
+from trepl.gpu.card.compilers import CudaCompiler, Nvrtc, cached_cubin
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver
 from trepl.gpu.elf import Elf
@@ -28,16 +30,14 @@ _OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels fuse as they
 _NVCC_OPTIONS = (*_OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
 
 
-def compile_program(compiler: CudaCompiler, unit: Unit, architecture: int) -> bytes:
+def compile_program(compilers: Iterable[CudaCompiler], unit: Unit, architecture: int) -> bytes:
     """NVRTC is ten times quicker, but knows less of the headers. nvcc has the last word."""
     text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
-    attempts: list[tuple[CudaCompiler, tuple[str, ...]]] = [(compiler, _NVCC_OPTIONS)]
-    if isinstance(compiler, Nvrtc):
-        attempts = [(compiler, (*_OPTIONS, *_include_options()))]
-        attempts += [(Nvcc(program), _NVCC_OPTIONS)] if (program := find_nvcc()) else []
-    for each, options in attempts:
+    log = "the CUDA compiler is no longer there"
+    for compiler in compilers:
+        options = (*_OPTIONS, *_include_options()) if isinstance(compiler, Nvrtc) else _NVCC_OPTIONS
         try:
-            return cached_cubin(each, text, architecture, options)
+            return cached_cubin(compiler, text, architecture, options)
         except CompileError as error:
             log = str(error)
     raise unit.source.compile_error(log)
@@ -66,14 +66,12 @@ class CardProgram:
         return self._cubin.content(symbol)[4 : -RECORD.size] if symbol else None
 
     def read(self, number: int, nbytes: int) -> bytes:
-        content = bytearray(nbytes)
-        self._card.synchronize()
-        self._context.call(cuda.memcpy_dtoh, content, self._address(number))
-        return bytes(content)
+        content = np.empty(nbytes, np.uint8)
+        self._card.read(content, self._address(number))
+        return content.tobytes()
 
     def write(self, number: int, content: bytes) -> None:
-        self._card.synchronize()
-        self._context.call(cuda.memcpy_htod, self._address(number), content)
+        self._card.write(self._address(number), np.frombuffer(content, np.uint8))
 
     def launch(self, number: int, call: Call, effects: Effects) -> None:
         with blaming(call.name):
@@ -92,9 +90,14 @@ class CardProgram:
         # Even below 48 KiB: the default limit is that much less the kernel's static arrays.
         if shared > self._shared_limits.get(number, 0):
             limit = cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
-            run(function.set_attribute, limit, shared)
+            with _refused_as(f"the card has no room for {shared} more bytes of shared memory"):
+                run(function.set_attribute, limit, shared)
             self._shared_limits[number] = shared
-        run(function._launch_kernel, call.grid, call.block, call.arguments, shared, self._stream)
+        too_many = "threads are too many for the kernel's registers or its __launch_bounds__"
+        with _refused_as(f"{prod(call.block)} {too_many}"):
+            run(
+                function._launch_kernel, call.grid, call.block, call.arguments, shared, self._stream
+            )
         self._context.last_kernel = call.name
         effects.written += [extent for extent in call.extents if not extent.is_const]
 
@@ -103,6 +106,17 @@ class CardProgram:
 
     def _address(self, number: int) -> int:
         return int(self._context.call(self._module.get_global, self._name(number))[0])
+
+
+@contextmanager
+def _refused_as(reason: str) -> Iterator[None]:
+    """All else about a launch has been checked, so the driver's vague refusals have one cause."""
+    try:
+        yield
+    except DeviceError as error:
+        if re.search("invalid argument|too many resources", str(error)):
+            raise DeviceError(f"{reason}: {error}") from None
+        raise
 
 
 @contextmanager

@@ -40,7 +40,9 @@ def runtime_source() -> str:
 
 
 def compile_runtime(*flags: str) -> Path:
-    return host_compiler().shared_library(runtime_source(), ["-std=c++17", "-O2", *flags])
+    # Hidden, or two copies of the runtime in one process would call each other's methods.
+    options = ["-std=c++17", "-O2", "-fvisibility-inlines-hidden", *flags]
+    return host_compiler().shared_library(runtime_source(), options)
 
 
 def compile_kernel(source: str, name: str, checked: bool) -> Path:

@@ -26,7 +26,8 @@ def matmul(gpu: GpuBackend, out: View, left: View, right: View) -> None:
     if cublas and cublas.can_multiply(out.dtype, sizes):
         left, left_matrices = _for_cublas(gpu, left)
         right, right_matrices = _for_cublas(gpu, right)
-        cublas.multiply(out.dtype, sizes, gpu.address(out), left_matrices, right_matrices)
+        operands = gpu.address(out), left_matrices, right_matrices
+        gpu.memory.making_room(cublas.multiply, out.dtype, sizes, *operands)
     else:
         launch = _plan(out.dtype, sizes, left.strides, right.strides)
         gpu.launch(launch, gpu.address(out), gpu.address(left), gpu.address(right))
