@@ -116,7 +116,6 @@ _LAYER_FUNCTIONS = (
 )
 
 _AUTOCAST = (
-    "GradScaler",
     "autocast",
     "get_autocast_cpu_dtype",
     "get_autocast_dtype",
@@ -136,10 +135,12 @@ _SETTINGS = (
 
 _HOMES = {
     **dict.fromkeys(_LAYER_FUNCTIONS, "nn.functional"),
-    **dict.fromkeys(_AUTOCAST, "amp"),
+    **dict.fromkeys(_AUTOCAST, "amp.autocast_mode"),
     **dict.fromkeys(_SETTINGS, "backends.settings"),
+    "GradScaler": "amp",
     "compile": "compiler",
     "fuse": "engine.fusion",
+    "is_anomaly_enabled": "debug.anomaly",
     "load": "serialization",
     "save": "serialization",
     "show": "display.pictures",

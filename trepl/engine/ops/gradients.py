@@ -23,11 +23,18 @@ class RemovableHandle:
 
     _ids = itertools.count()
 
-    def __init__(self, hooks: dict[int, Any], hook: Callable[..., Any]) -> None:
+    def __init__(
+        self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
+    ) -> None:
         checks.require(callable(hook), "expected a function", hook=hook)
         self._hooks = hooks
-        self.id = next(self._ids)
+        self.id = next(
+            each for each in self._ids if each not in hooks
+        )  # Unpickled ones keep theirs.
+        earlier = list(hooks) if prepend else []
         hooks[self.id] = hook
+        for key in earlier:
+            hooks[key] = hooks.pop(key)
 
     def remove(self) -> None:
         self._hooks.pop(self.id, None)
