@@ -37,7 +37,7 @@ CALLS = {
     "torch.empty(0, device='cuda:1').shape": """cuDeviceGet cuDeviceGetName cuDeviceGetAttribute
         cuDeviceComputeCapability cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuStreamCreate""",
     "(torch.tensor([1, 2]).cuda() * 3).tolist()": """cuModuleLoadDataEx cuModuleGetFunction
-        cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuMemcpyHtoD_v2 cuLaunchKernel cuStreamQuery
+        cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuMemcpyHtoDAsync_v2 cuLaunchKernel cuStreamQuery
         cuMemcpyDtoH_v2""",
     "torch.empty(1 << 20, device='cuda').shape": "cuMemAlloc_v2",
     "torch.cuda.mem_get_info()[1]": "cuMemGetInfo_v2",
