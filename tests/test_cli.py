@@ -131,3 +131,13 @@ def start(home, arguments, stdin):
     process.stdin.write(stdin)
     process.stdin.close()
     return process
+
+
+@pytest.mark.parametrize(
+    ("name", "cure"),
+    [("a.py", "save it as UTF-8"), ("a.trepl", "trepl check"), ("a.ipynb", "in Jupyter")],
+)
+def test_a_file_that_is_no_script_gets_its_cure(name, cure, tmp_path):
+    (tmp_path / name).write_text("print(1)", encoding="utf-16")
+    done = run_trepl(tmp_path, name)
+    assert done.returncode == 2 and cure in done.stderr

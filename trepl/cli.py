@@ -13,7 +13,7 @@ from trepl import __version__
 from trepl.session import imports, programs
 from trepl.session.interpreter import Interpreter
 from trepl.session.language import Language
-from trepl.session.namespace import become_main
+from trepl.session.namespace import become_session
 from trepl.session.streams import InputError, is_closed_output, read_standard_input
 
 _USAGE = """\
@@ -37,6 +37,12 @@ environment:
   TREPL_GPU         auto (the default), cuda, emulator or off
   TREPL_STARTUP     the file that a terminal session runs first; empty for none
   NO_COLOR          if set, no colour"""
+
+_NO_SCRIPTS = {
+    ".trepl": "`trepl check FILE` replays a transcript, and `trepl < FILE` runs its statements",
+    ".luarepl": "`trepl check FILE` replays a transcript",
+    ".ipynb": "open a notebook in Jupyter, with the kernel trepl",
+}
 
 # The statuses that a shell gives to a command that SIGINT or SIGPIPE has ended.
 _INTERRUPTED = 130
@@ -91,7 +97,7 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
         program.run(then_interact=options.interact)
         if not options.interact:
             return 0
-    namespace = program.namespace if program else become_main([""], "")
+    namespace = program.namespace if program else become_session()
     return _interact(Interpreter(namespace, "torch" if options.pytorch else "trepl"), options)
 
 
@@ -149,11 +155,15 @@ def _program(options: Namespace, arguments: list[str]) -> programs.Program | Non
     if options.file == "-":
         return programs.from_code(read_standard_input(), ["-", *arguments], "<stdin>")
     if options.file is not None:
+        if advice := _NO_SCRIPTS.get(Path(options.file).suffix):
+            raise InputError(f"{options.file} is not a script: {advice}")
         return programs.from_file(options.file, arguments)
     return None
 
 
 def _interact(language: Language, options: Namespace) -> int:
+    if not (sys.stdin and sys.stdout):
+        raise InputError("a session needs standard input and output, and one of them is closed")
     if sys.stdin.isatty():
         _open_terminal(language, options)
         return 0
@@ -164,6 +174,10 @@ def _interact(language: Language, options: Namespace) -> int:
         return run_scripted(read_standard_input(), language)
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except OSError as error:  # Those of statements never come this far.
+        if is_closed_output(error):
+            raise
+        raise InputError(f"cannot write the transcript: {error.strerror}") from None
 
 
 def _open_terminal(language: Language, options: Namespace) -> None:

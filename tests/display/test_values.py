@@ -1,4 +1,6 @@
 from collections import OrderedDict, namedtuple
+from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import pytest
 
@@ -33,6 +35,34 @@ def test_a_container_has_a_line_for_each_tensor():
         "  ],",
         "}",
     ]
+
+
+def test_dataclasses_namespaces_and_views_of_dicts_are_containers():
+    @dataclass
+    class Output:
+        logits: object
+        extras: object
+        secret: object = field(default=None, repr=False)
+
+    @dataclass
+    class OwnRepr(Output):
+        def __repr__(self):
+            return "my own"
+
+    x = torch.zeros(9)
+    assert format_value(Output(x, SimpleNamespace(rest={"a": x}.values()), x)).splitlines() == [
+        "Output(",
+        "  logits=torch.FloatTensor of size 9,",
+        "  extras=SimpleNamespace(",
+        "    rest=dict_values([",
+        "      torch.FloatTensor of size 9,",
+        "    ]),",
+        "  ),",
+        ")",
+    ]
+    assert format_value(OrderedDict(a=x).items()).startswith("odict_items([\n  (\n    'a',\n")
+    for value in (OwnRepr(x, x), Output(1, 2, x), Output):
+        assert format_value(value) == f"{value!r}\n"
 
 
 def test_numbers_are_left_out_where_they_do_not_fit():

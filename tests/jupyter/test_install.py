@@ -2,6 +2,8 @@ import json
 import sys
 from pathlib import Path
 
+from ipykernel.kernelspec import get_kernel_dict
+
 from tests.fronts import run_trepl
 
 SHIPPED = Path(__file__).parents[2] / "kernelspec/kernel.json"
@@ -13,7 +15,8 @@ def test_installed_spec_is_the_shipped_one_with_this_interpreter(tmp_path):
     assert done.stdout == f"Installed the trepl kernel in {installed.parent}\n"
     expected = json.loads(SHIPPED.read_text())
     expected["argv"][0] = sys.executable
-    assert json.loads(installed.read_text()) == expected
+    expected["metadata"] |= get_kernel_dict()["metadata"]
+    assert json.loads(installed.read_text()) == get_kernel_dict() | expected
 
 
 def test_a_prefix_that_cannot_be_written_is_a_clear_error(tmp_path):

@@ -72,6 +72,11 @@ def test_import_torch_and_the_starting_names_survive_a_reset(kernel):
     assert without_timings(response.text) == "(True, 'trepl', 'trepl.nn.functional')\n"
 
 
+def test_timeit_sees_local_variables_and_assigns_none(kernel):
+    cell = "kept = 1\ndef f(a):\n    %timeit -q -n2 -r1 kept = [a for _ in 'ab']\nf(2); kept"
+    assert without_timings(kernel.run(cell).text) == "1\n"
+
+
 def test_magics_work(kernel):
     assert "per loop" in kernel.run("%timeit -n1 -r1 import torch").text
     assert kernel.run("!echo hello").text.startswith("hello")
@@ -186,9 +191,10 @@ def test_debug_opens_on_the_last_error(kernel):
 
 
 def test_a_pasted_session_runs_and_times_each_statement(kernel):
-    response = kernel.run("> y = 2\n> y\nold output\n> 1 / 0\n> y + 1\n")
+    response = kernel.run("> y = 2\n> y\nold output\n> 1 / 0\n> len?\n> y + 1\n")
+    assert [item["source"] for item in response.reply["content"]["payload"]] == ["page"]
     assert response.kinds.count("execute_result") == 2
-    assert sum(map(is_timing_line, response.text.splitlines())) == 4
+    assert sum(map(is_timing_line, response.text.splitlines())) == 5
     assert response.reply["content"]["ename"] == "ZeroDivisionError"
 
 

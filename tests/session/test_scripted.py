@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from tests.fronts import run_trepl, without_timings
@@ -34,8 +37,8 @@ def f(x: undefined): return x
 >>     y = 2
 > type(pickle.loads(pickle.dumps(Point()))) is Point
 True
-> __name__, sys.argv, sys.path[0]
-('__main__', [''], '')
+> __name__, sys.argv, '' in sys.path
+('__main__', [''], True)
 > nn is torch.nn, F is torch.nn.functional
 (True, True)
 > del F
@@ -140,3 +143,22 @@ def test_a_long_session_takes_no_more_memory(count, tmp_path):
     assert int(growth) < 300
     assert source == "'def blocks'"
     assert len(parse((tmp_path / "long.trepl").read_text())) == len(entries) - 1
+
+
+def test_files_in_the_working_folder_do_not_hide_the_standard_library(tmp_path):
+    for name in ("statistics", "difflib", "mine"):
+        (tmp_path / f"{name}.py").write_text("found = 'mine'")
+    done = run_trepl(tmp_path, stdin="import mine\n%time mine.found\nmien")
+    assert "\n'mine'\n" in done.stdout and "\nNameError: " in done.stdout
+    assert not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("redirection", "cause"),
+    [("<&-", "is closed"), (">&-", "is closed"), (">/dev/full", "No space")],
+)
+def test_a_stream_that_cannot_be_used_is_named(redirection, cause):
+    command = f'echo 1 | "$0" -m trepl {redirection}'
+    done = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert cause in done.stderr and done.stderr.count("\n") == 1

@@ -96,3 +96,10 @@ def test_any_text_is_split_without_loss_and_matches_itself(text):
         syntax.is_unfinished(source, is_unfinished)
     if not prompted_statements(text):
         assert "".join("".join(statements).split()) == "".join(text.split())
+
+
+def test_a_session_copied_from_ipython_gives_its_statements():
+    text = (
+        "In [9]: x = 1\n\nIn [10]: if x:\n    ...:     y = 2\n    ...:\nOut[10]: 3\n\nIn [11]: y\n"
+    )
+    assert prompted_statements(text) == ["x = 1", "if x:\n    y = 2\n", "y"]

@@ -150,9 +150,18 @@ def test_output_follows_the_width_and_the_saved_session_replays(tmp_path):
         for source in ("x", "print(x)", "[x[0, :8]]", "%help", "torch.sum?", "x.max(0)"):
             terminal.run(source)
         assert "Columns 0 to 3\n" in terminal.text
+        terminal.run("%verify on")
+        for source in (
+            "%timeit -n1 -r1 x",
+            "nn.BatchNorm2d(8)",
+            "torch.tensor([2**24 + 1]).half()",
+        ):
+            lines = terminal.run(source).splitlines()
+            assert len(lines) > 1 and lines[1].startswith("  "), lines
+        terminal.run("%verify off")
         terminal.run("!echo shell")
         report = terminal.run("print('> a', end=''); x + x.t()")
-        assert "\n  input is torch.FloatTensor of size 2x20" in report
+        assert "\n  other is torch.FloatTensor of size 20x2\n" in report
         terminal.press("print('wait' + 'ing'); __import__('time').sleep(999)\r")
         terminal.wait_until(lambda: terminal.text.endswith("\nwaiting\n"))
         terminal.press(CTRL_C)
@@ -160,12 +169,23 @@ def test_output_follows_the_width_and_the_saved_session_replays(tmp_path):
         terminal.wait_for_prompt()
         assert terminal.run("%save 'my café'") == "Saved the session in my café.trepl\n"
     saved = (tmp_path / "my café.trepl").read_text(encoding="utf-8")
-    printed = saved[: saved.index("> !echo")].splitlines()
+    printed = saved[: saved.index("> %verify on")].splitlines()
     assert max(len(line) for line in printed if not line.startswith(("> ", "File:"))) <= 41
     assert "> x\nColumns 0 to 3\n" in saved and "\\> a\nTraceback" in saved
     assert "\n> # print('wait'" in saved and "%save" not in saved.rpartition("> !echo")[2]
     checked = run_trepl(tmp_path, "check", "my café.trepl")
     assert checked.returncode == 0, checked.stdout
+
+
+def test_a_script_that_closes_the_streams_and_exits_leaves_the_session_whole(tmp_path):
+    (tmp_path / "leaving.py").write_text(
+        "import sys\nwith sys.stdout, sys.stderr.buffer:\n    made = 1\nexit()"
+    )
+    with Terminal(tmp_path, size=(24, 80)) as terminal:
+        terminal.run("%run leaving.py")
+        terminal.press("made + int(input('how ' + 'many? '))\r")
+        terminal.wait_until(lambda: terminal.current_line == "how many?")
+        assert terminal.run("2") == "3\n"
 
 
 def test_the_start_up_file_runs_first_and_can_choose_vi(tmp_path):

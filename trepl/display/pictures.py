@@ -3,6 +3,7 @@
 import math
 import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -169,4 +170,5 @@ def _draw(images: list[Array], columns: int, caption: str) -> None:
         publish_display_data({"image/png": png_base64(grid, zoom), "text/plain": caption})  # type: ignore[no-untyped-call]
     else:
         width, height = shutil.get_terminal_size()
+        caption = textwrap.fill(caption, width) if sys.stdout.isatty() else caption
         print(mosaic(grid, width, height, wants_colour(sys.stdout)), caption, sep="\n")

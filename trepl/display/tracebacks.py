@@ -1,5 +1,6 @@
 """Python's tracebacks, less the fronts' frames, plus the tensors, the layer and a hint."""
 
+import linecache
 import re
 from collections.abc import Callable, Iterator
 from traceback import FrameSummary, StackSummary, TracebackException, walk_tb
@@ -13,6 +14,7 @@ from trepl.display.colour import cyan, green, red
 from trepl.display.frames import FramePrinter, values_at
 from trepl.display.hints import hint_for
 from trepl.display.origins import Origin, origin_of
+from trepl.display.spelling import meant_name
 from trepl.engine.sites import ForwardNote
 
 _GROUP_MARGIN = r"(?: +\| )?"  # What stands before each line of an exception group.
@@ -47,6 +49,8 @@ def format_traceback(
             notes.append(f"{green('Hint:') if colour else 'Hint:'} {hint}")
         vars(part)["__notes__"] = notes
         if isinstance(exception, SyntaxError) and part.filename:
+            # An error that the compiler finds after parsing comes without its line.
+            part.text = part.text or linecache.getline(part.filename, exception.lineno or 0) or None  # type: ignore[assignment]
             part.filename = name_file(part.filename)
     _shorten_chain(report)
 
@@ -125,6 +129,8 @@ class _Stack(StackSummary):
     def hint(self) -> str | None:
         if isinstance(self._error, SyntaxError) and "<<<" in (self._error.text or ""):
             return "launch a CUDA kernel as kernel[grid, block](arguments)"
+        if self._frames and (name := meant_name(self._error, self._frames[-1])):
+            return f"did you mean {name}?"
         own = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
         named = values_at(self[own[-1]], self._frames[own[-1]]) if own else {}
         if isinstance(self._error, TensorError):

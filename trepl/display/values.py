@@ -1,7 +1,10 @@
 """The text of a statement's value."""
 
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass
+from inspect import unwrap
+from types import SimpleNamespace
 from typing import Any
 
 from trepl.display.arrays import describe_array, is_displayed, printable
@@ -11,8 +14,10 @@ from trepl.engine.printing.printable import Printable, holds_floats
 from trepl.engine.printing.text import Excerpt
 from trepl.engine.tensor import Tensor
 
+_VIEWS: tuple[type, ...] = type({}.values()), type({}.items())
+_PLAIN_KINDS = (list, tuple, dict, OrderedDict, defaultdict, deque, SimpleNamespace, *_VIEWS)
 # A subclass with a repr of its own, such as the result of `max`, knows best how it should look.
-_PLAIN_REPRS = {kind.__repr__ for kind in (list, tuple, dict, OrderedDict, defaultdict, deque)}
+_PLAIN_REPRS = {kind.__repr__ for kind in _PLAIN_KINDS}
 _PLAIN_TYPES = frozenset({int, float, bool, str, type(None)})
 _INDENT = "  "
 _MOST_ITEMS = 1000
@@ -31,7 +36,7 @@ def format_value(value: object) -> str:
 
 
 def format_container(value: object, width: int | None = None) -> str | None:
-    """A line for each tensor of a list, tuple or dict. None if the value is no such container."""
+    """A line for each tensor of a list, dict, dataclass or the like. None for other values."""
     if not is_container(value) or not holds_tensor(value, set()):
         return None
     return "\n".join(_lines(value, "", "", "", width or options.linewidth, ()))
@@ -41,7 +46,24 @@ def is_container(value: object) -> bool:
     kind = type(value)
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return getattr(kind.__repr__, "__module__", None) == "collections"
+    if is_dataclass(kind):  # The repr that the decorator writes comes from no file.
+        code = getattr(unwrap(kind.__repr__), "__code__", None)
+        return code is not None and code.co_filename == "<string>"
     return kind.__repr__ in _PLAIN_REPRS
+
+
+def _fields_of(container: Any) -> dict[str, object] | None:
+    """The items of a container that names them, as in `Batch(images=...)`."""
+    if is_dataclass(container):
+        return {each.name: getattr(container, each.name) for each in fields(container) if each.repr}
+    if isinstance(container, SimpleNamespace):
+        return vars(container)
+    return container._asdict() if hasattr(container, "_fields") else None
+
+
+def _items_of(container: Any) -> Iterable[object]:
+    named = container if isinstance(container, dict) else _fields_of(container)
+    return container if named is None else named.values()
 
 
 def holds_tensor(container: Any, seen: set[int]) -> bool:
@@ -49,7 +71,7 @@ def holds_tensor(container: Any, seen: set[int]) -> bool:
     return any(
         is_displayed(item)
         or (is_container(item) and id(item) not in seen and holds_tensor(item, seen))
-        for item in (container.values() if isinstance(container, dict) else container)
+        for item in _items_of(container)
         if type(item) not in _PLAIN_TYPES
     )
 
@@ -79,7 +101,7 @@ def _lines(
 
 def _brackets(container: object) -> tuple[str, str]:
     name = "" if type(container) in (list, tuple, dict) else type(container).__name__
-    if isinstance(container, tuple):
+    if isinstance(container, tuple) or _fields_of(container) is not None:
         return f"{name}(", ")"
     opening, closing = "{}" if isinstance(container, dict) else "[]"
     return (f"{name}({opening}", f"{closing})") if name else (opening, closing)
@@ -88,8 +110,8 @@ def _brackets(container: object) -> tuple[str, str]:
 def labelled(container: Any) -> list[tuple[str, object]]:
     if isinstance(container, dict):
         return [(f"{describe_array(key) or repr(key)}: ", item) for key, item in container.items()]
-    if fields := getattr(container, "_fields", None):
-        return [(f"{name}=", item) for name, item in zip(fields, container, strict=True)]
+    if (named := _fields_of(container)) is not None:
+        return [(f"{name}=", item) for name, item in named.items()]
     return [("", item) for item in container]
 
 

@@ -4,7 +4,6 @@ import html
 import re
 import sys
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,13 +11,12 @@ from IPython.core.error import UsageError
 
 from trepl.display.colour import dim
 from trepl.display.timing import Timing
-from trepl.jupyter.patches import Patches
+from trepl.jupyter.patches import Method, Patches
+from trepl.session.held import last_error
 from trepl.session.stopwatch import Stopwatch
 
 _TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; opacity: 0.6"
 _WIDTH = 100
-
-Method = Callable[..., Any]
 
 
 def _legible(text: str) -> str:
@@ -112,7 +110,7 @@ class Cells:
     def _show_traceback(
         self, show: Method, exc_tuple: Any = None, *args: Any, **kwargs: Any
     ) -> None:
-        error = exc_tuple[1] if exc_tuple else sys.exception() or getattr(sys, "last_value", None)
+        error = exc_tuple[1] if exc_tuple else sys.exception() or last_error()
         has_own_form = hasattr(error, "_render_traceback_")
         if isinstance(error, UsageError):  # A slip must not cost the error being debugged.
             self._shell.show_usage_error(error)

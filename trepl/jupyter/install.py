@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpecManager
 
 from trepl.session.streams import InputError
@@ -18,12 +19,8 @@ def install_kernel(prefix: str | None) -> str:
 
     The wheel's kernelspec says `python`, which Jupyter takes for its own. This one names ours.
     """
-    spec = {
-        "argv": [sys.executable, *_ARGUMENTS],
-        "display_name": "trepl",
-        "language": "python",
-        "metadata": {"debugger": True},
-    }
+    # What this ipykernel says that it supports, such as encryption, holds for us too.
+    spec = get_kernel_dict() | {"argv": [sys.executable, *_ARGUMENTS], "display_name": "trepl"}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "trepl")  # Its mode is copied, and the scratch folder's is private.
         folder.mkdir()

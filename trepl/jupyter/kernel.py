@@ -75,7 +75,8 @@ class TreplKernel(IPythonKernel):
                 break
         _request_timing.set(total)
         reply = next((reply for reply in replies if reply["status"] != "ok"), replies[-1])
-        return reply | {"execution_count": replies[-1]["execution_count"]}
+        payload = [item for each in replies for item in each["payload"]]  # Such as pages of help.
+        return reply | {"execution_count": replies[-1]["execution_count"], "payload": payload}
 
     def do_complete(self, *args: Any, **kwargs: Any) -> Any:
         self.shell.starting_names.bind_all()

@@ -1,8 +1,6 @@
 """trepl's magics in an IPython shell."""
 
-import ast
 import re
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,9 +8,10 @@ from IPython.core.error import UsageError as IPythonUsageError
 
 from trepl.display.timing import PAGE_WIDTH
 from trepl.jupyter.patches import Patches
-from trepl.session.interpreter import remember_source
+from trepl.session.compiling import remember_source, runner
 from trepl.session.magics import UsageError
 from trepl.session.magics.table import Magic
+from trepl.session.transcript import SUFFIX
 
 # Where IPython has a magic of the same name, the arguments that only it understands.
 _LEFT_TO_IPYTHON = {
@@ -31,43 +30,34 @@ _filenames: dict[str, str] = {}  # By source, so that a magic in a loop takes no
 class ShellFront:
     """What a magic may ask of the shell. `scope` holds its caller's locals, if known."""
 
+    name = "python"
+    transcript_suffix = SUFFIX
     width = PAGE_WIDTH
 
     def __init__(self, shell: Any, scope: Any, transcript: Callable[[], str]) -> None:
         self._shell = shell
         self._scope = scope
+        self.namespace: dict[str, Any] = shell.user_ns
         self.transcript = transcript
-
-    @property
-    def namespace(self) -> dict[str, Any]:
-        namespace: dict[str, Any] = self._shell.user_ns
-        return namespace
-
-    @property
-    def last_error(self) -> BaseException | None:
-        return getattr(sys, "last_value", None)
 
     def prepare(self, source: str) -> Callable[[], object]:
         compiler, python = self._shell.compile, self._shell.transform_cell(source)
         filename = _filenames.setdefault(python, f"<statement {len(_filenames) + 1}>")
         remember_source(filename, python)
         tree = self._shell.transform_ast(compiler.ast_parse(python, filename))
-        last: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
-        if tree.body and isinstance(tree.body[-1], ast.Expr) and not source.rstrip().endswith(";"):
-            last = tree.body.pop().value
-        before = compiler(tree, filename, "exec")
-        value = compiler(ast.Expression(last), filename, "eval")
-        scopes = self.namespace, self._scope
-        if not tree.body:
-            return lambda: eval(value, *scopes)
-        return lambda: eval(before, *scopes) or eval(value, *scopes)
 
-    def show(self, text: str, html: str | None = None) -> None:
-        text = text.removesuffix("\n")
-        if html is None:
-            print(text)
-        else:
-            self._shell.display_pub.publish({"text/plain": text, "text/html": html})
+        def to_code(tree: Any, mode: str) -> Any:
+            return compiler(tree, filename, mode)
+
+        return runner(python, tree, to_code, self.namespace, self._scope)
+
+    def apart(self) -> "ShellFront":
+        other = ShellFront(self._shell, None, self.transcript)
+        other.namespace = {**self.namespace, **(self._scope or {})}
+        return other
+
+    def show(self, text: str) -> None:
+        print(text.removesuffix("\n"))
 
     def post_mortem(self, error: BaseException) -> None:
         from trepl.display.post_mortem import open_at_user_frame

@@ -1,14 +1,11 @@
 """Keeping the kernel's output for `%save`."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from trepl.display.arrays import printable
-from trepl.jupyter.patches import Patches
+from trepl.jupyter.patches import Method, Patches
 from trepl.session.log import Log
-
-Method = Callable[..., Any]
 
 
 def record_output(shell: Any, patches: Patches, log: Log) -> None:

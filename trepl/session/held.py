@@ -21,6 +21,11 @@ def keep_for_post_mortem(error: BaseException) -> None:
     )
 
 
+def last_error() -> BaseException | None:
+    """What the latest failed statement raised, in any front, unless it has been let go."""
+    return getattr(sys, "last_value", None)
+
+
 def _drop_results() -> bool:
     held = bool(_results)
     for name, value in zip(_RESULT_NAMES, _results, strict=False):

@@ -5,7 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from trepl.core import interrupts
 from trepl.display.post_mortem import open_at_user_frame
@@ -16,6 +16,7 @@ from trepl.session.log import Log
 from trepl.session.magics import UsageError
 from trepl.session.magics.syntax import parse_call
 from trepl.session.stopwatch import Stopwatch
+from trepl.session.transcript import SUFFIX
 
 Statement = Callable[[], object]
 
@@ -44,12 +45,13 @@ class Language(ABC):
     name: str
     """The name of its Pygments lexer."""
     script_suffix: str
-    transcript_suffix = ".trepl"
+    transcript_suffix = SUFFIX
     greeting: str
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.log = Log()
+        self.print_message: Callable[[str], None] = print
 
     @abstractmethod
     def compile(self, source: str) -> Statement | None:
@@ -113,18 +115,17 @@ class Language(ABC):
         return self.compile(source)
 
     @property
-    def last_error(self) -> BaseException | None:
-        return getattr(sys, "last_value", None)
-
-    @property
     def width(self) -> int:
         return options.linewidth  # A narrow terminal lowers it.
 
     def prepare(self, source: str) -> Statement:
         return self._statement(source) or (lambda: None)
 
-    def show(self, text: str, html: str | None = None) -> None:
-        print(text.removesuffix("\n"))
+    def apart(self) -> Self:
+        return self  # Unless a language can copy its variables.
+
+    def show(self, text: str) -> None:
+        self.print_message(text.removesuffix("\n"))
 
     def post_mortem(self, error: BaseException) -> None:
         import pdb

@@ -28,6 +28,19 @@ def become_main(argv: list[str], import_folder: str) -> dict[str, Any]:
     return vars(main)
 
 
+def become_session() -> dict[str, Any]:
+    """As in the kernel, the working folder comes after the standard library.
+
+    Or a `random.py` there would end the session, when a front first imports what it needs.
+    """
+    namespace = become_main([""], "")
+    if not sys.flags.safe_path:
+        del sys.path[0]
+        installed = [n for n, folder in enumerate(sys.path) if folder.endswith("-packages")]
+        sys.path.insert(min(installed, default=len(sys.path)), "")
+    return namespace
+
+
 class StartingNames:
     """`torch`, `nn` and `F`, from trepl or from real PyTorch.
 

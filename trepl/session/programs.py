@@ -12,10 +12,10 @@ from typing import Any
 
 from trepl.core import interrupts
 from trepl.display.colour import columns_of, wants_colour
+from trepl.session.compiling import remember_source
 from trepl.session.held import keep_for_post_mortem
-from trepl.session.interpreter import remember_source
 from trepl.session.namespace import become_main
-from trepl.session.streams import is_closed_output, read_bytes
+from trepl.session.streams import is_closed_output, read_text
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def from_file(path: str, arguments: list[str]) -> Program:
     absolute = os.path.abspath(path)
     if pkgutil.get_importer(absolute):  # A folder or a zip file, with a __main__.py.
         return Program(become_main([path, *arguments], absolute), lambda: _run_module(None))
-    source = read_bytes(path)
+    source = read_text(path)
     namespace = become_main([path, *arguments], os.path.dirname(os.path.realpath(path)))
     namespace.update(
         __file__=absolute, __cached__=None, __loader__=SourceFileLoader("__main__", absolute)
@@ -61,7 +61,7 @@ def from_module(name: str, arguments: list[str]) -> Program:
     return Program(become_main(["-m", *arguments], os.getcwd()), lambda: _run_module(name))
 
 
-def _from_source(source: str | bytes, filename: str, namespace: dict[str, Any]) -> Program:
+def _from_source(source: str, filename: str, namespace: dict[str, Any]) -> Program:
     return Program(
         namespace, lambda: exec(compile(source, filename, "exec", dont_inherit=True), namespace)
     )

@@ -1,4 +1,4 @@
-"""Reading the user's files, and noticing that nobody reads our output any more."""
+"""Reading the user's files, and minding the standard streams."""
 
 import select
 import sys
@@ -25,8 +25,19 @@ def decode(data: bytes, name: str | Path) -> str:
         raise InputError(f"cannot read {name}: {error}; save it as UTF-8") from None
 
 
+def read_text(path: str | Path) -> str:
+    return decode(read_bytes(path), path)
+
+
 def read_standard_input() -> str:
     return decode(sys.stdin.buffer.read(), "standard input")
+
+
+def keep_standard_streams_open() -> None:
+    """A session outlives the scripts that it runs, whose `exit()` closes standard input."""
+    for stream in filter(None, (sys.__stdin__, sys.__stdout__, sys.__stderr__)):
+        for layer in (stream, stream.buffer):
+            vars(layer)["close"] = layer.flush
 
 
 def is_closed_output(error: BaseException) -> bool:

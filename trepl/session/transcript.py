@@ -7,12 +7,15 @@ from itertools import pairwise
 
 from trepl.display.timing import is_timing_line
 
+SUFFIX = ".trepl"
 PROMPT = "> "
 CONTINUATION = ">> "
 WILDCARD = "..."
 
 _PYTHON_PROMPTS = (">>> ", "... ")
-_FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> )")
+_FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> |In \[\d+\]: )")
+_IPYTHON_PROMPTS = ("In: ", "...: ")  # Less the number, and the margin that matches it.
+_IPYTHON_NUMBER = re.compile(r"(?m)(?<=^In) \[\d+\](?=:)|^ +(?=\.\.\.:)")
 _PYTHON_FRAMES = re.compile(r'(?m)^((?: +\| )?)  (?:File "|\S+:\d+ in ).*\n(?:\1  .*\n)*')
 _LUA_FRAMES = re.compile(r"(?<=^stack traceback:\n)(?:\t.*\n)+", re.MULTILINE)
 _MEASUREMENTS = re.compile(
@@ -54,13 +57,16 @@ def parse(text: str, prompt: str = PROMPT, continuation: str = CONTINUATION) -> 
 
 
 def prompted_statements(text: str) -> list[str]:
-    """The statements of text that starts with our prompt or Python's. Other text has none."""
+    """The statements of text that starts with our prompt, Python's or IPython's, or else none."""
     first = _FIRST_PROMPT.match(text)
     if not first:
         return []
     margin, prompt = first.groups()
-    prompts = (PROMPT, CONTINUATION) if prompt == PROMPT else _PYTHON_PROMPTS
-    entries = parse(textwrap.dedent(text) if margin else text, *prompts)
+    text = textwrap.dedent(text) if margin else text
+    if prompt.startswith("In"):
+        entries = parse(_IPYTHON_NUMBER.sub("", text), *_IPYTHON_PROMPTS)
+    else:
+        entries = parse(text) if prompt == PROMPT else parse(text, *_PYTHON_PROMPTS)
     return [entry.source for entry in entries if entry.source.strip()]
 
 

@@ -14,7 +14,7 @@ _MAGIC_NAME = re.compile(r"\s*(?:%help +|\?+)?(%%?\w*)")
 _PLAIN_PATH = re.compile(r"[\w.~/+-]*")
 _SWITCH = re.compile(r"\s*(%\w+) +(\w*)")
 _PATH_ARGUMENT = re.compile(
-    r"\s*(?:!|%run |%save )(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
+    r"\s*(?:!|%run |%save |%cd )(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
 )
 
 

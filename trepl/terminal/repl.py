@@ -3,6 +3,7 @@
 import os
 import sys
 import textwrap
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -12,10 +13,10 @@ from trepl.display.colour import dim, wants_colour
 from trepl.display.timing import PAGE_WIDTH
 from trepl.engine.printing.number_format import options
 from trepl.session.language import Language, Outcome
-from trepl.session.streams import InputError, decode, read_bytes
+from trepl.session.streams import InputError, keep_standard_streams_open, read_text
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
-from trepl.terminal.wrapping import wrap_messages
+from trepl.terminal.wrapping import fit
 
 
 class Repl:
@@ -25,8 +26,12 @@ class Repl:
         self._screen = sys.stdout  # The user may point sys.stdout elsewhere.
         self._colour = wants_colour(self._screen)
         self._line_width = PAGE_WIDTH
+        language.print_message = self._print_message
 
     def run(self) -> None:
+        keep_standard_streams_open()
+        format_warning = warnings.formatwarning
+        warnings.formatwarning = lambda *args, **named: self._fitted(format_warning(*args, **named))
         greeting = f"{self._language.greeting} Try %help; Ctrl-D leaves."
         self._write(self._quietly(textwrap.fill(greeting, self._prompt.width)) + "\n")
         with suppress(KeyboardInterrupt):
@@ -49,7 +54,7 @@ class Repl:
         if not wanted or path.endswith(".lua") != (suffix == ".lua"):
             return
         try:
-            text = decode(read_bytes(path), path)
+            text = read_text(path)
         except InputError as error:
             print(f"trepl: {error}", file=sys.stderr)
             return
@@ -109,11 +114,9 @@ class Repl:
     def _show(self, outcome: Outcome, report: str) -> None:
         if outcome.timing is None:
             return
-        if outcome.error is not None:
-            report = wrap_messages(report, self._prompt.width)
         self._start_line()
         try:
-            self._write(report)
+            self._write(self._fitted(report))
         except KeyboardInterrupt:
             self._write("\nKeyboardInterrupt\n")
             raise
@@ -121,6 +124,14 @@ class Repl:
         self._write(self._quietly(outcome.timing.line(self._prompt.width - 1)) + "\n")
         if isinstance(outcome.error, KeyboardInterrupt):
             raise KeyboardInterrupt  # The rest of a paste is dropped.
+
+    def _print_message(self, text: str) -> None:
+        """The log takes it as it is, so that a saved session replays at any width."""
+        self._language.log.capture(f"{text}\n")
+        type(self._screen).write(self._screen, f"{self._fitted(text)}\n")  # Past the logging.
+
+    def _fitted(self, text: str) -> str:
+        return fit(text, self._prompt.width) if self._screen.isatty() else text
 
     def _start_line(self) -> None:
         """Go to a new line only if the statement left one unfinished, as zsh does.

@@ -70,6 +70,27 @@ Wall time: ...
 9
 > %timeit -n2 -r2 row + row
 ... per loop ...
+> kept = 1
+> %%timeit -n2 -r2 step = 1
+>> kept += step; made_here = [kept for _ in range(2)]
+>> %%
+... per loop ...
+> kept, {"step", "made_here"} & {*dir()}
+(1, set())
+> %cd my scripts
+/.../my scripts
+> !ls caf*
+café.py
+> %cd ..
+/...
+> %cd absent
+UsageError: %cd: cannot enter absent: No such file or directory
+> %ls
+UsageError: %ls: no such magic; did you mean !ls?
+> return 1
+...    return 1
+    ^^^^^^^^
+SyntaxError: 'return' outside function
 > %profile row + row
 operation ...
 > lines = !echo a b; echo c
@@ -78,8 +99,8 @@ operation ...
 (['a b', 'c'], 2)
 > %run "my scripts/café.py" one 'two words'
 ['my scripts/café.py', 'one', 'two words'] __main__ True
-> helped, type(made) is torch.Tensor, sys.argv, "__file__" in dir(), sys.path[0]
-('é', True, [''], False, '')
+> helped, type(made) is torch.Tensor, sys.argv, "__file__" in dir(), "scripts" in str(sys.path)
+('é', True, [''], False, False)
 > %run my scripts/café.py
 ['my scripts/café.py'] __main__ True
 > %run failing

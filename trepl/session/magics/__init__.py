@@ -17,13 +17,13 @@ class UsageError(Exception):
 class Front(Protocol):
     """What a magic may ask of the front that runs it."""
 
+    name: str
+    """The language: `python` or `lua`."""
+    transcript_suffix: str
+
     @property
     def namespace(self) -> dict[str, Any]:
         """The user's variables."""
-
-    @property
-    def last_error(self) -> BaseException | None:
-        """What the latest failed statement raised, unless it has been let go."""
 
     @property
     def width(self) -> int:
@@ -32,8 +32,11 @@ class Front(Protocol):
     def prepare(self, source: str) -> Callable[[], object]:
         """Compile statements. Each call runs them in the namespace and returns their value."""
 
-    def show(self, text: str, html: str | None = None) -> None:
-        """Show some lines now. A front that can draw HTML shows that in their place."""
+    def apart(self) -> "Front":
+        """The same front with a copy of the variables, so that what it assigns is lost."""
+
+    def show(self, text: str) -> None:
+        """Show some lines now."""
 
     def post_mortem(self, error: BaseException) -> None:
         """Open the debugger on an error, and return when the user leaves it."""

@@ -3,6 +3,7 @@
 from trepl.debug.modes import Mode
 from trepl.debug.trap import TRAP
 from trepl.debug.verifier import VERIFIER
+from trepl.session.held import last_error
 from trepl.session.magics import Front, UsageError, switched_on, warn_if_blind
 
 
@@ -13,7 +14,7 @@ def debug(front: Front, line: str) -> None:
     """
     if line:
         raise UsageError(f"%debug: takes no arguments: got {line!r}")
-    error = front.last_error
+    error = last_error()
     if error is None or error.__traceback__ is None or isinstance(error, SyntaxError):
         raise UsageError("%debug: there is no traceback to debug")
     front.post_mortem(error)

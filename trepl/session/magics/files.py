@@ -1,4 +1,4 @@
-"""`%run`, `%save` and `!command`."""
+"""`%run`, `%save`, `%cd` and `!command`."""
 
 import os
 import shlex
@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from trepl.formats.atomic import replacing
 from trepl.session.magics import Front, UsageError
+from trepl.session.streams import InputError, read_text
 
 
 def run(front: Front, line: str) -> None:
@@ -16,13 +18,14 @@ def run(front: Front, line: str) -> None:
     as by a shell.
     """
     name, *arguments = _words("%run", line)
-    path = os.path.abspath(os.path.expanduser(name))
-    if not os.path.exists(path) and os.path.exists(path + ".py"):
-        path += ".py"
+    file = os.path.expanduser(name)
+    if not os.path.exists(file) and os.path.exists(file + ".py"):
+        file += ".py"
     try:
-        source = Path(path).read_bytes()
-    except OSError as error:
-        raise UsageError(f"%run: cannot read {name}: {error.strerror}") from None
+        source = read_text(file)
+    except InputError as error:
+        raise UsageError(f"%run: {error}") from None
+    path = os.path.abspath(file)
     code = compile(source, path, "exec", dont_inherit=True)
 
     folder = os.path.dirname(os.path.realpath(path))
@@ -55,18 +58,30 @@ def save(front: Front, line: str) -> None:
         raise UsageError(f"%save: takes one file, in quotes if it has spaces: got {line!r}")
     path = Path(os.path.expanduser(names[0]))
     if not path.suffix and not path.is_dir():
-        path = path.with_suffix(getattr(front, "transcript_suffix", ".trepl"))
+        path = path.with_suffix(front.transcript_suffix)
     text = front.transcript()
     if not text:
         raise UsageError("%save: no statement has run yet")
+    if "-f" not in words and os.path.lexists(path):
+        raise UsageError(f"%save: {path} exists; %save -f replaces it")
     try:
-        with path.open("w" if "-f" in words else "x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise UsageError(f"%save: {path} exists; %save -f replaces it") from None
+        with replacing(str(path)) as draft:
+            draft.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"%save: cannot write {path}: {error.strerror}") from None
     front.show(f"Saved the session in {path}")
+
+
+def cd(front: Front, line: str) -> None:
+    """Change the working folder, which `!cd` cannot. Alone, it goes to your home folder."""
+    names = _words("%cd", line or "~")
+    if len(names) != 1:
+        raise UsageError(f"%cd: takes one folder, in quotes if it has spaces: got {line!r}")
+    try:
+        os.chdir(os.path.expanduser(names[0]))
+    except OSError as error:
+        raise UsageError(f"%cd: cannot enter {names[0]}: {error.strerror}") from None
+    front.show(os.getcwd())
 
 
 def shell(front: Front, line: str) -> None:
@@ -77,7 +92,7 @@ def shell(front: Front, line: str) -> None:
 def assign(front: Front, line: str) -> None:
     """`x = !ls` keeps the command's lines in a list, and `t = %timeit -o f()` the magic's value."""
     name, _, magic = map(str.strip, line.partition("="))
-    if getattr(front, "name", None) == "lua":  # Its namespace is a copy.
+    if front.name == "lua":  # Its namespace is a copy.
         raise UsageError(f"{name} = {magic}: only Python can keep a magic's value")
     if magic.startswith("!"):
         front.namespace[name] = _run_command(front, magic[1:], subprocess.PIPE).splitlines()
@@ -97,7 +112,7 @@ def _run_command(front: Front, command: str, stdout: int | None = None) -> str:
 
 
 def _words(magic: str, line: str) -> list[str]:
-    if os.path.isfile(line):  # Its spaces need no quotes.
+    if os.path.exists(line):  # Its spaces need no quotes.
         return [line]
     try:
         words = shlex.split(line, posix=os.name == "posix")

@@ -20,7 +20,7 @@ _RUNS = 7
 
 def time(front: Front, line: str, cell: str = "") -> object:
     """Run a statement once, wait for the devices, and show the time and its value."""
-    statement = _prepared(front, "time", f"{line}\n{cell}" if line and cell else line or cell)
+    statement = _prepared(front, "time", line, cell)
     wait_for_devices()
     stopwatch, start = Stopwatch(), process_time()
     with stopwatch:
@@ -40,7 +40,7 @@ def profile(front: Front, line: str, cell: str = "") -> None:
     """
     from trepl import debug
 
-    statement = _prepared(front, "profile", f"{line}\n{cell}" if line and cell else line or cell)
+    statement = _prepared(front, "profile", line, cell)
     with debug.profile(quiet=True) as recorded:
         statement()
     front.show(recorded.table(front.width))
@@ -90,6 +90,7 @@ def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | N
 
     -n sets the loops in a run and -r the runs; -o gives the result as a value, and -q shows
     nothing. Time spent compiling kernels is left out. In a cell, the first line is set-up.
+    What Python statements assign is not kept.
     """
     numbers, flags = {"r": _RUNS}, ""
     while option := _OPTION.match(line):
@@ -97,6 +98,7 @@ def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | N
         numbers |= {option[2]: int(option[3])} if option[2] else {}
     if 0 in numbers.values():
         raise UsageError("%timeit: -n and -r take 1 or more")
+    front = front.apart()  # Or `x = x @ w` would leave x multiplied a million times.
     statement = _prepared(front, "timeit", line if cell is None else cell)
     set_up = front.prepare("" if cell is None else line)
     total = Timing()
@@ -131,7 +133,8 @@ def _time_loops(statement: Callable[[], object], loops: int) -> Timing:
     return stopwatch.timing
 
 
-def _prepared(front: Front, magic: str, source: str) -> Callable[[], object]:
+def _prepared(front: Front, magic: str, *parts: str) -> Callable[[], object]:
+    source = "\n".join(filter(None, parts))
     if not source.strip():
         raise UsageError(f"%{magic}: takes a statement, as in %{magic} x @ x")
     return front.prepare(source)

@@ -1,5 +1,6 @@
 """Every magic, by name."""
 
+import shutil
 from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
@@ -53,6 +54,7 @@ MAGICS = {
         Magic("%engine", "on|off", "make `import torch` give trepl", ".engine:engine"),
         Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
         Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
+        Magic("%cd", "[FOLDER]", "change the working folder", ".files:cd", False),
         Magic("%help", "[MAGIC]", "show this list, or more on one magic", ".help:help"),
         Magic("%vi", "on|off", "in a terminal, edit with vi's keys", ".editing:vi", False),
         Magic("?", "NAME", "describe an object; NAME? is the same", ".help:describe", False),
@@ -69,5 +71,7 @@ def find_magic(name: str) -> Magic:
     from difflib import get_close_matches
 
     close = get_close_matches(name, MAGICS, n=1, cutoff=0.7)
+    if not close and shutil.which(name[1:]):  # IPython has %ls, %pip and their kin.
+        close = [f"!{name[1:]}"]
     advice = f"did you mean {close[0]}?" if close else "%help lists them"
     raise UsageError(f"{name}: no such magic; {advice}")

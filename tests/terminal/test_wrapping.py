@@ -1,0 +1,27 @@
+import pytest
+
+from trepl.display.colour import red
+from trepl.terminal.wrapping import fit
+
+
+@pytest.mark.parametrize(
+    ("text", "fitted"),
+    [
+        ("add: sizes differ: a is 2x3, b is 4", "add: sizes differ:\n  a is 2x3, b is 4"),
+        ("one clause that is far too long\n", "one clause that is\n  far too long\n"),
+        ("  (0): Conv(3, size=(3, 3))", "  (0): Conv(3,\n    size=(3, 3))"),
+        (
+            "[1, 'a string that must, as it is, stay']",
+            "[1,\n  'a string that must, as it is, stay']",
+        ),
+        ("it's not a string, and it's long", "it's not a string,\n  and it's long"),
+        (f"{red('Error')}: twenty in all", f"{red('Error')}: twenty in all"),
+    ],
+)
+def test_lines_break_between_clauses_or_else_words(text, fitted):
+    assert fit(text, 20) == fitted
+
+
+def test_places_and_underlined_source_stay_whole():
+    frame = '  File "a b.py", line 1, in f\n    first + second + third\n    ~~~~~~^~~~~~~~\n'
+    assert fit(frame, 12) == frame
