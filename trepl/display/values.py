@@ -58,7 +58,9 @@ def _fields_of(container: Any) -> dict[str, object] | None:
         return {each.name: getattr(container, each.name) for each in fields(container) if each.repr}
     if isinstance(container, SimpleNamespace):
         return vars(container)
-    return container._asdict() if hasattr(container, "_fields") else None
+    if isinstance(container, tuple) and hasattr(container, "_fields"):
+        return dict(zip(container._fields, container, strict=True))
+    return None
 
 
 def _items_of(container: Any) -> Iterable[object]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from trepl.display.colour import without_colour
 
 # A string is one word: a break inside it would show another value.
-_WORD = re.compile(r"""(?:(?<!\w)(?:'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|\S)+ *""")
+_WORD = re.compile(r"""(?:(?<!\w)(?:'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")|\S)+\s*""")
 _ENDS_CLAUSE = (": ", "; ", ", ")
 _PLACE = re.compile(r'[ |]*File "')
 _UNDERLINE = re.compile(r"[ |]*[~^]+")
