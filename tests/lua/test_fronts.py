@@ -113,14 +113,29 @@ def test_a_script_gets_its_arguments_and_luas_print(tmp_path):
 
 
 @pytest.mark.slow
-def test_ctrl_c_ends_a_script(tmp_path):
-    command = [sys.executable, "-m", "trepl", "--lua", "-e", "print(1) while true do end"]
+@pytest.mark.parametrize(
+    ("work", "frames"),
+    [
+        ("while true do end", b""),
+        ("io.read() print('went on')", b""),
+        ("while true do x:add(1) end", b"\n\t(command line):1: in main chunk"),
+    ],
+)
+def test_ctrl_c_ends_a_script(tmp_path, work, frames):
+    code = f"x = torch.ones(1):add(1) print(1) {work}"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=environment(tmp_path), preexec_fn=allow_ctrl_c
+        [sys.executable, "-m", "trepl", "--lua", "-e", code],
+        env=environment(tmp_path),
+        preexec_fn=allow_ctrl_c,
+        **pipes,
     ) as script:
         assert script.stdout.readline() == b"1\n"
         script.send_signal(signal.SIGINT)
-        assert script.wait(PATIENCE) == -signal.SIGINT
+        assert script.wait(PATIENCE) == 128 + signal.SIGINT
+        assert script.stdout.read() == b""
+        report = script.stderr.read()
+    assert report.startswith(b"interrupted!") and report.endswith(frames + b"\n")
 
 
 ENDLESS = [

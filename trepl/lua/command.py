@@ -1,15 +1,23 @@
 """`trepl script.lua` and `trepl --lua`."""
 
+import os
 import signal
+import socket
 import sys
+import threading
+import time
 from typing import TYPE_CHECKING
 
-from trepl.lua.errors import LuaError, LuaInterrupt
+from trepl.core import interrupts
+from trepl.lua.errors import INTERRUPTED, LuaError, LuaInterrupt
 from trepl.lua.programs import run_program
 from trepl.lua.runtime import Runtime
 
 if TYPE_CHECKING:
     from trepl.lua.interpreter import LuaInterpreter
+
+_STATUS_AFTER_CTRL_C = 128 + signal.SIGINT
+_SECONDS_TO_NOTICE = 0.5
 
 
 def run_lua(
@@ -18,16 +26,12 @@ def run_lua(
     """Run the program, if there is one. Return the exit status, or the session to go on with."""
     runtime = Runtime()
     if file is not None or code is not None:
+        interrupts.install()
         if then_interact:
             runtime.allow_interrupts()
         else:
-            _leave_signals_to_the_system()
-        status = 0
-        try:
-            run_program(runtime, file, code, arguments)
-        except (LuaError, LuaInterrupt) as error:
-            print(error, file=sys.stderr)
-            status = 1
+            _prepare_for_compiled_lua()
+        status = _run(runtime, file, code, arguments)
         if not then_interact:
             return status
 
@@ -36,9 +40,34 @@ def run_lua(
     return LuaInterpreter(runtime)
 
 
-def _leave_signals_to_the_system() -> None:
-    """Compiled Lua never returns to Python to hear of Ctrl-C, or of a reader that has left."""
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _run(runtime: Runtime, file: str | None, code: str | None, arguments: list[str]) -> int:
+    try:
+        run_program(runtime, file, code, arguments)
+    except LuaError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interrupt:
+        print(interrupt if isinstance(interrupt, LuaInterrupt) else INTERRUPTED, file=sys.stderr)
+        return _STATUS_AFTER_CTRL_C
+    return 0
+
+
+def _prepare_for_compiled_lua() -> None:
+    """It hears of Ctrl-C only when it calls Python, and never of a reader that has left."""
+    signals, announcer = socket.socketpair()
+    announcer.setblocking(False)
+    signal.set_wakeup_fd(announcer.detach())
+    threading.Thread(target=_exit_if_unnoticed, args=(signals,), daemon=True).start()
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.siginterrupt(signal.SIGINT, False)  # Or `io.read` would take it for the end.
+
+
+def _exit_if_unnoticed(signals: socket.socket) -> None:
+    signals.recv(1)
+    while True:
+        time.sleep(_SECONDS_TO_NOTICE)
+        innermost = (frame.f_code for frame in sys._current_frames().values())
+        if Runtime.call.__code__ in innermost:
+            print(INTERRUPTED, file=sys.stderr, flush=True)
+            os._exit(_STATUS_AFTER_CTRL_C)

@@ -6,6 +6,8 @@ import re
 from trepl.core.errors import TensorError
 from trepl.session.streams import InputError
 
+INTERRUPTED = "interrupted!"
+
 _ENGINE_DIMENSION = re.compile(r"\b(dim is|(?:along|outside|at|in) dimension) (\d+)\b")
 _ENGINE_POSITION = re.compile(r"(?<=element )\[[\d, ]+\]")
 
@@ -38,7 +40,7 @@ def counted_from_one(text: str) -> str:
 def message_for_lua(error: BaseException, function: str) -> str:
     """`function: rule broken: arguments at fault`, with Lua's name and Lua's dimensions."""
     if isinstance(error, KeyboardInterrupt):
-        return "interrupted!"
+        return INTERRUPTED
     if isinstance(error, TensorError):
         reason = counted_from_one(error._reason)
     elif isinstance(error, OSError) and error.filename:
