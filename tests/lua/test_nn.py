@@ -117,6 +117,43 @@ HOLDS = {
         m:evaluate()
         return planes:eq(0):sum() + planes:eq(4):sum() == 20 and m:forward(images):max() == 0.5
     """,
+    "the other noisy layers draw in training and take the mean in evaluation": """
+        local white, leaky = nn.WhiteNoise(3, 2), nn.RReLU(0.2, 0.4)
+        torch.manualSeed(2)
+        local noise = torch.Tensor(5, 3):normal(3, 2)
+        local slopes = torch.Tensor(x:le(0):sum()):uniform(0.2, 0.4)
+        torch.manualSeed(2)
+        local trains = near(white:forward(x), x + noise)
+           and near(torch.cdiv(leaky:forward(x), x)[x:le(0)], slopes)
+           and near(leaky:backward(x, x), leaky.output)
+        white:evaluate(); leaky:evaluate()
+        return trains and near(white:forward(x), x + 3)
+           and near(leaky:forward(x), nn.LeakyReLU(0.3):forward(x))
+    """,
+    "volumetric dropout drops whole volumes": """
+        local sums = nn.VolumetricDropout():forward(torch.ones(20, 2, 2, 2)):view(20, 8):sum(2)
+        return sums:eq(0):sum() + sums:eq(8):sum() == 20 and sums:std() > 0
+    """,
+    "a penalty changes only the gradient": """
+        local m = nn.L1Penalty(3, true)
+        return m:forward(x):equal(x) and math.abs(m.loss - x:norm(1) / 5) < 1e-12
+           and near(m:backward(x, x), x + torch.sign(x) / 5)
+    """,
+    "Index and OneHot count from 1, and give their indices no gradient": """
+        local rows, pick, hot = torch.LongTensor{2, 2}, nn.Index(1), nn.OneHot(3)
+        local gradients = pick:backward({x, rows}, pick:forward{x, rows})
+        return near(gradients[1][2], x[2] * 2) and gradients[2]:sum() == 0
+           and hot:forward(rows):equal(torch.Tensor{{0, 1, 0}, {0, 1, 0}})
+           and hot:backward(rows, hot.output):equal(torch.zeros(2))
+    """,
+    "a random table deals out each input plane before any comes again": """
+        local rows = nn.tables.random(6, 4, 3)
+        return rows[{{7, 12}, 1}]:sort():equal(torch.range(1, 6)) and rows[{12, 2}] == 4
+    """,
+    "a program's own class replaces all of ours of that name": """
+        local Own = torch.class('nn.OneHot', 'nn.Identity')
+        return nn.OneHot():forward(x) == x and nn.OneHot():backward(x, g) == g
+    """,
     "getParameters makes the parameters views of one vector, in order": """
         local m = mlp()
         local expected = m:forward(x):clone()
@@ -271,6 +308,17 @@ nn.Linear(3) | nn.Linear: expected (inputSize, outputSize, [bias]) with a number
 nn.Linear(0, 2) | nn.Linear: expected positive sizes: a parameter would be 2x0
 mlp():updateParameters() | updateParameters needs a learning rate
 nn.JoinTable(1):forward({x, g}) | part 2 is torch.DoubleTensor of size 5x2
+nn.Linear('three', 2) | with a number as inputSize: got 'three'
+nn.Transpose(1, 2) | nn.Transpose: expected pairs of dimensions
+nn.CSubTable():forward({x, x, x}) | expected a table of 2 tensors
+nn.ConcatTable():add(nn.Identity()):add(nn.Identity()):backward(x, {x}) | is a table of 1
+nn.SpatialMaxUnpooling(nn.SpatialMaxPooling(2, 2)):forward(x) | its pooling layer must run first
+nn.SpatialContrastiveNormalization(1, torch.ones(3, 4)) | kernel of odd sizes
+nn.SpatialConvolutionMap(nn.tables.full(2, 1), 1, 1):forward(x:view(1, 5, 3)) | index 2 is out
+nn.OneHot(3):forward(torch.Tensor{4}) | nn.OneHot: index 4 is out of range
+nn.ClassNLLCriterion(torch.ones(4)):forward(x[1], 1) | weights is torch.DoubleTensor of size 4
+nn.SparseLinear(3, 2) | trepl's nn has no SparseLinear
+torch.deserialize((torch.serialize(nn.Abs()):gsub('Abs', 'Odd'))) | <nn.Odd>; trepl's nn lacks it
 nn.Dropout(1) | nn.Dropout: expected 0 <= p < 1
 nn.View(-1, -1) | nn.View: one size may be -1
 nn.Sequential():add(nn.Tanh) | nn.Sequential: expected a module

@@ -37,6 +37,14 @@ SoftMax() | 2, 3, 4 | x.softmax(0)
 SpatialSoftMax() | 2, 3, 2, 2 | x.softmax(1)
 SoftMin() | 2, 4 | (-x).softmax(1)
 LogSoftMax() | 2, 4 | x.log_softmax(1)
+GatedLinearUnit() | 2, 4 | F.glu(x)
+GatedLinearUnit(1) | 2, 4 | F.glu(x, 0)
+Euclidean(4, 3) | 2, 4 | real.cdist(x, w.T)
+Cosine(4, 3) | 4 | F.cosine_similarity(x[None], w)
+Maxout(4, 3, 2) | 2, 4 | F.linear(x, w, b).view(2, 2, 3).amax(1)
+LayerNormalization(4, 0.5) | 2, 4 | F.layer_norm(x, [4], w, b, 0)
+LayerNormalization(4, nil, nil, false) | 4 | F.layer_norm(x, [4], eps=0)
+GradientReversal(2) | 2, 4 | 3 * x.detach() - 2 * x
 Power(3) | 2, 4 | x**3
 Sequential():add(nn.Abs()):add(nn.Log()) | 2, 4 | x.abs().log()
 Sequential():add(nn.Square()):add(nn.Sqrt(0.5)) | 2, 4 | (x * x + 0.5).sqrt()
@@ -113,6 +121,18 @@ SpatialUpSamplingBilinear{owidth = 4, oheight = 3} | 1, 1, 2, 3 | F.interpolate(
 SpatialSubSampling(2, 3, 2) | 2, 4, 4 | F.avg_pool2d(x, (2, 3), 1, divisor_override=1) * w[:, None, None] + b[:, None, None]
 SpatialLPPooling(1, 2, 2, 2) | 1, 4, 4 | F.lp_pool2d(x, 2, 2)
 SpatialCrossMapLRN(3, 0.5) | 1, 4, 2, 2 | F.local_response_norm(x, 3, 0.5)
+SpatialConvolution('1', 2, 3, 3, 1, 1, 3 / 2) | 1, 4, 4 | F.conv2d(x, w, b, 1, 1)
+SpatialConvolutionMap(nn.tables.full(2, 3), 3, 2, 2, 1) | 2, 4, 5 | F.conv2d(x, w.view(3, 2, 2, 3), b, (1, 2))
+SpatialConvolutionMap(nn.tables.oneToOne(2), 2, 2) | 3, 2, 3, 3 | F.conv2d(x, w[:, None], b, groups=2)
+SpatialDilatedMaxPooling(2, 2, 1, 1, 0, 0, 2, 1) | 1, 4, 4 | F.max_pool2d(x, 2, 1, 0, (1, 2))
+Sequential():add(pooling):add(nn.SpatialMaxUnpooling(pooling)):clone() | 2, 2, 5, 7 | F.max_unpool2d(*F.max_pool2d(x, (2, 3), return_indices=True), (2, 3), output_size=(5, 7))
+SpatialSubtractiveNormalization(2, torch.ones(3, 5)) | 2, 4, 6 | x - F.avg_pool2d(x.mean(0, True), (3, 5), 1, (1, 2), count_include_pad=False)
+SpatialDivisiveNormalization(2, torch.ones(3)) | 1, 2, 4, 4 | x / F.avg_pool2d(x.square().mean(1, True), 3, 1, 1).sqrt() * F.avg_pool2d(x * 0 + 1, 3, 1, 1)
+SpatialContrastiveNormalization(2, torch.ones(1), 9, 2) | 2, 3, 3 | (x - x.mean(0)) / 2
+VolumetricConvolution(2, 3, 1, 2, 3, 1, 2, 1, 0, 1) | 2, 3, 4, 5 | F.conv3d(x, w, b, (1, 1, 2), (0, 1, 1))
+VolumetricFullConvolution(2, 1, 1, 3, 2, 1, 2, 1, 0, 1, 0, 0, 1) | 1, 2, 2, 2, 3 | F.conv_transpose3d(x, w, b, (1, 1, 2), (0, 0, 1), (0, 0, 1))
+VolumetricMaxPooling(1, 3, 2):ceil() | 1, 2, 3, 4 | F.max_pool3d(x, (1, 2, 3), ceil_mode=True)
+VolumetricAveragePooling(1, 3, 2) | 1, 2, 4, 6 | F.avg_pool3d(x, (1, 2, 3))
 PixelShuffle(2) | 4, 2, 2 | F.pixel_shuffle(x, 2)
 TemporalConvolution(2, 3, 2, 2) | 6, 2 | F.linear(x.view(3, 4), w, b)
 TemporalMaxPooling(2) | 2, 4, 3 | x.view(2, 2, 2, 3).amax(2)
@@ -140,9 +160,14 @@ MarginCriterion(0.5) | signs | (0.5 - x * y).relu().mean()
 HingeEmbeddingCriterion(0.5) | signs | F.hinge_embedding_loss(x, y, 0.5)
 ClassNLLCriterion() | classes | F.nll_loss(x, y - 1)
 ClassNLLCriterion(w) | classes.double() | F.nll_loss(x, y.long() - 1, w)
+ClassNLLCriterion(nil, true, 1) | classes | F.nll_loss(x, y - 1, ignore_index=0)
 ClassNLLCriterion(w, false, 4) | classes | F.nll_loss(x, y - 1, w, ignore_index=3, reduction="sum")
 CrossEntropyCriterion(w) | classes | F.cross_entropy(x, y - 1, w)
 MultiMarginCriterion(2, w) | classes | F.multi_margin_loss(x, y - 1, 2, weight=w)
+MultiLabelSoftMarginCriterion(w) | values.round() | F.multilabel_soft_margin_loss(x, y, w)
+MultiLabelMarginCriterion() | labels | F.multilabel_margin_loss(x, y - 1)
+WeightedMSECriterion(w) | values | F.mse_loss(x, y * w)
+L1Cost() | values | x.abs().sum()
 MultiCriterion():add(nn.MSECriterion(), 2):add(nn.AbsCriterion()) | values | 2 * F.mse_loss(x, y) + F.l1_loss(x, y)
 """  # noqa: E501
 
@@ -170,7 +195,10 @@ def leaves(sizes):
 
 
 def build(lua, code, device):
-    lua(f"require 'nn'; m = nn.{code}" + ":cudaDouble()" * (device == "cuda"))
+    lua(
+        f"require 'nn'; pooling = nn.SpatialMaxPooling(3, 2); m = nn.{code}"
+        + ":cudaDouble()" * (device == "cuda")
+    )
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -209,7 +237,8 @@ def test_a_criterion_gives_what_pytorch_does(lua, case, device):
     real.manual_seed(0)
     x, values = real.rand(2, 3, 4, dtype=real.float64)
     w, signs = real.rand(4, dtype=real.float64), (values - 0.5).sign()
-    y = eval(target, {"values": values, "signs": signs, "classes": real.tensor([4, 1, 2])})
+    classes, labels = real.tensor([4, 1, 2]), real.tensor([[2, 4, 0, 1], [0] * 4, [3, 0, 0, 0]])
+    y = eval(target, {"values": values, "signs": signs, "classes": classes, "labels": labels})
     lua("", w=ours(w))
     build(lua, code, device)
     expected = eval(python, {"F": F, "x": x.requires_grad_(), "y": y, "w": w})
@@ -228,6 +257,22 @@ def test_a_criterion_of_a_pair_gives_what_pytorch_does(lua, code, size, loss):
     x, y = leaves([size, size]), real.tensor([1, -1, -1], dtype=real.float64)
     build(lua, code, "cpu")
     check_criterion(lua, x, y, loss(*x, y, margin=0.3), "cpu")
+
+
+@pytest.mark.parametrize("label", [1, -1])
+def test_the_l1_hinge_is_the_hinge_of_the_distance(lua, label):
+    real.manual_seed(0)
+    x, y = leaves([(3,), (3,)]), real.tensor([label], dtype=real.float64)
+    build(lua, "L1HingeEmbeddingCriterion(9)", "cpu")
+    check_criterion(lua, x, y, F.hinge_embedding_loss(real.dist(*x, 1), y, 9), "cpu")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_each_pixel_has_a_class(lua, device):
+    real.manual_seed(0)
+    x, y = leaves((2, 3, 2, 4)), real.randint(1, 4, (2, 2, 4))
+    build(lua, "SpatialClassNLLCriterion(torch.Tensor{1, 2, 3})", device)
+    check_criterion(lua, x, y, F.nll_loss(x, y - 1, x.new_tensor([1, 2, 3])), device)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -38,6 +38,7 @@ adagrad | learningRate = 0.1, learningRateDecay = 0.2, weightDecay = 0.1 | Adagr
 rmsprop | alpha = 0.9, weightDecay = 0.1 | RMSprop(p, 0.01, 0.9, weight_decay=0.1)
 adam | learningRate = 0.1, beta1 = 0.5, epsilon = 0 | Adam(p, 0.1, (0.5, 0.999), 0)
 adamax | weightDecay = 0.1 | Adamax(p, eps=1e-38, weight_decay=0.1)
+rprop | etaplus = 1.5 | Rprop(p, 0.1, (0.5, 1.5))
 adadelta | rho = 0.8 | Adadelta(p, 1, 0.8)
 lbfgs | maxIter = 3, nCorrection = 4, learningRate = 0.2 | LBFGS(p, 0.2, 3, 4, history_size=4)
 """
@@ -84,6 +85,26 @@ def test_lbfgs_with_a_line_search_descends_to_the_minimum(lua, rate):
     point, values, _ = lua(code, rate=rate)
     assert values == sorted(values, reverse=True)
     assert point.tolist() == pytest.approx([1, 1, 1], abs=1e-2)
+
+
+def test_asgd_averages_the_points_after_t0(lua):
+    points, average = lua("""
+        local config, points, average = {eta0 = 0.25, lambda = 2, alpha = 1, t0 = 1}, {}, nil
+        x = torch.ones(1)
+        for step = 1, 4 do
+           average = select(3, optim.asgd(function() return 0, torch.ones(1) end, x, config))
+           points[step] = x[1]
+        end
+        return points, average[1]
+    """)
+    assert points == pytest.approx([1 / 4, 0, -1 / 8, -1 / 5])
+    assert average == pytest.approx(-(1 / 8 + 1 / 5) / 2)
+
+
+def test_cg_descends_to_the_minimum_within_its_evaluations(lua):
+    point, values, evaluations = lua("return optim.cg(rosenbrock, x, {maxEval = 150})")
+    assert values == sorted(values, reverse=True) and evaluations <= 150
+    assert point.tolist() == pytest.approx([1, 1, 1], abs=1e-3)
 
 
 def test_a_missing_gradient_is_refused(lua):

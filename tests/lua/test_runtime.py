@@ -1,11 +1,13 @@
 """Classes, errors, memory and the small packages."""
 
+import re
 import weakref
 
 import pytest
 
 import trepl as torch
 from trepl.lua.errors import LuaError
+from trepl.lua.runtime import Runtime
 
 
 def test_a_class_inherits_operators_and_custom_indexing(lua):
@@ -65,6 +67,57 @@ def test_no_pcall_holds_back_an_exit(lua):
 
 def test_a_missing_package_is_named(lua):
     assert "trepl has no package 'image'; it has" in lua.fails("require 'image'")
+
+
+def test_a_missing_name_is_nil_and_explained_only_where_it_is_used(lua):
+    assert lua("return torch.PipeFile == nil")
+    assert lua.fails("torch.PipeFile('ls')").endswith("\n  trepl's torch has no PipeFile")
+    assert "trepl's" not in lua.fails("local own = {}; own.other()")
+
+
+def test_strings_and_numbers_stand_for_each_other(lua):
+    assert lua("return torch.ones('2'):mul('1.5'):totable()") == [1.5, 1.5]
+    assert lua("return path.join('run', 12)") == "run/12"
+    assert "got (torch.DoubleTensor of size 2, 'x')" in lua.fails("torch.ones(2):mul('x')")
+    assert "expected a path: got (nil)" in lua.fails("paths.filep(nil)")
+
+
+def test_an_installed_penlight_is_loaded_as_in_th(tmp_path, monkeypatch):
+    (tmp_path / "pl").mkdir()
+    files = {"path": "require 'pl.utils' return {whole = 1}", "utils": "", "init": "lapp = 2"}
+    for name, source in files.items():
+        (tmp_path / "pl" / f"{name}.lua").write_text(source)
+    monkeypatch.chdir(tmp_path)
+    assert Runtime().run("return path.whole, lapp") == [1, 2]
+
+
+def test_a_tester_counts_failures_and_errors_and_goes_on(lua, capfd):
+    message = lua.fails("""
+        local tester, tests, x = torch.Tester(), torch.TestSuite(), torch.ones(2)
+        function tests.good()
+           tester:eq({x, a = 1}, {x + 0.1, a = 1}, 'close', 0.2)
+           tester:assertTensorNe(x, x:float())
+           tester:assertErrorPattern(function() x:narrow(2, 1, 1) end, 'dimension 2')
+        end
+        function tests.bad()
+           tester:assertlt(2, 1, 'order')
+           tester:assertTensorEq(x, x * (0 / 0), 1)
+           tester:eq({1}, {1, 2})
+        end
+        function tests.broken() error('oops') end
+        function tests.off() error('never') end
+        tester:add(tests):disable('off'):run()
+    """)
+    shown = capfd.readouterr().out
+    assert message == "An error was found while running tests!"
+    assert re.findall(r"(\w+) \.+ \[(\w+)\]", shown) == [
+        ("bad", "FAIL"),
+        ("broken", "ERROR"),
+        ("good", "PASS"),
+        ("off", "SKIP"),
+    ]
+    assert "Completed 6 asserts in 4 tests with 3 failures and 1 error\n" in shown
+    assert "bad\nlua:9: order: expected 2 < 1\n" in shown and "lua:13: oops" in shown
 
 
 def test_temporaries_are_freed_by_their_size(lua):

@@ -54,8 +54,8 @@ class Writer:
             raise TensorTypeError(f"a .t7 file cannot hold this: {culprits(it=value)}")
 
     def _shared(self, value: _Shared) -> Steps[None]:
-        tag = model.TABLE if isinstance(value, Table) else model.TORCH
-        self._integers(tag := value.tag if isinstance(value, Function) else tag)
+        tag = _tag_of(value)
+        self._integers(tag)
         key = value if isinstance(value, Storage) else id(value)
         if tag == model.OLDEST_FUNCTION:  # It has no index.
             yield from self._content(value)
@@ -106,6 +106,12 @@ class Writer:
         self.stream.write_numbers(int64, *stride)
         self.stream.write_numbers(int64, tensor.offset + 1)
         yield self._value(Storage(tensor.storage, tensor.dtype) if tensor.storage.nbytes else None)
+
+
+def _tag_of(value: _Shared) -> int:
+    if isinstance(value, Function):
+        return value.tag
+    return model.TABLE if isinstance(value, Table) else model.TORCH
 
 
 def _class_name(storage: view.Storage, element: dtype) -> str:

@@ -15,8 +15,8 @@ from trepl.formats.atomic import replacing
 from trepl.formats.errors import naming
 from trepl.lua.api.memory import copy, pressure
 from trepl.lua.api.parameters import integer
-from trepl.lua.api.storages import tensor_of_table
-from trepl.lua.api.types import TYPE_OF, Storage, described, type_named
+from trepl.lua.api.storages import bytes_in, holding, tensor_of_table
+from trepl.lua.api.types import CHAR, TYPE_OF, Storage, described, type_named
 from trepl.lua.bridge import to_string, to_text
 from trepl.lua.errors import Refusal
 
@@ -74,8 +74,15 @@ def on_disk(path: str, mode: str, read_custom: Callable[..., Any]) -> _Channel:
     return _Channel(open(path, _MODES[mode]), read_custom)
 
 
-def in_memory(content: str, read_custom: Callable[..., Any]) -> _Channel:
-    return _Channel(io.BytesIO(to_string(content)), read_custom)
+def in_memory(content: str | Storage, read_custom: Callable[..., Any]) -> _Channel:
+    """A memory file's storage ends in a NUL, which is no part of the file."""
+    if isinstance(content, str):
+        return _Channel(io.BytesIO(to_string(content)), read_custom)
+    return _Channel(io.BytesIO(bytes_in(content).removesuffix(b"\0")), read_custom)
+
+
+def storage(channel: _Channel) -> Storage:
+    return holding(Storage.under(CHAR.empty()), content(channel) + b"\0")
 
 
 def content(channel: _Channel) -> bytes:
@@ -135,10 +142,10 @@ def read_numbers(channel: _Channel, type_name: str, wanted: Any = None) -> Any:
     count = len(wanted) if isinstance(wanted, Storage) else 1 if wanted is None else integer(wanted)
     memory = channel.stream.read_storage(kind.dtype, count)
     pressure.add(memory.nbytes)
-    storage = Storage(channel.ordered(memory, kind.dtype), kind)
+    numbers = Storage(channel.ordered(memory, kind.dtype), kind)
     if isinstance(wanted, Storage):
-        return len(copy(wanted.elements, storage.elements))
-    return storage.elements.item() if wanted is None else storage
+        return len(copy(wanted.elements, numbers.elements))
+    return numbers.elements.item() if wanted is None else numbers
 
 
 def write_numbers(channel: _Channel, type_name: str, values: Any, spaced: bool) -> int:

@@ -36,13 +36,18 @@ class Kind(NamedTuple):
     deliver: Callable[[Tensor | None, Tensor], Tensor] | None = None
 
 
-def number(value: Any, _subject: object = None) -> int | float:
-    """As everywhere in Lua, a string that spells a number will do."""
-    if type(value) in (int, float):
-        return value  # type: ignore[no-any-return]
+def as_number(value: Any) -> Any:
+    """As everywhere in Lua, a string that spells a number will do for one. All else stays."""
     if isinstance(value, str):
         with suppress(ValueError):
-            return float(value)
+            spelt = float(value)
+            return int(spelt) if spelt.is_integer() else spelt
+    return value
+
+
+def number(value: Any, _subject: object = None) -> int | float:
+    if type(value) in (int, float) or type(value := as_number(value)) in (int, float):
+        return value  # type: ignore[no-any-return]
     raise Refusal(f"expected a number: got {described(value)}")
 
 
@@ -80,12 +85,18 @@ def sizes(values: Any, _subject: object = None) -> Shape:
     return tuple(map(integer, values))
 
 
+def outlier(index: Tensor, size: int) -> int | None:
+    """An element of a LongTensor that is not from 1 to `size`, if there is one."""
+    if not primitives.holds_anywhere(OUTSIDE, dtypes.int64, index._view, 1, size):
+        return None
+    return int(index.min() if index.min() < 1 else index.max())
+
+
 def positions(index: Tensor, tensor: Tensor, dim: int) -> Tensor:
     """1-based positions along a dimension, checked, as the engine's."""
-    index, size = index.long(), tensor._view.shape[dim]
-    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, index._view, 1, size):
-        wrong = index.min() if index.min() < 1 else index.max()
-        raise out_of_range(int(wrong), dim, tensor)
+    index = index.long()
+    if (wrong := outlier(index, tensor._view.shape[dim])) is not None:
+        raise out_of_range(wrong, dim, tensor)
     return index - 1
 
 

@@ -46,14 +46,6 @@ def _norm(tensor: Tensor, p: float) -> Tensor:
     return torch.linalg.vector_norm(tensor, p, dtype=dtypes.float64)
 
 
-def _renorm(tensor: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
-    checks.require_min_rank(2, tensor=tensor)
-    checks.require(p > 0, "p must be positive", p=p)
-    others = [each for each in range(tensor.ndim) if each != dim]
-    norms = torch.linalg.vector_norm(tensor, p, others, keepdim=True)
-    return tensor * (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)
-
-
 def _row_histograms(rows: Tensor, bins: int, low: float, high: float) -> Tensor:
     checks.require_rank(2, tensor=rows)
     if low == high:
@@ -98,4 +90,4 @@ _OF_FLOATS: dict[str, dict[str, Function]] = {
 }
 for _name, _forms in (_ANY_TYPE | _OF_FLOATS).items():
     define(_name, _forms, floats=_name in _OF_FLOATS)
-define("renorm", {"[res] tensor p dim maxnorm": _renorm}, updates=True, floats=True)
+define("renorm", {"[res] tensor p dim maxnorm": Tensor.renorm}, updates=True, floats=True)

@@ -7,6 +7,7 @@ the converted parameters without the results; what it returns is stored in those
 Arguments are matched once for each combination of types, and the plan is kept.
 """
 
+import operator
 import re
 from ast import literal_eval
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.parameters import KINDS, SIZES, TYPE, Kind, is_tensor
+from trepl.lua.api.parameters import KINDS, SIZES, TYPE, Kind, as_number, is_tensor
 from trepl.lua.api.types import Storage, described
 from trepl.lua.errors import Refusal
 
@@ -120,6 +121,13 @@ class _Plan:
         return tuple(delivered) if len(delivered) > 1 else delivered[0]
 
 
+def _type_key(argument: Any) -> object:
+    kind = type(argument)
+    if kind is Tensor:
+        return argument._view.dtype, argument._view.storage.backend
+    return argument.type if kind is Storage else kind
+
+
 class Overloads:
     """A function with several signatures. The first that fits is used."""
 
@@ -132,16 +140,7 @@ class Overloads:
         return [(_parse(text, self._as_update), each) for text, each in self._written.items()]
 
     def call(self, *arguments: Any) -> Any:
-        key = tuple(
-            [
-                (each._view.dtype, each._view.storage.backend)
-                if type(each) is Tensor
-                else each.type
-                if type(each) is Storage
-                else type(each)
-                for each in arguments
-            ]
-        )
+        key = tuple(map(_type_key, arguments))
         plan = self._plans.get(key)
         if plan is None:
             plan = self._plans[key] = self._plan(arguments)
@@ -159,7 +158,14 @@ class Overloads:
                     if self._floats and tensor is not None and not tensor.is_floating_point():
                         raise Refusal(f"expected floating-point values: got {described(tensor)}")
                     return _Plan(placed, subject, compute, len(arguments)).__call__
-        raise Refusal(self._mismatch(arguments))
+        return self._call_with_numbers
+
+    def _call_with_numbers(self, arguments: tuple[Any, ...]) -> Any:
+        """No signature fits, unless some strings spell numbers, as a script's arguments do."""
+        numbers = tuple(map(as_number, arguments))
+        if all(map(operator.is_, numbers, arguments)):
+            raise Refusal(self._mismatch(arguments))
+        return self.call(*numbers)
 
     def _mismatch(self, arguments: tuple[Any, ...]) -> str:
         expected = " or ".join(_spelt(parameters) for parameters, _ in self._forms)

@@ -91,16 +91,28 @@ def _copy(storage: Storage, source: Any) -> Storage:
     return storage
 
 
-def _string(storage: Storage, text: str | None = None) -> bytes | Storage:
-    """The bytes as a string; or, given one, become its bytes."""
+def _require_bytes(storage: Storage) -> None:
     if storage.type.dtype.itemsize != 1:
         raise Refusal(f"expected a CharStorage or a ByteStorage: got {described(storage)}")
-    if text is None:
-        return primitives.to_host(storage.elements._view).tobytes()
-    data = np.frombuffer(text.encode(errors="surrogateescape"), np.uint8)
-    source = wrap(primitives.from_host(data, dtypes.uint8, CPU))
+
+
+def bytes_in(storage: Storage) -> bytes:
+    _require_bytes(storage)
+    return primitives.to_host(storage.elements._view).tobytes()
+
+
+def holding(storage: Storage, data: bytes) -> Storage:
+    """`storage`, resized and filled."""
+    _require_bytes(storage)
+    source = wrap(primitives.from_host(np.frombuffer(data, np.uint8), dtypes.uint8, CPU))
     _resize(storage, len(data)).elements.copy_(source)
     return storage
+
+
+def _string(storage: Storage, text: str | None = None) -> bytes | Storage:
+    if text is None:
+        return bytes_in(storage)
+    return holding(storage, text.encode(errors="surrogateescape"))
 
 
 def _method(compute: Function) -> Function:

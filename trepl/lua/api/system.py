@@ -8,21 +8,35 @@ from collections.abc import Callable
 from typing import Any
 
 import trepl as torch
+from trepl.lua.api.parameters import integer, number
+from trepl.lua.api.types import described
+from trepl.lua.errors import Refusal
 
 _MODES = {stat.S_IFDIR: "directory", stat.S_IFREG: "file"}
+
+
+def _on_paths(action: Callable[..., Any]) -> Callable[..., Any]:
+    """As everywhere in Lua, a number will do for a string."""
+
+    def run(*paths: Any) -> Any:
+        if not paths or any(type(each) not in (str, int, float) for each in paths):
+            raise Refusal(f"expected a path: got ({', '.join(map(described, paths))})")
+        return action(*(each if isinstance(each, str) else described(each) for each in paths))
+
+    return run
 
 
 def _reporting(action: Callable[..., Any]) -> Callable[..., Any]:
     """Lua's way with a failure: nil, then the reason."""
 
-    def run(*arguments: Any) -> Any:
+    def run(path: str, *_: str) -> Any:
         try:
-            result = action(*arguments)
+            result = action(path)
         except OSError as error:
-            return None, f"{arguments[0]}: {error.strerror}"
+            return None, f"{path}: {error.strerror}"
         return True if result is None else result
 
-    return run
+    return _on_paths(run)
 
 
 def _attributes(path: str) -> dict[str, Any]:
@@ -41,14 +55,18 @@ attributes = _reporting(_attributes)
 listdir = _reporting(lambda path: [".", "..", *sorted(os.listdir(path))])
 mkdir, rmdir, chdir = _reporting(os.mkdir), _reporting(os.rmdir), _reporting(os.chdir)
 makedirs = _reporting(lambda path: os.makedirs(path, exist_ok=True))
-cwd, absolute, expanduser = os.getcwd, os.path.abspath, os.path.expanduser
-join, split, splitext = os.path.join, os.path.split, os.path.splitext
-now, sleep, exit = time.time, time.sleep, sys.exit
-getnumthreads, setnumthreads, getnumcores = (
-    torch.get_num_threads,
-    torch.set_num_threads,
-    os.cpu_count,
-)
+absolute, expanduser = _on_paths(os.path.abspath), _on_paths(os.path.expanduser)
+join, split, splitext = map(_on_paths, (os.path.join, os.path.split, os.path.splitext))
+cwd, now, exit = os.getcwd, time.time, sys.exit
+getnumthreads, getnumcores = torch.get_num_threads, os.cpu_count
+
+
+def setnumthreads(count: Any = None) -> None:
+    torch.set_num_threads(integer(count))
+
+
+def sleep(seconds: Any = None) -> None:
+    time.sleep(max(number(seconds), 0))
 
 
 def clocks() -> dict[str, float]:

@@ -41,6 +41,7 @@ TYPE_OF = {
     if dtype is not dtypes.bool
 }
 _BY_NAME = {each.name: each for each in TYPE_OF.values()}
+CHAR = TYPE_OF[dtypes.int8, "cpu"]
 LONG = TYPE_OF[dtypes.int64, "cpu"]
 DOUBLE = TYPE_OF[dtypes.float64, "cpu"]
 

@@ -9,9 +9,10 @@ from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
+from trepl.lua.api.parameters import outlier
 from trepl.lua.api.types import described
 from trepl.lua.errors import Refusal
-from trepl.lua.nn.formulas import Formulas, magnitude, pair, rows_of_pair
+from trepl.lua.nn.formulas import Formulas, magnitude, pair, rows_of_pair, spread
 from trepl.nn import functional as F
 
 _LEAST_PROBABILITY = 1e-12
@@ -44,47 +45,97 @@ def _elementwise(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tens
     )
 
 
+def _weighted(losses: Tensor, weights: Tensor | None) -> Tensor:
+    """A weight for each element, or for each column."""
+    if weights is None:
+        return losses
+    checks.same_type(input=losses, weights=weights)
+    if len(weights) not in (losses.numel(), losses.size(-1)):
+        raise checks.size_mismatch(input=losses, weights=weights)
+    return losses.reshape(-1, len(weights)) * weights
+
+
 def _binary(input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool) -> Tensor:
     wrong = ~((input >= 0) & (input <= 1))
     if wrong.any():
         raise Refusal(f"expected inputs between 0 and 1: got {described(input[wrong][0].item())}")
     truth = _values(target, input)
     yes, no = (input + _LEAST_PROBABILITY).log(), (1 - input + _LEAST_PROBABILITY).log()
-    losses = (truth - 1) * no - truth * yes
-    if weights is not None:
-        checks.same_type(input=input, weights=weights)
-        if len(weights) not in (input.numel(), input.size(-1)):
-            raise checks.size_mismatch(input=input, weights=weights)
-        losses = losses.reshape(-1, len(weights)) * weights
-    return _total(losses, sizeAverage)
+    return _total(_weighted((truth - 1) * no - truth * yes, weights), sizeAverage)
 
 
-def _classes(scores: Tensor, target: Any, ignoreIndex: int | None) -> tuple[Tensor, Tensor]:
-    """The engine's class for each row of `scores`, and which rows are ignored."""
+def _binary_of_scores(
+    input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool
+) -> Tensor:
+    losses = F.binary_cross_entropy_with_logits(input, _values(target, input), reduction="none")
+    return _total(_weighted(losses, weights), sizeAverage)
+
+
+def _weighted_squares(input: Tensor, target: Any, weight: Tensor, sizeAverage: bool) -> Tensor:
+    """As in Torch7, it is the target that is weighted."""
+    goal = _values(target, input) * spread(input, weight=weight)
+    return _total((input - goal).square(), sizeAverage)
+
+
+def _classes(scores: Tensor, target: Any, ignoreIndex: int | None) -> tuple[Tensor, Tensor | None]:
+    """The engine's class for each row of `scores`, and which rows are ignored, if any is."""
     checks.require_rank((1, 2), input=scores)
-    given = _tensor(target, scores, dtypes.int64)
-    if given.squeeze().ndim > 1 or given.numel() * scores.size(-1) != scores.numel():
+    given, count = _tensor(target, scores, dtypes.int64), scores.size(-1)
+    if given.numel() not in given.shape or given.numel() * count != scores.numel():
         raise checks.size_mismatch("expected a class for each sample", input=scores, target=given)
-    classes = given.long().flatten()
-    ignored = classes != classes if ignoreIndex is None else classes == ignoreIndex
-    classes = classes.masked_fill(ignored, 1)
-    wrong = (classes < 1) | (classes > scores.size(-1))
-    if wrong.any():
-        rule = f"target {classes[wrong][0].item()} is out of range for {scores.size(-1)} classes"
-        raise Refusal(f"{rule}, which count from 1: input is {described(scores)}")
-    return (classes - 1).to(scores.device), ignored.to(scores.device)
+    classes, ignored = given.long().flatten(), None
+    if ignoreIndex is not None and (found := classes == ignoreIndex).any():
+        classes, ignored = classes.masked_fill(found, 1), found.to(scores.device)
+    if (wrong := outlier(classes, count)) is not None:
+        rule = f"target {wrong} is out of range for {count} classes, which count from 1"
+        raise Refusal(f"{rule}: input is {described(scores)}")
+    return (classes - 1).to(scores.device), ignored
 
 
 def _class_loss(
-    input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool, ignoreIndex: int
-) -> tuple[Tensor, Tensor]:
+    input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool, ignoreIndex: int | None
+) -> tuple[Tensor, float]:
     """Also the weight of all the targets."""
     classes, ignored = _classes(input, target, ignoreIndex)
-    rows = input.reshape(-1, input.size(-1))
-    total = F.nll_loss(rows, classes.masked_fill(ignored, -1), weights, None, -1, reduction="sum")
-    shares = input.new_ones(()) if weights is None else weights[classes]
-    weight = shares.masked_fill(ignored, 0).sum()
-    return total / weight.masked_fill(weight == 0, 1) if sizeAverage else total, weight
+    picked = input.reshape(len(classes), -1).gather(1, classes.unsqueeze(1)).view(-1)
+    shares = None
+    if weights is not None:
+        checks.same_type(input=input, weights=weights)
+        if len(weights) != input.size(-1):
+            raise checks.size_mismatch(input=input, weights=weights)
+        shares = weights[classes]
+        picked = picked * shares
+    if ignored is not None:
+        picked = picked.masked_fill(ignored, 0)
+        shares = ~ignored if shares is None else shares.masked_fill(ignored, 0)
+    weight = len(classes) if shares is None else shares.sum().item()
+    return (0 - picked.sum()) / (weight if sizeAverage and weight else 1), weight
+
+
+def _pixel_loss(
+    input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool
+) -> tuple[Tensor, float]:
+    checks.require_rank(4, input=input)
+    classes, scores = _tensor(target, input, dtypes.int64), input.movedim(1, -1)
+    if classes.shape != scores.shape[:-1]:
+        raise checks.size_mismatch("expected a class for each pixel", input=input, target=classes)
+    return _class_loss(scores.flatten(0, -2), classes.flatten(), weights, sizeAverage, None)
+
+
+def _multi_label_margin(input: Tensor, target: Any, sizeAverage: bool) -> Tensor:
+    """A row of the target lists the right classes, up to its first 0."""
+    checks.require_rank((1, 2), input=input)
+    scores, count = input.reshape(-1, input.size(-1)), input.size(-1)
+    listed = paired(scores, _tensor(target, input, dtypes.int64)).long().to(input.device)
+    if ((listed < 0) | (listed > count)).any():
+        raise Refusal(
+            f"expected classes from 1 to {count}, and then zeros: input is {described(input)}"
+        )
+    listed = listed * (listed > 0).cumprod(1)
+    right = scores.new_zeros(len(scores), count + 1).scatter_(1, listed, 1)[:, 1:]
+    leads = scores.gather(1, (listed - 1).clamp_min(0))[:, :, None] - scores[:, None]
+    losses = (1 - leads).relu() * (listed > 0)[:, :, None] * (1 - right)[:, None]
+    return _total(losses.sum((1, 2)) / count, sizeAverage)
 
 
 def _multi_margin(
@@ -108,6 +159,12 @@ def _cosine(inputs: list[Tensor], target: Any, margin: float, sizeAverage: bool)
     return _total(losses, sizeAverage)
 
 
+def _l1_hinge(inputs: list[Tensor], target: Any, margin: float) -> Tensor:
+    first, second = pair(inputs)
+    distance = (first - paired(first, second)).abs().sum()
+    return F.hinge_embedding_loss(distance, _values(target, distance), margin)
+
+
 CRITERIA: Formulas = {
     "MSECriterion": _elementwise(lambda x, y: (x - y).square()),
     "AbsCriterion": _elementwise(lambda x, y: magnitude(x - y)),
@@ -115,7 +172,12 @@ CRITERIA: Formulas = {
     "DistKLDivCriterion": _elementwise(lambda x, y: F.kl_div(x, y.relu(), reduction="none")),
     "SoftMarginCriterion": _elementwise(lambda x, y: F.soft_margin_loss(x, y, reduction="none")),
     "BCECriterion": _binary,
+    "MultiLabelSoftMarginCriterion": _binary_of_scores,
+    "WeightedMSECriterion": _weighted_squares,
+    "L1Cost": lambda input, target: input.abs().sum(),
     "ClassNLLCriterion": _class_loss,
+    "SpatialClassNLLCriterion": _pixel_loss,
+    "MultiLabelMarginCriterion": _multi_label_margin,
     "MultiMarginCriterion": _multi_margin,
     "MarginCriterion": lambda input, target, margin, sizeAverage: _total(
         (margin - input * _values(target, input)).relu(), sizeAverage
@@ -123,6 +185,7 @@ CRITERIA: Formulas = {
     "HingeEmbeddingCriterion": lambda input, target, margin, sizeAverage: _total(
         F.hinge_embedding_loss(input, _values(target, input), margin, reduction="none"), sizeAverage
     ),
+    "L1HingeEmbeddingCriterion": _l1_hinge,
     "MarginRankingCriterion": _ranking,
     "CosineEmbeddingCriterion": _cosine,
 }

@@ -26,20 +26,37 @@ def magnitude(values: Tensor) -> Tensor:
     return values.where(values >= 0, -values)
 
 
+def root(values: Tensor) -> Tensor:
+    """`sqrt` with Torch7's slope of 0 at zero."""
+    return values.masked_fill(values == 0, 0).sqrt()
+
+
 def _channel_dim(input: Tensor) -> int:
     """Vectors and images come alone or in a batch."""
     checks.require_rank((1, 2, 3, 4), input=input)
     return 1 - input.ndim % 2
 
 
+def _drawn_for(input: Tensor, noise: Tensor) -> Tensor:
+    fits = checks.stretches_to(noise.shape, input.shape)
+    checks.require_size(fits, "expected the input of forward", input=input, noise=noise)
+    return noise
+
+
 def _dropout(
     input: Tensor, noise: Tensor, p: float, train: bool, stochastic_inference: bool, v2: bool
 ) -> Tensor:
     if p > 0 and (train or stochastic_inference):
-        fits = checks.stretches_to(noise.shape, input.shape)
-        checks.require_size(fits, "expected the input of forward", input=input, noise=noise)
-        return input * noise
+        return input * _drawn_for(input, noise)
     return input if v2 else input * (1 - p)
+
+
+def _white_noise(input: Tensor, noise: Tensor, train: bool, mean: float) -> Tensor:
+    return input + (_drawn_for(input, noise) if train else mean)
+
+
+def _random_leak(input: Tensor, noise: Tensor, train: bool, lower: float, upper: float) -> Tensor:
+    return input * _drawn_for(input, noise) if train else F.leaky_relu(input, (lower + upper) / 2)
 
 
 def _prelu(input: Tensor, weight: Tensor) -> Tensor:
@@ -48,7 +65,7 @@ def _prelu(input: Tensor, weight: Tensor) -> Tensor:
     return F.prelu(input.unsqueeze(0), weight).squeeze(0)
 
 
-def _spread(input: Tensor, **named: Tensor) -> Tensor:
+def spread(input: Tensor, **named: Tensor) -> Tensor:
     """A parameter that covers the input, stretches over it, or covers each sample of a batch."""
     checks.same_type(input=input, **named)
     (parameter,) = named.values()
@@ -63,7 +80,7 @@ def _spread(input: Tensor, **named: Tensor) -> Tensor:
 
 def _add_constant(input: Tensor, constant_scalar: float | Tensor) -> Tensor:
     if isinstance(constant_scalar, Tensor):
-        return input + _spread(input, constant=constant_scalar)
+        return input + spread(input, constant=constant_scalar)
     return input + constant_scalar
 
 
@@ -86,14 +103,15 @@ ELEMENTWISE: Formulas = {
     "Exp": lambda input: input.exp(),
     "Log": lambda input: input.log(),
     "Square": lambda input: input.square(),
-    # Torch7's slope at zero is 0, not infinite.
-    "Sqrt": lambda input, eps: (input + eps).masked_fill(input == -eps, 0).sqrt(),
+    "Sqrt": lambda input, eps: root(input + eps),
     "Power": lambda input, pow: input**pow,
     "AddConstant": _add_constant,
     "MulConstant": lambda input, constant_scalar: input * constant_scalar,
     "Dropout": _dropout,
-    "Add": lambda input, bias: input + _spread(input, bias=bias),
-    "CMul": lambda input, weight: input * _spread(input, weight=weight),
+    "WhiteNoise": _white_noise,
+    "RReLU": _random_leak,
+    "Add": lambda input, bias: input + spread(input, bias=bias),
+    "CMul": lambda input, weight: input * spread(input, weight=weight),
 }
 
 
@@ -103,9 +121,9 @@ def _combined(operation: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Te
 
 ELEMENTWISE_OF_TABLES: Formulas = {
     "CAddTable": _combined(Tensor.add),
-    "CSubTable": _combined(Tensor.sub),
+    "CSubTable": lambda inputs: _combined(Tensor.sub)(pair(inputs)),
     "CMulTable": _combined(Tensor.mul),
-    "CDivTable": _combined(Tensor.div),
+    "CDivTable": lambda inputs: _combined(Tensor.div)(pair(inputs)),
     "CMaxTable": _combined(lambda best, each: each.where(each > best, best)),
     "CMinTable": _combined(lambda best, each: each.where(each < best, best)),
 }
@@ -149,6 +167,17 @@ def _linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return F.linear(input, weight, bias)
 
 
+def _euclidean(input: Tensor, weight: Tensor) -> Tensor:
+    checks.require_rank((1, 2), input=input)
+    if input.size(-1) != len(weight):
+        raise checks.size_mismatch(input=input, weight=weight)
+    return (input.unsqueeze(-1) - weight).norm(2, -2)
+
+
+def _cosine(input: Tensor, weight: Tensor) -> Tensor:
+    return _linear(F.normalize(input, dim=-1), F.normalize(weight, dim=-1), None)
+
+
 def rows_named(input: Tensor, weight: Tensor) -> Tensor:
     checks.require_rank((1, 2), input=input)
     return positions(input, weight, 0).to(weight.device)
@@ -186,6 +215,8 @@ def _batch_norm(
 
 PLAIN: Formulas = {
     "Linear": _linear,
+    "Euclidean": _euclidean,
+    "Cosine": _cosine,
     "LookupTable": _lookup,
     "BatchNormalization": _batch_norm,
     "Normalize": _normalize,

@@ -6,6 +6,7 @@ resize, overwrite, clone and save a module's tensors between the two, as Torch7'
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from trepl import autograd
@@ -16,14 +17,21 @@ from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import Refusal
-from trepl.lua.nn import criteria, formulas, shapes, spatial
+from trepl.lua.nn import criteria, formulas, shapes, spatial, volumetric
 
 Tensors = Any  # A tensor, or a list of them.
 
 # The gradient at their output needs only the right number of elements.
 _BY_COUNT = formulas.ELEMENTWISE | formulas.ELEMENTWISE_OF_TABLES | shapes.VIEWS
-_FORMULAS = _BY_COUNT | formulas.PLAIN | shapes.COPIES | spatial.SPATIAL | criteria.CRITERIA
-_TAKE_ANY_TYPE = {"LookupTable", "JoinTable", "SplitTable", "Copy"}
+_FORMULAS = {
+    **_BY_COUNT,
+    **formulas.PLAIN,
+    **shapes.COPIES,
+    **spatial.SPATIAL,
+    **volumetric.VOLUMETRIC,
+    **criteria.CRITERIA,
+}
+_TAKE_ANY_TYPE = {"LookupTable", "JoinTable", "SplitTable", "Copy", "Index", "OneHot"}
 
 
 def _parameters(name: str) -> tuple[str, ...]:
@@ -31,6 +39,7 @@ def _parameters(name: str) -> tuple[str, ...]:
     return code.co_varnames[: code.co_argcount]
 
 
+@cache
 def _fields(name: str) -> list[str]:
     """The fields that a formula reads, in order."""
     return [each.rstrip("_") for each in _parameters(name)[1:] if each != "target"]
@@ -172,9 +181,8 @@ def _loss_gradient(name: str, gradInput: Tensors, input: Tensors, *values: Any) 
     with enable_grad():
         result = _FORMULAS[name](leaves if isinstance(input, list) else leaves[0], *values)
     loss = result[0] if isinstance(result, tuple) else result
-    for buffer, gradient in zip(
-        _listed(gradInput), _gradients([loss], [None], leaves), strict=True
-    ):
+    gradients = _gradients([loss], [None], leaves)
+    for buffer, gradient in zip(_listed(gradInput), gradients, strict=True):
         memory.store(buffer, gradient)
 
 

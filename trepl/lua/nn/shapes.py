@@ -7,10 +7,11 @@ from math import prod
 from trepl.engine import checks
 from trepl.engine.functions import cat
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.parameters import out_of_range
+from trepl.lua.api.parameters import out_of_range, positions
 from trepl.lua.api.types import Storage, described
 from trepl.lua.errors import Refusal
-from trepl.lua.nn.formulas import Formulas
+from trepl.lua.nn.formulas import Formulas, pair
+from trepl.nn import functional as F
 
 
 def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, spare: int = 0) -> int:
@@ -121,6 +122,17 @@ def _padding(
     return cat([before, filling, after], dim)
 
 
+def _index(inputs: list[Tensor], dimension: int) -> Tensor:
+    source, index = pair(inputs)
+    dim = _dim(source, dimension)
+    return source.index_select(dim, positions(index, source, dim))
+
+
+def _one_hot(input: Tensor, output: Tensor, outputSize: int) -> Tensor:
+    blank = output.new_zeros(*input.shape, outputSize)
+    return blank.scatter_(-1, positions(input, blank, input.ndim).unsqueeze(-1).to(blank.device), 1)
+
+
 def _sum(
     input: Tensor, dimension: int, nInputDims: int | None, sizeAverage: bool, squeeze: bool
 ) -> Tensor:
@@ -135,6 +147,9 @@ COPIES: Formulas = {
     "JoinTable": _join,
     "Padding": _padding,
     "Copy": lambda input, output: input.to(output),
+    "Index": _index,
+    "OneHot": _one_hot,
+    "GatedLinearUnit": lambda input, dim: F.glu(input, _dim(input, dim or -1)),
     "Sum": _sum,
     "Max": lambda input, dimension, nInputDims: input.max(_dim(input, dimension, nInputDims))[0],
     "Min": lambda input, dimension, nInputDims: input.min(_dim(input, dimension, nInputDims))[0],

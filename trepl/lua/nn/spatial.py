@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
-from trepl.lua.nn.formulas import Formulas, pair
+from trepl.lua.api.parameters import positions
+from trepl.lua.nn.formulas import Formulas, pair, root
 from trepl.nn import functional as F
 
 
@@ -54,6 +56,45 @@ def _full_convolution(
     return F.conv_transpose2d(input, weight, bias, (dH, dW), (padH, padW), (adjH, adjW))
 
 
+def _mapped_convolution(
+    input: Tensor, weight: Tensor, bias: Tensor, connTable: Tensor, dW: int, dH: int
+) -> Tensor:
+    """A whole convolution, with zeros where two planes are not connected."""
+    planes = _images(input).size(-3)
+    sources = positions(connTable[:, 0], input, input.ndim - 3)
+    places = positions(connTable[:, 1], bias, 0) * planes + sources
+    filters = weight.new_zeros(len(bias) * planes, *weight.shape[1:]).index_add(0, places, weight)
+    return F.conv2d(input, filters.unflatten(0, (-1, planes)), bias, (dH, dW))
+
+
+def _max_pooling(gives_places: bool) -> Callable[..., Tensor]:
+    def pool(
+        input: Tensor,
+        kW: int,
+        kH: int,
+        dW: int,
+        dH: int,
+        padW: int,
+        padH: int,
+        dilationW: int | None,
+        dilationH: int | None,
+        ceil_mode: bool,
+    ) -> Tensor:
+        window = (kH, kW), (dH, dW), (padH, padW), (dilationH or 1, dilationW or 1)
+        found: Any = F.max_pool2d(input, *window, ceil_mode=ceil_mode, return_indices=gives_places)
+        return found[1] + 1 if gives_places else found  # type: ignore[no-any-return]
+
+    return pool
+
+
+def _unpooling(input: Tensor, indices: Tensor, oheight: int, owidth: int) -> Tensor:
+    if _images(input).shape != indices.shape:
+        raise checks.size_mismatch("expected the pooled size", input=input, pooled=indices)
+    planes = input.new_zeros(*input.shape[:-2], oheight * owidth)
+    places = positions(indices, planes, planes.ndim - 1).flatten(-2)
+    return planes.scatter(-1, places, input.flatten(-2)).unflatten(-1, (oheight, owidth))
+
+
 def _average_pooling(
     input: Tensor,
     kW: int,
@@ -95,6 +136,28 @@ def _padding(mode: str) -> Callable[..., Tensor]:
     return pad
 
 
+def _local_means(input: Tensor, kernel: Tensor) -> Tensor:
+    """One plane of means over all planes, weighted by `kernel`, with zeros beyond the edge."""
+    weights = (kernel if kernel.ndim == 2 else kernel.outer(kernel)).to(input)
+    margins = weights.size(0) // 2, weights.size(1) // 2
+    plane = _images(input).mean(-3, keepdim=True)
+    return F.conv2d(plane, (weights / weights.sum())[None, None], None, 1, margins)
+
+
+def _coverage(input: Tensor, kernel: Tensor) -> Tensor:
+    """The share of the kernel that lies inside the image, at each place."""
+    return _local_means(input.new_ones(1, *input.shape[-2:]), kernel)
+
+
+def _subtractive(input: Tensor, kernel: Tensor) -> Tensor:
+    return input - _local_means(input, kernel) / _coverage(input, kernel)
+
+
+def _divisive(input: Tensor, kernel: Tensor, threshold: float, thresval: float) -> Tensor:
+    deviations = root(_local_means(input.square(), kernel)) / _coverage(input, kernel)
+    return input / F.threshold(deviations, threshold, thresval)
+
+
 def _temporal_convolution(
     input: Tensor, weight: Tensor, bias: Tensor | None, kW: int, dW: int
 ) -> Tensor:
@@ -111,9 +174,10 @@ def _temporal_max_pooling(input: Tensor, kW: int, dW: int) -> Tensor:
 SPATIAL: Formulas = {
     "SpatialConvolution": _convolution,
     "SpatialFullConvolution": _full_convolution,
-    "SpatialMaxPooling": lambda input, kW, kH, dW, dH, padW, padH, ceil_mode: F.max_pool2d(
-        input, (kH, kW), (dH, dW), (padH, padW), ceil_mode=ceil_mode
-    ),
+    "SpatialConvolutionMap": _mapped_convolution,
+    "SpatialMaxPooling": _max_pooling(gives_places=False),
+    "PlacesOfMaxima": _max_pooling(gives_places=True),
+    "SpatialMaxUnpooling": _unpooling,
     "SpatialAveragePooling": _average_pooling,
     "SpatialAdaptiveMaxPooling": lambda input, W, H: F.adaptive_max_pool2d(input, (H, W)),
     "SpatialAdaptiveAveragePooling": lambda input, W, H: F.adaptive_avg_pool2d(input, (H, W)),
@@ -127,6 +191,11 @@ SPATIAL: Formulas = {
     "SpatialSubSampling": _subsampling,
     "SpatialCrossMapLRN": lambda input, size, alpha, beta, k: _as_batch(
         lambda batch: F.local_response_norm(batch, size, alpha, beta, k), input
+    ),
+    "SpatialSubtractiveNormalization": _subtractive,
+    "SpatialDivisiveNormalization": _divisive,
+    "SpatialContrastiveNormalization": lambda input, kernel, threshold, thresval: _divisive(
+        _subtractive(input, kernel), kernel, threshold, thresval
     ),
     "PixelShuffle": lambda input, upscaleFactor: F.pixel_shuffle(_images(input), upscaleFactor),
     "TemporalConvolution": _temporal_convolution,

@@ -6,7 +6,8 @@ lfs = {mkdir = system.mkdir, rmdir = system.rmdir, chdir = system.chdir, current
 function lfs.attributes(path, name)
    local attributes, reason = system.attributes(path)
    if not attributes then return nil, reason end
-   return name and attributes[name] or attributes
+   if name then return attributes[name] end
+   return attributes
 end
 
 function lfs.dir(path)

@@ -1,4 +1,10 @@
--- The common part of Penlight's pl.path, which `th` has as the global `path`.
+-- Penlight's pl.path, which `th` has as the global `path`; or its common part, without Penlight.
+local isInstalled, whole = pcall(require, 'pl.path')
+if isInstalled then
+   path = whole
+   return path
+end
+
 local system = require('trepl.bridge').import('trepl.lua.api.system')
 local lfs = require 'lfs'
 

@@ -31,7 +31,7 @@ end
 
 -- `filter` is a function, or a pattern that the names must contain.
 function paths.files(folder, filter)
-   local nextName = path.dir(folder)
+   local nextName = path.isdir(folder) and path.dir(folder) or function() end
    return function()
       for name in nextName do
          if not filter then return name end

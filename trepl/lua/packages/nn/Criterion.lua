@@ -17,10 +17,8 @@ function Criterion:__call__(input, target)
    return self.output, self.gradInput
 end
 
-function Criterion:clone() return torch.deserialize(torch.serialize(self)) end
-
 for _, name in ipairs{
-   'type', 'float', 'double', 'cuda', 'cudaDouble', 'cudaHalf', 'read', 'write',
+   'clone', 'type', 'float', 'double', 'cuda', 'cudaDouble', 'cudaHalf', 'read', 'write',
 } do
    Criterion[name] = nn.Module[name]
 end

@@ -111,7 +111,10 @@ end
 -- Copies and types.
 
 function Module:clone(...)
-   local copy = torch.deserialize(torch.serialize(self))
+   local file = torch.MemoryFile():binary()
+   file:writeObject(self)
+   local copy = file:seek(1):readObject()
+   file:close()
    if ... then copy:share(self, ...) end
    return copy
 end

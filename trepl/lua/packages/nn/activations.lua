@@ -1,4 +1,4 @@
--- Layers without parameters that keep the size of their input.
+-- Activations and arithmetic, without parameters.
 local define = require 'nn.define'
 local refuse = require('nn.errors').refuse
 local layer = define.layer
@@ -19,6 +19,7 @@ layer('SoftPlus', {takes = {{'beta', 1}}, fields = {threshold = 20}})
 layer('SoftShrink', {takes = {{'lambda', 0.5}}})
 layer('HardShrink', {takes = {{'lambda', 0.5}}})
 layer('Sqrt', {takes = {{'eps', 0}}})
+layer('GatedLinearUnit', {takes = {{'dim'}}})
 layer('Power', {takes = {'pow'}})
 layer('Normalize', {takes = {'p', {'eps', 1e-10}}, shows = {'(%g)', 'p'}})
 layer('HardTanh', {takes = {{'min_val', -1}, {'max_val', 1}, INPLACE}})
@@ -79,38 +80,3 @@ layer('MulConstant', {
       return self.constant_scalar == 0 and input or input:div(self.constant_scalar)
    end,
 })
-
-local function defineDropout(name, takes, noiseSize)
-   local class = layer(name, {
-      formula = 'Dropout',
-      takes = takes,
-      fields = {train = true},
-      init = function(self)
-         if self.p < 0 or self.p >= 1 then refuse(self, 'expected 0 <= p < 1: p is %g', self.p) end
-         -- With v2 it scales up in training; without, down in evaluation.
-         if name == 'Dropout' then self.v2, self.v1 = not self.v1, nil end
-         self.noise = torch.Tensor()
-      end,
-      before = function(self, input)
-         if self.p > 0 and (self.train or self.stochastic_inference) then
-            self.noise:resize(noiseSize(self, input)):bernoulli(1 - self.p)
-            if self.v2 then self.noise:div(1 - self.p) end
-         end
-      end,
-      shows = {'(%f)', 'p'},
-   })
-   function class:setp(p) self.p = p end
-   function class:clearState() return nn.utils.clear(self, 'output', 'gradInput', 'noise') end
-end
-
-local P, STOCHASTIC = {'p', 0.5}, {'stochastic_inference', false}
-defineDropout('Dropout', {P, {'v1'}, INPLACE, STOCHASTIC},
-   function(_, input) return input:size() end)
-defineDropout('SpatialDropout', {P, STOCHASTIC}, function(self, input)
-   local size = input:size()
-   if #size ~= 3 and #size ~= 4 then
-      refuse(self, 'expected a 3-D or 4-D tensor: input is %d-D', #size)
-   end
-   size[#size - 1], size[#size] = 1, 1
-   return size
-end)

@@ -141,6 +141,10 @@ local function defineBranches(name, parentName, inward, outward, takes)
          for index, module in ipairs(self.modules) do
             gradInputs[index] =
                module[method](module, inputs[index], gradOutputs[index], scale or 1)
+            -- nn.Identity would hand on the nil, and its branch would be left out of the sum.
+            if makesGradInput and not (gradOutputs[index] or gradInputs[index]) then
+               errors.requireTable(self, 'gradOutput', gradOutput, #self.modules)
+            end
          end
          if makesGradInput then
             self.gradInput = inward.merge(self, gradInputs, 'gradInput', input)

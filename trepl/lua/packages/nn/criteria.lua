@@ -4,7 +4,7 @@ local criterion, utils = define.criterion, nn.utils
 
 local WEIGHTS, AVERAGE, AVERAGED = {'weights'}, {'sizeAverage', true}, {sizeAverage = true}
 
-for _, name in ipairs{'MSE', 'Abs', 'SmoothL1', 'DistKLDiv', 'SoftMargin'} do
+for _, name in ipairs{'MSE', 'Abs', 'SmoothL1', 'DistKLDiv', 'SoftMargin', 'MultiLabelMargin'} do
    criterion(name .. 'Criterion', {takes = {AVERAGE}})
 end
 
@@ -12,24 +12,40 @@ for name, margin in pairs{Margin = 1, HingeEmbedding = 1, MarginRanking = 1, Cos
    criterion(name .. 'Criterion', {takes = {{'margin', margin}}, fields = AVERAGED})
 end
 
+criterion('L1HingeEmbeddingCriterion', {takes = {{'margin', 1}}})
+criterion('L1Cost', {})
+criterion('WeightedMSECriterion', {
+   fields = AVERAGED,
+   init = function(self, weight)
+      if not torch.isTensor(weight) then
+         errors.refuse(self, 'expected a tensor of weights: got %s', errors.describe(weight))
+      end
+      self.weight = weight:clone()
+   end,
+})
+
 local function checkWeights(self)
    if self.weights and not (torch.isTensor(self.weights) and self.weights:dim() == 1) then
       errors.refuse(self, 'expected a 1-D tensor of weights: got %s', errors.describe(self.weights))
    end
 end
 
-criterion('BCECriterion', {takes = {WEIGHTS, AVERAGE}, init = checkWeights})
+for _, name in ipairs{'BCE', 'MultiLabelSoftMargin'} do
+   criterion(name .. 'Criterion', {takes = {WEIGHTS, AVERAGE}, init = checkWeights})
+end
 criterion('MultiMarginCriterion',
    {takes = {{'p', 1}, WEIGHTS, {'margin', 1}}, fields = AVERAGED, init = checkWeights})
-criterion('ClassNLLCriterion', {
-   takes = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}},
-   init = function(self)
-      checkWeights(self)
-      -- Torch7 needs these when it loads the criterion.
-      self.output_tensor, self.total_weight_tensor, self.target =
-         torch.zeros(1), torch.ones(1), torch.LongTensor{0}
-   end,
-})
+
+local function prepareClasses(self)
+   checkWeights(self)
+   -- Torch7 needs these when it loads the criterion.
+   self.output_tensor, self.total_weight_tensor, self.target =
+      torch.zeros(1), torch.ones(1), torch.LongTensor{0}
+end
+
+criterion('ClassNLLCriterion',
+   {takes = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}}, init = prepareClasses})
+criterion('SpatialClassNLLCriterion', {takes = {WEIGHTS, AVERAGE}, init = prepareClasses})
 
 local CrossEntropy = define.class('CrossEntropyCriterion', 'nn.Criterion', {
    init = function(self, weights, sizeAverage)

@@ -33,23 +33,40 @@ function define.run(self, pass, ...)
 end
 local run = define.run
 
--- A function from a module to the values that its formula reads.
-local function reader(formula)
+-- The fields that Torch7 hands to C as integers. Programs write `k / 2` for them, and C cuts it.
+local WHOLE = {}
+for name in ([[
+   kT kW kH dT dW dH padT padW padH adjT adjW adjH dilationW dilationH W H owidth oheight
+   index length nfeatures
+]]):gmatch('%S+') do
+   WHOLE[name] = true
+end
+
+-- A function from a module to the values that a formula reads.
+function define.reader(formula)
    local names
    return function(self)
       names = names or run(self, 'fields', formula)
       local values = {}
-      for index, name in ipairs(names) do values[index] = self[name] end
+      for index, name in ipairs(names) do
+         local value = self[name]
+         values[index] = WHOLE[name] and tonumber(value) and math.modf(value) or value
+      end
       return unpack(values, 1, #names)
    end
 end
+local reader = define.reader
 
 local function nameOf(argument) return type(argument) == 'string' and argument or argument[1] end
 
-local function checkArguments(self, takes, ...)
+-- The arguments as a list. As everywhere in Lua, a string that spells a number will do for one.
+local function checkedArguments(self, takes, ...)
+   local arguments = table.pack(...)
    for index, argument in ipairs(takes) do
-      local value, required = select(index, ...), type(argument) == 'string'
+      local value, required = arguments[index], type(argument) == 'string'
       local wanted = (required or argument.like) and 'number' or type(argument[2])
+      value = wanted == 'number' and tonumber(value) or value
+      arguments[index] = value
       if (required or value) and wanted ~= 'nil' and type(value) ~= wanted then
          local names = {}
          for position, each in ipairs(takes) do
@@ -59,6 +76,7 @@ local function checkArguments(self, takes, ...)
             wanted, nameOf(argument), errors.describe(value))
       end
    end
+   return arguments
 end
 
 local function fillDefaults(self, spec)
@@ -81,12 +99,12 @@ function define.class(name, parentName, spec)
 
    function class:__init(...)
       root.__init(self)
-      checkArguments(self, spec.takes or {}, ...)
+      local arguments = checkedArguments(self, spec.takes or {}, ...)
       for index, argument in ipairs(not spec.unstored and spec.takes or {}) do
-         self[nameOf(argument)] = select(index, ...)
+         self[nameOf(argument)] = arguments[index]
       end
       fillDefaults(self, spec)
-      if spec.init then spec.init(self, ...) end
+      if spec.init then spec.init(self, unpack(arguments, 1, arguments.n)) end
    end
 
    function class:read(file)
@@ -201,12 +219,14 @@ function define.setters(class, setters)
    end
 end
 
+define.ROUNDING = {ceil = {'ceil_mode', true}, floor = {'ceil_mode', false}}
+
 -- The sizes that a constructor was given one by one, or as a storage.
 function define.sizes(self, ...)
    if torch.isStorage((...)) then return torch.LongStorage((...):totable()) end
    for index = 1, math.max(select('#', ...), 1) do
       local size = select(index, ...)
-      if type(size) ~= 'number' then
+      if not tonumber(size) then
          errors.refuse(self, 'expected sizes: got %s', errors.describe(size))
       end
    end

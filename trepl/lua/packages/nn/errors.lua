@@ -36,6 +36,7 @@ function errors.describe(value)
       return ('%s of size %s'):format(value:type(), table.concat(value:size():totable(), 'x'))
    end
    if torch.type(value) == 'table' then return 'a table of ' .. #value end
+   if type(value) == 'string' then return ("'%s'"):format(value) end
    return torch.typename(value) or tostring(value)
 end
 

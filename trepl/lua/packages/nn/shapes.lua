@@ -1,7 +1,7 @@
 -- Layers that rearrange or reduce a tensor.
 local define = require 'nn.define'
-local refuse = require('nn.errors').refuse
-local layer = define.layer
+local errors = require 'nn.errors'
+local describe, layer, refuse = errors.describe, define.layer, errors.refuse
 
 local function joined(size, separator)
    return '(' .. table.concat(size:totable(), separator) .. ')'
@@ -41,7 +41,16 @@ layer('Reshape', {
 
 layer('Squeeze', {takes = {{'dim'}, {'numInputDims'}}})
 layer('Unsqueeze', {takes = {'pos', {'numInputDims'}}, shows = {'(dim %d)', 'pos'}})
-layer('Transpose', {init = function(self, ...) self.permutations = {...} end})
+layer('Transpose', {
+   init = function(self, ...)
+      self.permutations = {...}
+      for _, swap in ipairs(self.permutations) do
+         if type(swap) ~= 'table' or #swap ~= 2 then
+            refuse(self, 'expected pairs of dimensions, such as {1, 2}: got %s', describe(swap))
+         end
+      end
+   end,
+})
 
 for _, class in ipairs{nn.View, nn.Squeeze, nn.Unsqueeze, nn.Transpose} do
    define.setters(class, {setNumInputDims = {'numInputDims'}})
@@ -57,6 +66,7 @@ layer('Narrow', {
 
 layer('Select', {takes = {'dimension', 'index'}})
 layer('Contiguous', {})
+layer('OneHot', {takes = {'outputSize'}})
 layer('Replicate', {takes = {'nfeatures', {'dim', 1}, {'ndim'}}})
 layer('Padding', {
    takes = {'dim', 'pad', {'nInputDim'}, {'value', 0}, {'index', 1}},

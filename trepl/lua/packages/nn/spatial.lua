@@ -1,8 +1,9 @@
 -- Layers for images and sequences.
 local define = require 'nn.define'
-local refuse = require('nn.errors').refuse
+local errors = require 'nn.errors'
 local weighted = require 'nn.weighted'
 local layer, allocate = define.layer, weighted.allocate
+local describe, refuse = errors.describe, errors.refuse
 
 local function pairUnless(usual, width, height)
    return (width ~= usual or height ~= usual) and (', %d,%d'):format(width, height) or ''
@@ -83,10 +84,49 @@ local function showPooling(self)
       pairUnless(0, self.padW, self.padH))
 end
 
+local function maxPoolingArguments(...)
+   return {'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}, {'padW', 0}, {'padH', 0}, ...}
+end
+
+local poolingFields = define.reader('PlacesOfMaxima')
+
 layer('SpatialMaxPooling', {
-   takes = {'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}, {'padW', 0}, {'padH', 0}},
+   takes = maxPoolingArguments(),
    fields = {ceil_mode = false},
+   before = function(self, input)
+      if not self._isUnpooled then return end
+      self.indices =
+         define.run(self, 'forward', nil, 'PlacesOfMaxima', false, input, poolingFields(self))
+      self.iheight, self.iwidth = input:size(input:dim() - 1), input:size(input:dim())
+   end,
    shows = showPooling,
+})
+
+define.class('SpatialDilatedMaxPooling', 'nn.SpatialMaxPooling', {
+   takes = maxPoolingArguments({'dilationW', 1}, {'dilationH', 1}),
+   fields = {ceil_mode = false},
+   shows = function(self)
+      return showPooling(self):sub(1, -2) .. pairUnless(nil, self.dilationW, self.dilationH) .. ')'
+   end,
+})
+
+local function followPooling(self)
+   if torch.type(self.pooling) ~= 'nn.SpatialMaxPooling' then
+      refuse(self, 'expected an nn.SpatialMaxPooling: got %s', describe(self.pooling))
+   end
+   self.pooling._isUnpooled = true
+end
+
+layer('SpatialMaxUnpooling', {
+   takes = {{'pooling'}},
+   init = followPooling,
+   upgrade = followPooling,
+   before = function(self)
+      local pooling = self.pooling
+      if not pooling.indices then refuse(self, 'its pooling layer must run first') end
+      self.indices, self.oheight, self.owidth = pooling.indices, pooling.iheight, pooling.iwidth
+   end,
+   shows = function(self) return ' associated to ' .. tostring(self.pooling) end,
 })
 
 layer('SpatialAveragePooling', {
@@ -96,9 +136,8 @@ layer('SpatialAveragePooling', {
    shows = showPooling,
 })
 
-local ROUNDING = {ceil = {'ceil_mode', true}, floor = {'ceil_mode', false}}
-define.setters(nn.SpatialMaxPooling, ROUNDING)
-define.setters(nn.SpatialAveragePooling, ROUNDING)
+define.setters(nn.SpatialMaxPooling, define.ROUNDING)
+define.setters(nn.SpatialAveragePooling, define.ROUNDING)
 define.setters(nn.SpatialAveragePooling, {
    setCountIncludePad = {'count_include_pad', true},
    setCountExcludePad = {'count_include_pad', false},
@@ -107,25 +146,28 @@ define.setters(nn.SpatialAveragePooling, {
 for _, kind in ipairs{'Zero', 'Reflection', 'Replication'} do
    layer('Spatial' .. kind .. 'Padding', {
       takes = {
-         'pad_l',
-         {'pad_r', like = 'pad_l'},
-         {'pad_t', like = 'pad_l'},
-         {'pad_b', like = 'pad_l'},
+         'pad_l', {'pad_r', like = 'pad_l'}, {'pad_t', like = 'pad_l'}, {'pad_b', like = 'pad_l'},
       },
       shows = {'(l=%d, r=%d, t=%d, b=%d)', 'pad_l', 'pad_r', 'pad_t', 'pad_b'},
    })
 end
 
-define.class('SpatialLPPooling', 'nn.Sequential', {
-   takes = {'nInputPlane', 'pnorm', 'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}},
-   init = function(self, _, p)
-      self.modules = {}
-      self:add(p == 2 and nn.Square() or nn.Power(p))
-      self:add(nn.SpatialAveragePooling(self.kW, self.kH, self.dW, self.dH))
-      self:add(nn.MulConstant(self.kW * self.kH))
-      self:add(p == 2 and nn.Sqrt() or nn.Power(1 / p))
-   end,
-})
+local function checkKernel(self)
+   self.kernel = self.kernel or torch.ones(9, 9)
+   local rank = torch.isTensor(self.kernel) and self.kernel:dim()
+   if rank ~= 1 and rank ~= 2 or self.kernel:nElement() % 2 == 0 then
+      refuse(self, 'expected a 1-D or 2-D kernel of odd sizes: got %s', describe(self.kernel))
+   end
+end
+
+local PLANES, KERNEL = {'nInputPlane', 1}, {'kernel'}
+layer('SpatialSubtractiveNormalization', {takes = {PLANES, KERNEL}, init = checkKernel})
+for _, kind in ipairs{'Divisive', 'Contrastive'} do
+   layer('Spatial' .. kind .. 'Normalization', {
+      takes = {PLANES, KERNEL, {'threshold', 1e-4}, {'thresval', like = 'threshold'}},
+      init = checkKernel,
+   })
+end
 
 layer('SpatialUpSamplingBilinear', {
    init = function(self, size)

@@ -21,6 +21,7 @@ for name, takes in pairs{
    layer(name, {takes = takes, init = takesTable})
 end
 
+layer('Index', {takes = {'dimension'}, init = takesTable})
 layer('SplitTable', {takes = {'dimension', {'nInputDims'}}})
 layer('JoinTable', {
    takes = {'dimension', {'nInputDims'}},

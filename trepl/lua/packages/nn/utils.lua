@@ -2,7 +2,6 @@
 local raise = require('trepl.traceback').raise
 local utils = {}
 nn.utils = utils
-table.unpack = table.unpack or unpack
 
 local function isTable(value) return torch.type(value) == 'table' end
 

@@ -19,12 +19,17 @@ function weighted.allocate(self, weightSize, biasSize)
 end
 local allocate = weighted.allocate
 
--- A layer that starts uniform within 1 / sqrt(fanIn(self)), or with the deviation given to `reset`.
+-- How far from 0 the first values lie: by the number of inputs, unless `reset` got a deviation.
+function weighted.bound(deviation, fanIn)
+   return deviation and deviation * math.sqrt(3) or 1 / math.sqrt(fanIn)
+end
+
+-- A layer whose parameters start uniform. `fanIn(self)` counts the inputs of one output.
 function weighted.uniformLayer(name, fanIn, spec)
    local class = layer(name, spec)
 
    function class:reset(deviation)
-      local bound = deviation and deviation * math.sqrt(3) or 1 / math.sqrt(fanIn(self))
+      local bound = weighted.bound(deviation, fanIn(self))
       if self.weight then self.weight:uniform(-bound, bound) end
       if self.bias then self.bias:uniform(-bound, bound) end
       return self
@@ -63,6 +68,20 @@ uniformLayer('Bilinear', function(self) return self.weight:size(2) end, {
       local size = self.weight:size()
       return ('(%dx%d -> %d) '):format(size[2], size[3], size[1]) .. weighted.biasNote(self)
    end,
+})
+
+local function rows(self) return self.weight:size(1) end
+
+uniformLayer('Euclidean', rows, {
+   takes = {'inputSize', 'outputSize'},
+   unstored = true,
+   init = function(self, inputSize, outputSize) allocate(self, {inputSize, outputSize}) end,
+})
+
+uniformLayer('Cosine', rows, {
+   takes = {'inputSize', 'outputSize'},
+   unstored = true,
+   init = function(self, inputSize, outputSize) allocate(self, {outputSize, inputSize}) end,
 })
 
 local function elements(self) return (self.weight or self.bias):nElement() end

@@ -11,8 +11,9 @@ end
 
 -- `evaluate`, with a check of what it returns.
 function calling.checked(name, evaluate, x)
-   if not torch.isTensor(x) then
-      raise(('optim.%s: expected a tensor of parameters: got %s'):format(name, torch.type(x)))
+   if not torch.isTensor(x) or evaluate == nil or torch.isTensor(evaluate) then
+      raise(('optim.%s: expected a function and a tensor of parameters: got (%s, %s)'):format(name,
+         torch.type(evaluate), torch.type(x)))
    end
    return function(point)
       local value, gradient = evaluate(point)

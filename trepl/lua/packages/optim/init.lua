@@ -3,6 +3,7 @@ optim = {}
 require 'optim.steps'
 require 'optim.lbfgs'
 require 'optim.lswolfe'
+require 'optim.cg'
 require 'optim.ConfusionMatrix'
 require 'optim.Logger'
 

@@ -121,3 +121,42 @@ define('adamax', function(x, gradient, settings, state)
    x:addcdiv(-settings.learningRate / (1 - settings.beta1 ^ state.t),
       averageGradient(gradient, settings, state), peak)
 end)
+
+local ASGD = {eta0 = 1e-4, lambda = 1e-4, alpha = 0.75, t0 = 1e6}
+
+-- Also returns the average of the points since step `t0`.
+function optim.asgd(evaluate, x, config, state)
+   local settings
+   settings, state = calling.tables(ASGD, config, state)
+   local value, gradient = calling.checked('asgd', evaluate, x)(x)
+   local rate, average = state.eta_t or settings.eta0, kept(state, 'ax', x)
+   x:mul(1 - settings.lambda * rate):add(-rate, gradient)
+   average:lerp(x, state.mu_t or 1)
+   state.t = (state.t or 0) + 1
+   state.eta_t = settings.eta0 / (1 + settings.lambda * settings.eta0 * state.t) ^ settings.alpha
+   state.mu_t = 1 / math.max(1, state.t - settings.t0)
+   return x, {value}, average
+end
+
+local RPROP = {
+   stepsize = 0.1, etaplus = 1.2, etaminus = 0.5, stepsizemin = 1e-6, stepsizemax = 50, niter = 1,
+}
+
+function optim.rprop(evaluate, x, config, state)
+   local settings, values = nil, {}
+   settings, state = calling.tables(RPROP, config, state)
+   evaluate = calling.checked('rprop', evaluate, x)
+   -- Where the config is the state too, `stepsize` is a number only until the first step.
+   if not state.delta then state.stepsize = x.new(x:size()):fill(settings.stepsize) end
+   for iteration = 1, settings.niter do
+      local value, gradient = evaluate(x)
+      local previous = kept(state, 'delta', gradient)
+      local agreement = torch.cmul(gradient, previous)
+      local steady, turned = agreement:gt(0), agreement:lt(0)
+      agreement:fill(1):maskedFill(steady, settings.etaplus):maskedFill(turned, settings.etaminus)
+      state.stepsize:cmul(agreement):clamp(settings.stepsizemin, settings.stepsizemax)
+      x:addcmul(-1, torch.sign(previous:copy(gradient):maskedFill(turned, 0)), state.stepsize)
+      values[iteration] = value
+   end
+   return x, values
+end

@@ -144,15 +144,14 @@ end
 function DiskFile.isLittleEndianCPU() return true end
 function DiskFile.isBigEndianCPU() return false end
 
--- A memory file's storage ends in a NUL.
 function MemoryFile:__init(storage, mode)
    if not torch.isStorage(storage) then storage, mode = nil, storage end
-   openInMemory(self, storage and storage:string():gsub('%z$', '') or '', mode or 'rw')
+   openInMemory(self, storage or '', mode or 'rw')
 end
 
 function MemoryFile:storage()
    check(self, 'storage')
-   return torch.CharStorage():string(files.content(self.channel) .. '\0')
+   return files.storage(self.channel)
 end
 
 local LONG_BYTES = {binary = 8, b64 = 8, b32 = 4, ascii = 8}

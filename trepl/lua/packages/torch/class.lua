@@ -67,8 +67,11 @@ local function homeOf(name, module)
    return home, key
 end
 
-local function newClass(name)
-   local class = {__typename = name, __version = 1}
+-- Makes `class` a class without methods, whatever it held.
+local function reset(class, name)
+   setmetatable(class, nil)
+   for key in pairs(class) do class[key] = nil end
+   class.__typename, class.__version = name, 1
    for key, metamethod in pairs(metamethods) do class[key] = metamethod end
    class.__constructor = setmetatable({}, {
       __index = class,
@@ -80,22 +83,23 @@ local function newClass(name)
       __metatable = class,
    })
    classes[name], names[class] = class, name
-   return class
 end
 
--- Defining a class again, as when a file is run twice at the prompt, updates the same class.
+-- A class may be defined again: by a file that is run twice, or by a program from before nn had a
+-- class of that name. It loses its old methods, and its objects get the new ones.
 function torch.newmetatable(name, parentName, constructor, _, factory, module)
    local home, key = homeOf(name, module)
    local parent = classes[parentName]
    if parentName and not parent then
       raise(('class %s: there is no class %s to inherit from'):format(name, parentName))
    end
-   local class = classes[name] or newClass(name)
+   local class = classes[name] or {}
    local ancestor = parent
    while ancestor do
       if ancestor == class then raise(('class %s would inherit from itself'):format(name)) end
       ancestor = parents[ancestor]
    end
+   reset(class, name)
    parents[class], constructors[class] = parent, constructor
    setmetatable(class, parent)
    rawset(class, 'new', constructor)

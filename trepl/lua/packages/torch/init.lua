@@ -25,6 +25,7 @@ require 'torch.tensor'
 require 'torch.Timer'
 require 'torch.CmdLine'
 require 'torch.File'
+require 'torch.Tester'
 
 torch.tic = system.now
 function torch.toc(start) return system.now() - start end

@@ -105,8 +105,11 @@ end
 
 local function newInstance(className)
    local factory = torch.factory(className)
-   return factory and factory() or raise(
-      ("readObject: unknown Torch class <%s>; require its package first"):format(className))
+   if factory then return factory() end
+   local home = className:match('^(.*)%.')
+   local reason = package.loaded[home] and ("trepl's %s lacks it; define it first"):format(home)
+      or 'require its package first'
+   raise(('readObject: unknown Torch class <%s>; %s'):format(className, reason))
 end
 
 local decode

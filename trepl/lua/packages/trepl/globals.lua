@@ -6,3 +6,4 @@ function os.exit(status)
 end
 
 for _, name in ipairs{'torch', 'paths', 'path', 'sys', 'xlua'} do require(name) end
+if package.loaded['pl.utils'] then require 'pl' end -- Penlight is installed: `lapp` and the rest.

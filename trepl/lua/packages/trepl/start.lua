@@ -25,7 +25,12 @@ table.insert(package.loaders, 1, function(name)
    local source, file = host.package(name)
    if source then
       host.ownSources['@' .. file] = true
-      return assert(loadstring(source, '@' .. file))
+      local chunk = assert(loadstring(source, '@' .. file))
+      if name:find('.', 1, true) then return chunk end
+      return function()
+         local exports = chunk()
+         return exports and require('trepl.traceback').explainMissing(exports, name)
+      end
    end
    return ("\n\ttrepl has no package '%s'; it has %s"):format(name, host.packageNames())
 end)

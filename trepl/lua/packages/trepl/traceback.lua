@@ -36,6 +36,21 @@ end
 
 function traceback.raise(message) error(traceback.located(message), 0) end
 
+local lastMissing
+
+-- Programs test for a name with `if nn.Name`, so a missing one must stay nil. The report explains.
+function traceback.explainMissing(package, packageName)
+   return setmetatable(package, {
+      __index = function(_, key) lastMissing = {packageName = packageName, key = key} end,
+   })
+end
+
+local function explained(message)
+   local key = message:match("attempt to %a+ field '([%w_]+)' %(a nil value%)$")
+   if not (lastMissing and lastMissing.key == key) then return message end
+   return ("%s\n  trepl's %s has no %s"):format(message, lastMissing.packageName, key)
+end
+
 local function depth()
    local low, high = 1, 2
    while getinfo(high, '') do low, high = high, 2 * high end
@@ -49,7 +64,8 @@ end
 -- For a message handler. The frames stop short of the function `outermost`.
 function traceback.report(problem, outermost)
    local printable, message = pcall(tostring, problem)
-   local lines = {(printable and message or '(an error that has no text)') .. '\nstack traceback:'}
+   message = printable and explained(message) or '(an error that has no text)'
+   local lines = {message .. '\nstack traceback:'}
    local level, last = 2, depth()
    while level <= last do
       local frame, caller = getinfo(level, 'Slnf'), getinfo(level + 1, 'S')
