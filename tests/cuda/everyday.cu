@@ -11,6 +11,7 @@ namespace cfg { constexpr int radius = 1; }
 
 __constant__ float taps[2 * cfg::radius + 1], grid2[2][2] = {{1, 2}, {3, 4}};
 __device__ unsigned launches;
+__device__ __managed__ int swapped = 3;
 
 extern "C" __global__ void __launch_bounds__(256)
 add(const real* __restrict__ a, const real b[], float *out /* a, b */, size_t n) {
@@ -123,6 +124,11 @@ __global__ void vectors(const float4* x, half2* out, half bias) {
 
 __device__ float maths(float x) { return __expf(x) + rsqrtf(x) + tanhf(x) + std::pow(x, 2.f); }
 __global__ void maths(float* x) { x[threadIdx.x] = maths(x[threadIdx.x]) + sinpif(0.5f) * M_PI; }
+
+__global__ void trade(int* x) { *x = atomicExch(&swapped, *x); }
+
+struct alignas(32) Wide { float lanes[8]; };
+__global__ void wide(int n, Wide by_value) {}
 
 namespace talk {
 __global__ void hello(void) { printf("héllo %d of %s, %.1f\n", threadIdx.x, "__global__", 0.5f); }

@@ -32,10 +32,14 @@ __global__ void scalar(int* out, int i) {
   if (i) __syncthreads();
   out[threadIdx.x] = one;
 }
-__global__ void count(int i) { __shared__ int n; if (i) n++; else atomicAdd(&n, 1); }
+__global__ void count(int i) { __shared__ int n; n = 0; __syncthreads(); if (i) n++; else atomicAdd(&n, 1); }
 __global__ void greedy(int i) { __shared__ char much[49153]; if (i) much[0] = 1; }
 __device__ int get(const int* source, int i) { return source[i]; }
 __global__ void looked_up(int* out, int i) { out[0] = get(table, i); }
 __global__ void bytes(int i) { __shared__ int w[4]; int t = threadIdx.y; ((char*)w)[t] = t; if (i) w[0] = t; }
 __global__ void active(int* out) { if (threadIdx.x % 2) out[threadIdx.x] = __activemask(); }
 __global__ void endless(int* out) { out[0] = 1; printf("started\n"); for (;;) {} }
+__global__ void unset(int i) { __shared__ double n[300]; if (!i) memset(n, 0, sizeof n); __syncthreads(); atomicAdd(n + 299, 1); }
+__global__ void own_atomic(int i) { int n = 0; if (i) atomicAdd(&n, 1); }
+__global__ void heap(int* out, int i) { if (i) out[0] = *(int*)malloc(4); }
+__global__ void forgetful(float* out) { float sums[4]; sums[threadIdx.x] += 1; *out = sums[0]; }

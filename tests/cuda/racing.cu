@@ -50,6 +50,15 @@ KERNEL pairs(int* x, int* y, bool wrong) {
 
 KERNEL halves(int* x, int* y, bool wrong) { ((half*)y)[wrong ? threadIdx.x : I] = x[I]; }
 
+KERNEL made_pairs(int* x, int* y, bool wrong) {
+  if (I < N / 2) ((int2*)y)[wrong ? 0 : I] = make_int2(x[I], 0);
+}
+
+KERNEL half_sum(int* x, int* y, bool wrong) {
+  half* sum = (half*)y + (wrong ? 0 : I);
+  *sum = __hadd(*sum, __float2half(1));
+}
+
 KERNEL variable(int* x, int* y, bool wrong) {
   if (wrong || I == 0) counter++;
 }
@@ -68,6 +77,21 @@ KERNEL last_block(int* x, int* y, bool wrong) {
   }
   __syncthreads();
   if (is_last && threadIdx.x < gridDim.x) atomicAdd(y + 1, y[2 + threadIdx.x]);
+}
+
+// Each thread loads (1) or stores (2) once a round, as its part of the script says.
+KERNEL scripted(const int2* script, const int* waits, int rounds, int* global) {
+  __shared__ int shared[8];
+  volatile int kept;
+  int* cells = global ? global : shared;
+  if (I == 0) cells[6] = 1, cells[7] = 2;  // Or the cells might be taken for marks.
+  for (int round = 0; round < rounds; round++) {
+    int2 step = script[round * N + I];
+    if (step.x == 1) kept = cells[step.y];
+    if (step.x == 2) cells[step.y] = round * N + I;
+    if (waits[round] == 1) __syncwarp();
+    if (waits[round] == 2) __syncthreads();
+  }
 }
 
 // These race on purpose, and their results do not depend on the order.

@@ -12,6 +12,7 @@ import trepl
 from tests.gpu.harness import ON_CARD
 from trepl import cuda
 from trepl.core.errors import DeviceError
+from trepl.gpu.emulator.compiler import gcc_version, host_compiler
 from trepl.gpu.observers import observers
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(ON_CARD, reason="these would spoil a card")]
@@ -46,6 +47,9 @@ def module():
         ("divide", 1, 1, 0, "integer division by zero"),
         ("insist", 0, 1, 0, "assert(i > 0) failed"),
         ("count", 0, 0, 1, "race: element 0 of shared array n is written by thread"),
+        ("unset", 0, 0, 1, "atomic on element 299 of shared array n, which is not set"),
+        ("own_atomic", 0, 0, 1, "an atomic needs global or shared memory"),
+        ("heap", 1, 0, 1, "the emulator has no malloc"),
         ("greedy", 0, 0, 1, "too much shared memory"),
     ],
 )
@@ -87,6 +91,30 @@ def test_a_null_pointer_and_output_before_a_fault(module, capsys):
     with pytest.raises(DeviceError, match="assert"):
         module.insist[1, 1](0)
     assert capsys.readouterr().out == "before\n"
+
+
+@pytest.mark.skipif(gcc_version(host_compiler()) == 11, reason="g++ 11 cannot poison them")
+def test_a_local_variable_does_not_start_at_zero(module):
+    out = trepl.zeros(1).cuda()
+    module.forgetful[1, 1](out)
+    assert not abs(out.item()) < 1e30
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("float row[n];", "variable.length array"),
+        ("__shared__ int total = 0;", "a __shared__ variable has no first value"),
+        ("__shared__ float tile[2][2] = {};", "a __shared__ variable has no first value"),
+        ("n = __shfl_down(n, 1);", "end in _sync and take a mask"),
+        ("half x;", "#include <cuda_fp16.h>"),
+        ("curandState state;", "The emulator has no .* cuRAND"),
+    ],
+)
+def test_what_a_card_would_not_compile_or_the_emulator_lacks(body, message):
+    with pytest.raises(cuda.CompileError, match=message) as caught:
+        cuda.compile(f"__global__ void k(int n) {{\n{body}\n}}")
+    assert f"line 2: {body}" in str(caught.value)
 
 
 def test_the_active_mask_is_of_those_that_took_a_branch(module):

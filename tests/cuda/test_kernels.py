@@ -78,6 +78,17 @@ def test_variables_are_set_and_read_and_shared_with_templates(module):
         module.taps.set(trepl.arange(3))
 
 
+def test_a_managed_variable_is_set_and_read_like_any_other(module):
+    x = gpu([8], np.int32)
+    module.trade[1, 1](x)
+    assert (x.item(), module.swapped.get().item()) == (3, 8)
+
+
+def test_a_parameter_that_cards_place_differently_is_refused(module):
+    with pytest.raises(TensorTypeError, match=r"at most 16 bytes, .*: got `Wide by_value`"):
+        module.wide[1, 1](0, ([0] * 8,))
+
+
 def test_templates(module):
     halves, whole = gpu([1, 2], np.float16), gpu([0, 0], np.int32)
     module.scale[1, 2](halves, 1.5)
@@ -217,10 +228,11 @@ def test_cooperative_groups_and_bfloat16():
     __global__ void sums(nv_bfloat16* x) {
       cg::thread_block block = cg::this_thread_block();
       auto tile = cg::tiled_partition<4>(block);
-      float sum = cg::reduce(tile, __bfloat162float(x[block.thread_rank()]), cg::plus<float>());
+      int i = cg::this_grid().thread_rank();
+      float sum = cg::reduce(tile, __bfloat162float(x[i]), cg::plus<float>());
       block.sync();
-      x[block.thread_rank()] = __float2bfloat16(sum + tile.meta_group_rank());
+      x[i] = __float2bfloat16(sum + tile.meta_group_rank() + cg::this_grid().size());
     }"""
-    x = gpu(range(8)).bfloat16()
-    cuda.compile(source).sums[1, 8](x)
-    assert x.tolist() == [6] * 4 + [23] * 4
+    x = gpu(range(16)).bfloat16()
+    cuda.compile(source).sums[(1, 2), 8](x)
+    assert x.tolist() == np.repeat([22, 39, 54, 71], 4).tolist()

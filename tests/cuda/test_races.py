@@ -1,5 +1,7 @@
 """Races in global memory, which one thread at a time would hide, are errors; harmless ones pass."""
 
+from contextlib import nullcontext
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +40,8 @@ def gpu(values):
         ("grid_barrier", f"of argument x is (read|written) {ACROSS}"),
         ("pairs", f"element 0 of argument y is written {IN_BLOCK}"),
         ("halves", f"element 0 of argument y is written {ACROSS}"),
+        ("made_pairs", f"element 0 of argument y is written {IN_BLOCK}"),
+        ("half_sum", f"element 0 of argument y is written {IN_BLOCK}"),
         ("variable", f"element 0 of variable counter is written {IN_BLOCK}"),
         ("any_winner", f"element 0 of argument y is written {IN_BLOCK}"),
         ("last_block", f"element 2 of argument y is written {ACROSS}"),
@@ -62,6 +66,37 @@ def test_launches_do_not_race_with_each_other(module):
         module.histogram[1, 7](x, counts, True)
         x += 1
     assert counts.tolist() == [2] * 7
+
+
+def has_race(script, waits, is_global):
+    """By the definition, on every pair of accesses. Blocks have 64 threads."""
+    accesses = [(*place, *script[tuple(place)]) for place in np.argwhere(script[..., 0])]
+    for (start, one, first, here), (end, other, then, there) in combinations(accesses, 2):
+        if one == other or here != there or first == then == 1:
+            continue
+        if one // 64 != other // 64:
+            if is_global:
+                return True
+        elif max(waits[start:end], default=0) < (1 if one // 32 == other // 32 else 2):
+            return True
+    return False
+
+
+@pytest.mark.parametrize("is_global", [False, True], ids=["shared", "global"])
+def test_random_accesses_race_just_when_the_definition_says(module, is_global):
+    generator, races = np.random.default_rng(0), 0
+    threads = [0, 1, 2, 32, 33, 64, 65] if is_global else [0, 1, 2, 32, 33, 34, 64]
+    for _ in range(300):
+        script, waits = np.zeros((5, 128, 2), int), generator.integers(0, 3, 5)
+        for _ in range(generator.integers(2, 7)):
+            step = generator.choice([1, 1, 2]), generator.integers(2)
+            script[generator.integers(5), generator.choice(threads)] = step
+        racy = has_race(script, waits, is_global)
+        races += racy
+        with pytest.raises(DeviceError, match="race") if racy else nullcontext():
+            cells = gpu([-1] * 8) if is_global else None
+            module.scripted[2, 64](gpu(script), gpu(waits), 5, cells)
+    assert 50 < races < 250
 
 
 def test_marks_may_be_read_as_they_are_set(module):

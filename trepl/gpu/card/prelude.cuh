@@ -40,6 +40,10 @@ using ::abs, ::ceil, ::cos, ::exp, ::fabs, ::floor, ::log, ::pow, ::sin, ::sqrt,
 
 #endif
 
+// Python reaches a variable through `set` and `get`, wherever it lives.
+#undef __managed__
+#define __managed__ __device__
+
 // How probe.cuh makes a name known to the driver.
 #define TREPL_EXPORT __device__
 #define TREPL_ENTRY(name, Pointer, ...) __device__ Pointer name = __VA_ARGS__;

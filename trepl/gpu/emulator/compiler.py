@@ -1,6 +1,7 @@
 """Builds kernels, and the runtime that runs them, as libraries for the host."""
 
 import platform
+import re
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from trepl.gpu.sources import read_with_includes
 # Arithmetic as on the GPU: nothing fused that the source does not fuse, and integers that wrap.
 KERNEL_FLAGS = (
     *("-std=c++17", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno"),
-    *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-w"),
+    *("-fvisibility=hidden", "-fno-exceptions", "-fno-rtti"),
     *(["-march=native"] if platform.machine() == "x86_64" else []),
 )
 
@@ -48,13 +49,13 @@ def compile_runtime(*flags: str) -> Path:
 def compile_kernel(source: str, name: str, checked: bool) -> Path:
     """A library whose function `emulated_kernel` describes the kernel to the runtime."""
     whole = "\n".join([_prelude(), '#line 1 "kernel"', source, f"EMULATOR_ENTRY({name})"])
-    checks = _CLANG_CHECKS if is_clang(host_compiler()) else _GCC_CHECKS
+    checks = _GCC_CHECKS if gcc_version(host_compiler()) else _CLANG_CHECKS
     flags = (
         ["-Og", "-fno-asynchronous-unwind-tables", "-DEMULATOR_CHECKS", *checks]
         if checked
         else _UNCHECKED
     )
-    return host_compiler().shared_library(whole, [*flags, *KERNEL_FLAGS, *_LINK])
+    return host_compiler().shared_library(whole, [*flags, *KERNEL_FLAGS, "-w", *_LINK])
 
 
 def headers(*names: str) -> str:
@@ -67,9 +68,12 @@ def _prelude() -> str:
 
 
 @cache
-def is_clang(compiler: Compiler) -> bool:
-    version = subprocess.run([*compiler.command, "--version"], capture_output=True).stdout
-    return b"clang" in version
+def gcc_version(compiler: Compiler) -> int | None:
+    """The major one, or None for clang."""
+    command = [*compiler.command, "-dM", "-E", "-x", "c++", "-"]
+    macros = subprocess.run(command, input=b"", capture_output=True).stdout
+    version = re.search(rb"__GNUC__ (\d+)", macros)
+    return int(version[1]) if version and b"__clang__" not in macros else None
 
 
 def host_compiler() -> Compiler:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from trepl.core.units import counted
 from trepl.gpu.emulator.reports import Report, Space
 from trepl.gpu.programs.source import FILE, Source
 
@@ -59,42 +61,52 @@ class Fault(NamedTuple):
         return what + other + self.source.quote(line, label="then,  ") + advice
 
     def _what(self, line: int) -> str:
-        report, what = self.report, self.report.what.decode(errors="replace")
-        access = "store" if report.is_store else "load"
+        what = self.report.what.decode(errors="replace")
         if what == "index":
-            index = report.address - (report.address >> 63 << 64)
-            name = self.source.array_at(line, report.column)
-            titles = {place.title.rpartition(" ")[2]: place.title for place in self.places}
-            shared = {name: title for name, title in titles.items() if "argument" not in title}
-            array = shared.get(name, f"array {name}") if name else "an array"
-            return f"out-of-bounds index {index} in {array}"
-        if what not in ("outside", "misaligned", "read-only", "race"):
+            return self._bad_index(line)
+        if what not in ("outside", "misaligned", "read-only", "race", "unset"):
             return _SENTENCES.get(what, what)
-        named = [place for place in self.places if place.title]
-        near = [place for place in named if place.distance(report.address) <= place.reach]
-        if not near:
-            if report.address < _NULL_REACH:
-                return f"{access} through a null pointer"
-            if what == "misaligned":
-                return "misaligned address"
-            return f"out-of-bounds {access} at {report.address:#x}, far from every argument"
-        place = min(near, key=lambda each: each.distance(report.address))
+        address = self.report.address
+        near = [each for each in self.places if each.title and each.distance(address) <= each.reach]
+        if near:
+            return self._in_place(what, min(near, key=lambda each: each.distance(address)))
+        if address < _NULL_REACH:
+            return f"{self._access} through a null pointer"
+        if what == "misaligned":
+            return "misaligned address"
+        return f"out-of-bounds {self._access} at {address:#x}, far from every argument"
+
+    @property
+    def _access(self) -> str:
+        return "store" if self.report.is_store else "load"
+
+    def _bad_index(self, line: int) -> str:
+        index = ctypes.c_ssize_t(self.report.address).value
+        name = self.source.array_at(line, self.report.column)
+        titles = {place.title.rpartition(" ")[2]: place.title for place in self.places}
+        shared = {name: title for name, title in titles.items() if "argument" not in title}
+        array = shared.get(name, f"array {name}") if name else "an array"
+        return f"out-of-bounds index {index} in {array}"
+
+    def _in_place(self, what: str, place: Place) -> str:
+        report = self.report
         byte, unit = report.address - place.start, place.itemsize or report.size or 1
         element = f"element {byte // unit} of {place.title}"
         if what == "misaligned":
             return f"misaligned address: {element} does not start on a multiple of the type's size"
         if what == "read-only":
             return f"store to {element}, which is read-only"
+        if what == "unset":
+            return f"atomic on {element}, which is not set: store to it, then __syncthreads()"
         if what == "race":
             return self._race(element, place.space)
         if report.size > unit:
-            element = (
-                f"elements {byte // unit} to {(byte + report.size - 1) // unit} of {place.title}"
-            )
-        has = f"which has {place.size // unit} element{'s' * (place.size // unit != 1)}"
+            last = (byte + report.size - 1) // unit
+            element = f"elements {byte // unit} to {last} of {place.title}"
+        size = counted(place.size // unit, "element")
         if place.space is Space.DYNAMIC_SHARED:
-            has = f"which has {place.size} bytes (set them as kernel[grid, block, bytes])"
-        return f"out-of-bounds {access} at {element}, {has}"
+            size = f"{place.size} bytes (set them as kernel[grid, block, bytes])"
+        return f"out-of-bounds {self._access} at {element}, which has {size}"
 
     def _race(self, element: str, space: Space) -> str:
         report = self.report
@@ -104,10 +116,8 @@ class Fault(NamedTuple):
         cause = "with no __syncthreads() or __syncwarp() between"
         if tuple(report.other_block) != tuple(report.block):
             rival, cause = f"block {tuple(report.other_block)}, {rival}", "that cannot wait for it"
-        memory = "shared" if space in _SHARED else "global"
-        return (
-            f"{memory}-memory race: {element} is {first} by {rival} and {then} by another {cause}"
-        )
+        kind = "shared" if space in _SHARED else "global"
+        return f"{kind}-memory race: {element} is {first} by {rival} and {then} by another {cause}"
 
     def _line(self, code: int) -> int:
         """The user's line that an instruction came from, or 0 if binutils is not there to say."""

@@ -63,16 +63,18 @@ UNWATCHED inline void* fill(void* to, int byte, Size size) {
 
 // A thread gives way only at a barrier or an exchange, so plain code is atomic.
 template <class V, class Update> UNWATCHED V atomic(V* target, Update update) {
+  if (WITHIN(target, machine.stacks, machine.stacks_size))
+    machine.stop("an atomic needs global or shared memory, not a local variable", CALLER, 0, 0);
   TOUCH(target, sizeof(V), atomic)
   V old = *target;
   *target = update(old);
   return old;
 }
 
-template <class V> UNWATCHED V compare_and_swap(V* target, V expected, V value) {
+template <class V> UNWATCHED V swap(V* target, const V* expected, V value) {
   TOUCH(target, sizeof(V), swap)
   V old = *target;
-  if (old == expected) *target = value;
+  if (!expected || old == *expected) *target = value;
   return old;
 }
 
@@ -123,6 +125,8 @@ HOOK void __ubsan_handle_divrem_overflow(void*, void*, void*) {
 HOOK void __ubsan_handle_missing_return(void*) {
   emulator::machine.stop("a function ends without returning its value", CALLER, 0, 0);
 }
+
+HOOK void __wrap_malloc() { emulator::machine.stop("the emulator has no malloc", CALLER, 0, 0); }
 
 extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_shared_memory() {
   return &emulator::static_shared_start;

@@ -3,6 +3,7 @@
 #define __CUDA_ARCH__ 750
 #define __constant__ __attribute__((aligned(4096)))  // Apart, as shared arrays are.
 #define __grid_constant__
+#define __managed__
 #define __noinline__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_assume(condition) ((void)0)
@@ -31,26 +32,28 @@ LOAD(__ldg) LOAD(__ldca) LOAD(__ldcg) LOAD(__ldcs) LOAD(__ldlu) LOAD(__ldcv)
 #define STORE(name) template <class V> BUILT_IN void name(V* target, V value) { *target = value; }
 STORE(__stwb) STORE(__stcg) STORE(__stcs) STORE(__stwt)
 
-#define ATOMIC(name, V, updated)                                                   \
-  BUILT_IN V name(V* target, V value) {                                            \
-    return emulator::atomic(target, [=](V old) -> V { return updated; });          \
+#define ATOMIC(name, V, updated)                                          \
+  BUILT_IN V name(V* target, V value) {                                   \
+    return emulator::atomic(target, [=](V old) -> V { return updated; }); \
   }
+#define EXCHANGE(V) \
+  BUILT_IN V atomicExch(V* target, V value) { return emulator::swap<V>(target, nullptr, value); }
 #define SWAP(V)                                          \
   BUILT_IN V atomicCAS(V* target, V expected, V value) { \
-    return emulator::compare_and_swap(target, expected, value); \
+    return emulator::swap(target, &expected, value);     \
   }
 #define EXTREMES(V) \
   ATOMIC(atomicMin, V, value < old ? value : old) ATOMIC(atomicMax, V, old < value ? value : old)
-#define INTEGER_ATOMICS(V)                                                                 \
-  ATOMIC(atomicAdd, V, old + value) ATOMIC(atomicExch, V, value) ATOMIC(atomicAnd, V, old & value) \
-  ATOMIC(atomicOr, V, old | value) ATOMIC(atomicXor, V, old ^ value) EXTREMES(V) SWAP(V)
+#define INTEGER_ATOMICS(V)                                                                \
+  ATOMIC(atomicAdd, V, old + value) ATOMIC(atomicAnd, V, old & value) EXCHANGE(V) SWAP(V) \
+  ATOMIC(atomicOr, V, old | value) ATOMIC(atomicXor, V, old ^ value) EXTREMES(V)
 INTEGER_ATOMICS(int) INTEGER_ATOMICS(unsigned) INTEGER_ATOMICS(unsigned long long)
 EXTREMES(long long) SWAP(unsigned short)
 ATOMIC(atomicSub, int, old - value) ATOMIC(atomicSub, unsigned, old - value)
 ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
 ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
 ATOMIC(atomicAdd, float, old + value) ATOMIC(atomicAdd, double, old + value)
-ATOMIC(atomicExch, float, value)
+EXCHANGE(float)
 #define atomicAdd_block atomicAdd
 #define atomicAdd_system atomicAdd
 
@@ -150,6 +153,7 @@ template <class V, class R> BUILT_IN void emulator_sincos(V x, R* sine, R* cosin
 #undef ATOMIC
 #undef BITS
 #undef BUILT_IN
+#undef EXCHANGE
 #undef EXTREMES
 #undef FLOAT_ORDER
 #undef INTEGER_ATOMICS

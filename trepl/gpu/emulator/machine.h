@@ -13,7 +13,7 @@ struct Triple {
 // What a warp's threads may do together. A roll call is of those that have come to the same place.
 enum class Exchange { shuffle, ballot, roll_call };
 
-// An atomic both loads and stores. A swap is an atomicCAS.
+// An atomic both loads and stores. A swap is an atomicCAS or an atomicExch.
 enum class Access : char { load, store, atomic, swap };
 
 // A vector is a struct that must be aligned to its size, where the compiler does not check that.

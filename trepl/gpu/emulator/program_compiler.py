@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from trepl.core import csource
+from trepl.core.errors import DeviceError
 from trepl.core.toolchain import CompileError
-from trepl.gpu.emulator.compiler import KERNEL_FLAGS, headers, host_compiler, is_clang
+from trepl.gpu.emulator.compiler import KERNEL_FLAGS, gcc_version, headers, host_compiler
 from trepl.gpu.programs.probes import Unit
 from trepl.gpu.programs.source import blank, code_of
 
@@ -26,16 +27,19 @@ _CLANG_WATCH = (
 )
 _INCLUDES = Path(__file__).parent / "include"
 _WATCH = (
-    *(f"-I{_INCLUDES}", "-U_FORTIFY_SOURCE", "-fstack-clash-protection"),
-    *("-fno-threadsafe-statics", "-Wl,-z,now,-z,defs,-Bsymbolic"),
+    *(f"-I{_INCLUDES}", "-U_FORTIFY_SOURCE", "-fstack-clash-protection", "-Werror=vla"),
+    *("-fno-threadsafe-statics", "-Wl,-z,now,-z,defs,-Bsymbolic,--wrap=malloc"),
     *("-nodefaultlibs", "-lm", "-lc", "-lgcc"),  # Not the sanitiser's.
 )
+# Or a local variable that was never set would often hold 0, and give the right answer.
+_POISONED_LOCALS = "-ftrivial-auto-var-init=pattern"
+_LACKING = re.compile(r"\b(?:asm|__asm|curand|cub|thrust|wmma|cudaTextureObject_t)(?![a-z])")
 
 
 def compile_program(unit: Unit) -> Path:
     """A library with a user's kernels, and the names that probe.cuh exports."""
     parts = (_prelude(), unit.probe, _with_shared_bound(unit.text), unit.epilogue)
-    flags = [*(_CLANG_WATCH if is_clang(host_compiler()) else _GCC_WATCH), *KERNEL_FLAGS, *_WATCH]
+    flags = [*_watching_flags(), *KERNEL_FLAGS, *_WATCH]
     flags += ["-lstdc++"] * ("#include" in unit.text)
     own_structs = re.search(r"\b(struct|class|union|std)\b", code_of(unit.text))
     flags += [f"-DEMULATOR_OWN_STRUCTS={bool(own_structs):d}"]
@@ -43,9 +47,23 @@ def compile_program(unit: Unit) -> Path:
         return host_compiler().shared_library("\n".join(parts), flags)
     except CompileError as error:
         refusal = unit.source.compile_error(str(error))
-        if re.search(r"\basm\b|\b__asm", code_of(unit.text)):
-            refusal.add_note("The emulator cannot run inline PTX.")
+        if _LACKING.search(code_of(unit.text)):
+            refusal.add_note(
+                "The emulator has no inline PTX, tensor cores, textures, CUB, Thrust or cuRAND."
+            )
         raise refusal from None
+
+
+def _watching_flags() -> tuple[str, ...]:
+    version = gcc_version(host_compiler())
+    if version is None:
+        return (*_CLANG_WATCH, _POISONED_LOCALS)
+    if version < 11:
+        raise DeviceError(
+            "to emulate your own kernels, name clang++, or g++ 11 or later, in CXX:"
+            f" this is g++ {version}"
+        )
+    return _GCC_WATCH if version == 11 else (*_GCC_WATCH, _POISONED_LOCALS)
 
 
 def _with_shared_bound(text: str) -> str:

@@ -2,7 +2,7 @@
 //
 // Good kernels race on purpose, so these do not count:
 // - a store that changes nothing, as when every thread raises the same flag;
-// - a load beside an atomicCAS, whose loop starts with one.
+// - a load beside a swap, since the loop round an atomicCAS starts with one.
 // Nor, in global memory, do these:
 // - a load beside any atomic, which is a look to see whether the atomic is needed;
 // - a load of marks, which are an array whose stores all give one value, such as `visited`;
@@ -64,18 +64,22 @@ class History {
   bool minds_loads() const { return is_shared || values > 1; }
 
   void load(const Deed& deed) {
-    each_cell(deed, [&](Cell& cell, Touch now, const Deed& piece) {
-      if (cell.store.is_news) check(cell.store, piece);
-      if (is_shared && cell.atomic.access == Access::atomic) check(cell.atomic, piece);
+    each_cell(deed, [&](Cell& cell, Touch now, const Deed&) {
+      if (cell.store.is_news) check(cell.store, deed);
+      if (is_shared && cell.atomic.access == Access::atomic) check(cell.atomic, deed);
       if (gap(cell.load) > gap(cell.other_load)) cell.other_load = cell.load;
       cell.load = now;
     });
   }
 
   void atomic(const Deed& deed) {
-    each_cell(deed, [&](Cell& cell, Touch now, const Deed& piece) {
-      check(cell.store, piece);
-      if (is_shared && deed.access == Access::atomic) check_loads(cell, piece);
+    each_cell(deed, [&](Cell& cell, Touch now, const Deed&) {
+      check(cell.store, deed);
+      if (is_shared && deed.access == Access::atomic) {
+        check_loads(cell, deed);
+        // From the poison, a count would be out by just one.
+        if (std::max(cell.store.time, cell.atomic.time) < run.block_time) fault_at("unset", deed);
+      }
       cell.atomic = now;
     });
   }
@@ -89,8 +93,8 @@ class History {
     each_cell(deed, [&](Cell& cell, Touch now, const Deed& piece) {
       now.is_news = changes(piece);
       if (now.is_news) {
-        check(cell.store, piece), check(cell.atomic, piece);
-        check_loads(cell, piece);
+        check(cell.store, deed), check(cell.atomic, deed);
+        check_loads(cell, deed);
       }
       now.is_news |= cell.store.is_news && is_recent(cell.store);
       now.is_news |= is_shared && cell.store.time < run.block_time;  // The poison was no value.

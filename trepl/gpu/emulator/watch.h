@@ -18,7 +18,7 @@ static struct {
   struct {
     History* history;
     Deed deed;
-    char before[1024];  // The rest of a longer store is not looked at for races.
+    char before[max_block_shared_bytes];  // The rest of a longer store is not looked at for races.
   } pending;
   char printed[max_printed_bytes];
   Size printed_size;
@@ -30,15 +30,14 @@ static void settle() {
 }
 
 // The copy of a struct has its load's hook between its store's hook and the store itself.
-static bool may_precede_store(const Deed& load) {
+static bool may_precede_store(const Deed& deed) {
   const Deed& store = watch.pending.deed;
-  return load.size == store.size && load.address != store.address &&
+  return deed.access == Access::load && deed.size == store.size && deed.address != store.address &&
          !differ(watch.pending.before, store.address, store.size);
 }
 
 __attribute__((noinline)) static void look_for_races(History& history, const Deed& deed) {
   auto& pending = watch.pending;
-  if (pending.history && !(deed.access == Access::load && may_precede_store(deed))) settle();
   if (deed.access == Access::load) return history.load(deed);
   if (deed.access != Access::store) return history.atomic(deed);
   pending.history = &history, pending.deed = deed;
@@ -56,6 +55,7 @@ static void claim_shared(const Area& area, const Deed& deed) {
 
 static void touch(Address address, Size size, Access access, Manner manner, Address code) {
   const Deed deed = {address, size, access, code};
+  if (watch.pending.history && !may_precede_store(deed)) settle();
   Area* area = watch.areas;
   while (area < watch.areas_end && !area->holds(address, size)) area++;
   if (area == watch.areas_end) fault_at("outside", deed);

@@ -8,7 +8,7 @@ struct __nv_bfloat162;
 
 namespace trepl_probe {
 
-enum Kind { opaque, nothing, boolean, character, integer, natural, real, half, bfloat };
+enum Kind { opaque, nothing, boolean, character, integer, natural, real, real16, bfloat };
 
 struct Type {
   int size, alignment;
@@ -46,7 +46,7 @@ template <class T> struct Scalar : Is<__is_enum(T) ? integer : opaque, Size<T>::
   TREPL_IS(name##3, K, sizeof(T)) TREPL_IS(name##4, K, sizeof(T))
 TREPL_IS(void, nothing, 1) TREPL_IS(bool, boolean, 1) TREPL_IS(char, character, 1)
 TREPL_IS(dim3, natural, 4)
-TREPL_IS(__half, half, 2) TREPL_IS(__half2, half, 2)
+TREPL_IS(__half, real16, 2) TREPL_IS(__half2, real16, 2)
 TREPL_IS(__nv_bfloat16, bfloat, 2) TREPL_IS(__nv_bfloat162, bfloat, 2)
 TREPL_FAMILY(signed char, char, integer) TREPL_FAMILY(unsigned char, uchar, natural)
 TREPL_FAMILY(short, short, integer) TREPL_FAMILY(unsigned short, ushort, natural)

@@ -29,6 +29,18 @@ _DIAGNOSTIC = re.compile(
 )
 _UNDEFINED = re.compile(r"undefined reference to .*|Unresolved extern function .*")
 _MOST_ERRORS = 3
+# A host's compiler would take this, and then leave the variable unset.
+_SET_SHARED = re.compile(r"\b__shared__\b[\w \t*]*(?:\[[^]]*\]\s*)*=")
+# For what an older textbook has, or a source for PyTorch leaves out, if an error mentions it.
+_HINTS = {
+    r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)\b": (
+        "A warp's functions end in _sync and take a mask: __shfl_down_sync(0xffffffff, value, 1)."
+    ),
+    r"\bhalf2?\W+(was not declared|is undefined)|(unknown type name|undeclared identifier) .half": (
+        "For half, #include <cuda_fp16.h>."
+    ),
+    r"\b(torch|ATen|c10)/": "A kernel takes tensors as plain pointers, with no header of PyTorch.",
+}
 
 
 def blank(text: str) -> str:
@@ -50,7 +62,11 @@ class Source:
     def __init__(self, text: str) -> None:
         text = _tidied(text)
         self._lines = text.split("\n")
-        self._refuse_host_code(code_of(text))
+        code = code_of(text)
+        self._refuse_host_code(code)
+        if found := _SET_SHARED.search(code):
+            rule = "a __shared__ variable has no first value: store to it, then __syncthreads()"
+            raise CompileError(rule + self._quote_match(found))
         self.text = self._with_includes(text, FILE, Path(), set())
 
     def quote(self, line: int, column: int = 0, label: str = "") -> str:
@@ -84,7 +100,12 @@ class Source:
         errors = list(dict.fromkeys(errors or _UNDEFINED.findall(log) or [log.strip()]))
         if len(errors) > _MOST_ERRORS:
             errors[_MOST_ERRORS:] = [f"and {len(errors) - _MOST_ERRORS} more"]
-        return CompileError("\n".join(errors))
+        message = "\n".join(errors)
+        hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, message)]
+        return CompileError("\n".join([message, *hints]))
+
+    def _quote_match(self, found: re.Match[str]) -> str:
+        return self.quote(found.string.count("\n", 0, found.start()) + 1)
 
     def _error(self, found: list[re.Match[str]], at: int) -> str:
         error, file = found[at], Path(found[at]["file"])
@@ -134,7 +155,7 @@ class Source:
         example = _in_python(launch) if launch else "kernel[grid, block](tensor, 100)"
         raise CompileError(
             "main() and <<<>>> do not run here, since Python is the host"
-            f"{self.quote(code.count(chr(10), 0, found.start()) + 1)}\n"
+            f"{self._quote_match(found)}\n"
             "Keep the __global__ and __device__ functions, and launch as kernel[grid, block](...),"
             f" with CUDA tensors in place of cudaMalloc and cudaMemcpy:\n    {example}"
         )

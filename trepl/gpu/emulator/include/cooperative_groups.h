@@ -1,4 +1,4 @@
-// Blocks, and tiles of a warp. A grid cannot wait, since blocks run one after another.
+// Grids, blocks, and tiles of a warp. A grid cannot wait, since blocks run one after another.
 #pragma once
 
 namespace cooperative_groups {
@@ -14,6 +14,18 @@ struct thread_block {
   static dim3 thread_index() { return threadIdx; }
   static dim3 group_dim() { return blockDim; }
   static dim3 dim_threads() { return blockDim; }
+};
+
+struct grid_group {
+  static emulator::Word num_blocks() { return (emulator::Word)gridDim.x * gridDim.y * gridDim.z; }
+  static emulator::Word block_rank() {
+    return ((emulator::Word)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
+  static emulator::Word size() { return num_blocks() * thread_block::size(); }
+  static emulator::Word num_threads() { return size(); }
+  static emulator::Word thread_rank() {
+    return block_rank() * thread_block::size() + thread_block::thread_rank();
+  }
 };
 
 template <unsigned N, class Parent = void> struct thread_block_tile {
@@ -35,6 +47,7 @@ template <unsigned N, class Parent = void> struct thread_block_tile {
   template <class V> static V shfl_xor(V x, int by) { return __shfl_xor_sync(mask(), x, by, N); }
 };
 
+inline grid_group this_grid() { return {}; }
 inline thread_block this_thread_block() { return {}; }
 template <unsigned N> thread_block_tile<N> tiled_partition(thread_block) { return {}; }
 template <class Group> void sync(Group group, int line = __builtin_LINE()) { group.sync(line); }
