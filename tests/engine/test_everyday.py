@@ -48,6 +48,8 @@ torch.hann_window(8), torch.hamming_window(7, False), torch.blackman_window(5), 
 torch.vander(x[0, 0]), torch.vander(x[0, 1].int(), 3, increasing=True), torch.pixel_shuffle(x.view(4, 2, 3), 2), x.cpu().clone().apply_(abs)
 torch.frombuffer(bytearray(range(9)), dtype=torch.int16, offset=2, count=3), torch.asarray([1, 2], dtype=torch.half), torch.asarray(x, copy=True).data_ptr() == x.data_ptr()
 torch.asarray(x).data_ptr() == x.data_ptr(), torch.asarray(x + 1, requires_grad=True).requires_grad, x.cpu().untyped_storage().tolist()
+x.clone().add_(-0.5, x), torch.sub(x, 2, x), x.addcmul(0.5, x, x), x.clone().addcdiv_(2, x, x + 1)
+x[0].clone().addmm_(2, -3, x[1], x[:, :2].flatten(0, 1)), torch.addmv(2, x[0, :, 0], x[1], x[0, 0]), torch.addr(2, x[0], 3, x[0, :, 0], x[0, 0])
 """.strip().splitlines()
 
 

@@ -2,6 +2,7 @@ import inspect
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import trepl
@@ -46,3 +47,8 @@ def test_importing_needs_numpy_alone():
         "trepl.nn",
     }
     assert "numpy" in loaded and not unwanted.intersection(loaded)
+
+
+@pytest.mark.parametrize("truth", [True, 1, np.True_, np.int64(1), trepl.tensor(True)])
+def test_a_flag_takes_any_clear_truth_by_keyword(truth):
+    assert trepl.ones(2, 3).norm(dim=0, keepdim=truth).shape == (1, 3)

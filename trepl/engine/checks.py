@@ -157,7 +157,7 @@ def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
 
 def device_mismatch(**arguments: object) -> TensorTypeError:
     if len({each.device for each in arguments.values() if isinstance(each, Tensor)}) == 1:
-        rule = "cannot be fused: it needs each of its tensors as an argument of the fused function"
+        rule = "cannot be fused: it is not pointwise, or its tensors are not all arguments"
         return TensorTypeError(f"{rule}: {culprits(**arguments)}")
     error = TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
     return error._needing("device", arguments)

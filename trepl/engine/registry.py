@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.activity import watchers
-from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.engine import autocast, outputs
+from trepl.core.errors import blaming
+from trepl.engine import arguments, autocast, outputs
+from trepl.engine.arguments import SPELLINGS
 from trepl.engine.autocast import open_regions
-from trepl.engine.describe import culprits
 from trepl.engine.exchange import foreign
 from trepl.engine.layouts import check_layout
 from trepl.engine.methods import TensorMethods
@@ -22,13 +22,6 @@ Function = Callable[..., Any]
 
 FUNCTIONS: dict[str, Function] = {}
 
-# Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
-_SPELLINGS = {
-    "axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim",
-    "input": "A", "tensor": "input", "other": "tensor", "split_size": "split_size_or_sections",
-    "indices": "indices_or_sections", "sections": "indices_or_sections",
-    "element": "elements", "test_element": "test_elements",
-}  # fmt: skip
 # The in-place methods that PyTorch also has as functions.
 _IN_PLACE_FUNCTIONS = """
     abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil clamp
@@ -36,14 +29,6 @@ _IN_PLACE_FUNCTIONS = """
     log log10 log1p log2 logit nan_to_num neg negative rad2deg reciprocal relu round rsqrt sigmoid
     sin sinc sinh sqrt square tan tanh trunc xlogy
 """.split()  # noqa: SIM905
-_EXPECTED: dict[str, tuple[str, Any]] = {
-    "Tensor": ("a tensor", Tensor),
-    "Tensor | None": ("a tensor", Tensor | None),
-    "int": ("an integer", int),
-    "int | None": ("an integer", int | None),
-    "float": ("a number", int | float),
-    "float | None": ("a number", int | float | None),
-}
 
 
 def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
@@ -59,67 +44,25 @@ _FACTORY = [
 ]
 
 
-def _misfit(definition: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> str | None:
-    """Which argument is not of its annotated type. Asked only after a failure, so it is free."""
-    signature = inspect.signature(definition)
-    try:
-        arguments = signature.bind(*args, **kwargs).arguments
-    except TypeError as error:
-        return f"wrong arguments: {error}"
-    for name, value in arguments.items():
-        parameter = signature.parameters[name]
-        wanted, accepted = _EXPECTED.get(parameter.annotation, ("", object))
-        for each in value if parameter.kind is parameter.VAR_POSITIONAL else [value]:
-            if not isinstance(each, accepted):
-                return f"expected {wanted}: {culprits(**{name: each})}"
-    return None
-
-
-def _explain(
-    error: Exception,
-    definition: Function,
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-    extra_names: Sequence[str],
-) -> None:
-    """Raise a clearer error than Python's own, if an argument's type was the cause."""
-    if isinstance(error, AttributeError | TypeError) and not isinstance(error, TensorError):
-        own = {key: value for key, value in kwargs.items() if key not in extra_names}
-        if reason := _misfit(definition, args, own):
-            raise TensorTypeError(reason) from None
-
-
-def _respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Given both spellings, the other stays, to be refused as unknown."""
-    parameters = _parameters(definition)
-    ours = {
-        other: own
-        for other, own in _SPELLINGS.items()
-        if own in parameters and other not in parameters and own not in kwargs
-    }
-    return {ours.get(key, key): value for key, value in kwargs.items()}
-
-
-@functools.cache
-def _parameters(definition: Function) -> frozenset[str]:
-    return frozenset(inspect.signature(definition).parameters)
-
-
 def named(
     name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
 ) -> Function:
     """`run`, looking like `definition` plus the `extras` keywords, with its name in its errors."""
     run = run or definition
     extra_names = [parameter.name for parameter in extras]
+    flags = arguments.flags_of(definition)
+    first_flag = min(flags.values(), default=0)
 
     def autocasting(*args: Any, **kwargs: Any) -> Any:
         return autocast.call(name, run, args, kwargs)
 
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
-        if kwargs and not kwargs.keys().isdisjoint(_SPELLINGS):
-            kwargs = _respelt(definition, kwargs)
+        if kwargs and not kwargs.keys().isdisjoint(SPELLINGS):
+            kwargs = arguments.respelt(definition, kwargs)
         try:
+            if flags and (kwargs or len(args) > first_flag):
+                arguments.check_flags(flags, args, kwargs)
             if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
                 # A definition that only calls its methods would compute in real PyTorch.
                 args = foreign.adopt(args[0]), *args[1:]
@@ -130,11 +73,14 @@ def named(
             return run(*args, **kwargs)
         except Exception as error:
             with blaming(name):
-                adopted = foreign.adopted_arguments(args, kwargs)
-                if adopted is None:
-                    _explain(error, definition, args, kwargs, extra_names)
+                mended = foreign.adopted_arguments(args, kwargs) or (
+                    arguments.with_factors_by_keyword(definition, args, kwargs)
+                )
+                if mended is None:
+                    own = {key: each for key, each in kwargs.items() if key not in extra_names}
+                    arguments.explain(error, definition, args, own)
                     raise
-        return operation(*adopted[0], **adopted[1])
+        return operation(*mended[0], **mended[1])
 
     operation.__name__ = operation.__qualname__ = name
     if extras:

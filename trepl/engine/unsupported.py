@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 _OUT_OF_SCOPE = {
-    "complex": r"complex|^c(float|double|half)$|^(i?r?fft.*|polar|imag|view_as_real)$",
+    "complex": r"complex|^(c(float|double|half)|i?r?fft.*|i?stft|polar|imag|eig(vals)?|.*as_real)$",
     "sparse": r"sparse",
     "quantised": r"quantiz|^qu?int|^q_|^qscheme$",
 }
@@ -17,6 +17,8 @@ def missing_attribute(owner: str, name: str, holder: object) -> AttributeError:
     for kind, pattern in _OUT_OF_SCOPE.items():
         if re.search(pattern, name.lower()):
             reason = f"{kind} tensors are not supported"
+    if (owner, name) == ("Tensor", "storage"):
+        reason = "PyTorch has deprecated it; use untyped_storage()"
     return AttributeError(f"trepl has no {owner}.{name}: {reason}", name=name, obj=holder)
 
 

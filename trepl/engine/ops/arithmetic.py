@@ -15,7 +15,7 @@ from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.core.formula import Formula
 from trepl.core.view import View
 from trepl.engine import checks, primitives, promotion
-from trepl.engine.checks import FLOATS, NUMBERS
+from trepl.engine.checks import ANY_KIND, FLOATS, NUMBERS
 from trepl.engine.describe import culprits
 from trepl.engine.pointwise import Pointwise, ValueCheck, real
 from trepl.engine.pointwise_forms import Call, binary, pointwise, require_tensors, unary
@@ -157,6 +157,7 @@ binary(
 @op("resolve_conj", "resolve_neg")
 def conj(input: Tensor) -> Tensor:
     """The tensor itself, since no tensor is complex."""
+    checks.require_kind(ANY_KIND, input=input)
     return input
 
 

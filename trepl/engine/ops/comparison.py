@@ -55,7 +55,7 @@ def isclose(
     """Where |input - other| <= atol + rtol * |other|."""
     checks.same_type(input=input, other=other)
     checks.require(rtol >= 0 and atol >= 0, "a tolerance cannot be negative", rtol=rtol, atol=atol)
-    close = input == other
+    close = input.eq(other)
     if equal_nan:
         close |= input.isnan() & other.isnan()
     if rtol or atol:

@@ -126,4 +126,5 @@ def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
     """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
     checks.require_kind(checks.INTEGERS, indices=indices)
     sizes = checks.check_shape(checks.integers(shape, "shape"))
+    checks.require_size(prod(sizes), "the shape has no elements", shape=shape)
     return _coordinates(indices.long() % prod(sizes), sizes)[: len(sizes)]

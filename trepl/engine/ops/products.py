@@ -211,6 +211,7 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
     """The dot products along the last dimensions."""
     if not input.ndim or not other.ndim:
         return input * other
+    checks.same_type(input=input, other=other)
     if input.size(-1) != other.size(-1):
         raise checks.size_mismatch(input=input, other=other)
     return tensordot(input, other, ([-1], [-1]))

@@ -121,7 +121,9 @@ def repeat_interleave(
     if dim is None:
         input, dim = input.flatten(), 0
     size, dim = input.size(dim), wrap_dim(dim, input)
-    if isinstance(repeats, Tensor):
+    if not isinstance(repeats, Tensor):
+        repeats = integer(repeats, "repeats")
+    else:
         checks.require_kind(checks.INTEGERS, repeats=repeats)
         checks.require_rank((0, 1), repeats=repeats)
     if not isinstance(repeats, Tensor) or repeats.numel() == 1:

@@ -37,8 +37,6 @@ def reduced_count(input: Tensor, dims: Shape) -> int:
 
 
 def _finished(kept: View, dims: Shape, keepdim: bool) -> Tensor:
-    if not isinstance(keepdim, bool | int):
-        raise checks.wrong_kind(checks.BOOLS, keepdim=keepdim)
     if keepdim:
         return wrap(kept)
     shape = tuple([size for dim, size in enumerate(kept.shape) if dim not in dims])

@@ -1,0 +1,112 @@
+"""What an operation's own signature says about the arguments that it was given."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, SupportsFloat, SupportsIndex
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine.describe import culprits
+from trepl.engine.tensor import Tensor
+
+Function = Callable[..., Any]
+Flags = dict[str, int]  # The parameters that are true or false, and their positions.
+
+# Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
+SPELLINGS = {
+    "axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim",
+    "input": "A", "tensor": "input", "other": "tensor", "split_size": "split_size_or_sections",
+    "indices": "indices_or_sections", "sections": "indices_or_sections",
+    "element": "elements", "test_element": "test_elements",
+}  # fmt: skip
+_FACTORS = {"alpha", "beta", "value"}
+_FLAG_TYPES = ("bool", "bool | None", bool, bool | None)
+_TRUTHY_IN_PYTORCH = ("inplace", "hard", "return_indices", "add_zero_attn", "retain_graph")
+_EXPECTED: dict[str, tuple[str, Any]] = {
+    "Tensor": ("a tensor", Tensor),
+    "Tensor | None": ("a tensor", Tensor | None),
+    "int": ("an integer", SupportsIndex),
+    "int | None": ("an integer", SupportsIndex | None),
+    "float": ("a number", SupportsFloat),
+    "float | None": ("a number", SupportsFloat | None),
+}
+_OF_A_WRONG_CLASS = re.compile(r"expected (a tensor|an integer|a number|a tensor or a number): ")
+
+
+def respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Given both spellings, the other stays, to be refused as unknown."""
+    parameters = _signature(definition).parameters
+    ours = {
+        other: own
+        for other, own in SPELLINGS.items()
+        if own in parameters and other not in parameters and own not in kwargs
+    }
+    return {ours.get(key, key): value for key, value in kwargs.items()}
+
+
+_signature = functools.cache(inspect.signature)
+
+
+def with_factors_by_keyword(
+    definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]] | None:
+    """If it is one of Torch7's calls that PyTorch still takes, such as `x.add_(-rate, grad)`."""
+    parameters = _signature(definition).parameters.values()
+    keywords = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    numbers = [place for place, each in enumerate(args[:-1]) if isinstance(each, int | float)]
+    factors = dict(zip(keywords, numbers, strict=False))
+    surplus = len(args) - (len(parameters) - len(keywords))
+    if not (0 < surplus == len(factors) and factors.keys() <= _FACTORS - kwargs.keys()):
+        return None
+    rest = [each for place, each in enumerate(args) if place not in factors.values()]
+    return rest, kwargs | {name: args[place] for name, place in factors.items()}
+
+
+def flags_of(definition: Function) -> Flags:
+    """Read from the code, since a signature for each operation would slow the start."""
+    code = inspect.unwrap(definition).__code__
+    positional = code.co_varnames[: code.co_argcount]
+    return {
+        name: positional.index(name) if name in positional else 1 << 30
+        for name, annotation in definition.__annotations__.items()
+        if annotation in _FLAG_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
+    }
+
+
+def check_flags(flags: Flags, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+    """Or `x.sum(0, 1)` would quietly mean `keepdim`. By keyword, 0 and 1 are clear enough."""
+    for name, position in flags.items():
+        value = args[position] if position < len(args) else kwargs.get(name)
+        if type(value) is bool or value is None:
+            continue
+        if name in kwargs and isinstance(value, int | np.integer) and value in (0, 1):
+            kwargs[name] = bool(value)
+        elif getattr(value, "dtype", None) not in (dtypes.bool, np.bool_):
+            cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
+
+
+def explain(
+    error: Exception, definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
+) -> None:
+    """Raise a clearer error if an argument's class was the cause. Only failures pay for this."""
+    if isinstance(error, TensorError):
+        if not _OF_A_WRONG_CLASS.match(error._reason):
+            return
+    elif not isinstance(error, AttributeError | TypeError | ValueError):
+        return
+    signature = _signature(definition)
+    try:
+        arguments = signature.bind(*args, **kwargs).arguments
+    except TypeError as mismatch:
+        raise TensorTypeError(f"wrong arguments: {mismatch}") from None
+    for name, value in arguments.items():
+        parameter = signature.parameters[name]
+        wanted, accepted = _EXPECTED.get(parameter.annotation, ("", object))
+        for each in value if parameter.kind is parameter.VAR_POSITIONAL else [value]:
+            if not isinstance(each, accepted):
+                raise TensorTypeError(f"expected {wanted}: {culprits(**{name: each})}") from None
