@@ -5,6 +5,7 @@ from __future__ import annotations
 from trepl.core.dtypes import dtype as _DType
 from trepl.engine import checks as _checks
 from trepl.engine.functions import det, matmul, matrix_exp, matrix_power, slogdet
+from trepl.engine.ops.elimination import lu, lu_factor, lu_solve
 from trepl.engine.ops.lapack import LinAlgError
 from trepl.engine.ops.matrices import cond, multi_dot, vecdot
 from trepl.engine.ops.norms import matrix_norm, vector_norm
@@ -25,6 +26,9 @@ __all__ = [
     "eigvalsh",
     "inv",
     "lstsq",
+    "lu",
+    "lu_factor",
+    "lu_solve",
     "matmul",
     "matrix_exp",
     "matrix_norm",

@@ -8,36 +8,6 @@ from trepl.engine.ops.lapack import check_matrices, on_host
 from trepl.engine.tensor import Tensor
 
 
-def _eliminate(matrix: Array) -> Array:
-    """LU in place, by halves so that the work is matrix products. Returns the order of the rows."""
-    half = matrix.shape[1] // 2
-    if not half:
-        order, pivot = np.arange(len(matrix)), int(np.abs(matrix).argmax())
-        for swapped in (order, matrix):
-            swapped[[0, pivot]] = swapped[[pivot, 0]]
-        matrix[1:] /= matrix[0, 0] or 1
-        return order
-    left, right = matrix[:, :half], matrix[:, half:]
-    order = _eliminate(left)
-    right[...] = right[order]
-    right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
-    right[half:] -= left[half:] @ right[:half]
-    later = _eliminate(right[half:])
-    left[half:], order[half:] = left[half:][later], order[half:][later]
-    return order
-
-
-def packed_lu(A: Tensor) -> Tensor:
-    """L, without its unit diagonal, and U in one matrix, for A's rows in pivoted order."""
-
-    def factor(matrix: Array) -> Array:
-        _eliminate(packed := matrix.copy())
-        return packed
-
-    check_matrices(True, A=A)
-    return on_host(factor, A=A)[0]
-
-
 def packed_qr(A: Tensor) -> tuple[Tensor, Tensor]:
     """R with Householder's reflectors below it, and their scales."""
 

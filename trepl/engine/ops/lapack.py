@@ -33,6 +33,16 @@ def check_matrices(square: bool = False, /, **matrices: Tensor) -> None:
             checks.require_size(matrix.size(-1) == matrix.size(-2), rule, **{name: matrix})
 
 
+def check_system(square: bool, /, **operands: Tensor) -> None:
+    """The matrices come first, and then the right-hand sides."""
+    (name, matrices), (_, sides) = operands.items()
+    check_matrices(square, **{name: matrices})
+    check_matrices(**operands)
+    batch = checks.broadcast((matrices._view.shape[:-2], sides._view.shape[:-2]))
+    if batch is None or matrices.size(-2) != sides.size(-2):
+        raise checks.size_mismatch(**operands)
+
+
 def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
     """The results of a NumPy routine, in the dtype and on the device of its operands."""
     like = next(iter(operands.values()))._view

@@ -11,7 +11,7 @@ from trepl.core import dtypes
 from trepl.engine import checks
 from trepl.engine.aliasing import record
 from trepl.engine.ops import spectra
-from trepl.engine.ops.lapack import check_matrices, identity_like
+from trepl.engine.ops.lapack import check_matrices, check_system, identity_like
 from trepl.engine.ops.norms import matrix_norm
 from trepl.engine.ops.solving import inv, slogdet, solve_triangular
 from trepl.engine.registry import op, unlisted
@@ -25,6 +25,7 @@ _TAYLOR_TERMS = 18  # For a norm of 1 or less, the next is below float64's preci
 @op(out=True)
 def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     """U, S and V with input = U @ diag(S) @ V.mT: the older form of `linalg.svd`."""
+    check_matrices(input=input)
     if not compute_uv:
         values = spectra.svdvals(input)
         left, right = (input.new_zeros(*input.shape[:-2], size, size) for size in input.shape[-2:])
@@ -36,7 +37,7 @@ def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
 @op(out=True)
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """X with A @ X = input, given A's Cholesky factor as `input2`."""
-    check_matrices(input=input, input2=input2)
+    check_system(True, input2=input2, input=input)
     lower = input2.mT if upper else input2
     halfway = solve_triangular(lower.detach(), input.detach(), upper=False)
     result = solve_triangular(lower.detach().mT, halfway, upper=True)

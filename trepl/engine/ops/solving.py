@@ -11,7 +11,7 @@ from trepl.core.errors import TensorError
 from trepl.engine import checks
 from trepl.engine.aliasing import record, record_several
 from trepl.engine.ops.joining import cat
-from trepl.engine.ops.lapack import check_matrices, identity_like, on_host
+from trepl.engine.ops.lapack import check_matrices, check_system, identity_like, on_host
 from trepl.engine.ops.reductions import product_of_others
 from trepl.engine.ops.spectra import pinv, significant, svd, svdvals
 from trepl.engine.registry import op, publish, unlisted
@@ -23,20 +23,12 @@ _QR = named_results("linalg_qr", "Q R")
 _LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values")
 
 
-def _check_system(A: Tensor, B: Tensor, square: bool) -> None:
-    check_matrices(square, A=A)
-    check_matrices(A=A, B=B)
-    batch = checks.broadcast((A._view.shape[:-2], B._view.shape[:-2]))
-    if batch is None or A.size(-2) != B.size(-2):
-        raise checks.size_mismatch(A=A, B=B)
-
-
 def _holds_vectors(A: Tensor, B: Tensor) -> bool:
     return B.ndim == 1 or B.shape == A.shape[:-1]
 
 
 def _solved(A: Tensor, B: Tensor) -> Tensor:
-    _check_system(A, B, square=True)
+    check_system(True, A=A, B=B)
     gradients = (
         lambda grad, A, result: -_solved(A.mT, grad) @ result.mT,
         lambda grad, A: _solved(A.mT, grad),
@@ -113,6 +105,7 @@ def slogdet(A: Tensor) -> Any:
 @op()
 def logdet(input: Tensor) -> Tensor:
     """The logarithm of each determinant: NaN for a negative one."""
+    check_matrices(True, input=input)
     sign, logarithm = slogdet(input)
     return logarithm.masked_fill(sign < 0, np.nan)  # type: ignore[no-any-return]
 
@@ -190,7 +183,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     checks.require_rank((A.ndim - 1, A.ndim), B=B)
     vectors = _holds_vectors(A, B)
     targets = B.unsqueeze(-1) if vectors else B
-    _check_system(A, targets, square=False)
+    check_system(False, A=A, B=targets)
     solution = pinv(A, rcond) @ targets
     sizes = svdvals(A.detach())
     rank = significant(sizes, A, None, rcond).sum(-1)

@@ -22,7 +22,7 @@ def _identity(A: Tensor, columns: int) -> Tensor:
 
 
 def _gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
-    return torch.linalg.solve(A, _columns(B)), factorisations.packed_lu(A)
+    return torch.linalg.solve(A, _columns(B)), torch.linalg.lu_factor(A).LU
 
 
 def _gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
