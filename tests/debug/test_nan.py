@@ -137,13 +137,13 @@ def test_anomaly_detection_stops_only_at_a_nan_in_backward():
         x.sqrt().backward()
         with pytest.raises(RuntimeError, match="gradient of mul made a NaN"):
             (x * 0).sqrt().backward()
-    assert not torch.autograd.is_anomaly_enabled()
+    assert not torch.is_anomaly_enabled()
 
 
 def test_set_detect_anomaly_is_a_call_or_a_block():
     torch.autograd.set_detect_anomaly(True)
     with torch.autograd.set_detect_anomaly(False):
-        assert not torch.autograd.is_anomaly_enabled()
-    assert torch.autograd.is_anomaly_enabled()
+        assert not torch.is_anomaly_enabled()
+    assert torch.is_anomaly_enabled()
     torch.autograd.set_detect_anomaly(False)
-    assert not torch.autograd.is_anomaly_enabled()
+    assert not torch.is_anomaly_enabled()

@@ -13,7 +13,7 @@ from tests.debug.sessions import in_script, last_line
 from tests.fronts import run_trepl
 from trepl import nn
 from trepl.display.tracebacks import format_traceback
-from trepl.session.interpreter import remember_source
+from trepl.session.compiling import remember_source
 
 _numbers = itertools.count()
 
@@ -156,6 +156,17 @@ def test_the_failing_expression_is_underlined(line, failing):
     assert source[underline.index(underline.strip()) : len(underline)] == failing
 
 
+@pytest.mark.parametrize(
+    ("line", "meant"), [("torh", "torch"), ("x.shap", "shape"), ("nn.linear", "Linear")]
+)
+def test_a_misspelt_name_gets_the_one_that_was_meant(line, meant):
+    assert re.search(rf"(?i:did you mean):? '?{meant}'?\?$", report(line))
+
+
+def test_a_name_like_no_other_gets_no_guess():
+    assert "you mean" not in report("x.zebra") + report("zebra")
+
+
 def test_the_engines_frames_take_a_dim_line_each_and_fit_the_width():
     lines = format_traceback(error_of("x @ w"), colour=True, width=70).splitlines()[6:-2]
     assert len(lines) > 1
@@ -175,16 +186,17 @@ def test_an_error_in_backward_shows_the_forward_line():
     assert error.__notes__ == [f"{heading}\n{place}\n{line}"]  # What plain Python prints.
 
 
-def test_under_the_trap_an_error_in_backward_names_the_layer_of_the_forward_pass():
+def test_an_error_in_backward_names_the_layer_of_the_forward_pass():
     source = """\
 net = nn.Sequential(nn.Linear(3, 3), nn.Sequential(nn.Sigmoid(), nn.ReLU(inplace=True)))
-early = net(x)
-with torch.debug.nan():
+try:
+    net(x.t())
+except RuntimeError:
     loss = {}.sum()
 loss.backward()
 """
     assert report(source.format("net(x)")).splitlines()[-2].endswith("1.0 (Sigmoid) of Sequential")
-    assert "In module" not in report(source.format("net[0](early)"))
+    assert "In module" not in report(source.format("net[0](x).exp().add_(1)"))
 
 
 def test_the_forward_line_keeps_no_variable_alive():

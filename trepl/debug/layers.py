@@ -3,17 +3,12 @@
 import inspect
 from collections.abc import Iterable
 from itertools import pairwise
-from traceback import walk_stack
 from types import FrameType
-from weakref import ReferenceType, WeakKeyDictionary, ref
 
 from trepl.engine import backward
 from trepl.engine.graph import Node
-from trepl.engine.tensor import Tensor
 
 _PASSES = ("forward", "__call__", "updateOutput", "updateGradInput", "backward")
-
-_makers: WeakKeyDictionary[Node, list[ReferenceType[object]]] = WeakKeyDictionary()
 
 
 def children_of(value: object) -> dict[str, object] | None:
@@ -35,27 +30,17 @@ def running_modules(frames: Iterable[FrameType]) -> list[object]:
     return modules
 
 
-def remember_modules(result: object, start: Node) -> None:
-    """Note which modules are running, for the steps of backward from `result` to `start`."""
-    results = result if isinstance(result, tuple | list) else [result]
-    nodes = [each.grad_fn for each in results if isinstance(each, Tensor) and each.grad_fn]
-    if not nodes:
-        return
-    frames = [frame for frame, _ in walk_stack(inspect.currentframe())]
-    modules = [ref(module) for module in running_modules(reversed(frames))]
-    for node in nodes:
-        if node.age > start.age and node not in _makers:
-            _makers[node] = modules
-            nodes += [edge[0] for edge in node.inputs if edge]
-
-
 def forward_modules(frames: list[FrameType]) -> list[object]:
-    """Those that were noted for the step of backward that these frames are in."""
-    for frame in reversed(frames):
-        node = frame.f_locals.get("node") if frame.f_globals is vars(backward) else None
-        if isinstance(node, Node):
-            return [module for each in _makers.get(node, ()) if (module := each()) is not None]
-    return []
+    """Those that ran the forward pass of the step of backward that these frames are in."""
+    in_backward = (frame for frame in reversed(frames) if frame.f_globals is vars(backward))
+    nodes = (frame.f_locals.get("node") for frame in in_backward)
+    callers = next((node.callers for node in nodes if isinstance(node, Node)), None)
+    modules: list[object] = []
+    while callers:
+        reference, callers = callers
+        if (module := reference()) is not None:
+            modules.insert(0, module)
+    return modules
 
 
 def module_path(modules: list[object]) -> str:

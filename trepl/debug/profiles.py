@@ -60,9 +60,9 @@ class Profile:
             width=width,
             spare=(4, 2, 5),
         )
-        notes = [_EMULATED] * any(row.emulated for row in rows) + [
-            _CHECKED
-        ] * self.beside_other_modes
+        notes = [_EMULATED] if any(row.emulated for row in rows) else []
+        if self.beside_other_modes:
+            notes.append(_CHECKED)
         return "\n".join([text, *(textwrap.fill(note, width) for note in notes)])
 
     def _cells(self, row: Row) -> list[str]:

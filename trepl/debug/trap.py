@@ -17,11 +17,9 @@ from trepl.core.formula import COPY, Formula
 from trepl.core.view import Storage, View
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
-from trepl.debug.layers import remember_modules
 from trepl.debug.modes import Mode
 from trepl.engine import primitives
 from trepl.engine.describe import describe
-from trepl.engine.graph import Node
 from trepl.engine.tensor import wrap
 from trepl.engine.watching import Kind, Operation
 
@@ -36,7 +34,6 @@ _NOT_FINITE = Formula(
 @dataclass
 class _Evidence:
     inputs: list[Any]
-    start: Node = field(default_factory=lambda: Node("start", ()))  # Its own nodes are younger.
     calls: int = 0
     only_map: Call | None = None  # If that was all, each element answers for itself.
     computed: bool = False  # False while data has only been handed over.
@@ -74,7 +71,6 @@ class _Trap(Mode):
 
     def finished(self, operation: Operation) -> None:
         evidence: _Evidence = operation.notes[self]
-        remember_modules(operation.result, evidence.start)
         if operation.kind is Kind.KERNEL:
             _judge_kernel(operation, evidence)
         elif operation.runs_user_code:
@@ -122,9 +118,8 @@ def _numbers(value: object) -> Array:
 def _excuses(inputs: Iterable[object]) -> tuple[bool, bool]:
     """Whether there is a NaN among these, and whether there is an infinity."""
     arrays = [_numbers(each) for each in inputs if not isinstance(each, View) or _is_tainted(each)]
-    return any(np.isnan(each).any() for each in arrays), any(
-        np.isinf(each).any() for each in arrays
-    )
+    has_nan = any(np.isnan(each).any() for each in arrays)
+    return has_nan, any(np.isinf(each).any() for each in arrays)
 
 
 def _unexcused(values: Array, had_nan: Any, had_infinity: Any) -> Array:

@@ -49,11 +49,11 @@ def _difference(call: Call, mirror: Mirror) -> str | None:
     if call.name == "download":
         got, wanted = (np.asarray(each, np.float64) for each in (call.result, returned))
         wrong = (call.result != returned) & ~(np.isnan(got) & np.isnan(wanted))
+        if not wrong.any():
+            return None
         index = first_true(wrong)
         values = call.result[index], returned[index]
-        return (
-            _text(index, call.inputs[0], *values, int(wrong.sum()), source) if wrong.any() else None
-        )
+        return _text(index, call.inputs[0], *values, int(wrong.sum()), source)
     if call.result != returned:
         # Where there are outputs, a back end has declined, and left the work to other primitives.
         return None if expected else f"{call.result} on {gpu} but {returned} on the CPU, {source}"

@@ -17,7 +17,7 @@ from trepl.engine.tensor import Tensor
 _VIEWS: tuple[type, ...] = type({}.values()), type({}.items())
 _PLAIN_KINDS = (list, tuple, dict, OrderedDict, defaultdict, deque, SimpleNamespace, *_VIEWS)
 # A subclass with a repr of its own, such as the result of `max`, knows best how it should look.
-_PLAIN_REPRS = {kind.__repr__ for kind in _PLAIN_KINDS}
+_PLAIN_REPRS: set[object] = {kind.__repr__ for kind in _PLAIN_KINDS}
 _PLAIN_TYPES = frozenset({int, float, bool, str, type(None)})
 _INDENT = "  "
 _MOST_ITEMS = 1000
