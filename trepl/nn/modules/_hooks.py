@@ -43,11 +43,7 @@ def _add(
     always_call: bool = False,
 ) -> RemovableHandle:
     checks.require(callable(hook), "a hook must be a function", hook=hook)
-    earlier = list(hooks)
-    handle = RemovableHandle(hooks, _Entry(hook, kind, with_kwargs, always_call))
-    for key in earlier if prepend else ():
-        hooks[key] = hooks.pop(key)
-    return handle
+    return RemovableHandle(hooks, _Entry(hook, kind, with_kwargs, always_call), prepend)
 
 
 def register_module_forward_pre_hook(hook: Hook) -> RemovableHandle:

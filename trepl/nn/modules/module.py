@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
+from weakref import ref
 
 from trepl import compiler
 from trepl.autograd.gradients import clear_grad
@@ -15,6 +16,7 @@ from trepl.engine.backends import DeviceLike
 from trepl.engine.describe import culprits
 from trepl.engine.functions import empty_like
 from trepl.engine.grad_mode import no_grad
+from trepl.engine.graph import mode
 from trepl.engine.ops.conversion import gpu_named, parse_target
 from trepl.engine.tensor import Tensor
 from trepl.nn.modules._hooks import (
@@ -67,15 +69,20 @@ class Module(Stateful, Hooked, Torch7Methods):
     forward: Callable[..., Any] = _forward_missing
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if (
-            self._forward_hooks
-            or self._forward_pre_hooks
-            or self._backward_hooks
-            or self._backward_pre_hooks
-            or GLOBAL_HOOKS
-        ):
-            return call_with_hooks(self, args, kwargs)
-        return self.forward(*args, **kwargs)
+        outer = mode.callers
+        try:
+            mode.callers = ref(self), outer  # So that an error in backward can name the layer.
+            if (
+                self._forward_hooks
+                or self._forward_pre_hooks
+                or self._backward_hooks
+                or self._backward_pre_hooks
+                or GLOBAL_HOOKS
+            ):
+                return call_with_hooks(self, args, kwargs)
+            return self.forward(*args, **kwargs)
+        finally:
+            mode.callers = outer
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_last_pass"}
