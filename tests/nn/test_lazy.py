@@ -71,15 +71,24 @@ def test_a_lazy_module_of_ones_own():
             def __init__(self):
                 super().__init__()
                 self.factor = library.nn.UninitializedParameter()
+                self.shift = library.nn.UninitializedBuffer()
 
             def initialize_parameters(self, input):
                 self.factor.materialize(input.shape)
                 library.nn.init.constant_(self.factor, 3)
+                self.shift.materialize((1,))
+                self.shift.zero_()
 
             def forward(self, input):
                 return input * self.factor
 
         layer = Scale()
-        return layer.has_uninitialized_params(), layer(library.ones(2)), layer(library.ones(3, 2))
+        seen = layer.has_uninitialized_params(), layer(library.ones(2)), layer(library.ones(3, 2))
+        return seen, list(layer.state_dict().items())
 
     agree(program, "cpu")
+
+
+def test_an_input_of_no_features_is_refused():
+    with pytest.raises(trepl.SizeError, match="LazyLinear: in_features cannot be 0"):
+        nn.LazyLinear(2)(trepl.ones(3, 0))

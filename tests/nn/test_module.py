@@ -149,3 +149,24 @@ def test_compiling_changes_nothing():
     model, x = perceptron(nn), trepl.ones(4)
     before = model(x)
     assert model.compile(mode="max-autotune") is None and model(x).equal(before)
+
+
+def test_a_moved_buffer_still_takes_gradients(device):
+    model, start = nn.Module(), trepl.ones(2, requires_grad=True)
+    model.register_buffer("scale", start)
+    model.to(device, trepl.float64).scale.sum().backward()
+    assert start.grad.tolist() == [1, 1]
+
+
+def test_the_paths_that_programs_import_from():
+    from trepl.nn.attention import SDPBackend, sdpa_kernel
+    from trepl.nn.common_types import _size_2_t
+    from trepl.utils.data._utils.collate import default_collate
+    from trepl.utils.hooks import RemovableHandle
+
+    x = trepl.ones(1, 2, 2)
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION]):
+        assert nn.functional.scaled_dot_product_attention(x, x, x).equal(x)
+    assert isinstance(nn.ReLU().register_forward_hook(print), RemovableHandle)
+    assert default_collate is trepl.utils.data.default_collate
+    assert _size_2_t == int | tuple[int, int]

@@ -247,3 +247,11 @@ def test_state_that_no_longer_fits_stops_the_whole_step(change, message):
     with pytest.raises(RuntimeError, match=f"Adam.step: .*{message}.*exp_avg"):
         train(trepl, params, optimizer, range(1))
     assert_same(params[0], before, exact=True)
+
+
+def test_the_state_of_a_dropped_parameter_is_named():
+    params, optimizer = problem(trepl, "cpu", "Adam", {})
+    train(trepl, params, optimizer, range(1))
+    del optimizer.param_groups[0]
+    with pytest.raises(ValueError, match=r"Adam.state_dict: .* in no group: key is .* 4x3"):
+        optimizer.state_dict()

@@ -89,7 +89,7 @@ def test_resuming_by_last_epoch(source):
     assert resumed(trepl) == close_to(resumed(torch))
 
 
-@pytest.mark.filterwarnings("ignore:The epoch parameter")
+@pytest.mark.filterwarnings("ignore:The epoch parameter", "ignore:.*jumps to epoch")
 @pytest.mark.parametrize("source", SCHEDULES[:12])
 def test_stepping_to_a_given_epoch(source):
     def epoch(count):
@@ -146,3 +146,11 @@ def test_a_subclass_and_a_tensor_as_rate():
 def test_bad_arguments(source, error, message):
     with pytest.raises(error, match=message):
         made(trepl, source)
+
+
+def test_a_metric_in_the_epochs_place_is_pointed_out():
+    optimizer = trepl.optim.SGD([trepl.ones(1, requires_grad=True)])
+    scheduler = trepl.optim.lr_scheduler.StepLR(optimizer, 2)
+    optimizer.step()
+    with pytest.warns(UserWarning, match="only ReduceLROnPlateau takes a metric"):
+        scheduler.step(0.31)

@@ -24,7 +24,7 @@ __all__ = [
     "no_grad",
     "set_grad_enabled",
 ]
-_ANOMALY_NAMES = ("detect_anomaly", "is_anomaly_enabled", "set_detect_anomaly")
+_ANOMALY_NAMES = ("detect_anomaly", "set_detect_anomaly")
 
 
 def __getattr__(name: str) -> object:

@@ -1,6 +1,6 @@
 """The switches of cuBLAS and of PyTorch's attention kernels."""
 
-import functools
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
 
@@ -29,12 +29,19 @@ def sdp_kernel(**switches: bool) -> AbstractContextManager[None]:
     return changed(_attention, dict(switches))
 
 
-def _enable(switch: str, enabled: bool) -> None:
-    _attention[switch] = enabled
+def _switch(name: str) -> tuple[Callable[[bool], None], Callable[[], bool]]:
+    def enable(enabled: bool) -> None:
+        """Set an attention switch."""
+        _attention[name] = enabled
+
+    def is_enabled() -> bool:
+        """Read an attention switch."""
+        return bool(_attention[name])
+
+    return enable, is_enabled
 
 
-for _switch in _attention:
-    globals()[f"{_switch}_sdp"] = functools.partial(_enable, _switch)
-    globals()[f"{_switch.removeprefix('enable_')}_sdp_enabled"] = functools.partial(
-        _attention.get, _switch
-    )
+enable_flash_sdp, flash_sdp_enabled = _switch("enable_flash")
+enable_math_sdp, math_sdp_enabled = _switch("enable_math")
+enable_mem_efficient_sdp, mem_efficient_sdp_enabled = _switch("enable_mem_efficient")
+enable_cudnn_sdp, cudnn_sdp_enabled = _switch("enable_cudnn")

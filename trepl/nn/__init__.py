@@ -1,7 +1,7 @@
 """Neural network layers."""
 
 from trepl.engine.unsupported import module_getattr
-from trepl.nn import functional, init, modules, parallel, utils
+from trepl.nn import attention, functional, init, modules, parallel, utils
 from trepl.nn.modules import *  # noqa: F403
 from trepl.nn.parallel import DataParallel, SyncBatchNorm
 from trepl.nn.parameter import Buffer, Parameter, UninitializedBuffer, UninitializedParameter
@@ -13,6 +13,7 @@ __all__ = [
     "SyncBatchNorm",
     "UninitializedBuffer",
     "UninitializedParameter",
+    "attention",
     "functional",
     "init",
     "parallel",

@@ -90,20 +90,20 @@ class UninitializedParameter(_Uninitialized, Parameter):
         return super().__new__(cls, empty(0, device=device, dtype=dtype), requires_grad)
 
 
-class UninitializedBuffer(_Uninitialized):
+class UninitializedBuffer(_Uninitialized, Buffer):
     """A lazy layer's buffer, until its size is known."""
 
-    _becomes = Tensor
+    _becomes = Buffer
 
     def __new__(
         cls,
         requires_grad: bool = False,
         device: DeviceLike | None = None,
         dtype: DType | None = None,
+        persistent: bool = True,
     ) -> Self:
-        buffer = _sharing(cls, empty(0, device=device, dtype=dtype))
-        buffer.requires_grad_(requires_grad)
-        return buffer
+        nothing = empty(0, device=device, dtype=dtype).requires_grad_(requires_grad)
+        return super().__new__(cls, nothing, persistent=persistent)
 
 
 def is_lazy(param: object) -> bool:

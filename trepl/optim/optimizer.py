@@ -106,6 +106,10 @@ class Optimizer:
         for hook in self._hooks_for("before saving"):
             hook(self)
         numbers = dict(zip(map(id, self._all_parameters()), itertools.count()))
+        for key in self.state:
+            with blaming(f"{type(self).__name__}.state_dict"):
+                listed = id(key) in numbers or not isinstance(key, Tensor)
+                checks.require(listed, "`state` holds a parameter that is in no group", key=key)
         saved = {
             "state": {
                 numbers[id(key)] if isinstance(key, Tensor) else key: value
@@ -169,12 +173,7 @@ class Optimizer:
 
     def _register(self, moment: str, hook: Hook, prepend: bool = False) -> RemovableHandle:
         self._hook_tables = self._hook_tables or {}
-        hooks = self._hook_tables.setdefault(moment, {})
-        earlier = list(hooks)
-        handle = RemovableHandle(hooks, hook)
-        for key in earlier if prepend else ():
-            hooks[key] = hooks.pop(key)
-        return handle
+        return RemovableHandle(self._hook_tables.setdefault(moment, {}), hook, prepend)
 
     def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
         """`hook(optimizer, args, kwargs)` runs before each step, and may return new arguments."""

@@ -91,7 +91,9 @@ class _LazyLayer(LazyModuleMixin):
     def initialize_parameters(self, input: Tensor, *args: Any, **kwargs: Any) -> None:
         pending = self._uninitialized()
         with blamed(self):
-            setattr(self, self._width, self._width_of(as_tensor(self, input=input)))
+            width = self._width_of(as_tensor(self, input=input))
+            checks.require_size(width, f"{self._width} cannot be 0", input=input)
+            setattr(self, self._width, width)
             sizes = {name: self._size_of(name) for name in self._of_unknown_size()}
             loaded = {name: getattr(self, name).detach().clone() for name in sizes.keys() - pending}
             for name, value in loaded.items():

@@ -42,7 +42,7 @@ class LazyLinear(_LazyLayer, Linear):
 
     def _width_of(self, input: Tensor) -> int:
         checks.require_min_rank(1, input=input)
-        return input.size(-1)
+        return input.shape[-1]
 
     def _size_of(self, name: str) -> tuple[int, ...]:
         return (self.out_features, self.in_features) if name == "weight" else (self.out_features,)
@@ -53,7 +53,7 @@ class _LazyConvNd(_LazyLayer, _ConvNd):
 
     def _width_of(self, input: Tensor) -> int:
         checks.require_rank((self._rank + 1, self._rank + 2), input=input)
-        return input.size(-self._rank - 1)
+        return input.shape[-self._rank - 1]
 
     def _size_of(self, name: str) -> tuple[int, ...]:
         return self._weight_size() if name == "weight" else (self.out_channels,)
@@ -93,9 +93,8 @@ class _LazyConvTranspose(_LazyConvNd, _ConvTransposeNd):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        window = kernel_size, stride, padding, output_padding
         options = groups, bias, dilation, padding_mode, device, dtype
-        super().__init__(0, out_channels, *window, *options)
+        super().__init__(0, out_channels, kernel_size, stride, padding, output_padding, *options)
         self._forget_sizes()
 
 
@@ -118,9 +117,9 @@ class _LazyNorm(_LazyLayer, _NormBase):
 
     def _width_of(self, input: Tensor) -> int:
         checks.require_rank(self._ranks, input=input)
-        return input.size(self._channel_dim(input))
+        return input.shape[self._channel_dim()]
 
-    def _channel_dim(self, input: Tensor) -> int:
+    def _channel_dim(self) -> int:
         return 1
 
     def _size_of(self, name: str) -> tuple[int, ...]:
@@ -128,7 +127,7 @@ class _LazyNorm(_LazyLayer, _NormBase):
 
 
 class _LazyInstanceNorm(_LazyNorm):
-    def _channel_dim(self, input: Tensor) -> int:
+    def _channel_dim(self) -> int:
         return 1 - max(self._ranks)  # From the end, since there may be no batch.
 
 

@@ -179,7 +179,8 @@ def register_parametrization(
     delattr(module, tensor_name)
     if not is_parametrized(module):
         module.add_module("parametrizations", ModuleDict())
-        module.__class__ = _parametrized(type(module))
+        kind: type = type(module)
+        module.__class__ = _parametrized(kind)
     module.parametrizations[tensor_name] = steps
     return module
 

@@ -60,6 +60,11 @@ class LRScheduler:
                 "lr_scheduler.step() came before optimizer.step(), which skips the first rate",
                 stacklevel=2,
             )
+        if epoch is not None:
+            warnings.warn(
+                "lr_scheduler.step(x) jumps to epoch x: only ReduceLROnPlateau takes a metric",
+                stacklevel=2,
+            )
         self._step_count += 1
         self._go_to(epoch)
 

@@ -1,7 +1,7 @@
 """Data sets, samplers and the DataLoader."""
 
 from trepl.engine.unsupported import module_getattr
-from trepl.utils.data.collation import default_collate, default_convert
+from trepl.utils.data._utils.collate import default_collate, default_convert
 from trepl.utils.data.dataloader import DataLoader
 from trepl.utils.data.dataset import (
     ChainDataset,

@@ -15,7 +15,7 @@ from trepl.core.nesting import with_leaves
 from trepl.engine import checks
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.generators import Generator
-from trepl.utils.data.collation import default_collate, default_convert
+from trepl.utils.data._utils.collate import default_collate, default_convert
 from trepl.utils.data.dataset import (
     Subset,
     TensorDataset,
