@@ -21,6 +21,12 @@ KERNEL cleared_sum(int* x, int* y, bool wrong) {
   atomicAdd(y, x[I]);
 }
 
+KERNEL broadcast(int* x, int* y, bool wrong) {
+  if (threadIdx.x == 0) y[blockIdx.x] = 5;
+  if (!wrong) __syncthreads();
+  x[I] /= y[blockIdx.x];
+}
+
 KERNEL shift(int* x, int* y, bool wrong) {
   if (I + 1 < N) (wrong ? x : y)[I] = x[I + 1];
 }
@@ -84,7 +90,7 @@ KERNEL scripted(const int2* script, const int* waits, int rounds, int* global) {
   __shared__ int shared[8];
   volatile int kept;
   int* cells = global ? global : shared;
-  if (I == 0) cells[6] = 1, cells[7] = 2;  // Or the cells might be taken for marks.
+  if (I == 0) cells[7] = 1;  // Or the cells might be taken for marks.
   for (int round = 0; round < rounds; round++) {
     int2 step = script[round * N + I];
     if (step.x == 1) kept = cells[step.y];
@@ -106,6 +112,10 @@ KERNEL search(int* levels, int* found, int level) {
 KERNEL shortest_paths(int* d, int k) {
   int i = blockIdx.x, j = threadIdx.x, n = blockDim.x;
   d[i * n + j] = min(d[i * n + j], d[i * n + k] + d[k * n + j]);
+}
+
+KERNEL contains(int* x, int* found, int wanted) {
+  if (!*found && x[I] % 50 == wanted) *found = 1;
 }
 
 KERNEL largest(int* x, int* most) {

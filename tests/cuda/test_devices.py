@@ -54,6 +54,10 @@ def test_the_gpus_random_state():
     state, first = cuda.get_rng_state(), trepl.rand(4, device="cuda")
     cuda.set_rng_state(state)
     assert first.equal(trepl.rand(4, device="cuda")) and cuda.initial_seed() == 3
+    for reseed in (cuda.seed, cuda.seed_all):
+        cuda.manual_seed(3)
+        reseed()
+        assert cuda.initial_seed() != 3
 
 
 def test_boilerplate_starts_no_gpu():
@@ -88,6 +92,7 @@ def test_names_that_scripts_touch():
     assert cuda.memory_stats()["allocated_bytes.all.current"] == cuda.memory_allocated() > 0
     assert f"{cuda.memory_allocated():,}" in cuda.memory_summary()
     assert cuda.get_device_properties(0).multi_processor_count == 1
+    assert cuda.is_bf16_supported() and not cuda.is_bf16_supported(including_emulation=False)
     states, first = cuda.get_rng_state_all(), trepl.rand_like(kept, device="cuda:1")
     cuda.set_rng_state_all(states)
     assert first.equal(trepl.rand_like(first))

@@ -28,7 +28,7 @@ def test_a_launch_takes_views_names_and_null(module):
     assert out.tolist() == [0, *range(2, 22, 2), 0]
     module.add[(1,), [4, 1]](a, None, n=12, out=out)
     assert out.tolist() == a.tolist()
-    module.add[1, 4](a, a, a, 12)
+    module.add[1, 4, 0, cuda.Stream()](a, a, a, 12)
     module.add[1, 1](a[:0], a[:0], a[:0], 0)
     assert a.tolist() == list(range(0, 24, 2))
 
@@ -193,6 +193,7 @@ def test_an_argument_is_checked_against_its_parameter(module, place, make, messa
         (lambda k: k[0, 1], "a grid runs from 1"),
         (lambda k: k[1, (1, 1, 1, 1)], "a block has 1 to 3 dimensions"),
         (lambda k: k[1, (64, 32)], "at most 1024 threads"),
+        (lambda k: k[1, 1, 0, 256], "the fourth item is a torch.cuda.Stream"),
         (lambda k: k[1, 1, -4], "shared memory is a number of bytes"),
     ],
 )

@@ -34,6 +34,7 @@ def gpu(values):
         ("byte_counts", f"element 0 of argument y is written {IN_BLOCK}"),
         ("block_sums", f"element 0 of argument y is written {ACROSS}"),
         ("cleared_sum", f"element 0 of argument y is written {IN_BLOCK}"),
+        ("broadcast", f"element 0 of argument y is written {IN_BLOCK}"),
         ("shift", f"of argument x is read {IN_BLOCK}"),
         ("prefix_sum", f"of argument x is written {IN_BLOCK}"),
         ("halving", f"of argument x is read {IN_BLOCK}"),
@@ -106,6 +107,8 @@ def test_marks_may_be_read_as_they_are_set(module):
         for node in [node for node in wanted if wanted[node] == level]:
             wanted = dict.fromkeys([(node + 1) % 64, 2 * node % 64], level + 1) | wanted
     assert levels.tolist() == [wanted[node] for node in range(64)]
+    module.contains[2, 32](gpu(range(64)), found := gpu([0]), 7)
+    assert found.item() == 1
 
 
 def test_a_store_that_changes_nothing_is_no_race(module):

@@ -1,6 +1,9 @@
 """The emulator runs CUDA C as the hardware would, and catches the faults planted here."""
 
 import struct
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -202,6 +205,17 @@ def test_runs_unchecked_and_counts_its_work():
     before = activity.emulated_calls
     check_sum(emulated(checked=False))
     assert activity.emulated_calls - before == 4  # Two copies and two launches.
+
+
+@pytest.mark.exhaustive
+def test_the_librarys_kernels_do_not_race():
+    families = ("pointwise", "reductions", "sorting", "indexing", "products", "sweeps")
+    files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in families]
+    chosen = "float32 or any_finds or nonzero or repeat or long or sweep"
+    options = ["-qx", "-p", "tests.gpu.watched", "-m", "not exhaustive"]
+    command = [sys.executable, "-m", "pytest", *options, "-k", f"forward and ({chosen})", *files]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
 
 
 def test_runs_on_portable_fibers(monkeypatch):

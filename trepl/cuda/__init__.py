@@ -66,6 +66,8 @@ __all__ = [
     "memory_summary",
     "reset_max_memory_allocated",
     "reset_peak_memory_stats",
+    "seed",
+    "seed_all",
     "set_device",
     "set_rng_state",
     "set_rng_state_all",
@@ -114,9 +116,9 @@ def is_initialized() -> bool:
     return bool(backends.opened_gpus)
 
 
-def is_bf16_supported() -> bool:
-    """Whether there is a GPU: trepl's kernels take bfloat16 on all of them."""
-    return is_available()
+def is_bf16_supported(including_emulation: bool = True) -> bool:
+    """trepl's kernels take bfloat16 on every GPU. The hardware does from capability 8.0 on."""
+    return is_available() and (including_emulation or get_device_capability() >= (8, 0))
 
 
 def current_device() -> int:
@@ -245,6 +247,16 @@ def empty_cache() -> None:
 def manual_seed(seed: int) -> None:
     """Seed the current GPU's default generator. Without a GPU, this starts nothing."""
     generators.seed_gpu(current_device(), seed)
+
+
+def seed() -> None:
+    """Seed the current GPU's default generator unpredictably."""
+    manual_seed(generators.Generator().seed())
+
+
+def seed_all() -> None:
+    """Seed every GPU's default generator unpredictably."""
+    manual_seed_all(generators.Generator().seed())
 
 
 def initial_seed() -> int:

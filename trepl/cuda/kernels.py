@@ -14,6 +14,7 @@ from trepl.core.toolchain import CompileError
 from trepl.core.units import counted
 from trepl.cuda.arguments import Arguments
 from trepl.cuda.library import Instance, Library
+from trepl.cuda.streams import Stream
 from trepl.cuda.templates import spelt, template_arguments
 from trepl.cuda.variables import Variable
 from trepl.engine import backends
@@ -68,7 +69,7 @@ class Kernel:
     """A `__global__` function. Launch it as `kernel[grid, block](arguments)`.
 
     The grid and the block are each an int, or a tuple of up to three. A third item gives the bytes
-    of `extern __shared__` memory.
+    of `extern __shared__` memory, and a fourth the stream.
     """
 
     __module__ = "trepl.cuda"
@@ -103,10 +104,13 @@ class Kernel:
 
     def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
         with blaming(self.__name__):
-            if not isinstance(shape, tuple) or len(shape) not in (2, 3):
+            if not isinstance(shape, tuple) or len(shape) not in (2, 3, 4):
                 raise TensorTypeError(f"launch as {self.__name__}{_FORM}: got [{shape!r}]")
             grid, block = _dim3("grid", shape[0]), _dim3("block", shape[1])
-            shared = _whole("shared memory", shape[2]) if len(shape) == 3 else 0
+            shared = _whole("shared memory", shape[2]) if len(shape) > 2 else 0
+            if len(shape) > 3 and shape[3] and not isinstance(shape[3], Stream):
+                rule = "the fourth item is a torch.cuda.Stream, or 0"
+                raise TensorTypeError(f"{rule}: got {describe(shape[3])}")
             if prod(block) > _MOST_THREADS:
                 raise SizeError(f"a block has at most {_MOST_THREADS} threads: block is {shape[1]}")
             if not 0 <= shared < 2**31:

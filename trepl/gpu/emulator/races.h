@@ -5,7 +5,7 @@
 // - a load beside a swap, since the loop round an atomicCAS starts with one.
 // Nor, in global memory, do these:
 // - a load beside any atomic, which is a look to see whether the atomic is needed;
-// - a load of marks, which are an array whose stores all give one value, such as `visited`;
+// - a load of marks, such as `visited`: an array that is looked at first, and given just one value;
 // - a volatile access, and all that came before a fence: blocks signal to each other with them.
 
 #include <algorithm>
@@ -54,14 +54,14 @@ static bool differ(const char* before, Address now, Size size) {
 class History {
  public:
   void begin(const Area& area, Size number) {
-    start = area.start, size = area.size, is_shared = area.is_shared();
+    this->area = &area, is_shared = area.is_shared();
     stagger = number * (global_cell_count * 5 / 13);
-    step = word_size, values = 0;
-    if (is_shared && cells.size() < size) cells.resize(size);
+    step = word_size, has_mark = false, is_marks = !is_shared;
+    if (is_shared && cells.size() < area.size) cells.resize(area.size);
   }
 
   // Not of marks, nor of what has only been read, which spares most of the work.
-  bool minds_loads() const { return is_shared || values > 1; }
+  bool minds_loads() const { return !is_marks; }
 
   void load(const Deed& deed) {
     each_cell(deed, [&](Cell& cell, Touch now, const Deed&) {
@@ -89,7 +89,7 @@ class History {
     auto changes = [&](const Deed& part) {
       return differ(before + (part.address - deed.address), part.address, part.size);
     };
-    if (values < 2 && changes(deed)) count_value(deed);
+    if (is_marks && changes(deed)) take_as_mark(deed);
     each_cell(deed, [&](Cell& cell, Touch now, const Deed& piece) {
       now.is_news = changes(piece);
       if (now.is_news) {
@@ -103,32 +103,33 @@ class History {
   }
 
  private:
-  Address start;
-  Size size;
+  const Area* area;
   bool is_shared;
   std::vector<Cell> cells;  // Of shared memory: one to a word, until a part of a word is touched.
   Size step;
   Size stagger;  // Among the global cells, or all arrays would start at the same one.
-  int values;    // How many different ones have been stored, up to two.
-  Word last_value;
+  bool is_marks, has_mark;  // For all that is known so far.
+  Word mark;
 
-  void count_value(const Deed& store) {
+  void take_as_mark(const Deed& store) {
     Word value = 0;
     memcpy(&value, (void*)store.address, std::min(store.size, sizeof value));
-    if (!values || value != last_value) values++, last_value = value;
+    is_marks = has_mark ? value == mark : area->loads > 0;
+    has_mark = true, mark = value;
   }
 
   template <class Visit> HOT void each_cell(const Deed& deed, Visit visit) {
     if (is_shared && (deed.address | deed.size) & (step - 1)) split_words();
     const int bits = __builtin_ctzl(deed.address | deed.size | step);
-    const Touch now = {run.time, deed.code, run.block, (unsigned short)run.current, deed.access};
+    const Touch now = {run.time, deed.code, unsigned(run.block), (unsigned short)run.current,
+                       deed.access};
     Deed piece = {deed.address, Size(1) << bits, deed.access, deed.code};
     for (Address& at = piece.address; at < deed.address + deed.size; at += piece.size)
-      visit(is_shared ? cells[(at - start) >> bits] : global_cell(at, bits), now, piece);
+      visit(is_shared ? cells[(at - area->start) >> bits] : global_cell(at, bits), now, piece);
   }
 
   COLD void split_words() {
-    for (Size byte = size; byte--;) cells[byte] = cells[byte / step];
+    for (Size byte = area->size; byte--;) cells[byte] = cells[byte / step];
     step = 1;
   }
 

@@ -130,7 +130,7 @@ static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, boo
   const Word blocks = (Word)grid.x * grid.y * grid.z;
   for (Word nth = 0; nth < blocks; nth++) {
     run.block = in_order(nth, blocks);
-    machine.block = block_at(in_order(nth, blocks));
+    machine.block = block_at(run.block);
     before_block();
     run_block();
     if (run.failed) return run.message;

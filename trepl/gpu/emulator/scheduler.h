@@ -29,7 +29,7 @@ static struct {
   const char* arguments;
   bool reverse;
   Triple grid;
-  unsigned block;  // Its number: see block_at.
+  Word block;  // Its number: see block_at.
   unsigned thread_count, current;
   bool none_waited, failed;
   char what[256], message[512];
