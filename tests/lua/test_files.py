@@ -31,6 +31,13 @@ def test_python_reads_what_lua_saved(lua, tmp_path):
     assert (loaded["x"].tolist(), loaded["n"]) == ([[1, 0], [0, 1]], 3)
 
 
+@pytest.mark.parametrize("text", ["3 1.5\n2 -4", "\ufeff3 1.5\r\n2 -4\r\n"])
+def test_numbers_are_read_from_a_text_file_as_editors_save_it(lua, tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    code = "local file = torch.DiskFile(name); return file:readDouble(file:readInt()):totable()"
+    assert lua(code, name=str(tmp_path / "a.txt")) == [1.5, 2, -4]
+
+
 def test_a_class_may_read_and_write_itself(lua):
     assert lua("""
         local Packed = torch.class('Packed')

@@ -293,7 +293,8 @@ def test_batch_normalization_counts_a_batch_once_and_evaluates_with_the_counts(l
     model, x = real.nn.BatchNorm1d(4, 1e-3, 0.3).double(), leaves((5, 4))
     model.weight.data = theirs(lua("return m.weight"))
     model(x)
-    lua("m:forward(x); m:backward(x, x); m:updateGradInput(x, x); m:evaluate()", x=ours(x))
+    lua("m:forward(x); m:backward(x, x); m:updateGradInput(x, x)", x=ours(x))
+    lua("m.gradWeight = nil; m:accGradParameters(x, x); m:evaluate()")
     expected = model.eval()(x)
     real.testing.assert_close(theirs(lua("return m:forward(x)")), expected)
     real.testing.assert_close(

@@ -59,10 +59,13 @@ class BinaryStream:
 
 
 class AsciiStream:
-    """Numbers are words, bytes are themselves, and a newline follows each run of either."""
+    """Numbers are words, bytes are themselves, and a newline follows each run of either.
 
-    def __init__(self, file: File) -> None:
-        self.file = file
+    So a number at the very end of a file is cut off, unless the file is `any_text`.
+    """
+
+    def __init__(self, file: File, any_text: bool = False) -> None:
+        self.file, self._any_text = file, any_text
 
     def read_numbers(self, element: dtype, count: int) -> Sequence[Any]:
         return [number for batch in self._batches(element, count) for number in batch]
@@ -125,8 +128,8 @@ class AsciiStream:
         wanted = 16 * most + _LONGEST_WORD
         block = self.file.read(wanted)
         words = block.split(None, most)
-        # Torch7 ends every run with a newline, so a word at the very end is a part of one.
-        unfinished = len(words) > most or (words and not block[-1:].isspace())
+        is_whole = block[-1:].isspace() or (self._any_text and len(block) < wanted)
+        unfinished = len(words) > most or (words and not is_whole)
         end = len(block) - len(words.pop()) if unfinished else len(block)
         if not words and len(block) < wanted:
             raise FileFormatError("the file is cut off (a number is missing)")

@@ -4,9 +4,11 @@ packages/torch/objects.lua walks Lua's values, since only Lua can tell its table
 """
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from typing import Any
 
+from trepl.core.dtypes import dtype
 from trepl.core.view import Storage as Memory
 from trepl.engine import primitives
 from trepl.engine.backends import CPU
@@ -46,12 +48,20 @@ class _Channel:
     def use(self, stream: t7.Stream) -> None:
         self.stream = self.reader.stream = self.writer.stream = stream
 
-    def ordered(self, memory: Memory, element: Any) -> Memory:
+    def ordered(self, memory: Memory, element: dtype) -> Memory:
         """The bytes of each element reversed, if the file's order is not ours."""
         if not self.big_endian or isinstance(self.stream, t7.AsciiStream):
             return memory
         values = primitives.to_host(Storage(memory, TYPE_OF[element, "cpu"]).elements._view)
         return primitives.from_host(values.byteswap(), element, CPU).storage
+
+    def for_numbers(self, element: dtype) -> t7.Stream:
+        """Numbers as words may come from any text file: one with a BOM, or no last newline."""
+        if isinstance(self.stream, t7.BinaryStream) or element.itemsize == 1:
+            return self.stream
+        if self.file.tell() == 0 and self.file.read(len(BOM_UTF8)) != BOM_UTF8:
+            self.file.seek(0)
+        return t7.AsciiStream(self.file, any_text=True)
 
     def for_lua(self, value: t7.Value) -> Any:
         if not isinstance(value, t7.Storage):
@@ -140,7 +150,7 @@ def read_numbers(channel: _Channel, type_name: str, wanted: Any = None) -> Any:
     """One number; or a new storage of `wanted` of them; or, into a storage, their count."""
     kind = type_named(type_name)
     count = len(wanted) if isinstance(wanted, Storage) else 1 if wanted is None else integer(wanted)
-    memory = channel.stream.read_storage(kind.dtype, count)
+    memory = channel.for_numbers(kind.dtype).read_storage(kind.dtype, count)
     pressure.add(memory.nbytes)
     numbers = Storage(channel.ordered(memory, kind.dtype), kind)
     if isinstance(wanted, Storage):

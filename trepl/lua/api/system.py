@@ -56,7 +56,8 @@ listdir = _reporting(lambda path: [".", "..", *sorted(os.listdir(path))])
 mkdir, rmdir, chdir = _reporting(os.mkdir), _reporting(os.rmdir), _reporting(os.chdir)
 makedirs = _reporting(lambda path: os.makedirs(path, exist_ok=True))
 absolute, expanduser = _on_paths(os.path.abspath), _on_paths(os.path.expanduser)
-join, split, splitext = map(_on_paths, (os.path.join, os.path.split, os.path.splitext))
+join = _on_paths(os.path.join)
+split, splitext = _on_paths(os.path.split), _on_paths(os.path.splitext)
 cwd, now, exit = os.getcwd, time.time, sys.exit
 getnumthreads, getnumcores = torch.get_num_threads, os.cpu_count
 

@@ -208,8 +208,8 @@ def _batch_norm(
     checks.require_rank(nDim if train else (nDim - 1, nDim), input=input)
     batch = input if input.ndim == nDim else input.unsqueeze(0)
     measures = train and len(batch) > 1
-    # The backward pass must not count the batch a second time.
-    mean, var = (None, None) if measures and tracked(input, weight) else (running_mean, running_var)
+    is_rerun = measures and tracked(input, weight, bias)  # Backward must not count a batch again.
+    mean, var = (None, None) if is_rerun else (running_mean, running_var)
     return F.batch_norm(batch, mean, var, weight, bias, measures, momentum, eps)
 
 
