@@ -259,3 +259,15 @@ def test_a_device_that_we_lack_points_to_map_location():
 def test_an_error_of_map_locations_own_is_not_the_files():
     with pytest.raises(ZeroDivisionError):
         loaded(trepl, saved(trepl, trepl.ones(1)), map_location=lambda *_: 1 / 0)
+
+
+def test_pytorchs_safe_globals_know_our_layers():
+    """Those that PyTorch keeps in other files than we do go by their short path."""
+    names = [name for name in dir(trepl.nn) if isinstance(getattr(torch.nn, name, None), type)]
+    content = saved(trepl, [getattr(trepl.nn, name) for name in names])
+    theirs = [getattr(torch.nn, name) for name in names]
+    assert loaded(torch, content, weights_only=False) == theirs
+    model = _network(trepl)
+    kinds = [getattr(torch.nn, type(each).__name__) for each in model.modules()]
+    with torch.serialization.safe_globals(kinds):
+        assert type(loaded(torch, saved(trepl, model))) is torch.nn.Sequential

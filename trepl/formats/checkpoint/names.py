@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from trepl.core.dtypes import dtype
 from trepl.formats.errors import FileFormatError
+from trepl.nn import modules
 from trepl.nn.parameter import Parameter
 
 
@@ -35,6 +36,20 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
         if vars(importlib.import_module(".".join(["trepl", *path[:depth]]))).get(name) is value:
             return ".".join(["torch", *path[:depth]]), name
     return None
+
+
+def written_name(value: object) -> tuple[str, str] | None:
+    """For a layer, the path of its file in PyTorch: `safe_globals` there knows it by no other."""
+    path = pytorch_name(value)
+    if path is None or path[0] != "torch.nn" or path[1].startswith("Lazy"):
+        return path
+    # Our public files of layers are named as PyTorch's, and list what private ones define for them.
+    for name, file in vars(modules).items():
+        if isinstance(file, ModuleType) and not name.startswith("_"):
+            defined = file.__name__ == value.__module__
+            if defined or path[1] in getattr(file, "__all__", ()):
+                return f"torch.nn.modules.{name}", path[1]
+    return path
 
 
 def counterpart(module: str, name: str) -> Any:

@@ -69,7 +69,7 @@ def _reduced(tensor: Tensor) -> tuple[_Global, tuple[Any, ...]]:
 def _path(value: object) -> tuple[str, str] | None:
     if isinstance(value, TensorType):
         return "torch.cuda" if value.is_cuda else "torch", f"{value.dtype._torch7_name}Tensor"
-    return value.path if isinstance(value, _Global) else names.pytorch_name(value)
+    return value.path if isinstance(value, _Global) else names.written_name(value)
 
 
 class _Translating:
