@@ -126,3 +126,8 @@ def test_the_exponential_of_a_float16_matrix_is_right(make):
     turn = make([[0, 1], [-1, 0]], trepl.float16).matrix_exp()
     cos, sin = math.cos(1), math.sin(1)
     assert turn.tolist() == make([[cos, sin], [-sin, cos]], trepl.float16).tolist()
+
+
+def test_ctc_loss_has_its_true_gradient(make):
+    logs = make([[[-1.0, -2.0, -0.5]]] * 3, trepl.float64).requires_grad_()
+    assert trepl.autograd.gradcheck(lambda x: F.ctc_loss(x, make([[1, 2]]), [3], [2]), logs)

@@ -33,6 +33,10 @@ def _function(name):
     return lambda module, *args, **kwargs: operator.attrgetter(name)(module)(*args, **kwargs)
 
 
+def _swapped(name):
+    return lambda module, first, second, **kwargs: _function(name)(module, second, first, **kwargs)
+
+
 def _attribute(name):
     return lambda module, input: getattr(input, name)
 
@@ -62,9 +66,7 @@ _ADAPTED = {
     "zero_": _on_a_clone("zero_"),
     **{name: _on_a_clone(f"{name}_") for name in ("cauchy", "geometric", "log_normal")},
     **{name: _attribute(name) for name in ("T", "mT", "H", "mH")},
-    "nn.functional.embedding": lambda module, weight, ids, **kwargs: module.nn.functional.embedding(
-        ids, weight, **kwargs
-    ),
+    **{name: _swapped(name) for name in ("nn.functional.embedding", "nn.functional.embedding_bag")},
 }
 
 

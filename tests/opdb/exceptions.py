@@ -15,7 +15,7 @@ class Departure(NamedTuple):
 # Samples on which PyTorch gives a value.
 ON_SAMPLES = [
     Departure(
-        ("nn.functional.embedding",),
+        ("nn.functional.embedding", "nn.functional.embedding_bag"),
         "Sparse gradients are out of scope.",
         lambda args, kwargs: kwargs.get("sparse"),
         refused_with="sparse tensors are not supported",

@@ -186,6 +186,8 @@ def addbmm(
 def tensordot(a: Tensor, b: Tensor, dims: int | Sequence[Any] | Tensor = 2) -> Tensor:
     """Contract the last `dims` of a with the first of b, or the two listed sets of dimensions."""
     paired = dims.tolist() if isinstance(dims, Tensor) else dims
+    rule = "expected a count, or two lists of dimensions"
+    checks.require(not isinstance(paired, Sequence) or len(paired) in (1, 2), rule, dims=dims)
     if not isinstance(paired, Sequence) or len(paired) == 1:
         count = checks.integers(paired, "dims")[0]
         checks.require(

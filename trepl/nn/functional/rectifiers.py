@@ -122,14 +122,14 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     return activate(_HARDSWISH, inplace, input)
 
 
-@unlisted()
+@unlisted(out=True)
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """0 within `lambd` of 0, else x."""
     checks.require_kind(FLOATS, input=input)
     return input.masked_fill(input.abs() <= lambd, 0)
 
 
-@unlisted()
+@unlisted(out=True)
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """x moved towards 0 by at most `lambd`."""
     checks.require_kind(FLOATS, input=input)

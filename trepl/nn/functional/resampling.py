@@ -21,6 +21,7 @@ from trepl.nn.functional.adaptive_pooling import adaptive_averages
 from trepl.nn.functional.sliding import check_images, per_axis
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+SLOPE, _ANTIALIASING_SLOPE = -0.75, -0.5  # Of the cubic, as in PyTorch.
 _NEAREST = ("nearest", "nearest-exact")
 
 
@@ -28,11 +29,14 @@ def _triangle(distance: Array) -> Array:
     return np.maximum(1 - np.abs(distance), 0)  # type: ignore[no-any-return]
 
 
+def cubic_pieces(x: Any, slope: float) -> tuple[Any, Any]:
+    """Keys' kernel at distances up to 1, and from 1 to 2."""
+    return ((slope + 2) * x - (slope + 3)) * x * x + 1, ((x - 5) * x + 8) * x * slope - 4 * slope
+
+
 def _cubic(distance: Array, slope: float) -> Array:
-    """Keys' kernel. PyTorch takes the slope -0.75, and -0.5 when it antialiases."""
     x = np.abs(distance)
-    near = ((slope + 2) * x - (slope + 3)) * x * x + 1
-    far = ((x - 5) * x + 8) * x * slope - 4 * slope
+    near, far = cubic_pieces(x, slope)
     return np.where(x < 1, near, np.where(x < 2, far, 0))
 
 
@@ -59,14 +63,14 @@ def _taps(
         first = np.maximum(np.trunc(centres - support + 0.5), 0)
         places = first + np.arange(2 * math.ceil(support) + 1)
         distances = (places + 0.5 - centres) / width
-        weights = _cubic(distances, -0.5) if cubic else _triangle(distances)
+        weights = _cubic(distances, _ANTIALIASING_SLOPE) if cubic else _triangle(distances)
         weights = np.where(places < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0)
         weights /= weights.sum(1, keepdims=True)
     else:
         centres = slots * step if align_corners else (slots + 0.5) * step - 0.5
         centres = centres if cubic else np.maximum(centres, 0)
         places = np.floor(centres) + np.arange(1 - radius, 1 + radius)
-        weights = _cubic(places - centres, -0.75) if cubic else _triangle(places - centres)
+        weights = _cubic(places - centres, SLOPE) if cubic else _triangle(places - centres)
     return np.clip(places, 0, size - 1).astype(np.int64), weights
 
 
@@ -106,6 +110,7 @@ def _output(
     )
     rule = "expected a factor for each spatial dimension"
     checks.require(len(scales) == len(before), rule, input=input, scale_factor=scale_factor)
+    checks.require(all(map(math.isfinite, scales)), "expected finite factors", scale_factor=scales)
     sizes = [math.floor(old * scale) for old, scale in zip(before, scales, strict=True)]
     checks.require_size(
         min(sizes) > 0, "the output is empty", input=input, scale_factor=scale_factor

@@ -12,6 +12,7 @@ from trepl.engine.functions import linspace, meshgrid, stack
 from trepl.engine.precision import in_float32
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
+from trepl.nn.functional.resampling import SLOPE, cubic_pieces
 
 
 @unlisted()
@@ -34,20 +35,30 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     return (places.view(-1, rank + 1) @ theta.mT).view(batch, *sizes[1:], rank)
 
 
-def _in_pixels(places: Tensor, size: int, padding_mode: str, align_corners: bool) -> Tensor:
-    start, span = (0.0, size - 1) if align_corners else (-0.5, size)
-    pixels = (places + 1) / 2 * span
-    if padding_mode == "reflection" and span:
-        pixels = span - (pixels % (2 * span) - span).abs()
-    return pixels + start if padding_mode == "zeros" else (pixels + start).clamp(0, size - 1)
-
-
-def _taps(pixels: Tensor, mode: str) -> list[tuple[Tensor, Tensor | float]]:
+def _taps(
+    places: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
+) -> list[tuple[Tensor, Tensor | float]]:
     """The pixels to read along one axis, each with its weight."""
+    start, span = (0.0, size - 1) if align_corners else (-0.5, size)
+
+    def padded(pixels: Tensor) -> Tensor:
+        if padding_mode == "reflection" and span:
+            pixels = span - ((pixels - start) % (2 * span) - span).abs() + start
+        return pixels if padding_mode == "zeros" else pixels.clamp(0, size - 1)
+
+    pixels = (places + 1) / 2 * span + start
+    pixels = pixels if mode == "bicubic" else padded(pixels)
     if mode == "nearest":
         return [(pixels.detach().round(), 1.0)]
     before = pixels.detach().floor()
-    return [(before, before + 1 - pixels), (before + 1, pixels - before)]
+    if mode == "bilinear":
+        return [(before, before + 1 - pixels), (before + 1, pixels - before)]
+    past = pixels - before
+    distances = {-1: (1 + past, 1), 0: (past, 0), 1: (1 - past, 0), 2: (2 - past, 1)}
+    return [
+        (padded(before + step), cubic_pieces(distance, SLOPE)[piece])
+        for step, (distance, piece) in distances.items()
+    ]
 
 
 @unlisted()
@@ -60,17 +71,17 @@ def grid_sample(
     align_corners: bool | None = None,
 ) -> Tensor:
     """Each image's values at the places of its grid, (batch, height, width, 2); or a volume's."""
-    checks.one_of(("bilinear", "nearest"), mode=mode)
+    checks.one_of(("bilinear", "nearest", "bicubic"), mode=mode)
     checks.one_of(("zeros", "border", "reflection"), padding_mode=padding_mode)
     checks.same_type(input=input, grid=grid)
     checks.require_kind(FLOATS, input=input)
-    checks.require_rank((4, 5), input=input)
+    checks.require_rank(4 if mode == "bicubic" else (4, 5), input=input)
     sizes = input.shape[2:]
     if grid.ndim != input.ndim or (len(grid), grid.size(-1)) != (len(input), len(sizes)):
         raise checks.size_mismatch(input=input, grid=grid)
     coordinates = grid.flatten(1, -2).unsqueeze(1).unbind(-1)[::-1]
     taps = [
-        _taps(_in_pixels(places, size, padding_mode, bool(align_corners)), mode)
+        _taps(places, size, mode, padding_mode, bool(align_corners))
         for places, size in zip(coordinates, sizes, strict=True)
     ]
     result, planes = input.new_zeros(()), input.flatten(2)
