@@ -59,14 +59,10 @@ def _plan(
     left_runs, right_runs = (own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN for own in steps)
     definitions = (
         *declare_source(stored, compute),
-        *macros(
-            MOST_ROWS=_MOST_ROWS,
-            MOST_COLUMNS=_MOST_COLUMNS,
-            LEFT_IN_RUNS=left_runs and tile[1] <= _NARROW,
-            RIGHT_IN_RUNS=right_runs,
-        ),
+        *macros(MOST_ROWS=_MOST_ROWS, MOST_COLUMNS=_MOST_COLUMNS),
     )
-    return Launch("contract", compute, definitions, tasks, tile, *loops)
+    numbers = *tile, left_runs and tile[1] <= _NARROW, right_runs
+    return Launch("contract", compute, definitions, tasks, numbers, *loops)
 
 
 def _tile(count: int, height: int, width: int, threads: int) -> tuple[int, int]:

@@ -1,9 +1,8 @@
 // Matrix products whose factors are any strided views, such as the windows of a convolution.
-// Given: Stored and read_element; MOST_ROWS and MOST_COLUMNS, of a tile; and LEFT_IN_RUNS and
-// RIGHT_IN_RUNS, whether a factor's inner dimension lies along memory.
-// The data are the output, of T, and the two factors.
-// The plan is a tile's height and width, then the loops of the batch, the rows, the columns and
-// the inner dimensions, each over all three. A task is one tile of one matrix.
+// Given: Stored and read_element; MOST_ROWS and MOST_COLUMNS, of a tile.
+// The data are the output, of T, and the two factors. The plan is a tile's height and width, whether
+// each factor's inner dimension lies along memory, and the loops of the batch, the rows, the columns
+// and the inner dimensions, each over all three. A task is one tile of one matrix.
 //
 // Blocks of both factors are copied into panels that lie in the order in which `multiply` reads.
 
@@ -83,11 +82,15 @@ INLINE void interleave(T *restrict to, const Stored *factor, const int64_ *lines
 }
 
 // Where the left factor's rows lie along memory they stay rows, DEPTH apart; else they interleave.
-#define LEFT(panel, i, k) (panel)[LEFT_IN_RUNS ? (i) * DEPTH + (k) : (k) * HEIGHT + (i)]
+#define LEFT(panel, i, k) (panel)[in_runs ? (i) * DEPTH + (k) : (k) * HEIGHT + (i)]
 
 INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *rows,
-                      const int64_ *inner, int64_ depth) {
-#if LEFT_IN_RUNS
+                      const int64_ *inner, int64_ depth, int in_runs) {
+  if (!in_runs) {
+    for (int64_ i = 0; i < rows->count; i += HEIGHT)
+      interleave(panels + i * DEPTH, factor, rows->second + i, rows->count - i, inner, depth, HEIGHT, 0);
+    return;
+  }
   const int64_ padded = (rows->count + HEIGHT - 1) / HEIGHT * HEIGHT;
   for (int64_ k = 0, length; k < depth; k += length) {
     length = run_length(inner + k, depth - k);
@@ -97,32 +100,19 @@ INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *r
       for (int64_ j = 0; j < length; j++) panels[i * DEPTH + k + j] = read_element(from[j]);
     }
   }
-#else
-  for (int64_ i = 0; i < rows->count; i += HEIGHT)
-    interleave(panels + i * DEPTH, factor, rows->second + i, rows->count - i, inner, depth, HEIGHT, 0);
-#endif
 }
 
 // Asks for some of the cache lines of the right factor's next panel: there are about `depth`.
 INLINE void fetch(const Stored *factor, const int64_ *lines, const int64_ *inner, int64_ begin,
-                  int64_ end) {
+                  int64_ end, int in_runs) {
   for (int64_ k = begin; k < end; k++) {
-    const int64_ at = RIGHT_IN_RUNS ? lines[k % WIDTH] + inner[k] : lines[WIDTH - 1] + inner[k];
+    const int64_ at = in_runs ? lines[k % WIDTH] + inner[k] : lines[WIDTH - 1] + inner[k];
     __builtin_prefetch(factor + at, 0, 2);
   }
 }
 
-// The product of two panels is added to the output, or, the first time, replaces it.
-INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
-                     int is_dense, const T *left, const T *right, int64_ depth, int adds) {
-  Vector sums[HEIGHT][2];
-#pragma GCC unroll 12
-  for (int i = 0; i < HEIGHT; i++) {
-    sums[i][0] = sums[i][1] = (Vector){0};
-    const T *row = out + rows[i < height ? i : 0];
-    __builtin_prefetch(row + columns[0], 1);
-    __builtin_prefetch(row + columns[width - 1], 1);
-  }
+INLINE void add_products(Vector sums[HEIGHT][2], const T *left, const T *right, int64_ depth,
+                         const int in_runs) {
 #pragma GCC unroll 1  // Unrolled, it runs out of registers.
   for (int64_ k = 0; k < depth; k++) {
     const Vector low = ((const Vector *)right)[k], high = ((const Vector *)right)[DEPTH + k];
@@ -132,6 +122,22 @@ INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *colum
       sums[i][1] += LEFT(left, i, k) * high;
     }
   }
+}
+
+// The product of two panels is added to the output, or, the first time, replaces it.
+INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
+                     int is_dense, const T *left, int in_runs, const T *right, int64_ depth,
+                     int adds) {
+  Vector sums[HEIGHT][2];
+#pragma GCC unroll 12
+  for (int i = 0; i < HEIGHT; i++) {
+    sums[i][0] = sums[i][1] = (Vector){0};
+    const T *row = out + rows[i < height ? i : 0];
+    __builtin_prefetch(row + columns[0], 1);
+    __builtin_prefetch(row + columns[width - 1], 1);
+  }
+  if (in_runs) add_products(sums, left, right, depth, 1);
+  else add_products(sums, left, right, depth, 0);
   Vector spilled[HEIGHT][2];
 #pragma GCC unroll 12
   for (int i = 0; i < HEIGHT; i++)
@@ -151,37 +157,41 @@ INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *colum
 }
 
 TASK(contract) {
-  const Loop *batch = (const Loop *)(plan + 2), *down = loop_after(batch);
+  const int left_in_runs = plan[2], right_in_runs = plan[3];
+  const Loop *batch = (const Loop *)(plan + 4), *down = loop_after(batch);
   const Loop *across = loop_after(down), *through = loop_after(across);
   const int64_ tiles_down = (down->count + plan[0] - 1) / plan[0];
   const int64_ tiles_across = (across->count + plan[1] - 1) / plan[1];
   Row matrix;
   first_row(&matrix, batch, 3, number / (tiles_down * tiles_across), batch->count);
   T *out = (T *)data[0] + matrix.offset[0], *left = panels.left, *right = panels.right;
+  const Stored *factor = (const Stored *)data[2] + matrix.offset[2];
   Offsets rows, columns, inner;
   list(&rows, down, 0, 1, number / tiles_across % tiles_down * plan[0], plan[0]);
   list(&columns, across, 0, 2, number % tiles_across * plan[1], plan[1]);
   for (int64_ done = 0; done < through->count; done += DEPTH) {
     list(&inner, through, 1, 2, done, DEPTH);
     const int64_ depth = inner.count;
-    pack_left(left, (const Stored *)data[1] + matrix.offset[1], &rows, inner.first, depth);
+    pack_left(left, (const Stored *)data[1] + matrix.offset[1], &rows, inner.first, depth,
+              left_in_runs);
     for (int64_ j = 0; j < columns.count; j += WIDTH) {
       const int64_ width = least(WIDTH, columns.count - j), *places = columns.first + j;
       const int is_dense = width == WIDTH && are_neighbours(places, LANES) &&
                            are_neighbours(places + LANES, LANES);
       for (int half = 0; half < 2; half++) {
         const int64_ first = least(half * LANES, width - 1);
-        interleave(right + half * LANES * DEPTH, (const Stored *)data[2] + matrix.offset[2],
-                   columns.second + j + first, width - first, inner.second, depth, LANES,
-                   RIGHT_IN_RUNS);
+        T *to = right + half * LANES * DEPTH;
+        const int64_ *lines = columns.second + j + first;
+        if (right_in_runs) interleave(to, factor, lines, width - first, inner.second, depth, LANES, 1);
+        else interleave(to, factor, lines, width - first, inner.second, depth, LANES, 0);
       }
       const int64_ share = depth * HEIGHT / rows.count + 1;
       for (int64_ i = 0, fetched = 0; i < rows.count; i += HEIGHT, fetched += share) {
         if (j + 2 * WIDTH <= columns.count)
-          fetch((const Stored *)data[2] + matrix.offset[2], columns.second + j + WIDTH,
-                inner.second, fetched, least(fetched + share, depth));
+          fetch(factor, columns.second + j + WIDTH, inner.second, fetched,
+                least(fetched + share, depth), right_in_runs);
         multiply(out, rows.first + i, least(HEIGHT, rows.count - i), places, width, is_dense,
-                 left + i * DEPTH, right, depth, done > 0);
+                 left + i * DEPTH, left_in_runs, right, depth, done > 0);
       }
     }
   }
