@@ -168,3 +168,21 @@ def test_bad_arguments(source, message):
 
 def test_checks_can_be_skipped():
     assert Normal(1, 0, validate_args=False).sample() == 1
+
+
+def test_a_learnt_factor_stays_lower_triangular():
+    def program(lib, device):
+        factor = lib.tensor([[2.0, 0], [0.3, 1.1]], requires_grad=True)
+        normal = lib.distributions.MultivariateNormal(lib.zeros(2), scale_tril=factor)
+        with lib.autocast("cpu"):
+            log_density = normal.log_prob(lib.tensor([10, 3.3]))
+        return gradients(lib, [log_density], factor)
+
+    agree(program, "cpu")
+
+
+def test_bernoullis_log_prob_has_the_dtype_of_a_float_value():
+    def program(lib, device):
+        return lib.distributions.Bernoulli(logits=lib.zeros(2).half()).log_prob(lib.ones(2)).dtype
+
+    assert str(program(trepl, "cpu")) == str(program(torch, "cpu"))

@@ -57,7 +57,8 @@ class Bernoulli(Discrete):
         return self.probs.detach().expand(self._extended_shape(sample_shape)).bernoulli()
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._sample_given(value).to(self.logits.dtype)
+        value = self._sample_given(value)
+        value = value if value.is_floating_point() else value.to(self.logits.dtype)
         if self._validate_args:
             self._require((value == 0) | (value == 1), "expected 0 or 1", value=value)
         return self._expected_log_prob(value)

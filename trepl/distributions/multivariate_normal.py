@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from trepl import linalg
 from trepl.core.errors import blaming
 from trepl.distributions.distribution import Distribution
-from trepl.engine import checks
+from trepl.engine import autocast, checks
 from trepl.engine.tensor import Tensor
 
 _LOG_TWO_PI = math.log(2 * math.pi)
@@ -91,7 +91,10 @@ class MultivariateNormal(Distribution):
 
     def _whitened_squares(self, rows: Tensor) -> Tensor:
         """The squared length of each row of a batch of matrices, in standard deviations."""
-        whitened: Tensor = rows @ linalg.inv(self._factor).mT
+        # With `tril`, learning the factor leaves its upper triangle at zero.
+        inverse = linalg.inv(self._factor.tril()).to(rows.dtype)
+        with autocast.region({}):  # This product stands for a solve, which 16 bits would spoil.
+            whitened: Tensor = rows @ inverse.mT
         return whitened.square().sum(-1)
 
     def _log_volume(self) -> Tensor:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from trepl.distributions.distribution import Distribution
 from trepl.engine.functions import normal
+from trepl.engine.ops.special import ndtri
 from trepl.engine.tensor import Tensor
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
-_NEWTON_STEPS = 7  # Enough for float64 at every probability.
 
 
 class Normal(Distribution):
@@ -67,21 +67,7 @@ class Normal(Distribution):
 
     def icdf(self, value: Tensor) -> Tensor:
         """The quantile: the inverse of `cdf`."""
-        return self.loc + self.scale * _standard_quantile(self._sample_given(value))
+        return self.loc + self.scale * ndtri(self._sample_given(value))
 
     def entropy(self) -> Tensor:
         return self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI)
-
-
-def _standard_quantile(probability: Tensor) -> Tensor:
-    """Newton's method on the logarithm of the lower tail, which is concave, from below the root."""
-    wide = probability.double()
-    tail = wide.where(wide < 0.5, 1 - wide)
-    inside = tail > 0
-    goal = tail.where(inside, 0.5).log()
-    x = -(-2 * goal.detach()).sqrt()
-    for _ in range(_NEWTON_STEPS):
-        log_cdf = (0.5 * (x / -math.sqrt(2)).erfc()).log()
-        x = x - (log_cdf - goal) * (log_cdf + 0.5 * x * x + _LOG_ROOT_TWO_PI).exp()
-    x = x.where(inside, tail.detach().log())  # Minus infinity at the ends, and NaN beyond.
-    return x.where(wide < 0.5, -x).to(probability.dtype)
