@@ -92,3 +92,8 @@ def test_a_lazy_module_of_ones_own():
 def test_an_input_of_no_features_is_refused():
     with pytest.raises(trepl.SizeError, match="LazyLinear: in_features cannot be 0"):
         nn.LazyLinear(2)(trepl.ones(3, 0))
+
+
+def test_filling_too_soon_is_refused():
+    with trepl.no_grad(), pytest.raises(ValueError, match="call the model on a batch first"):
+        nn.LazyLinear(2).bias.fill_(3)

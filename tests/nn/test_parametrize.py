@@ -83,3 +83,16 @@ def test_a_refusal_changes_nothing():
     parametrize.register_parametrization(layer, "weight", nn.Tanh())
     with pytest.raises(RuntimeError, match="Tanh: assigning needs a `right_inverse`"):
         layer.weight = trepl.ones(2, 2)
+    with pytest.raises(ValueError, match="weight_norm: it must be the tensor's first"):
+        parametrizations.weight_norm(layer)
+    assert layer.weight.shape == (2, 2) and "weight" in dir(layer)
+
+
+def test_autocast_leaves_the_power_method_alone():
+    def program(library, place):
+        library.manual_seed(0)
+        layer = library.nn.utils.parametrizations.spectral_norm(library.nn.Linear(4, 3))
+        with library.autocast("cpu"):
+            return layer.weight
+
+    agree(program, "cpu")

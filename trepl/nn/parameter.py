@@ -59,8 +59,9 @@ class _Uninitialized(Tensor):
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TensorValueError("a lazy layer has no sizes yet; call the model on a batch first")
 
-    # Counting it would quietly give 0, and filling or saving it, which detach, would do nothing.
+    # Counting it would quietly give 0, and saving it, which detaches, or filling it do nothing.
     numel = nelement = detach = _refuse
+    fill_ = zero_ = copy_ = normal_ = uniform_ = _refuse
 
     def materialize(
         self, shape: Sizes, device: DeviceLike | None = None, dtype: DType | None = None

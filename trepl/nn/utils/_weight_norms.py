@@ -37,10 +37,10 @@ def random_vectors(matrix: Tensor, eps: float) -> list[Tensor]:
 def improve(matrix: Tensor, left: Tensor, right: Tensor, iterations: int, eps: float) -> None:
     """The power method, in place."""
     for _ in range(iterations):
-        left.copy_(normalize(matrix @ right, dim=0, eps=eps))
-        right.copy_(normalize(matrix.t() @ left, dim=0, eps=eps))
+        left.copy_(normalize(matrix.mv(right), dim=0, eps=eps))
+        right.copy_(normalize(matrix.t().mv(left), dim=0, eps=eps))
 
 
 def spectrally_scaled(weight: Tensor, dim: int, left: Tensor, right: Tensor) -> Tensor:
     # Copies, since another call may come before backward.
-    return weight / (left.clone() @ (as_matrix(weight, dim) @ right.clone()))
+    return weight / left.clone().dot(as_matrix(weight, dim).mv(right.clone()))

@@ -22,7 +22,7 @@ from trepl.nn.utils._weight_norms import (
     spectrally_scaled,
     with_lengths,
 )
-from trepl.nn.utils.parametrize import register_parametrization
+from trepl.nn.utils.parametrize import is_parametrized, register_parametrization
 
 __all__ = ["spectral_norm", "weight_norm"]
 __dir__ = __all__.copy
@@ -55,6 +55,8 @@ def _rename_older_keys(
 @unlisted()
 def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
     """Learn a weight's length and direction apart. A state of `nn.utils.weight_norm` loads too."""
+    rule = "it must be the tensor's first parametrisation"
+    checks.require(not is_parametrized(module, name), rule, name=name)
     register_parametrization(module, name, _WeightNorm(dim), unsafe=True)
     module.register_load_state_dict_pre_hook(functools.partial(_rename_older_keys, name))
     return module
@@ -74,9 +76,8 @@ class _SpectralNorm(Module):
         if weight.ndim == 1:
             return normalize(weight, dim=0, eps=self.eps)
         if self.training:
-            improve(
-                as_matrix(weight, self.dim), self._u, self._v, self.n_power_iterations, self.eps
-            )
+            matrix = as_matrix(weight, self.dim)
+            improve(matrix, self._u, self._v, self.n_power_iterations, self.eps)
         return spectrally_scaled(weight, self.dim, self._u, self._v)
 
     def right_inverse(self, weight: Tensor) -> Tensor:

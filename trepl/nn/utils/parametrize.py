@@ -42,12 +42,9 @@ def _hold(module: Module, name: str, tensor: Tensor) -> None:
 
 
 def _check_alike(before: Tensor, result: Any) -> None:
-    alike = isinstance(result, Tensor) and (result.shape, result.dtype) == (
-        before.shape,
-        before.dtype,
-    )
+    sized = isinstance(result, Tensor) and result.shape == before.shape
     rule = "expected the same size and dtype, unless unsafe=True"
-    checks.require(alike, rule, tensor=before, result=result)
+    checks.require(sized and result.dtype is before.dtype, rule, tensor=before, result=result)
 
 
 class ParametrizationList(ModuleList):
@@ -62,6 +59,7 @@ class ParametrizationList(ModuleList):
         if not unsafe:
             _check_alike(original, self._result_of(*named.values()))
         if self.is_tensor:  # The same object, which an optimiser may hold.
+            checks.same_type(tensor=original, right_inverse=sources)
             original.data = sources
             _hold(self, "original", original)
             return
@@ -122,6 +120,9 @@ class _Parametrized(Module):
             self.parametrizations[name].right_inverse(value)
         else:
             super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *_lists_of(self)})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (type_before_parametrizations(self),), self.__getstate__()
