@@ -131,3 +131,10 @@ def test_the_exponential_of_a_float16_matrix_is_right(make):
 def test_ctc_loss_has_its_true_gradient(make):
     logs = make([[[-1.0, -2.0, -0.5]]] * 3, trepl.float64).requires_grad_()
     assert trepl.autograd.gradcheck(lambda x: F.ctc_loss(x, make([[1, 2]]), [3], [2]), logs)
+
+
+def test_an_integral_does_not_overflow_on_the_way(make):
+    pixels = make([200, 100, 200], trepl.uint8)
+    assert trepl.trapezoid(pixels).item() == 300
+    assert trepl.cumulative_trapezoid(pixels, make([3, 2, 0], trepl.uint8)).tolist() == [-150, -450]
+    assert trepl.trapezoid(make([40000, 40000], trepl.float16), dx=0.5).item() == 20000

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import trepl
+import trepl.debug
 from tests.oracle import agree
 
 TINY = 10.0 ** -np.linspace(0.1, 307, 200)
@@ -79,3 +80,74 @@ def test_a_storage_pickles(device):
     storage = trepl.arange(3, dtype=trepl.int16, device=device).untyped_storage()
     twin = pickle.loads(pickle.dumps(storage))
     assert (twin.tolist(), twin.device) == ([0, 0, 1, 0, 2, 0], storage.device)
+
+
+def derivatives(function, x):
+    """The first and the second, of each element."""
+    x.requires_grad_()
+    (first,) = trepl.autograd.grad(function(x).sum(), x, create_graph=True)
+    return first.tolist(), trepl.autograd.grad(first.sum(), x)[0].tolist()
+
+
+def test_digammas_derivatives_at_the_halves():
+    points = [-2.5, -0.5, 0.25, 0.5, 1e200, math.inf]
+    found = derivatives(trepl.digamma, trepl.tensor(points, dtype=trepl.float64))
+    exact = [torch.tensor(points, dtype=torch.float64).polygamma(order) for order in (1, 2)]
+    np.testing.assert_allclose(found, np.nan_to_num(exact), rtol=1e-7, atol=1e-300)
+
+
+def test_sincs_derivatives_near_zero():
+    first, second = derivatives(trepl.sinc, trepl.tensor([0, 1e-6, -1e-4]))
+    bend = -(math.pi**2) / 3
+    assert first == pytest.approx([0, 1e-6 * bend, -1e-4 * bend], rel=1e-5)
+    assert second == pytest.approx([bend] * 3, rel=1e-5)
+    points = trepl.tensor([0.02, 0.0318, 0.0319, 2.5], dtype=trepl.float64, requires_grad=True)
+    assert trepl.autograd.gradcheck(trepl.sinc, points, atol=1e-8, rtol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.logcumsumexp(0),
+        lambda x: x.logaddexp(-x),
+        lambda x: x.logaddexp2(-x),
+        lambda x: x[None].renorm(2, 1, math.inf) ** 2,
+    ],
+)
+def test_terms_far_apart_make_no_nan(function):
+    with trepl.debug.nan():
+        assert np.isfinite(derivatives(function, trepl.tensor([0.0, -200, 200]))).all()
+
+
+def test_the_exponential_of_an_infinite_matrix():
+    assert trepl.tensor([[-math.inf]]).matrix_exp().item() == 0
+    assert trepl.full((2, 2), -math.inf).matrix_exp().isnan().all()
+
+
+@pytest.mark.parametrize(
+    "values", [[1, math.inf, 9, 100], [1, 2, math.nan, 4, 8], [1, 1e10, 2], [2**40, 2**40 + 1]]
+)
+def test_a_central_difference_rests_on_the_neighbours_alone(values):
+    agree(lambda module, place: module.gradient(module.tensor(values)), "cpu")
+
+
+@pytest.mark.parametrize(
+    "call", ["x.logcumsumexp(1)", "torch.gradient(x)[1]", "torch.linalg.lu(x).P"]
+)
+def test_a_fresh_result_can_be_viewed(call):
+    assert eval(call, {"torch": trepl, "x": trepl.ones(3, 3)}).view(-1).shape == (9,)
+
+
+def test_an_unaligned_buffer_is_not_copied_quietly():
+    with pytest.warns(UserWarning, match="frombuffer: the offset is unaligned"):
+        assert trepl.frombuffer(bytearray([9, 1, 0]), dtype=trepl.int16, offset=1).item() == 1
+
+
+def test_an_empty_array_needs_no_copy():
+    assert trepl.asarray(np.ones(0), copy=False).shape == (0,)
+
+
+@pytest.mark.parametrize("call", ["add(2, x, x)", "addcmul(x, x, 2, x)", "addmm(x, x, 2, x)"])
+def test_a_factor_out_of_torch7s_place_is_refused(call):
+    with pytest.raises(TypeError, match="wrong arguments"):
+        eval(f"trepl.{call}", {"trepl": trepl, "x": trepl.ones(2, 2)})

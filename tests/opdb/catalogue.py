@@ -49,6 +49,19 @@ def _stable(sort, input, dim=-1, descending=False, stable=True, **out):
     return sort(input, dim=dim, descending=descending, stable=True, **out)
 
 
+def _unwrapped(name):
+    """PyTorch's areas wrap in 8 bits, so its int64 result is the oracle."""
+
+    def integral(module, *args, **kwargs):
+        if module is torch:
+            args = [
+                each.long() if each.dtype in (torch.uint8, torch.int8) else each for each in args
+            ]
+        return getattr(module, name)(*args, **kwargs)
+
+    return integral
+
+
 # Where op_db's samples are not simply the function's arguments.
 _ADAPTED = {
     "where": lambda module, input, condition, other, **out: module.where(
@@ -63,6 +76,7 @@ _ADAPTED = {
     "matrix_exp": lambda module, A: module.matrix_exp(
         A.float() if module is torch and A.dtype is torch.half else A
     ).to(A.dtype),
+    **{name: _unwrapped(name) for name in ("trapezoid", "trapz", "cumulative_trapezoid")},
     "zero_": _on_a_clone("zero_"),
     **{name: _on_a_clone(f"{name}_") for name in ("cauchy", "geometric", "log_normal")},
     **{name: _attribute(name) for name in ("T", "mT", "H", "mH")},

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsFloat, SupportsIndex
 
@@ -23,7 +24,11 @@ SPELLINGS = {
     "indices": "indices_or_sections", "sections": "indices_or_sections",
     "element": "elements", "test_element": "test_elements",
 }  # fmt: skip
-_FACTORS = {"alpha", "beta", "value"}
+# Where Torch7's calls have their factors among the arguments.
+_FACTOR_PLACES = (
+    {"alpha": 1}, {"value": 1}, {"beta": 0}, {"beta": 1},
+    {"beta": 0, "alpha": 2}, {"beta": 1, "alpha": 2},
+)  # fmt: skip
 _FLAG_TYPES = ("bool", "bool | None", bool, bool | None)
 _TRUTHY_IN_PYTORCH = ("inplace", "hard", "return_indices", "add_zero_attn", "retain_graph")
 _EXPECTED: dict[str, tuple[str, Any]] = {
@@ -35,6 +40,7 @@ _EXPECTED: dict[str, tuple[str, Any]] = {
     "float | None": ("a number", SupportsFloat | None),
 }
 _OF_A_WRONG_CLASS = re.compile(r"expected (a tensor|an integer|a number|a tensor or a number): ")
+_signature = functools.cache(inspect.signature)
 
 
 def respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -48,9 +54,6 @@ def respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
     return {ours.get(key, key): value for key, value in kwargs.items()}
 
 
-_signature = functools.cache(inspect.signature)
-
-
 def with_factors_by_keyword(
     definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]] | None:
@@ -60,7 +63,7 @@ def with_factors_by_keyword(
     numbers = [place for place, each in enumerate(args[:-1]) if isinstance(each, int | float)]
     factors = dict(zip(keywords, numbers, strict=False))
     surplus = len(args) - (len(parameters) - len(keywords))
-    if not (0 < surplus == len(factors) and factors.keys() <= _FACTORS - kwargs.keys()):
+    if factors not in _FACTOR_PLACES or surplus != len(factors) or factors.keys() & kwargs:
         return None
     rest = [each for place, each in enumerate(args) if place not in factors.values()]
     return rest, kwargs | {name: args[place] for name, place in factors.items()}
@@ -71,7 +74,7 @@ def flags_of(definition: Function) -> Flags:
     code = inspect.unwrap(definition).__code__
     positional = code.co_varnames[: code.co_argcount]
     return {
-        name: positional.index(name) if name in positional else 1 << 30
+        name: positional.index(name) if name in positional else sys.maxsize
         for name, annotation in definition.__annotations__.items()
         if annotation in _FLAG_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
     }
@@ -86,7 +89,7 @@ def check_flags(flags: Flags, args: Sequence[Any], kwargs: dict[str, Any]) -> No
         if name in kwargs and isinstance(value, int | np.integer) and value in (0, 1):
             kwargs[name] = bool(value)
         elif getattr(value, "dtype", None) not in (dtypes.bool, np.bool_):
-            cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            cure = "; several dimensions go in a tuple" if name in ("keepdim", "unbiased") else ""
             raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
 
 

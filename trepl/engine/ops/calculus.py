@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from trepl.core.strides import replaced
 from trepl.engine import checks, promotion
 from trepl.engine.checks import NUMBERS, Dims, wrap_dim, wrap_dims
 from trepl.engine.ops.joining import cat
+from trepl.engine.precision import widened
 from trepl.engine.promotion import Operand
 from trepl.engine.registry import function
 from trepl.engine.tensor import Tensor
 
 
+def _roomy(values: Tensor) -> Tensor:
+    """In a dtype in which the sums and differences of neighbours do not overflow."""
+    return widened(values) if values.is_floating_point() else values.long()
+
+
 def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | None, dim: int) -> Tensor:
-    checks.require_kind(NUMBERS, y=y)
-    checks.require_min_rank(1, y=y)
-    checks.require(x is None or dx is None, "give one of the two", x=x, dx=dx)
-    dim = wrap_dim(dim, y) - y.ndim
-    heights = y.movedim(dim, 0)
+    """`dim` counts from the end, so that it survives broadcasting."""
+    heights = _roomy(y).movedim(dim, 0)
     sums = (heights[:-1] + heights[1:]).movedim(0, dim)
     if x is None:
         return sums * (1 if dx is None else promotion.number(dx, "dx"))
@@ -27,7 +30,18 @@ def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | None, dim: int) -> T
         x = x.view(-1, *[1] * (-dim - 1))
     if x.ndim < -dim or (x.size(dim) != y.size(dim) and y.size(dim)):
         raise checks.size_mismatch("expected a point for each value", y=y, x=x)
-    return sums * x.diff(dim=dim) if y.size(dim) else sums
+    return sums * _roomy(x).diff(dim=dim) if y.size(dim) else sums
+
+
+def _integral(
+    total: Callable[[Tensor, int], Tensor], y: Tensor, x: Tensor | None, dx: float | None, dim: int
+) -> Tensor:
+    checks.require_kind(NUMBERS, y=y)
+    checks.require_min_rank(1, y=y)
+    checks.require(x is None or dx is None, "give one of the two", x=x, dx=dx)
+    dim = wrap_dim(dim, y) - y.ndim
+    areas = total(_doubled_areas(y, x, dx, dim), dim) / 2
+    return areas.to(promotion.floating(promotion.common_type((y,) if x is None else (y, x))))
 
 
 @function("trapz")
@@ -35,7 +49,7 @@ def trapezoid(
     y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1
 ) -> Tensor:
     """The integral along a dimension, of values at the points `x`, or `dx` apart."""
-    return _doubled_areas(y, x, dx, dim).sum(wrap_dim(dim, y) - y.ndim) / 2
+    return _integral(Tensor.sum, y, x, dx, dim)
 
 
 @function()
@@ -43,26 +57,28 @@ def cumulative_trapezoid(
     y: Tensor, x: Tensor | None = None, *, dx: float | None = None, dim: int = -1
 ) -> Tensor:
     """`trapezoid` up to each point after the first."""
-    return _doubled_areas(y, x, dx, dim).cumsum(wrap_dim(dim, y) - y.ndim) / 2
+    return _integral(Tensor.cumsum, y, x, dx, dim)
 
 
-def _derivative(values: Tensor, spacing: Operand, edge_order: int) -> Tensor:
+def _derivative(input: Tensor, spacing: Operand, edge_order: int) -> Tensor:
     """Along dimension 0: the slope of the parabola through each point and its neighbours."""
+    spacing = spacing if isinstance(spacing, Tensor) else promotion.number(spacing, "spacing")
+    values, element = _roomy(input), promotion.floating(promotion.common_type((input, spacing)))
     if isinstance(spacing, Tensor) and spacing.ndim:
         checks.require_rank(1, spacing=spacing)
-        checks.same_device(input=values, spacing=spacing)
+        checks.same_device(input=input, spacing=spacing)
         if len(spacing) != len(values):
             raise checks.size_mismatch(f"expected {len(values)} points", spacing=spacing)
-        gaps = spacing.diff().view(replaced((1,) * values.ndim, 0, -1))
+        gaps = _roomy(spacing).diff().view(replaced((1,) * values.ndim, 0, -1))
         slopes = values.diff(dim=0) / gaps
-        share = gaps[:-1] / (gaps[:-1] + gaps[1:])
+        middles = (slopes[:-1] * gaps[1:] + slopes[1:] * gaps[:-1]) / (gaps[:-1] + gaps[1:])
     else:
         slopes = values.diff(dim=0) / spacing
-        share = slopes.new_full((len(slopes) - 1, *[1] * (values.ndim - 1)), 0.5)
-    bends, first, last = slopes.diff(dim=0), slopes[:1], slopes[-1:]
-    if edge_order == 2:
-        first, last = first - share[:1] * bends[:1], last + (1 - share[-1:]) * bends[-1:]
-    return cat([first, slopes[:-1] + share * bends, last])
+        middles = (values[2:] - values[:-2]) / spacing / 2
+    first, last = slopes[:1], slopes[-1:]
+    if edge_order == 2:  # A chord's slope is the mean of the parabola's at its ends.
+        first, last = 2 * first - middles[:1], 2 * last - middles[-1:]
+    return cat([first, middles, last]).to(element)
 
 
 @function()
@@ -84,8 +100,7 @@ def gradient(
     checks.require(len(spacings) == len(dims), rule, spacing=spacing, dim=dims)
     rule = f"each dimension needs {edge_order + 1} points"
     checks.require_size(all(input.size(each) > edge_order for each in dims), rule, input=input)
-    values = input.to(promotion.floating(input.dtype))
     return tuple(
-        _derivative(values.movedim(each, 0), step, edge_order).movedim(0, each)
+        _derivative(input.movedim(each, 0), step, edge_order).movedim(0, each).contiguous()
         for each, step in zip(dims, spacings, strict=True)
     )

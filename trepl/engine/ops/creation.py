@@ -69,7 +69,8 @@ def asarray(
     source = foreign.adopt_array(obj)
     result = as_tensor(source, dtype, device)
     shared = result is source or (
-        isinstance(source, np.ndarray) and result.data_ptr() == source.ctypes.data
+        isinstance(source, np.ndarray)
+        and (not source.size or result.data_ptr() == source.ctypes.data)
     )
     checks.require(shared or copy is not False, "it cannot be shared", obj=obj, copy=copy)
     if copy and shared:

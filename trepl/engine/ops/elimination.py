@@ -66,7 +66,7 @@ def _permutation(pivots: Tensor, packed: Tensor) -> Tensor:
             _swap_rows(result[place], counted_from_one[place].astype(int) - 1)
         return result
 
-    return on_host(swapped_identities, pivots=pivots.to(packed.dtype))[0].mT
+    return on_host(swapped_identities, pivots=pivots.to(packed.dtype))[0].mT.contiguous()
 
 
 def _gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:

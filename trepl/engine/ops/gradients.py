@@ -28,9 +28,8 @@ class RemovableHandle:
     ) -> None:
         checks.require(callable(hook), "expected a function", hook=hook)
         self._hooks = hooks
-        self.id = next(
-            each for each in self._ids if each not in hooks
-        )  # Unpickled ones keep theirs.
+        # Hooks that were unpickled have kept their ids.
+        self.id = next(each for each in self._ids if each not in hooks)
         earlier = list(hooks) if prepend else []
         hooks[self.id] = hook
         for key in earlier:

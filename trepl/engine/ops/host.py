@@ -183,7 +183,10 @@ def frombuffer(
     except (TypeError, ValueError, BufferError) as error:
         named = culprits(buffer=type(buffer), dtype=dtype, count=count, offset=offset)
         raise TensorValueError(f"{error}: {named}") from None
-    return from_numpy(array if array.flags.aligned else array.copy()).requires_grad_(requires_grad)
+    if not array.flags.aligned:
+        warnings.warn("frombuffer: the offset is unaligned, so the tensor is a copy", stacklevel=3)
+        array = array.copy()
+    return from_numpy(array).requires_grad_(requires_grad)
 
 
 @method()

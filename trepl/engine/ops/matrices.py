@@ -64,8 +64,8 @@ def matrix_exp(A: Tensor) -> Tensor:
     checks.require_kind(checks.FLOATS, A=A)
     checks.require_min_rank(2, A=A)
     checks.require_size(A.size(-1) == A.size(-2), "expected square matrices", A=A)
-    if not A.numel():
-        return A.clone()
+    if not A.numel() or A.size(-1) == 1:
+        return A.exp()
     wide = A.double()
     norms = matrix_norm(wide.detach(), 1, keepdim=True)
     halvings = norms.log2().ceil().nan_to_num(0, 0).clamp_min(0)
@@ -77,7 +77,7 @@ def matrix_exp(A: Tensor) -> Tensor:
         # A finished matrix is not squared even in passing: it might overflow.
         unfinished = result.where(halvings > done, 0)
         result = (unfinished @ unfinished).where(halvings > done, result)
-    return result.to(A.dtype)
+    return result.where(norms.isfinite(), math.nan).to(A.dtype)
 
 
 @unlisted(out=True)

@@ -159,4 +159,4 @@ def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
     checks.require(maxnorm >= 0, "maxnorm cannot be negative", maxnorm=maxnorm)
     others = replaced(tuple(range(input.ndim)), checks.wrap_dim(dim, input))
     norms = vector_norm(input, p, others, keepdim=True)
-    return input * (maxnorm / (norms + 1e-7)).where(norms > maxnorm, 1)
+    return input * (norms.clamp_max(maxnorm) / (norms + 1e-7)).where(norms > maxnorm, 1)

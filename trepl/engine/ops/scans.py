@@ -75,7 +75,7 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
         joined = later.logaddexp(earlier.where((earlier != -math.inf) | (later != -math.inf), 0))
         totals = cat([totals[:reach], joined.where(earlier != -math.inf, later)])
         reach *= 2
-    return totals.movedim(0, dim)
+    return totals.movedim(0, dim).contiguous()
 
 
 def _running_extreme(name: str, word: str, combine: Formula) -> None:

@@ -166,17 +166,15 @@ def _quantiles(name: str, doc: str, skips_nan: bool) -> None:
         # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
         ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype)
         nans = rows.isnan().sum(-1, keepdim=True)
-        ranks = (
-            ranks * (last - nans).clamp_min(0)
-            if skips_nan
-            else (ranks * last).masked_fill(nans > 0, last)
-        )
+        if skips_nan:
+            ranks = ranks * (last - nans).clamp_min(0)
+        else:
+            ranks = (ranks * last).masked_fill(nans > 0, last)  # NaNs are sorted last.
         rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
         result = ordered.gather(-1, rounded.long())
         if interpolation in ("linear", "midpoint"):
-            weight = (
-                (ranks - rounded.detach()).to(input.dtype) if interpolation == "linear" else 0.5
-            )
+            beyond = (ranks - rounded.detach()).to(input.dtype)
+            weight = beyond if interpolation == "linear" else 0.5
             result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
         return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
 

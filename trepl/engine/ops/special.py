@@ -11,6 +11,7 @@ from trepl.engine.registry import op, unlisted
 from trepl.engine.tensor import Tensor
 
 _ROOT_PI, _ROOT_TWO = math.sqrt(math.pi), math.sqrt(2)
+_DIGAMMA_SERIES = 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760
 
 
 def _in_float64(function: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
@@ -19,15 +20,18 @@ def _in_float64(function: Callable[[Tensor], Tensor], input: Tensor) -> Tensor:
 
 def _digamma(x: Tensor) -> Tensor:
     """By the asymptotic series, after reflecting negatives and stepping up by 10."""
-    reflected = x < 0.5
+    reflected = x < 0
     start = (1 - x).where(reflected, x)
-    steps = sum((start + step).reciprocal() for step in range(10))
+    steps = sum(((start + step).reciprocal() for step in range(1, 10)), start.reciprocal())
     far = start + 10
-    z = (far * far).reciprocal()
-    series = z * (1 / 12 - z * (1 / 120 - z * (1 / 252 - z * (1 / 240 - z * (1 / 132 - z / 47.4)))))
-    angle = math.pi * (x - x.round()).where(x != 0, x).where(reflected, 0.5)
-    value = far.log() - 0.5 / far - series - steps - (math.pi / angle.tan()).where(reflected, 0)
-    return value.masked_fill((x < 0) & (x == x.floor()), math.nan)
+    series, z = far.new_zeros(()), far.reciprocal().square()
+    for coefficient in reversed(_DIGAMMA_SERIES):
+        series = z * (coefficient + series)
+    angle = math.pi * (x - x.round()).where(reflected, 0.5)
+    # Not by `tan`, whose poles at the halves would spoil higher derivatives.
+    reflection = (math.pi * angle.cos() / angle.sin()).where(reflected, 0)
+    value = far.log() - 0.5 / far - series - steps - reflection
+    return value.masked_fill(reflected & (x == x.floor()), math.nan)
 
 
 @op(out="casting", in_place=True)

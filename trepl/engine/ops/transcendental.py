@@ -157,8 +157,8 @@ binary(
         "logaddexp",
         np.logaddexp,
         f"a == b ? a + (T){_LN2!r} : (a > b ? a : b) + log1p(exp(-fabs(a - b)))",
-        lambda grad, a, b: grad / (1 + (b - a).exp()),
-        lambda grad, a, b: grad / (1 + (a - b).exp()),
+        lambda grad, a, b: grad * (a - b).sigmoid(),
+        lambda grad, a, b: grad * (b - a).sigmoid(),
         kinds=FLOATS,
     ),
     in_place=False,
@@ -180,18 +180,30 @@ binary(
         "logaddexp2",
         np.logaddexp2,
         f"a == b ? a + 1 : (a > b ? a : b) + log1p(exp2(-fabs(a - b))) * (T){1 / _LN2!r}",
-        lambda grad, a, b: grad / (1 + (b - a).exp2()),
-        lambda grad, a, b: grad / (1 + (a - b).exp2()),
+        lambda grad, a, b: grad * ((a - b) * _LN2).sigmoid(),
+        lambda grad, a, b: grad * ((b - a) * _LN2).sigmoid(),
         kinds=FLOATS,
     ),
     in_place=False,
 )
+
+
+def _sinc_gradient(grad: Tensor, a: Tensor, result: Tensor) -> Tensor:
+    """Near 0 by its series, for there the formula's two terms cancel."""
+    angle = a * math.pi
+    is_near = angle.abs() < 0.1
+    near = angle.where(is_near, 0)
+    z = near * near
+    series = -math.pi * near * (1 / 3 - z * (1 / 30 - z * (1 / 840 - z / 45360)))
+    return grad * series.where(is_near, (angle.cos() - result) / a.masked_fill(is_near, 1))
+
+
 unary(
     "sin(pi x) / (pi x), and 1 at 0.",
     real(
         "sinc",
         lambda a: np.where(a == 0, 1, np.sin(a * math.pi) / (a * math.pi)),
         f"a == 0 ? (T)1 : sin(a * (T){math.pi!r}) / (a * (T){math.pi!r})",
-        lambda grad, a, result: grad * ((a * math.pi).cos() - result) / a.where(a != 0, 1),
+        _sinc_gradient,
     ),
 )
