@@ -36,8 +36,14 @@ class Upsample(Module):
         self.recompute_scale_factor = recompute_scale_factor
 
     def forward(self, input: Tensor) -> Tensor:
-        options = self.mode, self.align_corners, self.recompute_scale_factor
-        return F.interpolate(input, self.size, self.scale_factor, *options)
+        return F.interpolate(
+            input,
+            self.size,
+            self.scale_factor,
+            self.mode,
+            align_corners=self.align_corners,
+            recompute_scale_factor=self.recompute_scale_factor,
+        )
 
     def extra_repr(self) -> str:
         given = "size" if self.scale_factor is None else "scale_factor"
