@@ -192,3 +192,11 @@ def test_a_false_claim_is_refused_before_it_costs_anything(tmp_path, claim):
 
 def test_a_huge_memo_index_allocates_nothing():
     assert loaded(trepl, with_pickle(b"K\7r" + GIB)) == 7
+
+
+@pytest.mark.parametrize("name", ["saved.pt", "saved.npz"])
+def test_an_index_that_has_lost_its_entries_is_not_an_empty_archive(name):
+    content = bytearray(SAMPLES[name])
+    content[-10:-6] = bytes(4)  # The index's size.
+    with pytest.raises(FileFormatError, match="its index has 0 of its"):
+        loaded(trepl, bytes(content))

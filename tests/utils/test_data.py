@@ -247,6 +247,8 @@ class Endless(data.IterableDataset):
         ("DistributedSampler(rows)", "no distributed training"),
         ("default_collate([[torch.ones(2)], [torch.ones(3)]])", r"batch\[1\]\[0\] is .* size 3"),
         ("default_collate([{'a': 1, 'b': 2}, {'a': 1}])", "a key is missing"),
+        ("RandomSampler([1, 2, 3], 2)", "RandomSampler: expected True or False: replacement is 2"),
+        ("DataLoader([1], 2, drop_last='False')", "expected True or False: drop_last is str"),
         ("default_collate([{'a': None}])", r"collate_fn: batch\[0\]\['a'\] is None"),
     ],
 )

@@ -4,10 +4,11 @@ import math
 import struct
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, forks
 from trepl.core.arrays import Array, cast
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
@@ -33,10 +34,24 @@ def _chunks(array: Array) -> Iterator[Array]:
     return (array[start : start + _CHUNK] for start in range(0, len(array), _CHUNK))
 
 
+_streams: "WeakSet[MersenneStream]" = WeakSet()
+
+
+def _unlock_twisters() -> None:
+    """NumPy draws under a lock and without the GIL, so another thread may hold one at a fork."""
+    for stream in _streams:
+        generator: Any = stream._twister._bit_generator
+        generator.lock._at_fork_reinit()
+
+
+forks.in_each_child(_unlock_twisters)
+
+
 class MersenneStream:
     def __init__(self, seed: int) -> None:
         self._twister = np.random.RandomState(seed & 0xFFFFFFFF)
         self._spare_normal = math.nan  # Normals come in pairs; the second waits for the next call.
+        _streams.add(self)
 
     def save(self) -> bytes:
         state: Any = self._twister.get_state()

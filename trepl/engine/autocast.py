@@ -39,10 +39,11 @@ _NAMES = {
     "cpu": {
         Rule.NARROW: f"{_PRODUCTS} inner tensordot",
         Rule.FLOAT32: f"""{_LOSSES} adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d
-            binary_cross_entropy cdist cholesky cond ctc_loss eigh eigvalsh grid_sample inv inverse
-            lstsq matrix_rank max_pool3d pinverse prod qr quantile solve svd svdvals trace""",
+            binary_cross_entropy cdist cholesky cholesky_inverse cholesky_solve cond ctc_loss eigh
+            eigvalsh grid_sample inv inverse lstsq matrix_rank max_pool3d nanquantile pinverse prod
+            qr quantile solve svd svdvals trace""",
         Rule.WIDEST: "index_copy",
-        Rule.BY_PARTS: "einsum multi_head_attention_forward",
+        Rule.BY_PARTS: "einsum multi_dot multi_head_attention_forward",
     },
     "cuda": {
         Rule.NARROW: f"{_PRODUCTS} addmv addr einsum multi_dot mv",

@@ -45,6 +45,14 @@ def integer(value: Any, name: str) -> int:
     return operator.index(value)
 
 
+def require_flags(**values: Any) -> None:
+    """A number in a flag's place was most likely meant for another parameter."""
+    for name, value in values.items():
+        if type(value) is not bool and getattr(value, "dtype", None) not in (dtypes.bool, bool):
+            cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
+
+
 def integers(values: Any, name: str) -> Shape:
     """One integer or a sequence of them, as a tuple."""
     several = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
@@ -56,9 +64,12 @@ def spread(arguments: tuple[Any, ...], keyword: Any = None, name: str = "size") 
     """The integers of `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
     if keyword is not None and arguments:
         raise TensorTypeError(f"{name} is given twice: {arguments} and {keyword}")
-    if keyword is not None:
-        return integers(keyword, name)
-    return integers(arguments[0] if len(arguments) == 1 else arguments, name)
+    given = keyword if keyword is not None else arguments[0] if len(arguments) == 1 else arguments
+    if isinstance(given, Tensor) and given.numel() != 1:  # As in `zeros(labels)`, for `zeros_like`.
+        raise TensorTypeError(
+            f"expected integers, not a tensor of them: {culprits(**{name: given})}"
+        )
+    return integers(given, name)
 
 
 def check_rank(rank: int) -> None:

@@ -5,7 +5,9 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar
 
+from trepl.core.errors import blaming
 from trepl.core.interrupts import uninterrupted
+from trepl.engine.checks import require_flags
 from trepl.engine.graph import mode
 
 P = ParamSpec("P")
@@ -86,6 +88,8 @@ class set_grad_enabled(_Switch):
 
     @uninterrupted
     def __init__(self, mode: bool) -> None:
+        with blaming("set_grad_enabled"):
+            require_flags(mode=mode)
         super().__init__(bool(mode))
         super().__enter__()
 

@@ -44,13 +44,17 @@ def check_layout(layout: object) -> None:
         raise TensorTypeError(f"sparse tensors are not supported: {culprits(layout=layout)}")
 
 
+def order_in(memory_format: object) -> Shape | None:
+    if not isinstance(memory_format, MemoryFormat):
+        raise TensorTypeError(f"expected a memory format: {culprits(memory_format=memory_format)}")
+    return memory_format._order
+
+
 def dim_order(memory_format: MemoryFormat | None, like: Tensor) -> Shape | None:
     """The order for `primitives.allocate`. No format means `preserve_format`."""
     if memory_format is None or memory_format == preserve_format:
         return primitives.order_of(like._view)
-    if not isinstance(memory_format, MemoryFormat):
-        raise TensorTypeError(f"expected a memory format: {culprits(memory_format=memory_format)}")
-    order = memory_format._order
+    order = order_in(memory_format)
     if order is not None and len(order) != like.ndim:
         raise SizeError(f"{memory_format} needs a {len(order)}-D tensor: {culprits(input=like)}")
     return order

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import struct
 import zipfile
 from collections.abc import Iterator
@@ -12,6 +13,11 @@ from trepl.formats.errors import FileFormatError, damaged
 from trepl.formats.memory import File
 
 MAGIC = b"PK"
+_END, _END_MARK = (
+    struct.Struct("<4s6xH10x"),
+    b"PK\5\6",
+)  # The last record, which counts the entries.
+_MANY = 0xFFFF
 _ALIGNMENT = 64
 _PLAUSIBLE_RATIO = 4
 _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
@@ -27,6 +33,10 @@ def open_archive(file: File) -> zipfile.ZipFile:
     # The index is found from the file's end, so of several archives it would be the last one's.
     if min((member.header_offset for member in archive.infolist()), default=start) != start:
         raise damaged("its index is that of another archive; a file holds only one")
+    file.seek(-_END.size - len(archive.comment), os.SEEK_END)
+    mark, listed = _END.unpack(file.read(_END.size))
+    if mark == _END_MARK and listed not in (len(archive.infolist()), _MANY):
+        raise damaged(f"its index has {len(archive.infolist())} of its {listed} entries")
     if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
         for member in archive.infolist():
             del member.CRC

@@ -141,6 +141,7 @@ def cdist(
     batch = checks.broadcast((x1._view.shape[:-2], x2._view.shape[:-2]))
     if batch is None or x1.size(-1) != x2.size(-1):
         raise checks.size_mismatch(x1=x1, x2=x2)
+    x1.new_empty(*batch, x1.size(-2), x2.size(-2))  # Refused now, not after most of the blocks.
     order = p if x1.size(-1) else 1
     rows = max(1, _PAIRS_AT_ONCE // max(1, math.prod(batch) * x2.size(-2) * x2.size(-1)))
     blocks = [

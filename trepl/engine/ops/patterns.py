@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -158,6 +159,7 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     if not r:
         return input.new_empty(0)
     places = positions(len(input), input)
+    places.new_empty(math.comb(len(input) + with_replacement * (r - 1), r), r)  # Or refused now.
     chosen = places.unsqueeze(1)
     for _ in range(r - 1):
         last = chosen[:, -1:]

@@ -137,6 +137,8 @@ def repeat_interleave(
                 "expected a count for each slice", input=input, repeats=repeats
             )
         checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
+        rule = "the number of elements overflows 64 bits"
+        checks.require_size(repeats.double().sum() < 2.0**62, rule, repeats=repeats)
         ends = repeats.to(input.device).cumsum(0)
         total = int(ends[-1]) if size else 0
         # A slice starts where the one before it ends; several may start at one place.

@@ -144,6 +144,7 @@ def interpolate(
     )
     checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
     output = _output(input, size, scale_factor, bool(recompute_scale_factor))
+    input.new_empty(*input.shape[:2], *(wanted for wanted, _ in output))  # Or refused now.
     if mode == "area":
         return adaptive_averages(input, [wanted for wanted, _ in output])
     image_bytes = mode in _RANKS and input.dtype is dtypes.uint8

@@ -67,6 +67,7 @@ class RNNBase(Module):
         self.dropout = float(dropout)
         with blamed(self):
             self._check_settings()
+            checks.require(not isinstance(dropout, bool), "expected a probability", dropout=dropout)
         if dropout and num_layers == 1:
             warnings.warn(
                 "dropout acts between layers, so with num_layers=1 it does nothing", stacklevel=3
@@ -87,6 +88,7 @@ class RNNBase(Module):
 
     def _check_settings(self) -> None:
         checks.one_of(GATES, mode=self.mode)
+        checks.require_flags(bias=self.bias, batch_first=self.batch_first)
         check_probability(dropout=self.dropout)
         for name in ("input_size", "hidden_size", "num_layers"):
             count = checks.integer(getattr(self, name), name)

@@ -37,7 +37,9 @@ class _Table(Module):
         with blamed(self):
             checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
             if padding_idx is not None:
-                valid = -num_embeddings <= padding_idx < num_embeddings
+                valid = (
+                    -num_embeddings <= checks.integer(padding_idx, "padding_idx") < num_embeddings
+                )
                 rule = "padding_idx is out of range"
                 checks.require(valid, rule, padding_idx=padding_idx, num_embeddings=num_embeddings)
                 padding_idx %= num_embeddings

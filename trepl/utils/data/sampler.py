@@ -75,6 +75,7 @@ class RandomSampler(Sampler[int]):
         self.data_source, self.replacement = data_source, replacement
         self._num_samples, self.generator = num_samples, generator
         with blaming("RandomSampler"):
+            checks.require_flags(replacement=replacement)
             checks.require(len(data_source), "the data set is empty", data_source=data_source)
         require_count(self, num_samples=self.num_samples)
 
@@ -144,6 +145,8 @@ class BatchSampler(Sampler[list[Any]]):
 
     def __init__(self, sampler: Iterable[Any], batch_size: int, drop_last: bool) -> None:
         require_count(self, batch_size=batch_size)
+        with blaming("BatchSampler"):
+            checks.require_flags(drop_last=drop_last)
         self.sampler: Any = sampler
         self.batch_size, self.drop_last = batch_size, drop_last
 
