@@ -169,3 +169,28 @@ def test_variable_is_a_leaf_on_the_same_memory():
     variable = Variable(data, requires_grad=True)
     assert isinstance(data, Variable) and variable.data_ptr() == data.data_ptr()
     assert variable.requires_grad and not data.requires_grad
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("F.scaled_dot_product_attention(x, x, x, scale=learnt[0])", "scale"),
+        ("F.layer_norm(x, (2,), None, None, learnt[0])", "eps"),
+        ("x.norm(learnt[0])", "p"),
+        ("F.cross_entropy(x, trepl.tensor([0, 1]), learnt)", "weight"),
+        ("F.batch_norm(x, learnt, trepl.ones(2))", "running_mean"),
+    ],
+)
+def test_a_gradient_is_never_dropped_in_silence(code, name):
+    learnt = trepl.ones(2, requires_grad=True)
+    names = {"F": trepl.nn.functional, "trepl": trepl, "x": trepl.eye(2), "learnt": learnt}
+    with pytest.raises(TypeError, match=f"no gradient would reach this tensor.*: {name} is"):
+        eval(code, names)
+    with trepl.no_grad():
+        assert eval(code, names).isfinite().all()
+
+
+def test_a_temperature_can_be_learnt():
+    tau = trepl.tensor(0.5, requires_grad=True)
+    trepl.nn.functional.gumbel_softmax(trepl.arange(3.0), tau)[0].backward()
+    assert tau.grad != 0

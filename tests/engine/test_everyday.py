@@ -51,6 +51,7 @@ torch.asarray(x).data_ptr() == x.data_ptr(), torch.asarray(x + 1, requires_grad=
 x.clone().add_(-0.5, x), torch.sub(x, 2, x), x.addcmul(0.5, x, x), x.clone().addcdiv_(2, x, x + 1)
 x[0].clone().addmm_(2, -3, x[1], x[:, :2].flatten(0, 1)), torch.addmv(2, x[0, :, 0], x[1], x[0, 0]), torch.addr(2, x[0], 3, x[0, :, 0], x[0, 0])
 [torch.nn.functional.grid_sample(x[None].cos(), x.view(1, 3, 4, 2).sin() * 1.7, "bicubic", pad, ends) for pad in ("zeros", "border", "reflection") for ends in (True, False)]
+x.max(torch.tensor(1), True), x.min(torch.tensor(1), keepdim=False), x.max(torch.tensor(9.0))
 """.strip().splitlines()
 
 

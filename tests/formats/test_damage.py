@@ -131,11 +131,17 @@ def test_a_foreign_file_is_named_with_its_cause(tmp_path, cause):
         trepl.load(tmp_path / "a.pt")
 
 
-def test_torchscript_is_named():
+@pytest.fixture(scope="module")
+def torchscript():
+    """Made before memory is watched, since PyTorch imports much for it."""
     file = io.BytesIO()
     torch.jit.save(torch.jit.trace(torch.nn.ReLU(), torch.ones(1)), file)
+    return file.getvalue()
+
+
+def test_torchscript_is_named(torchscript):
     with pytest.raises(FileFormatError, match="TorchScript"):
-        loaded(trepl, file.getvalue())
+        loaded(trepl, torchscript)
 
 
 def _huge_npy():

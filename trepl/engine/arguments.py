@@ -9,13 +9,14 @@ from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
 
-from trepl.core import dtypes
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine.checks import require_flags
 from trepl.engine.describe import culprits
+from trepl.engine.promotion import require_constant
 from trepl.engine.tensor import Tensor
 
 Function = Callable[..., Any]
-Flags = dict[str, int]  # The parameters that are true or false, and their positions.
+Plain = list[tuple[str, int, type]]  # The name, position and class of each flag and each float.
 
 # Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
 SPELLINGS = {
@@ -29,7 +30,11 @@ _FACTOR_PLACES = (
     {"alpha": 1}, {"value": 1}, {"beta": 0}, {"beta": 1},
     {"beta": 0, "alpha": 2}, {"beta": 1, "alpha": 2},
 )  # fmt: skip
-_FLAG_TYPES = ("bool", "bool | None", bool, bool | None)
+_PLAIN_TYPES = {
+    annotation: kind
+    for kind in (bool, float)
+    for annotation in (kind, kind | None, kind.__name__, f"{kind.__name__} | None")
+} | {"float | str | None": float, "float | str": float}  # The orders of norms.
 _TRUTHY_IN_PYTORCH = ("inplace", "hard", "return_indices", "add_zero_attn", "retain_graph")
 _EXPECTED: dict[str, tuple[str, Any]] = {
     "Tensor": ("a tensor", Tensor),
@@ -69,28 +74,29 @@ def with_factors_by_keyword(
     return rest, kwargs | {name: args[place] for name, place in factors.items()}
 
 
-def flags_of(definition: Function) -> Flags:
+def plain_parameters(definition: Function) -> Plain:
     """Read from the code, since a signature for each operation would slow the start."""
     code = inspect.unwrap(definition).__code__
     positional = code.co_varnames[: code.co_argcount]
-    return {
-        name: positional.index(name) if name in positional else sys.maxsize
-        for name, annotation in definition.__annotations__.items()
-        if annotation in _FLAG_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
-    }
+    return [
+        (name, positional.index(name) if name in positional else sys.maxsize, _PLAIN_TYPES[kind])
+        for name, kind in definition.__annotations__.items()
+        if kind in _PLAIN_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
+    ]
 
 
-def check_flags(flags: Flags, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
-    """Or `x.sum(0, 1)` would quietly mean `keepdim`. By keyword, 0 and 1 are clear enough."""
-    for name, position in flags.items():
+def check_plain(parameters: Plain, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+    """Or `x.sum(0, 1)` would quietly mean `keepdim`, and a learnt `scale` would never learn."""
+    for name, position, kind in parameters:
         value = args[position] if position < len(args) else kwargs.get(name)
-        if type(value) is bool or value is None:
+        if type(value) is kind or value is None:
             continue
-        if name in kwargs and isinstance(value, int | np.integer) and value in (0, 1):
-            kwargs[name] = bool(value)
-        elif getattr(value, "dtype", None) not in (dtypes.bool, np.bool_):
-            cure = "; several dimensions go in a tuple" if name in ("keepdim", "unbiased") else ""
-            raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
+        if kind is float:
+            require_constant(**{name: value})
+        elif name in kwargs and isinstance(value, int | np.integer) and value in (0, 1):
+            kwargs[name] = bool(value)  # By keyword, these are clear enough.
+        else:
+            require_flags(**{name: value})
 
 
 def explain(

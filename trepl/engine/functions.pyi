@@ -1071,7 +1071,7 @@ def matrix_power(A: Tensor, n: int, *, out: Out = None) -> Tensor:
 def max(
     input: Tensor,
     dim: int | Tensor | None = None,
-    keepdim: bool = False,
+    keepdim: bool | None = None,
     *,
     other: Tensor | None = None,
     out: Out = None,
@@ -1100,7 +1100,7 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
 def min(
     input: Tensor,
     dim: int | Tensor | None = None,
-    keepdim: bool = False,
+    keepdim: bool | None = None,
     *,
     other: Tensor | None = None,
     out: Out = None,

@@ -1013,7 +1013,7 @@ class TensorMethods:
     def max(
         self,
         dim: builtins.int | Tensor | None = None,
-        keepdim: builtins.bool = False,
+        keepdim: builtins.bool | None = None,
         *,
         other: Tensor | None = None,
         out: Out = None,
@@ -1037,7 +1037,7 @@ class TensorMethods:
     def min(
         self,
         dim: builtins.int | Tensor | None = None,
-        keepdim: builtins.bool = False,
+        keepdim: builtins.bool | None = None,
         *,
         other: Tensor | None = None,
         out: Out = None,

@@ -17,7 +17,7 @@ from trepl.engine import checks, outputs, primitives, writes
 from trepl.engine.aliasing import edge_of, tracked
 from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
-from trepl.engine.graph import Derivative, Gradient, mode
+from trepl.engine.graph import Derivative, Gradient, mode, needs
 from trepl.engine.plans import Plan, Recipe, signature
 from trepl.engine.promotion import Operand
 from trepl.engine.tensor import Tensor, wrap
@@ -26,6 +26,7 @@ from trepl.engine.tensor import Tensor, wrap
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
 
 _MOST_RECIPES = 1024
+_SAVED = {*OPERAND_NAMES, "result", "mask"}
 
 
 class Pointwise:
@@ -49,6 +50,8 @@ class Pointwise:
         whole: Formula | None = None,
         check: ValueCheck | None = None,
     ) -> None:
+        for needed in (each for gradient in gradients if gradient for each in needs(gradient)):
+            assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
         self.name = name
         self.formula = Formula(name, numpy, c, predicate)
         self.whole = whole or self.formula

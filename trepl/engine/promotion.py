@@ -26,13 +26,19 @@ LARGEST_FLOAT = {
 }
 
 
+def require_constant(**values: object) -> None:
+    """For the arguments that an operation has no gradient for."""
+    for name, value in values.items():
+        if isinstance(value, Tensor) and value.requires_grad and mode.recording:
+            rule = "no gradient would reach this tensor; use detach() if none is meant"
+            raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+
+
 def number(value: Any, name: str) -> Scalar:
     """A Python or NumPy number, or a tensor of one element, as a Python number."""
     if type(value) in (float, int, bool):
         return value  # type: ignore[no-any-return]
-    if isinstance(value, Tensor) and value.requires_grad and mode.recording:
-        rule = "expected a number, and so no gradient would reach this tensor; use item()"
-        raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+    require_constant(**{name: value})
     if isinstance(value, np.generic) or (isinstance(value, Tensor) and value._view.numel == 1):
         value = value.item()
     if isinstance(value, bool):

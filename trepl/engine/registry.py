@@ -50,8 +50,8 @@ def named(
     """`run`, looking like `definition` plus the `extras` keywords, with its name in its errors."""
     run = run or definition
     extra_names = [parameter.name for parameter in extras]
-    flags = arguments.flags_of(definition)
-    first_flag = min(flags.values(), default=0)
+    plain = arguments.plain_parameters(definition)
+    first_plain = min((position for _, position, _ in plain), default=0)
 
     def autocasting(*args: Any, **kwargs: Any) -> Any:
         return autocast.call(name, run, args, kwargs)
@@ -61,8 +61,8 @@ def named(
         if kwargs and not kwargs.keys().isdisjoint(SPELLINGS):
             kwargs = arguments.respelt(definition, kwargs)
         try:
-            if flags and (kwargs or len(args) > first_flag):
-                arguments.check_flags(flags, args, kwargs)
+            if plain and (kwargs or len(args) > first_plain):
+                arguments.check_plain(plain, args, kwargs)
             if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
                 # A definition that only calls its methods would compute in real PyTorch.
                 args = foreign.adopt(args[0]), *args[1:]

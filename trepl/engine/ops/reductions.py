@@ -241,19 +241,21 @@ def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
     def overloaded(
         input: Tensor,
         dim: int | Tensor | None = None,
-        keepdim: bool = False,
+        keepdim: bool | None = None,
         *,
         other: Tensor | None = None,
     ) -> Any:
-        if isinstance(dim, Tensor) or other is not None:
+        if (isinstance(dim, Tensor) and keepdim is None) or other is not None:
+            checks.require(keepdim is None, "no dimension is reduced", other=other, keepdim=keepdim)
             checks.require(
                 dim is None or other is None, "give one of the two", dim=dim, other=other
             )
             require_tensors("neither", input, dim if other is None else other)
             return pairwise(input, dim if other is None else other)
         if dim is None:
-            return _extreme(name, combine, input, None, keepdim)
-        return results(*_extreme_with_position(name, combine, input, dim, keepdim))
+            return _extreme(name, combine, input, None, bool(keepdim))
+        axis = checks.integer(dim, "dim")
+        return results(*_extreme_with_position(name, combine, input, axis, bool(keepdim)))
 
     def position(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         checks.require_kind(checks.NUMBERS, input=input)

@@ -13,6 +13,7 @@ from trepl.engine.ops.choosing import WHERE
 from trepl.engine.ops.selections import along, on_device_of, read, write
 from trepl.engine.plans import OUTSIDE
 from trepl.engine.precision import in_float32
+from trepl.engine.promotion import require_constant
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
 from trepl.nn.functional.loss_rules import chosen_reduction, reduced
@@ -75,12 +76,13 @@ def _class_loss(
     reduction: str,
     smoothing: float,
 ) -> Tensor:
+    require_constant(weight=weight)
     dim = class_dim(logs, weight)
     classes, ignored = target_classes(logs, target, dim, ignore_index)
     if weight is None and not smoothing and reduction == "mean":
         return _mean_surprise(logs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
     losses = -read("nll_loss", logs, along(dim, classes.unsqueeze(dim))).squeeze(dim)
-    shares = logs.new_ones(()) if weight is None else weight.detach().take(classes)
+    shares = logs.new_ones(()) if weight is None else weight.take(classes)
     if weight is not None:
         losses = losses * shares
     if smoothing:

@@ -15,6 +15,7 @@ from trepl.engine.describe import culprits
 from trepl.engine.fusion import fuse_if_large
 from trepl.engine.limits import finfo
 from trepl.engine.precision import in_float32, widened
+from trepl.engine.promotion import Operand, require_constant
 from trepl.engine.registry import unlisted
 from trepl.engine.tensor import Tensor
 from trepl.nn.functional.padding import padded
@@ -24,7 +25,7 @@ from trepl.nn.functional.standardising import standardised
 @unlisted()
 @in_float32
 def local_response_norm(
-    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+    input: Tensor, size: int, alpha: Operand = 1e-4, beta: Operand = 0.75, k: Operand = 1.0
 ) -> Tensor:
     """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
     checks.require_min_rank(3, input=input)
@@ -130,6 +131,7 @@ def _by_channel(
         return input.clone()
     checks.require_min_rank(2, input=input)
     statistics = {"running_mean": running_mean, "running_var": running_var}
+    require_constant(**statistics)
     _check_parameters(input, (input.size(1),), **statistics, weight=weight, bias=bias)
     by_channel = (input.size(1), *[1] * (input.ndim - 2))
     weight, bias = _shaped(by_channel, weight, bias)

@@ -43,7 +43,7 @@ def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None
 @unlisted()
 @in_float32
 def gumbel_softmax(
-    logits: Tensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
+    logits: Tensor, tau: float | Tensor = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
 ) -> Tensor:
     """A differentiable draw of a class. With `hard` it is one-hot, with the soft gradient."""
     checks.require_kind(FLOATS, logits=logits)
