@@ -129,6 +129,33 @@ def test_retain_grad_and_hooks():
     assert (y.grad.tolist(), seen) == ([1, 1], [[7, 7], [7, 7]])
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "torch.autograd.grad(loss, x)",
+        "torch.autograd.grad(loss, z)",
+        "torch.autograd.grad(loss, [y, w])[0].zero_()",
+        "torch.autograd.grad(loss, x, create_graph=True)[0].sum().backward()",
+        "torch.autograd.grad(loss, aside, materialize_grads=True)",
+        "loss.backward(inputs=[x])",
+        "loss.backward(inputs=[w])",
+        "loss.backward(inputs=[z], retain_graph=True); torch.autograd.grad(loss, x)",
+    ],
+)
+def test_a_partial_backward_fills_the_retained_gradients_on_its_way(code, device):
+    def program(module, place):
+        x, w = (module.tensor([1.0, 2], device=place, requires_grad=True) for _ in "xw")
+        y, aside = x * 2, x * 5
+        z = y * y
+        for each in (y, z, aside):
+            each.retain_grad()
+        tensors = {"x": x, "w": w, "y": y, "z": z, "aside": aside}
+        exec(code, {"torch": module, "loss": (z * w * z).sum()} | tensors)
+        return [each.grad for each in tensors.values()]
+
+    agree(program, device)
+
+
 def test_the_mode_is_per_thread_and_decorates():
     x, seen = leaf([1]), []
 

@@ -56,19 +56,21 @@ def grad(
     is_grads_batched: bool = False,
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
-    """The summed gradients of `outputs` at each of `inputs`. No `.grad` changes."""
+    """The summed gradients of `outputs` at each of `inputs`. No leaf's `.grad` changes."""
     checks.require(only_inputs, "use backward() to fill .grad", only_inputs=only_inputs)
     rule = "batched gradients are not supported; call it once for each"
     checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
     tensors = listed(inputs)
     edges = target_edges(tensors)
     found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
-    for position, (edge, tensor) in enumerate(zip(edges, tensors, strict=True)):
-        if edge not in found and materialize_grads:
-            found[edge] = tensor.new_zeros(tensor.shape).requires_grad_(create_graph)
-        elif edge not in found and not allow_unused:
+    results = [found.get(edge) for edge in edges]
+    for position, tensor in enumerate(tensors):
+        if results[position] is None and materialize_grads:
+            results[position] = tensor.new_zeros(tensor.shape).requires_grad_(create_graph)
+        elif results[position] is None and not allow_unused:
             rule = (
                 "an input appears to not have been used in the graph; allow_unused=True gives None"
             )
             raise TensorError(f"{rule}: {culprits(**{f'inputs[{position}]': tensor})}")
-    return tuple(found.get(edge) for edge in edges)
+    walk.fill_retained(found, create_graph)
+    return tuple(results)

@@ -101,7 +101,7 @@ def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> G
 def _propagate(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool
 ) -> dict[Edge, Tensor]:
-    """The gradients at `targets`; by default, at each tensor that keeps its `.grad`."""
+    """The gradients at `targets`, by default the leaves, and those retained on the way there."""
     useful = None if targets is None else _leading_to(targets, seeds)
     arrived: dict[Node, list[Tensor | None]] = {}
     youngest: list[tuple[int, Node]] = []
@@ -111,6 +111,11 @@ def _propagate(
         if edge is None or useful is None or targets is None:
             return edge is not None
         return edge[0] in useful or edge in targets
+
+    def is_kept(node: Node, slot: int) -> bool:
+        if targets is None:
+            return slot in node.keepers
+        return (node, slot) in targets or node.retains(slot)
 
     def deliver(edge: Edge, grad: Tensor) -> None:
         node, slot = edge
@@ -129,7 +134,7 @@ def _propagate(
         for slot, grad in enumerate(grads):
             if grad is not None:
                 grads[slot] = grad = _hooked(grad, node, slot) if node.hooks else grad
-                if slot in node.keepers if targets is None else (node, slot) in targets:
+                if is_kept(node, slot):
                     found[node, slot] = grad
         if useful is not None and node not in useful:
             continue
@@ -189,7 +194,15 @@ def accumulate_gradients(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
 ) -> None:
     """No `.grad` changes until the whole walk has succeeded."""
-    found = gradients_at(seeds, targets, retain_graph, create_graph)
+    _fill(gradients_at(seeds, targets, retain_graph, create_graph), create_graph)
+
+
+def fill_retained(found: dict[Edge, Tensor], create_graph: bool) -> None:
+    """Add to the `.grad` of each tensor that called `retain_grad`, and of no leaf."""
+    _fill({edge: grad for edge, grad in found.items() if edge[0].retains(edge[1])}, create_graph)
+
+
+def _fill(found: dict[Edge, Tensor], create_graph: bool) -> None:
     with enable_grad() if create_graph else no_grad():
         for node, slot in reversed(list(found)):
             tensor = node.keepers[slot]()

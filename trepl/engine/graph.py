@@ -77,6 +77,10 @@ class Node:
             self.keepers[slot] = tensor._node.keepers.pop(tensor._slot)
         tensor._node, tensor._slot, tensor._bare = self, slot, None
 
+    def retains(self, slot: int) -> bool:
+        """Whether `retain_grad` was called on that output."""
+        return slot in self.keepers and not isinstance(self, Leaf)
+
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""
         return ()

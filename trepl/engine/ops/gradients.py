@@ -158,8 +158,7 @@ def retain_grad(input: Tensor) -> None:
 @attribute
 def retains_grad(input: Tensor) -> bool:
     """Whether `retain_grad` was called."""
-    node = input._node
-    return node is not None and input._slot in node.keepers and not isinstance(node, Leaf)
+    return input._node is not None and input._node.retains(input._slot)
 
 
 @method()
