@@ -5,7 +5,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, ParamSpec, SupportsFloat, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from trepl.engine.describe import culprits
 from trepl.engine.promotion import require_constant
 from trepl.engine.tensor import Tensor
 
+P = ParamSpec("P")
+R = TypeVar("R")
 Function = Callable[..., Any]
 Plain = list[tuple[str, int, type]]  # The name, position and class of each flag and each float.
 
@@ -23,7 +25,7 @@ SPELLINGS = {
     "axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim",
     "input": "A", "tensor": "input", "other": "tensor", "split_size": "split_size_or_sections",
     "indices": "indices_or_sections", "sections": "indices_or_sections",
-    "element": "elements", "test_element": "test_elements",
+    "element": "elements", "test_element": "test_elements", "from": "from_",
 }  # fmt: skip
 # Where Torch7's calls have their factors among the arguments.
 _FACTOR_PLACES = (
@@ -72,6 +74,21 @@ def with_factors_by_keyword(
         return None
     rest = [each for place, each in enumerate(args) if place not in factors.values()]
     return rest, kwargs | {name: args[place] for name, place in factors.items()}
+
+
+def bounded(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """For a definition whose lone bound is the upper one, unless it is named as the lower."""
+
+    def decorate(definition: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(definition)
+        def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+            if lower in kwargs and upper not in kwargs:
+                raise TensorTypeError(f"{upper} is missing: {culprits(**{lower: kwargs[lower]})}")
+            return definition(*args, **kwargs)
+
+        return checked
+
+    return decorate
 
 
 def plain_parameters(definition: Function) -> Plain:

@@ -136,7 +136,7 @@ def any(input: Tensor, dim: Dims = None, keepdim: bool = False, *, out: Out = No
     """Whether some element is not zero."""
 
 def arange(
-    start: Operand = 0,
+    start: Operand | None = None,
     end: Operand | None = None,
     step: Operand = 1,
     *,

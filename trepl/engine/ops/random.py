@@ -13,6 +13,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import memory_order
 from trepl.engine import checks, primitives, promotion, writes
 from trepl.engine.aliasing import record_write
+from trepl.engine.arguments import bounded
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import FLOATS, Sizes, integer
 from trepl.engine.generators import Generator, stream_for
@@ -72,6 +73,7 @@ def normal_(
 
 
 @method()
+@bounded("from_", "to")
 def random_(
     input: Tensor,
     from_: int | None = None,
@@ -204,6 +206,7 @@ _makers("randn", "values from the standard normal distribution", normal_)
 
 
 @function(factory=True)
+@bounded("low", "high")
 def randint(
     low: int = 0,
     high: Any = None,
@@ -223,6 +226,7 @@ def randint(
 
 
 @function(factory=True)
+@bounded("low", "high")
 def randint_like(
     input: Tensor,
     low: int = 0,

@@ -11,6 +11,7 @@ from trepl.core.backend import Scalar
 from trepl.core.dtypes import dtype as DType
 from trepl.core.formula import Formula
 from trepl.engine import checks, primitives, promotion
+from trepl.engine.arguments import bounded
 from trepl.engine.backends import DeviceLike
 from trepl.engine.ops.creation import blank
 from trepl.engine.promotion import Operand
@@ -41,8 +42,9 @@ def _numeric(dtype: DType | None, fallback: DType | None = None) -> DType:
 
 
 @function(factory=True)
+@bounded("start", "end")
 def arange(
-    start: Operand = 0,
+    start: Operand | None = None,
     end: Operand | None = None,
     step: Operand = 1,
     *,
@@ -50,10 +52,10 @@ def arange(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """start, start + step... up to but not including end. One argument alone is the end."""
-    given = {"start": 0, "end": start} if end is None else {"start": start, "end": end}
-    bounds = {
-        name: promotion.number(value, name) for name, value in (given | {"step": step}).items()
-    }
+    if end is None:
+        start, end = None, start
+    given = {"start": 0 if start is None else start, "end": end, "step": step}
+    bounds = {name: promotion.number(value, name) for name, value in given.items()}
     first, last, stride = bounds.values()
     whole = not any(isinstance(value, float) for value in bounds.values())
     element = _numeric(dtype, dtypes.int64 if whole else None)
