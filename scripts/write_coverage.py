@@ -16,7 +16,8 @@ INTRODUCTION = """\
 in every dtype that PyTorch's CPU supports for it, and compares values, dtype, shape and
 gradients: on contiguous and strided inputs, and through each alias, method, operator, in-place and
 `out=` form. Floats must be within the tolerances of `tests/oracle.py`; where PyTorch's result is
-further than that from the float64 one, trepl's may be up to four times as far.
+further than that from the float64 one, trepl's may be up to four times as far. Where PyTorch
+is [silently wrong](differences.md) in a narrow dtype, its result in a wider one is the oracle.
 
 **{agreeing} of {total} operations agree**, on {samples:,} samples, through NumPy, through
 compiled C, and on the GPU back end in the emulator. {refused} error inputs are refused on both
