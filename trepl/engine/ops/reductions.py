@@ -83,7 +83,7 @@ def sum_to_size(input: Tensor, *size: Sizes) -> Tensor:
     shape = checks.spread(size)
     if not checks.stretches_to(shape, input._view.shape):
         raise checks.size_mismatch(input=input, size=shape)
-    if shape == input._view.shape:
+    if shape and shape == input._view.shape:  # A scalar is summed all the same, as in PyTorch.
         return input
     dims = primitives.stretched_dims(shape, input.ndim)
     return _summed(input, dims, True, summed_type(input, None)).view(shape)
