@@ -31,6 +31,8 @@ REFUSALS = [
     ("torch.zeros(k[0])", TensorTypeError, "zeros: expected integers, not a tensor of them: size is torch.LongTensor"),
     ("torch.arange()", TensorTypeError, "arange: expected a number: end is None"),
     ("torch.arange(start=3, step=2)", TensorTypeError, "arange: end is missing: start is 3"),
+    ("torch.arange(start=3, end=None)", TensorTypeError, "arange: end is missing: start is 3"),
+    ("torch.arange(None, 5)", TensorTypeError, "arange: expected a number: start is None"),
     ("torch.randint(low=3, size=(2,))", TensorTypeError, "randint: high is missing: low is 3"),
     ("torch.randint_like(x, low=3)", TensorTypeError, "randint_like: high is missing: low is 3"),
     ("x.random_(**{'from': 3})", TensorTypeError, "random_: to is missing: from_ is 3"),

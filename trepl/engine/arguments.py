@@ -82,8 +82,11 @@ def bounded(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         @functools.wraps(definition)
         def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-            if lower in kwargs and upper not in kwargs:
-                raise TensorTypeError(f"{upper} is missing: {culprits(**{lower: kwargs[lower]})}")
+            if lower in kwargs:
+                omitted = _signature(definition).parameters[upper].default
+                if kwargs.get(upper, omitted) is omitted:
+                    given = culprits(**{lower: kwargs[lower]})
+                    raise TensorTypeError(f"{upper} is missing: {given}")
             return definition(*args, **kwargs)
 
         return checked

@@ -1,5 +1,6 @@
 # Written by scripts/write_stubs.py from the definitions in ops/. Do not edit.
 from collections.abc import Sequence
+from types import EllipsisType
 from typing import Any
 
 from numpy.typing import NDArray
@@ -136,7 +137,7 @@ def any(input: Tensor, dim: Dims = None, keepdim: bool = False, *, out: Out = No
     """Whether some element is not zero."""
 
 def arange(
-    start: Operand | None = None,
+    start: Operand | EllipsisType = ...,
     end: Operand | None = None,
     step: Operand = 1,
     *,

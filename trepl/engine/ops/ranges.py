@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import EllipsisType
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def _numeric(dtype: DType | None, fallback: DType | None = None) -> DType:
 @function(factory=True)
 @bounded("start", "end")
 def arange(
-    start: Operand | None = None,
+    start: Operand | EllipsisType = ...,
     end: Operand | None = None,
     step: Operand = 1,
     *,
@@ -52,9 +53,11 @@ def arange(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """start, start + step... up to but not including end. One argument alone is the end."""
-    if end is None:
-        start, end = None, start
-    given = {"start": 0 if start is None else start, "end": end, "step": step}
+    if start is ...:
+        start = 0
+    elif end is None:
+        start, end = 0, start
+    given = {"start": start, "end": end, "step": step}
     bounds = {name: promotion.number(value, name) for name, value in given.items()}
     first, last, stride = bounds.values()
     whole = not any(isinstance(value, float) for value in bounds.values())
