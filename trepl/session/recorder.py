@@ -10,21 +10,11 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Self
 
+from trepl.session.streams import widen_pipe
 from trepl.session.transcript import format_output
 
 _STDOUT = 1
 _C_LIBRARY = None if sys.platform == "win32" else ctypes.CDLL(None)
-
-
-def _roomy_pipe() -> tuple[int, int]:
-    """No thread can empty the pipe while C code that prints holds the interpreter's lock."""
-    reading, writing = os.pipe()
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(PermissionError):  # The system allows less.
-            fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 2**20)
-    return reading, writing
 
 
 class Recorder:
@@ -44,7 +34,8 @@ class Recorder:
         self._transcript = os.dup(_STDOUT)
         self._mark = f"\0{os.urandom(16).hex()}\n"
         self._arrivals: SimpleQueue[OSError | None] = SimpleQueue()
-        reading, self._pipe = _roomy_pipe()
+        reading, self._pipe = os.pipe()
+        widen_pipe(self._pipe)
         os.dup2(self._pipe, _STDOUT)
         threading.Thread(target=self._copy, args=[reading], name="transcript", daemon=True).start()
         return self

@@ -2,6 +2,7 @@
 
 import select
 import sys
+from contextlib import suppress
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def keep_standard_streams_open() -> None:
     for stream in filter(None, (sys.__stdin__, sys.__stdout__, sys.__stderr__)):
         for layer in (stream, stream.buffer):
             vars(layer)["close"] = layer.flush
+
+
+def widen_pipe(descriptor: int) -> None:
+    """No thread can empty a pipe while C code that prints holds the interpreter's lock."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # It is no pipe, or the system allows less.
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2**20)
 
 
 def is_closed_output(error: BaseException) -> bool:
