@@ -4,6 +4,7 @@ import importlib as _importlib
 from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from trepl.core import lazy as _lazy
 from trepl.core.devices import device as device
 from trepl.core.dtypes import (
     bfloat16 as bfloat16,
@@ -190,9 +191,9 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
-            return _importlib.import_module(f"{__name__}.{name}")
+            return _lazy.import_module(f"{__name__}.{name}")
         if name in _HOMES:
-            return getattr(_importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+            return getattr(_lazy.import_module(f"{__name__}.{_HOMES[name]}"), name)
         raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
 
     def __dir__() -> list[str]:

@@ -11,7 +11,8 @@ def test_a_child_draws_though_another_thread_was_drawing_at_the_fork():
     held, forked = threading.Event(), threading.Event()
 
     def draw_slowly():
-        with trepl.default_generator._stream._twister._bit_generator.lock:
+        generator = trepl.default_generator
+        with generator._lock, generator._stream._twister._bit_generator.lock:
             held.set()
             forked.wait()
 

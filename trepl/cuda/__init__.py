@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from trepl.core import dtypes
+from trepl.core import dtypes, lazy
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.toolchain import CompileError
 from trepl.cuda import gpus
@@ -85,9 +84,9 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in ("amp", "nvtx"):
-            return importlib.import_module(f"{__name__}.{name}")
+            return lazy.import_module(f"{__name__}.{name}")
         if name in ("Kernel", "Module", "Variable", "compile"):
-            return getattr(importlib.import_module(f"{__name__}.kernels"), name)
+            return getattr(lazy.import_module(f"{__name__}.kernels"), name)
         return module_getattr(__name__)(name)
 
     def __dir__() -> list[str]:

@@ -2,7 +2,7 @@
 
 import functools
 
-from trepl import amp
+import trepl.amp as amp
 from trepl.core.dtypes import dtype as DType
 from trepl.core.dtypes import float16
 

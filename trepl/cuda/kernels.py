@@ -122,9 +122,11 @@ class Kernel:
             values = self._in_order(given, named)
             instance = self._instance(values)
             arguments = Arguments(self._signature(instance), values, backends.backend_for("cuda"))
-        program = self._library.ready(arguments.backend, instance)
         call = Call(self.__name__, grid, block, shared, bytes(arguments.packed), arguments.extents)
-        with watched_launch(self.__name__, values):
+        with (
+            self._library.ready(arguments.backend, instance) as program,
+            watched_launch(self.__name__, values),
+        ):
             _run(partial(program.launch, self._number), call, arguments)
 
     def _in_order(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:

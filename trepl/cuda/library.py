@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
+from trepl.core import forks
 from trepl.core.backend import Backend
 from trepl.core.toolchain import CompileError
 from trepl.gpu.backend import GpuBackend
@@ -15,6 +18,8 @@ from trepl.gpu.programs.source import Source
 
 # A template's number, and its arguments.
 Instance = tuple[int, str] | None
+
+_using = forks.lock()  # Variables move between builds, and a card's printf borrows standard output.
 
 
 class Library:
@@ -47,19 +52,22 @@ class Library:
         )
 
     def types(self, number: int, instance: Instance = None) -> list[CType] | None:
-        records = self._program(self.home, instance).type_records(number)
+        with _using:
+            records = self._program(self.home, instance).type_records(number)
         return None if records is None else probes.read_types(records, self._structs)
 
-    def ready(self, backend: Backend, instance: Instance = None) -> Program:
+    @contextmanager
+    def ready(self, backend: Backend, instance: Instance = None) -> Iterator[Program]:
         """A build, whose variables hold what was last put in those of any on this device."""
-        program = self._program(backend, instance)
-        last = self._last_used.get(backend, program)
-        if last is not program:
-            for number, ctype in self.variables.items():
-                if not (ctype.is_const or ctype.pointers):
-                    program.write(number, last.read(number, ctype.size))
-        self._last_used[backend] = program
-        return program
+        with _using:
+            program = self._program(backend, instance)
+            last = self._last_used.get(backend, program)
+            if last is not program:
+                for number, ctype in self.variables.items():
+                    if not (ctype.is_const or ctype.pointers):
+                        program.write(number, last.read(number, ctype.size))
+            self._last_used[backend] = program
+            yield program
 
     def _program(self, backend: Backend, instance: Instance) -> Program:
         if (backend, instance) not in self._programs:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from trepl.core.devices import device as Device
 from trepl.core.errors import DeviceError
+from trepl.core.lazy import one_per_key
 from trepl.cuda import gpus
 from trepl.engine import backends
 from trepl.engine.backends import DeviceLike
@@ -70,7 +70,7 @@ class _Chosen(threading.local):
 
 
 _chosen = _Chosen()
-_default_of = cache(Stream)
+_default_of = one_per_key(Stream)
 
 
 def default_stream(device: DeviceLike | None = None) -> Stream:

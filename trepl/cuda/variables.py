@@ -37,8 +37,8 @@ class Variable:
 
     def get(self) -> Tensor:
         """A copy, on the CPU. A struct of mixed types comes as its bytes."""
-        program = self._library.ready(backends.backend_for("cuda"))
-        content = bytearray(program.read(self._number, self._type.size))
+        with self._library.ready(backends.backend_for("cuda")) as program:
+            content = bytearray(program.read(self._number, self._type.size))
         return functions.from_numpy(np.frombuffer(content, self._dtype._numpy).reshape(self._shape))
 
     def set(self, value: Any) -> None:
@@ -52,7 +52,8 @@ class Variable:
                 raise TensorTypeError("the variable is const, or a pointer")
             tensor = as_tensor(value)
             content = self._of_values(value) if tensor is None else self._of_tensor(tensor)
-        self._library.ready(backend).write(self._number, content)
+        with self._library.ready(backend) as program:
+            program.write(self._number, content)
 
     def _of_tensor(self, tensor: Tensor) -> bytes:
         if tensor.dtype not in dtypes_for(self._type):

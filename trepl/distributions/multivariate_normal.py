@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from trepl import linalg
+import trepl.linalg as linalg
 from trepl.core.errors import blaming
 from trepl.distributions.distribution import Distribution
 from trepl.engine import autocast, checks

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import threading
-from collections import defaultdict
 from typing import SupportsInt
+from weakref import WeakSet
 
 import numpy as np
 
-from trepl.core import dtypes
-from trepl.core.backend import Backend, RandomStream
+from trepl.core import dtypes, forks
+from trepl.core.backend import Backend, Distribution, RandomStream, Scalar
 from trepl.core.devices import device as Device
 from trepl.core.errors import TensorTypeError, TensorValueError, blaming
+from trepl.core.view import View
 from trepl.cpu.random import Torch7Stream
 from trepl.engine import primitives
 from trepl.engine.backends import CPU, DeviceLike, backend_for
@@ -34,6 +35,17 @@ def _checked_seed(seed: int) -> int:
     return int(seed) % 2**64
 
 
+_generators: WeakSet[Generator] = WeakSet()
+
+
+def _unlock_generators() -> None:
+    for generator in _generators:
+        generator._lock = threading.RLock()
+
+
+forks.in_each_child(_unlock_generators)
+
+
 class Generator:
     """A source of random numbers for one device. On the CPU it gives PyTorch's own numbers."""
 
@@ -43,12 +55,21 @@ class Generator:
         self._backend = backend_for(device)
         self._seed = _PYTORCH_DEFAULT_SEED
         self._started: RandomStream | None = None
+        self._lock = threading.RLock()  # Held for each use of the stream, so a draw is one step.
+        _generators.add(self)
+
+    def _start(self) -> RandomStream:
+        return self._backend.random_stream(self._seed)
 
     @property
     def _stream(self) -> RandomStream:
         if self._started is None:
-            self._started = self._backend.random_stream(self._seed)
+            self._started = self._start()
         return self._started
+
+    def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
+        with self._lock:
+            self._backend.random(distribution, out, a, b, self._stream)
 
     @property
     def device(self) -> Device:
@@ -56,7 +77,8 @@ class Generator:
 
     def manual_seed(self, seed: int) -> Generator:
         """Start again from `seed`."""
-        self._seed, self._started = _checked_seed(seed), None
+        with self._lock:
+            self._seed, self._started = _checked_seed(seed), None
         return self
 
     def seed(self) -> int:
@@ -69,7 +91,8 @@ class Generator:
 
     def get_state(self) -> Tensor:
         """The seed and the position, as bytes on the CPU."""
-        state = self._seed.to_bytes(8, "little") + self._stream.save()
+        with self._lock:
+            state = self._seed.to_bytes(8, "little") + self._stream.save()
         return wrap(primitives.from_host(np.frombuffer(state, np.uint8), dtypes.uint8, CPU))
 
     def set_state(self, new_state: Tensor) -> Generator:
@@ -78,9 +101,9 @@ class Generator:
             rule = "expected a torch.ByteTensor"
             raise TensorTypeError(f"{rule}: {culprits(new_state=new_state)}", "set_state")
         state = primitives.to_host(new_state._view).tobytes()
-        with blaming("set_state"):
+        with blaming("set_state"), self._lock:
             self._stream.restore(state[8:])
-        self._seed = int.from_bytes(state[:8], "little")
+            self._seed = int.from_bytes(state[:8], "little")
         return self
 
     def __getstate__(self) -> tuple[Device, Tensor]:
@@ -101,20 +124,18 @@ class Torch7Generator(Generator):
         super().__init__()
         self.seed()
 
-    @property
-    def _stream(self) -> RandomStream:
-        if self._started is None:
-            self._started = Torch7Stream(self._seed)
-        return self._started
+    def _start(self) -> RandomStream:
+        return Torch7Stream(self._seed)
 
     def seed(self) -> int:
         return self.manual_seed(_fresh_seed() % 2**32)._seed
 
     def uniform(self, low: float, high: float) -> float:
         """One number, without the cost of a tensor."""
-        stream = self._stream
-        assert isinstance(stream, Torch7Stream)
-        return stream.one_unit() * (high - low) + low
+        with self._lock:
+            stream = self._stream
+            assert isinstance(stream, Torch7Stream)
+            return stream.one_unit() * (high - low) + low
 
 
 default_generator = Generator().manual_seed(_fresh_seed())
@@ -133,37 +154,50 @@ class _GpuDefaults:
     """Generators are made when a GPU first draws, so that seeding never opens a device."""
 
     def __init__(self) -> None:
-        self.seed_all(_fresh_seed())
+        self._lock = forks.lock()
+        self._generators: dict[int | None, Generator] = {}
+        self._common_seed = _fresh_seed()
+        self._own_seeds: dict[int | None, int] = {}
+
+    def of(self, device: Device) -> Generator:
+        with self._lock:
+            if device.index not in self._generators:
+                seed = self._own_seeds.get(device.index, self._common_seed)
+                self._generators[device.index] = Generator(device).manual_seed(seed)
+            return self._generators[device.index]
+
+    def seed(self, index: int, seed: int) -> None:
+        with self._lock:
+            self._own_seeds[index] = seed
+            if index in self._generators:
+                self._generators[index].manual_seed(seed)
 
     def seed_all(self, seed: int) -> None:
-        self.seeds: defaultdict[int | None, int] = defaultdict(lambda: seed)
-        self.generators: dict[int | None, Generator] = {}
+        with self._lock:
+            self._common_seed, self._own_seeds = seed, {}
+            for generator in self._generators.values():
+                generator.manual_seed(seed)
 
 
 _gpu_defaults = _GpuDefaults()
 
 
 def default_for(backend: Backend) -> Generator:
-    if backend is CPU:
-        return thread_default.generator
-    index, generators = backend.device.index, _gpu_defaults.generators
-    if index not in generators:
-        generators[index] = Generator(backend.device).manual_seed(_gpu_defaults.seeds[index])
-    return generators[index]
+    return thread_default.generator if backend is CPU else _gpu_defaults.of(backend.device)
 
 
 def seed_gpu(index: int, seed: int) -> None:
-    _gpu_defaults.seeds[index] = _checked_seed(seed)
-    _gpu_defaults.generators.pop(index, None)
+    _gpu_defaults.seed(index, _checked_seed(seed))
 
 
-def stream_for(backend: Backend, generator: Generator | None) -> RandomStream:
+def generator_for(backend: Backend, generator: Generator | None) -> Generator:
+    """What a `generator=` argument means for a tensor of that back end."""
     if generator is None:
-        return default_for(backend)._stream
+        return default_for(backend)
     if not isinstance(generator, Generator) or generator._backend is not backend:
         rule = f"expected a Generator on {backend.device}"
         raise TensorTypeError(f"{rule}: generator is {generator!r}")
-    return generator._stream
+    return generator
 
 
 def manual_seed_all(seed: int) -> None:

@@ -6,8 +6,7 @@ its storages is a `Step` while the values are pending, and otherwise a `Held`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple, NoReturn, TypeGuard, cast
 
@@ -17,6 +16,7 @@ from trepl.core.chains import Link, chained
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import TensorError
 from trepl.core.formula import COPY, OPERAND_NAMES, Formula
+from trepl.core.lazy import one_per_key
 from trepl.core.strides import Shape, broadcast_strides, contiguous_strides
 from trepl.core.view import Storage, View
 
@@ -196,4 +196,4 @@ def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
     )
 
 
-tracer_for = cast(Callable[[Backend], Tracer], cache(Tracer))
+tracer_for = one_per_key(Tracer)

@@ -16,7 +16,7 @@ from trepl.engine.aliasing import record_write
 from trepl.engine.arguments import bounded
 from trepl.engine.backends import DeviceLike
 from trepl.engine.checks import FLOATS, Sizes, integer
-from trepl.engine.generators import Generator, stream_for
+from trepl.engine.generators import Generator, generator_for
 from trepl.engine.layouts import MemoryFormat
 from trepl.engine.ops.arithmetic import flat
 from trepl.engine.ops.creation import blank, blank_like
@@ -33,12 +33,12 @@ def _draw(
     """Values land in the order of memory, as in PyTorch."""
     writes.check_target(target)
     backend = target._view.storage.backend
-    stream = stream_for(backend, generator)
+    generator = generator_for(backend, generator)
     out = writes.written(target)
     out = out.permute(memory_order(out.strides))
     if out.numel:
         drawn = out if out.is_contiguous else primitives.allocate(out.shape, out.dtype, backend)
-        backend.random(distribution, drawn, a, b, stream)
+        generator._fill(drawn, distribution, a, b)
         if drawn is not out:
             primitives.copy(out, drawn)
     return record_write(distribution, target, (target,), (flat,))

@@ -109,15 +109,14 @@ class Emulator:
     def load_program(self, unit: Unit) -> Program:
         from trepl.gpu.emulator.program import EmulatedProgram
 
-        return EmulatedProgram(unit, self._watch)
+        return EmulatedProgram(unit, self._watch, _lock)
 
     def _watch(self, kernel: int, call: Call, arguments: Any, areas: Any, report: Any) -> None:
         activity.emulated_calls += 1
         shape, reverse = _LAUNCH_SHAPE.pack(*call.grid, *call.block), self.settings.reverse
-        with _lock:
-            self._runtime.emulator_watch(
-                kernel, shape, arguments, reverse, areas, len(areas), ctypes.byref(report)
-            )
+        self._runtime.emulator_watch(
+            kernel, shape, arguments, reverse, areas, len(areas), ctypes.byref(report)
+        )
 
     def synchronize(self) -> None:
         pass

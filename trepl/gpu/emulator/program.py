@@ -9,6 +9,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from ctypes import c_int, c_size_t, c_void_p
 from pathlib import Path
 
@@ -29,10 +30,13 @@ Watcher = Callable[[int, Call, "ctypes.Array[ctypes.c_char]", "ctypes.Array[Area
 
 
 class EmulatedProgram:
-    def __init__(self, unit: Unit, watch: Watcher) -> None:
+    def __init__(
+        self, unit: Unit, watch: Watcher, exclusive: AbstractContextManager[object]
+    ) -> None:
         if sys.platform != "linux":  # It finds their arrays in the library's ELF symbols.
             raise DeviceError("the emulator runs users' kernels on Linux only")
         self._source, self._watch = unit.source, watch
+        self._exclusive = exclusive  # Or copying back would undo another thread's kernels.
         self._path = compile_program(unit)
         self._library = _load_afresh(self._path)
         self._library.emulated_shared_memory.restype = c_size_t
@@ -68,7 +72,7 @@ class EmulatedProgram:
             limit = f"a block has at most {MAX_SHARED_BYTES} bytes of shared memory"
             raise DeviceError(f"{limit}: got {call.shared_bytes}", call.name)
         packed = ctypes.create_string_buffer(call.arguments, max(len(call.arguments), 32))
-        with isolation.isolated(call.extents) as copies:
+        with self._exclusive, isolation.isolated(call.extents) as copies:
             places = []
             for extent, copy in zip(call.extents, copies, strict=True):
                 struct.pack_into("P", packed, extent.offset, copy)

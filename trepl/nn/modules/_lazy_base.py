@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
+from trepl.core import forks
 from trepl.engine import checks
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.tensor import Tensor
 from trepl.nn.modules._layers import as_tensor, blamed
 from trepl.nn.modules.module import Module
 from trepl.nn.parameter import UninitializedBuffer, UninitializedParameter, is_lazy
+
+_initializing = forks.lock()
 
 
 class LazyModuleMixin(Module):
@@ -35,17 +38,23 @@ class LazyModuleMixin(Module):
         return bool(self._uninitialized())
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        call = super().__call__
-        if self._awaits_input:
-            self.initialize_parameters(*args, **kwargs)
-            with blamed(self):
-                left, rule = list(self._uninitialized()), "initialize_parameters left some out"
-                checks.require(not left, rule, uninitialized=left)
-            if successor := vars(type(self)).get("cls_to_become"):
-                self.__class__ = successor
-            else:
-                self._awaits_input = False
+        # Another thread may finish first, and change the class, at any point outside the lock.
+        if getattr(self, "_awaits_input", False):
+            with _initializing:
+                if getattr(self, "_awaits_input", False):
+                    self.__initialize(*args, **kwargs)
+        call = super().__call__ if isinstance(self, LazyModuleMixin) else self
         return call(*args, **kwargs)
+
+    def __initialize(self, /, *args: Any, **kwargs: Any) -> None:
+        self.initialize_parameters(*args, **kwargs)
+        with blamed(self):
+            left, rule = list(self._uninitialized()), "initialize_parameters left some out"
+            checks.require(not left, rule, uninitialized=left)
+        if successor := vars(type(self)).get("cls_to_become"):
+            self.__class__ = successor
+        else:
+            self._awaits_input = False
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """A conversion replaces each buffer, with a plain tensor."""

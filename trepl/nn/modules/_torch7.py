@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from trepl import autograd
+import trepl.autograd as autograd
 from trepl.core.errors import blaming
 from trepl.engine import checks
 from trepl.engine.aliasing import Geometry

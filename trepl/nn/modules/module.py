@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self, TypeVar
 from weakref import ref
 
-from trepl import compiler
+import trepl.compiler as compiler
 from trepl.autograd.gradients import clear_grad
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError

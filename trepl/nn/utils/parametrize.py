@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from trepl.core.errors import TensorError, TensorValueError, blaming
+from trepl.core.lazy import one_per_key
 from trepl.engine import checks
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import no_grad
@@ -128,7 +129,7 @@ class _Parametrized(Module):
         return _blank, (type_before_parametrizations(self),), self.__getstate__()
 
 
-@functools.cache
+@one_per_key
 def _parametrized(kind: type) -> Any:
     return type(f"Parametrized{kind.__name__}", (_Parametrized, kind), {})
 
