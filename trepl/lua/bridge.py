@@ -1,5 +1,6 @@
 """Values crossing between Lua and Python. The Lua half is packages/trepl/bridge.lua."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,9 @@ Function = Callable[..., Any]
 _SAME_IN_BOTH = frozenset({int, float, bool, bytes, type(None)})
 _NEEDS_NO_CONVERSION = frozenset({int, float, bool, type(None), Tensor})
 _MAX_NESTING = 100
+_EXACT_INTEGERS = 2**53
+
+NEGATIVE_ZERO = object()  # Lua sends this for -0, which lupa would turn into the int 0.
 
 
 def to_text(string: bytes) -> str:
@@ -34,11 +38,18 @@ class Bridge:
     in Lua, and a boolean tensor a ByteTensor on the same memory.
     """
 
-    objects: Any  # The Lua table from proxies to what they stand for.
-    box: Function  # The Lua function from a class name and an object to its proxy.
-
     def __init__(self, lua: Any, lua_type: Callable[[Any], str | None]) -> None:
         self._lua, self._lua_type = lua, lua_type
+
+    def connect(self, half: Any) -> None:
+        """Take the Lua half, which cannot load until Lua can call Python."""
+        self._objects, self._box = half[b"objects"], half[b"box"]
+        self._item, self._with_signs = half[b"item"], half[b"withSigns"]
+
+    def item(self, table: Any, key: Any) -> Any:
+        """`table[key]`, still as a Lua value."""
+        value = self._item(table, key)
+        return -0.0 if value is NEGATIVE_ZERO else value
 
     def export(self, function: Function) -> Function:
         """`function` for Lua. It returns a class name and an object to box, or None and values."""
@@ -72,21 +83,28 @@ class Bridge:
                 tensor = tensor.detach()
         return TYPE_OF[view.dtype, view.storage.backend.device.type].lua_name, tensor
 
-    def to_lua(self, value: Any) -> Any:
+    def to_lua(self, value: Any, exactly: bool = False) -> Any:
+        """Lua's numbers are doubles. With `exactly`, an int that none of them equals is refused."""
+        if isinstance(value, int) and abs(value) > _EXACT_INTEGERS:
+            if exactly and (abs(value) > sys.float_info.max or float(value) != value):
+                raise Refusal("Lua would round an integer above 2^53; pass a float or a string")
+            return float(value)
         if isinstance(value, Tensor):
             name, content = self._tensor(value)
-            return self.box(name, content) if name else content
+            return self._box(name, content) if name else content
         if isinstance(value, LuaObject):
             pressure.add(0)
-            return self.box(to_string(value.lua_class), value)
+            return self._box(to_string(value.lua_class), value)
         if isinstance(value, str):
             return to_string(value)
         if isinstance(value, np.generic):
-            return value.item()
+            return self.to_lua(value.item(), exactly)
         if isinstance(value, list | tuple):
-            return self._lua.table_from([self.to_lua(item) for item in value])
+            return self._lua.table_from([self.to_lua(item, exactly) for item in value])
         if isinstance(value, dict):
-            return self._lua.table_from({self.to_lua(k): self.to_lua(v) for k, v in value.items()})
+            return self._lua.table_from(
+                {self.to_lua(k, exactly): self.to_lua(v, exactly) for k, v in value.items()}
+            )
         return value
 
     def from_lua(self, value: Any, depth: int = 0, done: dict[str, Any] | None = None) -> Any:
@@ -94,9 +112,11 @@ class Bridge:
             return value
         if type(value) is bytes:
             return to_text(value)
+        if value is NEGATIVE_ZERO:
+            return -0.0
         kind = self._lua_type(value)
         if kind == "userdata":
-            held = self.objects[value]
+            held = self._objects[value]
             return value if held is None else held
         if kind != "table":
             return value
@@ -114,7 +134,7 @@ class Bridge:
             to_text(key) if type(key) is bytes else key: (
                 item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1, done)
             )
-            for key, item in value.items()
+            for key, item in self._with_signs(value).items()
         }
         try:
             return [items[position] for position in range(1, len(items) + 1)]

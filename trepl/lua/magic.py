@@ -22,7 +22,7 @@ class _Cells:
 
     def __init__(self) -> None:
         self._lua = LuaInterpreter(Runtime())
-        self._runtime = self._lua.runtime
+        self._runtime, self._bridge = self._lua.runtime, self._lua.runtime.bridge
         self._own_names = {name.decode() for name in self._runtime.globals}
         self._shared: dict[str, View] = {}  # As each was when it last crossed.
 
@@ -54,7 +54,10 @@ class _Cells:
             self._shared[name] = value._view
             # Lua has no scalars, and its `resize` and `set` must not reach Python's tensor.
             value = value.detach() if value.ndim else value.detach().view(1)
-        self._runtime.globals[to_string(name)] = self._runtime.bridge.to_lua(value)
+        try:
+            self._runtime.globals[to_string(name)] = self._bridge.to_lua(value, exactly=True)
+        except Refusal as error:
+            raise UsageError(f"%%lua: -i {name}: {error}") from None
 
     def _is_unchanged(self, name: str, tensor: Tensor) -> bool:
         old, new = self._shared.get(name), tensor._view
@@ -65,7 +68,7 @@ class _Cells:
 
     def _fetch(self, name: str) -> Any:
         try:
-            value = self._runtime.bridge.from_lua(self._runtime.globals[to_string(name)])
+            value = self._bridge.from_lua(self._bridge.item(self._runtime.globals, to_string(name)))
         except Refusal as error:
             raise UsageError(f"%%lua: -o {name}: {error}") from None
         if value is None:

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from trepl.lua.api import memory, types
-from trepl.lua.bridge import Bridge, to_string, to_text
+from trepl.lua.bridge import NEGATIVE_ZERO, Bridge, to_string, to_text
 from trepl.lua.errors import LuaError, LuaInterrupt, counted_from_one, message_for_lua
 from trepl.session.streams import InputError
 
@@ -54,6 +54,7 @@ class Runtime:
             b"packageNames": _package_names,
             b"functions": self._functions,
             b"describe": self._describe,
+            b"negativeZero": NEGATIVE_ZERO,
             b"poll": lambda: None,  # Python handles signals only while it runs.
         }
         start = (PACKAGES / "trepl/start.lua").read_bytes()
@@ -61,7 +62,7 @@ class Runtime:
             start, self._lua.table_from(host), name="@trepl/start.lua"
         )
         bridge = self.require("trepl.bridge")
-        self.bridge.objects, self.bridge.box = bridge[b"objects"], bridge[b"box"]
+        self.bridge.connect(bridge)
         memory.pressure.relieve = bridge[b"collect"]
         self.require("trepl.globals")
 
@@ -114,7 +115,7 @@ class Runtime:
         if isinstance(self._ending, SystemExit):
             raise self._ending
         if report is None:
-            return [results[position + 1] for position in range(results[b"n"])]
+            return [self.bridge.item(results, position + 1) for position in range(results[b"n"])]
         kind = LuaInterrupt if self._ending else LuaError
         raise kind(report.decode(errors="backslashreplace"))
 

@@ -12,6 +12,7 @@ from trepl.engine.plans import OUTSIDE
 from trepl.engine.promotion import LARGEST_FLOAT
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
+from trepl.lua.api.precision import as_long
 from trepl.lua.api.types import (
     LONG,
     Generator,
@@ -41,7 +42,9 @@ def as_number(value: Any) -> Any:
     if isinstance(value, str):
         with suppress(ValueError):
             spelt = float(value)
-            return int(spelt) if spelt.is_integer() else spelt
+            is_negative_zero = not spelt and math.copysign(1, spelt) < 0
+            is_int = spelt.is_integer() and abs(spelt) < 2**63 and not is_negative_zero
+            return int(spelt) if is_int else spelt
     return value
 
 
@@ -94,7 +97,7 @@ def outlier(index: Tensor, size: int) -> int | None:
 
 def positions(index: Tensor, tensor: Tensor, dim: int) -> Tensor:
     """1-based positions along a dimension, checked, as the engine's."""
-    index = index.long()
+    index = as_long(index, tensor._view.shape[dim])
     if (wrong := outlier(index, tensor._view.shape[dim])) is not None:
         raise out_of_range(wrong, dim, tensor)
     return index - 1
@@ -166,9 +169,11 @@ def _of_one_type(tensors: list[Any], result: Tensor | None) -> list[Tensor]:
 
 
 def _power(value: float, tensor: Tensor) -> float:
-    if not tensor.is_floating_point() and type(value) is not int:
+    if tensor.is_floating_point():
+        return value
+    if value % 1:
         raise Refusal(f"integers take only whole powers: got {value} and {described(tensor)}")
-    return value
+    return int(value)
 
 
 def _stored(result: Tensor | None, value: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from trepl.core.strides import Shape
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
+from trepl.lua.api.precision import require_room
 from trepl.lua.api.signatures import CONSTRUCTORS, Function, define
 from trepl.lua.api.types import DOUBLE, Generator, Type, defaults
 
@@ -106,6 +107,7 @@ def _maker(draw: Function) -> Function:
 
 def _permutation(kind: Type, generator: Any, count: int) -> Tensor:
     checks.require(count > 0, "expected a positive count", n=count)
+    require_room(kind.empty(), count)
     return (torch.randperm(count, generator=generator, device=kind.device) + 1).to(kind.dtype)
 
 

@@ -1,5 +1,6 @@
 """The operating system, for `paths`, `path`, `lfs`, `sys` and Timer."""
 
+import ctypes
 import os
 import stat
 import sys
@@ -60,6 +61,22 @@ join = _on_paths(os.path.join)
 split, splitext = _on_paths(os.path.split), _on_paths(os.path.splitext)
 cwd, now, exit = os.getcwd, time.time, sys.exit
 getnumthreads, getnumcores = torch.get_num_threads, os.cpu_count
+
+
+def command_outcome(status: int) -> tuple[bool | None, str, int]:
+    """What Lua 5.2 makes of a wait status."""
+    if status == -1:
+        raise Refusal("the command could not be started, or waited for")
+    code = status if sys.platform == "win32" else os.waitstatus_to_exitcode(status)
+    return code == 0 or None, "signal" if code < 0 else "exit", abs(code)
+
+
+def close_pipe(handle: int) -> tuple[bool | None, str, int]:
+    """Lua's own `close` drops the status. Its handle is a `FILE *`, which is NULL once closed."""
+    slot = ctypes.c_void_p.from_address(handle)
+    stream, slot.value = ctypes.c_void_p(slot.value), None
+    pclose = ctypes.cdll.ucrtbase._pclose if sys.platform == "win32" else ctypes.CDLL(None).pclose
+    return command_outcome(pclose(stream))
 
 
 def setnumthreads(count: Any = None) -> None:

@@ -10,12 +10,12 @@ from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
 from trepl.lua.api.parameters import outlier
+from trepl.lua.api.precision import as_long
 from trepl.lua.api.types import described
 from trepl.lua.errors import Refusal
-from trepl.lua.nn.formulas import Formulas, magnitude, pair, rows_of_pair, spread
+from trepl.lua.nn.formulas import EPSILON, Formulas, cosines, pair, spread
+from trepl.lua.nn.kinks import hinge, magnitude, tossed_magnitude, with_slope
 from trepl.nn import functional as F
-
-_LEAST_PROBABILITY = 1e-12
 
 
 def _tensor(target: Any, input: Tensor, dtype: dtypes.dtype) -> Tensor:
@@ -60,8 +60,16 @@ def _binary(input: Tensor, target: Any, weights: Tensor | None, sizeAverage: boo
     if wrong.any():
         raise Refusal(f"expected inputs between 0 and 1: got {described(input[wrong][0].item())}")
     truth = _values(target, input)
-    yes, no = (input + _LEAST_PROBABILITY).log(), (1 - input + _LEAST_PROBABILITY).log()
-    return _total(_weighted((truth - 1) * no - truth * yes, weights), sizeAverage)
+    yes, no = input.detach() + EPSILON, 1 - input.detach() + EPSILON
+    losses = (truth - 1) * no.log() - truth * yes.log()
+    # Unlike the true slope, THNN's is 0 where an input of 0 or 1 equals its target.
+    losses = with_slope(losses, input, lambda input: (input - truth) / (yes * no))
+    return _total(_weighted(losses, weights), sizeAverage)
+
+
+def _divergence(input: Tensor, target: Tensor) -> Tensor:
+    """An impossible class costs nothing, even where its log-probability is -inf."""
+    return F.kl_div(input.masked_fill(target <= 0, 0), target.relu(), reduction="none")
 
 
 def _binary_of_scores(
@@ -83,7 +91,7 @@ def _classes(scores: Tensor, target: Any, ignoreIndex: int | None) -> tuple[Tens
     given, count = _tensor(target, scores, dtypes.int64), scores.size(-1)
     if given.numel() not in given.shape or given.numel() * count != scores.numel():
         raise checks.size_mismatch("expected a class for each sample", input=scores, target=given)
-    classes, ignored = given.long().flatten(), None
+    classes, ignored = as_long(given, count).flatten(), None
     if ignoreIndex is not None and (found := classes == ignoreIndex).any():
         classes, ignored = classes.masked_fill(found, 1), found.to(scores.device)
     if (wrong := outlier(classes, count)) is not None:
@@ -126,7 +134,7 @@ def _multi_label_margin(input: Tensor, target: Any, sizeAverage: bool) -> Tensor
     """A row of the target lists the right classes, up to its first 0."""
     checks.require_rank((1, 2), input=input)
     scores, count = input.reshape(-1, input.size(-1)), input.size(-1)
-    listed = paired(scores, _tensor(target, input, dtypes.int64)).long().to(input.device)
+    listed = as_long(paired(scores, _tensor(target, input, dtypes.int64)), count).to(input.device)
     if ((listed < 0) | (listed > count)).any():
         raise Refusal(
             f"expected classes from 1 to {count}, and then zeros: input is {described(input)}"
@@ -149,27 +157,35 @@ def _multi_margin(
 def _ranking(inputs: list[Tensor], target: Any, margin: float, sizeAverage: bool) -> Tensor:
     first, second = pair(inputs)
     lead = (first - paired(first, second)) * _values(target, first)
-    return _total((margin - lead).relu(), sizeAverage)
+    return _total(hinge(margin - lead), sizeAverage)
 
 
 def _cosine(inputs: list[Tensor], target: Any, margin: float, sizeAverage: bool) -> Tensor:
-    first, second = rows_of_pair(inputs)
-    labels = _values(target, first[:, 0])
-    losses = F.cosine_embedding_loss(first, second, labels, margin, reduction="none")
-    return _total(losses, sizeAverage)
+    likeness = cosines(inputs)
+    labels = _values(target, likeness)
+    losses = (1 - likeness).where(labels == 1, likeness)
+    losses = (likeness - margin).relu().where(labels == -1, losses)
+    return _total(losses.where(losses > 0, losses.detach()), sizeAverage)
+
+
+def _hinge(input: Tensor, target: Any, margin: float, sizeAverage: bool) -> Tensor:
+    labels = _values(target, input)
+    losses = F.hinge_embedding_loss(input, labels, margin, reduction="none")
+    is_far = (labels == -1) & (input > margin)
+    return _total(with_slope(losses, input, lambda _: labels.masked_fill(is_far, 0)), sizeAverage)
 
 
 def _l1_hinge(inputs: list[Tensor], target: Any, margin: float) -> Tensor:
     first, second = pair(inputs)
-    distance = (first - paired(first, second)).abs().sum()
-    return F.hinge_embedding_loss(distance, _values(target, distance), margin)
+    distance = tossed_magnitude(first - paired(first, second)).sum()
+    return hinge(margin - distance).where(_values(target, distance) == -1, distance)
 
 
 CRITERIA: Formulas = {
     "MSECriterion": _elementwise(lambda x, y: (x - y).square()),
     "AbsCriterion": _elementwise(lambda x, y: magnitude(x - y)),
     "SmoothL1Criterion": _elementwise(lambda x, y: F.smooth_l1_loss(x, y, reduction="none")),
-    "DistKLDivCriterion": _elementwise(lambda x, y: F.kl_div(x, y.relu(), reduction="none")),
+    "DistKLDivCriterion": _elementwise(_divergence),
     "SoftMarginCriterion": _elementwise(lambda x, y: F.soft_margin_loss(x, y, reduction="none")),
     "BCECriterion": _binary,
     "MultiLabelSoftMarginCriterion": _binary_of_scores,
@@ -182,9 +198,7 @@ CRITERIA: Formulas = {
     "MarginCriterion": lambda input, target, margin, sizeAverage: _total(
         (margin - input * _values(target, input)).relu(), sizeAverage
     ),
-    "HingeEmbeddingCriterion": lambda input, target, margin, sizeAverage: _total(
-        F.hinge_embedding_loss(input, _values(target, input), margin, reduction="none"), sizeAverage
-    ),
+    "HingeEmbeddingCriterion": _hinge,
     "L1HingeEmbeddingCriterion": _l1_hinge,
     "MarginRankingCriterion": _ranking,
     "CosineEmbeddingCriterion": _cosine,

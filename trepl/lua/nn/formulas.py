@@ -16,19 +16,12 @@ from trepl.engine.aliasing import tracked
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
 from trepl.lua.api.parameters import positions
+from trepl.lua.nn.kinks import flat_at_zero, magnitude, tossed_magnitude
 from trepl.nn import functional as F
 
 Formulas = dict[str, Callable[..., Any]]
 
-
-def magnitude(values: Tensor) -> Tensor:
-    """`abs` with Torch7's slope of 1 at zero."""
-    return values.where(values >= 0, -values)
-
-
-def root(values: Tensor) -> Tensor:
-    """`sqrt` with Torch7's slope of 0 at zero."""
-    return values.masked_fill(values == 0, 0).sqrt()
+EPSILON = 1e-12  # What Torch7 adds to keep a divisor or a logarithm's argument from zero.
 
 
 def _channel_dim(input: Tensor) -> int:
@@ -103,7 +96,7 @@ ELEMENTWISE: Formulas = {
     "Exp": lambda input: input.exp(),
     "Log": lambda input: input.log(),
     "Square": lambda input: input.square(),
-    "Sqrt": lambda input, eps: root(input + eps),
+    "Sqrt": lambda input, eps: flat_at_zero(input + eps).sqrt(),
     "Power": lambda input, pow: input**pow,
     "AddConstant": _add_constant,
     "MulConstant": lambda input, constant_scalar: input * constant_scalar,
@@ -141,6 +134,17 @@ def rows_of_pair(inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
     if first.shape != second.shape:
         raise checks.size_mismatch(first=first, second=second)
     return first.reshape(-1, first.size(-1)), second.reshape(-1, first.size(-1))
+
+
+def cosines(inputs: list[Tensor]) -> Tensor:
+    first, second = rows_of_pair(inputs)
+    one, other = ((rows.square().sum(1) + EPSILON).rsqrt() for rows in (first, second))
+    return (first * second).sum(1) * one * other
+
+
+def _distances(inputs: list[Tensor], norm: float) -> Tensor:
+    differences = Tensor.sub(*rows_of_pair(inputs))
+    return tossed_magnitude(differences).sum(1) if norm == 1 else differences.norm(norm, 1)
 
 
 def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:
@@ -190,8 +194,8 @@ def _lookup(input: Tensor, weight: Tensor, maxNorm: float | None, normType: floa
 def _normalize(input: Tensor, p: float, eps: float) -> Tensor:
     checks.require_rank((1, 2), input=input)
     if p == math.inf:
-        return input / (input.abs().amax(-1, keepdim=True) + eps)
-    return input / ((input.abs() ** p).sum(-1, keepdim=True) + eps) ** (1 / p)
+        return input / (input.abs().max(-1, keepdim=True)[0] + eps)
+    return input / ((flat_at_zero(input).abs() ** p).sum(-1, keepdim=True) + eps) ** (1 / p)
 
 
 def _batch_norm(
@@ -227,6 +231,6 @@ PLAIN: Formulas = {
     "MV": _vector_product,
     "Bilinear": _bilinear,
     "DotProduct": lambda inputs: Tensor.mul(*rows_of_pair(inputs)).sum(1),
-    "CosineDistance": lambda inputs: F.cosine_similarity(*rows_of_pair(inputs), eps=1e-6),
-    "PairwiseDistance": lambda inputs, norm: Tensor.sub(*rows_of_pair(inputs)).norm(norm, 1),
+    "CosineDistance": cosines,
+    "PairwiseDistance": _distances,
 }

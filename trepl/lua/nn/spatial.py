@@ -8,7 +8,8 @@ from typing import Any
 from trepl.engine import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import positions
-from trepl.lua.nn.formulas import Formulas, pair, root
+from trepl.lua.nn.formulas import Formulas, pair
+from trepl.lua.nn.kinks import flat_at_zero
 from trepl.nn import functional as F
 
 
@@ -154,7 +155,9 @@ def _subtractive(input: Tensor, kernel: Tensor) -> Tensor:
 
 
 def _divisive(input: Tensor, kernel: Tensor, threshold: float, thresval: float) -> Tensor:
-    deviations = root(_local_means(input.square(), kernel)) / _coverage(input, kernel)
+    deviations = flat_at_zero(_local_means(input.square(), kernel)).sqrt() / _coverage(
+        input, kernel
+    )
     return input / F.threshold(deviations, threshold, thresval)
 
 

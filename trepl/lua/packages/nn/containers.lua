@@ -66,6 +66,8 @@ end
 
 local Sequential = torch.class('nn.Sequential', 'nn.Container')
 
+function Sequential:__len() return #self.modules end
+
 local function adoptEnds(self)
    local first, last = self.modules[1], self.modules[#self.modules]
    if not first then return utils.clear(self, 'output', 'gradInput') end

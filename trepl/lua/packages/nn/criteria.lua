@@ -47,6 +47,10 @@ criterion('ClassNLLCriterion',
    {takes = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}}, init = prepareClasses})
 criterion('SpatialClassNLLCriterion', {takes = {WEIGHTS, AVERAGE}, init = prepareClasses})
 
+for _, name in ipairs{'BCE', 'ClassNLL', 'SpatialClassNLL'} do
+   nn[name .. 'Criterion'].__len = function(self) return self.weights and #self.weights or 0 end
+end
+
 local CrossEntropy = define.class('CrossEntropyCriterion', 'nn.Criterion', {
    init = function(self, weights, sizeAverage)
       self.lsm, self.nll = nn.LogSoftMax(), nn.ClassNLLCriterion(weights, sizeAverage)

@@ -42,6 +42,9 @@ for name in ([[
    WHOLE[name] = true
 end
 
+-- The fields that can give a result the sign of their zero. Elsewhere -0, as from `-pad`, is 0.
+local SIGNED = {val = true, value = true, constant_scalar = true, min_val = true, max_val = true}
+
 -- A function from a module to the values that a formula reads.
 function define.reader(formula)
    local names
@@ -50,7 +53,8 @@ function define.reader(formula)
       local values = {}
       for index, name in ipairs(names) do
          local value = self[name]
-         values[index] = WHOLE[name] and tonumber(value) and math.modf(value) or value
+         value = WHOLE[name] and tonumber(value) and math.modf(value) or value
+         values[index] = value == 0 and not SIGNED[name] and 0 or value
       end
       return unpack(values, 1, #names)
    end

@@ -1,5 +1,6 @@
 -- Counts of predictions: a row for each true class, and a column for each predicted one.
 local raise = require('trepl.traceback').raise
+local asLong = require('trepl.bridge').import('trepl.lua.api.precision', nil, 'batchAdd').as_long
 local ConfusionMatrix = torch.class('optim.ConfusionMatrix')
 
 function ConfusionMatrix:__init(count, classes)
@@ -24,13 +25,14 @@ function ConfusionMatrix:add(prediction, target)
    if cell[1] > 0 then self.mat[cell] = self.mat[cell] + 1 end -- A target of 0 is unknown.
 end
 
-local function classesOf(batch)
+local function classesOf(batch, count)
    local areScores = batch:dim() == 2 and batch:size(2) > 1
-   return (areScores and select(2, batch:max(2)) or batch):long():contiguous():view(-1):totable()
+   local classes = areScores and select(2, batch:max(2)) or asLong(batch, count)
+   return classes:contiguous():view(-1):totable()
 end
 
 function ConfusionMatrix:batchAdd(predictions, targets)
-   predictions, targets = classesOf(predictions), classesOf(targets)
+   predictions, targets = classesOf(predictions, self.nclasses), classesOf(targets, self.nclasses)
    if #predictions ~= #targets then
       raise(('batchAdd: got %d targets for %d predictions'):format(#targets, #predictions))
    end

@@ -13,11 +13,7 @@ function torch.pointer(object)
    if kind == 'nil' or kind == 'number' or kind == 'boolean' or kind == 'string' then
       raise('pointer: expected a table, a function or a torch object, got a ' .. kind)
    end
-   local class = debug.getmetatable(object)
-   debug.setmetatable(object, nil) -- Or `tostring` would not show the address.
-   local address = tostring(object):match('0?x?(%x+)$')
-   debug.setmetatable(object, class)
-   return tonumber('0x' .. address)
+   return bridge.address(object)
 end
 
 require 'torch.class'

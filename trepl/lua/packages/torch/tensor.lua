@@ -59,7 +59,10 @@ function torch.multinomialAliasSetup(weights, state)
    return state
 end
 
+local requireRoom = bridge.import(API .. '.precision', nil, 'multinomialAlias').require_room
+
 function torch.multinomialAlias(result, state)
+   requireRoom(result, state[1]:nElement())
    return result:copy(state[1]:index(1, state[2]:multinomial(result:nElement(), true)))
 end
 

@@ -1,8 +1,9 @@
 -- Calling Python. The Python half is trepl/lua/bridge.py.
 local host = require 'trepl.host'
 local raise = require('trepl.traceback').raise
-local pcall, select, newproxy = pcall, select, newproxy
-local getinfo, sethook, setclass = debug.getinfo, debug.sethook, debug.setmetatable
+local next, pcall, rawequal, select, newproxy = next, pcall, rawequal, select, newproxy
+local tonumber, tostring, getinfo, sethook = tonumber, tostring, debug.getinfo, debug.sethook
+local classOf, setclass = debug.getmetatable, debug.setmetatable
 
 local POLL_EVERY = 20000 -- Lua instructions between looks for Ctrl-C.
 
@@ -12,7 +13,7 @@ local objects = setmetatable({}, {__mode = 'k'}) -- What each proxy stands for.
 local proxies = setmetatable({}, {__mode = 'v'}) -- And the reverse.
 bridge.classes, bridge.objects = classes, objects
 
--- A proxy is userdata, because Lua 5.1 asks only those for `#x`.
+-- A proxy is userdata, as in Torch7.
 local function box(className, object)
    local proxy = proxies[object]
    if not proxy then
@@ -23,6 +24,14 @@ local function box(className, object)
    return proxy
 end
 bridge.box = box
+
+function bridge.address(value)
+   local class = classOf(value)
+   setclass(value, nil) -- Or `tostring` would not show the address.
+   local address = tostring(value):match('0?x?(%x+)$')
+   setclass(value, class)
+   return tonumber('0x' .. address)
+end
 
 -- The first pass drops the proxies, and only the second what they stood for.
 function bridge.collect()
@@ -68,8 +77,27 @@ end
 
 function bridge.finish() sethook() end
 
+-- lupa turns a whole number into an int, which has no -0. So that crosses as a token.
+local NEGATIVE_ZERO = host.negativeZero
+local function isNegativeZero(value) return rawequal(value, 0) and 1 / value < 0 end
+local function signed(value) return isNegativeZero(value) and NEGATIVE_ZERO or value end
+
+function bridge.item(values, key) return signed(values[key]) end
+
+-- The table itself, or a copy with the token for each -0.
+function bridge.withSigns(values)
+   for _, value in next, values do
+      if isNegativeZero(value) then
+         local copy = {}
+         for key, each in next, values do copy[key] = signed(each) end
+         return copy
+      end
+   end
+   return values
+end
+
 local function unboxed(count, first, ...)
-   if count > 0 then return objects[first] or first, unboxed(count - 1, ...) end
+   if count > 0 then return objects[first] or signed(first), unboxed(count - 1, ...) end
 end
 
 local function results(name, succeeded, className, ...)

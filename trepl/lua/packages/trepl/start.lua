@@ -15,9 +15,7 @@ python = nil -- lupa's module. Scripts reach Python through tensors alone.
 package.loaded['trepl.host'] = host
 host.ownSources = {['@trepl/start.lua'] = true}
 package.path = package.path .. ';./?/init.lua'
-table.unpack = unpack
 string.gfind = string.gfind or string.gmatch
-function table.pack(...) return {n = select('#', ...), ...} end
 io.stdout:setvbuf('line') -- So that output keeps its order with Python's, and survives Ctrl-C.
 
 table.insert(package.loaders, 1, function(name)
@@ -34,6 +32,10 @@ table.insert(package.loaders, 1, function(name)
    end
    return ("\n\ttrepl has no package '%s'; it has %s"):format(name, host.packageNames())
 end)
+
+-- Torch7's LuaJIT is built with LUA52COMPAT and lupa's is not, so trepl/lua52/ supplies it.
+package.loaders[3] = require 'trepl.lua52.loading' -- After ours and that of `package.preload`.
+require 'trepl.lua52.library'
 
 local bridge = require 'trepl.bridge'
 local traceback = require 'trepl.traceback'

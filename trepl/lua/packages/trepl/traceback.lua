@@ -1,6 +1,7 @@
 -- Error reports: the message, then the frames of the user's code and of the packages that it calls.
 local getinfo = debug.getinfo
 local ownSources = require('trepl.host').ownSources
+local length = require 'trepl.lua52.length'
 local traceback = {}
 
 local FIRST_FRAMES, LAST_FRAMES = 12, 10
@@ -74,6 +75,7 @@ function traceback.report(problem, outermost)
       local hidden = (isInternal(frame) or frame.what == 'C') and (not caller or isInternal(caller))
       if not hidden then
          if caller and isInternal(caller) then frame.name = nil end
+         if frame.name == '__pow' and length.isTakenAt(level + 1) then frame.name = '__len' end
          lines[#lines + 1] = describe(frame)
       end
       if #lines == FIRST_FRAMES and level < last - LAST_FRAMES then
