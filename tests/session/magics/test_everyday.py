@@ -145,6 +145,7 @@ def test_the_session_runs_and_what_it_saves_replays(tmp_path):
 
     saved = (tmp_path / "saved.trepl").read_text(encoding="utf-8")
     assert saved == without_timings(saved)
+    assert (tmp_path / "saved.trepl").stat().st_mode & 0o777 == 0o600
     assert [entry.source for entry in transcript.parse(saved)] == [e.source for e in expected[:-3]]
     assert run_trepl(tmp_path, "check", "saved.trepl").returncode == 0
 

@@ -50,7 +50,8 @@ def run(front: Front, line: str) -> None:
 def save(front: Front, line: str) -> None:
     """Write the statements so far, with their output, as a transcript for `trepl check`.
 
-    A name without a suffix gets `.trepl`. An existing file is replaced only with -f.
+    A name without a suffix gets `.trepl`. An existing file is replaced only with -f. Only you
+    can read the file.
     """
     words = _words("%save", line)
     names = [word for word in words if word != "-f"]
@@ -65,7 +66,7 @@ def save(front: Front, line: str) -> None:
     if "-f" not in words and os.path.lexists(path):
         raise UsageError(f"%save: {path} exists; %save -f replaces it")
     try:
-        with replacing(str(path)) as draft:
+        with replacing(str(path), private=True) as draft:
             draft.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"%save: cannot write {path}: {error.strerror}") from None
