@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import io
 import os
 import pickle
@@ -22,7 +21,7 @@ from trepl.engine.unsupported import module_getattr
 from trepl.formats import files, memory
 from trepl.formats.checkpoint.allowed import Trusted
 from trepl.formats.checkpoint.reading import Unpickling
-from trepl.formats.checkpoint.writing import write_archive
+from trepl.formats.checkpoint.writing import Pickling
 from trepl.formats.errors import FileFormatError, naming, the_callers_own
 from trepl.formats.t7.python import Record
 
@@ -56,19 +55,17 @@ def save(
 ) -> None:
     """Write `obj` to a path or a binary file, as a PyTorch checkpoint.
 
-    A name that ends in .safetensors, .npy, .npz or .t7 chooses that format instead. A path is
-    replaced only once the new file is whole.
+    A name that ends in .safetensors, .npy, .npz or .t7 chooses that format instead, and `load`
+    still returns what was given. A path is replaced only once the new file is whole.
     """
-    checkpoint = functools.partial(
-        write_archive, pickle_module=pickle_module, protocol=pickle_protocol
-    )
+    how = Pickling(pickle_module, pickle_protocol)
     with blaming("save"):
         path, name = _path_and_name(f, "write")
     with naming("save", name):
         if path is None:
-            files.write(obj, f, name, checkpoint)  # type: ignore[arg-type]
+            files.write(obj, f, name, how)  # type: ignore[arg-type]
         else:
-            files.write_path(obj, path, checkpoint)
+            files.write_path(obj, path, how)
 
 
 def load(

@@ -62,9 +62,11 @@ def test_npy_both_ways(tmp_path, dtype, order):
 @pytest.mark.parametrize("name", ["a.npz", "a.safetensors"])
 def test_gpu_tensors_and_parameters(name):
     content = saved(trepl, {"a": trepl.tensor([1.0], device="cuda", requires_grad=True)}, name)
-    assert not loaded(trepl, content)["a"].is_cuda
-    again = loaded(trepl, content, map_location="cuda")["a"]
-    assert again.is_cuda and again.tolist() == [1]
+    assert not loaded(trepl, content, map_location="cpu")["a"].is_cuda
+    again = loaded(trepl, content)["a"]
+    assert again.is_cuda and again.requires_grad and again.tolist() == [1]
+    plain = loaded(trepl, saved(trepl, {"a": trepl.ones(1)}, name), map_location="cuda")["a"]
+    assert plain.is_cuda and plain.tolist() == [1]
 
 
 @pytest.mark.parametrize("array", [np.array([{}]), np.array(["a"]), np.ones(1, "c8")], ids=str)

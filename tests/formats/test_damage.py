@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 SAMPLES = {
     path.name: path.read_bytes()
-    for path in [*DATA.glob("saved.*"), *DATA.glob("t7/*.t7")]
+    for path in [*DATA.glob("saved.*"), *DATA.glob("noted*"), *DATA.glob("t7/*.t7")]
     if path.name not in ("saved.pickle", "nil.t7")
 }
 SAMPLES["stream.pt"] = saved(torch, checkpoint(torch), _use_new_zipfile_serialization=False)

@@ -123,6 +123,17 @@ def test_tables_can_be_keys_as_in_nngraph():
     assert (len(value), value[value["first"]], value["first"]) == (3, "one", {"a": 1})
 
 
+def test_tables_as_keys_functions_and_storages_survive_being_saved_from_python():
+    key, sizes = t7.Table([(b"a", 1.0)]), t7.Storage(trepl.ones(2)._view.storage, trepl.float32)
+    function = t7.Function(b"\x1bLJ", t7.Table([(1.0, sizes), (2.0, t7.Object("a.B", 2, key))]))
+    content = written(t7.Table([(b"key", key), (key, function), (b"sizes", sizes)]))
+    again = loaded(trepl, saved(trepl, loaded(trepl, content), "a.t7"))
+    assert written(read(saved(trepl, again, "a.t7"))) == written(
+        read(saved(trepl, loaded(trepl, content), "a.t7"))
+    )
+    assert again[again["key"]].upvalues.pairs[0][1].memory is again["sizes"]._view.storage
+
+
 def test_keys_that_python_confuses_are_refused():
     with pytest.raises(FileFormatError, match="two keys"):
         loaded(trepl, written(t7.Table([(True, b"a"), (1.0, b"b")])))
@@ -189,14 +200,6 @@ def test_cuda_types_go_to_the_gpu_unless_mapped():
     assert b"torch.CudaTensor" in content and b"torch.CudaLongStorage" in content
     assert [(each.is_cuda, each.item()) for each in loaded(trepl, content)] == [(1, 1.5), (1, 2)]
     assert loaded(trepl, content, map_location="cpu")[0].type() == "torch.FloatTensor"
-
-
-@pytest.mark.parametrize(
-    "value", [trepl.ones(1).bool(), [1, None], {"a": {1}}, 2**53 + 1, {math.nan: 1}]
-)
-def test_what_lua_cannot_hold_is_refused(value):
-    with pytest.raises(RuntimeError, match=r"save: .*save it as \.pt.*a\.t7"):
-        saved(trepl, value, "a.t7")
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,8 @@ from trepl.formats.errors import FileFormatError, damaged
 from trepl.formats.memory import File
 
 MAGIC = b"PK"
-_END, _END_MARK = (
-    struct.Struct("<4s6xH10x"),
-    b"PK\5\6",
-)  # The last record, which counts the entries.
+_END = struct.Struct("<4s6xH8xH")  # The last record: it counts the entries and the comment's bytes.
+_END_MARK = b"PK\5\6"
 _MANY = 0xFFFF
 _ALIGNMENT = 64
 _PLAUSIBLE_RATIO = 4
@@ -34,7 +32,9 @@ def open_archive(file: File) -> zipfile.ZipFile:
     if min((member.header_offset for member in archive.infolist()), default=start) != start:
         raise damaged("its index is that of another archive; a file holds only one")
     file.seek(-_END.size - len(archive.comment), os.SEEK_END)
-    mark, listed = _END.unpack(file.read(_END.size))
+    mark, listed, comment_size = _END.unpack(file.read(_END.size))
+    if mark == _END_MARK:
+        memory.check_claim(comment_size, len(archive.comment))
     if mark == _END_MARK and listed not in (len(archive.infolist()), _MANY):
         raise damaged(f"its index has {len(archive.infolist())} of its {listed} entries")
     if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.

@@ -11,11 +11,10 @@ from typing import Any
 
 from trepl.formats import archives, arrays, atomic, memory, t7
 from trepl.formats.checkpoint import reading
+from trepl.formats.checkpoint.writing import Pickling, write_archive
 from trepl.formats.errors import FileFormatError, parsing
 from trepl.formats.memory import File, Placer
-from trepl.formats.t7.python import from_python, to_python
-
-Write = Callable[[object, File], None]
+from trepl.formats.t7 import checkpoints as t7_checkpoints
 
 _HEAD = 512
 _T7_NUMBER = b"\1\0\0\0"
@@ -35,22 +34,21 @@ def read(file: File, path: str | None, place: Placer, how: reading.Unpickling) -
     file.seek(-len(head), os.SEEK_CUR)
     # First, since it starts with a length, which may look like any other format's mark.
     if head[4:9] == b"\0\0\0\0{" and not head.startswith(_T7_NUMBER):
-        with parsing():
-            memory.check_claim(struct.unpack_from("<Q", head)[0], size - 8)
-            return _read_safetensors(file, path, place)
+        memory.check_claim(struct.unpack_from("<Q", head)[0], size - 8)
+        return _read_safetensors(file, path, place, how)
     if head.startswith(archives.MAGIC):
         return _read_zip(file, place, how)
     if head.startswith(reading.PICKLE_MAGIC):
         return reading.read_stream(file, place, how)
     if head.startswith(arrays.NPY_MAGIC):
-        with parsing():
-            return arrays.read_npy(file, size, place)
+        return arrays.read_npy(file, size, place, how)
     if t7.is_start(head):
-        value = t7.Reader(t7.stream_for(file), place).read()
+        value, is_noted = t7_checkpoints.read(file, head, place, how)
         # The format has no mark of its own, so zeros or a column of digits start like it.
-        if isinstance(value, None | float | bool | bytes) and file.read(2).strip(b"\n"):
+        is_bare = not is_noted and isinstance(value, None | int | float | str | bytes)
+        if is_bare and file.read(2).strip(b"\n"):
             raise _foreign(head)
-        return to_python(value)
+        return value
     raise _foreign(head)
 
 
@@ -76,51 +74,31 @@ def _read_zip(file: File, place: Placer, how: reading.Unpickling) -> Any:
             return reading.read_archive(archive, folder, place, how)
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise FileFormatError("expected a checkpoint or .npz, not some other zip archive")
-        with parsing():
-            return arrays.read_npz(archive, place)
+        return arrays.read_npz(archive, place, how)
 
 
-def _read_safetensors(file: File, path: str | None, place: Placer) -> Any:
+def _read_safetensors(file: File, path: str | None, place: Placer, how: reading.Unpickling) -> Any:
     if path is not None:
-        return arrays.read_safetensors(path, place)
+        return arrays.read_safetensors(path, place, how)
     with tempfile.TemporaryDirectory() as folder:  # Only from a path does it read piece by piece.
         with open(path := os.path.join(folder, "copy"), "wb") as copy:
             shutil.copyfileobj(file, copy)
-        return arrays.read_safetensors(path, place)
+        return arrays.read_safetensors(path, place, how)
 
 
-def _write_t7(value: object, file: File) -> None:
-    t7.Writer(t7.BinaryStream(file)).write(from_python(value))
-
-
-def _write_safetensors(value: object, file: File) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        arrays.write_safetensors(value, path := os.path.join(folder, "copy"))
-        with open(path, "rb") as copy:
-            shutil.copyfileobj(copy, file)
-
-
-_WRITERS: dict[str, Write] = {
+_WRITERS: dict[str, Callable[[object, File, Pickling], None]] = {
     ".npy": arrays.write_npy,
     ".npz": arrays.write_npz,
-    ".safetensors": _write_safetensors,
-    ".t7": _write_t7,
+    ".safetensors": arrays.write_safetensors,
+    ".t7": t7_checkpoints.write,
 }
 
 
-def _extension(name: str) -> str:
-    return os.path.splitext(name)[1].lower()
-
-
-def write(value: object, file: File, name: str, write_checkpoint: Write) -> None:
-    _WRITERS.get(_extension(name), write_checkpoint)(value, file)
+def write(value: object, file: File, name: str, how: Pickling) -> None:
+    _WRITERS.get(os.path.splitext(name)[1].lower(), write_archive)(value, file, how)
     file.flush()
 
 
-def write_path(value: object, path: str, write_checkpoint: Write) -> None:
-    with atomic.replacing(path) as draft:
-        if _extension(path) == ".safetensors" and draft.is_file():
-            arrays.write_safetensors(value, str(draft))
-        else:
-            with draft.open("wb") as file:
-                write(value, file, path, write_checkpoint)
+def write_path(value: object, path: str, how: Pickling) -> None:
+    with atomic.replacing(path) as draft, draft.open("wb") as file:
+        write(value, file, path, how)

@@ -12,6 +12,8 @@ from trepl.formats.errors import FileFormatError
 from trepl.nn import modules
 from trepl.nn.parameter import Parameter
 
+BUILDERS_MODULE = "trepl.note"  # No such module exists: the reader is given a table of its names.
+
 
 def is_pytorch(module: str) -> bool:
     return module.partition(".")[0] == "torch"

@@ -6,8 +6,8 @@ import io
 import pickle
 import struct
 import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from trepl.core.dtypes import dtype
@@ -33,19 +33,24 @@ class Unpickling:
     trusted: Sequence[allowed.Trusted]
     module: Any
     options: dict[str, Any]
+    builders: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     def weights(self, file: File, persistent_load: Callable[[Any], object] = id) -> Any:
         bounded = memory.Bounded(file, memory.bytes_left(file))
+        own = [(each, f"{names.BUILDERS_MODULE}.{name}") for name, each in self.builders.items()]
         with parsing():
-            encoding = self.options["encoding"]
-            return WeightsUnpickler(bounded, persistent_load, self.trusted, encoding).load()
+            trusted, encoding = [*own, *self.trusted], self.options["encoding"]
+            return WeightsUnpickler(bounded, persistent_load, trusted, encoding).load()
 
     def load(self, file: File, persistent_load: Callable[[Any], object]) -> Any:
         if self.weights_only:
             return self.weights(file, persistent_load)
+        builders = self.builders
 
         class Unpickler(self.module.Unpickler):  # type: ignore[misc,name-defined]
             def find_class(self, module: str, name: str) -> Any:
+                if module == names.BUILDERS_MODULE and name in builders:
+                    return builders[name]
                 if not names.is_pytorch(module):
                     return super().find_class(module, name)
                 known = allowed.PYTORCH_NAMES.get((module, name))
@@ -89,20 +94,30 @@ def read_archive(archive: zipfile.ZipFile, folder: str, place: Placer, how: Unpi
     with parsing():
         big_endian = f"{folder}byteorder" in present and whole("byteorder") == b"big"
         content = io.BytesIO(whole("data.pkl"))
+
+    def fetch(key: str, element: dtype, nbytes: int) -> Storage:
+        if f"{folder}data/{key}" not in present:
+            raise damaged(f"the storage {key!r:.40} is missing")
+        member, size = archives.open_member(archive, f"{folder}data/{key}")
+        with member:
+            if size != nbytes:
+                raise damaged(f"a storage claims {nbytes:,} bytes and has {size:,}")
+            swapped_size = element.itemsize if big_endian else 1
+            return memory.fill(memory.host_storage(size), member, swapped_size)
+
+    return read_pickle(content, fetch, place, how)
+
+
+def read_pickle(
+    content: File, fetch: Callable[[str, dtype, int], Storage], place: Placer, how: Unpickling
+) -> Any:
+    """`fetch` gives a storage on the CPU for its key, dtype and bytes. It is asked once."""
     storages: dict[str, Storage] = {}
 
     def persistent_load(identity: Any) -> TypedStorage:
         key, element, location, nbytes = _described(identity)
         if key not in storages:
-            if f"{folder}data/{key}" not in present:
-                raise damaged(f"the storage {key!r:.40} is missing")
-            member, size = archives.open_member(archive, f"{folder}data/{key}")
-            with member:
-                if size != nbytes:
-                    raise damaged(f"a storage claims {nbytes:,} bytes and has {size:,}")
-                swapped_size = element.itemsize if big_endian else 1
-                storage = memory.fill(memory.host_storage(size), member, swapped_size)
-            storages[key] = place(storage, location)
+            storages[key] = place(fetch(key, element, nbytes), location)
         return TypedStorage(storages[key], element)
 
     return how.load(content, persistent_load)

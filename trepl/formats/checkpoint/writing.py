@@ -6,12 +6,14 @@ import io
 import pickle
 import sys
 from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
-from trepl.core.view import Storage
+from trepl.core.view import Storage, View
 from trepl.engine import layouts
 from trepl.engine.describe import culprits
 from trepl.engine.exchange import foreign
@@ -19,7 +21,7 @@ from trepl.engine.ops.copying import own_attributes
 from trepl.engine.ops.storage import UntypedStorage
 from trepl.engine.ops.typed import TensorType
 from trepl.engine.size import Size
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import names
 from trepl.formats.checkpoint.tensors import TypedStorage
@@ -46,15 +48,23 @@ _UNTYPED = _Global("torch.storage", "UntypedStorage")
 _STORAGES = {each: _Global("torch", f"{each._torch7_name}Storage") for each in dtypes.ALL}
 
 
-class _Entry(NamedTuple):
-    key: str
-    element: dtype
+class Pickling(NamedTuple):
+    module: Any
+    protocol: int
 
 
-def _reduced(tensor: Tensor) -> tuple[_Global, tuple[Any, ...]]:
-    view, state = tensor._view, own_attributes(tensor)
+class Pickled(NamedTuple):
+    """The pickle knows each storage by its position in `storages`."""
+
+    content: bytes
+    storages: list[tuple[Storage, dtype]]
+
+
+def reduced(tensor: Tensor, view: View | None = None) -> tuple[_Global, tuple[Any, ...]]:
+    """How a tensor is pickled, perhaps with another view in place of its own."""
+    view, state = view or tensor._view, own_attributes(tensor)
     if isinstance(tensor, Parameter):
-        arguments: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
+        arguments: tuple[Any, ...] = wrap(view), tensor.requires_grad, OrderedDict()
         return (_PARAMETER_WITH_STATE, (*arguments, state)) if state else (_PARAMETER, arguments)
     storage = TypedStorage(view.storage, view.dtype)
     layout = view.offset, tuple(view.shape), tuple(view.strides)
@@ -66,69 +76,84 @@ def _reduced(tensor: Tensor) -> tuple[_Global, tuple[Any, ...]]:
     return _SUBCLASS, (_TENSOR, kind, arguments, state)
 
 
-def _path(value: object) -> tuple[str, str] | None:
-    if isinstance(value, TensorType):
-        return "torch.cuda" if value.is_cuda else "torch", f"{value.dtype._torch7_name}Tensor"
-    return value.path if isinstance(value, _Global) else names.written_name(value)
-
-
 class _Translating:
     """Mixed into a pickler written in Python: the one in C imports every name that it writes."""
 
-    storages: dict[Storage, _Entry]
+    storages: dict[tuple[Storage, dtype], str]
+    reduce_first: Callable[[Any], Any]
+    builder_names: dict[int, str]
 
     def persistent_id(self, value: object) -> tuple[Any, ...] | None:
         if not isinstance(value, UntypedStorage):
             return None
         storage, typed = value._storage, isinstance(value, TypedStorage)
         element = value.dtype if isinstance(value, TypedStorage) else dtypes.uint8
-        entry = self.storages.setdefault(storage, _Entry(str(len(self.storages)), element))
-        if entry.element is not element:
-            rule = "a checkpoint cannot show one storage as two dtypes; clone() one of the tensors"
-            raise TensorTypeError(f"{rule}: {culprits(one=entry.element, another=element)}")
+        key = self.storages.setdefault((storage, element), str(len(self.storages)))
         kind, count = _STORAGES[element] if typed else _UNTYPED, storage.nbytes // element.itemsize
-        return "storage", kind, entry.key, str(storage.backend.device), count
+        return "storage", kind, key, str(storage.backend.device), count
 
     def reducer_override(self, value: Any) -> Any:
+        if (reduction := self.reduce_first(value)) is not NotImplemented:
+            return reduction
         if foreign.is_foreign(value):
             value = foreign.adopt(value.detach()).requires_grad_(value.requires_grad)
         if isinstance(value, Tensor):
-            return _reduced(value)
+            return reduced(value)
         if isinstance(value, Size):
             return Size, (tuple(value),)
         if value is layouts.strided:
             return _LAYOUT, ("torch.strided",)
-        path = _path(value)
+        path = self._path(value)
         return path[1] if path else NotImplemented
 
     def save_global(self: Any, value: object, name: str | None = None) -> None:
-        path = _path(value)
+        path = self._path(value)
         if path is None:
             return super().save_global(value, name)  # type: ignore[misc,no-any-return]
         self.write(pickle.GLOBAL + "".join(f"{part}\n" for part in path).encode())
         self.memoize(value)
         return None
 
+    def _path(self, value: object) -> tuple[str, str] | None:
+        if id(value) in self.builder_names:
+            return names.BUILDERS_MODULE, self.builder_names[id(value)]
+        if isinstance(value, TensorType):
+            return "torch.cuda" if value.is_cuda else "torch", f"{value.dtype._torch7_name}Tensor"
+        return value.path if isinstance(value, _Global) else names.written_name(value)
 
-def write_archive(value: object, file: File, pickle_module: Any, protocol: int) -> None:
-    base = pickle._Pickler if pickle_module is pickle else pickle_module.Pickler
+
+def pickled(
+    value: object,
+    how: Pickling,
+    reduce: Callable[[Any], Any] = lambda value: NotImplemented,
+    builders: Mapping[str, object] = MappingProxyType({}),
+) -> Pickled:
+    """`reduce` is asked first about each object. `builders` are written by the names given."""
+    base = pickle._Pickler if how.module is pickle else how.module.Pickler
     if not issubclass(base, pickle._Pickler):
         rule = "expected pickle, or a module such as dill whose Pickler is written in Python"
-        raise TensorTypeError(f"{rule}: {culprits(pickle_module=pickle_module.__name__)}")
+        raise TensorTypeError(f"{rule}: {culprits(pickle_module=how.module.__name__)}")
     content = io.BytesIO()
-    pickler = type("Pickler", (_Translating, base), {})(content, protocol)
-    pickler.storages = {}
+    pickler = type("Pickler", (_Translating, base), {})(content, how.protocol)
+    pickler.storages, pickler.reduce_first = {}, reduce
+    pickler.builder_names = {id(builder): name for name, builder in builders.items()}
     pickler.dump(value)
-    records = {
-        "data.pkl": content.getvalue(),
-        "byteorder": sys.byteorder.encode(),
-        "version": b"3\n",
-    }
+    return Pickled(content.getvalue(), list(pickler.storages))
+
+
+def write_archive(value: object, file: File, how: Pickling) -> None:
+    content, storages = pickled(value, how)
+    elements: dict[Storage, dtype] = {}
+    for storage, element in storages:
+        if elements.setdefault(storage, element) is not element:
+            rule = "a checkpoint cannot show one storage as two dtypes; clone() one of the tensors"
+            raise TensorTypeError(f"{rule}: {culprits(one=elements[storage], another=element)}")
+    records = {"data.pkl": content, "byteorder": sys.byteorder.encode(), "version": b"3\n"}
     with archives.new_archive(file) as archive:
         for name, record in records.items():
             with archives.new_member(archive, f"archive/{name}", len(record)) as member:
                 member.write(record)
-        for storage, (key, element) in pickler.storages.items():
+        for key, (storage, element) in enumerate(storages):
             with archives.new_member(archive, f"archive/data/{key}", storage.nbytes) as member:
                 for piece in memory.pieces(storage, element):
                     member.write(piece.view("u1").data)

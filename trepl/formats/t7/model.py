@@ -16,6 +16,8 @@ from trepl.engine.describe import type_name
 from trepl.engine.tensor import Tensor
 
 NIL, NUMBER, STRING, TABLE, TORCH, BOOLEAN, OLDEST_FUNCTION, OLD_FUNCTION, FUNCTION = range(9)
+# Starts the class of the object that stands for a value of Python's. Torch7's error quotes it.
+ONLY_FOR_PYTHON = "only Python can load this file"
 
 ELEMENTS = tuple(each for each in dtypes.ALL if each not in (dtypes.bool, dtypes.bfloat16))
 TENSOR_CLASSES = {type_name(each, gpu): (each, gpu) for each in ELEMENTS for gpu in (False, True)}

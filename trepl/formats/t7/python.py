@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.errors import TensorTypeError, TensorValueError
+from trepl.core import dtypes, view
+from trepl.core.dtypes import dtype
 from trepl.core.view import View
-from trepl.engine.describe import culprits
 from trepl.engine.exchange import foreign
-from trepl.engine.ops.creation import as_tensor
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.errors import FileFormatError
-from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value, run
+from trepl.formats.notes import Views, is_array
+from trepl.formats.t7.model import ELEMENTS, Function, Object, Steps, Storage, Table, Value, run
 
 _EXACT = 2**53
 
@@ -55,11 +55,11 @@ class StorageVector(Tensor):
 
 
 # In Lua a table can be a key, by its identity. nngraph's models depend on that.
-class _KeyDict(dict[Any, Any]):
+class KeyDict(dict[Any, Any]):
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
-class _KeyList(list[Any]):
+class KeyList(list[Any]):
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
@@ -74,18 +74,18 @@ def to_python(root: Value) -> Any:
         if value in made:
             return made[value]
         if isinstance(value, Storage):
-            made[value] = _vector(value)
+            made[value] = storage_vector(value)
         elif isinstance(value, Object):
             assert isinstance(value.content, Table)
             record = made[value] = Record(value.class_name, {}, value.version)
             yield from fill(record.fields, value.content)
         elif _is_list(value):
-            items = made[value] = _KeyList() if value in keys else []
+            items = made[value] = KeyList() if value in keys else []
             items += [None] * len(value.pairs)
             for key, item in value.pairs:
                 items[_plain(key) - 1] = yield convert(item)
         else:
-            made[value] = _KeyDict() if value in keys else {}
+            made[value] = KeyDict() if value in keys else {}
             yield from fill(made[value], value)
         return made[value]
 
@@ -110,7 +110,7 @@ def _plain(value: Value) -> Any:
     return value
 
 
-def _vector(storage: Storage) -> StorageVector:
+def storage_vector(storage: Storage) -> StorageVector:
     vector = object.__new__(StorageVector)
     count = storage.memory.nbytes // storage.element.itemsize
     vector._view = View(storage.memory, storage.element, (count,), (1,))
@@ -138,15 +138,25 @@ def _tables_used_as_keys(root: Value) -> set[Table]:
     return keys
 
 
-def from_python(root: Any) -> Value:
-    """The reverse of `to_python`. Tuples are lists, and NumPy's arrays are tensors."""
+class NotForLua(Exception):
+    """A value has no form in Lua. The message names it."""
+
+
+def from_python(root: Any, views: Views) -> tuple[Value, int]:
+    """The reverse of `to_python`, and the number of tables in it.
+
+    Tuples are lists, None in a dict is nil, arrays are tensors and boolean tensors are of bytes.
+    """
     made: dict[int, tuple[Any, Value]] = {}
 
     def convert(value: Any) -> Steps[Value]:
         if id(value) in made:
             return made[id(value)][1]
         if not isinstance(value, Record | Mapping | list | tuple):
-            return _leaf(value)
+            leaf = _leaf(value, views)
+            if isinstance(leaf, Tensor):
+                made[id(value)] = value, leaf
+            return leaf
         table = Table()
         result: Value = table
         content = value
@@ -154,25 +164,44 @@ def from_python(root: Any) -> Value:
             result, content = Object(value.class_name, value.version, table), value.fields
         made[id(value)] = value, result
         for key, item in content.items() if isinstance(content, Mapping) else enumerate(content, 1):
-            if key is None or item is None or (isinstance(key, float) and key != key):
-                rule = "a Lua table cannot hold None, nor have NaN as a key; save it as .pt"
-                raise TensorValueError(f"{rule}: {culprits(key=key, value=item)}")
-            table.pairs.append(((yield convert(key)), (yield convert(item))))
+            if key is None or (isinstance(key, float | np.floating) and key != key):
+                raise NotForLua(f"it has {key} as a key")
+            if item is not None:
+                table.pairs.append(((yield convert(key)), (yield convert(item))))
+            elif not isinstance(content, Mapping):
+                raise NotForLua("it has None in a list, where nil would end the list")
         return result
 
-    return run(convert(root))
+    return run(convert(root)), len(made)
 
 
-def _leaf(value: Any) -> Value:
-    value = foreign.adopt(value.item() if isinstance(value, np.generic) else value)
+def bare_storage(value: object) -> Storage | None:
     if isinstance(value, StorageVector) and value.nbytes == value._view.storage.nbytes:
         return Storage(value._view.storage, value.dtype)
-    if isinstance(value, np.ndarray):
-        return as_tensor(value, device="cpu")
+    return None
+
+
+def storage_for_lua(memory: view.Storage, element: dtype) -> Storage:
+    return Storage(memory, element if element in ELEMENTS else dtypes.uint8)
+
+
+def _leaf(value: Any, views: Views) -> Value:
+    value = value.item() if isinstance(value, np.generic) else value
+    if whole := bare_storage(value):
+        return whole
+    if isinstance(value, Tensor) or foreign.is_foreign(value) or is_array(value):
+        shown = views.of(value)
+        if shown.dtype is dtypes.bfloat16:
+            raise NotForLua("it has a tensor of bfloat16")
+        element = storage_for_lua(shown.storage, shown.dtype).element
+        return wrap(View(shown.storage, element, shown.shape, shown.strides, shown.offset))
     if isinstance(value, str):
-        return value.encode()
-    if value is None or isinstance(value, bool | float | bytes | Tensor | Function):
+        return value.encode(errors="surrogatepass")
+    if value is None or isinstance(value, bool | float | bytes | Function):
         return value
-    if isinstance(value, int) and abs(value) < 2**1023 and float(value) == value:
-        return float(value)
-    raise TensorTypeError(f"a .t7 file cannot hold this; save it as .pt: {culprits(it=value)}")
+    if isinstance(value, int):
+        if abs(value) < 2**1023 and float(value) == value:
+            return float(value)
+        raise NotForLua("it has an integer that a double would round")
+    kind = f"array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
+    raise NotForLua(f"it has a Python {kind}")

@@ -15,6 +15,10 @@ from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Valu
 from trepl.formats.t7.streams import Stream
 
 
+class OnlyForPython(FileFormatError):
+    """The stream is just past an object that says why Lua has no form of the value."""
+
+
 class Reader:
     """Objects from one stream. Later ones may refer to earlier ones, as in Torch7.
 
@@ -88,6 +92,8 @@ class Reader:
         if marked := re.fullmatch(rb"V (\d{1,9})", name):
             name, version = self._string(), int(marked[1])
         class_name = name.decode()
+        if class_name.startswith(model.ONLY_FOR_PYTHON):
+            raise OnlyForPython(class_name[:200])
         if class_name in model.TENSOR_CLASSES:
             self._seen[index] = yield from self._tensor(*model.TENSOR_CLASSES[class_name])
         elif class_name in model.STORAGE_CLASSES:

@@ -20,10 +20,10 @@ _Shared = Tensor | Storage | Table | Object | Function
 class Writer:
     """Objects to one stream. One that comes again is only referred to, if `referenced`."""
 
-    def __init__(self, stream: Stream, referenced: bool = True) -> None:
+    def __init__(self, stream: Stream, referenced: bool = True, first_index: int = 1) -> None:
         self.stream = stream
         self.referenced = referenced
-        self._count = 0
+        self._count = first_index - 1
         self._seen: dict[Hashable, tuple[int, _Shared]] = {}
 
     def write(self, value: Value) -> None:

@@ -1,0 +1,111 @@
+"""What a foreign format cannot express, such as tuples and `requires_grad`, goes into a note.
+
+A note is the pickle that a checkpoint would have, and is read with the same care. It lies where the
+format's own readers do not look, and its storages are the data that they see.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import pickle
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.view import Storage, View
+from trepl.engine.exchange import foreign
+from trepl.engine.ops import creation
+from trepl.engine.tensor import Tensor, wrap
+from trepl.formats.checkpoint import reading, writing
+from trepl.formats.checkpoint.reading import Unpickling
+from trepl.formats.checkpoint.writing import Pickled, Pickling
+from trepl.formats.errors import damaged
+from trepl.formats.memory import Placer
+
+# Functions and classes that a note may call without being trusted, by the names that it uses.
+Builders = Mapping[str, Callable[..., Any]]
+
+_SCALAR_CODES = frozenset("?bhilqBHILQefdSU")
+
+
+def _array(tensor: Tensor, is_scalar: bool) -> Any:
+    array = Tensor.cpu(tensor).numpy()
+    return array[()] if is_scalar else array
+
+
+def _scalar(code: str, item: object) -> Any:
+    if code not in _SCALAR_CODES or type(item) is not type(np.dtype(code).type().item()):
+        raise damaged("expected one of NumPy's scalars")
+    return np.dtype(code).type(item)
+
+
+_NUMPY: Builders = {"numpy_array": _array, "numpy_scalar": _scalar}
+
+
+def is_array(value: object) -> bool:
+    """Whether a tensor can hold the elements of this array or scalar of NumPy's."""
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.name in dtypes.BY_NAME
+
+
+class Views(dict[int, tuple[Any, View]]):
+    """Each tensor or array of a save, by its `id`, with the memory that is written for it."""
+
+    def of(self, value: Any) -> View:
+        if id(value) not in self:
+            if isinstance(value, np.ndarray | np.generic):
+                array = np.asarray(value)
+                take = creation.as_tensor if array.flags.writeable else creation.tensor
+                tensor = take(array, device="cpu")
+            else:
+                tensor = foreign.adopt(value.detach()) if foreign.is_foreign(value) else value
+            self[id(value)] = value, tensor._view
+        return self[id(value)][1]
+
+    def reduce(self, value: Any) -> Any:
+        """NumPy's own pickles would hold the data again, and need trust."""
+        if isinstance(value, Tensor):
+            return writing.reduced(value, self.of(value))
+        if foreign.is_foreign(value):
+            return writing.reduced(wrap(self.of(value)).requires_grad_(value.requires_grad))
+        is_scalar = isinstance(value, np.generic)
+        if is_scalar and id(value) not in self:
+            if value.dtype.char in _SCALAR_CODES:
+                return _scalar, (value.dtype.char, value.item())
+        elif is_array(value) and (is_scalar or type(value) in (np.ndarray, np.memmap)):
+            return _array, (wrap(self.of(value)), is_scalar)
+        return NotImplemented
+
+
+# What pickle raises for a lambda, a local class or an open file.
+UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
+
+
+def write(
+    value: object, how: Pickling, reduce: Callable[[Any], Any], builders: Builders = _NUMPY
+) -> Pickled:
+    return writing.pickled(value, how, reduce, {**_NUMPY, **builders})
+
+
+def go_without(reason: object) -> None:
+    """The file still serves the format's own readers, for whom such a value must be meant."""
+    warnings.warn(
+        f"save: only the data is kept, so load will give plain containers and tensors ({reason})",
+        stacklevel=1,
+    )
+
+
+def read(
+    content: bytes,
+    storages: Sequence[Storage],
+    place: Placer,
+    how: Unpickling,
+    builders: Builders = _NUMPY,
+) -> Any:
+    """`storages` are on the CPU, in the order of `Pickled.storages`."""
+    waiting = {str(key): storage for key, storage in enumerate(storages)}
+    how = dataclasses.replace(how, builders={**_NUMPY, **builders})
+    return reading.read_pickle(io.BytesIO(content), lambda key, *_: waiting[key], place, how)
