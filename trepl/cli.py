@@ -205,7 +205,7 @@ def _check(arguments: list[str]) -> int:
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--update", action="store_true", help="rewrite the output that differs")
+    parser.add_argument("--update", action="store_true", help="show and rewrite what differs")
     parser.add_argument("--pytorch", action="store_true", help="replay on real PyTorch")
     options = parser.parse_intermixed_args(arguments)
     if options.pytorch:

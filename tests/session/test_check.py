@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.fronts import run_trepl
@@ -134,3 +136,23 @@ def test_a_difference_shows_on_an_ascii_terminal(tmp_path):
     run = run_trepl(tmp_path, "check", path, PYTHONIOENCODING="ascii")
     assert (run.returncode, run.stderr) == (1, "")
     assert "+ \\xe9" in run.stdout
+
+
+@pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
+@pytest.mark.parametrize(
+    ("name", "comment", "failing"),
+    [("a.trepl", "#", "raise OSError('oops')"), ("a.luarepl", "--", "error('oops')")],
+)
+def test_update_shows_its_changes_keeps_notes_and_names_new_errors(
+    name, comment, failing, mark, newline, tmp_path
+):
+    text = f"> print(2)\n1\n3\n\nIs it réally?\n\n> {failing}\n\nThe end.\n"
+    (tmp_path / name).write_text(mark + text, encoding="utf-8", newline=newline)
+    done = run_trepl(tmp_path, "check", "--update", name)
+    assert f"- 1\n- 3\n- Is it réally?\n+ 2\n+ > {comment} Is it réally?\n" in done.stdout
+    assert re.fullmatch(f"{name}:6: recorded a new error: .*oops\n", done.stderr)
+    updated = (tmp_path / name).read_bytes().decode()
+    start = f"{mark}> print(2)\n2\n\n> {comment} Is it réally?\n\n> {failing}\n"
+    assert updated.startswith(start.replace("\n", newline))
+    assert updated.endswith(f"\n\n> {comment} The end.\n".replace("\n", newline))
+    assert run_trepl(tmp_path, "check", name).returncode == 0

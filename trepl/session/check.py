@@ -12,6 +12,7 @@ from trepl.core.units import counted
 from trepl.display.colour import green, red, wants_colour
 from trepl.formats.atomic import replacing
 from trepl.session import transcript
+from trepl.session.revision import Revision, revise
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import Entry
 
@@ -39,14 +40,16 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
     data = read_bytes(path)
     text = decode(data, path)
     expected = _entries(text, path)
-    actual, early_end = _replay(expected, ["--lua"] if path.suffix == _LUA_SUFFIX else options)
+    is_lua = path.suffix == _LUA_SUFFIX
+    actual, early_end = _replay(expected, ["--lua"] if is_lua else options)
     differences = [
-        (entry, transcript.lasting(replayed.output))
+        (entry, revise(entry.output, replayed.output))
         for entry, replayed in zip(expected, actual, strict=False)
         if not transcript.matches(entry.output, replayed.output)
     ]
-    for entry, output in differences:
-        _print_difference(path, entry, output)
+    comment = "--" if is_lua else "#"
+    for entry, revision in differences:
+        _print_difference(path, entry, revision.lines(comment) if update else revision.output)
 
     total = counted(len(expected), "statement")
     if early_end:
@@ -56,13 +59,26 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
     if not differences:
         print(f"{path}: ok, {total}")
         return True
-    if update:
-        lines = text.removesuffix("\n").split("\n")
-        for entry, output in reversed(differences):
-            lines[entry.output_span] = output
-        _rewrite(path, data, lines)
-    print(f"{path}: {'updated' if update else 'differs in'} {len(differences)} of {total}")
-    return update
+    if not update:
+        print(f"{path}: differs in {len(differences)} of {total}")
+        return False
+    lines = text.removesuffix("\n").split("\n")
+    for entry, revision in reversed(differences):
+        lines[entry.output_span] = revision.lines(comment)
+    _rewrite(path, data, lines)
+    print(f"{path}: updated {len(differences)} of {total}", flush=True)
+    _report_new_errors(path, differences)
+    return True
+
+
+def _report_new_errors(path: Path, differences: list[tuple[Entry, Revision]]) -> None:
+    """On standard error, to be seen where the diffs are not, and at the lines of the new file."""
+    shift = 0
+    for entry, revision in differences:
+        if revision.new_error:
+            place = f"{path}:{entry.line_number + shift}"
+            print(f"{place}: recorded a new error: {revision.new_error}", file=sys.stderr)
+        shift += len(revision.output) + len(revision.notes) - len(entry.output)
 
 
 def _entries(text: str, path: Path) -> list[Entry]:
