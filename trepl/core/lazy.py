@@ -1,13 +1,13 @@
 """What is made at its first use, which several threads may reach together."""
 
 import importlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from types import ModuleType
 from typing import TypeVar
 
 from trepl.core import forks
 
-Key = TypeVar("Key", bound=Hashable)
+Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _importing = forks.lock()

@@ -141,15 +141,6 @@ class Torch7Generator(Generator):
 default_generator = Generator().manual_seed(_fresh_seed())
 
 
-class _ThreadDefault(threading.local):
-    """A DataLoader's worker has a CPU generator of its own, as its process would in PyTorch."""
-
-    generator = default_generator
-
-
-thread_default = _ThreadDefault()
-
-
 class _GpuDefaults:
     """Generators are made when a GPU first draws, so that seeding never opens a device."""
 
@@ -183,7 +174,7 @@ _gpu_defaults = _GpuDefaults()
 
 
 def default_for(backend: Backend) -> Generator:
-    return thread_default.generator if backend is CPU else _gpu_defaults.of(backend.device)
+    return default_generator if backend is CPU else _gpu_defaults.of(backend.device)
 
 
 def seed_gpu(index: int, seed: int) -> None:
@@ -207,9 +198,8 @@ def manual_seed_all(seed: int) -> None:
 
 def manual_seed(seed: int) -> Generator:
     """Seed the default generator of every device, and return the CPU's."""
-    if thread_default.generator is default_generator:
-        manual_seed_all(seed)
-    return thread_default.generator.manual_seed(seed)
+    manual_seed_all(seed)
+    return default_generator.manual_seed(seed)
 
 
 def seed() -> int:
@@ -219,14 +209,14 @@ def seed() -> int:
 
 def initial_seed() -> int:
     """The last seed of the CPU's default generator."""
-    return thread_default.generator.initial_seed()
+    return default_generator.initial_seed()
 
 
 def get_rng_state() -> Tensor:
     """The state of the CPU's default generator."""
-    return thread_default.generator.get_state()
+    return default_generator.get_state()
 
 
 def set_rng_state(new_state: Tensor) -> None:
     """Put the CPU's default generator back to what `get_rng_state` gave."""
-    thread_default.generator.set_state(new_state)
+    default_generator.set_state(new_state)
