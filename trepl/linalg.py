@@ -7,9 +7,10 @@ from trepl.engine import checks as _checks
 from trepl.engine.functions import det, matmul, matrix_exp, matrix_power, slogdet
 from trepl.engine.ops.elimination import lu, lu_factor, lu_solve
 from trepl.engine.ops.lapack import LinAlgError
+from trepl.engine.ops.least_squares import lstsq
 from trepl.engine.ops.matrices import cond, multi_dot, vecdot
 from trepl.engine.ops.norms import matrix_norm, vector_norm
-from trepl.engine.ops.solving import cholesky, inv, lstsq, qr, solve, solve_triangular
+from trepl.engine.ops.solving import cholesky, inv, qr, solve, solve_triangular
 from trepl.engine.ops.spectra import eigh, eigvalsh, matrix_rank, pinv, svd, svdvals
 from trepl.engine.registry import unlisted as _unlisted
 from trepl.engine.tensor import Tensor

@@ -27,6 +27,9 @@ x[torch.tensor([[0], [1]]), torch.tensor([0, 2])], x[None, [0], None, [1]], x[to
 x[np.array([1], np.uint32)], x[:, np.array([1], np.int16)], torch.tensor([np.array([1, 2]), [3, 4]])
 np.float32(2) * x, np.float64(2) - x, np.int64(3) < x, np.exp(x.cpu())
 (x * 1e20).std(), (x * 1e-25).std() * 1e25, torch.nn.functional.layer_norm(torch.full((768,), 12345.678), (768,))
+[total(torch.full((9,), 6e4).half(), 0, out=torch.empty(0)) for total in (torch.sum, torch.cumsum)]
+torch.cumprod(torch.tensor([2**40, 2**40]), 0, out=torch.empty(0).double()), torch.sum(x / 4, 0, out=torch.empty(0).long())
+torch.tensor([[1, 0], [0, 1e-9]]).pinverse(), torch.pinverse(torch.tensor([[1, 0], [0, 1e-9]]), 1e-8)
 torch.relu_(x - 9), torch.nn.functional.leaky_relu_(x - 9, 0.5), torch.random.manual_seed(1).initial_seed()
 x.sum(axis=1, keepdims=True), x.max(dim=1, keepdim=True).indices, x.var(1, False), x.std(unbiased=False)
 x.aminmax(dim=1), torch.corrcoef(x[0]), x[0].inner(x[1]), torch.logdet(x[0, :2, :2] - 9), x.fliplr(), x.flipud()

@@ -78,6 +78,14 @@ def test_a_schedule_goes_on_in_the_other_library(source, first, second):
     assert followed(heir, range(7, 20)) == close_to(followed(scheduler, range(7, 20)))
 
 
+def test_pytorchs_cyclic_state_brings_its_momenta():
+    saved = made(torch, "CyclicLR(o, 0.1, 1, 3, base_momentum=0.2, max_momentum=0.4)").state_dict()
+    ours, theirs = (made(lib, "CyclicLR(o, 0.1, 1, 3)") for lib in (trepl, torch))
+    ours.load_state_dict(saved)
+    theirs.load_state_dict(saved)
+    assert followed(ours, range(1, 8)) == close_to(followed(theirs, range(1, 8)))
+
+
 @pytest.mark.parametrize("source", [*SCHEDULES[:10], *SCHEDULES[11:17]])
 def test_resuming_by_last_epoch(source):
     def resumed(lib):

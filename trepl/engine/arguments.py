@@ -77,16 +77,21 @@ def with_factors_by_keyword(
 
 
 def bounded(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For a definition whose lone bound is the upper one, unless it is named as the lower."""
+    """For a definition whose lone bound is the upper one: not if it is named as the lower, or if
+    the upper is given as None.
+    """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
+        names = definition.__code__.co_varnames[: definition.__code__.co_argcount]
+
         @functools.wraps(definition)
         def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-            if lower in kwargs:
+            given = dict(zip(names, args, strict=False)) | kwargs
+            if lower in given and (lower in kwargs or upper in given):
                 omitted = _signature(definition).parameters[upper].default
-                if kwargs.get(upper, omitted) is omitted:
-                    given = culprits(**{lower: kwargs[lower]})
-                    raise TensorTypeError(f"{upper} is missing: {given}")
+                if given.get(upper, omitted) is omitted:
+                    culprit = culprits(**{lower: given[lower]})
+                    raise TensorTypeError(f"{upper} is missing: {culprit}")
             return definition(*args, **kwargs)
 
         return checked

@@ -37,6 +37,7 @@ def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
 
 
 _OUT = [_keyword("out", None, "Out")]
+_REQUIRES_GRAD: arguments.Plain = [("requires_grad", 0, bool)]
 _FACTORY = [
     _keyword("requires_grad", False, "bool"),
     _keyword("layout", None, "Layout | None"),
@@ -119,6 +120,15 @@ def _storing(compute: Function, casts: bool, apart: bool = False) -> Function:
     return run
 
 
+def _in_dtype_of_out(run: Function) -> Function:
+    def in_dtype(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
+        if isinstance(out, Tensor) and kwargs.get("dtype") is None:
+            kwargs["dtype"] = out.dtype
+        return run(*args, out=out, **kwargs)
+
+    return in_dtype
+
+
 def _making(definition: Function) -> Function:
     def run(
         *args: Any,
@@ -129,6 +139,8 @@ def _making(definition: Function) -> Function:
         **kwargs: Any,
     ) -> Tensor:
         check_layout(layout)
+        if type(requires_grad) is not bool:
+            arguments.check_plain(_REQUIRES_GRAD, (), {"requires_grad": requires_grad})
         if out is not None:
             kwargs = {"dtype": out.dtype, "device": out.device} | {
                 key: value for key, value in kwargs.items() if value is not None
@@ -176,15 +188,18 @@ def op(
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
-    `out` adds `out=`, which must have the result's dtype unless `out` is "casting", and with
-    `apart` may share no memory with an input. `in_place` adds `Tensor.name_`. `factory` adds
-    `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
+    `out` adds `out=`, which must have the result's dtype unless `out` is "casting", or "dtype",
+    where its own is the default for `dtype=`. With `apart` it may share no memory with an input.
+    `in_place` adds `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and
+    `out=`.
     """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         names = [public_name(definition), *aliases]
         if factory:
             form = named(names[0], definition, _making(definition), _FACTORY + _OUT)
+        elif out == "dtype":
+            form = with_out(names[0], definition, _in_dtype_of_out(_storing(definition, True)))
         elif out:
             form = with_out(names[0], definition, _storing(definition, out == "casting", apart))
         else:

@@ -65,7 +65,7 @@ def _summed(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:
     return record("sum", total, (input,), (lambda grad: grad.reshape(kept_shape).expand(shape),))
 
 
-@op(out="casting")
+@op(out="dtype")
 def _sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:

@@ -24,7 +24,7 @@ def _from_the_end(values: Tensor, dim: int) -> Tensor:
     return values.flip(dim).cumsum(dim).flip(dim)
 
 
-@op(out="casting", in_place=True)
+@op(out="dtype", in_place=True)
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running sum along a dimension."""
     dim, result = wrap_dim(dim, input), summed_type(input, dtype)
@@ -33,7 +33,7 @@ def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     return record("cumsum", totals, (terms,), (lambda grad: _from_the_end(grad, dim),))
 
 
-@op(out="casting", in_place=True)
+@op(out="dtype", in_place=True)
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running product along a dimension."""
     dim, result = wrap_dim(dim, input), summed_type(input, dtype)

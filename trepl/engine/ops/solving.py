@@ -6,24 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes
 from trepl.core.errors import TensorError
 from trepl.engine import checks
 from trepl.engine.aliasing import record, record_several
 from trepl.engine.ops.joining import cat
 from trepl.engine.ops.lapack import check_matrices, check_system, identity_like, on_host
 from trepl.engine.ops.reductions import product_of_others
-from trepl.engine.ops.spectra import pinv, significant, svd, svdvals
+from trepl.engine.ops.spectra import svd
 from trepl.engine.registry import op, publish, unlisted
 from trepl.engine.return_types import named_results
 from trepl.engine.tensor import Tensor
 
 _SLOGDET = named_results("linalg_slogdet", "sign logabsdet")
 _QR = named_results("linalg_qr", "Q R")
-_LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values")
 
 
-def _holds_vectors(A: Tensor, B: Tensor) -> bool:
+def holds_vectors(A: Tensor, B: Tensor) -> bool:
     return B.ndim == 1 or B.shape == A.shape[:-1]
 
 
@@ -40,7 +38,7 @@ def _solved(A: Tensor, B: Tensor) -> Tensor:
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """X with A @ X = B; or X @ A = B, without `left`. B may hold vectors."""
     check_matrices(True, A=A)
-    if _holds_vectors(A, B):
+    if holds_vectors(A, B):
         checks.require(left, "vectors need left=True", B=B)
         return _solved(A, B.unsqueeze(-1)).squeeze(-1)
     return _solved(A, B) if left else _solved(A.mT, B.mT).mT
@@ -73,7 +71,6 @@ def inv(A: Tensor) -> Tensor:
 
 
 publish(["inverse"], inv)
-publish(["pinverse"], pinv)
 
 
 @op(out=True)
@@ -173,25 +170,3 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
 
     record_several("qr", [q, r], A, gradient, results=[q, r])
     return _QR(A.new_empty(0) if mode == "r" else q, r)
-
-
-@unlisted(out=True)
-def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
-    """The least X that minimises |A @ X - B|. `driver` says which other results are filled in."""
-    checks.one_of((None, "gels", "gelsy", "gelsd", "gelss"), driver=driver)
-    check_matrices(A=A)
-    checks.require_rank((A.ndim - 1, A.ndim), B=B)
-    vectors = _holds_vectors(A, B)
-    targets = B.unsqueeze(-1) if vectors else B
-    check_system(False, A=A, B=targets)
-    solution = pinv(A, rcond) @ targets
-    sizes = svdvals(A.detach())
-    rank = significant(sizes, A, None, rcond).sum(-1)
-    overdetermined = A.size(-2) > A.size(-1) and (rank == A.size(-1)).all()
-    has_residuals = overdetermined and driver in ("gels", "gelsd", "gelss")
-    return _LSTSQ(
-        solution.squeeze(-1) if vectors else solution,
-        (A @ solution - targets).square().sum(-2) if has_residuals else A.new_empty(0),
-        A.new_empty(0, dtype=dtypes.int64) if driver == "gels" else rank,
-        sizes if driver in ("gelsd", "gelss") else A.new_empty(0),
-    )

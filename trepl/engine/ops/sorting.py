@@ -98,6 +98,7 @@ def _medians(name: str, doc: str, skips_nan: bool) -> None:
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
         checks.require_kind(checks.NUMBERS, input=input)
         if dim is None:
+            checks.require(not keepdim, "keepdim needs a dim", keepdim=keepdim)
             if not input.numel():
                 checks.require_size(input.is_floating_point(), "there are no elements", input=input)
                 return input.mean()

@@ -12,12 +12,13 @@ from trepl.engine.aliasing import record, record_several, tracked
 from trepl.engine.limits import finfo
 from trepl.engine.ops.lapack import check_matrices, identity_like, on_host
 from trepl.engine.promotion import Operand
-from trepl.engine.registry import unlisted
+from trepl.engine.registry import op, unlisted
 from trepl.engine.return_types import named_results
 from trepl.engine.tensor import Tensor
 
 _EIGH = named_results("linalg_eigh", "eigenvalues eigenvectors")
 _SVD = named_results("linalg_svd", "U S Vh")
+_SVD_DRIVERS = (None, "gesvd", "gesvdj", "gesvda")
 
 
 def _over_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
@@ -55,6 +56,7 @@ def eigvalsh(A: Tensor, UPLO: str = "L") -> Tensor:
 def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
     """U, S and Vh with A = U @ diag(S) @ Vh. `driver` is a hint for speed."""
     check_matrices(A=A)
+    checks.one_of(_SVD_DRIVERS, driver=driver)
     results = on_host(lambda matrix: np.linalg.svd(matrix, full_matrices), A=A)
     rank = min(A.shape[-2:])
 
@@ -77,13 +79,14 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
 @unlisted(out=True)
 def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
     """The falling singular values."""
+    checks.one_of(_SVD_DRIVERS, driver=driver)
     if tracked(A):
         return svd(A, full_matrices=False).S  # type: ignore[no-any-return]
     check_matrices(A=A)
     return on_host(lambda matrix: np.linalg.svd(matrix, compute_uv=False), A=A)[0]
 
 
-def significant(sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None) -> Tensor:
+def _significant(sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None) -> Tensor:
     """Which singular values count as more than rounding error."""
     if not sizes.size(-1):
         return sizes.bool()
@@ -107,7 +110,7 @@ def matrix_rank(
         checks.require(atol is None and rtol is None, "give tol, or atol and rtol", tol=tol)
         atol, rtol = tol, 0
     sizes = eigvalsh(A.detach()).abs() if hermitian else svdvals(A.detach())
-    return significant(sizes, A, atol, rtol).sum(-1)
+    return _significant(sizes, A, atol, rtol).sum(-1)
 
 
 @unlisted(out=True)
@@ -128,16 +131,31 @@ def pinv(
         right = left.mT
     else:
         left, values, right = svd(A.detach(), full_matrices=False)
-    inverted = values.reciprocal().where(significant(values.abs(), A, atol, rtol), 0)
+    inverted = values.reciprocal().where(_significant(values.abs(), A, atol, rtol), 0)
     result: Tensor = (right.mT * inverted.unsqueeze(-2)) @ left.mT
+    return record("pinv", result, (A,), (pinv_gradient,), A=A)
 
-    def gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
-        outside_columns = grad.mT - A @ (result @ grad.mT)
-        outside_rows = grad.mT - (grad.mT @ result) @ A
-        return (
-            outside_columns @ (result @ result.mT)
-            + (result.mT @ result) @ outside_rows
-            - result.mT @ grad @ result.mT
-        )
 
-    return record("pinv", result, (A,), (gradient,), A=A)
+@op(out=True)
+def pinverse(
+    A: Tensor,
+    rcond: Operand | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Operand | None = None,
+    rtol: Operand | None = None,
+) -> Tensor:
+    """`linalg.pinv`, but without a tolerance `rcond` is 1e-15, whatever the dtype."""
+    if rcond is None and atol is None and rtol is None:
+        rcond = 1e-15
+    return pinv(A, rcond, hermitian, atol=atol, rtol=rtol)
+
+
+def pinv_gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
+    outside_columns = grad.mT - A @ (result @ grad.mT)
+    outside_rows = grad.mT - (grad.mT @ result) @ A
+    return (
+        outside_columns @ (result @ result.mT)
+        + (result.mT @ result) @ outside_rows
+        - result.mT @ grad @ result.mT
+    )

@@ -164,13 +164,13 @@ def kl_div(
     log_target: bool = False,
 ) -> Tensor:
     """The Kullback-Leibler divergence; input holds log-probabilities. "batchmean" is usual."""
-    reduction = chosen_reduction(reduction, size_average, reduce, "batchmean")
+    chosen = chosen_reduction(reduction, size_average, reduce, "batchmean")
     checks.require_kind(FLOATS, input=input, target=target)
     checks.common_shape(input=input, target=target)
     losses = (
         target.exp() * (target - input) if log_target else target.xlogy(target) - target * input
     )
-    total = reduced(losses, reduction)
+    total = reduced(losses, chosen)
     return total / len(input) if reduction == "batchmean" and input.ndim else total
 
 

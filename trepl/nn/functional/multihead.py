@@ -110,7 +110,7 @@ def multi_head_attention_forward(
         raise checks.size_mismatch(f"expected {embed_dim_to_check} features", query=query)
     checks.require(
         attn_mask is not None or not is_causal,
-        "is_causal only describes attn_mask, which must be given",
+        "is_causal describes attn_mask, which must be given",
         attn_mask=attn_mask,
     )
     batched, batch = query.ndim == 3, math.prod(query.shape[1:-1])
@@ -144,6 +144,8 @@ def multi_head_attention_forward(
         weights = weights.mean(1) if average_attn_weights else weights
         weights = weights if batched else weights.squeeze(0)
     else:
-        mixed = scaled_dot_product_attention(queries, keys, values, mask, dropout_p)
+        # Here PyTorch trusts the hint, so programs pass any mask with it. Ours applies both.
+        causal = is_causal and key_padding_mask is None and queries.size(2) == keys.size(2)
+        mixed = scaled_dot_product_attention(queries, keys, values, mask, dropout_p, causal)
     joined = mixed.permute(2, 0, 1, 3).reshape(query.shape)
     return linear(joined, out_proj_weight, out_proj_bias), weights

@@ -23,6 +23,7 @@ from trepl.nn.functional.sliding import check_images, per_axis
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
 SLOPE, _ANTIALIASING_SLOPE = -0.75, -0.5  # Of the cubic, as in PyTorch.
 _NEAREST = ("nearest", "nearest-exact")
+_SMALL_IMAGE = 128  # Height plus width.
 
 
 def _triangle(distance: Array) -> Array:
@@ -40,9 +41,10 @@ def _cubic(distance: Array, slope: float) -> Array:
     return np.where(x < 1, near, np.where(x < 2, far, 0))
 
 
-def _nearest(mode: str, size: int, wanted: int, step: float) -> Array:
+def _nearest(mode: str, size: int, wanted: int, step: float, small_image: bool) -> Array:
     slots = np.arange(wanted)
-    if mode == "nearest" and wanted in (size, 2 * size):
+    # PyTorch's kernel for small images takes a factor of nearly 1 or 2 for exactly that.
+    if mode == "nearest" and small_image and wanted in (size, 2 * size):
         return slots * size // wanted
     # PyTorch rounds in float32, which cannot tell positions apart past 2**24.
     real: Any = np.float32 if max(size, wanted) < 2**23 else np.float64
@@ -150,14 +152,14 @@ def interpolate(
     image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
     if mode in _RANKS and not image_bytes:
         checks.require_kind(checks.FLOATS, input=input)
+    small_image = input.ndim == 4 and sum(wanted for wanted, _ in output) <= _SMALL_IMAGE
     result = input.double() if image_bytes else input
     for dim, (wanted, step) in reversed(list(enumerate(output, 2))):
         length = input.size(dim)
         if mode in _NEAREST:
-            result = result.index_select(
-                dim, tensor(_nearest(mode, length, wanted, step), device="cpu")
-            )
-        elif wanted != length or (mode == "bicubic" and step != 1):
+            places = _nearest(mode, length, wanted, step, small_image)
+            result = result.index_select(dim, tensor(places, device="cpu"))
+        elif wanted != length or (mode == "bicubic" and step != 1 and not antialias):
             places, weights = _taps(
                 mode == "bicubic", length, wanted, step, bool(align_corners), antialias
             )

@@ -202,6 +202,9 @@ class _ConvTransposeNd(_ConvNd):
         return extras
 
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
+        if self.padding_mode != "zeros":  # Programs set it on every convolution of a model.
+            with blamed(self):
+                checks.one_of(("zeros",), padding_mode=self.padding_mode)
         extras: Sequence[int] = self.output_padding
         if output_size is not None:
             with blamed(self):

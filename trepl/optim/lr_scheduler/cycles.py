@@ -174,6 +174,10 @@ class CyclicLR(_MomentumCycle):
     def load_state_dict(self, state_dict: StateDict) -> None:
         super().load_state_dict(state_dict)
         restore(self._scale_fn_custom, state_dict["_scale_fn_custom"])
+        for name in ("base_momentum", "max_momentum"):  # PyTorch's state has them as lists.
+            saved = state_dict.get(f"{name}s", ())
+            for group, momentum in zip(self.optimizer.param_groups, saved, strict=False):
+                group[name] = momentum
 
 
 def _phase(end_step: float, start_lr: str, end_lr: str) -> dict[str, Any]:
