@@ -8,11 +8,21 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.engine import checks
-from trepl.engine.aliasing import check_writable_in_graph, edge_of, rebase, tracked
+from trepl.core.nesting import with_leaves
+from trepl.engine import checks, writes
+from trepl.engine.aliasing import (
+    alias,
+    check_writable_in_graph,
+    edge_of,
+    rebase,
+    record_write,
+    root_of,
+    tie,
+    tracked,
+)
 from trepl.engine.describe import culprits
-from trepl.engine.grad_mode import no_grad
-from trepl.engine.graph import Edge, Gradients, Node, Output, Saved, already_released
+from trepl.engine.grad_mode import is_grad_enabled, no_grad
+from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, Saved, already_released
 from trepl.engine.tensor import Tensor
 
 
@@ -55,6 +65,30 @@ def _among(tensor: object, others: Sequence[object]) -> bool:
     return any(tensor is other for other in others)
 
 
+def _sharing(tensor: Tensor, others: Sequence[object]) -> list[Tensor]:
+    storage = tensor._view.storage
+    return [each for each in others if isinstance(each, Tensor) and each._view.storage is storage]
+
+
+def _as_base(result: Tensor, args: Sequence[object]) -> Tensor:
+    """A result that is no view, and is free to take a node: see Note [tied tensors]."""
+    root, inputs = root_of(result), _sharing(result, args)
+    if inputs or root._node is not None:  # It has a place of its own, which it must keep.
+        output = result.detach()
+    else:
+        output, result._base = result, None
+    if output is not root:
+        tie(output, root, *inputs)
+    return output
+
+
+def _unrecorded(result: Any, ctx: FunctionCtx) -> Any:
+    """Under `no_grad`, no gradient may pass by way of an input that `forward` returns."""
+    if isinstance(result, Tensor) and result.requires_grad and not _among(result, ctx._dirty):
+        return alias(result, result._view)
+    return result
+
+
 class _FunctionNode(Node):
     runs_user_code = True
 
@@ -70,36 +104,40 @@ class _FunctionNode(Node):
         """The results as the caller gets them."""
         ctx = self._ctx
         self._are_tensors = [isinstance(result, Tensor) for result in results]
-        connected = [
-            self._output(each, args) if isinstance(each, Tensor) else each for each in results
-        ]
+        tensors = [each for each in results if isinstance(each, Tensor)]
+        self.read_only = {
+            slot
+            for slot, each in enumerate(tensors)
+            if not _among(each, ctx._dirty)
+            and (_sharing(each, args) or isinstance(root_of(each)._node, Leaf))
+        }
+        outputs = [each if _among(each, ctx._dirty) else _as_base(each, args) for each in tensors]
+        for slot, (result, output) in enumerate(zip(tensors, outputs, strict=True)):
+            if sharing := _sharing(output, outputs[:slot]):
+                tie(output, *sharing)
+            if _among(output, outputs[slot + 1 :]):  # As in PyTorch, its last place counts.
+                self.outputs.append(Output.of(output))
+            else:
+                self._take(output, _among(result, ctx._constant))
+        for tensor in ctx._tensors:
+            edge_of(tensor)  # A view's node may be stale.
         self._saved = [None if tensor is None else Saved(tensor, self) for tensor in ctx._tensors]
         ctx._tensors = ctx._dirty = ctx._constant = ()
-        return connected
+        given = iter(outputs)
+        return [next(given) if isinstance(each, Tensor) else each for each in results]
 
-    def _output(self, result: Tensor, args: Sequence[Any]) -> Tensor:
-        dirty, constant = _among(result, self._ctx._dirty), _among(result, self._ctx._constant)
-        storage = result._view.storage
-        owners = [
-            each for each in args if isinstance(each, Tensor) and each._view.storage is storage
-        ]
-        if dirty:
-            storage.version += 1
-        elif owners or result._node is not None:
-            result = result.detach()  # It has a place in the graph already, which it must keep.
-        else:
-            result._base = None
-        if constant or not result.is_floating_point():
-            self.outputs.append(Output.of(result))
-            return result
-        self.adopt(result)
-        if dirty:
-            rebase(self.operation, result)
-        elif owners:
-            # A write through it would go round the user's `backward`, so it is refused.
-            result._base = owners[0] if owners[0]._base is None else owners[0]._base
-            result._outside_graph = True
-        return result
+    def _take(self, output: Tensor, constant: bool) -> None:
+        dirty = _among(output, self._ctx._dirty)
+        if output.is_floating_point() and not constant:
+            self.adopt(output)
+            if dirty:
+                rebase(self.operation, output)
+            return
+        self.outputs.append(Output.of(output))
+        if dirty and root_of(output) is output:
+            output.detach_()
+        elif dirty:  # Its old values are gone, and their share of the base's gradient with them.
+            record_write(self.operation, output, (output,), (None,))
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         if self._saved is None:
@@ -133,7 +171,7 @@ class _FunctionNode(Node):
         return grads[:count]
 
     def saved_values(self) -> list[object]:
-        return [saved._view for saved in self._saved or () if saved]
+        return [saved.view for saved in self._saved or () if saved]
 
     def release(self) -> None:
         if self._saved:
@@ -179,13 +217,20 @@ class Function:
             else:
                 output = cls.forward(*args)
                 cls.setup_context(ctx, args, output)
-        if not recorded:
-            return output
+        several = isinstance(output, tuple)
+        results = output if several else [output]
         with blaming(cls.__name__):
             for tensor in ctx._dirty:
-                check_writable_in_graph(tensor)
-        several = isinstance(output, tuple)
-        results = _FunctionNode(cls, ctx, edges).connect(output if several else [output], args)
+                check_writable_in_graph(tensor, *args)
+                rule = "forward must return each tensor that it marks dirty"
+                checks.require(not recorded or _among(tensor, results), rule, tensor=tensor)
+                writes.written(tensor)  # It may have been through NumPy.
+        if recorded:
+            results = _FunctionNode(cls, ctx, edges).connect(results, args)
+        elif is_grad_enabled():
+            return output
+        else:
+            return with_leaves(output, lambda result: _unrecorded(result, ctx))
         return tuple(results) if several else results[0]
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Hashable, MutableMapping
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,8 @@ from trepl.core.strides import Shape
 if TYPE_CHECKING:
     from trepl.core.backend import Backend
 
+births = itertools.count()
+
 
 class Storage:
     """A block of one device's memory, shared by every view of it.
@@ -20,9 +23,10 @@ class Storage:
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
     `bare_holder` then leads to the one tensor that may be holding the old one as its bare array.
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
+    `born`, `log` and `tied` are autograd's too: see journal.py, write_log.py and aliasing.py.
     """
 
-    __slots__ = ("backend", "bare_holder", "buffer", "nbytes", "version")
+    __slots__ = ("backend", "bare_holder", "born", "buffer", "log", "nbytes", "tied", "version")
     borrowed = False
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
@@ -31,6 +35,9 @@ class Storage:
         self.nbytes = nbytes
         self.version = 0
         self.bare_holder: Callable[[], Any] | None = None
+        self.born = next(births)
+        self.log: Callable[[], Any] | None = None
+        self.tied: MutableMapping[int, Any] | None = None
 
 
 class BorrowedStorage(Storage):
@@ -66,6 +73,11 @@ class View:
     def is_contiguous(self) -> bool:
         shape, strides = self.shape, self.strides
         return strides == layout.contiguous_strides(shape) or layout.is_contiguous(shape, strides)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for views that show the same memory in the same way."""
+        return self.storage, self.dtype, self.shape, self.strides, self.offset
 
     def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
         """Another window on the same storage, starting `shift` elements further on."""

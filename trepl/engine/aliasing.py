@@ -4,10 +4,17 @@ Note [views and writes]. A view has a node of its own, like any result. A write 
 a write to its base, so the base gets a new node that splits its gradient between the old base and
 the written view. Every other view then finds that its base's node has changed, and takes a new
 node from the base. Both steps need only the two layouts in the shared storage.
+
+Note [tied tensors]. A Function may return memory that another tensor shows: an input, a global, or
+another of its results. That result is no view, since its gradient must go through the user's
+`backward`, so it is a base of its own, and the bases are tied. No rule says what a write to one
+means for the gradient of the others, so they get a node that raises if backward comes that way.
+A write through `.data` or `detach()` is outside autograd, here as everywhere.
 """
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -18,8 +25,18 @@ from trepl.core.view import View
 from trepl.engine import primitives
 from trepl.engine.checks import MAX_DIMS, check_rank
 from trepl.engine.describe import culprits
-from trepl.engine.graph import Derivative, Edge, Gradient, Leaf, Node, SeveralResults, mode
+from trepl.engine.graph import (
+    Derivative,
+    Edge,
+    Gradient,
+    Gradients,
+    Leaf,
+    Node,
+    SeveralResults,
+    mode,
+)
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.write_log import share_elements
 
 
 class Geometry(NamedTuple):
@@ -38,6 +55,12 @@ def _live_base(tensor: Tensor) -> Tensor | None:
     """The base, unless `set_` or `.data =` has moved one of the two to another storage."""
     base = tensor._base
     return base if base is not None and base._view.storage is tensor._view.storage else None
+
+
+def root_of(tensor: Tensor) -> Tensor:
+    """Its base if it is a view, or else itself."""
+    base = _live_base(tensor)
+    return tensor if base is None else base
 
 
 def node_of(tensor: Tensor) -> Node | None:
@@ -121,12 +144,16 @@ def derive_view(operation: str, input: Tensor, view: View, gradient: Gradient) -
 def check_writable_in_graph(target: Tensor, *sources: object) -> None:
     if not mode.recording:
         return
-    base = _live_base(target)
-    root = target if base is None else base
+    root = root_of(target)
     if target._outside_graph and (root._node is not None or tracked(*sources)):
-        rule = "a view made under no_grad, or by a Function, cannot be changed in place here"
+        rule = "a view made under no_grad cannot be changed in place here"
+    elif root._node is not None and root._slot in root._node.read_only:
+        rule = (
+            f"this result of {root._node.operation} shares memory with an input or a parameter, "
+            "so it cannot be changed in place; clone() it first"
+        )
     elif isinstance(root._node, Leaf):
-        what = "a leaf" if base is None else "a view of a leaf"
+        what = "a leaf" if root is target else "a view of a leaf"
         rule = f"{what} that requires grad can be changed in place only under torch.no_grad()"
     else:
         return
@@ -166,6 +193,44 @@ def rebase(operation: str, target: Tensor) -> None:
     edges = [edge_of(base), (target._node, target._slot)]
     Derivative(operation, edges, [outside_part, inside_part], [base], {})  # type: ignore[arg-type]
     target._base_node = base._node
+
+
+def tie(*tensors: Tensor) -> None:
+    """See Note [tied tensors]. They are on one storage."""
+    storage = tensors[0]._view.storage
+    if storage.tied is None:
+        storage.tied = weakref.WeakValueDictionary()
+    for root in map(root_of, tensors):
+        storage.tied[id(root)] = root
+
+
+class _Overwritten(Node):
+    def __init__(self, tensor: Tensor, node: Node) -> None:
+        super().__init__("an in-place write", [(node, tensor._slot)])
+        self._maker = node.operation
+        self.adopt(tensor)
+
+    def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+        raise TensorError(
+            f"a result of {self._maker} was used after it had been modified by an inplace "
+            "operation on another tensor, with which a Function made it share memory; "
+            "return a clone() from the Function's forward",
+            "backward",
+        )
+
+
+def invalidate_tied(target: Tensor) -> None:
+    """`target` is about to be written: see Note [tied tensors]."""
+    view, root = target._view, root_of(target)
+    tied = view.storage.tied
+    if not tied or (root._node is None and id(root) not in tied):
+        return
+    for other in list(tied.values()):
+        node = other._node
+        if other is root or node is None or isinstance(node, Leaf | _Overwritten):
+            continue
+        if other._view.storage is view.storage and share_elements(view, other._view):
+            _Overwritten(other, node)
 
 
 def strided_gradient(source: Geometry, result: Geometry) -> Gradient:

@@ -10,12 +10,12 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.formula import SUM
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import Storage, View
-from trepl.engine import primitives
+from trepl.engine import journal, primitives
 from trepl.engine.aliasing import edge_of
 from trepl.engine.checks import size_mismatch, stretches_to
 from trepl.engine.describe import culprits
 from trepl.engine.grad_mode import enable_grad, no_grad
-from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, mode
+from trepl.engine.graph import Edge, Gradients, Leaf, Node, Output, Recomputation, mode
 from trepl.engine.sites import note_forward_line
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.watching import Kind, Operation, is_outermost
@@ -99,7 +99,10 @@ def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> G
 
 
 def _propagate(
-    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool
+    seeds: Sequence[Seed],
+    targets: set[Edge] | None,
+    retain_graph: bool,
+    refilled: list[Recomputation],
 ) -> dict[Edge, Tensor]:
     """The gradients at `targets`, by default the leaves, and those retained on the way there."""
     useful = None if targets is None else _leading_to(targets, seeds)
@@ -130,6 +133,8 @@ def _propagate(
         deliver(edge, gradient)
     while youngest:
         _, node = heapq.heappop(youngest)
+        while refilled and node.age < refilled[-1].age:
+            refilled.pop().drop()
         grads = arrived.pop(node)
         for slot, grad in enumerate(grads):
             if grad is not None:
@@ -175,6 +180,7 @@ def _holders(storage: Storage) -> tuple[int, int]:
 
 
 def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
+    journal.changing(vars(tensor))
     if tensor._grad is None:
         tensor._grad = _taken(found, edge)
     elif mode.recording or tensor._grad.requires_grad:
@@ -186,8 +192,16 @@ def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
 def gradients_at(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
 ) -> dict[Edge, Tensor]:
-    with enable_grad() if create_graph else no_grad():
-        return _propagate(seeds, targets, create_graph if retain_graph is None else retain_graph)
+    retains = create_graph if retain_graph is None else retain_graph
+    refilled: list[Recomputation] = []
+    outer, mode.refilled = mode.refilled, refilled
+    try:
+        with enable_grad() if create_graph else no_grad():
+            return _propagate(seeds, targets, retains, refilled)
+    finally:
+        mode.refilled = outer
+        for each in refilled:
+            each.drop()
 
 
 def accumulate_gradients(

@@ -5,17 +5,20 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
-from trepl.engine import primitives
+from trepl.core.view import View
+from trepl.engine import journal, primitives
 from trepl.engine.describe import describe
+from trepl.engine.journal import open_journals
 from trepl.engine.sites import calling_frame
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.write_log import WriteLog, log_of
 
 Edge = tuple["Node", int]
 Gradients = Sequence[Tensor | None]
@@ -24,10 +27,21 @@ Hook = Callable[[Tensor], Tensor | None]
 Callers = tuple[weakref.ref[Any], "Callers | None"]
 
 
+class Recomputation(Protocol):
+    """A way to get back saved tensors that were dropped to save memory."""
+
+    age: int  # No node that needs them is older.
+
+    def refill(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+
 class _Mode(threading.local):
     recording = True
     inference = False
     callers: Callers | None = None
+    refilled: list[Recomputation] | None = None  # In the running backward pass, the oldest first.
 
 
 mode = _Mode()
@@ -57,6 +71,7 @@ class Node:
     """
 
     runs_user_code = False
+    read_only: Container[int] = ()  # The outputs that may not be changed in place.
 
     def __init__(self, operation: str, inputs: Sequence[Edge | None]) -> None:
         self.operation = operation
@@ -132,22 +147,46 @@ class Leaf(Node):
 class Saved:
     """A tensor that backward will need, and the proof that nobody has changed it since."""
 
-    __slots__ = ("_node", "_slot", "_version", "_view")
+    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
+
+    source: Recomputation  # Set only by `drop`.
 
     def __init__(self, tensor: Tensor, owner: Node) -> None:
-        self._view = tensor._view
-        self._version = tensor._view.storage.version
+        self.hold(tensor._view)
         self._slot = tensor._slot
         # A node that held its own output's node would be a cycle, and outlive its tensors.
         self._node = True if tensor._node is owner else tensor._node
+        if open_journals:
+            for each in journal.here.journals:
+                each.saved.append(weakref.ref(self))
+
+    def hold(self, view: View) -> None:
+        self._version = view.storage.version
+        self._log: WriteLog | None = log_of(view.storage)
+        self.view: View | None = view
+
+    def drop(self, source: Recomputation) -> None:
+        """Let go of the memory. When it is needed, `source` must call `hold`."""
+        self.source, self.view, self._log = source, None, None
+
+    def is_intact(self, view: View) -> bool:
+        """Whether the elements of the view that it holds are as they were saved."""
+        log, version = self._log, self._version
+        return view.storage.version == version or (log is not None and log.spares(view, version))
+
+    def present_view(self) -> View:
+        while (view := self.view) is None:
+            self.source.refill()
+        return view
 
     def unpack(self, owner: Node) -> Tensor:
-        tensor = wrap(self._view)
-        if self._view.storage.version != self._version:
+        view = self.view or self.present_view()
+        tensor = wrap(view)
+        if view.storage.version != self._version and not self.is_intact(view):
             raise TensorError(
                 "a tensor needed for a gradient has been modified by an inplace operation: "
                 f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
-                f"and it is now at version {self._view.storage.version}",
+                f"and it is now at version {view.storage.version}",
                 "backward",
             )
         tensor._node = owner if isinstance(self._node, bool) else self._node
@@ -223,7 +262,7 @@ class Derivative(Node):
 
     def saved_values(self) -> list[object]:
         values = (self._values or {}).values()
-        return [value._view if isinstance(value, Saved) else value for value in values]
+        return [value.view if isinstance(value, Saved) else value for value in values]
 
     def release(self) -> None:
         for value in (self._values or {}).values():

@@ -5,16 +5,20 @@ target is read as it was before the write, from a copy. PyTorch refuses the over
 see, those of two dense tensors, and then so do we.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from trepl.core import strides as layout
 from trepl.core.dtypes import can_cast, dtype
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.view import View
-from trepl.engine import primitives
-from trepl.engine.aliasing import check_writable_in_graph
+from trepl.engine import journal, primitives
+from trepl.engine.aliasing import check_writable_in_graph, invalidate_tied
 from trepl.engine.describe import culprits
+from trepl.engine.journal import open_journals
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.write_log import log_write
 
 
 def repeats_elements(view: View) -> bool:
@@ -88,7 +92,19 @@ def apart_from(target: View, source: View, elementwise: bool = False) -> View:
     return primitives.cloned(source)
 
 
-def written(target: Tensor) -> View:
-    """The view to write to, once every check has passed."""
-    target._view.storage.version += 1
-    return target._view
+def written(target: Tensor, reached: Callable[[], View] | None = None) -> View:
+    """The view to write to, once every check has passed.
+
+    If only some elements will be written, `reached` makes their mask, should autograd need it.
+    """
+    view = target._view
+    storage = view.storage
+    if open_journals:
+        for each in journal.here.journals:
+            each.writing(target)
+    storage.version += 1
+    if storage.log is not None:
+        log_write(view, reached)
+    if storage.tied is not None:
+        invalidate_tied(target)
+    return view

@@ -9,7 +9,7 @@ from typing import Any
 
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine import backward as walk
-from trepl.engine import checks
+from trepl.engine import checks, journal
 from trepl.engine.aliasing import edge_of, node_of
 from trepl.engine.describe import culprits
 from trepl.engine.graph import Edge, Hook, Leaf, Node, Output
@@ -27,6 +27,7 @@ class RemovableHandle:
         self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
     ) -> None:
         checks.require(callable(hook), "expected a function", hook=hook)
+        journal.changing(hooks)
         self._hooks = hooks
         # Hooks that were unpickled have kept their ids.
         self.id = next(each for each in self._ids if each not in hooks)
@@ -36,6 +37,7 @@ class RemovableHandle:
             hooks[key] = hooks.pop(key)
 
     def remove(self) -> None:
+        journal.changing(self._hooks)
         self._hooks.pop(self.id, None)
 
     def __enter__(self) -> RemovableHandle:
@@ -132,6 +134,7 @@ def _set_data(input: Tensor, data: Tensor) -> None:
     if not input.is_leaf and Output.of(input) != Output.of(data):
         rule = "only a leaf can take data of another size, dtype or device"
         raise TensorTypeError(f"{rule}: {culprits(input=input, data=data)}")
+    journal.repointing(input)
     repoint(input, data._view)
 
 
