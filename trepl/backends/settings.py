@@ -1,15 +1,14 @@
-"""Settings by which PyTorch trades exactness for speed. trepl only remembers them."""
+"""Settings by which PyTorch trades exactness for speed. trepl only remembers most."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from trepl import gpu
 from trepl.core.errors import blaming
 from trepl.engine import checks
+from trepl.engine.settings import Algorithms
 
-_chosen = SimpleNamespace(precision="highest", deterministic=False, warn_only=False, interop=1)
+_chosen = SimpleNamespace(precision="highest", warn_only=False, interop=1)
 
 
 def absent() -> bool:
@@ -40,16 +39,13 @@ def get_float32_matmul_precision() -> str:
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
-    """Ask for results that repeat to the bit. All do, but sums at repeated indices on a GPU."""
-    if mode and gpu.is_available():
-        message = "on a GPU, sums at repeated indices can still round differently from run to run"
-        warnings.warn(message, stacklevel=2)
-    _chosen.deterministic, _chosen.warn_only = mode, warn_only
+    """Ask for results that repeat to the bit. A GPU's sums at indices then run on the host."""
+    Algorithms.deterministic, _chosen.warn_only = bool(mode), warn_only
 
 
 def are_deterministic_algorithms_enabled() -> bool:
     """What `use_deterministic_algorithms` was last given."""
-    return bool(_chosen.deterministic)
+    return Algorithms.deterministic
 
 
 def is_deterministic_algorithms_warn_only_enabled() -> bool:

@@ -1,4 +1,4 @@
-"""What a tensor gets when its maker names no dtype or device."""
+"""The engine's switches, and what a tensor gets when its maker names no dtype or device."""
 
 from trepl.core import dtypes
 from trepl.core.backend import Backend
@@ -11,6 +11,10 @@ from trepl.engine.describe import culprits
 
 class Defaults:
     float_type = dtypes.float32
+
+
+class Algorithms:
+    deterministic = False
 
 
 def chosen_backend(place: DeviceLike | None) -> Backend:

@@ -20,6 +20,7 @@ from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
 from trepl.engine.ops.windows import out_of_range
 from trepl.engine.plans import OUTSIDE
+from trepl.engine.settings import Algorithms
 from trepl.engine.tensor import Tensor, wrap
 
 _FROM_FRONT = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
@@ -195,6 +196,16 @@ def _scatter(combine: Formula | None, out: View, selection: Selection, values: V
         totals = primitives.cloned(out, wide)
         widened = primitives.cloned(primitives.without_repeats(values), wide)
         _scatter(combine, totals, selection, widened.broadcast_to(values.shape))
+        primitives.copy(out, totals)
+        return
+    rounds = combine is not None and out.dtype.is_floating_point
+    if rounds and Algorithms.deterministic and out.storage.backend is not CPU:
+        # A GPU's atomics come in any order, and so round differently from run to run.
+        totals = primitives.cloned(primitives.moved(out, CPU))
+        indices = [wrap(primitives.moved(index._view, CPU)) for index in selection.indices]
+        _scatter(
+            combine, totals, selection._replace(indices=indices), primitives.moved(values, CPU)
+        )
         primitives.copy(out, totals)
         return
     table, dim, index = selection.locate(out, selection.indices)
