@@ -29,6 +29,8 @@ def revised(old, actual):
         ("size 1|at 0x...", "size 2|more|at 0x7f", "size 2|more|at 0x..."),
         ("start 1|...|end 1", "start 2|a|b|end 2", "start 2|...|end 2"),
         ("a...d|same|1", "a|b|c|d|same|2", "a...d|same|2"),
+        ("(<object ...>, 1)", "(<object object at 0x7f>, 2)", "(<object ...>, 2)"),
+        ("step 1 took ...s at 0x...", "step 2 took 0.31s at 0x7f", "step 2 took ...s at 0x..."),
         ("at 0x...|1", "nowhere|1", "nowhere|1"),
     ],
 )

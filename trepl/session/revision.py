@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from trepl.session.transcript import WILDCARD, lasting, matches, significant
@@ -19,6 +20,7 @@ _ERROR = re.compile(
 _WORD = re.compile(r"[^\W\d_]{2}")
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
 _PRINTED = re.compile(r"(?m)^(\[torch\.|Columns? \d|Traceback \(|stack traceback:|.*,\.\) =)")
+_TOKEN = re.compile(r"\.\.\.|\w+|.")
 _ALIKE = 0.8
 
 
@@ -95,16 +97,31 @@ def _with_wildcards(old: list[str], new: list[str]) -> list[str]:
 
 
 def _in_block(old: list[str], new: list[str]) -> list[str]:
+    if significant(old) and matches(old, new):
+        return old
     kept: list[str] = []
     first = start = 0
     for number, pattern in enumerate(old):
         if WILDCARD in pattern and pattern.strip() != WILDCARD:
-            places = (at for at in range(start, len(new)) if matches([pattern], [new[at]]))
-            if (place := next(places, None)) is not None:
-                kept += [*_round_gap(old[first:number], new[start:place]), pattern]
-                first, start = number + 1, place + 1
-    kept += _round_gap(old[first:], new[start:])
-    return old if significant(old) and matches(old, new) else kept
+            places = range(start, len(new))
+            fitting = ((at, pattern) for at in places if matches([pattern], [new[at]]))
+            mended = ((at, line) for at in places if (line := _in_line(pattern, new[at])))
+            if found := next(chain(fitting, mended), None):
+                kept += [*_round_gap(old[first:number], new[start : found[0]]), found[1]]
+                first, start = number + 1, found[0] + 1
+    return kept + _round_gap(old[first:], new[start:])
+
+
+def _in_line(pattern: str, line: str) -> str | None:
+    """The line with the pattern's `...`, if most of the pattern's other words are still there."""
+    old, new = _TOKEN.findall(pattern), _TOKEN.findall(line)
+    kept, common = "", 0
+    for tag, first, last, start, stop in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        was, now = "".join(old[first:last]), "".join(new[start:stop])
+        fits = WILDCARD in was and matches([was], [now])
+        kept += was if fits else now
+        common += (last - first) * (fits or tag == "equal")
+    return kept if WILDCARD in kept and 2 * common > len(old) else None
 
 
 def _round_gap(old: list[str], new: list[str]) -> list[str]:
