@@ -196,6 +196,7 @@ def _unusual_statement(draw, names):
     new, second = f"t{len(tensors)}", f"t{len(tensors) + 1}"
     view = _view(draw, tuple(tensors[name].shape))
     start, step = draw(st.integers(0, 5)), draw(st.integers(2, 4))
+    write = f"writing(scratch.data[{draw(st.integers(0, 5))}::3]).add_(1)"
     inner = draw(st.sampled_from(["through(a)", "hooked(a)", "solved(a)", f"a{view}", "a * a"]))
     twins = draw(
         st.sampled_from(
@@ -216,8 +217,8 @@ def _unusual_statement(draw, names):
         f"{new} = hooked({name})",
         f"{new} = layer({name}) + 0",
         f"{new} = solved({name})",
-        f"{new} = {name} * (reading(scratch[{start}::{step}]) * w[0]).sum()",
-        f"writing(scratch.data[{start}::{step}]).add_(1)",
+        f"{new} = {name} * (reading(scratch[{start}::{step}]) * w[0]).sum(); {write}",
+        write,
         f"{new} = checkpoint(lambda a: {inner}, {name})",
         f"{new} = checkpoint(lambda a: ({inner} + 1).sin() * {other}.sum().cos(), {name})",
         f"{new} = checkpoint(lambda a: checkpoint(lambda a: (a + 1).cos(), {inner}), {name})",

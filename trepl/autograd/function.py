@@ -62,7 +62,7 @@ class FunctionCtx:
 
 
 def _among(tensor: object, others: Sequence[object]) -> bool:
-    return any(tensor is other for other in others)
+    return id(tensor) in map(id, others)
 
 
 def _sharing(tensor: Tensor, others: Sequence[object]) -> list[Tensor]:
