@@ -81,7 +81,7 @@ def test_debug_modes_count_from_one(prompt, capsys):
     finally:
         prompt.run("%nan off")
         prompt.run("%verify off")
-    assert capsys.readouterr().err.startswith("input 2:1: warning: ")
+    assert capsys.readouterr().err.splitlines()[-1].startswith("input 2:1: warning: ")
 
 
 def test_a_cell_shares_tensors_by_name(capsys):
@@ -100,6 +100,13 @@ def test_a_cell_shares_tensors_by_name(capsys):
     assert x.shape == (2,) and names["x"].shape == (1,)
     error = python.run("%%lua\nlocal z = 1\nx:add(y)").error
     assert python.format_error(error).startswith("input 3:2: add: invalid arguments")
+
+
+def test_a_cell_passes_a_number_exactly_or_refuses_it():
+    python = Interpreter({"zero": -0.0, "large": 2**53 + 1})
+    assert python.run("%%lua -i zero -o same\nsame = zero").error is None
+    assert repr(python.namespace["same"]) == "-0.0"
+    assert "-i large: Lua would round" in str(python.run("%%lua -i large\nlarge").error)
 
 
 @pytest.mark.slow

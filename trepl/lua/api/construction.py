@@ -120,7 +120,8 @@ def _range(device: str, first: float, last: float, step: float) -> Tensor:
     rule = "expected a step that leads from the first value to the last"
     checks.require(step and (last - first) / step >= 0, rule, first=first, last=last, step=step)
     steps = torch.arange(int((last - first) / step + 1), device=device)
-    return (steps if type(first) is type(step) is int else steps.double()) * step + first
+    fits_a_long = type(first) is type(step) is int and abs(last) < 2**63
+    return (steps if fits_a_long else steps.double()) * step + first
 
 
 def _linspace(device: str, first: float, last: float, count: int) -> Tensor:

@@ -144,7 +144,10 @@ def cosines(inputs: list[Tensor]) -> Tensor:
 
 def _distances(inputs: list[Tensor], norm: float) -> Tensor:
     differences = Tensor.sub(*rows_of_pair(inputs))
-    return tossed_magnitude(differences).sum(1) if norm == 1 else differences.norm(norm, 1)
+    if norm == 1:
+        return tossed_magnitude(differences).sum(1)
+    lengths: Tensor = differences.norm(norm, 1)
+    return lengths
 
 
 def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:

@@ -15,7 +15,10 @@ local function isPlain(value)
 end
 
 function objects.isWritable(value)
-   if type(value) == 'function' then return debug.getinfo(value, 'S').what ~= 'C' end
+   if type(value) == 'function' then
+      local origin = debug.getinfo(value, 'S') -- Those of lua52/ stand for C functions.
+      return origin.what ~= 'C' and not origin.source:find('^@trepl/lua52/')
+   end
    return isPlain(value) or type(value) == 'table' or torch.typename(value) ~= nil
 end
 

@@ -62,7 +62,7 @@ local function operandAt(tokens, index)
    end
    while true do
       local kind, following = tokens[index].kind, tokens[index + 1]
-      if kind == '.' or kind == ':' then
+      if (kind == '.' or kind == ':') and following.kind == '<name>' then
          name, index = '.' .. following.text, index + 2
       elseif kind == '<string>' or NESTING[kind] == 1 then
          local key = kind == '[' and match(following.text, '^["\']([%w_]+).$')
