@@ -144,10 +144,7 @@ def cosines(inputs: list[Tensor]) -> Tensor:
 
 def _distances(inputs: list[Tensor], norm: float) -> Tensor:
     differences = Tensor.sub(*rows_of_pair(inputs))
-    if norm == 1:
-        return tossed_magnitude(differences).sum(1)
-    lengths: Tensor = differences.norm(norm, 1)
-    return lengths
+    return tossed_magnitude(differences).sum(1) if norm == 1 else differences.norm(norm, 1)
 
 
 def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:
@@ -197,7 +194,8 @@ def _lookup(input: Tensor, weight: Tensor, maxNorm: float | None, normType: floa
 def _normalize(input: Tensor, p: float, eps: float) -> Tensor:
     checks.require_rank((1, 2), input=input)
     if p == math.inf:
-        return input / (input.abs().max(-1, keepdim=True)[0] + eps)
+        largest: Tensor = input.abs().max(-1, keepdim=True)[0]  # Of equals, the first.
+        return input / (largest + eps)
     return input / ((flat_at_zero(input).abs() ** p).sum(-1, keepdim=True) + eps) ** (1 / p)
 
 
