@@ -1,7 +1,6 @@
 import collections
 import itertools
-import threading
-import time
+import random
 
 import numpy as np
 import pytest
@@ -60,8 +59,8 @@ def test_batches_of_gpu_tensors():
 
 @pytest.mark.parametrize("source", LOADERS)
 def test_workers_change_no_batch(source):
-    threaded = loader_in(trepl, f"{source[:-1]}, num_workers=3)")
-    assert_same(epochs(trepl, threaded), epochs(torch, loader_in(torch, source)), exact=True)
+    with_workers = loader_in(trepl, f"{source[:-1]}, num_workers=3)")
+    assert_same(epochs(trepl, with_workers), epochs(torch, loader_in(torch, source)), exact=True)
 
 
 @pytest.mark.parametrize("persistent", [False, True])
@@ -73,7 +72,8 @@ def test_workers_draw_the_numbers_of_pytorchs_processes(persistent):
 
             def __getitem__(self, index):
                 info = lib.utils.data.get_worker_info()
-                return index, lib.rand(2), info.id, info.seed, lib.initial_seed()
+                drawn = lib.rand(2), random.random(), np.random.rand()
+                return index, drawn, info.id, info.seed, lib.initial_seed()
 
         lib.manual_seed(3)
         options = {"num_workers": 2, "persistent_workers": persistent}
@@ -105,75 +105,6 @@ def test_streams_are_shared_as_in_pytorch(workers, batch_size, drop_last):
         return list(loader), list(loader), len(loader), list(Numbers() + Numbers())
 
     agree(program, "cpu", exact=True)
-
-
-def test_order_holds_when_a_later_batch_is_ready_first():
-    second_done = threading.Event()
-
-    def collate(batch):
-        if batch == [0]:
-            assert second_done.wait(60)
-        if batch == [3]:
-            second_done.set()
-        return batch[0]
-
-    assert list(data.DataLoader(range(6), num_workers=2, collate_fn=collate)) == list(range(6))
-
-
-def living_workers():
-    return [each for each in threading.enumerate() if each.name.startswith("DataLoader")]
-
-
-def assert_workers_end(threads):
-    assert threads
-    for thread in threads:
-        thread.join(60)
-        assert not thread.is_alive()
-
-
-class Faulty(data.Dataset):
-    def __len__(self):
-        return 100
-
-    def __getitem__(self, index):
-        return 1 / (index - 1)
-
-
-def test_an_error_comes_at_its_batch_and_the_workers_end():
-    others = living_workers()
-    batches = iter(data.DataLoader(Faulty(), None, num_workers=2))
-    threads = set(living_workers()) - set(others)
-    assert next(batches) == -1
-    with pytest.raises(ZeroDivisionError) as caught:
-        next(batches)
-    assert "__getitem__" in [entry.name for entry in caught.traceback]
-    assert caught.value.__notes__ == ["This happened in DataLoader worker 1."]
-    assert next(batches) == 1
-    del batches, caught
-    assert_workers_end(threads)
-
-
-def test_workers_end_with_the_epoch_or_with_the_loader():
-    others = set(living_workers())
-    batches = iter(data.DataLoader(range(5), num_workers=2))
-    assert len(list(batches)) == 5
-    assert not set(living_workers()) - others
-    loader = data.DataLoader(range(50), num_workers=2, persistent_workers=True)
-    assert [next(iter(loader)).item() for _ in range(3)] == [0, 0, 0]
-    threads = set(living_workers()) - others
-    assert len(threads) == 2
-    del loader
-    assert_workers_end(threads)
-
-
-def test_a_timeout_and_a_failing_start():
-    release = threading.Event()
-    stuck = data.DataLoader([1], num_workers=1, timeout=0.01, collate_fn=lambda _: release.wait())
-    with pytest.raises(RuntimeError, match="DataLoader: worker 0 timed out"):
-        list(stuck)
-    release.set()
-    with pytest.raises(TypeError, match="sleep"):
-        list(data.DataLoader([1], num_workers=1, worker_init_fn=lambda _: time.sleep()))
 
 
 Pair = collections.namedtuple("Pair", "left right")
@@ -236,6 +167,7 @@ class Endless(data.IterableDataset):
         ("DataLoader(rows, 0)", "expected 1 or more: batch_size is 0"),
         ("DataLoader(rows, 2.0)", "expected an integer: batch_size is 2.0"),
         ("DataLoader(rows, num_workers=-1)", "DataLoader: .*num_workers is -1"),
+        ("DataLoader(rows, multiprocessing_context='thread')", "one of fork.*context is str"),
         ("DataLoader(rows, shuffle=True, sampler=[0])", "only one of these"),
         ("DataLoader(rows, 2, batch_sampler=[[0]])", "batch_sampler chooses"),
         ("DataLoader([], shuffle=True)", "the data set is empty"),

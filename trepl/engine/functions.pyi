@@ -1296,7 +1296,7 @@ def pinverse(
     rtol: Operand | None = None,
     out: Out = None,
 ) -> Tensor:
-    """The Moore-Penrose pseudo-inverse. The tolerances are those of `matrix_rank`."""
+    """`linalg.pinv`, but without a tolerance `rcond` is 1e-15, whatever the dtype."""
 
 def positive(input: Tensor) -> Tensor:
     """The tensor itself."""

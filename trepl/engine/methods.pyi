@@ -851,6 +851,8 @@ class TensorMethods:
         """Whether the two have one shape."""
     def is_set_to(self, tensor: Tensor) -> builtins.bool:
         """Whether the two show the same memory in the same way."""
+    def is_shared(self) -> builtins.bool:
+        """Whether the storage is in shared memory."""
     def is_signed(self) -> builtins.bool:
         """Whether the dtype has negative values."""
     @property
@@ -1252,7 +1254,7 @@ class TensorMethods:
         rtol: Operand | None = None,
         out: Out = None,
     ) -> Tensor:
-        """The Moore-Penrose pseudo-inverse. The tolerances are those of `matrix_rank`."""
+        """`linalg.pinv`, but without a tolerance `rcond` is 1e-15, whatever the dtype."""
     def positive(self) -> Tensor:
         """The tensor itself."""
     def pow(self, exponent: Operand, *, out: Out = None) -> Tensor:
@@ -1440,6 +1442,8 @@ class TensorMethods:
         """-1, 0 or 1 by each element's sign; 0 for NaN."""
     def sgn_(self) -> Tensor:
         """`sign` in place. -1, 0 or 1 by each element's sign; 0 for NaN."""
+    def share_memory_(self) -> Tensor:
+        """Move the storage to shared memory, so that child processes' writes reach this one."""
     def short(self, memory_format: MemoryFormat | None = None) -> Tensor:
         """The tensor as torch.int16."""
     def sigmoid(self, *, out: Out = None) -> Tensor:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from multiprocessing.reduction import ForkingPickler
 from typing import TYPE_CHECKING, Any
 
+import trepl.core.descriptors  # noqa: F401 - Its exit hook must precede the first send.
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.core.view import View
@@ -70,6 +72,8 @@ class Tensor(TensorMethods):
             raise TypeError(
                 f"{cls.__name__}: trepl lacks __torch_function__, and would not call it"
             )
+        if (cls.__reduce__, cls.__reduce_ex__) == (Tensor.__reduce__, Tensor.__reduce_ex__):
+            ForkingPickler.register(cls, _reduce_shared)
 
     if not TYPE_CHECKING:  # Or the type checker would accept any misspelt method.
 
@@ -77,6 +81,13 @@ class Tensor(TensorMethods):
             raise missing_attribute("Tensor", name, self)
 
 
+def _reduce_shared(tensor: Tensor) -> Any:
+    from trepl.engine.exchange import sharing
+
+    return sharing.reduce_shared(tensor)
+
+
+ForkingPickler.register(Tensor, _reduce_shared)  # So all of `multiprocessing` shares tensors.
 _new = object.__new__
 
 

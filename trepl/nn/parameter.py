@@ -61,7 +61,7 @@ class _Uninitialized(Tensor):
 
     # Counting it would quietly give 0, and saving it, which detaches, or filling it do nothing.
     numel = nelement = detach = _refuse
-    fill_ = zero_ = copy_ = normal_ = uniform_ = _refuse
+    fill_ = zero_ = copy_ = normal_ = uniform_ = share_memory_ = _refuse
 
     def materialize(
         self, shape: Sizes, device: DeviceLike | None = None, dtype: DType | None = None

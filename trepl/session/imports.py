@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 import trepl
+from trepl.core import reports
 from trepl.display.origins import Origin, origin_of
 from trepl.engine.unsupported import missing_attribute
 
@@ -27,6 +28,13 @@ def install() -> None:
     builtins.__import__ = _import
     importlib.import_module = _import_module
     multiprocessing.spawn.get_preparation_data = _preparation_data
+    reports.formatter = _format_traceback  # Here, since spawned children run this too.
+
+
+def _format_traceback(error: BaseException) -> str:
+    from trepl.display.tracebacks import format_traceback
+
+    return format_traceback(error)
 
 
 def uninstall() -> None:

@@ -19,7 +19,7 @@ from trepl.engine.registry import method
 from trepl.engine.tensor import Tensor
 
 
-def _assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
+def assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
     tensor = object.__new__(kind)
     tensor._view = view
     return tensor.requires_grad_(requires_grad)
@@ -40,7 +40,7 @@ def restore(
     """Pickles name this function, so its place and its parameters must stay."""
     element = dtypes.BY_NAME[dtype]
     array = np.frombuffer(content, element._numpy).reshape(shape)
-    return _assembled(
+    return assembled(
         kind, primitives.from_host(array, element, backend_for(device)), requires_grad
     )
 
@@ -70,7 +70,7 @@ def __sizeof__(input: Tensor) -> int:
 @method()
 def __copy__(input: Tensor) -> Tensor:
     """Another tensor on the same memory."""
-    result = _assembled(type(input), input._view, input.requires_grad)
+    result = assembled(type(input), input._view, input.requires_grad)
     vars(result).update(own_attributes(input))
     return result
 
@@ -84,7 +84,7 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     if id(view.storage) not in memo:
         memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage
     twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
-    result = memo[id(input)] = _assembled(type(input), twin, input.requires_grad)
+    result = memo[id(input)] = assembled(type(input), twin, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)
     vars(result).update(copy.deepcopy(own_attributes(input), memo))
     return result

@@ -63,6 +63,13 @@ class UntypedStorage:
     def clone(self) -> UntypedStorage:
         return UntypedStorage(primitives.cloned(bytes_of(self._storage)).storage)
 
+    def share_memory_(self) -> UntypedStorage:
+        wrap(bytes_of(self._storage)).share_memory_()
+        return self
+
+    def is_shared(self) -> bool:
+        return wrap(bytes_of(self._storage)).is_shared()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Tensor.untyped_storage, (wrap(bytes_of(self._storage)),)
 
@@ -76,6 +83,23 @@ def untyped_storage(input: Tensor) -> UntypedStorage:
     return UntypedStorage(input._view.storage)
 
 
+@method()
+def share_memory_(input: Tensor) -> Tensor:
+    """Move the storage to shared memory, so that child processes' writes reach this one."""
+    from trepl.engine.exchange import sharing
+
+    sharing.share(input)
+    return input
+
+
+@method()
+def is_shared(input: Tensor) -> bool:
+    """Whether the storage is in shared memory."""
+    from trepl.engine.exchange import sharing
+
+    return isinstance(input._view.storage, sharing.SharedStorage)
+
+
 @uninterrupted
 def _grow_to_hold(view: View) -> None:
     """Replace the buffer under every view of the storage at once, keeping its content."""
@@ -83,12 +107,18 @@ def _grow_to_hold(view: View) -> None:
     needed = (view.offset + extent) * view.dtype.itemsize
     if extent and needed > storage.nbytes:
         if storage.borrowed:
-            raise TensorError(f"another library's memory cannot grow: size is {list(view.shape)}")
+            rule = "shared memory or another library's memory cannot grow"
+            raise TensorError(f"{rule}: size is {list(view.shape)}")
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
         primitives.copy(larger.narrow(0, 0, storage.nbytes), bytes_of(storage))
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
-        if storage.bare_holder and (holder := storage.bare_holder()) is not None:
-            holder._bare = storage.bare_holder = None
+        drop_bare_array(storage)
+
+
+def drop_bare_array(storage: Storage) -> None:
+    """Follows a change of buffer: see Note [bare arrays] in shortcuts.py."""
+    if storage.bare_holder and (holder := storage.bare_holder()) is not None:
+        holder._bare = storage.bare_holder = None
 
 
 @uninterrupted

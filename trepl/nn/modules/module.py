@@ -194,6 +194,10 @@ class Module(Stateful, Hooked, Torch7Methods):
         """Cast the floats to bfloat16."""
         return self.to(dtypes.bfloat16)
 
+    def share_memory(self) -> Self:
+        """Move the parameters, their gradients and the buffers to memory that processes share."""
+        return self._apply(lambda tensor: tensor.share_memory_())
+
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """As `torch.compile`, this changes nothing."""
         compiler.compile(self, *args, **kwargs)

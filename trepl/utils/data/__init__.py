@@ -2,6 +2,7 @@
 
 from trepl.engine.unsupported import module_getattr
 from trepl.utils.data._utils.collate import default_collate, default_convert
+from trepl.utils.data._utils.worker import get_worker_info
 from trepl.utils.data.dataloader import DataLoader
 from trepl.utils.data.dataset import (
     ChainDataset,
@@ -22,7 +23,6 @@ from trepl.utils.data.sampler import (
     SubsetRandomSampler,
     WeightedRandomSampler,
 )
-from trepl.utils.data.workers import get_worker_info
 
 __all__ = [
     "BatchSampler",

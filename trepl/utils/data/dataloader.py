@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
-import sys
-from collections import deque
+import multiprocessing
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
+from multiprocessing.context import BaseContext
 from typing import Any, Generic, TypeVar
 
-from trepl.core.errors import TensorError, blaming
-from trepl.core.nesting import with_leaves
+from trepl.core.errors import blaming
 from trepl.engine import checks
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.generators import Generator
+from trepl.utils.data._utils import transport
 from trepl.utils.data._utils.collate import default_collate, default_convert
-from trepl.utils.data.dataset import (
-    Subset,
-    TensorDataset,
-    is_pytorchs_stream,
-    is_stream,
-    samples_at,
-)
+from trepl.utils.data._utils.fetch import END, Fetcher
+from trepl.utils.data._utils.worker import Failure, get_worker_info
+from trepl.utils.data.dataset import is_pytorchs_stream, is_stream
 from trepl.utils.data.sampler import (
     BatchSampler,
     RandomSampler,
@@ -30,21 +24,20 @@ from trepl.utils.data.sampler import (
     drawn_seed,
     require_count,
 )
-from trepl.utils.data.workers import Workers, get_worker_info
+from trepl.utils.data.workers import Order, Workers, default_context
 
 __all__ = ["DataLoader", "default_collate", "default_convert", "get_worker_info"]
 
 T_co = TypeVar("T_co", covariant=True)
 
-_END: Any = object()
 _FIXED = ("batch_sampler", "batch_size", "dataset", "drop_last", "persistent_workers", "sampler")
 
 
 class DataLoader(Generic[T_co]):
-    """Iterates over a data set in batches, which `num_workers` threads may load ahead.
+    """Iterates over a data set in batches, which `num_workers` processes may load ahead.
 
-    Batches always come in order. `pin_memory`, `multiprocessing_context` and `in_order` are
-    accepted and change nothing.
+    Each worker has its own copy of the data set, and its own seeds. `pin_memory` is a hint for
+    speed, which trepl does not take.
     """
 
     _workers: Workers | None = None  # Those that persist.
@@ -62,7 +55,7 @@ class DataLoader(Generic[T_co]):
         drop_last: bool = False,
         timeout: float = 0,
         worker_init_fn: Callable[[int], object] | None = None,
-        multiprocessing_context: object = None,
+        multiprocessing_context: BaseContext | str | None = None,
         generator: Generator | None = None,
         *,
         prefetch_factor: int | None = None,
@@ -110,7 +103,8 @@ class DataLoader(Generic[T_co]):
         self.num_workers, self.prefetch_factor, self.timeout = num_workers, prefetch_factor, timeout
         self.worker_init_fn, self.persistent_workers = worker_init_fn, persistent_workers
         self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
-        self.multiprocessing_context, self.in_order = multiprocessing_context, in_order
+        self.multiprocessing_context = _context(multiprocessing_context)
+        self.in_order = in_order
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in _FIXED and "in_order" in vars(self):
@@ -131,106 +125,100 @@ class DataLoader(Generic[T_co]):
         streams = is_stream(self.dataset)
         requests = itertools.repeat(None) if streams else iter(self._index_sampler)
         workers = self._workers
-        if workers is None:
+        if workers is None or not workers.can_go_on:
             seed = drawn_seed(self.generator)  # Even without workers, as in PyTorch.
+            batched = self.batch_sampler is not None
+            fetch = Fetcher(self.dataset, self.collate_fn, batched, self.batch_size, self.drop_last)
             if not self.num_workers:
-                return _Batches(self, requests)
+                return _Batches(self, requests, fetch)
             # PyTorch's streams cannot see our `get_worker_info`: each worker would give it all.
             count = 1 if is_pytorchs_stream(self.dataset) else self.num_workers
-            workers = Workers(count, self.dataset, seed, self.worker_init_fn)
+            context = _context(self.multiprocessing_context) or default_context()
+            workers = Workers(context, count, seed, fetch, self.worker_init_fn)
             self._workers = workers if self.persistent_workers else None
         return _PrefetchedBatches(self, requests, workers)
 
 
-class _Fetcher:
-    """Makes one thread's batches for one epoch. It must not keep the loader's workers alive."""
-
-    def __init__(self, loader: DataLoader[Any]) -> None:
-        self._collate, self._batched = loader.collate_fn, loader.batch_sampler is not None
-        self._batch_size, self._drop_last = loader.batch_size, loader.drop_last
-        self._streams = is_stream(loader.dataset)
-        self._stream: Iterator[Any] | None = None
-
-    def __call__(self, request: Any, dataset: Any) -> Any:
-        if self._streams:
-            samples = self._next_of(dataset)
-            if samples is _END:
-                return _END
-        elif not self._batched:
-            samples = dataset[request]
-        elif self._collate is default_collate and (rows := _rows_at_once(dataset, request)):
-            return rows
-        else:
-            samples = samples_at(dataset, request)
-        batch = self._collate(samples)
-        return with_leaves(batch, adopt) if "torch" in sys.modules else batch
-
-    def _next_of(self, dataset: Any) -> Any:
-        if self._stream is None:
-            size = self._batch_size
-            self._stream = iter(BatchSampler(dataset, size, self._drop_last) if size else dataset)
-        return next(self._stream, _END)
+def _context(given: object) -> BaseContext | None:
+    if given is None or isinstance(given, BaseContext):
+        return given
+    methods = multiprocessing.get_all_start_methods()
+    with blaming("DataLoader"):
+        rule = f"expected a context, or one of {', '.join(methods)}"
+        checks.require(given in methods, rule, multiprocessing_context=given)
+    return multiprocessing.get_context(str(given))
 
 
-def _rows_at_once(dataset: Any, indices: Any) -> list[Any] | None:
-    """A TensorDataset's batch by one gather for each tensor, not one view for each sample."""
-    if type(indices) is not list:
-        return None
-    while type(dataset) is Subset:
-        dataset, indices = dataset.dataset, [dataset.indices[index] for index in indices]
-    if type(dataset) is not TensorDataset or set(map(type, indices)) != {int}:
-        return None
-    return [tensor[indices].contiguous() for tensor in dataset.tensors]
-
-
-class _Batches:
-    """One epoch, loaded on demand. After an error it goes on with the next batch."""
+class _Epoch:
+    """One pass over a loader. After an error in the data set it goes on with the next batch."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any]) -> None:
-        self._loader, self._requests, self._fetch = loader, requests, _Fetcher(loader)
+        self._loader, self._requests = loader, requests
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Any:
         return self
 
     def __len__(self) -> int:
         return len(self._loader)
 
+
+class _Batches(_Epoch):
+    """Loaded on demand."""
+
+    def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], fetch: Fetcher) -> None:
+        super().__init__(loader, requests)
+        self._fetch = fetch
+
     def __next__(self) -> Any:
-        batch = self._fetch(next(self._requests), self._loader.dataset)
-        if batch is _END:
+        batch = self._fetch(next(self._requests))
+        if batch is END:
             raise StopIteration
         return batch
 
 
-class _PrefetchedBatches(_Batches):
-    """One epoch, loaded by the workers in turn."""
+class _PrefetchedBatches(_Epoch):
+    """Loaded ahead, by the workers in turn."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], workers: Workers) -> None:
         super().__init__(loader, requests)
-        self._workers = workers
-        self._fetchers = [_Fetcher(loader) for _ in range(len(workers))]
-        self._pending: deque[tuple[int, Future[Any]]] = deque()
-        for turn in range(len(workers) * (loader.prefetch_factor or 2)):
-            self._ask(turn % len(workers))
+        self._workers, self._epoch = workers, workers.open_epoch(self)
+        self._orders: list[Order] = []
+        try:
+            for turn in range(len(workers) * (loader.prefetch_factor or 2)):
+                self._order(turn % len(workers))
+        except BaseException:
+            workers.abort("the epoch could not start")
+            raise
 
-    def _ask(self, number: int) -> None:
-        if (request := next(self._requests, _END)) is not _END:
-            work = functools.partial(self._fetchers[number], request)
-            self._pending.append((number, self._workers.submit(number, work)))
+    def _order(self, worker: int) -> None:
+        if (request := next(self._requests, END)) is not END:
+            self._orders.append(self._workers.order(worker, self._epoch, request))
 
     def __next__(self) -> Any:
-        while self._pending:
-            number, future = self._pending[0]
-            if not wait([future], self._loader.timeout or None).done:
-                rule = f"worker {number} timed out: timeout is {self._loader.timeout} seconds"
-                raise TensorError(rule, "DataLoader")
-            self._pending.popleft()
-            if future.exception() is not None or future.result() is not _END:
-                self._ask(number)
-                try:
-                    return future.result()
-                finally:
-                    del future  # Its error's traceback would be a cycle that keeps the workers.
-        if not self._loader.persistent_workers:
-            self._workers.join()
+        try:
+            return self._next()
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                self._workers.abort("Ctrl-C stopped them; start the epoch again")
+            # A session keeps the last traceback, and our frames in it would keep the workers.
+            for frame, _ in list(traceback.walk_tb(error.__traceback__))[1:]:
+                if frame.f_globals.get("__package__") == __package__:
+                    frame.clear()
+            del self
+            raise
+
+    def _next(self) -> Any:
+        loader = self._loader
+        while self._orders:
+            awaited = self._orders[:1] if loader.in_order else self._orders
+            order = self._workers.first_ready(awaited, loader.timeout)
+            self._orders.remove(order)
+            batch = transport.unpack(order.received)
+            if batch is not END:
+                self._order(order.worker)
+                if isinstance(batch, Failure):
+                    raise batch.error(order.worker)
+                return batch
+        if self._workers is not loader._workers:
+            self._workers.stop()
         raise StopIteration

@@ -1,1 +1,1 @@
-"""The private path by which many programs import `default_collate` from PyTorch."""
+"""The parts of a DataLoader, at PyTorch's private paths, from which many programs import."""

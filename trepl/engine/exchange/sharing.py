@@ -1,0 +1,144 @@
+"""Tensors that processes share: moving a storage to shared memory, and sending it."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from trepl.core import forks
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorError, TensorTypeError, blaming
+from trepl.core.interrupts import uninterrupted
+from trepl.core.shared_memory import Segment, SharedFile, segment_of
+from trepl.core.strides import Shape
+from trepl.core.view import Storage, View
+from trepl.engine import primitives
+from trepl.engine.backends import CPU
+from trepl.engine.describe import culprits
+from trepl.engine.ops.copying import assembled, own_attributes
+from trepl.engine.ops.storage import bytes_of, drop_bare_array
+from trepl.engine.tensor import Tensor
+
+_ATTEMPTS = 100
+_WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")
+_PASSED_THROUGH = {"trepl", "numpy", *sys.stdlib_module_names}
+
+_moving = forks.lock()
+_movers: set[int] = set()  # The threads that are in `share`, and so write nothing.
+
+
+class SharedStorage(Storage):
+    """Memory that other processes may hold too."""
+
+    __slots__ = ()
+    borrowed = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return storage_on, (self.buffer.base, self.nbytes)
+
+
+def storage_on(memory: Any, nbytes: int) -> Storage:
+    """A CPU storage on a writable buffer, which is a shared one if the buffer is a segment."""
+    kind = SharedStorage if isinstance(memory, Segment) else Storage
+    return kind(CPU, np.ndarray(nbytes, np.uint8, memory), nbytes)
+
+
+def share(tensor: Tensor) -> None:
+    """Move its storage to shared memory, under all its views at once."""
+    storage = tensor._view.storage
+    if storage.backend is not CPU:
+        rule = "processes cannot share a GPU's memory; use cpu() first"
+        raise TensorTypeError(f"{rule}: {culprits(input=tensor)}")
+    _movers.add(threading.get_ident())
+    try:
+        with _moving:
+            moved = isinstance(storage, SharedStorage) or any(
+                _try_to_move(storage) for _ in range(_ATTEMPTS)
+            )
+    finally:
+        _movers.discard(threading.get_ident())
+    if not moved:
+        rule = "another thread keeps writing to the tensor; call share_memory_() before it starts"
+        raise TensorError(f"{rule}: {culprits(input=tensor)}")
+
+
+def _try_to_move(storage: Storage) -> bool:
+    """Queues and pools pickle in a thread of their own, while the program goes on writing.
+
+    A write counts in `version` before it starts. So none is lost if those under way have ended
+    before the copy, and the version is the same after it.
+    """
+    version = storage.version
+    _wait_for_running_operations()
+    content = primitives.to_host(bytes_of(storage)).data if storage.nbytes else memoryview(b"\0")
+    segment = segment_of(SharedFile.holding(content))
+    return _swapped(storage, storage_on(segment, storage.nbytes), version)
+
+
+@uninterrupted
+def _swapped(storage: Storage, shared: Storage, version: int) -> bool:
+    if storage.version != version:
+        return False
+    storage.buffer, storage.__class__ = shared.buffer, SharedStorage
+    drop_bare_array(storage)
+    return True
+
+
+def _wait_for_running_operations() -> None:
+    running = _running_operations()
+    while running:
+        time.sleep(0.001)
+        running &= _running_operations()
+
+
+def _running_operations() -> set[FrameType]:
+    """Our frames in other threads, but for those that have called back into the user's code."""
+    found = set()
+    for thread, innermost in sys._current_frames().items():
+        frame = None if thread in _movers else innermost
+        while frame:
+            module = str(frame.f_globals.get("__name__"))
+            if module.partition(".")[0] not in _PASSED_THROUGH:
+                break
+            if module.startswith(_WRITERS):
+                found.add(frame)
+            frame = frame.f_back
+    return found
+
+
+def reduce_shared(tensor: Tensor) -> Any:
+    """How `multiprocessing` pickles a tensor: the other process gets the same memory."""
+    with blaming("multiprocessing"):
+        require_leaf(tensor)
+        share(tensor)
+    return reduce_over_storage(tensor, tensor._view)
+
+
+def require_leaf(tensor: Tensor) -> None:
+    if not tensor.is_leaf:
+        rule = "no gradient can flow between processes; detach() the tensor first"
+        raise TensorError(f"{rule}: {culprits(tensor=tensor)}")
+
+
+def reduce_over_storage(tensor: Tensor, view: View) -> tuple[Any, ...]:
+    """The storage is left to the pickler, so views that travel together still share it."""
+    layout = view.dtype, view.shape, view.strides, view.offset
+    arguments = type(tensor), tensor.requires_grad, view.storage, *layout
+    return _tensor_on, arguments, own_attributes(tensor)
+
+
+def _tensor_on(
+    kind: type[Tensor],
+    requires_grad: bool,
+    storage: Storage,
+    element: dtype,
+    shape: Shape,
+    strides: Shape,
+    offset: int,
+) -> Tensor:
+    return assembled(kind, View(storage, element, shape, strides, offset), requires_grad)
