@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def main() -> int:
         try:
             return _dispatch(sys.argv[1:])
         finally:
-            if sys.stdout and not sys.stdout.closed:
+            with suppress(AttributeError, ValueError):  # The user has replaced or closed it.
                 sys.stdout.flush()
     except InputError as error:
         print(f"trepl: {error}", file=sys.stderr)
@@ -94,8 +95,9 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
     else:
         imports.install()
     if program := _program(options, arguments):
+        process = os.getpid()
         program.run(then_interact=options.interact)
-        if not options.interact:
+        if not options.interact or os.getpid() != process:  # A forked child gets no prompt.
             return 0
     namespace = program.namespace if program else become_session()
     return _interact(Interpreter(namespace, "torch" if options.pytorch else "trepl"), options)

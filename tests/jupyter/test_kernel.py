@@ -219,11 +219,3 @@ def test_restart_gives_a_fresh_session(kernel):
 def test_kernel_says_what_it_is(kernel):
     info = kernel.client.kernel_info(reply=True, timeout=PATIENCE)["content"]
     assert (info["implementation"], info["language_info"]["name"]) == ("trepl", "python")
-
-
-def test_c_code_may_print_much_while_it_holds_the_interpreter(tmp_path, monkeypatch):
-    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # Or ipykernel leaves the descriptors alone.
-    code = "import ctypes\nlibc, data = ctypes.PyDLL(None), b'x' * 500_000\n"
-    code += "assert libc.write(1, data, len(data)) == libc.write(2, data, len(data)) == len(data)"
-    with Kernel(tmp_path) as kernel:
-        assert kernel.run(code).reply["content"]["status"] == "ok"

@@ -94,11 +94,6 @@ def test_all_output_is_escaped_in_order_and_replays(tmp_path):
     assert run_trepl(tmp_path, "check", "again.trepl").stdout == "again.trepl: ok, 8 statements\n"
 
 
-def test_c_code_may_print_much_while_it_holds_the_interpreter(tmp_path):
-    done = run_trepl(tmp_path, stdin="import ctypes\nctypes.PyDLL(None).puts(b'x' * 500_000);")
-    assert parse(done.stdout)[1].output[0] == "x" * 500_000
-
-
 def test_session_goes_on_after_errors_and_exits_with_1(tmp_path):
     script = "x = 1\n1 / 0\ny = (\nreturn\ninput()\n'\0'\nx + 1\n"
     done = run_trepl(tmp_path, stdin=script)

@@ -5,12 +5,14 @@ from contextlib import AbstractContextManager, contextmanager
 
 from trepl.core.errors import NonFiniteError, VerificationError
 from trepl.debug.casts import CastWarning
+from trepl.debug.lookout import BlindModeWarning
 from trepl.debug.profiler import Profiler
 from trepl.debug.profiles import Profile
 from trepl.debug.trap import TRAP
 from trepl.debug.verifier import VERIFIER
 
 __all__ = [
+    "BlindModeWarning",
     "CastWarning",
     "NonFiniteError",
     "Profile",

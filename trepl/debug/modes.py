@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from trepl.core import forks
@@ -9,6 +10,7 @@ from trepl.core.activity import watchers
 from trepl.core.backend import Backend
 from trepl.core.interrupts import uninterrupted
 from trepl.debug.calls import PARAMETERS, Call, leaves
+from trepl.debug.lookout import Lookout, Say
 from trepl.engine import backends
 from trepl.engine.watching import Operation, Watcher, running, unwatched
 
@@ -20,6 +22,8 @@ class Mode(Watcher):
     """It hears of each operation, and of each primitive within it. It is on for all threads."""
 
     label: str  # For its magic, and the status bar.
+    name: str  # As a program switches it on.
+    lookout: Lookout | None = None
 
     def before(self, operation: Operation, call: Call) -> None:
         pass
@@ -31,9 +35,30 @@ class Mode(Watcher):
     def is_on(self) -> bool:
         return self in watchers
 
+    def review(self, last: bool) -> None:
+        """Say so if it has seen nothing. It follows each statement, and ends the mode's time."""
+        if self.lookout:
+            self.lookout.review()
+
     @uninterrupted
-    def switch(self, on: bool) -> None:
+    def switch(self, on: bool, say: Say | None = None) -> None:
+        """A magic passes its front's `say`."""
         with _switching:
+            was_on = self.is_on
+            self._switch(on)
+            if self.lookout and (say or not on):
+                if was_on and not on:
+                    self.review(last=True)
+                self.lookout.close()
+                self.lookout = None
+            if on and not self.lookout:
+                self.lookout = Lookout(f"%{self.label}" if say else self.name, say)
+
+    @uninterrupted
+    def _switch(self, on: bool) -> None:
+        with _switching:
+            if self.lookout:
+                self.lookout.paused = not on
             if on and not self.is_on:
                 watchers.append(self)
             elif not on and self.is_on:
@@ -46,13 +71,19 @@ class Mode(Watcher):
                     _wrap(backend)
 
     @contextmanager
-    def switched(self, on: bool) -> Iterator[None]:
+    def switched(self, on: bool, say: Say | None = None) -> Iterator[None]:
         was_on = self.is_on
-        self.switch(on)
+        # A block within the mode's time only pauses it.
+        switch = self._switch if self.lookout else partial(self.switch, say=say)
+        switch(on)
         try:
             yield
         finally:
-            self.switch(was_on)
+            switch(was_on)
+
+
+def modes_on() -> list[Mode]:
+    return [watcher for watcher in watchers if isinstance(watcher, Mode)]
 
 
 def _wrap(backend: Backend) -> None:

@@ -9,6 +9,7 @@ from time import perf_counter
 from trepl.core.activity import activity, watchers
 from trepl.core.backend import Backend
 from trepl.debug.calls import TRANSFERS, Call, views_in
+from trepl.debug.lookout import Say
 from trepl.debug.modes import Mode
 from trepl.debug.profiles import Profile, Row
 from trepl.debug.work import bytes_moved, flops
@@ -35,6 +36,7 @@ class Profiler(Mode):
     """It waits for the devices round each operation, and so counts one thread only."""
 
     label = "profile"
+    name = "debug.profile"
 
     def __init__(self) -> None:
         self._profile = Profile()
@@ -42,14 +44,14 @@ class Profiler(Mode):
         self._rows: dict[tuple[str, str], Row] = {}
 
     @contextmanager
-    def recording(self) -> Iterator[Profile]:
+    def recording(self, say: Say | None = None) -> Iterator[Profile]:
         profile = self._profile
         profile.beside_other_modes = bool(watchers)
         synchronize_all()
         start, compiled = perf_counter(), activity.compile_seconds
         observers.append(self._launched)
         try:
-            with self.switched(True):
+            with self.switched(True, say):
                 yield profile
             synchronize_all()
         finally:
@@ -61,6 +63,7 @@ class Profiler(Mode):
 
     def started(self, operation: Operation) -> None:
         is_own = threading.get_ident() == self._thread
+        self._profile.missed_threads |= not is_own
         if is_own and not operation.runs_user_code and operation.kind is not Kind.KERNEL:
             operation.notes[self] = _Tally()
 

@@ -7,6 +7,7 @@ from trepl.debug.tables import table_text
 
 _EMULATED = "Emulated times and rates are the CPU's, and say nothing of a GPU."
 _CHECKED = "The times include the checks of the other debug modes that are on."
+_THREADS = "The operations of other threads are left out: profile them within their own thread."
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Profile:
     compile_seconds: float = 0.0
     seconds: float = 0.0
     beside_other_modes: bool = False
+    missed_threads: bool = field(default=False, init=False)
 
     def __repr__(self) -> str:
         return self.table()
@@ -63,6 +65,8 @@ class Profile:
         notes = [_EMULATED] if any(row.emulated for row in rows) else []
         if self.beside_other_modes:
             notes.append(_CHECKED)
+        if self.missed_threads:
+            notes.append(_THREADS)
         return "\n".join([text, *(textwrap.fill(note, width) for note in notes)])
 
     def _cells(self, row: Row) -> list[str]:

@@ -51,6 +51,7 @@ class _Evidence:
 
 class _Trap(Mode):
     label = "nan"
+    name = "debug.nan"
 
     def started(self, operation: Operation) -> None:
         keywords = [value for key, value in operation.kwargs.items() if key != "out"]
@@ -89,6 +90,7 @@ class _GradientTrap(Mode):
     """PyTorch's anomaly detection, which stops only for a NaN that a step of backward returns."""
 
     label = "anomaly"
+    name = "detect_anomaly"
 
     def finished(self, operation: Operation) -> None:
         gradients = views_in(operation.result) if operation.kind is Kind.GRADIENT else []

@@ -1,23 +1,51 @@
 """The mode that repeats each GPU primitive on the CPU."""
 
+import sys
+
 import numpy as np
 
 from trepl.core.arrays import QUIET
 from trepl.core.errors import VerificationError
 from trepl.core.view import View
 from trepl.debug import casts
-from trepl.debug.calls import Call
+from trepl.debug.calls import TRANSFERS, Call
 from trepl.debug.elements import element_text, first_true, number_text, others_text
 from trepl.debug.mirror import Mirror, stretch_of
 from trepl.debug.modes import Mode
 from trepl.debug.tolerance import disagreements
 from trepl.engine.describe import describe
+from trepl.engine.sites import calling_frame
 from trepl.engine.tensor import wrap
 from trepl.engine.watching import Kind, Operation
+
+_NOTHING_COMPARED = (
+    "has compared nothing, since no operation has run on a GPU: move the tensors with .cuda()."
+    " On the CPU it checks only casts."
+)
 
 
 class _Verifier(Mode):
     label = "verify"
+    name = "debug.verify"
+
+    def __init__(self) -> None:
+        self._cpu_has_worked = False
+        self._settled = False  # It has compared something, or said that it has not.
+        self._told: set[object] = set()  # The places of blocks, which may be in loops.
+
+    def review(self, last: bool) -> None:
+        super().review(last)
+        lookout = self.lookout
+        if lookout and (last or self._cpu_has_worked) and not (self._settled or lookout.has_spoken):
+            self._settled = True
+            frame = calling_frame() if lookout.name == self.name else None
+            place = frame and (frame.f_code.co_filename, frame.f_lineno)
+            if place is None or place not in self._told:
+                self._told.add(place)
+                # No warning, which could be made an error: finding casts is a fair use of the mode.
+                print(f"{lookout.name} {_NOTHING_COMPARED}", file=sys.stderr)
+        if last:
+            self._cpu_has_worked = self._settled = False
 
     def started(self, operation: Operation) -> None:
         operation.notes[self] = casts.CastWatch(operation)
@@ -26,6 +54,9 @@ class _Verifier(Mode):
         QUIET.copy().run(operation.notes[self].inspect, call)
         if call.on_gpu and "stream" not in call.arguments:  # The devices' random streams differ.
             call.notes[self] = Mirror(call)
+            self._settled = True
+        elif call.inputs and call.name not in TRANSFERS:
+            self._cpu_has_worked = True
 
     def after(self, operation: Operation, call: Call) -> None:
         mirror = call.notes.get(self)

@@ -1,6 +1,5 @@
 """Telling the arrays of trepl, PyTorch and NumPy from other values. PyTorch is never imported."""
 
-import sys
 from dataclasses import replace
 from typing import Any, cast
 
@@ -9,6 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
+from trepl.core.pytorch import loaded_pytorch
 from trepl.core.strides import Shape
 from trepl.engine.describe import describe, size_text, type_name
 from trepl.engine.printing.number_format import PrintOptions, options
@@ -25,12 +25,6 @@ def show_foreign(shown: bool) -> None:
     """Choose whether PyTorch's and NumPy's arrays get the typed display too."""
     global _foreign_shown
     _foreign_shown = shown
-
-
-def loaded_pytorch() -> Any:
-    """Real PyTorch if something has imported it, else None."""
-    torch = sys.modules.get("torch")
-    return torch if hasattr(torch, "nn") else None  # Its import may have failed half way.
 
 
 def is_displayed(value: object) -> bool:

@@ -1,11 +1,13 @@
 """The values that a line of a traceback names, among which are its tensors."""
 
 import ast
+import inspect
 import linecache
 import warnings
 from collections import ChainMap
 from functools import lru_cache
 from types import FrameType
+from typing import Any
 
 from trepl.display.lookup import UNKNOWN, look_up
 
@@ -15,7 +17,7 @@ def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str,
     code = frame.f_code
     # A lambda on the same line has variables of its own, in a frame of its own.
     used = {*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
-    scope = ChainMap(frame.f_locals, frame.f_globals)
+    scope = ChainMap(*variables_of(frame))
     names = {name: scope[name] for name in used if name in scope}
     source = "".join(linecache.getlines(code.co_filename, frame.f_globals))
 
@@ -27,6 +29,13 @@ def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str,
 
     values = ((node, look_up(node, names)) for node in reads)
     return {ast.unparse(node): value for node, value in values if value is not UNKNOWN}
+
+
+def variables_of(frame: FrameType) -> list[dict[str, Any]]:
+    """Its locals and its globals. A mapping that `eval` was given runs none of its code here."""
+    is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
+    scopes = dict(frame.f_locals) if is_function else frame.f_locals, frame.f_globals
+    return [dict(dict.items(each)) if issubclass(type(each), dict) else {} for each in scopes]
 
 
 @lru_cache(maxsize=32)

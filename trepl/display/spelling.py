@@ -3,7 +3,10 @@
 import sys
 from contextlib import suppress
 from difflib import get_close_matches
+from itertools import chain
 from types import FrameType
+
+from trepl.display.named_values import variables_of
 
 
 def meant_name(error: BaseException, frame: FrameType) -> str | None:
@@ -14,7 +17,7 @@ def meant_name(error: BaseException, frame: FrameType) -> str | None:
         return None
     names: list[object] = []
     if isinstance(error, NameError):
-        names = [*frame.f_locals, *frame.f_globals, *frame.f_builtins]
+        names = [*chain(*variables_of(frame)), *frame.f_builtins]
     else:
         with suppress(Exception):  # A __dir__ that fails has nothing to offer.
             names = [*dir(error.obj)]

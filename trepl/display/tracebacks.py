@@ -1,8 +1,10 @@
 """Python's tracebacks, less the fronts' frames, plus the tensors, the layer and a hint."""
 
+import inspect
 import linecache
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from traceback import FrameSummary, StackSummary, TracebackException, walk_tb
 from types import FrameType
 from typing import Any
@@ -14,6 +16,7 @@ from trepl.display.colour import cyan, green, red
 from trepl.display.frames import FramePrinter, values_at
 from trepl.display.hints import hint_for
 from trepl.display.origins import Origin, origin_of
+from trepl.display.plain_report import report_or_plain
 from trepl.display.spelling import meant_name
 from trepl.engine.sites import ForwardNote
 
@@ -38,8 +41,14 @@ def format_traceback(
 
     `name_file` gives the name to show for a file. The lines of libraries are cut to `width`.
     """
-    if render := getattr(type(error), "_render_traceback_", None):  # IPython's convention.
-        return "\n".join(render(error)) + "\n"
+    return report_or_plain(partial(_full_report, error, colour, name_file, width), error)
+
+
+def _full_report(
+    error: BaseException, colour: bool, name_file: Callable[[str], str], width: int | None
+) -> str:
+    if inspect.getattr_static(error, "_render_traceback_", None):  # IPython's convention.
+        return "\n".join(error._render_traceback_()) + "\n"  # type: ignore[attr-defined]
     report = TracebackException.from_exception(error, compact=True)
     printer = FramePrinter(colour, name_file, width)
     for part, exception in _parts(report, error):

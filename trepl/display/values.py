@@ -28,11 +28,11 @@ _MOST_NUMBERS = 8
 def format_value(value: object) -> str:
     """Whole lines. As in Torch7, an empty one follows a tensor."""
     if issubclass(type(value), Tensor):
-        return repr(value) + "\n\n"
+        return f"{value!r}\n\n"
     if array := printable(value):
         narrowed = options.linewidth < PAGE_WIDTH  # By the terminal. Else its own options decide.
         return Excerpt(array).text(options.linewidth if narrowed else None) + "\n\n"
-    return (format_container(value) or repr(value)) + "\n"
+    return f"{text}\n" if (text := format_container(value)) else f"{value!r}\n"
 
 
 def format_container(value: object, width: int | None = None) -> str | None:

@@ -1,18 +1,26 @@
 """A timing for each cell, and trepl's traceback for one that fails."""
 
 import html
+import os
 import re
 import sys
 import threading
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from IPython.core import interactiveshell
 from IPython.core.error import UsageError
 
 from trepl.display.colour import dim
+from trepl.display.plain_report import message_of, name_of, report_or_plain
 from trepl.display.timing import Timing
+from trepl.jupyter.messages import pack_any_text, sendable
 from trepl.jupyter.patches import Method, Patches
+from trepl.jupyter.streams import Streams
+from trepl.session.containment import Overrides, end_forked_child
 from trepl.session.held import last_error
+from trepl.session.modes import review_modes
 from trepl.session.stopwatch import Stopwatch
 
 _TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; opacity: 0.6"
@@ -48,11 +56,19 @@ class Cells:
         self._shell = shell
         self._running = _Running()
         self._cell_numbers: dict[str, int] = {}
+        self._process = os.getpid()
+        self._streams = Streams(patches)
+        self._overrides = Overrides()
+        vars(interactiveshell).update(exec=exec, eval=eval)  # `run_code` must not get the user's.
+        as_front = self._overrides.without
+        if session := getattr(shell.displayhook, "session", None):
+            patches.wrap(session, "pack", pack_any_text)
         patches.wrap(shell, "run_ast_nodes", self._run)
-        patches.wrap(shell.display_trap, "hook", self._show_result)
+        patches.wrap(shell, "run_code", self._run_statement)
+        patches.wrap(shell.display_trap, "hook", partial(as_front, self._show_result))
         patches.wrap(shell.display_pub, "publish", self._publish)
         # Replacing InteractiveTB would miss syntax errors and groups, which IPython routes past it.
-        patches.wrap(shell, "showtraceback", self._show_traceback)
+        patches.wrap(shell, "showtraceback", partial(as_front, self._show_traceback))
         patches.wrap(shell, "showsyntaxerror", self._show_syntax_error)
         if hasattr(shell, "_format_exception_for_storage"):  # Since IPython 9.
             patches.wrap(shell, "_format_exception_for_storage", self._error_for_history)
@@ -84,23 +100,38 @@ class Cells:
         if cell is None or cell.started or not nodes:  # Magics run cells within the cell.
             return await run(nodes, filename, *args, **kwargs)
         cell.started = True
-        self._cell_numbers[filename] = kwargs["result"].execution_count
+        result = kwargs["result"]
+        self._cell_numbers[filename] = result.execution_count
         try:
-            with cell.stopwatch:
+            with cell.stopwatch, self._streams.in_order():
                 return await run(nodes, filename, *args, **kwargs)
         except (Exception, KeyboardInterrupt) as error:  # It came while waiting for the device.
-            kwargs["result"].error_in_exec = error
+            result.error_in_exec = error
             self._shell.showtraceback()
             return True
+        finally:
+            if os.getpid() != self._process:
+                end_forked_child(result.error_in_exec, self._report)
+            if result.error_in_exec is not None:
+                result.error_in_exec = sendable(result.error_in_exec)
+            self._streams.settle()
+            review_modes()
+
+    async def _run_statement(self, run: Method, *args: Any, **kwargs: Any) -> Any:
+        if self._overrides.thread or threading.current_thread() is not threading.main_thread():
+            return await run(*args, **kwargs)
+        with self._overrides:
+            return await run(*args, **kwargs)
 
     def _show_result(self, show: Method, result: object = None) -> None:
         cell = self.current
         if cell is None or not cell.stopwatch.running:
             show(result)
-            return
-        cell.stopwatch.stop()  # Printing is not counted.
-        show(result)
-        cell.stopwatch.start()
+        elif os.getpid() == self._process:
+            cell.stopwatch.stop()  # Printing is not counted.
+            self._streams.settle()
+            show(result)
+            cell.stopwatch.start()
 
     def _publish(self, publish: Method, *args: Any, **kwargs: Any) -> None:
         if self.current:
@@ -110,11 +141,17 @@ class Cells:
     def _show_traceback(
         self, show: Method, exc_tuple: Any = None, *args: Any, **kwargs: Any
     ) -> None:
-        error = exc_tuple[1] if exc_tuple else sys.exception() or last_error()
-        has_own_form = hasattr(error, "_render_traceback_")
-        if isinstance(error, UsageError):  # A slip must not cost the error being debugged.
-            self._shell.show_usage_error(error)
-        elif error is None or has_own_form or kwargs.get("exception_only"):
+        error = exc_tuple[1] if exc_tuple else sys.exception()
+        error = last_error() if error is None else error
+        if os.getpid() != self._process:
+            return  # The child reports it as it ends.
+        if error is None:
+            show(exc_tuple, *args, **kwargs)
+        elif issubclass(type(error), UsageError):  # A slip must not cost the error being debugged.
+            self._streams.settle()
+            self._shell.show_usage_error(sendable(error))
+        elif kwargs.get("exception_only") and sendable(error) is error:
+            self._streams.settle()
             show(exc_tuple, *args, **kwargs)
         else:
             _, _, self._shell.InteractiveTB.tb = self._shell._get_exc_info(exc_tuple)  # For %debug.
@@ -128,7 +165,7 @@ class Cells:
     def _error_for_history(self, _: Method, error: BaseException) -> dict[str, object]:
         """IPython would write a traceback of its own, which takes seconds for a deep one."""
         lines = _legible(self._report(error)).splitlines()
-        return {"ename": type(error).__name__, "evalue": str(error), "traceback": lines}
+        return {"ename": name_of(error), "evalue": message_of(error), "traceback": lines}
 
     def _publish_error(self, error: BaseException) -> None:
         timing = ""
@@ -140,9 +177,14 @@ class Cells:
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
         lines = _legible(self._report(error) + timing).splitlines()
+        self._streams.settle()
+        error = sendable(error)
         self._shell._showtraceback(type(error), error, lines)
 
     def _report(self, error: BaseException) -> str:
+        return report_or_plain(partial(self._format_error, error), error)
+
+    def _format_error(self, error: BaseException) -> str:
         from trepl.display.tracebacks import format_traceback
 
         report = format_traceback(error, colour=True, name_file=self._name_file, width=_WIDTH)

@@ -20,7 +20,6 @@ from trepl.session import imports
 from trepl.session.log import Log
 from trepl.session.magics.table import MAGICS
 from trepl.session.namespace import StartingNames
-from trepl.session.streams import widen_pipe
 from trepl.session.transcript import prompted_statements
 
 _request_timing: ContextVar[Timing] = ContextVar("request_timing")
@@ -49,8 +48,6 @@ class TreplKernel(IPythonKernel):
     def __init__(self, **kwargs: Any) -> None:
         imports.install()
         super().__init__(**kwargs)
-        for descriptor in (1, 2):  # ipykernel has led them into pipes.
-            widen_pipe(descriptor)
         shell, patches = self.shell, Patches()
         shell.banner1 = shell.starting_names.greeting + "\n"
         self._cells = Cells(shell, patches)

@@ -4,6 +4,7 @@ import builtins
 import sys
 
 from trepl.core import reclaim
+from trepl.display.plain_report import traceback_of
 
 _RESULT_NAMES = ("_", "__", "___")
 _results: list[object] = []  # The latest first.
@@ -17,7 +18,7 @@ def keep_result(value: object) -> None:
 def keep_for_post_mortem(error: BaseException) -> None:
     """Leave an error where `%debug` and `pdb.pm()` look."""
     vars(sys).update(
-        last_exc=error, last_type=type(error), last_value=error, last_traceback=error.__traceback__
+        last_exc=error, last_type=type(error), last_value=error, last_traceback=traceback_of(error)
     )
 
 
@@ -37,7 +38,7 @@ def _drop_results() -> bool:
 
 def _drop_error() -> bool:
     names = ("last_exc", "last_type", "last_value", "last_traceback")
-    return [vars(sys).pop(name, None) for name in names] != [None] * len(names)
+    return sum(vars(sys).pop(name, None) is not None for name in names) > 0
 
 
 reclaim.holders += [_drop_results, _drop_error]

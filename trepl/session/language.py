@@ -1,5 +1,6 @@
 """What the terminal and scripted sessions ask of a language, and what all languages share."""
 
+import os
 import re
 import sys
 from abc import ABC, abstractmethod
@@ -8,13 +9,16 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from trepl.core import interrupts
+from trepl.display.plain_report import report_or_plain
 from trepl.display.post_mortem import open_at_user_frame
 from trepl.display.timing import Timing
 from trepl.engine.printing.number_format import options
+from trepl.session.containment import Overrides, end_forked_child
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.log import Log
 from trepl.session.magics import UsageError
 from trepl.session.magics.syntax import parse_call
+from trepl.session.modes import review_modes
 from trepl.session.stopwatch import Stopwatch
 from trepl.session.transcript import SUFFIX
 
@@ -29,6 +33,10 @@ class Outcome(NamedTuple):
     text: str = ""
     error: BaseException | None = None
     timing: Timing | None = None
+
+    @property
+    def interrupted(self) -> bool:
+        return issubclass(type(self.error), KeyboardInterrupt)
 
 
 class Hint(NamedTuple):
@@ -52,6 +60,7 @@ class Language(ABC):
         self.namespace = namespace
         self.log = Log()
         self.print_message: Callable[[str], None] = print
+        self._overrides = Overrides()
 
     @abstractmethod
     def compile(self, source: str) -> Statement | None:
@@ -84,23 +93,35 @@ class Language(ABC):
     def hint(self, before_cursor: str) -> Hint | None:
         return None
 
+    def report(self, error: BaseException, *, colour: bool = False) -> str:
+        """What a front shows of an error. It never raises."""
+        return report_or_plain(partial(self.format_error, error, colour=colour), error)
+
     def run(self, source: str) -> Outcome:
-        """Run and time a statement. Of its exceptions, only SystemExit passes to the caller."""
+        """Run and time a statement. Only its SystemExit passes to the caller."""
         interrupts.install()
-        stopwatch = Stopwatch()
+        stopwatch, process, finished = Stopwatch(), os.getpid(), False
         try:
             statement = self._statement(source)
             if statement is None:
                 return Outcome()
-            with stopwatch:
+            with stopwatch, self._overrides:
                 value = statement()
+            if os.getpid() != process:
+                end_forked_child(None, self.report)
+            finished = True  # From here on, `exit()` is only a `__repr__` that failed.
             return Outcome(self.present(value), timing=stopwatch.timing)
-        except SystemExit:
-            raise
         except BaseException as error:
-            if not isinstance(error, UsageError):  # A slip must not cost the error being debugged.
+            if os.getpid() != process:
+                end_forked_child(error, self.report)
+            # `isinstance` would ask the error for its `__class__`.
+            if issubclass(type(error), SystemExit) and not finished:
+                raise
+            if type(error) is not UsageError:  # A slip must not cost the error being debugged.
                 keep_for_post_mortem(error)
             return Outcome(error=error, timing=stopwatch.timing)
+        finally:
+            review_modes()
 
     def _statement(self, source: str) -> Statement | None:
         if call := parse_call(source):

@@ -1,6 +1,7 @@
 """The transcript of the running session, for `%save`."""
 
 import re
+from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from trepl.display.colour import without_colour
@@ -51,8 +52,6 @@ class Log:
         return self._file.read()
 
     def _write(self, text: str) -> None:
-        from tempfile import SpooledTemporaryFile
-
         if self._file is None:
             self._file = SpooledTemporaryFile(  # noqa: SIM115  It lasts as long as the session.
                 _MOST_IN_MEMORY, "w+", encoding="utf-8", errors="backslashreplace"

@@ -4,7 +4,7 @@ from time import perf_counter
 
 from trepl.core.activity import activity
 from trepl.core.interrupts import interruptible
-from trepl.display.arrays import loaded_pytorch
+from trepl.core.pytorch import loaded_pytorch
 from trepl.display.timing import Timing
 from trepl.engine.backends import synchronize_all
 
@@ -42,7 +42,7 @@ class Stopwatch:
         self.running = False
         emulated = activity.emulated_calls > self._emulated_calls
         try:
-            if not isinstance(error, KeyboardInterrupt):
+            if not issubclass(type(error), KeyboardInterrupt):
                 wait_for_devices()
         finally:
             seconds = perf_counter() - self._started

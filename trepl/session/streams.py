@@ -1,5 +1,6 @@
 """Reading the user's files, and minding the standard streams."""
 
+import os
 import select
 import sys
 from contextlib import suppress
@@ -34,20 +35,41 @@ def read_standard_input() -> str:
     return decode(sys.stdin.buffer.read(), "standard input")
 
 
-def keep_standard_streams_open() -> None:
-    """A session outlives the scripts that it runs, whose `exit()` closes standard input."""
-    for stream in filter(None, (sys.__stdin__, sys.__stdout__, sys.__stderr__)):
-        for layer in (stream, stream.buffer):
-            vars(layer)["close"] = layer.flush
+class StandardStreams:
+    """A session outlives the statements that close them, as a script's `exit()` does."""
+
+    def __init__(self) -> None:
+        self._copies: dict[int, int] = {}
+        for stream in filter(None, (sys.__stdin__, sys.__stdout__, sys.__stderr__)):
+            with suppress(OSError, ValueError):  # The program before the session closed it.
+                self._copies[stream.fileno()] = os.dup(stream.fileno())
+                for layer in (stream, stream.buffer):
+                    vars(layer)["close"] = layer.flush
+
+    def mend(self) -> None:
+        """Follows each statement."""
+        for descriptor, copy in self._copies.items():
+            reopen_if_closed(descriptor, copy)
+        flush_standard_streams()
+
+    def close(self) -> None:
+        for copy in self._copies.values():
+            os.close(copy)
 
 
-def widen_pipe(descriptor: int) -> None:
-    """No thread can empty a pipe while C code that prints holds the interpreter's lock."""
-    if sys.platform == "linux":
-        import fcntl
+def reopen_if_closed(descriptor: int, copy: int) -> None:
+    """Or the next file to be opened would take its number, and get all that is printed."""
+    try:
+        os.fstat(descriptor)
+    except OSError:
+        os.dup2(copy, descriptor)
 
-        with suppress(OSError):  # It is no pipe, or the system allows less.
-            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 2**20)
+
+def flush_standard_streams() -> None:
+    """A statement may have put anything in their place, or nothing."""
+    for name in ("__stdout__", "stdout", "__stderr__", "stderr"):
+        with suppress(Exception):
+            getattr(sys, name).flush()
 
 
 def is_closed_output(error: BaseException) -> bool:

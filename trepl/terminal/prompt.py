@@ -1,12 +1,13 @@
 """Reading statements from the keyboard."""
 
-import sys
+from typing import TextIO
 
 from prompt_toolkit import PromptSession, print_formatted_text
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.formatted_text import FormattedText
+from prompt_toolkit.input import create_input
 from prompt_toolkit.output import create_output
 from prompt_toolkit.shortcuts import CompleteStyle
 
@@ -22,7 +23,7 @@ from trepl.terminal.status_bar import StatusBar
 
 
 class Prompt:
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, keyboard: TextIO, screen: TextIO) -> None:
         self._lexer = Highlighter(language.name)
         self._status_bar = StatusBar()
         self._session: PromptSession[list[str]] = PromptSession(
@@ -43,8 +44,8 @@ class Prompt:
             ),
             enable_history_search=True,
             enable_suspend=True,
-            # Under `trepl | tee log`, editing moves to standard error.
-            output=None if sys.stdout.isatty() else create_output(always_prefer_tty=True),
+            input=create_input(keyboard),
+            output=create_output(screen),
         )
         self._session.app.layout = with_hint(self._session.layout, language)
 

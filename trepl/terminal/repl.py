@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Literal, TextIO
 
 from platformdirs import user_config_path
 
@@ -13,36 +14,55 @@ from trepl.display.colour import dim, wants_colour
 from trepl.display.timing import PAGE_WIDTH
 from trepl.engine.printing.number_format import options
 from trepl.session.language import Language, Outcome
-from trepl.session.streams import InputError, keep_standard_streams_open, read_text
+from trepl.session.streams import InputError, StandardStreams, flush_standard_streams, read_text
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
 from trepl.terminal.wrapping import fit
+
+_FAILURES_IN_A_ROW = 10
+
+
+def _private_copy(stream: TextIO, mode: Literal["r", "w"]) -> TextIO:
+    """The prompt goes on working, whatever a statement does to the stream or to its descriptor."""
+    errors = "backslashreplace" if mode == "w" else stream.errors
+    return open(os.dup(stream.fileno()), mode, encoding=stream.encoding, errors=errors)
 
 
 class Repl:
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._prompt = Prompt(language)
-        self._screen = sys.stdout  # The user may point sys.stdout elsewhere.
+        self._streams = StandardStreams()
+        self._stdout = sys.stdout
+        self._screen = _private_copy(sys.stdout, "w")
+        # Under `trepl | tee log`, editing moves to standard error.
+        editor = self._screen if self._screen.isatty() else _private_copy(sys.stderr, "w")
+        editor = editor if editor.isatty() else self._screen
+        self._prompt = Prompt(language, _private_copy(sys.stdin, "r"), editor)
         self._colour = wants_colour(self._screen)
         self._line_width = PAGE_WIDTH
         language.print_message = self._print_message
 
     def run(self) -> None:
-        keep_standard_streams_open()
         format_warning = warnings.formatwarning
         warnings.formatwarning = lambda *args, **named: self._fitted(format_warning(*args, **named))
         greeting = f"{self._language.greeting} Try %help; Ctrl-D leaves."
         self._write(self._quietly(textwrap.fill(greeting, self._prompt.width)) + "\n")
         with suppress(KeyboardInterrupt):
             self._run_startup_file()
+        failures = 0
         while True:
             try:
                 self._run_input()
+                failures = 0
             except KeyboardInterrupt:
                 continue
             except EOFError:
                 return
+            except Exception as error:  # As from a signal handler of the user's.
+                failures += 1
+                if failures == _FAILURES_IN_A_ROW:  # The prompt itself is broken.
+                    raise
+                self._write(self._language.report(error, colour=self._colour))
 
     def _run_startup_file(self) -> None:
         """Only its errors and what it prints are shown."""
@@ -78,13 +98,13 @@ class Repl:
         self._fit_width()
         with self._logging_output():
             outcome = self._language.run(source)
+        self._streams.mend()
         report = outcome.text
         if outcome.error is not None:
-            report += self._language.format_error(outcome.error, colour=self._colour)
+            report += self._language.report(outcome.error, colour=self._colour)
         if source.lstrip().startswith("!"):  # The command had the terminal to itself.
             self._language.log.capture(WILDCARD)
-        interrupted = isinstance(outcome.error, KeyboardInterrupt)
-        self._language.log.add(source, report, interrupted=interrupted)
+        self._language.log.add(source, report, interrupted=outcome.interrupted)
         return outcome, report
 
     def _fit_width(self) -> None:
@@ -98,18 +118,18 @@ class Repl:
     @contextmanager
     def _logging_output(self) -> Iterator[None]:
         """The stream stays the real one, with its terminal and its buffer."""
-        write = self._screen.write
+        write = self._stdout.write
 
         def write_and_log(text: str) -> int:
             count = write(text)
             self._language.log.capture(text)
             return count
 
-        vars(self._screen)["write"] = write_and_log
+        vars(self._stdout)["write"] = write_and_log
         try:
             yield
         finally:
-            vars(self._screen).pop("write", None)
+            vars(self._stdout).pop("write", None)
 
     def _show(self, outcome: Outcome, report: str) -> None:
         if outcome.timing is None:
@@ -122,13 +142,14 @@ class Repl:
             raise
         # Some terminals wrap as soon as the last column is filled.
         self._write(self._quietly(outcome.timing.line(self._prompt.width - 1)) + "\n")
-        if isinstance(outcome.error, KeyboardInterrupt):
+        if outcome.interrupted:
             raise KeyboardInterrupt  # The rest of a paste is dropped.
 
     def _print_message(self, text: str) -> None:
         """The log takes it as it is, so that a saved session replays at any width."""
         self._language.log.capture(f"{text}\n")
-        type(self._screen).write(self._screen, f"{self._fitted(text)}\n")  # Past the logging.
+        flush_standard_streams()
+        self._write(f"{self._fitted(text)}\n")
 
     def _fitted(self, text: str) -> str:
         return fit(text, self._prompt.width) if self._screen.isatty() else text
@@ -138,7 +159,6 @@ class Repl:
 
         A line's worth of spaces wraps unless it starts in the first column.
         """
-        sys.stderr.flush()
         if self._screen.isatty():
             self._write(" " * self._prompt.width + "\r" + "\x1b[K" * self._colour)
 

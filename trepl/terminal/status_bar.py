@@ -1,6 +1,7 @@
 """The foot of the screen: each device with its memory in use, and the modes that are on."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit.application import get_app
@@ -8,8 +9,8 @@ from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.key_binding.vi_state import InputMode
 
 from trepl.core.activity import watchers
+from trepl.core.pytorch import loaded_pytorch
 from trepl.core.units import bytes_text
-from trepl.display.arrays import loaded_pytorch
 from trepl.engine.backends import opened_gpus
 
 
@@ -19,7 +20,8 @@ class StatusBar:
 
     def refresh(self) -> None:
         """Memory changes with statements, not with keys."""
-        self._devices = " | ".join([_host(), *_gpus(), *_pytorch_gpus(), *_debug_modes()])
+        with suppress(Exception):  # The next statement that uses the device will say what is wrong.
+            self._devices = " | ".join([_host(), *_gpus(), *_pytorch_gpus(), *_debug_modes()])
 
     def __call__(self) -> str:
         app = get_app()

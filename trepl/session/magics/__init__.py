@@ -45,12 +45,6 @@ class Front(Protocol):
         """The statements that have finished, with their output."""
 
 
-def warn_if_blind(front: Front, magic: str) -> None:
-    """A mode that says nothing about real PyTorch's operations would seem to have passed them."""
-    if getattr(front.namespace.get("torch"), "__name__", None) == "torch":
-        front.show(f"{magic} sees only trepl's engine, and `torch` is PyTorch: see %help engine")
-
-
 def switched_on(magic: str, line: str) -> bool:
     if line not in ("on", "off"):
         raise UsageError(f"{magic}: takes on or off: got {line!r}")

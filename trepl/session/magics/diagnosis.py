@@ -4,7 +4,8 @@ from trepl.debug.modes import Mode
 from trepl.debug.trap import TRAP
 from trepl.debug.verifier import VERIFIER
 from trepl.session.held import last_error
-from trepl.session.magics import Front, UsageError, switched_on, warn_if_blind
+from trepl.session.magics import Front, UsageError, switched_on
+from trepl.session.magics.engine import warn_if_on_pytorch
 
 
 def debug(front: Front, line: str) -> None:
@@ -38,8 +39,7 @@ def nan(front: Front, line: str) -> None:
 
 def _switch(front: Front, mode: Mode, line: str) -> None:
     if line:
-        mode.switch(switched_on(f"%{mode.label}", line))
-        if mode.is_on:
-            warn_if_blind(front, f"%{mode.label}")
+        mode.switch(switched_on(f"%{mode.label}", line), front.show)
+        warn_if_on_pytorch(front, mode)
     else:
         front.show(f"%{mode.label} is {'on' if mode.is_on else 'off'}")

@@ -10,7 +10,7 @@ from time import process_time
 
 from trepl.core.units import counted
 from trepl.display.timing import Timing
-from trepl.session.magics import Front, UsageError, warn_if_blind
+from trepl.session.magics import Front, UsageError
 from trepl.session.stopwatch import Stopwatch, wait_for_devices
 
 _OPTION = re.compile(r"-(?:([oq]+)|([nr]) *(\d+))(?: +|$)")
@@ -38,14 +38,15 @@ def profile(front: Front, line: str, cell: str = "") -> None:
     Compiling and transfers are counted apart. Each operation is waited for, so the total is more
     than %time's. An emulated kernel of your own also shows its global loads and stores.
     """
-    from trepl import debug
+    from trepl.debug.profiler import Profiler
+    from trepl.session.magics.engine import warn_if_on_pytorch
 
-    statement = _prepared(front, "profile", line, cell)
-    with debug.profile(quiet=True) as recorded:
+    statement, profiler = _prepared(front, "profile", line, cell), Profiler()
+    with profiler.recording(front.show) as recorded:
         statement()
+        if not recorded.operations:
+            warn_if_on_pytorch(front, profiler)
     front.show(recorded.table(front.width))
-    if not recorded.operations:
-        warn_if_blind(front, "%profile")
 
 
 @dataclass(frozen=True, repr=False)
