@@ -14,6 +14,8 @@ from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
 
 Row = tuple[str, ...]
 _CARD_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
+_TIME_ONLY = ("small", "loading")  # These take no memory and compile nothing to speak of.
+_WORST_SHOWN = 10
 
 
 def _duration(seconds: float) -> str:
@@ -76,12 +78,33 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
         for group in ("small", "large"):
             if group in ratios:
                 mean = statistics.geometric_mean(ratios[group])
-                yield f"**{group}, geometric mean**", "", "", f"**{mean:.2f}**"
+                yield (
+                    f"**these {len(ratios[group])} {group}, geometric mean**",
+                    "",
+                    "",
+                    f"**{mean:.2f}**",
+                )
+
+
+def operations(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.operations import time_operations  # It needs the tests' packages.
+
+    timings = dict(time_operations(options.only, options.rounds))
+    ratios = {name: timing.ratio("trepl", "PyTorch") for name, timing in timings.items()}
+    yield "operation on a small sample", "trepl", "PyTorch", "ratio", "PyTorch over itself"
+    for name in sorted(ratios, key=lambda name: -ratios[name])[:_WORST_SHOWN]:
+        yield name, *_figures(timings[name])
+    if timings:
+        means = (
+            statistics.geometric_mean(each.ratio(side, "PyTorch") for each in timings.values())
+            for side in ("trepl", "control")
+        )
+        yield f"**all {len(timings)}, geometric mean**", "", "", *(f"**{x:.2f}**" for x in means)
 
 
 def memory(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
     yield "peak memory", "trepl", "PyTorch", "ratio"
-    for workload in (each for each in workloads if each.group != "small"):
+    for workload in (each for each in workloads if each.group not in _TIME_ONLY):
         peaks = []
         for library, device in (("trepl", options.device), ("torch", _peer_device(options))):
             with Side(library, device) as side:
@@ -92,7 +115,7 @@ def memory(workloads: list[Workload], options: argparse.Namespace) -> Iterator[R
 
 def cold(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
     yield "first call", "with an empty kernel cache", "with a full one"
-    for workload in (each for each in workloads if each.group != "small"):
+    for workload in (each for each in workloads if each.group not in _TIME_ONLY):
         seconds = []
         with tempfile.TemporaryDirectory() as cache:
             for _ in range(2):
@@ -116,7 +139,8 @@ def launch(workloads: list[Workload], options: argparse.Namespace) -> Iterator[R
         yield front, *_figures(timing)
 
 
-TABLES = {"speed": speed, "memory": memory, "cold": cold, "launch": launch}
+TABLES = {each.__name__: each for each in (speed, operations, memory, cold, launch)}
+_CPU_ONLY = ("operations", "launch")
 
 
 def main() -> None:
@@ -143,8 +167,9 @@ def main() -> None:
         each
         for each in WORKLOADS
         if any(word in f"{each.group} {each.name}" for word in options.only)
+        and (on_cpu or each.group != "loading")
     ]
-    for table in options.tables or [name for name in TABLES if name != "launch" or on_cpu]:
+    for table in options.tables or [name for name in TABLES if on_cpu or name not in _CPU_ONLY]:
         for number, row in enumerate(TABLES[table](workloads, options)):
             print(f"{'' if number else chr(10)}| {' | '.join(row)} |", flush=True)
             if not number:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks import models
+from benchmarks import loading, models
 
 Step = Callable[[], Any]
 
@@ -146,5 +146,7 @@ WORKLOADS = (
     Workload("training", "transformer step", partial(_training, models.transformer)),
     Workload("training", "convnet step", partial(_training, models.convnet)),
     Workload("generation", "distilgpt2 token", models.distilgpt2_token),
+    Workload("loading", "loader, Python transform", loading.python_transform),
+    Workload("loading", "loader, images", loading.images),
 )
 BY_NAME = {workload.name: workload for workload in (COPY, *WORKLOADS)}

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.speed import check_agreement
 from benchmarks.workloads import WORKLOADS
+from tests.opdb.catalogue import NAMES
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +38,17 @@ def test_the_gpu_path_on_the_emulator(words):
 def test_the_other_tables():
     _, names = rows("memory", "cold", "launch", "--scale=0.1", "--only", "softmax")
     assert names.count("softmax") == 2 and {"terminal", "kernel"} <= set(names)
+
+
+def test_the_loaders():
+    _, names = rows("speed", "--scale=0.01", "--only", "loading")
+    assert {"loader, Python transform", "loader, images"} <= set(names)
+
+
+@pytest.mark.exhaustive
+def test_every_covered_operation():
+    _, names = rows("operations")
+    assert names[-1] == f"**all {len(NAMES)}, geometric mean**"
 
 
 @pytest.mark.parametrize("wrong", [[1.0, 2.001], [1.0], [1, 2], [1.0, np.nan]])

@@ -63,7 +63,7 @@ def _unwrapped(name):
 
 
 # Where op_db's samples are not simply the function's arguments.
-_ADAPTED = {
+ADAPTED = {
     "where": lambda module, input, condition, other, **out: module.where(
         condition, input, other, **out
     ),
@@ -86,10 +86,13 @@ _ADAPTED = {
 
 def main_form(full_name, name):
     """A callable that takes the library, then a sample's arguments."""
-    if special := _ADAPTED.get(full_name) or _ADAPTED.get(name):
+    if special := ADAPTED.get(full_name) or ADAPTED.get(name):
         return special
-    is_function = "." in name or (callable(getattr(torch, name, None)))
-    return _function(name) if is_function else _method(name)
+    return _function(name) if is_function(name) else _method(name)
+
+
+def is_function(name):
+    return "." in name or callable(getattr(torch, name, None))
 
 
 def other_forms(info):

@@ -22,7 +22,8 @@ class ChildPickler(cloudpickle.Pickler):  # type: ignore[misc]
         self, buffer_callback: Callable[[pickle.PickleBuffer], object] | None = None
     ) -> None:
         self._file = io.BytesIO()
-        self.dispatch_table = {**ForkingPickler(self._file).dispatch_table, **self.dispatch_table}
+        reducers = ForkingPickler(self._file).dispatch_table
+        self.dispatch_table = {**reducers, **cloudpickle.Pickler.dispatch_table}
         super().__init__(self._file, buffer_callback=buffer_callback)
         self._definitions: list[Any] = []
         self._sources: dict[str, Any] = {}

@@ -37,7 +37,7 @@ def reduce_copied(value: object, *, views_alone: bool) -> Any:
             view = primitives.cloned(view, order=primitives.order_of(view))
         return sharing.reduce_over_storage(value, view)
     if isinstance(value, Storage):
-        content = pickle.PickleBuffer(primitives.to_host(bytes_of(value)))
+        content = pickle.PickleBuffer(primitives.to_host(bytes_of(value)).data)
         return _storage_on, (content, value.nbytes, value.backend.device)
     return NotImplemented
 

@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -110,8 +111,8 @@ def run(
 
 def _prepare(number: int, count: int, base_seed: int, work: transport.Snapshot) -> Fetcher:
     global _info
-    fetcher: Fetcher
-    fetcher, worker_init_fn = work.open()
+    opened: tuple[Fetcher, Callable[[int], object] | None] = work.open()
+    fetcher, worker_init_fn = opened
     _info = WorkerInfo(number, count, base_seed + number, fetcher.dataset)
     Threads.count = 1
     # These seeds are PyTorch's.
