@@ -68,6 +68,25 @@ def test_no_write_hides_another(write, earlier_writes, device):
         loss.backward()
 
 
+@pytest.mark.parametrize(
+    "write",
+    [
+        "whole.data[[0, 3]] = 5",
+        "whole.data[whole != 2] = 5",
+        "whole.data[whole > 9] = 5",
+        "whole.data.index_add_(0, whole[2:3].long(), whole[:1].clone())",
+        "whole.data[1:].scatter_(0, whole[:1].long(), 5)",
+    ],
+)
+def test_indices_and_masks(write, device):
+    whole = trepl.arange(1.0, 5, device=device)
+    weight = trepl.ones(1, device=device, requires_grad=True)
+    loss = whole[1:2] * weight
+    exec(write, {"whole": whole})
+    loss.backward()
+    assert weight.grad.item() == 2
+
+
 def test_a_long_loop_costs_no_memory():
     whole, weight = trepl.ones(100), trepl.ones(1, requires_grad=True)
     loss = whole[:1] * weight

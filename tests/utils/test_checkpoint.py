@@ -10,6 +10,8 @@ import torch.utils.checkpoint  # noqa: F401
 import trepl
 from tests.oracle import agree
 from trepl import nn
+from trepl.engine.primitives import without_repeats
+from trepl.engine.tensor import wrap
 from trepl.nn import functional as F
 from trepl.utils.checkpoint import checkpoint
 
@@ -65,6 +67,7 @@ class Stateful(nn.Module):
         super().__init__()
         self.code, self.steps, self.weight = code, 0, nn.Parameter(trepl.randn(4))
         self.register_buffer("mean", trepl.ones(4))
+        self.generator = trepl.Generator()
 
     def forward(self, x):
         names = {"self": self, "x": x * self.weight, "random": random, "np": np, "torch": trepl}
@@ -101,6 +104,12 @@ LAYERS = {
     "buffer in place": lambda: Stateful("self.mean.mul_(0.5).add_(x.detach()[0])"),
     "parts of a buffer": lambda: Stateful("self.mean[:3] += 1; self.mean[1:] *= 2"),
     "buffer's data": lambda: Stateful("self.mean.data = self.mean + 1"),
+    "rebound buffer": lambda: Stateful("self.mean = self.mean / 2 + x.detach()[0]"),
+    "registered again": lambda: Stateful("self.register_buffer('mean', self.mean + 1)"),
+    "set_": lambda: Stateful("self.mean.set_(self.mean + 1)"),
+    "counter": lambda: Stateful("self.steps += 1"),
+    "first call": lambda: Stateful("if not self.steps: self.mean.add_(1); self.steps = 1"),
+    "own generator": lambda: Stateful("x = x * torch.rand(4, generator=self.generator).to(x)"),
     "python's numbers": lambda: Stateful("x = x * random.random() + random.random()"),
     "numpy's numbers": lambda: Stateful("x = x * torch.tensor(np.random.rand(4)).to(x)"),
     "seeding": lambda: Stateful("torch.manual_seed(3); x = x * torch.rand_like(x)"),
@@ -235,6 +244,20 @@ def test_it_saves_memory(inner, retain_graph):
     assert sizes_held(plainly)[0] > 32
     # Eight results; then a block's twelve tensors, and some temporaries; then a gradient.
     assert held < 10 and peak < 10 + 12 + 12 and left < 12
+
+
+def test_atomic_sums_may_round_differently(monkeypatch):
+    x = trepl.ones(3, device="cuda", requires_grad=True)
+    backend, index = x._view.storage.backend, trepl.tensor([0, 0, 1], device="cuda")
+    scatter, errors = backend.scatter, [2.0**-22, 0.0]
+
+    def as_on_a_card(combine, out, *others):
+        scatter(combine, out, *others)
+        wrap(without_repeats(out)).add_(errors.pop())
+
+    monkeypatch.setattr(backend, "scatter", as_on_a_card)
+    checkpoint(lambda x: x.new_zeros(2).index_add(0, index, x).square(), x).sum().backward()
+    assert (x.grad.tolist(), errors) == ([4, 4, 2], [])
 
 
 def test_a_step_does_not_keep_the_one_before():

@@ -15,7 +15,7 @@ from trepl.core.devices import device as Device
 from trepl.core.errors import TensorTypeError, TensorValueError, blaming
 from trepl.core.view import View
 from trepl.cpu.random import Torch7Stream
-from trepl.engine import primitives
+from trepl.engine import journal, primitives
 from trepl.engine.backends import CPU, DeviceLike, backend_for
 from trepl.engine.describe import culprits
 from trepl.engine.tensor import Tensor, wrap
@@ -68,6 +68,7 @@ class Generator:
         return self._started
 
     def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
+        journal.advancing(self)
         with self._lock:
             self._backend.random(distribution, out, a, b, self._stream)
 
@@ -77,6 +78,7 @@ class Generator:
 
     def manual_seed(self, seed: int) -> Generator:
         """Start again from `seed`."""
+        journal.advancing(self)
         with self._lock:
             self._seed, self._started = _checked_seed(seed), None
         return self
@@ -101,6 +103,7 @@ class Generator:
             rule = "expected a torch.ByteTensor"
             raise TensorTypeError(f"{rule}: {culprits(new_state=new_state)}", "set_state")
         state = primitives.to_host(new_state._view).tobytes()
+        journal.advancing(self)
         with blaming("set_state"), self._lock:
             self._stream.restore(state[8:])
             self._seed = int.from_bytes(state[:8], "little")

@@ -26,10 +26,9 @@ from trepl.core.nesting import parts, rebuilt, with_leaves
 from trepl.core.view import Storage, View
 from trepl.engine import autocast, checks, primitives
 from trepl.engine.aliasing import edge_of
-from trepl.engine.backends import CPU, is_real, opened_gpus
+from trepl.engine.backends import is_real
 from trepl.engine.describe import size_text
 from trepl.engine.fingerprints import Fingerprint, Fingerprints, kind_of
-from trepl.engine.generators import default_for
 from trepl.engine.grad_mode import inference_mode, is_grad_enabled
 from trepl.engine.graph import Derivative, Edge, Node, Saved, mode
 from trepl.engine.journal import Entry, Journal, State, Table, here, keeping
@@ -42,8 +41,6 @@ __all__ = ["checkpoint", "checkpoint_sequential"]
 
 class _FirstRun(Journal):
     def run(self, call: Callable[[], Any]) -> Any:
-        for generator in map(default_for, (CPU, *opened_gpus.values())):
-            self.keep(generator, State, generator.get_state, generator.set_state)
         others = {
             random: State(random.getstate, random.setstate),
             np.random: State(lambda: np.random.get_state(legacy=False), np.random.set_state),

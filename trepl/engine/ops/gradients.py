@@ -134,7 +134,6 @@ def _set_data(input: Tensor, data: Tensor) -> None:
     if not input.is_leaf and Output.of(input) != Output.of(data):
         rule = "only a leaf can take data of another size, dtype or device"
         raise TensorTypeError(f"{rule}: {culprits(input=input, data=data)}")
-    journal.repointing(input)
     repoint(input, data._view)
 
 

@@ -14,7 +14,7 @@ from trepl.core.errors import TensorIndexError
 from trepl.core.formula import SUM, Formula
 from trepl.core.strides import Shape, replaced
 from trepl.core.view import View
-from trepl.engine import checks, primitives, writes
+from trepl.engine import checks, journal, primitives, writes
 from trepl.engine.aliasing import record, record_write, tracked
 from trepl.engine.backends import CPU
 from trepl.engine.describe import culprits
@@ -168,9 +168,20 @@ def write(
         index.clone() if writes.may_overlap(target._view, index._view) else index
         for index in indices
     ]
-    out = writes.written(target)
+
+    def reached() -> View:
+        backend = target._view.storage.backend
+        mask = primitives.full(target._view.shape, False, dtypes.bool, backend)
+        if 0 not in shape:
+            true = primitives.full((), True, dtypes.bool, backend).broadcast_to(shape)
+            _scatter(None, mask, Selection(shape, locate, indices), true)
+        return mask
+
+    out = writes.written(target, reached)
     if 0 not in shape:
         _scatter(combine, out, Selection(shape, locate, indices), values)
+        if combine and target.is_cuda and out.dtype.is_floating_point:
+            journal.settle(out)  # Atomics come in any order.
     if combine not in (None, SUM) or not tracked(target, source):
         return target
 

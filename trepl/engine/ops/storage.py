@@ -10,7 +10,7 @@ from trepl.core import strides as layout
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.interrupts import uninterrupted
 from trepl.core.view import Storage, View
-from trepl.engine import checks, primitives
+from trepl.engine import checks, journal, primitives
 from trepl.engine.aliasing import check_writable_in_graph, node_of
 from trepl.engine.backends import DeviceLike, backend_for
 from trepl.engine.checks import Sizes
@@ -124,6 +124,7 @@ def drop_bare_array(storage: Storage) -> None:
 @uninterrupted
 def repoint(tensor: Tensor, view: View) -> Tensor:
     """Show other memory, outside autograd. A leaf stays a leaf."""
+    journal.repointing(tensor)
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
         tensor._base = None

@@ -25,6 +25,7 @@ from trepl.engine.ops.selections import Selection, checked, crossed, on_device_o
 from trepl.engine.ops.windows import position, subview
 from trepl.engine.registry import named, publish, updating
 from trepl.engine.tensor import Tensor
+from trepl.engine.write_log import is_logged
 
 _MASKS = (dtypes.bool, dtypes.uint8)
 _Item = int | slice | Tensor | EllipsisType | None
@@ -194,8 +195,10 @@ def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
 def _put(part: Tensor, picks: list[_Pick], value: Any, accumulate: bool) -> None:
     single = not isinstance(value, Tensor) or not value.ndim
     (dims, index), *others = picks
-    if single and not accumulate and not others and index.dtype in _MASKS:
+    one_mask = not others and index.dtype in _MASKS
+    if single and one_mask and not accumulate and not is_logged(part._view.storage):
         # One mask needs no positions, and so no wait for the device to count them.
+        # It counts as a write to every element, though, which a saved tensor would mind.
         mask = on_device_of(part, index).bool()
         part.masked_fill_(mask.view(mask.shape + (1,) * (part.ndim - dims.stop)), value)
         return

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from trepl.core.errors import TensorTypeError
+from trepl.engine import journal
 from trepl.engine.describe import culprits
 from trepl.engine.tensor import Tensor
 from trepl.nn.parameter import Buffer, Parameter
@@ -51,10 +52,17 @@ def _check_member(module: Tree, registry: str, name: str, value: object) -> None
         raise TensorTypeError(f"{rule}: {culprits(**{name: value})}", owner)
 
 
+def _changing(module: Tree) -> None:
+    if journal.open_journals:
+        own = vars(module)
+        journal.changing(own, *[own[registry] for registry in _REGISTRIES if registry in own])
+
+
 def _register(module: Tree, registry: str, name: str, value: object) -> None:
     _check_member(module, registry, name, value)
     if name not in vars(module)[registry] and hasattr(module, name):
         raise KeyError(f"{type(module).__name__}: attribute {name!r} already exists")
+    _changing(module)
     vars(module)[registry][name] = value
 
 
@@ -121,6 +129,7 @@ class Tree:
         raise AttributeError(message, name=name, obj=self)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        _changing(self)
         registry = current = _registry_of(self, name)
         if isinstance(value, Parameter):
             registry = "_parameters"
@@ -142,6 +151,7 @@ class Tree:
             vars(self)[registry][name] = value
 
     def __delattr__(self, name: str) -> None:
+        _changing(self)
         if registry := _registry_of(self, name):
             del vars(self)[registry][name]
             self._non_persistent_buffers_set.discard(name)
