@@ -138,3 +138,17 @@ def test_an_integral_does_not_overflow_on_the_way(make):
     assert trepl.trapezoid(pixels).item() == 300
     assert trepl.cumulative_trapezoid(pixels, make([3, 2, 0], trepl.uint8)).tolist() == [-150, -450]
     assert trepl.trapezoid(make([40000, 40000], trepl.float16), dx=0.5).item() == 20000
+
+
+def test_a_bags_gradient_is_divided_by_each_indexs_own_count(make):
+    weight = make([[1.0], [1.0], [1.0]]).requires_grad_()
+    bags = make([[0, 0, 0], [1, 2, 2]])
+    F.embedding_bag(bags, weight, mode="sum", scale_grad_by_freq=True).sum().backward()
+    assert weight.grad.flatten().tolist() == pytest.approx([1, 1, 1])
+
+
+def test_adagrad_starts_from_its_groups_accumulator(make):
+    weight = make([0.0]).requires_grad_()
+    weight.grad = make([4.0])
+    trepl.optim.Adagrad([{"params": [weight], "initial_accumulator_value": 9}], lr=1).step()
+    assert weight.item() == pytest.approx(-4 / 5)
