@@ -1,7 +1,6 @@
 """Nothing that a statement does ends or hangs the session, in any front."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -71,9 +70,12 @@ def test_the_terminal_goes_on(terminal, name):
 
 def test_the_prompt_outlives_a_signal_handler_that_raises(terminal):
     terminal.clear()
-    terminal.run("import signal; signal.signal(signal.SIGUSR1, lambda *_: 1 / 0);")
-    terminal.process.kill(signal.SIGUSR1)
-    terminal.wait_until(lambda: "ZeroDivisionError" in terminal.text)
+    terminal.run("import signal; stop = lambda: (signal.setitimer(0, 0), 1 / 0)")
+    terminal.run(
+        "signal.signal(signal.SIGALRM, lambda _, at: at.f_code.co_name == 'select' and stop());"
+    )
+    terminal.press("signal.setitimer(0, 0.2, 0.2);\r")
+    terminal.wait_until(lambda: "ZeroDivisionError: " in terminal.text)
     terminal.wait_for_prompt()
     assert terminal.run("6 * 7") == "42\n"
 
@@ -88,7 +90,7 @@ def test_a_program_ends_with_the_report_of_its_own_error(name, tmp_path):
 
 def test_luas_prompt_outlives_its_closed_streams(tmp_path):
     done = run_trepl(tmp_path, "--lua", stdin="io.stdout:close()\nio.stdin:close()\n6 * 7\n")
-    assert parse(done.stdout)[-1].output[0] == "42"
+    assert parse(done.stdout)[-1].output[0].rstrip() == "42"
 
 
 FLOOD = "print('first'); ctypes.PyDLL(None).write({}, b'\\xc3\\xa9x' * 7_000_000, 21_000_000)"

@@ -105,7 +105,8 @@ class _Stream:
 
     def _show(self, text: str) -> None:
         if text:
-            self._stream.write(text)
+            with suppress(Exception):  # Others wrap `write`, and not all for use by two threads.
+                self._stream.write(text)
         # As ipykernel does, copy it to the server's log. But never wait for a log that is not read.
         data = memoryview(text.encode())
         with suppress(OSError, ValueError):

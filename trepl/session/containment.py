@@ -32,7 +32,8 @@ class Overrides:
         """The one that has put them in force."""
 
     def __enter__(self) -> None:
-        self._originals, self._modules = _BUILTINS.copy(), sys.modules.copy()
+        self._originals = {name: _BUILTINS.get(name) for name in (*_NAMES, "__import__")}
+        self._modules = sys.modules.copy()
         self.thread = get_ident()
         if self._low_limit:
             with suppress(RecursionError):  # The front is deeper now than it was then.
@@ -52,7 +53,7 @@ class Overrides:
             sys.setrecursionlimit(_FRONTS_RECURSION_LIMIT)
         self._rebound = {}
         for name in _NAMES:
-            if name in self._originals and _BUILTINS.get(name) is not self._originals[name]:
+            if _BUILTINS.get(name) is not self._originals[name]:
                 self._rebound[name] = _BUILTINS.get(name, _DELETED)
                 _BUILTINS[name] = self._originals[name]
         if "sys" not in sys.modules:  # After `clear()`, which leaves nothing importable.

@@ -24,8 +24,8 @@ class Recorder:
         self._writing = threading.Lock()
 
     def __enter__(self) -> Self:
-        assert isinstance(sys.stdout, io.TextIOWrapper)
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+        assert isinstance(sys.__stdout__, io.TextIOWrapper)
+        sys.__stdout__.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
         self._transcript = os.dup(_STDOUT)
         self._capture = Capture(self._take)
         os.dup2(self._capture.descriptor, _STDOUT)

@@ -60,7 +60,10 @@ class StandardStreams:
 def reopen_if_closed(descriptor: int, copy: int) -> None:
     """Or the next file to be opened would take its number, and get all that is printed."""
     try:
-        os.fstat(descriptor)
+        if descriptor == 0:
+            os.fstat(descriptor)
+        else:
+            os.write(descriptor, b"")  # SQLite plugs such a gap with a file that it only reads.
     except OSError:
         os.dup2(copy, descriptor)
 
@@ -74,7 +77,7 @@ def flush_standard_streams() -> None:
 
 def is_closed_output(error: BaseException) -> bool:
     """Whether an error comes of `trepl | head`, and not of some pipe or socket of the user's."""
-    if not isinstance(error, BrokenPipeError) or sys.platform == "win32":
+    if not issubclass(type(error), BrokenPipeError) or sys.platform == "win32":
         return False
     output = select.poll()
     output.register(1, select.POLLERR | select.POLLHUP)

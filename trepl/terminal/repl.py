@@ -33,11 +33,11 @@ class Repl:
         self._language = language
         self._streams = StandardStreams()
         self._stdout = sys.stdout
-        self._screen = _private_copy(sys.stdout, "w")
-        # Under `trepl | tee log`, editing moves to standard error.
-        editor = self._screen if self._screen.isatty() else _private_copy(sys.stderr, "w")
-        editor = editor if editor.isatty() else self._screen
-        self._prompt = Prompt(language, _private_copy(sys.stdin, "r"), editor)
+        assert sys.__stdin__ and sys.__stdout__
+        self._screen = editor = _private_copy(sys.__stdout__, "w")
+        if not editor.isatty() and sys.__stderr__ and sys.__stderr__.isatty():
+            editor = _private_copy(sys.__stderr__, "w")  # As under `trepl | tee log`.
+        self._prompt = Prompt(language, _private_copy(sys.__stdin__, "r"), editor)
         self._colour = wants_colour(self._screen)
         self._line_width = PAGE_WIDTH
         language.print_message = self._print_message
