@@ -130,3 +130,30 @@ def test_a_solver_that_stores_its_stages_through_data(device):
         return state, module.autograd.grad(state.square().sum(), [start, matrix, step])
 
     agree(program, device)
+
+
+@pytest.mark.parametrize("write", ["weight.data *= mask", "weight.data.clamp_(-2, 2)"])
+def test_a_layer_may_constrain_its_weight_at_every_call(write, device):
+    weight = trepl.tensor([3.0, -1, 2], device=device, requires_grad=True)
+    mask, x = trepl.tensor([1.0, 1, 0], device=device), trepl.ones(3, device=device)
+    for _ in range(4):
+        exec(write, {"weight": weight, "mask": mask})
+        x = x * weight
+    x.sum().backward()
+    assert weight.grad.tolist() == [4 * each**3 for each in weight.tolist()]
+
+
+@pytest.mark.parametrize("size", [3, 4096, 4101])
+@pytest.mark.parametrize("place", [0, -1])
+def test_a_write_that_changes_nothing_hides_no_other(size, place, device):
+    weight = trepl.ones(size, device=device, requires_grad=True)
+    losses = []
+    for value in (1, 2, 2, 1, 1):
+        weight.data[place] = value
+        losses.append((weight * weight).sum())
+    weight.data.clamp_(0, 5)
+    for stale in losses[1:3]:
+        with pytest.raises(RuntimeError, match=OVERWRITTEN):
+            stale.backward()
+    losses[3].backward()
+    assert weight.grad.tolist() == [2] * size

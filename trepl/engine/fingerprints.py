@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from math import prod
+from math import gcd, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +12,12 @@ from trepl.core import dtypes
 from trepl.core.csource import MOVED_AS, read_source
 from trepl.core.formula import SUM, Formula
 from trepl.core.strides import contiguous_strides
-from trepl.core.view import View
+from trepl.core.view import Storage, View
 from trepl.engine import primitives
 from trepl.engine.graph import Output
+from trepl.engine.watching import unwatched
+
+_ROW = 1024
 
 
 def _scrambled(bits: Any, row: Any, column: Any, width: Any) -> Any:
@@ -75,3 +78,14 @@ class Fingerprints:
     def read(self) -> list[Fingerprint]:
         sums = {backend: primitives.to_host(view).tolist() for backend, view in self._sums.items()}
         return [Fingerprint(kind, sums[kind.backend][place]) for kind, place in self._places]
+
+
+def checksum_of(storage: Storage) -> list[Fingerprint]:
+    """Equal while all its bytes are. It waits for the device."""
+    size = gcd(storage.nbytes, 8)
+    whole = View(storage, MOVED_AS[size], (storage.nbytes // size,), (1,), 0)
+    # `_take` numbers the columns in memory, so it gets a matrix and the rest.
+    rows, rest = divmod(whole.numel, _ROW)
+    parts = whole.restride((rows, _ROW), (_ROW, 1)), whole.narrow(0, rows * _ROW, rest)
+    with unwatched():
+        return Fingerprints([part for part in parts if part.numel]).read()

@@ -172,7 +172,9 @@ class Saved:
     def is_intact(self, view: View) -> bool:
         """Whether the elements of the view that it holds are as they were saved."""
         log, version = self._log, self._version
-        return view.storage.version == version or (log is not None and log.spares(view, version))
+        return view.storage.version == version or (
+            log is not None and (log.spares(view, version) or log.has_content_of(version))
+        )
 
     def present_view(self) -> View:
         while (view := self.view) is None:

@@ -3,6 +3,9 @@
 A storage's version says only that something was written. While a saved tensor holds it, the
 storage also has a log of where. A write that raises the version and logs nothing counts as a write
 to every element, so the log can only ever excuse a write, and never hide one.
+
+A layer that masks or clips its weight through `.data` at every call writes the same values again.
+So `.data` leaves a checksum in the log, which excuses the writes that change nothing.
 """
 
 from __future__ import annotations
@@ -10,7 +13,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -46,6 +49,14 @@ def share_elements(first: View, second: View) -> bool:
         return True
 
 
+class _Content(NamedTuple):
+    """The checksum that a storage had at each of some versions, and how to take it again."""
+
+    versions: range
+    checksum: object
+    take: Callable[[], object]
+
+
 class WriteLog:
     """The writes that took a storage from version `_start` to version `_end`.
 
@@ -58,6 +69,22 @@ class WriteLog:
     _listed: Sequence[tuple[int, View]] = ()
     _stamps: NDArray[np.uint32] | None = None  # Counted from `_start`.
     _itemsize = 0  # Of the elements that the stamps stand for.
+    _content: _Content | None = None
+
+    def note_content(self, version: int, take: Callable[[], object]) -> None:
+        """`take` gives a checksum of the whole storage, which is now at `version`."""
+        known = self._content
+        if known and version in known.versions:
+            return
+        first, checksum = version, take()
+        if known and (known.versions.stop, known.checksum) == (version, checksum):
+            first = known.versions.start
+        self._content = _Content(range(first, version + 1), checksum, take)
+
+    def has_content_of(self, version: int) -> bool:
+        """Whether the storage is known to hold just what it held at `version`."""
+        known = self._content
+        return known is not None and version in known.versions and known.take() == known.checksum
 
     def add(self, view: View, mask: NDArray[np.bool] | None) -> None:
         """Note the write that has just raised the version: to `view`, or where `mask` is true."""

@@ -11,11 +11,14 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine import backward as walk
 from trepl.engine import checks, journal
 from trepl.engine.aliasing import edge_of, node_of
+from trepl.engine.backends import is_real
 from trepl.engine.describe import culprits
+from trepl.engine.fingerprints import checksum_of
 from trepl.engine.graph import Edge, Hook, Leaf, Node, Output
 from trepl.engine.ops.storage import repoint
 from trepl.engine.registry import attribute, method, op, setter
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.write_log import is_logged, log_of
 
 
 class RemovableHandle:
@@ -123,7 +126,11 @@ def __version(input: Tensor) -> int:
 @attribute
 def data(input: Tensor) -> Tensor:
     """The same memory, outside autograd."""
-    return wrap(input._view)
+    view = input._view
+    storage = view.storage
+    if isinstance(input._node, Leaf) and is_logged(storage) and is_real(storage.backend):
+        log_of(storage).note_content(storage.version, lambda: checksum_of(storage))
+    return wrap(view)
 
 
 @setter("data")
