@@ -2,6 +2,7 @@ import gc
 import random
 import tracemalloc
 import weakref
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -267,3 +268,22 @@ def test_a_step_does_not_keep_the_one_before():
     checkpoint(layer, x)
     gc.collect()
     assert first() is None
+
+
+def test_each_run_has_its_context():
+    events = []
+
+    @contextmanager
+    def noting(name):
+        events.append(name)
+        yield
+        events.append("end")
+
+    def square(x):
+        events.append("run")
+        return (x + 1) ** 2
+
+    x = trepl.ones(2, requires_grad=True)
+    checkpoint(square, x, context_fn=lambda: (noting("first"), noting("second"))).sum().backward()
+    assert events == ["first", "run", "end", "second", "run", "end"]
+    assert x.grad.tolist() == [4, 4]

@@ -16,7 +16,7 @@ import pickle
 import random
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,9 @@ from trepl.engine.ops.copying import own_attributes
 from trepl.engine.tensor import Tensor
 from trepl.engine.watching import unwatched
 
-__all__ = ["checkpoint", "checkpoint_sequential"]
+__all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
+
+_Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
 
 
 class _FirstRun(Journal):
@@ -230,11 +232,17 @@ def _did_something_else(missing: Fingerprint) -> TensorError:
     )
 
 
+def noop_context_fn() -> _Contexts:
+    """The `context_fn` that changes neither run."""
+    return nullcontext(), nullcontext()
+
+
 def checkpoint(
     function: Callable[..., Any],
     *args: Any,
     use_reentrant: bool | None = None,
     preserve_rng_state: bool = True,
+    context_fn: Callable[[], _Contexts] = noop_context_fn,
     determinism_check: str = "default",
     debug: bool = False,
     early_stop: bool = True,
@@ -244,10 +252,20 @@ def checkpoint(
 
     Backward calls it again, with the random numbers, buffers and module attributes that it had the
     first time, and then undoes what that call changed of them. If it computes other values, that is
-    an error. The other options change nothing.
+    an error. `context_fn` gives a context manager for each of the two runs. The other options
+    change nothing.
     """
-    call = functools.partial(function, *args, **kwargs)
-    return _Checkpoint(function, (args, kwargs)).run(call) if is_grad_enabled() else call()
+    first, second = context_fn()
+
+    def again(*args: Any, **kwargs: Any) -> Any:
+        with second:
+            return function(*args, **kwargs)
+
+    def call() -> Any:
+        with first:
+            return function(*args, **kwargs)
+
+    return _Checkpoint(again, (args, kwargs)).run(call) if is_grad_enabled() else call()
 
 
 def checkpoint_sequential(
