@@ -92,6 +92,23 @@ def test_children_train_a_shared_module():
     trepl.testing.assert_close(model[1].weight.grad, expected[1].weight.grad)
 
 
+@pytest.mark.parametrize("name", ["Adam", "NAdam", "RAdam", "Adagrad", "RMSprop"])
+def test_children_take_turns_with_a_shared_optimiser(name):
+    weight = trepl.ones(2, requires_grad=True)
+    weight.grad = trepl.tensor([1.0, -2.0])
+    optimizer = getattr(trepl.optim, name)([weight], lr=0.1)
+    optimizer.step()
+    twin, twins_optimizer = copy.deepcopy((weight, optimizer))
+    for tensor in (weight, *optimizer.state[weight].values()):
+        tensor.share_memory_()
+    for _ in range(2):
+        in_child(optimizer.step)
+        twins_optimizer.step()
+    assert optimizer.state[weight]["step"] == 3
+    trepl.testing.assert_close(optimizer.state[weight], twins_optimizer.state[twin])
+    assert weight.equal(twin)
+
+
 def test_a_childs_last_act_may_be_to_send():
     queue = FORK.Queue()
     process = FORK.Process(target=lambda: queue.put(trepl.arange(3)))

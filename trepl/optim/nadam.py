@@ -4,7 +4,7 @@ from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 from trepl.optim.adam import Moments
 from trepl.optim.optimizer import Group, ParamsT
-from trepl.optim.updates import ADAPTIVE_STEP, State, counted, host_number, options_among, update
+from trepl.optim.updates import ADAPTIVE_STEP, State, counted, keep_number, options_among, update
 
 
 class NAdam(Moments):
@@ -33,7 +33,7 @@ class NAdam(Moments):
         momentum, following = (
             beta1 * (1 - 0.96 ** (each * group["momentum_decay"]) / 2) for each in (step, step + 1)
         )
-        state["mu_product"] = host_number(float(state.get("mu_product", 1)) * momentum)
+        keep_number(state, "mu_product", float(state.get("mu_product", 1)) * momentum)
         product, unbiased = float(state["mu_product"]), (1 - beta2**step) ** -0.5
         size = -lr * (1 - momentum) / (1 - product)
         update(param, ADAPTIVE_STEP, grad, square, kept, size, unbiased, eps)

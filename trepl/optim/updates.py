@@ -84,15 +84,18 @@ def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
     return tensor._view
 
 
-def host_number(value: float) -> Tensor:
-    """A number of the state. As in PyTorch it is kept in a tensor, but always on the CPU."""
-    return wrap(primitives.full((), value, dtypes.float32, CPU))
+def keep_number(state: State, name: str, value: float) -> None:
+    """In a CPU tensor, written in place as in PyTorch, since other processes may share it."""
+    if isinstance(kept := state.get(name), Tensor):
+        primitives.fill(kept._view, value)
+    else:
+        state[name] = wrap(primitives.full((), value, dtypes.float32, CPU))
 
 
 def counted(state: State) -> float:
     """The number of this step."""
     count = float(state.get("step", 0)) + 1
-    state["step"] = host_number(count)
+    keep_number(state, "step", count)
     return count
 
 
