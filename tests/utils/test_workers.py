@@ -95,7 +95,7 @@ def test_a_tensor_in_shared_memory_stays_shared():
 @pytest.mark.parametrize("size", [0, 3, LARGE])
 def test_a_batch_arrives_as_it_was_sent(size, device):
     base = trepl.arange(4.0 * size, device=device).view(4, size)
-    sent = [base, base.t(), base[1], base[:, ::2], base[0].expand(3, size), base.sum()]
+    sent = [base, base.t(), (base + 1)[1], base[:, ::2], base[0].expand(3, size), base.sum()]
     sent += [base.bfloat16(), base > 2, trepl.nn.Parameter(base), *[base + n for n in range(20)]]
     (got, array, text), *_ = DataLoader(
         [0], None, num_workers=1, collate_fn=lambda _: (sent, np.arange(size), "é" * 9 * size)
@@ -106,6 +106,20 @@ def test_a_batch_arrives_as_it_was_sent(size, device):
     assert got[2].untyped_storage().nbytes() == sent[2].nbytes
     assert (array.tolist(), array.flags.writeable) == (list(range(size)), True)
     assert text == "é" * 9 * size
+
+
+@pytest.mark.parametrize("size", [3, LARGE])
+@pytest.mark.parametrize(
+    "parts", [lambda x: (x, x[0]), lambda x: (x[0], x), lambda x: (x[:, :-1], x[:, 1:])]
+)
+def test_views_of_a_batch_still_share_its_memory(size, parts, device):
+    def collate(_):
+        return parts(trepl.zeros(2, size, device=device))
+
+    [got], expected = DataLoader([0], num_workers=1, collate_fn=collate), collate(0)
+    for first, _ in (got, expected):
+        first.add_(1)
+    assert got[1].any() and got[1].equal(expected[1])
 
 
 @pytest.mark.parametrize("size", [2, LARGE])

@@ -83,6 +83,21 @@ def test_a_script_without_a_guard_under_spawn_is_an_error(tmp_path):
     assert done.stderr.splitlines()[-1].startswith("TensorError: DataLoader: worker 0 (pid ")
 
 
+def test_ctrl_c_that_ends_a_starting_fork_server_is_a_keyboard_interrupt(tmp_path):
+    program = """\
+import multiprocessing.forkserver, signal, torch
+def dies(fds):
+    signal.raise_signal(signal.SIGINT)
+    raise EOFError
+multiprocessing.forkserver.connect_to_new_process = dies
+try:
+    iter(torch.utils.data.DataLoader([0], num_workers=1, multiprocessing_context="forkserver"))
+except BaseException as error:
+    print(type(error).__name__)
+"""
+    assert run_trepl(tmp_path, "-c", program).stdout == "KeyboardInterrupt\n"
+
+
 SLOW = """\
 import os, time, torch
 def slow(batch):

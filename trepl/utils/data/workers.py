@@ -21,7 +21,7 @@ from typing import Any
 
 from trepl.core import forks
 from trepl.core.errors import TensorError
-from trepl.core.interrupts import uninterrupted
+from trepl.core.interrupts import let_in, uninterrupted
 from trepl.multiprocessing import children
 from trepl.utils.data._utils import transport, worker
 from trepl.utils.data._utils.fetch import Fetcher
@@ -93,6 +93,7 @@ class Workers:
                 self._start(context, (number, count, seed, work))
         except BaseException:
             self.abort("they could not start")
+            let_in()  # The cause may be a Ctrl-C that has ended the fork server.
             raise
 
     @uninterrupted

@@ -5,6 +5,9 @@ from __future__ import annotations
 import io
 import mmap
 import pickle
+from collections import defaultdict
+from collections.abc import Container
+from functools import partial
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
 from typing import Any
@@ -54,29 +57,52 @@ def _is_large(content: memoryview) -> bool:
 
 
 class _BatchPickler(pickle.Pickler):
-    """Tensors are copied, so a data set may reuse a buffer, and may hand out views of itself."""
+    """Tensors are copied, so a data set may reuse a buffer, and may hand out views of itself.
+
+    A view leaves the rest of its storage behind, unless that is among the `whole`.
+    """
+
+    def __init__(self, value: object, whole: Container[Storage] = ()) -> None:
+        self.stream = io.BytesIO()
+        self.large: list[memoryview] = []
+        self._whole = whole
+        self._view_sizes: defaultdict[Storage, list[int]] = defaultdict(list)
+        # A method as the callback would be a cycle, and keep the batch.
+        super().__init__(self.stream, 5, buffer_callback=partial(_stays_in_band, self.large))
+        self.dump(value)
 
     def reducer_override(self, obj: object) -> Any:
-        return reduce_copied(obj, views_alone=True)
+        if not isinstance(obj, Tensor):
+            return reduce_copied(obj, views_alone=False)
+        storage = obj._view.storage
+        self._view_sizes[storage].append(obj.nbytes)
+        return reduce_copied(obj, views_alone=storage not in self._whole)
+
+    def better_whole(self) -> set[Storage]:
+        """Those that were sent in parts which together are no smaller."""
+        sizes = self._view_sizes.items()
+        return {storage for storage, each in sizes if min(each) < storage.nbytes <= sum(each)}
+
+
+def _stays_in_band(large: list[memoryview], buffer: pickle.PickleBuffer) -> bool:
+    if len(large) == _SEGMENTS_IN_A_MESSAGE or not _is_large(buffer.raw()):
+        return True
+    large.append(buffer.raw())
+    return False
 
 
 class Message:
     """A pickled value. Each large buffer has a segment, so keeping one tensor keeps no other."""
 
     def __init__(self, value: object) -> None:
-        self._files: list[SharedFile] = []
-        stream = io.BytesIO()
-        _BatchPickler(stream, 5, buffer_callback=self._stays_in_band).dump(value)
-        self._payload = stream.getbuffer()
+        pickled = _BatchPickler(value)
+        if whole := pickled.better_whole():  # So a tensor and its views still share memory.
+            pickled = _BatchPickler(value, whole)
+        self._files = [SharedFile.holding(content) for content in pickled.large]
+        self._payload = pickled.stream.getbuffer()
         if _is_large(self._payload):  # Or the worker would wait for room in the pipe.
             self._files.append(SharedFile.holding(self._payload))
             self._payload = memoryview(b"")
-
-    def _stays_in_band(self, buffer: pickle.PickleBuffer) -> bool:
-        if len(self._files) == _SEGMENTS_IN_A_MESSAGE or not _is_large(buffer.raw()):
-            return True
-        self._files.append(SharedFile.holding(buffer.raw()))
-        return False
 
     def send(self, pipe: Connection) -> None:
         pipe.send_bytes(bytes([len(self._files)]) + self._payload)
