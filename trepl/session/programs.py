@@ -5,6 +5,7 @@ import pkgutil
 import runpy
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.machinery import SourceFileLoader
 from types import TracebackType
@@ -12,7 +13,9 @@ from typing import Any
 
 from trepl.core import interrupts
 from trepl.display.colour import columns_of, wants_colour
+from trepl.display.plain_report import report_or_plain, traceback_of
 from trepl.session.compiling import remember_source
+from trepl.session.containment import Overrides
 from trepl.session.held import keep_for_post_mortem
 from trepl.session.namespace import become_main
 from trepl.session.streams import is_closed_output, read_text
@@ -27,17 +30,28 @@ class Program:
         """Report an uncaught exception. It ends the process, unless a session is to follow."""
         sys.excepthook = _print_traceback
         interrupts.install()
+        overrides = Overrides()
+        overrides.__enter__()  # They stay for the program's threads, unless a front has work to do.
         try:
             self._execute()
         except BaseException as error:
-            if is_closed_output(error) or (isinstance(error, SystemExit) and not then_interact):
+            overrides.__exit__()
+            exits = issubclass(type(error), SystemExit) and not then_interact
+            if exits or is_closed_output(error):
+                overrides.__enter__()
                 raise
             keep_for_post_mortem(error)
-            sys.excepthook(type(error), error, error.__traceback__)
+            for hook in (getattr(sys, "excepthook", _print_traceback), _print_traceback):
+                with suppress(Exception):  # The program's hook, or its standard error, is broken.
+                    hook(type(error), error, traceback_of(error))
+                    break
             if not then_interact:
                 # Python knows how to end for each exception, by SIGINT for one. It must not print.
                 sys.excepthook = lambda *_: None
                 raise
+        else:
+            if then_interact:
+                overrides.__exit__()
 
 
 def from_code(code: str, argv: list[str], filename: str = "<command>") -> Program:
@@ -75,7 +89,10 @@ def _run_module(name: str | None) -> None:
 def _print_traceback(
     _type: type[BaseException], error: BaseException, _traceback: TracebackType | None
 ) -> None:
-    from trepl.display.tracebacks import format_traceback
+    def report() -> str:
+        from trepl.display.tracebacks import format_traceback
 
-    colour, width = wants_colour(sys.stderr), columns_of(sys.stderr)
-    sys.stderr.write(format_traceback(error, colour=colour, width=width))
+        colour, width = wants_colour(sys.stderr), columns_of(sys.stderr)
+        return format_traceback(error, colour=colour, width=width)
+
+    sys.stderr.write(report_or_plain(report, error))
