@@ -13,8 +13,8 @@ test: checks
 	$(PYTEST) -m "not exhaustive"
 
 test-quick: $(VENV)/.develop
-	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/autograd \
-		tests/nn tests/display tests/session
+	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/torch/autograd \
+		tests/torch/nn tests/display tests/session
 
 test-full: checks
 	$(PYTEST) --every-sample --junitxml build/full.xml -o junit_family=legacy

@@ -38,7 +38,7 @@ def main() -> None:
             "-m",
             "pytest",
             "-o",
-            "testpaths=tests/gpu tests/cuda/test_kernels.py tests/engine tests/autograd tests/nn",
+            "testpaths=tests/gpu tests/torch/cuda/test_kernels.py tests/engine tests/torch/autograd tests/torch/nn",
         ),
         *(f"--ignore=tests/gpu/test_{name}.py" for name in WITHOUT_A_CARD),
         *pytest_arguments,

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import trepl
-from trepl.engine.methods import TensorMethods
-from trepl.engine.registry import FUNCTIONS
+from trepl.engine.dispatch.registry import FUNCTIONS
+from trepl.engine.tensor.methods import TensorMethods
 
 ENGINE = Path(trepl.__file__).parent / "engine"
 LITERALS = (type, type(None), bool, int, float, str, tuple)  # `type`: the mark for no default.
@@ -28,17 +28,17 @@ from numpy.typing import NDArray
 from trepl.core.backend import Scalar
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.engine.backends import DeviceLike
-from trepl.engine.checks import Dims, Sizes
-from trepl.engine.generators import Generator
-from trepl.engine.graph import Hook, Node
-from trepl.engine.layouts import Layout, MemoryFormat
-from trepl.engine.ops.gradients import RemovableHandle
-from trepl.engine.ops.storage import UntypedStorage
-from trepl.engine.ops.typed import TensorType
-from trepl.engine.outputs import Out
-from trepl.engine.promotion import Operand
-from trepl.engine.size import Size
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.rules.checks import Dims, Sizes
+from trepl.engine.tensor.generators import Generator
+from trepl.engine.autograd.graph import Hook, Node
+from trepl.engine.tensor.memory_format import Layout, MemoryFormat
+from trepl.engine.ops.protocols.autograd import RemovableHandle
+from trepl.engine.ops.shape.storage import UntypedStorage
+from trepl.engine.ops.creation.typed_constructors import TensorType
+from trepl.engine.dispatch.outputs import Out
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor.size import Size
 from trepl.engine.tensor import Tensor
 """
 
@@ -110,7 +110,7 @@ def stubs() -> dict[Path, str]:
     ]
     sources = {
         "functions.pyi": "".join(functions),
-        "methods.pyi": "class TensorMethods:\n" + textwrap.indent("".join(members), "    "),
+        "tensor/methods.pyi": "class TensorMethods:\n" + textwrap.indent("".join(members), "    "),
     }
     return {ENGINE / name: formatted(HEADER + text, name) for name, text in sources.items()}
 

@@ -17,7 +17,7 @@ import pyte
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from trepl.core.cache import cache_folder
+from trepl.core.codegen.cache import cache_folder
 from trepl.display.colour import without_colour
 from trepl.display.timing import is_timing_line
 from trepl.session import transcript

@@ -4,7 +4,8 @@ import importlib as _importlib
 from math import e as e, inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from trepl.core import lazy as _lazy
+from trepl.core import finder as _finder
+from trepl.core.process import lazy as _lazy
 from trepl.core.devices import device as device
 from trepl.core.dtypes import (
     bfloat16 as bfloat16,
@@ -32,9 +33,9 @@ from trepl.core.errors import (
     TensorValueError as TensorValueError,
     VerificationError as VerificationError,
 )
-from trepl.engine import unsupported as _unsupported
+from trepl.engine.tensor import unsupported as _unsupported
 from trepl.engine.functions import *
-from trepl.engine.generators import (
+from trepl.engine.tensor.generators import (
     Generator as Generator,
     default_generator as default_generator,
     get_rng_state as get_rng_state,
@@ -43,7 +44,7 @@ from trepl.engine.generators import (
     seed as seed,
     set_rng_state as set_rng_state,
 )
-from trepl.engine.grad_mode import (
+from trepl.engine.autograd.grad_mode import (
     enable_grad as enable_grad,
     inference_mode as inference_mode,
     is_grad_enabled as is_grad_enabled,
@@ -51,20 +52,22 @@ from trepl.engine.grad_mode import (
     no_grad as no_grad,
     set_grad_enabled as set_grad_enabled,
 )
-from trepl.engine.layouts import (
+from trepl.engine.tensor.memory_format import (
     channels_last as channels_last,
     channels_last_3d as channels_last_3d,
     contiguous_format as contiguous_format,
     preserve_format as preserve_format,
     strided as strided,
 )
-from trepl.engine.limits import finfo as finfo, iinfo as iinfo
+from trepl.engine.rules.type_info import finfo as finfo, iinfo as iinfo
 from trepl.engine.printing.number_format import set_printoptions as set_printoptions
-from trepl.engine.ops.storage import UntypedStorage as UntypedStorage
-from trepl.engine.size import Size as Size
+from trepl.engine.ops.shape.storage import UntypedStorage as UntypedStorage
+from trepl.engine.tensor.size import Size as Size
 from trepl.engine.tensor import Tensor as Tensor
 
 __version__ = "0.1.0"
+
+_finder.install()
 
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
@@ -140,7 +143,7 @@ _HOMES = {
     **dict.fromkeys(_SETTINGS, "backends.settings"),
     "GradScaler": "amp",
     "compile": "compiler",
-    "fuse": "engine.fusion",
+    "fuse": "engine.dispatch.fusion",
     "is_anomaly_enabled": "debug.anomaly",
     "load": "serialization",
     "save": "serialization",
@@ -159,14 +162,13 @@ def unload_ipython_extension(shell: object) -> None:
 
 
 if _TYPE_CHECKING:
-    from trepl import (
+    from trepl.torch import (
         accelerator as accelerator,
         amp as amp,
         autograd as autograd,
         backends as backends,
         compiler as compiler,
         cuda as cuda,
-        debug as debug,
         distributed as distributed,
         distributions as distributions,
         linalg as linalg,
@@ -182,11 +184,12 @@ if _TYPE_CHECKING:
         utils as utils,
         version as version,
     )
-    from trepl.amp import GradScaler as GradScaler, autocast as autocast
-    from trepl.compiler import compile as compile
+    from trepl import debug as debug
+    from trepl.torch.amp import GradScaler as GradScaler, autocast as autocast
+    from trepl.torch.compiler import compile as compile
     from trepl.display.pictures import show as show
-    from trepl.engine.fusion import fuse as fuse
-    from trepl.serialization import load as load, save as save
+    from trepl.engine.dispatch.fusion import fuse as fuse
+    from trepl.torch.serialization import load as load, save as save
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,8 +1,9 @@
 """A user's own classes and functions. The fixtures name them, so they keep this module and name."""
 
+from trepl.nn import functional as F
+
 import trepl as torch
 from trepl import nn
-from trepl.nn import functional as F
 
 
 class Model(nn.Module):

@@ -1,6 +1,6 @@
 import pytest
 
-from trepl.core import cache
+from trepl.core.codegen import cache
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from trepl.core import host_memory
+from trepl.core.process import host_memory
 
 MACHINE = "MemTotal: 20 kB\nMemFree: 1 kB\nMemAvailable:   6 kB\nSwapTotal: 4 kB\nSwapFree: 2 kB\n"
 # For each version of cgroups: a process's line, the file of a limit, and 3500 bytes in use.

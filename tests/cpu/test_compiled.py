@@ -10,7 +10,7 @@ import pytest
 
 import trepl
 from trepl.cpu import portable
-from trepl.engine.backends import CPU
+from trepl.engine.tensor.backends import CPU
 
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 7.0, -2.5, 1e30, 1e-40, math.inf, -math.inf, math.nan]
 

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 SETUP = """\
 import time
-from trepl.engine.backends import backend_for
+from trepl.engine.tensor.backends import backend_for
 x, w = torch.ones(2, 3), torch.ones(4, 3)
 model = nn.Sequential(nn.Linear(3, 4), nn.Sequential(nn.ReLU(), nn.Linear(5, 2)))
 leaf = torch.zeros(3, requires_grad=True)

@@ -4,10 +4,10 @@ import threading
 
 import numpy as np
 import pytest
+from trepl.nn import functional as F
 
 import trepl as torch
 from trepl import debug, nn
-from trepl.nn import functional as F
 
 
 @pytest.fixture

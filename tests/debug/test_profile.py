@@ -7,7 +7,7 @@ import trepl as torch
 from trepl import debug
 from trepl.core.activity import activity, watchers
 from trepl.debug.calls import PARAMETERS
-from trepl.engine import backends
+from trepl.engine.tensor import backends
 
 
 def rows(profile):

@@ -9,8 +9,8 @@ import pytest
 import trepl as torch
 from tests.debug.sessions import in_script, last_line
 from trepl import debug, nn
-from trepl.engine.backends import backend_for
-from trepl.engine.primitives import from_host, to_host
+from trepl.engine.tensor.backends import backend_for
+from trepl.engine.tensor.primitives import from_host, to_host
 
 FAULTS = {
     "gather.cu": (r"(index\[at\.of\[INDEX\]\])", r"(int64_)(float)\1"),

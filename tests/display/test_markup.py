@@ -16,7 +16,7 @@ from trepl.display.arrays import printable
 from trepl.display.container_markup import container_markup
 from trepl.display.markup import tensor_bundle
 from trepl.display.survey import Survey
-from trepl.engine import primitives
+from trepl.engine.tensor import primitives
 
 
 def markup_of(tensor):

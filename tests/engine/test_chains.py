@@ -9,11 +9,11 @@ import re
 
 import pytest
 import torch
+import trepl.utils.checkpoint
 from hypothesis import HealthCheck, assume, given, note, settings
 from hypothesis import strategies as st
 
 import trepl
-import trepl.utils.checkpoint
 from tests.oracle import assert_same
 
 

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 import trepl
-from trepl.engine.backends import backend_for
+from trepl.engine.tensor.backends import backend_for
 
 SUMS = """
 x.new_zeros(5, 3).index_add(0, k, x)

@@ -3,9 +3,9 @@
 import math
 
 import pytest
+from trepl.nn import functional as F
 
 import trepl
-from trepl.nn import functional as F
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from trepl.utils.dlpack import from_dlpack, to_dlpack
 
 import trepl
 from tests.oracle import DTYPES, assert_same
-from trepl.utils.dlpack import from_dlpack, to_dlpack
 
 LAYOUTS = ["x", "x.T[1:]", "x[1, 2]", "x[:0]", "x[0].expand(2, 4)", "x[:, ::2]"]
 

@@ -1,9 +1,9 @@
 """Positions past 2**24, where float32 loses count, and past 2**31, where int32 does."""
 
 import pytest
+from trepl.nn import functional as F
 
 import trepl
-from trepl.nn import functional as F
 
 pytestmark = pytest.mark.slow
 
@@ -67,7 +67,7 @@ WRITERS = {
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, monkeypatch):
     """A GPU of its own without the emulator's checks, which would take many times as long."""
-    from trepl.engine import backends
+    from trepl.engine.tensor import backends
 
     monkeypatch.setenv("TREPL_EMULATOR_CHECKS", "0")
     monkeypatch.setattr(backends, "opened_gpus", {})

@@ -6,7 +6,7 @@ import pytest
 
 import trepl
 from tests.oracle import assert_same, to_torch
-from trepl.engine.backends import backend_for
+from trepl.engine.tensor.backends import backend_for
 
 F = trepl.nn.functional
 

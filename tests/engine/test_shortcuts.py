@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl.engine.ops.arithmetic import ADD
+from trepl.engine.ops.pointwise.arithmetic import ADD
 
 
 @pytest.mark.parametrize("dtype", [trepl.float32, trepl.float64])

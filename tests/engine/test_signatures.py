@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl.engine.methods import TensorMethods
-from trepl.engine.registry import FUNCTIONS
+from trepl.engine.dispatch.registry import FUNCTIONS
+from trepl.engine.tensor.methods import TensorMethods
 
 
 def test_help_sees_real_signatures():

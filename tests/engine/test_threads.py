@@ -11,8 +11,9 @@ import pytest
 import trepl
 from trepl import nn
 from trepl.cpu.random import MersenneStream
-from trepl.engine import generators, tracing
-from trepl.engine.backends import backend_for
+from trepl.engine.dispatch import tracing
+from trepl.engine.tensor import generators
+from trepl.engine.tensor.backends import backend_for
 from trepl.gpu.emulator import isolation
 from trepl.gpu.emulator.driver import Emulator
 
@@ -148,7 +149,7 @@ with ThreadPoolExecutor(len(names)) as pool:
 WITHOUT_THE_LOCK = """
 import importlib, trepl
 
-trepl.core.lazy.import_module = None  # A module that needed it could deadlock a plain `import`.
+trepl.core.process.lazy.import_module = None  # A module that needed it could deadlock a plain `import`.
 for name in (*trepl._SUBMODULES, *trepl._HOMES.values(), "cuda.amp", "cuda.kernels", "cuda.nvtx"):
     importlib.import_module(f"trepl.{name}")
 """

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
+from trepl.serialization import FileFormatError
 
 import trepl
 from tests.formats.values import assert_same_tree, every_dtype, loaded, saved
 from tests.oracle import DTYPES
-from trepl.serialization import FileFormatError
 
 NUMPY_TYPES = [name for name in DTYPES if name != "bfloat16"]
 

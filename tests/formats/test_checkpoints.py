@@ -6,11 +6,11 @@ import zipfile
 import numpy as np
 import pytest
 import torch
+from trepl.serialization import FileFormatError, get_safe_globals, safe_globals
 
 import trepl
 from tests.formats.values import assert_same_tree, checkpoint, loaded, repacked, saved
 from tests.oracle import assert_same
-from trepl.serialization import FileFormatError, get_safe_globals, safe_globals
 
 
 def assert_layout_kept(value):

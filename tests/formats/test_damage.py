@@ -11,11 +11,11 @@ import zipfile
 import numpy as np
 import pytest
 import torch
+from trepl.serialization import FileFormatError
 
 import trepl
 from tests.formats.values import DATA, checkpoint, loaded, repacked, saved
 from trepl.core.errors import DeviceError
-from trepl.serialization import FileFormatError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -13,6 +13,7 @@ import safetensors.numpy
 import safetensors.torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from trepl.serialization import FileFormatError
 
 import trepl
 from tests.formats.values import DATA, checkpoint, every_dtype, loaded, saved
@@ -20,7 +21,6 @@ from tests.fronts import run_trepl
 from tests.oracle import DTYPES
 from trepl.formats import t7
 from trepl.formats.t7.python import to_python
-from trepl.serialization import FileFormatError
 
 DICT_FORMATS = [".pt", ".t7", ".npz", ".safetensors"]
 

@@ -5,11 +5,11 @@ import pickle
 
 import numpy as np
 import pytest
+from trepl.serialization import FileFormatError, Record
 
 import trepl
 from tests.formats.values import DATA, loaded, saved
 from trepl.formats import t7
-from trepl.serialization import FileFormatError, Record
 
 EXPECTED = json.loads((DATA / "t7" / "expected.json").read_text(encoding="utf-8"))
 STREAMS = [t7.BinaryStream, t7.AsciiStream]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from trepl.core import dtypes
-from trepl.core.formula import COPY
+from trepl.core.codegen.formula import COPY
 
 ON_CARD = os.environ.get("TREPL_GPU") == "cuda"
 FLOATS = [each for each in dtypes.ALL if each.is_floating_point]

@@ -23,10 +23,10 @@ from tests.gpu.test_products import LAYOUTS, check_matmul
 from trepl import cli
 from trepl import gpu as gpus
 from trepl.core import dtypes
+from trepl.core.codegen.formula import SUM
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, OutOfMemoryError
-from trepl.core.formula import SUM
-from trepl.core.toolchain import CompileError
-from trepl.engine.backends import synchronize_all
+from trepl.engine.tensor.backends import synchronize_all
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
 
@@ -100,7 +100,9 @@ def test_the_primitives(selection):
 
 @pytest.mark.slow
 def test_users_kernels():
-    run = run_python("-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "tests/cuda/test_kernels.py")
+    run = run_python(
+        "-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "tests/torch/cuda/test_kernels.py"
+    )
     assert run.returncode == 0, run.stdout + run.stderr
 
 

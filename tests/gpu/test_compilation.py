@@ -5,18 +5,18 @@ import subprocess
 from importlib.resources import files
 
 import pytest
+from trepl.nn.functional.normalization import _INPUT_GRADIENT
 
 from tests.gpu.harness import missing
 from tests.gpu.test_pointwise import ARITHMETIC, LESS
 from trepl.core import dtypes
-from trepl.core.formula import COPY, MAXIMUM, SUM
-from trepl.core.toolchain import CompileError
-from trepl.engine.ops.softmax import _SOFTMAX
+from trepl.core.codegen.formula import COPY, MAXIMUM, SUM
+from trepl.core.codegen.toolchain import CompileError
+from trepl.engine.ops.reductions.softmax import _SOFTMAX
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.card.compilers import OPTIONS, Nvrtc, cached_cubin, find_nvcc
 from trepl.gpu.emulator import Emulator, Settings
 from trepl.gpu.layout import PACKED_FROM
-from trepl.nn.functional.standardising import _INPUT_GRADIENT
 
 TEMPLATES = {
     file.name.removesuffix(".cu")

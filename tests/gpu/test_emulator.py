@@ -11,10 +11,10 @@ import pytest
 from tests.gpu.harness import assert_same, put, sample
 from trepl.core import dtypes
 from trepl.core.activity import activity
-from trepl.core.csource import types_header
+from trepl.core.codegen.csource import types_header
+from trepl.core.codegen.formula import SUM
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
-from trepl.core.formula import SUM
-from trepl.core.toolchain import CompileError
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.emulator import Emulator, Settings, compiler, driver
 from trepl.gpu.sources import read_with_includes

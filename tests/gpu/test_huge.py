@@ -5,7 +5,7 @@ import pytest
 
 from tests.gpu.harness import ON_CARD, assert_same, filled, put
 from trepl.core import dtypes
-from trepl.core.formula import MAXIMUM, SUM, Formula
+from trepl.core.codegen.formula import MAXIMUM, SUM, Formula
 from trepl.gpu import open_backend
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.emulator import Emulator, Settings

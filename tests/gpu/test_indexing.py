@@ -3,7 +3,7 @@ import pytest
 
 from tests.gpu.harness import assert_same, every_dtype, put, sample, small_integers
 from trepl.core import dtypes
-from trepl.core.formula import MAXIMUM, MINIMUM, PRODUCT, SUM
+from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM
 from trepl.core.strides import replaced
 
 

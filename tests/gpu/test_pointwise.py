@@ -4,7 +4,7 @@ import torch
 
 from tests.gpu.harness import assert_same, dtype_of, every_dtype, put, sample
 from trepl.core import dtypes
-from trepl.core.formula import COPY, SUM, Formula
+from trepl.core.codegen.formula import COPY, SUM, Formula
 from trepl.gpu.layout import PACKED_FROM
 
 LESS = Formula("less", np.less, "a < b", predicate=True)

@@ -11,7 +11,7 @@ from tests.gpu.harness import (
     small_integers,
 )
 from trepl.core import dtypes
-from trepl.core.formula import MAXIMUM, MINIMUM, PRODUCT, SUM
+from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM
 from trepl.core.strides import replaced
 
 # Around the sizes of a team, a warp, a block and a chunk, with rows dense and not.

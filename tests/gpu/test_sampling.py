@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from tests.gpu.harness import assert_same, every_dtype, every_float
-from trepl.core import csource, dtypes
+from trepl.core import dtypes
+from trepl.core.codegen import csource
 from trepl.core.errors import TensorValueError
 from trepl.gpu.sources import read_with_includes
 

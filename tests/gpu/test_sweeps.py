@@ -5,8 +5,8 @@ import pytest
 
 from tests.gpu.harness import assert_same, put, sample, small_integers
 from trepl.core import dtypes
-from trepl.core.formula import COPY, MAXIMUM, PRODUCT, SUM
-from trepl.core.sweep import Sweep, Total
+from trepl.core.codegen.formula import COPY, MAXIMUM, PRODUCT, SUM
+from trepl.core.codegen.sweep import Sweep, Total
 
 CENTRED_SHARES = Sweep(
     "test",

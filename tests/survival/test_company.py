@@ -44,7 +44,7 @@ if __name__ == "__main__":
     assert len(os.listdir("/proc/self/task")) > 1, "the kernels ran on no threads"
     for method in ("spawn", "fork"):
         if method == "fork":  # As if another thread were in the middle of an allocation.
-            from trepl.engine.backends import opened_gpus
+            from trepl.engine.tensor.backends import opened_gpus
             held = threading.Event()
             threading.Thread(target=hold, args=(opened_gpus[0].memory._lock, held)).start()
             held.wait()

@@ -13,7 +13,8 @@ import numpy as np
 import trepl as torch
 from trepl import debug, nn, optim
 from trepl.core import activity
-from trepl.engine import autocast, watching
+from trepl.engine.dispatch import autocast
+from trepl.engine.tensor import observers
 
 FILES = ("state.pt", "state.safetensors", "state.npz", "state.t7")
 
@@ -86,7 +87,7 @@ def check_modes():
     assert torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
     assert not (torch.is_autocast_enabled("cpu") or autocast.open_regions)
     assert torch.get_default_device().type == "cpu"
-    assert watching.is_outermost() and not activity.watchers
+    assert observers.is_outermost() and not activity.watchers
     assert len({state["step"].item() for state in optimiser.state.values()}) == 1
 
 

@@ -16,11 +16,11 @@ from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
+from trepl.core.codegen.formula import Formula
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.devices import device
 from trepl.core.dtypes import dtype
-from trepl.core.formula import Formula
 from trepl.core.strides import Shape
-from trepl.core.sweep import Sweep
 from trepl.core.view import View
 
 Scalar = bool | int | float

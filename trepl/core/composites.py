@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import prod
 
 from trepl.core.backend import Backend, Operand
+from trepl.core.codegen.formula import COPY
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import COPY
 from trepl.core.strides import Shape, contiguous_strides, reshaped_strides
-from trepl.core.sweep import Sweep
 from trepl.core.view import View
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.interrupts import uninterrupted
+from trepl.core.process.interrupts import uninterrupted
 
 
 class Kind(IntEnum):

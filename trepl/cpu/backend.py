@@ -9,12 +9,12 @@ import numpy as np
 from trepl.core import composites, dtypes
 from trepl.core.arrays import QUIET, Array
 from trepl.core.backend import Distribution, Operand, Scalar
+from trepl.core.codegen.formula import COPY, MAXIMUM, Formula
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import COPY, MAXIMUM, Formula
-from trepl.core.reclaim import WORTH_CLAIMING, claim, let_go, making_room, out_of_memory
+from trepl.core.process.reclaim import WORTH_CLAIMING, claim, let_go, making_room, out_of_memory
 from trepl.core.strides import Shape, contiguous_strides
-from trepl.core.sweep import Sweep
 from trepl.core.view import Storage, View
 from trepl.cpu import portable, sorting
 from trepl.cpu.arrays import SMALL, address_of, array_of

@@ -8,10 +8,10 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
+from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.dtypes import dtype
-from trepl.core.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, replaced
-from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.cpu.arrays import PLAIN_TYPES, SMALL, array_of, operand_array, small_sum, store
 

@@ -8,10 +8,11 @@ from weakref import WeakSet
 
 import numpy as np
 
-from trepl.core import dtypes, forks
+from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
+from trepl.core.process import forks
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
 from trepl.cpu.compiled.indexing import shuffle

@@ -4,7 +4,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
-from trepl.core.reclaim import claim
+from trepl.core.process.reclaim import claim
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from trepl.core import nesting
 from trepl.core.backend import Backend
-from trepl.core.formula import Formula
+from trepl.core.codegen.formula import Formula
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 

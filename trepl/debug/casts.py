@@ -6,14 +6,14 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
+from trepl.core.codegen.formula import COPY
 from trepl.core.dtypes import dtype
-from trepl.core.formula import COPY
 from trepl.core.view import Storage, View
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import first_true, host_values, others_text
-from trepl.engine import primitives
-from trepl.engine.sites import calling_frame
-from trepl.engine.watching import Kind, Operation
+from trepl.engine.autograd.forward_lines import calling_frame
+from trepl.engine.tensor import primitives
+from trepl.engine.tensor.observers import Kind, Operation
 
 # These convert their last argument on the host, where no primitive sees it.
 _FROM_DATA = ("tensor", "as_tensor", "asarray", "new_tensor", "__setitem__")

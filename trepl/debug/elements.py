@@ -8,7 +8,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.arrays import Array
 from trepl.core.view import View
-from trepl.engine import primitives
+from trepl.engine.tensor import primitives
 
 
 def host_values(view: View) -> Array:

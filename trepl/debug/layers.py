@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 from types import FrameType
 
-from trepl.engine import backward
-from trepl.engine.graph import Node
+from trepl.engine.autograd import backward
+from trepl.engine.autograd.graph import Node
 
 _PASSES = ("forward", "__call__", "updateOutput", "updateGradInput", "backward")
 

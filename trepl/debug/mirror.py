@@ -10,8 +10,8 @@ from trepl.core.nesting import with_leaves
 from trepl.core.strides import span
 from trepl.core.view import View
 from trepl.debug.calls import Call, is_output
-from trepl.engine import primitives
-from trepl.engine.backends import CPU
+from trepl.engine.tensor import primitives
+from trepl.engine.tensor.backends import CPU
 
 
 def stretch_of(view: View) -> Array:

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from trepl.core import forks
 from trepl.core.activity import watchers
 from trepl.core.backend import Backend
-from trepl.core.interrupts import uninterrupted
+from trepl.core.process import forks
+from trepl.core.process.interrupts import uninterrupted
 from trepl.debug.calls import PARAMETERS, Call, leaves
 from trepl.debug.lookout import Lookout, Say
-from trepl.engine import backends
-from trepl.engine.watching import Operation, Watcher, running, unwatched
+from trepl.engine.tensor import backends
+from trepl.engine.tensor.observers import Operation, Watcher, running, unwatched
 
 _switching = forks.lock()
 _wrapped: list[Backend] = []

@@ -13,8 +13,8 @@ from trepl.debug.lookout import Say
 from trepl.debug.modes import Mode
 from trepl.debug.profiles import Profile, Row
 from trepl.debug.work import bytes_moved, flops
-from trepl.engine.backends import synchronize_all
-from trepl.engine.watching import Kind, Operation
+from trepl.engine.tensor.backends import synchronize_all
+from trepl.engine.tensor.observers import Kind, Operation
 from trepl.gpu.observers import KernelRun, observers
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
+from trepl.core.codegen.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.dtypes import arithmetic_type
-from trepl.core.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.view import View
 from trepl.debug.calls import TRANSFERS, Call
 from trepl.debug.mirror import Mirror
-from trepl.engine.limits import finfo
+from trepl.engine.rules.type_info import finfo
 
 _MOVERS = (*TRANSFERS, "gather", "scatter", "sort")
 # In units of the last place: CUDA's bound for erfc and pow, and libm's, added.

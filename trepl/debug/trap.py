@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from trepl.core.arrays import Array
+from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import NonFiniteError
-from trepl.core.formula import COPY, Formula
 from trepl.core.view import Storage, View
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
 from trepl.debug.modes import Mode
-from trepl.engine import primitives
-from trepl.engine.describe import describe
-from trepl.engine.tensor import wrap
-from trepl.engine.watching import Kind, Operation
+from trepl.engine.tensor import primitives, wrap
+from trepl.engine.tensor.describe import describe
+from trepl.engine.tensor.observers import Kind, Operation
 
 _NOT_FINITE = Formula(
     "not_finite",

@@ -13,10 +13,10 @@ from trepl.debug.elements import element_text, first_true, number_text, others_t
 from trepl.debug.mirror import Mirror, stretch_of
 from trepl.debug.modes import Mode
 from trepl.debug.tolerance import disagreements
-from trepl.engine.describe import describe
-from trepl.engine.sites import calling_frame
+from trepl.engine.autograd.forward_lines import calling_frame
 from trepl.engine.tensor import wrap
-from trepl.engine.watching import Kind, Operation
+from trepl.engine.tensor.describe import describe
+from trepl.engine.tensor.observers import Kind, Operation
 
 _NOTHING_COMPARED = (
     "has compared nothing, since no operation has run on a GPU: move the tensors with .cuda()."

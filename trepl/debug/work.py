@@ -3,7 +3,7 @@
 from math import prod
 
 from trepl.debug.calls import Call
-from trepl.engine.primitives import without_repeats
+from trepl.engine.tensor.primitives import without_repeats
 
 
 def bytes_moved(call: Call) -> int:

@@ -8,12 +8,12 @@ from numpy.lib.stride_tricks import as_strided
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
-from trepl.core.pytorch import loaded_pytorch
+from trepl.core.process.pytorch import loaded_pytorch
 from trepl.core.strides import Shape
-from trepl.engine.describe import describe, size_text, type_name
 from trepl.engine.printing.number_format import PrintOptions, options
 from trepl.engine.printing.printable import Printable, printable_tensor
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import describe, size_text, type_name
 
 _NUMBER_TYPES = {*dtypes.BY_NAME, "uint16", "uint32", "uint64"}
 _NUMPY_PRECISION = 8

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
-from trepl.engine.checks import broadcast
-from trepl.engine.describe import size_text
+from trepl.engine.rules.checks import broadcast
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import size_text
 
 _PRODUCTS = ("matmul", "mm", "bmm", "mv", "addmm", "addmv", "addbmm", "baddbmm")
 _CLASS_LOSSES = ("cross_entropy", "nll_loss", "multi_margin_loss")

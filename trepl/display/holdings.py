@@ -12,7 +12,7 @@ from trepl.core.units import counted
 from trepl.debug.calls import views_in
 from trepl.debug.layers import children_of
 from trepl.display.arrays import describe_array
-from trepl.engine.graph import Leaf
+from trepl.engine.autograd.graph import Leaf
 from trepl.engine.tensor import Tensor, wrap
 
 _CONTAINERS = (list, tuple, set, deque, dict)

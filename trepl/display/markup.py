@@ -9,15 +9,15 @@ from html import escape
 import numpy as np
 
 from trepl.core.arrays import Array
-from trepl.core.csource import read_source
+from trepl.core.codegen.csource import read_source
 from trepl.display.png import png_base64
 from trepl.display.shades import INFINITE, NAN, POSITIVE, css_colour, shades
 from trepl.display.survey import Survey
-from trepl.engine.describe import size_text
 from trepl.engine.printing.number_format import NumberFormat, PrintOptions, choose_format
 from trepl.engine.printing.printable import Printable
 from trepl.engine.printing.summary import Summary
 from trepl.engine.printing.text import Excerpt, follows_gap
+from trepl.engine.tensor.describe import size_text
 
 _MOST_CELLS = 5000  # Beyond this a page grows slow, and the plain text serves better.
 _FEWEST_FOR_HISTOGRAM = 30

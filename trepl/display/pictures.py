@@ -17,10 +17,10 @@ from trepl.display.colour import wants_colour
 from trepl.display.mosaic import mosaic
 from trepl.display.png import png_base64
 from trepl.display.shades import NAN
-from trepl.engine import checks
-from trepl.engine.describe import describe, size_text
 from trepl.engine.printing.printable import Printable
 from trepl.engine.printing.summary import Summary, figure, summarise
+from trepl.engine.rules import checks
+from trepl.engine.tensor.describe import describe, size_text
 
 _LAYOUTS = ("HW", "CHW", "HWC", "NHW", "NCHW", "NHWC")
 _CHANNELS = (1, 3, 4)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from types import FrameType
 
 from trepl.core.errors import TensorError
-from trepl.core.pytorch import loaded_pytorch
+from trepl.core.process.pytorch import loaded_pytorch
 from trepl.engine.tensor import Tensor
 
 HINT = (

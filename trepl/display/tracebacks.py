@@ -18,7 +18,7 @@ from trepl.display.hints import hint_for
 from trepl.display.origins import Origin, origin_of
 from trepl.display.plain_report import report_or_plain
 from trepl.display.spelling import meant_name
-from trepl.engine.sites import ForwardNote
+from trepl.engine.autograd.forward_lines import ForwardNote
 
 _GROUP_MARGIN = r"(?: +\| )?"  # What stands before each line of an exception group.
 _OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?:\w+\.)*(?=\w+Error\b)")

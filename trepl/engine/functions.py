@@ -1,7 +1,7 @@
 """The functions of `torch`. `make stubs` writes their types to functions.pyi."""
 
 import trepl.engine.ops  # noqa: F401
-from trepl.engine.registry import FUNCTIONS
+from trepl.engine.dispatch.registry import FUNCTIONS
 
 globals().update(FUNCTIONS)
 __all__ = list(FUNCTIONS)

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from trepl.core.backend import Scalar
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.engine.backends import DeviceLike
-from trepl.engine.checks import Dims, Sizes
-from trepl.engine.generators import Generator
-from trepl.engine.layouts import Layout, MemoryFormat
-from trepl.engine.ops.typed import TensorType
-from trepl.engine.outputs import Out
-from trepl.engine.promotion import Operand
-from trepl.engine.size import Size
+from trepl.engine.dispatch.outputs import Out
+from trepl.engine.ops.creation.typed_constructors import TensorType
+from trepl.engine.rules.checks import Dims, Sizes
+from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.generators import Generator
+from trepl.engine.tensor.memory_format import Layout, MemoryFormat
+from trepl.engine.tensor.size import Size
 
 BFloat16Tensor: TensorType
 BoolTensor: TensorType

@@ -18,10 +18,10 @@ from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.engine import checks, primitives
-from trepl.engine.describe import culprits
 from trepl.engine.exchange import foreign
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.describe import culprits
 from trepl.formats import archives, array_notes, memory, notes
 from trepl.formats.checkpoint.reading import Unpickling
 from trepl.formats.checkpoint.writing import Pickling

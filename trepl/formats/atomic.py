@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trepl.core import forks
+from trepl.core.process import forks
 from trepl.formats import drafts
 
 _PRIVATE = 0o600

@@ -13,9 +13,10 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.strides import span
 from trepl.core.view import Storage, View
-from trepl.engine import checks, primitives
-from trepl.engine.backends import CPU, backend_for
-from trepl.engine.ops.storage import bytes_of
+from trepl.engine.ops.shape.storage import bytes_of
+from trepl.engine.rules import checks
+from trepl.engine.tensor import primitives
+from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.formats.errors import cut_off, damaged
 
 File = IO[bytes]

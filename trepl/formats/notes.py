@@ -18,7 +18,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.view import Storage, View
 from trepl.engine.exchange import foreign
-from trepl.engine.ops import creation
+from trepl.engine.ops.creation import factories
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.checkpoint import reading, writing
 from trepl.formats.checkpoint.reading import Unpickling
@@ -58,7 +58,7 @@ class Views(dict[int, tuple[Any, View]]):
         if id(value) not in self:
             if isinstance(value, np.ndarray | np.generic):
                 array = np.asarray(value)
-                take = creation.as_tensor if array.flags.writeable else creation.tensor
+                take = factories.as_tensor if array.flags.writeable else factories.tensor
                 tensor = take(array, device="cpu")
             else:
                 tensor = foreign.adopt(value.detach()) if foreign.is_foreign(value) else value

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core import composites
+from trepl.core.codegen.formula import COPY
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import COPY
-from trepl.core.reclaim import claim
+from trepl.core.process.reclaim import claim
 from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar
 
-from trepl.core import forks, reclaim
 from trepl.core.errors import OutOfMemoryError
-from trepl.core.interrupts import uninterrupted
+from trepl.core.process import forks, reclaim
+from trepl.core.process.interrupts import uninterrupted
 from trepl.core.strides import ceil_div
 from trepl.core.units import bytes_text
 from trepl.gpu.driver import Driver

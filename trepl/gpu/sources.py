@@ -4,7 +4,7 @@ import posixpath
 import re
 from functools import cache
 
-from trepl.core.csource import read_source
+from trepl.core.codegen.csource import read_source
 
 
 @cache

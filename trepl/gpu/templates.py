@@ -9,9 +9,10 @@ from functools import cache
 from itertools import pairwise
 from struct import Struct
 
-from trepl.core import csource, dtypes
+from trepl.core import dtypes
+from trepl.core.codegen import csource
+from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype
-from trepl.core.formula import Formula
 from trepl.gpu.sources import read_with_includes
 
 BLOCK = 256  # Threads in every block.

@@ -8,7 +8,7 @@ from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
 from trepl import __version__
-from trepl.core import interrupts
+from trepl.core.process import interrupts
 from trepl.display.timing import Timing
 from trepl.jupyter.cells import Cells
 from trepl.jupyter.formatting import format_tensors

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from trepl.core import reclaim
+from trepl.core.process import reclaim
 from trepl.jupyter.patches import Patches
 from trepl.session import held  # noqa: F401 - It lets go of the last traceback.
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ipykernel.iostream import OutStream
 
-from trepl.core import forks
+from trepl.core.process import forks
 from trepl.jupyter.patches import Method, Patches
 from trepl.session.capture import Capture
 from trepl.session.streams import reopen_if_closed

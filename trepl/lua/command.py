@@ -8,7 +8,7 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
-from trepl.core import interrupts
+from trepl.core.process import interrupts
 from trepl.lua.errors import INTERRUPTED, LuaError, LuaInterrupt
 from trepl.lua.programs import run_program
 from trepl.lua.runtime import Runtime

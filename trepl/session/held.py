@@ -3,7 +3,7 @@
 import builtins
 import sys
 
-from trepl.core import reclaim
+from trepl.core.process import reclaim
 from trepl.display.plain_report import traceback_of
 
 _RESULT_NAMES = ("_", "__", "___")

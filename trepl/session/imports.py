@@ -15,9 +15,9 @@ from types import ModuleType
 from typing import Any
 
 import trepl
-from trepl.core import reports
+from trepl.core.process import reports
 from trepl.display.origins import Origin, origin_of
-from trepl.engine.unsupported import missing_attribute
+from trepl.engine.tensor.unsupported import missing_attribute
 
 _python_import = builtins.__import__
 _python_import_module = importlib.import_module

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-from trepl.core import interrupts
+from trepl.core.process import interrupts
 from trepl.display.plain_report import report_or_plain
 from trepl.display.post_mortem import open_at_user_frame
 from trepl.display.timing import Timing

@@ -11,7 +11,7 @@ from importlib.machinery import SourceFileLoader
 from types import TracebackType
 from typing import Any
 
-from trepl.core import interrupts
+from trepl.core.process import interrupts
 from trepl.display.colour import columns_of, wants_colour
 from trepl.display.plain_report import report_or_plain, traceback_of
 from trepl.session.compiling import remember_source

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from trepl import __version__, gpu
-from trepl.core.cache import cache_folder
-from trepl.core.toolchain import Compiler, find_compiler
+from trepl.core.codegen.cache import cache_folder
+from trepl.core.codegen.toolchain import Compiler, find_compiler
 from trepl.core.units import bytes_text, counted
 from trepl.cpu.compiled.compiler import working_flags
 from trepl.cpu.threads import Threads

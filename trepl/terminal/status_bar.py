@@ -9,9 +9,9 @@ from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.key_binding.vi_state import InputMode
 
 from trepl.core.activity import watchers
-from trepl.core.pytorch import loaded_pytorch
+from trepl.core.process.pytorch import loaded_pytorch
 from trepl.core.units import bytes_text
-from trepl.engine.backends import opened_gpus
+from trepl.engine.tensor.backends import opened_gpus
 
 
 class StatusBar:
@@ -44,7 +44,7 @@ def _host() -> str:
 def _gpus() -> list[str]:
     if not opened_gpus:
         return []
-    from trepl import cuda
+    from trepl.torch import cuda
 
     return [
         f"cuda:{index} ({cuda.get_device_name(index)}) {bytes_text(cuda.memory_allocated(index))}"

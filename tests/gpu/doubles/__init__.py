@@ -11,8 +11,8 @@ from pathlib import Path
 
 from scripts.build_pycuda import INSTALLED, cuda_root
 from tests.gpu.doubles.programs import announce_each_program
-from trepl.core import csource
-from trepl.core.toolchain import find_compiler
+from trepl.core.codegen import csource
+from trepl.core.codegen.toolchain import find_compiler
 from trepl.gpu.emulator.compiler import compile_kernel, runtime_source
 
 HERE = Path(__file__).parent

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from trepl.core.csource import arithmetic_header, read_source, types_header
+from trepl.core.codegen.csource import arithmetic_header, read_source, types_header
+from trepl.core.codegen.toolchain import CompileError, find_compiler
 from trepl.core.dtypes import dtype, float32
-from trepl.core.toolchain import CompileError, find_compiler
 
 # Without contraction and with wrapping integers, arithmetic equals NumPy's to the bit.
 _REQUIRED = ("-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-lm")

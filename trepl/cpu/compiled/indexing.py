@@ -4,8 +4,8 @@ from math import gcd
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
-from trepl.core.csource import MOVED_AS, evaluate
-from trepl.core.formula import Formula
+from trepl.core.codegen.csource import MOVED_AS, evaluate
+from trepl.core.codegen.formula import Formula
 from trepl.core.strides import ceil_div, plan_loop, replaced
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of

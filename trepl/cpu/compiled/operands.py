@@ -6,9 +6,9 @@ import numpy as np
 
 from trepl.core.arrays import Array
 from trepl.core.backend import Operand
-from trepl.core.csource import c_type, convert
+from trepl.core.codegen.csource import c_type, convert
+from trepl.core.codegen.formula import OPERAND_NAMES
 from trepl.core.dtypes import dtype
-from trepl.core.formula import OPERAND_NAMES
 from trepl.core.strides import Loop, Shape, broadcast_strides
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of

@@ -5,9 +5,9 @@ from functools import lru_cache
 from math import prod
 
 from trepl.core.backend import Operand
-from trepl.core.csource import evaluate
+from trepl.core.codegen.csource import evaluate
+from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype
-from trepl.core.formula import Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop
 from trepl.core.view import View
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch

@@ -7,8 +7,8 @@ also needs plain matrices, so it would have a convolution copy out all its windo
 from functools import lru_cache
 from math import prod
 
+from trepl.core.codegen.formula import PRODUCT, SUM
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import PRODUCT, SUM
 from trepl.core.strides import Shape, ceil_div, merge_dims
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of

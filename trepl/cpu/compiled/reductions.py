@@ -9,11 +9,11 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Operand
-from trepl.core.csource import by_stage, c_type, convert, evaluate, identity, joined
+from trepl.core.codegen.csource import by_stage, c_type, convert, evaluate, identity, joined
+from trepl.core.codegen.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop, plan_reduction, replaced
-from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.cpu.arrays import address_of, start_of, store
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch

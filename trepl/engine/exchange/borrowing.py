@@ -13,9 +13,9 @@ from trepl.core.dtypes import dtype
 from trepl.core.errors import DeviceError, TensorValueError
 from trepl.core.strides import Shape, span
 from trepl.core.view import BorrowedStorage, View
-from trepl.engine import checks, primitives
-from trepl.engine.backends import CPU, backend_for
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU, backend_for
 
 
 class Region:

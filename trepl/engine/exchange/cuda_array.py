@@ -9,9 +9,9 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
-from trepl.engine import checks
-from trepl.engine.backends import current
 from trepl.engine.exchange.borrowing import Loan, card_backend
+from trepl.engine.rules import checks
+from trepl.engine.tensor.backends import current
 
 
 def _element(typestr: str) -> dtypes.dtype:

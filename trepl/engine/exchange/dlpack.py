@@ -14,9 +14,9 @@ from trepl.core.backend import Backend
 from trepl.core.errors import DeviceError, TensorTypeError, TensorValueError
 from trepl.core.strides import contiguous_strides, span
 from trepl.core.view import View
-from trepl.engine.backends import CPU
-from trepl.engine.describe import culprits
 from trepl.engine.exchange.borrowing import Loan, Region, card_backend
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits
 
 HOST, CUDA, PINNED_HOST, MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)

@@ -14,8 +14,8 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.devices import device
 from trepl.core.errors import TensorTypeError
-from trepl.engine.describe import size_text
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import size_text
 
 _FAMILIAR = (list, Tensor, float, int, tuple)
 _NESTING = 3  # Of lists in an argument. There must be a limit, since a list may hold itself.

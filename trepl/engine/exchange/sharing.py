@@ -10,19 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import forks
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.core.interrupts import uninterrupted
-from trepl.core.shared_memory import Segment, SharedFile, segment_of
+from trepl.core.process import forks
+from trepl.core.process.interrupts import uninterrupted
+from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View
-from trepl.engine import primitives
-from trepl.engine.backends import CPU
-from trepl.engine.describe import culprits
-from trepl.engine.ops.copying import assembled, own_attributes
-from trepl.engine.ops.storage import bytes_of, drop_bare_array
-from trepl.engine.tensor import Tensor
+from trepl.engine.ops.protocols.pickling import assembled, own_attributes
+from trepl.engine.ops.shape.storage import bytes_of, drop_bare_array
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits
 
 _ATTEMPTS = 100
 _WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")

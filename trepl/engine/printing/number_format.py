@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepl.engine.checks import one_of, require
+from trepl.engine.rules.checks import one_of, require
 
 
 @dataclass

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from trepl.core.arrays import Array
 from trepl.core.strides import Shape, distinct_shape
-from trepl.engine import primitives
-from trepl.engine.describe import describe
 from trepl.engine.printing import number_format
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.describe import describe
 
 
 class Printable(NamedTuple):

@@ -10,11 +10,10 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
-from trepl.engine import primitives
 from trepl.engine.printing.number_format import NumberFormat, choose_format
 from trepl.engine.printing.printable import Printable, holds_floats, printable_tensor
 from trepl.engine.printing.summary import Summary, summarise
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, primitives
 
 _ELEMENTS_PER_ROW = 20  # The threshold in rows is this much lower: 50 for 1000 elements.
 _GAP = "..."

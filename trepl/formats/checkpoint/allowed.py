@@ -9,13 +9,12 @@ from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.devices import device
-from trepl.engine import layouts
-from trepl.engine.ops.typed import TYPES
-from trepl.engine.size import Size
-from trepl.engine.tensor import Tensor
+from trepl.engine.ops.creation.typed_constructors import TYPES
+from trepl.engine.tensor import Tensor, memory_format
+from trepl.engine.tensor.size import Size
 from trepl.formats.checkpoint import names, tensors
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.nn.parameter import Parameter
+from trepl.torch.nn.parameter import Parameter
 
 # A class or function of the user's choice, perhaps with the name that files know it by.
 Trusted = Callable[..., Any] | tuple[Callable[..., Any], str]
@@ -60,10 +59,10 @@ def _bytearray(content: Any = b"", *encoding: str) -> bytearray:
     return bytearray(_bytes(content, *encoding) if encoding else b"".join([content]))
 
 
-def _layout(name: object) -> layouts.Layout:
+def _layout(name: object) -> memory_format.Layout:
     if name != "torch.strided":
         raise FileFormatError("sparse tensors are not supported")
-    return layouts.strided
+    return memory_format.strided
 
 
 def _device(kind: object, index: object = None) -> device:

@@ -9,8 +9,8 @@ from typing import Any
 
 from trepl.core.dtypes import dtype
 from trepl.formats.errors import FileFormatError
-from trepl.nn import modules
-from trepl.nn.parameter import Parameter
+from trepl.torch.nn import modules
+from trepl.torch.nn.parameter import Parameter
 
 BUILDERS_MODULE = "trepl.note"  # No such module exists: the reader is given a table of its names.
 

@@ -14,19 +14,18 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.view import Storage, View
-from trepl.engine import layouts
-from trepl.engine.describe import culprits
 from trepl.engine.exchange import foreign
-from trepl.engine.ops.copying import own_attributes
-from trepl.engine.ops.storage import UntypedStorage
-from trepl.engine.ops.typed import TensorType
-from trepl.engine.size import Size
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.ops.creation.typed_constructors import TensorType
+from trepl.engine.ops.protocols.pickling import own_attributes
+from trepl.engine.ops.shape.storage import UntypedStorage
+from trepl.engine.tensor import Tensor, memory_format, wrap
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.size import Size
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import names
 from trepl.formats.checkpoint.tensors import TypedStorage
 from trepl.formats.memory import File
-from trepl.nn.parameter import Parameter
+from trepl.torch.nn.parameter import Parameter
 
 
 class _Global:
@@ -101,7 +100,7 @@ class _Translating:
             return reduced(value)
         if isinstance(value, Size):
             return Size, (tuple(value),)
-        if value is layouts.strided:
+        if value is memory_format.strided:
             return _LAYOUT, ("torch.strided",)
         path = self._path(value)
         return path[1] if path else NotImplemented

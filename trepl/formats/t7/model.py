@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 from trepl.core import dtypes, view
 from trepl.core.dtypes import dtype
-from trepl.engine.describe import type_name
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import type_name
 
 NIL, NUMBER, STRING, TABLE, TORCH, BOOLEAN, OLDEST_FUNCTION, OLD_FUNCTION, FUNCTION = range(9)
 # Starts the class of the object that stands for a value of Python's. Torch7's error quotes it.

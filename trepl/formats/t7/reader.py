@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from trepl.core.dtypes import dtype, float64, int32, int64
-from trepl.engine import checks
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats import memory
 from trepl.formats.errors import FileFormatError, damaged, parsing, the_callers_own

@@ -7,9 +7,9 @@ from collections.abc import Hashable
 from trepl.core import view
 from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.core.errors import TensorTypeError, TensorValueError
-from trepl.engine.backends import CPU
-from trepl.engine.describe import culprits, type_name
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits, type_name
 from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
 from trepl.formats.t7.streams import Stream

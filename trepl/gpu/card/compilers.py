@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from trepl.core.cache import cached_file
+from trepl.core.codegen.cache import cached_file
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
-from trepl.core.toolchain import CompileError
 
 # Nothing is fused that the source does not fuse, so arithmetic equals the CPU's bit for bit.
 OPTIONS = ("--std=c++17", "--fmad=false")

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import pycuda.driver as cuda
 
-from trepl.core import forks
 from trepl.core.errors import DeviceError, OutOfMemoryError
-from trepl.core.interrupts import interruptible
+from trepl.core.process import forks
+from trepl.core.process.interrupts import interruptible
 
 Result = TypeVar("Result")
 

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pycuda.driver as cuda
 
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, blaming
-from trepl.core.toolchain import CompileError
 from trepl.gpu.card.compilers import CudaCompiler, Nvrtc, cached_cubin
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver

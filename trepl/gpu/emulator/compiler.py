@@ -6,8 +6,8 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+from trepl.core.codegen.toolchain import Compiler, find_compiler
 from trepl.core.errors import DeviceError
-from trepl.core.toolchain import Compiler, find_compiler
 from trepl.gpu.sources import read_with_includes
 
 # Arithmetic as on the GPU: nothing fused that the source does not fuse, and integers that wrap.

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
-from trepl.core.reclaim import claim
+from trepl.core.process.reclaim import claim
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
 from trepl.gpu.emulator.settings import Settings

@@ -5,9 +5,9 @@ import re
 from functools import cache
 from pathlib import Path
 
-from trepl.core import csource
+from trepl.core.codegen import csource
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
-from trepl.core.toolchain import CompileError
 from trepl.gpu.emulator.compiler import KERNEL_FLAGS, gcc_version, headers, host_compiler
 from trepl.gpu.programs.probes import Unit
 from trepl.gpu.programs.source import blank, code_of

@@ -7,9 +7,9 @@ from math import prod
 from struct import pack
 from typing import TYPE_CHECKING, NamedTuple
 
-from trepl.core import csource
+from trepl.core.codegen import csource
+from trepl.core.codegen.formula import SUM, Formula
 from trepl.core.dtypes import dtype
-from trepl.core.formula import SUM, Formula
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from trepl.core import csource
 from trepl.core.backend import Operand, Scalar
+from trepl.core.codegen import csource
+from trepl.core.codegen.formula import OPERAND_NAMES, Formula
 from trepl.core.dtypes import Kind, dtype
-from trepl.core.formula import OPERAND_NAMES, Formula
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES

@@ -11,9 +11,9 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Operand
-from trepl.core.csource import MOVED_AS
+from trepl.core.codegen.csource import MOVED_AS
+from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import dtype
-from trepl.core.formula import COPY, Formula
 from trepl.core.strides import Shape, broadcast_strides, ceil_div, merge_dims, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout

@@ -6,7 +6,7 @@ from functools import lru_cache
 from struct import pack
 from typing import TYPE_CHECKING
 
-from trepl.core import csource
+from trepl.core.codegen import csource
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.strides import Shape, ceil_div
 from trepl.core.view import View

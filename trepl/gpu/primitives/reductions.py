@@ -8,8 +8,8 @@ from struct import pack
 from typing import TYPE_CHECKING
 
 from trepl.core.backend import Operand
+from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.formula import COPY, Formula
 from trepl.core.strides import Shape, broadcast_strides, contiguous_strides, plan_reduction
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trepl.core import csource, dtypes, forks
+from trepl.core import dtypes
 from trepl.core.backend import Distribution, Scalar
+from trepl.core.codegen import csource
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorValueError
+from trepl.core.process import forks
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.gpu.primitives.sorting import argsort

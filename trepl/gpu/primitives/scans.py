@@ -6,9 +6,10 @@ from functools import lru_cache
 from struct import pack
 from typing import TYPE_CHECKING
 
-from trepl.core import csource, dtypes
+from trepl.core import dtypes
+from trepl.core.codegen import csource
+from trepl.core.codegen.formula import PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype
-from trepl.core.formula import PRODUCT, SUM, Formula
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout

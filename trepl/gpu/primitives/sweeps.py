@@ -7,12 +7,13 @@ from functools import lru_cache
 from struct import pack
 from typing import TYPE_CHECKING
 
-from trepl.core import composites, csource
+from trepl.core import composites
 from trepl.core.backend import Operand
+from trepl.core.codegen import csource
+from trepl.core.codegen.formula import OPERAND_NAMES, Formula
+from trepl.core.codegen.sweep import Sweep
 from trepl.core.dtypes import dtype
-from trepl.core.formula import OPERAND_NAMES, Formula
 from trepl.core.strides import Shape, ceil_div, contiguous_strides
-from trepl.core.sweep import Sweep
 from trepl.core.view import View
 from trepl.gpu.primitives.operands import Inputs, bind, declare, forms_of, parameter_codes
 from trepl.gpu.primitives.reductions import rows_of

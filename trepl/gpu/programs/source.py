@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from trepl.core.toolchain import CompileError
+from trepl.core.codegen.toolchain import CompileError
 
 FILE = "kernel.cu"  # What the compilers call it.
 

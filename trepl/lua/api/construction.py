@@ -7,8 +7,8 @@ import trepl as torch
 from trepl.core import dtypes
 from trepl.core import strides as layout
 from trepl.core.strides import Shape
-from trepl.engine import checks, primitives
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import is_size, sizes
 from trepl.lua.api.signatures import CONSTRUCTORS, METHODS, Function, Writer, define

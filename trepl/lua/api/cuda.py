@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from trepl import cuda, gpu
-from trepl.engine import generators
-from trepl.engine.backends import backend_for, synchronize_all
-from trepl.engine.tensor import Tensor
+from trepl import gpu
+from trepl.engine.tensor import Tensor, generators
+from trepl.engine.tensor.backends import backend_for, synchronize_all
 from trepl.lua.api.parameters import integer
 from trepl.lua.errors import Refusal
+from trepl.torch import cuda
 
 
 def _count() -> int:

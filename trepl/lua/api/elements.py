@@ -4,7 +4,7 @@ from collections.abc import Generator
 from typing import Any
 
 from trepl.cpu.arrays import array_of
-from trepl.engine import writes
+from trepl.engine.dispatch import writes
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import element

@@ -10,8 +10,8 @@ from typing import Any
 
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage as Memory
-from trepl.engine import primitives
-from trepl.engine.backends import CPU
+from trepl.engine.tensor import primitives
+from trepl.engine.tensor.backends import CPU
 from trepl.formats import t7
 from trepl.formats.atomic import replacing
 from trepl.formats.errors import naming

@@ -3,7 +3,8 @@
 from typing import Any
 
 import trepl as torch
-from trepl.engine import checks, factorisations
+from trepl.engine.ops.linalg import packed as factorisations
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.signatures import Function, define
 

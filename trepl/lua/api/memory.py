@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from trepl.core import reclaim
+from trepl.core.process import reclaim
 from trepl.core.strides import Shape
-from trepl.engine import checks, writes
+from trepl.engine.dispatch import writes
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
 _LEAST_BETWEEN_COLLECTIONS = 32 << 20

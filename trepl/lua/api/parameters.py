@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from trepl.core import dtypes
 from trepl.core.strides import Shape
-from trepl.engine import primitives
-from trepl.engine.plans import OUTSIDE
-from trepl.engine.promotion import LARGEST_FLOAT
-from trepl.engine.tensor import Tensor
+from trepl.engine.dispatch.plans import OUTSIDE
+from trepl.engine.rules.promotion import LARGEST_FLOAT
+from trepl.engine.tensor import Tensor, primitives
 from trepl.lua.api import memory
 from trepl.lua.api.precision import as_long
 from trepl.lua.api.types import (

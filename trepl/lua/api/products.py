@@ -5,7 +5,7 @@ from typing import Any
 
 import trepl as torch
 from trepl.core import dtypes
-from trepl.engine import checks
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.signatures import Function, define

@@ -6,7 +6,7 @@ from typing import Any
 import trepl as torch
 from trepl.core import dtypes
 from trepl.core.strides import Shape
-from trepl.engine import checks
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.precision import require_room

@@ -2,8 +2,7 @@
 
 import trepl as torch
 from trepl.core.strides import Shape
-from trepl.engine import primitives
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api.signatures import Function, define
 from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import Refusal

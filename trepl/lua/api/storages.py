@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.reclaim import claim
-from trepl.engine import primitives
-from trepl.engine.backends import CPU
-from trepl.engine.tensor import Tensor, wrap
+from trepl.core.process.reclaim import claim
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import element, integer
 from trepl.lua.api.signatures import CONSTRUCTORS, STORAGE_METHODS, Function

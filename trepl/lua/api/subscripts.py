@@ -6,8 +6,8 @@ from typing import Any
 from trepl.core.activity import watchers
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
-from trepl.engine.backends import CPU
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.backends import CPU
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import element, integer, out_of_range
 from trepl.lua.api.signatures import METHODS

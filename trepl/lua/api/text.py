@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepl.engine import primitives
 from trepl.engine.printing.number_format import NumberFormat, PrintOptions, choose_format
 from trepl.engine.printing.text import matrix_lines
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, primitives
 from trepl.lua.api.signatures import METHODS, STORAGE_METHODS
 from trepl.lua.api.types import Storage, described
 

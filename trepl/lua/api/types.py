@@ -9,11 +9,10 @@ from trepl.core.backend import Backend
 from trepl.core.strides import Shape
 from trepl.core.view import Storage as Memory
 from trepl.core.view import View
-from trepl.engine import primitives
-from trepl.engine.backends import CPU, backend_for
-from trepl.engine.describe import describe, type_name
-from trepl.engine.generators import Torch7Generator
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU, backend_for
+from trepl.engine.tensor.describe import describe, type_name
+from trepl.engine.tensor.generators import Torch7Generator
 from trepl.lua.errors import Refusal
 
 

@@ -4,8 +4,7 @@ import math
 
 from trepl.core.strides import Shape
 from trepl.core.view import View
-from trepl.engine import primitives
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import dimension, out_of_range
 from trepl.lua.api.signatures import METHODS, Function, define

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from trepl.core import dtypes
-from trepl.engine import checks
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
 from trepl.lua.api.parameters import outlier
@@ -15,7 +15,7 @@ from trepl.lua.api.types import described
 from trepl.lua.errors import Refusal
 from trepl.lua.nn.formulas import EPSILON, Formulas, cosines, pair, spread
 from trepl.lua.nn.kinks import hinge, magnitude, tossed_magnitude, with_slope
-from trepl.nn import functional as F
+from trepl.torch.nn import functional as F
 
 
 def _tensor(target: Any, input: Tensor, dtype: dtypes.dtype) -> Tensor:

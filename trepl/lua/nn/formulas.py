@@ -11,13 +11,13 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from trepl.engine import checks
-from trepl.engine.aliasing import tracked
+from trepl.engine.autograd.recording import tracked
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
 from trepl.lua.api.parameters import positions
 from trepl.lua.nn.kinks import flat_at_zero, magnitude, tossed_magnitude
-from trepl.nn import functional as F
+from trepl.torch.nn import functional as F
 
 Formulas = dict[str, Callable[..., Any]]
 

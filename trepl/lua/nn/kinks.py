@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import trepl as torch
-from trepl.engine.aliasing import tracked
+from trepl.engine.autograd.recording import tracked
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.types import defaults
 

@@ -9,15 +9,15 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from trepl import autograd
-from trepl.engine import checks
-from trepl.engine.describe import culprits
-from trepl.engine.grad_mode import enable_grad
+from trepl.engine.autograd.grad_mode import enable_grad
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
 from trepl.lua.api import memory
 from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import Refusal
 from trepl.lua.nn import criteria, formulas, shapes, spatial, volumetric
+from trepl.torch import autograd
 
 Tensors = Any  # A tensor, or a list of them.
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from math import prod
 
-from trepl.engine import checks
 from trepl.engine.functions import cat
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import out_of_range, positions
 from trepl.lua.api.types import Storage, described
 from trepl.lua.errors import Refusal
 from trepl.lua.nn.formulas import Formulas, pair
-from trepl.nn import functional as F
+from trepl.torch.nn import functional as F
 
 
 def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, spare: int = 0) -> int:

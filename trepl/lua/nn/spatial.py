@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from trepl.engine import checks
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import positions
 from trepl.lua.nn.formulas import Formulas, pair
 from trepl.lua.nn.kinks import flat_at_zero
-from trepl.nn import functional as F
+from trepl.torch.nn import functional as F
 
 
 def _images(input: Tensor) -> Tensor:

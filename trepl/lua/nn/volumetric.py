@@ -1,7 +1,7 @@
 """The formulas of the layers for videos and volumes."""
 
 from trepl.lua.nn.formulas import Formulas
-from trepl.nn import functional as F
+from trepl.torch.nn import functional as F
 
 VOLUMETRIC: Formulas = {
     "VolumetricConvolution": lambda input, weight, bias, dT, dW, dH, padT, padW, padH: F.conv3d(

@@ -1,7 +1,7 @@
 """The %%cuda cell."""
 
-from trepl.cuda.kernels import compile
 from trepl.session.magics import Front, UsageError
+from trepl.torch.cuda.kernels import compile
 
 
 def cuda(front: Front, line: str, cell: str) -> None:

@@ -1,7 +1,0 @@
-"""oneDNN's switches. trepl has kernels of its own."""
-
-from trepl.backends.settings import absent
-
-enabled = True
-deterministic = False
-is_available = absent

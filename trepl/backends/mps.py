@@ -1,5 +1,0 @@
-"""Apple's GPUs, which trepl does not use."""
-
-from trepl.backends.settings import absent
-
-is_available = is_built = absent

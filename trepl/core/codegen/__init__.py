@@ -1,0 +1,1 @@
+"""Arithmetic written once for NumPy, C and CUDA, and the compiling and caching of it."""

@@ -1,0 +1,97 @@
+"""The on-disk cache of compiled kernels."""
+
+import atexit
+import hashlib
+import os
+import shutil
+import tempfile
+import warnings
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+from trepl.core.activity import compiling
+from trepl.core.process.interrupts import uninterrupted
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+@cache
+def cache_folder() -> Path:
+    """`TREPL_CACHE` or the user's cache folder; failing that, one that ends with the process."""
+    folder = Path(os.environ.get("TREPL_CACHE") or platformdirs.user_cache_dir("trepl")) / "kernels"
+    try:
+        return _made_private(folder.absolute())
+    except OSError as error:
+        return _spare_folder(f"{error}")
+
+
+@cache
+def _spare_folder(reason: str) -> Path:
+    warnings.warn(f"compiled kernels will not be kept: {reason}", stacklevel=1)
+    folder = Path(tempfile.mkdtemp(prefix="trepl-"))
+    atexit.register(_remove, folder, os.getpid())
+    return folder
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # A forked child inherits the exit hook, but not the folder.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _made_private(folder: Path) -> Path:
+    """The cache holds code that we run, so nobody else may write to it."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    if os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        raise PermissionError(f"other users can write to {folder}")
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(f"{folder} is read-only")
+    return folder
+
+
+def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
+    """The file that `build` writes, made once for each key: source, flags, compiler and target.
+
+    A checksum is appended, which loaders of libraries and cubins ignore: loading a damaged
+    library would kill the process, so it is built again instead.
+    """
+    name = hashlib.sha256("\0".join(key).encode()).hexdigest()[:32] + suffix
+    try:
+        folder = _made_private(cache_folder())  # It may have been removed, or replaced.
+    except OSError as error:
+        folder = _spare_folder(f"{error}")
+    if _is_whole(folder / name):
+        return folder / name
+    # Built elsewhere, so that a full cache is not taken for an error of the compiler.
+    with compiling(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        build(Path(scratch) / name)
+        content = (Path(scratch) / name).read_bytes()
+    try:
+        return _store(folder / name, content)
+    except OSError as error:
+        return _store(_spare_folder(f"{error.strerror}: {folder}") / name, content)
+
+
+@uninterrupted
+def _store(path: Path, content: bytes) -> Path:
+    """All at once, for other processes may be looking."""
+    descriptor, draft = tempfile.mkstemp(".part", dir=path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content + hashlib.sha256(content).digest())
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)
+        raise
+    return path
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        return False
+    return hashlib.sha256(content[:-_DIGEST_SIZE]).digest() == content[-_DIGEST_SIZE:]

@@ -1,0 +1,1 @@
+"""What belongs to the whole process: signals, forks, memory and lazy loading."""

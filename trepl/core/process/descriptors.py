@@ -1,0 +1,123 @@
+"""Handing a file descriptor to another process, by a ticket that can be pickled.
+
+`multiprocessing.resource_sharer` does the same, but stops as its process begins to exit. So a child
+that put a tensor on a queue as its last act would lose it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import multiprocessing
+import os
+import socket
+import sys
+import threading
+import time
+import weakref
+from multiprocessing import context, reduction, util
+from typing import NamedTuple, Protocol
+
+from trepl.core.process import forks
+
+_KEY_BYTES = 16
+_PATIENCE = 5.0  # Seconds that a child, as it exits, waits for the next ticket to be collected.
+_AFTER_THE_QUEUES = -10  # Their threads finish pickling at an exit priority of -5.
+_SPARE = 128
+
+
+class Ticket(Protocol):
+    def detach(self) -> int:
+        """The descriptor, which the caller must close. A ticket serves once."""
+
+
+class _ServedTicket(NamedTuple):
+    address: str
+    key: bytes
+
+    def detach(self) -> int:
+        with socket.socket(socket.AF_UNIX) as line:
+            line.connect(self.address)
+            line.sendall(self.key)
+            _, received, _, _ = socket.recv_fds(line, 1, 1)
+        if not received:
+            raise OSError(errno.EBADF, "no descriptor came")
+        return received[0]
+
+
+class _Server:
+    """Gives each descriptor to whoever shows its key, which only the pickle holds."""
+
+    def __init__(self) -> None:
+        self._lock = forks.lock()
+        self._listener: socket.socket | None = None
+        self._offers: dict[bytes, tuple[int, object]] = {}
+        forks.in_each_child(self._forget)
+        self._linger_at_exit()
+        util.register_after_fork(self, _Server._linger_at_exit)  # A fork drops the finalisers.
+
+    def offer(self, fd: int, keeping: object) -> Ticket:
+        with self._lock:
+            if self._listener is None:
+                self._listener = self._start()
+            key = os.urandom(_KEY_BYTES)
+            self._offers[key] = fd, keeping
+            return _ServedTicket(self._address, key)
+
+    def _start(self) -> socket.socket:
+        # Linux has addresses that are not files, and so leave nothing behind.
+        folder = "\0" if sys.platform == "linux" else f"{util.get_temp_dir()}/"
+        self._address = f"{folder}trepl-{os.urandom(8).hex()}"
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(self._address)
+        listener.listen()
+        listener.settimeout(None)
+        threading.Thread(None, self._serve, "trepl's tensors", [listener], daemon=True).start()
+        return listener
+
+    def _serve(self, listener: socket.socket) -> None:
+        while True:
+            with contextlib.suppress(OSError, KeyError), listener.accept()[0] as line:
+                line.settimeout(_PATIENCE)
+                key = line.recv(_KEY_BYTES)
+                socket.send_fds(line, [b"\0"], [self._offers[key][0]])
+                del self._offers[key]
+
+    def _forget(self) -> None:
+        if self._listener is not None:
+            self._listener.close()
+        self._listener, self._offers = None, {}
+
+    def _linger_at_exit(self) -> None:
+        util.Finalize(None, self._linger, exitpriority=_AFTER_THE_QUEUES)
+
+    def _linger(self) -> None:
+        waiting, deadline = 0, 0.0
+        while self._offers and multiprocessing.parent_process():
+            if waiting != len(self._offers):
+                waiting, deadline = len(self._offers), time.monotonic() + _PATIENCE
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.002)
+
+
+_server = _Server()
+
+
+def offer(fd: int, keeping: object) -> Ticket:
+    """A ticket for `fd`. `keeping`, which holds it open, lives until the ticket is collected."""
+    if starting := context.get_spawning_popen():  # The new process inherits it.
+        weakref.finalize(starting, id, keeping)
+        return reduction.DupFd(fd)
+    return _server.offer(fd, keeping)
+
+
+def make_room_after(fd: int) -> None:
+    """Raise the limit on open files when `fd` is near it: the usual 1,024 is soon reached."""
+    import resource  # Windows lacks it.
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < fd + _SPARE:
+        with contextlib.suppress(ValueError):
+            wanted = 2 * soft if hard == resource.RLIM_INFINITY else min(2 * soft, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

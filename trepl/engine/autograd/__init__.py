@@ -1,0 +1,1 @@
+"""The gradient graph: recording it, and walking it backward."""

@@ -1,0 +1,227 @@
+"""Walking the graph from results to leaves."""
+
+import heapq
+import sys
+from collections.abc import Iterable, Sequence
+
+from trepl.core.activity import watchers
+from trepl.core.codegen.formula import SUM
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.process import forks
+from trepl.core.strides import contiguous_strides
+from trepl.core.view import Storage, View
+from trepl.engine.autograd.forward_lines import note_forward_line
+from trepl.engine.autograd.grad_mode import enable_grad, no_grad
+from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, Output, Recomputation, mode
+from trepl.engine.autograd.recording import edge_of
+from trepl.engine.rules.checks import size_mismatch, stretches_to
+from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.observers import Kind, Operation, is_outermost
+
+Seed = tuple[Edge, Tensor]
+
+_accumulating = forks.lock()  # Threads may share parameters.
+
+
+def seed(result: Tensor, gradient: Tensor | None) -> Seed:
+    """Where backward starts from `result`, and with what."""
+    edge = edge_of(result)
+    if edge is None:
+        rule = "the tensor does not require grad and does not have a grad_fn"
+        raise TensorError(f"{rule}: {culprits(tensor=result)}")
+    if gradient is None:
+        if result.numel() != 1:
+            rule = "a gradient can be left out only for a tensor of one element"
+            raise size_mismatch(rule, tensor=result)
+        return edge, result.new_ones(result.shape)
+    if not isinstance(gradient, Tensor) or gradient.device != result.device:
+        rule = "expected a gradient on the tensor's device"
+        raise TensorTypeError(f"{rule}: {culprits(tensor=result, gradient=gradient)}")
+    if gradient.shape != result.shape:
+        raise size_mismatch(tensor=result, gradient=gradient)
+    return edge, gradient
+
+
+def _leading_to(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
+    """The nodes that have to run for a gradient to reach one of `targets`."""
+    reached = {node for (node, _), _ in seeds}
+    unvisited = list(reached)
+    while unvisited:
+        for edge in unvisited.pop().inputs:
+            if edge and edge[0] not in reached:
+                reached.add(edge[0])
+                unvisited.append(edge[0])
+    ends = set(targets)
+    useful: set[Node] = set()
+    for node in sorted(reached, key=lambda node: node.age):
+        if any(edge and (edge in ends or edge[0] in useful) for edge in node.inputs):
+            useful.add(node)
+    return useful
+
+
+def _conformed(grad: Tensor, output: Output) -> Tensor:
+    """Undo the broadcasting, promotion and transfer that an input went through."""
+    view = grad._view
+    if view.shape != output.shape:
+        if mode.recording or not stretches_to(output.shape, view.shape):
+            grad = grad.sum_to_size(output.shape)
+        else:  # The same, at half the cost: every bias comes this way.
+            dims = primitives.stretched_dims(output.shape, len(view.shape))
+            total = primitives.reduce(SUM, view, dims, view.dtype)
+            grad = wrap(total.restride(output.shape, contiguous_strides(output.shape)))
+    if view.dtype is not output.dtype or view.storage.backend is not output.backend:
+        grad = grad.to(output.backend.device, output.dtype)
+    return grad
+
+
+def _hooked(grad: Tensor, node: Node, slot: int) -> Tensor:
+    for hook in list(node.hooks.get(slot, {}).values()):
+        changed = hook(grad)
+        if changed is None:
+            continue
+        if not isinstance(changed, Tensor) or Output.of(changed) != Output.of(grad):
+            rule = "a hook must keep the gradient's size, dtype and device"
+            raise TensorTypeError(f"{rule}: {culprits(grad=grad, result=changed)}", "backward")
+        grad = changed
+    return grad
+
+
+def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+    if not is_outermost():
+        return node.backward(grads, wanted)
+    inputs = [*grads, *node.saved_values()]
+    with Operation(node.operation, inputs, {}, Kind.GRADIENT, node.runs_user_code) as operation:
+        results = node.backward(grads, wanted)
+        operation.result = [grad for grad, want in zip(results, wanted, strict=True) if want]
+    return results
+
+
+def _propagate(
+    seeds: Sequence[Seed],
+    targets: set[Edge] | None,
+    retain_graph: bool,
+    refilled: list[Recomputation],
+) -> dict[Edge, Tensor]:
+    """The gradients at `targets`, by default the leaves, and those retained on the way there."""
+    useful = None if targets is None else _leading_to(targets, seeds)
+    arrived: dict[Node, list[Tensor | None]] = {}
+    youngest: list[tuple[int, Node]] = []
+    found = {}
+
+    def is_wanted(edge: Edge | None) -> bool:
+        if edge is None or useful is None or targets is None:
+            return edge is not None
+        return edge[0] in useful or edge in targets
+
+    def is_kept(node: Node, slot: int) -> bool:
+        if targets is None:
+            return slot in node.keepers
+        return (node, slot) in targets or node.retains(slot)
+
+    def deliver(edge: Edge, grad: Tensor) -> None:
+        node, slot = edge
+        if node not in arrived:
+            arrived[node] = [None] * len(node.outputs)
+            heapq.heappush(youngest, (-node.age, node))
+        grad = _conformed(grad, node.outputs[slot])
+        earlier = arrived[node][slot]
+        arrived[node][slot] = grad if earlier is None else earlier + grad
+
+    for edge, gradient in seeds:
+        deliver(edge, gradient)
+    while youngest:
+        _, node = heapq.heappop(youngest)
+        while refilled and node.age < refilled[-1].age:
+            refilled.pop().drop()
+        grads = arrived.pop(node)
+        for slot, grad in enumerate(grads):
+            if grad is not None:
+                grads[slot] = grad = _hooked(grad, node, slot) if node.hooks else grad
+                if is_kept(node, slot):
+                    found[node, slot] = grad
+        if useful is not None and node not in useful:
+            continue
+        wanted = [is_wanted(edge) for edge in node.inputs]
+        try:
+            results = (
+                _watched_backward(node, grads, wanted) if watchers else node.backward(grads, wanted)
+            )
+            for target, want, grad in zip(node.inputs, wanted, results, strict=True):
+                if target and want and grad is not None:
+                    deliver(target, grad)
+        except Exception as error:
+            note_forward_line(error, node.operation, node.site)
+            raise
+        if not retain_graph:
+            node.release()
+    return found
+
+
+def _taken(found: dict[Edge, Tensor], edge: Edge) -> Tensor:
+    """A gradient out of `found`, in memory that nothing else holds: its own if that is so."""
+    grad = found.pop(edge)
+    view = grad._view
+    storage, shape, element = view.storage, view.shape, view.dtype
+    dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
+    if mode.recording or storage.borrowed or not dense:
+        return grad.new_empty(shape).copy_(grad)
+    del grad, view
+    # Each object of ours on that memory holds the storage, and each of NumPy's holds the buffer.
+    control = Storage(storage.backend, object(), 0)
+    shared = _holders(storage) != _holders(control)
+    grad = wrap(View(storage, element, shape, contiguous_strides(shape)))
+    return grad.clone() if shared else grad
+
+
+def _holders(storage: Storage) -> tuple[int, int]:
+    return sys.getrefcount(storage), sys.getrefcount(storage.buffer)
+
+
+def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
+    journal.changing(vars(tensor))
+    if tensor._grad is None:
+        tensor._grad = _taken(found, edge)
+    elif mode.recording or tensor._grad.requires_grad:
+        tensor._grad = tensor._grad + found.pop(edge)
+    else:
+        tensor._grad.add_(found.pop(edge))
+
+
+def gradients_at(
+    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
+) -> dict[Edge, Tensor]:
+    retains = create_graph if retain_graph is None else retain_graph
+    refilled: list[Recomputation] = []
+    outer, mode.refilled = mode.refilled, refilled
+    try:
+        with enable_grad() if create_graph else no_grad():
+            return _propagate(seeds, targets, retains, refilled)
+    finally:
+        mode.refilled = outer
+        for each in refilled:
+            each.drop()
+
+
+def accumulate_gradients(
+    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
+) -> None:
+    """No `.grad` changes until the whole walk has succeeded."""
+    _fill(gradients_at(seeds, targets, retain_graph, create_graph), create_graph)
+
+
+def fill_retained(found: dict[Edge, Tensor], create_graph: bool) -> None:
+    """Add to the `.grad` of each tensor that called `retain_grad`, and of no leaf."""
+    _fill({edge: grad for edge, grad in found.items() if edge[0].retains(edge[1])}, create_graph)
+
+
+def _fill(found: dict[Edge, Tensor], create_graph: bool) -> None:
+    with enable_grad() if create_graph else no_grad():
+        for node, slot in reversed(list(found)):
+            tensor = node.keepers[slot]()
+            if tensor is not None and tensor._node is not None:
+                with _accumulating:
+                    _accumulate(tensor, found, (node, slot))
+                hooks = node.after_accumulating.values() if isinstance(node, Leaf) else ()
+                for hook in list(hooks):
+                    hook(tensor)

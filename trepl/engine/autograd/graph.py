@@ -1,0 +1,279 @@
+"""The gradient graph: a node for each operation whose result requires grad."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+import weakref
+from collections.abc import Callable, Container, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from trepl.core.backend import Backend
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorError
+from trepl.core.strides import Shape
+from trepl.core.view import View
+from trepl.engine.autograd.forward_lines import calling_frame
+from trepl.engine.autograd.write_log import WriteLog, log_of
+from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.tensor.describe import describe
+from trepl.engine.tensor.journal import open_journals
+
+Edge = tuple["Node", int]
+Gradients = Sequence[Tensor | None]
+Hook = Callable[[Tensor], Tensor | None]
+# The module that is running, and those round it. Weak, since a module may keep its output.
+Callers = tuple[weakref.ref[Any], "Callers | None"]
+
+
+class Recomputation(Protocol):
+    """A way to get back saved tensors that were dropped to save memory."""
+
+    age: int  # No node that needs them is older.
+
+    def refill(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+
+class _Mode(threading.local):
+    recording = True
+    inference = False
+    callers: Callers | None = None
+    refilled: list[Recomputation] | None = None  # In the running backward pass, the oldest first.
+
+
+mode = _Mode()
+_sequence = itertools.count()
+
+
+class Output(NamedTuple):
+    """What a gradient for one of a node's outputs must look like."""
+
+    shape: Shape
+    dtype: dtype
+    backend: Backend
+
+    @staticmethod
+    def of(tensor: Tensor) -> Output:
+        view = tensor._view
+        return tuple.__new__(Output, (view.shape, view.dtype, view.storage.backend))
+
+    def zeros(self) -> Tensor:
+        return wrap(primitives.full(self.shape, 0, self.dtype, self.backend))
+
+
+class Node:
+    """One step of backward: from the gradients of its outputs to those of its inputs.
+
+    A node is younger than the nodes of its inputs, so falling `age` is a topological order.
+    """
+
+    runs_user_code = False
+    read_only: Container[int] = ()  # The outputs that may not be changed in place.
+
+    def __init__(self, operation: str, inputs: Sequence[Edge | None]) -> None:
+        self.operation = operation
+        caller = calling_frame(4)  # Past itself, two constructors and what calls them.
+        self.site = (caller.f_code, caller.f_lasti) if caller else None
+        self.callers = mode.callers
+        self.inputs = inputs
+        self.age = next(_sequence)
+        self.outputs: list[Output] = []
+        self.hooks: dict[int, dict[int, Hook]] = {}
+        self.keepers: dict[int, weakref.ref[Tensor]] = {}  # Whose `.grad` takes each gradient.
+
+    def adopt(self, tensor: Tensor) -> None:
+        """Make `tensor` the next output of this node."""
+        slot = len(self.outputs)
+        self.outputs.append(Output.of(tensor))
+        if tensor._node is not None and tensor.retains_grad:
+            self.keepers[slot] = tensor._node.keepers.pop(tensor._slot)
+        tensor._node, tensor._slot, tensor._bare = self, slot, None
+
+    def retains(self, slot: int) -> bool:
+        """Whether `retain_grad` was called on that output."""
+        return slot in self.keepers and not isinstance(self, Leaf)
+
+    def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+        """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""
+        return ()
+
+    def saved_values(self) -> list[object]:
+        """What `backward` reads beside the gradients, with views for tensors."""
+        return []
+
+    def release(self) -> None:
+        """Let go of saved tensors."""
+
+    def name(self) -> str:
+        words = self.operation.replace(".", "_").split("_")
+        return "".join(word[:1].upper() + word[1:] for word in words) + "Backward"
+
+    @property
+    def next_functions(self) -> tuple[tuple[Node | None, int], ...]:
+        return tuple(edge or (None, 0) for edge in self.inputs)
+
+    def __repr__(self) -> str:
+        return f"<{self.name()}>"
+
+
+class Leaf(Node):
+    """Where gradients end: at a tensor that the user made with `requires_grad`."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        super().__init__("leaf", ())
+        self.outputs.append(Output.of(tensor))
+        self.keepers[0] = weakref.ref(tensor)
+        self.after_accumulating: dict[int, Callable[[Tensor], object]] = {}
+
+    def fitted_to(self, tensor: Tensor) -> Leaf:
+        """Itself, or an heir if the tensor's kind has changed: old graphs deliver the old kind."""
+        if self.outputs[0] == Output.of(tensor):
+            return self
+        heir = Leaf(tensor)
+        heir.hooks, heir.after_accumulating = self.hooks, self.after_accumulating
+        return heir
+
+    def name(self) -> str:
+        return "AccumulateGrad"
+
+    @property
+    def variable(self) -> Tensor | None:
+        return self.keepers[0]()
+
+
+class Saved:
+    """A tensor that backward will need, and the proof that nobody has changed it since."""
+
+    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
+
+    source: Recomputation  # Set only by `drop`.
+
+    def __init__(self, tensor: Tensor, owner: Node) -> None:
+        self.hold(tensor._view)
+        self._slot = tensor._slot
+        # A node that held its own output's node would be a cycle, and outlive its tensors.
+        self._node = True if tensor._node is owner else tensor._node
+        if open_journals:
+            for each in journal.here.journals:
+                each.saved.append(weakref.ref(self))
+
+    def hold(self, view: View) -> None:
+        self._version = view.storage.version
+        self._log: WriteLog | None = log_of(view.storage)
+        self.view: View | None = view
+
+    def drop(self, source: Recomputation) -> None:
+        """Let go of the memory. When it is needed, `source` must call `hold`."""
+        self.source, self.view, self._log = source, None, None
+
+    def is_intact(self, view: View) -> bool:
+        """Whether the elements of the view that it holds are as they were saved."""
+        log, version = self._log, self._version
+        return view.storage.version == version or (
+            log is not None and (log.spares(view, version) or log.has_content_of(version))
+        )
+
+    def present_view(self) -> View:
+        while (view := self.view) is None:
+            self.source.refill()
+        return view
+
+    def unpack(self, owner: Node) -> Tensor:
+        view = self.view or self.present_view()
+        tensor = wrap(view)
+        if view.storage.version != self._version and not self.is_intact(view):
+            raise TensorError(
+                "a tensor needed for a gradient has been modified by an inplace operation: "
+                f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
+                f"and it is now at version {view.storage.version}",
+                "backward",
+            )
+        tensor._node = owner if isinstance(self._node, bool) else self._node
+        tensor._slot = self._slot
+        return tensor
+
+
+def already_released(node: Node) -> TensorError:
+    return TensorError(
+        "trying to backward through the graph a second time: "
+        f"the tensors that {node.operation} saved are gone; pass retain_graph=True the first time",
+        "backward",
+    )
+
+
+Gradient = Callable[..., Any]
+
+
+def needs(gradient: Gradient) -> tuple[str, ...]:
+    """The saved values that a gradient function names after its first parameter."""
+    code = gradient.__code__
+    return code.co_varnames[1 : code.co_argcount]
+
+
+class Derivative(Node):
+    """The node of a built-in operation: a function for the gradient of each input.
+
+    A function takes the result's gradient, then whatever it names of
+    `values`. Only what is named is saved, so a function must not close over a tensor.
+    """
+
+    def __init__(
+        self,
+        operation: str,
+        inputs: Sequence[Edge | None],
+        gradients: Sequence[Gradient | None],
+        results: Sequence[Tensor],
+        values: dict[str, Any],
+    ) -> None:
+        super().__init__(operation, inputs)
+        for result in results:
+            self.adopt(result)
+        self._gradients = gradients
+        self._values: dict[str, Any] | None = {}
+        for edge, gradient in zip(inputs, gradients, strict=True):
+            for name in needs(gradient) if edge and gradient else ():
+                self._values[name] = self._packed(values[name])
+
+    def _packed(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._packed(each) for each in value]
+        return Saved(value, self) if isinstance(value, Tensor) else value
+
+    def _unpacked(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._unpacked(each) for each in value]
+        return value.unpack(self) if isinstance(value, Saved) else value
+
+    def _value(self, name: str) -> Any:
+        if self._values is None:
+            raise already_released(self)
+        return self._unpacked(self._values[name])
+
+    def _incoming(self, grads: Gradients) -> object:
+        return grads[0]
+
+    def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+        grad = self._incoming(grads)
+        return [
+            gradient(grad, *map(self._value, needs(gradient))) if want and gradient else None
+            for gradient, want in zip(self._gradients, wanted, strict=True)
+        ]
+
+    def saved_values(self) -> list[object]:
+        values = (self._values or {}).values()
+        return [value.view if isinstance(value, Saved) else value for value in values]
+
+    def release(self) -> None:
+        for value in (self._values or {}).values():
+            if isinstance(value, (Saved, list)):
+                self._values = None
+
+
+class SeveralResults(Derivative):
+    """Its functions take a list of gradients, with zeros for the results that went unused."""
+
+    def _incoming(self, grads: Gradients) -> object:
+        pairs = zip(grads, self.outputs, strict=True)
+        return [output.zeros() if grad is None else grad for grad, output in pairs]

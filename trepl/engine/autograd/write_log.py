@@ -1,0 +1,156 @@
+"""Which elements of a storage have been written since a tensor was saved for backward.
+
+A storage's version says only that something was written. While a saved tensor holds it, the
+storage also has a log of where. A write that raises the version and logs nothing counts as a write
+to every element, so the log can only ever excuse a write, and never hide one.
+
+A layer that masks or clips its weight through `.data` at every call writes the same values again.
+So `.data` leaves a checksum in the log, which excuses the writes that change nothing.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import NDArray
+
+from trepl.core import strides as layout
+from trepl.core.view import Storage, View
+from trepl.engine.tensor import primitives
+
+_LONGEST_LIST = 64
+_MOST_WORK = 10_000  # Whether two strided views meet is NP-complete.
+_ORIGIN = 8  # Any address but 0, which NumPy refuses.
+
+
+def _addresses(view: View) -> NDArray[Any]:
+    """An array laid out as the view is, on no memory: it must never be read."""
+    size = view.dtype.itemsize
+    interface = {
+        "data": (_ORIGIN + view.offset * size, True),
+        "shape": view.shape,
+        "strides": tuple(stride * size for stride in view.strides),
+        "typestr": f"|V{size}",
+        "version": 3,
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+def share_elements(first: View, second: View) -> bool:
+    """Whether two views of one storage have a byte in common. False is a proof."""
+    try:
+        return np.shares_memory(_addresses(first), _addresses(second), _MOST_WORK)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
+
+
+class _Content(NamedTuple):
+    """The checksum that a storage had at each of some versions, and how to take it again."""
+
+    versions: range
+    checksum: object
+    take: Callable[[], object]
+
+
+class WriteLog:
+    """The writes that took a storage from version `_start` to version `_end`.
+
+    A few are just listed. More become a stamp for each element, the version of its last write, so
+    that a loop of any length costs bounded memory, and linear time.
+    """
+
+    # The defaults stay on the class: most logs never see a write.
+    _start = _end = -1
+    _listed: Sequence[tuple[int, View]] = ()
+    _stamps: NDArray[np.uint32] | None = None  # Counted from `_start`.
+    _itemsize = 0  # Of the elements that the stamps stand for.
+    _content: _Content | None = None
+
+    def note_content(self, version: int, take: Callable[[], object]) -> None:
+        """`take` gives a checksum of the whole storage, which is now at `version`."""
+        known = self._content
+        if known and version in known.versions:
+            return
+        first, checksum = version, take()
+        if known and (known.versions.stop, known.checksum) == (version, checksum):
+            first = known.versions.start
+        self._content = _Content(range(first, version + 1), checksum, take)
+
+    def has_content_of(self, version: int) -> bool:
+        """Whether the storage is known to hold just what it held at `version`."""
+        known = self._content
+        return known is not None and version in known.versions and known.take() == known.checksum
+
+    def add(self, view: View, mask: NDArray[np.bool] | None) -> None:
+        """Note the write that has just raised the version: to `view`, or where `mask` is true."""
+        version = view.storage.version
+        if self._end != version - 1:
+            self._restart(version - 1)
+        self._end = version
+        if mask is None and self._stamps is None and len(self._listed) < _LONGEST_LIST:
+            self._listed = [*self._listed, (version, view)]
+            return
+        listed, self._listed = self._listed, ()
+        for earlier in listed:
+            self._stamp(*earlier)
+        self._stamp(version, view, mask)
+
+    def spares(self, view: View, version: int) -> bool:
+        """Whether no write after `version` has reached an element of `view`."""
+        if version < self._start or self._end != view.storage.version:
+            return False
+        if self._stamps is None:
+            later = (each for when, each in self._listed if when > version)
+            return not any(share_elements(view, each) for each in later)
+        stamps = self._stamps_of(view)
+        return stamps is not None and stamps.max(initial=0) <= version - self._start
+
+    def _restart(self, version: int) -> None:
+        self._start, self._listed, self._stamps = version, (), None
+
+    def _stamp(self, version: int, view: View, mask: NDArray[np.bool] | None = None) -> None:
+        if self._stamps is None:
+            self._itemsize = view.dtype.itemsize
+            self._stamps = np.zeros(view.storage.nbytes // self._itemsize, np.uint32)
+        if (stamps := self._stamps_of(view)) is None:
+            self._restart(version)
+        else:
+            stamps[... if mask is None else mask] = version - self._start
+
+    def _stamps_of(self, view: View) -> NDArray[np.uint32] | None:
+        """None for elements of another size, or beyond where the storage once ended."""
+        assert self._stamps is not None
+        end = view.offset + layout.span(view.shape, view.strides)
+        if view.dtype.itemsize != self._itemsize or end > len(self._stamps):
+            return None
+        strides = [stride * self._stamps.itemsize for stride in view.strides]
+        return as_strided(self._stamps[view.offset :], view.shape, strides)
+
+
+def log_of(storage: Storage) -> WriteLog:
+    """The storage keeps it for as long as a caller does."""
+    log: WriteLog | None = storage.log and storage.log()
+    if log is None:
+        log = WriteLog()
+        storage.log = weakref.ref(log)
+    return log
+
+
+def is_logged(storage: Storage) -> bool:
+    return storage.log is not None and storage.log() is not None
+
+
+def log_write(view: View, reached: Callable[[], View] | None) -> None:
+    storage = view.storage
+    log = storage.log and storage.log()
+    if log is None:
+        storage.log = None
+    elif reached is not None:
+        log.add(view, primitives.to_host(reached()))
+    elif view.numel * view.dtype.itemsize < storage.nbytes:
+        log.add(view, None)

@@ -1,0 +1,104 @@
+"""`torch.fuse`: a function of pointwise operations as one kernel."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from trepl.core.activity import watchers
+from trepl.core.errors import blaming
+from trepl.core.nesting import leaves, with_leaves
+from trepl.engine.autograd.graph import mode
+from trepl.engine.autograd.recording import tracked
+from trepl.engine.dispatch.tracing import Tracer, tracer_for, unfusable
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.backends import CPU, is_real
+from trepl.engine.tensor.observers import watched
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_PAYS_FROM = 1 << 16  # Elements, for the passes that are saved to outweigh the tracing.
+
+
+def fuse(function: Callable[P, R]) -> Callable[P, R]:
+    """Run a function of pointwise operations, with an optional last reduction, as one kernel.
+
+    The function is traced at every call, so it sees its globals as they are; the kernel is
+    compiled once. What cannot be fused is an error. It runs unfused if an argument requires grad,
+    or is a module that does. If only an outer variable does, it is traced and then run again, so
+    it should have no side effects.
+    """
+    checks.require(callable(function), "expected a function", function=function)
+    name = getattr(function, "__name__", "fuse")
+    owner = getattr(function, "__self__", function)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        lent: dict[int, Tensor] = {}
+        call: Callable[..., Any] = function
+        traced = _each_tensor((args, kwargs), _lend, lent)
+        given = {id(lent[id(each)]): each for each in _tensors((args, kwargs))}
+        result = call(*traced[0], **traced[1])
+        if tracked(*_tensors(result)):  # A parameter came in from outside the arguments.
+            return call(*args, **kwargs)
+        with blaming(name):
+            if list(map(id, _tensors(traced))) != list(given):
+                raise unfusable("it changes the tensors in a list or dict; return them instead")
+            return _each_tensor(result, _settle, given)
+
+    @functools.wraps(function)
+    def fused(*args: P.args, **kwargs: P.kwargs) -> R:
+        tensors = _tensors((args, kwargs))
+        nested = not all(is_real(each._view.storage.backend) for each in tensors)
+        if nested or tracked(*tensors) or any(map(_learns, (owner, *args, *kwargs.values()))):
+            return function(*args, **kwargs)
+        result: R = watched(name, run, args, kwargs) if watchers else run(*args, **kwargs)
+        return result
+
+    return fused
+
+
+def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """For the library's own compositions, whose first argument has the result's size."""
+    fused = fuse(function)
+    return lambda first, *rest: (fused if first._view.numel >= _PAYS_FROM else function)(
+        first, *rest
+    )
+
+
+def _learns(value: Any) -> bool:
+    """Whether it is a module whose use must be recorded."""
+    is_module = hasattr(type(value), "named_parameters")
+    return is_module and mode.recording and any(map(tracked, value.parameters()))
+
+
+def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
+    """`value` with each tensor in it changed once, in tuples, lists and dicts too."""
+
+    def changed(leaf: object) -> object:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        if id(leaf) not in done:
+            done[id(leaf)] = change(leaf)
+        return done[id(leaf)]
+
+    return with_leaves(value, changed)
+
+
+def _tensors(value: Any) -> list[Tensor]:
+    """Each once, in order."""
+    return list({id(leaf): leaf for leaf in leaves(value) if isinstance(leaf, Tensor)}.values())
+
+
+def _lend(tensor: Tensor) -> Tensor:
+    view = tensor._view
+    if view.storage.backend is CPU and not view.shape:  # It must still go with any device.
+        return tensor
+    return wrap(tracer_for(view.storage.backend).lend(view))
+
+
+def _settle(tensor: Tensor) -> Tensor:
+    backend: object = tensor._view.storage.backend
+    return wrap(backend.settle(tensor._view)) if isinstance(backend, Tracer) else tensor

@@ -1,0 +1,170 @@
+"""The record of a pointwise operation, which runs into a new tensor, in place or into `out`."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core.backend import Operand as Input
+from trepl.core.codegen.formula import OPERAND_NAMES, Formula
+from trepl.core.dtypes import Kind, arithmetic_type, dtype
+from trepl.core.errors import TensorTypeError
+from trepl.core.view import View
+from trepl.engine.autograd.graph import Derivative, Gradient, mode, needs
+from trepl.engine.autograd.recording import edge_of, tracked
+from trepl.engine.dispatch import outputs, writes
+from trepl.engine.dispatch.plans import Plan, Recipe, signature
+from trepl.engine.rules import checks
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits
+
+# Given the compute dtype, the inputs as a back end takes them, and the operands by name.
+ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
+
+_MOST_RECIPES = 1024
+_SAVED = {*OPERAND_NAMES, "result", "mask"}
+
+
+class Pointwise:
+    """All there is to know about a pointwise operation. Calling it computes a new tensor.
+
+    `numpy` and `c` are as in `Formula`; `whole` replaces them for integers and booleans. There is a
+    gradient for each operand. It may name the `result`, the operands `a`, `b`, `c` as float
+    tensors, and `mask`, the first operand as it came.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        numpy: Callable[..., Any],
+        c: str,
+        *gradients: Gradient | None,
+        operands: Sequence[str] = ("input", "other"),
+        kinds: Sequence[Kind] = tuple(Kind),
+        to_float: bool = False,
+        predicate: bool = False,
+        whole: Formula | None = None,
+        check: ValueCheck | None = None,
+    ) -> None:
+        for needed in (each for gradient in gradients if gradient for each in needs(gradient)):
+            assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
+        self.name = name
+        self.formula = Formula(name, numpy, c, predicate)
+        self.whole = whole or self.formula
+        self.gradients = gradients
+        self.operand_names = operands
+        self.kinds = kinds
+        self.to_float = to_float
+        self.check = check
+        self._recipes: dict[tuple[Any, ...], Recipe] = {}
+
+    @property
+    def plain_ufunc(self) -> np.ufunc | None:
+        """What gives the result for floats of one dtype, if a single NumPy call does."""
+        function = self.formula.numpy
+        suits = Kind.FLOAT in self.kinds and not self.formula.predicate
+        return function if suits and isinstance(function, np.ufunc) else None
+
+    def __call__(self, *operands: Any) -> Tensor:
+        key, inputs, linked = signature(operands)
+        recipe = self._recipes.get(key)
+        if recipe is None:
+            plan = self._planned(operands)
+            out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
+            primitives.map_into(out, plan.formula, plan.compute, plan.inputs)
+            operands = tuple(plan.operands)
+        else:
+            formula, compute, backend, shape, result_type, order = recipe
+            if order is None:
+                out = backend.allocate(shape, result_type)
+            else:
+                out = primitives.allocate(shape, result_type, backend, order)
+            backend.map(formula, compute, out, inputs)
+        result = wrap(out)
+        if linked and mode.recording and out.dtype.is_floating_point:
+            edges = [edge_of(each) for each in operands[: len(self.gradients)]]
+            if any(edges):
+                values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
+                values["mask"] = operands[0]
+                _Derivative(self.name, edges, self.gradients, [result], values)
+        return result
+
+    def _planned(self, operands: Sequence[Any]) -> Plan:
+        """A plan, which is kept if it would be the same for any operands of this signature."""
+        plan = Plan(self, operands)
+        key, inputs, _ = signature(operands)
+        same = len(inputs) == len(plan.inputs) and all(
+            own is given or (not isinstance(own, View) and type(given) is not View and own == given)
+            for own, given in zip(plan.inputs, inputs, strict=True)
+        )
+        if same and None not in key and plan.is_general:
+            if len(self._recipes) >= _MOST_RECIPES:
+                self._recipes.clear()
+            self._recipes[key] = Recipe(
+                plan.formula, plan.compute, plan.backend, plan.shape, plan.result_type, plan.order
+            )
+        return plan
+
+    def _wrote_plainly(self, target: Tensor, operands: Sequence[Any]) -> bool:
+        key, inputs, _ = signature(operands)
+        recipe = self._recipes.get(key)
+        if recipe is None or not recipe.writes_plainly(target._view, inputs):
+            return False
+        if mode.recording and (target._outside_graph or tracked(target, *operands)):
+            return False
+        recipe.backend.map(recipe.formula, recipe.compute, writes.written(target), inputs)
+        return True
+
+    def in_place(self, target: Tensor, *operands: Any) -> Tensor:
+        if self._wrote_plainly(target, operands):
+            return target
+        plan = self._planned(operands)
+        if plan.shape != target._view.shape:
+            raise checks.size_mismatch("input cannot grow in place", **plan.named)
+        writes.check_target(target, *operands)
+        inputs = plan.inputs_for(target, "input")
+        if not tracked(target, *operands):
+            primitives.map_into(writes.written(target), plan.formula, plan.compute, inputs)
+            return target
+        # The gradient may need the values that are about to be written over.
+        storage = target._view.storage
+        kept = [
+            each.clone() if isinstance(each, Tensor) and each._view.storage is storage else each
+            for each in plan.operands
+        ]
+        return target.copy_(self(*kept))
+
+    def into(self, out: Tensor, *operands: Any) -> Tensor:
+        if not isinstance(out, Tensor):
+            raise TensorTypeError(f"expected a tensor: {culprits(out=out)}")
+        if self._wrote_plainly(out, operands):
+            return out
+        outputs.check_untracked(out, *operands)
+        plan = self._planned(operands)
+        if out._view.shape != plan.shape:
+            outputs.store(out, self(*operands), True, operands)
+            return out
+        writes.check_target(out)
+        inputs = plan.inputs_for(out, "out")
+        primitives.map_into(writes.written(out), plan.formula, plan.compute, inputs)
+        return out
+
+
+class _Derivative(Derivative):
+    def _value(self, name: str) -> Any:
+        value = super()._value(name)
+        if name == "mask":
+            return value
+        if not isinstance(value, Tensor):
+            return wrap(CPU.view_of(np.array(value, np.float64)))
+        result = self.outputs[0].dtype
+        return value if value.dtype is result else value.to(arithmetic_type(result))
+
+
+# An operation of real analysis: integers and booleans become floats first.
+real = functools.partial(Pointwise, to_float=True)

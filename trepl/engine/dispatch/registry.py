@@ -1,0 +1,249 @@
+"""Turns one definition into an operation's public forms: function, method, `out=` and in-place."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+from trepl.core.activity import watchers
+from trepl.core.errors import blaming
+from trepl.engine.dispatch import arguments, autocast, outputs
+from trepl.engine.dispatch.arguments import SPELLINGS
+from trepl.engine.dispatch.autocast import open_regions
+from trepl.engine.exchange import foreign
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.memory_format import check_layout
+from trepl.engine.tensor.methods import TensorMethods
+from trepl.engine.tensor.observers import watched
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Function = Callable[..., Any]
+
+FUNCTIONS: dict[str, Function] = {}
+
+# The in-place methods that PyTorch also has as functions.
+_IN_PLACE_FUNCTIONS = """
+    abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan atanh ceil clamp
+    clamp_max clamp_min clip cos cosh deg2rad erf erfc exp exp2 expm1 fix floor frac gcd lcm ldexp
+    log log10 log1p log2 logit nan_to_num neg negative rad2deg reciprocal relu round rsqrt sigmoid
+    sin sinc sinh sqrt square tan tanh trunc xlogy
+""".split()  # noqa: SIM905
+
+
+def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+
+_OUT = [_keyword("out", None, "Out")]
+_REQUIRES_GRAD: arguments.Plain = [("requires_grad", 0, bool)]
+_FACTORY = [
+    _keyword("requires_grad", False, "bool"),
+    _keyword("layout", None, "Layout | None"),
+    _keyword("pin_memory", False, "bool"),
+]
+
+
+def named(
+    name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
+) -> Function:
+    """`run`, looking like `definition` plus the `extras` keywords, with its name in its errors."""
+    run = run or definition
+    extra_names = [parameter.name for parameter in extras]
+    plain = arguments.plain_parameters(definition)
+    first_plain = min((position for _, position, _ in plain), default=0)
+
+    def autocasting(*args: Any, **kwargs: Any) -> Any:
+        return autocast.call(name, run, args, kwargs)
+
+    @functools.wraps(definition)
+    def operation(*args: Any, **kwargs: Any) -> Any:
+        if kwargs and not kwargs.keys().isdisjoint(SPELLINGS):
+            kwargs = arguments.respelt(definition, kwargs)
+        try:
+            if plain and (kwargs or len(args) > first_plain):
+                arguments.check_plain(plain, args, kwargs)
+            if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
+                # A definition that only calls its methods would compute in real PyTorch.
+                args = foreign.adopt(args[0]), *args[1:]
+            if watchers:
+                return watched(name, autocasting, args, kwargs)
+            if open_regions:
+                return autocast.call(name, run, args, kwargs)
+            return run(*args, **kwargs)
+        except Exception as error:
+            with blaming(name):
+                mended = foreign.adopted_arguments(args, kwargs) or (
+                    arguments.with_factors_by_keyword(definition, args, kwargs)
+                )
+                if mended is None:
+                    own = {key: each for key, each in kwargs.items() if key not in extra_names}
+                    arguments.explain(error, definition, args, own)
+                    raise
+        return operation(*mended[0], **mended[1])
+
+    operation.__name__ = operation.__qualname__ = name
+    if extras:
+        vars(operation)["__wrapped__"] = _Extended(definition, extras)
+    return operation
+
+
+class _Extended:
+    """Shows `inspect` a definition with more keywords. Worked out on demand, for a quick start."""
+
+    def __init__(self, definition: Function, extras: Sequence[inspect.Parameter]) -> None:
+        self.__wrapped__, self._extras = definition, extras
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.__wrapped__(*args, **kwargs)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        signature = inspect.signature(self.__wrapped__)
+        return signature.replace(parameters=[*signature.parameters.values(), *self._extras])
+
+
+def with_out(name: str, definition: Function, run: Function) -> Function:
+    return named(name, definition, run, _OUT)
+
+
+def _storing(compute: Function, casts: bool, apart: bool = False) -> Function:
+    def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
+        if out is None:
+            return compute(*args, **kwargs)
+        outputs.check_untracked(out, *args, *kwargs.values())
+        if apart:
+            outputs.check_apart(out, *args, *kwargs.values())
+        return outputs.store(out, compute(*args, **kwargs), casts, args)
+
+    return run
+
+
+def _in_dtype_of_out(run: Function) -> Function:
+    def in_dtype(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
+        if isinstance(out, Tensor) and kwargs.get("dtype") is None:
+            kwargs["dtype"] = out.dtype
+        return run(*args, out=out, **kwargs)
+
+    return in_dtype
+
+
+def _making(definition: Function) -> Function:
+    def run(
+        *args: Any,
+        requires_grad: bool = False,
+        layout: object = None,
+        pin_memory: bool = False,
+        out: Tensor | None = None,
+        **kwargs: Any,
+    ) -> Tensor:
+        check_layout(layout)
+        if type(requires_grad) is not bool:
+            arguments.check_plain(_REQUIRES_GRAD, (), {"requires_grad": requires_grad})
+        if out is not None:
+            kwargs = {"dtype": out.dtype, "device": out.device} | {
+                key: value for key, value in kwargs.items() if value is not None
+            }
+        result: Tensor = _storing(definition, casts=False)(*args, out=out, **kwargs)
+        return result.requires_grad_() if requires_grad else result
+
+    return run
+
+
+def publish(
+    names: Sequence[str], form: Function, function: bool = True, method: bool = True
+) -> None:
+    if (function or method) and FUNCTIONS.get(form.__name__) is not form:
+        # Pickle finds a function by these two names.
+        form.__module__, form.__qualname__ = "trepl", "Tensor." * (not function) + names[0]
+    for name in names:
+        if function:
+            FUNCTIONS[name] = form
+        if method:
+            setattr(TensorMethods, name, form)
+
+
+def publish_in_place(names: Sequence[str], definition: Function, run: Function) -> None:
+    form = named(f"{names[0]}_", definition, run)
+    form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
+    for name in reversed(names):  # The last to be published names the form.
+        publish([f"{name}_"], form, function=name in _IN_PLACE_FUNCTIONS)
+
+
+def public_name(definition: Function) -> str:
+    """A leading underscore only keeps a definition such as `_sum` from hiding a builtin."""
+    name = definition.__name__
+    return name if name.endswith("__") else name.removeprefix("_")
+
+
+def op(
+    *aliases: str,
+    function: bool = True,
+    method: bool = True,
+    out: bool | str = False,
+    apart: bool = False,
+    in_place: bool = False,
+    factory: bool = False,
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
+
+    `out` adds `out=`, which must have the result's dtype unless `out` is "casting", or "dtype",
+    where its own is the default for `dtype=`. With `apart` it may share no memory with an input.
+    `in_place` adds `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and
+    `out=`.
+    """
+
+    def decorate(definition: Callable[P, R]) -> Callable[P, R]:
+        names = [public_name(definition), *aliases]
+        if factory:
+            form = named(names[0], definition, _making(definition), _FACTORY + _OUT)
+        elif out == "dtype":
+            form = with_out(names[0], definition, _in_dtype_of_out(_storing(definition, True)))
+        elif out:
+            form = with_out(names[0], definition, _storing(definition, out == "casting", apart))
+        else:
+            form = named(names[0], definition)
+        publish(names, form, function, method)
+        if in_place:
+            compute: Function = definition
+            publish_in_place(names, definition, functools.partial(outputs.update, compute))
+        return form
+
+    return decorate
+
+
+function = functools.partial(op, method=False)
+method = functools.partial(op, function=False)
+# For PyTorch's other modules, such as `linalg`, which export their operations themselves.
+unlisted = functools.partial(op, function=False, method=False)
+
+
+def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
+    """Publish a definition as a read-only property of `Tensor`."""
+    name = public_name(definition)
+    setattr(TensorMethods, name, property(named(name, definition)))
+    return definition
+
+
+def setter(name: str) -> Callable[[Function], Function]:
+    def decorate(definition: Function) -> Function:
+        store = named(name, definition)
+        settable = getattr(TensorMethods, name).setter(store)
+        setattr(TensorMethods, name, settable.deleter(lambda tensor: store(tensor, None)))
+        return definition
+
+    return decorate
+
+
+def updating(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
+    """Publish an in-place definition `name_`, and `name`, which does the same to a copy."""
+    name = definition.__name__.removesuffix("_")
+
+    def on_copy(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        run: Callable[..., Tensor] = definition
+        return run(input.clone(), *args, **kwargs)
+
+    publish([name], with_out(name, definition, _storing(on_copy, casts=False)))
+    publish_in_place([name], definition, definition)
+    return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]

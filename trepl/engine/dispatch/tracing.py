@@ -1,0 +1,199 @@
+"""A back end that computes nothing: it notes each `map`, to run them all later as one formula.
+
+Operations reach it through their usual checks, so their errors read as always. The buffer of one of
+its storages is a `Step` while the values are pending, and otherwise a `Held`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple, NoReturn, TypeGuard, cast
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend, Operand
+from trepl.core.codegen.chains import Link, chained
+from trepl.core.codegen.formula import COPY, OPERAND_NAMES, Formula
+from trepl.core.dtypes import arithmetic_type, dtype
+from trepl.core.errors import TensorError
+from trepl.core.process.lazy import one_per_key
+from trepl.core.strides import Shape, broadcast_strides, contiguous_strides
+from trepl.core.view import Storage, View
+
+_MOST_STEPS = 128
+
+
+def unfusable(reason: str) -> TensorError:
+    return TensorError(f"cannot be fused: {reason}")
+
+
+class Held(NamedTuple):
+    """Values in real memory."""
+
+    storage: Storage
+    is_argument: bool = False
+    is_total: bool = False
+
+
+class _Source:
+    """A real view or a number that a step reads."""
+
+    __slots__ = ("operand", "version")
+
+    def __init__(self, operand: Operand) -> None:
+        self.operand = operand
+        self.version = operand.storage.version if isinstance(operand, View) else 0
+
+    def read(self) -> Operand:
+        if isinstance(self.operand, View) and self.operand.storage.version != self.version:
+            raise unfusable("a tensor was changed in place after an operation had read it")
+        return self.operand
+
+
+class Step:
+    """A pending `map`, with all the steps and sources behind it, each once and in order."""
+
+    __slots__ = ("compute", "formula", "kernel_type", "operands", "out", "sources", "steps")
+
+    def __init__(
+        self, formula: Formula, compute: dtype, out: View, operands: list[Step | _Source]
+    ) -> None:
+        self.formula, self.compute, self.operands = formula, compute, operands
+        self.out = out.dtype, out.shape, out.strides
+        self.kernel_type = compute
+        self.steps: dict[Step, None] = {}
+        self.sources: dict[_Source, None] = {}
+        for each in operands:
+            if isinstance(each, Step):
+                self.steps |= each.steps
+                self.steps[each] = None
+                self.sources |= each.sources
+                if each.kernel_type is not dtypes.bool:
+                    self.kernel_type = each.kernel_type
+            else:
+                self.sources[each] = None
+
+    def compiled(self) -> tuple[Formula, dtype, list[Operand]]:
+        """The first arguments and the inputs of the one `map` that does it all."""
+        steps = [*self.steps, self]
+        places = {each: place for place, each in enumerate([*self.sources, *steps])}
+        links = tuple(
+            [
+                Link(
+                    step.formula,
+                    step.compute,
+                    step.out[0],
+                    tuple([places[each] for each in step.operands]),
+                )
+                for step in steps
+            ]
+        )
+        formula = chained(links, len(self.sources), self.kernel_type)
+        return formula, self.kernel_type, [source.read() for source in self.sources]
+
+
+class Tracer:
+    def __init__(self, real: Backend) -> None:
+        self.real = real
+        self.device = real.device
+        self.emulated = real.emulated
+
+    def lend(self, view: View) -> View:
+        """One of the real back end's views as one of ours, which may be read but not written."""
+        storage = Storage(cast(Backend, self), Held(view.storage, True), view.storage.nbytes)
+        return View(storage, view.dtype, view.shape, view.strides, view.offset)
+
+    def settle(self, view: View) -> View:
+        """One of our views as a real one, with its values computed."""
+        held = view.storage.buffer
+        if not isinstance(held, Held):
+            whole = self.real.allocate((view.storage.nbytes // view.dtype.itemsize,), view.dtype)
+            if held is not None:
+                formula, compute, inputs = held.compiled()
+                self.real.map(formula, compute, View(whole.storage, *held.out), inputs)
+            held = view.storage.buffer = Held(whole.storage)
+        return View(held.storage, view.dtype, view.shape, view.strides, view.offset)
+
+    def allocate(self, shape: Shape, dtype: dtype) -> View:
+        storage = Storage(cast(Backend, self), None, prod(shape) * dtype.itemsize)
+        return View(storage, dtype, shape, contiguous_strides(shape))
+
+    def address(self, view: View) -> int:
+        return view.offset * view.dtype.itemsize
+
+    def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
+        before = out.storage.buffer
+        if isinstance(before, Held) and before.is_argument:
+            raise unfusable("it changes an argument in place")
+        if out.numel * out.dtype.itemsize != out.storage.nbytes:
+            raise unfusable("it writes to a part of a tensor")
+        follows_total = any(self._owns(each) and _is_total(each) for each in inputs)
+        out.storage.buffer = self._step(formula, compute, out, inputs)
+        if follows_total:  # As the division of a mean: too little to be worth keeping pending.
+            out.storage.buffer = Held(self.settle(out).storage, is_total=True)
+
+    def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
+        """A check of values cannot wait for the kernel, so it has a pass of its own."""
+        return self.real.any(formula, compute, self._settled(inputs))
+
+    def reduce(self, combine: Formula, out: View, source: View) -> None:
+        step = self._step(COPY, arithmetic_type(source.dtype), source, (source,))
+        formula, compute, inputs = step.compiled()
+        total = self.real.allocate(out.shape, out.dtype)
+        self.real.map_reduce(formula, compute, combine, total, source.shape, inputs)
+        out.storage.buffer = Held(total.storage, is_total=True)
+
+    def download(self, source: View) -> NoReturn:
+        raise unfusable("values exist only after the function, and only for what it returns")
+
+    def __getattr__(self, primitive: str) -> NoReturn:
+        raise unfusable("it is neither pointwise nor a sum, mean, product, maximum or minimum")
+
+    def _owns(self, operand: Operand) -> TypeGuard[View]:
+        return isinstance(operand, View) and operand.storage.backend is cast(Backend, self)
+
+    def _settled(self, inputs: Sequence[Operand]) -> list[Operand]:
+        return [self.settle(each) if self._owns(each) else each for each in inputs]
+
+    def _step(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> Step:
+        step = Step(formula, compute, out, [self._read(each, out) for each in inputs])
+        types = {each.kernel_type for each in step.operands if isinstance(each, Step)} | {compute}
+        fits = len(step.sources) <= len(OPERAND_NAMES) and len(step.steps) < _MOST_STEPS
+        if fits and len(types - {dtypes.bool}) <= 1:
+            return step
+        # A kernel has one arithmetic type and so many operands: what is pending runs now.
+        return Step(formula, compute, out, [_Source(each) for each in self._settled(inputs)])
+
+    def _read(self, operand: Operand, out: View) -> Step | _Source:
+        if not self._owns(operand):
+            return _Source(operand)
+        held = operand.storage.buffer
+        if isinstance(held, Step):
+            if not _lines_up(operand, *held.out):
+                raise unfusable("it reads a slice, transpose or reshape of an earlier result")
+            return held
+        if _is_total(operand) and out.numel > operand.numel:
+            raise unfusable("it spreads a reduction's result, and a reduction must come last")
+        return _Source(self.settle(operand))
+
+
+def _is_total(view: View) -> bool:
+    return isinstance(view.storage.buffer, Held) and view.storage.buffer.is_total
+
+
+def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
+    """Whether `view` shows the elements of that layout where broadcasting would put them."""
+    if view.dtype is not element or view.offset or len(view.shape) < len(shape):
+        return False
+    if view.shape == shape and view.strides == strides:
+        return True
+    sizes = zip(reversed(shape), reversed(view.shape), strict=False)
+    steps = zip(
+        view.shape, view.strides, broadcast_strides(shape, strides, view.shape), strict=True
+    )
+    return all(own in (1, size) for own, size in sizes) and all(
+        size == 1 or one == other for size, one, other in steps
+    )
+
+
+tracer_for = one_per_key(Tracer)

@@ -1,0 +1,1 @@
+"""New tensors: from data, from sizes, from ranges and at random."""

@@ -1,0 +1,54 @@
+"""The default dtype and device, and the number of threads."""
+
+from __future__ import annotations
+
+from trepl.core.devices import default_place
+from trepl.core.devices import device as Device
+from trepl.core.dtypes import dtype as DType
+from trepl.cpu.threads import Threads
+from trepl.engine.dispatch.registry import function
+from trepl.engine.rules import checks
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.settings import Defaults, chosen_backend
+
+
+@function()
+def get_default_dtype() -> DType:
+    """The dtype of floats that name none."""
+    return Defaults.float_type
+
+
+@function()
+def set_default_dtype(d: DType) -> None:
+    """Choose the dtype of floats that name none."""
+    if not isinstance(d, DType) or not d.is_floating_point:
+        raise checks.wrong_kind(checks.FLOATS, d=d)
+    Defaults.float_type = d
+
+
+@function()
+def get_default_device() -> Device:
+    """Where this thread makes tensors that name no device."""
+    return chosen_backend(None).device
+
+
+@function()
+def set_default_device(device: DeviceLike | None) -> None:
+    """Choose where this thread makes tensors that name no device; None is the CPU."""
+    place = Device("cpu" if device is None else device)
+    chosen_backend(place)
+    default_place.devices[0] = place
+
+
+@function()
+def get_num_threads() -> int:
+    """How many threads a large CPU operation may use."""
+    return Threads.count
+
+
+@function()
+def set_num_threads(num: int) -> None:
+    """Choose how many threads a large CPU operation may use."""
+    count = checks.integer(num, "num")
+    checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", num=num)
+    Threads.count = count

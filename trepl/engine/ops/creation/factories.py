@@ -1,0 +1,224 @@
+"""New tensors: from data, from sizes, and like other tensors."""
+
+from __future__ import annotations
+
+import array
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Scalar
+from trepl.core.devices import default_place
+from trepl.core.dtypes import dtype as DType
+from trepl.core.strides import span
+from trepl.engine.dispatch.registry import function, method
+from trepl.engine.exchange import foreign
+from trepl.engine.ops.protocols import python_numpy
+from trepl.engine.rules import checks, parsing, promotion
+from trepl.engine.rules.checks import Sizes
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import memory_format as layouts
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.memory_format import MemoryFormat
+from trepl.engine.tensor.settings import chosen_backend, chosen_dtype
+
+
+def _place(device: DeviceLike | None) -> DeviceLike | None:
+    """A tensor stays where it is, unless a GPU was made the default."""
+    default = default_place.devices[-1]
+    return default if device is None and default.type != "cpu" else device
+
+
+@function(factory=True)
+def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
+    """A copy of a number, nested lists, an array or a tensor."""
+    data = foreign.adopt_array(data)
+    if isinstance(data, Tensor):
+        return data.detach().to(device=_place(device), dtype=dtype, copy=True)
+    values, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
+    return wrap(primitives.from_host(values, element, chosen_backend(device)))
+
+
+@function()
+def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
+    """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
+    data = foreign.adopt_array(data)
+    if isinstance(data, Tensor):
+        return data.to(device=_place(device), dtype=dtype)
+    if (
+        isinstance(data, np.ndarray)
+        and data.dtype.name in dtypes.BY_NAME
+        and python_numpy.is_shareable(data)
+    ):
+        return python_numpy.from_numpy(data).to(chosen_backend(device).device, dtype)
+    return tensor(data, dtype=dtype, device=device)
+
+
+@function()
+def asarray(
+    obj: Any,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    copy: bool | None = None,
+    requires_grad: bool | None = None,
+) -> Tensor:
+    """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
+    if isinstance(obj, bytes | bytearray | memoryview | array.array):
+        obj = python_numpy.frombuffer(obj, dtype=chosen_dtype(dtype))
+    source = foreign.adopt_array(obj)
+    result = as_tensor(source, dtype, device)
+    shared = result is source or (
+        isinstance(source, np.ndarray)
+        and (not source.size or result.data_ptr() == source.ctypes.data)
+    )
+    checks.require(shared or copy is not False, "it cannot be shared", obj=obj, copy=copy)
+    if copy and shared:
+        result = result.clone()
+    if requires_grad is None or requires_grad == result.requires_grad:
+        return result
+    return result.requires_grad_() if requires_grad else result.detach()
+
+
+def blank(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
+    shape = checks.check_shape(checks.integers(size, "size"))
+    return wrap(primitives.allocate(shape, chosen_dtype(dtype), chosen_backend(device)))
+
+
+def blank_like(
+    input: Tensor,
+    dtype: DType | None,
+    device: DeviceLike | None,
+    memory_format: MemoryFormat | None,
+) -> Tensor:
+    view = input._view
+    backend = view.storage.backend if device is None else chosen_backend(device)
+    order = layouts.dim_order(memory_format, input)
+    return wrap(primitives.allocate(view.shape, chosen_dtype(dtype, view.dtype), backend, order))
+
+
+def _filled(result: Tensor, value: Any) -> Tensor:
+    if value is not None:
+        primitives.fill(result._view, promotion.as_element(value, result.dtype, "fill_value"))
+    return result
+
+
+def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
+    def from_sizes(
+        *sizes: Sizes,
+        size: Sizes | None = None,
+        dtype: DType | None = None,
+        device: DeviceLike | None = None,
+        memory_format: MemoryFormat | None = None,
+    ) -> Tensor:
+        checks.require(sizes or size is not None, "expected a size; () makes a scalar", size=size)
+        result = blank(checks.spread(sizes, size), dtype, device)
+        if memory_format is not None:
+            result = blank_like(result, None, None, memory_format)
+        return _filled(result, value)
+
+    def like(
+        input: Tensor,
+        *,
+        dtype: DType | None = None,
+        device: DeviceLike | None = None,
+        memory_format: MemoryFormat | None = None,
+    ) -> Tensor:
+        return _filled(blank_like(input, dtype, device, memory_format), value)
+
+    def new(
+        input: Tensor,
+        *sizes: Sizes,
+        size: Sizes | None = None,
+        dtype: DType | None = None,
+        device: DeviceLike | None = None,
+    ) -> Tensor:
+        place = input.device if device is None else device
+        return from_sizes(*sizes, size=size, dtype=dtype or input.dtype, device=place)
+
+    from_sizes.__name__, from_sizes.__doc__ = name, f"A tensor of {content}."
+    like.__name__, like.__doc__ = f"{name}_like", f"A tensor of {content}, otherwise like input."
+    new.__name__, new.__doc__ = f"new_{name}", f"A tensor of {content}, of this dtype and device."
+    function(factory=True)(from_sizes)
+    function(factory=True)(like)
+    method(factory=True)(new)
+
+
+_constant_makers("empty", None, "unwritten memory")
+_constant_makers("zeros", 0, "zeros")
+_constant_makers("ones", 1, "ones")
+
+
+@function(factory=True)
+def full(
+    size: Sizes, fill_value: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    """A tensor with `fill_value` everywhere."""
+    value = promotion.number(fill_value, "fill_value")
+    return _filled(blank(size, dtype or promotion.scalar_type(value), device), value)
+
+
+@function(factory=True)
+def full_like(
+    input: Tensor,
+    fill_value: Scalar,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+    memory_format: MemoryFormat | None = None,
+) -> Tensor:
+    """A tensor with `fill_value` everywhere, otherwise like input."""
+    value = promotion.number(fill_value, "fill_value")
+    return _filled(blank_like(input, dtype, device, memory_format), value)
+
+
+@method(factory=True)
+def new_full(
+    input: Tensor,
+    size: Sizes,
+    fill_value: Scalar,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """A tensor with `fill_value` everywhere, of this dtype and device."""
+    place = input.device if device is None else device
+    return full(size, fill_value, dtype=dtype or input.dtype, device=place)
+
+
+@method(factory=True)
+def new_tensor(
+    input: Tensor, data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    """A copy of `data`, of this dtype and device."""
+    return tensor(
+        data, dtype=dtype or input.dtype, device=input.device if device is None else device
+    )
+
+
+@function(factory=True)
+def scalar_tensor(
+    s: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    """A 0-d tensor, in the default dtype unless told otherwise."""
+    return full((), s, dtype=chosen_dtype(dtype), device=device)
+
+
+@function(factory=True)
+def empty_strided(
+    size: Sizes, stride: Sizes, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    """A tensor of unwritten memory with the given strides."""
+    shape, strides = checks.layout(size, stride)
+    return wrap(blank(span(shape, strides), dtype, device)._view.restride(shape, strides))
+
+
+@function(factory=True)
+def eye(
+    n: int, m: int | None = None, *, dtype: DType | None = None, device: DeviceLike | None = None
+) -> Tensor:
+    """A matrix with ones on its diagonal and zeros elsewhere."""
+    result = _filled(blank((n, n if m is None else m), dtype, device), 0)
+    result.diagonal().fill_(1)
+    return result

@@ -1,0 +1,142 @@
+"""Evenly spaced values."""
+
+from __future__ import annotations
+
+import math
+from types import EllipsisType
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Scalar
+from trepl.core.codegen.formula import Formula
+from trepl.core.dtypes import dtype as DType
+from trepl.engine.dispatch.arguments import bounded
+from trepl.engine.dispatch.registry import function
+from trepl.engine.ops.creation.factories import blank
+from trepl.engine.rules import checks, promotion
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.settings import chosen_dtype
+
+_STEPPED = Formula("arange", lambda a, b, c: b + a * c, "b + a * c")
+# Each half is measured from its own end, so both ends are exact.
+_BETWEEN = Formula(
+    "linspace",
+    lambda a, b, c, d, e: np.where(a < np.floor((e + 1) / 2), b + a * d, c - (e - a) * d),
+    "a < floor((e + 1) / 2) ? b + a * d : c - (e - a) * d",
+)
+
+
+def _from_positions(result: Tensor, formula: Formula, compute: DType, *scalars: Scalar) -> Tensor:
+    positions = primitives.iota(len(result), result._view.storage.backend)
+    primitives.map_into(result._view, formula, compute, (positions, *scalars))
+    return result
+
+
+def _numeric(dtype: DType | None, fallback: DType | None = None) -> DType:
+    element = chosen_dtype(dtype, fallback)
+    if element is dtypes.bool:
+        raise checks.wrong_kind(checks.NUMBERS, dtype=element)
+    return element
+
+
+@function(factory=True)
+@bounded("start", "end")
+def arange(
+    start: Operand | EllipsisType = ...,
+    end: Operand | None = None,
+    step: Operand = 1,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """start, start + step... up to but not including end. One argument alone is the end."""
+    if start is ...:
+        start = 0
+    elif end is None:
+        start, end = 0, start
+    given = {"start": start, "end": end, "step": step}
+    bounds = {name: promotion.number(value, name) for name, value in given.items()}
+    first, last, stride = bounds.values()
+    whole = not any(isinstance(value, float) for value in bounds.values())
+    element = _numeric(dtype, dtypes.int64 if whole else None)
+    checks.require(
+        math.isfinite(first) and math.isfinite(last), "the ends must be finite", **bounds
+    )
+    if element is dtypes.int64 and not whole:
+        first, last, stride, whole = int(first), int(last), int(stride), True  # As in PyTorch.
+    checks.require(abs(stride) > 0, "step must be nonzero", **bounds)
+    checks.require(
+        first == last or (first < last) == (stride > 0), "step points away from end", **bounds
+    )
+    count = -((first - last) // stride) if whole else (last - first) / stride
+    checks.require_size(count <= checks.MAX_INT64, "the length overflows 64 bits", **bounds)
+    length = math.ceil(count)
+    if length and not element.is_floating_point:
+        first, stride = int(first), int(stride)
+        checks.require(stride or length == 1, f"step is 0 as {element}", **bounds)
+        low, high = promotion.lowest_accepted(element), dtypes.integer_range(element)[1]
+        fits = all(low <= value <= high for value in (first, first + (length - 1) * stride))
+        checks.require(fits, f"the values do not fit {element}", **bounds)
+    exact = whole and max(abs(first), abs(last), abs(stride)) <= checks.MAX_INT64
+    compute = dtypes.int64 if exact or not element.is_floating_point else dtypes.float64
+    stride = promotion.as_operand(stride if length > 1 else 0, compute, "step")
+    return _from_positions(blank(length, element, device), _STEPPED, compute, first, stride)
+
+
+def _end_point(value: Operand, name: str) -> float:
+    if isinstance(value, Tensor):
+        checks.require_rank(0, **{name: value})
+    return promotion.number(value, name)
+
+
+def _evenly(
+    start: float, end: float, steps: int, dtype: DType, device: DeviceLike | None
+) -> Tensor:
+    checks.require(checks.integer(steps, "steps") >= 0, "steps cannot be negative", steps=steps)
+    result = blank(steps, dtype, device)
+    if steps == 1:
+        return result.fill_(start)
+    step = (end - start) / (steps - 1)
+    return _from_positions(result, _BETWEEN, dtypes.float64, start, end, step, steps - 1)
+
+
+@function(factory=True)
+def linspace(
+    start: Operand,
+    end: Operand,
+    steps: int,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """`steps` evenly spaced values from start to end, both included."""
+    element = _numeric(dtype)
+    first = promotion.as_element(_end_point(start, "start"), element, "start")
+    last = promotion.as_element(_end_point(end, "end"), element, "end")
+    if element.is_floating_point or max(abs(first), abs(last)) < 2**53:
+        return _evenly(first, last, steps, element, device)
+    # Beyond a float's whole numbers, so Python's integers do it.
+    gaps = max(len(blank(steps, element, device)) - 1, 1)
+    values = [first + (last - first) * position // gaps for position in range(steps)]
+    return blank((), element, device).new_tensor(values)
+
+
+@function(factory=True)
+def logspace(
+    start: Operand,
+    end: Operand,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: DType | None = None,
+    device: DeviceLike | None = None,
+) -> Tensor:
+    """`base` raised to each value of `linspace(start, end, steps)`."""
+    element = _numeric(dtype)
+    ends = [_end_point(start, "start"), _end_point(end, "end")]
+    first, last = ends if element.is_floating_point else map(int, ends)
+    powers = base ** _evenly(first, last, steps, dtypes.float64, device)
+    return powers.to(element)

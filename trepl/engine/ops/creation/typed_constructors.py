@@ -1,0 +1,126 @@
+"""The typed constructors, such as `torch.LongTensor`, and `Tensor.type`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.devices import device as Device
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import TensorTypeError, blaming
+from trepl.engine.dispatch.registry import function, method, named, publish
+from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
+from trepl.engine.ops.creation.factories import as_tensor, blank
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.describe import culprits, type_name
+from trepl.engine.tensor.settings import Defaults
+from trepl.engine.tensor.size import Size
+
+
+def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) -> Tensor:
+    if len(arguments) != 1:
+        return blank(arguments or (0,), element, place)
+    (only,) = arguments
+    if isinstance(only, Tensor):
+        if only.dtype is not element or only.device.type != Device(place).type:
+            wanted = type_name(element, Device(place).type == "cuda")
+            raise TensorTypeError(f"expected a {wanted}; use to() to convert: {culprits(it=only)}")
+        return only.view(only.shape) if Device(place).index is None else only.to(place)
+    if isinstance(only, Size | int | np.integer):
+        return blank(only, element, place)
+    if isinstance(only, float):
+        raise TensorTypeError(
+            f"expected sizes or a list; torch.tensor takes a number: it is {only}"
+        )
+    return as_tensor(only, dtype=element, device=place)
+
+
+class TensorType(type):
+    """A dtype on one kind of device. Call it with sizes, a list or nothing; `isinstance` works."""
+
+    dtype: DType
+    is_cuda: bool
+
+    def __call__(cls, *arguments: Any, device: DeviceLike | None = None) -> Tensor:
+        with blaming(cls.__name__):
+            place = Device(("cuda" if cls.is_cuda else "cpu") if device is None else device)
+            if (place.type == "cuda") != cls.is_cuda:
+                raise TensorTypeError(f"the type does not live there: {culprits(device=device)}")
+            return _construct(arguments, cls.dtype, place)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        if not isinstance(instance, Tensor):
+            return False
+        return instance.dtype is cls.dtype and instance.is_cuda == cls.is_cuda
+
+    def __repr__(cls) -> str:
+        return f"<class '{_pytorch_name(cls.dtype, cls.is_cuda)}'>"
+
+
+def _pytorch_name(element: DType, on_gpu: bool) -> str:
+    return f"torch.{'cuda.' * on_gpu}{element._torch7_name}Tensor"
+
+
+def _tensor_type(element: DType, on_gpu: bool) -> TensorType:
+    name = type_name(element, on_gpu).removeprefix("torch.")
+    members = {"dtype": element, "is_cuda": on_gpu, "__module__": "trepl"}
+    return TensorType(name, (), members | {"__doc__": TensorType.__doc__})
+
+
+TYPES = {
+    (each, on_gpu): _tensor_type(each, on_gpu) for each in dtypes.ALL for on_gpu in (False, True)
+}
+_BY_NAME = {name(*key): kind for key, kind in TYPES.items() for name in (type_name, _pytorch_name)}
+
+
+for _kind in TYPES.values():
+    publish([_kind.__name__], _kind, method=False)
+
+
+@method()
+def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+    """The name of the tensor's type; or, given a type, its name or a dtype, the tensor as that."""
+    if dtype is None:
+        return _pytorch_name(input.dtype, input.is_cuda)
+    if isinstance(dtype, DType):
+        return input.to(dtype)
+    if dtype is Tensor or dtype == "torch.Tensor":
+        return input.to("cpu", Defaults.float_type)
+    kind = _BY_NAME.get(dtype) if isinstance(dtype, str) else dtype
+    if not isinstance(kind, TensorType):
+        raise TensorTypeError(
+            f"expected a type such as 'torch.FloatTensor': {culprits(dtype=dtype)}"
+        )
+    if kind.is_cuda == input.is_cuda:
+        return input.to(kind.dtype)
+    return input.to("cuda" if kind.is_cuda else "cpu", kind.dtype)
+
+
+@function()
+def set_default_tensor_type(t: Any) -> None:
+    """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
+    example = blank(0, None, "cpu").type(t)
+    set_default_dtype(example.dtype)
+    set_default_device(example.device.type)
+
+
+@method()
+def new(input: Tensor, *arguments: Any, device: DeviceLike | None = None) -> Tensor:
+    """A tensor of this type, from sizes, a list or nothing."""
+    return _construct(arguments, input.dtype, input.device if device is None else device)
+
+
+def _new_tensor(cls: type[Tensor], *arguments: Any, device: DeviceLike | None = None) -> Tensor:
+    given = arguments[0] if len(arguments) == 1 else None
+    if isinstance(given, Tensor):
+        result = given.view(given.shape).to(device=device)
+    else:
+        result = _construct(arguments, Defaults.float_type, "cpu" if device is None else device)
+    result.__class__ = cls
+    return result
+
+
+Tensor.__new__ = staticmethod(named("Tensor", _new_tensor))  # type: ignore[method-assign]

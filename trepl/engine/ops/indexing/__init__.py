@@ -1,0 +1,1 @@
+"""Reading and writing by position, slice, index tensor or mask."""

@@ -1,0 +1,226 @@
+"""Reading and writing the elements that index tensors pick: what all index operations share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core import strides as layout
+from trepl.core.codegen.formula import SUM, Formula
+from trepl.core.errors import TensorIndexError
+from trepl.core.strides import Shape, replaced
+from trepl.core.view import View
+from trepl.engine.autograd.recording import record, record_write, tracked
+from trepl.engine.dispatch import writes
+from trepl.engine.dispatch.plans import OUTSIDE
+from trepl.engine.ops.indexing.slicing import out_of_range
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.settings import Algorithms
+
+_FROM_FRONT = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
+
+# From a view and the indices: the arguments (table, dim, index) of a back end's gather or scatter.
+Locator = Callable[[View, list[Tensor]], tuple[View, int, View]]
+
+
+class Selection(NamedTuple):
+    """Elements of any tensor of one shape. The indices are int64, in range, and on its device."""
+
+    shape: Shape
+    locate: Locator
+    indices: list[Tensor]
+
+
+def on_device_of(input: Tensor, index: Tensor) -> Tensor:
+    """Unlike PyTorch, we take a CPU index for a GPU tensor."""
+    own, wanted = index._view.storage.backend, input._view.storage.backend
+    if own is not wanted and own is not CPU:
+        raise checks.device_mismatch(input=input, index=index)
+    return index if own is wanted else index.to(input.device)
+
+
+def checked(
+    index: Tensor, input: Tensor, dim: int | None, negatives: bool = False, name: str = "input"
+) -> Tensor:
+    """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
+    if index.dtype not in (dtypes.int64, dtypes.int32):
+        error = TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
+        raise error._needing("integer", {"index": index})
+    size = input._view.numel if dim is None or not input.ndim else input._view.shape[dim]
+    distinct = primitives.without_repeats(index._view)
+    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, 0, size - 1):
+        lowest = -size if negatives else 0
+        if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, lowest, size - 1):
+            values = primitives.to_host(distinct).astype(np.int64)
+            wrong = values[OUTSIDE.numpy(values, lowest, size - 1)][0]
+            raise out_of_range(wrong, dim, size, input, name)
+        wrapped = primitives.allocate(distinct.shape, dtypes.int64, distinct.storage.backend)
+        primitives.map_into(wrapped, _FROM_FRONT, dtypes.int64, (distinct, size))
+        index = wrap(wrapped.broadcast_to(index._view.shape))
+    return on_device_of(input, index.long())
+
+
+def as_vector_if_scalar(view: View) -> View:
+    return view if view.shape else view.restride((1,), (1,))
+
+
+def along(dim: int, index: Tensor) -> Selection:
+    """For each element of `index`, the one at that position along `dim`: as in `gather`."""
+
+    def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
+        table, index = as_vector_if_scalar(view), as_vector_if_scalar(indices[0]._view)
+        return (
+            table.restride(replaced(index.shape, dim, table.shape[dim]), table.strides),
+            dim,
+            index,
+        )
+
+    return Selection(index._view.shape, locate, [index])
+
+
+def along_line(input: Tensor, dim: int, index: Tensor) -> Selection:
+    """Whole slices along `dim`: as in `index_select`."""
+    return crossed(input._view.shape, [range(dim, dim + 1)], [index])
+
+
+def crossed(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Selection:
+    """Advanced indexing. Each index counts through its group of neighbouring dimensions.
+
+    The indices broadcast together. Their shape takes the groups' place if those are all
+    neighbours, and otherwise comes first.
+    """
+    picked = checks.broadcast(index._view.shape for index in indices)
+    if picked is None:
+        named = {f"index {number}": index for number, index in enumerate(indices)}
+        raise TensorIndexError(f"the indices do not broadcast together: {culprits(**named)}")
+    others = tuple(dim for dim in range(len(shape)) if not any(dim in group for group in groups))
+    adjacent = groups[-1].stop - groups[0].start == sum(map(len, groups))
+    place = groups[0].start if adjacent else 0
+
+    def inserted(values: Shape, *middle: int) -> Shape:
+        return (*values[:place], *middle, *values[place:])
+
+    def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
+        size, step, line = _flattened_index(view, groups, indices)
+        line_view = primitives.reshaped(line._view.broadcast_to(picked), (prod(picked),))
+        rest = view.permute(others)
+        table = view.restride(inserted(rest.shape, size), inserted(rest.strides, step))
+        strides = inserted((0,) * len(others), *line_view.strides)
+        return table, place, line_view.restride(inserted(rest.shape, prod(picked)), strides)
+
+    sizes = tuple(shape[dim] for dim in others)
+    return Selection(checks.check_shape(inserted(sizes, *picked)), locate, indices)
+
+
+def _flattened_index(
+    view: View, groups: Sequence[range], indices: list[Tensor]
+) -> tuple[int, int, Tensor]:
+    """The size and stride of one dimension that holds all that is indexed, and the index in it."""
+    terms: list[tuple[int, int, Tensor]] = []
+    for group, index in zip(groups, indices, strict=True):
+        part = view.permute(tuple(group))
+        sizes, (steps,) = layout.merge_dims(part.shape, (part.strides,))
+        for size, step in zip(sizes[:0:-1], steps[:0:-1], strict=True):
+            terms.append((size, step, index % size))
+            index = index // size
+        terms.append((sizes[0], steps[0], index))
+    if len(terms) == 1:
+        return terms[0]
+    (_, first_step, first), *rest = terms
+    offsets = first * first_step
+    for _, step, index in rest:
+        offsets = offsets.add(index, alpha=step)
+    return 1 + sum((size - 1) * step for size, step, _ in terms), 1, offsets
+
+
+def read(operation: str, input: Tensor, selection: Selection) -> Tensor:
+    shape, locate, indices = selection
+    if 0 in shape:
+        out = primitives.allocate(shape, input.dtype, input._view.storage.backend)
+    else:
+        out = primitives.gather(*locate(input._view, indices))
+        out = out.restride(shape, layout.contiguous_strides(shape))
+    whole = input._view.shape
+
+    def gradient(grad: Tensor, indices: list[Tensor]) -> Tensor:
+        return write(operation, grad.new_zeros(whole), Selection(shape, locate, indices), grad, SUM)
+
+    return record(operation, wrap(out), (input,), (gradient,), indices=indices)
+
+
+def write(
+    operation: str, target: Tensor, selection: Selection, source: Tensor, combine: Formula | None
+) -> Tensor:
+    """Set the selected elements to `source`, which broadcasts, or add it to them.
+
+    With any other `combine`, the caller records the gradient.
+    """
+    shape, locate, indices = selection
+    writes.check_target(target, source)
+    values = writes.apart_from(target._view, source._view).broadcast_to(shape)
+    indices = [
+        index.clone() if writes.may_overlap(target._view, index._view) else index
+        for index in indices
+    ]
+
+    def reached() -> View:
+        backend = target._view.storage.backend
+        mask = primitives.full(target._view.shape, False, dtypes.bool, backend)
+        if 0 not in shape:
+            true = primitives.full((), True, dtypes.bool, backend).broadcast_to(shape)
+            _scatter(None, mask, Selection(shape, locate, indices), true)
+        return mask
+
+    out = writes.written(target, reached)
+    if 0 not in shape:
+        _scatter(combine, out, Selection(shape, locate, indices), values)
+        if combine and target.is_cuda and out.dtype.is_floating_point:
+            journal.settle(out)  # Atomics come in any order.
+    if combine not in (None, SUM) or not tracked(target, source):
+        return target
+
+    def of_target(grad: Tensor, indices: list[Tensor]) -> Tensor:
+        if combine is SUM:
+            return grad
+        return write(
+            operation, grad.clone(), Selection(shape, locate, indices), grad.new_zeros(()), None
+        )
+
+    def of_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
+        return read(operation, grad, Selection(shape, locate, indices))
+
+    return record_write(
+        operation, target, (target, source), (of_target, of_source), indices=indices
+    )
+
+
+def _scatter(combine: Formula | None, out: View, selection: Selection, values: View) -> None:
+    if combine is not None and out.dtype.itemsize < 4:
+        # Devices combine whole words, and a 16-bit sum that rounds at each step stops growing.
+        wide = dtypes.float32 if out.dtype.is_floating_point else dtypes.int32
+        totals = primitives.cloned(out, wide)
+        widened = primitives.cloned(primitives.without_repeats(values), wide)
+        _scatter(combine, totals, selection, widened.broadcast_to(values.shape))
+        primitives.copy(out, totals)
+        return
+    rounds = combine is not None and out.dtype.is_floating_point
+    if rounds and Algorithms.deterministic and out.storage.backend is not CPU:
+        # A GPU's atomics come in any order, and so round differently from run to run.
+        totals = primitives.cloned(primitives.moved(out, CPU))
+        indices = [wrap(primitives.moved(index._view, CPU)) for index in selection.indices]
+        _scatter(
+            combine, totals, selection._replace(indices=indices), primitives.moved(values, CPU)
+        )
+        primitives.copy(out, totals)
+        return
+    table, dim, index = selection.locate(out, selection.indices)
+    out.storage.backend.scatter(
+        combine, table, dim, index, primitives.reshaped(values, index.shape)
+    )

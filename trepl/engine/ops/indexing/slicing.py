@@ -1,0 +1,187 @@
+"""Views of some of the elements: slices, diagonals, sliding windows and raw strides."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from trepl.core import strides as layout
+from trepl.core.errors import TensorIndexError
+from trepl.core.strides import ceil_div, replaced
+from trepl.core.view import View
+from trepl.engine.autograd.recording import Geometry, derive_view, record, strided_gradient
+from trepl.engine.dispatch.registry import method, op
+from trepl.engine.rules import checks
+from trepl.engine.rules.checks import Sizes, integer, wrap_dim, wrap_dims
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
+
+Window = Callable[[View], View]
+
+
+def subview(operation: str, input: Tensor, window: Window) -> Tensor:
+    """A view of some of the elements, each at most once."""
+    shape = input._view.shape
+
+    def gradient(grad: Tensor) -> Tensor:
+        whole = grad.new_zeros(shape)
+        subview(operation, whole, window).copy_(grad)
+        return whole
+
+    return derive_view(operation, input, window(input._view), gradient)
+
+
+def position(index: Any, dim: int, input: Tensor) -> int:
+    """An index into one dimension, counted from the front."""
+    index, size = integer(index, "index"), input._view.shape[dim]
+    if not -size <= index < size:
+        raise out_of_range(index, dim, size, input)
+    return index + size if index < 0 else index  # type: ignore[no-any-return]
+
+
+def out_of_range(
+    index: int, dim: int | None, size: int, input: Tensor, name: str = "input"
+) -> TensorIndexError:
+    extent = f"{size} elements" if dim is None else f"dimension {dim} of size {size}"
+    rule = f"index {index} is out of range for {extent}"
+    return TensorIndexError(f"{rule}: {culprits(**{name: input})}")
+
+
+@op()
+def select(input: Tensor, dim: int, index: int) -> Tensor:
+    """The slice at one position of a dimension, which goes."""
+    if not input.ndim:
+        raise TensorIndexError(f"a 0-d tensor has no slices: {culprits(input=input)}")
+    dim = wrap_dim(dim, input)
+    index = position(index, dim, input)
+    return subview(
+        "select",
+        input,
+        lambda view: view.restride(
+            replaced(view.shape, dim), replaced(view.strides, dim), index * view.strides[dim]
+        ),
+    )
+
+
+@op()
+def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    """`length` positions of a dimension, from `start`."""
+    checks.require_min_rank(1, input=input)
+    dim, start, length = wrap_dim(dim, input), integer(start, "start"), integer(length, "length")
+    size = input._view.shape[dim]
+    first = start if start == size else position(start, dim, input)
+    rule = f"the range does not fit dimension {dim}"
+    checks.require_size(0 <= length <= size - first, rule, input=input, start=start, length=length)
+    return subview("narrow", input, lambda view: view.narrow(dim, first, length))
+
+
+@op()
+def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """The diagonal of two dimensions, as a new last one. A positive offset is above the main."""
+    down, across = wrap_dims((dim1, dim2), input)
+    row, column = max(-integer(offset, "offset"), 0), max(offset, 0)
+
+    def window(view: View) -> View:
+        length = max(min(view.shape[down] - row, view.shape[across] - column), 0)
+        rest = view.permute(
+            tuple(dim for dim in range(len(view.shape)) if dim not in (down, across))
+        )
+        shift = row * view.strides[down] + column * view.strides[across] if length else 0
+        step = view.strides[down] + view.strides[across]
+        return view.restride((*rest.shape, length), (*rest.strides, step), shift)
+
+    return subview("diagonal", input, window)
+
+
+def _overwritten(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -> Tensor:
+    checks.same_device(input=input, src=src)
+    result = input.clone()
+    target = part(result)
+    if target.shape != src.shape:
+        raise checks.size_mismatch(f"src must have size {list(target.shape)}", input=input, src=src)
+    target.copy_(src)
+    return result
+
+
+@op()
+def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    """A copy with `src` in the place of `select(dim, index)`."""
+    return _overwritten(input, src, lambda copy: copy.select(dim, index))
+
+
+@op(out=True)
+def slice_scatter(
+    input: Tensor,
+    src: Tensor,
+    dim: int = 0,
+    start: int | None = None,
+    end: int | None = None,
+    step: int = 1,
+) -> Tensor:
+    """A copy with `src` in the place of a slice along one dimension."""
+    key = (*[slice(None)] * wrap_dim(dim, input), slice(start, end, step))
+    return _overwritten(input, src, lambda copy: copy[key])
+
+
+@op()
+def diagonal_scatter(
+    input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
+) -> Tensor:
+    """A copy with `src` in the place of a `diagonal`."""
+    return _overwritten(input, src, lambda copy: copy.diagonal(offset, dim1, dim2))
+
+
+@method()
+def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    """Every `step`th window of `size` along a dimension; a new last dimension runs through each."""
+    dim, size, step = wrap_dim(dimension, input), integer(size, "size"), integer(step, "step")
+    own = input._view
+    length = own.shape[dim] if own.shape else 1
+    checks.require(step > 0, "step must be positive", step=step)
+    checks.require_size(0 <= size <= length, "the window does not fit", input=input, size=size)
+    if not own.shape:
+        return input.unsqueeze(0).narrow(0, 0, size)
+    shape = (*replaced(own.shape, dim, (length - size) // step + 1), size)
+    strides = (*replaced(own.strides, dim, own.strides[dim] * step), own.strides[dim])
+    checks.layout(shape, strides)
+    return derive_view(
+        "unfold", input, own.restride(shape, strides), lambda grad: folded(grad, dim, length, step)
+    )
+
+
+def folded(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
+    """The reverse of `unfold`: where windows overlap, they add up."""
+    *shape, size = windows._view.shape
+    total = windows.new_zeros(replaced(tuple(shape), dim, length))
+    places, pieces = total.unfold(dim, size, step), windows.detach()
+    # Within `step` neighbouring offsets no two windows meet, and neither within one window.
+    along, width = (-1, step) if ceil_div(size, step) <= shape[dim] else (dim, 1)
+    for place, piece in zip(places.split(width, along), pieces.split(width, along), strict=True):
+        place.add_(piece)
+    return record("unfold", total, (windows,), (lambda grad: grad.unfold(dim, size, step),))
+
+
+@op()
+def as_strided(
+    input: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None
+) -> Tensor:
+    """Any window on the tensor's storage."""
+    own = input._view
+    shape, strides = checks.layout(size, stride)
+    offset = own.offset if storage_offset is None else integer(storage_offset, "storage_offset")
+    view = View(own.storage, own.dtype, shape, strides, offset)
+    check_in_storage(view)
+    gradient = strided_gradient(Geometry.of(own), Geometry.of(view))
+    return derive_view("as_strided", input, view, gradient)
+
+
+def check_in_storage(view: View) -> None:
+    extent = layout.span(view.shape, view.strides)
+    capacity = view.storage.nbytes // view.dtype.itemsize
+    checks.require_size(
+        view.offset >= 0 and (not extent or view.offset + extent <= capacity),
+        f"out of bounds for a storage of {capacity} elements",
+        size=view.shape,
+        stride=view.strides,
+        storage_offset=view.offset,
+    )

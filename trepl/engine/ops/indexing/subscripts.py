@@ -1,0 +1,248 @@
+"""`tensor[...]`, read and written: basic, advanced and mask indexing."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.codegen.formula import SUM
+from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueError
+from trepl.core.view import View
+from trepl.engine.autograd.recording import tracked
+from trepl.engine.autograd.write_log import is_logged
+from trepl.engine.dispatch import shortcuts
+from trepl.engine.dispatch.registry import named, publish, updating
+from trepl.engine.exchange.foreign import adopt, is_foreign
+from trepl.engine.ops.creation.factories import tensor
+from trepl.engine.ops.indexing.common import Selection, checked, crossed, on_device_of, read, write
+from trepl.engine.ops.indexing.gather import true_positions
+from trepl.engine.ops.indexing.scatter import element_of
+from trepl.engine.ops.indexing.slicing import position, subview
+from trepl.engine.ops.shape.cat_split import stack
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits, size_text
+
+_MASKS = (dtypes.bool, dtypes.uint8)
+_Item = int | slice | Tensor | EllipsisType | None
+_Step = int | range | None  # Of one dimension: a position, some positions, or a new dimension.
+
+
+class _Pick(NamedTuple):
+    """An index tensor, and the dimensions that it counts through after basic indexing."""
+
+    dims: range
+    tensor: Tensor
+
+
+def _item(item: Any) -> _Item:
+    if type(item) in (int, slice) or item is None or item is ...:
+        return item  # type: ignore[no-any-return]
+    if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.dtype != np.uint8:
+        # What is too large for int64 must stay out of range, not wrap to a negative.
+        item = np.asarray(item.clip(max=checks.MAX_INT64) if item.itemsize == 8 else item, np.int64)
+    if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
+        item = tensor(item, device="cpu", dtype=None)
+        if not item.numel() and item.is_floating_point():
+            item = item.long()
+    if not isinstance(item, Tensor):
+        if is_foreign(item):  # Its `__index__` would take [3] for 3.
+            return _item(adopt(item))
+        if hasattr(item, "__index__"):
+            return operator.index(item)
+        rule = "only integers, slices, ..., None, lists and tensors are valid indices"
+        raise TensorIndexError(f"{rule}: {culprits(index=item)}")
+    if item.dtype not in _MASKS and not item.ndim and not item.is_floating_point():
+        return int(item.item())
+    if item.dtype not in (*_MASKS, dtypes.int32, dtypes.int64):
+        rule = "tensors used as indices must be long, int, byte or bool tensors"
+        error = TensorIndexError(f"{rule}: {culprits(index=item)}")
+        raise error._needing("integer", {"index": item})
+    return item
+
+
+def _items(key: Any) -> list[_Item]:
+    # As in PyTorch, a short list that holds more than numbers stands for a tuple.
+    nested = (Tensor, Sequence, np.ndarray, slice, EllipsisType, type(None))
+    several = isinstance(key, tuple) or (
+        isinstance(key, list)
+        and len(key) < 32
+        and any(isinstance(item, nested) or is_foreign(item) for item in key)
+    )
+    return [_item(item) for item in key] if several else [_item(key)]
+
+
+def _consumed(item: _Item) -> int:
+    if item is None or item is ...:
+        return 0
+    return item.ndim if isinstance(item, Tensor) and item.dtype in _MASKS else 1
+
+
+def _positions(item: slice, size: int) -> range:
+    try:
+        backwards = item.step is not None and operator.index(item.step) <= 0
+        chosen = range(0) if backwards else range(*item.indices(size))
+    except TypeError:
+        raise TensorTypeError(f"a slice takes integers or None: {culprits(index=item)}") from None
+    if backwards:
+        raise TensorValueError(f"step must be greater than zero; flip() reverses: index is {item}")
+    return chosen
+
+
+def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
+    sizes = input._view.shape[dim : dim + mask.ndim]
+    if mask._view.shape != sizes:
+        rule = (
+            f"the mask has size {size_text(mask.shape)}, not {size_text(sizes)}, at dimension {dim}"
+        )
+        raise TensorIndexError(f"{rule}: {culprits(input=input, mask=mask)}")
+
+
+def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_Step], list[_Pick]]:
+    """Integers and slices act first, as in PyTorch; tensors then pick from what is left."""
+    shape = input._view.shape
+    spare = len(shape) - sum(map(_consumed, items))
+    if spare < 0:
+        rule = f"too many indices: {len(shape) - spare} for {len(shape)} dimensions"
+        raise TensorIndexError(f"{rule}: {culprits(input=input)}")
+    steps: list[_Step] = []
+    picks = []
+    dim = dropped = 0
+    for item in items:
+        count = _consumed(item)
+        if isinstance(item, int):
+            steps.append(position(item, dim, input))
+            dropped += 1
+        elif isinstance(item, slice):
+            steps.append(_positions(item, shape[dim]))
+        elif item is None:
+            steps.append(None)
+        elif isinstance(item, Tensor):
+            if item.dtype in _MASKS:
+                _check_mask(item, dim, input)
+            else:
+                item = checked(item, input, dim, negatives=True)
+            first = len(steps) - dropped
+            picks.append(_Pick(range(first, first + max(count, 1)), item))
+            steps += map(range, shape[dim : dim + count]) if count else [None]
+        else:
+            count, spare = spare, 0
+            steps += map(range, shape[dim : dim + count])
+        dim += count
+    return steps, picks
+
+
+def _window(view: View, steps: list[_Step]) -> View:
+    shape, strides = [], []
+    dim = shift = 0
+    for step in steps:
+        if step is None:
+            shape.append(1)
+            strides.append(view.shape[dim] * view.strides[dim] if dim < len(view.shape) else 1)
+            continue
+        stride = view.strides[dim]
+        dim += 1
+        if isinstance(step, int):
+            shift += step * stride
+        else:
+            shift += step.start * stride
+            shape.append(len(step))
+            strides.append(stride * step.step if len(step) > 1 else stride)
+    return view.restride((*shape, *view.shape[dim:]), (*strides, *view.strides[dim:]), shift)
+
+
+def _basic(input: Tensor, steps: list[_Step]) -> Tensor:
+    return subview("slice", input, lambda view: _window(view, steps))
+
+
+def _selection(part: Tensor, picks: list[_Pick]) -> Selection:
+    indices = [
+        on_device_of(part, true_positions(index)) if index.dtype in _MASKS else index
+        for _, index in picks
+    ]
+    return crossed(part._view.shape, [pick.dims for pick in picks], indices)
+
+
+def _get(input: Tensor, key: Any) -> Tensor:
+    """Integers, slices, None and ... give a view; lists, index tensors and masks give a copy."""
+    steps, picks = _parse(input, _items(key))
+    if not picks:
+        return _basic(input, steps)
+    part = _part(input, steps)
+    return read("index", part, _selection(part, picks))
+
+
+def _part(input: Tensor, steps: list[_Step]) -> Tensor:
+    """`_basic`, without a step in the graph where it changes nothing."""
+    whole = steps == [range(size) for size in input._view.shape[: len(steps)]]
+    return input if whole else _basic(input, steps)
+
+
+def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """As in NumPy, leading sizes of 1 may be dropped."""
+    extra = value.ndim - len(shape)
+    if extra > 0 and value._view.shape[:extra] == (1,) * extra:
+        value = value.view(value._view.shape[extra:])
+    if not checks.stretches_to(value._view.shape, shape):
+        raise checks.size_mismatch(f"the selection has size {size_text(shape)}", value=value)
+    return value
+
+
+def _put(part: Tensor, picks: list[_Pick], value: Any, accumulate: bool) -> None:
+    single = not isinstance(value, Tensor) or not value.ndim
+    (dims, index), *others = picks
+    one_mask = not others and index.dtype in _MASKS
+    if single and one_mask and not accumulate and not is_logged(part._view.storage):
+        # One mask needs no positions, and so no wait for the device to count them.
+        # It counts as a write to every element, though, which a saved tensor would mind.
+        mask = on_device_of(part, index).bool()
+        part.masked_fill_(mask.view(mask.shape + (1,) * (part.ndim - dims.stop)), value)
+        return
+    if single:
+        value = element_of(part, value)
+    checks.same_type(input=part, value=value)
+    selection = _selection(part, picks)
+    write(
+        "index_put", part, selection, _fitted(value, selection.shape), SUM if accumulate else None
+    )
+
+
+def _set(input: Tensor, key: Any, value: Any) -> None:
+    """Write a number or a tensor, which broadcasts, to the elements that `key` selects."""
+    if isinstance(value, list | tuple | np.ndarray):
+        with_graph = isinstance(value, list | tuple) and tracked(*value)
+        value = stack(list(value)) if with_graph else input.new_tensor(value)
+    steps, picks = _parse(input, _items(key))
+    part = _part(input, steps)
+    if picks:
+        _put(part, picks, value, accumulate=False)
+    elif isinstance(value, Tensor) and value.ndim:
+        part.copy_(_fitted(value, part._view.shape))
+    else:
+        part.fill_(value)
+
+
+publish(["__getitem__"], shortcuts.subscript(named("index", _get)), function=False)
+publish(["__setitem__"], named("index_put", _set), function=False)
+
+
+@updating
+def index_put_(
+    input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
+) -> Tensor:
+    """input[indices] = values; with `accumulate`, repeated indices all add."""
+    checks.tensor_list(indices, "indices")
+    steps, picks = _parse(
+        input,
+        [
+            _item(index[None] if index.ndim == 0 and index.dtype not in _MASKS else index)
+            for index in indices
+        ],
+    )
+    _put(_part(input, steps), picks, values, accumulate)
+    return input

@@ -1,0 +1,131 @@
+"""Least squares. LAPACK's drivers differ in what they drop from a nearly singular matrix."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.arrays import Array
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.linalg.lapack import check_matrices, check_system, on_host
+from trepl.engine.ops.linalg.solvers import holds_vectors
+from trepl.engine.ops.linalg.svd_eigh import pinv_gradient
+from trepl.engine.rules import checks
+from trepl.engine.rules.type_info import finfo
+from trepl.engine.tensor import Tensor
+
+_LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values")
+
+
+def _inverse_by_qr(matrices: Array) -> Array:
+    """The pseudo-inverses of matrices of full rank. As in LAPACK, zeros give zeros."""
+    rows, columns = matrices.shape[-2:]
+    if rows < columns:
+        return _inverse_by_qr(matrices.mT).mT
+    nonzero = matrices.any((-2, -1), keepdims=True)
+    q, r = np.linalg.qr(np.where(nonzero, matrices, np.eye(rows, columns)))
+    rounding = rows * np.finfo(r.dtype).eps * np.abs(r).max(-2, initial=0)
+    if (np.abs(r.diagonal(0, -2, -1)) <= rounding).any():
+        raise np.linalg.LinAlgError('driver "gels" needs a matrix of full rank')
+    return np.linalg.solve(r, q.mT) * nonzero
+
+
+def _inverse_by_svd(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
+    """The pseudo-inverses, the ranks and the singular values."""
+    left, values, right = np.linalg.svd(matrices.astype(np.float64), full_matrices=False)
+    kept = values > rcond * values[..., :1]
+    inverted = np.where(kept, 1 / values, 0)[..., None, :]
+    return (right.mT * inverted) @ left.mT, np.asarray(kept.sum(-1)), values
+
+
+def _extended_estimate(
+    estimate: tuple[float, Array], column: Array, diagonal: float, which: int
+) -> tuple[float, Array]:
+    """Bischof's estimate of an extreme singular value and vector, once a triangle has grown."""
+    value, vector = estimate
+    turns, values, _ = np.linalg.svd(np.array([[value, vector @ column], [0, diagonal]]))
+    return values[which], np.append(turns[0, which] * vector, turns[1, which])
+
+
+def _pivoted_basis(matrix: Array, rcond: float) -> Array:
+    """Orthonormal rows from the longest remaining columns, while their condition is in bounds."""
+    rest = matrix.astype(np.float64)
+    basis = np.empty((min(matrix.shape), len(matrix)))
+    for rank in range(len(basis)):
+        pivot = np.einsum("ij,ij->j", rest, rest).argmax()
+        column = basis[:rank] @ matrix[:, pivot]
+        fresh = rest[:, pivot] - (basis[:rank] @ rest[:, pivot]) @ basis[:rank]
+        length = float(np.linalg.norm(fresh))
+        if not length:
+            return basis[:rank]
+        if not rank:
+            largest = least = length, np.ones(1)
+        else:
+            largest = _extended_estimate(largest, column, length, 0)
+            least = _extended_estimate(least, column, length, -1)
+            if largest[0] * rcond > least[0]:
+                return basis[:rank]
+        basis[rank] = fresh / length
+        rest -= np.outer(basis[rank], basis[rank] @ rest)
+        rest[:, pivot] = 0
+    return basis
+
+
+def _inverse_by_pivoting(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
+    """Pivoting is slow in NumPy, so the SVD serves for the matrices that it would keep whole."""
+    rows, columns = matrices.shape[-2:]
+    margin = 1 if rows >= columns else 2 * math.sqrt(columns)  # Only some columns are judged.
+    inverses, ranks, values = _inverse_by_svd(matrices, rcond * margin)
+    for place in map(tuple, np.argwhere(ranks < min(rows, columns))):
+        matrix = matrices[place] / (values[place][0] or 1)  # So that no square overflows.
+        basis = _pivoted_basis(matrix, rcond)
+        inverses[place] = _inverse_by_svd(basis @ matrices[place], 0)[0] @ basis
+        ranks[place] = len(basis)
+    return inverses, ranks, values
+
+
+def _cutoff(A: Tensor, rcond: float | None, driver: str | None) -> float:
+    """Each driver has its own way to ask for the machine's precision."""
+    eps = finfo(A.dtype).eps
+    if rcond is None:
+        return eps * max(A.shape[-2:])
+    if driver == "gelsd" and not 0 < rcond < 1:
+        return eps / 2
+    return eps if driver == "gelss" and rcond < 0 else max(float(rcond), 0)
+
+
+@unlisted(out=True)
+def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
+    """The least X that minimises |A @ X - B|.
+
+    "gelsy", the default, drops columns until the condition number is at most 1 / `rcond`. "gelsd"
+    and "gelss" drop the singular values up to `rcond` times the largest. "gels" drops nothing.
+    """
+    checks.one_of((None, "gels", "gelsy", "gelsd", "gelss"), driver=driver)
+    check_matrices(A=A)
+    checks.require_rank((A.ndim - 1, A.ndim), B=B)
+    vectors = holds_vectors(A, B)
+    targets = B.unsqueeze(-1) if vectors else B
+    check_system(False, A=A, B=targets)
+    rows, columns = A.shape[-2:]
+    by_svd = driver in ("gelsd", "gelss")
+    if driver == "gels":
+        (inverse,) = on_host(_inverse_by_qr, A=A)
+        rank, values, has_residuals = A.new_empty(0), A.new_empty(0), rows > columns
+    else:
+        invert = _inverse_by_svd if by_svd else _inverse_by_pivoting
+        inverse, rank, values = on_host(partial(invert, rcond=_cutoff(A, rcond, driver)), A=A)
+        has_residuals = by_svd and rows > columns and bool((rank == columns).all())
+    solution = record("lstsq", inverse, (A,), (pinv_gradient,), A=A) @ targets
+    return _LSTSQ(
+        solution.squeeze(-1) if vectors else solution,
+        (A @ solution - targets).square().sum(-2) if has_residuals else A.new_empty(0),
+        rank.to(dtypes.int64),
+        values if by_svd else A.new_empty(0),
+    )

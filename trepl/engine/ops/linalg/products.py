@@ -1,0 +1,245 @@
+"""Matrix products and their relatives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.backend import Scalar
+from trepl.core.strides import Shape
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import function, op
+from trepl.engine.ops.shape.views import permuted
+from trepl.engine.rules import checks, promotion
+from trepl.engine.rules.checks import NUMBERS, wrap_dim, wrap_dims
+from trepl.engine.rules.precision import in_float32
+from trepl.engine.tensor import Tensor, primitives, wrap
+
+
+def contracted(
+    left: Tensor, right: Tensor, batch: int, rows: int, columns: int, order: Shape | None = None
+) -> Tensor:
+    """(batch, m, k) @ (batch, k, n), where each is so many dimensions, and k is the others."""
+    own, other = left._view, right._view
+    shape = own.shape[: batch + rows] + other.shape[len(other.shape) - columns :]
+    out = primitives.allocate(shape, own.dtype, own.storage.backend, order)
+    primitives.contract(out, own, other, batch, rows)
+    inner = len(own.shape) - batch - rows
+
+    def of_left(grad: Tensor, right: Tensor) -> Tensor:
+        return contracted(grad, swapped(right, batch, inner), batch, rows, inner)
+
+    def of_right(grad: Tensor, left: Tensor) -> Tensor:
+        return contracted(swapped(left, batch, rows), grad, batch, inner, columns)
+
+    return record("matmul", wrap(out), (left, right), (of_left, of_right), left=left, right=right)
+
+
+def swapped(factor: Tensor, batch: int, rows: int) -> Tensor:
+    """The transpose of each matrix."""
+    middle = batch + rows
+    return permuted(
+        "transpose", factor, (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
+    )
+
+
+def _stretched(matrices: Tensor, batch: Shape) -> Tensor:
+    shape = matrices._view.shape
+    return matrices if shape[:-2] == batch else matrices.expand(batch + shape[-2:])
+
+
+def _product(**factors: Tensor) -> Tensor:
+    left, right = factors.values()
+    checks.same_type(**factors)
+    checks.require_kind(NUMBERS, **factors)
+    checks.require_min_rank(1, **factors)
+    own, other = left._view.shape, right._view.shape
+    batch = checks.broadcast((own[:-2], other[:-2]))
+    if batch is None or own[-1] != other[max(len(other) - 2, 0)]:
+        rule = "the batches differ" if batch is None else "the inner sizes differ"
+        raise checks.size_mismatch(rule, **factors)
+    if len(other) <= 2:  # One large product, not a batch of small ones.
+        return contracted(left, right, 0, len(own) - 1, len(other) - 1)
+    if len(own) == 1:
+        return contracted(left.expand(batch + own), right, len(batch), 0, 1)
+    return contracted(_stretched(left, batch), _stretched(right, batch), len(batch), 1, 1)
+
+
+@op(out=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
+    return _product(input=input, other=other)
+
+
+def _matrices(**factors: Tensor) -> Tensor:
+    checks.require_rank(2, **factors)
+    return _product(**factors)
+
+
+def _batches(**factors: Tensor) -> Tensor:
+    checks.require_rank(3, **factors)
+    if len({len(factor) for factor in factors.values()}) > 1:
+        raise checks.size_mismatch("the batches differ", **factors)
+    return _product(**factors)
+
+
+@op(out=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The product of two matrices."""
+    return _matrices(input=input, mat2=mat2)
+
+
+@op(out=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The products of two equally long batches of matrices."""
+    return _batches(input=input, mat2=mat2)
+
+
+@op(out=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+    checks.require_rank(2, input=input)
+    checks.require_rank(1, vec=vec)
+    return _product(input=input, vec=vec)
+
+
+@op("vdot", out=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    """The dot product of two vectors."""
+    checks.require_rank(1, input=input, tensor=tensor)
+    return _product(input=input, tensor=tensor)
+
+
+@op("ger", out="casting")
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The matrix of all products of two vectors' elements."""
+    checks.require_rank(1, input=input, vec2=vec2)
+    checks.same_device(input=input, vec2=vec2)
+    return input.unsqueeze(1) * vec2
+
+
+def _added(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> Tensor:
+    """beta * input + alpha * product. With beta 0, a NaN in input does not come through."""
+    checks.same_type(input=input, product=product)
+    if not checks.stretches_to(input._view.shape, product._view.shape):
+        raise checks.size_mismatch(input=input, product=product)
+    beta = promotion.as_element(beta, input.dtype, "beta")
+    alpha = promotion.as_element(alpha, input.dtype, "alpha")
+    if beta != 1:
+        input = (
+            input * beta if beta else input.masked_fill(input.new_ones((), dtype=dtypes.bool), 0)
+        )
+    return input + product if alpha == 1 else input.add(product, alpha=alpha)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """beta * input + alpha * (mat1 @ mat2)."""
+    return _added(input, _matrices(mat1=mat1, mat2=mat2), beta, alpha)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def addmv(
+    input: Tensor, mat: Tensor, vec: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """beta * input + alpha * (mat @ vec)."""
+    return _added(input, mv(mat, vec), beta, alpha)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def addr(
+    input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """beta * input + alpha * outer(vec1, vec2)."""
+    product = outer(vec1, vec2)
+    common = dtypes.promote_types(input.dtype, product.dtype)
+    return _added(input.to(common), product.to(common), beta, alpha)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """beta * input + alpha * bmm(batch1, batch2)."""
+    return _added(input, _batches(batch1=batch1, batch2=batch2), beta, alpha)
+
+
+@op(out=True, in_place=True)
+@in_float32
+def addbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
+) -> Tensor:
+    """beta * input + alpha * the sum of the matrices of bmm(batch1, batch2)."""
+    products = _batches(batch1=batch1, batch2=batch2)
+    return _added(input, products.sum(0, dtype=products.dtype), beta, alpha)
+
+
+@function(out=True)
+def tensordot(a: Tensor, b: Tensor, dims: int | Sequence[Any] | Tensor = 2) -> Tensor:
+    """Contract the last `dims` of a with the first of b, or the two listed sets of dimensions."""
+    paired = dims.tolist() if isinstance(dims, Tensor) else dims
+    rule = "expected a count, or two lists of dimensions"
+    checks.require(not isinstance(paired, Sequence) or len(paired) in (1, 2), rule, dims=dims)
+    if not isinstance(paired, Sequence) or len(paired) == 1:
+        count = checks.integers(paired, "dims")[0]
+        checks.require(
+            0 <= count <= min(a.ndim, b.ndim), "dims is out of range", a=a, b=b, dims=dims
+        )
+        paired = (range(-count, 0), range(count))
+    checks.same_type(a=a, b=b)
+    of_a, of_b = wrap_dims(paired[0], a), wrap_dims(paired[1], b)
+    checks.require(len(of_a) == len(of_b), "expected as many dimensions of each", dims=dims)
+    shared = checks.broadcast([tuple(map(a.size, of_a)), tuple(map(b.size, of_b))])
+    if shared is None:
+        raise checks.size_mismatch(a=a, b=b, dims=dims)
+    left = a.movedim(of_a, tuple(range(-len(of_a), 0)))
+    right = b.movedim(of_b, tuple(range(len(of_b))))
+    front, back = left.shape[: a.ndim - len(shared)], right.shape[len(shared) :]
+    left = left.expand(front + shared).reshape(prod(front), prod(shared))
+    right = right.expand((*shared, *back)).reshape(prod(shared), prod(back))
+    return (left @ right).view(front + back)
+
+
+@op(out=True)
+def inner(input: Tensor, other: Tensor) -> Tensor:
+    """The dot products along the last dimensions."""
+    if not input.ndim or not other.ndim:
+        return input * other
+    checks.same_type(input=input, other=other)
+    if input.size(-1) != other.size(-1):
+        raise checks.size_mismatch(input=input, other=other)
+    return tensordot(input, other, ([-1], [-1]))
+
+
+@op(out="casting")
+def kron(input: Tensor, other: Tensor) -> Tensor:
+    """The Kronecker product: a copy of `other` for each element of input, scaled by it."""
+    rank = max(input.ndim, other.ndim)
+    blocks, cells = ((1,) * (rank - each.ndim) + each._view.shape for each in (input, other))
+    left = input.reshape([size for block in blocks for size in (block, 1)])
+    right = other.reshape([size for cell in cells for size in (1, cell)])
+    return (left * right).reshape([block * cell for block, cell in zip(blocks, cells, strict=True)])
+
+
+@op(out=True)
+@in_float32
+def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    """The cross products of the 3-vectors along `dim`: by default, the first of size 3."""
+    checks.same_type(input=input, other=other)
+    checks.require_kind(NUMBERS, input=input)
+    if dim is None:
+        checks.require_size(3 in input.shape, "no dimension has size 3", input=input)
+        dim = input.shape.index(3)
+    dim = wrap_dim(dim, input)
+    if input.ndim != other.ndim or not input.ndim or (input.size(dim), other.size(dim)) != (3, 3):
+        raise checks.size_mismatch(f"expected size 3 in dimension {dim}", input=input, other=other)
+    checks.common_shape(input=input, other=other)
+    return input.roll(-1, dim) * other.roll(1, dim) - input.roll(1, dim) * other.roll(-1, dim)

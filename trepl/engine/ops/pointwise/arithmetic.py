@@ -1,0 +1,399 @@
+"""Sums, products and signs, element by element."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Operand as Input
+from trepl.core.backend import Scalar
+from trepl.core.codegen.formula import Formula
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import TensorTypeError, TensorValueError
+from trepl.core.view import View
+from trepl.engine.dispatch.pointwise import Pointwise, ValueCheck, real
+from trepl.engine.dispatch.pointwise_forms import Call, binary, pointwise, require_tensors, unary
+from trepl.engine.dispatch.registry import attribute, op, publish
+from trepl.engine.rules import checks, promotion
+from trepl.engine.rules.checks import ANY_KIND, FLOATS, INTEGERS, NUMBERS
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.describe import culprits
+
+
+def integer_rule(rule: str, broken: Formula) -> ValueCheck:
+    """Refuse integer arithmetic whose second operand has a value that is `broken`."""
+
+    def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
+        second = inputs[1]
+        if not compute.is_floating_point and (
+            primitives.holds_anywhere(broken, compute, primitives.without_repeats(second))
+            if isinstance(second, View)
+            else broken.numpy(second)
+        ):
+            raise TensorValueError(f"{rule}: {culprits(**named)}")
+
+    return check
+
+
+def flat(grad: Tensor) -> Tensor:
+    """The gradient of a step function."""
+    return grad.new_zeros(grad.shape)
+
+
+_SCALED = ("input", "other", "alpha")
+ADD = Pointwise("add", np.add, "a + b", lambda grad: grad, lambda grad: grad)
+SUB = Pointwise("sub", np.subtract, "a - b", lambda grad: grad, lambda grad: -grad, kinds=NUMBERS)
+_ADD_SCALED = Pointwise(
+    "add",
+    lambda a, b, c: a + c * b,
+    "a + c * b",
+    lambda grad: grad,
+    lambda grad, c: grad * c,
+    operands=_SCALED,
+)
+_SUB_SCALED = Pointwise(
+    "sub",
+    lambda a, b, c: a - c * b,
+    "a - c * b",
+    lambda grad: grad,
+    lambda grad, c: -grad * c,
+    operands=_SCALED,
+    kinds=NUMBERS,
+)
+
+
+def factor(value: Any, name: str, *operands: Operand) -> Scalar:
+    """A multiplier such as `alpha`, which has no say in the result's dtype."""
+    scale = promotion.number(value, name)
+    result = result_type(operands[0], operands[-1])
+    if isinstance(scale, float) and not result.is_floating_point:
+        raise TensorTypeError(f"an integer result needs an integer {name}: {name} is {scale}")
+    return bool(scale) if result is dtypes.bool else scale
+
+
+def refuse_booleans(**operands: object) -> None:
+    for name, operand in operands.items():
+        if isinstance(operand, bool) or getattr(operand, "dtype", None) is dtypes.bool:
+            rule = "booleans cannot be subtracted; use ~ to invert a mask, or ^"
+            raise TensorTypeError(f"{rule}: {culprits(**{name: operand})}")
+
+
+@op(method=False)
+def result_type(tensor: Operand, other: Operand) -> DType:
+    """The dtype that arithmetic on the two would give."""
+    return promotion.common_type(
+        each if isinstance(each, Tensor) else promotion.number(each, name)
+        for name, each in (("input", tensor), ("other", other))
+    )
+
+
+@pointwise()
+def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
+    """input + alpha * other."""
+    if type(alpha) is int and alpha == 1:
+        return ADD, input, other
+    return _ADD_SCALED, input, other, factor(alpha, "alpha", input, other)
+
+
+@pointwise("subtract")
+def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
+    """input - alpha * other."""
+    refuse_booleans(input=input, other=other)
+    if type(alpha) is int and alpha == 1:
+        return SUB, input, other
+    return _SUB_SCALED, input, other, factor(alpha, "alpha", input, other)
+
+
+@op(method=False)
+def rsub(input: Tensor, other: Operand, *, alpha: Scalar = 1) -> Tensor:
+    """other - alpha * input."""
+    require_tensors("other", input, other)
+    return sub(other, input, alpha=alpha)
+
+
+MUL = binary(
+    "input * other.",
+    Pointwise("mul", np.multiply, "a * b", lambda grad, b: grad * b, lambda grad, a: grad * a),
+    "multiply",
+    numbers="both",
+)
+
+unary(
+    "Each element with its sign changed.",
+    Pointwise("neg", np.negative, "-a", lambda grad: -grad, kinds=NUMBERS),
+    "negative",
+)
+unary(
+    "The absolute value of each element.",
+    Pointwise("abs", np.abs, "absolute(a)", lambda grad, a: grad * a.sign(), kinds=NUMBERS),
+    "absolute",
+)
+unary(
+    "-1, 0 or 1 by each element's sign; 0 for NaN.",
+    Pointwise("sign", lambda a: (a > 0).astype(np.int8) - (a < 0), "(a > 0) - (a < 0)", flat),
+    "sgn",
+)
+unary(
+    "1 over each element.",
+    real("reciprocal", np.reciprocal, "1 / a", lambda grad, result: -grad * result * result),
+)
+binary(
+    "The magnitudes of input with the signs of other.",
+    real(
+        "copysign",
+        np.copysign,
+        "copysign(a, b)",
+        lambda grad, a, result: grad * (result / a).where(a != 0, 0),
+        flat,
+    ),
+    numbers="other",
+)
+
+
+@op("resolve_conj", "resolve_neg")
+def conj(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+    checks.require_kind(ANY_KIND, input=input)
+    return input
+
+
+publish(["real"], conj, method=False)
+
+
+@attribute
+def _real(input: Tensor) -> Tensor:
+    """The tensor itself, since no tensor is complex."""
+    return input
+
+
+@op()
+def positive(input: Tensor) -> Tensor:
+    """The tensor itself."""
+    checks.require_kind(NUMBERS, input=input)
+    return input
+
+
+_TRIPLE = ("input", "tensor1", "tensor2", "value")
+_ADDCMUL = Pointwise(
+    "addcmul",
+    lambda a, b, c, d: a + d * b * c,
+    "a + d * b * c",
+    lambda grad: grad,
+    lambda grad, c, d: grad * (c * d),
+    lambda grad, b, d: grad * (b * d),
+    operands=_TRIPLE,
+    kinds=NUMBERS,
+)
+_ADDCDIV = Pointwise(
+    "addcdiv",
+    lambda a, b, c, d: a + d * b / c,
+    "a + d * b / c",
+    lambda grad: grad,
+    lambda grad, c, d: grad * (d / c),
+    lambda grad, b, c, d: -grad * (d * b / (c * c)),
+    operands=_TRIPLE,
+    kinds=FLOATS,
+)
+
+
+@pointwise()
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Call:
+    """input + value * tensor1 * tensor2."""
+    common = promotion.common_type((input, tensor1, tensor2))
+    scale = promotion.as_operand(promotion.number(value, "value"), common, "value")
+    return _ADDCMUL, input, tensor1, tensor2, scale
+
+
+@pointwise()
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Scalar = 1) -> Call:
+    """input + value * tensor1 / tensor2."""
+    if not (tensor1.is_floating_point() or tensor2.is_floating_point()):
+        raise checks.wrong_kind(FLOATS, tensor1=tensor1, tensor2=tensor2)
+    return _ADDCDIV, input, tensor1, tensor2, promotion.number(value, "value")
+
+
+# Measured from the nearer end, so that weights 0 and 1 give the ends exactly.
+_LERP = Pointwise(
+    "lerp",
+    lambda a, b, c: np.where(np.abs(c) < 0.5, a + c * (b - a), b - (b - a) * (1 - c)),
+    "fabs(c) < (T)0.5 ? a + c * (b - a) : b - (b - a) * (1 - c)",
+    lambda grad, c: grad * (1 - c),
+    lambda grad, c: grad * c,
+    lambda grad, a, b: grad * (b - a),
+    operands=("input", "end", "weight"),
+)
+
+
+@pointwise()
+def lerp(input: Tensor, end: Tensor, weight: Operand) -> Call:
+    """input + weight * (end - input)."""
+    checks.require_kind(FLOATS, input=input)
+    checks.same_type(input=input, end=end)
+    return _LERP, input, end, weight
+
+
+_NO_ZERO = integer_rule(
+    "ZeroDivisionError: integer division by zero",
+    Formula("is_zero", lambda a: a == 0, "a == 0", predicate=True),
+)
+
+DIV = real(
+    "div",
+    np.true_divide,
+    "a / b",
+    lambda grad, b: grad / b,
+    lambda grad, a, b: -grad * (a / b / b),
+)
+
+
+FLOOR_DIVIDE = binary(
+    "The quotient rounded down, as Python's `//`.",
+    Pointwise(
+        "floor_divide",
+        np.floor_divide,
+        "floored_quotient(a, b)",
+        flat,
+        flat,
+        kinds=NUMBERS,
+        check=_NO_ZERO,
+    ),
+    numbers="both",
+)
+_TRUNC_DIVIDE = Pointwise(
+    "div",
+    lambda a, b: np.trunc(a / b),
+    "truncated_quotient(a, b)",
+    flat,
+    flat,
+    kinds=NUMBERS,
+    whole=Formula("div", lambda a, b: (a - np.fmod(a, b)) // b, "truncated_quotient(a, b)"),
+    check=_NO_ZERO,
+)
+
+
+@pointwise("divide")
+def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Call:
+    """input / other, or with `rounding_mode` "floor" or "trunc" the rounded quotient."""
+    modes = {None: DIV, "floor": FLOOR_DIVIDE, "trunc": _TRUNC_DIVIDE}
+    checks.one_of(modes, rounding_mode=rounding_mode)
+    return modes[rounding_mode], input, other
+
+
+@pointwise()
+def true_divide(input: Operand, other: Operand) -> Call:
+    """input / other, as floats."""
+    return DIV, input, other
+
+
+def _floored_remainder(a: Any, b: Any) -> Any:
+    rest = np.fmod(a, b)
+    return np.where((rest != 0) & ((rest < 0) != (b < 0)), rest + b, rest)
+
+
+REMAINDER = binary(
+    "The remainder with the divisor's sign, as Python's `%`.",
+    Pointwise(
+        "remainder",
+        _floored_remainder,
+        "floored_remainder(a, b)",
+        lambda grad: grad,
+        lambda grad, a, b: -grad * (a // b),
+        kinds=NUMBERS,
+        check=_NO_ZERO,
+    ),
+    numbers="either",
+)
+binary(
+    "The remainder with the dividend's sign, as C's `fmod`.",
+    Pointwise(
+        "fmod",
+        np.fmod,
+        "truncated_remainder(a, b)",
+        lambda grad: grad,
+        lambda grad, a, b: -grad * _TRUNC_DIVIDE(a, b),
+        kinds=NUMBERS,
+        check=_NO_ZERO,
+    ),
+    numbers="other",
+)
+
+
+binary(
+    "The greatest common divisor.",
+    Pointwise("gcd", np.gcd, "greatest_divisor(a, b)", kinds=INTEGERS),
+)
+binary(
+    "The least common multiple.",
+    Pointwise(
+        "lcm",
+        lambda a, b: np.abs(a // np.where(a == 0, 1, np.gcd(a, b)) * b),
+        "a == 0 ? 0 : absolute(truncated_quotient(a, greatest_divisor(a, b)) * b)",
+        kinds=INTEGERS,
+    ),
+)
+
+
+_NO_NEGATIVE = integer_rule(
+    "integers to negative integer powers are not allowed",
+    Formula("is_negative", lambda a: a < 0, "a < 0", predicate=True),
+)
+
+
+def _power(numpy: Any, c: str) -> Pointwise:
+    return Pointwise(
+        "pow",
+        numpy,
+        c,
+        lambda grad, a, b: (grad * (b * a ** (b - 1).where(b != 0, 0))).where(b != 0, 0),
+        lambda grad, a, b, result: grad * (result * a.log()).where((a != 0) | (b < 0), 0),
+        operands=("input", "exponent"),
+        kinds=NUMBERS,
+        check=_NO_NEGATIVE,
+    )
+
+
+_POW = _power(np.power, "power(a, b)")
+_SQUARE = Pointwise(
+    "pow",
+    lambda a, b: a * a,
+    "a * a",
+    lambda grad, a: grad * (2 * a),
+    operands=("input", "exponent"),
+)
+# As in PyTorch, the common exponents are spelt out: quicker, and rounded as users expect.
+_POWERS = {
+    2: _SQUARE,
+    3: _power(lambda a, b: a * a * a, "a * a * a"),
+    0.5: _power(lambda a, b: np.sqrt(a), "sqrt(a)"),
+    -0.5: _power(lambda a, b: 1 / np.sqrt(a), "1 / sqrt(a)"),
+}
+
+
+@pointwise()
+def _pow(input: Operand, exponent: Operand) -> Call:
+    """input raised to the power of exponent."""
+    require_tensors("either", input, exponent)
+    special = _POWERS.get(exponent) if isinstance(exponent, int | float) else None
+    return special or _POW, input, exponent
+
+
+@pointwise()
+def square(input: Tensor) -> Call:
+    """Each element times itself."""
+    return _SQUARE, input, 2
+
+
+power = _pow
+
+
+@op(out=True, in_place=True)
+def float_power(input: Operand, exponent: Operand) -> Tensor:
+    """`pow`, in float64."""
+    require_tensors("either", input, exponent)
+    return power(
+        *(each.double() if isinstance(each, Tensor) else each for each in (input, exponent))
+    )

@@ -1,0 +1,79 @@
+"""Comparisons and tests of values, which give booleans."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.engine.dispatch.pointwise import Pointwise, real
+from trepl.engine.dispatch.pointwise_forms import binary, unary
+from trepl.engine.dispatch.registry import op
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+
+
+def _relation(name: str, symbol: str, numpy: Any, *aliases: str) -> Pointwise:
+    record = Pointwise(name, numpy, f"a {symbol} b", predicate=True)
+    return binary(f"input {symbol} other, element by element.", record, *aliases, numbers="other")
+
+
+EQ = _relation("eq", "==", np.equal)
+NE = _relation("ne", "!=", np.not_equal, "not_equal")
+LT = _relation("lt", "<", np.less, "less")
+LE = _relation("le", "<=", np.less_equal, "less_equal")
+GT = _relation("gt", ">", np.greater, "greater")
+GE = _relation("ge", ">=", np.greater_equal, "greater_equal")
+
+
+def _test(name: str, doc: str, numpy: Any, c: str) -> None:
+    unary(doc, Pointwise(name, numpy, c, predicate=True), in_place=False)
+
+
+_test("isnan", "Where the elements are NaN.", np.isnan, "a != a")
+_test(
+    "isinf", "Where they are infinite.", np.isinf, "(a == FLOAT_INFINITY) | (a == -FLOAT_INFINITY)"
+)
+_test("isposinf", "Where they are plus infinity.", lambda a: a == np.inf, "a == FLOAT_INFINITY")
+_test("isneginf", "Where they are minus infinity.", lambda a: a == -np.inf, "a == -FLOAT_INFINITY")
+_test("isfinite", "Where they are neither infinite nor NaN.", np.isfinite, "a - a == 0")
+
+_NEAR = real(
+    "isclose",
+    lambda a, b, c, d: np.isfinite(a - b) & (np.abs(a - b) <= d + np.abs(c * b)),
+    "fabs(a - b) < FLOAT_INFINITY && fabs(a - b) <= d + fabs(c * b)",
+    operands=("input", "other", "rtol", "atol"),
+    predicate=True,
+)
+
+
+@op()
+def isclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> Tensor:
+    """Where |input - other| <= atol + rtol * |other|."""
+    checks.same_type(input=input, other=other)
+    checks.require(rtol >= 0 and atol >= 0, "a tolerance cannot be negative", rtol=rtol, atol=atol)
+    close = input.eq(other)
+    if equal_nan:
+        close |= input.isnan() & other.isnan()
+    if rtol or atol:
+        wide = dtypes.arithmetic_type(input.dtype) if input.is_floating_point() else dtypes.float64
+        close |= _NEAR(input.to(wide), other.to(wide), rtol, atol)
+    return close
+
+
+@op()
+def allclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(isclose(input, other, rtol, atol, equal_nan).all())
+
+
+@op()
+def equal(input: Tensor, other: Tensor) -> bool:
+    """Whether the two have the same size and values."""
+    checks.same_device(input=input, other=other)
+    return input.shape == other.shape and bool((input == other).all())

@@ -1,0 +1,87 @@
+"""Floats as signs, significands and exponents."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.codegen.csource import MOVED_AS
+from trepl.core.codegen.formula import Formula
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.pointwise import Pointwise
+from trepl.engine.dispatch.pointwise_forms import unary
+from trepl.engine.dispatch.registry import op
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.pointwise.arithmetic import flat
+from trepl.engine.rules import checks, promotion
+from trepl.engine.rules.checks import FLOATS
+from trepl.engine.tensor import Tensor
+
+_FREXP = named_results("frexp", "mantissa exponent")
+_BIAS, _FRACTION_BITS = 1023, 52  # Of float64.
+
+unary(
+    "Where the sign bit is set, as it is for -0.0.",
+    Pointwise(
+        "signbit",
+        np.signbit,
+        "copysign((T)1, a) < 0",
+        predicate=True,
+        whole=Formula("signbit", lambda a: a < 0, "a < 0", predicate=True),
+    ),
+    in_place=False,
+)
+
+
+def _scaled(values: Tensor, exponents: Tensor) -> Tensor:
+    """values * 2**exponents in float64, in three exact steps: the power alone might overflow."""
+    rest, result = exponents.long().clamp(-2200, 2200), values.double()
+    for steps in (3, 2, 1):
+        step = rest // steps
+        result = result * ((step + _BIAS) << _FRACTION_BITS).view(dtypes.float64)
+        rest = rest - step
+    return result
+
+
+@op(out="casting", in_place=True)
+def ldexp(input: Tensor, other: Tensor) -> Tensor:
+    """input * 2**other."""
+    checks.same_device(input=input, other=other)
+    checks.common_shape(input=input, other=other)
+    element = promotion.floating(promotion.common_type((input, other)))
+    if other.is_floating_point():
+        return (input.double() * other.double().exp2()).to(element)
+    return _scaled(input, other).to(element)
+
+
+@op(out=True)
+def frexp(input: Tensor) -> Any:
+    """Mantissas of magnitude in [0.5, 1), and the powers of 2 that make the elements of them."""
+    checks.require_kind(FLOATS, input=input)
+    magnitudes = input.detach().double().abs()
+    lift = (magnitudes < 1) * 64  # A subnormal's bits do not tell its exponent.
+    biased = _scaled(magnitudes, lift).view(dtypes.int64) >> _FRACTION_BITS
+    exponents = (biased - (_BIAS - 1) - lift).where((magnitudes > 0) & (magnitudes < math.inf), 0)
+    return _FREXP(_scaled(input, -exponents).to(input.dtype), exponents.int())
+
+
+@op(out="casting", in_place=True)
+def nextafter(input: Tensor, other: Tensor) -> Tensor:
+    """The float next to each element, in the direction of `other`."""
+    checks.same_device(input=input, other=other)
+    checks.common_shape(input=input, other=other)
+    element = promotion.common_type((input, other))
+    if not element.is_floating_point:
+        raise checks.wrong_kind(FLOATS, input=input, other=other)
+    start, goal = input.detach().to(element), other.detach().to(element)
+    start = start.where(start != 0, start.copysign(goal))
+    bits = start.view(MOVED_AS[element.itemsize])
+    outwards = (start < goal) != start.signbit()
+    stepped = (bits + 1).where(outwards, bits - 1).view(element)
+    result = goal.where(start == goal, stepped).masked_fill(start.isnan() | goal.isnan(), math.nan)
+    moves = start != goal
+    slope = lambda grad, moves: grad * moves  # noqa: E731
+    return record("nextafter", result, (input, other), (slope, flat), moves=moves)

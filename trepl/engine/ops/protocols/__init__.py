@@ -1,0 +1,1 @@
+"""How tensors take part in Python: operators, numbers, NumPy, pickling and autograd."""

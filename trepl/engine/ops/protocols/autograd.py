@@ -1,0 +1,226 @@
+"""A tensor's own part in autograd: `requires_grad`, `grad`, `backward` and hooks."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from trepl.core.errors import TensorError, TensorTypeError
+from trepl.engine.autograd import backward as walk
+from trepl.engine.autograd.fingerprints import checksum_of
+from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, Output
+from trepl.engine.autograd.recording import edge_of, node_of
+from trepl.engine.autograd.write_log import is_logged, log_of
+from trepl.engine.dispatch.registry import attribute, method, op, setter
+from trepl.engine.ops.shape.storage import repoint
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, journal, wrap
+from trepl.engine.tensor.backends import is_real
+from trepl.engine.tensor.describe import culprits
+
+
+class RemovableHandle:
+    """Undoes the registration of a hook, by `remove()` or at the end of a `with` block."""
+
+    _ids = itertools.count()
+
+    def __init__(
+        self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
+    ) -> None:
+        checks.require(callable(hook), "expected a function", hook=hook)
+        journal.changing(hooks)
+        self._hooks = hooks
+        # Hooks that were unpickled have kept their ids.
+        self.id = next(each for each in self._ids if each not in hooks)
+        earlier = list(hooks) if prepend else []
+        hooks[self.id] = hook
+        for key in earlier:
+            hooks[key] = hooks.pop(key)
+
+    def remove(self) -> None:
+        journal.changing(self._hooks)
+        self._hooks.pop(self.id, None)
+
+    def __enter__(self) -> RemovableHandle:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
+
+
+def required_edge(tensor: Tensor, name: str = "input") -> Edge:
+    edge = edge_of(tensor)
+    if edge is None:
+        raise TensorError(f"the tensor does not require grad: {culprits(**{name: tensor})}")
+    return edge
+
+
+@attribute
+def requires_grad(input: Tensor) -> bool:
+    """Whether operations on this tensor are recorded for `backward`."""
+    return node_of(input) is not None
+
+
+@setter("requires_grad")
+def _set_requires_grad(input: Tensor, requires_grad: bool) -> None:
+    """See `requires_grad_`."""
+    input.requires_grad_(requires_grad)
+
+
+@method()
+def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
+    """Start or stop recording the operations on this leaf."""
+    if not isinstance(requires_grad, bool):
+        raise TensorTypeError(f"expected a boolean: {culprits(requires_grad=requires_grad)}")
+    node = node_of(input)
+    if requires_grad and node is None:
+        if not input.is_floating_point():
+            raise TensorTypeError(f"only floats can require gradients: {culprits(input=input)}")
+        input._node = input._frozen.fitted_to(input) if input._frozen else Leaf(input)
+        input._slot = 0
+        input._base, input._bare, input._outside_graph = None, None, False
+    elif not requires_grad and node is not None:
+        if not isinstance(node, Leaf):
+            raise TensorError(f"only a leaf can stop; use detach(): {culprits(input=input)}")
+        input._node, input._frozen = None, node
+    return input
+
+
+@attribute
+def grad_fn(input: Tensor) -> Node | None:
+    """The step of backward that belongs to the operation that made this tensor."""
+    node = node_of(input)
+    return None if isinstance(node, Leaf) else node
+
+
+@attribute
+def is_leaf(input: Tensor) -> bool:
+    """Whether no recorded operation made this tensor."""
+    return input.grad_fn is None
+
+
+@attribute
+def grad(input: Tensor) -> Tensor | None:
+    """The sum of the gradients that `backward` has left here."""
+    return input._grad
+
+
+@setter("grad")
+def _set_grad(input: Tensor, grad: Tensor | None) -> None:
+    """Replace the gradient with one of the same size, dtype and device."""
+    if grad is not None:
+        checks.same_type(input=input, grad=grad)
+        if grad.shape != input.shape:
+            raise checks.size_mismatch(input=input, grad=grad)
+    input._grad = grad
+
+
+@attribute
+def __version(input: Tensor) -> int:
+    """How often the storage has been written to."""
+    return input._view.storage.version
+
+
+@attribute
+def data(input: Tensor) -> Tensor:
+    """The same memory, outside autograd."""
+    view = input._view
+    storage = view.storage
+    if isinstance(input._node, Leaf) and is_logged(storage) and is_real(storage.backend):
+        log_of(storage).note_content(storage.version, lambda: checksum_of(storage))
+    return wrap(view)
+
+
+@setter("data")
+def _set_data(input: Tensor, data: Tensor) -> None:
+    """Show other memory, outside autograd."""
+    if input.requires_grad:
+        checks.require_kind(checks.FLOATS, data=data)
+    if not input.is_leaf and Output.of(input) != Output.of(data):
+        rule = "only a leaf can take data of another size, dtype or device"
+        raise TensorTypeError(f"{rule}: {culprits(input=input, data=data)}")
+    repoint(input, data._view)
+
+
+@op()
+def detach(input: Tensor) -> Tensor:
+    """The same memory, outside autograd."""
+    return wrap(input._view)
+
+
+@method()
+def detach_(input: Tensor) -> Tensor:
+    """Leave the graph and become a leaf."""
+    input._node = input._base = None
+    return input
+
+
+@method()
+def retain_grad(input: Tensor) -> None:
+    """Have `backward` fill `.grad` here too, though this is no leaf."""
+    node, slot = required_edge(input)
+    node.keepers[slot] = weakref.ref(input)
+
+
+@attribute
+def retains_grad(input: Tensor) -> bool:
+    """Whether `retain_grad` was called."""
+    return input._node is not None and input._node.retains(input._slot)
+
+
+@method()
+def register_hook(input: Tensor, hook: Hook) -> RemovableHandle:
+    """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
+    node, slot = required_edge(input)
+    return RemovableHandle(node.hooks.setdefault(slot, {}), hook)
+
+
+@method()
+def register_post_accumulate_grad_hook(
+    input: Tensor, hook: Callable[[Tensor], object]
+) -> RemovableHandle:
+    """Call `hook` with this leaf each time that its `.grad` has been added to."""
+    node, _ = required_edge(input)
+    if not isinstance(node, Leaf):
+        raise TensorError(f"expected a leaf: {culprits(input=input)}")
+    return RemovableHandle(node.after_accumulating, hook)
+
+
+def listed(tensors: Any) -> list[Any]:
+    """One tensor, or any iterable of them."""
+    several = isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
+    return list(tensors) if several else [tensors]
+
+
+def target_edges(inputs: Tensor | Sequence[Tensor]) -> list[Edge]:
+    named = checks.tensor_list(listed(inputs), "inputs")
+    return [required_edge(tensor, name) for name, tensor in named.items()]
+
+
+def run_backward(
+    seeds: Sequence[walk.Seed],
+    retain_graph: bool | None,
+    create_graph: bool,
+    inputs: Tensor | Sequence[Tensor] | None,
+) -> None:
+    targets = None
+    if inputs is not None:
+        inputs = listed(inputs)
+        targets = set(target_edges(inputs))
+        for tensor in inputs:
+            tensor.retain_grad()
+    walk.accumulate_gradients(seeds, targets, retain_graph, create_graph)
+
+
+@method()
+def backward(
+    input: Tensor,
+    gradient: Tensor | None = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Tensor | Sequence[Tensor] | None = None,
+) -> None:
+    """Add this tensor's gradient to the `.grad` of each leaf behind it, or of `inputs` alone."""
+    run_backward([walk.seed(input, gradient)], retain_graph, create_graph, inputs)

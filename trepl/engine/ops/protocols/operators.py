@@ -1,0 +1,94 @@
+"""Python's operators on tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trepl.core.activity import watchers
+from trepl.core.errors import TensorError, blaming
+from trepl.engine.dispatch import shortcuts
+from trepl.engine.dispatch.registry import FUNCTIONS, Function, publish
+from trepl.engine.exchange.foreign import adopt, is_foreign
+from trepl.engine.ops.creation.factories import as_tensor
+from trepl.engine.ops.linalg.products import matmul
+from trepl.engine.ops.pointwise import arithmetic, comparison, logical
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.observers import watched
+
+_OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
+_PLAIN = {
+    op.name: op.plain_ufunc
+    for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, arithmetic.DIV)
+}
+
+
+def _operator(
+    special: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
+) -> None:
+    def operator(input: Tensor, other: Operand) -> Tensor:
+        if not isinstance(other, _OPERANDS):
+            if not is_foreign(other):
+                return NotImplemented
+            with blaming(name):
+                other = adopt(other)
+        try:
+            if watchers:
+                return watched(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]
+            return compute(other, input) if reflected else compute(input, other)
+        except TensorError as error:
+            error._blame(name)
+            raise
+
+    operator.__name__ = operator.__qualname__ = special
+    operator.__doc__ = f"See `{name}`."
+    ufunc = None if reflected else _PLAIN.get(name)
+    publish([special], shortcuts.operator(ufunc, operator) if ufunc else operator, function=False)
+
+
+def _matmul(*factors: Any) -> Tensor:
+    return matmul(*(as_tensor(each) if isinstance(each, np.ndarray) else each for each in factors))
+
+
+def _arithmetic(special: str, name: str, compute: Function | None = None) -> None:
+    """Given a record, the operator goes straight to it: these are the hottest calls there are."""
+    _operator(f"__{special}__", name, compute or FUNCTIONS[name])
+    _operator(f"__r{special}__", name, compute or FUNCTIONS[name], reflected=True)
+    if in_place := getattr(Tensor, f"{name}_", None):
+        _operator(f"__i{special}__", f"{name}_", in_place)
+
+
+_arithmetic("add", "add", arithmetic.ADD)
+_arithmetic("sub", "sub")
+_arithmetic("mul", "mul", arithmetic.MUL)
+_arithmetic("truediv", "div", arithmetic.DIV)
+_arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
+_arithmetic("mod", "remainder", arithmetic.REMAINDER)
+_arithmetic("pow", "pow", arithmetic.power)
+_arithmetic("matmul", "matmul", _matmul)
+_arithmetic("and", "bitwise_and", logical.AND)
+_arithmetic("or", "bitwise_or", logical.OR)
+_arithmetic("xor", "bitwise_xor", logical.XOR)
+_arithmetic("lshift", "bitwise_left_shift", logical.LEFT_SHIFT)
+_arithmetic("rshift", "bitwise_right_shift", logical.RIGHT_SHIFT)
+
+for _relation in (
+    comparison.EQ,
+    comparison.NE,
+    comparison.LT,
+    comparison.LE,
+    comparison.GT,
+    comparison.GE,
+):
+    _operator(f"__{_relation.name}__", _relation.name, _relation)
+
+for _special, _name in {
+    "neg": "neg",
+    "pos": "positive",
+    "abs": "abs",
+    "invert": "bitwise_not",
+}.items():
+    publish([f"__{_special}__"], FUNCTIONS[_name], function=False)

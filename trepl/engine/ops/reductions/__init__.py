@@ -1,0 +1,1 @@
+"""Operations along a dimension: sums, scans, sorts and searches."""

@@ -1,0 +1,122 @@
+"""Running sums, products and extremes, and differences."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
+from trepl.core.dtypes import dtype as DType
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import op
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.reductions.basic import record_picked, summands, summed_type
+from trepl.engine.ops.shape.cat_split import cat
+from trepl.engine.ops.shape.flip_repeat import positions_along
+from trepl.engine.rules import checks
+from trepl.engine.rules.checks import wrap_dim
+from trepl.engine.rules.precision import in_float32
+from trepl.engine.tensor import Tensor, primitives, wrap
+
+
+def _from_the_end(values: Tensor, dim: int) -> Tensor:
+    return values.flip(dim).cumsum(dim).flip(dim)
+
+
+@op(out="dtype", in_place=True)
+def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
+    """The running sum along a dimension."""
+    dim, result = wrap_dim(dim, input), summed_type(input, dtype)
+    terms = summands(input, result)
+    totals = wrap(primitives.scan(SUM, terms._view, dim, result))
+    return record("cumsum", totals, (terms,), (lambda grad: _from_the_end(grad, dim),))
+
+
+@op(out="dtype", in_place=True)
+def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
+    """The running product along a dimension."""
+    dim, result = wrap_dim(dim, input), summed_type(input, dtype)
+    factors = summands(input, result)
+    products = wrap(primitives.scan(PRODUCT, factors._view, dim, result))
+
+    def gradient(grad: Tensor, factors: Tensor, result: Tensor) -> Tensor:
+        if factors.numel() <= 1:
+            return grad
+        if not (factors == 0).any():
+            return _from_the_end(grad * result, dim) / factors
+        return _cumprod_gradient(grad.movedim(dim, 0), factors.movedim(dim, 0)).movedim(0, dim)
+
+    return record("cumprod", products, (factors,), (gradient,), factors=factors)
+
+
+def _cumprod_gradient(grad: Tensor, factors: Tensor) -> Tensor:
+    """Without a division: later[i] = grad[i] + factors[i + 1] * later[i + 1], by doubling."""
+    one = factors.new_ones((1, *factors.shape[1:]))
+    later, links = grad, cat([factors[1:], one])
+    reach = 1
+    while reach < len(factors):
+        later = cat([later[:-reach] + links[:-reach] * later[reach:], later[-reach:]])
+        links = cat([links[:-reach] * links[reach:], links[-reach:]])
+        reach *= 2
+    return cat([one, factors[:-1]]).cumprod(0) * later
+
+
+@op(out=True)
+@in_float32
+def logcumsumexp(input: Tensor, dim: int) -> Tensor:
+    """log(cumsum(exp(x))) along a dimension, without overflow."""
+    checks.require_kind(checks.FLOATS, input=input)
+    dim = wrap_dim(dim, input)
+    totals, reach = input.movedim(dim, 0).clone(), 1
+    while input.ndim and reach < len(totals):
+        later, earlier = totals[reach:], totals[:-reach]
+        # Two terms of -inf add up to it, with a gradient of NaN that would reach the others.
+        joined = later.logaddexp(earlier.where((earlier != -math.inf) | (later != -math.inf), 0))
+        totals = cat([totals[:reach], joined.where(earlier != -math.inf, later)])
+        reach *= 2
+    return totals.movedim(0, dim).contiguous()
+
+
+def _running_extreme(name: str, word: str, combine: Formula) -> None:
+    results = named_results(name)
+
+    def running(input: Tensor, dim: int) -> Any:
+        dim = wrap_dim(dim, input)
+        values = wrap(primitives.scan(combine, input._view, dim, input.dtype))
+        places = (
+            positions_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
+        )
+        records = places.where((input == values) | input.isnan(), 0)
+        indices = wrap(primitives.scan(MAXIMUM, records._view, dim, dtypes.int64))
+        return results(record_picked(name, values, input, dim, indices), indices)
+
+    running.__name__ = name
+    running.__doc__ = f"The {word} value so far along a dimension, and where it last stood."
+    op(out=True)(running)
+
+
+_running_extreme("cummax", "greatest", MAXIMUM)
+_running_extreme("cummin", "least", MINIMUM)
+
+
+@op(out=True)
+def diff(
+    input: Tensor,
+    n: int = 1,
+    dim: int = -1,
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+) -> Tensor:
+    """The differences of neighbours along a dimension, taken `n` times."""
+    checks.require_min_rank(1, input=input)
+    checks.require(checks.integer(n, "n") >= 0, "n cannot be negative", n=n)
+    dim = wrap_dim(dim, input)
+    result = cat([each for each in (prepend, input, append) if each is not None], dim)
+    if n == 0:
+        return input.clone()
+    for _ in range(min(n, result.size(dim))):
+        length = result.size(dim) - 1
+        later, earlier = result.narrow(dim, 1, length), result.narrow(dim, 0, length)
+        result = later ^ earlier if result.dtype is dtypes.bool else later - earlier
+    return result

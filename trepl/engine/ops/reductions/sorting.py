@@ -1,0 +1,190 @@
+"""Sorting, and the values that stand at given ranks. NaN is the greatest."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.errors import SizeError
+from trepl.core.strides import replaced
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import op
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.reductions.basic import record_picked, require_elements, without_dims
+from trepl.engine.ops.shape.flip_repeat import positions_along
+from trepl.engine.rules import checks
+from trepl.engine.rules.checks import integer, wrap_dim
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.describe import culprits
+
+MAX_TOPK_SLICE = 2**31 - 1
+
+_SORT, _TOPK, _KTHVALUE, _MODE = map(named_results, ("sort", "topk", "kthvalue", "mode"))
+
+
+def _length(input: Tensor, dim: int) -> int:
+    return input._view.shape[dim] if input.ndim else 1
+
+
+def _first(
+    operation: str, input: Tensor, dim: int, count: int, descending: bool
+) -> tuple[Tensor, Tensor]:
+    """The first `count` of the sorted order."""
+    if not input.ndim:
+        return input.clone(), input.new_zeros((), dtype=dtypes.int64)
+    source, backend = input._view, input._view.storage.backend
+    values = primitives.allocate(replaced(source.shape, dim, count), source.dtype, backend)
+    indices = primitives.allocate(values.shape, dtypes.int64, backend)
+    if values.numel:
+        backend.sort(values, indices, source, dim, bool(descending))
+    return record_picked(operation, wrap(values), input, dim, wrap(indices)), wrap(indices)
+
+
+@op(out=True)
+def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
+    """The sorted values along a dimension, and where each stood. It is always stable."""
+    dim = wrap_dim(dim, input)
+    return _SORT(*_first("sort", input, dim, _length(input, dim), descending))
+
+
+@op(out=True)
+def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
+    """The positions that would sort along a dimension."""
+    return sort(input.detach(), dim, descending).indices  # type: ignore[no-any-return]
+
+
+@op(out=True)
+def msort(input: Tensor) -> Tensor:
+    """The values sorted along dimension 0."""
+    return sort(input, 0).values  # type: ignore[no-any-return]
+
+
+@op(out=True)
+def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    """The `k` greatest or least values along a dimension, in order, and where each stood."""
+    dim, k = wrap_dim(dim, input), integer(k, "k")
+    length = _length(input, dim)
+    if length > MAX_TOPK_SLICE:
+        rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
+        raise SizeError(f"{rule}: {culprits(input=input, dim=dim)}")
+    checks.require_size(0 <= k <= length, "k is out of range", input=input, k=k, dim=dim)
+    return _TOPK(*_first("topk", input, dim, k, largest))
+
+
+def _at(input: Tensor, dim: int, indices: Tensor, keepdim: bool) -> tuple[Tensor, Tensor]:
+    values = input.gather(dim, indices)
+    return without_dims(values, (dim,), keepdim), without_dims(indices, (dim,), keepdim)
+
+
+def _ranked(input: Tensor, dim: int, rank: int) -> Tensor:
+    """Where the element of that rank stands, with `dim` kept."""
+    order = _first("sort", input.detach(), dim, rank + 1, descending=False)[1]
+    return order.narrow(dim, rank, 1).contiguous() if input.ndim else order
+
+
+@op(out=True)
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    """The `k`th least value along a dimension, counting from 1, and where it stands."""
+    dim, k = wrap_dim(dim, input), integer(k, "k")
+    checks.require_kind(checks.NUMBERS, input=input)
+    require_elements(input, (dim,))
+    checks.require_size(1 <= k <= _length(input, dim), "k is out of range", input=input, k=k)
+    return _KTHVALUE(*_at(input, dim, _ranked(input, dim, k - 1), keepdim))
+
+
+def _medians(name: str, doc: str, skips_nan: bool) -> None:
+    results = named_results(name)
+
+    def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+        checks.require_kind(checks.NUMBERS, input=input)
+        if dim is None:
+            checks.require(not keepdim, "keepdim needs a dim", keepdim=keepdim)
+            if not input.numel():
+                checks.require_size(input.is_floating_point(), "there are no elements", input=input)
+                return input.mean()
+            return _shared_by_ties(name, median(input.detach().flatten(), 0).values, input)
+        dim = wrap_dim(dim, input)
+        require_elements(input, (dim,))
+        if skips_nan:
+            middles = ((~input.isnan()).sum(dim, keepdim=True) - 1).clamp_min(0) // 2
+            places = argsort(input, dim).gather(dim, middles)
+        else:
+            has_nan, first_nan = input.isnan().max(dim, keepdim=True)
+            places = first_nan.where(has_nan, _ranked(input, dim, (_length(input, dim) - 1) // 2))
+        return results(*_at(input, dim, places, keepdim))
+
+    median.__name__ = name
+    median.__doc__ = f"The lower middle value; along `dim`, also where it stands. {doc}"
+    op(out=True)(median)
+
+
+def _shared_by_ties(operation: str, value: Tensor, input: Tensor) -> Tensor:
+    if not input.requires_grad:
+        return value
+    ties = (input == value) | (input.isnan() & value.isnan())
+    gradients = (lambda grad, ties: grad / ties.sum() * ties,)
+    return record(operation, value, (input,), gradients, ties=ties)
+
+
+_medians("median", "NaN if there is one.", skips_nan=False)
+_medians("nanmedian", "NaNs do not count.", skips_nan=True)
+
+
+@op(out=True)
+def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
+    """The least of the most frequent values along a dimension, and where it last stands."""
+    dim = wrap_dim(dim, input)
+    require_elements(input, (dim,))
+    ordered, order = sort(input.detach(), dim)
+    if input.ndim:
+        places = positions_along(dim, input)
+        run_starts = places.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
+        order = order.gather(dim, (places - run_starts).argmax(dim, keepdim=True))
+    return _MODE(*_at(input, dim, order, keepdim))
+
+
+def _quantiles(name: str, doc: str, skips_nan: bool) -> None:
+    def quantile(
+        input: Tensor,
+        q: float | Tensor,
+        dim: int | None = None,
+        keepdim: bool = False,
+        *,
+        interpolation: str = "linear",
+    ) -> Tensor:
+        checks.require_kind(checks.FLOATS, input=input)
+        checks.require_size(input.numel(), "there are no elements", input=input)
+        checks.one_of(
+            ("linear", "lower", "higher", "midpoint", "nearest"), interpolation=interpolation
+        )
+        fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
+        checks.same_type(input=input, q=fractions)
+        checks.require_rank((0, 1), q=fractions)
+        checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
+        shape = input.sum(dim, keepdim).shape
+        rows = input.flatten() if dim is None or not input.ndim else input.movedim(dim, -1)
+        ordered, last = sort(rows).values, rows.size(-1) - 1
+        # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
+        ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype)
+        nans = rows.isnan().sum(-1, keepdim=True)
+        if skips_nan:
+            ranks = ranks * (last - nans).clamp_min(0)
+        else:
+            ranks = (ranks * last).masked_fill(nans > 0, last)  # NaNs are sorted last.
+        rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
+        result = ordered.gather(-1, rounded.long())
+        if interpolation in ("linear", "midpoint"):
+            beyond = (ranks - rounded.detach()).to(input.dtype)
+            weight = beyond if interpolation == "linear" else 0.5
+            result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
+        return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
+
+    quantile.__name__ = name
+    quantile.__doc__ = (
+        f"The values below which the fractions `q` lie; several `q` come first. {doc}"
+    )
+    op(out=True)(quantile)
+
+
+_quantiles("quantile", "NaN if there is one.", skips_nan=False)
+_quantiles("nanquantile", "NaNs do not count.", skips_nan=True)

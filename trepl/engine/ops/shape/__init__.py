@@ -1,0 +1,1 @@
+"""Views, joins, copies and casts: the same values in another arrangement."""

@@ -1,0 +1,193 @@
+"""Copies, fills, casts and moves between devices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from trepl.core import dtypes
+from trepl.core.devices import device as Device
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import DeviceError, TensorTypeError
+from trepl.engine.autograd.recording import check_writable_in_graph, record, record_write
+from trepl.engine.dispatch import writes
+from trepl.engine.dispatch.registry import method, op
+from trepl.engine.ops.pointwise.conditional import fill_value
+from trepl.engine.rules import checks
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import memory_format as layouts
+from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.memory_format import MemoryFormat
+from trepl.engine.tensor.settings import chosen_dtype
+
+
+def _unchanged(grad: Tensor) -> Tensor:
+    """Backward casts, moves and sums a gradient to fit its input."""
+    return grad
+
+
+def _lost(grad: Tensor) -> Tensor:
+    return grad.new_zeros(()).expand(grad.shape)
+
+
+@op()
+def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
+    """A copy, through which gradients flow."""
+    copy = primitives.cloned(input._view, order=layouts.dim_order(memory_format, input))
+    return record("clone", wrap(copy), (input,), (_unchanged,))
+
+
+@method()
+def contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> Tensor:
+    """The tensor itself if its elements lie in order, else a copy whose do."""
+    return (
+        input if input.is_contiguous(memory_format) else clone(input, memory_format=memory_format)
+    )
+
+
+@method()
+def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
+    """Overwrite with `src`, which may have any dtype and device, and broadcasts."""
+    if not isinstance(src, Tensor):
+        return input.fill_(src)
+    if not checks.stretches_to(src._view.shape, input._view.shape):
+        raise checks.size_mismatch(input=input, src=src)
+    writes.check_target(input, src)
+    source = writes.apart_from(input._view, src._view, elementwise=True)
+    primitives.copy(writes.written(input), source)
+    return record_write("copy_", input, (input, src), (_lost, _unchanged))
+
+
+@method()
+def fill_(input: Tensor, value: Operand) -> Tensor:
+    """Set every element to a number, or to the element of a 0-d tensor."""
+    element = fill_value(value, input)
+    if isinstance(element, Tensor) and element.requires_grad:
+        return input.copy_(element)
+    check_writable_in_graph(input)
+    number = element.item() if isinstance(element, Tensor) else element
+    primitives.fill(primitives.without_repeats(writes.written(input)), number)
+    return record_write("fill_", input, (input,), (_lost,))
+
+
+@op()
+def zero_(input: Tensor) -> Tensor:
+    """Set every element to zero."""
+    return input.fill_(0)
+
+
+def parse_target(
+    targets: tuple[Any, ...], device: DeviceLike | None, dtype: DType | None
+) -> tuple[DeviceLike | None, DType | None, list[bool]]:
+    """The device, dtype and flags in the arguments of `to`, which come in several orders."""
+    devices, types, flags = [device], [dtype], []
+    for target in targets:
+        if isinstance(target, Tensor):
+            devices.append(target.device)
+            types.append(target.dtype)
+        elif isinstance(target, bool):
+            flags.append(target)
+        elif isinstance(target, Device | str | int):
+            devices.append(target)
+        elif isinstance(target, DType | type):
+            types.append(chosen_dtype(target))
+        elif target is not None:
+            raise TensorTypeError(f"expected a device, a dtype or a tensor: {culprits(it=target)}")
+    return _at_most_one(devices), _at_most_one(types), flags
+
+
+def _at_most_one(choices: list[Any]) -> Any:
+    given = [choice for choice in choices if choice is not None]
+    if len(given) > 1:
+        raise TensorTypeError(f"expected one of these: {', '.join(map(str, given))}")
+    return given[0] if given else None
+
+
+def gpu_named(device: DeviceLike | None) -> Device:
+    place = Device("cuda" if device is None else device)
+    if place.type != "cuda":
+        raise DeviceError(f"expected a GPU: device is {place}", "cuda")
+    return place
+
+
+@method()
+def to(
+    input: Tensor,
+    *targets: Any,
+    device: DeviceLike | None = None,
+    dtype: DType | None = None,
+    non_blocking: bool = False,
+    copy: bool = False,
+    memory_format: MemoryFormat | None = None,
+) -> Tensor:
+    """The tensor on a device, in a dtype, or like another tensor; itself if it is so already."""
+    device, dtype, flags = parse_target(targets, device, dtype)
+    source = input._view
+    backend = source.storage.backend
+    if device is not None and backend_for(device).device != backend.device:
+        backend = backend_for(device)
+    element = chosen_dtype(dtype, source.dtype)
+    laid_out = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
+        memory_format
+    )
+    copy = copy or any(flags[1:])
+    if backend is source.storage.backend and element is source.dtype and laid_out and not copy:
+        return input
+    order = layouts.dim_order(memory_format, input)
+    result = primitives.moved(source, backend)
+    if result is source or element is not source.dtype or order is not None:
+        result = primitives.cloned(result, element, order)
+    return record("to", wrap(result), (input,), (_unchanged,))
+
+
+@method()
+def cpu(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
+    """The tensor in the host's memory."""
+    return input.to(CPU.device, memory_format=memory_format)
+
+
+@method()
+def cuda(
+    input: Tensor,
+    device: DeviceLike | None = None,
+    non_blocking: bool = False,
+    memory_format: MemoryFormat | None = None,
+) -> Tensor:
+    """The tensor on a GPU, with its dtype kept."""
+    return input.to(gpu_named(device), memory_format=memory_format)
+
+
+@method()
+def pin_memory(input: Tensor) -> Tensor:
+    """A copy. Pinning is a hint for speed, which trepl does not take."""
+    return input.clone()
+
+
+@method()
+def record_stream(input: Tensor, stream: object) -> None:
+    """Nothing to do: all streams share one queue, so memory is never reused too soon."""
+
+
+@method()
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """The tensor with the dtype and device of `other`."""
+    return input.to(other.device, other.dtype)
+
+
+def _cast_methods(element: DType) -> None:
+    def cast(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
+        return input.to(dtype=element, memory_format=memory_format)
+
+    def cast_on_gpu(input: Tensor) -> Tensor:
+        return input.to("cuda", element)
+
+    cast.__name__, cast.__doc__ = element._torch7_name.lower(), f"The tensor as {element}."
+    cast_on_gpu.__name__ = f"cuda{element._torch7_name}"
+    cast_on_gpu.__doc__ = f"The tensor as {element} on the GPU, as in Torch7."
+    method()(cast)
+    method()(cast_on_gpu)
+
+
+for _element in dtypes.ALL:
+    _cast_methods(_element)

@@ -1,0 +1,160 @@
+"""What a tensor says about itself without touching its elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from trepl.core.errors import TensorIndexError, TensorTypeError
+from trepl.engine.dispatch.registry import attribute, function, method, op, publish
+from trepl.engine.rules.checks import wrap_dim
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import memory_format as layouts
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.memory_format import Layout, MemoryFormat
+
+
+def _at(values: tuple[int, ...], dim: int, input: Tensor) -> int:
+    if not values:
+        raise TensorIndexError(f"a 0-d tensor has no dimensions: {culprits(dim=dim, input=input)}")
+    return values[wrap_dim(dim, input)]
+
+
+@method()
+def size(input: Tensor, dim: int | None = None) -> Any:
+    """The shape, or the size along one dimension."""
+    return input.shape if dim is None else _at(input._view.shape, dim, input)
+
+
+@method()
+def stride(input: Tensor, dim: int | None = None) -> Any:
+    """The steps between neighbours in storage, in elements, or that of one dimension."""
+    return input._view.strides if dim is None else _at(input._view.strides, dim, input)
+
+
+@method("ndimension")
+def dim(input: Tensor) -> int:
+    """The number of dimensions."""
+    return len(input._view.shape)
+
+
+@op()
+def numel(input: Tensor) -> int:
+    """The number of elements."""
+    return input._view.numel
+
+
+publish(["nelement"], numel, function=False)
+
+
+@method()
+def element_size(input: Tensor) -> int:
+    """The bytes of one element."""
+    return input.dtype.itemsize
+
+
+@attribute
+def itemsize(input: Tensor) -> int:
+    """The bytes of one element."""
+    return input.dtype.itemsize
+
+
+@attribute
+def nbytes(input: Tensor) -> int:
+    """The bytes of all elements."""
+    return input._view.numel * input.dtype.itemsize
+
+
+@attribute
+def layout(input: Tensor) -> Layout:
+    """Always `torch.strided`."""
+    return layouts.strided
+
+
+def _never(name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]) -> None:
+    def never(input: Tensor) -> bool:
+        """Always false."""
+        return False
+
+    never.__name__ = f"is_{name}"
+    publish_as(never)
+
+
+for _kind in ("sparse", "quantized", "nested", "meta", "mps", "xpu"):
+    _never(_kind, attribute)
+_never("complex", op())
+_never("conj", op())
+_never("pinned", method())
+
+
+@method()
+def storage_offset(input: Tensor) -> int:
+    """Where the first element is in the storage, in elements."""
+    return input._view.offset
+
+
+@method()
+def data_ptr(input: Tensor) -> int:
+    """The address of the first element on its device; 0 if there is none."""
+    view = input._view
+    return view.storage.backend.address(view) if view.numel else 0
+
+
+@method()
+def get_device(input: Tensor) -> int:
+    """The number of the tensor's GPU, or -1 on the CPU."""
+    return -1 if input.device.index is None else input.device.index
+
+
+@method()
+def is_contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> bool:
+    """Whether the elements lie side by side, in the order of `memory_format`."""
+    order = layouts.order_in(memory_format)
+    if order is None:
+        return input._view.is_contiguous
+    return len(order) == input.ndim and input._view.permute(order).is_contiguous
+
+
+@op()
+def is_floating_point(input: Tensor) -> bool:
+    """Whether the dtype is one of the four floats."""
+    return input._view.dtype.is_floating_point
+
+
+@op()
+def is_signed(input: Tensor) -> bool:
+    """Whether the dtype has negative values."""
+    return input._view.dtype.is_signed
+
+
+@op()
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    """Whether the two have one shape."""
+    return input._view.shape == other._view.shape
+
+
+@function()
+def is_tensor(obj: object) -> bool:
+    """Whether `obj` is a tensor."""
+    return isinstance(obj, Tensor)
+
+
+@method()
+def __len__(input: Tensor) -> int:
+    """The size of the first dimension."""
+    if not input._view.shape:
+        raise TensorTypeError(f"a 0-d tensor has no length and no items: {culprits(input=input)}")
+    return input._view.shape[0]
+
+
+@method()
+def __iter__(input: Tensor) -> Iterator[Tensor]:
+    """The slices along the first dimension."""
+    rows = range(len(input))
+    return iter(input.unbind()) if input.requires_grad else (input[row] for row in rows)
+
+
+@method()
+def __reversed__(input: Tensor) -> Tensor:
+    """A copy with the first dimension reversed."""
+    return input.flip(0)

@@ -1,0 +1,1 @@
+"""What makes arguments valid, and which dtype and shape they give."""

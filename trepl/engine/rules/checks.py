@@ -1,0 +1,235 @@
+"""Checks of sizes, dimensions, dtypes and devices that many operations share.
+
+Arguments are passed by the names that the user knows, which the messages repeat.
+"""
+
+import operator
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import Any, SupportsIndex
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend
+from trepl.core.dtypes import Kind
+from trepl.core.errors import Need, SizeError, TensorIndexError, TensorTypeError, TensorValueError
+from trepl.core.strides import Shape
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits, size_text
+
+MAX_DIMS = 64
+MAX_INT64 = 2**63 - 1
+_SEQUENCES = (tuple, list, range)
+
+Dims = int | Sequence[int] | None
+Sizes = int | Sequence[int]
+
+ANY_KIND = (Kind.BOOL, Kind.INTEGER, Kind.FLOAT)
+NUMBERS = (Kind.INTEGER, Kind.FLOAT)
+FLOATS = (Kind.FLOAT,)
+INTEGERS = (Kind.INTEGER,)
+INTEGRAL = (Kind.BOOL, Kind.INTEGER)
+BOOLS = (Kind.BOOL,)
+_KIND_NAMES: dict[Kind, Need] = {
+    Kind.BOOL: "boolean",
+    Kind.INTEGER: "integer",
+    Kind.FLOAT: "floating-point",
+}
+
+
+def integer(value: Any, name: str) -> int:
+    if type(value) is int:
+        return value
+    boolean = isinstance(value, bool) or getattr(value, "dtype", None) is dtypes.bool
+    if boolean or not isinstance(value, SupportsIndex):
+        raise TensorTypeError(f"expected an integer: {culprits(**{name: value})}")
+    return operator.index(value)
+
+
+def require_flags(**values: Any) -> None:
+    """A number in a flag's place was most likely meant for another parameter."""
+    for name, value in values.items():
+        if type(value) is not bool and getattr(value, "dtype", None) not in (dtypes.bool, bool):
+            cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
+
+
+def integers(values: Any, name: str) -> Shape:
+    """One integer or a sequence of them, as a tuple."""
+    several = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
+    given = values if several else (values,)
+    return tuple([value if type(value) is int else integer(value, name) for value in given])
+
+
+def spread(arguments: tuple[Any, ...], keyword: Any = None, name: str = "size") -> Shape:
+    """The integers of `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
+    if keyword is not None and arguments:
+        raise TensorTypeError(f"{name} is given twice: {arguments} and {keyword}")
+    given = keyword if keyword is not None else arguments[0] if len(arguments) == 1 else arguments
+    if isinstance(given, Tensor) and given.numel() != 1:  # As in `zeros(labels)`, for `zeros_like`.
+        raise TensorTypeError(
+            f"expected integers, not a tensor of them: {culprits(**{name: given})}"
+        )
+    return integers(given, name)
+
+
+def check_rank(rank: int) -> None:
+    if rank > MAX_DIMS:
+        raise SizeError(
+            f"too many dimensions: asked for {rank} dimensions, the limit is {MAX_DIMS}"
+        )
+
+
+def check_shape(shape: Shape) -> Shape:
+    check_rank(len(shape))
+    if shape and min(shape) < 0:
+        raise SizeError(f"a size cannot be negative: size is {list(shape)}")
+    if prod(filter(None, shape)) > MAX_INT64:
+        raise SizeError(f"the number of elements overflows 64 bits: size is {size_text(shape)}")
+    return shape
+
+
+def wrap_dim(dim: Any, tensor: Tensor, added: int = 0) -> int:
+    """`dim` counted from the front. A scalar has a dimension 0 for this purpose, as in PyTorch."""
+    rank = len(tensor._view.shape) + added or 1
+    if type(dim) is not int:
+        dim = integer(dim, "dim")
+    if not -rank <= dim < rank:
+        rule = f"dimension out of range [{-rank}, {rank - 1}]"
+        raise TensorIndexError(f"{rule}: {culprits(dim=dim, input=tensor)}")
+    return dim + rank if dim < 0 else dim  # type: ignore[no-any-return]
+
+
+def wrap_dims(dims: Any, tensor: Tensor) -> Shape:
+    wrapped = tuple([wrap_dim(dim, tensor) for dim in integers(dims, "dim")])
+    if len(set(wrapped)) < len(wrapped):
+        raise TensorValueError(f"a dimension appears twice: {culprits(dim=dims, input=tensor)}")
+    return wrapped
+
+
+def broadcast(shapes: Iterable[Shape]) -> Shape | None:
+    """The shape that all stretch to, or None if they clash."""
+    result: Shape = ()
+    for shape in shapes:
+        if shape == result or not shape:
+            continue
+        longer, shorter = (shape, result) if len(shape) > len(result) else (result, shape)
+        sizes = list(longer)
+        for dim, size in enumerate(shorter, len(longer) - len(shorter)):
+            if sizes[dim] == 1:
+                sizes[dim] = size
+            elif size not in (1, sizes[dim]):
+                return None
+        result = tuple(sizes)
+    return result
+
+
+def stretches_to(shape: Shape, target: Shape) -> bool:
+    return target[len(target) - len(shape) :] == shape or broadcast((shape, target)) == target
+
+
+def size_mismatch(rule: str = "", /, **arguments: object) -> SizeError:
+    rule = f"{rule}: " if rule else ""
+    error = SizeError(f"inconsistent tensor size: {rule}{culprits(**arguments)}")
+    return error._needing("size", arguments)
+
+
+def common_shape(**tensors: Tensor) -> Shape:
+    shape = broadcast(tensor._view.shape for tensor in tensors.values())
+    if shape is None:
+        raise size_mismatch(**tensors)
+    return shape
+
+
+def require_rank(ranks: int | tuple[int, ...], /, **tensors: Tensor) -> None:
+    allowed = (ranks,) if isinstance(ranks, int) else ranks
+    for name, tensor in tensors.items():
+        if len(tensor._view.shape) not in allowed:
+            wanted = " or ".join(f"{rank}-D" for rank in allowed)
+            raise SizeError(f"expected a {wanted} tensor: {culprits(**{name: tensor})}")
+
+
+def require_min_rank(rank: int, /, **tensors: Tensor) -> None:
+    for name, tensor in tensors.items():
+        if len(tensor._view.shape) < rank:
+            raise SizeError(f"expected a tensor of {rank}-D or more: {culprits(**{name: tensor})}")
+
+
+def wrong_kind(kinds: Sequence[Kind], /, **arguments: object) -> TensorTypeError:
+    wanted = " or ".join(_KIND_NAMES[kind] for kind in kinds)
+    error = TensorTypeError(f"expected {wanted} values: {culprits(**arguments)}")
+    return error._needing(_KIND_NAMES[kinds[0]], arguments)
+
+
+def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
+    for name, tensor in tensors.items():
+        if tensor._view.dtype._kind not in kinds:
+            raise wrong_kind(kinds, **{name: tensor})
+
+
+def device_mismatch(**arguments: object) -> TensorTypeError:
+    if len({each.device for each in arguments.values() if isinstance(each, Tensor)}) == 1:
+        rule = "cannot be fused: it is not pointwise, or its tensors are not all arguments"
+        return TensorTypeError(f"{rule}: {culprits(**arguments)}")
+    error = TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
+    return error._needing("device", arguments)
+
+
+def dtype_mismatch(**arguments: object) -> TensorTypeError:
+    error = TensorTypeError(f"expected tensors of one dtype: {culprits(**arguments)}")
+    return error._needing("dtype", arguments)
+
+
+def same_device(**tensors: Tensor | None) -> Backend:
+    given = {name: tensor for name, tensor in tensors.items() if tensor is not None}
+    backend, *others = {tensor._view.storage.backend for tensor in given.values()}
+    if others:
+        raise device_mismatch(**given)
+    return backend
+
+
+def same_type(**tensors: Tensor | None) -> Backend:
+    """Require one device and one dtype."""
+    first, *others = [tensor._view for tensor in tensors.values() if tensor is not None]
+    for view in others:
+        if view.dtype is not first.dtype or view.storage.backend is not first.storage.backend:
+            same_device(**tensors)
+            raise dtype_mismatch(**{key: each for key, each in tensors.items() if each is not None})
+    return first.storage.backend
+
+
+def require(holds: object, rule: str, /, **arguments: object) -> None:
+    """A rule on the values of plain arguments."""
+    if not holds:
+        raise TensorValueError(f"{rule}: {culprits(**arguments)}")
+
+
+def require_size(holds: object, rule: str, /, **arguments: object) -> None:
+    if not holds:
+        raise SizeError(f"{rule}: {culprits(**arguments)}")
+
+
+def one_of(choices: Iterable[object], /, **argument: object) -> None:
+    (value,) = argument.values()
+    allowed = list(choices)
+    require(value in allowed, f"expected one of {', '.join(map(repr, allowed))}", **argument)
+
+
+def tensor_list(tensors: Any, name: str = "tensors") -> dict[str, Tensor]:
+    """A non-empty sequence of tensors, each under the name that an error would give it."""
+    if not isinstance(tensors, tuple | list):
+        raise TensorTypeError(f"expected a list of tensors: {culprits(**{name: tensors})}")
+    require(tensors, "expected at least one tensor", **{name: tensors})
+    named = {f"{name}[{position}]": tensor for position, tensor in enumerate(tensors)}
+    for label, tensor in named.items():
+        if not isinstance(tensor, Tensor):
+            raise TensorTypeError(f"expected a tensor: {culprits(**{label: tensor})}")
+    return named
+
+
+def layout(size: Any, stride: Any) -> tuple[Shape, Shape]:
+    shape, strides = check_shape(integers(size, "size")), integers(stride, "stride")
+    require_size(len(shape) == len(strides), "expected a stride per size", size=size, stride=stride)
+    require(min(strides, default=0) >= 0, "a stride cannot be negative", stride=stride)
+    rule = "a stride in bytes overflows 64 bits"
+    require_size(max(strides, default=0) <= MAX_INT64 // 8, rule, stride=stride)
+    return shape, strides

@@ -1,0 +1,110 @@
+"""Which dtype mixed operands give, and how a Python number becomes an element."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Scalar
+from trepl.core.dtypes import Kind, dtype, promote_types
+from trepl.core.errors import TensorTypeError, TensorValueError
+from trepl.engine.autograd.graph import mode
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.settings import Defaults
+
+Operand = Tensor | Scalar
+
+SIGNIFICANT_BITS = {dtypes.float16: 11, dtypes.bfloat16: 8, dtypes.float32: 24, dtypes.float64: 53}
+LARGEST_FLOAT = {
+    dtypes.float16: 65504.0,
+    dtypes.bfloat16: (2 - 2**-7) * 2.0**127,
+    dtypes.float32: (2 - 2**-23) * 2.0**127,
+    dtypes.float64: (2 - 2**-52) * 2.0**1023,
+}
+
+
+def require_constant(**values: object) -> None:
+    """For the arguments that an operation has no gradient for."""
+    for name, value in values.items():
+        if isinstance(value, Tensor) and value.requires_grad and mode.recording:
+            rule = "no gradient would reach this tensor; use detach() if none is meant"
+            raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+
+
+def number(value: Any, name: str) -> Scalar:
+    """A Python or NumPy number, or a tensor of one element, as a Python number."""
+    if type(value) in (float, int, bool):
+        return value  # type: ignore[no-any-return]
+    require_constant(**{name: value})
+    if isinstance(value, np.generic) or (isinstance(value, Tensor) and value._view.numel == 1):
+        value = value.item()
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    rule = (
+        "complex numbers are not supported" if isinstance(value, complex) else "expected a number"
+    )
+    raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+
+
+def scalar_type(value: Scalar) -> dtype:
+    if isinstance(value, float):
+        return Defaults.float_type
+    return dtypes.bool if isinstance(value, bool) else dtypes.int64
+
+
+def common_type(operands: Iterable[Operand]) -> dtype:
+    """PyTorch's rule: a 0-d tensor, and below it a number, counts only if of a higher kind."""
+    tiers: list[dtype | None] = [None, None, None]
+    for operand in operands:
+        if isinstance(operand, Tensor):
+            tier, own = 0 if operand._view.shape else 1, operand._view.dtype
+        else:
+            tier, own = 2, scalar_type(operand)
+        tiers[tier] = promote_types(tiers[tier] or own, own)
+    result = None
+    for candidate in tiers:
+        if candidate is not None and (result is None or candidate._kind > result._kind):
+            result = candidate
+    assert result is not None
+    return result
+
+
+def floating(element: dtype) -> dtype:
+    return element if element.is_floating_point else Defaults.float_type
+
+
+def lowest_accepted(integral: dtype) -> int:
+    """An unsigned type also takes the negatives of its width, as their bits: `x & ~1`."""
+    return -128 if integral is dtypes.uint8 else dtypes.integer_range(integral)[0]
+
+
+def does_not_fit(target: dtype, name: str, value: object) -> TensorValueError:
+    return TensorValueError(f"value does not fit {target}: {culprits(**{name: value})}")
+
+
+def as_operand(value: Scalar, target: dtype, name: str) -> Scalar:
+    """A number as an operand of arithmetic in `target`. One that would wrap round is refused."""
+    if target._kind is Kind.FLOAT:
+        if isinstance(value, int) and abs(value) > LARGEST_FLOAT[dtypes.float64]:
+            raise does_not_fit(target, name, value)
+        return float(value)
+    if target._kind is Kind.BOOL:
+        return bool(value)
+    low, high = dtypes.integer_range(target)
+    if not lowest_accepted(target) - 1 < value < high + 1:
+        raise does_not_fit(target, name, value)
+    whole = int(value)
+    return whole if whole >= low else whole + high + 1
+
+
+def as_element(value: Any, target: dtype, name: str = "value") -> Scalar:
+    """A number to be stored in `target`. A finite one may not turn into an infinity."""
+    element = as_operand(number(value, name), target, name)
+    if target.is_floating_point and LARGEST_FLOAT[target] < abs(element) < math.inf:
+        raise does_not_fit(target, name, value)
+    return element

@@ -1,0 +1,53 @@
+"""Which back end serves which device."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+
+from trepl.core.backend import Backend
+from trepl.core.devices import device
+from trepl.core.process import forks
+from trepl.cpu.backend import CpuBackend
+
+DeviceLike = device | str | int
+
+CPU = CpuBackend()
+opened_gpus: dict[int, Backend] = {}
+on_opening: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
+_opening = forks.lock()
+
+
+class _Current(threading.local):
+    gpu = 0
+
+
+current = _Current()
+
+
+def backend_for(place: DeviceLike) -> Backend:
+    named = place if isinstance(place, device) else device(place)
+    if named.type == "cpu":
+        return CPU
+    index = current.gpu if named.index is None else named.index
+    if index not in opened_gpus:
+        from trepl import gpu  # A session that stays on the CPU never loads it.
+
+        with _opening:
+            if index not in opened_gpus:
+                backend = gpu.open_backend(index)
+                for tell in on_opening:
+                    tell(backend)
+                opened_gpus[index] = backend
+    return opened_gpus[index]
+
+
+def synchronize_all() -> None:
+    """Wait for every device that has been used."""
+    for backend in list(opened_gpus.values()):
+        backend.synchronize()
+
+
+def is_real(backend: Backend) -> bool:
+    """Whether it is not the tracer that stands in for a device under `torch.fuse`."""
+    return backend is CPU or backend in opened_gpus.values()

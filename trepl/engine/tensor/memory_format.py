@@ -1,0 +1,59 @@
+"""PyTorch's names for how elements lie in memory."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from trepl.core.errors import SizeError, TensorTypeError
+from trepl.core.strides import Shape
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.describe import culprits
+
+
+@dataclass(frozen=True, repr=False)
+class Layout:
+    """How a tensor is stored. Every tensor here is `torch.strided`."""
+
+    _name: str
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+
+@dataclass(frozen=True, repr=False)
+class MemoryFormat:
+    """An order of dimensions in memory."""
+
+    _name: str
+    _order: Shape | None = None
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+
+strided = Layout("strided")
+contiguous_format = MemoryFormat("contiguous_format")
+preserve_format = MemoryFormat("preserve_format")
+channels_last = MemoryFormat("channels_last", (0, 2, 3, 1))
+channels_last_3d = MemoryFormat("channels_last_3d", (0, 2, 3, 4, 1))
+
+
+def check_layout(layout: object) -> None:
+    if layout is not None and layout != strided:
+        raise TensorTypeError(f"sparse tensors are not supported: {culprits(layout=layout)}")
+
+
+def order_in(memory_format: object) -> Shape | None:
+    if not isinstance(memory_format, MemoryFormat):
+        raise TensorTypeError(f"expected a memory format: {culprits(memory_format=memory_format)}")
+    return memory_format._order
+
+
+def dim_order(memory_format: MemoryFormat | None, like: Tensor) -> Shape | None:
+    """The order for `primitives.allocate`. No format means `preserve_format`."""
+    if memory_format is None or memory_format == preserve_format:
+        return primitives.order_of(like._view)
+    order = order_in(memory_format)
+    if order is not None and len(order) != like.ndim:
+        raise SizeError(f"{memory_format} needs a {len(order)}-D tensor: {culprits(input=like)}")
+    return order

@@ -1,0 +1,35 @@
+"""The engine's switches, and what a tensor gets when its maker names no dtype or device."""
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend
+from trepl.core.devices import default_place
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorTypeError
+from trepl.engine.tensor.backends import DeviceLike, backend_for
+from trepl.engine.tensor.describe import culprits
+
+
+class Defaults:
+    float_type = dtypes.float32
+
+
+class Algorithms:
+    deterministic = False
+
+
+def chosen_backend(place: DeviceLike | None) -> Backend:
+    return backend_for(default_place.devices[-1] if place is None else place)
+
+
+def chosen_dtype(chosen: object, fallback: dtype | None = None) -> dtype:
+    """A `dtype=` argument as a dtype. As in PyTorch, Python's number types stand for theirs."""
+    if isinstance(chosen, dtype):
+        return chosen
+    if chosen is None:
+        return fallback or Defaults.float_type
+    for builtin, meaning in ((bool, dtypes.bool), (int, dtypes.int64), (float, dtypes.float64)):
+        if chosen is builtin:
+            return meaning
+    if chosen is complex:
+        raise TensorTypeError("complex tensors are not supported: dtype is complex")
+    raise TensorTypeError(f"expected a dtype such as torch.float32: {culprits(dtype=chosen)}")

@@ -1,0 +1,1 @@
+"""PyTorch's modules, at PyTorch's paths. Programs import them as `trepl.nn`: see core/finder.py."""

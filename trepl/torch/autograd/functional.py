@@ -1,0 +1,177 @@
+"""Derivatives of a function at a point. Inputs and outputs are tensors, or tuples of them.
+
+With `create_graph` a result can itself be differentiated. With `strict`, an output that does not
+depend on an input is an error, where otherwise its derivative is zeros.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from trepl.engine.autograd.grad_mode import enable_grad
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.functions import ones_like, stack, zeros_like
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.autograd.gradients import grad
+
+__all__ = ["hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"]
+__dir__ = __all__.copy
+__getattr__ = module_getattr(__name__)
+
+_Function = Callable[..., Any]
+
+
+def _tensors(values: Any, name: str) -> list[Tensor]:
+    return list(
+        checks.tensor_list(values if isinstance(values, tuple) else [values], name).values()
+    )
+
+
+def _like(model: Any, parts: Sequence[Any]) -> Any:
+    return tuple(parts) if isinstance(model, tuple) else parts[0]
+
+
+def _vectors(v: Any, places: list[Tensor]) -> list[Tensor]:
+    """One for each of `places`, and of its size."""
+    if v is None:
+        scalar = [each.numel() for each in places] == [1]
+        checks.require(scalar, "v can be left out only for one element", v=v)
+        return [ones_like(places[0])]
+    vectors, sizes = _tensors(v, "v"), [tuple(each.shape) for each in places]
+    fits = [each.shape for each in vectors] == sizes
+    checks.require_size(fits, f"expected tensors of sizes {sizes}", v=v)
+    return vectors
+
+
+def _pulled_back(
+    ends: Sequence[Tensor], starts: list[Tensor], seeds: Sequence[Tensor], graph: bool, strict: bool
+) -> list[Tensor]:
+    live = [pair for pair in zip(ends, seeds, strict=True) if pair[0].requires_grad]
+    found: Sequence[Tensor | None] = [None] * len(starts)
+    if live:
+        outputs, vectors = zip(*live, strict=True)
+        found = grad(outputs, starts, vectors, True, graph, allow_unused=True)
+    unused = [place for place, each in enumerate(found) if each is None]
+    checks.require(not (strict and unused), "an output ignores these inputs", inputs=unused)
+    pairs = zip(starts, found, strict=True)
+    return [zeros_like(start) if each is None else each for start, each in pairs]
+
+
+class _Call:
+    """A function's result at a point, with the graph between them."""
+
+    def __init__(self, func: _Function, inputs: Any, create_graph: bool) -> None:
+        self._keeps_graph = create_graph
+        self.inputs = [
+            each.view_as(each)
+            if create_graph and each.requires_grad
+            else each.detach().requires_grad_()
+            for each in _tensors(inputs, "inputs")
+        ]
+        self.result = func(*self.inputs)
+        self.outputs = _tensors(self.result, "the function's result")
+
+    def value(self) -> Any:
+        kept = [each if self._keeps_graph else each.detach() for each in self.outputs]
+        return _like(self.result, kept)
+
+    def gradient(self, strict: bool) -> list[Tensor]:
+        scalar = isinstance(self.result, Tensor) and self.result.numel() == 1
+        checks.require_size(scalar, "the function must return one element", result=self.result)
+        return _pulled_back(self.outputs, self.inputs, [ones_like(self.result)], True, strict)
+
+
+@unlisted()
+@enable_grad()
+def vjp(
+    func: _Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The function's result, and `v` times its Jacobian."""
+    call = _Call(func, inputs, create_graph)
+    found = _pulled_back(call.outputs, call.inputs, _vectors(v, call.outputs), create_graph, strict)
+    return call.value(), _like(inputs, found)
+
+
+@unlisted()
+@enable_grad()
+def jvp(
+    func: _Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The function's result, and its Jacobian times `v`."""
+    call = _Call(func, inputs, create_graph)
+    # A gradient is linear in its seeds, so its own gradient at them is the transpose.
+    seeds = [zeros_like(each, requires_grad=True) for each in call.outputs]
+    gradients = _pulled_back(call.outputs, call.inputs, seeds, True, strict)
+    found = _pulled_back(gradients, seeds, _vectors(v, call.inputs), create_graph, strict)
+    return call.value(), _like(call.result, found)
+
+
+@unlisted()
+@enable_grad()
+def jacobian(
+    func: _Function,
+    inputs: Any,
+    create_graph: bool = False,
+    strict: bool = False,
+    vectorize: bool = False,
+    strategy: str = "reverse-mode",
+) -> Any:
+    """For each output and input, the derivatives: of the output's size, then the input's.
+
+    It takes a backward pass for each element of the outputs, whatever the last two arguments say.
+    """
+    checks.one_of(("reverse-mode", "forward-mode"), strategy=strategy)
+    call = _Call(func, inputs, create_graph)
+
+    def blocks_of(output: Tensor) -> Any:
+        rows = [
+            _pulled_back([element], call.inputs, [ones_like(element)], create_graph, strict)
+            for element in output.flatten()
+        ]
+        blocks = []
+        for at, input in enumerate(call.inputs):
+            block = stack([row[at] for row in rows]) if rows else input.new_empty(0)
+            blocks.append(block.reshape(output.shape + input.shape))
+        return _like(inputs, blocks)
+
+    return _like(call.result, list(map(blocks_of, call.outputs)))
+
+
+@unlisted()
+def hessian(
+    func: _Function,
+    inputs: Any,
+    create_graph: bool = False,
+    strict: bool = False,
+    vectorize: bool = False,
+    outer_jacobian_strategy: str = "reverse-mode",
+) -> Any:
+    """The `jacobian` of the gradient of a function that returns one element."""
+
+    def gradient(*point: Tensor) -> Any:
+        return _like(inputs, _Call(func, point, True).gradient(strict))
+
+    return jacobian(gradient, inputs, create_graph, strict, vectorize, outer_jacobian_strategy)
+
+
+@unlisted()
+@enable_grad()
+def vhp(
+    func: _Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The function's result, and `v` times its Hessian."""
+    call = _Call(func, inputs, create_graph)
+    vectors = _vectors(v, call.inputs)
+    found = _pulled_back(call.gradient(strict), call.inputs, vectors, create_graph, strict)
+    return call.value(), _like(inputs, found)
+
+
+@unlisted()
+def hvp(
+    func: _Function, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False
+) -> tuple[Any, Any]:
+    """The function's result, and its Hessian times `v`: `vhp`, since a Hessian is symmetric."""
+    return vhp(func, inputs, v, create_graph, strict)

@@ -1,0 +1,76 @@
+"""Gradients of several results at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from trepl.core.errors import TensorError
+from trepl.engine.autograd import backward as walk
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.ops.protocols.autograd import listed, run_backward, target_edges
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
+
+Tensors = Tensor | Sequence[Tensor]
+OptionalTensors = Tensor | Sequence[Tensor | None] | None
+
+
+def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:
+    outputs = list(checks.tensor_list(listed(results), "outputs").values())
+    grads = [None] * len(outputs) if gradients is None else listed(gradients)
+    rule = "expected a gradient for each output"
+    checks.require(len(grads) == len(outputs), rule, outputs=len(outputs), gradients=len(grads))
+    return [walk.seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
+
+
+def clear_grad(leaf: Tensor, set_to_none: bool) -> None:
+    """What `zero_grad` does to each parameter."""
+    kept = None if set_to_none else leaf._grad
+    leaf._grad = None if kept is None else (kept.detach() if kept.requires_grad else kept).zero_()
+
+
+@unlisted()
+def backward(
+    tensors: Tensors,
+    grad_tensors: OptionalTensors = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradients of `tensors` to the `.grad` of each leaf behind them."""
+    run_backward(_seeds(tensors, grad_tensors), retain_graph, create_graph, inputs)
+
+
+@unlisted()
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: OptionalTensors = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Any, ...]:
+    """The summed gradients of `outputs` at each of `inputs`. No leaf's `.grad` changes."""
+    checks.require(only_inputs, "use backward() to fill .grad", only_inputs=only_inputs)
+    rule = "batched gradients are not supported; call it once for each"
+    checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
+    tensors = listed(inputs)
+    edges = target_edges(tensors)
+    found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
+    results = [found.get(edge) for edge in edges]
+    for position, tensor in enumerate(tensors):
+        if results[position] is None and materialize_grads:
+            results[position] = tensor.new_zeros(tensor.shape).requires_grad_(create_graph)
+        elif results[position] is None and not allow_unused:
+            rule = (
+                "an input appears to not have been used in the graph; allow_unused=True gives None"
+            )
+            raise TensorError(f"{rule}: {culprits(**{f'inputs[{position}]': tensor})}")
+    walk.fill_retained(found, create_graph)
+    return tuple(results)

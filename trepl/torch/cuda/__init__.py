@@ -1,0 +1,291 @@
+"""The GPUs: how many there are, their memory, clocks and random streams, and users' kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from trepl.core import dtypes
+from trepl.core.codegen.toolchain import CompileError
+from trepl.core.errors import OutOfMemoryError
+from trepl.core.process import lazy
+from trepl.engine.ops.creation.typed_constructors import TYPES
+from trepl.engine.tensor import Tensor, backends, generators
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.generators import manual_seed_all
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.gpu import device_count, is_available
+from trepl.torch.cuda import gpus
+from trepl.torch.cuda.streams import (
+    Event,
+    Stream,
+    current_stream,
+    default_stream,
+    set_stream,
+    stream,
+)
+
+__all__ = [
+    "BFloat16Tensor",
+    "BoolTensor",
+    "ByteTensor",
+    "CharTensor",
+    "CompileError",
+    "DoubleTensor",
+    "Event",
+    "FloatTensor",
+    "HalfTensor",
+    "IntTensor",
+    "Kernel",
+    "LongTensor",
+    "Module",
+    "OutOfMemoryError",
+    "ShortTensor",
+    "Stream",
+    "Variable",
+    "compile",
+    "current_device",
+    "current_stream",
+    "default_stream",
+    "device",
+    "device_count",
+    "empty_cache",
+    "get_device_capability",
+    "get_device_name",
+    "get_device_properties",
+    "get_rng_state",
+    "get_rng_state_all",
+    "init",
+    "initial_seed",
+    "ipc_collect",
+    "is_available",
+    "is_bf16_supported",
+    "is_initialized",
+    "manual_seed",
+    "manual_seed_all",
+    "max_memory_allocated",
+    "max_memory_reserved",
+    "mem_get_info",
+    "memory_allocated",
+    "memory_reserved",
+    "memory_stats",
+    "memory_summary",
+    "reset_max_memory_allocated",
+    "reset_peak_memory_stats",
+    "seed",
+    "seed_all",
+    "set_device",
+    "set_rng_state",
+    "set_rng_state_all",
+    "set_stream",
+    "stream",
+    "synchronize",
+]
+
+if TYPE_CHECKING:
+    from trepl.torch.cuda import amp as amp
+    from trepl.torch.cuda import nvtx as nvtx
+    from trepl.torch.cuda.kernels import Kernel, Module, compile
+    from trepl.torch.cuda.variables import Variable
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("amp", "nvtx"):
+            return lazy.import_module(f"{__name__}.{name}")
+        if name in ("Kernel", "Module", "Variable", "compile"):
+            return getattr(lazy.import_module(f"{__name__}.kernels"), name)
+        return module_getattr(__name__)(name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "amp", "nvtx"]
+
+
+BoolTensor = TYPES[dtypes.bool, True]
+ByteTensor = TYPES[dtypes.uint8, True]
+CharTensor = TYPES[dtypes.int8, True]
+ShortTensor = TYPES[dtypes.int16, True]
+IntTensor = TYPES[dtypes.int32, True]
+LongTensor = TYPES[dtypes.int64, True]
+HalfTensor = TYPES[dtypes.float16, True]
+BFloat16Tensor = TYPES[dtypes.bfloat16, True]
+FloatTensor = TYPES[dtypes.float32, True]
+DoubleTensor = TYPES[dtypes.float64, True]
+
+
+def init() -> None:
+    """Start the current GPU now, and not at its first use."""
+    gpus.opened(None)
+
+
+def is_initialized() -> bool:
+    """Whether any GPU has been used."""
+    return bool(backends.opened_gpus)
+
+
+def is_bf16_supported(including_emulation: bool = True) -> bool:
+    """trepl's kernels take bfloat16 on every GPU. The hardware does from capability 8.0 on."""
+    return is_available() and (including_emulation or get_device_capability() >= (8, 0))
+
+
+def current_device() -> int:
+    """The GPU that "cuda" means in this thread."""
+    return backends.current.gpu
+
+
+def set_device(device: DeviceLike) -> None:
+    """Choose the GPU that "cuda" means in this thread. A negative number changes nothing."""
+    if not (isinstance(device, int) and device < 0):
+        backends.current.gpu = gpus.index_of(gpus.opened(device).device)
+
+
+class device:
+    """`set_device` for a `with` block."""
+
+    def __init__(self, device: DeviceLike | None) -> None:
+        self._wanted = device
+
+    def __enter__(self) -> None:
+        self._outer = current_device()
+        if self._wanted is not None:
+            set_device(self._wanted)
+
+    def __exit__(self, *exception: object) -> None:
+        backends.current.gpu = self._outer
+
+
+class _Properties(NamedTuple):
+    name: str
+    major: int
+    minor: int
+    total_memory: int
+    multi_processor_count: int
+    warp_size: int = 32
+
+
+def get_device_properties(device: DeviceLike | None = None) -> _Properties:
+    """The GPU's `name`, compute capability (`major`, `minor`), `total_memory` and so on."""
+    backend = gpus.opened(device)
+    return _Properties(
+        backend.name, *backend.capability, backend.memory_info()[1], backend.driver.processors
+    )
+
+
+def get_device_name(device: DeviceLike | None = None) -> str:
+    """The GPU's name. The emulator's says that it is one."""
+    return gpus.opened(device).name
+
+
+def get_device_capability(device: DeviceLike | None = None) -> tuple[int, int]:
+    """The GPU's compute capability."""
+    return gpus.opened(device).capability
+
+
+def synchronize(device: DeviceLike | None = None) -> None:
+    """Wait until the GPU has done all that it was given."""
+    if backend := gpus.in_use(device):
+        backend.driver.synchronize()
+
+
+def mem_get_info(device: DeviceLike | None = None) -> tuple[int, int]:
+    """The GPU's free and total bytes."""
+    return gpus.opened(device).memory_info()
+
+
+def _figure(name: str, device: DeviceLike | None) -> int:
+    backend = gpus.in_use(device)
+    return getattr(backend.memory, name) if backend else 0
+
+
+def memory_allocated(device: DeviceLike | None = None) -> int:
+    """The bytes that tensors hold."""
+    return _figure("allocated", device)
+
+
+def max_memory_allocated(device: DeviceLike | None = None) -> int:
+    """The most bytes that tensors have held."""
+    return _figure("peak_allocated", device)
+
+
+def memory_reserved(device: DeviceLike | None = None) -> int:
+    """The bytes taken from the driver: those of tensors, and those cached for the next."""
+    return _figure("reserved", device)
+
+
+def max_memory_reserved(device: DeviceLike | None = None) -> int:
+    """The most bytes that have been taken from the driver."""
+    return _figure("peak_reserved", device)
+
+
+def reset_peak_memory_stats(device: DeviceLike | None = None) -> None:
+    """Count the two peaks again from now."""
+    if backend := gpus.in_use(device):
+        backend.memory.reset_peaks()
+
+
+reset_max_memory_allocated = reset_peak_memory_stats
+
+
+def memory_stats(device: DeviceLike | None = None) -> dict[str, int]:
+    """The four figures above, under PyTorch's keys."""
+    return {
+        "allocated_bytes.all.current": memory_allocated(device),
+        "allocated_bytes.all.peak": max_memory_allocated(device),
+        "reserved_bytes.all.current": memory_reserved(device),
+        "reserved_bytes.all.peak": max_memory_reserved(device),
+    }
+
+
+def memory_summary(device: DeviceLike | None = None, abbreviated: bool = False) -> str:
+    """`memory_stats` as text."""
+    return "\n".join(f"{key:28}{value:>16,}" for key, value in memory_stats(device).items())
+
+
+def ipc_collect() -> None:
+    """There is nothing to collect, as trepl shares no GPU memory between processes."""
+
+
+def empty_cache() -> None:
+    """Give the cached memory of every GPU back to the driver."""
+    for index in list(backends.opened_gpus):
+        gpus.opened(index).memory.empty_cache()
+
+
+def manual_seed(seed: int) -> None:
+    """Seed the current GPU's default generator. Without a GPU, this starts nothing."""
+    generators.seed_gpu(current_device(), seed)
+
+
+def seed() -> None:
+    """Seed the current GPU's default generator unpredictably."""
+    manual_seed(generators.Generator().seed())
+
+
+def seed_all() -> None:
+    """Seed every GPU's default generator unpredictably."""
+    manual_seed_all(generators.Generator().seed())
+
+
+def initial_seed() -> int:
+    """The last seed of the current GPU's default generator."""
+    return generators.default_for(gpus.opened(None)).initial_seed()
+
+
+def get_rng_state(device: DeviceLike | None = None) -> Tensor:
+    """The state of a GPU's default generator."""
+    return generators.default_for(gpus.opened(device)).get_state()
+
+
+def set_rng_state(new_state: Tensor, device: DeviceLike | None = None) -> None:
+    """Put a GPU's default generator back to what `get_rng_state` gave."""
+    generators.default_for(gpus.opened(device)).set_state(new_state)
+
+
+def get_rng_state_all() -> list[Tensor]:
+    """The state of each GPU's default generator."""
+    return [get_rng_state(index) for index in range(device_count())]
+
+
+def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
+    """Put each GPU's default generator back to what `get_rng_state_all` gave."""
+    for index, state in enumerate(new_states):
+        set_rng_state(state, index)

@@ -1,0 +1,199 @@
+"""Checks a launch's arguments against the C signature, and packs them."""
+
+from __future__ import annotations
+
+import struct
+import sys
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend
+from trepl.core.dtypes import dtype
+from trepl.core.errors import SizeError, TensorTypeError
+from trepl.engine.dispatch import writes
+from trepl.engine.exchange import foreign
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import describe, type_name
+from trepl.gpu.programs.probes import CType, Field, Kind
+from trepl.gpu.programs.program import Extent
+
+_INTEGERS = {1: dtypes.int8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
+_OTHERS = {
+    (Kind.BOOL, 1): (dtypes.bool,),
+    (Kind.CHAR, 1): (dtypes.int8, dtypes.uint8),
+    (Kind.UNSIGNED, 1): (dtypes.uint8,),
+    (Kind.REAL, 4): (dtypes.float32,),
+    (Kind.REAL, 8): (dtypes.float64,),
+    (Kind.HALF, 2): (dtypes.float16,),
+    (Kind.BFLOAT, 2): (dtypes.bfloat16,),
+}
+
+
+def dtypes_for(ctype: CType) -> tuple[dtype, ...]:
+    """What a tensor of this type's numbers may be. A signed dtype stands in for its unsigned."""
+    if ctype.fields:
+        each = {() if field.type.pointers else dtypes_for(field.type) for field in ctype.fields}
+        return (each.pop() if len(each) == 1 else ()) or dtypes.ALL
+    if (ctype.kind, ctype.scalar_size) in _OTHERS:
+        return _OTHERS[ctype.kind, ctype.scalar_size]
+    if ctype.kind in (Kind.SIGNED, Kind.UNSIGNED):
+        return (_INTEGERS[ctype.scalar_size],)
+    return dtypes.ALL
+
+
+def as_tensor(value: object) -> Tensor | None:
+    """Ours, on the same memory if it is real PyTorch's."""
+    if foreign.is_foreign(value):
+        value = foreign.adopt(value.detach())  # type: ignore[attr-defined]
+    return value if isinstance(value, Tensor) else None
+
+
+class Arguments:
+    """Values laid out as the fields say. `home` serves where no tensor names a device."""
+
+    def __init__(self, fields: Sequence[Field], values: Sequence[object], home: Backend) -> None:
+        self.packed = bytearray(fields[-1].offset + fields[-1].type.size if fields else 0)
+        self.extents: list[Extent] = []
+        self.backend = home
+        self._given: dict[Extent, Any] = {}
+        self._placed_by = ""
+        for number, (field, value) in enumerate(zip(fields, values, strict=True), start=1):
+            self._pack(field._replace(name=field.name or str(number)), value)
+
+    def mark_written(self, extents: Sequence[Extent]) -> None:
+        """So that autograd notices if it had saved one of them."""
+        for given in map(self._given.__getitem__, extents):
+            if isinstance(given, Tensor):
+                writes.written(given)
+            else:
+                sys.modules["torch"].autograd.graph.increment_version(given)
+
+    def has_other_stream(self) -> bool:
+        """Whether PyTorch is in another stream than its default, which waits for ours."""
+        return any(
+            sys.modules["torch"].cuda.current_stream(given.device).cuda_stream
+            for given in self._given.values()
+            if not isinstance(given, Tensor) and given.is_cuda
+        )
+
+    def _pack(self, field: Field, value: Any) -> None:
+        ctype = field.type
+        if ctype.pointers:
+            self._pack_pointer(field, value)
+        elif isinstance(value, bytes | np.void) and ctype.kind is Kind.OPAQUE:
+            content = value if isinstance(value, bytes) else value.tobytes()
+            if len(content) != ctype.size:
+                _refuse(field, f"has {ctype.size} bytes", value)
+            self._put(field, content)
+        elif parts := _parts(field):
+            for part, item in zip(parts, _items(field, parts, value), strict=True):
+                self._pack(part, item)
+        elif ctype.kind is Kind.OPAQUE:
+            _refuse(field, f"takes {ctype.size} bytes, or a NumPy record of that size", value)
+        else:
+            self._put(field, _number(field, value))
+
+    def _pack_pointer(self, field: Field, value: object) -> None:
+        ctype, tensor = field.type, as_tensor(value)
+        if ctype.pointers > 1 or ctype.size != struct.calcsize("P"):
+            _refuse(field, "holds pointers, which no tensor does; pass each on its own", value)
+        if value is None:
+            return
+        allowed = dtypes_for(ctype)
+        wanted = "a CUDA tensor" if allowed is dtypes.ALL else f"a {type_name(allowed[0], True)}"
+        if tensor is None:
+            _refuse(field, f"takes {wanted}", value)
+        view = tensor._view
+        # Real PyTorch has no emulated device, so there its CPU tensors stand in.
+        if not tensor.is_cuda and (tensor is value or not self.backend.emulated):
+            _refuse(field, "takes a tensor on the GPU, so call .cuda()", tensor)
+        if view.dtype not in allowed:
+            _refuse(field, f"takes {wanted}, of {allowed[0]}", tensor)
+        if not view.is_contiguous:
+            rule = "takes a contiguous tensor, so call .contiguous()"
+            _refuse(field, rule, tensor, f" with strides {view.strides}")
+        nbytes = view.numel * view.dtype.itemsize
+        if (ctype.fields or ctype.extents) and nbytes % ctype.target_size:
+            rule = f"`{field.text}` points to whole elements of {ctype.target_size} bytes"
+            raise SizeError(f"{rule}: {field.name} is {describe(tensor)}")
+        if tensor.is_cuda:
+            if self._placed_by and view.storage.backend is not self.backend:
+                _refuse(field, f"must be on {self.backend.device}, as {self._placed_by} is", tensor)
+            self.backend, self._placed_by = view.storage.backend, self._placed_by or field.name
+        address = view.storage.backend.address(view)
+        extent = Extent(
+            field.name, field.offset, address, nbytes, view.dtype.itemsize, ctype.is_const
+        )
+        self.extents.append(extent)
+        self._given[extent] = value
+        self._put(field, struct.pack("P", address))
+
+    def _put(self, field: Field, content: bytes) -> None:
+        self.packed[field.offset : field.offset + len(content)] = content
+
+
+def _parts(field: Field) -> list[Field]:
+    """The members of an array, a struct or a vector. A number has none."""
+    name, text, start, ctype = field
+    if ctype.extents:
+        step = ctype.size // ctype.extents[0]
+        item = ctype._replace(size=step, extents=ctype.extents[1:])
+        return [
+            Field(f"{name}[{i}]", text, start + i * step, item) for i in range(ctype.extents[0])
+        ]
+    if ctype.fields:
+        return [
+            each._replace(name=f"{name}.{each.name}", offset=start + each.offset)
+            for each in ctype.fields
+        ]
+    if ctype.size > (step := ctype.scalar_size):
+        lane, axes = ctype._replace(size=step), "xyzw"[: ctype.size // step]
+        return [Field(f"{name}.{a}", text, start + i * step, lane) for i, a in enumerate(axes)]
+    return []
+
+
+def _items(field: Field, parts: list[Field], value: Any) -> Sequence[object]:
+    names = [part.name.rpartition(".")[2] for part in parts]
+    if isinstance(value, Mapping) and set(value) == set(names):
+        return [value[name] for name in names]
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not (isinstance(value, list | tuple) and len(value) == len(parts)):
+        wanted = f"{len(parts)} values" if field.type.extents else f"({', '.join(names)})"
+        _refuse(field, f"takes a tuple of {wanted}", value)
+    return value
+
+
+def _number(field: Field, value: Any) -> bytes:
+    kind, size = field.type.kind, field.type.size
+    is_real = kind in (Kind.REAL, Kind.HALF, Kind.BFLOAT)
+    if kind is Kind.CHAR and isinstance(value, str) and len(value) == 1 and value.isascii():
+        return value.encode()
+    accepted: Any = (Real if is_real else Integral, np.bool_)
+    if not isinstance(value, accepted):
+        rule = (
+            "takes a number" if is_real else "takes a bool" if kind is Kind.BOOL else "takes an int"
+        )
+        tensor = as_tensor(value)
+        hint = ", so call .item()" if tensor is not None and tensor.numel() == 1 else ""
+        _refuse(field, rule + hint, value if tensor is None else tensor)
+    if is_real:
+        try:
+            with np.errstate(over="raise"):
+                return np.array(float(value)).astype(dtypes_for(field.type)[0]._numpy).tobytes()
+        except (OverflowError, FloatingPointError):
+            _refuse(field, "cannot hold so large a number", value)
+    is_signed = kind in (Kind.SIGNED, Kind.CHAR)
+    count = 2 if kind is Kind.BOOL else 1 << 8 * size
+    least = -count // 2 if is_signed else 0
+    if not least <= int(value) < least + count:
+        _refuse(field, f"holds {least} to {least + count - 1}", value)
+    return int(value).to_bytes(size, sys.byteorder, signed=is_signed)
+
+
+def _refuse(field: Field, rule: str, value: object, detail: str = "") -> NoReturn:
+    raise TensorTypeError(f"`{field.text}` {rule}: {field.name} is {describe(value)}{detail}")

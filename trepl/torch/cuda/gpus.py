@@ -1,0 +1,24 @@
+"""From the ways in which users name a GPU to its back end."""
+
+from trepl.core.errors import blaming
+from trepl.engine.ops.shape.conversion import gpu_named
+from trepl.engine.tensor import backends
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.gpu.backend import GpuBackend
+
+
+def index_of(device: DeviceLike | None) -> int:
+    place = gpu_named(device)
+    return backends.current.gpu if place.index is None else place.index
+
+
+def opened(device: DeviceLike | None) -> GpuBackend:
+    with blaming("torch.cuda"):
+        backend = backends.backend_for(index_of(device))
+    assert isinstance(backend, GpuBackend)
+    return backend
+
+
+def in_use(device: DeviceLike | None) -> GpuBackend | None:
+    """Asking about an unused GPU must not start it, nor the emulator."""
+    return opened(device) if index_of(device) in backends.opened_gpus else None

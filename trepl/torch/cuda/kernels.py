@@ -1,0 +1,196 @@
+"""Compiling and launching the user's own CUDA C."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from functools import partial
+from math import prod
+from time import perf_counter
+from typing import Any
+
+from trepl.core.codegen.toolchain import CompileError
+from trepl.core.errors import SizeError, TensorTypeError, blaming
+from trepl.core.units import counted
+from trepl.engine.tensor import backends
+from trepl.engine.tensor.describe import describe
+from trepl.engine.tensor.observers import watched_launch
+from trepl.gpu.driver import Dim3
+from trepl.gpu.observers import KernelRun, observers
+from trepl.gpu.programs.probes import Field, fields_of
+from trepl.gpu.programs.program import Call, Effects
+from trepl.torch.cuda.arguments import Arguments
+from trepl.torch.cuda.library import Instance, Library
+from trepl.torch.cuda.streams import Stream
+from trepl.torch.cuda.templates import spelt, template_arguments
+from trepl.torch.cuda.variables import Variable
+
+_LARGEST = {"grid": (2**31 - 1, 65535, 65535), "block": (1024, 1024, 64)}
+_MOST_THREADS = 1024
+_MOST_ALIGNMENT = 16  # Beyond it, where a parameter lies differs from card to card.
+_FORM = "[grid, block](...), or with bytes of shared memory as [grid, block, bytes](...)"
+
+
+def compile(source: str) -> Module:
+    """Compile CUDA C. Its kernels and its variables are the attributes of the result.
+
+    Launch a kernel as `kernel[grid, block](tensor, 100)`.
+    """
+    with blaming("torch.cuda.compile"):
+        if not isinstance(source, str):
+            raise TensorTypeError(f"the source must be a string: got {describe(source)}")
+        library = Library(source, backends.backend_for("cuda"))
+    if not library.kernels:
+        raise CompileError("the source has no kernel: declare one as `__global__ void name(...)`")
+    return Module(library)
+
+
+class Module:
+    """The kernels and variables of one source, as attributes."""
+
+    __module__ = "trepl.cuda"
+
+    def __init__(self, library: Library) -> None:
+        for numbers, kind in ((library.variables, Variable), (library.kernels, Kernel)):
+            for number in numbers:
+                setattr(self, library.declarations[number].name, kind(library, number))
+
+    def __getattr__(self, name: str) -> Any:
+        known = ", ".join(vars(self))
+        raise AttributeError(
+            f"the source has no kernel {name}: it has {known}", name=name, obj=self
+        )
+
+    def __repr__(self) -> str:
+        return f"<CUDA module with {', '.join(vars(self))}>"
+
+
+class Kernel:
+    """A `__global__` function. Launch it as `kernel[grid, block](arguments)`.
+
+    The grid and the block are each an int, or a tuple of up to three. A third item gives the bytes
+    of `extern __shared__` memory, and a fourth the stream.
+    """
+
+    __module__ = "trepl.cuda"
+
+    def __init__(self, library: Library, number: int, chosen: Mapping[str, str] = {}) -> None:
+        self._library, self._number, self._chosen = library, number, chosen
+        self._declared = library.declarations[number]
+        self.__name__ = self._declared.name
+        self._signatures: dict[Instance, tuple[Field, ...]] = {}
+
+    def __repr__(self) -> str:
+        template = ", ".join(self._chosen.get(p.name, p.text) for p in self._declared.template)
+        brackets = f"<{template}>" if template else ""
+        return f"<CUDA kernel {self.__name__}{brackets}({self._parameter_list()})>"
+
+    def instantiate(self, *arguments: object, **named: object) -> Kernel:
+        """A template with these arguments: dtypes, ints, bools, or C as a string.
+
+        A type that is left out comes from the tensors of each launch.
+        """
+        names = [each.name for each in self._declared.template]
+        with blaming(self.__name__):
+            if len(arguments) > len(names) or not set(named) <= set(names[len(arguments) :]):
+                has = f"its template takes <{', '.join(names)}>" if names else "it is no template"
+                raise TensorTypeError(f"{has}: got {(*arguments, *named)}")
+            given = dict(zip(names, arguments, strict=False)) | named
+            chosen = {name: spelt(value) for name, value in given.items()}
+        return Kernel(self._library, self._number, {**self._chosen, **chosen})
+
+    def __call__(self, *arguments: object, **named: object) -> None:
+        raise TensorTypeError(f"a launch needs its shape: {self.__name__}{_FORM}", self.__name__)
+
+    def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
+        with blaming(self.__name__):
+            if not isinstance(shape, tuple) or len(shape) not in (2, 3, 4):
+                raise TensorTypeError(f"launch as {self.__name__}{_FORM}: got [{shape!r}]")
+            grid, block = _dim3("grid", shape[0]), _dim3("block", shape[1])
+            shared = _whole("shared memory", shape[2]) if len(shape) > 2 else 0
+            if len(shape) > 3 and shape[3] and not isinstance(shape[3], Stream):
+                rule = "the fourth item is a torch.cuda.Stream, or 0"
+                raise TensorTypeError(f"{rule}: got {describe(shape[3])}")
+            if prod(block) > _MOST_THREADS:
+                raise SizeError(f"a block has at most {_MOST_THREADS} threads: block is {shape[1]}")
+            if not 0 <= shared < 2**31:
+                raise SizeError(f"shared memory is a number of bytes: got {shared}")
+        return partial(self._launch, grid, block, shared)
+
+    def _launch(self, grid: Dim3, block: Dim3, shared: int, /, *given: Any, **named: Any) -> None:
+        with blaming(self.__name__):
+            values = self._in_order(given, named)
+            instance = self._instance(values)
+            arguments = Arguments(self._signature(instance), values, backends.backend_for("cuda"))
+        call = Call(self.__name__, grid, block, shared, bytes(arguments.packed), arguments.extents)
+        with (
+            self._library.ready(arguments.backend, instance) as program,
+            watched_launch(self.__name__, values),
+        ):
+            _run(partial(program.launch, self._number), call, arguments)
+
+    def _in_order(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:
+        parameters = self._declared.parameters
+        rest = [each.name for each in parameters[len(given) :]]
+        if len(given) > len(parameters) or set(named) != set(rest):
+            count = counted(len(parameters), "argument")
+            got = ", ".join([str(len(given)), *named])
+            raise TensorTypeError(f"the kernel takes {count} ({self._parameter_list()}): got {got}")
+        return [*given, *(named[name] for name in rest)]
+
+    def _instance(self, values: list[object]) -> Instance:
+        if not self._declared.template:
+            return None
+        written = [each for name, each in self._library.instances if name == self.__name__]
+        return self._number, template_arguments(self._declared, self._chosen, values, written)
+
+    def _signature(self, instance: Instance) -> tuple[Field, ...]:
+        if instance not in self._signatures:
+            types = self._library.types(self._number, instance) or []
+            if len(types) != len(self._declared.parameters):
+                rule = "each parameter must be written out, not made by a macro or a pack"
+                raise TensorTypeError(f"{rule}: got ({self._parameter_list()})")
+            fields = fields_of(self._declared, types)
+            for field in fields:
+                if field.type.alignment > _MOST_ALIGNMENT:
+                    rule = f"a parameter is aligned to at most {_MOST_ALIGNMENT} bytes"
+                    raise TensorTypeError(f"{rule}, so pass a pointer: got `{field.text}`")
+            self._signatures[instance] = fields
+        return self._signatures[instance]
+
+    def _parameter_list(self) -> str:
+        return ", ".join(each.text for each in self._declared.parameters)
+
+
+def _run(launch: Callable[[Call, Effects], None], call: Call, arguments: Arguments) -> None:
+    effects = Effects()
+    if observers:
+        arguments.backend.synchronize()
+    start = perf_counter()
+    try:
+        launch(call, effects)
+    finally:
+        arguments.mark_written(effects.written)
+    if observers or arguments.has_other_stream():
+        arguments.backend.synchronize()
+    run = KernelRun(call.name, perf_counter() - start, effects.traffic)
+    for observe in list(observers):
+        observe(run)
+
+
+def _whole(what: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        hint = ", so divide with //" if isinstance(value, float) else ""
+        raise TensorTypeError(f"{what} is counted in ints{hint}: got {describe(value)}") from None
+
+
+def _dim3(what: str, value: object) -> Dim3:
+    sizes = value if isinstance(value, tuple | list) else (value,)
+    if not 1 <= len(sizes) <= 3:
+        raise SizeError(f"a {what} has 1 to 3 dimensions: {what} is {value}")
+    x, y, z = (_whole(f"a {what}", size) for size in (*sizes, 1, 1)[:3])
+    if not all(1 <= size <= most for size, most in zip((x, y, z), _LARGEST[what], strict=True)):
+        raise SizeError(f"a {what} runs from 1 to {_LARGEST[what]}: {what} is {value}")
+    return x, y, z

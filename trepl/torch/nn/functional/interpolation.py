@@ -1,0 +1,184 @@
+"""Resizing images, one dimension at a time. The taps of each are worked out on the host."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.arrays import Array
+from trepl.core.strides import replaced
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.functions import tensor
+from trepl.engine.rules import checks
+from trepl.engine.rules.checks import Sizes
+from trepl.engine.rules.precision import in_float32
+from trepl.engine.tensor import Tensor
+from trepl.torch.nn.functional.pooling import adaptive_averages
+from trepl.torch.nn.functional.sliding_windows import check_images, per_axis
+
+_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+SLOPE, _ANTIALIASING_SLOPE = -0.75, -0.5  # Of the cubic, as in PyTorch.
+_NEAREST = ("nearest", "nearest-exact")
+_SMALL_IMAGE = 128  # Height plus width.
+
+
+def _triangle(distance: Array) -> Array:
+    return np.maximum(1 - np.abs(distance), 0)  # type: ignore[no-any-return]
+
+
+def cubic_pieces(x: Any, slope: float) -> tuple[Any, Any]:
+    """Keys' kernel at distances up to 1, and from 1 to 2."""
+    return ((slope + 2) * x - (slope + 3)) * x * x + 1, ((x - 5) * x + 8) * x * slope - 4 * slope
+
+
+def _cubic(distance: Array, slope: float) -> Array:
+    x = np.abs(distance)
+    near, far = cubic_pieces(x, slope)
+    return np.where(x < 1, near, np.where(x < 2, far, 0))
+
+
+def _nearest(mode: str, size: int, wanted: int, step: float, small_image: bool) -> Array:
+    slots = np.arange(wanted)
+    # PyTorch's kernel for small images takes a factor of nearly 1 or 2 for exactly that.
+    if mode == "nearest" and small_image and wanted in (size, 2 * size):
+        return slots * size // wanted
+    # PyTorch rounds in float32, which cannot tell positions apart past 2**24.
+    real: Any = np.float32 if max(size, wanted) < 2**23 else np.float64
+    centres = (slots.astype(real) + real(0.5 * (mode != "nearest"))) * real(step)
+    return np.asarray(np.minimum(centres, size - 1), np.int64)
+
+
+def _taps(
+    cubic: bool, size: int, wanted: int, step: float, align_corners: bool, antialias: bool
+) -> tuple[Array, Array]:
+    """For each output position, a row of source positions and a row of their weights."""
+    slots, radius = np.arange(wanted)[:, None], 2 if cubic else 1
+    if align_corners:
+        step = (size - 1) / max(wanted - 1, 1) if wanted > 1 else 0
+    if antialias:
+        centres, width = (slots + 0.5) * step, max(step, 1)
+        support = radius * width
+        first = np.maximum(np.trunc(centres - support + 0.5), 0)
+        places = first + np.arange(2 * math.ceil(support) + 1)
+        distances = (places + 0.5 - centres) / width
+        weights = _cubic(distances, _ANTIALIASING_SLOPE) if cubic else _triangle(distances)
+        weights = np.where(places < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0)
+        weights /= weights.sum(1, keepdims=True)
+    else:
+        centres = slots * step if align_corners else (slots + 0.5) * step - 0.5
+        centres = centres if cubic else np.maximum(centres, 0)
+        places = np.floor(centres) + np.arange(1 - radius, 1 + radius)
+        weights = _cubic(places - centres, SLOPE) if cubic else _triangle(places - centres)
+    return np.clip(places, 0, size - 1).astype(np.int64), weights
+
+
+def _fixed_point(places: Array, weights: Array) -> Array:
+    """For bytes, PyTorch joins the taps of one source, and rounds them to fit an int16."""
+    bits = next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
+    joined = np.zeros_like(weights)
+    np.add.at(joined, (np.arange(len(places))[:, None], places - places[:, :1]), weights)
+    rounded = np.trunc(joined * 2**bits + np.copysign(0.5, joined)) / 2**bits
+    first = np.diff(places, prepend=-1) > 0
+    return np.where(first, np.take_along_axis(rounded, places - places[:, :1], 1), 0)
+
+
+def _output(
+    input: Tensor, size: Sizes | None, scale_factor: float | Sequence[float] | None, recompute: bool
+) -> list[tuple[int, float]]:
+    """Each new size, and the distance in the input between its positions."""
+    before = input.shape[2:]
+    rule = "expected one of size and scale_factor"
+    checks.require(
+        (size is None) != (scale_factor is None), rule, size=size, scale_factor=scale_factor
+    )
+    if size is not None:
+        checks.require(not recompute, "recompute_scale_factor needs a scale_factor", size=size)
+        checks.require(
+            not isinstance(size, Sequence) or len(size) == len(before),
+            "expected a size for each spatial dimension",
+            input=input,
+            size=size,
+        )
+        return [
+            (new, old / new)
+            for old, new in zip(before, per_axis(len(before), 1, size=size), strict=True)
+        ]
+    scales: Any = (
+        scale_factor if isinstance(scale_factor, Sequence) else [scale_factor] * len(before)
+    )
+    rule = "expected a factor for each spatial dimension"
+    checks.require(len(scales) == len(before), rule, input=input, scale_factor=scale_factor)
+    checks.require(all(map(math.isfinite, scales)), "expected finite factors", scale_factor=scales)
+    sizes = [math.floor(old * scale) for old, scale in zip(before, scales, strict=True)]
+    checks.require_size(
+        min(sizes) > 0, "the output is empty", input=input, scale_factor=scale_factor
+    )
+    return [
+        (new, old / new if recompute else 1 / scale)
+        for old, new, scale in zip(before, sizes, scales, strict=True)
+    ]
+
+
+@unlisted()
+@in_float32
+def interpolate(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Tensor:
+    """Resize a batch of images to `size`, or by `scale_factor`.
+
+    `mode` is "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic" or "area".
+    """
+    checks.one_of((*_NEAREST, *_RANKS, "area"), mode=mode)
+    checks.require_rank(_RANKS[mode] + 2 if mode in _RANKS else (3, 4, 5), input=input)
+    check_images(input.ndim - 2, input)
+    checks.require(
+        align_corners is None or mode in _RANKS, "this mode has no corners to align", mode=mode
+    )
+    checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
+    output = _output(input, size, scale_factor, bool(recompute_scale_factor))
+    input.new_empty(*input.shape[:2], *(wanted for wanted, _ in output))  # Or refused now.
+    if mode == "area":
+        return adaptive_averages(input, [wanted for wanted, _ in output])
+    image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
+    if mode in _RANKS and not image_bytes:
+        checks.require_kind(checks.FLOATS, input=input)
+    small_image = input.ndim == 4 and sum(wanted for wanted, _ in output) <= _SMALL_IMAGE
+    result = input.double() if image_bytes else input
+    for dim, (wanted, step) in reversed(list(enumerate(output, 2))):
+        length = input.size(dim)
+        if mode in _NEAREST:
+            places = _nearest(mode, length, wanted, step, small_image)
+            result = result.index_select(dim, tensor(places, device="cpu"))
+        elif wanted != length or (mode == "bicubic" and step != 1 and not antialias):
+            places, weights = _taps(
+                mode == "bicubic", length, wanted, step, bool(align_corners), antialias
+            )
+            sources = result.index_select(dim, tensor(places.ravel(), device="cpu"))
+            shares = result.new_tensor(_fixed_point(places, weights) if image_bytes else weights)
+            shares = shares.view(replaced((1,) * input.ndim, dim, *weights.shape))
+            result = (sources.unflatten(dim, places.shape) * shares).sum(dim + 1)
+            if image_bytes:
+                result = (result + 0.5).floor().clamp(0, 255)
+    return result.to(input.dtype, copy=result is input)
+
+
+@unlisted()
+def upsample(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> Tensor:
+    """The older name of `interpolate`."""
+    return interpolate(input, size, scale_factor, mode, align_corners)

@@ -1,0 +1,54 @@
+"""Linear and bilinear maps."""
+
+from __future__ import annotations
+
+from trepl.core import dtypes
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.ops.linalg.products import contracted, swapped
+from trepl.engine.ops.pointwise.arithmetic import ADD
+from trepl.engine.rules import checks
+from trepl.engine.rules.precision import in_float32
+from trepl.engine.tensor import Tensor, primitives, wrap
+
+
+@unlisted(out=True)
+@in_float32
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input @ weight.T + bias."""
+    checks.same_type(input=input, weight=weight, bias=bias)
+    checks.require_rank((1, 2), weight=weight)
+    if input._view.shape[-1:] != weight._view.shape[-1:]:
+        raise checks.size_mismatch("the last sizes must match", input=input, weight=weight)
+    checks.require_kind(checks.NUMBERS, input=input)
+    own, rows = weight._view, input.ndim - 1
+    shape = input._view.shape[:-1] + own.shape[:-1]
+    if bias is not None and not checks.stretches_to(bias._view.shape, shape):
+        raise checks.size_mismatch(weight=weight, bias=bias)
+    out = primitives.allocate(shape, own.dtype, own.storage.backend)
+    primitives.contract(out, input._view, own.restride(own.shape[::-1], own.strides[::-1]), 0, rows)
+    if bias is not None:
+        primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(own.dtype), (out, bias._view))
+    units = weight.ndim - 1
+    gradients = (
+        lambda grad, weight: contracted(grad, weight, 0, rows, 1),
+        lambda grad, input: contracted(swapped(grad, 0, rows), input, 0, units, 1),
+        lambda grad: grad,
+    )
+    return record("linear", wrap(out), (input, weight, bias), gradients, input=input, weight=weight)
+
+
+@unlisted()
+@in_float32
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """input1 @ weight[k] @ input2 + bias[k], for each output k."""
+    checks.same_type(input1=input1, input2=input2, weight=weight, bias=bias)
+    checks.require_rank(3, weight=weight)
+    if (
+        input1.shape[:-1] != input2.shape[:-1]
+        or input1.shape[-1:] + input2.shape[-1:] != weight.shape[1:]
+    ):
+        raise checks.size_mismatch(input1=input1, input2=input2, weight=weight)
+    return linear(
+        (input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2), weight.flatten(1), bias
+    )

@@ -1,0 +1,376 @@
+"""Recurrent layers."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any
+
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import TensorTypeError
+from trepl.engine.exchange.foreign import adopt
+from trepl.engine.functions import cat, empty, stack
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.describe import culprits, size_text
+from trepl.torch.nn import functional as F
+from trepl.torch.nn import init
+from trepl.torch.nn.functional.dropout import check_probability
+from trepl.torch.nn.functional.rnn import GATES, State, Weights, advance, sweep
+from trepl.torch.nn.modules._layers import as_tensor, blamed, changed_settings, parameter_if
+from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.parameter import Parameter
+from trepl.torch.nn.utils.rnn import PackedSequence
+
+NONLINEARITIES = {"tanh": "RNN_TANH", "relu": "RNN_RELU"}
+
+
+def reset_recurrent(module: Module) -> None:
+    bound = 1 / math.sqrt(module.hidden_size) if module.hidden_size else 0
+    for parameter in module.parameters():
+        init.uniform_(parameter, -bound, bound)
+
+
+def check_features(input: Tensor, ranks: tuple[int, ...], input_size: int) -> None:
+    checks.require_rank(ranks, input=input)
+    if input.size(-1) != input_size:
+        raise checks.size_mismatch(f"expected {input_size} features", input=input)
+
+
+def first_state(input: Tensor, hx: Any, sizes: list[tuple[int, ...]]) -> State:
+    """`hx` as a tuple of tensors of these sizes; zeros if it is None."""
+    if hx is None:
+        return tuple(input.new_zeros(size) for size in sizes)
+    if len(sizes) == 1:
+        named = {"hx": adopt(hx)}
+    elif isinstance(hx, tuple | list) and len(hx) == 2:
+        named = {"hx[0]": adopt(hx[0]), "hx[1]": adopt(hx[1])}
+    else:
+        raise TensorTypeError(f"expected a pair (h, c): {culprits(hx=hx)}")
+    for (name, each), size in zip(named.items(), sizes, strict=True):
+        if not isinstance(each, Tensor):
+            raise TensorTypeError(f"expected a tensor: {culprits(**{name: each})}")
+        if each.shape != size:
+            rule = f"expected a state of size {size_text(size)}"
+            raise checks.size_mismatch(rule, input=input, **{name: each})
+    checks.same_device(input=input, **named)
+    return tuple(named.values())
+
+
+class RNNCellBase(Module):
+    """The parameters of a cell with `num_chunks` gates."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool,
+        num_chunks: int,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__()
+        self.input_size = input_size
+        self.hidden_size = hidden_size
+        self.bias = bias
+        width = num_chunks * hidden_size
+        with blamed(self):
+            self.weight_ih = Parameter(empty(width, input_size, device=device, dtype=dtype))
+        self.weight_hh = Parameter(self.weight_ih.new_empty((width, hidden_size)))
+        for name in ("bias_ih", "bias_hh"):
+            self.register_parameter(name, parameter_if(bias, self.weight_ih.new_empty(width)))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        reset_recurrent(self)
+
+    def _advance(self, mode: str, input: Tensor, hx: Any) -> State:
+        input = as_tensor(self, input=input)
+        weights = Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh)
+        with blamed(self):
+            check_features(input, (1, 2), self.input_size)
+            size = (*input.shape[:-1], self.hidden_size)
+            state = first_state(input, hx, [size] * (2 if mode == "LSTM" else 1))
+            driven = F.linear(input, weights.weight_ih, weights.bias_ih)
+            return advance(mode, weights, driven, state)
+
+    def extra_repr(self) -> str:
+        return ", ".join(
+            [f"{self.input_size}, {self.hidden_size}", *changed_settings(self, bias=True)]
+        )
+
+
+class RNNCell(RNNCellBase):
+    """One step of `RNN`."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        nonlinearity: str = "tanh",
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        with blamed(self):
+            checks.one_of(NONLINEARITIES, nonlinearity=nonlinearity)
+        super().__init__(input_size, hidden_size, bias, 1, device, dtype)
+        self.nonlinearity = nonlinearity
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        return self._advance(NONLINEARITIES[self.nonlinearity], input, hx)[0]
+
+    def extra_repr(self) -> str:
+        return ", ".join([super().extra_repr(), *changed_settings(self, nonlinearity="tanh")])
+
+
+class LSTMCell(RNNCellBase):
+    """One step of `LSTM`, from (h, c) to (h, c)."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, GATES["LSTM"], device, dtype)
+
+    def forward(self, input: Tensor, hx: tuple[Tensor, Tensor] | None = None) -> State:
+        return self._advance("LSTM", input, hx)
+
+
+class GRUCell(RNNCellBase):
+    """One step of `GRU`."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias, GATES["GRU"], device, dtype)
+
+    def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
+        return self._advance("GRU", input, hx)[0]
+
+
+__all__ = ["GRU", "LSTM", "RNN", "GRUCell", "LSTMCell", "RNNBase", "RNNCell", "RNNCellBase"]
+
+
+def _reordered(state: State, order: Tensor | None) -> State:
+    return state if order is None else tuple(each.index_select(1, order) for each in state)
+
+
+class RNNBase(Module):
+    """Stacked recurrent layers over (length, batch, features), or a `PackedSequence`.
+
+    A call returns the top layer's outputs and the last state, (layers * directions, batch, size).
+    """
+
+    def __init__(
+        self,
+        mode: str,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__()
+        self.mode = mode
+        self.input_size = input_size
+        self.hidden_size = hidden_size
+        self.num_layers = num_layers
+        self.bias = bias
+        self.batch_first = batch_first
+        self.bidirectional = bidirectional
+        self.proj_size = proj_size
+        self.dropout = float(dropout)
+        with blamed(self):
+            self._check_settings()
+            checks.require(not isinstance(dropout, bool), "expected a probability", dropout=dropout)
+        if dropout and num_layers == 1:
+            warnings.warn(
+                "dropout acts between layers, so with num_layers=1 it does nothing", stacklevel=3
+            )
+        width, output_size = GATES[mode] * hidden_size, proj_size or hidden_size
+        self._all_weights: list[list[str]] = []
+        for layer in range(num_layers):
+            fed = output_size * self._directions if layer else input_size
+            sizes = {"weight_ih": [width, fed], "weight_hh": [width, output_size]}
+            sizes |= {"bias_ih": [width], "bias_hh": [width]} if bias else {}
+            sizes |= {"weight_hr": [proj_size, hidden_size]} if proj_size else {}
+            for suffix in ("", "_reverse")[: self._directions]:
+                names = [f"{role}_l{layer}{suffix}" for role in sizes]
+                self._all_weights.append(names)
+                for name, size in zip(names, sizes.values(), strict=True):
+                    setattr(self, name, Parameter(empty(size, device=device, dtype=dtype)))
+        self.reset_parameters()
+
+    def _check_settings(self) -> None:
+        checks.one_of(GATES, mode=self.mode)
+        checks.require_flags(bias=self.bias, batch_first=self.batch_first)
+        check_probability(dropout=self.dropout)
+        for name in ("input_size", "hidden_size", "num_layers"):
+            count = checks.integer(getattr(self, name), name)
+            checks.require(count > 0, "expected 1 or more", **{name: count})
+        checks.require(
+            not self.proj_size or self.mode == "LSTM",
+            "only an LSTM has projections",
+            proj_size=self.proj_size,
+        )
+        checks.require(
+            0 <= self.proj_size < self.hidden_size,
+            "a projection must be smaller than the state",
+            proj_size=self.proj_size,
+            hidden_size=self.hidden_size,
+        )
+
+    @property
+    def _directions(self) -> int:
+        return 2 if self.bidirectional else 1
+
+    @property
+    def all_weights(self) -> list[list[Tensor]]:
+        """The parameters of each direction of each layer."""
+        return [[getattr(self, name) for name in names] for names in self._all_weights]
+
+    def reset_parameters(self) -> None:
+        reset_recurrent(self)
+
+    def flatten_parameters(self) -> None:
+        """Does nothing: the weights need not lie together in trepl."""
+
+    def _first_state(self, input: Tensor, hx: Any, *batch: int) -> State:
+        widths = [self.proj_size or self.hidden_size] + [self.hidden_size] * (self.mode == "LSTM")
+        return first_state(input, hx, [(len(self._all_weights), *batch, width) for width in widths])
+
+    def _run_rows(self, rows: Tensor, batch_sizes: list[int], state: State) -> tuple[Tensor, State]:
+        lasts: list[State] = []
+        for layer in range(self.num_layers):
+            rows = F.dropout(rows, self.dropout, self.training) if layer else rows
+            outputs = []
+            for reverse in (False, True)[: self._directions]:
+                names = self._all_weights[len(lasts)]
+                weights = Weights(
+                    **{name.partition("_l")[0]: getattr(self, name) for name in names}
+                )
+                start = tuple(each[len(lasts)] for each in state)
+                output, last = sweep(self.mode, weights, rows, batch_sizes, start, reverse)
+                outputs.append(output)
+                lasts.append(last)
+            rows = cat(outputs, 1) if self.bidirectional else output
+        return rows, tuple(stack(parts) for parts in zip(*lasts, strict=True))
+
+    def _run_packed(self, input: PackedSequence, hx: Any) -> tuple[PackedSequence, State]:
+        check_features(input.data, (2,), self.input_size)
+        batch_sizes = input.batch_sizes.tolist()
+        state = _reordered(self._first_state(input.data, hx, batch_sizes[0]), input.sorted_indices)
+        rows, state = self._run_rows(input.data, batch_sizes, state)
+        return input._replace(data=rows), _reordered(state, input.unsorted_indices)
+
+    def _run_padded(self, input: Tensor, hx: Any) -> tuple[Tensor, State]:
+        input = as_tensor(self, input=input)
+        check_features(input, (2, 3), self.input_size)
+        flips = self.batch_first and input.ndim == 3
+        steps = input.transpose(0, 1) if flips else input
+        checks.require_size(len(steps), "the sequences are empty", input=input)
+        state = self._first_state(input, hx, *steps.shape[1:-1])
+        if input.ndim == 2:
+            output, state = self._run_rows(
+                steps, [1] * len(steps), tuple(each.unsqueeze(1) for each in state)
+            )
+            return output, tuple(each.squeeze(1) for each in state)
+        rows, state = self._run_rows(steps.flatten(0, 1), [steps.size(1)] * len(steps), state)
+        output = rows.unflatten(0, steps.shape[:2])
+        return output.transpose(0, 1) if flips else output, state
+
+    def forward(self, input: Tensor | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
+        with blamed(self):
+            run: Any = self._run_packed if isinstance(input, PackedSequence) else self._run_padded
+            output, state = run(input, hx)
+        return output, state if self.mode == "LSTM" else state[0]
+
+    def extra_repr(self) -> str:
+        changed = changed_settings(
+            self,
+            proj_size=0,
+            num_layers=1,
+            bias=True,
+            batch_first=False,
+            dropout=0,
+            bidirectional=False,
+        )
+        return ", ".join([f"{self.input_size}, {self.hidden_size}", *changed])
+
+
+class RNN(RNNBase):
+    """Elman's network: h = tanh(W x + U h + b), or relu. See `RNNBase`."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        nonlinearity: str = "tanh",
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        with blamed(self):
+            checks.one_of(NONLINEARITIES, nonlinearity=nonlinearity)
+        options = num_layers, bias, batch_first, dropout, bidirectional, 0, device, dtype
+        super().__init__(NONLINEARITIES[nonlinearity], input_size, hidden_size, *options)
+        self.nonlinearity = nonlinearity
+
+
+class LSTM(RNNBase):
+    """Long short-term memory, whose state is a pair (h, c). See `RNNBase`."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        options = num_layers, bias, batch_first, dropout, bidirectional, proj_size, device, dtype
+        super().__init__("LSTM", input_size, hidden_size, *options)
+
+
+class GRU(RNNBase):
+    """Gated recurrent units. See `RNNBase`."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        options = num_layers, bias, batch_first, dropout, bidirectional, 0, device, dtype
+        super().__init__("GRU", input_size, hidden_size, *options)

@@ -1,0 +1,64 @@
+"""PyTorch's wrappers for several GPUs. Programs can import them, but not use them."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.nn.modules.module import Module
+
+__all__ = [
+    "DataParallel",
+    "DistributedDataParallel",
+    "data_parallel",
+    "gather",
+    "parallel_apply",
+    "replicate",
+    "scatter",
+]
+__dir__ = __all__.copy
+__getattr__ = module_getattr(__name__)
+
+
+def _refuse(name: str) -> NoReturn:
+    raise NotImplementedError(
+        f"torch.nn.{name} is not supported: trepl runs a model on one device; use the model itself"
+    )
+
+
+def _refusing(name: str) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        """Not supported."""
+        _refuse(f"parallel.{name}")
+
+    refuse.__name__ = refuse.__qualname__ = name
+    return refuse
+
+
+class DataParallel(Module):
+    """Not supported."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        _refuse("DataParallel")
+
+
+class DistributedDataParallel(Module):
+    """Not supported."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        _refuse("parallel.DistributedDataParallel")
+
+
+class SyncBatchNorm(Module):
+    """Not supported."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        _refuse("SyncBatchNorm")
+
+    @classmethod
+    def convert_sync_batchnorm(cls, *args: Any, **kwargs: Any) -> NoReturn:
+        _refuse("SyncBatchNorm")
+
+
+data_parallel, gather, parallel_apply, replicate, scatter = map(
+    _refusing, ("data_parallel", "gather", "parallel_apply", "replicate", "scatter")
+)

@@ -1,0 +1,112 @@
+"""The tensors that a module keeps."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
+
+from trepl.core.dtypes import dtype as DType
+from trepl.core.errors import TensorTypeError, TensorValueError
+from trepl.engine.exchange.foreign import adopt
+from trepl.engine.functions import empty
+from trepl.engine.rules.checks import Sizes
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.unsupported import module_getattr
+
+__all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
+__dir__ = __all__.copy
+__getattr__ = module_getattr(__name__)
+
+_T = TypeVar("_T", bound=Tensor)
+
+
+def _sharing(kind: type[_T], data: Tensor | None) -> _T:
+    data = adopt(data)
+    if not isinstance(data, Tensor | None):
+        raise TensorTypeError(f"expected a tensor: {culprits(data=data)}", kind.__name__)
+    tensor = object.__new__(kind)
+    tensor._view = (Tensor() if data is None else data)._view
+    return tensor
+
+
+class Parameter(Tensor):
+    """A tensor that a module lists among its `parameters()` when it is made an attribute."""
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
+        parameter = _sharing(cls, data)
+        parameter.requires_grad_(requires_grad)
+        return parameter
+
+
+class Buffer(Tensor):
+    """A tensor that a module lists among its `buffers()` when it is made an attribute."""
+
+    persistent = True
+
+    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Self:
+        buffer = _sharing(cls, data)
+        buffer.persistent = persistent
+        buffer.requires_grad_(data is not None and data.requires_grad)
+        return buffer
+
+
+class _Uninitialized(Tensor):
+    """An empty tensor that keeps a place."""
+
+    _becomes: ClassVar[type[Tensor]]
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TensorValueError("a lazy layer has no sizes yet; call the model on a batch first")
+
+    # Counting it would quietly give 0, and saving it, which detaches, or filling it do nothing.
+    numel = nelement = detach = _refuse
+    fill_ = zero_ = copy_ = normal_ = uniform_ = share_memory_ = _refuse
+
+    def materialize(
+        self, shape: Sizes, device: DeviceLike | None = None, dtype: DType | None = None
+    ) -> None:
+        """Become an ordinary tensor, with unwritten memory of that size."""
+        memory = self.data.new_empty(shape, device=device, dtype=dtype)
+        self.__class__ = self._becomes  # type: ignore[assignment]
+        self.data = memory
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+    __str__ = __repr__
+
+
+class UninitializedParameter(_Uninitialized, Parameter):
+    """A lazy layer's parameter, until its size is known. An optimiser may hold it already."""
+
+    _becomes = Parameter
+
+    def __new__(
+        cls,
+        requires_grad: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> Self:
+        return super().__new__(cls, empty(0, device=device, dtype=dtype), requires_grad)
+
+
+class UninitializedBuffer(_Uninitialized, Buffer):
+    """A lazy layer's buffer, until its size is known."""
+
+    _becomes = Buffer
+
+    def __new__(
+        cls,
+        requires_grad: bool = False,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+        persistent: bool = True,
+    ) -> Self:
+        nothing = empty(0, device=device, dtype=dtype).requires_grad_(requires_grad)
+        return super().__new__(cls, nothing, persistent=persistent)
+
+
+def is_lazy(param: object) -> bool:
+    """Whether it is a parameter or buffer whose size is not yet known."""
+    return isinstance(param, _Uninitialized)

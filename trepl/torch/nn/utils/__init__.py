@@ -1,0 +1,37 @@
+"""Tools around modules: clipping gradients, packing sequences and normalising weights."""
+
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.nn.utils import parametrizations, parametrize, rnn
+from trepl.torch.nn.utils._reparametrizing import (
+    remove_spectral_norm,
+    remove_weight_norm,
+    spectral_norm,
+    weight_norm,
+)
+from trepl.torch.nn.utils.clip_grad import (
+    clip_grad_norm,
+    clip_grad_norm_,
+    clip_grad_value_,
+    clip_grads_with_norm_,
+    get_total_norm,
+)
+from trepl.torch.nn.utils.convert_parameters import parameters_to_vector, vector_to_parameters
+
+__all__ = [
+    "clip_grad_norm",
+    "clip_grad_norm_",
+    "clip_grad_value_",
+    "clip_grads_with_norm_",
+    "get_total_norm",
+    "parameters_to_vector",
+    "parametrizations",
+    "parametrize",
+    "remove_spectral_norm",
+    "remove_weight_norm",
+    "rnn",
+    "spectral_norm",
+    "vector_to_parameters",
+    "weight_norm",
+]
+__dir__ = __all__.copy
+__getattr__ = module_getattr(__name__)

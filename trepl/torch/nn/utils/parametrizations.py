@@ -1,0 +1,103 @@
+"""Weight and spectral normalisation, as parametrisations."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, TypeVar
+
+from trepl.core.errors import TensorValueError
+from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.nn.functional import normalize
+from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.utils._weight_norms import (
+    as_matrix,
+    improve,
+    norms,
+    output_dim,
+    random_vectors,
+    spectrally_scaled,
+    with_lengths,
+)
+from trepl.torch.nn.utils.parametrize import is_parametrized, register_parametrization
+
+__all__ = ["spectral_norm", "weight_norm"]
+__dir__ = __all__.copy
+__getattr__ = module_getattr(__name__)
+
+_M = TypeVar("_M", bound=Module)
+_FIRST_ITERATIONS = 15
+
+
+class _WeightNorm(Module):
+    def __init__(self, dim: int | None) -> None:
+        super().__init__()
+        self.dim = dim
+
+    def forward(self, lengths: Tensor, direction: Tensor) -> Tensor:
+        return with_lengths(direction, lengths, self.dim)
+
+    def right_inverse(self, weight: Tensor) -> tuple[Tensor, Tensor]:
+        return norms(weight, self.dim), weight
+
+
+def _rename_older_keys(
+    name: str, module: Module, state: dict[str, Any], prefix: str, *_: Any
+) -> None:
+    for number, key in enumerate((f"{prefix}{name}_g", f"{prefix}{name}_v")):
+        if key in state:
+            state[f"{prefix}parametrizations.{name}.original{number}"] = state.pop(key)
+
+
+@unlisted()
+def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
+    """Learn a weight's length and direction apart. A state of `nn.utils.weight_norm` loads too."""
+    rule = "it must be the tensor's first parametrisation"
+    checks.require(not is_parametrized(module, name), rule, name=name)
+    register_parametrization(module, name, _WeightNorm(dim), unsafe=True)
+    module.register_load_state_dict_pre_hook(functools.partial(_rename_older_keys, name))
+    return module
+
+
+class _SpectralNorm(Module):
+    def __init__(self, weight: Tensor, n_power_iterations: int, dim: int, eps: float) -> None:
+        super().__init__()
+        self.n_power_iterations, self.dim, self.eps = n_power_iterations, dim, eps
+        if weight.ndim > 1:
+            left, right = random_vectors(as_matrix(weight, dim), eps)
+            self.register_buffer("_u", left)
+            self.register_buffer("_v", right)
+            improve(as_matrix(weight, dim), left, right, _FIRST_ITERATIONS, eps)
+
+    def forward(self, weight: Tensor) -> Tensor:
+        if weight.ndim == 1:
+            return normalize(weight, dim=0, eps=self.eps)
+        if self.training:
+            matrix = as_matrix(weight, self.dim)
+            improve(matrix, self._u, self._v, self.n_power_iterations, self.eps)
+        return spectrally_scaled(weight, self.dim, self._u, self._v)
+
+    def right_inverse(self, weight: Tensor) -> Tensor:
+        return weight
+
+
+@unlisted()
+def spectral_norm(
+    module: _M,
+    name: str = "weight",
+    n_power_iterations: int = 1,
+    eps: float = 1e-12,
+    dim: int | None = None,
+) -> _M:
+    """Divide a weight by its greatest singular value, whose estimate improves in training."""
+    checks.require(
+        n_power_iterations > 0, "expected 1 or more", n_power_iterations=n_power_iterations
+    )
+    weight = getattr(module, name, None)
+    if not isinstance(weight, Tensor):
+        raise TensorValueError(f"the module has no such tensor: {culprits(name=name)}")
+    rule = _SpectralNorm(weight, n_power_iterations, output_dim(module, dim), eps)
+    return register_parametrization(module, name, rule)

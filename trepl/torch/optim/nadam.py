@@ -1,0 +1,48 @@
+"""Adam with Nesterov momentum."""
+
+from trepl.core.view import View
+from trepl.engine.tensor import Tensor
+from trepl.torch.optim.adam import Moments
+from trepl.torch.optim.optimizer import Group, ParamsT
+from trepl.torch.optim.updates import (
+    ADAPTIVE_STEP,
+    State,
+    counted,
+    keep_number,
+    options_among,
+    update,
+)
+
+
+class NAdam(Moments):
+    """Adam that looks one step of momentum ahead. The momentum warms up by `momentum_decay`."""
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float | Tensor = 2e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+        momentum_decay: float = 4e-3,
+        decoupled_weight_decay: bool = False,
+        *,
+        foreach: bool | None = None,
+        maximize: bool = False,
+        capturable: bool = False,
+        differentiable: bool = False,
+    ) -> None:
+        super().__init__(params, options_among(locals()))
+
+    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+        lr, eps, (beta1, beta2), step = group["lr"], group["eps"], group["betas"], counted(state)
+        grad, mean, square, kept = self._updated_moments(param, grad, state, group)
+        momentum, following = (
+            beta1 * (1 - 0.96 ** (each * group["momentum_decay"]) / 2) for each in (step, step + 1)
+        )
+        keep_number(state, "mu_product", float(state.get("mu_product", 1)) * momentum)
+        product, unbiased = float(state["mu_product"]), (1 - beta2**step) ** -0.5
+        size = -lr * (1 - momentum) / (1 - product)
+        update(param, ADAPTIVE_STEP, grad, square, kept, size, unbiased, eps)
+        size = -lr * following / (1 - product * following)
+        update(param, ADAPTIVE_STEP, mean, square, 1.0, size, unbiased, eps)

@@ -1,0 +1,180 @@
+"""What the built-in optimisers share: the loop over parameters, and the passes over memory.
+
+An update is a few formulas, each one pass, that go straight to the back end. Hyperparameters are
+operands, so a changing learning rate compiles nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.codegen.formula import Formula
+from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.process import interrupts
+from trepl.core.view import View
+from trepl.engine.autograd.grad_mode import enable_grad, no_grad
+from trepl.engine.dispatch import writes
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.describe import culprits
+from trepl.torch.optim.optimizer import Group, Optimizer
+
+State: TypeAlias = dict[str, Any]
+
+BLEND = Formula("blend", lambda a, b, c, d: a * c + b * d, "a * c + b * d")
+BLEND_SQUARE = Formula("blend_square", lambda a, b, c, d: a * c + b * d * b, "a * c + b * d * b")
+ADAPTIVE_STEP = Formula(
+    "adaptive_step",
+    lambda a, b, c, d, e, f, g: a * d + b * e / (np.sqrt(c) * f + g),
+    "a * d + b * e / (sqrt(c) * f + g)",
+)
+
+_NOT_NEGATIVE = (
+    "alpha",
+    "eps",
+    "initial_accumulator_value",
+    "lr",
+    "lr_decay",
+    "momentum",
+    "momentum_decay",
+    "weight_decay",
+)
+
+
+def update(target: View, formula: Formula, *operands: View | float) -> View:
+    """Replace `target` with `formula(target, *operands)`."""
+    target.storage.version += 1
+    compute = dtypes.arithmetic_type(target.dtype)
+    return primitives.map_into(target, formula, compute, (target, *operands))
+
+
+def computed(formula: Formula, first: View, *operands: View | float) -> View:
+    """`formula(first, *operands)` in new memory, unrounded if those are 16-bit floats."""
+    compute = dtypes.arithmetic_type(first.dtype)
+    out = primitives.allocate(first.shape, compute, first.storage.backend)
+    return primitives.map_into(out, formula, compute, (first, *operands))
+
+
+def descent_gradient(param: View, grad: View, group: Group, decay: float) -> View:
+    """The gradient, turned round for `maximize`, and with that of an L2 penalty."""
+    if decay:
+        return computed(BLEND, grad, param, -1.0 if group["maximize"] else 1.0, decay)
+    return (-wrap(grad))._view if group["maximize"] else grad
+
+
+def _check_like(param: View, name: str, tensor: Tensor) -> None:
+    view = tensor._view
+    if view.storage.backend is not param.storage.backend:
+        rule = "the parameter has moved; make the optimiser after model.to(device)"
+        raise TensorTypeError(f"{rule}: {culprits(parameter=wrap(param), **{name: tensor})}")
+    if view.shape != param.shape:
+        raise checks.size_mismatch(parameter=wrap(param), **{name: tensor})
+
+
+def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
+    """The running value of that name, made at its first use."""
+    if state.get(name) is None:
+        backend, order = param.storage.backend, primitives.order_of(param)
+        fresh = primitives.allocate(param.shape, param.dtype, backend, order)
+        state[name] = wrap(primitives.fill(fresh, start))
+    tensor: Tensor = state[name]
+    return tensor._view
+
+
+def keep_number(state: State, name: str, value: float) -> None:
+    """In a CPU tensor, written in place as in PyTorch, since other processes may share it."""
+    if isinstance(kept := state.get(name), Tensor):
+        primitives.fill(kept._view, value)
+    else:
+        state[name] = wrap(primitives.full((), value, dtypes.float32, CPU))
+
+
+def counted(state: State) -> float:
+    """The number of this step."""
+    count = float(state.get("step", 0)) + 1
+    keep_number(state, "step", count)
+    return count
+
+
+def options_among(arguments: dict[str, Any]) -> dict[str, Any]:
+    """An optimiser's `defaults`, from the `locals()` of its `__init__`."""
+    others = ("self", "params", "__class__")
+    return {name: value for name, value in arguments.items() if name not in others}
+
+
+class Builtin(Optimizer):
+    """An optimiser that updates each parameter from its own gradient and state alone.
+
+    `foreach`, `fused` and `capturable` choose among PyTorch's implementations, and change nothing.
+    """
+
+    _buffer_names: tuple[str, ...] = ()  # The parts of a parameter's state that have its size.
+
+    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+        raise NotImplementedError
+
+    def _keeps_state(self, group: Group) -> bool:
+        return True
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update each parameter that has a gradient. A `closure` runs first, for the loss."""
+        loss = None
+        if closure is not None:
+            with enable_grad():
+                loss = closure()
+        with no_grad(), blaming(f"{type(self).__name__}.step"):
+            self._update_all()
+        interrupts.let_in()
+        return loss
+
+    @interrupts.uninterrupted
+    def _update_all(self) -> None:
+        for group, members in [(group, self._checked(group)) for group in self.param_groups]:
+            options = {name: _plain(each) for name, each in group.items() if name in self.defaults}
+            for param, grad, state in members:
+                self._update_parameter(param, grad, state, options)
+
+    def _checked(self, group: Group) -> list[tuple[View, View, State]]:
+        """The operands of each update. All are checked before any parameter changes."""
+        members = []
+        for param in group["params"]:
+            if param._grad is None:
+                continue
+            view, state = param._view, self.state[param] if self._keeps_state(group) else {}
+            writes.check_target(param)
+            _check_like(view, "grad", param._grad)
+            for name, value in state.items():
+                if name in self._buffer_names and value is not None:
+                    _check_like(view, name, value)
+            members.append((view, param._grad._view, state))
+        return members
+
+    def _check_options(self, group: Group) -> None:
+        for name in _NOT_NEGATIVE:
+            if name in self.defaults:
+                value = _plain(group[name])
+                valid = isinstance(value, int | float | np.number) and value >= 0
+                checks.require(valid, "expected a number of 0 or more", **{name: value})
+        rule = "trepl cannot differentiate through an optimiser's step"
+        checks.require(not group["differentiable"], rule, differentiable=True)
+
+    def _restored_group(self, own: Group, saved: Group) -> Group:
+        """Older checkpoints lack some flags; one that lacks a number is another optimiser's."""
+        flags = {name: on for name, on in self.defaults.items() if isinstance(on, bool | None)}
+        group = flags | super()._restored_group(own, saved)
+        lacking = [name for name in self.defaults if name not in group]
+        checks.require(not lacking, "the state is another optimiser's", lacking=lacking)
+        self._check_options(group)
+        return group
+
+
+def _plain(option: Any) -> Any:
+    """An option may be given as a tensor of one element."""
+    if isinstance(option, tuple | list):
+        return tuple(map(_plain, option))
+    return option.item() if isinstance(option, Tensor) else option

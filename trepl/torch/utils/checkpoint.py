@@ -1,0 +1,288 @@
+"""Saving memory by computing a part of the forward pass again in backward.
+
+The function's graph is the ordinary one, but its nodes drop the tensors that they saved, and keep a
+fingerprint of each. When backward needs one, the function runs again, and each node takes the
+tensor with its fingerprint. So the gradient is the first run's, or there is an error.
+
+For the second run, all that the first one changed is put back as it found it. Afterwards all that
+the second changed is undone: see engine/tensor/journal.py.
+"""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import pickle
+import random
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trepl.core.errors import TensorError, blaming
+from trepl.core.nesting import parts, rebuilt, with_leaves
+from trepl.core.view import Storage, View
+from trepl.engine.autograd.fingerprints import Fingerprint, Fingerprints, kind_of
+from trepl.engine.autograd.grad_mode import inference_mode, is_grad_enabled
+from trepl.engine.autograd.graph import Derivative, Edge, Node, Saved, mode
+from trepl.engine.autograd.recording import edge_of
+from trepl.engine.dispatch import autocast
+from trepl.engine.ops.protocols.pickling import own_attributes
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.backends import is_real
+from trepl.engine.tensor.describe import size_text
+from trepl.engine.tensor.journal import Entry, Journal, State, Table, here, keeping
+from trepl.engine.tensor.observers import unwatched
+
+__all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
+
+_Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
+
+
+class _FirstRun(Journal):
+    def run(self, call: Callable[[], Any]) -> Any:
+        others = {
+            random: State(random.getstate, random.setstate),
+            np.random: State(lambda: np.random.get_state(legacy=False), np.random.set_state),
+        }
+        with keeping(*here.journals, self):
+            result = call()
+        # Other threads use these too, so they are left alone unless something has drawn.
+        for module, state in others.items():
+            if pickle.dumps(state.value) != pickle.dumps(state.again().value):
+                self.entries[module] = state
+        # A module's old attributes would chain each step's graph to the one before.
+        for entry in self.entries.values():
+            if isinstance(entry, Table):
+                entry.items = with_leaves(entry.items, _without_history)
+        return result
+
+
+class _Versions:
+    """What autograd knows of the writes to a storage. It must not hear of a second run's."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._known = storage, (storage.version, storage.log, storage.tied)
+        storage.log = storage.tied = None
+
+    def restore(self) -> None:
+        self._storage.version, self._storage.log, self._storage.tied = self._known
+
+    def again(self) -> Entry:
+        return _Versions(self._storage)
+
+
+class _SecondRun(Journal):
+    def __init__(self, first: Journal) -> None:
+        super().__init__()
+        self._first = first
+        self.unrepeatable = first.unrepeatable.copy()
+
+    @contextmanager
+    def in_the_past(self) -> Iterator[None]:
+        for key, entry in self._first.entries.items():
+            self.keep(key, entry.again)
+        try:
+            self._first.undo()
+            with keeping(self):
+                yield
+        finally:
+            self.undo()
+
+    def writing(self, target: Tensor) -> None:
+        storage = target._view.storage
+        if self.guards(storage):
+            self.keep(storage, _Versions, storage)
+        super().writing(target)
+
+    def settle(self, result: View) -> None:
+        for place, first in enumerate(self.unrepeatable):
+            if kind_of(first) == kind_of(result):
+                primitives.copy(result, self.unrepeatable.pop(place))
+                return
+
+    def lasting(self, view: View) -> View:
+        """The view, or a copy if undoing the run could change it."""
+        return primitives.cloned(view) if self.guards(view.storage) else view
+
+
+def _intact(journal: Journal) -> list[tuple[Saved, View]]:
+    """The tensors that a run has saved and still holds, but for those that it wrote over."""
+    return [
+        (saved, view)
+        for reference in journal.saved
+        if (saved := reference())
+        and (view := saved.view)
+        and view.numel
+        and is_real(view.storage.backend)
+        and saved.is_intact(view)
+    ]
+
+
+def _stand_in(
+    view: View, kind: type[Tensor], attributes: dict[str, Any], edge: Edge | None
+) -> Tensor:
+    """A tensor with a node of its own, to take the hooks that a second run registers."""
+    tensor = object.__new__(kind)
+    vars(tensor).update(attributes, _view=view)
+    Derivative("checkpoint", [edge], [lambda grad: grad], [tensor], {})
+    return tensor
+
+
+def _without_history(value: Any) -> Any:
+    if isinstance(value, Tensor) and not value.is_leaf:
+        return _stand_in(value._view, type(value), own_attributes(value), None)
+    return value
+
+
+class _Argument(NamedTuple):
+    """A tensor that is no leaf. It is saved as nodes save, so that an outer checkpoint drops it."""
+
+    saved: Saved
+    kind: type[Tensor]
+    attributes: dict[str, Any]
+    edge: Edge | None
+
+
+def _copied(value: Any, change: Callable[[Any], Any], done: dict[int, Any]) -> Any:
+    """Arguments in lists and dicts of their own, since the function may add to those."""
+    if id(value) not in done:
+        if type(value) in (list, tuple, dict):
+            done[id(value)] = rebuilt(
+                value, [_copied(each, change, done) for each in parts(value) or ()]
+            )
+        else:
+            done[id(value)] = change(value)
+    return done[id(value)]
+
+
+class _Checkpoint:
+    """One call of the function. The saved tensors that it has dropped keep it alive."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
+        self._function, self._casts = function, autocast.state.choices
+        self._start = Node("checkpoint", ())
+        self.age = self._start.age
+        self._arguments = _copied(arguments, self._packed, {})
+        self._first = _FirstRun()
+
+    def _packed(self, value: Any) -> Any:
+        if isinstance(value, Tensor) and not value.is_leaf:
+            saved = Saved(value, self._start)
+            return _Argument(saved, type(value), own_attributes(value), edge_of(value))
+        return value
+
+    @staticmethod
+    def _unpacked(value: Any) -> Any:
+        if isinstance(value, _Argument):
+            return _stand_in(value.saved.present_view(), value.kind, value.attributes, value.edge)
+        return value
+
+    def run(self, call: Callable[[], Any]) -> Any:
+        result = self._first.run(call)
+        # What was there before, as a parameter was, would not be freed.
+        made = [each for each in _intact(self._first) if self._first.has_made(each[1].storage)]
+        self._dropped = [weakref.ref(saved) for saved, _ in made]
+        with unwatched():
+            self._fingerprints = Fingerprints([view for _, view in made])
+        self.drop()
+        return result
+
+    def drop(self) -> None:
+        for reference in self._dropped:
+            if saved := reference():
+                saved.drop(self)
+
+    def refill(self) -> None:
+        with unwatched():
+            pairs = zip(self._dropped, self._fingerprints.read(), strict=True)
+        needed = [(saved, each) for reference, each in pairs if (saved := reference())]
+        found = self._second_run({fingerprint for _, fingerprint in needed})
+        if mode.refilled is not None:
+            bisect.insort(mode.refilled, self, key=lambda each: each.age)
+        for saved, fingerprint in needed:
+            saved.hold(found[fingerprint])
+
+    def _second_run(self, needed: set[Fingerprint]) -> dict[Fingerprint, View]:
+        args, kwargs = _copied(self._arguments, self._unpacked, {})
+        second, kinds = _SecondRun(self._first), {each.kind for each in needed}
+        with inference_mode(False), autocast.region(self._casts), second.in_the_past():
+            try:
+                _result = self._function(*args, **kwargs)  # It keeps the graph alive.
+            except Exception as error:
+                error.add_note("In the second run of a checkpointed function, during backward.")
+                raise
+            with unwatched():
+                views = [view for _, view in _intact(second) if kind_of(view) in kinds]
+                found = dict(zip(Fingerprints(views).read(), views, strict=True))
+                if missing := needed - found.keys():
+                    raise _did_something_else(missing.pop())
+                return {each: second.lasting(found[each]) for each in needed}
+
+
+def _did_something_else(missing: Fingerprint) -> TensorError:
+    return TensorError(
+        "the function did something else the second time: it did not compute again a tensor of "
+        f"size {size_text(missing.kind.shape)} that backward needs. Something that it reads, such "
+        "as an argument, a parameter, a cache, a global or a module's mode, has been replaced or "
+        "modified by an inplace operation since the first run",
+        "checkpoint",
+    )
+
+
+def noop_context_fn() -> _Contexts:
+    """The `context_fn` that changes neither run."""
+    return nullcontext(), nullcontext()
+
+
+def checkpoint(
+    function: Callable[..., Any],
+    *args: Any,
+    use_reentrant: bool | None = None,
+    preserve_rng_state: bool = True,
+    context_fn: Callable[[], _Contexts] = noop_context_fn,
+    determinism_check: str = "default",
+    debug: bool = False,
+    early_stop: bool = True,
+    **kwargs: Any,
+) -> Any:
+    """`function(*args, **kwargs)`, keeping for backward none of the tensors that it computes.
+
+    Backward calls it again, with the random numbers, buffers and module attributes that it had the
+    first time, and then undoes what that call changed of them. If it computes other values, that is
+    an error. `context_fn` gives a context manager for each of the two runs. The other options
+    change nothing.
+    """
+    first, second = context_fn()
+
+    def again(*args: Any, **kwargs: Any) -> Any:
+        with second:
+            return function(*args, **kwargs)
+
+    def call() -> Any:
+        with first:
+            return function(*args, **kwargs)
+
+    return _Checkpoint(again, (args, kwargs)).run(call) if is_grad_enabled() else call()
+
+
+def checkpoint_sequential(
+    functions: Any, segments: int, input: Any, use_reentrant: bool | None = None, **kwargs: Any
+) -> Any:
+    """Run layers in turn, as `segments` stretches, of which all but the last are checkpoints."""
+    layers = list(functions)
+    with blaming("checkpoint_sequential"):
+        rule = f"expected from 1 to {len(layers)} segments"
+        checks.require(0 < segments <= len(layers), rule, segments=segments)
+    size = len(layers) // segments
+
+    def through(start: int, end: int | None, value: Any) -> Any:
+        return functools.reduce(lambda value, layer: layer(value), layers[start:end], value)
+
+    last = size * (segments - 1)
+    for start in range(0, last, size):
+        input = checkpoint(through, start, start + size, input, **kwargs)
+    return through(last, None, input)

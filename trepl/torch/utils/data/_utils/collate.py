@@ -1,0 +1,75 @@
+"""Turning samples into tensors, and a list of samples into a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.nesting import parts, rebuilt
+from trepl.engine.exchange.foreign import adopt, is_foreign
+from trepl.engine.functions import as_tensor, stack, tensor
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import culprits
+
+
+def _holds_numbers(value: object) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "SUO"
+
+
+def _like(sample: Any, items: list[Any]) -> Any:
+    """As in PyTorch, a plain tuple becomes a list."""
+    return (
+        rebuilt(sample, items) if isinstance(sample, Mapping) or hasattr(sample, "_make") else items
+    )
+
+
+def default_convert(data: Any) -> Any:
+    """One sample, with its NumPy arrays as tensors."""
+    if _holds_numbers(data):
+        return as_tensor(data)
+    items = parts(data)
+    return adopt(data) if items is None else _like(data, list(map(default_convert, items)))
+
+
+def default_collate(batch: Sequence[Any]) -> Any:
+    """A batch of the same structure as a sample, whose numbers and tensors are stacked."""
+    with blaming("default_collate"):
+        checks.require(len(batch), "the batch is empty", batch=batch)
+        return _collated(batch, "")
+
+
+def _collated(batch: Sequence[Any], path: str) -> Any:
+    first = batch[0]
+    if isinstance(first, str | bytes):
+        return batch
+    if isinstance(first, np.generic) and _holds_numbers(first):
+        return as_tensor(np.array(batch))
+    if isinstance(first, Tensor) or _holds_numbers(first) or is_foreign(first):
+        tensors = [each if isinstance(each, Tensor) else as_tensor(adopt(each)) for each in batch]
+        shapes = [each._view.shape for each in tensors]
+        _require_alike(tensors, shapes, path, "pad the samples, or pass a collate_fn")
+        return stack(tensors)
+    if isinstance(first, int | float):
+        return tensor(batch, dtype=dtypes.float64 if isinstance(first, float) else None)
+    if isinstance(first, Mapping):
+        _require_alike(batch, [first.keys() & each for each in batch], path, "a key is missing")
+        columns = [([each[key] for each in batch], f"{path}[{key!r}]") for key in first]
+        return _like(first, [_collated(*column) for column in columns])
+    if isinstance(first, Sequence):
+        _require_alike(batch, list(map(len, batch)), path, "the lengths differ")
+        rows = enumerate(zip(*batch, strict=True))
+        return _like(first, [_collated(column, f"{path}[{at}]") for at, column in rows])
+    rule = "expected tensors, arrays, numbers, strings, dicts or lists; else pass a collate_fn"
+    raise TensorTypeError(f"{rule}: {culprits(**{f'batch[0]{path}': first})}")
+
+
+def _require_alike(batch: Sequence[Any], forms: list[Any], path: str, rule: str) -> None:
+    for position, form in enumerate(forms):
+        if form != forms[0]:
+            pair = {f"batch[{each}]{path}": batch[each] for each in (0, position)}
+            raise checks.size_mismatch(rule, **pair)

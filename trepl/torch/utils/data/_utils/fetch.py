@@ -1,0 +1,69 @@
+"""From a request for a batch to the batch, in the main process or in a worker."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from trepl.core.nesting import with_leaves
+from trepl.engine.exchange.foreign import adopt
+from trepl.torch.utils.data._utils.collate import default_collate
+from trepl.torch.utils.data.dataset import Subset, TensorDataset, is_stream, samples_at
+
+
+class _End(Enum):
+    END = "the end of a stream"
+
+
+END = _End.END
+
+
+@dataclass
+class Fetcher:
+    """Makes batches of one data set. Each epoch takes a copy, which keeps its place in a stream."""
+
+    dataset: Any
+    collate: Callable[[Any], Any]
+    batched: bool
+    batch_size: int | None
+    drop_last: bool
+    _stream: Iterator[Any] | None = None
+
+    def __call__(self, request: Any) -> Any:
+        """The batch at those indices; of a stream, the next batch or `END`."""
+        dataset = self.dataset
+        if is_stream(dataset):
+            samples = self._next_in_stream()
+            if samples is END:
+                return END
+        elif not self.batched:
+            samples = dataset[request]
+        elif self.collate is default_collate and (rows := _rows_at_once(dataset, request)):
+            return rows
+        else:
+            samples = samples_at(dataset, request)
+        batch = self.collate(samples)
+        return with_leaves(batch, adopt) if "torch" in sys.modules else batch
+
+    def _next_in_stream(self) -> Any:
+        if self._stream is None:
+            self._stream = itertools.chain(self.dataset)  # Once ended, it stays so.
+        if self.batch_size is None:
+            return next(self._stream, END)
+        samples = list(itertools.islice(self._stream, self.batch_size))
+        return samples if len(samples) >= (self.batch_size if self.drop_last else 1) else END
+
+
+def _rows_at_once(dataset: Any, indices: Any) -> list[Any] | None:
+    """A TensorDataset's batch by one gather for each tensor, not one view for each sample."""
+    if type(indices) is not list:
+        return None
+    while type(dataset) is Subset:
+        dataset, indices = dataset.dataset, [dataset.indices[index] for index in indices]
+    if type(dataset) is not TensorDataset or set(map(type, indices)) != {int}:
+        return None
+    return [tensor[indices].contiguous() for tensor in dataset.tensors]

@@ -1,0 +1,224 @@
+"""Batches from a data set."""
+
+from __future__ import annotations
+
+import itertools
+import multiprocessing
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.context import BaseContext
+from typing import Any, Generic, TypeVar
+
+from trepl.core.errors import blaming
+from trepl.engine.rules import checks
+from trepl.engine.tensor.generators import Generator
+from trepl.torch.utils.data._utils import transport
+from trepl.torch.utils.data._utils.collate import default_collate, default_convert
+from trepl.torch.utils.data._utils.fetch import END, Fetcher
+from trepl.torch.utils.data._utils.worker import Failure, get_worker_info
+from trepl.torch.utils.data._utils.worker_pool import Order, Workers, default_context
+from trepl.torch.utils.data.dataset import is_pytorchs_stream, is_stream
+from trepl.torch.utils.data.sampler import (
+    BatchSampler,
+    RandomSampler,
+    SequentialSampler,
+    drawn_seed,
+    require_count,
+)
+
+__all__ = ["DataLoader", "default_collate", "default_convert", "get_worker_info"]
+
+T_co = TypeVar("T_co", covariant=True)
+
+_FIXED = ("batch_sampler", "batch_size", "dataset", "drop_last", "persistent_workers", "sampler")
+
+
+class DataLoader(Generic[T_co]):
+    """Iterates over a data set in batches, which `num_workers` processes may load ahead.
+
+    Each worker has its own copy of the data set, and its own seeds. `pin_memory` is a hint for
+    speed, which trepl does not take.
+    """
+
+    _workers: Workers | None = None  # Those that persist.
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Any] | None = None,
+        num_workers: int = 0,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Callable[[int], object] | None = None,
+        multiprocessing_context: BaseContext | str | None = None,
+        generator: Generator | None = None,
+        *,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool = False,
+        pin_memory_device: str = "",
+        in_order: bool = True,
+    ) -> None:
+        require_count(self, 0, num_workers=num_workers)
+        if num_workers:
+            prefetch_factor = 2 if prefetch_factor is None else prefetch_factor
+            require_count(self, prefetch_factor=prefetch_factor)
+        with blaming("DataLoader"):
+            checks.require(timeout >= 0, "timeout cannot be negative", timeout=timeout)
+            orders = {
+                "shuffle": shuffle or None,
+                "sampler": sampler,
+                "batch_sampler": batch_sampler,
+            }
+            given = {name: order for name, order in orders.items() if order is not None}
+            checks.require(len(given) < 2, "only one of these can choose the order", **given)
+            if is_stream(dataset):
+                checks.require(not given, "an IterableDataset chooses its own order", **given)
+                sampler = dataset
+            elif sampler is None:
+                sampler = (
+                    RandomSampler(dataset, generator=generator)
+                    if shuffle
+                    else SequentialSampler(dataset)
+                )
+            sizes = {"batch_size": batch_size, "drop_last": drop_last}
+            if batch_sampler is not None:
+                rule = "batch_sampler chooses the batches' sizes"
+                checks.require(batch_size == 1 and not drop_last, rule, **sizes)
+                batch_size = None
+            elif batch_size is None:
+                checks.require(not drop_last, "there are no batches to drop", **sizes)
+            else:
+                batch_sampler = BatchSampler(sampler, batch_size, drop_last)
+        self.dataset, self.batch_size, self.drop_last = dataset, batch_size, drop_last
+        self.sampler: Any = sampler
+        self.batch_sampler: Any = batch_sampler
+        self.generator = generator
+        usual: Callable[[Any], Any] = default_convert if batch_sampler is None else default_collate
+        self.collate_fn = usual if collate_fn is None else collate_fn
+        self.num_workers, self.prefetch_factor, self.timeout = num_workers, prefetch_factor, timeout
+        self.worker_init_fn, self.persistent_workers = worker_init_fn, persistent_workers
+        self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
+        self.multiprocessing_context = _context(multiprocessing_context)
+        self.in_order = in_order
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in _FIXED and "in_order" in vars(self):
+            raise ValueError(f"DataLoader: {name} cannot change: make another DataLoader")
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_workers": None}
+
+    @property
+    def _index_sampler(self) -> Any:
+        return self.sampler if self.batch_sampler is None else self.batch_sampler
+
+    def __len__(self) -> int:
+        return len(self._index_sampler)
+
+    def __iter__(self) -> Iterator[Any]:
+        streams = is_stream(self.dataset)
+        requests = itertools.repeat(None) if streams else iter(self._index_sampler)
+        workers = self._workers
+        if workers is None or not workers.can_go_on:
+            seed = drawn_seed(self.generator)  # Even without workers, as in PyTorch.
+            batched = self.batch_sampler is not None
+            fetch = Fetcher(self.dataset, self.collate_fn, batched, self.batch_size, self.drop_last)
+            if not self.num_workers:
+                return _Batches(self, requests, fetch)
+            # PyTorch's streams cannot see our `get_worker_info`: each worker would give it all.
+            count = 1 if is_pytorchs_stream(self.dataset) else self.num_workers
+            context = _context(self.multiprocessing_context) or default_context()
+            workers = Workers(context, count, seed, fetch, self.worker_init_fn)
+            self._workers = workers if self.persistent_workers else None
+        return _PrefetchedBatches(self, requests, workers)
+
+
+def _context(given: object) -> BaseContext | None:
+    if given is None or isinstance(given, BaseContext):
+        return given
+    methods = multiprocessing.get_all_start_methods()
+    with blaming("DataLoader"):
+        rule = f"expected a context, or one of {', '.join(methods)}"
+        checks.require(given in methods, rule, multiprocessing_context=given)
+    return multiprocessing.get_context(str(given))
+
+
+class _Epoch:
+    """One pass over a loader. After an error in the data set it goes on with the next batch."""
+
+    def __init__(self, loader: DataLoader[Any], requests: Iterator[Any]) -> None:
+        self._loader, self._requests = loader, requests
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+
+class _Batches(_Epoch):
+    """Loaded on demand."""
+
+    def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], fetch: Fetcher) -> None:
+        super().__init__(loader, requests)
+        self._fetch = fetch
+
+    def __next__(self) -> Any:
+        batch = self._fetch(next(self._requests))
+        if batch is END:
+            raise StopIteration
+        return batch
+
+
+class _PrefetchedBatches(_Epoch):
+    """Loaded ahead, by the workers in turn."""
+
+    def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], workers: Workers) -> None:
+        super().__init__(loader, requests)
+        self._workers, self._epoch = workers, workers.open_epoch(self)
+        self._orders: list[Order] = []
+        try:
+            for turn in range(len(workers) * (loader.prefetch_factor or 2)):
+                self._order(turn % len(workers))
+        except BaseException:
+            workers.abort("the epoch could not start")
+            raise
+
+    def _order(self, worker: int) -> None:
+        if (request := next(self._requests, END)) is not END:
+            self._orders.append(self._workers.order(worker, self._epoch, request))
+
+    def __next__(self) -> Any:
+        try:
+            return self._next()
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                self._workers.abort("Ctrl-C stopped them; start the epoch again")
+            # A session keeps the last traceback, and our frames in it would keep the workers.
+            for frame, _ in list(traceback.walk_tb(error.__traceback__))[1:]:
+                if str(frame.f_globals.get("__name__")).startswith("trepl.utils.data."):
+                    frame.clear()
+            del self
+            raise
+
+    def _next(self) -> Any:
+        loader = self._loader
+        while self._orders:
+            awaited = self._orders[:1] if loader.in_order else self._orders
+            order = self._workers.first_ready(awaited, loader.timeout)
+            self._orders.remove(order)
+            batch = transport.unpack(order.received)
+            if batch is not END:
+                self._order(order.worker)
+                if isinstance(batch, Failure):
+                    raise batch.error(order.worker)
+                return batch
+        if self._workers is not loader._workers:
+            self._workers.stop()
+        raise StopIteration

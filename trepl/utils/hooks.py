@@ -1,5 +1,0 @@
-"""Where programs import the class of a hook's handle from."""
-
-from trepl.engine.ops.gradients import RemovableHandle
-
-__all__ = ["RemovableHandle"]
