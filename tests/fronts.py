@@ -22,7 +22,7 @@ from trepl.display.colour import without_colour
 from trepl.display.timing import is_timing_line
 from trepl.session import transcript
 
-FOUNDING_SESSIONS = sorted((Path(__file__).parent / "sessions").glob("*.trepl"))
+TRANSCRIPTS = sorted((Path(__file__).parent / "end_to_end/transcripts").glob("*.trepl"))
 PATIENCE = 300
 """Seconds to wait for what should come. Only a failing test waits that long."""
 

@@ -12,7 +12,7 @@ from trepl.lua.runtime import Runtime
 
 HERE = Path(__file__).parent
 PROGRAMS = sorted((HERE / "programs").glob("*.lua"))
-PRINTING = (HERE.parent / "engine/data/printing.jsonl").read_text().splitlines()
+PRINTING = (HERE.parent / "engine/torch7_outputs.jsonl").read_text().splitlines()
 
 
 @pytest.mark.parametrize("module", ["lupa.luajit21", "lupa.lua51"])

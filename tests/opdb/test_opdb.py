@@ -8,8 +8,8 @@ from tests.oracle import DTYPES
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore", "error:NumPy stands in")]
 
-EVERYDAY = ("float32", "int64")
-OTHERS = tuple(name for name in DTYPES if name not in EVERYDAY)
+CORRECT = ("float32", "int64")
+OTHERS = tuple(name for name in DTYPES if name not in CORRECT)
 FEW = (8, 48)  # Samples without --every-sample: on most paths, and for float32 in NumPy.
 # Between them these reach every kernel template.
 ONE_PER_TEMPLATE = (
@@ -49,7 +49,7 @@ def test_numpy(check, name):
 
 def _by_effort(quick_others=()):
     for name in catalogue.NAMES:
-        yield pytest.param(name, EVERYDAY, id=f"{name}-everyday")
+        yield pytest.param(name, CORRECT, id=f"{name}-everyday")
         marks = () if name in quick_others else pytest.mark.exhaustive
         yield pytest.param(name, OTHERS, id=f"{name}-others", marks=marks)
 

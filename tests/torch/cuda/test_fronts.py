@@ -7,7 +7,7 @@ import pytest
 from tests import notebooks
 from tests.fronts import Kernel, Terminal, run_trepl
 from tests.torch.cuda.test_faults import SOURCE as FAULTY
-from tests.torch.cuda.test_kernels import SOURCE as EVERYDAY
+from tests.torch.cuda.test_kernels import SOURCE as CORRECT
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,7 @@ def test_in_the_kernel(tmp_path):
         def run(code):
             return kernel.run(code).text
 
-        for source in (EVERYDAY, FAULTY):
+        for source in (CORRECT, FAULTY):
             assert kernel.run("%%cuda\n" + source).reply["content"]["status"] == "ok"
         run("x, out = torch.arange(128.0).cuda(), torch.zeros(64).cuda(); ints = out.int()")
         assert "8128.0" in run("total[1, 128, 512](x, out); out[0].item()")
@@ -64,7 +64,7 @@ def test_ctrl_c_in_the_terminal(tmp_path):
 
 
 def test_kernels_take_real_pytorchs_tensors(tmp_path):
-    cell = "\n>> ".join(["> %%cuda", *EVERYDAY.splitlines()])
+    cell = "\n>> ".join(["> %%cuda", *CORRECT.splitlines()])
     script = f"""{cell}
 > x = torch.ones(3, requires_grad=True); saved = (x * 0).exp()
 > add[1, 3](x, x, saved, 3); print(type(saved).__module__, saved.tolist())

@@ -10,7 +10,7 @@ import trepl
 from trepl import SizeError, TensorTypeError, cuda
 
 pytestmark = pytest.mark.slow
-SOURCE = Path(__file__).with_name("everyday.cu").read_text(encoding="utf-8")
+SOURCE = Path(__file__).with_name("correct.cu").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")

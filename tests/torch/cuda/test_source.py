@@ -47,7 +47,7 @@ def test_host_code_is_shown_our_form(host, form):
 
 def test_any_text_can_be_read():
     generator = random.Random(0)
-    pieces = Path(__file__).with_name("everyday.cu").read_text(encoding="utf-8").split(" ")
+    pieces = Path(__file__).with_name("correct.cu").read_text(encoding="utf-8").split(" ")
     kernels = 0
     for _ in range(150):
         start = generator.randrange(len(pieces))

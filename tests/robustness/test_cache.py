@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fronts import PATIENCE, environment
-from tests.survival.sessions import last_line, outputs_of
+from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
 

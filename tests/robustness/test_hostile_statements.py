@@ -15,7 +15,7 @@ from tests.fronts import (
     run_trepl,
     without_timings,
 )
-from tests.session.mishaps import ERRORS, MISHAPS, SETUP
+from tests.robustness.hostile_statements import ERRORS, SETUP, STATEMENTS
 from trepl.session.transcript import parse
 
 pytestmark = pytest.mark.slow
@@ -41,28 +41,28 @@ def terminal(tmp_path_factory):
 @pytest.fixture(scope="module")
 def scripted(tmp_path_factory):
     """The output of each mishap, from one session."""
-    script = "".join(f"{statements}\nprint('-' * 9)\n" for statements, _ in MISHAPS.values())
+    script = "".join(f"{statements}\nprint('-' * 9)\n" for statements, _ in STATEMENTS.values())
     entries = parse(run_trepl(tmp_path_factory.mktemp("home"), stdin=f"{SETUP}\n{script}").stdout)
     output = "\n".join(line for entry in entries for line in entry.output)
-    return dict(zip(MISHAPS, output.split("-" * 9)[:-1], strict=True))
+    return dict(zip(STATEMENTS, output.split("-" * 9)[:-1], strict=True))
 
 
-@pytest.mark.parametrize("name", MISHAPS)
+@pytest.mark.parametrize("name", STATEMENTS)
 def test_a_scripted_session_goes_on(scripted, name):
-    assert MISHAPS[name][1] in without_timings(scripted[name])
+    assert STATEMENTS[name][1] in without_timings(scripted[name])
 
 
-@pytest.mark.parametrize("name", MISHAPS)
+@pytest.mark.parametrize("name", STATEMENTS)
 def test_a_kernel_goes_on(kernel, name):
-    statements, expected = MISHAPS[name]
+    statements, expected = STATEMENTS[name]
     shown = "".join(kernel.run(source).text for source in statements.split("\n"))
     assert expected in without_timings(shown)
     assert kernel.run("print(6 * 7)").text.startswith("42\n")
 
 
-@pytest.mark.parametrize("name", MISHAPS)
+@pytest.mark.parametrize("name", STATEMENTS)
 def test_the_terminal_goes_on(terminal, name):
-    statements, expected = MISHAPS[name]
+    statements, expected = STATEMENTS[name]
     terminal.clear()
     assert expected in "".join(map(terminal.run, statements.split("\n")))
     assert terminal.run("print(6 * 7)") == "42\n"

@@ -128,4 +128,4 @@ STATES = {
     "no modules": ("sys.modules.clear()\n1 / 0", "ZeroDivisionError"),
     "no child of ours": ("os.wait()", "ChildProcessError"),
 }
-MISHAPS = ERRORS | VALUES | STATES
+STATEMENTS = ERRORS | VALUES | STATES

@@ -11,7 +11,7 @@ import trepl
 
 CASES = [
     json.loads(line)
-    for line in (Path(__file__).parent / "data/reported.jsonl").read_text().splitlines()
+    for line in (Path(__file__).parent / "known_bugs.jsonl").read_text().splitlines()
 ]
 TOLERANCES = {
     "float64": (1e-9, 1e-12),

@@ -12,7 +12,7 @@ from trepl.engine.printing.text import tensor_text
 # Recorded from Lua Torch7.
 RECORDED = [
     json.loads(line)
-    for line in (Path(__file__).parent / "data/printing.jsonl").read_text().splitlines()
+    for line in (Path(__file__).parent / "torch7_outputs.jsonl").read_text().splitlines()
 ]
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.fronts import PATIENCE, Kernel, OrdinaryKernel, environment, run_trepl
-from tests.pages import MANUAL, PAGES, ROOT, Block, anchors, blocks, links
+from tests.project.pages import MANUAL, PAGES, ROOT, Block, anchors, blocks, links
 from trepl.session import transcript
 
 # Commands of `sh` blocks that a test cannot run. What they name in the project must still exist.

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.fronts import Kernel
-from tests.survival.sessions import last_line, outputs_of
+from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = [
     pytest.mark.slow,

@@ -8,7 +8,7 @@ import pytest
 from scripts.build_pycuda import ROOT, cuda_root, is_built
 from tests.gpu import doubles
 from tests.gpu.harness import missing
-from tests.survival.sessions import last_line, outputs_of
+from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 def rows(*arguments):
     command = [sys.executable, "-m", "benchmarks", "--rounds=1", "--threads=1", *arguments]
-    printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
     return printed, [line.split(" | ")[0][2:] for line in printed.splitlines() if line[:1] == "|"]
 
 

@@ -1,4 +1,4 @@
-"""An optional argument is used, or `unread_arguments.toml` says why it cannot change a result."""
+"""An optional argument is used, or `unused_arguments.toml` says why it cannot change a result."""
 
 import ast
 import re
@@ -69,7 +69,7 @@ def unread(trees):
 
 
 def test_each_unread_argument_has_its_reason():
-    table = tomllib.loads(Path(__file__).with_name("unread_arguments.toml").read_text("utf-8"))
+    table = tomllib.loads(Path(__file__).with_name("unused_arguments.toml").read_text("utf-8"))
     places = [ROOT / place for place in PLACES.split()]
     files = [
         file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])

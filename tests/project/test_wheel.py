@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.fronts import FOUNDING_SESSIONS, REPLAYS, environment, run_trepl
+from tests.fronts import REPLAYS, TRANSCRIPTS, environment, run_trepl
 
 pytestmark = pytest.mark.slow
-CHECKOUT = Path(__file__).parents[1]
-LUA_SESSIONS = sorted((CHECKOUT / "tests/lua/sessions").glob("*.luarepl"))
+CHECKOUT = Path(__file__).parents[2]
+LUA_SESSIONS = sorted((CHECKOUT / "tests/lua/transcripts").glob("*.luarepl"))
 
 CLUSTER = """
 from distributed import Client
@@ -66,9 +66,9 @@ class Installed:
 
         program = "import torch.nn as nn; print(nn.Linear(2, 3).bias.size(0))"
         assert self.output_of("trepl", "-c", program) == "3\n"
-        assert self.output_of("trepl", "check", *FOUNDING_SESSIONS).count(": ok, ") == 5
+        assert self.output_of("trepl", "check", *TRANSCRIPTS).count(": ok, ") == 5
         for replay in REPLAYS:
-            replay(FOUNDING_SESSIONS[0], self.home, self.python)
+            replay(TRANSCRIPTS[0], self.home, self.python)
 
         specs = json.loads(self.output_of("jupyter-kernelspec", "list", "--json"))["kernelspecs"]
         assert Path(specs["trepl"]["resource_dir"]).is_relative_to(self.prefix)
