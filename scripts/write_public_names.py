@@ -15,7 +15,7 @@ from types import ModuleType
 
 import trepl
 from trepl import cli
-from trepl.session.magics.table import MAGICS
+from trepl.session.magics.registry import MAGICS
 
 LISTING = Path(__file__).parents[1] / "tests" / "public_names.txt"
 _IMPORTED_BY_NAME = ("trepl.dask",)

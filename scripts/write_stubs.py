@@ -30,7 +30,7 @@ from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.rules.checks import Dims, Sizes
-from trepl.engine.tensor.generators import Generator
+from trepl.engine.generators import Generator
 from trepl.engine.autograd.graph import Hook, Node
 from trepl.engine.tensor.memory_format import Layout, MemoryFormat
 from trepl.engine.ops.protocols.autograd import RemovableHandle

@@ -35,7 +35,7 @@ from trepl.core.errors import (
 )
 from trepl.engine.tensor import unsupported as _unsupported
 from trepl.engine.functions import *
-from trepl.engine.tensor.generators import (
+from trepl.engine.generators import (
     Generator as Generator,
     default_generator as default_generator,
     get_rng_state as get_rng_state,
@@ -147,7 +147,7 @@ _HOMES = {
     "is_anomaly_enabled": "debug.anomaly",
     "load": "serialization",
     "save": "serialization",
-    "show": "display.pictures",
+    "show": "display.images",
 }
 
 
@@ -187,7 +187,7 @@ if _TYPE_CHECKING:
     from trepl import debug as debug
     from trepl.torch.amp import GradScaler as GradScaler, autocast as autocast
     from trepl.torch.compiler import compile as compile
-    from trepl.display.pictures import show as show
+    from trepl.display.images import show as show
     from trepl.engine.dispatch.fusion import fuse as fuse
     from trepl.torch.serialization import load as load, save as save
 else:

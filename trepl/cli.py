@@ -187,7 +187,7 @@ def _open_terminal(language: Language, options: Namespace) -> None:
     untouched = not options.interact  # What a program has made must stay collectable.
     if untouched:
         gc.disable()
-    from trepl.session.magics.editing import editing
+    from trepl.session.magics.vi import editing
     from trepl.terminal.repl import Repl
 
     if untouched:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl.cpu import portable
+from trepl.cpu import numpy_kernels
 from trepl.engine.tensor.backends import CPU
 
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 7.0, -2.5, 1e30, 1e-40, math.inf, -math.inf, math.nan]
@@ -27,13 +27,13 @@ def both(monkeypatch, compiled):
                 "arg_reduce",
                 "holds_anywhere",
                 "map_reduce",
-                "sweep",
+                "reduce_map",
                 "gather",
                 "matmul",
                 "scan",
                 "scatter",
             ):
-                patch.delattr(portable, name)
+                patch.delattr(numpy_kernels, name)
             patch.setattr(CPU, "compile_from", 0)
             in_c = program()
         monkeypatch.setattr(CPU, "compile_from", math.inf)

@@ -1,4 +1,4 @@
-"""Products, sweeps and windows against PyTorch, at sizes that cross tiles and lanes."""
+"""Products, `reduce_map` and windows against PyTorch, at sizes that cross tiles and lanes."""
 
 import math
 import threading

@@ -86,7 +86,7 @@ def test_a_mode_covers_a_gpu_opened_later_and_leaves_no_trace(monkeypatch):
         torch.ones(2).to("cuda:1")
         raise KeyError
     assert rows(profile)["transfer to"].device == "cuda:1"
-    assert not watchers and not backends.on_opening
+    assert not watchers and not backends.gpu_open_hooks
     for backend in (backends.CPU, *backends.opened_gpus.values()):
         assert not vars(backend).keys() & PARAMETERS.keys()
 

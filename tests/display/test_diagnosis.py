@@ -207,7 +207,7 @@ def test_the_forward_line_keeps_no_variable_alive():
     gc.disable()
     try:
         result, local = forward(torch.ones(1, requires_grad=True))
-        assert result.grad_fn.site and local() is None
+        assert result.grad_fn.call_site and local() is None
     finally:
         gc.enable()
 

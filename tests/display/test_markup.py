@@ -11,11 +11,10 @@ from PIL import Image
 
 import trepl
 from trepl.core import dtypes
-from trepl.display import shades
+from trepl.display import pixels
 from trepl.display.arrays import printable
-from trepl.display.container_markup import container_markup
-from trepl.display.markup import tensor_bundle
-from trepl.display.survey import Survey
+from trepl.display.html import container_markup, tensor_bundle
+from trepl.display.tensor_stats import Survey
 from trepl.engine.tensor import primitives
 
 
@@ -37,7 +36,7 @@ def test_a_matrix_has_its_type_values_and_statistics(device):
         f"torch.{kind} of size 2x2, requires grad 1 NaN at [0, 1] 1 inf at [1, 0] "
         "0 1 0 1.5000 nan 1 -inf -2.0000 min -2, max 1.5, mean -0.25, std 2.475"
     )
-    assert f'{shades.css_colour(*shades.NAN)};color:white">nan<' in markup
+    assert f'{pixels.css_colour(*pixels.NAN)};color:white">nan<' in markup
     assert not re.search(r"<script|javascript:| on\w+=", markup)
 
 
@@ -101,7 +100,7 @@ def test_the_heat_map_has_each_blocks_mean_and_marks_a_lone_nan(transposed):
     markup = markup_of(tensor)
     assert "2 NaN, the first at [333, 777] 3 inf, the first at [50, 50]" in words(markup)
     picture = Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,(.*?)"', markup)[1])))
-    assert picture.getpixel((777 // 20 * 2, 333 // 10 * 2)) == (*shades.NAN, 255)
+    assert picture.getpixel((777 // 20 * 2, 333 // 10 * 2)) == (*pixels.NAN, 255)
 
 
 def test_thousands_of_values_are_left_to_the_plain_text():
@@ -132,7 +131,7 @@ def test_text_and_html_together_take_one_pass_in_small_pieces(view, dtype, devic
     download, allocate = backend.download, backend.allocate
 
     def count_download(source):
-        read.append(primitives.without_repeats(source).numel)
+        read.append(primitives.unexpanded(source).numel)
         return download(source)
 
     def count_allocation(shape, element):
@@ -145,7 +144,7 @@ def test_text_and_html_together_take_one_pass_in_small_pieces(view, dtype, devic
         monkeypatch.setattr(backend, primitive, None)  # Each would be another pass.
     tensor = VIEWS[view](stored)
     assert "std 0" in tensor_bundle(printable(tensor))["text/plain"]
-    assert 0 < sum(read) - primitives.without_repeats(tensor._view).numel <= 6 * 6 * 6
+    assert 0 < sum(read) - primitives.unexpanded(tensor._view).numel <= 6 * 6 * 6
     assert max(read + allocated) <= 1 << 18
 
 

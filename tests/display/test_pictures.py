@@ -11,8 +11,8 @@ from PIL import Image
 
 import trepl
 from tests.fronts import Terminal, run_trepl, without_colour
-from trepl.display import shades
-from trepl.display.mosaic import mosaic
+from trepl.display import pixels as shades
+from trepl.display.pixels import mosaic
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def drawn(monkeypatch):
     bundles = []
     monkeypatch.setattr(sys.modules["IPython"], "get_ipython", lambda: SimpleNamespace(kernel=1))
     monkeypatch.setattr(display, "publish_display_data", bundles.append)
-    monkeypatch.setattr("trepl.display.pictures._COMFORTABLE_SIDE", (1, 1))
+    monkeypatch.setattr("trepl.display.images._COMFORTABLE_SIDE", (1, 1))
 
     def draw(value, **options):
         assert trepl.show(value, **options) is None

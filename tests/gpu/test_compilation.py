@@ -61,8 +61,10 @@ def kernels_for(dtype):
         gpu.scatter(MAXIMUM, x, 0, index, x)
     if dtype.is_floating_point:
         total = gpu.allocate((128, 1), compute)
-        gpu.sweep(_SOFTMAX, compute, square, [total] * 2, [square])
-        gpu.sweep(_INPUT_GRADIENT, compute, square, [total] * 2, [square] * 3 + [total, total, 1])
+        gpu.reduce_map(_SOFTMAX, compute, square, [total] * 2, [square])
+        gpu.reduce_map(
+            _INPUT_GRADIENT, compute, square, [total] * 2, [square] * 3 + [total, total, 1]
+        )
         gpu.random("uniform", x, 0, 1, gpu.random_stream(0))
         gpu.random("normal", x, 0, 1, gpu.random_stream(0))
     return list(gpu.kernels)
@@ -106,9 +108,9 @@ def test_large_operations_move_16_bytes_at_a_time_and_fuse_nothing(tmp_path):
     kernels = [kernel for kernel in kernels_for(dtypes.float32) if "WIDTH 4" in kernel.source]
     ptx, _ = nvcc(tmp_path, kernels, "--ptx", "-arch=sm_90")
     code = dict(re.findall(r"\.entry (\w+?)_\d+\((.*?)\n}", ptx, re.DOTALL))
-    for name in ("map", "any_true", "reduce", "sweep"):
+    for name in ("map", "any_true", "reduce", "reduce_map"):
         assert re.search(r"ld\.global(\.nc)?\.v4\.[fub]32", code[name]), name
-    for name in ("map", "sweep"):
+    for name in ("map", "reduce_map"):
         assert re.search(r"st\.global\.v4\.[fub]32", code[name]), name
     # ptxas may fuse a plain `mul`, but not one that names its rounding.
     assert "mul.rn.f32" in code["map"] and "fma." not in code["map"]

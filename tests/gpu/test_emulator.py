@@ -209,9 +209,9 @@ def test_runs_unchecked_and_counts_its_work():
 
 @pytest.mark.exhaustive
 def test_the_librarys_kernels_do_not_race():
-    families = ("pointwise", "reductions", "sorting", "indexing", "products", "sweeps")
+    families = ("pointwise", "reductions", "sorting", "indexing", "products", "reduce_map")
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in families]
-    chosen = "float32 or any_finds or nonzero or repeat or long or sweep"
+    chosen = "float32 or any_finds or nonzero or repeat or long or reduce_map"
     options = ["-qx", "-p", "tests.gpu.watched", "-m", "not exhaustive"]
     command = [sys.executable, "-m", "pytest", *options, "-k", f"forward and ({chosen})", *files]
     run = subprocess.run(command, capture_output=True, text=True)

@@ -16,7 +16,7 @@ def no_pycuda(monkeypatch):
     monkeypatch.setitem(sys.modules, "pycuda", None)
     monkeypatch.delitem(sys.modules, "pycuda.driver", raising=False)
     monkeypatch.delitem(sys.modules, "trepl.gpu.card.driver", raising=False)
-    monkeypatch.setattr(card, "survey", card.survey.__wrapped__)
+    monkeypatch.setattr(card, "detect", card.detect.__wrapped__)
     for name in (
         "TREPL_GPU",
         *(f"TREPL_EMULATOR_{each}" for each in ("CHECKS", "REVERSE", "DEVICES")),

@@ -7,8 +7,7 @@ import pytest
 
 import trepl as torch
 from tests.fronts import run_trepl
-from trepl.lua.programs import run_program
-from trepl.lua.runtime import Runtime
+from trepl.lua.runtime import Runtime, run_program
 
 HERE = Path(__file__).parent
 PROGRAMS = sorted((HERE / "programs").glob("*.lua"))
@@ -50,7 +49,7 @@ def test_python_print_options_do_not_reach_lua(lua):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("session", sorted((HERE / "sessions").iterdir()), ids=lambda p: p.stem)
+@pytest.mark.parametrize("session", sorted((HERE / "transcripts").iterdir()), ids=lambda p: p.stem)
 def test_a_founding_session_replays(session, tmp_path):
     done = run_trepl(tmp_path, "check", session, TREPL_GPU="emulator")
     assert done.returncode == 0, done.stdout

@@ -13,8 +13,8 @@ import numpy as np
 import trepl as torch
 from trepl import debug, nn, optim
 from trepl.core import activity
+from trepl.engine import observers
 from trepl.engine.dispatch import autocast
-from trepl.engine.tensor import observers
 
 FILES = ("state.pt", "state.safetensors", "state.npz", "state.t7")
 

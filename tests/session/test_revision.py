@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trepl.session.revision import revise
 from trepl.session.transcript import matches, parse
+from trepl.session.transcript_update import revise
 
 TRACEBACK = 'Traceback (most recent call last):|  File "<input 1>", line 1, in <module>|'
 LASTING = "Traceback (most recent call last):|..."

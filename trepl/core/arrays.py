@@ -22,7 +22,7 @@ def cast(array: Array, target: dtype) -> Array:
     wanted = target._numpy
     if array.dtype == wanted:
         return array
-    if target in dtypes.HALVES or array.dtype.kind == "V":  # The kind of bfloat16.
+    if target in dtypes.HALF_TYPES or array.dtype.kind == "V":  # The kind of bfloat16.
         array = array.astype(np.float32, copy=False)
     if array.dtype.kind == "f" and target._kind is dtypes.Kind.INTEGER:
         wide = dtypes.int64 if target is dtypes.int64 else dtypes.int32

@@ -17,7 +17,7 @@ from typing import Any, Literal, Protocol
 from numpy.typing import NDArray
 
 from trepl.core.codegen.formula import Formula
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.devices import device
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
@@ -91,12 +91,12 @@ class Backend(Protocol):
     ) -> None:
         """`reduce` of what `map` would give for `shape`, which is never stored."""
 
-    def sweep(
+    def reduce_map(
         self,
-        sweep: Sweep,
+        program: ReduceMap,
         compute: dtype,
         out: View,
-        out_totals: Sequence[View],
+        out_stats: Sequence[View],
         inputs: Sequence[Operand],
     ) -> None:
         """Each of a sweep's totals in turn, as by `map_reduce`, and then its result, as by `map`.

@@ -5,30 +5,32 @@ from math import prod
 
 from trepl.core.backend import Backend, Operand
 from trepl.core.codegen.formula import COPY
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.strides import Shape, contiguous_strides, reshaped_strides
 from trepl.core.view import View
 
 
-def sweep(
+def reduce_map(
     backend: Backend,
-    sweep: Sweep,
+    program: ReduceMap,
     compute: dtype,
     out: View,
-    out_totals: Sequence[View],
+    out_stats: Sequence[View],
     inputs: Sequence[Operand],
 ) -> None:
     """A pass over memory for each total, and one for the result."""
-    operands = [*inputs, *[0.0] * len(out_totals)]
-    kept = out_totals[0].shape
+    operands = [*inputs, *[0.0] * len(out_stats)]
+    kept = out_stats[0].shape
     settings = [0.0 if isinstance(each, View) and each.shape != kept else each for each in operands]
-    for place, (stage, total) in enumerate(zip(sweep.stages, out_totals, strict=True), len(inputs)):
+    for place, (stage, total) in enumerate(
+        zip(program.stages, out_stats, strict=True), len(inputs)
+    ):
         backend.map_reduce(stage.term, compute, stage.combine, total, out.shape, operands)
         operands[place] = settings[place] = total
         if stage.finish:
             backend.map(stage.finish, compute, total, settings)
-    backend.map(sweep.result, compute, out, operands)
+    backend.map(program.result, compute, out, operands)
 
 
 def contract(backend: Backend, out: View, left: View, right: View, batch: int, rows: int) -> None:

@@ -46,16 +46,16 @@ class device:
 
     def __enter__(self) -> device:
         """Be this thread's default device within the block."""
-        default_place.devices.append(self)
+        device_stack.devices.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        default_place.devices.pop()
+        device_stack.devices.pop()
 
 
-class _DefaultPlace(threading.local):
+class _DeviceStack(threading.local):
     def __init__(self) -> None:
         self.devices = [device("cpu")]  # The last one counts.
 
 
-default_place = _DefaultPlace()
+device_stack = _DeviceStack()

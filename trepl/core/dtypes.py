@@ -60,7 +60,7 @@ float32 = dtype("float32", "Float", Kind.FLOAT, 4)
 float64 = dtype("float64", "Double", Kind.FLOAT, 8)
 
 ALL = (bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64)
-HALVES = (float16, bfloat16)
+HALF_TYPES = (float16, bfloat16)
 BY_NAME = {each._name: each for each in ALL}
 
 
@@ -82,7 +82,7 @@ def can_cast(from_: dtype, to: dtype) -> builtins.bool:
 
 def arithmetic_type(stored: dtype) -> dtype:
     """The dtype that arithmetic runs in: the 16-bit floats are for storage alone."""
-    return float32 if stored in HALVES else stored
+    return float32 if stored in HALF_TYPES else stored
 
 
 def integer_range(integral: dtype) -> tuple[int, int]:

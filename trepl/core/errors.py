@@ -27,13 +27,13 @@ class TensorError(RuntimeError):
         super().__init__(reason)
         self._reason = reason
         if operation:
-            self._blame(operation)
+            self._set_operation(operation)
 
-    def _blame(self, operation: str) -> None:
+    def _set_operation(self, operation: str) -> None:
         self._operation = operation
         self.args = (f"{operation}: {self._reason}",)
 
-    def _needing(self, need: Need, arguments: dict[str, Any]) -> Self:
+    def _with_mismatch(self, need: Need, arguments: dict[str, Any]) -> Self:
         self._mismatch = Mismatch(need, arguments)
         return self
 
@@ -90,7 +90,7 @@ class VerificationError(TensorError):
     __module__ = "trepl"
 
 
-class blaming:
+class errors_from:
     """A `with` block whose errors carry the name of `operation`."""
 
     def __init__(self, operation: str) -> None:
@@ -101,4 +101,4 @@ class blaming:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, TensorError):
-            error._blame(self._operation)
+            error._set_operation(self._operation)

@@ -13,8 +13,9 @@ def _all_in(home: str, package: str, modules: str) -> dict[str, str]:
 MOVED = {
     "trepl.autograd.checking": "trepl.autograd",
     "trepl.core.toolchain": "trepl.core.codegen.toolchain",
-    **_all_in("trepl", "trepl.engine", "fusion generators grad_mode limits ops.storage"),
-    "trepl.engine.generators:manual_seed_all": "trepl.cuda:manual_seed_all",
+    "trepl.debug.profiles": "trepl.debug.profiler",
+    "trepl.display.pictures": "trepl",
+    **_all_in("trepl", "trepl.engine", "fusion grad_mode limits ops.storage"),
     "trepl.engine.layouts": "trepl.engine.tensor.memory_format",
     "trepl.engine.ops.copying": "trepl.engine.ops.protocols.pickling",
     "trepl.engine.ops.gradients": "trepl.utils.hooks",

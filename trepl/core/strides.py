@@ -57,7 +57,7 @@ def span(shape: Shape, strides: Shape) -> int:
 
 
 @lru_cache(maxsize=4096)
-def may_repeat(shape: Shape, strides: Shape) -> bool:
+def may_self_overlap(shape: Shape, strides: Shape) -> bool:
     """Whether two positions might share an element. False is a proof, true is not."""
     reach = 0
     for stride, size in sorted(zip(strides, shape, strict=True)):
@@ -80,7 +80,7 @@ def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | Non
     """The strides that show the same elements as `target`, or None if that takes a copy."""
     if is_contiguous(shape, strides):
         return contiguous_strides(target)
-    sizes, (steps,) = merge_dims(shape, (strides,))
+    sizes, (steps,) = coalesce_dims(shape, (strides,))
     runs = list(zip(sizes, steps, strict=True))
     left, step = runs.pop()
     result = []
@@ -95,7 +95,7 @@ def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | Non
     return tuple(reversed(result))
 
 
-def merge_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
+def coalesce_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
     """Drop dimensions of size 1 and join neighbours that every operand walks as one.
 
     Takes a shape and each operand's strides, and gives the same with at least one dimension.
@@ -119,9 +119,9 @@ def merge_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
 
 @lru_cache(maxsize=4096)
 def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> Loop:
-    """`merge_dims` for work whose order is free: it follows the first operand through memory."""
+    """`coalesce_dims` for work whose order is free: it follows the first operand through memory."""
     order = memory_order(operands[0])
-    return merge_dims(
+    return coalesce_dims(
         tuple(shape[dim] for dim in order),
         [tuple(strides[dim] for dim in order) for strides in operands],
     )

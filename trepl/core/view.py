@@ -14,7 +14,7 @@ from trepl.core.strides import Shape
 if TYPE_CHECKING:
     from trepl.core.backend import Backend
 
-births = itertools.count()
+storage_serials = itertools.count()
 
 
 class Storage:
@@ -23,10 +23,10 @@ class Storage:
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
     `bare_holder` then leads to the one tensor that may be holding the old one as its bare array.
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
-    `born`, `log` and `tied` are autograd's too: see journal.py, write_log.py and aliasing.py.
+    `serial`, `log` and `tied` are autograd's too: see journal.py, write_log.py and aliasing.py.
     """
 
-    __slots__ = ("backend", "bare_holder", "born", "buffer", "log", "nbytes", "tied", "version")
+    __slots__ = ("backend", "bare_holder", "buffer", "log", "nbytes", "serial", "tied", "version")
     borrowed = False
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
@@ -35,7 +35,7 @@ class Storage:
         self.nbytes = nbytes
         self.version = 0
         self.bare_holder: Callable[[], Any] | None = None
-        self.born = next(births)
+        self.serial = next(storage_serials)
         self.log: Callable[[], Any] | None = None
         self.tied: MutableMapping[int, Any] | None = None
 
@@ -50,10 +50,10 @@ class BorrowedStorage(Storage):
 class View:
     """Elements of a storage. Offset and strides count elements, and are never negative.
 
-    A view never changes, except for `memo`, where its back end may keep what it derives from it.
+    A view never changes, except for `cached`, where its back end may keep what it derives from it.
     """
 
-    __slots__ = ("dtype", "memo", "offset", "shape", "storage", "strides")
+    __slots__ = ("cached", "dtype", "offset", "shape", "storage", "strides")
 
     def __init__(
         self, storage: Storage, dtype: dtype, shape: Shape, strides: Shape, offset: int = 0
@@ -63,7 +63,7 @@ class View:
         self.shape = shape
         self.strides = strides
         self.offset = offset
-        self.memo: Any = None
+        self.cached: Any = None
 
     @property
     def numel(self) -> int:

@@ -13,7 +13,7 @@ from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
 from trepl.core.view import View
 
-PLAIN_TYPES = (dtypes.float32, dtypes.float64)
+NATIVE_FLOATS = (dtypes.float32, dtypes.float64)
 SMALL = 1 << 12  # Below this many elements, calling C costs more than it saves.
 _SHORT_SUM = 256
 
@@ -26,12 +26,12 @@ def _in_bytes(strides: Shape, itemsize: int) -> Shape:
 def array_of(view: View) -> Array:
     """The view's own memory as an array."""
     buffer = view.storage.buffer
-    array: Array | None = view.memo
+    array: Array | None = view.cached
     if array is None or (array is not buffer and array.base is not buffer):
         size = view.dtype.itemsize
         strides = _in_bytes(view.strides, size)
         array = np.ndarray(view.shape, view.dtype._numpy, buffer, view.offset * size, strides)
-        view.memo = array
+        view.cached = array
     return array
 
 

@@ -10,15 +10,21 @@ from trepl.core import composites, dtypes
 from trepl.core.arrays import QUIET, Array
 from trepl.core.backend import Distribution, Operand, Scalar
 from trepl.core.codegen.formula import COPY, MAXIMUM, Formula
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.process.reclaim import WORTH_CLAIMING, claim, let_go, making_room, out_of_memory
+from trepl.core.process.reclaim import (
+    CHECK_THRESHOLD,
+    out_of_memory,
+    release_memory,
+    require_memory,
+    retry_on_oom,
+)
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import Storage, View
-from trepl.cpu import portable, sorting
+from trepl.cpu import numpy_kernels, sorting
 from trepl.cpu.arrays import SMALL, address_of, array_of
-from trepl.cpu.compiled import indexing, pointwise, products, reductions
+from trepl.cpu.compiled import gemm, indexing, pointwise, reductions
 from trepl.cpu.random import MersenneStream
 
 # NumPy does some work well enough to keep it until it is so many times larger than `compile_from`.
@@ -31,8 +37,8 @@ _IOTA_PIECE = 1 << 16
 
 def _after_letting_go(shape: Shape, dtype: dtype) -> Array:
     wanted = prod(shape) * dtype.itemsize
-    claim(wanted)
-    let_go()
+    require_memory(wanted)
+    release_memory()
     try:
         return np.empty(shape, dtype._numpy)
     except MemoryError:
@@ -56,10 +62,10 @@ class CpuBackend:
         if array is None:
             array = _after_letting_go(shape, dtype)
         nbytes = array.nbytes
-        if nbytes >= WORTH_CLAIMING and claim(nbytes):
+        if nbytes >= CHECK_THRESHOLD and require_memory(nbytes):
             array.reshape(-1)[:: _PAGE // dtype.itemsize] = 0
         view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
-        view.memo = array
+        view.cached = array
         return view
 
     def view_of(self, array: Array) -> View:
@@ -67,7 +73,7 @@ class CpuBackend:
         element = dtypes.float32 if array.itemsize == 4 else dtypes.float64
         shape = array.shape
         view = View(Storage(self, array, array.nbytes), element, shape, contiguous_strides(shape))
-        view.memo = array
+        view.cached = array
         return view
 
     def address(self, view: View) -> int:
@@ -91,7 +97,7 @@ class CpuBackend:
         if prod(out.shape) < least or not run(
             pointwise.map_elements, formula, compute, out, inputs
         ):
-            run(portable.map_elements, formula, compute, out, inputs)
+            run(numpy_kernels.map_elements, formula, compute, out, inputs)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
         run = QUIET.copy().run
@@ -101,7 +107,7 @@ class CpuBackend:
             flag = self.allocate((1,) * len(shape), dtypes.bool)
             if run(reductions.map_reduce, formula, compute, MAXIMUM, flag, shape, inputs):
                 return bool(array_of(flag))
-        return run(portable.holds_anywhere, formula, compute, inputs)
+        return run(numpy_kernels.holds_anywhere, formula, compute, inputs)
 
     def iota(self, out: View) -> None:
         array = array_of(out)
@@ -116,7 +122,7 @@ class CpuBackend:
             self._is_large(shape)
             and run(reductions.map_reduce, COPY, compute, combine, out, shape, (source,))
         ):
-            run(portable.reduce, combine, out, source)
+            run(numpy_kernels.reduce, combine, out, source)
 
     def map_reduce(
         self,
@@ -129,44 +135,44 @@ class CpuBackend:
     ) -> None:
         run, arguments = QUIET.copy().run, (formula, compute, combine, out, shape, inputs)
         if not (self._is_large(shape) and run(reductions.map_reduce, *arguments)):
-            run(portable.map_reduce, *arguments)
+            run(numpy_kernels.map_reduce, *arguments)
 
-    def sweep(
+    def reduce_map(
         self,
-        sweep: Sweep,
+        program: ReduceMap,
         compute: dtype,
         out: View,
-        out_totals: Sequence[View],
+        out_stats: Sequence[View],
         inputs: Sequence[Operand],
     ) -> None:
-        run, arguments = QUIET.copy().run, (sweep, compute, out, out_totals, inputs)
+        run, arguments = QUIET.copy().run, (program, compute, out, out_stats, inputs)
         if not self._is_large(out.shape):
-            run(portable.sweep, *arguments)
-        elif not run(reductions.sweep, *arguments):
-            composites.sweep(self, *arguments)
+            run(numpy_kernels.reduce_map, *arguments)
+        elif not run(reductions.reduce_map, *arguments):
+            composites.reduce_map(self, *arguments)
 
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
     ) -> None:
         run, arguments = QUIET.copy().run, (combine, values, indices, source)
         if not (self._is_large(source.shape) and run(reductions.arg_reduce, *arguments)):
-            run(portable.arg_reduce, *arguments, dim)
+            run(numpy_kernels.arg_reduce, *arguments, dim)
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
         if not (self._is_large(out.shape) and reductions.scan(combine, out, source, dim)):
-            QUIET.copy().run(portable.scan, combine, out, source, dim)
+            QUIET.copy().run(numpy_kernels.scan, combine, out, source, dim)
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
         if not (self._is_large(source.shape) and indexing.top(indices, source, dim, descending)):
-            QUIET.copy().run(making_room, sorting.order, indices, source, dim, descending)
+            QUIET.copy().run(retry_on_oom, sorting.order, indices, source, dim, descending)
         self.gather(values, source, dim, indices)
 
     def matmul(self, out: View, left: View, right: View) -> None:
         run = QUIET.copy().run
         large = left.numel * out.shape[2] >= self.compile_from * _PRODUCT
         by_vector = large and 1 in out.shape[1:] and out.dtype.is_floating_point
-        if not (by_vector and run(products.matrix_by_vector, out, left, right)):
-            run(portable.matmul, out, left, right)
+        if not (by_vector and run(gemm.matrix_by_vector, out, left, right)):
+            run(numpy_kernels.matmul, out, left, right)
 
     def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
         count, width = prod(out.shape[:batch]), prod(out.shape[batch + rows :])
@@ -181,28 +187,28 @@ class CpuBackend:
             return
         small = count * work < self.compile_from * _PRODUCT
         if small and len(left.shape) == len(right.shape) == batch + rows + 1 == batch + 2:
-            QUIET.copy().run(portable.matmul, out, left, right)
+            QUIET.copy().run(numpy_kernels.matmul, out, left, right)
         else:
             composites.contract(self, out, left, right, batch, rows)
 
     def _contracted(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
         compute = arithmetic_type(out.dtype)
         sums = out if compute is out.dtype else self.allocate(out.shape, compute)
-        ran = products.contract(sums, left, right, batch, rows)
+        ran = gemm.contract(sums, left, right, batch, rows)
         if ran and sums is not out:
             self.map(COPY, compute, out, (sums,))
         return ran
 
     def gather(self, out: View, source: View, dim: int, index: View) -> None:
         if not (self._is_large(out.shape) and indexing.gather(out, source, dim, index)):
-            portable.gather(out, source, dim, index)
+            numpy_kernels.gather(out, source, dim, index)
 
     def scatter(
         self, combine: Formula | None, out: View, dim: int, index: View, source: View
     ) -> None:
         arguments = combine, out, dim, index, source
         if not (self._is_large(index.shape) and indexing.scatter(*arguments)):
-            QUIET.copy().run(portable.scatter, *arguments)
+            QUIET.copy().run(numpy_kernels.scatter, *arguments)
 
     def nonzero(self, out: View, mask: View) -> None:
         array_of(out)[...] = np.flatnonzero(array_of(mask))

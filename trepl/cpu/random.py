@@ -45,7 +45,7 @@ def _unlock_twisters() -> None:
         generator.lock._at_fork_reinit()
 
 
-forks.in_each_child(_unlock_twisters)
+forks.after_fork_in_child(_unlock_twisters)
 
 
 class MersenneStream:

@@ -4,7 +4,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
@@ -21,7 +21,7 @@ def order(indices: View, source: View, dim: int, descending: bool) -> None:
     rows, target = np.atleast_2d(rows.squeeze(units), target.squeeze(units))
     compute = dtypes.arithmetic_type(source.dtype)
     packable = compute.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
-    claim(rows[0].size * (16 if packable else 24))  # For the keys and the order.
+    require_memory(rows[0].size * (16 if packable else 24))  # For the keys and the order.
     step = ceil_div(_CHUNK, rows[0].size)
     for start in range(0, len(rows), step):
         keys = cast(rows[start : start + step], compute)

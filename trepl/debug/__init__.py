@@ -5,10 +5,9 @@ from contextlib import AbstractContextManager, contextmanager
 
 from trepl.core.errors import NonFiniteError, VerificationError
 from trepl.debug.casts import CastWarning
-from trepl.debug.lookout import BlindModeWarning
-from trepl.debug.profiler import Profiler
-from trepl.debug.profiles import Profile
-from trepl.debug.trap import TRAP
+from trepl.debug.nan_check import NAN_CHECK
+from trepl.debug.profiler import Profile, Profiler
+from trepl.debug.pytorch_detector import BlindModeWarning
 from trepl.debug.verifier import VERIFIER
 
 __all__ = [
@@ -37,7 +36,7 @@ def nan(enabled: bool = True) -> AbstractContextManager[None]:
 
     One that was among its inputs passes, so masking with -inf does.
     """
-    return TRAP.switched(enabled)
+    return NAN_CHECK.switched(enabled)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from contextlib import ContextDecorator
 
-from trepl.debug.trap import GRADIENT_TRAP
+from trepl.debug.nan_check import ANOMALY_CHECK
 
 
 class detect_anomaly(ContextDecorator):
@@ -15,11 +15,11 @@ class detect_anomaly(ContextDecorator):
         self._on = check_nan
 
     def __enter__(self) -> None:
-        self._was_on = GRADIENT_TRAP.is_on
-        GRADIENT_TRAP.switch(self._on)
+        self._was_on = ANOMALY_CHECK.is_on
+        ANOMALY_CHECK.switch(self._on)
 
     def __exit__(self, *exception: object) -> None:
-        GRADIENT_TRAP.switch(self._was_on)
+        ANOMALY_CHECK.switch(self._was_on)
 
 
 class set_detect_anomaly(detect_anomaly):
@@ -35,4 +35,4 @@ class set_detect_anomaly(detect_anomaly):
 
 def is_anomaly_enabled() -> bool:
     """Whether `detect_anomaly` is on."""
-    return GRADIENT_TRAP.is_on
+    return ANOMALY_CHECK.is_on

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from trepl.core import nesting
+from trepl.core import pytree
 from trepl.core.backend import Backend
 from trepl.core.codegen.formula import Formula
 from trepl.core.view import View
@@ -26,7 +26,7 @@ def is_output(parameter: str) -> bool:
 
 def leaves(value: object) -> Iterator[Any]:
     """All that lies in nested lists, tuples and dicts, with views for tensors."""
-    return (leaf._view if isinstance(leaf, Tensor) else leaf for leaf in nesting.leaves(value))
+    return (leaf._view if isinstance(leaf, Tensor) else leaf for leaf in pytree.tree_leaves(value))
 
 
 def views_in(value: object) -> list[View]:

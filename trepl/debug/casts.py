@@ -11,9 +11,9 @@ from trepl.core.dtypes import dtype
 from trepl.core.view import Storage, View
 from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import first_true, host_values, others_text
-from trepl.engine.autograd.forward_lines import calling_frame
+from trepl.engine.autograd.call_sites import calling_frame
+from trepl.engine.observers import Kind, Operation
 from trepl.engine.tensor import primitives
-from trepl.engine.tensor.observers import Kind, Operation
 
 # These convert their last argument on the host, where no primitive sees it.
 _FROM_DATA = ("tensor", "as_tensor", "asarray", "new_tensor", "__setitem__")
@@ -51,7 +51,7 @@ class CastWatch:
             return _change(np.array(whole), target) if is_cast else None
         if operand.storage in self._computed or _always_fits(operand.dtype, target):
             return None
-        return _change(host_values(primitives.without_repeats(operand)), target)
+        return _change(host_values(primitives.unexpanded(operand)), target)
 
     def inspect_data(self) -> None:
         operation = self._operation
@@ -82,7 +82,7 @@ def _always_fits(source: dtype, target: dtype) -> bool:
     if source.is_floating_point == target.is_floating_point:
         return dtypes.promote_types(source, target) is target
     return target.is_floating_point and target.itemsize > source.itemsize + (
-        target in dtypes.HALVES
+        target in dtypes.HALF_TYPES
     )
 
 

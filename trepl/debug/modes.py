@@ -10,20 +10,20 @@ from trepl.core.backend import Backend
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
 from trepl.debug.calls import PARAMETERS, Call, leaves
-from trepl.debug.lookout import Lookout, Say
+from trepl.debug.pytorch_detector import PytorchDetector, Say
+from trepl.engine.observers import Observer, Operation, running, unobserved
 from trepl.engine.tensor import backends
-from trepl.engine.tensor.observers import Operation, Watcher, running, unwatched
 
 _switching = forks.lock()
 _wrapped: list[Backend] = []
 
 
-class Mode(Watcher):
+class Mode(Observer):
     """It hears of each operation, and of each primitive within it. It is on for all threads."""
 
     label: str  # For its magic, and the status bar.
     name: str  # As a program switches it on.
-    lookout: Lookout | None = None
+    pytorch_detector: PytorchDetector | None = None
 
     def before(self, operation: Operation, call: Call) -> None:
         pass
@@ -35,10 +35,10 @@ class Mode(Watcher):
     def is_on(self) -> bool:
         return self in watchers
 
-    def review(self, last: bool) -> None:
+    def check_coverage(self, last: bool) -> None:
         """Say so if it has seen nothing. It follows each statement, and ends the mode's time."""
-        if self.lookout:
-            self.lookout.review()
+        if self.pytorch_detector:
+            self.pytorch_detector.refresh()
 
     @uninterrupted
     def switch(self, on: bool, say: Say | None = None) -> None:
@@ -46,19 +46,19 @@ class Mode(Watcher):
         with _switching:
             was_on = self.is_on
             self._switch(on)
-            if self.lookout and (say or not on):
+            if self.pytorch_detector and (say or not on):
                 if was_on and not on:
-                    self.review(last=True)
-                self.lookout.close()
-                self.lookout = None
-            if on and not self.lookout:
-                self.lookout = Lookout(f"%{self.label}" if say else self.name, say)
+                    self.check_coverage(last=True)
+                self.pytorch_detector.close()
+                self.pytorch_detector = None
+            if on and not self.pytorch_detector:
+                self.pytorch_detector = PytorchDetector(f"%{self.label}" if say else self.name, say)
 
     @uninterrupted
     def _switch(self, on: bool) -> None:
         with _switching:
-            if self.lookout:
-                self.lookout.paused = not on
+            if self.pytorch_detector:
+                self.pytorch_detector.paused = not on
             if on and not self.is_on:
                 watchers.append(self)
             elif not on and self.is_on:
@@ -66,7 +66,7 @@ class Mode(Watcher):
             if not watchers:
                 _unwrap_all()
             elif not _wrapped:
-                backends.on_opening.append(_wrap)
+                backends.gpu_open_hooks.append(_wrap)
                 for backend in (backends.CPU, *backends.opened_gpus.values()):
                     _wrap(backend)
 
@@ -74,7 +74,7 @@ class Mode(Watcher):
     def switched(self, on: bool, say: Say | None = None) -> Iterator[None]:
         was_on = self.is_on
         # A block within the mode's time only pauses it.
-        switch = self._switch if self.lookout else partial(self.switch, say=say)
+        switch = self._switch if self.pytorch_detector else partial(self.switch, say=say)
         switch(on)
         try:
             yield
@@ -97,7 +97,7 @@ def _wrap(backend: Backend) -> None:
 
 def _unwrap_all() -> None:
     if _wrapped:
-        backends.on_opening.remove(_wrap)
+        backends.gpu_open_hooks.remove(_wrap)
     while _wrapped:
         backend = _wrapped.pop()
         for name in PARAMETERS:
@@ -108,14 +108,14 @@ def _wrapper(backend: Backend, name: str) -> Callable[..., Any]:
     run = getattr(backend, name)
 
     def primitive(*args: Any, **kwargs: Any) -> Any:
-        if running.unwatched:
+        if running.unobserved:
             return run(*args, **kwargs)
         call, operation = Call(backend, name, args, kwargs), running.operation
         if operation is None:
             with _operation_of(call):
                 return primitive(*args, **kwargs)
         modes = [mode for mode in operation.notes if isinstance(mode, Mode)]
-        with unwatched():  # A primitive may be made of others.
+        with unobserved():  # A primitive may be made of others.
             for mode in modes:
                 mode.before(operation, call)
             call.result = run(*args, **kwargs)

@@ -1,22 +1,30 @@
 """The mode that repeats each GPU primitive on the CPU."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from trepl.core.arrays import QUIET
+from trepl.core import dtypes
+from trepl.core.arrays import QUIET, Array
+from trepl.core.codegen.formula import COPY, MAXIMUM, MINIMUM
+from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import VerificationError
+from trepl.core.pytree import tree_map
+from trepl.core.strides import span
 from trepl.core.view import View
 from trepl.debug import casts
-from trepl.debug.calls import TRANSFERS, Call
+from trepl.debug.calls import TRANSFERS, Call, is_output
 from trepl.debug.elements import element_text, first_true, number_text, others_text
-from trepl.debug.mirror import Mirror, stretch_of
 from trepl.debug.modes import Mode
-from trepl.debug.tolerance import disagreements
-from trepl.engine.autograd.forward_lines import calling_frame
-from trepl.engine.tensor import wrap
+from trepl.engine.autograd.call_sites import calling_frame
+from trepl.engine.observers import Kind, Operation
+from trepl.engine.rules.type_info import finfo
+from trepl.engine.tensor import primitives, wrap
+from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import describe
-from trepl.engine.tensor.observers import Kind, Operation
 
 _NOTHING_COMPARED = (
     "has compared nothing, since no operation has run on a GPU: move the tensors with .cuda()."
@@ -33,17 +41,21 @@ class _Verifier(Mode):
         self._settled = False  # It has compared something, or said that it has not.
         self._told: set[object] = set()  # The places of blocks, which may be in loops.
 
-    def review(self, last: bool) -> None:
-        super().review(last)
-        lookout = self.lookout
-        if lookout and (last or self._cpu_has_worked) and not (self._settled or lookout.has_spoken):
+    def check_coverage(self, last: bool) -> None:
+        super().check_coverage(last)
+        detector = self.pytorch_detector
+        if (
+            detector
+            and (last or self._cpu_has_worked)
+            and not (self._settled or detector.has_warned)
+        ):
             self._settled = True
-            frame = calling_frame() if lookout.name == self.name else None
+            frame = calling_frame() if detector.name == self.name else None
             place = frame and (frame.f_code.co_filename, frame.f_lineno)
             if place is None or place not in self._told:
                 self._told.add(place)
                 # No warning, which could be made an error: finding casts is a fair use of the mode.
-                print(f"{lookout.name} {_NOTHING_COMPARED}", file=sys.stderr)
+                print(f"{detector.name} {_NOTHING_COMPARED}", file=sys.stderr)
         if last:
             self._cpu_has_worked = self._settled = False
 
@@ -124,3 +136,118 @@ def _index(view: View, offset: int) -> tuple[int, ...]:
             index[dim] = min(offset // view.strides[dim], view.shape[dim] - 1)
             offset -= index[dim] * view.strides[dim]
     return tuple(index)
+
+
+def stretch_of(view: View) -> Array:
+    """The memory from a view's first element to its last. No kernel has a part in fetching it."""
+    return primitives.to_host(view.restride((span(view.shape, view.strides),), (1,)))
+
+
+class Mirror:
+    """Made before the GPU runs, since an output may be read too."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._stretches = {view: stretch_of(view) for view in (*call.inputs, *call.outputs)}
+
+    def replay(self, widen: Callable[[Array], Array] | None = None) -> tuple[Any, list[Array]]:
+        """What the CPU returns, and the stretch of each output.
+
+        `widen` turns each stretch of floats into float64, in which the call is then made.
+        """
+        outputs: list[View] = []
+
+        def twin(value: Any, is_written: bool) -> Any:
+            if widen and isinstance(value, dtypes.dtype) and value.is_floating_point:
+                return dtypes.float64
+            if not isinstance(value, View):
+                return value
+            stretch, element = self._stretches[value], value.dtype
+            if widen and element.is_floating_point:
+                stretch, element = widen(stretch), dtypes.float64
+            view = primitives.from_host(stretch, element, CPU).restride(value.shape, value.strides)
+            if is_written:
+                outputs.append(view)
+            return view
+
+        arguments = {
+            key: tree_map(each, partial(twin, is_written=is_output(key)))
+            for key, each in self._call.arguments.items()
+        }
+        returned = getattr(CPU, self._call.name)(**arguments)
+        return returned, [stretch_of(view) for view in outputs]
+
+
+# How far two right answers may lie apart.
+#
+# Whatever only moves or picks values must agree exactly. Arithmetic may differ by its rounding,
+# which depends on the order of a sum and grows where terms cancel. No rule for each primitive is
+# needed to bound that: the CPU runs it again on inputs shaken by one rounding error, and the bound
+# is a multiple of how far its own answer moves.
+
+
+_MOVERS = (*TRANSFERS, "gather", "scatter", "sort")
+# In units of the last place: CUDA's bound for erfc and pow, and libm's, added.
+_FUNCTION_ERROR = 16
+_LONG_SUM_ERROR = 4096
+_SHAKES = 4
+
+
+def disagreements(call: Call, mirror: Mirror, position: int, gpu: Array, cpu: Array) -> Array:
+    """Which elements in the stretch of the output at `position` differ beyond rounding."""
+    out = call.outputs[position]
+    if not out.dtype.is_floating_point:
+        return np.asarray(gpu != cpu)
+    gpu, cpu = gpu.astype(np.float64), cpu.astype(np.float64)
+    differs: Array = (gpu != cpu) & ~(np.isnan(gpu) & np.isnan(cpu))
+    if not differs.any() or _is_exact(call):
+        return differs
+
+    stored, eps = finfo(out.dtype), _arithmetic_eps(call)
+    slack = _roundings(call, out)
+    # Rounding may carry one side over the edge, into infinity.
+    gpu, cpu = (np.clip(each, stored.min, stored.max) for each in (gpu, cpu))
+    gap = np.abs(gpu - cpu)
+    allowed = (stored.eps + slack * eps) * np.maximum(np.abs(cpu), stored.tiny)
+    if (differs & ~(gap <= allowed)).any():
+        exact = mirror.replay(lambda stretch: stretch.astype(np.float64))[1][position]
+        allowed += slack * _sensitivity(mirror, position, exact, eps)
+        allowed += _FUNCTION_ERROR * _noise(out, cpu, exact, eps)
+    return np.asarray(differs & ~(gap <= allowed))
+
+
+def _is_exact(call: Call) -> bool:
+    if call.name in ("map", "reduce", "arg_reduce", "scan", "scatter") and call.formula:
+        return call.formula in (COPY, MAXIMUM, MINIMUM)
+    return call.name in _MOVERS
+
+
+def _arithmetic_eps(call: Call) -> float:
+    floats = [view.dtype for view in call.outputs if view.dtype.is_floating_point]
+    return max(finfo(arithmetic_type(element)).eps for element in floats)
+
+
+def _roundings(call: Call, out: View) -> float:
+    """How many roundings can pile up in one element, judged by the most terms that it can have."""
+    if call.name == "map":
+        return _FUNCTION_ERROR
+    terms = max((max(*view.shape, view.numel // out.numel, 1) for view in call.inputs), default=1)
+    return min(_FUNCTION_ERROR + terms / 4, _LONG_SUM_ERROR)
+
+
+def _sensitivity(mirror: Mirror, position: int, exact: Array, eps: float) -> Array:
+    """How far each element moves when the inputs are off by one rounding."""
+    generator = np.random.default_rng(0)
+
+    def shaken(stretch: Array) -> Array:
+        return stretch.astype(np.float64) * (1 + eps * generator.standard_normal(len(stretch)))
+
+    moves = [np.abs(mirror.replay(shaken)[1][position] - exact) for _ in range(_SHAKES)]
+    return np.asarray(np.nan_to_num(np.max(moves, axis=0), nan=0, posinf=0))
+
+
+def _noise(out: View, cpu: Array, exact: Array, eps: float) -> float:
+    """The CPU's own worst error. No input explains that of `1 + erf(x)`, far out in its tail."""
+    finite = np.isfinite(exact) & (np.abs(cpu) < finfo(out.dtype).max)
+    errors = eps * np.abs(cpu) if out.dtype is not dtypes.float32 else np.abs(cpu - exact)
+    return float(errors.max(initial=0, where=finite))

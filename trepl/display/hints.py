@@ -1,10 +1,18 @@
 """The change that would mend an error, where its arguments leave no doubt that it would."""
 
-from collections.abc import Iterator
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+from itertools import chain
+from types import FrameType
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
+from trepl.core.process.pytorch import loaded_pytorch
 from trepl.core.strides import Shape
+from trepl.display.static_eval import variables_of
 from trepl.engine.rules.checks import broadcast
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import size_text
@@ -43,46 +51,46 @@ def hint_for(error: TensorError, names: dict[int, str], model: str | None) -> st
     if error._mismatch is None:
         return None
     need, arguments = error._mismatch
-    culprits = [
+    arg_text = [
         _Culprit(role, value, names)
         for role, value in arguments.items()
         if isinstance(value, Tensor)
     ]
     if need == "size":
-        if len(culprits) != 2 or arguments.get("groups", 1) != 1:
+        if len(arg_text) != 2 or arguments.get("groups", 1) != 1:
             return None
-        return "; ".join(_transposes(error._operation.rstrip("_"), *culprits)) or None
+        return "; ".join(_transposes(error._operation.rstrip("_"), *arg_text)) or None
     if need in _KINDS:
         element = _KINDS[need]
-        wrong = [each for each in culprits if each.tensor.dtype._kind is not element._kind]
+        wrong = [each for each in arg_text if each.tensor.dtype._kind is not element._kind]
         if need == "integer" and not wrong:  # Only long will do.
-            return f"{culprits[0].cast_to(element)} would have the dtype it needs"
+            return f"{arg_text[0].cast_to(element)} would have the dtype it needs"
         casts = " and ".join(dict.fromkeys(each.cast_to(element) for each in wrong))
         return f"{casts} would have {need} values" if casts else None
-    if len(culprits) < 2:
+    if len(arg_text) < 2:
         return None
-    written = _written(error._operation, culprits)
-    return _move(culprits, written, model) if need == "device" else _cast(culprits, written)
+    written = _written(error._operation, arg_text)
+    return _move(arg_text, written, model) if need == "device" else _cast(arg_text, written)
 
 
-def _written(operation: str, culprits: list[_Culprit]) -> _Culprit | None:
+def _written(operation: str, arg_text: list[_Culprit]) -> _Culprit | None:
     """A converted copy of the tensor that is written to would be no use."""
     roles = ("out", "input") if operation.endswith("_") else ("out",)
-    return next((each for role in roles for each in culprits if each.role == role), None)
+    return next((each for role in roles for each in arg_text if each.role == role), None)
 
 
-def _move(culprits: list[_Culprit], written: _Culprit | None, model: str | None) -> str:
-    anchor = written or max(culprits, key=lambda each: (each.tensor.is_cuda, each.is_learnt))
+def _move(arg_text: list[_Culprit], written: _Culprit | None, model: str | None) -> str:
+    anchor = written or max(arg_text, key=lambda each: (each.tensor.is_cuda, each.is_learnt))
     device = anchor.tensor.device
     call = f'to("{device}")' if device.index else f"{device.type}()"
-    apart = [each for each in culprits if each.tensor.device != device]
+    apart = [each for each in arg_text if each.tensor.device != device]
     if any(each.is_learnt for each in apart):
         return f"{model or ''}.{call} would move the module's parameters to {device}"
     moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in apart))
     return f"{moves} would be on {device}, with {anchor.name}"
 
 
-def _cast(culprits: list[_Culprit], written: _Culprit | None) -> str:
+def _cast(arg_text: list[_Culprit], written: _Culprit | None) -> str:
     def rank(each: _Culprit) -> tuple[bool, bool, bool, int]:
         element = each.tensor.dtype
         return (
@@ -92,9 +100,9 @@ def _cast(culprits: list[_Culprit], written: _Culprit | None) -> str:
             element.itemsize,
         )
 
-    anchor = written or max(culprits, key=rank)
+    anchor = written or max(arg_text, key=rank)
     element = anchor.tensor.dtype
-    casts = [each.cast_to(element) for each in culprits if each.tensor.dtype is not element]
+    casts = [each.cast_to(element) for each in arg_text if each.tensor.dtype is not element]
     return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {anchor.name}"
 
 
@@ -142,3 +150,69 @@ def _channels_first(culprit: _Culprit) -> str:
 
 def _fit(expression: str, sizes: str) -> str:
     return f"the transpose {expression} would fit ({sizes})"
+
+
+HINT = (
+    "real PyTorch cannot take trepl's tensors: run `trepl --pytorch` to use it throughout, "
+    "or share one through its from_dlpack"
+)
+
+# PyTorch's parser of arguments is C, so it has no frame, and it names our classes as its own.
+_CONFUSED = re.compile(
+    r"must be (tuple of )?Tensors?, (not|but found element of type) (Tensor|Parameter)\b"
+    r"|expected Tensor as element \d+ in argument \d+, but got (Tensor|Parameter)\b"
+)
+_NO_OVERLOAD = "received an invalid combination of arguments"
+
+
+def met_real_pytorch(
+    error: BaseException, below_user: Iterable[FrameType], named: Iterable[object]
+) -> bool:
+    """`named` is what the user's deepest line names, and `below_user` the frames under it."""
+    torch = loaded_pytorch()
+    if torch is None or isinstance(error, TensorError) or not isinstance(error, Exception):
+        return False
+    message = error.args[0] if type(error) is TypeError and error.args else None
+    if isinstance(message, str) and (
+        _CONFUSED.search(message) or (_NO_OVERLOAD in message and any(map(_is_ours, named)))
+    ):
+        return True
+    return any(
+        any(map(_is_ours, frame.f_locals.values()))
+        for frame in below_user
+        if str(frame.f_globals.get("__name__")).startswith("torch.")
+        or any(value is torch for value in frame.f_globals.values())
+    )
+
+
+def _is_ours(value: object, nesting: int = 2) -> bool:
+    kind = type(value)
+    if kind in (list, tuple, dict) and nesting:
+        items = value.values() if isinstance(value, dict) else value
+        return any(_is_ours(item, nesting - 1) for item in items)  # type: ignore[attr-defined]
+    return issubclass(kind, Tensor) or any(
+        base.__module__.startswith("trepl.nn") for base in kind.__mro__
+    )
+
+
+def meant_name(error: BaseException, frame: FrameType) -> str | None:
+    """`frame` is where it was raised. From Python 3.12 on, the traceback module tells it itself."""
+    if sys.version_info >= (3, 12) or not isinstance(error, NameError | AttributeError):
+        return None
+    if not isinstance(error.name, str):
+        return None
+    names: list[object] = []
+    if isinstance(error, NameError):
+        names = [*chain(*variables_of(frame)), *frame.f_builtins]
+    else:
+        with suppress(Exception):  # A __dir__ that fails has nothing to offer.
+            names = [*dir(error.obj)]
+    private, slack = error.name.startswith("_"), max(1, len(error.name) // 3)
+    by_letters = {
+        name.lower(): name
+        for name in names
+        if isinstance(name, str) and name != error.name
+        if abs(len(name) - len(error.name)) <= slack and (private or not name.startswith("_"))
+    }
+    close = get_close_matches(error.name.lower(), by_letters, n=1, cutoff=0.75)
+    return by_letters[close[0]] if close else None

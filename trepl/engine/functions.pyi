@@ -14,7 +14,7 @@ from trepl.engine.rules.checks import Dims, Sizes
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.generators import Generator
+from trepl.engine.generators import Generator
 from trepl.engine.tensor.memory_format import Layout, MemoryFormat
 from trepl.engine.tensor.size import Size
 

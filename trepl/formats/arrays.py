@@ -21,7 +21,7 @@ from trepl.core.view import View
 from trepl.engine.exchange import foreign
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.formats import archives, array_notes, memory, notes
 from trepl.formats.checkpoint.reading import Unpickling
 from trepl.formats.checkpoint.writing import Pickling
@@ -134,7 +134,7 @@ def _checked(value: Any, name: str, for_numpy: bool) -> Any:
         raise TensorTypeError(f"expected a tensor; {_OTHERWISE}: {name} is {type(value).__name__}")
     if for_numpy and str(value.dtype).endswith("bfloat16"):
         rule = "NumPy's files have no bfloat16; use float() or .safetensors"
-        raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+        raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
     return value
 
 
@@ -144,7 +144,7 @@ def _named(tensors: object, for_numpy: bool) -> dict[str, Any]:
         raise TensorTypeError(f"{rule}: obj is {type(tensors).__name__}")
     for key in tensors:
         if not isinstance(key, str):
-            raise TensorTypeError(f"{rule}: {culprits(key=key)}")
+            raise TensorTypeError(f"{rule}: {arg_text(key=key)}")
     return {key: _checked(each, f"obj[{key!r}]", for_numpy) for key, each in tensors.items()}
 
 

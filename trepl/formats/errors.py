@@ -55,5 +55,5 @@ def naming(operation: str, file_name: str) -> Iterator[None]:
         yield
     except TensorError as error:
         error._reason = f"{error._reason}: the file is {file_name}"
-        error._blame(operation)
+        error._set_operation(operation)
         raise

@@ -28,7 +28,7 @@ def device_count() -> int:
     chosen = mode()
     if chosen == "emulator":
         return emulator.Settings.from_environment().devices
-    return 0 if chosen == "off" else card.survey().cards
+    return 0 if chosen == "off" else card.detect().cards
 
 
 def is_available() -> bool:
@@ -41,7 +41,7 @@ def open_backend(index: int) -> GpuBackend:
         raise DeviceError("the GPU is switched off: unset TREPL_GPU=off to use it")
     if chosen == "emulator":
         return _open_emulator(index)
-    count, obstacle = card.survey()
+    count, obstacle = card.detect()
     if count:
         _check_index(index, count, "GPU")
         return GpuBackend(card.open_driver(index), index)

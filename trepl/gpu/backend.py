@@ -10,15 +10,15 @@ from trepl.core import composites
 from trepl.core.codegen.formula import COPY
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher
 from trepl.gpu.memory import Buffer, Memory
 from trepl.gpu.primitives import (
+    gemm,
     indexing,
     pointwise,
-    products,
     reductions,
     sampling,
     scans,
@@ -56,7 +56,7 @@ class GpuBackend:
         # What a view repeats crosses once: it may be far larger than its storage.
         distinct = distinct_shape(source.shape, source.strides)
         dense = self.contiguous(source.restride(distinct, source.strides))
-        claim(prod(distinct) * source.dtype.itemsize)
+        require_memory(prod(distinct) * source.dtype.itemsize)
         array = np.empty(distinct, source.dtype._numpy)
         self.driver.read(_as_bytes(array), self.address(dense))
         return array if distinct == source.shape else np.broadcast_to(array, source.shape)
@@ -76,7 +76,7 @@ class GpuBackend:
         kernel = launch.kernel
         launcher = self._launchers.get(kernel)
         if launcher is None:
-            launcher = self.memory.making_room(self.driver.load, kernel.source, kernel.name)
+            launcher = self.memory.retry_on_oom(self.driver.load, kernel.source, kernel.name)
             self._launchers[kernel] = launcher
         launcher(launch.grid, _BLOCK_SHAPE, launch.pack(*arguments) + launch.fixed)
 
@@ -101,12 +101,12 @@ class GpuBackend:
     iota = pointwise.iota
     reduce = reductions.reduce
     map_reduce = reductions.map_reduce
-    sweep = sweeps.sweep
+    reduce_map = sweeps.reduce_map
     arg_reduce = reductions.arg_reduce
     scan = scans.scan
     nonzero = scans.nonzero
     sort = sorting.sort
-    matmul = products.matmul
+    matmul = gemm.matmul
     contract = composites.contract
     gather = indexing.gather
     scatter = indexing.scatter

@@ -90,7 +90,7 @@ class Memory:
                     self.reserved -= size
                     self._driver.free(addresses.pop())
 
-    def making_room(self, action: Callable[..., Result], *arguments: object) -> Result:
+    def retry_on_oom(self, action: Callable[..., Result], *arguments: object) -> Result:
         """Call something that takes device memory of its own, which the cache may be holding."""
         try:
             return action(*arguments)
@@ -111,12 +111,12 @@ class Memory:
             self._idle[size].append(address)
 
     def _reserve(self, size: int, nbytes: int) -> int:
-        address = self.making_room(self._driver.allocate, size)
+        address = self.retry_on_oom(self._driver.allocate, size)
         if address is None:
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None and size <= self._driver.memory_info()[1]:
-            reclaim.let_go()
+            reclaim.release_memory()
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None:

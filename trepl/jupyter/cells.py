@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -13,14 +14,13 @@ from IPython.core import interactiveshell
 from IPython.core.error import UsageError
 
 from trepl.display.colour import dim
-from trepl.display.plain_report import message_of, name_of, report_or_plain
+from trepl.display.fallback_traceback import message_of, name_of, report_or_plain
 from trepl.display.timing import Timing
-from trepl.jupyter.messages import pack_any_text, sendable
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.streams import Streams
-from trepl.session.containment import Overrides, end_forked_child
-from trepl.session.held import last_error
-from trepl.session.modes import review_modes
+from trepl.session.debug_modes import review_modes
+from trepl.session.isolation import Overrides, end_forked_child
+from trepl.session.last_results import last_error
 from trepl.session.stopwatch import Stopwatch
 
 _TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; opacity: 0.6"
@@ -195,3 +195,28 @@ class Cells:
         theirs = getattr(self._shell.compile, "_filename_map", {})
         number = theirs.get(filename) or self._cell_numbers.get(filename)
         return f"In[{number}]" if number else filename
+
+
+def sendable(error: BaseException) -> BaseException:
+    """The error, or one with its name and message if IPython could not examine it."""
+    with suppress(BaseException):
+        if error and str(error) is not None and error.__class__.__name__ == name_of(error):
+            return error
+    stand_in: BaseException = type(name_of(error), (Exception,), {})(message_of(error))
+    return stand_in
+
+
+def pack_any_text(pack: Method, content: object) -> Any:
+    """UTF-8 has no lone surrogates, so they go as escapes."""
+    try:
+        return pack(content)
+    except UnicodeEncodeError:
+        return pack(_escaped(content))
+
+
+def _escaped(value: object) -> object:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_escaped(key): _escaped(item) for key, item in value.items()}
+    return [_escaped(item) for item in value] if isinstance(value, list | tuple) else value

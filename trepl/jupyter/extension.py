@@ -6,10 +6,10 @@ from trepl.display.arrays import show_foreign
 from trepl.jupyter.cells import Cells
 from trepl.jupyter.formatting import format_tensors
 from trepl.jupyter.magics import register_magics
+from trepl.jupyter.output_cache import yield_when_short
 from trepl.jupyter.patches import Patches
-from trepl.jupyter.results import yield_when_short
 from trepl.session import imports
-from trepl.session.magics.table import MAGICS
+from trepl.session.magics.registry import MAGICS
 
 _patches = Patches()
 

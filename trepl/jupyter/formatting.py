@@ -44,11 +44,11 @@ def _has_own_form(value: object, formatter: Any) -> bool:
 
 def _bundle(value: object) -> dict[str, str] | None:
     if source := printable(value):
-        from trepl.display.markup import tensor_bundle
+        from trepl.display.html import tensor_bundle
 
         return tensor_bundle(source)
     if text := format_container(value):
-        from trepl.display.container_markup import container_markup
+        from trepl.display.html import container_markup
 
         html = container_markup(value)
         return {"text/plain": text} | ({"text/html": html} if html else {})

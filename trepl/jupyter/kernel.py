@@ -1,5 +1,6 @@
 """The kernel: IPython's, with trepl's names, display, timings and magics."""
 
+import sys
 from contextvars import ContextVar
 from typing import Any
 
@@ -9,18 +10,48 @@ from traitlets import Type
 
 from trepl import __version__
 from trepl.core.process import interrupts
+from trepl.display.arrays import printable
 from trepl.display.timing import Timing
 from trepl.jupyter.cells import Cells
 from trepl.jupyter.formatting import format_tensors
 from trepl.jupyter.magics import register_magics
-from trepl.jupyter.patches import Patches
-from trepl.jupyter.recorder import record_output
-from trepl.jupyter.results import keep_few_results, yield_when_short
+from trepl.jupyter.output_cache import keep_few_results, yield_when_short
+from trepl.jupyter.patches import Method, Patches
 from trepl.session import imports
-from trepl.session.log import Log
-from trepl.session.magics.table import MAGICS
+from trepl.session.magics.registry import MAGICS
 from trepl.session.namespace import StartingNames
 from trepl.session.transcript import prompted_statements
+from trepl.session.transcript_log import Log
+
+
+def record_output(shell: Any, patches: Patches, log: Log) -> None:
+    """Capture what a terminal would have shown on standard output."""
+
+    def write(original: Method, text: str) -> Any:
+        written = original(text)
+        log.capture(text)
+        return written
+
+    def format_result(original: Method, result: object) -> Any:
+        data, metadata = original(result)
+        if "text/plain" in data:
+            log.capture(data["text/plain"] + ("\n\n" if printable(result) else "\n"))
+        return data, metadata
+
+    def publish(original: Method, data: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+        original(data, *args, **kwargs)
+        if "text/plain" in data and not kwargs.get("update"):
+            log.capture(f"{data['text/plain']}\n")
+
+    def show_error(original: Method, kind: type, error: BaseException, lines: list[str]) -> None:
+        original(kind, error, lines)
+        log.capture("".join(f"{line}\n" for line in lines))
+
+    patches.wrap(sys.stdout, "write", write)
+    patches.wrap(shell.displayhook, "compute_format_data", format_result)
+    patches.wrap(shell.display_pub, "publish", publish)
+    patches.wrap(shell, "_showtraceback", show_error)
+
 
 _request_timing: ContextVar[Timing] = ContextVar("request_timing")
 

@@ -10,7 +10,7 @@ from trepl.display.timing import PAGE_WIDTH
 from trepl.jupyter.patches import Patches
 from trepl.session.compiling import remember_source, runner
 from trepl.session.magics import UsageError
-from trepl.session.magics.table import Magic
+from trepl.session.magics.registry import Magic
 from trepl.session.transcript import SUFFIX
 
 # Where IPython has a magic of the same name, the arguments that only it understands.
@@ -60,7 +60,7 @@ class ShellFront:
         print(text.removesuffix("\n"))
 
     def post_mortem(self, error: BaseException) -> None:
-        from trepl.display.post_mortem import open_at_user_frame
+        from trepl.display.user_frames import open_at_user_frame
 
         open_at_user_frame(self._shell.InteractiveTB.debugger_cls(), error)
 

@@ -55,7 +55,7 @@ class _Stream:
         self._capture: Capture | None = Capture(self._show)
         patches.callback(self._close)
         patches.wrap(stream, "close", lambda _: stream.flush())
-        forks.in_each_child(self._write_to_the_pipe)
+        forks.after_fork_in_child(self._write_to_the_pipe)
         with suppress(OSError):  # ipykernel was told to leave the descriptor alone.
             self._console = stream.fileno()
             theirs = os.dup(self._descriptor)

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from trepl.core.process import interrupts
 from trepl.lua.errors import INTERRUPTED, LuaError, LuaInterrupt
-from trepl.lua.programs import run_program
-from trepl.lua.runtime import Runtime
+from trepl.lua.runtime import Runtime, run_program
 
 if TYPE_CHECKING:
     from trepl.lua.interpreter import LuaInterpreter

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from trepl.display.colour import red
 from trepl.lua.bridge import to_string, to_text
 from trepl.lua.errors import LuaError, LuaInterrupt
-from trepl.lua.programs import run_program
-from trepl.lua.runtime import Runtime
+from trepl.lua.runtime import Runtime, run_program
 from trepl.session.language import Language, Statement
 from trepl.session.magics import UsageError, syntax
 from trepl.session.streams import InputError

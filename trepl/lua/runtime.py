@@ -1,5 +1,6 @@
 """A Lua state with Torch7 in it."""
 
+import codecs
 import importlib
 import sys
 import warnings
@@ -11,7 +12,7 @@ from typing import Any
 from trepl.lua.api import memory, types
 from trepl.lua.bridge import NEGATIVE_ZERO, Bridge, to_string, to_text
 from trepl.lua.errors import LuaError, LuaInterrupt, counted_from_one, message_for_lua
-from trepl.session.streams import InputError
+from trepl.session.streams import InputError, read_bytes
 
 PACKAGES = Path(__file__).parent / "packages"
 
@@ -128,3 +129,21 @@ class Runtime:
     def allow_interrupts(self) -> None:
         """Let Ctrl-C stop any loop. That takes the interpreter: compiled Lua never looks up."""
         self.require("trepl.bridge")[b"allowInterrupts"]()
+
+
+def _source(file: str | None, code: str | None) -> tuple[bytes, str]:
+    if file is None:
+        return to_string(code or ""), "=(command line)"
+    source = sys.stdin.buffer.read() if file == "-" else read_bytes(file)
+    if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"cannot read {file}: it is UTF-16; save it as UTF-8")
+    source = source.removeprefix(codecs.BOM_UTF8)
+    return b"--" * source.startswith(b"#") + source, "=stdin" if file == "-" else f"@{file}"
+
+
+def run_program(runtime: Runtime, file: str | None, code: str | None, arguments: list[str]) -> None:
+    """The file, or without one the code. It gets the arguments as `arg` and as `...`."""
+    chunk = runtime.load(*_source(file, code))
+    words = dict(enumerate(["trepl", file or "-e", *arguments], start=-1))
+    runtime.globals[b"arg"] = runtime.bridge.to_lua(words)
+    runtime.call(chunk, [to_string(each) for each in arguments])

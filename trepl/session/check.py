@@ -12,9 +12,9 @@ from trepl.core.units import counted
 from trepl.display.colour import green, red, wants_colour
 from trepl.formats.atomic import replacing
 from trepl.session import transcript
-from trepl.session.revision import Revision, revise
 from trepl.session.streams import InputError, decode, read_bytes
 from trepl.session.transcript import Entry
+from trepl.session.transcript_update import Revision, revise
 
 _LUA_SUFFIX = ".luarepl"
 

@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any
 
 import trepl
-from trepl.core.process import reports
-from trepl.display.origins import Origin, origin_of
+from trepl.core.process import remote_tracebacks
+from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.tensor.unsupported import missing_attribute
 
 _python_import = builtins.__import__
@@ -28,7 +28,7 @@ def install() -> None:
     builtins.__import__ = _import
     importlib.import_module = _import_module
     multiprocessing.spawn.get_preparation_data = _preparation_data
-    reports.formatter = _format_traceback  # Here, since spawned children run this too.
+    remote_tracebacks.formatter = _format_traceback  # Here, since spawned children run this too.
 
 
 def _format_traceback(error: BaseException) -> str:

@@ -17,8 +17,8 @@ from trepl.display.colour import columns_of
 from trepl.display.values import format_value
 from trepl.session import statements
 from trepl.session.compiling import remember_source, runner
-from trepl.session.held import keep_result
 from trepl.session.language import Hint, Language, Statement
+from trepl.session.last_results import keep_result
 from trepl.session.namespace import StartingNames
 from trepl.session.transcript import CONTINUATION, PROMPT
 
@@ -91,13 +91,13 @@ class Interpreter(Language):
         return format_traceback(error, colour=colour, width=columns_of(self._screen))
 
     def complete(self, before_cursor: str) -> tuple[str, list[str]]:
-        from trepl.session.assistance.completion import complete
+        from trepl.session.completion import complete
 
         self.starting_names.bind_all()
         return complete(before_cursor, ChainMap(self.namespace, vars(builtins)))
 
     def hint(self, before_cursor: str) -> Hint | None:
-        from trepl.session.assistance.signatures import hint
+        from trepl.session.completion import hint
 
         self.starting_names.bind_for(before_cursor)
         return hint(before_cursor, ChainMap(self.namespace, vars(builtins)))

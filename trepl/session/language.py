@@ -9,18 +9,18 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from trepl.core.process import interrupts
-from trepl.display.plain_report import report_or_plain
-from trepl.display.post_mortem import open_at_user_frame
+from trepl.display.fallback_traceback import report_or_plain
 from trepl.display.timing import Timing
+from trepl.display.user_frames import open_at_user_frame
 from trepl.engine.printing.number_format import options
-from trepl.session.containment import Overrides, end_forked_child
-from trepl.session.held import keep_for_post_mortem
-from trepl.session.log import Log
+from trepl.session.debug_modes import review_modes
+from trepl.session.isolation import Overrides, end_forked_child
+from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.magics import UsageError
 from trepl.session.magics.syntax import parse_call
-from trepl.session.modes import review_modes
 from trepl.session.stopwatch import Stopwatch
 from trepl.session.transcript import SUFFIX
+from trepl.session.transcript_log import Log
 
 Statement = Callable[[], object]
 
@@ -125,7 +125,7 @@ class Language(ABC):
 
     def _statement(self, source: str) -> Statement | None:
         if call := parse_call(source):
-            from trepl.session.magics.table import find_magic
+            from trepl.session.magics.registry import find_magic
 
             return partial(find_magic(call.name).run, self, call.line, call.cell)
         if _UNDECODED.search(source):

@@ -13,10 +13,10 @@ from typing import Any
 
 from trepl.core.process import interrupts
 from trepl.display.colour import columns_of, wants_colour
-from trepl.display.plain_report import report_or_plain, traceback_of
+from trepl.display.fallback_traceback import report_or_plain, traceback_of
 from trepl.session.compiling import remember_source
-from trepl.session.containment import Overrides
-from trepl.session.held import keep_for_post_mortem
+from trepl.session.isolation import Overrides
+from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.namespace import become_main
 from trepl.session.streams import is_closed_output, read_text
 

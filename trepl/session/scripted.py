@@ -1,11 +1,69 @@
 """`trepl < FILE`: run statements as if typed, and write the transcript."""
 
+import io
+import os
+import sys
+import threading
+from collections.abc import Callable
 from contextlib import closing
+from typing import Self
 
+from trepl.session.capture import Capture
 from trepl.session.language import Language
-from trepl.session.recorder import Recorder
-from trepl.session.streams import StandardStreams
+from trepl.session.streams import StandardStreams, flush_standard_streams
 from trepl.session.transcript import format_output, format_statement
+
+_STDOUT = 1
+
+
+class Recorder:
+    """Escapes all that reaches standard output, from Python, C or a child process, line by line."""
+
+    def __init__(self, on_output: Callable[[str], object]) -> None:
+        self._on_output = on_output
+        self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        self._unfinished: list[str] = []  # The pieces of the last line.
+        self._writing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        assert isinstance(sys.__stdout__, io.TextIOWrapper)
+        sys.__stdout__.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+        self._transcript = os.dup(_STDOUT)
+        self._capture = Capture(self._take)
+        os.dup2(self._capture.descriptor, _STDOUT)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self.write("")
+        finally:
+            os.dup2(self._transcript, _STDOUT)
+            self._capture.close()
+
+    def write(self, text: str) -> None:
+        """Write whole lines as they are, after everything that has been printed so far."""
+        flush_standard_streams()
+        self._capture.catch_up()
+        with self._writing:
+            self._write_printed(self._newlines.decode("", final=True))
+            self._write(text)
+
+    def _take(self, text: str) -> None:
+        with self._writing:
+            lines, newline, rest = self._newlines.decode(text).rpartition("\n")
+            if newline:
+                self._write_printed(lines + newline)
+            self._unfinished.append(rest)
+
+    def _write_printed(self, ending: str) -> None:
+        text, self._unfinished = "".join([*self._unfinished, ending]), []
+        self._on_output(text)
+        self._write(format_output(text))
+
+    def _write(self, text: str) -> None:
+        data = memoryview(text.encode(errors="backslashreplace"))
+        while data:
+            data = data[os.write(self._transcript, data) :]
 
 
 def run_scripted(text: str, language: Language) -> int:

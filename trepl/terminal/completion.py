@@ -29,8 +29,8 @@ class Completions(Completer):
             yield Completion(text, -len(typed), display=label)
 
     def _candidates(self, text: str) -> tuple[str, list[str]]:
-        from trepl.session.assistance.paths import paths_starting_with
-        from trepl.session.magics.table import MAGICS
+        from trepl.session.completion import paths_starting_with
+        from trepl.session.magics.registry import MAGICS
 
         if name := _MAGIC_NAME.fullmatch(text):
             starts = (name[1], "%" + name[1])

@@ -148,7 +148,7 @@ def _gpu() -> Finding:
     mode = gpu.mode()
     if mode in ("off", "emulator"):
         return Finding(_OK, f"as TREPL_GPU={mode} asks, no card is used")
-    count, obstacle = card.survey()
+    count, obstacle = card.detect()
     if count:
         return Finding(_OK, ", ".join(card.open_driver(index).name for index in range(count)))
     if mode == "cuda":

@@ -12,13 +12,13 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.shortcuts import CompleteStyle
 
 from trepl.session.language import Language
-from trepl.session.magics.editing import editing
+from trepl.session.magics.vi import editing
 from trepl.session.transcript import CONTINUATION, PROMPT
 from trepl.terminal.completion import Completions
 from trepl.terminal.highlighting import STYLE, Highlighter
-from trepl.terminal.hint import with_hint
 from trepl.terminal.history import SavedHistory
 from trepl.terminal.keys import Editor
+from trepl.terminal.signature_hint import with_hint
 from trepl.terminal.status_bar import StatusBar
 
 

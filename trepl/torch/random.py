@@ -1,6 +1,6 @@
 """Seeding, and the state of the CPU's default generator."""
 
-from trepl.engine.tensor.generators import (
+from trepl.engine.generators import (
     default_generator,
     get_rng_state,
     initial_seed,

@@ -12,11 +12,11 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from trepl.core.devices import device
-from trepl.core.errors import DeviceError, TensorTypeError, blaming
+from trepl.core.errors import DeviceError, TensorTypeError, errors_from
 from trepl.core.view import Storage
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.rules import checks
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.formats import files, memory
 from trepl.formats.checkpoint.allowed import Trusted
@@ -59,7 +59,7 @@ def save(
     still returns what was given. A path is replaced only once the new file is whole.
     """
     how = Pickling(pickle_module, pickle_protocol)
-    with blaming("save"):
+    with errors_from("save"):
         path, name = _path_and_name(f, "write")
     with naming("save", name):
         if path is None:
@@ -82,7 +82,7 @@ def load(
     `map_location` is a device, a dict from saved devices to others, or a function of a storage and
     its saved device. No code from the file runs, unless `weights_only` is False.
     """
-    with blaming("load"):
+    with errors_from("load"):
         path, name = _path_and_name(f, "read")
         place = _placer(map_location)
         rule = "a pickle_module runs code from the file, so it needs weights_only=False"
@@ -106,7 +106,7 @@ def _path_and_name(f: Any, method: str) -> tuple[str | None, str]:
     if isinstance(f, str | os.PathLike):
         return os.fsdecode(f), os.fsdecode(f)
     if isinstance(f, io.TextIOBase) or not hasattr(f, method):
-        raise TensorTypeError(f"expected a path or a file in binary mode: {culprits(f=f)}")
+        raise TensorTypeError(f"expected a path or a file in binary mode: {arg_text(f=f)}")
     name = getattr(f, "name", None)
     return None, name if isinstance(name, str) else f"<{type(f).__name__}>"
 
@@ -116,7 +116,7 @@ def _placer(map_location: MapLocation) -> memory.Placer:
         map_location = device(map_location)
     if not (isinstance(map_location, device | Mapping | None) or callable(map_location)):
         rule = "expected a device, a dict or a function"
-        raise TensorTypeError(f"{rule}: {culprits(map_location=map_location)}")
+        raise TensorTypeError(f"{rule}: {arg_text(map_location=map_location)}")
 
     def place(storage: Storage, location: str) -> Storage:
         if callable(map_location):
@@ -125,7 +125,7 @@ def _placer(map_location: MapLocation) -> memory.Placer:
                 if chosen is not None:
                     if not isinstance(chosen, UntypedStorage) or len(chosen) != storage.nbytes:
                         rule = "expected map_location to give the storage, moved, or None"
-                        raise TensorTypeError(f"{rule}: {culprits(result=chosen)}")
+                        raise TensorTypeError(f"{rule}: {arg_text(result=chosen)}")
                     return chosen._storage
         elif isinstance(map_location, Mapping):
             location = str(map_location.get(location, location))
@@ -147,7 +147,7 @@ def add_safe_globals(safe_globals: Iterable[Trusted]) -> None:
     for entry in safe_globals:
         if not callable(entry[0] if isinstance(entry, tuple) and len(entry) == 2 else entry):
             rule = "expected a class or a function"
-            raise TensorTypeError(f"{rule}: {culprits(item=entry)}", "add_safe_globals")
+            raise TensorTypeError(f"{rule}: {arg_text(item=entry)}", "add_safe_globals")
         if entry not in _trusted:
             _trusted.append(entry)
 

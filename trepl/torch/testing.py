@@ -9,7 +9,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.engine.functions import as_tensor
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 
 __all__ = ["assert_close"]
@@ -56,7 +56,7 @@ def _as_tensors(actual: Any, expected: Any, allow_subclasses: bool) -> tuple[Ten
     )
     if not related or not (allow_subclasses or type(actual) is type(expected)):
         raise TypeError(
-            f"assert_close: cannot compare: {culprits(actual=actual, expected=expected)}"
+            f"assert_close: cannot compare: {arg_text(actual=actual, expected=expected)}"
         )
     return as_tensor(actual).detach(), as_tensor(expected).detach()
 

@@ -11,8 +11,8 @@ import pytest
 import trepl
 from trepl import nn
 from trepl.cpu.random import MersenneStream
+from trepl.engine import generators
 from trepl.engine.dispatch import tracing
-from trepl.engine.tensor import generators
 from trepl.engine.tensor.backends import backend_for
 from trepl.gpu.emulator import isolation
 from trepl.gpu.emulator.driver import Emulator

@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trepl
-from trepl.session.assistance.completion import complete
-from trepl.session.assistance.signatures import hint
+from trepl.session.completion import complete, hint
 
 
 class Wary:

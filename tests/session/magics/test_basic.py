@@ -4,7 +4,7 @@ import pytest
 
 from tests.fronts import run_trepl, without_timings
 from trepl.session import transcript
-from trepl.session.magics.table import MAGICS
+from trepl.session.magics.registry import MAGICS
 from trepl.session.statements import statements_of
 
 pytestmark = pytest.mark.slow

@@ -14,7 +14,7 @@ import trepl
 from tests.oracle import agree
 from trepl import nn
 from trepl.engine.tensor import wrap
-from trepl.engine.tensor.primitives import without_repeats
+from trepl.engine.tensor.primitives import unexpanded
 
 
 @pytest.mark.parametrize("input_requires_grad", [False, True])
@@ -254,7 +254,7 @@ def test_atomic_sums_may_round_differently(monkeypatch):
 
     def as_on_a_card(combine, out, *others):
         scatter(combine, out, *others)
-        wrap(without_repeats(out)).add_(errors.pop())
+        wrap(unexpanded(out)).add_(errors.pop())
 
     monkeypatch.setattr(backend, "scatter", as_on_a_card)
     checkpoint(lambda x: x.new_zeros(2).index_add(0, index, x).square(), x).sum().backward()

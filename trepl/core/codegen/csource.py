@@ -9,7 +9,7 @@ from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype
 
 # Stands for any dtype of the same size where bits only move, to save compilations.
-MOVED_AS = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
+INT_OF_SIZE = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
 
 
 @cache
@@ -41,9 +41,9 @@ def convert(expression: str, source: dtype, target: dtype) -> str:
     """C that casts an expression from one dtype to another."""
     if source is target:
         return f"({expression})"
-    if source in dtypes.HALVES:
+    if source in dtypes.HALF_TYPES:
         return convert(f"{source._name}_to_float({expression})", dtypes.float32, target)
-    if target in dtypes.HALVES:
+    if target in dtypes.HALF_TYPES:
         return f"float_to_{target._name}((float)({expression}))"
     if target is dtypes.bool:
         return f"(bool_)(({expression}) != 0)"

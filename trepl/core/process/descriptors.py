@@ -52,7 +52,7 @@ class _Server:
         self._lock = forks.lock()
         self._listener: socket.socket | None = None
         self._offers: dict[bytes, tuple[int, object]] = {}
-        forks.in_each_child(self._forget)
+        forks.after_fork_in_child(self._forget)
         self._linger_at_exit()
         util.register_after_fork(self, _Server._linger_at_exit)  # A fork drops the finalisers.
 
@@ -112,7 +112,7 @@ def offer(fd: int, keeping: object) -> Ticket:
     return _server.offer(fd, keeping)
 
 
-def make_room_after(fd: int) -> None:
+def raise_open_file_limit(fd: int) -> None:
     """Raise the limit on open files when `fd` is near it: the usual 1,024 is soon reached."""
     import resource  # Windows lacks it.
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 
-def in_each_child(action: Callable[[], object]) -> None:
+def after_fork_in_child(action: Callable[[], object]) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=action)
 
@@ -13,5 +13,5 @@ def in_each_child(action: Callable[[], object]) -> None:
 def lock() -> "threading.RLock":
     """A lock that the child finds free, as it does those of `logging`."""
     made = threading.RLock()
-    in_each_child(lambda: made._at_fork_reinit())  # type: ignore[attr-defined]
+    after_fork_in_child(lambda: made._at_fork_reinit())  # type: ignore[attr-defined]
     return made

@@ -46,7 +46,7 @@ def install() -> None:
             signal.signal(signal.SIGINT, _on_ctrl_c)
 
 
-def let_in() -> None:
+def deliver_pending() -> None:
     """Follows guarded code so long that a loop round it would hardly ever be outside."""
     if _deadline is not None:
         time.sleep(100 * _RETRY_SECONDS)

@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 _importing = forks.lock()
 
 
-def one_per_key(make: Callable[[Key], Value]) -> Callable[[Key], Value]:
+def interned(make: Callable[[Key], Value]) -> Callable[[Key], Value]:
     """A cache for values whose identity matters: `functools.cache` may give each thread its own."""
     made: dict[Key, Value] = {}
     return lambda key: made[key] if key in made else made.setdefault(key, make(key))

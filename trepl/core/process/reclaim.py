@@ -11,7 +11,7 @@ from trepl.core.units import bytes_text
 P = ParamSpec("P")
 R = TypeVar("R")
 
-WORTH_CLAIMING = 1 << 18  # Bytes. Less is always granted.
+CHECK_THRESHOLD = 1 << 18  # Bytes. Less is always granted.
 _LARGE = 1 << 26  # Above it, a look at the free memory costs next to nothing.
 _RESERVE = 1 << 26  # For the session to report the error, and to go on.
 _LARGEST_ALLOWANCE = 1 << 30
@@ -19,25 +19,25 @@ _LARGEST_ALLOWANCE = 1 << 30
 _allowance: float = _LARGE  # What lesser claims may take in all before the next look.
 
 # Each drops the results or the traceback that it keeps, and says whether it had any.
-holders: list[Callable[[], bool]] = []
+release_hooks: list[Callable[[], bool]] = []
 
 
-def let_go() -> None:
+def release_memory() -> None:
     """Free all that the user has no name for. A back end calls it before its last try."""
-    dropped = [drop() for drop in holders]
+    dropped = [drop() for drop in release_hooks]
     gc.collect()  # A traceback is a cycle, and the collector cannot see how much a cycle holds.
     if any(dropped):
         notice = "trepl: memory is short, so the last results and traceback were let go"
         print(notice, file=sys.stderr)
 
 
-def claim(nbytes: int) -> bool:
+def require_memory(nbytes: int) -> bool:
     """Host memory runs out when it is first written to, too late for any error. So look ahead.
 
     True for so large a share that it must be written to at once, or the next look would be wrong.
     """
     global _allowance
-    if nbytes < WORTH_CLAIMING:
+    if nbytes < CHECK_THRESHOLD:
         return False
     if nbytes <= _allowance and nbytes <= _LARGE:
         _allowance -= nbytes
@@ -46,7 +46,7 @@ def claim(nbytes: int) -> bool:
 
     room = host_memory.available_bytes() - _RESERVE
     if room < nbytes < host_memory.total_bytes():  # A hopeless request must cost nothing.
-        let_go()
+        release_memory()
         room = host_memory.available_bytes() - _RESERVE
     if room < nbytes:
         _allowance = 0
@@ -59,10 +59,10 @@ def out_of_memory(nbytes: int, detail: str = "") -> OutOfMemoryError:
     return OutOfMemoryError(f"out of memory on cpu: {bytes_text(nbytes)} needed{detail}")
 
 
-def making_room(action: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def retry_on_oom(action: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
     """Call something that takes host memory, and that does no harm if it is started again."""
     try:
         return action(*args, **kwargs)
     except MemoryError:
-        let_go()
+        release_memory()
     return action(*args, **kwargs)

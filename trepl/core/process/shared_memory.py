@@ -17,7 +17,7 @@ from typing import Any
 
 from trepl.core.errors import OutOfMemoryError, TensorError
 from trepl.core.process import descriptors, forks
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.units import bytes_text
 
 AVAILABLE = hasattr(socket, "send_fds")
@@ -34,10 +34,10 @@ class SharedFile:
         self.fd = _anonymous_file() if fd is None else fd
         weakref.finalize(self, os.close, self.fd).atexit = False
         os.set_inheritable(self.fd, False)
-        descriptors.make_room_after(self.fd)
+        descriptors.raise_open_file_limit(self.fd)
 
     @classmethod
-    def holding(cls, content: memoryview) -> SharedFile:
+    def from_bytes(cls, content: memoryview) -> SharedFile:
         file = cls()
         file.write(content, 0)
         return file
@@ -48,7 +48,7 @@ class SharedFile:
 
     def write(self, content: memoryview, offset: int) -> None:
         """Through a mapping, a lack of room would be a SIGBUS and not an error."""
-        claim(content.nbytes)
+        require_memory(content.nbytes)
         done = 0
         try:
             while done < content.nbytes:
@@ -87,7 +87,7 @@ def segment_of(file: SharedFile) -> Segment:
     return segment
 
 
-def count_of_segments() -> int:
+def segment_count() -> int:
     return len(_mapped)
 
 

@@ -4,7 +4,7 @@ from math import gcd
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
-from trepl.core.codegen.csource import MOVED_AS, evaluate
+from trepl.core.codegen.csource import INT_OF_SIZE, evaluate
 from trepl.core.codegen.formula import Formula
 from trepl.core.strides import ceil_div, plan_loop, replaced
 from trepl.core.view import View
@@ -20,12 +20,12 @@ _SHORTEST_PIECE = 1024  # Of a row that threads share.
 def gather(out: View, source: View, dim: int, index: View) -> bool:
     loop = plan_loop(out.shape, (out.strides, index.strides, replaced(source.strides, dim, 0)))
     plan = ceil_div(out.numel, TASK_SIZE), (TASK_SIZE, source.strides[dim]), loop
-    launch = Launch("gather", MOVED_AS[out.dtype.itemsize], (), *plan)
+    launch = Launch("gather", INT_OF_SIZE[out.dtype.itemsize], (), *plan)
     return launch(*map(address_of, (out, index, source)))
 
 
 def scatter(combine: Formula | None, out: View, dim: int, index: View, source: View) -> bool:
-    compute = out.dtype if combine else MOVED_AS[out.dtype.itemsize]
+    compute = out.dtype if combine else INT_OF_SIZE[out.dtype.itemsize]
     joined = evaluate(combine, compute, compute) if combine else "b"
     operands = source.strides, index.strides, replaced(out.strides, dim, 0)
     cut, parts = _cut(index, dim, out)

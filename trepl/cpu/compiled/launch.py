@@ -26,7 +26,7 @@ def _function(name: str, compute: dtype, definitions: str, *headers: str) -> Any
 
 @cache
 def _pool() -> Any:
-    from trepl.cpu.heap import keep_freed_memory
+    from trepl.cpu.malloc import keep_freed_memory
 
     keep_freed_memory()
     run = _function("pool", dtypes.int64, "")

@@ -1,4 +1,4 @@
-"""Totals: reduce.c, locate.c, sweep.c and scan.c."""
+"""Totals: reduce.c, locate.c, reduce_map.c and scan.c."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +11,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Operand
 from trepl.core.codegen.csource import by_stage, c_type, convert, evaluate, identity, joined
 from trepl.core.codegen.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop, plan_reduction, replaced
 from trepl.core.view import View
@@ -26,7 +26,7 @@ from trepl.cpu.compiled.operands import (
     step_text,
     stretched,
 )
-from trepl.cpu.portable import accumulator_type
+from trepl.cpu.numpy_kernels import accumulator_type
 
 _COLUMNS = 1024  # The most outputs in a task: their totals lie on its stack.
 _ENOUGH_TASKS = 64
@@ -136,43 +136,43 @@ def _plan_location(values: Form, source: Form) -> Launch:
     return Launch("locate", compute, definitions, *plan)
 
 
-def sweep(
-    sweep: Sweep, compute: dtype, out: View, totals: Sequence[View], inputs: Sequence[Operand]
+def reduce_map(
+    program: ReduceMap, compute: dtype, out: View, totals: Sequence[View], inputs: Sequence[Operand]
 ) -> bool:
     """It declines where rows do not lie along memory, or are too few to share."""
     forms, addresses, _scalars = bind((out, *inputs, *totals), compute)
-    launch = _plan_sweep(sweep, compute, forms)
+    launch = _plan_reduce_map(program, compute, forms)
     return launch is not None and launch(*addresses)
 
 
 @lru_cache(maxsize=4096)
-def _plan_sweep(sweep: Sweep, compute: dtype, forms: tuple[Form, ...]) -> Launch | None:
+def _plan_reduce_map(program: ReduceMap, compute: dtype, forms: tuple[Form, ...]) -> Launch | None:
     (stored, shape, _), kept_shape = forms[0], forms[-1][1]
     walk = _walk(forms, kept_shape, shape)
     if walk.across or (walk.groups < 8 and prod(shape) > 16 * TASK_SIZE):
         return None
-    result, last = evaluate(sweep.result, compute, stored), sweep.stages[-1].term.c
+    result, last = evaluate(program.result, compute, stored), program.stages[-1].term.c
     keeps = stored is compute and "exp(" in last and last in result  # Others are quicker redone.
-    own_names = OPERAND_NAMES[len(forms) - 1 - len(sweep.stages) :]
+    own_names = OPERAND_NAMES[len(forms) - 1 - len(program.stages) :]
     definitions = (
         *declare(forms, walk.inner, compute),
         *_declare_totals(
             walk,
             compute,
             dtypes.float64,
-            TERM=[stage.term.c for stage in sweep.stages],
-            COMBINE=[stage.combine.c for stage in sweep.stages],
-            IDENTITY=[identity(stage.combine, compute) for stage in sweep.stages],
-            FINISH=sweep.finishes(own_names),
+            TERM=[stage.term.c for stage in program.stages],
+            COMBINE=[stage.combine.c for stage in program.stages],
+            IDENTITY=[identity(stage.combine, compute) for stage in program.stages],
+            FINISH=program.finishes(own_names),
         ),
         *macros(
-            STAGES=len(sweep.stages),
+            STAGES=len(program.stages),
             KEEPS=keeps,
             RESULT=result.replace(last, "out[i * out_step]") if keeps else result,
         ),
     )
     plan = walk.groups, [walk.group], walk.kept, walk.reduced
-    return Launch("sweep", compute, definitions, *plan, headers=_HEADERS)
+    return Launch("reduce_map", compute, definitions, *plan, headers=_HEADERS)
 
 
 def scan(combine: Formula, out: View, source: View, dim: int) -> bool:

@@ -10,14 +10,15 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process import forks
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import Storage, View
-from trepl.engine.autograd.forward_lines import note_forward_line
+from trepl.engine.autograd import undo_log
+from trepl.engine.autograd.call_sites import note_forward_line
 from trepl.engine.autograd.grad_mode import enable_grad, no_grad
-from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, Output, Recomputation, mode
+from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, Recomputation, TensorMeta, mode
 from trepl.engine.autograd.recording import edge_of
-from trepl.engine.rules.checks import size_mismatch, stretches_to
-from trepl.engine.tensor import Tensor, journal, primitives, wrap
-from trepl.engine.tensor.describe import culprits
-from trepl.engine.tensor.observers import Kind, Operation, is_outermost
+from trepl.engine.observers import Kind, Operation, is_outermost
+from trepl.engine.rules.checks import broadcasts_to, size_mismatch
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.describe import arg_text
 
 Seed = tuple[Edge, Tensor]
 
@@ -29,7 +30,7 @@ def seed(result: Tensor, gradient: Tensor | None) -> Seed:
     edge = edge_of(result)
     if edge is None:
         rule = "the tensor does not require grad and does not have a grad_fn"
-        raise TensorError(f"{rule}: {culprits(tensor=result)}")
+        raise TensorError(f"{rule}: {arg_text(tensor=result)}")
     if gradient is None:
         if result.numel() != 1:
             rule = "a gradient can be left out only for a tensor of one element"
@@ -37,7 +38,7 @@ def seed(result: Tensor, gradient: Tensor | None) -> Seed:
         return edge, result.new_ones(result.shape)
     if not isinstance(gradient, Tensor) or gradient.device != result.device:
         rule = "expected a gradient on the tensor's device"
-        raise TensorTypeError(f"{rule}: {culprits(tensor=result, gradient=gradient)}")
+        raise TensorTypeError(f"{rule}: {arg_text(tensor=result, gradient=gradient)}")
     if gradient.shape != result.shape:
         raise size_mismatch(tensor=result, gradient=gradient)
     return edge, gradient
@@ -54,20 +55,20 @@ def _leading_to(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
                 unvisited.append(edge[0])
     ends = set(targets)
     useful: set[Node] = set()
-    for node in sorted(reached, key=lambda node: node.age):
+    for node in sorted(reached, key=lambda node: node.sequence_nr):
         if any(edge and (edge in ends or edge[0] in useful) for edge in node.inputs):
             useful.add(node)
     return useful
 
 
-def _conformed(grad: Tensor, output: Output) -> Tensor:
+def _conformed(grad: Tensor, output: TensorMeta) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
     view = grad._view
     if view.shape != output.shape:
-        if mode.recording or not stretches_to(output.shape, view.shape):
+        if mode.grad_enabled or not broadcasts_to(output.shape, view.shape):
             grad = grad.sum_to_size(output.shape)
         else:  # The same, at half the cost: every bias comes this way.
-            dims = primitives.stretched_dims(output.shape, len(view.shape))
+            dims = primitives.broadcast_dims(output.shape, len(view.shape))
             total = primitives.reduce(SUM, view, dims, view.dtype)
             grad = wrap(total.restride(output.shape, contiguous_strides(output.shape)))
     if view.dtype is not output.dtype or view.storage.backend is not output.backend:
@@ -80,14 +81,14 @@ def _hooked(grad: Tensor, node: Node, slot: int) -> Tensor:
         changed = hook(grad)
         if changed is None:
             continue
-        if not isinstance(changed, Tensor) or Output.of(changed) != Output.of(grad):
+        if not isinstance(changed, Tensor) or TensorMeta.of(changed) != TensorMeta.of(grad):
             rule = "a hook must keep the gradient's size, dtype and device"
-            raise TensorTypeError(f"{rule}: {culprits(grad=grad, result=changed)}", "backward")
+            raise TensorTypeError(f"{rule}: {arg_text(grad=grad, result=changed)}", "backward")
         grad = changed
     return grad
 
 
-def _watched_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
+def _observed_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
     if not is_outermost():
         return node.backward(grads, wanted)
     inputs = [*grads, *node.saved_values()]
@@ -116,14 +117,14 @@ def _propagate(
 
     def is_kept(node: Node, slot: int) -> bool:
         if targets is None:
-            return slot in node.keepers
+            return slot in node.grad_receivers
         return (node, slot) in targets or node.retains(slot)
 
     def deliver(edge: Edge, grad: Tensor) -> None:
         node, slot = edge
         if node not in arrived:
             arrived[node] = [None] * len(node.outputs)
-            heapq.heappush(youngest, (-node.age, node))
+            heapq.heappush(youngest, (-node.sequence_nr, node))
         grad = _conformed(grad, node.outputs[slot])
         earlier = arrived[node][slot]
         arrived[node][slot] = grad if earlier is None else earlier + grad
@@ -132,7 +133,7 @@ def _propagate(
         deliver(edge, gradient)
     while youngest:
         _, node = heapq.heappop(youngest)
-        while refilled and node.age < refilled[-1].age:
+        while refilled and node.sequence_nr < refilled[-1].sequence_nr:
             refilled.pop().drop()
         grads = arrived.pop(node)
         for slot, grad in enumerate(grads):
@@ -145,13 +146,15 @@ def _propagate(
         wanted = [is_wanted(edge) for edge in node.inputs]
         try:
             results = (
-                _watched_backward(node, grads, wanted) if watchers else node.backward(grads, wanted)
+                _observed_backward(node, grads, wanted)
+                if watchers
+                else node.backward(grads, wanted)
             )
             for target, want, grad in zip(node.inputs, wanted, results, strict=True):
                 if target and want and grad is not None:
                     deliver(target, grad)
         except Exception as error:
-            note_forward_line(error, node.operation, node.site)
+            note_forward_line(error, node.operation, node.call_site)
             raise
         if not retain_graph:
             node.release()
@@ -164,7 +167,7 @@ def _taken(found: dict[Edge, Tensor], edge: Edge) -> Tensor:
     view = grad._view
     storage, shape, element = view.storage, view.shape, view.dtype
     dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
-    if mode.recording or storage.borrowed or not dense:
+    if mode.grad_enabled or storage.borrowed or not dense:
         return grad.new_empty(shape).copy_(grad)
     del grad, view
     # Each object of ours on that memory holds the storage, and each of NumPy's holds the buffer.
@@ -179,10 +182,10 @@ def _holders(storage: Storage) -> tuple[int, int]:
 
 
 def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
-    journal.changing(vars(tensor))
+    undo_log.changing(vars(tensor))
     if tensor._grad is None:
         tensor._grad = _taken(found, edge)
-    elif mode.recording or tensor._grad.requires_grad:
+    elif mode.grad_enabled or tensor._grad.requires_grad:
         tensor._grad = tensor._grad + found.pop(edge)
     else:
         tensor._grad.add_(found.pop(edge))
@@ -193,12 +196,12 @@ def gradients_at(
 ) -> dict[Edge, Tensor]:
     retains = create_graph if retain_graph is None else retain_graph
     refilled: list[Recomputation] = []
-    outer, mode.refilled = mode.refilled, refilled
+    outer, mode.recomputed = mode.recomputed, refilled
     try:
         with enable_grad() if create_graph else no_grad():
             return _propagate(seeds, targets, retains, refilled)
     finally:
-        mode.refilled = outer
+        mode.recomputed = outer
         for each in refilled:
             each.drop()
 
@@ -218,10 +221,10 @@ def fill_retained(found: dict[Edge, Tensor], create_graph: bool) -> None:
 def _fill(found: dict[Edge, Tensor], create_graph: bool) -> None:
     with enable_grad() if create_graph else no_grad():
         for node, slot in reversed(list(found)):
-            tensor = node.keepers[slot]()
+            tensor = node.grad_receivers[slot]()
             if tensor is not None and tensor._node is not None:
                 with _accumulating:
                     _accumulate(tensor, found, (node, slot))
-                hooks = node.after_accumulating.values() if isinstance(node, Leaf) else ()
+                hooks = node.post_accumulate_hooks.values() if isinstance(node, Leaf) else ()
                 for hook in list(hooks):
                     hook(tensor)

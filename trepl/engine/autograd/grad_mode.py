@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any, ParamSpec, TypeVar
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.core.process.interrupts import uninterrupted
 from trepl.engine.autograd.graph import mode
 from trepl.engine.rules.checks import require_flags
@@ -28,12 +28,12 @@ class _Switch:
 
     def __enter__(self) -> None:
         recording, inference = self._wanted
-        self._outer.append((mode.recording, mode.inference))
+        self._outer.append((mode.grad_enabled, mode.inference))
         mode.inference = mode.inference if inference is None else inference
-        mode.recording = recording and not mode.inference
+        mode.grad_enabled = recording and not mode.inference
 
     def __exit__(self, *exception: object) -> None:
-        mode.recording, mode.inference = self._outer.pop()
+        mode.grad_enabled, mode.inference = self._outer.pop()
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         def call(run: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -88,7 +88,7 @@ class set_grad_enabled(_Switch):
 
     @uninterrupted
     def __init__(self, mode: bool) -> None:
-        with blaming("set_grad_enabled"):
+        with errors_from("set_grad_enabled"):
             require_flags(mode=mode)
         super().__init__(bool(mode))
         super().__enter__()
@@ -104,7 +104,7 @@ class set_grad_enabled(_Switch):
 
 def is_grad_enabled() -> bool:
     """Whether this thread records gradients."""
-    return mode.recording
+    return mode.grad_enabled
 
 
 def is_inference_mode_enabled() -> bool:

@@ -13,11 +13,12 @@ from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
 from trepl.core.view import View
-from trepl.engine.autograd.forward_lines import calling_frame
-from trepl.engine.autograd.write_log import WriteLog, log_of
-from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.autograd import undo_log
+from trepl.engine.autograd.call_sites import calling_frame
+from trepl.engine.autograd.saved_tensors import WriteLog, log_of
+from trepl.engine.autograd.undo_log import open_undo_logs
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.describe import describe
-from trepl.engine.tensor.journal import open_journals
 
 Edge = tuple["Node", int]
 Gradients = Sequence[Tensor | None]
@@ -31,7 +32,7 @@ class Recomputation(Protocol):
 
     age: int  # No node that needs them is older.
 
-    def refill(self) -> None: ...
+    def recompute(self) -> None: ...
 
     def drop(self) -> None: ...
 
@@ -47,7 +48,7 @@ mode = _Mode()
 _sequence = itertools.count()
 
 
-class Output(NamedTuple):
+class TensorMeta(NamedTuple):
     """What a gradient for one of a node's outputs must look like."""
 
     shape: Shape
@@ -55,9 +56,9 @@ class Output(NamedTuple):
     backend: Backend
 
     @staticmethod
-    def of(tensor: Tensor) -> Output:
+    def of(tensor: Tensor) -> TensorMeta:
         view = tensor._view
-        return tuple.__new__(Output, (view.shape, view.dtype, view.storage.backend))
+        return tuple.__new__(TensorMeta, (view.shape, view.dtype, view.storage.backend))
 
     def zeros(self) -> Tensor:
         return wrap(primitives.full(self.shape, 0, self.dtype, self.backend))
@@ -75,25 +76,27 @@ class Node:
     def __init__(self, operation: str, inputs: Sequence[Edge | None]) -> None:
         self.operation = operation
         caller = calling_frame(4)  # Past itself, two constructors and what calls them.
-        self.site = (caller.f_code, caller.f_lasti) if caller else None
-        self.callers = mode.callers
+        self.call_site = (caller.f_code, caller.f_lasti) if caller else None
+        self.module_stack = mode.module_stack
         self.inputs = inputs
-        self.age = next(_sequence)
-        self.outputs: list[Output] = []
+        self.sequence_nr = next(_sequence)
+        self.outputs: list[TensorMeta] = []
         self.hooks: dict[int, dict[int, Hook]] = {}
-        self.keepers: dict[int, weakref.ref[Tensor]] = {}  # Whose `.grad` takes each gradient.
+        self.grad_receivers: dict[
+            int, weakref.ref[Tensor]
+        ] = {}  # Whose `.grad` takes each gradient.
 
     def adopt(self, tensor: Tensor) -> None:
         """Make `tensor` the next output of this node."""
         slot = len(self.outputs)
-        self.outputs.append(Output.of(tensor))
+        self.outputs.append(TensorMeta.of(tensor))
         if tensor._node is not None and tensor.retains_grad:
-            self.keepers[slot] = tensor._node.keepers.pop(tensor._slot)
+            self.grad_receivers[slot] = tensor._node.grad_receivers.pop(tensor._slot)
         tensor._node, tensor._slot, tensor._bare = self, slot, None
 
     def retains(self, slot: int) -> bool:
         """Whether `retain_grad` was called on that output."""
-        return slot in self.keepers and not isinstance(self, Leaf)
+        return slot in self.grad_receivers and not isinstance(self, Leaf)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""
@@ -123,16 +126,16 @@ class Leaf(Node):
 
     def __init__(self, tensor: Tensor) -> None:
         super().__init__("leaf", ())
-        self.outputs.append(Output.of(tensor))
-        self.keepers[0] = weakref.ref(tensor)
-        self.after_accumulating: dict[int, Callable[[Tensor], object]] = {}
+        self.outputs.append(TensorMeta.of(tensor))
+        self.grad_receivers[0] = weakref.ref(tensor)
+        self.post_accumulate_hooks: dict[int, Callable[[Tensor], object]] = {}
 
-    def fitted_to(self, tensor: Tensor) -> Leaf:
+    def updated_for(self, tensor: Tensor) -> Leaf:
         """Itself, or an heir if the tensor's kind has changed: old graphs deliver the old kind."""
-        if self.outputs[0] == Output.of(tensor):
+        if self.outputs[0] == TensorMeta.of(tensor):
             return self
         heir = Leaf(tensor)
-        heir.hooks, heir.after_accumulating = self.hooks, self.after_accumulating
+        heir.hooks, heir.post_accumulate_hooks = self.hooks, self.post_accumulate_hooks
         return heir
 
     def name(self) -> str:
@@ -140,10 +143,10 @@ class Leaf(Node):
 
     @property
     def variable(self) -> Tensor | None:
-        return self.keepers[0]()
+        return self.grad_receivers[0]()
 
 
-class Saved:
+class SavedTensor:
     """A tensor that backward will need, and the proof that nobody has changed it since."""
 
     __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
@@ -155,8 +158,8 @@ class Saved:
         self._slot = tensor._slot
         # A node that held its own output's node would be a cycle, and outlive its tensors.
         self._node = True if tensor._node is owner else tensor._node
-        if open_journals:
-            for each in journal.here.journals:
+        if open_undo_logs:
+            for each in undo_log.here.journals:
                 each.saved.append(weakref.ref(self))
 
     def hold(self, view: View) -> None:
@@ -175,13 +178,13 @@ class Saved:
             log is not None and (log.spares(view, version) or log.has_content_of(version))
         )
 
-    def present_view(self) -> View:
+    def materialize(self) -> View:
         while (view := self.view) is None:
-            self.source.refill()
+            self.source.recompute()
         return view
 
     def unpack(self, owner: Node) -> Tensor:
-        view = self.view or self.present_view()
+        view = self.view or self.materialize()
         tensor = wrap(view)
         if view.storage.version != self._version and not self.is_intact(view):
             raise TensorError(
@@ -229,7 +232,7 @@ class Derivative(Node):
     ) -> None:
         super().__init__(operation, inputs)
         for result in results:
-            self.adopt(result)
+            self.add_output(result)
         self._gradients = gradients
         self._values: dict[str, Any] | None = {}
         for edge, gradient in zip(inputs, gradients, strict=True):
@@ -239,12 +242,12 @@ class Derivative(Node):
     def _packed(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self._packed(each) for each in value]
-        return Saved(value, self) if isinstance(value, Tensor) else value
+        return SavedTensor(value, self) if isinstance(value, Tensor) else value
 
     def _unpacked(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self._unpacked(each) for each in value]
-        return value.unpack(self) if isinstance(value, Saved) else value
+        return value.unpack(self) if isinstance(value, SavedTensor) else value
 
     def _value(self, name: str) -> Any:
         if self._values is None:
@@ -263,15 +266,15 @@ class Derivative(Node):
 
     def saved_values(self) -> list[object]:
         values = (self._values or {}).values()
-        return [value.view if isinstance(value, Saved) else value for value in values]
+        return [value.view if isinstance(value, SavedTensor) else value for value in values]
 
     def release(self) -> None:
         for value in (self._values or {}).values():
-            if isinstance(value, (Saved, list)):
+            if isinstance(value, (SavedTensor, list)):
                 self._values = None
 
 
-class SeveralResults(Derivative):
+class MultiOutputDerivative(Derivative):
     """Its functions take a list of gradients, with zeros for the results that went unused."""
 
     def _incoming(self, grads: Gradients) -> object:

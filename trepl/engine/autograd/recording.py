@@ -28,14 +28,14 @@ from trepl.engine.autograd.graph import (
     Gradient,
     Gradients,
     Leaf,
+    MultiOutputDerivative,
     Node,
-    SeveralResults,
     mode,
 )
-from trepl.engine.autograd.write_log import share_elements
+from trepl.engine.autograd.saved_tensors import share_elements
 from trepl.engine.rules.checks import MAX_DIMS, check_rank
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 class Geometry(NamedTuple):
@@ -90,7 +90,7 @@ def tracked(*values: object) -> bool:
     """Whether an operation on these must be recorded."""
     for value in values:
         if isinstance(value, Tensor) and node_of(value) is not None:
-            return mode.recording
+            return mode.grad_enabled
     return False
 
 
@@ -103,20 +103,20 @@ def record(
     **values: Any,
 ) -> Tensor:
     """Give `result` its node, if an input requires grad. See `Derivative` for the gradients."""
-    if mode.recording and result._view.dtype.is_floating_point:
+    if mode.grad_enabled and result._view.dtype.is_floating_point:
         edges = [edge_of(value) for value in inputs]
         if any(edges):
             Derivative(operation, edges, gradients, [result], {"result": result, **values})
     return result
 
 
-def record_several(
+def record_outputs(
     operation: str, results: Sequence[Tensor], input: Tensor, gradient: Gradient, /, **values: Any
 ) -> None:
     """`record` for several results: `gradient` takes a list, with zeros for the unused."""
     if not results or not tracked(input):
         return
-    SeveralResults(operation, [edge_of(input)], [gradient], results, values)
+    MultiOutputDerivative(operation, [edge_of(input)], [gradient], results, values)
 
 
 def alias(input: Tensor, view: View) -> Tensor:
@@ -128,7 +128,7 @@ def alias(input: Tensor, view: View) -> Tensor:
     result._base = base = input if base is None else base
     if base._node is not None:
         result._base_node = base._node
-        if input._outside_graph or not mode.recording:
+        if input._outside_graph or not mode.grad_enabled:
             result._outside_graph = True
     return result
 
@@ -141,7 +141,7 @@ def derive_view(operation: str, input: Tensor, view: View, gradient: Gradient) -
 
 
 def check_writable_in_graph(target: Tensor, *sources: object) -> None:
-    if not mode.recording:
+    if not mode.grad_enabled:
         return
     root = root_of(target)
     if target._outside_graph and (root._node is not None or tracked(*sources)):
@@ -156,7 +156,7 @@ def check_writable_in_graph(target: Tensor, *sources: object) -> None:
         rule = f"{what} that requires grad can be changed in place only under torch.no_grad()"
     else:
         return
-    raise TensorError(f"{rule}: {culprits(input=target)}")
+    raise TensorError(f"{rule}: {arg_text(input=target)}")
 
 
 def record_write(
@@ -207,7 +207,7 @@ class _Overwritten(Node):
     def __init__(self, tensor: Tensor, node: Node) -> None:
         super().__init__("an in-place write", [(node, tensor._slot)])
         self._maker = node.operation
-        self.adopt(tensor)
+        self.add_output(tensor)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         raise TensorError(
@@ -237,7 +237,7 @@ def strided_gradient(source: Geometry, result: Geometry) -> Gradient:
 
     def gradient(grad: Tensor) -> Tensor:
         storage = _spread(grad, result, source)
-        if layout.may_repeat(source.shape, source.strides):
+        if layout.may_self_overlap(source.shape, source.strides):
             # Positions of the source that are one element share its gradient equally.
             storage = storage / _spread(grad.new_ones(source.shape), source, result).clamp_min(1)
         return _window(storage, source, result)
@@ -256,7 +256,7 @@ def _spread(values: Tensor, own: Geometry, other: Geometry) -> Tensor:
     start = min(own.offset, other.offset)
     end = max(each.offset + layout.span(each.shape, each.strides) for each in (own, other))
     storage = values.new_zeros(end - start)
-    if not layout.may_repeat(own.shape, own.strides):
+    if not layout.may_self_overlap(own.shape, own.strides):
         _window(storage, own, other).copy_(values)
     else:
         places = wrap(primitives.iota(end - start, values._view.storage.backend))

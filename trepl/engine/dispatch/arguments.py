@@ -13,7 +13,7 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.rules.checks import require_flags
 from trepl.engine.rules.promotion import require_constant
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,7 +21,7 @@ Function = Callable[..., Any]
 Plain = list[tuple[str, int, type]]  # The name, position and class of each flag and each float.
 
 # Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
-SPELLINGS = {
+KEYWORD_ALIASES = {
     "axis": "dim", "axis0": "dim0", "axis1": "dim1", "keepdims": "keepdim",
     "input": "A", "tensor": "input", "other": "tensor", "split_size": "split_size_or_sections",
     "indices": "indices_or_sections", "sections": "indices_or_sections",
@@ -50,12 +50,12 @@ _OF_A_WRONG_CLASS = re.compile(r"expected (a tensor|an integer|a number|a tensor
 _signature = functools.cache(inspect.signature)
 
 
-def respelt(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
+def resolve_aliases(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
     """Given both spellings, the other stays, to be refused as unknown."""
     parameters = _signature(definition).parameters
     ours = {
         other: own
-        for other, own in SPELLINGS.items()
+        for other, own in KEYWORD_ALIASES.items()
         if own in parameters and other not in parameters and own not in kwargs
     }
     return {ours.get(key, key): value for key, value in kwargs.items()}
@@ -76,7 +76,7 @@ def with_factors_by_keyword(
     return rest, kwargs | {name: args[place] for name, place in factors.items()}
 
 
-def bounded(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def requires_upper_bound(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """For a definition whose lone bound is the upper one: not if it is named as the lower, or if
     the upper is given as None.
     """
@@ -90,7 +90,7 @@ def bounded(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]
             if lower in given and (lower in kwargs or upper in given):
                 omitted = _signature(definition).parameters[upper].default
                 if given.get(upper, omitted) is omitted:
-                    culprit = culprits(**{lower: given[lower]})
+                    culprit = arg_text(**{lower: given[lower]})
                     raise TensorTypeError(f"{upper} is missing: {culprit}")
             return definition(*args, **kwargs)
 
@@ -143,4 +143,4 @@ def explain(
         wanted, accepted = _EXPECTED.get(parameter.annotation, ("", object))
         for each in value if parameter.kind is parameter.VAR_POSITIONAL else [value]:
             if not isinstance(each, accepted):
-                raise TensorTypeError(f"expected {wanted}: {culprits(**{name: each})}") from None
+                raise TensorTypeError(f"expected {wanted}: {arg_text(**{name: each})}") from None

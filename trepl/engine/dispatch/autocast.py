@@ -13,7 +13,7 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
-from trepl.core.nesting import with_leaves
+from trepl.core.pytree import tree_map
 from trepl.engine.tensor import Tensor
 
 Choices = dict[str, dtype]  # The 16-bit dtype for each device type on which autocast is on.
@@ -88,16 +88,14 @@ def is_castable(value: object, device_type: str) -> bool:
     """Doubles and integers are left as they are."""
     return (
         isinstance(value, Tensor)
-        and (value.dtype is dtypes.float32 or value.dtype in dtypes.HALVES)
+        and (value.dtype is dtypes.float32 or value.dtype in dtypes.HALF_TYPES)
         and value.device.type == device_type
     )
 
 
 def cast(value: Any, device_type: str, target: dtype) -> Any:
     """`value` with its tensors on that device cast, in lists and dicts too."""
-    return with_leaves(
-        value, lambda leaf: leaf.to(target) if is_castable(leaf, device_type) else leaf
-    )
+    return tree_map(value, lambda leaf: leaf.to(target) if is_castable(leaf, device_type) else leaf)
 
 
 def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

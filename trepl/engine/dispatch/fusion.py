@@ -7,15 +7,15 @@ from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.activity import watchers
-from trepl.core.errors import blaming
-from trepl.core.nesting import leaves, with_leaves
+from trepl.core.errors import errors_from
+from trepl.core.pytree import tree_leaves, tree_map
 from trepl.engine.autograd.graph import mode
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch.tracing import Tracer, tracer_for, unfusable
+from trepl.engine.observers import observed
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import CPU, is_real
-from trepl.engine.tensor.observers import watched
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,7 +43,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         result = call(*traced[0], **traced[1])
         if tracked(*_tensors(result)):  # A parameter came in from outside the arguments.
             return call(*args, **kwargs)
-        with blaming(name):
+        with errors_from(name):
             if list(map(id, _tensors(traced))) != list(given):
                 raise unfusable("it changes the tensors in a list or dict; return them instead")
             return _each_tensor(result, _settle, given)
@@ -54,7 +54,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         nested = not all(is_real(each._view.storage.backend) for each in tensors)
         if nested or tracked(*tensors) or any(map(_learns, (owner, *args, *kwargs.values()))):
             return function(*args, **kwargs)
-        result: R = watched(name, run, args, kwargs) if watchers else run(*args, **kwargs)
+        result: R = observed(name, run, args, kwargs) if watchers else run(*args, **kwargs)
         return result
 
     return fused
@@ -71,7 +71,7 @@ def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 def _learns(value: Any) -> bool:
     """Whether it is a module whose use must be recorded."""
     is_module = hasattr(type(value), "named_parameters")
-    return is_module and mode.recording and any(map(tracked, value.parameters()))
+    return is_module and mode.grad_enabled and any(map(tracked, value.parameters()))
 
 
 def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
@@ -84,12 +84,14 @@ def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int,
             done[id(leaf)] = change(leaf)
         return done[id(leaf)]
 
-    return with_leaves(value, changed)
+    return tree_map(value, changed)
 
 
 def _tensors(value: Any) -> list[Tensor]:
     """Each once, in order."""
-    return list({id(leaf): leaf for leaf in leaves(value) if isinstance(leaf, Tensor)}.values())
+    return list(
+        {id(leaf): leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)}.values()
+    )
 
 
 def _lend(tensor: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch import writes
 from trepl.engine.rules.checks import same_device, size_mismatch
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 
 Out = Tensor | Sequence[Tensor] | None
 
@@ -25,13 +25,13 @@ def check_untracked(*arguments: object) -> None:
     for argument in _flattened(arguments):
         if tracked(argument):
             rule = "out= does not support automatic differentiation, but an argument requires grad"
-            raise TensorError(f"{rule}: {culprits(it=argument)}")
+            raise TensorError(f"{rule}: {arg_text(it=argument)}")
 
 
 def check_apart(out: object, *arguments: object) -> None:
     for argument in _flattened(arguments):
         if isinstance(out, Tensor) and isinstance(argument, Tensor):
-            writes.refuse_dense_overlap(out._view, argument._view)
+            writes.check_no_overlap(out._view, argument._view)
 
 
 def check_resizable(out: Tensor, shape: Shape, inputs: Sequence[object]) -> None:
@@ -56,12 +56,12 @@ def store(out: Out, result: Any, casts: bool, inputs: Sequence[object]) -> Any:
     results = result if several else (result,)
     targets: Any = out if several and isinstance(out, tuple | list) else (out,)
     if len(targets) != len(results) or not all(isinstance(each, Tensor) for each in targets):
-        raise TensorTypeError(f"expected {len(results)} tensor(s) to write to: {culprits(out=out)}")
+        raise TensorTypeError(f"expected {len(results)} tensor(s) to write to: {arg_text(out=out)}")
     for target, value in zip(targets, results, strict=True):
         same_device(result=value, out=target)
         writes.check_castable(value.dtype, target, "out")
         if not casts and target.dtype is not value.dtype:
-            raise TensorTypeError(f"expected an out of {value.dtype}: {culprits(out=target)}")
+            raise TensorTypeError(f"expected an out of {value.dtype}: {arg_text(out=target)}")
         check_resizable(target, value._view.shape, inputs)
     for target, value in zip(targets, results, strict=True):
         shared = value._view.storage is target._view.storage

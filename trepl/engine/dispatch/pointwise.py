@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
@@ -15,13 +15,13 @@ from trepl.core.errors import TensorTypeError
 from trepl.core.view import View
 from trepl.engine.autograd.graph import Derivative, Gradient, mode, needs
 from trepl.engine.autograd.recording import edge_of, tracked
-from trepl.engine.dispatch import outputs, writes
-from trepl.engine.dispatch.plans import Plan, Recipe, signature
+from trepl.engine.dispatch import fast_paths, outputs, registry, writes
+from trepl.engine.dispatch.pointwise_plan import Plan, Recipe, signature
 from trepl.engine.rules import checks
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
@@ -86,7 +86,7 @@ class Pointwise:
                 out = primitives.allocate(shape, result_type, backend, order)
             backend.map(formula, compute, out, inputs)
         result = wrap(out)
-        if linked and mode.recording and out.dtype.is_floating_point:
+        if linked and mode.grad_enabled and out.dtype.is_floating_point:
             edges = [edge_of(each) for each in operands[: len(self.gradients)]]
             if any(edges):
                 values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
@@ -115,9 +115,9 @@ class Pointwise:
         recipe = self._recipes.get(key)
         if recipe is None or not recipe.writes_plainly(target._view, inputs):
             return False
-        if mode.recording and (target._outside_graph or tracked(target, *operands)):
+        if mode.grad_enabled and (target._outside_graph or tracked(target, *operands)):
             return False
-        recipe.backend.map(recipe.formula, recipe.compute, writes.written(target), inputs)
+        recipe.backend.map(recipe.formula, recipe.compute, writes.begin_write(target), inputs)
         return True
 
     def in_place(self, target: Tensor, *operands: Any) -> Tensor:
@@ -129,7 +129,7 @@ class Pointwise:
         writes.check_target(target, *operands)
         inputs = plan.inputs_for(target, "input")
         if not tracked(target, *operands):
-            primitives.map_into(writes.written(target), plan.formula, plan.compute, inputs)
+            primitives.map_into(writes.begin_write(target), plan.formula, plan.compute, inputs)
             return target
         # The gradient may need the values that are about to be written over.
         storage = target._view.storage
@@ -141,7 +141,7 @@ class Pointwise:
 
     def into(self, out: Tensor, *operands: Any) -> Tensor:
         if not isinstance(out, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(out=out)}")
+            raise TensorTypeError(f"expected a tensor: {arg_text(out=out)}")
         if self._wrote_plainly(out, operands):
             return out
         outputs.check_untracked(out, *operands)
@@ -151,7 +151,7 @@ class Pointwise:
             return out
         writes.check_target(out)
         inputs = plan.inputs_for(out, "out")
-        primitives.map_into(writes.written(out), plan.formula, plan.compute, inputs)
+        primitives.map_into(writes.begin_write(out), plan.formula, plan.compute, inputs)
         return out
 
 
@@ -168,3 +168,84 @@ class _Derivative(Derivative):
 
 # An operation of real analysis: integers and booleans become floats first.
 real = functools.partial(Pointwise, to_float=True)
+
+
+P = ParamSpec("P")
+_Numbers = Literal["neither", "other", "either", "both"]
+Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
+
+
+def pointwise(
+    *aliases: str, in_place: bool = True
+) -> Callable[[Callable[P, Call]], Callable[P, Tensor]]:
+    """Publish every form of an operation from a definition that picks its record and operands."""
+
+    def decorate(choose: Callable[P, Call]) -> Callable[P, Tensor]:
+        definition: Callable[..., Call] = choose
+        needs_tensor = choose.__annotations__["input"] == "Tensor"
+
+        def pick(input: Any, *args: Any, **kwargs: Any) -> tuple[Pointwise, Call]:
+            if needs_tensor and not isinstance(input, Tensor):
+                raise TensorTypeError(f"expected a tensor: {arg_text(input=input)}")
+            call = definition(input, *args, **kwargs)
+            return call[0], call[1:]
+
+        def compute(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
+            op, operands = pick(*args, **kwargs)
+            return op(*operands) if out is None else op.into(out, *operands)
+
+        def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+            op, operands = pick(input, *args, **kwargs)
+            return op.in_place(input, *operands)
+
+        names = [registry.public_name(choose), *aliases]
+        choose.__annotations__["return"] = "Tensor"
+        form = registry.with_out(names[0], choose, compute)
+        registry.publish(names, form)
+        if in_place:
+            registry.publish_in_place(names, choose, update)
+        return form
+
+    return decorate
+
+
+def _publish_plainly(
+    choose: Callable[..., Call], op: Pointwise, doc: str, aliases: Sequence[str], in_place: bool
+) -> Pointwise:
+    choose.__name__, choose.__doc__ = op.name, doc
+    pointwise(*aliases, in_place=in_place)(choose)
+    return op
+
+
+def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Pointwise:
+    """Publish a record as `name(input)`."""
+
+    def choose(input: Tensor) -> Call:
+        return op, input
+
+    _publish_plainly(choose, op, doc, aliases, in_place)
+    if op.plain_ufunc:
+        form = fast_paths.unary(op.plain_ufunc, registry.FUNCTIONS[op.name])
+        registry.publish([op.name, *aliases], form)
+    return op
+
+
+def binary(
+    doc: str, op: Pointwise, *aliases: str, in_place: bool = True, numbers: _Numbers = "neither"
+) -> Pointwise:
+    """Publish a record as `name(input, other)`. `numbers`: which may be plain, as in PyTorch."""
+
+    def choose(input: Operand, other: Operand) -> Call:
+        require_tensors(numbers, input, other)
+        return op, input, other
+
+    return _publish_plainly(choose, op, doc, aliases, in_place)
+
+
+def require_tensors(numbers: _Numbers, input: object, other: object) -> None:
+    first, second = isinstance(input, Tensor), isinstance(other, Tensor)
+    if not {"neither": first and second, "other": first, "either": first or second}.get(
+        numbers, True
+    ):
+        name = "other" if first else "input"
+        raise TensorTypeError(f"expected a tensor as {name}: {arg_text(input=input, other=other)}")

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.activity import watchers
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.dispatch import arguments, autocast, outputs
-from trepl.engine.dispatch.arguments import SPELLINGS
+from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
 from trepl.engine.dispatch.autocast import open_regions
 from trepl.engine.exchange import foreign
+from trepl.engine.observers import observed
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.memory_format import check_layout
 from trepl.engine.tensor.methods import TensorMethods
-from trepl.engine.tensor.observers import watched
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -59,8 +59,8 @@ def named(
 
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
-        if kwargs and not kwargs.keys().isdisjoint(SPELLINGS):
-            kwargs = arguments.respelt(definition, kwargs)
+        if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
+            kwargs = arguments.resolve_aliases(definition, kwargs)
         try:
             if plain and (kwargs or len(args) > first_plain):
                 arguments.check_plain(plain, args, kwargs)
@@ -68,12 +68,12 @@ def named(
                 # A definition that only calls its methods would compute in real PyTorch.
                 args = foreign.adopt(args[0]), *args[1:]
             if watchers:
-                return watched(name, autocasting, args, kwargs)
+                return observed(name, autocasting, args, kwargs)
             if open_regions:
                 return autocast.call(name, run, args, kwargs)
             return run(*args, **kwargs)
         except Exception as error:
-            with blaming(name):
+            with errors_from(name):
                 mended = foreign.adopted_arguments(args, kwargs) or (
                     arguments.with_factors_by_keyword(definition, args, kwargs)
                 )
@@ -108,12 +108,12 @@ def with_out(name: str, definition: Function, run: Function) -> Function:
     return named(name, definition, run, _OUT)
 
 
-def _storing(compute: Function, casts: bool, apart: bool = False) -> Function:
+def _storing(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
     def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
         if out is None:
             return compute(*args, **kwargs)
         outputs.check_untracked(out, *args, *kwargs.values())
-        if apart:
+        if no_overlap:
             outputs.check_apart(out, *args, *kwargs.values())
         return outputs.store(out, compute(*args, **kwargs), casts, args)
 
@@ -182,14 +182,14 @@ def op(
     function: bool = True,
     method: bool = True,
     out: bool | str = False,
-    apart: bool = False,
+    no_overlap: bool = False,
     in_place: bool = False,
     factory: bool = False,
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
     `out` adds `out=`, which must have the result's dtype unless `out` is "casting", or "dtype",
-    where its own is the default for `dtype=`. With `apart` it may share no memory with an input.
+    where its own is the default for `dtype=`. With `no_overlap` it may share no memory with an input.
     `in_place` adds `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and
     `out=`.
     """
@@ -201,7 +201,7 @@ def op(
         elif out == "dtype":
             form = with_out(names[0], definition, _in_dtype_of_out(_storing(definition, True)))
         elif out:
-            form = with_out(names[0], definition, _storing(definition, out == "casting", apart))
+            form = with_out(names[0], definition, _storing(definition, out == "casting", no_overlap))
         else:
             form = named(names[0], definition)
         publish(names, form, function, method)
@@ -236,7 +236,7 @@ def setter(name: str) -> Callable[[Function], Function]:
     return decorate
 
 
-def updating(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
+def in_place_op(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
     """Publish an in-place definition `name_`, and `name`, which does the same to a copy."""
     name = definition.__name__.removesuffix("_")
 

@@ -12,11 +12,11 @@ from typing import NamedTuple, NoReturn, TypeGuard, cast
 
 from trepl.core import dtypes
 from trepl.core.backend import Backend, Operand
-from trepl.core.codegen.chains import Link, chained
 from trepl.core.codegen.formula import COPY, OPERAND_NAMES, Formula
+from trepl.core.codegen.fusion import FusedOp, fuse_formulas
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import TensorError
-from trepl.core.process.lazy import one_per_key
+from trepl.core.process.lazy import interned
 from trepl.core.strides import Shape, broadcast_strides, contiguous_strides
 from trepl.core.view import Storage, View
 
@@ -79,7 +79,7 @@ class Step:
         places = {each: place for place, each in enumerate([*self.sources, *steps])}
         links = tuple(
             [
-                Link(
+                FusedOp(
                     step.formula,
                     step.compute,
                     step.out[0],
@@ -88,7 +88,7 @@ class Step:
                 for step in steps
             ]
         )
-        formula = chained(links, len(self.sources), self.kernel_type)
+        formula = fuse_formulas(links, len(self.sources), self.kernel_type)
         return formula, self.kernel_type, [source.read() for source in self.sources]
 
 
@@ -196,4 +196,4 @@ def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
     )
 
 
-tracer_for = one_per_key(Tracer)
+tracer_for = interned(Tracer)

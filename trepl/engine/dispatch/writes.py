@@ -13,15 +13,16 @@ from trepl.core import strides as layout
 from trepl.core.dtypes import can_cast, dtype
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.view import View
+from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.recording import check_writable_in_graph, invalidate_tied
-from trepl.engine.autograd.write_log import log_write
-from trepl.engine.tensor import Tensor, journal, primitives, wrap
-from trepl.engine.tensor.describe import culprits
-from trepl.engine.tensor.journal import open_journals
+from trepl.engine.autograd.saved_tensors import log_write
+from trepl.engine.autograd.undo_log import open_undo_logs
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.describe import arg_text
 
 
-def repeats_elements(view: View) -> bool:
-    if view.is_contiguous or not layout.may_repeat(view.shape, view.strides):
+def has_internal_overlap(view: View) -> bool:
+    if view.is_contiguous or not layout.may_self_overlap(view.shape, view.strides):
         return False
     if view.numel > layout.span(view.shape, view.strides):
         return True
@@ -33,17 +34,17 @@ def repeats_elements(view: View) -> bool:
 
 def check_target(target: Tensor, *sources: object) -> None:
     check_writable_in_graph(target, *sources)
-    if repeats_elements(target._view):
+    if has_internal_overlap(target._view):
         raise TensorError(
             "more than one element of the written-to tensor refers to a single memory location; "
-            f"clone() it first: {culprits(input=target, strides=target._view.strides)}"
+            f"clone() it first: {arg_text(input=target, strides=target._view.strides)}"
         )
 
 
 def check_castable(result: dtype, target: Tensor, name: str) -> None:
     if not can_cast(result, target._view.dtype):
         raise TensorTypeError(
-            f"a result of {result} cannot be stored: {culprits(**{name: target})}"
+            f"a result of {result} cannot be stored: {arg_text(**{name: target})}"
         )
 
 
@@ -74,32 +75,32 @@ def _same_elements(target: View, source: View) -> bool:
     )
 
 
-def refuse_dense_overlap(target: View, source: View) -> None:
+def check_no_overlap(target: View, source: View) -> None:
     shared = target.storage is source.storage and may_overlap(target, source)
     if shared and _is_dense(target) and _is_dense(source):
         raise TensorError(
             "some elements of the input and the written-to tensor refer to a single memory "
-            f"location; clone() it first: {culprits(written=wrap(target), read=wrap(source))}"
+            f"location; clone() it first: {arg_text(written=wrap(target), read=wrap(source))}"
         )
 
 
-def apart_from(target: View, source: View, elementwise: bool = False) -> View:
+def copy_if_overlapping(target: View, source: View, elementwise: bool = False) -> View:
     """`source`, or a copy if writing `target` could change it: see Note [overlap]."""
     if not may_overlap(target, source) or (elementwise and _same_elements(target, source)):
         return source
-    refuse_dense_overlap(target, source)
+    check_no_overlap(target, source)
     return primitives.cloned(source)
 
 
-def written(target: Tensor, reached: Callable[[], View] | None = None) -> View:
+def begin_write(target: Tensor, reached: Callable[[], View] | None = None) -> View:
     """The view to write to, once every check has passed.
 
     If only some elements will be written, `reached` makes their mask, should autograd need it.
     """
     view = target._view
     storage = view.storage
-    if open_journals:
-        for each in journal.here.journals:
+    if open_undo_logs:
+        for each in undo_log.here.journals:
             each.writing(target)
     storage.version += 1
     if storage.log is not None:

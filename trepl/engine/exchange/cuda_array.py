@@ -9,7 +9,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
-from trepl.engine.exchange.borrowing import Loan, card_backend
+from trepl.engine.exchange.foreign_memory import ForeignArray, real_gpu_backend
 from trepl.engine.rules import checks
 from trepl.engine.tensor.backends import current
 
@@ -22,7 +22,7 @@ def _element(typestr: str) -> dtypes.dtype:
     return dtypes.BY_NAME[name]
 
 
-def loan_of(array: Any) -> Loan:
+def consume(array: Any) -> ForeignArray:
     from trepl.gpu import card
 
     interface = array.__cuda_array_interface__
@@ -36,8 +36,8 @@ def loan_of(array: Any) -> Loan:
         checks.require(whole, "expected a stride of whole elements per size", strides=steps)
         strides = tuple(step // element.itemsize for step in steps)
     address, read_only = interface["data"]
-    backend: Any = card_backend(current.gpu)
+    backend: Any = real_gpu_backend(current.gpu)
     if 0 not in shape:
-        backend = card_backend(card.ordinal_of(address))
+        backend = real_gpu_backend(card.ordinal_of(address))
         backend.driver.wait_for_all_streams()  # Before version 3, none was named.
-    return Loan(array, backend, address, element, shape, strides, read_only)
+    return ForeignArray(array, backend, address, element, shape, strides, read_only)

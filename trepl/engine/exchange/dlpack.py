@@ -14,9 +14,9 @@ from trepl.core.backend import Backend
 from trepl.core.errors import DeviceError, TensorTypeError, TensorValueError
 from trepl.core.strides import contiguous_strides, span
 from trepl.core.view import View
-from trepl.engine.exchange.borrowing import Loan, Region, card_backend
+from trepl.engine.exchange.foreign_memory import ForeignArray, Region, real_gpu_backend
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 HOST, CUDA, PINNED_HOST, MANAGED = 1, 2, 3, 13
 _VERSION = (1, 0)
@@ -80,7 +80,7 @@ _rename = _capsule_function("SetName", ctypes.c_int, c_char_p)
 
 def _opened(capsule: object) -> Any:
     if type(capsule).__name__ != "PyCapsule":
-        raise TensorTypeError(f"expected an array that offers DLPack: {culprits(it=capsule)}")
+        raise TensorTypeError(f"expected an array that offers DLPack: {arg_text(it=capsule)}")
     name = _name_of(capsule)
     if name not in _STRUCTURES:
         raise TensorValueError(f"expected a DLPack capsule that is not yet used: it is {name!r}")
@@ -118,7 +118,7 @@ def _backend(device_type: int, index: int) -> Backend:
     if device_type in (HOST, PINNED_HOST):
         return CPU
     if device_type in (CUDA, MANAGED):
-        return card_backend(index)
+        return real_gpu_backend(index)
     raise DeviceError(f"expected CPU or CUDA memory: the DLPack device type is {device_type}")
 
 
@@ -131,7 +131,7 @@ def _requested(producer: Any) -> object:
         return producer.__dlpack__(**order)
 
 
-def consume(source: object) -> Loan:
+def consume(source: object) -> ForeignArray:
     """Take over an array or a capsule. One that is refused stays its producer's."""
     capsule = _requested(source) if hasattr(source, "__dlpack__") else source
     managed = _opened(capsule)
@@ -151,4 +151,4 @@ def consume(source: object) -> Loan:
         release = weakref.finalize(managed, _Deleter(managed.deleter), ctypes.addressof(managed))
         release.atexit = False
     read_only = bool(managed.flags & _READ_ONLY)
-    return Loan(managed, backend, address, element, shape, strides, read_only)
+    return ForeignArray(managed, backend, address, element, shape, strides, read_only)

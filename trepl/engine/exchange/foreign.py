@@ -57,7 +57,7 @@ def adopt_array(value: Any) -> Any:
         return value
     from trepl.engine.exchange import cuda_array
 
-    return cuda_array.loan_of(value).tensor()
+    return cuda_array.consume(value).tensor()
 
 
 def _adopted(value: Any, nesting: int) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.dtypes import dtype
-from trepl.core.errors import TensorError, TensorTypeError, blaming
+from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
@@ -21,7 +21,7 @@ from trepl.engine.ops.protocols.pickling import assembled, own_attributes
 from trepl.engine.ops.shape.storage import bytes_of, drop_bare_array
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 _ATTEMPTS = 100
 _WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")
@@ -52,7 +52,7 @@ def share(tensor: Tensor) -> None:
     storage = tensor._view.storage
     if storage.backend is not CPU:
         rule = "processes cannot share a GPU's memory; use cpu() first"
-        raise TensorTypeError(f"{rule}: {culprits(input=tensor)}")
+        raise TensorTypeError(f"{rule}: {arg_text(input=tensor)}")
     _movers.add(threading.get_ident())
     try:
         with _moving:
@@ -63,7 +63,7 @@ def share(tensor: Tensor) -> None:
         _movers.discard(threading.get_ident())
     if not moved:
         rule = "another thread keeps writing to the tensor; call share_memory_() before it starts"
-        raise TensorError(f"{rule}: {culprits(input=tensor)}")
+        raise TensorError(f"{rule}: {arg_text(input=tensor)}")
 
 
 def _try_to_move(storage: Storage) -> bool:
@@ -75,7 +75,7 @@ def _try_to_move(storage: Storage) -> bool:
     version = storage.version
     _wait_for_running_operations()
     content = primitives.to_host(bytes_of(storage)).data if storage.nbytes else memoryview(b"\0")
-    segment = segment_of(SharedFile.holding(content))
+    segment = segment_of(SharedFile.from_bytes(content))
     return _swapped(storage, storage_on(segment, storage.nbytes), version)
 
 
@@ -112,7 +112,7 @@ def _running_operations() -> set[FrameType]:
 
 def reduce_shared(tensor: Tensor) -> Any:
     """How `multiprocessing` pickles a tensor: the other process gets the same memory."""
-    with blaming("multiprocessing"):
+    with errors_from("multiprocessing"):
         require_leaf(tensor)
         share(tensor)
     return reduce_over_storage(tensor, tensor._view)
@@ -121,7 +121,7 @@ def reduce_shared(tensor: Tensor) -> Any:
 def require_leaf(tensor: Tensor) -> None:
     if not tensor.is_leaf:
         rule = "no gradient can flow between processes; detach() the tensor first"
-        raise TensorError(f"{rule}: {culprits(tensor=tensor)}")
+        raise TensorError(f"{rule}: {arg_text(tensor=tensor)}")
 
 
 def reduce_over_storage(tensor: Tensor, view: View) -> tuple[Any, ...]:

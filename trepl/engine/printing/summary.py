@@ -13,7 +13,7 @@ from trepl.engine.printing.printable import Printable, holds_floats
 _PIECE = 1 << 18
 _MOST_REREAD = 1 << 26
 
-Onlooker = Callable[[Shape, Array], None]
+ChunkCallback = Callable[[Shape, Array], None]
 """Is shown each piece of the pass, with the index of its first element."""
 
 
@@ -95,7 +95,7 @@ def is_worth_a_pass(source: Printable) -> bool:
     return math.prod(source.distinct_shape) <= extent + _MOST_REREAD
 
 
-def summarise(source: Printable, onlooker: Onlooker | None = None) -> Summary:
+def summarise(source: Printable, on_chunk: ChunkCallback | None = None) -> Summary:
     summary = Summary()
     if not (source.numel and is_worth_a_pass(source)):
         return summary
@@ -108,8 +108,8 @@ def summarise(source: Printable, onlooker: Onlooker | None = None) -> Summary:
         shift = sum(index * stride for index, stride in zip(start, source.strides, strict=True))
         values = source.read(tuple(shape[dim] for dim in order), strides, shift)
         QUIET.copy().run(summary.include, values, copies)
-        if onlooker:
-            QUIET.copy().run(onlooker, start, values.transpose(np.argsort(order).tolist()))
+        if on_chunk:
+            QUIET.copy().run(on_chunk, start, values.transpose(np.argsort(order).tolist()))
     return summary
 
 

@@ -14,7 +14,7 @@ from trepl.core.dtypes import Kind
 from trepl.core.errors import Need, SizeError, TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 
 MAX_DIMS = 64
 MAX_INT64 = 2**63 - 1
@@ -41,7 +41,7 @@ def integer(value: Any, name: str) -> int:
         return value
     boolean = isinstance(value, bool) or getattr(value, "dtype", None) is dtypes.bool
     if boolean or not isinstance(value, SupportsIndex):
-        raise TensorTypeError(f"expected an integer: {culprits(**{name: value})}")
+        raise TensorTypeError(f"expected an integer: {arg_text(**{name: value})}")
     return operator.index(value)
 
 
@@ -50,7 +50,7 @@ def require_flags(**values: Any) -> None:
     for name, value in values.items():
         if type(value) is not bool and getattr(value, "dtype", None) not in (dtypes.bool, bool):
             cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
-            raise TensorTypeError(f"expected True or False{cure}: {culprits(**{name: value})}")
+            raise TensorTypeError(f"expected True or False{cure}: {arg_text(**{name: value})}")
 
 
 def integers(values: Any, name: str) -> Shape:
@@ -60,14 +60,14 @@ def integers(values: Any, name: str) -> Shape:
     return tuple([value if type(value) is int else integer(value, name) for value in given])
 
 
-def spread(arguments: tuple[Any, ...], keyword: Any = None, name: str = "size") -> Shape:
+def int_varargs(arguments: tuple[Any, ...], keyword: Any = None, name: str = "size") -> Shape:
     """The integers of `f(2, 3)`, `f((2, 3))` or `f(size=(2, 3))`."""
     if keyword is not None and arguments:
         raise TensorTypeError(f"{name} is given twice: {arguments} and {keyword}")
     given = keyword if keyword is not None else arguments[0] if len(arguments) == 1 else arguments
     if isinstance(given, Tensor) and given.numel() != 1:  # As in `zeros(labels)`, for `zeros_like`.
         raise TensorTypeError(
-            f"expected integers, not a tensor of them: {culprits(**{name: given})}"
+            f"expected integers, not a tensor of them: {arg_text(**{name: given})}"
         )
     return integers(given, name)
 
@@ -95,14 +95,14 @@ def wrap_dim(dim: Any, tensor: Tensor, added: int = 0) -> int:
         dim = integer(dim, "dim")
     if not -rank <= dim < rank:
         rule = f"dimension out of range [{-rank}, {rank - 1}]"
-        raise TensorIndexError(f"{rule}: {culprits(dim=dim, input=tensor)}")
+        raise TensorIndexError(f"{rule}: {arg_text(dim=dim, input=tensor)}")
     return dim + rank if dim < 0 else dim  # type: ignore[no-any-return]
 
 
 def wrap_dims(dims: Any, tensor: Tensor) -> Shape:
     wrapped = tuple([wrap_dim(dim, tensor) for dim in integers(dims, "dim")])
     if len(set(wrapped)) < len(wrapped):
-        raise TensorValueError(f"a dimension appears twice: {culprits(dim=dims, input=tensor)}")
+        raise TensorValueError(f"a dimension appears twice: {arg_text(dim=dims, input=tensor)}")
     return wrapped
 
 
@@ -123,14 +123,14 @@ def broadcast(shapes: Iterable[Shape]) -> Shape | None:
     return result
 
 
-def stretches_to(shape: Shape, target: Shape) -> bool:
+def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return target[len(target) - len(shape) :] == shape or broadcast((shape, target)) == target
 
 
 def size_mismatch(rule: str = "", /, **arguments: object) -> SizeError:
     rule = f"{rule}: " if rule else ""
-    error = SizeError(f"inconsistent tensor size: {rule}{culprits(**arguments)}")
-    return error._needing("size", arguments)
+    error = SizeError(f"inconsistent tensor size: {rule}{arg_text(**arguments)}")
+    return error._with_mismatch("size", arguments)
 
 
 def common_shape(**tensors: Tensor) -> Shape:
@@ -145,19 +145,19 @@ def require_rank(ranks: int | tuple[int, ...], /, **tensors: Tensor) -> None:
     for name, tensor in tensors.items():
         if len(tensor._view.shape) not in allowed:
             wanted = " or ".join(f"{rank}-D" for rank in allowed)
-            raise SizeError(f"expected a {wanted} tensor: {culprits(**{name: tensor})}")
+            raise SizeError(f"expected a {wanted} tensor: {arg_text(**{name: tensor})}")
 
 
 def require_min_rank(rank: int, /, **tensors: Tensor) -> None:
     for name, tensor in tensors.items():
         if len(tensor._view.shape) < rank:
-            raise SizeError(f"expected a tensor of {rank}-D or more: {culprits(**{name: tensor})}")
+            raise SizeError(f"expected a tensor of {rank}-D or more: {arg_text(**{name: tensor})}")
 
 
 def wrong_kind(kinds: Sequence[Kind], /, **arguments: object) -> TensorTypeError:
     wanted = " or ".join(_KIND_NAMES[kind] for kind in kinds)
-    error = TensorTypeError(f"expected {wanted} values: {culprits(**arguments)}")
-    return error._needing(_KIND_NAMES[kinds[0]], arguments)
+    error = TensorTypeError(f"expected {wanted} values: {arg_text(**arguments)}")
+    return error._with_mismatch(_KIND_NAMES[kinds[0]], arguments)
 
 
 def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
@@ -169,14 +169,14 @@ def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
 def device_mismatch(**arguments: object) -> TensorTypeError:
     if len({each.device for each in arguments.values() if isinstance(each, Tensor)}) == 1:
         rule = "cannot be fused: it is not pointwise, or its tensors are not all arguments"
-        return TensorTypeError(f"{rule}: {culprits(**arguments)}")
-    error = TensorTypeError(f"expected tensors on one device: {culprits(**arguments)}")
-    return error._needing("device", arguments)
+        return TensorTypeError(f"{rule}: {arg_text(**arguments)}")
+    error = TensorTypeError(f"expected tensors on one device: {arg_text(**arguments)}")
+    return error._with_mismatch("device", arguments)
 
 
 def dtype_mismatch(**arguments: object) -> TensorTypeError:
-    error = TensorTypeError(f"expected tensors of one dtype: {culprits(**arguments)}")
-    return error._needing("dtype", arguments)
+    error = TensorTypeError(f"expected tensors of one dtype: {arg_text(**arguments)}")
+    return error._with_mismatch("dtype", arguments)
 
 
 def same_device(**tensors: Tensor | None) -> Backend:
@@ -200,12 +200,12 @@ def same_type(**tensors: Tensor | None) -> Backend:
 def require(holds: object, rule: str, /, **arguments: object) -> None:
     """A rule on the values of plain arguments."""
     if not holds:
-        raise TensorValueError(f"{rule}: {culprits(**arguments)}")
+        raise TensorValueError(f"{rule}: {arg_text(**arguments)}")
 
 
 def require_size(holds: object, rule: str, /, **arguments: object) -> None:
     if not holds:
-        raise SizeError(f"{rule}: {culprits(**arguments)}")
+        raise SizeError(f"{rule}: {arg_text(**arguments)}")
 
 
 def one_of(choices: Iterable[object], /, **argument: object) -> None:
@@ -217,12 +217,12 @@ def one_of(choices: Iterable[object], /, **argument: object) -> None:
 def tensor_list(tensors: Any, name: str = "tensors") -> dict[str, Tensor]:
     """A non-empty sequence of tensors, each under the name that an error would give it."""
     if not isinstance(tensors, tuple | list):
-        raise TensorTypeError(f"expected a list of tensors: {culprits(**{name: tensors})}")
+        raise TensorTypeError(f"expected a list of tensors: {arg_text(**{name: tensors})}")
     require(tensors, "expected at least one tensor", **{name: tensors})
     named = {f"{name}[{position}]": tensor for position, tensor in enumerate(tensors)}
     for label, tensor in named.items():
         if not isinstance(tensor, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(**{label: tensor})}")
+            raise TensorTypeError(f"expected a tensor: {arg_text(**{label: tensor})}")
     return named
 
 

@@ -13,12 +13,12 @@ from trepl.core import dtypes
 from trepl.core.arrays import QUIET, cast
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import SizeError, TensorTypeError
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import Shape
 from trepl.engine.rules import promotion
 from trepl.engine.rules.checks import MAX_DIMS, check_shape
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 _PLAIN = {bool, int, float}
 _BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.
@@ -27,7 +27,7 @@ _BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.
 def dtype_of(array: Any) -> dtype:
     if array.dtype.name not in dtypes.BY_NAME:
         lacking = "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
-        raise TensorTypeError(f"{lacking} are not supported: {culprits(data=array)}")
+        raise TensorTypeError(f"{lacking} are not supported: {arg_text(data=array)}")
     return dtypes.BY_NAME[array.dtype.name]
 
 
@@ -44,18 +44,18 @@ def _first_sizes(data: Any) -> Shape:
         sizes.append(len(data))
         data = data[0] if len(data) else None
     if isinstance(data, np.ndarray):
-        claim(prod(sizes) * data.nbytes)  # They are to be stacked.
+        require_memory(prod(sizes) * data.nbytes)  # They are to be stacked.
     return check_shape(tuple(sizes))
 
 
 def _leaves(data: Any, sizes: Shape) -> list[Any]:
-    claim(prod(filter(None, sizes)) * _BYTES_PER_ITEM)  # Lists may repeat one another.
+    require_memory(prod(filter(None, sizes)) * _BYTES_PER_ITEM)  # Lists may repeat one another.
     level = [data]
     for dim, size in enumerate(sizes):
         for item in level:
             if not (_is_nested(item) or getattr(item, "ndim", 0) > 0) or len(item) != size:
                 rule = f"expected a sequence of length {size} at dimension {dim}"
-                raise SizeError(f"ragged data: {rule}: {culprits(item=item)}")
+                raise SizeError(f"ragged data: {rule}: {arg_text(item=item)}")
         level = list(itertools.chain.from_iterable(level))
     return level
 
@@ -63,12 +63,12 @@ def _leaves(data: Any, sizes: Shape) -> list[Any]:
 def _leaf_type(leaf: Any) -> dtype:
     if isinstance(leaf, Tensor):
         if leaf.numel() != 1:
-            raise SizeError(f"use torch.stack to join tensors: {culprits(item=leaf)}")
+            raise SizeError(f"use torch.stack to join tensors: {arg_text(item=leaf)}")
         return leaf.dtype
     if isinstance(leaf, np.generic | np.ndarray):
         return dtype_of(leaf)
     if _is_nested(leaf):
-        raise SizeError(f"ragged data: expected a number: {culprits(item=leaf)}")
+        raise SizeError(f"ragged data: expected a number: {arg_text(item=leaf)}")
     return promotion.scalar_type(promotion.number(leaf, "item"))
 
 
@@ -92,7 +92,7 @@ def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
         if array.dtype.kind not in "biuf":
             dtype_of(array)
         if array.dtype != element._numpy:
-            claim(array.size * element.itemsize)
+            require_memory(array.size * element.itemsize)
         return QUIET.copy().run(cast, array, element), element
     sizes = _first_sizes(data)
     leaves = _leaves(data, sizes)

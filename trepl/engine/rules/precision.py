@@ -13,7 +13,7 @@ R = TypeVar("R")
 
 
 def widened(tensor: Tensor) -> Tensor:
-    return tensor.float() if tensor._view.dtype in dtypes.HALVES else tensor
+    return tensor.float() if tensor._view.dtype in dtypes.HALF_TYPES else tensor
 
 
 def in_float32(definition: Callable[P, R]) -> Callable[P, R]:
@@ -22,7 +22,7 @@ def in_float32(definition: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(definition)
     def run(*args: Any, **kwargs: Any) -> Any:
         first = args[0] if args else kwargs.get(definition.__code__.co_varnames[0])
-        if not isinstance(first, Tensor) or first._view.dtype not in dtypes.HALVES:
+        if not isinstance(first, Tensor) or first._view.dtype not in dtypes.HALF_TYPES:
             return definition(*args, **kwargs)
         half = first.dtype
         tensors = [each for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]

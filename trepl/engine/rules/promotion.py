@@ -12,7 +12,7 @@ from trepl.core.dtypes import Kind, dtype, promote_types
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.engine.autograd.graph import mode
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import Defaults
 
 Operand = Tensor | Scalar
@@ -29,9 +29,9 @@ LARGEST_FLOAT = {
 def require_constant(**values: object) -> None:
     """For the arguments that an operation has no gradient for."""
     for name, value in values.items():
-        if isinstance(value, Tensor) and value.requires_grad and mode.recording:
+        if isinstance(value, Tensor) and value.requires_grad and mode.grad_enabled:
             rule = "no gradient would reach this tensor; use detach() if none is meant"
-            raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+            raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
 
 
 def number(value: Any, name: str) -> Scalar:
@@ -48,7 +48,7 @@ def number(value: Any, name: str) -> Scalar:
     rule = (
         "complex numbers are not supported" if isinstance(value, complex) else "expected a number"
     )
-    raise TensorTypeError(f"{rule}: {culprits(**{name: value})}")
+    raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
 
 
 def scalar_type(value: Scalar) -> dtype:
@@ -84,7 +84,7 @@ def lowest_accepted(integral: dtype) -> int:
 
 
 def does_not_fit(target: dtype, name: str, value: object) -> TensorValueError:
-    return TensorValueError(f"value does not fit {target}: {culprits(**{name: value})}")
+    return TensorValueError(f"value does not fit {target}: {arg_text(**{name: value})}")
 
 
 def as_operand(value: Scalar, target: dtype, name: str) -> Scalar:

@@ -4,7 +4,7 @@ from trepl.core import dtypes
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.engine.rules.promotion import LARGEST_FLOAT, SIGNIFICANT_BITS
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 class _Limits:
@@ -30,7 +30,7 @@ class iinfo(_Limits):
     """The `bits`, `min` and `max` of an integer dtype."""
 
     def __init__(self, type: dtype) -> None:
-        element = chosen_dtype(type)
+        element = resolve_dtype(type)
         super().__init__(element, Kind.INTEGER)
         self.min, self.max = dtypes.integer_range(element)
 
@@ -39,7 +39,7 @@ class finfo(_Limits):
     """The `bits`, `min`, `max`, `eps`, `tiny` and `resolution` of a float dtype."""
 
     def __init__(self, type: dtype | None = None) -> None:
-        element = chosen_dtype(type)
+        element = resolve_dtype(type)
         super().__init__(element, Kind.FLOAT)
         precision = SIGNIFICANT_BITS[element]
         self.max = LARGEST_FLOAT[element]

@@ -14,7 +14,7 @@ DeviceLike = device | str | int
 
 CPU = CpuBackend()
 opened_gpus: dict[int, Backend] = {}
-on_opening: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
+gpu_open_hooks: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
 _opening = forks.lock()
 
 
@@ -36,7 +36,7 @@ def backend_for(place: DeviceLike) -> Backend:
         with _opening:
             if index not in opened_gpus:
                 backend = gpu.open_backend(index)
-                for tell in on_opening:
+                for tell in gpu_open_hooks:
                     tell(backend)
                 opened_gpus[index] = backend
     return opened_gpus[index]

@@ -39,6 +39,6 @@ def describe(value: object) -> str:
     return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
 
 
-def culprits(**arguments: object) -> str:
+def arg_text(**arguments: object) -> str:
     """The last part of an error message: `input is torch.FloatTensor of size 3, dim is 2`."""
     return ", ".join(f"{name} is {describe(value)}" for name, value in arguments.items())

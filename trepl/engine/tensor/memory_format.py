@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor, primitives
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,12 +40,12 @@ channels_last_3d = MemoryFormat("channels_last_3d", (0, 2, 3, 4, 1))
 
 def check_layout(layout: object) -> None:
     if layout is not None and layout != strided:
-        raise TensorTypeError(f"sparse tensors are not supported: {culprits(layout=layout)}")
+        raise TensorTypeError(f"sparse tensors are not supported: {arg_text(layout=layout)}")
 
 
 def order_in(memory_format: object) -> Shape | None:
     if not isinstance(memory_format, MemoryFormat):
-        raise TensorTypeError(f"expected a memory format: {culprits(memory_format=memory_format)}")
+        raise TensorTypeError(f"expected a memory format: {arg_text(memory_format=memory_format)}")
     return memory_format._order
 
 
@@ -55,5 +55,5 @@ def dim_order(memory_format: MemoryFormat | None, like: Tensor) -> Shape | None:
         return primitives.order_of(like._view)
     order = order_in(memory_format)
     if order is not None and len(order) != like.ndim:
-        raise SizeError(f"{memory_format} needs a {len(order)}-D tensor: {culprits(input=like)}")
+        raise SizeError(f"{memory_format} needs a {len(order)}-D tensor: {arg_text(input=like)}")
     return order

@@ -11,10 +11,10 @@ from trepl.core import dtypes
 from trepl.core import strides as layout
 from trepl.core.backend import Backend, Operand, Scalar
 from trepl.core.codegen.formula import COPY, PRODUCT, SUM, Formula
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
-from trepl.core.process.reclaim import making_room
+from trepl.core.process.reclaim import retry_on_oom
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.rules.checks import MAX_DIMS, MAX_INT64, check_shape
@@ -84,7 +84,7 @@ def reshaped(source: View, shape: Shape) -> View:
     return source.restride(shape, strides)
 
 
-def without_repeats(view: View) -> View:
+def unexpanded(view: View) -> View:
     """The view with each expanded dimension cut to size 1."""
     return view.restride(layout.distinct_shape(view.shape, view.strides), view.strides)
 
@@ -94,7 +94,7 @@ def to_host(source: View) -> NDArray[Any]:
     if 0 in source.shape:
         return np.empty(source.shape, source.dtype._numpy)
     backend = source.storage.backend
-    return backend.download(source) if backend is CPU else making_room(backend.download, source)
+    return backend.download(source) if backend is CPU else retry_on_oom(backend.download, source)
 
 
 def from_host(array: NDArray[Any], element: dtype, backend: Backend) -> View:
@@ -117,11 +117,11 @@ def iota(count: int, backend: Backend) -> View:
     return out
 
 
-def kept_shape(shape: Shape, dims: Shape) -> Shape:
+def keepdim_shape(shape: Shape, dims: Shape) -> Shape:
     return tuple([1 if dim in dims else size for dim, size in enumerate(shape)])
 
 
-def stretched_dims(shape: Shape, rank: int) -> Shape:
+def broadcast_dims(shape: Shape, rank: int) -> Shape:
     """Those along which `shape` may have been broadcast to so many dimensions."""
     padded = (1,) * (rank - len(shape)) + shape
     return tuple([dim for dim, size in enumerate(padded) if size == 1])
@@ -129,7 +129,7 @@ def stretched_dims(shape: Shape, rank: int) -> Shape:
 
 def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
     """Reduced dimensions stay, with size 1. No elements give 0, or 1 for a product."""
-    shape = kept_shape(source.shape, dims)
+    shape = keepdim_shape(source.shape, dims)
     out = allocate(shape, result, source.storage.backend)
     if 0 in source.shape:
         return fill(out, combine is PRODUCT)
@@ -151,16 +151,18 @@ def map_reduce(
     return out
 
 
-def sweep(program: Sweep, dims: Shape, result: dtype, *inputs: Operand) -> tuple[View, list[View]]:
+def reduce_map(
+    program: ReduceMap, dims: Shape, result: dtype, *inputs: Operand
+) -> tuple[View, list[View]]:
     """The result and the totals, along `dims` of the first input, which gives the shape."""
     first = inputs[0]
     assert isinstance(first, View)
     backend, compute = first.storage.backend, arithmetic_type(result)
-    kept = kept_shape(first.shape, dims)
+    kept = keepdim_shape(first.shape, dims)
     out = allocate(first.shape, result, backend, order_of(first))
     totals = [backend.allocate(kept, compute) for _ in program.stages]
     if 0 not in first.shape:
-        backend.sweep(program, compute, out, totals, inputs)
+        backend.reduce_map(program, compute, out, totals, inputs)
     return out, totals
 
 

@@ -2,11 +2,11 @@
 
 from trepl.core import dtypes
 from trepl.core.backend import Backend
-from trepl.core.devices import default_place
+from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
 from trepl.engine.tensor.backends import DeviceLike, backend_for
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 class Defaults:
@@ -17,11 +17,11 @@ class Algorithms:
     deterministic = False
 
 
-def chosen_backend(place: DeviceLike | None) -> Backend:
-    return backend_for(default_place.devices[-1] if place is None else place)
+def resolve_backend(place: DeviceLike | None) -> Backend:
+    return backend_for(device_stack.devices[-1] if place is None else place)
 
 
-def chosen_dtype(chosen: object, fallback: dtype | None = None) -> dtype:
+def resolve_dtype(chosen: object, fallback: dtype | None = None) -> dtype:
     """A `dtype=` argument as a dtype. As in PyTorch, Python's number types stand for theirs."""
     if isinstance(chosen, dtype):
         return chosen
@@ -32,4 +32,4 @@ def chosen_dtype(chosen: object, fallback: dtype | None = None) -> dtype:
             return meaning
     if chosen is complex:
         raise TensorTypeError("complex tensors are not supported: dtype is complex")
-    raise TensorTypeError(f"expected a dtype such as torch.float32: {culprits(dtype=chosen)}")
+    raise TensorTypeError(f"expected a dtype such as torch.float32: {arg_text(dtype=chosen)}")

@@ -19,7 +19,7 @@ from trepl.engine.ops.creation.typed_constructors import TensorType
 from trepl.engine.ops.protocols.pickling import own_attributes
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, memory_format, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.size import Size
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import names
@@ -131,7 +131,7 @@ def pickled(
     base = pickle._Pickler if how.module is pickle else how.module.Pickler
     if not issubclass(base, pickle._Pickler):
         rule = "expected pickle, or a module such as dill whose Pickler is written in Python"
-        raise TensorTypeError(f"{rule}: {culprits(pickle_module=how.module.__name__)}")
+        raise TensorTypeError(f"{rule}: {arg_text(pickle_module=how.module.__name__)}")
     content = io.BytesIO()
     pickler = type("Pickler", (_Translating, base), {})(content, how.protocol)
     pickler.storages, pickler.reduce_first = {}, reduce
@@ -146,7 +146,7 @@ def write_archive(value: object, file: File, how: Pickling) -> None:
     for storage, element in storages:
         if elements.setdefault(storage, element) is not element:
             rule = "a checkpoint cannot show one storage as two dtypes; clone() one of the tensors"
-            raise TensorTypeError(f"{rule}: {culprits(one=elements[storage], another=element)}")
+            raise TensorTypeError(f"{rule}: {arg_text(one=elements[storage], another=element)}")
     records = {"data.pkl": content, "byteorder": sys.byteorder.encode(), "version": b"3\n"}
     with archives.new_archive(file) as archive:
         for name, record in records.items():

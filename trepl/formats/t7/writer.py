@@ -9,7 +9,7 @@ from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits, type_name
+from trepl.engine.tensor.describe import arg_text, type_name
 from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
 from trepl.formats.t7.streams import Stream
@@ -51,7 +51,7 @@ class Writer:
         elif isinstance(value, _Shared):
             yield from self._shared(value)
         else:
-            raise TensorTypeError(f"a .t7 file cannot hold this: {culprits(it=value)}")
+            raise TensorTypeError(f"a .t7 file cannot hold this: {arg_text(it=value)}")
 
     def _shared(self, value: _Shared) -> Steps[None]:
         tag = _tag_of(value)

@@ -7,34 +7,34 @@ from trepl.core.errors import DeviceError
 from trepl.gpu.driver import Driver
 
 
-class Survey(NamedTuple):
+class Detection(NamedTuple):
     cards: int
     obstacle: str  # Why there are none, in one line.
 
 
 @cache
-def survey() -> Survey:
+def detect() -> Detection:
     try:
         from trepl.gpu.card.driver import count_usable_cards
 
-        return Survey(count_usable_cards(), "")
+        return Detection(count_usable_cards(), "")
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         missing = "PyCUDA" if package == "pycuda" else f"{package}, which PyCUDA needs,"
-        return Survey(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
+        return Detection(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
     except ImportError as error:
         obstacle = f"PyCUDA cannot load NVIDIA's driver ({error})"
     except DeviceError as error:
         obstacle = str(error)
     except Exception as error:  # Such as a build for another version of NumPy.
         obstacle = f"PyCUDA does not start ({type(error).__name__}: {error})"
-    return Survey(0, " ".join(obstacle.split()))
+    return Detection(0, " ".join(obstacle.split()))
 
 
 def ordinal_of(address: int) -> int:
     """Which card an address is on."""
-    if not survey().cards:
-        raise DeviceError(f"the memory of a real GPU is out of reach, because {survey().obstacle}")
+    if not detect().cards:
+        raise DeviceError(f"the memory of a real GPU is out of reach, because {detect().obstacle}")
     from trepl.gpu.card import driver
 
     return driver.ordinal_of(address)

@@ -60,7 +60,7 @@ class Context:
         self.spoilt = ""  # The explanation, once a fault has made the context useless.
         # Python ends daemon threads wherever they are. From here on, they wait outside.
         atexit.register(self._lock.acquire, timeout=5)
-        forks.in_each_child(lambda: setattr(self, "spoilt", _FORKED))
+        forks.after_fork_in_child(lambda: setattr(self, "spoilt", _FORKED))
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._lock:

@@ -16,7 +16,7 @@ import numpy as np
 import pycuda.driver as cuda
 
 from trepl.core.codegen.toolchain import CompileError
-from trepl.core.errors import DeviceError, blaming
+from trepl.core.errors import DeviceError, errors_from
 from trepl.gpu.card.compilers import CudaCompiler, Nvrtc, cached_cubin
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver
@@ -74,7 +74,7 @@ class CardProgram:
         self._card.write(self._address(number), np.frombuffer(content, np.uint8))
 
     def launch(self, number: int, call: Call, effects: Effects) -> None:
-        with blaming(call.name):
+        with errors_from(call.name):
             if self._prints:
                 with _redirecting_c_output():
                     self._queue(number, call, effects)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
 from trepl.gpu.emulator.settings import Settings
@@ -58,7 +58,7 @@ class Emulator:
         with _lock:
             if self._taken + nbytes > self._capacity:
                 return None
-            claim(nbytes)  # It is the host's memory after all.
+            require_memory(nbytes)  # It is the host's memory after all.
             address: int | None = self._runtime.emulator_allocate(self._identity, nbytes)
             if address:
                 self._sizes[address] = nbytes

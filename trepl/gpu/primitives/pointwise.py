@@ -11,10 +11,17 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Operand
-from trepl.core.codegen.csource import MOVED_AS
+from trepl.core.codegen.csource import INT_OF_SIZE
 from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import dtype
-from trepl.core.strides import Shape, broadcast_strides, ceil_div, merge_dims, plan_loop, replaced
+from trepl.core.strides import (
+    Shape,
+    broadcast_strides,
+    ceil_div,
+    coalesce_dims,
+    plan_loop,
+    replaced,
+)
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
 from trepl.gpu.primitives.operands import Form, Inputs, bind, declare, forms_of, parameter_codes
@@ -63,7 +70,7 @@ def _plan_map(
 ) -> Launch:
     source = inputs[0] if formula is COPY else None
     if source and source[0] is stored and compute is dtypes.arithmetic_type(stored):
-        compute = stored = MOVED_AS[stored.itemsize]
+        compute = stored = INT_OF_SIZE[stored.itemsize]
         inputs = ((stored, *source[1:]),)
         operands = strides, broadcast_strides(source[1], source[2], shape)
         if turning := _plan_transpose(stored.itemsize, *plan_loop(shape, operands)):
@@ -78,7 +85,7 @@ def _plan_transpose(itemsize: int, sizes: Shape, strides: Sequence[Shape]) -> La
     down = source.index(1)
     if min(sizes[down], sizes[-1]) < _SIDE // 2:
         return None
-    matrices = Layout(*merge_dims(replaced(sizes, down, 1)[:-1], (out[:-1], source[:-1])))
+    matrices = Layout(*coalesce_dims(replaced(sizes, down, 1)[:-1], (out[:-1], source[:-1])))
     tiles = ceil_div(sizes[down], _SIDE), ceil_div(sizes[-1], _SIDE)
     bits = declare_unsigned("Bits", itemsize)
     compiled = kernel("transpose", bits, ITEMS=_SIDE**2 // BLOCK, RANK=matrices.rank, SIDE=_SIDE)

@@ -15,7 +15,7 @@ from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
 from trepl.gpu.memory import NO_BUFFER
 from trepl.gpu.primitives.operands import Form, Inputs, bind, declare, forms_of, parameter_codes
-from trepl.gpu.primitives.teams import form_teams
+from trepl.gpu.primitives.thread_groups import form_teams
 from trepl.gpu.templates import Launch, declare_combine, declare_output, kernel
 
 if TYPE_CHECKING:

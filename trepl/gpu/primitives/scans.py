@@ -13,7 +13,7 @@ from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
-from trepl.gpu.primitives.teams import form_teams
+from trepl.gpu.primitives.thread_groups import form_teams
 from trepl.gpu.templates import (
     BLOCK,
     Launch,

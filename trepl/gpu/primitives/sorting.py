@@ -14,7 +14,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
-from trepl.core.strides import Shape, ceil_div, contiguous_strides, merge_dims
+from trepl.core.strides import Shape, ceil_div, coalesce_dims, contiguous_strides
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
 from trepl.gpu.templates import BLOCK, Launch, declare_unsigned, kernel, next_power_of_two
@@ -59,7 +59,7 @@ def _plan(
 ) -> list[tuple[Launch, int]]:
     """The launches, each with the number of keys that it leaves."""
     length, step = shape[-1], strides[-1]
-    row_sizes, (row_strides,) = merge_dims(shape[:-1], (strides[:-1],))
+    row_sizes, (row_strides,) = coalesce_dims(shape[:-1], (strides[:-1],))
     key = declare_unsigned("Key", _key_type(stored).itemsize)
 
     span = min(_TILE, max(_ITEMS, next_power_of_two(length)))

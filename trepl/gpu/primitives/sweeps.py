@@ -1,4 +1,4 @@
-"""Softmax, norms and their gradients: sweep.cu."""
+"""Softmax, norms and their gradients: reduce_map.cu."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from trepl.core import composites
 from trepl.core.backend import Operand
 from trepl.core.codegen import csource
 from trepl.core.codegen.formula import OPERAND_NAMES, Formula
-from trepl.core.codegen.sweep import Sweep
+from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides
 from trepl.core.view import View
@@ -29,37 +29,37 @@ _PACKS_A_THREAD = 4
 _LONGEST_ROW, _LONG_ROW, _ENOUGH_ROWS = 1 << 16, 1 << 12, 256
 
 
-def sweep(
+def reduce_map(
     gpu: GpuBackend,
-    sweep: Sweep,
+    program: ReduceMap,
     compute: dtype,
     out: View,
-    out_totals: Sequence[View],
+    out_stats: Sequence[View],
     inputs: Sequence[Operand],
 ) -> None:
-    described, (address, _, *arguments) = bind(compute, (out, *inputs, *[0] * len(out_totals)))
-    launch = _plan(sweep, compute, out_totals[0].shape, described)
+    described, (address, _, *arguments) = bind(compute, (out, *inputs, *[0] * len(out_stats)))
+    launch = _plan(program, compute, out_stats[0].shape, described)
     if launch is None:
-        composites.sweep(gpu, sweep, compute, out, out_totals, inputs)
+        composites.reduce_map(gpu, program, compute, out, out_stats, inputs)
     else:
-        gpu.launch(launch, address, *arguments, *map(gpu.address, out_totals))
+        gpu.launch(launch, address, *arguments, *map(gpu.address, out_stats))
 
 
 @lru_cache(maxsize=4096)
-def _plan(sweep: Sweep, compute: dtype, kept: Shape, operands: Inputs) -> Launch | None:
+def _plan(program: ReduceMap, compute: dtype, kept: Shape, operands: Inputs) -> Launch | None:
     out, *forms = forms_of(operands, compute)
-    stages = sweep.stages
+    stages = program.stages
     forms[-1] = forms[-1][0], kept, contiguous_strides(kept), True
     rows, along, dense, width, tail = rows_of(out[1], kept, (out, *forms))
     if not dense or along.numel > (_LONGEST_ROW if rows.numel >= _ENOUGH_ROWS else _LONG_ROW):
         return None
     totals = OPERAND_NAMES[len(forms) - len(stages) : len(forms)]
-    steps = [*(stage.term.c for stage in stages), *sweep.finishes(totals), sweep.result.c]
-    staged = Formula(sweep.name, sweep.result.numpy, csource.by_stage(steps))
+    steps = [*(stage.term.c for stage in stages), *program.finishes(totals), program.result.c]
+    staged = Formula(program.name, program.result.numpy, csource.by_stage(steps))
     identities = [csource.identity(stage.combine, compute) for stage in stages]
     rank = max(rows.rank, along.rank)
     compiled = kernel(
-        "sweep",
+        "reduce_map",
         *declare(staged, compute, compute, forms),
         declare_output(compute, out[0]),
         f"#define EACH_TOTAL(DO) {' '.join(f'DO({name}, {k})' for k, name in enumerate(totals))}",

@@ -5,12 +5,12 @@ from trepl.lua.api import (  # noqa: F401
     indexing,
     lapack,
     pointwise,
+    printing,
     products,
     reductions,
     sampling,
     shaping,
     storages,
-    text,
     views,
 )
 from trepl.lua.api.signatures import CONSTRUCTORS, FUNCTIONS, METHODS, STORAGE_METHODS

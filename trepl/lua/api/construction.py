@@ -76,7 +76,7 @@ def _converted(kind: Type, tensor: Tensor) -> Tensor:
 
 def _fill(tensor: Tensor, value: Any = 0) -> Tensor:
     view = tensor._view
-    (wrap(primitives.without_repeats(view)) if 0 in view.strides else tensor).fill_(value)
+    (wrap(primitives.unexpanded(view)) if 0 in view.strides else tensor).fill_(value)
     return tensor
 
 

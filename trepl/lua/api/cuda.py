@@ -3,7 +3,8 @@
 from typing import Any
 
 from trepl import gpu
-from trepl.engine.tensor import Tensor, generators
+from trepl.engine import generators
+from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import backend_for, synchronize_all
 from trepl.lua.api.parameters import integer
 from trepl.lua.errors import Refusal

@@ -32,7 +32,7 @@ class _Pressure:
 
 
 pressure = _Pressure()
-reclaim.holders.append(pressure.let_go)
+reclaim.release_hooks.append(pressure.let_go)
 
 
 def resize(tensor: Tensor, shape: Shape) -> Tensor:

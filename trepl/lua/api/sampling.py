@@ -9,7 +9,7 @@ from trepl.core.strides import Shape
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
-from trepl.lua.api.precision import require_room
+from trepl.lua.api.parameters import require_room
 from trepl.lua.api.signatures import CONSTRUCTORS, Function, define
 from trepl.lua.api.types import DOUBLE, Generator, Type, defaults
 

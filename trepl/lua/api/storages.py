@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.lua.api import memory
@@ -41,7 +41,7 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
         if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
             raise Refusal(f"the rows of a table differ in length, along dimension {len(shape) + 1}")
         shape.append(len(rows[0]))
-        claim(prod(shape) * _BYTES_PER_NUMBER)  # A table may hold one row many times.
+        require_memory(prod(shape) * _BYTES_PER_NUMBER)  # A table may hold one row many times.
         level = [item for row in rows for item in row]
     values = [element(value, kind.dtype) for value in level]
     wide = dtypes.float64 if kind.dtype.is_floating_point else dtypes.int64

@@ -9,10 +9,10 @@ from trepl.core.backend import Backend
 from trepl.core.strides import Shape
 from trepl.core.view import Storage as Memory
 from trepl.core.view import View
+from trepl.engine.generators import Torch7Generator
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.engine.tensor.describe import describe, type_name
-from trepl.engine.tensor.generators import Torch7Generator
 from trepl.lua.errors import Refusal
 
 
@@ -143,7 +143,7 @@ def identity(held: object) -> int:
 def address(holder: Any = None) -> tuple[str, int]:
     """The C type of the elements, and where the first one is."""
     tensor = holder.elements if isinstance(holder, Storage) else holder
-    if not isinstance(tensor, Tensor) or tensor.is_cuda or tensor.dtype in dtypes.HALVES:
+    if not isinstance(tensor, Tensor) or tensor.is_cuda or tensor.dtype in dtypes.HALF_TYPES:
         raise Refusal(f"expected a CPU tensor or storage of a C type: got {described(holder)}")
     floats = {dtypes.float32: "float", dtypes.float64: "double"}
     return floats.get(tensor.dtype, f"{tensor.dtype._name}_t"), tensor.data_ptr()

@@ -9,12 +9,11 @@ from trepl.core import dtypes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
-from trepl.lua.api.parameters import outlier
-from trepl.lua.api.precision import as_long
+from trepl.lua.api.parameters import as_long, outlier
 from trepl.lua.api.types import described
 from trepl.lua.errors import Refusal
 from trepl.lua.nn.formulas import EPSILON, Formulas, cosines, pair, spread
-from trepl.lua.nn.kinks import hinge, magnitude, tossed_magnitude, with_slope
+from trepl.lua.nn.subgradients import hinge, magnitude, tossed_magnitude, with_slope
 from trepl.torch.nn import functional as F
 
 

@@ -16,7 +16,7 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import paired
 from trepl.lua.api.parameters import positions
-from trepl.lua.nn.kinks import flat_at_zero, magnitude, tossed_magnitude
+from trepl.lua.nn.subgradients import flat_at_zero, magnitude, tossed_magnitude
 from trepl.torch.nn import functional as F
 
 Formulas = dict[str, Callable[..., Any]]
@@ -31,7 +31,7 @@ def _channel_dim(input: Tensor) -> int:
 
 
 def _drawn_for(input: Tensor, noise: Tensor) -> Tensor:
-    fits = checks.stretches_to(noise.shape, input.shape)
+    fits = checks.broadcasts_to(noise.shape, input.shape)
     checks.require_size(fits, "expected the input of forward", input=input, noise=noise)
     return noise
 
@@ -64,7 +64,7 @@ def spread(input: Tensor, **named: Tensor) -> Tensor:
     (parameter,) = named.values()
     if parameter.numel() == input.numel():
         return parameter.reshape(input.shape)
-    if parameter.ndim == input.ndim and checks.stretches_to(parameter.shape, input.shape):
+    if parameter.ndim == input.ndim and checks.broadcasts_to(parameter.shape, input.shape):
         return parameter
     if parameter.numel() == 1 or parameter.numel() * len(input) == input.numel():
         return parameter.reshape(input.shape[1:] if parameter.numel() > 1 else ())

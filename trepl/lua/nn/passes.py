@@ -12,7 +12,7 @@ from typing import Any
 from trepl.engine.autograd.grad_mode import enable_grad
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.lua.api import memory
 from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import Refusal
@@ -65,7 +65,7 @@ def _inputs(name: str, input: Tensors, buffer: Any) -> list[Tensor]:
         for role, each in named.items():
             if type_of(each) is not type_of(buffer):
                 rule = f"expected the module's type, {type_of(buffer).name}"
-                raise Refusal(f"{rule}; convert the one or the other: {culprits(**{role: each})}")
+                raise Refusal(f"{rule}; convert the one or the other: {arg_text(**{role: each})}")
     return list(named.values())
 
 

@@ -9,7 +9,7 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import positions
 from trepl.lua.nn.formulas import Formulas, pair
-from trepl.lua.nn.kinks import flat_at_zero
+from trepl.lua.nn.subgradients import flat_at_zero
 from trepl.torch.nn import functional as F
 
 

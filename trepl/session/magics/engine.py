@@ -25,14 +25,14 @@ def engine(front: Front, line: str) -> None:
     reminder = f" Still {old}'s until imported again: {', '.join(stale)}." if stale else ""
     front.show(f"`import torch` now gives {new}.{reminder}")
     for mode in modes_on():
-        if mode.lookout and not on:
-            mode.lookout.speak("`import torch` gives PyTorch")
+        if mode.pytorch_detector and not on:
+            mode.pytorch_detector.warn("`import torch` gives PyTorch")
 
 
 def warn_if_on_pytorch(front: Front, mode: Mode) -> None:
     """Do not wait for PyTorch's first operation where it is plain that one will come."""
-    if mode.lookout and _torch_is_pytorch(front):
-        mode.lookout.speak("`torch` is PyTorch")
+    if mode.pytorch_detector and _torch_is_pytorch(front):
+        mode.pytorch_detector.warn("`torch` is PyTorch")
 
 
 def _torch_is_pytorch(front: Front) -> bool:

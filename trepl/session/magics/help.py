@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from trepl.display.arrays import describe_array
 from trepl.session.magics import Front, UsageError
-from trepl.session.magics.table import MAGICS, Magic, find_magic
+from trepl.session.magics.registry import MAGICS, Magic, find_magic
 
 _PATTERN = re.compile(r"(?:([^*]+)\.)?(\w*\*[\w*]*)")
 _LAID_OUT = re.compile(r"^(\s|>>>|[-*|] )", re.MULTILINE)

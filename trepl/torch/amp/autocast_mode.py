@@ -11,7 +11,7 @@ from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.dispatch.autocast import RULES, cast, region, state
 from trepl.engine.rules import checks
 
@@ -43,7 +43,7 @@ class autocast(ContextDecorator):
         enabled: bool = True,
         cache_enabled: bool | None = None,
     ) -> None:
-        with blaming("autocast"):
+        with errors_from("autocast"):
             rule = "expected a device's type, such as device.type"
             checks.require(isinstance(device_type, str), rule, device_type=device_type)
             self.device = device_type.partition(":")[0]
@@ -52,7 +52,7 @@ class autocast(ContextDecorator):
         self.fast_dtype = dtype or get_autocast_dtype(self.device)
         self._enabled = enabled
         # As in PyTorch, a GPU takes any dtype, and the CPU only the 16-bit ones.
-        if enabled and self.device == "cpu" and self.fast_dtype not in dtypes.HALVES:
+        if enabled and self.device == "cpu" and self.fast_dtype not in dtypes.HALF_TYPES:
             warnings.warn(f"autocast is off: the CPU's cannot cast to {dtype}", stacklevel=2)
             self._enabled = False
 
@@ -81,7 +81,7 @@ def is_autocast_enabled(device_type: str = "cuda") -> bool:
 
 def get_autocast_dtype(device_type: str) -> DType:
     """The dtype of products under `autocast` on that kind of device."""
-    with blaming("get_autocast_dtype"):
+    with errors_from("get_autocast_dtype"):
         checks.one_of(RULES, device_type=device_type)
     return state.choices.get(device_type, _entered.dtypes[-1][device_type])
 

@@ -7,13 +7,13 @@ from typing import Any, SupportsFloat
 
 from trepl import gpu
 from trepl.core import dtypes
-from trepl.core.errors import TensorError, TensorTypeError, blaming
+from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.engine.functions import stack
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import widened
 from trepl.engine.rules.type_info import finfo
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 # The attribute behind each key of PyTorch's checkpoint.
 _SAVED = {
@@ -41,7 +41,7 @@ class GradScaler:
         growth_interval: int = 2000,
         enabled: bool = True,
     ) -> None:
-        with blaming("GradScaler"):
+        with errors_from("GradScaler"):
             checks.require(growth_factor > 1, "expected more than 1", growth_factor=growth_factor)
             checks.require(
                 backoff_factor < 1, "expected less than 1", backoff_factor=backoff_factor
@@ -66,7 +66,7 @@ class GradScaler:
             return type(outputs)(map(self.scale, outputs))
         if not isinstance(outputs, Tensor):
             rule = "expected a tensor or a list of them"
-            raise TensorTypeError(f"{rule}: {culprits(outputs=outputs)}", "GradScaler.scale")
+            raise TensorTypeError(f"{rule}: {arg_text(outputs=outputs)}", "GradScaler.scale")
         self._has_scaled = True
         return (outputs if outputs.ndim else widened(outputs)) * self._scale
 
@@ -76,7 +76,7 @@ class GradScaler:
             return
         params = [param for group in optimizer.param_groups for param in group["params"]]
         grads = [param.grad.detach() for param in params if param.grad is not None]
-        with blaming("GradScaler"):
+        with errors_from("GradScaler"):
             if not self._has_scaled or not grads:
                 raise TensorError("there is nothing to unscale: call scale(loss).backward() first")
             if id(optimizer) in self._overflowed:
@@ -157,7 +157,7 @@ class GradScaler:
         """Go back to what `state_dict` gave, here or in PyTorch."""
         if not self._enabled:
             return
-        with blaming("GradScaler.load_state_dict"):
+        with errors_from("GradScaler.load_state_dict"):
             rule = "expected the state of a GradScaler that was on"
             checks.require(state_dict.keys() >= _SAVED.keys(), rule, keys=list(state_dict))
         vars(self).update({name: state_dict[key] for key, name in _SAVED.items()})

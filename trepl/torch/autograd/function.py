@@ -7,10 +7,18 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from trepl.core.errors import TensorError, TensorTypeError, blaming
-from trepl.core.nesting import with_leaves
+from trepl.core.errors import TensorError, TensorTypeError, errors_from
+from trepl.core.pytree import tree_map
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
-from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, Output, Saved, already_released
+from trepl.engine.autograd.graph import (
+    Edge,
+    Gradients,
+    Leaf,
+    Node,
+    SavedTensor,
+    TensorMeta,
+    already_released,
+)
 from trepl.engine.autograd.recording import (
     alias,
     check_writable_in_graph,
@@ -24,7 +32,7 @@ from trepl.engine.autograd.recording import (
 from trepl.engine.dispatch import writes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 class FunctionCtx:
@@ -42,7 +50,7 @@ class FunctionCtx:
         for tensor in tensors:
             if not isinstance(tensor, Tensor | None):
                 rule = "expected tensors; keep other values as attributes"
-                raise TensorTypeError(f"{rule}: {culprits(it=tensor)}", "save_for_backward")
+                raise TensorTypeError(f"{rule}: {arg_text(it=tensor)}", "save_for_backward")
         self._tensors = tensors
 
     @property
@@ -99,7 +107,7 @@ class _FunctionNode(Node):
         super().__init__(function.__name__, edges)
         self._function, self._ctx = function, ctx
         self._are_tensors: list[bool] = []
-        self._saved: list[Saved | None] | None = []
+        self._saved: list[SavedTensor | None] | None = []
 
     def connect(self, results: Sequence[Any], args: Sequence[Any]) -> list[Any]:
         """The results as the caller gets them."""
@@ -117,12 +125,14 @@ class _FunctionNode(Node):
             if sharing := _sharing(output, outputs[:slot]):
                 tie(output, *sharing)
             if _among(output, outputs[slot + 1 :]):  # As in PyTorch, its last place counts.
-                self.outputs.append(Output.of(output))
+                self.outputs.append(TensorMeta.of(output))
             else:
                 self._take(output, _among(result, ctx._constant))
         for tensor in ctx._tensors:
             edge_of(tensor)  # A view's node may be stale.
-        self._saved = [None if tensor is None else Saved(tensor, self) for tensor in ctx._tensors]
+        self._saved = [
+            None if tensor is None else SavedTensor(tensor, self) for tensor in ctx._tensors
+        ]
         ctx._tensors = ctx._dirty = ctx._constant = ()
         given = iter(outputs)
         return [next(given) if isinstance(each, Tensor) else each for each in results]
@@ -130,11 +140,11 @@ class _FunctionNode(Node):
     def _take(self, output: Tensor, constant: bool) -> None:
         dirty = _among(output, self._ctx._dirty)
         if output.is_floating_point() and not constant:
-            self.adopt(output)
+            self.add_output(output)
             if dirty:
                 rebase(self.operation, output)
             return
-        self.outputs.append(Output.of(output))
+        self.outputs.append(TensorMeta.of(output))
         if dirty and root_of(output) is output:
             output.detach_()
         elif dirty:  # Its old values are gone, and their share of the base's gradient with them.
@@ -164,10 +174,10 @@ class _FunctionNode(Node):
         for position, (edge, grad) in enumerate(zip(self.inputs, grads, strict=False)):
             label = {f"gradient {position}": grad}
             if not isinstance(grad, Tensor | None):
-                raise TensorTypeError(f"{name} must return tensors or None: {culprits(**label)}")
+                raise TensorTypeError(f"{name} must return tensors or None: {arg_text(**label)}")
             if edge and grad is not None:
                 shape = edge[0].outputs[edge[1]].shape
-                if not checks.stretches_to(shape, grad._view.shape):
+                if not checks.broadcasts_to(shape, grad._view.shape):
                     raise checks.size_mismatch(f"in {name}, the input has size {shape}", **label)
         return grads[:count]
 
@@ -220,18 +230,18 @@ class Function:
                 cls.setup_context(ctx, args, output)
         several = isinstance(output, tuple)
         results = output if several else [output]
-        with blaming(cls.__name__):
+        with errors_from(cls.__name__):
             for tensor in ctx._dirty:
                 check_writable_in_graph(tensor, *args)
                 rule = "forward must return each tensor that it marks dirty"
                 checks.require(not recorded or _among(tensor, results), rule, tensor=tensor)
-                writes.written(tensor)  # It may have been through NumPy.
+                writes.begin_write(tensor)  # It may have been through NumPy.
         if recorded:
             results = _FunctionNode(cls, ctx, edges).connect(results, args)
         elif is_grad_enabled():
             return output
         else:
-            return with_leaves(output, lambda result: _unrecorded(result, ctx))
+            return tree_map(output, lambda result: _unrecorded(result, ctx))
         return tuple(results) if several else results[0]
 
 

@@ -11,7 +11,7 @@ from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.protocols.autograd import listed, run_backward, target_edges
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 Tensors = Tensor | Sequence[Tensor]
 OptionalTensors = Tensor | Sequence[Tensor | None] | None
@@ -71,6 +71,6 @@ def grad(
             rule = (
                 "an input appears to not have been used in the graph; allow_unused=True gives None"
             )
-            raise TensorError(f"{rule}: {culprits(**{f'inputs[{position}]': tensor})}")
+            raise TensorError(f"{rule}: {arg_text(**{f'inputs[{position}]': tensor})}")
     walk.fill_retained(found, create_graph)
     return tuple(results)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.rules import checks
 from trepl.engine.tensor.settings import Algorithms
 
@@ -28,7 +28,7 @@ def changed(settings: dict[str, object], changes: dict[str, object]) -> Iterator
 
 def set_float32_matmul_precision(precision: str) -> None:
     """Allow faster, coarser products. trepl's stay at full precision."""
-    with blaming("set_float32_matmul_precision"):
+    with errors_from("set_float32_matmul_precision"):
         checks.one_of(("highest", "high", "medium"), precision=precision)
     _chosen.precision = precision
 

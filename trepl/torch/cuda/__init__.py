@@ -9,10 +9,11 @@ from trepl.core import dtypes
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.process import lazy
+from trepl.engine import generators
+from trepl.engine.generators import manual_seed_all
 from trepl.engine.ops.creation.typed_constructors import TYPES
-from trepl.engine.tensor import Tensor, backends, generators
+from trepl.engine.tensor import Tensor, backends
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.generators import manual_seed_all
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.gpu import device_count, is_available
 from trepl.torch.cuda import gpus

@@ -68,7 +68,7 @@ class Arguments:
         """So that autograd notices if it had saved one of them."""
         for given in map(self._given.__getitem__, extents):
             if isinstance(given, Tensor):
-                writes.written(given)
+                writes.begin_write(given)
             else:
                 sys.modules["torch"].autograd.graph.increment_version(given)
 

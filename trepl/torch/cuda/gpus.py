@@ -1,6 +1,6 @@
 """From the ways in which users name a GPU to its back end."""
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.ops.shape.conversion import gpu_named
 from trepl.engine.tensor import backends
 from trepl.engine.tensor.backends import DeviceLike
@@ -13,7 +13,7 @@ def index_of(device: DeviceLike | None) -> int:
 
 
 def opened(device: DeviceLike | None) -> GpuBackend:
-    with blaming("torch.cuda"):
+    with errors_from("torch.cuda"):
         backend = backends.backend_for(index_of(device))
     assert isinstance(backend, GpuBackend)
     return backend

@@ -10,11 +10,11 @@ from time import perf_counter
 from typing import Any
 
 from trepl.core.codegen.toolchain import CompileError
-from trepl.core.errors import SizeError, TensorTypeError, blaming
+from trepl.core.errors import SizeError, TensorTypeError, errors_from
 from trepl.core.units import counted
+from trepl.engine.observers import observed_launch
 from trepl.engine.tensor import backends
 from trepl.engine.tensor.describe import describe
-from trepl.engine.tensor.observers import watched_launch
 from trepl.gpu.driver import Dim3
 from trepl.gpu.observers import KernelRun, observers
 from trepl.gpu.programs.probes import Field, fields_of
@@ -36,7 +36,7 @@ def compile(source: str) -> Module:
 
     Launch a kernel as `kernel[grid, block](tensor, 100)`.
     """
-    with blaming("torch.cuda.compile"):
+    with errors_from("torch.cuda.compile"):
         if not isinstance(source, str):
             raise TensorTypeError(f"the source must be a string: got {describe(source)}")
         library = Library(source, backends.backend_for("cuda"))
@@ -91,7 +91,7 @@ class Kernel:
         A type that is left out comes from the tensors of each launch.
         """
         names = [each.name for each in self._declared.template]
-        with blaming(self.__name__):
+        with errors_from(self.__name__):
             if len(arguments) > len(names) or not set(named) <= set(names[len(arguments) :]):
                 has = f"its template takes <{', '.join(names)}>" if names else "it is no template"
                 raise TensorTypeError(f"{has}: got {(*arguments, *named)}")
@@ -103,7 +103,7 @@ class Kernel:
         raise TensorTypeError(f"a launch needs its shape: {self.__name__}{_FORM}", self.__name__)
 
     def __getitem__(self, shape: tuple[Any, ...]) -> Callable[..., None]:
-        with blaming(self.__name__):
+        with errors_from(self.__name__):
             if not isinstance(shape, tuple) or len(shape) not in (2, 3, 4):
                 raise TensorTypeError(f"launch as {self.__name__}{_FORM}: got [{shape!r}]")
             grid, block = _dim3("grid", shape[0]), _dim3("block", shape[1])
@@ -118,14 +118,14 @@ class Kernel:
         return partial(self._launch, grid, block, shared)
 
     def _launch(self, grid: Dim3, block: Dim3, shared: int, /, *given: Any, **named: Any) -> None:
-        with blaming(self.__name__):
+        with errors_from(self.__name__):
             values = self._in_order(given, named)
             instance = self._instance(values)
             arguments = Arguments(self._signature(instance), values, backends.backend_for("cuda"))
         call = Call(self.__name__, grid, block, shared, bytes(arguments.packed), arguments.extents)
         with (
             self._library.ready(arguments.backend, instance) as program,
-            watched_launch(self.__name__, values),
+            observed_launch(self.__name__, values),
         ):
             _run(partial(program.launch, self._number), call, arguments)
 

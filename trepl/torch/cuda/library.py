@@ -73,7 +73,7 @@ class Library:
         if (backend, instance) not in self._programs:
             assert isinstance(backend, GpuBackend)
             unit = probes.unit_for(self._source, self._found, instance)
-            program = backend.memory.making_room(backend.driver.load_program, unit)
+            program = backend.memory.retry_on_oom(backend.driver.load_program, unit)
             self._programs[backend, instance] = program
         return self._programs[backend, instance]
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from trepl.core.devices import device as Device
 from trepl.core.errors import DeviceError
-from trepl.core.process.lazy import one_per_key
+from trepl.core.process.lazy import interned
 from trepl.engine.tensor import backends
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.cuda import gpus
@@ -70,7 +70,7 @@ class _Chosen(threading.local):
 
 
 _chosen = _Chosen()
-_default_of = one_per_key(Stream)
+_default_of = interned(Stream)
 
 
 def default_stream(device: DeviceLike | None = None) -> Stream:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.errors import SizeError, TensorTypeError, blaming
+from trepl.core.errors import SizeError, TensorTypeError, errors_from
 from trepl.engine import functions
 from trepl.engine.tensor import Tensor, backends
 from trepl.engine.tensor.describe import describe, size_text
@@ -47,7 +47,7 @@ class Variable:
         A tensor or a flat list may fill just the start of an array.
         """
         backend = backends.backend_for("cuda")
-        with blaming(f"{self._name}.set"):
+        with errors_from(f"{self._name}.set"):
             if self._type.is_const or self._type.pointers:
                 raise TensorTypeError("the variable is const, or a pointer")
             tensor = as_tensor(value)

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.autograd.grad_mode import enable_grad
 from trepl.engine.functions import arange, broadcast_tensors
 from trepl.engine.rules import checks
@@ -26,7 +26,7 @@ class Categorical(Discrete):
     ) -> None:
         name, value = self._chosen(probs=probs, logits=logits)
         given = self._tensor(**{name: value})
-        with blaming("Categorical"):
+        with errors_from("Categorical"):
             checks.require_min_rank(1, **{name: given})
         super().__init__(given.shape[:-1], (), validate_args)
         if probs is None:

@@ -6,13 +6,13 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import broadcast_tensors, get_default_dtype, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 from trepl.engine.tensor.size import Size
 
 
@@ -98,20 +98,20 @@ class Distribution:
         return Size((*sizes, *self._batch_shape, *self._event_shape))
 
     def _require(self, holds: Tensor, rule: str, /, **arguments: object) -> None:
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             checks.require(holds.all(), rule, **arguments)
 
     def _chosen(self, **choices: object) -> tuple[str, Any]:
         """The name and the value of the one argument that is not None."""
         given = [pair for pair in choices.items() if pair[1] is not None]
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             checks.require(len(given) == 1, "expected just one", **choices)
         return given[0]
 
     def _tensor(self, **argument: object) -> Tensor:
         (value,) = map(adopt, argument.values())
         if not isinstance(value, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(**argument)}", type(self).__name__)
+            raise TensorTypeError(f"expected a tensor: {arg_text(**argument)}", type(self).__name__)
         return value
 
     def _broadcast(self, **parameters: Tensor | float) -> Sequence[Tensor]:
@@ -121,7 +121,7 @@ class Distribution:
         floats = like is not None and like.is_floating_point()
         dtype = like.dtype if like is not None and floats else get_default_dtype()
         device = None if like is None else like.device
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             for name, each in given.items():
                 if not isinstance(each, Tensor):
                     given[name] = tensor(each, dtype=dtype, device=device)
@@ -133,7 +133,7 @@ class Distribution:
         value, event = self._tensor(value=value), self._event_shape
         whole = value.shape[value.ndim - len(event) :] == event
         if not whole or checks.broadcast([value.shape, self._extended_shape()]) is None:
-            with blaming(type(self).__name__):
+            with errors_from(type(self).__name__):
                 shapes = {"batch_shape": tuple(self._batch_shape), "event_shape": tuple(event)}
                 raise checks.size_mismatch(value=value, **shapes)
         return value

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.torch.distributions.distribution import Distribution
@@ -21,7 +21,7 @@ class Independent(Distribution):
         validate_args: bool | None = None,
     ) -> None:
         batch, count = base_distribution.batch_shape, reinterpreted_batch_ndims
-        with blaming("Independent"):
+        with errors_from("Independent"):
             rule = f"expected 0 to {len(batch)}, the batch's dimensions"
             checks.require(0 <= count <= len(batch), rule, reinterpreted_batch_ndims=count)
         kept = len(batch) - count

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.torch.distributions.bernoulli import Bernoulli
@@ -67,7 +67,7 @@ def _between_uniforms(p: Uniform, q: Uniform) -> Tensor:
 
 @register_kl(Independent, Independent)
 def _between_independents(p: Independent, q: Independent) -> Tensor:
-    with blaming("kl_divergence"):
+    with errors_from("kl_divergence"):
         alike = p.reinterpreted_batch_ndims == q.reinterpreted_batch_ndims
         checks.require_size(alike, "the events' dimensions differ", p=p, q=q)
     return p._joint(kl_divergence(p.base_dist, q.base_dist))
@@ -75,7 +75,7 @@ def _between_independents(p: Independent, q: Independent) -> Tensor:
 
 @register_kl(MultivariateNormal, MultivariateNormal)
 def _between_multivariate_normals(p: MultivariateNormal, q: MultivariateNormal) -> Tensor:
-    with blaming("kl_divergence"):
+    with errors_from("kl_divergence"):
         checks.require_size(p.event_shape == q.event_shape, "the events' sizes differ", p=p, q=q)
     spread = q._whitened_squares(p._factor.mT).sum(-1)
     return spread / 2 - q.log_prob(p.loc) - p.entropy()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.dispatch import autocast
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -38,7 +38,7 @@ class MultivariateNormal(Distribution):
             scale_tril=scale_tril,
         )
         loc, matrix = self._tensor(loc=loc), self._tensor(**{name: matrix})
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             checks.same_type(loc=loc, **{name: matrix})
             batch = checks.broadcast([loc.shape[:-1], matrix.shape[:-2]])
             if batch is None or not loc.ndim or matrix.shape[-2:] != loc.shape[-1:] * 2:
@@ -48,7 +48,7 @@ class MultivariateNormal(Distribution):
         if self._validate_args:
             self._require(~loc.isnan(), "loc has a NaN", loc=loc)
             self._check_matrix(name, matrix)
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             covariance = matrix if precision_matrix is None else linalg.inv(matrix)
             # It is not expanded, so that a batch may share one factorisation.
             self._factor: Tensor = linalg.cholesky(covariance) if scale_tril is None else matrix

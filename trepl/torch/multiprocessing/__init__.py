@@ -3,7 +3,7 @@
 import multiprocessing as _multiprocessing
 from multiprocessing import *  # noqa: F403
 
-from trepl.core.errors import blaming as _blaming
+from trepl.core.errors import errors_from as _errors_from
 from trepl.engine.rules import checks as _checks
 from trepl.engine.tensor.unsupported import module_getattr as _module_getattr
 from trepl.torch.multiprocessing.spawn import (
@@ -31,7 +31,7 @@ def get_sharing_strategy() -> str:
 def set_sharing_strategy(new_strategy: str) -> None:
     """Only remembered: memory is always shared by descriptor, whose limit rises as it must."""
     global _strategy
-    with _blaming("set_sharing_strategy"):
+    with _errors_from("set_sharing_strategy"):
         rule = f"expected one of {', '.join(_STRATEGIES)}"
         _checks.require(new_strategy in _STRATEGIES, rule, new_strategy=new_strategy)
     _strategy = new_strategy

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from trepl.core.errors import blaming
-from trepl.core.process.reports import report_of
+from trepl.core.errors import errors_from
+from trepl.core.process.remote_tracebacks import format_traceback
 from trepl.engine.rules import checks
 from trepl.torch.multiprocessing import children
 
@@ -140,7 +140,7 @@ def _run(call: _Call, index: int, report: Connection) -> None:
     except KeyboardInterrupt:
         pass
     except Exception as error:
-        report.send(report_of(error, below=__name__))
+        report.send(format_traceback(error, skip_prefix=__name__))
         sys.exit(1)
 
 
@@ -159,7 +159,7 @@ def start_processes(
     start_method: str = "spawn",
 ) -> ProcessContext | None:
     """`spawn`, by any of multiprocessing's start methods."""
-    with blaming("spawn"):
+    with errors_from("spawn"):
         checks.require(callable(fn), "expected a function", fn=fn)
         checks.require(isinstance(args, tuple | list), "expected a tuple", args=args)
         checks.require(checks.integer(nprocs, "nprocs") >= 0, "expected 0 or more", nprocs=nprocs)

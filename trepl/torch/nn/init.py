@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import empty_like, eye, randperm
+from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.generators import Generator
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.linalg import qr
 
@@ -133,7 +133,7 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     """The scale of weights that suits an activation. `param` is the slope of "leaky_relu"."""
-    with blaming("calculate_gain"):
+    with errors_from("calculate_gain"):
         checks.one_of([*_GAINS, "leaky_relu"], nonlinearity=nonlinearity)
         if nonlinearity in _GAINS:
             return _GAINS[nonlinearity]

@@ -11,7 +11,7 @@ from trepl.engine.functions import empty
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
@@ -24,7 +24,7 @@ _T = TypeVar("_T", bound=Tensor)
 def _sharing(kind: type[_T], data: Tensor | None) -> _T:
     data = adopt(data)
     if not isinstance(data, Tensor | None):
-        raise TensorTypeError(f"expected a tensor: {culprits(data=data)}", kind.__name__)
+        raise TensorTypeError(f"expected a tensor: {arg_text(data=data)}", kind.__name__)
     tensor = object.__new__(kind)
     tensor._view = (Tensor() if data is None else data)._view
     return tensor

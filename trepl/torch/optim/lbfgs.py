@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.core.process import interrupts
 from trepl.engine.autograd.grad_mode import enable_grad, no_grad
 from trepl.engine.functions import zeros_like
@@ -75,7 +75,7 @@ class LBFGS(Optimizer):
         """The loss, and the gradient as one vector."""
         with enable_grad():
             loss = closure()
-        with blaming("LBFGS.step"):
+        with errors_from("LBFGS.step"):
             checks.require(loss is not None, "the closure must return the loss", loss=loss)
         params = self._all_parameters()
         grads = [zeros_like(each) if each.grad is None else each.grad for each in params]
@@ -144,5 +144,5 @@ class LBFGS(Optimizer):
             settled = moved <= tolerance or abs(loss - here.loss) < tolerance
             if settled or state["func_evals"] >= last_evaluation:
                 break
-        interrupts.let_in()
+        interrupts.deliver_pending()
         return first_loss

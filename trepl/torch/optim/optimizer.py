@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.protocols.autograd import RemovableHandle
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.autograd.gradients import clear_grad
 
 Group: TypeAlias = dict[str, Any]
@@ -60,7 +60,7 @@ class Optimizer:
         self.defaults = defaults
         self.state: defaultdict[Any, Any] = defaultdict(dict)
         self.param_groups: list[Group] = []
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             given = _in_order(params)
             rule = "got an empty parameter list; a generator can be used only once"
             checks.require(given, rule, params=params)
@@ -79,10 +79,10 @@ class Optimizer:
 
     def add_param_group(self, param_group: Group) -> None:
         """Optimise more parameters from now on."""
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             if not isinstance(param_group, dict) or "params" not in param_group:
                 rule = 'expected a dict with "params"'
-                raise TensorTypeError(f"{rule}: {culprits(param_group=param_group)}")
+                raise TensorTypeError(f"{rule}: {arg_text(param_group=param_group)}")
             group = self.defaults | param_group | _members(param_group["params"])
             lacking = [name for name, value in group.items() if value is required]
             checks.require(not lacking, "the group must give these options", options=lacking)
@@ -107,7 +107,7 @@ class Optimizer:
             hook(self)
         numbers = dict(zip(map(id, self._all_parameters()), itertools.count()))
         for key in self.state:
-            with blaming(f"{type(self).__name__}.state_dict"):
+            with errors_from(f"{type(self).__name__}.state_dict"):
                 listed = id(key) in numbers or not isinstance(key, Tensor)
                 checks.require(listed, "`state` holds a parameter that is in no group", key=key)
         saved = {
@@ -129,7 +129,7 @@ class Optimizer:
         state_dict = dict(state_dict)
         for hook in self._hooks_for("before loading"):
             state_dict = hook(self, state_dict) or state_dict
-        with blaming(f"{type(self).__name__}.load_state_dict"):
+        with errors_from(f"{type(self).__name__}.load_state_dict"):
             fits = state_dict.keys() >= {"state", "param_groups"}
             checks.require(fits, "expected an optimiser's state_dict", keys=list(state_dict))
             saved_groups = state_dict["param_groups"]
@@ -208,7 +208,7 @@ def _in_order(params: Any) -> list[Any]:
     """A set has no order, so a checkpoint's numbers would name other parameters next time."""
     if isinstance(params, Tensor | set) or not isinstance(params, Iterable):
         rule = "expected a list of tensors or of groups, such as model.parameters()"
-        raise TensorTypeError(f"{rule}: {culprits(params=params)}")
+        raise TensorTypeError(f"{rule}: {arg_text(params=params)}")
     return list(params)
 
 
@@ -225,7 +225,7 @@ def _members(params: Any) -> Group:
                 if is_foreign(param)
                 else "expected tensors, such as those of model.parameters()"
             )
-            raise TensorTypeError(f"{rule}: {culprits(parameter=param)}")
+            raise TensorTypeError(f"{rule}: {arg_text(parameter=param)}")
         rule = "can't optimize a non-leaf tensor; move or cast it before requires_grad_()"
         checks.require(param.is_leaf or param.retains_grad, rule, parameter=param)
     return members

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from trepl.core import dtypes
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.functions import zeros
 from trepl.engine.rules import checks
@@ -58,7 +58,7 @@ def get_swa_avg_fn() -> _Average:
 
 def get_ema_avg_fn(decay: float = 0.999) -> _Average:
     """The `avg_fn` that keeps the share `decay` of the average."""
-    with blaming("get_ema_avg_fn"):
+    with errors_from("get_ema_avg_fn"):
         checks.require(0 <= decay <= 1, "expected a share in [0, 1]", decay=decay)
     return functools.partial(_decaying, decay)
 
@@ -89,7 +89,7 @@ class AveragedModel(Module):
         use_buffers: bool = False,
     ) -> None:
         super().__init__()
-        with blaming("AveragedModel"):
+        with errors_from("AveragedModel"):
             rules = {"avg_fn": avg_fn, "multi_avg_fn": multi_avg_fn}
             checks.require(None in rules.values(), "expected at most one", **rules)
         self.module = copy.deepcopy(model).to(device=device)
@@ -103,7 +103,7 @@ class AveragedModel(Module):
     def update_parameters(self, model: Module) -> None:
         """Take the model's present weights into the average."""
         own, given = ([*each.parameters(), *each.buffers()] for each in (self.module, model))
-        with blaming("update_parameters"):
+        with errors_from("update_parameters"):
             alike = [each.shape for each in own] == [each.shape for each in given]
             checks.require_size(alike, "expected the model that was copied", model=model)
         given = [latest.to(average.device) for average, latest in zip(own, given, strict=True)]

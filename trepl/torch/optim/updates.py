@@ -13,7 +13,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import Formula
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.core.process import interrupts
 from trepl.core.view import View
 from trepl.engine.autograd.grad_mode import enable_grad, no_grad
@@ -21,7 +21,7 @@ from trepl.engine.dispatch import writes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.optim.optimizer import Group, Optimizer
 
 State: TypeAlias = dict[str, Any]
@@ -71,7 +71,7 @@ def _check_like(param: View, name: str, tensor: Tensor) -> None:
     view = tensor._view
     if view.storage.backend is not param.storage.backend:
         rule = "the parameter has moved; make the optimiser after model.to(device)"
-        raise TensorTypeError(f"{rule}: {culprits(parameter=wrap(param), **{name: tensor})}")
+        raise TensorTypeError(f"{rule}: {arg_text(parameter=wrap(param), **{name: tensor})}")
     if view.shape != param.shape:
         raise checks.size_mismatch(parameter=wrap(param), **{name: tensor})
 
@@ -127,9 +127,9 @@ class Builtin(Optimizer):
         if closure is not None:
             with enable_grad():
                 loss = closure()
-        with no_grad(), blaming(f"{type(self).__name__}.step"):
+        with no_grad(), errors_from(f"{type(self).__name__}.step"):
             self._update_all()
-        interrupts.let_in()
+        interrupts.deliver_pending()
         return loss
 
     @interrupts.uninterrupted

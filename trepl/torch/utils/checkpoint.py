@@ -5,7 +5,7 @@ fingerprint of each. When backward needs one, the function runs again, and each 
 tensor with its fingerprint. So the gradient is the first run's, or there is an error.
 
 For the second run, all that the first one changed is put back as it found it. Afterwards all that
-the second changed is undone: see engine/tensor/journal.py.
+the second changed is undone: see engine/autograd/undo_log.py.
 """
 
 from __future__ import annotations
@@ -21,21 +21,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trepl.core.errors import TensorError, blaming
-from trepl.core.nesting import parts, rebuilt, with_leaves
+from trepl.core.errors import TensorError, errors_from
+from trepl.core.pytree import tree_children, tree_map, with_children
 from trepl.core.view import Storage, View
-from trepl.engine.autograd.fingerprints import Fingerprint, Fingerprints, kind_of
+from trepl.engine.autograd.checksums import Fingerprint, Fingerprints, kind_of
 from trepl.engine.autograd.grad_mode import inference_mode, is_grad_enabled
-from trepl.engine.autograd.graph import Derivative, Edge, Node, Saved, mode
+from trepl.engine.autograd.graph import Derivative, Edge, Node, SavedTensor, mode
 from trepl.engine.autograd.recording import edge_of
+from trepl.engine.autograd.undo_log import Entry, Journal, State, Table, here, keeping
 from trepl.engine.dispatch import autocast
+from trepl.engine.observers import unobserved
 from trepl.engine.ops.protocols.pickling import own_attributes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
-from trepl.engine.tensor.journal import Entry, Journal, State, Table, here, keeping
-from trepl.engine.tensor.observers import unwatched
 
 __all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
 
@@ -57,7 +57,7 @@ class _FirstRun(Journal):
         # A module's old attributes would chain each step's graph to the one before.
         for entry in self.entries.values():
             if isinstance(entry, Table):
-                entry.items = with_leaves(entry.items, _without_history)
+                entry.items = tree_map(entry.items, _without_history)
         return result
 
 
@@ -109,7 +109,7 @@ class _SecondRun(Journal):
         return primitives.cloned(view) if self.guards(view.storage) else view
 
 
-def _intact(journal: Journal) -> list[tuple[Saved, View]]:
+def _intact(journal: Journal) -> list[tuple[SavedTensor, View]]:
     """The tensors that a run has saved and still holds, but for those that it wrote over."""
     return [
         (saved, view)
@@ -141,7 +141,7 @@ def _without_history(value: Any) -> Any:
 class _Argument(NamedTuple):
     """A tensor that is no leaf. It is saved as nodes save, so that an outer checkpoint drops it."""
 
-    saved: Saved
+    saved: SavedTensor
     kind: type[Tensor]
     attributes: dict[str, Any]
     edge: Edge | None
@@ -151,8 +151,8 @@ def _copied(value: Any, change: Callable[[Any], Any], done: dict[int, Any]) -> A
     """Arguments in lists and dicts of their own, since the function may add to those."""
     if id(value) not in done:
         if type(value) in (list, tuple, dict):
-            done[id(value)] = rebuilt(
-                value, [_copied(each, change, done) for each in parts(value) or ()]
+            done[id(value)] = with_children(
+                value, [_copied(each, change, done) for each in tree_children(value) or ()]
             )
         else:
             done[id(value)] = change(value)
@@ -165,20 +165,20 @@ class _Checkpoint:
     def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
         self._function, self._casts = function, autocast.state.choices
         self._start = Node("checkpoint", ())
-        self.age = self._start.age
+        self.sequence_nr = self._start.sequence_nr
         self._arguments = _copied(arguments, self._packed, {})
         self._first = _FirstRun()
 
     def _packed(self, value: Any) -> Any:
         if isinstance(value, Tensor) and not value.is_leaf:
-            saved = Saved(value, self._start)
+            saved = SavedTensor(value, self._start)
             return _Argument(saved, type(value), own_attributes(value), edge_of(value))
         return value
 
     @staticmethod
     def _unpacked(value: Any) -> Any:
         if isinstance(value, _Argument):
-            return _stand_in(value.saved.present_view(), value.kind, value.attributes, value.edge)
+            return _stand_in(value.saved.materialize(), value.kind, value.attributes, value.edge)
         return value
 
     def run(self, call: Callable[[], Any]) -> Any:
@@ -186,7 +186,7 @@ class _Checkpoint:
         # What was there before, as a parameter was, would not be freed.
         made = [each for each in _intact(self._first) if self._first.has_made(each[1].storage)]
         self._dropped = [weakref.ref(saved) for saved, _ in made]
-        with unwatched():
+        with unobserved():
             self._fingerprints = Fingerprints([view for _, view in made])
         self.drop()
         return result
@@ -196,13 +196,13 @@ class _Checkpoint:
             if saved := reference():
                 saved.drop(self)
 
-    def refill(self) -> None:
-        with unwatched():
+    def recompute(self) -> None:
+        with unobserved():
             pairs = zip(self._dropped, self._fingerprints.read(), strict=True)
         needed = [(saved, each) for reference, each in pairs if (saved := reference())]
         found = self._second_run({fingerprint for _, fingerprint in needed})
-        if mode.refilled is not None:
-            bisect.insort(mode.refilled, self, key=lambda each: each.age)
+        if mode.recomputed is not None:
+            bisect.insort(mode.recomputed, self, key=lambda each: each.sequence_nr)
         for saved, fingerprint in needed:
             saved.hold(found[fingerprint])
 
@@ -215,7 +215,7 @@ class _Checkpoint:
             except Exception as error:
                 error.add_note("In the second run of a checkpointed function, during backward.")
                 raise
-            with unwatched():
+            with unobserved():
                 views = [view for _, view in _intact(second) if kind_of(view) in kinds]
                 found = dict(zip(Fingerprints(views).read(), views, strict=True))
                 if missing := needed - found.keys():
@@ -274,7 +274,7 @@ def checkpoint_sequential(
 ) -> Any:
     """Run layers in turn, as `segments` stretches, of which all but the last are checkpoints."""
     layers = list(functions)
-    with blaming("checkpoint_sequential"):
+    with errors_from("checkpoint_sequential"):
         rule = f"expected from 1 to {len(layers)} segments"
         checks.require(0 < segments <= len(layers), rule, segments=segments)
     size = len(layers) // segments

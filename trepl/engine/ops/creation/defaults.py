@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from trepl.core.devices import default_place
 from trepl.core.devices import device as Device
+from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.cpu.threads import Threads
 from trepl.engine.dispatch.registry import function
 from trepl.engine.rules import checks
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.settings import Defaults, chosen_backend
+from trepl.engine.tensor.settings import Defaults, resolve_backend
 
 
 @function()
@@ -29,15 +29,15 @@ def set_default_dtype(d: DType) -> None:
 @function()
 def get_default_device() -> Device:
     """Where this thread makes tensors that name no device."""
-    return chosen_backend(None).device
+    return resolve_backend(None).device
 
 
 @function()
 def set_default_device(device: DeviceLike | None) -> None:
     """Choose where this thread makes tensors that name no device; None is the CPU."""
     place = Device("cpu" if device is None else device)
-    chosen_backend(place)
-    default_place.devices[0] = place
+    resolve_backend(place)
+    device_stack.devices[0] = place
 
 
 @function()

@@ -9,7 +9,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.backend import Scalar
-from trepl.core.devices import default_place
+from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
 from trepl.engine.dispatch.registry import function, method
@@ -21,12 +21,12 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.memory_format import MemoryFormat
-from trepl.engine.tensor.settings import chosen_backend, chosen_dtype
+from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 
 def _place(device: DeviceLike | None) -> DeviceLike | None:
     """A tensor stays where it is, unless a GPU was made the default."""
-    default = default_place.devices[-1]
+    default = device_stack.devices[-1]
     return default if device is None and default.type != "cpu" else device
 
 
@@ -36,8 +36,8 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_place(device), dtype=dtype, copy=True)
-    values, element = parsing.parse(data, None if dtype is None else chosen_dtype(dtype))
-    return wrap(primitives.from_host(values, element, chosen_backend(device)))
+    values, element = parsing.parse(data, None if dtype is None else resolve_dtype(dtype))
+    return wrap(primitives.from_host(values, element, resolve_backend(device)))
 
 
 @function()
@@ -51,7 +51,7 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
         and data.dtype.name in dtypes.BY_NAME
         and python_numpy.is_shareable(data)
     ):
-        return python_numpy.from_numpy(data).to(chosen_backend(device).device, dtype)
+        return python_numpy.from_numpy(data).to(resolve_backend(device).device, dtype)
     return tensor(data, dtype=dtype, device=device)
 
 
@@ -66,7 +66,7 @@ def asarray(
 ) -> Tensor:
     """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
     if isinstance(obj, bytes | bytearray | memoryview | array.array):
-        obj = python_numpy.frombuffer(obj, dtype=chosen_dtype(dtype))
+        obj = python_numpy.frombuffer(obj, dtype=resolve_dtype(dtype))
     source = foreign.adopt_array(obj)
     result = as_tensor(source, dtype, device)
     shared = result is source or (
@@ -83,7 +83,7 @@ def asarray(
 
 def blank(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
     shape = checks.check_shape(checks.integers(size, "size"))
-    return wrap(primitives.allocate(shape, chosen_dtype(dtype), chosen_backend(device)))
+    return wrap(primitives.allocate(shape, resolve_dtype(dtype), resolve_backend(device)))
 
 
 def blank_like(
@@ -93,9 +93,9 @@ def blank_like(
     memory_format: MemoryFormat | None,
 ) -> Tensor:
     view = input._view
-    backend = view.storage.backend if device is None else chosen_backend(device)
+    backend = view.storage.backend if device is None else resolve_backend(device)
     order = layouts.dim_order(memory_format, input)
-    return wrap(primitives.allocate(view.shape, chosen_dtype(dtype, view.dtype), backend, order))
+    return wrap(primitives.allocate(view.shape, resolve_dtype(dtype, view.dtype), backend, order))
 
 
 def _filled(result: Tensor, value: Any) -> Tensor:
@@ -113,7 +113,7 @@ def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
         memory_format: MemoryFormat | None = None,
     ) -> Tensor:
         checks.require(sizes or size is not None, "expected a size; () makes a scalar", size=size)
-        result = blank(checks.spread(sizes, size), dtype, device)
+        result = blank(checks.int_varargs(sizes, size), dtype, device)
         if memory_format is not None:
             result = blank_like(result, None, None, memory_format)
         return _filled(result, value)
@@ -202,7 +202,7 @@ def scalar_tensor(
     s: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:
     """A 0-d tensor, in the default dtype unless told otherwise."""
-    return full((), s, dtype=chosen_dtype(dtype), device=device)
+    return full((), s, dtype=resolve_dtype(dtype), device=device)
 
 
 @function(factory=True)

@@ -13,8 +13,9 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import memory_order
 from trepl.engine.autograd.recording import record_write
 from trepl.engine.dispatch import writes
-from trepl.engine.dispatch.arguments import bounded
+from trepl.engine.dispatch.arguments import requires_upper_bound
 from trepl.engine.dispatch.registry import function, method, op
+from trepl.engine.generators import Generator, generator_for
 from trepl.engine.ops.creation.factories import blank, blank_like
 from trepl.engine.ops.pointwise.arithmetic import flat
 from trepl.engine.ops.reductions.searching import searchsorted
@@ -23,9 +24,8 @@ from trepl.engine.rules.checks import FLOATS, Sizes, integer
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.generators import Generator, generator_for
 from trepl.engine.tensor.memory_format import MemoryFormat
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 def _draw(
@@ -35,7 +35,7 @@ def _draw(
     writes.check_target(target)
     backend = target._view.storage.backend
     generator = generator_for(backend, generator)
-    out = writes.written(target)
+    out = writes.begin_write(target)
     out = out.permute(memory_order(out.strides))
     if out.numel:
         drawn = out if out.is_contiguous else primitives.allocate(out.shape, out.dtype, backend)
@@ -69,12 +69,16 @@ def normal_(
     centre, spread = float(promotion.number(mean, "mean")), float(promotion.number(std, "std"))
     checks.require(spread >= 0, "std cannot be negative", std=std)
     return _draw(
-        input, "normal" if input.is_contiguous() else "strided normal", centre, spread, generator
+        input,
+        "normal" if input.is_contiguous() else "strided normal",
+        centre,
+        spread,
+        generator,
     )
 
 
 @method()
-@bounded("from_", "to")
+@requires_upper_bound("from_", "to")
 def random_(
     input: Tensor,
     from_: int | None = None,
@@ -158,7 +162,7 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
         p = promotion.number(p, "p")
     else:
         checks.require_kind(FLOATS, p=p)
-        if not checks.stretches_to(p._view.shape, input._view.shape):
+        if not checks.broadcasts_to(p._view.shape, input._view.shape):
             raise checks.size_mismatch(input=input, p=p)
         p, precision = p.detach().to(input.device), dtypes.arithmetic_type(p.dtype)
     valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
@@ -184,7 +188,7 @@ def _makers(name: str, content: str, fill: Callable[..., Tensor]) -> None:
         device: DeviceLike | None = None,
     ) -> Tensor:
         checks.require(sizes or size is not None, "expected a size; () makes a scalar", size=size)
-        return fill(blank(checks.spread(sizes, size), dtype, device), generator=generator)
+        return fill(blank(checks.int_varargs(sizes, size), dtype, device), generator=generator)
 
     def like(
         input: Tensor,
@@ -207,7 +211,7 @@ _makers("randn", "values from the standard normal distribution", normal_)
 
 
 @function(factory=True)
-@bounded("low", "high")
+@requires_upper_bound("low", "high")
 def randint(
     low: int = 0,
     high: Any = None,
@@ -227,7 +231,7 @@ def randint(
 
 
 @function(factory=True)
-@bounded("low", "high")
+@requires_upper_bound("low", "high")
 def randint_like(
     input: Tensor,
     low: int = 0,
@@ -252,7 +256,7 @@ def randperm(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """The numbers from 0 to n - 1, shuffled."""
-    element = chosen_dtype(dtype, dtypes.int64)
+    element = resolve_dtype(dtype, dtypes.int64)
     bits = promotion.SIGNIFICANT_BITS.get(element)
     highest = dtypes.integer_range(element)[1] if bits is None else 2**bits
     checks.require(integer(n, "n") - 1 <= highest, f"the numbers do not fit {element}", n=n)

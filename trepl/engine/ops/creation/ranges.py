@@ -11,14 +11,14 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype as DType
-from trepl.engine.dispatch.arguments import bounded
+from trepl.engine.dispatch.arguments import requires_upper_bound
 from trepl.engine.dispatch.registry import function
 from trepl.engine.ops.creation.factories import blank
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.settings import resolve_dtype
 
 _STEPPED = Formula("arange", lambda a, b, c: b + a * c, "b + a * c")
 # Each half is measured from its own end, so both ends are exact.
@@ -36,14 +36,14 @@ def _from_positions(result: Tensor, formula: Formula, compute: DType, *scalars: 
 
 
 def _numeric(dtype: DType | None, fallback: DType | None = None) -> DType:
-    element = chosen_dtype(dtype, fallback)
+    element = resolve_dtype(dtype, fallback)
     if element is dtypes.bool:
         raise checks.wrong_kind(checks.NUMBERS, dtype=element)
     return element
 
 
 @function(factory=True)
-@bounded("start", "end")
+@requires_upper_bound("start", "end")
 def arange(
     start: Operand | EllipsisType = ...,
     end: Operand | None = None,

@@ -9,13 +9,13 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.dispatch.registry import function, method, named, publish
 from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
 from trepl.engine.ops.creation.factories import as_tensor, blank
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.describe import culprits, type_name
+from trepl.engine.tensor.describe import arg_text, type_name
 from trepl.engine.tensor.settings import Defaults
 from trepl.engine.tensor.size import Size
 
@@ -27,7 +27,7 @@ def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) ->
     if isinstance(only, Tensor):
         if only.dtype is not element or only.device.type != Device(place).type:
             wanted = type_name(element, Device(place).type == "cuda")
-            raise TensorTypeError(f"expected a {wanted}; use to() to convert: {culprits(it=only)}")
+            raise TensorTypeError(f"expected a {wanted}; use to() to convert: {arg_text(it=only)}")
         return only.view(only.shape) if Device(place).index is None else only.to(place)
     if isinstance(only, Size | int | np.integer):
         return blank(only, element, place)
@@ -45,10 +45,10 @@ class TensorType(type):
     is_cuda: bool
 
     def __call__(cls, *arguments: Any, device: DeviceLike | None = None) -> Tensor:
-        with blaming(cls.__name__):
+        with errors_from(cls.__name__):
             place = Device(("cuda" if cls.is_cuda else "cpu") if device is None else device)
             if (place.type == "cuda") != cls.is_cuda:
-                raise TensorTypeError(f"the type does not live there: {culprits(device=device)}")
+                raise TensorTypeError(f"the type does not live there: {arg_text(device=device)}")
             return _construct(arguments, cls.dtype, place)
 
     def __instancecheck__(cls, instance: object) -> bool:
@@ -92,7 +92,7 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     kind = _BY_NAME.get(dtype) if isinstance(dtype, str) else dtype
     if not isinstance(kind, TensorType):
         raise TensorTypeError(
-            f"expected a type such as 'torch.FloatTensor': {culprits(dtype=dtype)}"
+            f"expected a type such as 'torch.FloatTensor': {arg_text(dtype=dtype)}"
         )
     if kind.is_cuda == input.is_cuda:
         return input.to(kind.dtype)

@@ -12,7 +12,7 @@ from trepl.engine.ops.creation.ranges import arange
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 def _sampled(
@@ -23,7 +23,7 @@ def _sampled(
     device: DeviceLike | None,
 ) -> Tensor:
     """`curve` goes over angles from 0 to 2 pi, the last of which a periodic window leaves out."""
-    element = chosen_dtype(dtype)
+    element = resolve_dtype(dtype)
     if not element.is_floating_point:
         raise checks.wrong_kind(checks.FLOATS, dtype=element)
     count = checks.integer(length, "window_length")

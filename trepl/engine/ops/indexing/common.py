@@ -14,14 +14,15 @@ from trepl.core.codegen.formula import SUM, Formula
 from trepl.core.errors import TensorIndexError
 from trepl.core.strides import Shape, replaced
 from trepl.core.view import View
+from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.recording import record, record_write, tracked
 from trepl.engine.dispatch import writes
-from trepl.engine.dispatch.plans import OUTSIDE
+from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.ops.indexing.slicing import out_of_range
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import Algorithms
 
 _FROM_FRONT = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
@@ -51,10 +52,10 @@ def checked(
 ) -> Tensor:
     """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
     if index.dtype not in (dtypes.int64, dtypes.int32):
-        error = TensorIndexError(f"expected an index of long or int: {culprits(index=index)}")
-        raise error._needing("integer", {"index": index})
+        error = TensorIndexError(f"expected an index of long or int: {arg_text(index=index)}")
+        raise error._with_mismatch("integer", {"index": index})
     size = input._view.numel if dim is None or not input.ndim else input._view.shape[dim]
-    distinct = primitives.without_repeats(index._view)
+    distinct = primitives.unexpanded(index._view)
     if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, 0, size - 1):
         lowest = -size if negatives else 0
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, lowest, size - 1):
@@ -99,7 +100,7 @@ def crossed(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Sel
     picked = checks.broadcast(index._view.shape for index in indices)
     if picked is None:
         named = {f"index {number}": index for number, index in enumerate(indices)}
-        raise TensorIndexError(f"the indices do not broadcast together: {culprits(**named)}")
+        raise TensorIndexError(f"the indices do not broadcast together: {arg_text(**named)}")
     others = tuple(dim for dim in range(len(shape)) if not any(dim in group for group in groups))
     adjacent = groups[-1].stop - groups[0].start == sum(map(len, groups))
     place = groups[0].start if adjacent else 0
@@ -126,7 +127,7 @@ def _flattened_index(
     terms: list[tuple[int, int, Tensor]] = []
     for group, index in zip(groups, indices, strict=True):
         part = view.permute(tuple(group))
-        sizes, (steps,) = layout.merge_dims(part.shape, (part.strides,))
+        sizes, (steps,) = layout.coalesce_dims(part.shape, (part.strides,))
         for size, step in zip(sizes[:0:-1], steps[:0:-1], strict=True):
             terms.append((size, step, index % size))
             index = index // size
@@ -164,7 +165,7 @@ def write(
     """
     shape, locate, indices = selection
     writes.check_target(target, source)
-    values = writes.apart_from(target._view, source._view).broadcast_to(shape)
+    values = writes.copy_if_overlapping(target._view, source._view).broadcast_to(shape)
     indices = [
         index.clone() if writes.may_overlap(target._view, index._view) else index
         for index in indices
@@ -178,11 +179,11 @@ def write(
             _scatter(None, mask, Selection(shape, locate, indices), true)
         return mask
 
-    out = writes.written(target, reached)
+    out = writes.begin_write(target, reached)
     if 0 not in shape:
         _scatter(combine, out, Selection(shape, locate, indices), values)
         if combine and target.is_cuda and out.dtype.is_floating_point:
-            journal.settle(out)  # Atomics come in any order.
+            undo_log.settle(out)  # Atomics come in any order.
     if combine not in (None, SUM) or not tracked(target, source):
         return target
 
@@ -206,7 +207,7 @@ def _scatter(combine: Formula | None, out: View, selection: Selection, values: V
         # Devices combine whole words, and a 16-bit sum that rounds at each step stops growing.
         wide = dtypes.float32 if out.dtype.is_floating_point else dtypes.int32
         totals = primitives.cloned(out, wide)
-        widened = primitives.cloned(primitives.without_repeats(values), wide)
+        widened = primitives.cloned(primitives.unexpanded(values), wide)
         _scatter(combine, totals, selection, widened.broadcast_to(values.shape))
         primitives.copy(out, totals)
         return

@@ -29,7 +29,7 @@ def check_index_fits(index: Tensor, dim: int | None, **others: Tensor) -> None:
         raise checks.size_mismatch(rule, **{name: other, "index": index})
 
 
-@op(out=True, apart=True)
+@op(out=True, no_overlap=True)
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     """result[i][j] = input[i][index[i][j]], for dim 1."""
     checks.require(not sparse_grad, "sparse tensors are not supported", sparse_grad=sparse_grad)
@@ -45,7 +45,7 @@ def line_index(input: Tensor, dim: int, index: Tensor, negatives: bool = False) 
     return checked(index.reshape(-1), input, dim, negatives)
 
 
-@op(out=True, apart=True)
+@op(out=True, no_overlap=True)
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The slices at the positions in `index` along a dimension."""
     dim = wrap_dim(dim, input)
@@ -60,7 +60,7 @@ def _flat_read(operation: str, input: Tensor, index: Tensor) -> Tensor:
     return read(operation, input, crossed(input._view.shape, [range(input.ndim)], [index]))
 
 
-@op(out=True, apart=True)
+@op(out=True, no_overlap=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at the positions in `index`, counted through the flattened tensor."""
     return _flat_read("take", input, checked(index, input, None, negatives=True))
@@ -88,7 +88,7 @@ def true_positions(mask: Tensor) -> Tensor:
     return wrap(primitives.nonzero(primitives.converted(mask._view, dtypes.bool)))
 
 
-@op(out=True, apart=True)
+@op(out=True, no_overlap=True)
 def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """A vector of the elements where the boolean mask is true."""
     checks.require_kind(checks.BOOLS, mask=mask)

@@ -10,7 +10,7 @@ from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
 from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch import writes
-from trepl.engine.dispatch.registry import method, op, updating
+from trepl.engine.dispatch.registry import in_place_op, method, op
 from trepl.engine.ops.indexing.common import (
     Selection,
     along,
@@ -48,13 +48,13 @@ def _slices_for(input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple
     return _slices(input, dim, line_index(input, dim, index)), source
 
 
-@updating
+@in_place_op
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Copy the slices of `source` to the positions in `index` along a dimension."""
     return write("index_copy", input, *_slices_for(input, dim, index, source), None)
 
 
-@updating
+@in_place_op
 def index_add_(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1
 ) -> Tensor:
@@ -65,7 +65,7 @@ def index_add_(
     return write("index_add", input, selection, values, SUM)
 
 
-@updating
+@in_place_op
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """Fill the slices at the positions in `index` along a dimension."""
     dim = wrap_dim(dim, input)
@@ -93,7 +93,7 @@ def _elements_for(input: Tensor, dim: int, index: Tensor, src: Operand) -> tuple
     return along(dim, checked(index, input, dim)), src
 
 
-@updating
+@in_place_op
 def scatter_(
     input: Tensor,
     dim: int,
@@ -115,7 +115,7 @@ def scatter_(
     return write("scatter", input, selection, values, SUM if reduce else None)
 
 
-@updating
+@in_place_op
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """input[i][index[i][j]] += src[i][j], for dim 1."""
     checks.same_type(input=input, src=src)
@@ -174,7 +174,7 @@ def _extreme(start: Tensor, selection: Selection, values: Tensor, combine: Formu
     )
 
 
-@updating
+@in_place_op
 def scatter_reduce_(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
@@ -206,7 +206,7 @@ def scatter_reduce_(
     return input.copy_(total)
 
 
-@updating
+@in_place_op
 def index_reduce_(
     input: Tensor,
     dim: int,
@@ -224,7 +224,7 @@ def index_reduce_(
     return scatter_reduce_(input, dim, places, source, reduce, include_self=include_self)
 
 
-@updating
+@in_place_op
 def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
     checks.same_type(input=input, source=source)
@@ -240,7 +240,7 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     """Copy the elements of `source`, in order, to where the boolean mask is true."""
     checks.require_kind(checks.BOOLS, mask=mask)
     checks.same_type(input=input, source=source)
-    if not checks.stretches_to(mask._view.shape, input._view.shape):
+    if not checks.broadcasts_to(mask._view.shape, input._view.shape):
         raise checks.size_mismatch(input=input, mask=mask)
     chosen = true_positions(on_device_of(input, mask).expand(input.shape))
     if source.numel() < len(chosen):

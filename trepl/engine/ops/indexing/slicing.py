@@ -14,7 +14,7 @@ from trepl.engine.dispatch.registry import method, op
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes, integer, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 Window = Callable[[View], View]
 
@@ -44,14 +44,14 @@ def out_of_range(
 ) -> TensorIndexError:
     extent = f"{size} elements" if dim is None else f"dimension {dim} of size {size}"
     rule = f"index {index} is out of range for {extent}"
-    return TensorIndexError(f"{rule}: {culprits(**{name: input})}")
+    return TensorIndexError(f"{rule}: {arg_text(**{name: input})}")
 
 
 @op()
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """The slice at one position of a dimension, which goes."""
     if not input.ndim:
-        raise TensorIndexError(f"a 0-d tensor has no slices: {culprits(input=input)}")
+        raise TensorIndexError(f"a 0-d tensor has no slices: {arg_text(input=input)}")
     dim = wrap_dim(dim, input)
     index = position(index, dim, input)
     return subview(

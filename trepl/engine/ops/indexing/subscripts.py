@@ -14,9 +14,9 @@ from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.view import View
 from trepl.engine.autograd.recording import tracked
-from trepl.engine.autograd.write_log import is_logged
-from trepl.engine.dispatch import shortcuts
-from trepl.engine.dispatch.registry import named, publish, updating
+from trepl.engine.autograd.saved_tensors import is_logged
+from trepl.engine.dispatch import fast_paths
+from trepl.engine.dispatch.registry import in_place_op, named, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
 from trepl.engine.ops.indexing.common import Selection, checked, crossed, on_device_of, read, write
@@ -26,7 +26,7 @@ from trepl.engine.ops.indexing.slicing import position, subview
 from trepl.engine.ops.shape.cat_split import stack
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 
 _MASKS = (dtypes.bool, dtypes.uint8)
 _Item = int | slice | Tensor | EllipsisType | None
@@ -56,13 +56,13 @@ def _item(item: Any) -> _Item:
         if hasattr(item, "__index__"):
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
-        raise TensorIndexError(f"{rule}: {culprits(index=item)}")
+        raise TensorIndexError(f"{rule}: {arg_text(index=item)}")
     if item.dtype not in _MASKS and not item.ndim and not item.is_floating_point():
         return int(item.item())
     if item.dtype not in (*_MASKS, dtypes.int32, dtypes.int64):
         rule = "tensors used as indices must be long, int, byte or bool tensors"
-        error = TensorIndexError(f"{rule}: {culprits(index=item)}")
-        raise error._needing("integer", {"index": item})
+        error = TensorIndexError(f"{rule}: {arg_text(index=item)}")
+        raise error._with_mismatch("integer", {"index": item})
     return item
 
 
@@ -88,7 +88,7 @@ def _positions(item: slice, size: int) -> range:
         backwards = item.step is not None and operator.index(item.step) <= 0
         chosen = range(0) if backwards else range(*item.indices(size))
     except TypeError:
-        raise TensorTypeError(f"a slice takes integers or None: {culprits(index=item)}") from None
+        raise TensorTypeError(f"a slice takes integers or None: {arg_text(index=item)}") from None
     if backwards:
         raise TensorValueError(f"step must be greater than zero; flip() reverses: index is {item}")
     return chosen
@@ -100,7 +100,7 @@ def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
         rule = (
             f"the mask has size {size_text(mask.shape)}, not {size_text(sizes)}, at dimension {dim}"
         )
-        raise TensorIndexError(f"{rule}: {culprits(input=input, mask=mask)}")
+        raise TensorIndexError(f"{rule}: {arg_text(input=input, mask=mask)}")
 
 
 def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_Step], list[_Pick]]:
@@ -109,7 +109,7 @@ def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_Step], list[_Pick]]
     spare = len(shape) - sum(map(_consumed, items))
     if spare < 0:
         rule = f"too many indices: {len(shape) - spare} for {len(shape)} dimensions"
-        raise TensorIndexError(f"{rule}: {culprits(input=input)}")
+        raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
     steps: list[_Step] = []
     picks = []
     dim = dropped = 0
@@ -188,7 +188,7 @@ def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
     extra = value.ndim - len(shape)
     if extra > 0 and value._view.shape[:extra] == (1,) * extra:
         value = value.view(value._view.shape[extra:])
-    if not checks.stretches_to(value._view.shape, shape):
+    if not checks.broadcasts_to(value._view.shape, shape):
         raise checks.size_mismatch(f"the selection has size {size_text(shape)}", value=value)
     return value
 
@@ -227,11 +227,11 @@ def _set(input: Tensor, key: Any, value: Any) -> None:
         part.fill_(value)
 
 
-publish(["__getitem__"], shortcuts.subscript(named("index", _get)), function=False)
+publish(["__getitem__"], fast_paths.subscript(named("index", _get)), function=False)
 publish(["__setitem__"], named("index_put", _set), function=False)
 
 
-@updating
+@in_place_op
 def index_put_(
     input: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
 ) -> Tensor:

@@ -13,7 +13,7 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.ops.creation.factories import eye
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 class LinAlgError(TensorError):
@@ -27,7 +27,7 @@ def check_matrices(square: bool = False, /, **matrices: Tensor) -> None:
     checks.require_min_rank(2, **matrices)
     for name, matrix in matrices.items():
         if matrix.dtype not in (dtypes.float32, dtypes.float64):
-            raise TensorTypeError(f"expected float32 or float64: {culprits(**{name: matrix})}")
+            raise TensorTypeError(f"expected float32 or float64: {arg_text(**{name: matrix})}")
         if square:
             rule = "expected square matrices"
             checks.require_size(matrix.size(-1) == matrix.size(-2), rule, **{name: matrix})
@@ -51,7 +51,7 @@ def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
         results = QUIET.copy().run(routine, *arrays)
     except np.linalg.LinAlgError as error:
         reason = str(error).replace("SVD", "the SVD")
-        raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {culprits(**operands)}") from None
+        raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {arg_text(**operands)}") from None
     return [
         wrap(
             primitives.from_host(

@@ -21,7 +21,7 @@ from trepl.engine.ops.linalg.lapack import (
 from trepl.engine.ops.linalg.solvers import solve_triangular
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 _LU = named_results("linalg_lu", "P L U")
 _FACTOR = named_results("linalg_lu_factor", "LU pivots")
@@ -96,7 +96,7 @@ def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
     """L, without its unit diagonal, and U in one matrix; and the rows swapped, counting from 1."""
     packed, pivots = _factored(A, pivot)
     if (packed.diagonal(0, -2, -1) == 0).any():
-        raise LinAlgError(f"singular matrix: {culprits(A=A)}")
+        raise LinAlgError(f"singular matrix: {arg_text(A=A)}")
     return _FACTOR(packed, pivots)
 
 

@@ -123,7 +123,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
 def _added(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> Tensor:
     """beta * input + alpha * product. With beta 0, a NaN in input does not come through."""
     checks.same_type(input=input, product=product)
-    if not checks.stretches_to(input._view.shape, product._view.shape):
+    if not checks.broadcasts_to(input._view.shape, product._view.shape):
         raise checks.size_mismatch(input=input, product=product)
     beta = promotion.as_element(beta, input.dtype, "beta")
     alpha = promotion.as_element(alpha, input.dtype, "alpha")

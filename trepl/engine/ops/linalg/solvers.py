@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.errors import TensorError
-from trepl.engine.autograd.recording import record, record_several
+from trepl.engine.autograd.recording import record, record_outputs
 from trepl.engine.dispatch.registry import op, publish, unlisted
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.lapack import check_matrices, check_system, identity_like, on_host
@@ -168,5 +168,5 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
         square = _square_qr_gradient(of_q, of_r[..., :rows], q, r[..., :rows])
         return cat([square, q @ of_r[..., rows:]], -1)
 
-    record_several("qr", [q, r], A, gradient, results=[q, r])
+    record_outputs("qr", [q, r], A, gradient, results=[q, r])
     return _QR(A.new_empty(0) if mode == "r" else q, r)

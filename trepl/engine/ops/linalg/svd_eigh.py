@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.engine.autograd.recording import record, record_several, tracked
+from trepl.engine.autograd.recording import record, record_outputs, tracked
 from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.lapack import check_matrices, identity_like, on_host
@@ -42,7 +42,7 @@ def eigh(A: Tensor, UPLO: str = "L") -> Any:
         inner = _over_gaps((turned - turned.mT) / 2, values) + grads[0].diag_embed()
         return vectors @ inner @ vectors.mT
 
-    record_several("eigh", results, A, gradient, results=results)
+    record_outputs("eigh", results, A, gradient, results=results)
     return _EIGH(*results)
 
 
@@ -72,7 +72,7 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
         total = total + ((of_left - left @ left_turn) * inverse) @ right.mT
         return total + left @ ((of_right - right @ right_turn) * inverse).mT
 
-    record_several("svd", results, A, gradient, results=results)
+    record_outputs("svd", results, A, gradient, results=results)
     return _SVD(*results)
 
 

@@ -14,14 +14,22 @@ from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.core.view import View
-from trepl.engine.dispatch.pointwise import Pointwise, ValueCheck, real
-from trepl.engine.dispatch.pointwise_forms import Call, binary, pointwise, require_tensors, unary
+from trepl.engine.dispatch.pointwise import (
+    Call,
+    Pointwise,
+    ValueCheck,
+    binary,
+    pointwise,
+    real,
+    require_tensors,
+    unary,
+)
 from trepl.engine.dispatch.registry import attribute, op, publish
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import ANY_KIND, FLOATS, INTEGERS, NUMBERS
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 def integer_rule(rule: str, broken: Formula) -> ValueCheck:
@@ -30,11 +38,11 @@ def integer_rule(rule: str, broken: Formula) -> ValueCheck:
     def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
         second = inputs[1]
         if not compute.is_floating_point and (
-            primitives.holds_anywhere(broken, compute, primitives.without_repeats(second))
+            primitives.holds_anywhere(broken, compute, primitives.unexpanded(second))
             if isinstance(second, View)
             else broken.numpy(second)
         ):
-            raise TensorValueError(f"{rule}: {culprits(**named)}")
+            raise TensorValueError(f"{rule}: {arg_text(**named)}")
 
     return check
 
@@ -79,7 +87,7 @@ def refuse_booleans(**operands: object) -> None:
     for name, operand in operands.items():
         if isinstance(operand, bool) or getattr(operand, "dtype", None) is dtypes.bool:
             rule = "booleans cannot be subtracted; use ~ to invert a mask, or ^"
-            raise TensorTypeError(f"{rule}: {culprits(**{name: operand})}")
+            raise TensorTypeError(f"{rule}: {arg_text(**{name: operand})}")
 
 
 @op(method=False)

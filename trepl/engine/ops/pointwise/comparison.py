@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.engine.dispatch.pointwise import Pointwise, real
-from trepl.engine.dispatch.pointwise_forms import binary, unary
+from trepl.engine.dispatch.pointwise import Pointwise, binary, real, unary
 from trepl.engine.dispatch.registry import op
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor

@@ -9,8 +9,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.codegen import formula
-from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.pointwise_forms import Call, binary, pointwise, unary
+from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, unary
 from trepl.engine.dispatch.registry import function, method
 from trepl.engine.ops.pointwise.arithmetic import flat
 from trepl.engine.rules import checks, promotion

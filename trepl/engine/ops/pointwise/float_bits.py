@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.codegen.csource import MOVED_AS
+from trepl.core.codegen.csource import INT_OF_SIZE
 from trepl.core.codegen.formula import Formula
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.pointwise_forms import unary
+from trepl.engine.dispatch.pointwise import Pointwise, unary
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.pointwise.arithmetic import flat
@@ -78,7 +77,7 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
         raise checks.wrong_kind(FLOATS, input=input, other=other)
     start, goal = input.detach().to(element), other.detach().to(element)
     start = start.where(start != 0, start.copysign(goal))
-    bits = start.view(MOVED_AS[element.itemsize])
+    bits = start.view(INT_OF_SIZE[element.itemsize])
     outwards = (start < goal) != start.signbit()
     stepped = (bits + 1).where(outwards, bits - 1).view(element)
     result = goal.where(start == goal, stepped).masked_fill(start.isnan() | goal.isnan(), math.nan)

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.pointwise_forms import Call, binary, pointwise, unary
+from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, unary
 from trepl.engine.rules.checks import INTEGERS, INTEGRAL
 from trepl.engine.tensor import Tensor
 

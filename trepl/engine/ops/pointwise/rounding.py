@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.codegen.formula import COPY
-from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.pointwise_forms import Call, pointwise, unary
+from trepl.engine.dispatch.pointwise import Call, Pointwise, pointwise, unary
 from trepl.engine.ops.pointwise.arithmetic import flat
 from trepl.engine.rules.checks import FLOATS, NUMBERS, integer, require
 from trepl.engine.tensor import Tensor

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from trepl.engine.autograd.graph import Gradient
-from trepl.engine.dispatch.pointwise import Pointwise, real
-from trepl.engine.dispatch.pointwise_forms import Call, binary, pointwise, unary
+from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, real, unary
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.tensor import Tensor
 

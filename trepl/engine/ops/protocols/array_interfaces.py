@@ -10,7 +10,7 @@ from trepl.engine.dispatch.registry import attribute, function, method
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 _EMULATED = "no other library can reach the emulator's memory; call cpu() first"
 _TRACKED = "the tensor requires grad; call detach() first"
@@ -37,7 +37,7 @@ def __dlpack__(
     from trepl.engine.exchange import dlpack
 
     def refusal(rule: str) -> BufferError:  # The protocol asks for this class.
-        return BufferError(f"__dlpack__: {rule}: {culprits(input=input)}")
+        return BufferError(f"__dlpack__: {rule}: {arg_text(input=input)}")
 
     if input.requires_grad:
         raise refusal(_TRACKED)
@@ -68,13 +68,13 @@ def from_dlpack(
     if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
         own: Tensor = adopt(ext_tensor)
         if own.requires_grad:
-            raise BufferError(f"from_dlpack: {_TRACKED}: {culprits(ext_tensor=own)}")
+            raise BufferError(f"from_dlpack: {_TRACKED}: {arg_text(ext_tensor=own)}")
         result = own.clone() if copy else own.detach()
     else:
         result = dlpack.consume(ext_tensor).tensor(copy)
     if copy is False and device is not None and backend_for(device).device != result.device:
         rule = f"moving to {device} takes a copy"
-        raise TensorValueError(f"{rule}: {culprits(ext_tensor=result, copy=copy)}")
+        raise TensorValueError(f"{rule}: {arg_text(ext_tensor=result, copy=copy)}")
     return result.to(device=device)
 
 
@@ -86,7 +86,7 @@ def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
     if backend is CPU or backend.emulated:
         raise AttributeError("__cuda_array_interface__")
     if input.requires_grad:
-        raise TensorValueError(f"{_TRACKED}: {culprits(input=input)}")
+        raise TensorValueError(f"{_TRACKED}: {arg_text(input=input)}")
     backend.synchronize()
     strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
     return {

@@ -9,16 +9,17 @@ from typing import Any
 
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.autograd import backward as walk
-from trepl.engine.autograd.fingerprints import checksum_of
-from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, Output
+from trepl.engine.autograd import undo_log
+from trepl.engine.autograd.checksums import checksum_of
+from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
 from trepl.engine.autograd.recording import edge_of, node_of
-from trepl.engine.autograd.write_log import is_logged, log_of
+from trepl.engine.autograd.saved_tensors import is_logged, log_of
 from trepl.engine.dispatch.registry import attribute, method, op, setter
 from trepl.engine.ops.shape.storage import repoint
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, journal, wrap
+from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import is_real
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 class RemovableHandle:
@@ -30,7 +31,7 @@ class RemovableHandle:
         self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
     ) -> None:
         checks.require(callable(hook), "expected a function", hook=hook)
-        journal.changing(hooks)
+        undo_log.changing(hooks)
         self._hooks = hooks
         # Hooks that were unpickled have kept their ids.
         self.id = next(each for each in self._ids if each not in hooks)
@@ -40,7 +41,7 @@ class RemovableHandle:
             hooks[key] = hooks.pop(key)
 
     def remove(self) -> None:
-        journal.changing(self._hooks)
+        undo_log.changing(self._hooks)
         self._hooks.pop(self.id, None)
 
     def __enter__(self) -> RemovableHandle:
@@ -53,7 +54,7 @@ class RemovableHandle:
 def required_edge(tensor: Tensor, name: str = "input") -> Edge:
     edge = edge_of(tensor)
     if edge is None:
-        raise TensorError(f"the tensor does not require grad: {culprits(**{name: tensor})}")
+        raise TensorError(f"the tensor does not require grad: {arg_text(**{name: tensor})}")
     return edge
 
 
@@ -73,17 +74,17 @@ def _set_requires_grad(input: Tensor, requires_grad: bool) -> None:
 def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
     """Start or stop recording the operations on this leaf."""
     if not isinstance(requires_grad, bool):
-        raise TensorTypeError(f"expected a boolean: {culprits(requires_grad=requires_grad)}")
+        raise TensorTypeError(f"expected a boolean: {arg_text(requires_grad=requires_grad)}")
     node = node_of(input)
     if requires_grad and node is None:
         if not input.is_floating_point():
-            raise TensorTypeError(f"only floats can require gradients: {culprits(input=input)}")
-        input._node = input._frozen.fitted_to(input) if input._frozen else Leaf(input)
+            raise TensorTypeError(f"only floats can require gradients: {arg_text(input=input)}")
+        input._node = input._frozen.updated_for(input) if input._frozen else Leaf(input)
         input._slot = 0
         input._base, input._bare, input._outside_graph = None, None, False
     elif not requires_grad and node is not None:
         if not isinstance(node, Leaf):
-            raise TensorError(f"only a leaf can stop; use detach(): {culprits(input=input)}")
+            raise TensorError(f"only a leaf can stop; use detach(): {arg_text(input=input)}")
         input._node, input._frozen = None, node
     return input
 
@@ -138,9 +139,9 @@ def _set_data(input: Tensor, data: Tensor) -> None:
     """Show other memory, outside autograd."""
     if input.requires_grad:
         checks.require_kind(checks.FLOATS, data=data)
-    if not input.is_leaf and Output.of(input) != Output.of(data):
+    if not input.is_leaf and TensorMeta.of(input) != TensorMeta.of(data):
         rule = "only a leaf can take data of another size, dtype or device"
-        raise TensorTypeError(f"{rule}: {culprits(input=input, data=data)}")
+        raise TensorTypeError(f"{rule}: {arg_text(input=input, data=data)}")
     repoint(input, data._view)
 
 
@@ -161,7 +162,7 @@ def detach_(input: Tensor) -> Tensor:
 def retain_grad(input: Tensor) -> None:
     """Have `backward` fill `.grad` here too, though this is no leaf."""
     node, slot = required_edge(input)
-    node.keepers[slot] = weakref.ref(input)
+    node.grad_receivers[slot] = weakref.ref(input)
 
 
 @attribute
@@ -184,8 +185,8 @@ def register_post_accumulate_grad_hook(
     """Call `hook` with this leaf each time that its `.grad` has been added to."""
     node, _ = required_edge(input)
     if not isinstance(node, Leaf):
-        raise TensorError(f"expected a leaf: {culprits(input=input)}")
-    return RemovableHandle(node.after_accumulating, hook)
+        raise TensorError(f"expected a leaf: {arg_text(input=input)}")
+    return RemovableHandle(node.post_accumulate_hooks, hook)
 
 
 def listed(tensors: Any) -> list[Any]:

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from trepl.core.activity import watchers
-from trepl.core.errors import TensorError, blaming
-from trepl.engine.dispatch import shortcuts
+from trepl.core.errors import TensorError, errors_from
+from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.registry import FUNCTIONS, Function, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
+from trepl.engine.observers import observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
 from trepl.engine.ops.pointwise import arithmetic, comparison, logical
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.observers import watched
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
 _PLAIN = {
@@ -33,20 +33,20 @@ def _operator(
         if not isinstance(other, _OPERANDS):
             if not is_foreign(other):
                 return NotImplemented
-            with blaming(name):
+            with errors_from(name):
                 other = adopt(other)
         try:
             if watchers:
-                return watched(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]
+                return observed(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]
             return compute(other, input) if reflected else compute(input, other)
         except TensorError as error:
-            error._blame(name)
+            error._set_operation(name)
             raise
 
     operator.__name__ = operator.__qualname__ = special
     operator.__doc__ = f"See `{name}`."
     ufunc = None if reflected else _PLAIN.get(name)
-    publish([special], shortcuts.operator(ufunc, operator) if ufunc else operator, function=False)
+    publish([special], fast_paths.operator(ufunc, operator) if ufunc else operator, function=False)
 
 
 def _matmul(*factors: Any) -> Tensor:

@@ -15,7 +15,7 @@ from trepl.engine.dispatch.registry import method
 from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import backend_for
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 def assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
@@ -76,7 +76,7 @@ def __copy__(input: Tensor) -> Tensor:
 def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     """A copy of a leaf and its gradient. Views copied together still share their storage."""
     if not input.is_leaf:
-        raise TensorError(f"only a leaf can be deep-copied; use clone(): {culprits(input=input)}")
+        raise TensorError(f"only a leaf can be deep-copied; use clone(): {arg_text(input=input)}")
     view = input._view
     if id(view.storage) not in memo:
         memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import span
 from trepl.core.view import BorrowedStorage, View
 from trepl.engine.autograd.recording import tracked
@@ -23,14 +23,14 @@ from trepl.engine.printing import text
 from trepl.engine.rules import parsing
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.describe import culprits
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 @method()
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
-    claim(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
+    require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
     array = primitives.to_host(input._view)
     return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
 
@@ -40,7 +40,7 @@ def item(input: Tensor) -> Any:
     """The one element, as a Python number."""
     view = input._view
     if view.numel != 1:
-        raise SizeError(f"only a tensor of one element is a number: {culprits(input=input)}")
+        raise SizeError(f"only a tensor of one element is a number: {arg_text(input=input)}")
     value = primitives.to_host(view).item()
     return float(value) if view.dtype is dtypes.bfloat16 else value
 
@@ -50,7 +50,7 @@ def is_nonzero(input: Tensor) -> bool:
     """Whether the one element is not zero."""
     if input._view.numel != 1:
         rule = "the truth of a tensor is ambiguous unless it has one element; use any() or all()"
-        raise SizeError(f"{rule}: {culprits(input=input)}")
+        raise SizeError(f"{rule}: {arg_text(input=input)}")
     return bool(input.item())
 
 
@@ -76,7 +76,7 @@ def __float__(input: Tensor) -> float:
 def __index__(input: Tensor) -> int:
     """The one element of an integer tensor."""
     if input.is_floating_point() or input._view.numel != 1:
-        raise TensorTypeError(f"only one integer can serve as an index: {culprits(input=input)}")
+        raise TensorTypeError(f"only one integer can serve as an index: {arg_text(input=input)}")
     return int(input.item())
 
 
@@ -104,7 +104,7 @@ def __format__(input: Tensor, format_spec: str) -> str:
     if not format_spec:
         return str(input)
     if input._view.shape:
-        raise TensorTypeError(f"only a 0-d tensor takes a format: {culprits(input=input)}")
+        raise TensorTypeError(f"only a 0-d tensor takes a format: {arg_text(input=input)}")
     return builtins.format(input.item(), format_spec)
 
 
@@ -114,9 +114,9 @@ def numpy(input: Tensor, *, force: bool = False) -> NDArray[Any]:
     if force:
         input = input.detach().cpu()
     if input.is_cuda:
-        raise TensorTypeError(f"NumPy cannot see a GPU; call cpu() first: {culprits(input=input)}")
+        raise TensorTypeError(f"NumPy cannot see a GPU; call cpu() first: {arg_text(input=input)}")
     if tracked(input):
-        raise TensorError(f"the tensor requires grad; call detach() first: {culprits(input=input)}")
+        raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
     return primitives.to_host(input._view).view()
 
 
@@ -154,7 +154,7 @@ def __array_ufunc__(input: Tensor, ufunc: Any, method: str, *inputs: Any, **kwar
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
     if not isinstance(ndarray, np.ndarray):
-        raise TensorTypeError(f"expected a NumPy array: {culprits(ndarray=ndarray)}")
+        raise TensorTypeError(f"expected a NumPy array: {arg_text(ndarray=ndarray)}")
     element = parsing.dtype_of(ndarray)
     if not ndarray.size:
         return wrap(primitives.allocate(ndarray.shape, element, CPU))
@@ -163,7 +163,7 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
         ndarray = ndarray.copy()
     if not is_shareable(ndarray):
         rule = "the array is reversed, unaligned or byte-swapped; use torch.tensor to copy"
-        raise TensorValueError(f"{rule}: {culprits(ndarray=ndarray)}")
+        raise TensorValueError(f"{rule}: {arg_text(ndarray=ndarray)}")
     strides = tuple(abs(stride) // element.itemsize for stride in ndarray.strides)
     nbytes = span(ndarray.shape, strides) * element.itemsize
     corner: Any = (*[slice(1)] * ndarray.ndim, ...)
@@ -177,11 +177,11 @@ def frombuffer(
     buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, requires_grad: bool = False
 ) -> Tensor:
     """A vector on a buffer's memory: `count` elements, or all, from the byte at `offset`."""
-    element = chosen_dtype(dtype)
+    element = resolve_dtype(dtype)
     try:
         array = np.frombuffer(buffer, element._numpy, count, offset)
     except (TypeError, ValueError, BufferError) as error:
-        named = culprits(buffer=type(buffer), dtype=dtype, count=count, offset=offset)
+        named = arg_text(buffer=type(buffer), dtype=dtype, count=count, offset=offset)
         raise TensorValueError(f"{error}: {named}") from None
     if not array.flags.aligned:
         warnings.warn("frombuffer: the offset is unaligned, so the tensor is a copy", stacklevel=3)
@@ -193,7 +193,7 @@ def frombuffer(
 def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
     """Replace each element by what a Python function gives for it."""
     if input.requires_grad:
-        raise TensorError(f"the tensor requires grad; call detach() first: {culprits(input=input)}")
+        raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
     results = [callable(value) for value in input.flatten().tolist()]
     return input.copy_(input.new_tensor(results).view(input.shape))
 

@@ -13,8 +13,8 @@ from trepl.core.errors import TensorIndexError
 from trepl.core.strides import Shape, contiguous_strides, replaced
 from trepl.core.view import View
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch import shortcuts
-from trepl.engine.dispatch.pointwise_forms import require_tensors
+from trepl.engine.dispatch import fast_paths
+from trepl.engine.dispatch.pointwise import require_tensors
 from trepl.engine.dispatch.registry import method, op, publish
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.indexing.common import Selection, along, as_vector_if_scalar, write
@@ -24,8 +24,8 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.rules.precision import as_floats
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 def reduced_dims(input: Tensor, dim: Dims) -> Shape:
@@ -51,7 +51,7 @@ def without_dims(kept: Tensor, dims: Shape, keepdim: bool) -> Tensor:
 
 def summed_type(input: Tensor, dtype: DType | None) -> DType:
     """Small integers add up in int64."""
-    return chosen_dtype(dtype, input.dtype if input.is_floating_point() else dtypes.int64)
+    return resolve_dtype(dtype, input.dtype if input.is_floating_point() else dtypes.int64)
 
 
 def summands(input: Tensor, result: DType) -> Tensor:
@@ -61,9 +61,9 @@ def summands(input: Tensor, result: DType) -> Tensor:
 
 def _summed(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:
     kept = primitives.reduce(SUM, input._view, dims, result)
-    shape, kept_shape = input._view.shape, kept.shape
+    shape, keepdim_shape = input._view.shape, kept.shape
     total = _finished(kept, dims, keepdim)
-    return record("sum", total, (input,), (lambda grad: grad.reshape(kept_shape).expand(shape),))
+    return record("sum", total, (input,), (lambda grad: grad.reshape(keepdim_shape).expand(shape),))
 
 
 @op(out="dtype")
@@ -75,18 +75,18 @@ def _sum(
     return _summed(summands(input, result), reduced_dims(input, dim), keepdim, result)
 
 
-publish(["sum"], shortcuts.total(_sum))
+publish(["sum"], fast_paths.total(_sum))
 
 
 @method()
 def sum_to_size(input: Tensor, *size: Sizes) -> Tensor:
     """Sum away the dimensions along which `size` would broadcast to this tensor."""
-    shape = checks.spread(size)
-    if not checks.stretches_to(shape, input._view.shape):
+    shape = checks.int_varargs(size)
+    if not checks.broadcasts_to(shape, input._view.shape):
         raise checks.size_mismatch(input=input, size=shape)
     if shape and shape == input._view.shape:  # A scalar is summed all the same, as in PyTorch.
         return input
-    dims = primitives.stretched_dims(shape, input.ndim)
+    dims = primitives.broadcast_dims(shape, input.ndim)
     return _summed(input, dims, True, summed_type(input, None)).view(shape)
 
 
@@ -97,12 +97,12 @@ def mean(
     """The mean of all elements, or along dimensions."""
     floats, dims = as_floats(input, dtype), reduced_dims(input, dim)
     # The sum stays wide until it is divided, so that the mean of a constant is that constant.
-    wide = dtypes.float32 if floats.dtype in dtypes.HALVES else dtypes.float64
+    wide = dtypes.float32 if floats.dtype in dtypes.HALF_TYPES else dtypes.float64
     total, count = primitives.reduce(SUM, floats._view, dims, wide), reduced_count(input, dims)
-    shape, kept_shape = floats._view.shape, total.shape
-    kept = primitives.allocate(kept_shape, floats.dtype, total.storage.backend)
+    shape, keepdim_shape = floats._view.shape, total.shape
+    kept = primitives.allocate(keepdim_shape, floats.dtype, total.storage.backend)
     primitives.map_into(kept, DIV.formula, wide, (total, float(count)))
-    gradients = (lambda grad: (grad / count).reshape(kept_shape).expand(shape),)
+    gradients = (lambda grad: (grad / count).reshape(keepdim_shape).expand(shape),)
     return record("mean", _finished(kept, dims, keepdim), (floats,), gradients)
 
 
@@ -134,12 +134,12 @@ def _prod(
     axis = None if dim is None else wrap_dim(dim, input)
     dims = reduced_dims(input, axis)
     kept = primitives.reduce(PRODUCT, factors._view, dims, result)
-    kept_shape = kept.shape
+    keepdim_shape = kept.shape
 
     def gradient(grad: Tensor, factors: Tensor) -> Tensor:
         if axis is None or not factors.ndim:
             return grad * product_of_others(factors.flatten(), 0).view(factors.shape)
-        return grad.reshape(kept_shape) * product_of_others(factors, axis)
+        return grad.reshape(keepdim_shape) * product_of_others(factors, axis)
 
     return record("prod", _finished(kept, dims, keepdim), (factors,), (gradient,), factors=factors)
 
@@ -188,19 +188,19 @@ def require_elements(input: Tensor, dims: Shape) -> None:
     for dim in dims:
         if input.ndim and input._view.shape[dim] == 0:
             rule = f"there is nothing to choose from along dimension {dim}"
-            raise TensorIndexError(f"{rule}: {culprits(input=input)}")
+            raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
 
 
 def _extreme(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     dims = reduced_dims(input, dim)
     require_elements(input, dims)
     kept = primitives.reduce(combine, input._view, dims, input.dtype)
-    kept_shape = kept.shape
+    keepdim_shape = kept.shape
 
     def gradient(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
         """Equal extremes share it."""
-        wins = (input == result.reshape(kept_shape)) | input.isnan()
-        return (grad.reshape(kept_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
+        wins = (input == result.reshape(keepdim_shape)) | input.isnan()
+        return (grad.reshape(keepdim_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
 
     return record(operation, _finished(kept, dims, keepdim), (input,), (gradient,), input=input)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from trepl.core.backend import Operand
 from trepl.core.codegen.formula import MAXIMUM, SUM
-from trepl.core.codegen.sweep import Sweep, Total
+from trepl.core.codegen.reduce_map import ReduceMap, Reduction
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import op
@@ -18,37 +18,37 @@ from trepl.engine.rules.checks import Dims, wrap_dim
 from trepl.engine.rules.precision import as_floats, widened
 from trepl.engine.tensor import Tensor, primitives, wrap
 
-_TOP = Total(MAXIMUM, lambda x: x)
-_SOFTMAX = Sweep(
+_TOP = Reduction(MAXIMUM, lambda x: x)
+_SOFTMAX = ReduceMap(
     "softmax",
     "x",
     top=_TOP,
-    share=Total(SUM, lambda x, top: np.exp(x - top), lambda share: 1 / share),
+    share=Reduction(SUM, lambda x, top: np.exp(x - top), lambda share: 1 / share),
     result=lambda x, top, share: np.exp(x - top) * share,
 )
-_SOFTMAX_GRADIENT = Sweep(
+_SOFTMAX_GRADIENT = ReduceMap(
     "softmax gradient",
     "grad y scale",
-    overlap=Total(SUM, lambda grad, y: grad * y),
+    overlap=Reduction(SUM, lambda grad, y: grad * y),
     result=lambda grad, y, overlap, scale: y * (grad - overlap) * scale,
 )
-_LOG_SOFTMAX = Sweep(
+_LOG_SOFTMAX = ReduceMap(
     "log_softmax",
     "x",
     top=_TOP,
-    log_sum=Total(SUM, lambda x, top: np.exp(x - top), lambda log_sum: np.log(log_sum)),
+    log_sum=Reduction(SUM, lambda x, top: np.exp(x - top), lambda log_sum: np.log(log_sum)),
     result=lambda x, top, log_sum: x - top - log_sum,
 )
-_LOG_SOFTMAX_GRADIENT = Sweep(
+_LOG_SOFTMAX_GRADIENT = ReduceMap(
     "log_softmax gradient",
     "grad y",
-    total=Total(SUM, lambda grad: grad),
+    total=Reduction(SUM, lambda grad: grad),
     result=lambda grad, y, total: grad - np.exp(y) * total,
 )
 
 
-def _swept(sweep: Sweep, dim: int, first: Tensor, *others: Operand) -> Tensor:
-    return wrap(primitives.sweep(sweep, (dim,), first.dtype, first._view, *others)[0])
+def _swept(program: ReduceMap, dim: int, first: Tensor, *others: Operand) -> Tensor:
+    return wrap(primitives.reduce_map(program, (dim,), first.dtype, first._view, *others)[0])
 
 
 def softmax_gradient(grad: Tensor, result: Tensor, dim: int, scale: float = 1.0) -> Tensor:

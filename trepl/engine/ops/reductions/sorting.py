@@ -15,7 +15,7 @@ from trepl.engine.ops.shape.flip_repeat import positions_along
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 MAX_TOPK_SLICE = 2**31 - 1
 
@@ -66,7 +66,7 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
     length = _length(input, dim)
     if length > MAX_TOPK_SLICE:
         rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
-        raise SizeError(f"{rule}: {culprits(input=input, dim=dim)}")
+        raise SizeError(f"{rule}: {arg_text(input=input, dim=dim)}")
     checks.require_size(0 <= k <= length, "k is out of range", input=input, k=k, dim=dim)
     return _TOPK(*_first("topk", input, dim, k, largest))
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.dtypes import promote_types
-from trepl.core.process.reclaim import claim
+from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import ceil_div, replaced
 from trepl.engine.autograd.graph import Gradient
-from trepl.engine.autograd.recording import alias, record, record_several
+from trepl.engine.autograd.recording import alias, record, record_outputs
 from trepl.engine.dispatch.registry import function, op
 from trepl.engine.ops.shape.views import atleast_1d, atleast_2d, atleast_3d
 from trepl.engine.rules import checks
@@ -25,7 +25,7 @@ def _piece(dim: int, start: int, length: int) -> Gradient:
     return lambda grad: grad.narrow(dim, start, length)
 
 
-@function("concat", "concatenate", out="casting", apart=True)
+@function("concat", "concatenate", out="casting", no_overlap=True)
 def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors along a dimension that they have."""
     named = checks.tensor_list(tensors)
@@ -116,7 +116,7 @@ def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) ->
         alias(input, input._view.narrow(dim, start, size))
         for start, size in zip(starts, sizes, strict=False)
     )
-    record_several("split", pieces, input, lambda grads: cat(grads, dim))
+    record_outputs("split", pieces, input, lambda grads: cat(grads, dim))
     return pieces
 
 
@@ -128,7 +128,7 @@ def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[T
         return split_with_sizes(input, sizes, dim)
     size, (dim, length) = integer(sizes, "split_size"), _axis(input, dim)
     checks.require(size > 0 or size == length == 0, "the size must be positive", split_size=size)
-    claim(length // (size or 1) * _BYTES_PER_PIECE)
+    require_memory(length // (size or 1) * _BYTES_PER_PIECE)
     lengths = [min(size, length - start) for start in range(0, length, size or 1)]
     return split_with_sizes(input, lengths or [0], dim)
 
@@ -153,7 +153,7 @@ def tensor_split(
         return tuple(input[*lead, start:stop] for start, stop in itertools.pairwise(edges))
     sections = integer(indices_or_sections, "sections")
     checks.require(sections > 0, "sections must be positive", sections=sections)
-    claim(sections * _BYTES_PER_PIECE)
+    require_memory(sections * _BYTES_PER_PIECE)
     size, longer = divmod(length, sections)
     return split_with_sizes(input, [size + 1] * longer + [size] * (sections - longer), dim)
 
@@ -183,12 +183,12 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, as views."""
     input.size(dim)
     dim, length = _axis(input, dim)
-    claim(length * _BYTES_PER_PIECE)
+    require_memory(length * _BYTES_PER_PIECE)
     own = input._view
     shape, strides = replaced(own.shape, dim), replaced(own.strides, dim)
     slices = tuple(
         alias(input, own.restride(shape, strides, index * own.strides[dim]))
         for index in range(length)
     )
-    record_several("unbind", slices, input, lambda grads: stack(grads, dim))
+    record_outputs("unbind", slices, input, lambda grads: stack(grads, dim))
     return slices

@@ -17,9 +17,9 @@ from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.memory_format import MemoryFormat
-from trepl.engine.tensor.settings import chosen_dtype
+from trepl.engine.tensor.settings import resolve_dtype
 
 
 def _unchanged(grad: Tensor) -> Tensor:
@@ -51,11 +51,11 @@ def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
     """Overwrite with `src`, which may have any dtype and device, and broadcasts."""
     if not isinstance(src, Tensor):
         return input.fill_(src)
-    if not checks.stretches_to(src._view.shape, input._view.shape):
+    if not checks.broadcasts_to(src._view.shape, input._view.shape):
         raise checks.size_mismatch(input=input, src=src)
     writes.check_target(input, src)
-    source = writes.apart_from(input._view, src._view, elementwise=True)
-    primitives.copy(writes.written(input), source)
+    source = writes.copy_if_overlapping(input._view, src._view, elementwise=True)
+    primitives.copy(writes.begin_write(input), source)
     return record_write("copy_", input, (input, src), (_lost, _unchanged))
 
 
@@ -67,7 +67,7 @@ def fill_(input: Tensor, value: Operand) -> Tensor:
         return input.copy_(element)
     check_writable_in_graph(input)
     number = element.item() if isinstance(element, Tensor) else element
-    primitives.fill(primitives.without_repeats(writes.written(input)), number)
+    primitives.fill(primitives.unexpanded(writes.begin_write(input)), number)
     return record_write("fill_", input, (input,), (_lost,))
 
 
@@ -91,9 +91,9 @@ def parse_target(
         elif isinstance(target, Device | str | int):
             devices.append(target)
         elif isinstance(target, DType | type):
-            types.append(chosen_dtype(target))
+            types.append(resolve_dtype(target))
         elif target is not None:
-            raise TensorTypeError(f"expected a device, a dtype or a tensor: {culprits(it=target)}")
+            raise TensorTypeError(f"expected a device, a dtype or a tensor: {arg_text(it=target)}")
     return _at_most_one(devices), _at_most_one(types), flags
 
 
@@ -127,7 +127,7 @@ def to(
     backend = source.storage.backend
     if device is not None and backend_for(device).device != backend.device:
         backend = backend_for(device)
-    element = chosen_dtype(dtype, source.dtype)
+    element = resolve_dtype(dtype, source.dtype)
     laid_out = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
         memory_format
     )

@@ -9,7 +9,15 @@ from trepl.engine.dispatch.registry import method, op
 from trepl.engine.ops.indexing.common import along_line, read
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
-from trepl.engine.rules.checks import Dims, Sizes, integer, integers, spread, wrap_dim, wrap_dims
+from trepl.engine.rules.checks import (
+    Dims,
+    Sizes,
+    int_varargs,
+    integer,
+    integers,
+    wrap_dim,
+    wrap_dims,
+)
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.memory_format import contiguous_format
 
@@ -29,7 +37,7 @@ def positions_along(dim: int, like: Tensor) -> Tensor:
 def flip(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """A copy with the given dimensions reversed."""
     result = input
-    for dim in wrap_dims(spread(order, dims, "dims"), input):
+    for dim in wrap_dims(int_varargs(order, dims, "dims"), input):
         size = input._view.shape[dim] if input.ndim else 1
         if size > 1:
             result = read(
@@ -81,7 +89,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
 @method()
 def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tensor:
     """Copies of the whole tensor side by side, so many along each dimension."""
-    times = checks.check_shape(spread(counts, repeats, "repeats"))
+    times = checks.check_shape(int_varargs(counts, repeats, "repeats"))
     rule = "expected a count for each dimension"
     checks.require_size(len(times) >= input.ndim, rule, input=input, repeats=times)
     shape = (1,) * (len(times) - input.ndim) + input._view.shape
@@ -100,7 +108,7 @@ def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tenso
 @op()
 def tile(input: Tensor, *counts: Sizes, dims: Sizes | None = None) -> Tensor:
     """`repeat`, with a count of 1 for the leading dimensions that get none."""
-    times = spread(counts, dims, "dims")
+    times = int_varargs(counts, dims, "dims")
     return input.repeat((1,) * (input.ndim - len(times)) + times)
 
 

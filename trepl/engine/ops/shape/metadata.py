@@ -10,13 +10,13 @@ from trepl.engine.dispatch.registry import attribute, function, method, op, publ
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.memory_format import Layout, MemoryFormat
 
 
 def _at(values: tuple[int, ...], dim: int, input: Tensor) -> int:
     if not values:
-        raise TensorIndexError(f"a 0-d tensor has no dimensions: {culprits(dim=dim, input=input)}")
+        raise TensorIndexError(f"a 0-d tensor has no dimensions: {arg_text(dim=dim, input=input)}")
     return values[wrap_dim(dim, input)]
 
 
@@ -143,7 +143,7 @@ def is_tensor(obj: object) -> bool:
 def __len__(input: Tensor) -> int:
     """The size of the first dimension."""
     if not input._view.shape:
-        raise TensorTypeError(f"a 0-d tensor has no length and no items: {culprits(input=input)}")
+        raise TensorTypeError(f"a 0-d tensor has no length and no items: {arg_text(input=input)}")
     return input._view.shape[0]
 
 

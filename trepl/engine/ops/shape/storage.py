@@ -10,6 +10,7 @@ from trepl.core import strides as layout
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.view import Storage, View
+from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import enable_grad
 from trepl.engine.autograd.graph import Leaf, mode
 from trepl.engine.autograd.recording import check_writable_in_graph, node_of
@@ -19,9 +20,9 @@ from trepl.engine.ops.shape.conversion import gpu_named
 from trepl.engine.ops.shape.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, journal, primitives, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import DeviceLike, backend_for
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 def bytes_of(storage: Storage) -> View:
@@ -124,26 +125,26 @@ def drop_bare_array(storage: Storage) -> None:
 @uninterrupted
 def repoint(tensor: Tensor, view: View) -> Tensor:
     """Show other memory, outside autograd. A leaf stays a leaf."""
-    journal.repointing(tensor)
+    undo_log.repointing(tensor)
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
         tensor._base = None
     tensor._view, tensor._bare = view, None
     if isinstance(node, Leaf):
-        tensor._node = node.fitted_to(tensor)
+        tensor._node = node.updated_for(tensor)
     return tensor
 
 
 def _require_untracked(input: Tensor) -> None:
     node = node_of(input)
-    if node is not None and (mode.recording or not isinstance(node, Leaf)):
-        raise TensorError(f"the tensor requires grad: {culprits(input=input)}")
+    if node is not None and (mode.grad_enabled or not isinstance(node, Leaf)):
+        raise TensorError(f"the tensor requires grad: {arg_text(input=input)}")
 
 
 @method()
 def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
-    shape = checks.check_shape(checks.spread(sizes, size))
+    shape = checks.check_shape(checks.int_varargs(sizes, size))
     if shape == input._view.shape:
         return input
     _require_untracked(input)
@@ -178,7 +179,7 @@ def set_(
         whole = View(source._storage, element, (source.nbytes() // element.itemsize,), (1,))
     else:
         rule = "expected a tensor or a storage on the same device"
-        raise TensorTypeError(f"{rule}: {culprits(input=input, source=source)}")
+        raise TensorTypeError(f"{rule}: {arg_text(input=input, source=source)}")
     if size is None:
         rule = "an offset or a stride needs a size"
         checks.require(not storage_offset and stride is None, rule, size=size)
@@ -211,7 +212,7 @@ def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
         assert result._node
         input._view = result._view
         result._node.outputs.clear()
-        result._node.adopt(input)
+        result._node.add_output(input)
         return input
 
     publish_in_place([take_view.__name__, *aliases], take_view, become)

@@ -14,9 +14,9 @@ from trepl.core.view import View
 from trepl.engine.autograd.recording import derive_view, record
 from trepl.engine.dispatch.registry import attribute, function, method, op
 from trepl.engine.rules import checks
-from trepl.engine.rules.checks import Dims, Sizes, integers, spread, wrap_dim, wrap_dims
+from trepl.engine.rules.checks import Dims, Sizes, int_varargs, integers, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 from trepl.engine.tensor.size import Size
 
 
@@ -46,7 +46,7 @@ def _reinterpreted(input: Tensor, element: DType) -> Tensor:
         return wrap(View(view.storage, element, view.shape, view.strides, view.offset))
     rescaled = [each * before for each in (view.offset, *view.shape[-1:], *view.strides[:-1])]
     if view.strides[-1:] != (1,) or any(each % after for each in rescaled):
-        raise SizeError(f"the last dimension cannot be read as {element}: {culprits(input=input)}")
+        raise SizeError(f"the last dimension cannot be read as {element}: {arg_text(input=input)}")
     offset, last, *strides = (each // after for each in rescaled)
     return wrap(View(view.storage, element, (*view.shape[:-1], last), (*strides, 1), offset))
 
@@ -60,11 +60,11 @@ def view(
     if isinstance(element, DType):
         return _reinterpreted(input, element)
     own = input._view
-    wanted = _inferred(spread(shape, size), own.numel, input)
+    wanted = _inferred(int_varargs(shape, size), own.numel, input)
     strides = layout.reshaped_strides(own.shape, own.strides, wanted)
     if strides is None:
         rule = f"size {size_text(wanted)} is not compatible with the strides; use reshape()"
-        raise SizeError(f"{rule}: {culprits(input=input, strides=own.strides)}")
+        raise SizeError(f"{rule}: {arg_text(input=input, strides=own.strides)}")
     return _regrouped("view", input, wanted, strides)
 
 
@@ -72,7 +72,7 @@ def view(
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The elements in another shape, where one size may be -1: a view if possible, else a copy."""
     own = input._view
-    wanted = _inferred(spread(sizes, shape, "shape"), own.numel, input)
+    wanted = _inferred(int_varargs(sizes, shape, "shape"), own.numel, input)
     strides = layout.reshaped_strides(own.shape, own.strides, wanted)
     if strides is not None:
         return _regrouped("reshape", input, wanted, strides)
@@ -124,7 +124,9 @@ def squeeze(input: Tensor, *dims: Dims, dim: Dims = None) -> Tensor:
     """Drop the dimensions of size 1: all of them, or those among `dim`."""
     own = input._view
     everything = dims in ((), (None,)) and dim is None
-    chosen = range(len(own.shape)) if everything else wrap_dims(spread(dims, dim, "dim"), input)
+    chosen = (
+        range(len(own.shape)) if everything else wrap_dims(int_varargs(dims, dim, "dim"), input)
+    )
     kept = tuple(axis for axis, size in enumerate(own.shape) if size != 1 or axis not in chosen)
     squeezed = own.permute(kept)
     return _regrouped("squeeze", input, squeezed.shape, squeezed.strides)
@@ -151,7 +153,7 @@ def permuted(operation: str, input: Tensor, order: Shape) -> Tensor:
 @op()
 def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """The dimensions in another order."""
-    wanted = spread(order, dims, "dims")
+    wanted = int_varargs(order, dims, "dims")
     checks.require_size(
         len(wanted) == input.ndim, "expected each dimension", input=input, dims=wanted
     )
@@ -222,13 +224,13 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Repeat dimensions of size 1 and add leading ones, without copying. -1 keeps a size."""
-    own, wanted = input._view, spread(sizes, size)
+    own, wanted = input._view, int_varargs(sizes, size)
     added = len(wanted) - len(own.shape)
     shape = tuple(
         own.shape[dim - added] if each == -1 and dim >= added >= 0 else each
         for dim, each in enumerate(wanted)
     )
-    if not checks.stretches_to(own.shape, checks.check_shape(shape)):
+    if not checks.broadcasts_to(own.shape, checks.check_shape(shape)):
         raise checks.size_mismatch("only a size of 1 can expand", input=input, size=wanted)
     return derive_view("expand", input, own.broadcast_to(shape), lambda grad: grad)
 

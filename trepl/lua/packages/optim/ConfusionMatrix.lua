@@ -1,6 +1,6 @@
 -- Counts of predictions: a row for each true class, and a column for each predicted one.
 local raise = require('trepl.traceback').raise
-local asLong = require('trepl.bridge').import('trepl.lua.api.precision', nil, 'batchAdd').as_long
+local asLong = require('trepl.bridge').import('trepl.lua.api.parameters', nil, 'batchAdd').as_long
 local ConfusionMatrix = torch.class('optim.ConfusionMatrix')
 
 function ConfusionMatrix:__init(count, classes)

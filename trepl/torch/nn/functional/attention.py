@@ -10,7 +10,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import MAXIMUM, SUM
-from trepl.core.codegen.sweep import Sweep, Total
+from trepl.core.codegen.reduce_map import ReduceMap, Reduction
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import cat
@@ -26,15 +26,15 @@ from trepl.torch.nn.functional.linear import linear
 from trepl.torch.nn.functional.padding import padded
 
 # A query that may look at nothing gives zeros.
-_WEIGHTS = Sweep(
+_WEIGHTS = ReduceMap(
     "attention",
     "x scale mask",
-    top=Total(
+    top=Reduction(
         MAXIMUM,
         lambda x, scale, mask: x * scale + mask,
         lambda top: np.where(top == -math.inf, 0, top),
     ),
-    share=Total(
+    share=Reduction(
         SUM,
         lambda x, scale, mask, top: np.exp(x * scale + mask - top),
         lambda share: np.where(share == 0, 0, 1 / share),
@@ -48,7 +48,7 @@ def _added_mask(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor 
     if mask is not None:
         checks.require_kind((*checks.BOOLS, *checks.FLOATS), attn_mask=mask)
         checks.same_device(query=scores, attn_mask=mask)
-        if not checks.stretches_to(mask._view.shape, scores._view.shape):
+        if not checks.broadcasts_to(mask._view.shape, scores._view.shape):
             raise checks.size_mismatch(scores=scores, attn_mask=mask)
         if mask.dtype is dtypes.bool:
             mask = WHERE(mask, 0.0, -math.inf)
@@ -60,7 +60,7 @@ def _added_mask(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor 
 
 def _weights(scores: Tensor, scale: float, mask: Tensor | None) -> Tensor:
     inputs = scores._view, scale, 0.0 if mask is None else mask._view
-    weights = wrap(primitives.sweep(_WEIGHTS, (scores.ndim - 1,), scores.dtype, *inputs)[0])
+    weights = wrap(primitives.reduce_map(_WEIGHTS, (scores.ndim - 1,), scores.dtype, *inputs)[0])
     gradients = (
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1, scale),
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1),

@@ -23,7 +23,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     checks.require_kind(checks.NUMBERS, input=input)
     own, rows = weight._view, input.ndim - 1
     shape = input._view.shape[:-1] + own.shape[:-1]
-    if bias is not None and not checks.stretches_to(bias._view.shape, shape):
+    if bias is not None and not checks.broadcasts_to(bias._view.shape, shape):
         raise checks.size_mismatch(weight=weight, bias=bias)
     out = primitives.allocate(shape, own.dtype, own.storage.backend)
     primitives.contract(out, input._view, own.restride(own.shape[::-1], own.strides[::-1]), 0, rows)

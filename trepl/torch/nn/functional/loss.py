@@ -10,7 +10,7 @@ from trepl.core import dtypes
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorIndexError, TensorTypeError
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.plans import OUTSIDE
+from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.indexing.common import along, on_device_of, read, write
 from trepl.engine.ops.pointwise.conditional import WHERE
@@ -19,7 +19,7 @@ from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.rules.promotion import require_constant
 from trepl.engine.tensor import Tensor, primitives
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.functional.activation import logsigmoid
 from trepl.torch.nn.functional.distance import pairwise_distance
 
@@ -29,7 +29,7 @@ def _flag(**named: object) -> bool:
     (flag,) = named.values()
     if isinstance(flag, Tensor):
         rule = "expected a flag; make the loss first, and then call it on tensors"
-        raise TensorTypeError(f"{rule}: {culprits(**named)}")
+        raise TensorTypeError(f"{rule}: {arg_text(**named)}")
     rule = "expected a flag; pass the reduction by name, as reduction="
     checks.require(not isinstance(flag, str) or flag == "mean", rule, **named)
     return flag is None or bool(flag)
@@ -66,7 +66,7 @@ def scaled(losses: Tensor, **factor: Tensor | None) -> Tensor:
     (weight,) = factor.values()
     if weight is None:
         return losses
-    if not checks.stretches_to(weight._view.shape, losses._view.shape):
+    if not checks.broadcasts_to(weight._view.shape, losses._view.shape):
         raise checks.size_mismatch(input=losses, **factor)
     return (losses * weight).to(losses.dtype)
 
@@ -268,7 +268,7 @@ def gaussian_nll_loss(
     checks.common_shape(input=input, target=target)
     var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
     var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var
-    if var.ndim != input.ndim or not checks.stretches_to(var.shape, input.shape):
+    if var.ndim != input.ndim or not checks.broadcasts_to(var.shape, input.shape):
         raise checks.size_mismatch(input=input, var=var)
     checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
     var = var + (var.clamp_min(eps) - var).detach()  # The floor does not stop the gradient.
@@ -290,7 +290,7 @@ def check_classes(classes: Tensor, count: int, noun: str, /, **arguments: Tensor
     if primitives.holds_anywhere(OUTSIDE, dtypes.int64, classes._view, 0, count - 1):
         wrong = classes[(classes < 0) | (classes >= count)][0]
         rule = f"{noun} {wrong} is out of range for {count} classes"
-        raise TensorIndexError(f"{rule}: {culprits(**arguments)}")
+        raise TensorIndexError(f"{rule}: {arg_text(**arguments)}")
 
 
 def target_classes(
@@ -298,8 +298,8 @@ def target_classes(
 ) -> tuple[Tensor, Tensor]:
     """The targets, with 0 for the ignored ones, and which those are."""
     if target.dtype not in (dtypes.int64, dtypes.uint8):
-        error = TensorTypeError(f"expected class numbers as long: {culprits(target=target)}")
-        raise error._needing("integer", {"target": target})
+        error = TensorTypeError(f"expected class numbers as long: {arg_text(target=target)}")
+        raise error._with_mismatch("integer", {"target": target})
     if input.ndim == 1 and target._view.shape == (1,):
         target = target.view(())
     if target._view.shape != input._view.shape[:dim] + input._view.shape[dim + 1 :]:

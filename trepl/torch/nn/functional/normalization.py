@@ -10,7 +10,7 @@ import numpy as np
 
 from trepl.core.backend import Operand as ViewOrNumber
 from trepl.core.codegen.formula import SUM
-from trepl.core.codegen.sweep import Sweep, Total, formula_of
+from trepl.core.codegen.reduce_map import ReduceMap, Reduction, formula_of
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import TensorValueError
 from trepl.core.strides import Shape
@@ -23,26 +23,28 @@ from trepl.engine.rules.precision import in_float32, widened
 from trepl.engine.rules.promotion import Operand, require_constant
 from trepl.engine.rules.type_info import finfo
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.functional.padding import padded
 
-_STANDARDISE = Sweep(
+_STANDARDISE = ReduceMap(
     "standardise",
     "x first weight bias count eps",
     # Measured from the row's first element, the mean of a constant is that constant.
-    mean=Total(SUM, lambda x, first: x - first, lambda mean, first, count: first + mean / count),
-    variance=Total(
+    mean=Reduction(
+        SUM, lambda x, first: x - first, lambda mean, first, count: first + mean / count
+    ),
+    variance=Reduction(
         SUM, lambda x, mean: (x - mean) * (x - mean), lambda variance, count: variance / count
     ),
     result=lambda x, weight, bias, eps, mean, variance: (
         (x - mean) * (1 / np.sqrt(variance + eps)) * weight + bias
     ),
 )
-_INPUT_GRADIENT = Sweep(
+_INPUT_GRADIENT = ReduceMap(
     "standardise gradient",
     "x grad weight mean scale count",
-    shift=Total(SUM, lambda grad, weight: grad * weight, lambda shift, count: shift / count),
-    slope=Total(
+    shift=Reduction(SUM, lambda grad, weight: grad * weight, lambda shift, count: shift / count),
+    slope=Reduction(
         SUM,
         lambda x, grad, weight, mean, scale: grad * weight * ((x - mean) * scale),
         lambda slope, count: slope / count,
@@ -73,9 +75,9 @@ def standardised(
     """The result, the mean and the biased variance. The parameters broadcast to the input."""
     view = input._view
     count = float(prod([view.shape[dim] for dim in dims]))
-    first = view.restride(primitives.kept_shape(view.shape, dims), view.strides)
+    first = view.restride(primitives.keepdim_shape(view.shape, dims), view.strides)
     inputs = view, first, _or(weight, 1.0), _or(bias, 0.0), count, float(eps)
-    out, totals = primitives.sweep(_STANDARDISE, dims, view.dtype, *inputs)
+    out, totals = primitives.reduce_map(_STANDARDISE, dims, view.dtype, *inputs)
     mean, variance = map(wrap, totals)
 
     def of_input(
@@ -88,7 +90,7 @@ def standardised(
             return (grad - grad.mean(dims, keepdim=True) - values * slope) * scale
         scale = (variance + eps).rsqrt_()
         inputs = input._view, grad._view, _or(weight, 1.0), mean._view, scale._view, count
-        return wrap(primitives.sweep(_INPUT_GRADIENT, dims, input.dtype, *inputs)[0])
+        return wrap(primitives.reduce_map(_INPUT_GRADIENT, dims, input.dtype, *inputs)[0])
 
     sizes = () if weight is None else weight._view.shape
 
@@ -222,7 +224,7 @@ def _by_channel(
     weight, bias = _shaped(by_channel, weight, bias)
     if not measures:
         if running_mean is None or running_var is None:
-            raise TensorValueError(f"evaluation needs running statistics: {culprits(**statistics)}")
+            raise TensorValueError(f"evaluation needs running statistics: {arg_text(**statistics)}")
         mean, variance = _shaped(by_channel, running_mean.detach(), running_var.detach())
         scale = (widened(variance) + eps).rsqrt()
         return _affine(input, mean, scale if weight is None else scale * weight, bias)

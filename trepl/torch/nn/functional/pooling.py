@@ -10,7 +10,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import MINIMUM, SUM
-from trepl.core.codegen.sweep import formula_of
+from trepl.core.codegen.reduce_map import formula_of
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.indexing.common import along, write

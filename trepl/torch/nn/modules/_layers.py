@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.parameter import Parameter
 
 
-def blamed(module: object) -> blaming:
+def blamed(module: object) -> errors_from:
     """A block whose errors carry the name of the module's class."""
-    return blaming(type(module).__name__)
+    return errors_from(type(module).__name__)
 
 
 def as_tensor(module: object, /, **argument: object) -> Tensor:
     """The argument of a layer that looks at it before any operation has checked it."""
     (value,) = argument.values()
     if not isinstance(value, Tensor) and not isinstance(value := adopt(value), Tensor):
-        raise TensorTypeError(f"expected a tensor: {culprits(**argument)}", type(module).__name__)
+        raise TensorTypeError(f"expected a tensor: {arg_text(**argument)}", type(module).__name__)
     return value
 
 

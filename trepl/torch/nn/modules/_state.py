@@ -12,7 +12,7 @@ from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.ops.protocols.autograd import RemovableHandle
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.modules._tree import Tree
 from trepl.torch.nn.parameter import Parameter
 
@@ -164,9 +164,9 @@ class Stateful(Tree):
             if name == _EXTRA:
                 self.set_extra_state(value)
             elif not isinstance(value, Tensor):
-                error_msgs.append(f"expected a tensor: {culprits(**{key: value})}")
+                error_msgs.append(f"expected a tensor: {arg_text(**{key: value})}")
             elif value.shape != own[name].shape and (value.shape, own[name].ndim) != ((1,), 0):
-                sizes = culprits(**{"the state's": value, "the module's": own[name]})
+                sizes = arg_text(**{"the state's": value, "the module's": own[name]})
                 error_msgs.append(f"size mismatch for {key}: {sizes}")
             else:
                 value = value if own[name].ndim == value.ndim else value[0]
@@ -186,7 +186,7 @@ class Stateful(Tree):
         """
         if not isinstance(state_dict, Mapping) or not all(isinstance(k, str) for k in state_dict):
             rule = "expected a dict of names and tensors, as state_dict() gives"
-            raise TensorTypeError(f"{rule}: {culprits(state_dict=state_dict)}", "load_state_dict")
+            raise TensorTypeError(f"{rule}: {arg_text(state_dict=state_dict)}", "load_state_dict")
         keys, metadata = IncompatibleKeys([], []), getattr(state_dict, "_metadata", None) or {}
         errors: list[str] = []
 

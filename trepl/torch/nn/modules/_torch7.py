@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.autograd.grad_mode import inference_mode
 from trepl.engine.autograd.recording import Geometry
 from trepl.engine.rules import checks
@@ -48,8 +48,8 @@ class Torch7Methods:
     training: bool
     _last_pass: _Pass | None = None
 
-    def _blamed(self, method: str) -> blaming:
-        return blaming(f"{type(self).__name__}.{method}")
+    def _blamed(self, method: str) -> errors_from:
+        return errors_from(f"{type(self).__name__}.{method}")
 
     def _keep(self, name: str, result: Tensors) -> Tensors:
         """As Torch7's field, unless the module has a member of its own by that name."""

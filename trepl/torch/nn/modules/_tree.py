@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from trepl.core.errors import TensorTypeError
-from trepl.engine.tensor import Tensor, journal
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.autograd import undo_log
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.parameter import Buffer, Parameter
 
 if TYPE_CHECKING:
@@ -42,19 +43,19 @@ def _check_member(module: Tree, registry: str, name: str, value: object) -> None
     if registry not in vars(module):
         raise AttributeError(f"{owner}: cannot assign {name!r} before super().__init__() is called")
     if not isinstance(name, str):
-        raise TensorTypeError(f"a name must be text: {culprits(name=name)}", owner)
+        raise TensorTypeError(f"a name must be text: {arg_text(name=name)}", owner)
     if not name or "." in name:
         raise KeyError(f"{owner}: a name cannot be empty or hold a dot: name is {name!r}")
     kind = {"_parameters": Parameter, "_buffers": Tensor, "_modules": Tree}[registry]
     if value is not None and not isinstance(value, kind):
         rule = f"expected a {'Module' if kind is Tree else kind.__name__} or None"
-        raise TensorTypeError(f"{rule}: {culprits(**{name: value})}", owner)
+        raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}", owner)
 
 
 def _changing(module: Tree) -> None:
-    if journal.open_journals:
+    if undo_log.open_undo_logs:
         own = vars(module)
-        journal.changing(own, *[own[registry] for registry in _REGISTRIES if registry in own])
+        undo_log.changing(own, *[own[registry] for registry in _REGISTRIES if registry in own])
 
 
 def _register(module: Tree, registry: str, name: str, value: object) -> None:
@@ -221,7 +222,7 @@ class Tree:
         """Put a module at a dotted path. With `strict`, one must be there already."""
         path, _, name = target.rpartition(".")
         if not name or not isinstance(module, Tree):
-            arguments = culprits(target=target, module=module)
+            arguments = arg_text(target=target, module=module)
             raise ValueError(f"set_submodule: expected a path and a Module: {arguments}")
         owner = self.get_submodule(path)
         if strict or hasattr(owner, name):

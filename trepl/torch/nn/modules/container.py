@@ -11,7 +11,7 @@ from typing import Any, Self, SupportsIndex
 from trepl.core.errors import TensorTypeError
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits, type_name
+from trepl.engine.tensor.describe import arg_text, type_name
 from trepl.torch.nn.modules._layers import blamed
 from trepl.torch.nn.modules.module import Module
 from trepl.torch.nn.parameter import Parameter
@@ -51,7 +51,7 @@ class _ModuleSequence(Module):
     def extend(self, modules: Iterable[Module]) -> Self:
         """Add modules at the end."""
         if not isinstance(modules, Iterable):
-            rule = f"expected a list of modules: {culprits(modules=modules)}"
+            rule = f"expected a list of modules: {arg_text(modules=modules)}"
             raise TensorTypeError(rule, type(self).__name__)
         for module in list(modules):
             self.append(module)
@@ -254,7 +254,7 @@ class ParameterList(Module):
     def extend(self, values: Iterable[Any]) -> Self:
         """Add parameters at the end."""
         if isinstance(values, Tensor) or not isinstance(values, Iterable):
-            rule = f"expected a list of parameters: {culprits(values=values)}"
+            rule = f"expected a list of parameters: {arg_text(values=values)}"
             raise TensorTypeError(rule, type(self).__name__)
         for value in list(values):
             self.append(value)

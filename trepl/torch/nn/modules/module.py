@@ -16,7 +16,7 @@ from trepl.engine.ops.shape.conversion import gpu_named, parse_target
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch import compiler
 from trepl.torch.autograd.gradients import clear_grad
 from trepl.torch.nn.modules._hooks import (
@@ -69,9 +69,9 @@ class Module(Stateful, Hooked, Torch7Methods):
     forward: Callable[..., Any] = _forward_missing
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        outer = mode.callers
+        outer = mode.module_stack
         try:
-            mode.callers = ref(self), outer  # So that an error in backward can name the layer.
+            mode.module_stack = ref(self), outer  # So that an error in backward can name the layer.
             if (
                 self._forward_hooks
                 or self._forward_pre_hooks
@@ -82,7 +82,7 @@ class Module(Stateful, Hooked, Torch7Methods):
                 return call_with_hooks(self, args, kwargs)
             return self.forward(*args, **kwargs)
         finally:
-            mode.callers = outer
+            mode.module_stack = outer
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_last_pass"}
@@ -105,7 +105,7 @@ class Module(Stateful, Hooked, Torch7Methods):
     def train(self, mode: bool = True) -> Self:
         """Set `training` here and below."""
         if not isinstance(mode, bool):
-            raise ValueError(f"train: expected a boolean: {culprits(mode=mode)}")
+            raise ValueError(f"train: expected a boolean: {arg_text(mode=mode)}")
         self.training = mode
         for child in self.children():
             child.train(mode)
@@ -228,7 +228,7 @@ def _convert(module: _M, convert: Callable[[Tensor], Tensor]) -> _M:
         done = {id(each): (each, convert(each)) for each in (*parameters, *grads)}
     for each in parameters:
         if each.requires_grad and not done[id(each)][1].is_floating_point():
-            rule = f"only floats can require gradients: {culprits(parameter=done[id(each)][1])}"
+            rule = f"only floats can require gradients: {arg_text(parameter=done[id(each)][1])}"
             raise TensorTypeError(rule, "Module.type")
     done |= {id(each): (each, convert(each)) for each in module.buffers()}
     return module._apply(lambda each: done[id(each)][1] if id(each) in done else convert(each))

@@ -13,7 +13,7 @@ from trepl.engine.functions import cat, empty, stack
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.describe import culprits, size_text
+from trepl.engine.tensor.describe import arg_text, size_text
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
 from trepl.torch.nn.functional.dropout import check_probability
@@ -47,10 +47,10 @@ def first_state(input: Tensor, hx: Any, sizes: list[tuple[int, ...]]) -> State:
     elif isinstance(hx, tuple | list) and len(hx) == 2:
         named = {"hx[0]": adopt(hx[0]), "hx[1]": adopt(hx[1])}
     else:
-        raise TensorTypeError(f"expected a pair (h, c): {culprits(hx=hx)}")
+        raise TensorTypeError(f"expected a pair (h, c): {arg_text(hx=hx)}")
     for (name, each), size in zip(named.items(), sizes, strict=True):
         if not isinstance(each, Tensor):
-            raise TensorTypeError(f"expected a tensor: {culprits(**{name: each})}")
+            raise TensorTypeError(f"expected a tensor: {arg_text(**{name: each})}")
         if each.shape != size:
             rule = f"expected a state of size {size_text(size)}"
             raise checks.size_mismatch(rule, input=input, **{name: each})

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.functions import empty
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -65,7 +65,7 @@ class _Table(Module):
 
     @classmethod
     def _holding(cls, embeddings: Tensor, freeze: bool, **options: Any) -> Self:
-        with blaming(f"{cls.__name__}.from_pretrained"):
+        with errors_from(f"{cls.__name__}.from_pretrained"):
             checks.require_rank(2, embeddings=embeddings)
         build: Callable[..., Self] = cls
         return build(*embeddings.shape, _weight=embeddings, **options).requires_grad_(not freeze)

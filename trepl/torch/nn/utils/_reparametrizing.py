@@ -9,7 +9,7 @@ from trepl.core.errors import TensorValueError
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.modules.module import Module
 from trepl.torch.nn.parameter import Buffer, Parameter
 from trepl.torch.nn.utils._weight_norms import (
@@ -60,7 +60,7 @@ class _Rule:
                 del module._forward_pre_hooks[key]
                 return module
         raise TensorValueError(
-            f"the weight is not reparametrised in this way: {culprits(name=name)}"
+            f"the weight is not reparametrised in this way: {arg_text(name=name)}"
         )
 
 

@@ -9,7 +9,7 @@ from trepl.core.errors import TensorValueError
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.functional import normalize
 from trepl.torch.nn.modules.module import Module
@@ -98,6 +98,6 @@ def spectral_norm(
     )
     weight = getattr(module, name, None)
     if not isinstance(weight, Tensor):
-        raise TensorValueError(f"the module has no such tensor: {culprits(name=name)}")
+        raise TensorValueError(f"the module has no such tensor: {arg_text(name=name)}")
     rule = _SpectralNorm(weight, n_power_iterations, output_dim(module, dim), eps)
     return register_parametrization(module, name, rule)

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from trepl.core.errors import TensorError, TensorValueError, blaming
-from trepl.core.process.lazy import one_per_key
+from trepl.core.errors import TensorError, TensorValueError, errors_from
+from trepl.core.process.lazy import interned
 from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.modules.container import ModuleDict, ModuleList
 from trepl.torch.nn.modules.module import Module
@@ -93,7 +93,7 @@ class ParametrizationList(ModuleList):
         for module in self:
             if not hasattr(module, "right_inverse"):
                 raise TensorError("assigning needs a `right_inverse`", type(module).__name__)
-        with blaming("right_inverse"):
+        with errors_from("right_inverse"):
             sources = self._named(self._sources_of(value))
             for name, source in sources.items():
                 checks.same_type(**{name: getattr(self, name), "value": source})
@@ -129,7 +129,7 @@ class _Parametrized(Module):
         return _blank, (type_before_parametrizations(self),), self.__getstate__()
 
 
-@one_per_key
+@interned
 def _parametrized(kind: type) -> Any:
     return type(f"Parametrized{kind.__name__}", (_Parametrized, kind), {})
 
@@ -176,7 +176,7 @@ def register_parametrization(
     original = (module._parameters | module._buffers).get(tensor_name)
     if original is None:
         rule = "the module has no such parameter or buffer"
-        raise TensorValueError(f"{rule}: {culprits(tensor_name=tensor_name)}")
+        raise TensorValueError(f"{rule}: {arg_text(tensor_name=tensor_name)}")
     steps = ParametrizationList([parametrization], original, unsafe)
     delattr(module, tensor_name)
     if not is_parametrized(module):

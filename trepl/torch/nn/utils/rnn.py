@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import cat, stack, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 
 __all__ = [
@@ -53,7 +53,7 @@ class PackedSequence(_Packed):
         sorted_indices: Tensor | None = None,
         unsorted_indices: Tensor | None = None,
     ) -> Self:
-        with blaming("PackedSequence"):
+        with errors_from("PackedSequence"):
             checks.require(
                 batch_sizes.is_cpu, "batch_sizes must be on the CPU", batch_sizes=batch_sizes
             )
@@ -148,7 +148,7 @@ def pad_packed_sequence(
 ) -> tuple[Tensor, Tensor]:
     """Undo `pack_padded_sequence`: the padded batch, and the lengths."""
     if not isinstance(sequence, PackedSequence):
-        raise TensorTypeError(f"expected a PackedSequence: {culprits(sequence=sequence)}")
+        raise TensorTypeError(f"expected a PackedSequence: {arg_text(sequence=sequence)}")
     data, sizes = sequence.data, sequence.batch_sizes.numpy()
     length = len(sizes) if total_length is None else total_length
     checks.require_size(

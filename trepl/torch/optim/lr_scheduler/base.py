@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
-from trepl.core.errors import TensorTypeError, blaming
+from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 from trepl.torch.optim.optimizer import Optimizer, StateDict
 
 
@@ -36,7 +36,7 @@ class LRScheduler:
 
     def _attach(self, optimizer: Optimizer) -> None:
         if not isinstance(optimizer, Optimizer):
-            rule = f"expected an Optimizer: {culprits(optimizer=optimizer)}"
+            rule = f"expected an Optimizer: {arg_text(optimizer=optimizer)}"
             raise TensorTypeError(rule, type(self).__name__)
         self.optimizer = optimizer
 
@@ -97,7 +97,7 @@ class LRScheduler:
         self._last_lr = self._current_rates()
 
     def _require(self, holds: object, rule: str, /, **arguments: object) -> None:
-        with blaming(type(self).__name__):
+        with errors_from(type(self).__name__):
             checks.require(holds, rule, **arguments)
 
     def _require_positive(self, **numbers: float) -> None:

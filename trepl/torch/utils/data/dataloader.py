@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.context import BaseContext
 from typing import Any, Generic, TypeVar
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
+from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
-from trepl.engine.tensor.generators import Generator
 from trepl.torch.utils.data._utils import transport
 from trepl.torch.utils.data._utils.collate import default_collate, default_convert
 from trepl.torch.utils.data._utils.fetch import END, Fetcher
@@ -67,7 +67,7 @@ class DataLoader(Generic[T_co]):
         if num_workers:
             prefetch_factor = 2 if prefetch_factor is None else prefetch_factor
             require_count(self, prefetch_factor=prefetch_factor)
-        with blaming("DataLoader"):
+        with errors_from("DataLoader"):
             checks.require(timeout >= 0, "timeout cannot be negative", timeout=timeout)
             orders = {
                 "shuffle": shuffle or None,
@@ -143,7 +143,7 @@ def _context(given: object) -> BaseContext | None:
     if given is None or isinstance(given, BaseContext):
         return given
     methods = multiprocessing.get_all_start_methods()
-    with blaming("DataLoader"):
+    with errors_from("DataLoader"):
         rule = f"expected a context, or one of {', '.join(methods)}"
         checks.require(given in methods, rule, multiprocessing_context=given)
     return multiprocessing.get_context(str(given))

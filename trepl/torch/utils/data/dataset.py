@@ -10,10 +10,10 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from trepl.core.errors import TensorIndexError, blaming
+from trepl.core.errors import TensorIndexError, errors_from
 from trepl.engine.exchange.foreign import adopt
+from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
-from trepl.engine.tensor.generators import Generator
 from trepl.torch.utils.data.sampler import permutation
 
 T_co = TypeVar("T_co", covariant=True)
@@ -56,7 +56,7 @@ class TensorDataset(Dataset[tuple[Any, ...]]):
 
     def __init__(self, *tensors: Any) -> None:
         self.tensors = tuple(map(adopt, tensors))
-        with blaming("TensorDataset"):
+        with errors_from("TensorDataset"):
             named = checks.tensor_list(self.tensors)
             checks.require_min_rank(1, **named)
             if len(set(map(len, self.tensors))) > 1:
@@ -75,7 +75,7 @@ class StackDataset(Dataset[Any]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.datasets = args or kwargs
         lengths = [len(each) for each in (*args, *kwargs.values())]
-        with blaming("StackDataset"):
+        with errors_from("StackDataset"):
             rule = "expected data sets by position or by name"
             checks.require(bool(args) != bool(kwargs), rule, args=args, kwargs=kwargs)
             checks.require_size(len(set(lengths)) == 1, "the lengths differ", lengths=lengths)
@@ -96,7 +96,7 @@ class ConcatDataset(Dataset[T_co]):
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
         valid = self.datasets and not any(map(is_stream, self.datasets))
-        with blaming("ConcatDataset"):
+        with errors_from("ConcatDataset"):
             rule = "expected data sets with an index; ChainDataset joins streams"
             checks.require(valid, rule, datasets=self.datasets)
         self.cumulative_sizes = list(itertools.accumulate(map(len, self.datasets)))
@@ -158,7 +158,7 @@ def random_split(
             counts[spare % len(counts)] += 1
         if 0 in counts:
             warnings.warn(f"random_split: a subset is empty: lengths are {counts}", stacklevel=2)
-    with blaming("random_split"):
+    with errors_from("random_split"):
         valid = sum(counts) == total and all(count >= 0 for count in counts)
         rule = f"expected lengths that sum to {total}, or fractions that sum to 1"
         checks.require(valid, rule, lengths=lengths)

@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
+from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
-from trepl.engine.tensor.generators import Generator
 from trepl.torch.distributed import unsupported
 from trepl.torch.utils.data.sampler import Sampler, permutation
 
@@ -29,7 +29,7 @@ class DistributedSampler(Sampler[int]):
     ) -> None:
         if num_replicas is None or rank is None:
             raise unsupported("DistributedSampler without num_replicas and rank")
-        with blaming("DistributedSampler"):
+        with errors_from("DistributedSampler"):
             valid = 0 <= rank < num_replicas
             checks.require(valid, "rank is out of range", rank=rank, num_replicas=num_replicas)
         self.dataset, self.num_replicas, self.rank = dataset, num_replicas, rank

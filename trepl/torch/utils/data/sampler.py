@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from trepl.core import dtypes
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.engine.functions import as_tensor, empty, multinomial, randint, randperm
+from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
-from trepl.engine.tensor.generators import Generator
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -33,7 +33,7 @@ def _home(generator: Generator | None) -> Any:
 
 def require_count(owner: object, /, least: int = 1, **argument: Any) -> None:
     ((name, count),) = argument.items()
-    with blaming(type(owner).__name__):
+    with errors_from(type(owner).__name__):
         checks.require(
             checks.integer(count, name) >= least, f"expected {least} or more", **argument
         )
@@ -74,7 +74,7 @@ class RandomSampler(Sampler[int]):
     ) -> None:
         self.data_source, self.replacement = data_source, replacement
         self._num_samples, self.generator = num_samples, generator
-        with blaming("RandomSampler"):
+        with errors_from("RandomSampler"):
             checks.require_flags(replacement=replacement)
             checks.require(len(data_source), "the data set is empty", data_source=data_source)
         require_count(self, num_samples=self.num_samples)
@@ -126,7 +126,7 @@ class WeightedRandomSampler(Sampler[int]):
         generator: Generator | None = None,
     ) -> None:
         require_count(self, num_samples=num_samples)
-        with blaming("WeightedRandomSampler"):
+        with errors_from("WeightedRandomSampler"):
             self.weights = as_tensor(weights, dtype=dtypes.float64)
             checks.require_rank(1, weights=self.weights)
         self.num_samples, self.replacement, self.generator = num_samples, replacement, generator
@@ -145,7 +145,7 @@ class BatchSampler(Sampler[list[Any]]):
 
     def __init__(self, sampler: Iterable[Any], batch_size: int, drop_last: bool) -> None:
         require_count(self, batch_size=batch_size)
-        with blaming("BatchSampler"):
+        with errors_from("BatchSampler"):
             checks.require_flags(drop_last=drop_last)
         self.sampler: Any = sampler
         self.batch_size, self.drop_last = batch_size, drop_last

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorTypeError, blaming
-from trepl.core.nesting import parts, rebuilt
+from trepl.core.errors import TensorTypeError, errors_from
+from trepl.core.pytree import tree_children, with_children
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.functions import as_tensor, stack, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import culprits
+from trepl.engine.tensor.describe import arg_text
 
 
 def _holds_numbers(value: object) -> bool:
@@ -24,7 +24,9 @@ def _holds_numbers(value: object) -> bool:
 def _like(sample: Any, items: list[Any]) -> Any:
     """As in PyTorch, a plain tuple becomes a list."""
     return (
-        rebuilt(sample, items) if isinstance(sample, Mapping) or hasattr(sample, "_make") else items
+        with_children(sample, items)
+        if isinstance(sample, Mapping) or hasattr(sample, "_make")
+        else items
     )
 
 
@@ -32,13 +34,13 @@ def default_convert(data: Any) -> Any:
     """One sample, with its NumPy arrays as tensors."""
     if _holds_numbers(data):
         return as_tensor(data)
-    items = parts(data)
+    items = tree_children(data)
     return adopt(data) if items is None else _like(data, list(map(default_convert, items)))
 
 
 def default_collate(batch: Sequence[Any]) -> Any:
     """A batch of the same structure as a sample, whose numbers and tensors are stacked."""
-    with blaming("default_collate"):
+    with errors_from("default_collate"):
         checks.require(len(batch), "the batch is empty", batch=batch)
         return _collated(batch, "")
 
@@ -65,7 +67,7 @@ def _collated(batch: Sequence[Any], path: str) -> Any:
         rows = enumerate(zip(*batch, strict=True))
         return _like(first, [_collated(column, f"{path}[{at}]") for at, column in rows])
     rule = "expected tensors, arrays, numbers, strings, dicts or lists; else pass a collate_fn"
-    raise TensorTypeError(f"{rule}: {culprits(**{f'batch[0]{path}': first})}")
+    raise TensorTypeError(f"{rule}: {arg_text(**{f'batch[0]{path}': first})}")
 
 
 def _require_alike(batch: Sequence[Any], forms: list[Any], path: str, rule: str) -> None:

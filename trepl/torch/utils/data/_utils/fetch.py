@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from trepl.core.nesting import with_leaves
+from trepl.core.pytree import tree_map
 from trepl.engine.exchange.foreign import adopt
 from trepl.torch.utils.data._utils.collate import default_collate
 from trepl.torch.utils.data.dataset import Subset, TensorDataset, is_stream, samples_at
@@ -47,7 +47,7 @@ class Fetcher:
         else:
             samples = samples_at(dataset, request)
         batch = self.collate(samples)
-        return with_leaves(batch, adopt) if "torch" in sys.modules else batch
+        return tree_map(batch, adopt) if "torch" in sys.modules else batch
 
     def _next_in_stream(self) -> Any:
         if self._stream is None:

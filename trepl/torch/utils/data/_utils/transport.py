@@ -16,7 +16,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.devices import device
-from trepl.core.errors import blaming
+from trepl.core.errors import errors_from
 from trepl.core.process import shared_memory
 from trepl.core.process.shared_memory import SharedFile
 from trepl.core.view import Storage
@@ -33,7 +33,7 @@ _SEGMENTS_KEPT = 128  # Each holds descriptors, so a program that hoards batches
 def reduce_copied(value: object, *, views_alone: bool) -> Any:
     """A tensor's bytes as a pickle buffer; with `views_alone`, without the rest of its storage."""
     if isinstance(value, Tensor):
-        with blaming("DataLoader"):
+        with errors_from("DataLoader"):
             sharing.require_leaf(value)
         view = value._view
         if views_alone and view.storage.nbytes > value.nbytes:
@@ -98,10 +98,10 @@ class Message:
         pickled = _BatchPickler(value)
         if whole := pickled.better_whole():  # So a tensor and its views still share memory.
             pickled = _BatchPickler(value, whole)
-        self._files = [SharedFile.holding(content) for content in pickled.large]
+        self._files = [SharedFile.from_bytes(content) for content in pickled.large]
         self._payload = pickled.stream.getbuffer()
         if _is_large(self._payload):  # Or the worker would wait for room in the pipe.
-            self._files.append(SharedFile.holding(self._payload))
+            self._files.append(SharedFile.from_bytes(self._payload))
             self._payload = memoryview(b"")
 
     def send(self, pipe: Connection) -> None:
@@ -122,7 +122,7 @@ def receive(pipe: Connection) -> Received:
 def unpack(received: Received) -> Any:
     inline, files = received
     payload = inline or files.pop().read()
-    hoarding = shared_memory.count_of_segments() >= _SEGMENTS_KEPT
+    hoarding = shared_memory.segment_count() >= _SEGMENTS_KEPT
     buffers = [file.read() if hoarding else shared_memory.segment_of(file) for file in files]
     return pickle.loads(payload, buffers=buffers)
 

@@ -22,9 +22,9 @@ from typing import Any, NamedTuple
 import numpy.random
 
 from trepl.core.process.interrupts import interruptible
-from trepl.core.process.reports import report_of
+from trepl.core.process.remote_tracebacks import format_traceback
 from trepl.cpu.threads import Threads
-from trepl.engine.tensor.generators import manual_seed
+from trepl.engine.generators import manual_seed
 from trepl.torch.utils.data._utils import transport
 from trepl.torch.utils.data._utils.fetch import Fetcher
 
@@ -59,7 +59,7 @@ class Failure(NamedTuple):
 
     @classmethod
     def of(cls, error: BaseException) -> Failure:
-        report = report_of(error, below="trepl.utils.data")
+        report = format_traceback(error, skip_prefix="trepl.utils.data")
         summary = "".join(traceback.format_exception_only(error)).rstrip()
         with contextlib.suppress(Exception):
             return cls(pickle.dumps(error), summary, report)

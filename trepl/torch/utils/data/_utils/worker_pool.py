@@ -21,7 +21,7 @@ from typing import Any
 
 from trepl.core.errors import TensorError
 from trepl.core.process import forks
-from trepl.core.process.interrupts import let_in, uninterrupted
+from trepl.core.process.interrupts import deliver_pending, uninterrupted
 from trepl.torch.multiprocessing import children
 from trepl.torch.utils.data._utils import transport, worker
 from trepl.torch.utils.data._utils.fetch import Fetcher
@@ -39,7 +39,7 @@ def _close_our_ends() -> None:
         pipe.close()
 
 
-forks.in_each_child(_close_our_ends)
+forks.after_fork_in_child(_close_our_ends)
 
 
 def default_context() -> BaseContext:
@@ -93,7 +93,7 @@ class Workers:
                 self._start(context, (number, count, seed, work))
         except BaseException:
             self.abort("they could not start")
-            let_in()  # The cause may be a Ctrl-C that has ended the fork server.
+            deliver_pending()  # The cause may be a Ctrl-C that has ended the fork server.
             raise
 
     @uninterrupted

@@ -1,0 +1,63 @@
+"""Whose code a frame runs. Tracebacks and `import torch` both turn on it."""
+
+import os
+from enum import Enum, auto
+from pathlib import PurePath
+from types import FrameType, TracebackType
+from typing import Any
+
+_FRONT_MODULES = (
+    "trepl.cli.",
+    "trepl.terminal.",
+    "trepl.jupyter.",
+    "trepl.lua.",
+    "trepl.session.",
+    "trepl.display.",
+    "trepl.debug.",
+    "trepl.engine.observers.",
+    "trepl.core.process.interrupts.",
+    "IPython.",
+    "ipykernel.",
+    "runpy.",
+)
+# These two are libraries even when they run from a checkout.
+_TENSOR_LIBRARIES = ("trepl.", "torch.")
+_INSTALL_FOLDERS = frozenset({"site-packages", "dist-packages"})
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+
+
+class Origin(Enum):
+    USER = auto()
+    FRONT = auto()
+    LIBRARY = auto()
+    PYTHON = auto()
+    """The standard library and code made at run time. They act for whoever called them."""
+
+
+def origin_of(frame: FrameType) -> Origin:
+    module = f"{frame.f_globals.get('__name__')}."
+    path = PurePath(frame.f_code.co_filename)
+    if module.startswith(_FRONT_MODULES):
+        return Origin.FRONT
+    if module.startswith(_TENSOR_LIBRARIES) or _INSTALL_FOLDERS.intersection(path.parts):
+        return Origin.LIBRARY
+    if module == "__main__.":
+        return Origin.USER
+    if frame.f_code.co_filename.startswith("<") or path.is_relative_to(_STANDARD_LIBRARY):
+        return Origin.PYTHON
+    return Origin.USER
+
+
+def open_at_user_frame(debugger: Any, error: BaseException) -> None:
+    """Start pdb, or IPython's, at the user's deepest line. `down` leads on into the libraries."""
+    whole_stack = debugger.get_stack
+
+    def get_stack(frame: FrameType | None, traceback: TracebackType | None) -> tuple[Any, int]:
+        entries, _ = whole_stack(frame, traceback)
+        stack = [entry for entry in entries if origin_of(entry[0]) is not Origin.FRONT] or entries
+        own = [depth for depth, entry in enumerate(stack) if origin_of(entry[0]) is Origin.USER]
+        return stack, max(own, default=len(stack) - 1)
+
+    debugger.get_stack = get_stack
+    debugger.reset()
+    debugger.interaction(None, error.__traceback__)

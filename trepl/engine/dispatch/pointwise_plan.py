@@ -1,0 +1,221 @@
+"""The one planner of pointwise operations: broadcasting, promotion, devices and overlap."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.backend import Backend
+from trepl.core.backend import Operand as Input
+from trepl.core.codegen.formula import Formula
+from trepl.core.dtypes import Kind, arithmetic_type, dtype
+from trepl.core.errors import TensorTypeError
+from trepl.core.strides import Shape
+from trepl.core.view import View
+from trepl.engine.dispatch import registry, writes
+from trepl.engine.rules import checks, promotion
+from trepl.engine.rules.promotion import Operand
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.backends import CPU, is_real
+from trepl.engine.tensor.describe import arg_text
+
+if TYPE_CHECKING:
+    from trepl.engine.dispatch.pointwise import Pointwise
+
+OUTSIDE = Formula("outside", lambda a, b, c: (a < b) | (a > c), "(a < b) | (a > c)", predicate=True)
+
+
+class Plan:
+    """A call that has passed its checks, ready for a back end."""
+
+    __slots__ = (
+        "backend",
+        "compute",
+        "formula",
+        "inputs",
+        "is_general",
+        "op",
+        "operands",
+        "result_type",
+        "shape",
+    )
+
+    def __init__(self, op: Pointwise, operands: Sequence[Any]) -> None:
+        self.op = op
+        self.operands: list[Operand] = [
+            each if isinstance(each, Tensor) else _as_operand(each, name)
+            for each, name in zip(operands, op.operand_names, strict=False)
+        ]
+        views = [each._view for each in self.operands if isinstance(each, Tensor)]
+        self.backend = self._common_backend(views)
+        shape = checks.broadcast([view.shape for view in views])
+        if shape is None:
+            raise checks.size_mismatch(**self.named)
+        self.shape: Shape = shape
+
+        common = promotion.common_type(self.operands)
+        if common._kind not in op.kinds:
+            raise checks.wrong_kind(op.kinds, **self.named)
+        if op.to_float:
+            common = promotion.floating(common)
+        self.formula = op.formula if common.is_floating_point else op.whole
+        self.result_type = dtypes.bool if self.formula.predicate else common
+        if self.formula.predicate and common._kind is Kind.INTEGER:
+            common = self._comparison_type(common)
+        self.compute = arithmetic_type(common)
+        if common is dtypes.uint8 and any(map(_may_be_negative, self.operands)):
+            self.compute = dtypes.int16  # As uint8, -1 would be the greatest value.
+        self.inputs = [
+            self._input(each, name, common)
+            for each, name in zip(self.operands, op.operand_names, strict=False)
+        ]
+        if op.check is not None and 0 not in shape:
+            op.check(self.compute, self.inputs, self.named)
+        # Integers may have values that must be checked, and the default dtype may change.
+        types = {view.dtype for view in views}
+        rounds = self.formula.predicate and common in dtypes.HALF_TYPES
+        self.is_general = (
+            0 not in shape
+            and not rounds
+            and (
+                any(each.is_floating_point for each in types)
+                or (types == {common} and op.check is None)
+            )
+        )
+
+    @property
+    def named(self) -> dict[str, Operand]:
+        return dict(zip(self.op.operand_names, self.operands, strict=False))
+
+    @property
+    def order(self) -> Shape | None:
+        """The result is laid out like the first operand of its size."""
+        if len(self.shape) > 1:
+            for each in self.inputs:
+                if isinstance(each, View) and each.shape == self.shape:
+                    return primitives.order_of(each)
+        return None
+
+    def _common_backend(self, views: list[View]) -> Backend:
+        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer takes in its device's."""
+        backend: Backend | None = None
+        for view in views:
+            own = view.storage.backend
+            if own is not backend and (view.shape or own is not CPU):
+                if backend is not None and own.device != backend.device:
+                    raise checks.device_mismatch(**self.named)
+                if backend is None or not is_real(own):
+                    backend = own
+        return backend or CPU
+
+    def _comparison_type(self, common: dtype) -> dtype:
+        """Wide enough to give the true answer: as uint8, 256 would be 0."""
+        low, high = dtypes.integer_range(common)
+        for position, each in enumerate(self.operands):
+            if isinstance(each, Tensor):
+                common = dtypes.promote_types(common, each._view.dtype)
+            elif not -(2**63) <= each < 2**63:
+                self.operands[position] = math.inf if each > 0 else -math.inf
+                return dtypes.float64
+            elif not low <= each <= high:
+                common = dtypes.int64
+        return common
+
+    def _input(self, operand: Operand, name: str, common: dtype) -> Input:
+        # A 16-bit float is compared with what the other side would be if stored beside it.
+        rounds = self.formula.predicate and common in dtypes.HALF_TYPES
+        if isinstance(operand, Tensor):
+            view = operand._view
+            if view.storage.backend.device == self.backend.device:
+                if view.dtype is common:
+                    return view
+                if not view.shape and common._kind is Kind.INTEGER:
+                    _check_fits(operand, common, name)
+                return primitives.converted(view, common) if rounds else view
+            operand = operand.item()
+        value = promotion.as_operand(operand, common, name)
+        if rounds:
+            return float(primitives.to_host(primitives.full((), value, common, CPU)))
+        return operand if common is dtypes.uint8 else value
+
+    def inputs_for(self, target: Tensor, name: str) -> list[Input]:
+        """The inputs, safe to read while `target` is written."""
+        out = target._view
+        if out.storage.backend is not self.backend:
+            raise checks.device_mismatch(**{**self.named, name: target})
+        writes.check_castable(self.result_type, target, name)
+        return [
+            writes.copy_if_overlapping(out, each, elementwise=True)
+            if isinstance(each, View)
+            else each
+            for each in self.inputs
+        ]
+
+
+def _as_operand(value: Any, name: str) -> Operand:
+    if isinstance(value, np.ndarray):
+        return registry.FUNCTIONS["as_tensor"](value, device="cpu")  # type: ignore[no-any-return]
+    if not isinstance(value, int | float | complex | np.generic):
+        raise TensorTypeError(f"expected a tensor or a number: {arg_text(**{name: value})}")
+    return promotion.number(value, name)
+
+
+def _may_be_negative(operand: Operand) -> bool:
+    return operand._view.dtype.is_signed if isinstance(operand, Tensor) else operand < 0
+
+
+def _check_fits(operand: Tensor, common: dtype, name: str) -> None:
+    """A 0-d tensor does not widen the result, so its value could wrap round unseen."""
+    if dtypes.promote_types(operand.dtype, common) is not common:
+        bounds = promotion.lowest_accepted(common), dtypes.integer_range(common)[1]
+        if primitives.holds_anywhere(OUTSIDE, dtypes.int64, operand._view, *bounds):
+            raise promotion.does_not_fit(common, name, operand.item())
+
+
+def signature(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
+    """All that a plan depends on, the inputs as they come, and whether autograd may care.
+
+    A float counts as any float, and an integer that no dtype would refuse by its sign. None stands
+    for anything else.
+    """
+    key: tuple[Any, ...] = ()
+    inputs = []
+    linked = False
+    for each in operands:
+        if isinstance(each, Tensor):
+            view = each._view
+            key += view.dtype, view.shape, view.strides, view.storage.backend
+            inputs.append(view)
+            linked = linked or each._node is not None or each._base is not None
+        else:
+            if type(each) is int and -128 <= each < 128:
+                key += (each < 0,)
+            else:
+                key += (float if type(each) is float else None,)
+            inputs.append(each)
+    return key, inputs, linked
+
+
+class Recipe(NamedTuple):
+    """What is left of a plan when its operands are taken away."""
+
+    formula: Formula
+    compute: dtype
+    backend: Backend
+    shape: Shape
+    result_type: dtype
+    order: Shape | None
+
+    def writes_plainly(self, out: View, inputs: Sequence[Input]) -> bool:
+        """Whether `out` can take the result without a rule being asked."""
+        storage = out.storage
+        for each in inputs:
+            other = each.storage if isinstance(each, View) and each is not out else None
+            if other and (other is storage or other.borrowed or storage.borrowed):
+                return False
+        alike = out.shape == self.shape and out.dtype is self.result_type
+        return alike and storage.backend is self.backend and not writes.has_internal_overlap(out)

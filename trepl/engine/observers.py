@@ -1,0 +1,110 @@
+"""Where an operation begins and ends, for the debug modes. Nothing comes here while all are off.
+
+They judge what the user called as a whole: its parts may pass through an infinity, and their
+names would mean nothing to the user.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from enum import Enum, auto
+from typing import Any, cast
+
+from trepl.core.activity import watchers
+
+# These only lead to other operations, each of which counts by itself.
+_WALKS = ("backward", "grad")
+
+
+class Observer:
+    """What `activity.watchers` holds. `finished` is skipped if the operation fails."""
+
+    def started(self, operation: Operation) -> None:
+        pass
+
+    def finished(self, operation: Operation) -> None:
+        pass
+
+
+class _Running(threading.local):
+    operation: Operation | None = None
+    unobserved = False
+
+
+running = _Running()
+
+
+class Kind(Enum):
+    CALL = auto()
+    GRADIENT = auto()
+    KERNEL = auto()
+    """The user's own CUDA, which may write to any of its arguments without a primitive."""
+
+
+class Operation:
+    """A `with` block round a public call, a step of backward or a launch.
+
+    One that `runs_user_code` leaves the operations within it to be watched one by one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        kind: Kind = Kind.CALL,
+        runs_user_code: bool = False,
+    ) -> None:
+        self.name, self.args, self.kwargs = name, args, kwargs
+        self.kind, self.runs_user_code = kind, runs_user_code
+        self.result: Any = None
+        self.notes: dict[Observer, Any] = {}  # A key for each watcher that saw it start.
+
+    def __enter__(self) -> Operation:
+        with unobserved():
+            for watcher in cast(list[Observer], watchers.copy()):
+                self.notes[watcher] = None
+                watcher.started(self)
+        if not self.runs_user_code:
+            running.operation = self
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        running.operation = None
+        if error is None:
+            with unobserved():
+                for watcher in reversed(self.notes):
+                    watcher.finished(self)
+
+
+def is_outermost() -> bool:
+    return running.operation is None and not running.unobserved
+
+
+def observed(
+    name: str, run: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    """`run(*args, **kwargs)`, as the operation `name` unless it is part of another."""
+    if name in _WALKS or not is_outermost():
+        return run(*args, **kwargs)
+    with Operation(name, args, kwargs) as operation:
+        operation.result = run(*args, **kwargs)
+    return operation.result
+
+
+def observed_launch(name: str, arguments: Sequence[Any]) -> AbstractContextManager[object]:
+    if watchers and is_outermost():
+        return Operation(name, arguments, {}, Kind.KERNEL)
+    return nullcontext()
+
+
+@contextmanager
+def unobserved() -> Iterator[None]:
+    """Work that is trepl's own affair, such as the statistics under a printed tensor."""
+    outer, running.unobserved = running.unobserved, True
+    try:
+        yield
+    finally:
+        running.unobserved = outer

@@ -1,0 +1,15 @@
+"""What the debug modes do between statements."""
+
+from contextlib import suppress
+
+from trepl.core.activity import watchers
+
+
+def review_modes() -> None:
+    """Let each that is on say so if it sees nothing."""
+    if watchers:
+        with suppress(Exception):  # The statement may have broken standard error, or PyTorch.
+            from trepl.debug.modes import modes_on
+
+            for mode in modes_on():
+                mode.check_coverage(last=False)
