@@ -61,13 +61,15 @@ from trepl.engine.tensor.memory_format import (
 )
 from trepl.engine.rules.type_info import finfo as finfo, iinfo as iinfo
 from trepl.engine.printing.number_format import set_printoptions as set_printoptions
+from trepl.engine.ops.protocols.pickling import _rebuild_tensor as _rebuild_tensor
 from trepl.engine.ops.shape.storage import UntypedStorage as UntypedStorage
 from trepl.engine.tensor.size import Size as Size
 from trepl.engine.tensor import Tensor as Tensor
+from trepl.torch.version import __version__ as __version__
 
-__version__ = "0.1.0"
-
-_finder.install()
+# Importing trepl.torch has bound it here, where `from torch import *` would replace a user's `torch`.
+del globals()["torch"]
+_finder.publish(__name__, list(globals()))
 
 short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
@@ -137,7 +139,8 @@ _SETTINGS = (
     "use_deterministic_algorithms",
 )
 
-_HOMES = {
+# The module of each name that loads at its first use.
+_LAZY_NAMES = {
     **dict.fromkeys(_LAYER_FUNCTIONS, "nn.functional"),
     **dict.fromkeys(_AUTOCAST, "amp.autocast_mode"),
     **dict.fromkeys(_SETTINGS, "backends.settings"),
@@ -194,12 +197,15 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
-            return _lazy.import_module(f"{__name__}.{name}")
-        if name in _HOMES:
-            return getattr(_lazy.import_module(f"{__name__}.{_HOMES[name]}"), name)
+            return globals().setdefault(name, _lazy.import_module(f"{__name__}.{name}"))
+        if name in _LAZY_NAMES:
+            module = _lazy.import_module(f"{__name__}.{_LAZY_NAMES[name]}")
+            return _finder.export(getattr(module, name), name, __name__)
+        if name == "torch":  # For `import trepl.torch.nn as nn`.
+            return _importlib.import_module(f"{__name__}.torch")
         raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
 
     def __dir__() -> list[str]:
         # Importing a private module binds it here too.
         own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
-        return [*own, *_SUBMODULES, *_HOMES]
+        return [*own, *_SUBMODULES, *_LAZY_NAMES]

@@ -5,8 +5,9 @@ import pytest
 
 import trepl as torch
 from trepl import debug
-from trepl.core.activity import activity, watchers
+from trepl.core.activity import activity
 from trepl.debug.calls import PARAMETERS
+from trepl.engine.observers import active_observers
 from trepl.engine.tensor import backends
 
 
@@ -86,7 +87,7 @@ def test_a_mode_covers_a_gpu_opened_later_and_leaves_no_trace(monkeypatch):
         torch.ones(2).to("cuda:1")
         raise KeyError
     assert rows(profile)["transfer to"].device == "cuda:1"
-    assert not watchers and not backends.gpu_open_hooks
+    assert not active_observers and not backends.gpu_open_hooks
     for backend in (backends.CPU, *backends.opened_gpus.values()):
         assert not vars(backend).keys() & PARAMETERS.keys()
 

@@ -67,7 +67,7 @@ VIEWS = {
 }
 # A machine that promises 2 GiB, and has 400 MiB.
 SMALL_MACHINE = [
-    "from trepl.core import host_memory",
+    "from trepl.core.process import host_memory",
     "ceiling = held(1) + (400 << 20)",
     "host_memory.available_bytes = lambda: ceiling - held(1)",
     "def attempt(action): kept = []; [kept.append(action()) for _ in range(1000)]",

@@ -12,7 +12,6 @@ import numpy as np
 
 import trepl as torch
 from trepl import debug, nn, optim
-from trepl.core import activity
 from trepl.engine import observers
 from trepl.engine.dispatch import autocast
 
@@ -87,7 +86,7 @@ def check_modes():
     assert torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
     assert not (torch.is_autocast_enabled("cpu") or autocast.open_regions)
     assert torch.get_default_device().type == "cpu"
-    assert observers.is_outermost() and not activity.watchers
+    assert observers.is_outermost() and not observers.watchers
     assert len({state["step"].item() for state in optimiser.state.values()}) == 1
 
 

@@ -54,7 +54,7 @@ def test_what_is_kept_gives_way(run, holder, device):
 
 
 def test_it_gives_way_too_where_linux_would_promise_memory_that_it_lacks(run):
-    run("from trepl.core import host_memory; real = host_memory.available_bytes")
+    run("from trepl.core.process import host_memory; real = host_memory.available_bytes")
     run("box(1)")
     assert run("named = large('cpu'); del named") == ""
     run("host_memory.available_bytes = lambda: 200 << 20")

@@ -15,10 +15,6 @@ class Activity(threading.local):
 
 activity = Activity()
 
-# An entry for each debug mode that is on, in any thread. While there is one, the engine takes no
-# short cut round `registry.named` or round a back end's primitives.
-watchers: list[object] = []
-
 
 @contextmanager
 def compiling() -> Iterator[None]:

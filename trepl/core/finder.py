@@ -1,30 +1,75 @@
-"""The import finder that gives each module of trepl/torch/ its public name.
+"""Public paths: what modules, classes and functions are called in imports, reprs and pickles.
 
 The source imports `trepl.torch.nn`, which is where the files are. Programs import `trepl.nn`, and
-that is the name in reprs and pickles. Both are one module. The finder also serves the paths that
-earlier releases wrote into pickles: see moved_names.py.
+the import finder here makes both one module. It also serves the paths that earlier releases wrote
+into pickles: see moved_names.py.
+
+As in PyTorch, a class is named for its file, where `inspect` looks for its source, and a function
+for the package that exports it. What an internal layer defines is named for its exporter.
 """
 
 from __future__ import annotations
 
 import importlib
-import pkgutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import FunctionType, ModuleType
+from typing import TypeVar
 
 from trepl.core.moved_names import MOVED
 
+_Member = TypeVar("_Member")
+
 _PUBLIC, _REAL = "trepl.", "trepl.torch."
 _FOLDER = str(Path(__file__).parents[1] / "torch")
+_INTERNAL = (
+    "trepl.backends.settings",
+    "trepl.core.",
+    "trepl.debug.",
+    "trepl.display.",
+    "trepl.engine.",
+    "trepl.formats.",
+    "trepl.gpu",
+)
 
 
 def public_name(module: str) -> str:
     return module.replace(_REAL, _PUBLIC, 1)
+
+
+def publish(module: str, names: Iterable[str]) -> None:
+    """`export` these members of a module."""
+    members = vars(sys.modules[module])
+    for name in names:
+        export(members.get(name), name, module)
+
+
+def export(member: _Member, name: str, module: str) -> _Member:
+    """Name a class or function for a module that exports it as `name`, unless it has its path."""
+    if isinstance(member, type | FunctionType) and member.__qualname__ == name:
+        owner = member.__module__ or ""
+        in_submodule = module != "trepl" and owner.startswith(f"{module}.")
+        moves = owner.startswith(_INTERNAL) or (in_submodule and not isinstance(member, type))
+        _set_module(member, module if moves else owner)
+    return member
+
+
+def _set_module(member: type | FunctionType, module: str) -> None:
+    """A class takes its methods along, since they pickle by name too."""
+    line = vars(member).get("__firstlineno__")
+    if member.__module__ != module:
+        member.__module__ = module
+    if line is not None:  # Python 3.13 drops it with the old module.
+        member.__firstlineno__ = line  # type: ignore[union-attr]
+    if isinstance(member, type):
+        for name, value in vars(member).items():
+            method = value.__func__ if isinstance(value, staticmethod) else value
+            if type(method) is FunctionType and method.__qualname__ == f"{member.__name__}.{name}":
+                method.__module__ = module
 
 
 class _PublishingLoader(SourceFileLoader):
@@ -32,36 +77,23 @@ class _PublishingLoader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        module.__name__ = public_name(self.name)
-        module.__spec__ = spec_from_file_location(module.__name__, self.path)
-        sys.modules[module.__name__] = module
-        for name, member in list(vars(module).items()):
-            _publish(member, name, module)
-        if any(old.rpartition(".")[0] == module.__name__ for old in MOVED):
-            vars(module).setdefault("__path__", [])  # It was a package once.
-
-
-def _publish(member: object, name: str, module: ModuleType) -> None:
-    """A class is named for its file, where `inspect` looks for its source, as in PyTorch.
-
-    A function is named for the package that exports it.
-    """
-    public = module.__name__
-    if isinstance(member, type) and public_name(member.__module__) == public != member.__module__:
-        line = vars(member).get("__firstlineno__")
-        member.__module__ = public
-        if line is not None:  # Python 3.13 drops it with the old module.
-            member.__firstlineno__ = line  # type: ignore[attr-defined]
-        for method in vars(member).values():
-            _publish(method, "", module)
-    elif isinstance(member, FunctionType):
-        home = public_name(member.__module__ or "")
-        exported = name == member.__qualname__ and name in getattr(module, "__all__", ())
-        if home == public or (exported and home.startswith((f"{public}.", "trepl.engine."))):
-            member.__module__ = public
+        public = module.__name__ = public_name(self.name)
+        spec = module.__spec__ = spec_from_file_location(public, self.path)
+        module.__package__ = spec.parent if spec else None
+        sys.modules[public] = module
+        for member in list(vars(module).values()):
+            if isinstance(member, type | FunctionType):
+                owner = member.__module__ or ""
+                if public_name(owner) == public:
+                    _set_module(member, public)
+        publish(public, vars(module).get("__all__", ()))
+        if any(old.rpartition(".")[0] == public for old in MOVED):
+            vars(module).setdefault("__path__", [])  # Pickles name its former submodules.
 
 
 class _AliasLoader(Loader):
+    """Gives a public name the module of its real name."""
+
     def __init__(self, real: str) -> None:
         self._real = real
 
@@ -75,20 +107,23 @@ class _AliasLoader(Loader):
 
 
 class _MovedLoader(Loader):
+    """Makes an empty module that looks each name up where it is today."""
+
     def exec_module(self, module: ModuleType) -> None:
         def find(name: str) -> object:
             if name.startswith("__"):
                 raise AttributeError(name)
-            old = module.__name__
-            return pkgutil.resolve_name(MOVED.get(f"{old}:{name}", f"{MOVED[old]}:{name}"))
+            target = MOVED.get(f"{module.__name__}:{name}", MOVED[module.__name__])
+            new_module, _, new_name = target.partition(":")
+            return getattr(importlib.import_module(new_module), new_name or name)
 
         vars(module)["__getattr__"] = find
 
 
-class Finder:
+class _Finder:
     @staticmethod
     def find_spec(
-        name: str, path: Sequence[str] | None = None, target: object = None
+        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         if not name.startswith(_PUBLIC):
             return None
@@ -101,11 +136,12 @@ class Finder:
         spec = PathFinder.find_spec(real, folders)
         if spec is None or spec.origin is None:
             return None
+        is_alias = name != real and target is None  # A reload has a target, and runs the source.
         spec.name = name
-        spec.loader = _PublishingLoader(real, spec.origin) if name == real else _AliasLoader(real)
+        spec.loader = _AliasLoader(real) if is_alias else _PublishingLoader(name, spec.origin)
         return spec
 
 
 def install() -> None:
-    if Finder not in sys.meta_path:
-        sys.meta_path.insert(0, Finder)
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)

@@ -1,4 +1,4 @@
-"""Walking and rebuilding the lists, tuples and dicts in which tensors travel."""
+"""Walking and rebuilding nested lists, tuples and dicts, as `torch.utils._pytree` does."""
 
 import copy
 import operator
@@ -16,9 +16,9 @@ def tree_children(value: Any) -> list[Any] | None:
 def with_children(container: Any, items: list[Any]) -> Any:
     """A container like this one, with other values."""
     if isinstance(container, MutableMapping):
-        twin = copy.copy(container)
-        twin.update(dict(zip(container, items, strict=True)))
-        return twin
+        clone = copy.copy(container)
+        clone.update(dict(zip(container, items, strict=True)))
+        return clone
     if isinstance(container, Mapping):
         return dict(zip(container, items, strict=True))
     if hasattr(container, "_make"):
@@ -34,10 +34,10 @@ def tree_leaves(value: Any) -> Iterator[Any]:
         yield from tree_leaves(item)
 
 
-def tree_map(value: Any, change: Callable[[Any], Any]) -> Any:
+def tree_map(change: Callable[[Any], Any], value: Any) -> Any:
     """`value` with `change` applied to each leaf. Containers in which nothing changes are kept."""
     items = tree_children(value)
     if items is None:
         return change(value)
-    changed = [tree_map(item, change) for item in items]
+    changed = [tree_map(change, item) for item in items]
     return value if all(map(operator.is_, changed, items)) else with_children(value, changed)

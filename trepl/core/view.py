@@ -23,7 +23,7 @@ class Storage:
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
     `bare_holder` then leads to the one tensor that may be holding the old one as its bare array.
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
-    `serial`, `log` and `tied` are autograd's too: see journal.py, write_log.py and aliasing.py.
+    `serial`, `log` and `tied` are autograd's too: see engine/autograd/.
     """
 
     __slots__ = ("backend", "bare_holder", "buffer", "log", "nbytes", "serial", "tied", "version")

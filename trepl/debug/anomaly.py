@@ -1,4 +1,4 @@
-"""`torch.autograd`'s names for the trap on gradients."""
+"""`torch.autograd`'s anomaly detection."""
 
 from contextlib import ContextDecorator
 

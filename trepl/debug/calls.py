@@ -10,13 +10,13 @@ from trepl.core.codegen.formula import Formula
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 
-_BOOKKEEPING = ("allocate", "address", "synchronize", "random_stream")
+_UNWRAPPED = ("allocate", "address", "synchronize", "random_stream")
 TRANSFERS = ("upload", "download")
 
 PARAMETERS = {
     name: list(inspect.signature(method).parameters)[1:]
     for name, method in vars(Backend).items()
-    if inspect.isfunction(method) and not name.startswith("_") and name not in _BOOKKEEPING
+    if inspect.isfunction(method) and not name.startswith("_") and name not in _UNWRAPPED
 }
 
 
@@ -25,7 +25,7 @@ def is_output(parameter: str) -> bool:
 
 
 def leaves(value: object) -> Iterator[Any]:
-    """All that lies in nested lists, tuples and dicts, with views for tensors."""
+    """The leaves of nested lists, tuples and dicts, with each tensor replaced by its view."""
     return (leaf._view if isinstance(leaf, Tensor) else leaf for leaf in pytree.tree_leaves(value))
 
 

@@ -18,7 +18,7 @@ from trepl.engine.tensor import primitives
 # These convert their last argument on the host, where no primitive sees it.
 _FROM_DATA = ("tensor", "as_tensor", "asarray", "new_tensor", "__setitem__")
 
-_given: set[tuple[str, int, str]] = set()
+_warned: set[tuple[str, int, str]] = set()
 
 
 class CastWarning(UserWarning):
@@ -27,53 +27,53 @@ class CastWarning(UserWarning):
     __module__ = "trepl.debug"
 
 
-class CastWatch:
-    """The first such cast of what the user gave an operation. It may round its own work."""
+class CastCheck:
+    """Finds the first such cast of an operation's arguments. Its intermediates may round."""
 
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._computed: set[Storage] = set()
-        self._finding: str | None = None
+        self._message: str | None = None
 
     def inspect(self, call: Call) -> None:
         if call.name == "map" and self._operation.kind is Kind.CALL:
             is_cast = call.formula is COPY
             target = call.outputs[0].dtype if is_cast else call.arguments["compute"]
             for operand in call.arguments["inputs"]:
-                self._finding = self._finding or self._change_of(operand, target, is_cast)
+                self._message = self._message or self._check_operand(operand, target, is_cast)
         if call.name not in TRANSFERS:
             self._computed.update(view.storage for view in call.outputs)
 
-    def _change_of(self, operand: View | float, target: dtype, is_cast: bool) -> str | None:
+    def _check_operand(self, operand: View | float, target: dtype, is_cast: bool) -> str | None:
         if not isinstance(operand, View):
             given = leaves([self._operation.args, self._operation.kwargs])
             whole = [each for each in given if type(each) is int and float(each) == float(operand)]
-            return _change(np.array(whole), target) if is_cast else None
+            return _describe_change(np.array(whole), target) if is_cast else None
         if operand.storage in self._computed or _always_fits(operand.dtype, target):
             return None
-        return _change(host_values(primitives.unexpanded(operand)), target)
+        return _describe_change(host_values(primitives.unexpanded(operand)), target)
 
     def inspect_data(self) -> None:
         operation = self._operation
-        if operation.name in _FROM_DATA and not self._finding:
+        if operation.name in _FROM_DATA and not self._message:
             args = operation.args[-1:] if operation.name == "__setitem__" else operation.args
             data = list(leaves([args, operation.kwargs.get("data")]))
             arrays = [each.ravel() for each in data if isinstance(each, np.ndarray)]
             arrays.append(np.array([each for each in data if type(each) is int]))
             result = views_in([operation.result, operation.args])[0]
-            self._finding = next(
-                filter(None, (_change(each, result.dtype) for each in arrays)), None
+            self._message = next(
+                filter(None, (_describe_change(each, result.dtype) for each in arrays)), None
             )
 
     def warn(self) -> None:
         frame = calling_frame()
-        if self._finding and frame:
-            message = f"{self._operation.name}: {self._finding}"
+        if self._message and frame:
+            message = f"{self._operation.name}: {self._message}"
             # Python would take every statement of a session for the same line 1, and warn once.
-            place = frame.f_code.co_filename, frame.f_lineno
-            if (*place, message) not in _given:
-                warnings.warn_explicit(message, CastWarning, *place)
-                _given.add((*place, message))
+            location = frame.f_code.co_filename, frame.f_lineno
+            if (*location, message) not in _warned:
+                warnings.warn_explicit(message, CastWarning, *location)
+                _warned.add((*location, message))
 
 
 def _always_fits(source: dtype, target: dtype) -> bool:
@@ -86,11 +86,11 @@ def _always_fits(source: dtype, target: dtype) -> bool:
     )
 
 
-def _change(values: Array, target: dtype) -> str | None:
+def _describe_change(values: Array, target: dtype) -> str | None:
     if values.dtype.kind not in "iuf" or not values.size or target is dtypes.bool:
         return None
     if values.dtype.kind == "f":
-        # Every large float is whole, and any other may be by chance. Counts are whole throughout.
+        # One float may be whole by chance, and every large one is: so all must be small and whole.
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
         if not ((values == np.trunc(values)) & (np.abs(values) < exact_below)).all():
             return None

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from trepl.core.activity import watchers
 from trepl.core.backend import Backend
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
 from trepl.debug.calls import PARAMETERS, Call, leaves
-from trepl.debug.pytorch_detector import PytorchDetector, Say
-from trepl.engine.observers import Observer, Operation, running, unobserved
+from trepl.debug.pytorch_detector import Notify, PytorchDetector
+from trepl.engine.observers import Observer, Operation, active_observers, running, unobserved
 from trepl.engine.tensor import backends
 
 _switching = forks.lock()
@@ -19,7 +18,7 @@ _wrapped: list[Backend] = []
 
 
 class Mode(Observer):
-    """It hears of each operation, and of each primitive within it. It is on for all threads."""
+    """Hooks around each operation, and each primitive within it. A mode is on for all threads."""
 
     label: str  # For its magic, and the status bar.
     name: str  # As a program switches it on.
@@ -33,26 +32,28 @@ class Mode(Observer):
 
     @property
     def is_on(self) -> bool:
-        return self in watchers
+        return self in active_observers
 
     def check_coverage(self, last: bool) -> None:
-        """Say so if it has seen nothing. It follows each statement, and ends the mode's time."""
+        """Notify so if it has seen nothing. It follows each statement, and ends the mode's time."""
         if self.pytorch_detector:
             self.pytorch_detector.refresh()
 
     @uninterrupted
-    def switch(self, on: bool, say: Say | None = None) -> None:
-        """A magic passes its front's `say`."""
+    def switch(self, on: bool, notify: Notify | None = None) -> None:
+        """A magic passes `notify`, which shows the mode's notices in its front end."""
         with _switching:
             was_on = self.is_on
             self._switch(on)
-            if self.pytorch_detector and (say or not on):
+            if self.pytorch_detector and (notify or not on):
                 if was_on and not on:
                     self.check_coverage(last=True)
                 self.pytorch_detector.close()
                 self.pytorch_detector = None
             if on and not self.pytorch_detector:
-                self.pytorch_detector = PytorchDetector(f"%{self.label}" if say else self.name, say)
+                self.pytorch_detector = PytorchDetector(
+                    f"%{self.label}" if notify else self.name, notify
+                )
 
     @uninterrupted
     def _switch(self, on: bool) -> None:
@@ -60,10 +61,10 @@ class Mode(Observer):
             if self.pytorch_detector:
                 self.pytorch_detector.paused = not on
             if on and not self.is_on:
-                watchers.append(self)
+                active_observers.append(self)
             elif not on and self.is_on:
-                watchers.remove(self)
-            if not watchers:
+                active_observers.remove(self)
+            if not active_observers:
                 _unwrap_all()
             elif not _wrapped:
                 backends.gpu_open_hooks.append(_wrap)
@@ -71,10 +72,10 @@ class Mode(Observer):
                     _wrap(backend)
 
     @contextmanager
-    def switched(self, on: bool, say: Say | None = None) -> Iterator[None]:
+    def switched(self, on: bool, notify: Notify | None = None) -> Iterator[None]:
         was_on = self.is_on
-        # A block within the mode's time only pauses it.
-        switch = self._switch if self.pytorch_detector else partial(self.switch, say=say)
+        # Nested in a mode that is already on, a block keeps its detector and only pauses it.
+        switch = self._switch if self.pytorch_detector else partial(self.switch, notify=notify)
         switch(on)
         try:
             yield
@@ -83,13 +84,13 @@ class Mode(Observer):
 
 
 def modes_on() -> list[Mode]:
-    return [watcher for watcher in watchers if isinstance(watcher, Mode)]
+    return [watcher for watcher in active_observers if isinstance(watcher, Mode)]
 
 
 def _wrap(backend: Backend) -> None:
-    """Back ends are told apart by identity, so the instance's own attributes hide its methods."""
+    """Patch the instance: a proxy would not do, since back ends are compared by identity."""
     with _switching:
-        if watchers and backend not in _wrapped:
+        if active_observers and backend not in _wrapped:
             _wrapped.append(backend)
             for name in PARAMETERS:
                 setattr(backend, name, _wrapper(backend, name))
@@ -127,7 +128,7 @@ def _wrapper(backend: Backend, name: str) -> Callable[..., Any]:
 
 
 def _operation_of(call: Call) -> Operation:
-    """A primitive that no public operation called, as an optimiser may, is one by itself."""
+    """A primitive that no public operation called, as in an optimiser, counts as an operation."""
     new = [view for view in call.outputs if not view.storage.version]  # They hold nothing yet.
     given = [leaf for leaf in leaves(call.arguments) if not any(leaf is view for view in new)]
     operation = Operation(call.formula.name if call.formula else call.name, given, {})

@@ -31,7 +31,7 @@ def running_modules(frames: Iterable[FrameType]) -> list[object]:
 
 
 def forward_modules(frames: list[FrameType]) -> list[object]:
-    """Those that ran the forward pass of the step of backward that these frames are in."""
+    """If these frames are in backward: the modules whose forward pass recorded the current node."""
     in_backward = (frame for frame in reversed(frames) if frame.f_globals is vars(backward))
     nodes = (frame.f_locals.get("node") for frame in in_backward)
     callers = next((node.module_stack for node in nodes if isinstance(node, Node)), None)
@@ -56,7 +56,7 @@ def module_path(modules: list[object]) -> str:
 
 
 def _steps(outer: object, inner: object) -> list[str] | None:
-    """The shortest way down, which may lead through containers that are never called."""
+    """The shortest path of names, which may lead through containers that are never called."""
     queue: list[tuple[object, list[str]]] = [(outer, [])]
     seen = {id(outer)}
     for module, steps in queue:

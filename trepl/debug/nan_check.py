@@ -1,7 +1,7 @@
-"""The NaN trap.
+"""The modes that raise at the first NaN or infinity: `debug.nan` and `detect_anomaly`.
 
-A NaN in a result is excused by a NaN among the inputs, and an infinity by either. So a mask of
--inf passes, but the softmax of a row that is all masked does not.
+A NaN in a result is allowed if an input has a NaN, and an infinity if an input has either. So a
+mask of -inf passes, but the softmax of a row that is all masked does not.
 """
 
 from collections.abc import Iterable
@@ -31,61 +31,63 @@ _NOT_FINITE = Formula(
 
 
 @dataclass
-class _Evidence:
+class _State:
+    """What the check records while one operation runs."""
+
     inputs: list[Any]
     calls: int = 0
-    only_map: Call | None = None  # If that was all, each element answers for itself.
-    computed: bool = False  # False while data has only been handed over.
+    single_map: Call | None = None  # If there was no other call, elements are checked one by one.
+    computed: bool = False  # False while data has only been copied.
     written: set[Storage] = field(default_factory=set)
     overwritten: dict[View, View] = field(default_factory=dict)  # Each input, and its old values.
 
-    def keep(self, views: Iterable[View], storages: set[Storage]) -> None:
+    def save_originals(self, views: Iterable[View], storages: set[Storage]) -> None:
         for view in views:
             if view.storage in storages and view not in self.overwritten:
                 self.overwritten[view] = primitives.cloned(primitives.unexpanded(view))
 
-    def as_given(self, value: Any) -> Any:
+    def original(self, value: Any) -> Any:
         return self.overwritten.get(value, value) if isinstance(value, View) else value
 
 
-class _Trap(Mode):
+class _NanCheck(Mode):
     label = "nan"
     name = "debug.nan"
 
     def started(self, operation: Operation) -> None:
         keywords = [value for key, value in operation.kwargs.items() if key != "out"]
-        evidence = operation.notes[self] = _Evidence(list(leaves([*operation.args, *keywords])))
+        state = operation.notes[self] = _State(list(leaves([*operation.args, *keywords])))
         if operation.kind is Kind.KERNEL:
-            floats = [view for view in views_in(evidence.inputs) if view.dtype.is_floating_point]
-            evidence.keep(floats, {view.storage for view in floats})
+            floats = [view for view in views_in(state.inputs) if view.dtype.is_floating_point]
+            state.save_originals(floats, {view.storage for view in floats})
 
     def before(self, operation: Operation, call: Call) -> None:
-        evidence: _Evidence = operation.notes[self]
-        evidence.calls += 1
-        evidence.only_map = call if evidence.calls == 1 and call.name == "map" else None
-        evidence.computed |= call.name not in TRANSFERS and call.formula is not COPY
+        state: _State = operation.notes[self]
+        state.calls += 1
+        state.single_map = call if state.calls == 1 and call.name == "map" else None
+        state.computed |= call.name not in TRANSFERS and call.formula is not COPY
         storages = {view.storage for view in call.outputs if view.dtype.is_floating_point}
-        operands = call.inputs if evidence.only_map else []
-        evidence.keep([*views_in(evidence.inputs), *operands], storages - evidence.written)
-        evidence.written |= storages
+        operands = call.inputs if state.single_map else []
+        state.save_originals([*views_in(state.inputs), *operands], storages - state.written)
+        state.written |= storages
 
     def finished(self, operation: Operation) -> None:
-        evidence: _Evidence = operation.notes[self]
+        state: _State = operation.notes[self]
         if operation.kind is Kind.KERNEL:
-            _judge_kernel(operation, evidence)
+            _check_kernel(operation, state)
         elif operation.runs_user_code:
-            _judge(operation, views_in(operation.result), evidence)
-        elif evidence.computed or views_in(evidence.inputs):
-            # What nothing wrote to is a view of an input, or holds whatever `empty` found.
+            _check_results(operation, views_in(operation.result), state)
+        elif state.computed or views_in(state.inputs):
+            # A result that nothing wrote to is a view of an input, or is uninitialised.
             seen = views_in([operation.result, operation.args, operation.kwargs])
-            results = [view for view in dict.fromkeys(seen) if view.storage in evidence.written]
-            if results and evidence.only_map:
-                _judge_elements(operation, evidence.only_map, evidence)
+            results = [view for view in dict.fromkeys(seen) if view.storage in state.written]
+            if results and state.single_map:
+                _check_elementwise(operation, state.single_map, state)
             else:
-                _judge(operation, results, evidence)
+                _check_results(operation, results, state)
 
 
-class _GradientTrap(Mode):
+class _AnomalyCheck(Mode):
     """PyTorch's anomaly detection, which stops only for a NaN that a step of backward returns."""
 
     label = "anomaly"
@@ -93,22 +95,22 @@ class _GradientTrap(Mode):
 
     def finished(self, operation: Operation) -> None:
         gradients = views_in(operation.result) if operation.kind is Kind.GRADIENT else []
-        for view in filter(_is_tainted, gradients):
+        for view in filter(_has_non_finite, gradients):
             values = host_values(view)
-            _refuse(operation, view, values, np.isnan(values), origin="")
+            _raise_if_any(operation, view, values, np.isnan(values), origin="")
 
 
-NAN_CHECK = _Trap()
-ANOMALY_CHECK = _GradientTrap()
+NAN_CHECK = _NanCheck()
+ANOMALY_CHECK = _AnomalyCheck()
 
 
-def _is_tainted(view: View) -> bool:
+def _has_non_finite(view: View) -> bool:
     return view.dtype.is_floating_point and primitives.holds_anywhere(
         _NOT_FINITE, arithmetic_type(view.dtype), view
     )
 
 
-def _numbers(value: object) -> Array:
+def _floats_of(value: object) -> Array:
     """What an argument of any type holds, for finding NaN and infinity in it."""
     if isinstance(value, View):
         return host_values(value)
@@ -116,35 +118,37 @@ def _numbers(value: object) -> Array:
     return array if array.dtype.kind == "f" else np.zeros(())
 
 
-def _excuses(inputs: Iterable[object]) -> tuple[bool, bool]:
+def _nan_and_infinity_in(inputs: Iterable[object]) -> tuple[bool, bool]:
     """Whether there is a NaN among these, and whether there is an infinity."""
-    arrays = [_numbers(each) for each in inputs if not isinstance(each, View) or _is_tainted(each)]
+    arrays = [
+        _floats_of(each) for each in inputs if not isinstance(each, View) or _has_non_finite(each)
+    ]
     has_nan = any(np.isnan(each).any() for each in arrays)
     return has_nan, any(np.isinf(each).any() for each in arrays)
 
 
-def _unexcused(values: Array, had_nan: Any, had_infinity: Any) -> Array:
-    made: Array = np.isnan(values) | (np.isinf(values) & np.logical_not(had_infinity))
-    return np.asarray(made & np.logical_not(had_nan))
+def _new_non_finite(values: Array, had_nan: Any, had_infinity: Any) -> Array:
+    is_new: Array = np.isnan(values) | (np.isinf(values) & np.logical_not(had_infinity))
+    return np.asarray(is_new & np.logical_not(had_nan))
 
 
 def _origin(had_infinity: Any) -> str:
     return " from an infinity" if had_infinity else " from finite inputs"
 
 
-def _judge(operation: Operation, results: list[View], evidence: _Evidence) -> None:
-    for view in filter(_is_tainted, results):
-        had_nan, had_infinity = _excuses(map(evidence.as_given, evidence.inputs))
+def _check_results(operation: Operation, results: list[View], state: _State) -> None:
+    for view in filter(_has_non_finite, results):
+        had_nan, had_infinity = _nan_and_infinity_in(map(state.original, state.inputs))
         values = host_values(view)
-        made = _unexcused(values, had_nan, had_infinity)
-        _refuse(operation, view, values, made, _origin(had_infinity))
+        is_new = _new_non_finite(values, had_nan, had_infinity)
+        _raise_if_any(operation, view, values, is_new, _origin(had_infinity))
 
 
-def _judge_elements(operation: Operation, call: Call, evidence: _Evidence) -> None:
+def _check_elementwise(operation: Operation, call: Call, state: _State) -> None:
     (out,) = call.outputs
-    if not _is_tainted(out):
+    if not _has_non_finite(out):
         return
-    given = map(evidence.as_given, call.arguments["inputs"])
+    given = map(state.original, call.arguments["inputs"])
     operands = [
         np.broadcast_to(host_values(each) if isinstance(each, View) else each, out.shape)
         for each in given
@@ -152,42 +156,41 @@ def _judge_elements(operation: Operation, call: Call, evidence: _Evidence) -> No
     had_nan = np.logical_or.reduce([np.isnan(each) for each in operands])
     had_infinity = np.logical_or.reduce([np.isinf(each) for each in operands])
     values = host_values(out)
-    made = _unexcused(values, had_nan, had_infinity)
-    index = first_true(made)
+    is_new = _new_non_finite(values, had_nan, had_infinity)
+    index = first_true(is_new)
     sources = ", ".join(number_text(each[index]) for each in operands)
     formula = call.arguments["formula"]
     name = out.dtype._name if formula is COPY else formula.name
-    # The operands of any other formula are the operation's own affair.
+    # The operands of an internal formula would mean nothing to the user.
     source = f"{name}({sources}) is " if formula is COPY or name in operation.name else ""
-    _refuse(operation, out, values, made, _origin(had_infinity[index]), source)
+    _raise_if_any(operation, out, values, is_new, _origin(had_infinity[index]), source)
 
 
-def _judge_kernel(operation: Operation, evidence: _Evidence) -> None:
+def _check_kernel(operation: Operation, state: _State) -> None:
     """A kernel's inputs are the arguments that it left alone. Outputs start as garbage."""
-    if not any(map(_is_tainted, evidence.overwritten)):
+    if not any(map(_has_non_finite, state.overwritten)):
         return
     changes = {}
-    for view, earlier in evidence.overwritten.items():
+    for view, earlier in state.overwritten.items():
         now, then = host_values(view), host_values(earlier)
         changed = (now != then) & ~(np.isnan(now) & np.isnan(then))
         if changed.any():
             changes[view] = now, changed
-    read = [each for each in evidence.inputs if not any(each is view for view in changes)]
-    had_nan, had_infinity = _excuses(read)
+    read = [each for each in state.inputs if not any(each is view for view in changes)]
+    had_nan, had_infinity = _nan_and_infinity_in(read)
     for view, (values, changed) in changes.items():
-        made = _unexcused(values, had_nan, had_infinity) & changed
-        _refuse(operation, view, values, made, _origin(had_infinity))
+        is_new = _new_non_finite(values, had_nan, had_infinity) & changed
+        _raise_if_any(operation, view, values, is_new, _origin(had_infinity))
 
 
-def _refuse(
-    operation: Operation, view: View, values: Array, made: Array, origin: str, source: str = ""
+def _raise_if_any(
+    operation: Operation, view: View, values: Array, is_new: Array, origin: str, source: str = ""
 ) -> None:
-    """Raise if any element was `made`."""
-    if not made.any():
+    if not is_new.any():
         return
-    index = first_true(made)
+    index = first_true(is_new)
     what = "a NaN" if np.isnan(values[index]) else "an infinity"
     who = f"the gradient of {operation.name} " * (operation.kind is Kind.GRADIENT)
-    where = f"{element_text(index)} of {describe(wrap(view))}{others_text(int(made.sum()))}"
+    where = f"{element_text(index)} of {describe(wrap(view))}{others_text(int(is_new.sum()))}"
     reason = f"{who}made {what}{origin}: {source}{number_text(values[index])} at {where}"
     raise NonFiniteError(reason, operation.name)

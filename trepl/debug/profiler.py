@@ -1,4 +1,4 @@
-"""The mode that times operations."""
+"""The mode that times operations, and the table of its results."""
 
 import textwrap
 import threading
@@ -8,127 +8,18 @@ from dataclasses import dataclass, field
 from math import prod
 from time import perf_counter
 
-from trepl.core.activity import activity, watchers
+from trepl.core.activity import activity
 from trepl.core.backend import Backend
 from trepl.debug.calls import TRANSFERS, Call, views_in
 from trepl.debug.modes import Mode
-from trepl.debug.pytorch_detector import Say
+from trepl.debug.pytorch_detector import Notify
 from trepl.debug.tables import table_text
-from trepl.engine.observers import Kind, Operation
+from trepl.engine.observers import Kind, Operation, active_observers
 from trepl.engine.tensor.backends import synchronize_all
 from trepl.engine.tensor.primitives import unexpanded
 from trepl.gpu.observers import KernelRun, observers
 
-
-def _clock() -> float:
-    """Seconds, less those that this thread has spent compiling."""
-    return perf_counter() - activity.compile_seconds
-
-
-@dataclass
-class _Tally:
-    backend: Backend | None = None
-    bytes: int = 0
-    flops: int = 0
-    apart: float = 0.0  # Seconds of transfers, and of this mode's own counting.
-    start: float = field(default_factory=_clock)
-
-
-class Profiler(Mode):
-    """It waits for the devices round each operation, and so counts one thread only."""
-
-    label = "profile"
-    name = "debug.profile"
-
-    def __init__(self) -> None:
-        self._profile = Profile()
-        self._thread = threading.get_ident()
-        self._rows: dict[tuple[str, str], Row] = {}
-
-    @contextmanager
-    def recording(self, say: Say | None = None) -> Iterator[Profile]:
-        profile = self._profile
-        profile.beside_other_modes = bool(watchers)
-        synchronize_all()
-        start, compiled = perf_counter(), activity.compile_seconds
-        observers.append(self._launched)
-        try:
-            with self.switched(True, say):
-                yield profile
-            synchronize_all()
-        finally:
-            observers.remove(self._launched)
-            profile.seconds = perf_counter() - start
-            profile.compile_seconds = activity.compile_seconds - compiled
-            for rows in (profile.operations, profile.transfers):
-                rows.sort(key=lambda row: row.seconds, reverse=True)
-
-    def started(self, operation: Operation) -> None:
-        is_own = threading.get_ident() == self._thread
-        self._profile.missed_threads |= not is_own
-        if is_own and not operation.runs_user_code and operation.kind is not Kind.KERNEL:
-            operation.notes[self] = _Tally()
-
-    def before(self, operation: Operation, call: Call) -> None:
-        if operation.notes[self] and _is_transfer(call):
-            call.backend.synchronize()
-            call.notes[self] = _clock()
-
-    def after(self, operation: Operation, call: Call) -> None:
-        tally: _Tally | None = operation.notes[self]
-        if tally is None:
-            return
-        start = call.notes.get(self) or _clock()
-        if call.on_gpu or tally.backend is None:
-            tally.backend = call.backend
-        if _is_transfer(call):
-            call.backend.synchronize()
-            direction = "to" if call.name == "upload" else "from"
-            row = self._row(self._profile.transfers, f"transfer {direction}", call.backend)
-            row.add(_clock() - start, bytes_moved(call))
-        elif call.name != "download":  # The CPU hands over its own memory.
-            tally.bytes += bytes_moved(call)
-            tally.flops += flops(call)
-        tally.apart += _clock() - start
-
-    def finished(self, operation: Operation) -> None:
-        tally: _Tally | None = operation.notes[self]
-        if tally is None:
-            return
-        synchronize_all()
-        seconds = _clock() - tally.start - tally.apart
-        results = [] if tally.backend else views_in(operation.result)
-        if tally.backend or results:  # Else it only answered a question, such as `size`.
-            name = operation.name.strip("_") if operation.name.startswith("__") else operation.name
-            name += " backward" * (operation.kind is Kind.GRADIENT)
-            backend = tally.backend or results[0].storage.backend
-            self._row(self._profile.operations, name, backend).add(
-                seconds, tally.bytes, tally.flops
-            )
-
-    def _launched(self, run: KernelRun) -> None:
-        if threading.get_ident() != self._thread:
-            return
-        row = self._named_row(self._profile.operations, run.name, "cuda", run.traffic is not None)
-        loads, stores, loaded_bytes, stored_bytes = run.traffic or (0, 0, 0, 0)
-        row.add(run.seconds, loaded_bytes + stored_bytes)
-        if run.traffic:
-            row.loads, row.stores = (row.loads or 0) + loads, (row.stores or 0) + stores
-
-    def _row(self, rows: list[Row], name: str, backend: Backend) -> Row:
-        return self._named_row(rows, name, str(backend.device), backend.emulated)
-
-    def _named_row(self, rows: list[Row], name: str, device: str, emulated: bool) -> Row:
-        if (name, device) not in self._rows:
-            rows.append(self._rows.setdefault((name, device), Row(name, device, emulated)))
-        return self._rows[name, device]
-
-
-def _is_transfer(call: Call) -> bool:
-    return call.on_gpu and call.name in TRANSFERS
-
-
-_EMULATED = "Emulated times and rates are the CPU's, and say nothing of a GPU."
+_EMULATED = "Emulated times and rates are the CPU's, and notify nothing of a GPU."
 _CHECKED = "The times include the checks of the other debug modes that are on."
 _THREADS = "The operations of other threads are left out: profile them within their own thread."
 
@@ -171,15 +62,17 @@ class Profile:
     def table(self, width: int = 100) -> str:
         rows = [*self.operations, *self.transfers]
         rest = self.seconds - self.compile_seconds - sum(row.seconds for row in rows)
-        transfers = [self._cells(row) for row in self.transfers] or [self._apart("transfer", 0)]
+        transfers = [self._cells(row) for row in self.transfers] or [
+            self._time_only_row("transfer", 0)
+        ]
         text = table_text(
             ["operation", "device", "calls", "ms", "share", "GB/s", "GFLOP/s", "loads", "stores"],
             [self._cells(row) for row in self.operations],
             [
                 *transfers,
-                self._apart("compile", self.compile_seconds),
-                self._apart("other", max(rest, 0)),
-                self._apart("total", self.seconds),
+                self._time_only_row("compile", self.compile_seconds),
+                self._time_only_row("other", max(rest, 0)),
+                self._time_only_row("total", self.seconds),
             ],
             left=(0, 1),
             width=width,
@@ -203,7 +96,7 @@ class Profile:
             *("" if count is None else str(count) for count in (row.loads, row.stores)),
         ]
 
-    def _apart(self, name: str, seconds: float) -> list[str]:
+    def _time_only_row(self, name: str, seconds: float) -> list[str]:
         return [name, "", "", *self._time(seconds), "", "", "", ""]
 
     def _time(self, seconds: float) -> list[str]:
@@ -216,7 +109,115 @@ def _rate(amount: int, seconds: float) -> str:
     return f"{amount / seconds / 1e9:.2f}"
 
 
-def bytes_moved(call: Call) -> int:
+def _clock() -> float:
+    """Seconds, less those that this thread has spent compiling."""
+    return perf_counter() - activity.compile_seconds
+
+
+@dataclass
+class _Counters:
+    backend: Backend | None = None
+    bytes: int = 0
+    flops: int = 0
+    overhead: float = 0.0  # Seconds of transfers, and of this mode's own counting.
+    start: float = field(default_factory=_clock)
+
+
+class Profiler(Mode):
+    """It synchronises the devices around each operation, so it can time only one thread."""
+
+    label = "profile"
+    name = "debug.profile"
+
+    def __init__(self) -> None:
+        self._profile = Profile()
+        self._thread = threading.get_ident()
+        self._rows: dict[tuple[str, str], Row] = {}
+
+    @contextmanager
+    def recording(self, notify: Notify | None = None) -> Iterator[Profile]:
+        profile = self._profile
+        profile.beside_other_modes = bool(active_observers)
+        synchronize_all()
+        start, compiled = perf_counter(), activity.compile_seconds
+        observers.append(self._launched)
+        try:
+            with self.switched(True, notify):
+                yield profile
+            synchronize_all()
+        finally:
+            observers.remove(self._launched)
+            profile.seconds = perf_counter() - start
+            profile.compile_seconds = activity.compile_seconds - compiled
+            for rows in (profile.operations, profile.transfers):
+                rows.sort(key=lambda row: row.seconds, reverse=True)
+
+    def started(self, operation: Operation) -> None:
+        is_own = threading.get_ident() == self._thread
+        self._profile.missed_threads |= not is_own
+        if is_own and not operation.runs_user_code and operation.kind is not Kind.KERNEL:
+            operation.notes[self] = _Counters()
+
+    def before(self, operation: Operation, call: Call) -> None:
+        if operation.notes[self] and _is_transfer(call):
+            call.backend.synchronize()
+            call.notes[self] = _clock()
+
+    def after(self, operation: Operation, call: Call) -> None:
+        counters: _Counters | None = operation.notes[self]
+        if counters is None:
+            return
+        start = call.notes.get(self) or _clock()
+        if call.on_gpu or counters.backend is None:
+            counters.backend = call.backend
+        if _is_transfer(call):
+            call.backend.synchronize()
+            direction = "to" if call.name == "upload" else "from"
+            row = self._row(self._profile.transfers, f"transfer {direction}", call.backend)
+            row.add(_clock() - start, _bytes_moved(call))
+        elif call.name != "download":  # On the CPU a download copies nothing.
+            counters.bytes += _bytes_moved(call)
+            counters.flops += _flops(call)
+        counters.overhead += _clock() - start
+
+    def finished(self, operation: Operation) -> None:
+        counters: _Counters | None = operation.notes[self]
+        if counters is None:
+            return
+        synchronize_all()
+        seconds = _clock() - counters.start - counters.overhead
+        results = [] if counters.backend else views_in(operation.result)
+        if counters.backend or results:  # Else it only answered a question, such as `size`.
+            name = operation.name.strip("_") if operation.name.startswith("__") else operation.name
+            name += " backward" * (operation.kind is Kind.GRADIENT)
+            backend = counters.backend or results[0].storage.backend
+            self._row(self._profile.operations, name, backend).add(
+                seconds, counters.bytes, counters.flops
+            )
+
+    def _launched(self, run: KernelRun) -> None:
+        if threading.get_ident() != self._thread:
+            return
+        row = self._named_row(self._profile.operations, run.name, "cuda", run.traffic is not None)
+        loads, stores, loaded_bytes, stored_bytes = run.traffic or (0, 0, 0, 0)
+        row.add(run.seconds, loaded_bytes + stored_bytes)
+        if run.traffic:
+            row.loads, row.stores = (row.loads or 0) + loads, (row.stores or 0) + stores
+
+    def _row(self, rows: list[Row], name: str, backend: Backend) -> Row:
+        return self._named_row(rows, name, str(backend.device), backend.emulated)
+
+    def _named_row(self, rows: list[Row], name: str, device: str, emulated: bool) -> Row:
+        if (name, device) not in self._rows:
+            rows.append(self._rows.setdefault((name, device), Row(name, device, emulated)))
+        return self._rows[name, device]
+
+
+def _is_transfer(call: Call) -> bool:
+    return call.on_gpu and call.name in TRANSFERS
+
+
+def _bytes_moved(call: Call) -> int:
     """Each distinct element counts once for each operand that it is in."""
     views = [*call.outputs, *call.inputs]
     if call.name in ("gather", "scatter"):  # Of the table, only what the index picks.
@@ -226,8 +227,8 @@ def bytes_moved(call: Call) -> int:
     return sum(unexpanded(view).numel * view.dtype.itemsize for view in views)
 
 
-def flops(call: Call) -> int:
-    """The multiplications and additions of a product. Memory limits all else, so it counts 0."""
+def _flops(call: Call) -> int:
+    """The multiplications and additions of a product. Other primitives are memory-bound: 0."""
     if call.name == "matmul":
         return int(2 * call.arguments["out"].numel * call.arguments["left"].shape[-1])
     if call.name == "contract":

@@ -14,12 +14,12 @@ from typing import Any
 
 from trepl.core.process.pytorch import AfterImport, loaded_pytorch
 
-Say = Callable[[str], object]
+Notify = Callable[[str], object]
 
 _LIBRARIES = "installed libraries always get PyTorch"
-_CURE_IN_A_PROGRAM = f"give your own code the engine by `import trepl as torch`; {_LIBRARIES}"
-_CURE_IN_A_SESSION = f"`%engine on`, then `import torch`, gives it to your own code; {_LIBRARIES}"
-_GO_BETWEENS = ("torch.", "trepl.debug.", "contextlib.")
+_HINT_IN_A_PROGRAM = f"give your own code the engine by `import trepl as torch`; {_LIBRARIES}"
+_HINT_IN_A_SESSION = f"`%engine on`, then `import torch`, gives it to your own code; {_LIBRARIES}"
+_SKIPPED_MODULES = ("torch.", "trepl.debug.", "contextlib.")
 
 _warned: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
 
@@ -31,43 +31,43 @@ class BlindModeWarning(UserWarning):
 
 
 class PytorchDetector:
-    """Speaks at most once, between a mode's being switched on and off.
+    """Warns at most once each time that a mode is switched on.
 
     PyTorch being loaded proves nothing, since libraries import it for many reasons. So it waits
-    for PyTorch to run an operation. A magic passes its front's `say`; any other gets a warning.
+    for PyTorch to run an operation. The text goes to `notify`, or else becomes a warning.
     """
 
-    def __init__(self, name: str, say: Say | None = None) -> None:
-        self.name, self._say = name, say
+    def __init__(self, name: str, notify: Notify | None = None) -> None:
+        self.name, self._notify = name, notify
         self.paused = False
         self.has_warned = False
         self._closed = False
-        self._tripwire: object = None
-        self._place = os.getpid(), threading.get_ident()  # PyTorch's modes belong to a thread.
+        self._function_mode: object = None
+        self._owner = os.getpid(), threading.get_ident()  # PyTorch's modes belong to a thread.
         self._finder = AfterImport(self.refresh)
         sys.meta_path = [self._finder, *sys.meta_path]  # Another thread may be reading the old one.
         self.refresh()
 
     @property
     def is_listening(self) -> bool:
-        return not (self.has_warned or self.paused or self._closed) and self._is_at_home
+        return not (self.has_warned or self.paused or self._closed) and self._in_own_thread
 
     @property
-    def _is_at_home(self) -> bool:
-        return self._place == (os.getpid(), threading.get_ident())
+    def _in_own_thread(self) -> bool:
+        return self._owner == (os.getpid(), threading.get_ident())
 
     def refresh(self) -> None:
-        """Set the tripwire, or take it away once it has served. It cannot remove itself."""
-        if self.is_listening and self._tripwire is None and (torch := loaded_pytorch()):
-            self._tripwire = _tripwire_type()(self)
+        """Install the TorchFunctionMode, or remove it when done: it cannot remove itself."""
+        if self.is_listening and self._function_mode is None and (torch := loaded_pytorch()):
+            self._function_mode = _function_mode_type()(self)
             default_device = getattr(torch._GLOBAL_DEVICE_CONTEXT, "device_context", None)
             with _function_modes() as modes:
                 # Beneath the user's blocks, which pop the top one. The default device stays first.
-                modes.insert(int(default_device in modes), self._tripwire)
-        elif self._tripwire and (self.has_warned or self._closed) and self._is_at_home:
+                modes.insert(int(default_device in modes), self._function_mode)
+        elif self._function_mode and (self.has_warned or self._closed) and self._in_own_thread:
             with _function_modes() as modes:
-                modes[:] = [mode for mode in modes if mode is not self._tripwire]
-            self._tripwire = None
+                modes[:] = [mode for mode in modes if mode is not self._function_mode]
+            self._function_mode = None
 
     def close(self) -> None:
         self._closed = True
@@ -78,10 +78,10 @@ class PytorchDetector:
         if self.has_warned:
             return
         self.has_warned = True
-        cure = _CURE_IN_A_SESSION if self._say else _CURE_IN_A_PROGRAM
-        text = f"{self.name} sees only trepl's engine, and {evidence}: {cure}"
-        if self._say:
-            self._say(text)
+        hint = _HINT_IN_A_SESSION if self._notify else _HINT_IN_A_PROGRAM
+        text = f"{self.name} sees only trepl's engine, and {evidence}: {hint}"
+        if self._notify:
+            self._notify(text)
         else:
             # By file, or Python would take every statement of a session for the same line 1.
             caller = _caller()
@@ -90,10 +90,10 @@ class PytorchDetector:
 
 
 @cache
-def _tripwire_type() -> type:
+def _function_mode_type() -> type:
     torch = loaded_pytorch()
 
-    class Tripwire(torch.overrides.TorchFunctionMode):  # type: ignore[name-defined,misc]
+    class DetectingMode(torch.overrides.TorchFunctionMode):  # type: ignore[name-defined,misc]
         def __init__(self, detector: PytorchDetector) -> None:
             self.detector = detector
 
@@ -105,11 +105,11 @@ def _tripwire_type() -> type:
                 return result
             first = result[0] if isinstance(result, tuple | list) and result else result
             computed = issubclass(type(first), torch.Tensor) or function is torch.Tensor.backward
-            if computed and not _is_housekeeping(_caller()):
+            if computed and not _is_internal(_caller()):
                 self.detector.warn("PyTorch has run an operation")
             return result
 
-    return Tripwire
+    return DetectingMode
 
 
 @contextmanager
@@ -125,14 +125,14 @@ def _function_modes() -> Iterator[list[object]]:
 
 
 def _caller() -> FrameType:
-    """The code that PyTorch or the mode is working for."""
+    """The innermost frame that is neither PyTorch's nor a debug mode's."""
     frame = sys._getframe(1)
-    while frame.f_back and _module_of(frame).startswith(_GO_BETWEENS):
+    while frame.f_back and _module_of(frame).startswith(_SKIPPED_MODULES):
         frame = frame.f_back
     return frame
 
 
-def _is_housekeeping(caller: FrameType) -> bool:
+def _is_internal(caller: FrameType) -> bool:
     """trepl reads PyTorch's tensors to show or adopt them. A library makes some as it loads."""
     if _module_of(caller).startswith(("trepl.", "importlib.")):
         return True

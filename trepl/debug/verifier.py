@@ -1,4 +1,10 @@
-"""The mode that repeats each GPU primitive on the CPU."""
+"""The mode that repeats each GPU primitive on the CPU, and compares the results.
+
+Primitives that only move or select values must agree exactly. Arithmetic may differ by rounding,
+which depends on the order of a sum and grows where terms cancel. To bound that without a rule for
+each primitive, the CPU runs it again on inputs perturbed by one rounding error. The tolerance is a
+multiple of how far its own answer moves.
+"""
 
 import sys
 from collections.abc import Callable
@@ -15,8 +21,8 @@ from trepl.core.errors import VerificationError
 from trepl.core.pytree import tree_map
 from trepl.core.strides import span
 from trepl.core.view import View
-from trepl.debug import casts
 from trepl.debug.calls import TRANSFERS, Call, is_output
+from trepl.debug.casts import CastCheck
 from trepl.debug.elements import element_text, first_true, number_text, others_text
 from trepl.debug.modes import Mode
 from trepl.engine.autograd.call_sites import calling_frame
@@ -30,6 +36,51 @@ _NOTHING_COMPARED = (
     "has compared nothing, since no operation has run on a GPU: move the tensors with .cuda()."
     " On the CPU it checks only casts."
 )
+_DATA_MOVEMENT = (*TRANSFERS, "gather", "scatter", "sort")
+# In units of the last location: CUDA's bound for erfc and pow, and libm's, added.
+_FUNCTION_ERROR = 16
+_LONG_SUM_ERROR = 4096
+_PERTURBATIONS = 4
+
+
+def _memory_of(view: View) -> Array:
+    """The memory from a view's first element to its last, fetched without running any kernel."""
+    return primitives.to_host(view.restride((span(view.shape, view.strides),), (1,)))
+
+
+class _Snapshot:
+    """Host copies of a call's operands, taken before the GPU runs: an output may be read too."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._memory = {view: _memory_of(view) for view in (*call.inputs, *call.outputs)}
+
+    def replay(self, widen: Callable[[Array], Array] | None = None) -> tuple[Any, list[Array]]:
+        """What the CPU returns, and the memory of each output.
+
+        `widen` turns each operand's floats into float64, in which the call is then made.
+        """
+        outputs: list[View] = []
+
+        def on_cpu(value: Any, is_written: bool) -> Any:
+            if widen and isinstance(value, dtypes.dtype) and value.is_floating_point:
+                return dtypes.float64
+            if not isinstance(value, View):
+                return value
+            memory, element = self._memory[value], value.dtype
+            if widen and element.is_floating_point:
+                memory, element = widen(memory), dtypes.float64
+            view = primitives.from_host(memory, element, CPU).restride(value.shape, value.strides)
+            if is_written:
+                outputs.append(view)
+            return view
+
+        arguments = {
+            key: tree_map(partial(on_cpu, is_written=is_output(key)), each)
+            for key, each in self._call.arguments.items()
+        }
+        returned = getattr(CPU, self._call.name)(**arguments)
+        return returned, [_memory_of(view) for view in outputs]
 
 
 class _Verifier(Mode):
@@ -37,42 +88,42 @@ class _Verifier(Mode):
     name = "debug.verify"
 
     def __init__(self) -> None:
-        self._cpu_has_worked = False
-        self._settled = False  # It has compared something, or said that it has not.
-        self._told: set[object] = set()  # The places of blocks, which may be in loops.
+        self._saw_cpu_work = False
+        self._compared_or_warned = False
+        self._warned_at: set[object] = set()  # A `with` block in a loop warns only once.
 
     def check_coverage(self, last: bool) -> None:
         super().check_coverage(last)
         detector = self.pytorch_detector
         if (
             detector
-            and (last or self._cpu_has_worked)
-            and not (self._settled or detector.has_warned)
+            and (last or self._saw_cpu_work)
+            and not (self._compared_or_warned or detector.has_warned)
         ):
-            self._settled = True
+            self._compared_or_warned = True
             frame = calling_frame() if detector.name == self.name else None
-            place = frame and (frame.f_code.co_filename, frame.f_lineno)
-            if place is None or place not in self._told:
-                self._told.add(place)
-                # No warning, which could be made an error: finding casts is a fair use of the mode.
+            location = frame and (frame.f_code.co_filename, frame.f_lineno)
+            if location is None or location not in self._warned_at:
+                self._warned_at.add(location)
+                # Not a warning, which could be made an error: checking only casts is a valid use.
                 print(f"{detector.name} {_NOTHING_COMPARED}", file=sys.stderr)
         if last:
-            self._cpu_has_worked = self._settled = False
+            self._saw_cpu_work = self._compared_or_warned = False
 
     def started(self, operation: Operation) -> None:
-        operation.notes[self] = casts.CastWatch(operation)
+        operation.notes[self] = CastCheck(operation)
 
     def before(self, operation: Operation, call: Call) -> None:
         QUIET.copy().run(operation.notes[self].inspect, call)
         if call.on_gpu and "stream" not in call.arguments:  # The devices' random streams differ.
-            call.notes[self] = Mirror(call)
-            self._settled = True
+            call.notes[self] = _Snapshot(call)
+            self._compared_or_warned = True
         elif call.inputs and call.name not in TRANSFERS:
-            self._cpu_has_worked = True
+            self._saw_cpu_work = True
 
     def after(self, operation: Operation, call: Call) -> None:
-        mirror = call.notes.get(self)
-        if mirror and (difference := QUIET.copy().run(_difference, call, mirror)):
+        snapshot = call.notes.get(self)
+        if snapshot and (difference := QUIET.copy().run(_difference, call, snapshot)):
             where = f" in the gradient of {operation.name}" * (operation.kind is Kind.GRADIENT)
             reason = f"the GPU and the CPU disagree{where}: {difference}"
             raise VerificationError(reason, operation.name)
@@ -85,8 +136,8 @@ class _Verifier(Mode):
 VERIFIER = _Verifier()
 
 
-def _difference(call: Call, mirror: Mirror) -> str | None:
-    returned, expected = mirror.replay()
+def _difference(call: Call, snapshot: _Snapshot) -> str | None:
+    returned, expected = snapshot.replay()
     gpu = call.backend.device
     source = f"from the primitive {call.name}"
     if call.name == "download":
@@ -96,23 +147,25 @@ def _difference(call: Call, mirror: Mirror) -> str | None:
             return None
         index = first_true(wrong)
         values = call.result[index], returned[index]
-        return _text(index, call.inputs[0], *values, int(wrong.sum()), source)
+        return _mismatch_text(index, call.inputs[0], *values, int(wrong.sum()), source)
     if call.result != returned:
         # Where there are outputs, a back end has declined, and left the work to other primitives.
         return None if expected else f"{call.result} on {gpu} but {returned} on the CPU, {source}"
     # A wrong position explains a wrong value, so integers come first.
     outputs = sorted(enumerate(call.outputs), key=lambda pair: pair[1].dtype.is_floating_point)
     for position, out in outputs:
-        got, wanted = stretch_of(out), expected[position]
-        wrong = disagreements(call, mirror, position, got, wanted)
+        got, wanted = _memory_of(out), expected[position]
+        wrong = _mismatches(call, snapshot, position, got, wanted)
         if wrong.any():
             (at,) = first_true(wrong)
             shown = out if call.name in ("map", "gather") else _squeezed(out)
-            return _text(_index(shown, at), shown, got[at], wanted[at], int(wrong.sum()), source)
+            return _mismatch_text(
+                _unravel(shown, at), shown, got[at], wanted[at], int(wrong.sum()), source
+            )
     return None
 
 
-def _text(
+def _mismatch_text(
     index: tuple[int, ...], view: View, gpu: object, cpu: object, count: int, source: str
 ) -> str:
     return (
@@ -128,8 +181,8 @@ def _squeezed(view: View) -> View:
     return view.restride(shape, strides)
 
 
-def _index(view: View, offset: int) -> tuple[int, ...]:
-    """The element that lies this far into a view's stretch."""
+def _unravel(view: View, offset: int) -> tuple[int, ...]:
+    """The element that lies this far past a view's first."""
     index = [0] * len(view.shape)
     for dim in sorted(range(len(index)), key=view.strides.__getitem__, reverse=True):
         if view.strides[dim]:
@@ -138,63 +191,8 @@ def _index(view: View, offset: int) -> tuple[int, ...]:
     return tuple(index)
 
 
-def stretch_of(view: View) -> Array:
-    """The memory from a view's first element to its last. No kernel has a part in fetching it."""
-    return primitives.to_host(view.restride((span(view.shape, view.strides),), (1,)))
-
-
-class Mirror:
-    """Made before the GPU runs, since an output may be read too."""
-
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self._stretches = {view: stretch_of(view) for view in (*call.inputs, *call.outputs)}
-
-    def replay(self, widen: Callable[[Array], Array] | None = None) -> tuple[Any, list[Array]]:
-        """What the CPU returns, and the stretch of each output.
-
-        `widen` turns each stretch of floats into float64, in which the call is then made.
-        """
-        outputs: list[View] = []
-
-        def twin(value: Any, is_written: bool) -> Any:
-            if widen and isinstance(value, dtypes.dtype) and value.is_floating_point:
-                return dtypes.float64
-            if not isinstance(value, View):
-                return value
-            stretch, element = self._stretches[value], value.dtype
-            if widen and element.is_floating_point:
-                stretch, element = widen(stretch), dtypes.float64
-            view = primitives.from_host(stretch, element, CPU).restride(value.shape, value.strides)
-            if is_written:
-                outputs.append(view)
-            return view
-
-        arguments = {
-            key: tree_map(each, partial(twin, is_written=is_output(key)))
-            for key, each in self._call.arguments.items()
-        }
-        returned = getattr(CPU, self._call.name)(**arguments)
-        return returned, [stretch_of(view) for view in outputs]
-
-
-# How far two right answers may lie apart.
-#
-# Whatever only moves or picks values must agree exactly. Arithmetic may differ by its rounding,
-# which depends on the order of a sum and grows where terms cancel. No rule for each primitive is
-# needed to bound that: the CPU runs it again on inputs shaken by one rounding error, and the bound
-# is a multiple of how far its own answer moves.
-
-
-_MOVERS = (*TRANSFERS, "gather", "scatter", "sort")
-# In units of the last place: CUDA's bound for erfc and pow, and libm's, added.
-_FUNCTION_ERROR = 16
-_LONG_SUM_ERROR = 4096
-_SHAKES = 4
-
-
-def disagreements(call: Call, mirror: Mirror, position: int, gpu: Array, cpu: Array) -> Array:
-    """Which elements in the stretch of the output at `position` differ beyond rounding."""
+def _mismatches(call: Call, snapshot: _Snapshot, position: int, gpu: Array, cpu: Array) -> Array:
+    """Which elements of the output at `position` differ beyond rounding."""
     out = call.outputs[position]
     if not out.dtype.is_floating_point:
         return np.asarray(gpu != cpu)
@@ -204,22 +202,22 @@ def disagreements(call: Call, mirror: Mirror, position: int, gpu: Array, cpu: Ar
         return differs
 
     stored, eps = finfo(out.dtype), _arithmetic_eps(call)
-    slack = _roundings(call, out)
-    # Rounding may carry one side over the edge, into infinity.
+    ulps = _error_ulps(call, out)
+    # Rounding may make just one side overflow.
     gpu, cpu = (np.clip(each, stored.min, stored.max) for each in (gpu, cpu))
     gap = np.abs(gpu - cpu)
-    allowed = (stored.eps + slack * eps) * np.maximum(np.abs(cpu), stored.tiny)
+    allowed = (stored.eps + ulps * eps) * np.maximum(np.abs(cpu), stored.tiny)
     if (differs & ~(gap <= allowed)).any():
-        exact = mirror.replay(lambda stretch: stretch.astype(np.float64))[1][position]
-        allowed += slack * _sensitivity(mirror, position, exact, eps)
-        allowed += _FUNCTION_ERROR * _noise(out, cpu, exact, eps)
+        exact = snapshot.replay(lambda memory: memory.astype(np.float64))[1][position]
+        allowed += ulps * _sensitivity(snapshot, position, exact, eps)
+        allowed += _FUNCTION_ERROR * _cpu_error(out, cpu, exact, eps)
     return np.asarray(differs & ~(gap <= allowed))
 
 
 def _is_exact(call: Call) -> bool:
     if call.name in ("map", "reduce", "arg_reduce", "scan", "scatter") and call.formula:
         return call.formula in (COPY, MAXIMUM, MINIMUM)
-    return call.name in _MOVERS
+    return call.name in _DATA_MOVEMENT
 
 
 def _arithmetic_eps(call: Call) -> float:
@@ -227,27 +225,27 @@ def _arithmetic_eps(call: Call) -> float:
     return max(finfo(arithmetic_type(element)).eps for element in floats)
 
 
-def _roundings(call: Call, out: View) -> float:
-    """How many roundings can pile up in one element, judged by the most terms that it can have."""
+def _error_ulps(call: Call, out: View) -> float:
+    """The rounding error that one element can accumulate, from the most terms that it can have."""
     if call.name == "map":
         return _FUNCTION_ERROR
     terms = max((max(*view.shape, view.numel // out.numel, 1) for view in call.inputs), default=1)
     return min(_FUNCTION_ERROR + terms / 4, _LONG_SUM_ERROR)
 
 
-def _sensitivity(mirror: Mirror, position: int, exact: Array, eps: float) -> Array:
+def _sensitivity(snapshot: _Snapshot, position: int, exact: Array, eps: float) -> Array:
     """How far each element moves when the inputs are off by one rounding."""
     generator = np.random.default_rng(0)
 
-    def shaken(stretch: Array) -> Array:
-        return stretch.astype(np.float64) * (1 + eps * generator.standard_normal(len(stretch)))
+    def perturbed(memory: Array) -> Array:
+        return memory.astype(np.float64) * (1 + eps * generator.standard_normal(len(memory)))
 
-    moves = [np.abs(mirror.replay(shaken)[1][position] - exact) for _ in range(_SHAKES)]
+    moves = [np.abs(snapshot.replay(perturbed)[1][position] - exact) for _ in range(_PERTURBATIONS)]
     return np.asarray(np.nan_to_num(np.max(moves, axis=0), nan=0, posinf=0))
 
 
-def _noise(out: View, cpu: Array, exact: Array, eps: float) -> float:
-    """The CPU's own worst error. No input explains that of `1 + erf(x)`, far out in its tail."""
+def _cpu_error(out: View, cpu: Array, exact: Array, eps: float) -> float:
+    """The CPU's own worst error. Perturbing inputs misses some, such as that of `1 + erf(x)`."""
     finite = np.isfinite(exact) & (np.abs(cpu) < finfo(out.dtype).max)
     errors = eps * np.abs(cpu) if out.dtype is not dtypes.float32 else np.abs(cpu - exact)
     return float(errors.max(initial=0, where=finite))

@@ -72,7 +72,7 @@ def styled(markup: str) -> str:
 def marks(survey: Survey) -> str:
     """How many NaNs and infinities there are, and where the first of each is."""
     badges = []
-    for name, count in survey.summary.oddities.items():
+    for name, count in survey.summary.non_finite.items():
         index = survey.firsts[name]
         place = f"{', the first' * (count > 1)} at {list(index)}" if index else ""
         style = _solid(_MARKS[name])
@@ -83,7 +83,7 @@ def marks(survey: Survey) -> str:
 def figures(summary: Summary) -> str:
     return ", ".join(
         f'<span class="trepl-dim">{name}</span>&nbsp;{text}'
-        for name, text in summary.figures.items()
+        for name, text in summary.statistics.items()
     )
 
 
@@ -174,7 +174,7 @@ def histogram(survey: Survey, size: tuple[int, int]) -> str:
         f'background-color:{css_colour(*POSITIVE, opacity=0.8)}"></span>'
         for count in counts
     )
-    limits = survey.summary.figures
+    limits = survey.summary.statistics
     title = f"Histogram{' of a sample' * survey.sampled}, from {limits['min']} to {limits['max']}"
     return (
         f'<div title="{title}" style="line-height:0;margin:4px 0;white-space:nowrap">{bars}</div>'

@@ -16,7 +16,7 @@ from trepl.display.arrays import describe_array, printable
 from trepl.display.colour import wants_colour
 from trepl.display.pixels import NAN, mosaic, png_base64
 from trepl.engine.printing.printable import Printable
-from trepl.engine.printing.summary import Summary, figure, summarise
+from trepl.engine.printing.summary import Summary, format_statistic, summarise
 from trepl.engine.rules import checks
 from trepl.engine.tensor.describe import describe, size_text
 
@@ -62,7 +62,7 @@ def show(
         notes = [f"{batches[0].source.description} as {batches[0].layout}"]
     notes += [f"the first {_MOST_IMAGES}"] * (count > _MOST_IMAGES)
     notes += [f"1 pixel in {step}"] * (step > 1)
-    notes += [f"black {figure(black)}, white {figure(white)}"]
+    notes += [f"black {format_statistic(black)}, white {format_statistic(white)}"]
     nans = sum(summary.nans for summary in summaries)
     notes += [f"{nans} NaN"] * (nans > 0)
     _draw(images, columns, f"[{', '.join(notes)}]")

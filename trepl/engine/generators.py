@@ -69,7 +69,7 @@ class Generator:
         return self._started
 
     def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
-        undo_log.advancing(self)
+        undo_log.save_rng_state(self)
         with self._lock:
             self._backend.random(distribution, out, a, b, self._stream)
 
@@ -79,7 +79,7 @@ class Generator:
 
     def manual_seed(self, seed: int) -> Generator:
         """Start again from `seed`."""
-        undo_log.advancing(self)
+        undo_log.save_rng_state(self)
         with self._lock:
             self._seed, self._started = _checked_seed(seed), None
         return self
@@ -104,7 +104,7 @@ class Generator:
             rule = "expected a torch.ByteTensor"
             raise TensorTypeError(f"{rule}: {arg_text(new_state=new_state)}", "set_state")
         state = primitives.to_host(new_state._view).tobytes()
-        undo_log.advancing(self)
+        undo_log.save_rng_state(self)
         with errors_from("set_state"), self._lock:
             self._stream.restore(state[8:])
             self._seed = int.from_bytes(state[:8], "little")

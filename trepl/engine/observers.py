@@ -10,22 +10,24 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
-from typing import Any, cast
-
-from trepl.core.activity import watchers
+from typing import Any
 
 # These only lead to other operations, each of which counts by itself.
 _WALKS = ("backward", "grad")
 
 
 class Observer:
-    """What `activity.watchers` holds. `finished` is skipped if the operation fails."""
+    """What `observers.active_observers` holds. `finished` is skipped if the operation fails."""
 
     def started(self, operation: Operation) -> None:
         pass
 
     def finished(self, operation: Operation) -> None:
         pass
+
+
+# One for each debug mode that is on, in any thread. While there is one, no fast path is taken.
+active_observers: list[Observer] = []
 
 
 class _Running(threading.local):
@@ -64,7 +66,7 @@ class Operation:
 
     def __enter__(self) -> Operation:
         with unobserved():
-            for watcher in cast(list[Observer], watchers.copy()):
+            for watcher in active_observers.copy():
                 self.notes[watcher] = None
                 watcher.started(self)
         if not self.runs_user_code:
@@ -95,7 +97,7 @@ def observed(
 
 
 def observed_launch(name: str, arguments: Sequence[Any]) -> AbstractContextManager[object]:
-    if watchers and is_outermost():
+    if active_observers and is_outermost():
         return Operation(name, arguments, {}, Kind.KERNEL)
     return nullcontext()
 

@@ -20,10 +20,10 @@ from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
 from trepl.core.strides import contiguous_strides, memory_order, span
 from trepl.core.view import Storage, View
-from trepl.engine.ops.protocols.pickling import own_attributes
-from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.engine.tensor.tensor import own_attributes
 from trepl.formats import memory, notes
 from trepl.formats.checkpoint.reading import Unpickling
 from trepl.formats.checkpoint.writing import Pickling

@@ -20,7 +20,7 @@ from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
 from trepl.engine.exchange import foreign
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.describe import arg_text
 from trepl.formats import archives, array_notes, memory, notes
 from trepl.formats.checkpoint.reading import Unpickling
@@ -58,7 +58,7 @@ def _read_array(file: File, size: int) -> tuple[View, str]:
     if stored.name not in dtypes.BY_NAME:
         raise FileFormatError(f"a tensor cannot hold NumPy's {stored} values; use numpy.load")
     element = dtypes.BY_NAME[stored.name]
-    nbytes = prod(checks.check_shape(shape)) * element.itemsize
+    nbytes = prod(limits.check_shape(shape)) * element.itemsize
     memory.check_claim(nbytes, size - (file.tell() - start))
     swapped_size = 1 if stored.isnative else element.itemsize
     storage = memory.fill(memory.host_storage(nbytes), file, swapped_size)

@@ -13,10 +13,10 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.strides import span
 from trepl.core.view import Storage, View
-from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.rules import checks
-from trepl.engine.tensor import primitives
+from trepl.engine.tensor import limits, primitives
 from trepl.engine.tensor.backends import CPU, backend_for
+from trepl.engine.tensor.primitives import bytes_of
 from trepl.formats.errors import cut_off, damaged
 
 File = IO[bytes]
@@ -89,7 +89,7 @@ def window(storage: Storage, element: dtype, size: Any, stride: Any, offset: Any
     """The view that a file describes, if it lies within its storage."""
     shape, strides = checks.layout(size, stride)
     start, held = checks.integer(offset, "offset"), storage.nbytes // element.itemsize
-    if max((*shape, *strides), default=0) * element.itemsize > checks.MAX_INT64:
+    if max((*shape, *strides), default=0) * element.itemsize > limits.MAX_INT64:
         raise damaged("a size or a stride overflows 64 bits")
     if 0 in shape:
         return View(storage, element, shape, strides, start if 0 <= start <= held else 0)

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from trepl.core.activity import watchers
+from trepl.engine.observers import active_observers
 
 
 def review_modes() -> None:
     """Let each that is on say so if it sees nothing."""
-    if watchers:
+    if active_observers:
         with suppress(Exception):  # The statement may have broken standard error, or PyTorch.
             from trepl.debug.modes import modes_on
 

@@ -8,9 +8,9 @@ from prompt_toolkit.application import get_app
 from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.key_binding.vi_state import InputMode
 
-from trepl.core.activity import watchers
 from trepl.core.process.pytorch import loaded_pytorch
 from trepl.core.units import bytes_text
+from trepl.engine.observers import active_observers
 from trepl.engine.tensor.backends import opened_gpus
 
 
@@ -61,4 +61,6 @@ def _pytorch_gpus() -> list[str]:
 
 
 def _debug_modes() -> list[str]:
-    return [f"{label} on" for watcher in watchers if (label := getattr(watcher, "label", None))]
+    return [
+        f"{label} on" for watcher in active_observers if (label := getattr(watcher, "label", None))
+    ]

@@ -1,8 +1,8 @@
-"""The toolkits that PyTorch was built with. trepl is built with none: it compiles as it runs."""
-
-from trepl import __version__
+"""trepl's version, and the toolkits that it was built with: none, since it compiles as it runs."""
 
 __all__ = ["__version__", "cuda", "debug", "git_version", "hip", "xpu"]
+
+__version__ = "0.1.0"
 
 cuda = hip = xpu = git_version = None
 debug = False

@@ -4,7 +4,6 @@ import heapq
 import sys
 from collections.abc import Iterable, Sequence
 
-from trepl.core.activity import watchers
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process import forks
@@ -13,12 +12,14 @@ from trepl.core.view import Storage, View
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.call_sites import note_forward_line
 from trepl.engine.autograd.grad_mode import enable_grad, no_grad
-from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, Recomputation, TensorMeta, mode
+from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, TensorMeta, context
 from trepl.engine.autograd.recording import edge_of
-from trepl.engine.observers import Kind, Operation, is_outermost
+from trepl.engine.autograd.saved_tensors import Recomputation
+from trepl.engine.observers import Kind, Operation, active_observers, is_outermost
 from trepl.engine.rules.checks import broadcasts_to, size_mismatch
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.settings import grad_state
 
 Seed = tuple[Edge, Tensor]
 
@@ -65,7 +66,7 @@ def _conformed(grad: Tensor, output: TensorMeta) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
     view = grad._view
     if view.shape != output.shape:
-        if mode.grad_enabled or not broadcasts_to(output.shape, view.shape):
+        if grad_state.enabled or not broadcasts_to(output.shape, view.shape):
             grad = grad.sum_to_size(output.shape)
         else:  # The same, at half the cost: every bias comes this way.
             dims = primitives.broadcast_dims(output.shape, len(view.shape))
@@ -147,7 +148,7 @@ def _propagate(
         try:
             results = (
                 _observed_backward(node, grads, wanted)
-                if watchers
+                if active_observers
                 else node.backward(grads, wanted)
             )
             for target, want, grad in zip(node.inputs, wanted, results, strict=True):
@@ -167,7 +168,7 @@ def _taken(found: dict[Edge, Tensor], edge: Edge) -> Tensor:
     view = grad._view
     storage, shape, element = view.storage, view.shape, view.dtype
     dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
-    if mode.grad_enabled or storage.borrowed or not dense:
+    if grad_state.enabled or storage.borrowed or not dense:
         return grad.new_empty(shape).copy_(grad)
     del grad, view
     # Each object of ours on that memory holds the storage, and each of NumPy's holds the buffer.
@@ -182,10 +183,10 @@ def _holders(storage: Storage) -> tuple[int, int]:
 
 
 def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
-    undo_log.changing(vars(tensor))
+    undo_log.save_dicts(vars(tensor))
     if tensor._grad is None:
         tensor._grad = _taken(found, edge)
-    elif mode.grad_enabled or tensor._grad.requires_grad:
+    elif grad_state.enabled or tensor._grad.requires_grad:
         tensor._grad = tensor._grad + found.pop(edge)
     else:
         tensor._grad.add_(found.pop(edge))
@@ -196,12 +197,12 @@ def gradients_at(
 ) -> dict[Edge, Tensor]:
     retains = create_graph if retain_graph is None else retain_graph
     refilled: list[Recomputation] = []
-    outer, mode.recomputed = mode.recomputed, refilled
+    outer, context.recomputed = context.recomputed, refilled
     try:
         with enable_grad() if create_graph else no_grad():
             return _propagate(seeds, targets, retains, refilled)
     finally:
-        mode.recomputed = outer
+        context.recomputed = outer
         for each in refilled:
             each.drop()
 

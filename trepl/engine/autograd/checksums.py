@@ -35,14 +35,14 @@ _SCRAMBLED = Formula(
 )
 
 
-class Fingerprint(NamedTuple):
+class Checksum(NamedTuple):
     """Equal for views that are equal to the bit, NaNs too."""
 
     kind: TensorMeta
     checksum: int
 
 
-def kind_of(view: View) -> TensorMeta:
+def meta_of(view: View) -> TensorMeta:
     """What two views must have in common, whatever their elements."""
     return TensorMeta(view.shape, view.dtype, view.storage.backend)
 
@@ -59,7 +59,7 @@ def _take(view: View, out: View) -> None:
     backend.map_reduce(_SCRAMBLED, dtypes.int64, SUM, out.restride(ones, ones), shape, inputs)
 
 
-class Fingerprints:
+class Checksums:
     """Those of some views, none empty. They stay on their devices until read, so nothing waits."""
 
     def __init__(self, views: Sequence[View]) -> None:
@@ -73,14 +73,14 @@ class Fingerprints:
             backend = view.storage.backend
             if first_place.setdefault(view.identity, place) == place:
                 _take(view, self._sums[backend].narrow(0, place, 1))
-            self._places.append((kind_of(view), first_place[view.identity]))
+            self._places.append((meta_of(view), first_place[view.identity]))
 
-    def read(self) -> list[Fingerprint]:
+    def read(self) -> list[Checksum]:
         sums = {backend: primitives.to_host(view).tolist() for backend, view in self._sums.items()}
-        return [Fingerprint(kind, sums[kind.backend][place]) for kind, place in self._places]
+        return [Checksum(kind, sums[kind.backend][place]) for kind, place in self._places]
 
 
-def checksum_of(storage: Storage) -> list[Fingerprint]:
+def checksum_of(storage: Storage) -> list[Checksum]:
     """Equal while all its bytes are. It waits for the device."""
     size = gcd(storage.nbytes, 8)
     whole = View(storage, INT_OF_SIZE[size], (storage.nbytes // size,), (1,), 0)
@@ -88,4 +88,4 @@ def checksum_of(storage: Storage) -> list[Fingerprint]:
     rows, rest = divmod(whole.numel, _ROW)
     parts = whole.restride((rows, _ROW), (_ROW, 1)), whole.narrow(0, rows * _ROW, rest)
     with unobserved():
-        return Fingerprints([part for part in parts if part.numel]).read()
+        return Checksums([part for part in parts if part.numel]).read()

@@ -7,8 +7,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from trepl.core.errors import errors_from
 from trepl.core.process.interrupts import uninterrupted
-from trepl.engine.autograd.graph import mode
 from trepl.engine.rules.checks import require_flags
+from trepl.engine.tensor.settings import grad_state
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,12 +28,12 @@ class _Switch:
 
     def __enter__(self) -> None:
         recording, inference = self._wanted
-        self._outer.append((mode.grad_enabled, mode.inference))
-        mode.inference = mode.inference if inference is None else inference
-        mode.grad_enabled = recording and not mode.inference
+        self._outer.append((grad_state.enabled, grad_state.inference))
+        grad_state.inference = grad_state.inference if inference is None else inference
+        grad_state.enabled = recording and not grad_state.inference
 
     def __exit__(self, *exception: object) -> None:
-        mode.grad_enabled, mode.inference = self._outer.pop()
+        grad_state.enabled, grad_state.inference = self._outer.pop()
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         def call(run: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -104,9 +104,9 @@ class set_grad_enabled(_Switch):
 
 def is_grad_enabled() -> bool:
     """Whether this thread records gradients."""
-    return mode.grad_enabled
+    return grad_state.enabled
 
 
 def is_inference_mode_enabled() -> bool:
     """Whether this thread is inside `inference_mode`."""
-    return mode.inference
+    return grad_state.inference

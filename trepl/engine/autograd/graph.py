@@ -6,19 +6,18 @@ import itertools
 import threading
 import weakref
 from collections.abc import Callable, Container, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
-from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
-from trepl.core.view import View
-from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.call_sites import calling_frame
-from trepl.engine.autograd.saved_tensors import WriteLog, log_of
-from trepl.engine.autograd.undo_log import open_undo_logs
+from trepl.engine.autograd.saved_tensors import (
+    Recomputation,
+    SavedTensor,
+    already_released,
+)
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import describe
 
 Edge = tuple["Node", int]
 Gradients = Sequence[Tensor | None]
@@ -27,24 +26,12 @@ Hook = Callable[[Tensor], Tensor | None]
 Callers = tuple[weakref.ref[Any], "Callers | None"]
 
 
-class Recomputation(Protocol):
-    """A way to get back saved tensors that were dropped to save memory."""
-
-    age: int  # No node that needs them is older.
-
-    def recompute(self) -> None: ...
-
-    def drop(self) -> None: ...
+class _Context(threading.local):
+    module_stack: Callers | None = None
+    recomputed: list[Recomputation] | None = None  # In the running backward pass, the oldest first.
 
 
-class _Mode(threading.local):
-    recording = True
-    inference = False
-    callers: Callers | None = None
-    refilled: list[Recomputation] | None = None  # In the running backward pass, the oldest first.
-
-
-mode = _Mode()
+context = _Context()
 _sequence = itertools.count()
 
 
@@ -77,7 +64,7 @@ class Node:
         self.operation = operation
         caller = calling_frame(4)  # Past itself, two constructors and what calls them.
         self.call_site = (caller.f_code, caller.f_lasti) if caller else None
-        self.module_stack = mode.module_stack
+        self.module_stack = context.module_stack
         self.inputs = inputs
         self.sequence_nr = next(_sequence)
         self.outputs: list[TensorMeta] = []
@@ -144,66 +131,6 @@ class Leaf(Node):
     @property
     def variable(self) -> Tensor | None:
         return self.grad_receivers[0]()
-
-
-class SavedTensor:
-    """A tensor that backward will need, and the proof that nobody has changed it since."""
-
-    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
-
-    source: Recomputation  # Set only by `drop`.
-
-    def __init__(self, tensor: Tensor, owner: Node) -> None:
-        self.hold(tensor._view)
-        self._slot = tensor._slot
-        # A node that held its own output's node would be a cycle, and outlive its tensors.
-        self._node = True if tensor._node is owner else tensor._node
-        if open_undo_logs:
-            for each in undo_log.here.journals:
-                each.saved.append(weakref.ref(self))
-
-    def hold(self, view: View) -> None:
-        self._version = view.storage.version
-        self._log: WriteLog | None = log_of(view.storage)
-        self.view: View | None = view
-
-    def drop(self, source: Recomputation) -> None:
-        """Let go of the memory. When it is needed, `source` must call `hold`."""
-        self.source, self.view, self._log = source, None, None
-
-    def is_intact(self, view: View) -> bool:
-        """Whether the elements of the view that it holds are as they were saved."""
-        log, version = self._log, self._version
-        return view.storage.version == version or (
-            log is not None and (log.spares(view, version) or log.has_content_of(version))
-        )
-
-    def materialize(self) -> View:
-        while (view := self.view) is None:
-            self.source.recompute()
-        return view
-
-    def unpack(self, owner: Node) -> Tensor:
-        view = self.view or self.materialize()
-        tensor = wrap(view)
-        if view.storage.version != self._version and not self.is_intact(view):
-            raise TensorError(
-                "a tensor needed for a gradient has been modified by an inplace operation: "
-                f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
-                f"and it is now at version {view.storage.version}",
-                "backward",
-            )
-        tensor._node = owner if isinstance(self._node, bool) else self._node
-        tensor._slot = self._slot
-        return tensor
-
-
-def already_released(node: Node) -> TensorError:
-    return TensorError(
-        "trying to backward through the graph a second time: "
-        f"the tensors that {node.operation} saved are gone; pass retain_graph=True the first time",
-        "backward",
-    )
 
 
 Gradient = Callable[..., Any]

@@ -30,12 +30,12 @@ from trepl.engine.autograd.graph import (
     Leaf,
     MultiOutputDerivative,
     Node,
-    mode,
 )
-from trepl.engine.autograd.saved_tensors import share_elements
-from trepl.engine.rules.checks import MAX_DIMS, check_rank
+from trepl.engine.rules.overlap import share_elements
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.limits import MAX_DIMS, check_rank
+from trepl.engine.tensor.settings import grad_state
 
 
 class Geometry(NamedTuple):
@@ -90,7 +90,7 @@ def tracked(*values: object) -> bool:
     """Whether an operation on these must be recorded."""
     for value in values:
         if isinstance(value, Tensor) and node_of(value) is not None:
-            return mode.grad_enabled
+            return grad_state.enabled
     return False
 
 
@@ -103,7 +103,7 @@ def record(
     **values: Any,
 ) -> Tensor:
     """Give `result` its node, if an input requires grad. See `Derivative` for the gradients."""
-    if mode.grad_enabled and result._view.dtype.is_floating_point:
+    if grad_state.enabled and result._view.dtype.is_floating_point:
         edges = [edge_of(value) for value in inputs]
         if any(edges):
             Derivative(operation, edges, gradients, [result], {"result": result, **values})
@@ -128,7 +128,7 @@ def alias(input: Tensor, view: View) -> Tensor:
     result._base = base = input if base is None else base
     if base._node is not None:
         result._base_node = base._node
-        if input._outside_graph or not mode.grad_enabled:
+        if input._outside_graph or not grad_state.enabled:
             result._outside_graph = True
     return result
 
@@ -141,7 +141,7 @@ def derive_view(operation: str, input: Tensor, view: View, gradient: Gradient) -
 
 
 def check_writable_in_graph(target: Tensor, *sources: object) -> None:
-    if not mode.grad_enabled:
+    if not grad_state.enabled:
         return
     root = root_of(target)
     if target._outside_graph and (root._node is not None or tracked(*sources)):

@@ -12,41 +12,25 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Sequence
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from trepl.core import strides as layout
+from trepl.core.errors import TensorError
 from trepl.core.view import Storage, View
-from trepl.engine.tensor import primitives
+from trepl.engine.autograd import undo_log
+from trepl.engine.autograd.undo_log import open_undo_logs
+from trepl.engine.rules.overlap import share_elements
+from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.describe import describe
+
+if TYPE_CHECKING:
+    from trepl.engine.autograd.graph import Node
 
 _LONGEST_LIST = 64
-_MOST_WORK = 10_000  # Whether two strided views meet is NP-complete.
-_ORIGIN = 8  # Any address but 0, which NumPy refuses.
-
-
-def _addresses(view: View) -> NDArray[Any]:
-    """An array laid out as the view is, on no memory: it must never be read."""
-    size = view.dtype.itemsize
-    interface = {
-        "data": (_ORIGIN + view.offset * size, True),
-        "shape": view.shape,
-        "strides": tuple(stride * size for stride in view.strides),
-        "typestr": f"|V{size}",
-        "version": 3,
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface))
-
-
-def share_elements(first: View, second: View) -> bool:
-    """Whether two views of one storage have a byte in common. False is a proof."""
-    try:
-        return np.shares_memory(_addresses(first), _addresses(second), _MOST_WORK)  # type: ignore[arg-type]
-    except np.exceptions.TooHardError:
-        return True
 
 
 class _Content(NamedTuple):
@@ -154,3 +138,73 @@ def log_write(view: View, reached: Callable[[], View] | None) -> None:
         log.add(view, primitives.to_host(reached()))
     elif view.numel * view.dtype.itemsize < storage.nbytes:
         log.add(view, None)
+
+
+class Recomputation(Protocol):
+    """A way to get back saved tensors that were dropped to save memory."""
+
+    age: int  # No node that needs them is older.
+
+    def recompute(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+
+class SavedTensor:
+    """A tensor that backward will need, and the proof that nobody has changed it since."""
+
+    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
+
+    source: Recomputation  # Set only by `drop`.
+
+    def __init__(self, tensor: Tensor, owner: Node) -> None:
+        self.hold(tensor._view)
+        self._slot = tensor._slot
+        # A node that held its own output's node would be a cycle, and outlive its tensors.
+        self._node = True if tensor._node is owner else tensor._node
+        if open_undo_logs:
+            for each in undo_log.active.logs:
+                each.saved.append(weakref.ref(self))
+
+    def hold(self, view: View) -> None:
+        self._version = view.storage.version
+        self._log: WriteLog | None = log_of(view.storage)
+        self.view: View | None = view
+
+    def drop(self, source: Recomputation) -> None:
+        """Let go of the memory. When it is needed, `source` must call `hold`."""
+        self.source, self.view, self._log = source, None, None
+
+    def is_intact(self, view: View) -> bool:
+        """Whether the elements of the view that it holds are as they were saved."""
+        log, version = self._log, self._version
+        return view.storage.version == version or (
+            log is not None and (log.spares(view, version) or log.has_content_of(version))
+        )
+
+    def materialize(self) -> View:
+        while (view := self.view) is None:
+            self.source.recompute()
+        return view
+
+    def unpack(self, owner: Node) -> Tensor:
+        view = self.view or self.materialize()
+        tensor = wrap(view)
+        if view.storage.version != self._version and not self.is_intact(view):
+            raise TensorError(
+                "a tensor needed for a gradient has been modified by an inplace operation: "
+                f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
+                f"and it is now at version {view.storage.version}",
+                "backward",
+            )
+        tensor._node = owner if isinstance(self._node, bool) else self._node
+        tensor._slot = self._slot
+        return tensor
+
+
+def already_released(node: Node) -> TensorError:
+    return TensorError(
+        "trying to backward through the graph a second time: "
+        f"the tensors that {node.operation} saved are gone; pass retain_graph=True the first time",
+        "backward",
+    )

@@ -1,6 +1,6 @@
 """What a stretch of code changes of the state that was there before it, so that it can be undone.
 
-Whatever changes such state tells the open journals first. There are none outside `checkpoint`.
+Whatever changes such state tells the open logs first. There are none outside `checkpoint`.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from trepl.engine.observers import unobserved
 from trepl.engine.tensor import Tensor, primitives
 
 if TYPE_CHECKING:
-    from trepl.engine.autograd.graph import SavedTensor
+    from trepl.engine.autograd.saved_tensors import SavedTensor
     from trepl.engine.generators import Generator
 
 
@@ -26,7 +26,7 @@ class Entry(Protocol):
 
     def restore(self) -> None: ...
 
-    def again(self) -> Entry:
+    def snapshot(self) -> Entry:
         """The same piece of state, as it is now."""
 
 
@@ -38,11 +38,11 @@ class _Elements:
     def restore(self) -> None:
         primitives.copy(self._view, self._values)
 
-    def again(self) -> Entry:
+    def snapshot(self) -> Entry:
         return _Elements(self._view)
 
 
-class Table:
+class DictEntry:
     """A dict, such as an object's attributes."""
 
     def __init__(self, table: dict[Any, Any]) -> None:
@@ -53,11 +53,11 @@ class Table:
             del self._table[key]
         self._table.update(self.items)
 
-    def again(self) -> Entry:
-        return Table(self._table)
+    def snapshot(self) -> Entry:
+        return DictEntry(self._table)
 
 
-class State:
+class StateEntry:
     """Whatever has a getter and a setter, as a random generator has."""
 
     def __init__(self, get: Callable[[], Any], set: Callable[[Any], object]) -> None:
@@ -66,47 +66,51 @@ class State:
     def restore(self) -> None:
         self._set(self.value)
 
-    def again(self) -> State:
-        return State(self._get, self._set)
+    def snapshot(self) -> StateEntry:
+        return StateEntry(self._get, self._set)
 
 
-class Journal:
+class UndoLog:
     """Each piece of state as it was before its first change, and the tensors saved meanwhile."""
 
     def __init__(self) -> None:
         self._start = next(storage_serials)
         self.entries: dict[Hashable, Entry] = {}
         self.saved: list[weakref.ref[SavedTensor]] = []
-        self.unrepeatable: list[View] = []  # See `settle`.
+        self.pinned: list[View] = []  # See `settle`.
 
-    def has_made(self, storage: Storage) -> bool:
+    def was_created_inside(self, storage: Storage) -> bool:
         return storage.serial > self._start
 
-    def guards(self, storage: Storage) -> bool:
-        """Whether its memory may be older than the journal. See Note [bare arrays]."""
-        return not self.has_made(storage) or storage.borrowed or storage.bare_holder is not None
+    def must_restore(self, storage: Storage) -> bool:
+        """Whether its memory may be older than the log. See Note [bare arrays]."""
+        return (
+            not self.was_created_inside(storage)
+            or storage.borrowed
+            or storage.bare_holder is not None
+        )
 
-    def keep(self, key: Hashable, make: Callable[..., Entry], *args: Any) -> None:
+    def save(self, key: Hashable, make: Callable[..., Entry], *args: Any) -> None:
         if key not in self.entries:
             with unobserved():
                 self.entries[key] = make(*args)
 
-    def writing(self, target: Tensor) -> None:
+    def save_tensor(self, target: Tensor) -> None:
         view = target._view
-        if not self.guards(view.storage):
+        if not self.must_restore(view.storage):
             return
-        self.keep(view.identity, _Elements, view)
+        self.save(view.identity, _Elements, view)
         root = target if target._base is None else target._base
         # The write may give it another node.
-        self.changing(vars(root))
+        self.save_dict(vars(root))
         if root._node is not None:
-            self.changing(root._node.grad_receivers)
+            self.save_dict(root._node.grad_receivers)
 
-    def changing(self, table: dict[Any, Any]) -> None:
-        self.keep(id(table), Table, table)
+    def save_dict(self, table: dict[Any, Any]) -> None:
+        self.save(id(table), DictEntry, table)
 
-    def settle(self, result: View) -> None:
-        self.unrepeatable.append(primitives.cloned(result))
+    def pin_result(self, result: View) -> None:
+        self.pinned.append(primitives.cloned(result))
 
     @uninterrupted
     def undo(self) -> None:
@@ -116,50 +120,50 @@ class Journal:
 
 
 class _Open(threading.local):
-    journals: tuple[Journal, ...] = ()  # The outermost first.
+    logs: tuple[UndoLog, ...] = ()  # The outermost first.
 
 
-here = _Open()
-# An entry for each open journal of any thread: all that the hot paths look at while there is none.
+active = _Open()
+# An entry for each open log of any thread: all that the hot paths look at while there is none.
 open_undo_logs: list[None] = []
 
 
 @contextmanager
-def keeping(*journals: Journal) -> Iterator[None]:
-    """Tell these journals, and no others, what this thread changes."""
-    outer, here.journals = here.journals, journals
+def logging_to(*logs: UndoLog) -> Iterator[None]:
+    """Tell these logs, and no others, what this thread changes."""
+    outer, active.logs = active.logs, logs
     open_undo_logs.append(None)
     try:
         yield
     finally:
         open_undo_logs.pop()
-        here.journals = outer
+        active.logs = outer
 
 
-def changing(*tables: dict[Any, Any]) -> None:
+def save_dicts(*tables: dict[Any, Any]) -> None:
     """Call it before changing a dict that may outlive a checkpointed function."""
-    for journal in here.journals if open_undo_logs else ():
+    for log in active.logs if open_undo_logs else ():
         for table in tables:
-            journal.changing(table)
+            log.save_dict(table)
 
 
-def repointing(tensor: Tensor) -> None:
+def save_attributes(tensor: Tensor) -> None:
     """Call it before giving a tensor another view."""
     view = tensor._view
     # An empty tensor is a lazy layer's, which is filled once and for all.
-    for journal in here.journals if open_undo_logs and view.numel else ():
-        if journal.guards(view.storage):
-            journal.changing(vars(tensor))
+    for log in active.logs if open_undo_logs and view.numel else ():
+        if log.must_restore(view.storage):
+            log.save_dict(vars(tensor))
 
 
-def advancing(generator: Generator) -> None:
+def save_rng_state(generator: Generator) -> None:
     """Call it before drawing from a generator."""
-    for journal in here.journals if open_undo_logs else ():
-        journal.keep(generator, State, generator.get_state, generator.set_state)
+    for log in active.logs if open_undo_logs else ():
+        log.save(generator, StateEntry, generator.get_state, generator.set_state)
 
 
-def settle(result: View) -> None:
+def pin_result(result: View) -> None:
     """Call it on a result whose rounding differs from run to run. A second run gets the first's."""
-    for journal in here.journals if open_undo_logs else ():
+    for log in active.logs if open_undo_logs else ():
         with unobserved():
-            journal.settle(result)
+            log.pin_result(result)

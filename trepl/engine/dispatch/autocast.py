@@ -95,7 +95,7 @@ def is_castable(value: object, device_type: str) -> bool:
 
 def cast(value: Any, device_type: str, target: dtype) -> Any:
     """`value` with its tensors on that device cast, in lists and dicts too."""
-    return tree_map(value, lambda leaf: leaf.to(target) if is_castable(leaf, device_type) else leaf)
+    return tree_map(lambda leaf: leaf.to(target) if is_castable(leaf, device_type) else leaf, value)
 
 
 def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

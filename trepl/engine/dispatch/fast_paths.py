@@ -17,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.activity import watchers
 from trepl.core.arrays import QUIET
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
 from trepl.cpu.arrays import NATIVE_FLOATS, array_of, small_sum
+from trepl.engine.observers import active_observers
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import CPU
 
@@ -67,7 +67,7 @@ def _bared(tensor: Tensor) -> Any:
 def unary(compute: Callable[[Any], Any], general: Function) -> Function:
     @functools.wraps(general)
     def form(*args: Any, **kwargs: Any) -> Any:
-        if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or watchers):
+        if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or active_observers):
             array = input._bare
             if type(array) is _Array or (array := _bared(input)) is not None:
                 result = _new(Tensor)
@@ -86,7 +86,7 @@ def operator(ufunc: np.ufunc, general: Function) -> Function:
     @functools.wraps(general)
     def form(input: Tensor, other: Any) -> Any:
         first = input._bare
-        if watchers or (type(first) is not _Array and (first := _bared(input)) is None):
+        if active_observers or (type(first) is not _Array and (first := _bared(input)) is None):
             return general(input, other)
         if type(other) is Tensor:
             second = other._bare
@@ -112,7 +112,7 @@ def subscript(general: Function) -> Function:
     def form(input: Tensor, key: Any) -> Any:
         view = input._view
         shape, strides = view.shape, view.strides
-        if not shape or input._node is not None or input._base is not None or watchers:
+        if not shape or input._node is not None or input._base is not None or active_observers:
             return general(input, key)
         if type(key) is slice and key.step is None:
             try:

@@ -6,16 +6,15 @@ import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from trepl.core.activity import watchers
 from trepl.core.errors import errors_from
 from trepl.core.pytree import tree_leaves, tree_map
-from trepl.engine.autograd.graph import mode
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch.tracing import Tracer, tracer_for, unfusable
-from trepl.engine.observers import observed
+from trepl.engine.observers import active_observers, observed
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import CPU, is_real
+from trepl.engine.tensor.settings import grad_state
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -54,7 +53,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
         nested = not all(is_real(each._view.storage.backend) for each in tensors)
         if nested or tracked(*tensors) or any(map(_learns, (owner, *args, *kwargs.values()))):
             return function(*args, **kwargs)
-        result: R = observed(name, run, args, kwargs) if watchers else run(*args, **kwargs)
+        result: R = observed(name, run, args, kwargs) if active_observers else run(*args, **kwargs)
         return result
 
     return fused
@@ -71,7 +70,7 @@ def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 def _learns(value: Any) -> bool:
     """Whether it is a module whose use must be recorded."""
     is_module = hasattr(type(value), "named_parameters")
-    return is_module and mode.grad_enabled and any(map(tracked, value.parameters()))
+    return is_module and grad_state.enabled and any(map(tracked, value.parameters()))
 
 
 def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
@@ -84,7 +83,7 @@ def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int,
             done[id(leaf)] = change(leaf)
         return done[id(leaf)]
 
-    return tree_map(value, changed)
+    return tree_map(changed, value)
 
 
 def _tensors(value: Any) -> list[Tensor]:

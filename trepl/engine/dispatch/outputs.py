@@ -8,6 +8,7 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch import writes
+from trepl.engine.rules import overlap
 from trepl.engine.rules.checks import same_device, size_mismatch
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text, size_text
@@ -31,7 +32,7 @@ def check_untracked(*arguments: object) -> None:
 def check_apart(out: object, *arguments: object) -> None:
     for argument in _flattened(arguments):
         if isinstance(out, Tensor) and isinstance(argument, Tensor):
-            writes.check_no_overlap(out._view, argument._view)
+            overlap.check_no_overlap(out._view, argument._view)
 
 
 def check_resizable(out: Tensor, shape: Shape, inputs: Sequence[object]) -> None:

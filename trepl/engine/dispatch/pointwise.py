@@ -13,7 +13,7 @@ from trepl.core.codegen.formula import OPERAND_NAMES, Formula
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.view import View
-from trepl.engine.autograd.graph import Derivative, Gradient, mode, needs
+from trepl.engine.autograd.graph import Derivative, Gradient, needs
 from trepl.engine.autograd.recording import edge_of, tracked
 from trepl.engine.dispatch import fast_paths, outputs, registry, writes
 from trepl.engine.dispatch.pointwise_plan import Plan, Recipe, signature
@@ -22,6 +22,7 @@ from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.settings import grad_state
 
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
@@ -33,7 +34,7 @@ _SAVED = {*OPERAND_NAMES, "result", "mask"}
 class Pointwise:
     """All there is to know about a pointwise operation. Calling it computes a new tensor.
 
-    `numpy` and `c` are as in `Formula`; `whole` replaces them for integers and booleans. There is a
+    `numpy` and `c` are as in `Formula`; `integer` replaces them for integers and booleans. There is a
     gradient for each operand. It may name the `result`, the operands `a`, `b`, `c` as float
     tensors, and `mask`, the first operand as it came.
     """
@@ -48,14 +49,14 @@ class Pointwise:
         kinds: Sequence[Kind] = tuple(Kind),
         to_float: bool = False,
         predicate: bool = False,
-        whole: Formula | None = None,
+        integer: Formula | None = None,
         check: ValueCheck | None = None,
     ) -> None:
         for needed in (each for gradient in gradients if gradient for each in needs(gradient)):
             assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
         self.name = name
         self.formula = Formula(name, numpy, c, predicate)
-        self.whole = whole or self.formula
+        self.integer = integer or self.formula
         self.gradients = gradients
         self.operand_names = operands
         self.kinds = kinds
@@ -86,7 +87,7 @@ class Pointwise:
                 out = primitives.allocate(shape, result_type, backend, order)
             backend.map(formula, compute, out, inputs)
         result = wrap(out)
-        if linked and mode.grad_enabled and out.dtype.is_floating_point:
+        if linked and grad_state.enabled and out.dtype.is_floating_point:
             edges = [edge_of(each) for each in operands[: len(self.gradients)]]
             if any(edges):
                 values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
@@ -115,7 +116,7 @@ class Pointwise:
         recipe = self._recipes.get(key)
         if recipe is None or not recipe.writes_plainly(target._view, inputs):
             return False
-        if mode.grad_enabled and (target._outside_graph or tracked(target, *operands)):
+        if grad_state.enabled and (target._outside_graph or tracked(target, *operands)):
             return False
         recipe.backend.map(recipe.formula, recipe.compute, writes.begin_write(target), inputs)
         return True

@@ -16,8 +16,9 @@ from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import Shape
 from trepl.core.view import View
-from trepl.engine.dispatch import registry, writes
-from trepl.engine.rules import checks, promotion
+from trepl.engine.dispatch import writes
+from trepl.engine.exchange import numpy_arrays
+from trepl.engine.rules import checks, overlap, promotion
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU, is_real
@@ -62,7 +63,7 @@ class Plan:
             raise checks.wrong_kind(op.kinds, **self.named)
         if op.to_float:
             common = promotion.floating(common)
-        self.formula = op.formula if common.is_floating_point else op.whole
+        self.formula = op.formula if common.is_floating_point else op.integer
         self.result_type = dtypes.bool if self.formula.predicate else common
         if self.formula.predicate and common._kind is Kind.INTEGER:
             common = self._comparison_type(common)
@@ -149,7 +150,7 @@ class Plan:
             raise checks.device_mismatch(**{**self.named, name: target})
         writes.check_castable(self.result_type, target, name)
         return [
-            writes.copy_if_overlapping(out, each, elementwise=True)
+            overlap.copy_if_overlapping(out, each, elementwise=True)
             if isinstance(each, View)
             else each
             for each in self.inputs
@@ -158,7 +159,7 @@ class Plan:
 
 def _as_operand(value: Any, name: str) -> Operand:
     if isinstance(value, np.ndarray):
-        return registry.FUNCTIONS["as_tensor"](value, device="cpu")  # type: ignore[no-any-return]
+        return numpy_arrays.share_or_copy(value)
     if not isinstance(value, int | float | complex | np.generic):
         raise TensorTypeError(f"expected a tensor or a number: {arg_text(**{name: value})}")
     return promotion.number(value, name)
@@ -218,4 +219,4 @@ class Recipe(NamedTuple):
             if other and (other is storage or other.borrowed or storage.borrowed):
                 return False
         alike = out.shape == self.shape and out.dtype is self.result_type
-        return alike and storage.backend is self.backend and not writes.has_internal_overlap(out)
+        return alike and storage.backend is self.backend and not overlap.has_internal_overlap(out)

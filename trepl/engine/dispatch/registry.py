@@ -5,13 +5,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-from trepl.core.activity import watchers
 from trepl.core.errors import errors_from
 from trepl.engine.dispatch import arguments, autocast, outputs
 from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
 from trepl.engine.dispatch.autocast import open_regions
 from trepl.engine.exchange import foreign
-from trepl.engine.observers import observed
+from trepl.engine.observers import active_observers, observed
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.memory_format import check_layout
 from trepl.engine.tensor.methods import TensorMethods
@@ -67,7 +66,7 @@ def named(
             if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
                 # A definition that only calls its methods would compute in real PyTorch.
                 args = foreign.adopt(args[0]), *args[1:]
-            if watchers:
+            if active_observers:
                 return observed(name, autocasting, args, kwargs)
             if open_regions:
                 return autocast.call(name, run, args, kwargs)
@@ -201,7 +200,9 @@ def op(
         elif out == "dtype":
             form = with_out(names[0], definition, _in_dtype_of_out(_storing(definition, True)))
         elif out:
-            form = with_out(names[0], definition, _storing(definition, out == "casting", no_overlap))
+            form = with_out(
+                names[0], definition, _storing(definition, out == "casting", no_overlap)
+            )
         else:
             form = named(names[0], definition)
         publish(names, form, function, method)

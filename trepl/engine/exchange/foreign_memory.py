@@ -14,7 +14,7 @@ from trepl.core.errors import DeviceError, TensorValueError
 from trepl.core.strides import Shape, span
 from trepl.core.view import BorrowedStorage, View
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.backends import CPU, backend_for
 
 
@@ -47,7 +47,7 @@ class ForeignArray(NamedTuple):
 
     def tensor(self, copy: bool | None = None) -> Tensor:
         """On the same memory where that can be, unless `copy` says always or never."""
-        shape, size = checks.check_shape(self.shape), self.element.itemsize
+        shape, size = limits.check_shape(self.shape), self.element.itemsize
         if 0 in shape:
             return wrap(primitives.allocate(shape, self.element, self.backend))
         checks.require(not self.address % size, "the memory is unaligned", address=self.address)

@@ -17,11 +17,11 @@ from trepl.core.process.interrupts import uninterrupted
 from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View
-from trepl.engine.ops.protocols.pickling import assembled, own_attributes
-from trepl.engine.ops.shape.storage import bytes_of, drop_bare_array
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.engine.tensor.tensor import drop_bare_array, make_tensor, own_attributes
 
 _ATTEMPTS = 100
 _WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")
@@ -140,4 +140,4 @@ def _tensor_on(
     strides: Shape,
     offset: int,
 ) -> Tensor:
-    return assembled(kind, View(storage, element, shape, strides, offset), requires_grad)
+    return make_tensor(kind, View(storage, element, shape, strides, offset), requires_grad)

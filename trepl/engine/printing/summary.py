@@ -17,7 +17,7 @@ ChunkCallback = Callable[[Shape, Array], None]
 """Is shown each piece of the pass, with the index of its first element."""
 
 
-def figure(value: float) -> str:
+def format_statistic(value: float) -> str:
     whole = isinstance(value, int) or (abs(value) < 1e9 and value == int(value))
     return str(int(value)) if whole else f"{value:.4g}"
 
@@ -68,22 +68,22 @@ class Summary:
             self.mean = self.mean * old + mean * new
 
     @property
-    def figures(self) -> dict[str, str]:
+    def statistics(self) -> dict[str, str]:
         if not self.count:
             return {}
         std = self.deviation * math.sqrt(self.count / max(self.count - 1, 1))
-        figures = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
-        return {name: figure(value) for name, value in figures.items()}
+        statistics = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
+        return {name: format_statistic(value) for name, value in statistics.items()}
 
     @property
-    def oddities(self) -> dict[str, int]:
+    def non_finite(self) -> dict[str, int]:
         counts = {"NaN": self.nans, "inf": self.infinities}
         return {name: count for name, count in counts.items() if count}
 
     @property
     def parts(self) -> list[str]:
-        figures = [f"{name} {text}" for name, text in self.figures.items()]
-        return figures + [f"{count} {name}" for name, count in self.oddities.items()]
+        statistics = [f"{name} {text}" for name, text in self.statistics.items()]
+        return statistics + [f"{count} {name}" for name, count in self.non_finite.items()]
 
     def __str__(self) -> str:
         return ", ".join(self.parts)

@@ -5,7 +5,6 @@ Arguments are passed by the names that the user knows, which the messages repeat
 
 import operator
 from collections.abc import Iterable, Sequence
-from math import prod
 from typing import Any, SupportsIndex
 
 from trepl.core import dtypes
@@ -14,10 +13,9 @@ from trepl.core.dtypes import Kind
 from trepl.core.errors import Need, SizeError, TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import arg_text, size_text
+from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.limits import MAX_INT64, check_shape
 
-MAX_DIMS = 64
-MAX_INT64 = 2**63 - 1
 _SEQUENCES = (tuple, list, range)
 
 Dims = int | Sequence[int] | None
@@ -70,22 +68,6 @@ def int_varargs(arguments: tuple[Any, ...], keyword: Any = None, name: str = "si
             f"expected integers, not a tensor of them: {arg_text(**{name: given})}"
         )
     return integers(given, name)
-
-
-def check_rank(rank: int) -> None:
-    if rank > MAX_DIMS:
-        raise SizeError(
-            f"too many dimensions: asked for {rank} dimensions, the limit is {MAX_DIMS}"
-        )
-
-
-def check_shape(shape: Shape) -> Shape:
-    check_rank(len(shape))
-    if shape and min(shape) < 0:
-        raise SizeError(f"a size cannot be negative: size is {list(shape)}")
-    if prod(filter(None, shape)) > MAX_INT64:
-        raise SizeError(f"the number of elements overflows 64 bits: size is {size_text(shape)}")
-    return shape
 
 
 def wrap_dim(dim: Any, tensor: Tensor, added: int = 0) -> int:

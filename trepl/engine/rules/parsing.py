@@ -16,9 +16,9 @@ from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import Shape
 from trepl.engine.rules import promotion
-from trepl.engine.rules.checks import MAX_DIMS, check_shape
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.limits import MAX_DIMS, check_shape
 
 _PLAIN = {bool, int, float}
 _BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.

@@ -10,10 +10,9 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.dtypes import Kind, dtype, promote_types
 from trepl.core.errors import TensorTypeError, TensorValueError
-from trepl.engine.autograd.graph import mode
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
-from trepl.engine.tensor.settings import Defaults
+from trepl.engine.tensor.settings import Defaults, grad_state
 
 Operand = Tensor | Scalar
 
@@ -29,7 +28,7 @@ LARGEST_FLOAT = {
 def require_constant(**values: object) -> None:
     """For the arguments that an operation has no gradient for."""
     for name, value in values.items():
-        if isinstance(value, Tensor) and value.requires_grad and mode.grad_enabled:
+        if isinstance(value, Tensor) and value.requires_grad and grad_state.enabled:
             rule = "no gradient would reach this tensor; use detach() if none is meant"
             raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
 

@@ -16,10 +16,10 @@ from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
 from trepl.core.process.reclaim import retry_on_oom
 from trepl.core.strides import Shape
-from trepl.core.view import View
-from trepl.engine.rules.checks import MAX_DIMS, MAX_INT64, check_shape
+from trepl.core.view import Storage, View
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import size_text
+from trepl.engine.tensor.limits import MAX_DIMS, MAX_INT64, check_shape
 
 
 def allocate(shape: Shape, element: dtype, backend: Backend, order: Shape | None = None) -> View:
@@ -197,3 +197,7 @@ def contract(out: View, left: View, right: View, batch: int, rows: int) -> View:
         return fill(out, 0)
     out.storage.backend.contract(out, left, right, batch, rows)
     return out
+
+
+def bytes_of(storage: Storage) -> View:
+    return View(storage, dtypes.uint8, (storage.nbytes,), (1,))

@@ -1,5 +1,7 @@
 """The engine's switches, and what a tensor gets when its maker names no dtype or device."""
 
+import threading
+
 from trepl.core import dtypes
 from trepl.core.backend import Backend
 from trepl.core.devices import device_stack
@@ -15,6 +17,16 @@ class Defaults:
 
 class Algorithms:
     deterministic = False
+
+
+class _GradState(threading.local):
+    """What `no_grad` and its kin switch."""
+
+    enabled = True
+    inference = False
+
+
+grad_state = _GradState()
 
 
 def resolve_backend(place: DeviceLike | None) -> Backend:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from multiprocessing.reduction import ForkingPickler
 from typing import TYPE_CHECKING, Any
 
-import trepl.core.process.descriptors  # noqa: F401 - Its exit hook must precede the first send.
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.core.view import View
+from trepl.core.view import Storage, View
 from trepl.engine.tensor.methods import TensorMethods
 from trepl.engine.tensor.size import Size
 from trepl.engine.tensor.unsupported import missing_attribute
@@ -28,7 +26,7 @@ class Tensor(TensorMethods):
 
     _view: View
     # The defaults stay on the class, so that making a tensor stores one attribute.
-    _bare: Any = None  # See Note [bare arrays] in shortcuts.py.
+    _bare: Any = None  # See Note [bare arrays] in fast_paths.py.
     _node: Node | None = None  # Where its gradient goes; read it through `aliasing.node_of`.
     _frozen: Leaf | None = None  # Its node while `requires_grad` is off, which keeps its hooks.
     _slot = 0  # Which of that node's outputs it is.
@@ -72,8 +70,7 @@ class Tensor(TensorMethods):
             raise TypeError(
                 f"{cls.__name__}: trepl lacks __torch_function__, and would not call it"
             )
-        if (cls.__reduce__, cls.__reduce_ex__) == (Tensor.__reduce__, Tensor.__reduce_ex__):
-            ForkingPickler.register(cls, _reduce_shared)
+        super().__init_subclass__()  # See ops/protocols/pickling.py.
 
     if not TYPE_CHECKING:  # Or the type checker would accept any misspelt method.
 
@@ -81,13 +78,6 @@ class Tensor(TensorMethods):
             raise missing_attribute("Tensor", name, self)
 
 
-def _reduce_shared(tensor: Tensor) -> Any:
-    from trepl.engine.exchange import sharing
-
-    return sharing.reduce_shared(tensor)
-
-
-ForkingPickler.register(Tensor, _reduce_shared)  # So all of `multiprocessing` shares tensors.
 _new = object.__new__
 
 
@@ -95,3 +85,24 @@ def wrap(view: View) -> Tensor:
     tensor = _new(Tensor)
     tensor._view = view
     return tensor
+
+
+def make_tensor(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
+    tensor = object.__new__(kind)
+    tensor._view = view
+    return tensor.requires_grad_(requires_grad)
+
+
+def is_own_attribute(name: str) -> bool:
+    return name not in Tensor.__annotations__ and not hasattr(Tensor, name)
+
+
+def own_attributes(input: Tensor) -> dict[str, Any]:
+    """What the user has set on the tensor."""
+    return {name: value for name, value in vars(input).items() if is_own_attribute(name)}
+
+
+def drop_bare_array(storage: Storage) -> None:
+    """Follows a change of buffer: see Note [bare arrays] in fast_paths.py."""
+    if storage.bare_holder and (holder := storage.bare_holder()) is not None:
+        holder._bare = storage.bare_holder = None

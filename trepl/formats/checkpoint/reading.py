@@ -12,8 +12,8 @@ from typing import Any
 
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
-from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.tensor import primitives
+from trepl.engine.tensor.primitives import bytes_of
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import allowed, names
 from trepl.formats.checkpoint.tensors import StorageKind, TypedStorage

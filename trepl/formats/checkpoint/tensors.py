@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
-from trepl.engine.ops.protocols.pickling import is_own_attribute
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.tensor import is_own_attribute
 from trepl.formats import memory
 from trepl.formats.errors import FileFormatError, damaged
 from trepl.torch.nn.parameter import Parameter

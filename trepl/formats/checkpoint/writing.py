@@ -16,11 +16,11 @@ from trepl.core.errors import TensorTypeError
 from trepl.core.view import Storage, View
 from trepl.engine.exchange import foreign
 from trepl.engine.ops.creation.typed_constructors import TensorType
-from trepl.engine.ops.protocols.pickling import own_attributes
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, memory_format, wrap
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.size import Size
+from trepl.engine.tensor.tensor import own_attributes
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import names
 from trepl.formats.checkpoint.tensors import TypedStorage

@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable
 
 from trepl.core.dtypes import dtype, float64, int32, int64
-from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor import Tensor, limits, wrap
 from trepl.formats import memory
 from trepl.formats.errors import FileFormatError, damaged, parsing, the_callers_own
 from trepl.formats.t7 import model
@@ -116,7 +115,7 @@ class Reader:
 
     def _tensor(self, element: dtype, on_gpu: bool) -> Steps[Tensor]:
         rank = self._integer()
-        if not 0 <= rank <= checks.MAX_DIMS:
+        if not 0 <= rank <= limits.MAX_DIMS:
             raise damaged(f"a tensor has {rank} dimensions")
         size = tuple(self.stream.read_numbers(int64, rank)) or (0,)
         stride = tuple(self.stream.read_numbers(int64, rank)) or (1,)

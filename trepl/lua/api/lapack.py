@@ -29,7 +29,7 @@ def _gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
 def _gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
     solution = torch.linalg.lstsq(A, _columns(B), driver="gels").solution
     wide = A.size(0) < A.size(1)
-    packed = factorisations.packed_qr(A.t() if wide else A)[0]
+    packed = factorisations.geqrf(A.t() if wide else A)[0]
     return solution, packed.t() if wide else packed
 
 
@@ -50,7 +50,7 @@ def _symeig(A: Tensor, vectors: str, uplo: str) -> tuple[Tensor, Tensor]:
 
 
 def _eig(A: Tensor, vectors: str) -> tuple[Tensor, Tensor]:
-    values, basis = factorisations.real_eig(A)
+    values, basis = factorisations.geev(A)
     return values, basis if vectors == "V" else A.new_empty(0)
 
 
@@ -66,14 +66,14 @@ def _potrs(B: Tensor, A: Tensor, uplo: str) -> Tensor:
 
 
 def _pstrf(A: Tensor, uplo: str, tolerance: float) -> tuple[Tensor, Tensor]:
-    lower, order = factorisations.pivoted_cholesky(_lower(A, uplo), tolerance)
+    lower, order = factorisations.pstrf(_lower(A, uplo), tolerance)
     return _lower(lower, uplo), (order + 1).int()
 
 
 def _ormqr(A: Tensor, tau: Tensor, mat: Tensor, side: str, trans: str) -> Tensor:
     if side == "L":
-        return factorisations.reflected(A, tau, mat, trans == "T")
-    return factorisations.reflected(A, tau, mat.t(), trans == "N").t()
+        return factorisations.ormqr(A, tau, mat, trans == "T")
+    return factorisations.ormqr(A, tau, mat.t(), trans == "N").t()
 
 
 _ROUTINES: dict[str, tuple[str, Function]] = {
@@ -92,10 +92,10 @@ _ROUTINES: dict[str, tuple[str, Function]] = {
     "potri": ("[out] A [uplo='U']", lambda A, uplo: _potrs(_identity(A, len(A)), A, uplo)),
     "pstrf": ("[out] [pivots] A [uplo='U'] [tolerance=-1]", _pstrf),
     "qr": ("[out] [out2] A", lambda A: torch.linalg.qr(A)),
-    "geqrf": ("[out] [out2] A", factorisations.packed_qr),
+    "geqrf": ("[out] [out2] A", factorisations.geqrf),
     "orgqr": (
         "[out] A tau",
-        lambda A, tau: factorisations.reflected(A, tau, _identity(A, min(A.shape)), False),
+        lambda A, tau: factorisations.ormqr(A, tau, _identity(A, min(A.shape)), False),
     ),
     "ormqr": ("[out] A tau mat [side='L'] [trans='N']", _ormqr),
 }

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from trepl.core.process import reclaim
 from trepl.core.strides import Shape
-from trepl.engine.dispatch import writes
-from trepl.engine.rules import checks
+from trepl.engine.rules import checks, overlap
 from trepl.engine.tensor import Tensor
 
 _LEAST_BETWEEN_COLLECTIONS = 32 << 20
@@ -58,7 +57,7 @@ def apart(target: Tensor, source: Tensor) -> Tensor:
     written, read = target._view, source._view
     if written.storage is not read.storage or target.is_set_to(source):
         return source
-    return source.clone() if writes.may_overlap(written, read) else source
+    return source.clone() if overlap.may_overlap(written, read) else source
 
 
 def copy(target: Tensor, source: Tensor) -> Tensor:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from trepl.core.activity import watchers
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
+from trepl.engine.observers import active_observers
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.lua.api import memory
@@ -93,7 +93,7 @@ def read(whole: Any, *keys: Any) -> Any:
 
 def write(whole: Any, value: Any, *keys: Any) -> None:
     view = whole._view if type(whole) is Tensor else whole.elements._view
-    if type(value) in (int, float) and not watchers and (place := _plain_place(view, keys)):
+    if type(value) in (int, float) and not active_observers and (place := _plain_place(view, keys)):
         array_of(view)[tuple(place)] = element(value, view.dtype)
         view.storage.version += 1
     elif _is_mask(keys):

@@ -1,7 +1,6 @@
 """Automatic differentiation."""
 
-import importlib as _importlib
-
+from trepl.core.finder import export
 from trepl.engine.autograd.grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.autograd import functional
@@ -28,8 +27,10 @@ _ANOMALY_NAMES = ("detect_anomaly", "set_detect_anomaly")
 
 
 def __getattr__(name: str) -> object:
-    if name in _ANOMALY_NAMES:  # They are a debug mode, which loads at its first use.
-        return getattr(_importlib.import_module("trepl.debug.anomaly"), name)
+    if name in _ANOMALY_NAMES:
+        from trepl.debug import anomaly  # Only now, or `nn` would load all the debug modes.
+
+        return export(getattr(anomaly, name), name, __name__)
     return module_getattr(__name__)(name)
 
 

@@ -10,15 +10,7 @@ from typing import Any, NoReturn
 from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.core.pytree import tree_map
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
-from trepl.engine.autograd.graph import (
-    Edge,
-    Gradients,
-    Leaf,
-    Node,
-    SavedTensor,
-    TensorMeta,
-    already_released,
-)
+from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, TensorMeta
 from trepl.engine.autograd.recording import (
     alias,
     check_writable_in_graph,
@@ -29,6 +21,7 @@ from trepl.engine.autograd.recording import (
     tie,
     tracked,
 )
+from trepl.engine.autograd.saved_tensors import SavedTensor, already_released
 from trepl.engine.dispatch import writes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -241,7 +234,7 @@ class Function:
         elif is_grad_enabled():
             return output
         else:
-            return tree_map(output, lambda result: _unrecorded(result, ctx))
+            return tree_map(lambda result: _unrecorded(result, ctx), output)
         return tuple(results) if several else results[0]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.engine.autograd.grad_mode import enable_grad
 from trepl.engine.functions import rand_like, zeros
-from trepl.engine.ops.protocols.autograd import listed
+from trepl.engine.ops.protocols.autograd import as_tensor_list
 from trepl.engine.rules.checks import require
 from trepl.engine.tensor import Tensor
 from trepl.torch.autograd.gradients import grad
@@ -20,7 +20,9 @@ class GradcheckError(RuntimeError):
 
 def _floats(results: Any) -> list[Tensor]:
     return [
-        each for each in listed(results) if isinstance(each, Tensor) and each.is_floating_point()
+        each
+        for each in as_tensor_list(results)
+        if isinstance(each, Tensor) and each.is_floating_point()
     ]
 
 
@@ -79,7 +81,7 @@ def gradcheck(
     fast_mode: bool = False,
 ) -> bool:
     """Whether the gradients of `func` at float64 `inputs` agree with central differences."""
-    arguments = listed(inputs)
+    arguments = as_tensor_list(inputs)
     variables = _variables(arguments)
     require(variables, "gradcheck: at least one input must require grad", inputs=len(arguments))
     if any(each.dtype is not dtypes.float64 for each in variables.values()):
@@ -108,7 +110,7 @@ def gradgradcheck(
     func: Callable[..., Any], inputs: Any, grad_outputs: Any = None, **tolerances: Any
 ) -> bool:
     """`gradcheck` of the gradients of `func`: a check of its second derivatives."""
-    arguments = listed(inputs)
+    arguments = as_tensor_list(inputs)
 
     def differentiable(*values: Any) -> list[Tensor]:
         return [each for each in _floats(func(*values)) if each.requires_grad]
@@ -120,4 +122,4 @@ def gradgradcheck(
 
     if grad_outputs is None:
         grad_outputs = [rand_like(each).requires_grad_() for each in differentiable(*arguments)]
-    return gradcheck(gradients, arguments + listed(grad_outputs), **tolerances)
+    return gradcheck(gradients, arguments + as_tensor_list(grad_outputs), **tolerances)

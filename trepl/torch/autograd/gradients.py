@@ -8,7 +8,7 @@ from typing import Any
 from trepl.core.errors import TensorError
 from trepl.engine.autograd import backward as walk
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.protocols.autograd import listed, run_backward, target_edges
+from trepl.engine.ops.protocols.autograd import as_tensor_list, run_backward, target_edges
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
@@ -18,8 +18,8 @@ OptionalTensors = Tensor | Sequence[Tensor | None] | None
 
 
 def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:
-    outputs = list(checks.tensor_list(listed(results), "outputs").values())
-    grads = [None] * len(outputs) if gradients is None else listed(gradients)
+    outputs = list(checks.tensor_list(as_tensor_list(results), "outputs").values())
+    grads = [None] * len(outputs) if gradients is None else as_tensor_list(gradients)
     rule = "expected a gradient for each output"
     checks.require(len(grads) == len(outputs), rule, outputs=len(outputs), gradients=len(grads))
     return [walk.seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
@@ -60,7 +60,7 @@ def grad(
     checks.require(only_inputs, "use backward() to fill .grad", only_inputs=only_inputs)
     rule = "batched gradients are not supported; call it once for each"
     checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
-    tensors = listed(inputs)
+    tensors = as_tensor_list(inputs)
     edges = target_edges(tensors)
     found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
     results = [found.get(edge) for edge in edges]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from trepl.core import dtypes
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import OutOfMemoryError
+from trepl.core.finder import export
 from trepl.core.process import lazy
 from trepl.engine import generators
 from trepl.engine.generators import manual_seed_all
@@ -94,7 +95,7 @@ else:
         if name in ("amp", "nvtx"):
             return lazy.import_module(f"{__name__}.{name}")
         if name in ("Kernel", "Module", "Variable", "compile"):
-            return getattr(lazy.import_module(f"{__name__}.kernels"), name)
+            return export(getattr(lazy.import_module(f"{__name__}.kernels"), name), name, __name__)
         return module_getattr(__name__)(name)
 
     def __dir__() -> list[str]:

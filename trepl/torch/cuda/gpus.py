@@ -1,14 +1,14 @@
 """From the ways in which users name a GPU to its back end."""
 
 from trepl.core.errors import errors_from
-from trepl.engine.ops.shape.conversion import gpu_named
+from trepl.engine.ops.shape.conversion import cuda_device
 from trepl.engine.tensor import backends
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.gpu.backend import GpuBackend
 
 
 def index_of(device: DeviceLike | None) -> int:
-    place = gpu_named(device)
+    place = cuda_device(device)
     return backends.current.gpu if place.index is None else place.index
 
 

@@ -1,8 +1,8 @@
 """Saving memory by computing a part of the forward pass again in backward.
 
 The function's graph is the ordinary one, but its nodes drop the tensors that they saved, and keep a
-fingerprint of each. When backward needs one, the function runs again, and each node takes the
-tensor with its fingerprint. So the gradient is the first run's, or there is an error.
+checksum of each. When backward needs one, the function runs again, and each node takes the
+tensor with its checksum. So the gradient is the first run's, or there is an error.
 
 For the second run, all that the first one changed is put back as it found it. Afterwards all that
 the second changed is undone: see engine/autograd/undo_log.py.
@@ -24,40 +24,41 @@ import numpy as np
 from trepl.core.errors import TensorError, errors_from
 from trepl.core.pytree import tree_children, tree_map, with_children
 from trepl.core.view import Storage, View
-from trepl.engine.autograd.checksums import Fingerprint, Fingerprints, kind_of
+from trepl.engine.autograd.checksums import Checksum, Checksums, meta_of
 from trepl.engine.autograd.grad_mode import inference_mode, is_grad_enabled
-from trepl.engine.autograd.graph import Derivative, Edge, Node, SavedTensor, mode
+from trepl.engine.autograd.graph import Derivative, Edge, Node, context
 from trepl.engine.autograd.recording import edge_of
-from trepl.engine.autograd.undo_log import Entry, Journal, State, Table, here, keeping
+from trepl.engine.autograd.saved_tensors import SavedTensor
+from trepl.engine.autograd.undo_log import DictEntry, Entry, StateEntry, UndoLog, active, logging_to
 from trepl.engine.dispatch import autocast
 from trepl.engine.observers import unobserved
-from trepl.engine.ops.protocols.pickling import own_attributes
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
+from trepl.engine.tensor.tensor import own_attributes
 
 __all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
 
 _Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
 
 
-class _FirstRun(Journal):
+class _FirstRun(UndoLog):
     def run(self, call: Callable[[], Any]) -> Any:
         others = {
-            random: State(random.getstate, random.setstate),
-            np.random: State(lambda: np.random.get_state(legacy=False), np.random.set_state),
+            random: StateEntry(random.getstate, random.setstate),
+            np.random: StateEntry(lambda: np.random.get_state(legacy=False), np.random.set_state),
         }
-        with keeping(*here.journals, self):
+        with logging_to(*active.logs, self):
             result = call()
         # Other threads use these too, so they are left alone unless something has drawn.
         for module, state in others.items():
-            if pickle.dumps(state.value) != pickle.dumps(state.again().value):
+            if pickle.dumps(state.value) != pickle.dumps(state.snapshot().value):
                 self.entries[module] = state
         # A module's old attributes would chain each step's graph to the one before.
         for entry in self.entries.values():
-            if isinstance(entry, Table):
-                entry.items = tree_map(entry.items, _without_history)
+            if isinstance(entry, DictEntry):
+                entry.items = tree_map(_without_history, entry.items)
         return result
 
 
@@ -71,49 +72,49 @@ class _Versions:
     def restore(self) -> None:
         self._storage.version, self._storage.log, self._storage.tied = self._known
 
-    def again(self) -> Entry:
+    def snapshot(self) -> Entry:
         return _Versions(self._storage)
 
 
-class _SecondRun(Journal):
-    def __init__(self, first: Journal) -> None:
+class _SecondRun(UndoLog):
+    def __init__(self, first: UndoLog) -> None:
         super().__init__()
         self._first = first
-        self.unrepeatable = first.unrepeatable.copy()
+        self.pinned = first.pinned.copy()
 
     @contextmanager
     def in_the_past(self) -> Iterator[None]:
         for key, entry in self._first.entries.items():
-            self.keep(key, entry.again)
+            self.save(key, entry.snapshot)
         try:
             self._first.undo()
-            with keeping(self):
+            with logging_to(self):
                 yield
         finally:
             self.undo()
 
-    def writing(self, target: Tensor) -> None:
+    def save_tensor(self, target: Tensor) -> None:
         storage = target._view.storage
-        if self.guards(storage):
-            self.keep(storage, _Versions, storage)
-        super().writing(target)
+        if self.must_restore(storage):
+            self.save(storage, _Versions, storage)
+        super().save_tensor(target)
 
-    def settle(self, result: View) -> None:
-        for place, first in enumerate(self.unrepeatable):
-            if kind_of(first) == kind_of(result):
-                primitives.copy(result, self.unrepeatable.pop(place))
+    def pin_result(self, result: View) -> None:
+        for place, first in enumerate(self.pinned):
+            if meta_of(first) == meta_of(result):
+                primitives.copy(result, self.pinned.pop(place))
                 return
 
     def lasting(self, view: View) -> View:
         """The view, or a copy if undoing the run could change it."""
-        return primitives.cloned(view) if self.guards(view.storage) else view
+        return primitives.cloned(view) if self.must_restore(view.storage) else view
 
 
-def _intact(journal: Journal) -> list[tuple[SavedTensor, View]]:
+def _intact(log: UndoLog) -> list[tuple[SavedTensor, View]]:
     """The tensors that a run has saved and still holds, but for those that it wrote over."""
     return [
         (saved, view)
-        for reference in journal.saved
+        for reference in log.saved
         if (saved := reference())
         and (view := saved.view)
         and view.numel
@@ -184,10 +185,12 @@ class _Checkpoint:
     def run(self, call: Callable[[], Any]) -> Any:
         result = self._first.run(call)
         # What was there before, as a parameter was, would not be freed.
-        made = [each for each in _intact(self._first) if self._first.has_made(each[1].storage)]
+        made = [
+            each for each in _intact(self._first) if self._first.was_created_inside(each[1].storage)
+        ]
         self._dropped = [weakref.ref(saved) for saved, _ in made]
         with unobserved():
-            self._fingerprints = Fingerprints([view for _, view in made])
+            self._checksums = Checksums([view for _, view in made])
         self.drop()
         return result
 
@@ -198,15 +201,15 @@ class _Checkpoint:
 
     def recompute(self) -> None:
         with unobserved():
-            pairs = zip(self._dropped, self._fingerprints.read(), strict=True)
+            pairs = zip(self._dropped, self._checksums.read(), strict=True)
         needed = [(saved, each) for reference, each in pairs if (saved := reference())]
-        found = self._second_run({fingerprint for _, fingerprint in needed})
-        if mode.recomputed is not None:
-            bisect.insort(mode.recomputed, self, key=lambda each: each.sequence_nr)
-        for saved, fingerprint in needed:
-            saved.hold(found[fingerprint])
+        found = self._second_run({checksum for _, checksum in needed})
+        if context.recomputed is not None:
+            bisect.insort(context.recomputed, self, key=lambda each: each.sequence_nr)
+        for saved, checksum in needed:
+            saved.hold(found[checksum])
 
-    def _second_run(self, needed: set[Fingerprint]) -> dict[Fingerprint, View]:
+    def _second_run(self, needed: set[Checksum]) -> dict[Checksum, View]:
         args, kwargs = _copied(self._arguments, self._unpacked, {})
         second, kinds = _SecondRun(self._first), {each.kind for each in needed}
         with inference_mode(False), autocast.region(self._casts), second.in_the_past():
@@ -216,14 +219,14 @@ class _Checkpoint:
                 error.add_note("In the second run of a checkpointed function, during backward.")
                 raise
             with unobserved():
-                views = [view for _, view in _intact(second) if kind_of(view) in kinds]
-                found = dict(zip(Fingerprints(views).read(), views, strict=True))
+                views = [view for _, view in _intact(second) if meta_of(view) in kinds]
+                found = dict(zip(Checksums(views).read(), views, strict=True))
                 if missing := needed - found.keys():
                     raise _did_something_else(missing.pop())
                 return {each: second.lasting(found[each]) for each in needed}
 
 
-def _did_something_else(missing: Fingerprint) -> TensorError:
+def _did_something_else(missing: Checksum) -> TensorError:
     return TensorError(
         "the function did something else the second time: it did not compute again a tensor of "
         f"size {size_text(missing.kind.shape)} that backward needs. Something that it reads, such "
@@ -249,7 +252,7 @@ def checkpoint(
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
-    """`function(*args, **kwargs)`, keeping for backward none of the tensors that it computes.
+    """`function(*args, **kwargs)`, logging_to for backward none of the tensors that it computes.
 
     Backward calls it again, with the random numbers, buffers and module attributes that it had the
     first time, and then undoes what that call changed of them. If it computes other values, that is

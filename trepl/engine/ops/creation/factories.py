@@ -13,18 +13,18 @@ from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
 from trepl.engine.dispatch.registry import function, method
-from trepl.engine.exchange import foreign
+from trepl.engine.exchange import foreign, numpy_arrays
 from trepl.engine.ops.protocols import python_numpy
 from trepl.engine.rules import checks, parsing, promotion
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.memory_format import MemoryFormat
 from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 
-def _place(device: DeviceLike | None) -> DeviceLike | None:
+def _target_device(device: DeviceLike | None) -> DeviceLike | None:
     """A tensor stays where it is, unless a GPU was made the default."""
     default = device_stack.devices[-1]
     return default if device is None and default.type != "cpu" else device
@@ -35,7 +35,7 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
     """A copy of a number, nested lists, an array or a tensor."""
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
-        return data.detach().to(device=_place(device), dtype=dtype, copy=True)
+        return data.detach().to(device=_target_device(device), dtype=dtype, copy=True)
     values, element = parsing.parse(data, None if dtype is None else resolve_dtype(dtype))
     return wrap(primitives.from_host(values, element, resolve_backend(device)))
 
@@ -45,11 +45,11 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
-        return data.to(device=_place(device), dtype=dtype)
+        return data.to(device=_target_device(device), dtype=dtype)
     if (
         isinstance(data, np.ndarray)
         and data.dtype.name in dtypes.BY_NAME
-        and python_numpy.is_shareable(data)
+        and numpy_arrays.is_shareable(data)
     ):
         return python_numpy.from_numpy(data).to(resolve_backend(device).device, dtype)
     return tensor(data, dtype=dtype, device=device)
@@ -81,12 +81,12 @@ def asarray(
     return result.requires_grad_() if requires_grad else result.detach()
 
 
-def blank(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
-    shape = checks.check_shape(checks.integers(size, "size"))
+def make_empty(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
+    shape = limits.check_shape(checks.integers(size, "size"))
     return wrap(primitives.allocate(shape, resolve_dtype(dtype), resolve_backend(device)))
 
 
-def blank_like(
+def make_empty_like(
     input: Tensor,
     dtype: DType | None,
     device: DeviceLike | None,
@@ -104,7 +104,7 @@ def _filled(result: Tensor, value: Any) -> Tensor:
     return result
 
 
-def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
+def _define_constant_factories(name: str, value: Scalar | None, content: str) -> None:
     def from_sizes(
         *sizes: Sizes,
         size: Sizes | None = None,
@@ -113,9 +113,9 @@ def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
         memory_format: MemoryFormat | None = None,
     ) -> Tensor:
         checks.require(sizes or size is not None, "expected a size; () makes a scalar", size=size)
-        result = blank(checks.int_varargs(sizes, size), dtype, device)
+        result = make_empty(checks.int_varargs(sizes, size), dtype, device)
         if memory_format is not None:
-            result = blank_like(result, None, None, memory_format)
+            result = make_empty_like(result, None, None, memory_format)
         return _filled(result, value)
 
     def like(
@@ -125,7 +125,7 @@ def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
         device: DeviceLike | None = None,
         memory_format: MemoryFormat | None = None,
     ) -> Tensor:
-        return _filled(blank_like(input, dtype, device, memory_format), value)
+        return _filled(make_empty_like(input, dtype, device, memory_format), value)
 
     def new(
         input: Tensor,
@@ -145,9 +145,9 @@ def _constant_makers(name: str, value: Scalar | None, content: str) -> None:
     method(factory=True)(new)
 
 
-_constant_makers("empty", None, "unwritten memory")
-_constant_makers("zeros", 0, "zeros")
-_constant_makers("ones", 1, "ones")
+_define_constant_factories("empty", None, "unwritten memory")
+_define_constant_factories("zeros", 0, "zeros")
+_define_constant_factories("ones", 1, "ones")
 
 
 @function(factory=True)
@@ -156,7 +156,7 @@ def full(
 ) -> Tensor:
     """A tensor with `fill_value` everywhere."""
     value = promotion.number(fill_value, "fill_value")
-    return _filled(blank(size, dtype or promotion.scalar_type(value), device), value)
+    return _filled(make_empty(size, dtype or promotion.scalar_type(value), device), value)
 
 
 @function(factory=True)
@@ -170,7 +170,7 @@ def full_like(
 ) -> Tensor:
     """A tensor with `fill_value` everywhere, otherwise like input."""
     value = promotion.number(fill_value, "fill_value")
-    return _filled(blank_like(input, dtype, device, memory_format), value)
+    return _filled(make_empty_like(input, dtype, device, memory_format), value)
 
 
 @method(factory=True)
@@ -211,7 +211,7 @@ def empty_strided(
 ) -> Tensor:
     """A tensor of unwritten memory with the given strides."""
     shape, strides = checks.layout(size, stride)
-    return wrap(blank(span(shape, strides), dtype, device)._view.restride(shape, strides))
+    return wrap(make_empty(span(shape, strides), dtype, device)._view.restride(shape, strides))
 
 
 @function(factory=True)
@@ -219,6 +219,6 @@ def eye(
     n: int, m: int | None = None, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:
     """A matrix with ones on its diagonal and zeros elsewhere."""
-    result = _filled(blank((n, n if m is None else m), dtype, device), 0)
+    result = _filled(make_empty((n, n if m is None else m), dtype, device), 0)
     result.diagonal().fill_(1)
     return result

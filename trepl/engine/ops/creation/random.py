@@ -16,8 +16,8 @@ from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.arguments import requires_upper_bound
 from trepl.engine.dispatch.registry import function, method, op
 from trepl.engine.generators import Generator, generator_for
-from trepl.engine.ops.creation.factories import blank, blank_like
-from trepl.engine.ops.pointwise.arithmetic import flat
+from trepl.engine.ops.creation.factories import make_empty, make_empty_like
+from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.ops.reductions.searching import searchsorted
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import FLOATS, Sizes, integer
@@ -28,7 +28,7 @@ from trepl.engine.tensor.memory_format import MemoryFormat
 from trepl.engine.tensor.settings import resolve_dtype
 
 
-def _draw(
+def _sample_into(
     target: Tensor, distribution: Distribution, a: Scalar, b: Scalar, generator: Generator | None
 ) -> Tensor:
     """Values land in the order of memory, as in PyTorch."""
@@ -42,7 +42,7 @@ def _draw(
         generator._fill(drawn, distribution, a, b)
         if drawn is not out:
             primitives.copy(out, drawn)
-    return record_write(distribution, target, (target,), (flat,))
+    return record_write(distribution, target, (target,), (zero_gradient,))
 
 
 @method()
@@ -57,7 +57,7 @@ def uniform_(
     )
     widest = promotion.LARGEST_FLOAT[input.dtype]
     checks.require(0 <= high - low <= widest, "expected a finite range", from_=low, to=high)
-    return _draw(input, "uniform", low, high, generator)
+    return _sample_into(input, "uniform", low, high, generator)
 
 
 @method()
@@ -68,7 +68,7 @@ def normal_(
     checks.require_kind(FLOATS, input=input)
     centre, spread = float(promotion.number(mean, "mean")), float(promotion.number(std, "std"))
     checks.require(spread >= 0, "std cannot be negative", std=std)
-    return _draw(
+    return _sample_into(
         input,
         "normal" if input.is_contiguous() else "strided normal",
         centre,
@@ -94,7 +94,7 @@ def random_(
     else:
         lowest, highest = dtypes.integer_range(element)
     if from_ is None and to in (None, ...):
-        return _draw(input, "natural", 0, highest + 1, generator)
+        return _sample_into(input, "natural", 0, highest + 1, generator)
     if to is ...:
         from_, to = 0, from_
     low, high = integer(from_ or 0, "from_"), highest + 1 if to is None else integer(to, "to")
@@ -103,11 +103,11 @@ def random_(
     checks.require(lowest <= low and high - 1 <= highest, rule, from_=low, to=high)
     if high - low == 2**64:  # PyTorch takes the bits as they come.
         low, high = 0, 2**64
-    return _draw(input, "integer", low, high, generator)
+    return _sample_into(input, "integer", low, high, generator)
 
 
-def _units(like: Tensor, element: DType, generator: Generator | None) -> Tensor:
-    return blank_like(like, element, None, None).uniform_(generator=generator)
+def _uniform_like(like: Tensor, element: DType, generator: Generator | None) -> Tensor:
+    return make_empty_like(like, element, None, None).uniform_(generator=generator)
 
 
 @method()
@@ -116,7 +116,7 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
     checks.require_kind(FLOATS, input=input)
     checks.require(lambd > 0, "the rate must be positive", lambd=lambd)
     writes.check_target(input)
-    return input.copy_(_units(input, dtypes.float64, generator).neg_().log1p_().div_(-lambd))
+    return input.copy_(_uniform_like(input, dtypes.float64, generator).neg_().log1p_().div_(-lambd))
 
 
 @method()
@@ -127,9 +127,9 @@ def log_normal_(
     checks.require_kind(FLOATS, input=input)
     checks.require(std > 0, "std must be positive", std=std)
     writes.check_target(input)
-    logarithms = blank_like(input, dtypes.float64, None, None)
+    logarithms = make_empty_like(input, dtypes.float64, None, None)
     return input.copy_(
-        _draw(logarithms, "strided normal", float(mean), float(std), generator).exp_()
+        _sample_into(logarithms, "strided normal", float(mean), float(std), generator).exp_()
     )
 
 
@@ -141,7 +141,7 @@ def cauchy_(
     checks.require_kind(FLOATS, input=input)
     checks.require(sigma > 0, "sigma must be positive", sigma=sigma)
     writes.check_target(input)
-    angles = (_units(input, dtypes.float64, generator) - 0.5) * math.pi
+    angles = (_uniform_like(input, dtypes.float64, generator) - 0.5) * math.pi
     return input.copy_(median + sigma * angles.tan())
 
 
@@ -151,7 +151,9 @@ def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -
     checks.require_kind(checks.NUMBERS, input=input)
     checks.require(0 < p < 1, "p must lie between 0 and 1", p=p)
     writes.check_target(input)
-    return input.copy_((_units(input, dtypes.float64, generator).log() / math.log1p(-p)).ceil())
+    return input.copy_(
+        (_uniform_like(input, dtypes.float64, generator).log() / math.log1p(-p)).ceil()
+    )
 
 
 @method()
@@ -168,7 +170,7 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
     valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
     checks.require(valid, "a probability must lie in [0, 1]", p=p)
     writes.check_target(input)
-    return input.copy_(_units(input, precision, generator) < p)
+    return input.copy_(_uniform_like(input, precision, generator) < p)
 
 
 @op(out="casting")
@@ -179,7 +181,7 @@ def bernoulli(
     return input.new_empty(input.shape).bernoulli_(input if p is None else p, generator=generator)
 
 
-def _makers(name: str, content: str, fill: Callable[..., Tensor]) -> None:
+def _define_random_factories(name: str, content: str, fill: Callable[..., Tensor]) -> None:
     def from_sizes(
         *sizes: Sizes,
         size: Sizes | None = None,
@@ -188,7 +190,7 @@ def _makers(name: str, content: str, fill: Callable[..., Tensor]) -> None:
         device: DeviceLike | None = None,
     ) -> Tensor:
         checks.require(sizes or size is not None, "expected a size; () makes a scalar", size=size)
-        return fill(blank(checks.int_varargs(sizes, size), dtype, device), generator=generator)
+        return fill(make_empty(checks.int_varargs(sizes, size), dtype, device), generator=generator)
 
     def like(
         input: Tensor,
@@ -198,7 +200,7 @@ def _makers(name: str, content: str, fill: Callable[..., Tensor]) -> None:
         device: DeviceLike | None = None,
         memory_format: MemoryFormat | None = None,
     ) -> Tensor:
-        return fill(blank_like(input, dtype, device, memory_format), generator=generator)
+        return fill(make_empty_like(input, dtype, device, memory_format), generator=generator)
 
     from_sizes.__name__, from_sizes.__doc__ = name, f"A tensor of {content}."
     like.__name__, like.__doc__ = f"{name}_like", f"A tensor of {content}, otherwise like input."
@@ -206,8 +208,8 @@ def _makers(name: str, content: str, fill: Callable[..., Tensor]) -> None:
     function(factory=True)(like)
 
 
-_makers("rand", "values spread evenly over [0, 1)", uniform_)
-_makers("randn", "values from the standard normal distribution", normal_)
+_define_random_factories("rand", "values spread evenly over [0, 1)", uniform_)
+_define_random_factories("randn", "values from the standard normal distribution", normal_)
 
 
 @function(factory=True)
@@ -227,7 +229,7 @@ def randint(
         low, high, size = 0, low, high
     elif high is None:
         low, high = 0, low
-    return blank(size, dtype or dtypes.int64, device).random_(low, high, generator=generator)
+    return make_empty(size, dtype or dtypes.int64, device).random_(low, high, generator=generator)
 
 
 @function(factory=True)
@@ -244,7 +246,9 @@ def randint_like(
 ) -> Tensor:
     """Whole numbers in [low, high), otherwise like input. One bound is `high`."""
     low, high = (0, low) if high is None else (low, high)
-    return blank_like(input, dtype, device, memory_format).random_(low, high, generator=generator)
+    return make_empty_like(input, dtype, device, memory_format).random_(
+        low, high, generator=generator
+    )
 
 
 @function(factory=True)
@@ -260,7 +264,9 @@ def randperm(
     bits = promotion.SIGNIFICANT_BITS.get(element)
     highest = dtypes.integer_range(element)[1] if bits is None else 2**bits
     checks.require(integer(n, "n") - 1 <= highest, f"the numbers do not fit {element}", n=n)
-    return _draw(blank(n, dtypes.int64, device), "permutation", 0, 0, generator).to(element)
+    return _sample_into(make_empty(n, dtypes.int64, device), "permutation", 0, 0, generator).to(
+        element
+    )
 
 
 @function(factory=True)
@@ -281,7 +287,7 @@ def normal(
         bool(tensors) == (size is None), "expected tensors or a size", size=size, **tensors
     )
     if not isinstance(mean, Tensor) and not isinstance(std, Tensor):
-        return blank(size, dtype, device).normal_(mean, std, generator=generator)
+        return make_empty(size, dtype, device).normal_(mean, std, generator=generator)
     first = next(iter(tensors.values()))
     result = first.new_empty(checks.common_shape(**tensors), dtype=dtype, device=device)
     if isinstance(std, Tensor):

@@ -13,29 +13,29 @@ from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.dispatch.arguments import requires_upper_bound
 from trepl.engine.dispatch.registry import function
-from trepl.engine.ops.creation.factories import blank
+from trepl.engine.ops.creation.factories import make_empty
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.promotion import Operand
-from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor import Tensor, limits, primitives
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.settings import resolve_dtype
 
-_STEPPED = Formula("arange", lambda a, b, c: b + a * c, "b + a * c")
+_ARANGE = Formula("arange", lambda a, b, c: b + a * c, "b + a * c")
 # Each half is measured from its own end, so both ends are exact.
-_BETWEEN = Formula(
+_LINSPACE = Formula(
     "linspace",
     lambda a, b, c, d, e: np.where(a < np.floor((e + 1) / 2), b + a * d, c - (e - a) * d),
     "a < floor((e + 1) / 2) ? b + a * d : c - (e - a) * d",
 )
 
 
-def _from_positions(result: Tensor, formula: Formula, compute: DType, *scalars: Scalar) -> Tensor:
+def _map_indices(result: Tensor, formula: Formula, compute: DType, *scalars: Scalar) -> Tensor:
     positions = primitives.iota(len(result), result._view.storage.backend)
     primitives.map_into(result._view, formula, compute, (positions, *scalars))
     return result
 
 
-def _numeric(dtype: DType | None, fallback: DType | None = None) -> DType:
+def _numeric_dtype(dtype: DType | None, fallback: DType | None = None) -> DType:
     element = resolve_dtype(dtype, fallback)
     if element is dtypes.bool:
         raise checks.wrong_kind(checks.NUMBERS, dtype=element)
@@ -61,7 +61,7 @@ def arange(
     bounds = {name: promotion.number(value, name) for name, value in given.items()}
     first, last, stride = bounds.values()
     whole = not any(isinstance(value, float) for value in bounds.values())
-    element = _numeric(dtype, dtypes.int64 if whole else None)
+    element = _numeric_dtype(dtype, dtypes.int64 if whole else None)
     checks.require(
         math.isfinite(first) and math.isfinite(last), "the ends must be finite", **bounds
     )
@@ -72,7 +72,7 @@ def arange(
         first == last or (first < last) == (stride > 0), "step points away from end", **bounds
     )
     count = -((first - last) // stride) if whole else (last - first) / stride
-    checks.require_size(count <= checks.MAX_INT64, "the length overflows 64 bits", **bounds)
+    checks.require_size(count <= limits.MAX_INT64, "the length overflows 64 bits", **bounds)
     length = math.ceil(count)
     if length and not element.is_floating_point:
         first, stride = int(first), int(stride)
@@ -80,10 +80,10 @@ def arange(
         low, high = promotion.lowest_accepted(element), dtypes.integer_range(element)[1]
         fits = all(low <= value <= high for value in (first, first + (length - 1) * stride))
         checks.require(fits, f"the values do not fit {element}", **bounds)
-    exact = whole and max(abs(first), abs(last), abs(stride)) <= checks.MAX_INT64
+    exact = whole and max(abs(first), abs(last), abs(stride)) <= limits.MAX_INT64
     compute = dtypes.int64 if exact or not element.is_floating_point else dtypes.float64
     stride = promotion.as_operand(stride if length > 1 else 0, compute, "step")
-    return _from_positions(blank(length, element, device), _STEPPED, compute, first, stride)
+    return _map_indices(make_empty(length, element, device), _ARANGE, compute, first, stride)
 
 
 def _end_point(value: Operand, name: str) -> float:
@@ -92,15 +92,15 @@ def _end_point(value: Operand, name: str) -> float:
     return promotion.number(value, name)
 
 
-def _evenly(
+def _linspace(
     start: float, end: float, steps: int, dtype: DType, device: DeviceLike | None
 ) -> Tensor:
     checks.require(checks.integer(steps, "steps") >= 0, "steps cannot be negative", steps=steps)
-    result = blank(steps, dtype, device)
+    result = make_empty(steps, dtype, device)
     if steps == 1:
         return result.fill_(start)
     step = (end - start) / (steps - 1)
-    return _from_positions(result, _BETWEEN, dtypes.float64, start, end, step, steps - 1)
+    return _map_indices(result, _LINSPACE, dtypes.float64, start, end, step, steps - 1)
 
 
 @function(factory=True)
@@ -113,15 +113,15 @@ def linspace(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """`steps` evenly spaced values from start to end, both included."""
-    element = _numeric(dtype)
+    element = _numeric_dtype(dtype)
     first = promotion.as_element(_end_point(start, "start"), element, "start")
     last = promotion.as_element(_end_point(end, "end"), element, "end")
     if element.is_floating_point or max(abs(first), abs(last)) < 2**53:
-        return _evenly(first, last, steps, element, device)
+        return _linspace(first, last, steps, element, device)
     # Beyond a float's whole numbers, so Python's integers do it.
-    gaps = max(len(blank(steps, element, device)) - 1, 1)
+    gaps = max(len(make_empty(steps, element, device)) - 1, 1)
     values = [first + (last - first) * position // gaps for position in range(steps)]
-    return blank((), element, device).new_tensor(values)
+    return make_empty((), element, device).new_tensor(values)
 
 
 @function(factory=True)
@@ -135,8 +135,8 @@ def logspace(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """`base` raised to each value of `linspace(start, end, steps)`."""
-    element = _numeric(dtype)
+    element = _numeric_dtype(dtype)
     ends = [_end_point(start, "start"), _end_point(end, "end")]
     first, last = ends if element.is_floating_point else map(int, ends)
-    powers = base ** _evenly(first, last, steps, dtypes.float64, device)
+    powers = base ** _linspace(first, last, steps, dtypes.float64, device)
     return powers.to(element)

@@ -12,7 +12,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.dispatch.registry import function, method, named, publish
 from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
-from trepl.engine.ops.creation.factories import as_tensor, blank
+from trepl.engine.ops.creation.factories import as_tensor, make_empty
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.describe import arg_text, type_name
@@ -22,7 +22,7 @@ from trepl.engine.tensor.size import Size
 
 def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) -> Tensor:
     if len(arguments) != 1:
-        return blank(arguments or (0,), element, place)
+        return make_empty(arguments or (0,), element, place)
     (only,) = arguments
     if isinstance(only, Tensor):
         if only.dtype is not element or only.device.type != Device(place).type:
@@ -30,7 +30,7 @@ def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) ->
             raise TensorTypeError(f"expected a {wanted}; use to() to convert: {arg_text(it=only)}")
         return only.view(only.shape) if Device(place).index is None else only.to(place)
     if isinstance(only, Size | int | np.integer):
-        return blank(only, element, place)
+        return make_empty(only, element, place)
     if isinstance(only, float):
         raise TensorTypeError(
             f"expected sizes or a list; torch.tensor takes a number: it is {only}"
@@ -102,7 +102,7 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
 @function()
 def set_default_tensor_type(t: Any) -> None:
     """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
-    example = blank(0, None, "cpu").type(t)
+    example = make_empty(0, None, "cpu").type(t)
     set_default_dtype(example.dtype)
     set_default_device(example.device.type)
 

@@ -15,7 +15,7 @@ from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.settings import resolve_dtype
 
 
-def _sampled(
+def _sample_window(
     curve: Callable[[Tensor], Tensor],
     length: int,
     periodic: bool,
@@ -34,7 +34,7 @@ def _sampled(
     return curve(places * (2 * math.pi / (count if periodic else count - 1))).to(element)
 
 
-def _window(name: str, curve: Callable[[Tensor], Tensor]) -> None:
+def _define_window(name: str, curve: Callable[[Tensor], Tensor]) -> None:
     def window(
         window_length: int,
         periodic: bool = True,
@@ -42,16 +42,16 @@ def _window(name: str, curve: Callable[[Tensor], Tensor]) -> None:
         dtype: DType | None = None,
         device: DeviceLike | None = None,
     ) -> Tensor:
-        return _sampled(curve, window_length, periodic, dtype, device)
+        return _sample_window(curve, window_length, periodic, dtype, device)
 
     window.__name__ = f"{name.lower()}_window"
     window.__doc__ = f"The {name} window: symmetric, or if `periodic` without its last point."
     function(factory=True)(window)
 
 
-_window("Hann", lambda angle: 0.5 - 0.5 * angle.cos())
-_window("Bartlett", lambda angle: 1 - (angle / math.pi - 1).abs())
-_window("Blackman", lambda angle: 0.42 - 0.5 * angle.cos() + 0.08 * (2 * angle).cos())
+_define_window("Hann", lambda angle: 0.5 - 0.5 * angle.cos())
+_define_window("Bartlett", lambda angle: 1 - (angle / math.pi - 1).abs())
+_define_window("Blackman", lambda angle: 0.42 - 0.5 * angle.cos() + 0.08 * (2 * angle).cos())
 
 
 @function(factory=True)
@@ -65,6 +65,6 @@ def hamming_window(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """The window alpha - beta * cos: symmetric, or if `periodic` without its last point."""
-    return _sampled(
+    return _sample_window(
         lambda angle: alpha - beta * angle.cos(), window_length, periodic, dtype, device
     )

@@ -19,13 +19,13 @@ from trepl.engine.autograd.recording import record, record_write, tracked
 from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.ops.indexing.slicing import out_of_range
-from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.rules import checks, overlap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import Algorithms
 
-_FROM_FRONT = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
+_WRAP_NEGATIVE = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
 
 # From a view and the indices: the arguments (table, dim, index) of a back end's gather or scatter.
 Locator = Callable[[View, list[Tensor]], tuple[View, int, View]]
@@ -47,7 +47,7 @@ def on_device_of(input: Tensor, index: Tensor) -> Tensor:
     return index if own is wanted else index.to(input.device)
 
 
-def checked(
+def checked_index(
     index: Tensor, input: Tensor, dim: int | None, negatives: bool = False, name: str = "input"
 ) -> Tensor:
     """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
@@ -63,7 +63,7 @@ def checked(
             wrong = values[OUTSIDE.numpy(values, lowest, size - 1)][0]
             raise out_of_range(wrong, dim, size, input, name)
         wrapped = primitives.allocate(distinct.shape, dtypes.int64, distinct.storage.backend)
-        primitives.map_into(wrapped, _FROM_FRONT, dtypes.int64, (distinct, size))
+        primitives.map_into(wrapped, _WRAP_NEGATIVE, dtypes.int64, (distinct, size))
         index = wrap(wrapped.broadcast_to(index._view.shape))
     return on_device_of(input, index.long())
 
@@ -72,7 +72,7 @@ def as_vector_if_scalar(view: View) -> View:
     return view if view.shape else view.restride((1,), (1,))
 
 
-def along(dim: int, index: Tensor) -> Selection:
+def elements_along(dim: int, index: Tensor) -> Selection:
     """For each element of `index`, the one at that position along `dim`: as in `gather`."""
 
     def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
@@ -86,12 +86,12 @@ def along(dim: int, index: Tensor) -> Selection:
     return Selection(index._view.shape, locate, [index])
 
 
-def along_line(input: Tensor, dim: int, index: Tensor) -> Selection:
+def slices_along(input: Tensor, dim: int, index: Tensor) -> Selection:
     """Whole slices along `dim`: as in `index_select`."""
-    return crossed(input._view.shape, [range(dim, dim + 1)], [index])
+    return advanced_index(input._view.shape, [range(dim, dim + 1)], [index])
 
 
-def crossed(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Selection:
+def advanced_index(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Selection:
     """Advanced indexing. Each index counts through its group of neighbouring dimensions.
 
     The indices broadcast together. Their shape takes the groups' place if those are all
@@ -117,7 +117,7 @@ def crossed(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Sel
         return table, place, line_view.restride(inserted(rest.shape, prod(picked)), strides)
 
     sizes = tuple(shape[dim] for dim in others)
-    return Selection(checks.check_shape(inserted(sizes, *picked)), locate, indices)
+    return Selection(limits.check_shape(inserted(sizes, *picked)), locate, indices)
 
 
 def _flattened_index(
@@ -141,7 +141,7 @@ def _flattened_index(
     return 1 + sum((size - 1) * step for size, step, _ in terms), 1, offsets
 
 
-def read(operation: str, input: Tensor, selection: Selection) -> Tensor:
+def read_selection(operation: str, input: Tensor, selection: Selection) -> Tensor:
     shape, locate, indices = selection
     if 0 in shape:
         out = primitives.allocate(shape, input.dtype, input._view.storage.backend)
@@ -151,12 +151,14 @@ def read(operation: str, input: Tensor, selection: Selection) -> Tensor:
     whole = input._view.shape
 
     def gradient(grad: Tensor, indices: list[Tensor]) -> Tensor:
-        return write(operation, grad.new_zeros(whole), Selection(shape, locate, indices), grad, SUM)
+        return write_selection(
+            operation, grad.new_zeros(whole), Selection(shape, locate, indices), grad, SUM
+        )
 
     return record(operation, wrap(out), (input,), (gradient,), indices=indices)
 
 
-def write(
+def write_selection(
     operation: str, target: Tensor, selection: Selection, source: Tensor, combine: Formula | None
 ) -> Tensor:
     """Set the selected elements to `source`, which broadcasts, or add it to them.
@@ -165,9 +167,9 @@ def write(
     """
     shape, locate, indices = selection
     writes.check_target(target, source)
-    values = writes.copy_if_overlapping(target._view, source._view).broadcast_to(shape)
+    values = overlap.copy_if_overlapping(target._view, source._view).broadcast_to(shape)
     indices = [
-        index.clone() if writes.may_overlap(target._view, index._view) else index
+        index.clone() if overlap.may_overlap(target._view, index._view) else index
         for index in indices
     ]
 
@@ -183,19 +185,19 @@ def write(
     if 0 not in shape:
         _scatter(combine, out, Selection(shape, locate, indices), values)
         if combine and target.is_cuda and out.dtype.is_floating_point:
-            undo_log.settle(out)  # Atomics come in any order.
+            undo_log.pin_result(out)  # Atomics come in any order.
     if combine not in (None, SUM) or not tracked(target, source):
         return target
 
     def of_target(grad: Tensor, indices: list[Tensor]) -> Tensor:
         if combine is SUM:
             return grad
-        return write(
+        return write_selection(
             operation, grad.clone(), Selection(shape, locate, indices), grad.new_zeros(()), None
         )
 
     def of_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
-        return read(operation, grad, Selection(shape, locate, indices))
+        return read_selection(operation, grad, Selection(shape, locate, indices))
 
     return record_write(
         operation, target, (target, source), (of_target, of_source), indices=indices

@@ -8,11 +8,18 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.strides import Shape, replaced
 from trepl.engine.dispatch.registry import function, op
-from trepl.engine.ops.indexing.common import along, along_line, checked, crossed, on_device_of, read
+from trepl.engine.ops.indexing.common import (
+    advanced_index,
+    checked_index,
+    elements_along,
+    on_device_of,
+    read_selection,
+    slices_along,
+)
 from trepl.engine.ops.shape.cat_split import stack
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes, wrap_dim
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 
 
 def check_index_fits(index: Tensor, dim: int | None, **others: Tensor) -> None:
@@ -35,35 +42,37 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     checks.require(not sparse_grad, "sparse tensors are not supported", sparse_grad=sparse_grad)
     dim = wrap_dim(dim, input)
     if not index.numel():
-        return read("gather", input, along(dim, index))
+        return read_selection("gather", input, elements_along(dim, index))
     check_index_fits(index, dim, input=input)
-    return read("gather", input, along(dim, checked(index, input, dim)))
+    return read_selection("gather", input, elements_along(dim, checked_index(index, input, dim)))
 
 
-def line_index(input: Tensor, dim: int, index: Tensor, negatives: bool = False) -> Tensor:
+def vector_index(input: Tensor, dim: int, index: Tensor, negatives: bool = False) -> Tensor:
     checks.require_rank((0, 1), index=index)
-    return checked(index.reshape(-1), input, dim, negatives)
+    return checked_index(index.reshape(-1), input, dim, negatives)
 
 
 @op(out=True, no_overlap=True)
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     """The slices at the positions in `index` along a dimension."""
     dim = wrap_dim(dim, input)
-    line = line_index(input, dim, index)
+    line = vector_index(input, dim, index)
     if not input.ndim:
         checks.require_size(len(line) == 1, "a scalar takes one index", input=input, index=index)
         return input.clone()
-    return read("index_select", input, along_line(input, dim, line))
+    return read_selection("index_select", input, slices_along(input, dim, line))
 
 
-def _flat_read(operation: str, input: Tensor, index: Tensor) -> Tensor:
-    return read(operation, input, crossed(input._view.shape, [range(input.ndim)], [index]))
+def _take(operation: str, input: Tensor, index: Tensor) -> Tensor:
+    return read_selection(
+        operation, input, advanced_index(input._view.shape, [range(input.ndim)], [index])
+    )
 
 
 @op(out=True, no_overlap=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at the positions in `index`, counted through the flattened tensor."""
-    return _flat_read("take", input, checked(index, input, None, negatives=True))
+    return _take("take", input, checked_index(index, input, None, negatives=True))
 
 
 @op(out=True)
@@ -74,16 +83,16 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
     dim = wrap_dim(dim, input)
     if input.ndim != indices.ndim:
         raise checks.size_mismatch("expected equal ranks", input=input, indices=indices)
-    indices = checked(indices, input, dim, negatives=True)
+    indices = checked_index(indices, input, dim, negatives=True)
     if input.ndim:
         shape = checks.broadcast(replaced(each._view.shape, dim, 1) for each in (input, indices))
         if shape is None:
             raise checks.size_mismatch(input=input, indices=indices)
         input, indices = (each.expand(replaced(shape, dim, -1)) for each in (input, indices))
-    return read("take_along_dim", input, along(dim, indices))
+    return read_selection("take_along_dim", input, elements_along(dim, indices))
 
 
-def true_positions(mask: Tensor) -> Tensor:
+def flat_nonzero(mask: Tensor) -> Tensor:
     """Where a tensor is not zero, counted through the flattened tensor."""
     return wrap(primitives.nonzero(primitives.converted(mask._view, dtypes.bool)))
 
@@ -93,11 +102,11 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     """A vector of the elements where the boolean mask is true."""
     checks.require_kind(checks.BOOLS, mask=mask)
     shape = checks.common_shape(input=input, mask=mask)
-    chosen = true_positions(on_device_of(input, mask).expand(shape))
-    return _flat_read("masked_select", input.expand(shape), chosen)
+    chosen = flat_nonzero(on_device_of(input, mask).expand(shape))
+    return _take("masked_select", input.expand(shape), chosen)
 
 
-def _coordinates(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:
+def _unravel(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:
     coordinates = []
     for size in shape[:0:-1]:
         coordinates.append(flat % size)
@@ -108,8 +117,8 @@ def _coordinates(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:
 @op(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The positions of the elements that are not zero: a row each, or a vector per dimension."""
-    flat = true_positions(input)
-    coordinates = _coordinates(flat, input._view.shape)
+    flat = flat_nonzero(input)
+    coordinates = _unravel(flat, input._view.shape)
     if as_tuple:
         return coordinates
     return stack(coordinates, 1) if input.ndim else flat.new_empty(len(flat), 0)
@@ -125,6 +134,6 @@ def argwhere(input: Tensor) -> Tensor:
 def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
     """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
     checks.require_kind(checks.INTEGERS, indices=indices)
-    sizes = checks.check_shape(checks.integers(shape, "shape"))
+    sizes = limits.check_shape(checks.integers(shape, "shape"))
     checks.require_size(prod(sizes), "the shape has no elements", shape=shape)
-    return _coordinates(indices.long() % prod(sizes), sizes)[: len(sizes)]
+    return _unravel(indices.long() % prod(sizes), sizes)[: len(sizes)]

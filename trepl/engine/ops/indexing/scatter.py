@@ -13,45 +13,47 @@ from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.registry import in_place_op, method, op
 from trepl.engine.ops.indexing.common import (
     Selection,
-    along,
-    along_line,
-    checked,
-    crossed,
+    advanced_index,
+    checked_index,
+    elements_along,
     on_device_of,
-    read,
-    write,
+    read_selection,
+    slices_along,
+    write_selection,
 )
-from trepl.engine.ops.indexing.gather import check_index_fits, line_index, true_positions
-from trepl.engine.ops.pointwise.conditional import fill_value
+from trepl.engine.ops.indexing.gather import check_index_fits, flat_nonzero, vector_index
+from trepl.engine.ops.pointwise.conditional import as_fill_value
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
 
-def element_of(target: Tensor, value: Operand) -> Tensor:
-    element = fill_value(value, target)
+def as_fill_tensor(target: Tensor, value: Operand) -> Tensor:
+    element = as_fill_value(value, target)
     return element if isinstance(element, Tensor) else target.new_full((), element)
 
 
 def _slices(input: Tensor, dim: int, line: Tensor) -> Selection:
-    return along_line(input, dim, line) if input.ndim else along(0, line)
+    return slices_along(input, dim, line) if input.ndim else elements_along(0, line)
 
 
-def _slices_for(input: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Selection, Tensor]:
+def _checked_slices(
+    input: Tensor, dim: int, index: Tensor, source: Tensor
+) -> tuple[Selection, Tensor]:
     checks.same_type(input=input, source=source)
     dim = wrap_dim(dim, input)
     checks.require_rank((0, 1), index=index)
     if (source._view.shape or (1,)) != replaced(input._view.shape, dim, index.numel()):
         rule = f"source needs a slice of input's size for each index, along dimension {dim}"
         raise checks.size_mismatch(rule, input=input, index=index, source=source)
-    return _slices(input, dim, line_index(input, dim, index)), source
+    return _slices(input, dim, vector_index(input, dim, index)), source
 
 
 @in_place_op
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Copy the slices of `source` to the positions in `index` along a dimension."""
-    return write("index_copy", input, *_slices_for(input, dim, index, source), None)
+    return write_selection("index_copy", input, *_checked_slices(input, dim, index, source), None)
 
 
 @in_place_op
@@ -59,29 +61,33 @@ def index_add_(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1
 ) -> Tensor:
     """Add alpha times the slices of `source` at the positions in `index` along a dimension."""
-    selection, values = _slices_for(input, dim, index, source)
+    selection, values = _checked_slices(input, dim, index, source)
     if alpha != 1:
         values = values * promotion.as_element(alpha, input.dtype, "alpha")
-    return write("index_add", input, selection, values, SUM)
+    return write_selection("index_add", input, selection, values, SUM)
 
 
 @in_place_op
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """Fill the slices at the positions in `index` along a dimension."""
     dim = wrap_dim(dim, input)
-    line = line_index(input, dim, index, negatives=True)
+    line = vector_index(input, dim, index, negatives=True)
     if isinstance(value, Tensor) and value.requires_grad:
         line = line.unique()  # A slice counts once in the value's gradient.
-    return write("index_fill", input, _slices(input, dim, line), element_of(input, value), None)
+    return write_selection(
+        "index_fill", input, _slices(input, dim, line), as_fill_tensor(input, value), None
+    )
 
 
-def _elements_for(input: Tensor, dim: int, index: Tensor, src: Operand) -> tuple[Selection, Tensor]:
+def _checked_elements(
+    input: Tensor, dim: int, index: Tensor, src: Operand
+) -> tuple[Selection, Tensor]:
     dim = wrap_dim(dim, input)
     if isinstance(src, Tensor):
         checks.same_type(input=input, src=src)
     if not index.numel():
         nothing = src.flatten()[:0] if isinstance(src, Tensor) else input.new_empty(0)
-        return along(dim, index.flatten()), nothing
+        return elements_along(dim, index.flatten()), nothing
     check_index_fits(index, dim, input=input)
     if isinstance(src, Tensor):
         check_index_fits(index, None, src=src)
@@ -89,8 +95,8 @@ def _elements_for(input: Tensor, dim: int, index: Tensor, src: Operand) -> tuple
             src = src[tuple(map(slice, index.shape or (1,)))] if src.ndim else src
             src = src.reshape(index.shape)
     else:
-        src = element_of(input, src)
-    return along(dim, checked(index, input, dim)), src
+        src = as_fill_tensor(input, src)
+    return elements_along(dim, checked_index(index, input, dim)), src
 
 
 @in_place_op
@@ -108,59 +114,70 @@ def scatter_(
     source = value if src is None else src
     checks.require((src is None) != (value is None), "expected src or value", src=src, value=value)
     assert source is not None
-    selection, values = _elements_for(input, dim, index, source)
+    selection, values = _checked_elements(input, dim, index, source)
     if reduce == "multiply":
         writes.check_target(input, values)
-        return input.copy_(_multiplied(input.clone(), selection, values))
-    return write("scatter", input, selection, values, SUM if reduce else None)
+        return input.copy_(_scatter_prod(input.clone(), selection, values))
+    return write_selection("scatter", input, selection, values, SUM if reduce else None)
 
 
 @in_place_op
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """input[i][index[i][j]] += src[i][j], for dim 1."""
     checks.same_type(input=input, src=src)
-    return write("scatter_add", input, *_elements_for(input, dim, index, src), SUM)
+    return write_selection("scatter_add", input, *_checked_elements(input, dim, index, src), SUM)
 
 
-def _combined(start: Tensor, selection: Selection, values: Tensor, combine: Formula) -> Tensor:
+def _scatter_reduce(
+    start: Tensor, selection: Selection, values: Tensor, combine: Formula
+) -> Tensor:
     if combine is SUM:
-        return write("scatter_reduce", start.clone(), selection, values, SUM)
-    return write("scatter_reduce", start.detach().clone(), selection, values.detach(), combine)
+        return write_selection("scatter_reduce", start.clone(), selection, values, SUM)
+    return write_selection(
+        "scatter_reduce", start.detach().clone(), selection, values.detach(), combine
+    )
 
 
-def _multiplied(start: Tensor, selection: Selection, values: Tensor) -> Tensor:
+def _scatter_prod(start: Tensor, selection: Selection, values: Tensor) -> Tensor:
     shape, locate, indices = selection
 
     def of_start(grad: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
-        return _multiplied(grad, Selection(shape, locate, indices), values)
+        return _scatter_prod(grad, Selection(shape, locate, indices), values)
 
     def of_values(grad: Tensor, start: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
         # The product of the other factors, found without dividing by a zero.
         places, zero = Selection(shape, locate, indices), values == 0
         nonzero = values + zero
-        zeros = _combined(start.new_zeros(start.shape), places, zero.to(start.dtype), SUM)
+        zeros = _scatter_reduce(start.new_zeros(start.shape), places, zero.to(start.dtype), SUM)
         others = (
-            read("scatter_reduce", _multiplied(grad * start, places, nonzero), places) / nonzero
+            read_selection("scatter_reduce", _scatter_prod(grad * start, places, nonzero), places)
+            / nonzero
         )
-        return others * (read("scatter_reduce", zeros, places) == zero)
+        return others * (read_selection("scatter_reduce", zeros, places) == zero)
 
-    result = _combined(start, selection, values, PRODUCT)
+    result = _scatter_reduce(start, selection, values, PRODUCT)
     saved = {"start": start, "values": values, "indices": indices}
     return record("scatter_reduce", result, (start, values), (of_start, of_values), **saved)
 
 
-def _extreme(start: Tensor, selection: Selection, values: Tensor, combine: Formula) -> Tensor:
+def _scatter_min_max(
+    start: Tensor, selection: Selection, values: Tensor, combine: Formula
+) -> Tensor:
     """Equal extremes share the gradient."""
-    result = _combined(start, selection, values, combine)
+    result = _scatter_reduce(start, selection, values, combine)
     if not (start.requires_grad or values.requires_grad):
         return result
     start_wins = start == result
-    value_wins = values == read("scatter_reduce", result, selection)
-    winners = _combined(start_wins.to(start.dtype), selection, value_wins.to(start.dtype), SUM)
+    value_wins = values == read_selection("scatter_reduce", result, selection)
+    winners = _scatter_reduce(
+        start_wins.to(start.dtype), selection, value_wins.to(start.dtype), SUM
+    )
     shape, locate, indices = selection
 
     def of_values(grad: Tensor, wins: Tensor, winners: Tensor, indices: list[Tensor]) -> Tensor:
-        return wins * read("scatter_reduce", grad / winners, Selection(shape, locate, indices))
+        return wins * read_selection(
+            "scatter_reduce", grad / winners, Selection(shape, locate, indices)
+        )
 
     return record(
         "scatter_reduce",
@@ -186,22 +203,24 @@ def scatter_reduce_(
     identities = {"sum": 0, "prod": 1, "mean": 0, "amax": low, "amin": high}
     checks.one_of(identities, reduce=reduce)
     checks.same_type(input=input, src=src)
-    selection, values = _elements_for(input, dim, index, src)
+    selection, values = _checked_elements(input, dim, index, src)
     writes.check_target(input, src)
     start = input.clone()
     if not include_self:
-        write("scatter_reduce", start, selection, input.new_full((), identities[reduce]), None)
+        write_selection(
+            "scatter_reduce", start, selection, input.new_full((), identities[reduce]), None
+        )
     if reduce == "prod":
-        return input.copy_(_multiplied(start, selection, values))
+        return input.copy_(_scatter_prod(start, selection, values))
     if reduce in ("amax", "amin"):
         return input.copy_(
-            _extreme(start, selection, values, MAXIMUM if reduce == "amax" else MINIMUM)
+            _scatter_min_max(start, selection, values, MAXIMUM if reduce == "amax" else MINIMUM)
         )
-    total = _combined(start, selection, values, SUM)
+    total = _scatter_reduce(start, selection, values, SUM)
     if reduce == "mean":
         checks.require_kind(checks.NUMBERS, input=input)
         counts = input.new_full(input.shape, include_self, dtype=dtypes.int64)
-        counts = _combined(counts, selection, counts.new_ones(()), SUM).clamp_min(1)
+        counts = _scatter_reduce(counts, selection, counts.new_ones(()), SUM).clamp_min(1)
         total = total.div(counts, rounding_mode=None if element.is_floating_point else "floor")
     return input.copy_(total)
 
@@ -218,7 +237,7 @@ def index_reduce_(
 ) -> Tensor:
     """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
     checks.one_of(("prod", "mean", "amax", "amin"), reduce=reduce)
-    _slices_for(input, dim, index, source)
+    _checked_slices(input, dim, index, source)
     line = index.view(replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ())
     places = line.expand(source.shape)
     return scatter_reduce_(input, dim, places, source, reduce, include_self=include_self)
@@ -230,9 +249,9 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     checks.same_type(input=input, source=source)
     if index.numel() != source.numel():
         raise checks.size_mismatch(index=index, source=source)
-    places = checked(index.flatten(), input, None, negatives=True)
-    selection = crossed(input._view.shape, [range(input.ndim)], [places])
-    return write("put", input, selection, source.flatten(), SUM if accumulate else None)
+    places = checked_index(index.flatten(), input, None, negatives=True)
+    selection = advanced_index(input._view.shape, [range(input.ndim)], [places])
+    return write_selection("put", input, selection, source.flatten(), SUM if accumulate else None)
 
 
 @method()
@@ -242,11 +261,13 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     checks.same_type(input=input, source=source)
     if not checks.broadcasts_to(mask._view.shape, input._view.shape):
         raise checks.size_mismatch(input=input, mask=mask)
-    chosen = true_positions(on_device_of(input, mask).expand(input.shape))
+    chosen = flat_nonzero(on_device_of(input, mask).expand(input.shape))
     if source.numel() < len(chosen):
         raise checks.size_mismatch(f"the mask picks {len(chosen)} elements", source=source)
-    selection = crossed(input._view.shape, [range(input.ndim)], [chosen])
-    return write("masked_scatter", input, selection, source.flatten()[: len(chosen)], None)
+    selection = advanced_index(input._view.shape, [range(input.ndim)], [chosen])
+    return write_selection(
+        "masked_scatter", input, selection, source.flatten()[: len(chosen)], None
+    )
 
 
 @op()

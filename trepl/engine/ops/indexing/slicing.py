@@ -16,10 +16,10 @@ from trepl.engine.rules.checks import Sizes, integer, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
-Window = Callable[[View], View]
+_ViewFunction = Callable[[View], View]
 
 
-def subview(operation: str, input: Tensor, window: Window) -> Tensor:
+def subview(operation: str, input: Tensor, window: _ViewFunction) -> Tensor:
     """A view of some of the elements, each at most once."""
     shape = input._view.shape
 
@@ -31,7 +31,7 @@ def subview(operation: str, input: Tensor, window: Window) -> Tensor:
     return derive_view(operation, input, window(input._view), gradient)
 
 
-def position(index: Any, dim: int, input: Tensor) -> int:
+def wrap_index(index: Any, dim: int, input: Tensor) -> int:
     """An index into one dimension, counted from the front."""
     index, size = integer(index, "index"), input._view.shape[dim]
     if not -size <= index < size:
@@ -53,7 +53,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     if not input.ndim:
         raise TensorIndexError(f"a 0-d tensor has no slices: {arg_text(input=input)}")
     dim = wrap_dim(dim, input)
-    index = position(index, dim, input)
+    index = wrap_index(index, dim, input)
     return subview(
         "select",
         input,
@@ -69,7 +69,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     checks.require_min_rank(1, input=input)
     dim, start, length = wrap_dim(dim, input), integer(start, "start"), integer(length, "length")
     size = input._view.shape[dim]
-    first = start if start == size else position(start, dim, input)
+    first = start if start == size else wrap_index(start, dim, input)
     rule = f"the range does not fit dimension {dim}"
     checks.require_size(0 <= length <= size - first, rule, input=input, start=start, length=length)
     return subview("narrow", input, lambda view: view.narrow(dim, first, length))
@@ -93,7 +93,7 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
     return subview("diagonal", input, window)
 
 
-def _overwritten(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -> Tensor:
+def _scatter_into_view(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -> Tensor:
     checks.same_device(input=input, src=src)
     result = input.clone()
     target = part(result)
@@ -106,7 +106,7 @@ def _overwritten(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -
 @op()
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     """A copy with `src` in the place of `select(dim, index)`."""
-    return _overwritten(input, src, lambda copy: copy.select(dim, index))
+    return _scatter_into_view(input, src, lambda copy: copy.select(dim, index))
 
 
 @op(out=True)
@@ -120,7 +120,7 @@ def slice_scatter(
 ) -> Tensor:
     """A copy with `src` in the place of a slice along one dimension."""
     key = (*[slice(None)] * wrap_dim(dim, input), slice(start, end, step))
-    return _overwritten(input, src, lambda copy: copy[key])
+    return _scatter_into_view(input, src, lambda copy: copy[key])
 
 
 @op()
@@ -128,7 +128,7 @@ def diagonal_scatter(
     input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1
 ) -> Tensor:
     """A copy with `src` in the place of a `diagonal`."""
-    return _overwritten(input, src, lambda copy: copy.diagonal(offset, dim1, dim2))
+    return _scatter_into_view(input, src, lambda copy: copy.diagonal(offset, dim1, dim2))
 
 
 @method()
@@ -145,11 +145,14 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     strides = (*replaced(own.strides, dim, own.strides[dim] * step), own.strides[dim])
     checks.layout(shape, strides)
     return derive_view(
-        "unfold", input, own.restride(shape, strides), lambda grad: folded(grad, dim, length, step)
+        "unfold",
+        input,
+        own.restride(shape, strides),
+        lambda grad: unfold_backward(grad, dim, length, step),
     )
 
 
-def folded(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
+def unfold_backward(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
     """The reverse of `unfold`: where windows overlap, they add up."""
     *shape, size = windows._view.shape
     total = windows.new_zeros(replaced(tuple(shape), dim, length))
@@ -170,12 +173,12 @@ def as_strided(
     shape, strides = checks.layout(size, stride)
     offset = own.offset if storage_offset is None else integer(storage_offset, "storage_offset")
     view = View(own.storage, own.dtype, shape, strides, offset)
-    check_in_storage(view)
+    _check_in_storage(view)
     gradient = strided_gradient(Geometry.of(own), Geometry.of(view))
     return derive_view("as_strided", input, view, gradient)
 
 
-def check_in_storage(view: View) -> None:
+def _check_in_storage(view: View) -> None:
     extent = layout.span(view.shape, view.strides)
     capacity = view.storage.nbytes // view.dtype.itemsize
     checks.require_size(

@@ -19,40 +19,49 @@ from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.registry import in_place_op, named, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
-from trepl.engine.ops.indexing.common import Selection, checked, crossed, on_device_of, read, write
-from trepl.engine.ops.indexing.gather import true_positions
-from trepl.engine.ops.indexing.scatter import element_of
-from trepl.engine.ops.indexing.slicing import position, subview
+from trepl.engine.ops.indexing.common import (
+    Selection,
+    advanced_index,
+    checked_index,
+    on_device_of,
+    read_selection,
+    write_selection,
+)
+from trepl.engine.ops.indexing.gather import flat_nonzero
+from trepl.engine.ops.indexing.scatter import as_fill_tensor
+from trepl.engine.ops.indexing.slicing import subview, wrap_index
 from trepl.engine.ops.shape.cat_split import stack
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, limits
 from trepl.engine.tensor.describe import arg_text, size_text
 
 _MASKS = (dtypes.bool, dtypes.uint8)
 _Item = int | slice | Tensor | EllipsisType | None
-_Step = int | range | None  # Of one dimension: a position, some positions, or a new dimension.
+_BasicIndex = (
+    int | range | None
+)  # Of one dimension: a position, some positions, or a new dimension.
 
 
-class _Pick(NamedTuple):
+class _TensorIndex(NamedTuple):
     """An index tensor, and the dimensions that it counts through after basic indexing."""
 
     dims: range
     tensor: Tensor
 
 
-def _item(item: Any) -> _Item:
+def _normalize_item(item: Any) -> _Item:
     if type(item) in (int, slice) or item is None or item is ...:
         return item  # type: ignore[no-any-return]
     if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.dtype != np.uint8:
         # What is too large for int64 must stay out of range, not wrap to a negative.
-        item = np.asarray(item.clip(max=checks.MAX_INT64) if item.itemsize == 8 else item, np.int64)
+        item = np.asarray(item.clip(max=limits.MAX_INT64) if item.itemsize == 8 else item, np.int64)
     if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
         item = tensor(item, device="cpu", dtype=None)
         if not item.numel() and item.is_floating_point():
             item = item.long()
     if not isinstance(item, Tensor):
         if is_foreign(item):  # Its `__index__` would take [3] for 3.
-            return _item(adopt(item))
+            return _normalize_item(adopt(item))
         if hasattr(item, "__index__"):
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
@@ -66,7 +75,7 @@ def _item(item: Any) -> _Item:
     return item
 
 
-def _items(key: Any) -> list[_Item]:
+def _normalize_key(key: Any) -> list[_Item]:
     # As in PyTorch, a short list that holds more than numbers stands for a tuple.
     nested = (Tensor, Sequence, np.ndarray, slice, EllipsisType, type(None))
     several = isinstance(key, tuple) or (
@@ -74,16 +83,16 @@ def _items(key: Any) -> list[_Item]:
         and len(key) < 32
         and any(isinstance(item, nested) or is_foreign(item) for item in key)
     )
-    return [_item(item) for item in key] if several else [_item(key)]
+    return [_normalize_item(item) for item in key] if several else [_normalize_item(key)]
 
 
-def _consumed(item: _Item) -> int:
+def _dims_consumed(item: _Item) -> int:
     if item is None or item is ...:
         return 0
     return item.ndim if isinstance(item, Tensor) and item.dtype in _MASKS else 1
 
 
-def _positions(item: slice, size: int) -> range:
+def _slice_range(item: slice, size: int) -> range:
     try:
         backwards = item.step is not None and operator.index(item.step) <= 0
         chosen = range(0) if backwards else range(*item.indices(size))
@@ -103,32 +112,32 @@ def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
         raise TensorIndexError(f"{rule}: {arg_text(input=input, mask=mask)}")
 
 
-def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_Step], list[_Pick]]:
+def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_BasicIndex], list[_TensorIndex]]:
     """Integers and slices act first, as in PyTorch; tensors then pick from what is left."""
     shape = input._view.shape
-    spare = len(shape) - sum(map(_consumed, items))
+    spare = len(shape) - sum(map(_dims_consumed, items))
     if spare < 0:
         rule = f"too many indices: {len(shape) - spare} for {len(shape)} dimensions"
         raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
-    steps: list[_Step] = []
+    steps: list[_BasicIndex] = []
     picks = []
     dim = dropped = 0
     for item in items:
-        count = _consumed(item)
+        count = _dims_consumed(item)
         if isinstance(item, int):
-            steps.append(position(item, dim, input))
+            steps.append(wrap_index(item, dim, input))
             dropped += 1
         elif isinstance(item, slice):
-            steps.append(_positions(item, shape[dim]))
+            steps.append(_slice_range(item, shape[dim]))
         elif item is None:
             steps.append(None)
         elif isinstance(item, Tensor):
             if item.dtype in _MASKS:
                 _check_mask(item, dim, input)
             else:
-                item = checked(item, input, dim, negatives=True)
+                item = checked_index(item, input, dim, negatives=True)
             first = len(steps) - dropped
-            picks.append(_Pick(range(first, first + max(count, 1)), item))
+            picks.append(_TensorIndex(range(first, first + max(count, 1)), item))
             steps += map(range, shape[dim : dim + count]) if count else [None]
         else:
             count, spare = spare, 0
@@ -137,7 +146,7 @@ def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_Step], list[_Pick]]
     return steps, picks
 
 
-def _window(view: View, steps: list[_Step]) -> View:
+def _sliced_view(view: View, steps: list[_BasicIndex]) -> View:
     shape, strides = [], []
     dim = shift = 0
     for step in steps:
@@ -156,34 +165,34 @@ def _window(view: View, steps: list[_Step]) -> View:
     return view.restride((*shape, *view.shape[dim:]), (*strides, *view.strides[dim:]), shift)
 
 
-def _basic(input: Tensor, steps: list[_Step]) -> Tensor:
-    return subview("slice", input, lambda view: _window(view, steps))
+def _slice(input: Tensor, steps: list[_BasicIndex]) -> Tensor:
+    return subview("slice", input, lambda view: _sliced_view(view, steps))
 
 
-def _selection(part: Tensor, picks: list[_Pick]) -> Selection:
+def _selection(part: Tensor, picks: list[_TensorIndex]) -> Selection:
     indices = [
-        on_device_of(part, true_positions(index)) if index.dtype in _MASKS else index
+        on_device_of(part, flat_nonzero(index)) if index.dtype in _MASKS else index
         for _, index in picks
     ]
-    return crossed(part._view.shape, [pick.dims for pick in picks], indices)
+    return advanced_index(part._view.shape, [pick.dims for pick in picks], indices)
 
 
-def _get(input: Tensor, key: Any) -> Tensor:
+def _getitem(input: Tensor, key: Any) -> Tensor:
     """Integers, slices, None and ... give a view; lists, index tensors and masks give a copy."""
-    steps, picks = _parse(input, _items(key))
+    steps, picks = _parse(input, _normalize_key(key))
     if not picks:
-        return _basic(input, steps)
-    part = _part(input, steps)
-    return read("index", part, _selection(part, picks))
+        return _slice(input, steps)
+    part = _slice_or_self(input, steps)
+    return read_selection("index", part, _selection(part, picks))
 
 
-def _part(input: Tensor, steps: list[_Step]) -> Tensor:
+def _slice_or_self(input: Tensor, steps: list[_BasicIndex]) -> Tensor:
     """`_basic`, without a step in the graph where it changes nothing."""
     whole = steps == [range(size) for size in input._view.shape[: len(steps)]]
-    return input if whole else _basic(input, steps)
+    return input if whole else _slice(input, steps)
 
 
-def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
+def _broadcastable(value: Tensor, shape: tuple[int, ...]) -> Tensor:
     """As in NumPy, leading sizes of 1 may be dropped."""
     extra = value.ndim - len(shape)
     if extra > 0 and value._view.shape[:extra] == (1,) * extra:
@@ -193,7 +202,7 @@ def _fitted(value: Tensor, shape: tuple[int, ...]) -> Tensor:
     return value
 
 
-def _put(part: Tensor, picks: list[_Pick], value: Any, accumulate: bool) -> None:
+def _index_put(part: Tensor, picks: list[_TensorIndex], value: Any, accumulate: bool) -> None:
     single = not isinstance(value, Tensor) or not value.ndim
     (dims, index), *others = picks
     one_mask = not others and index.dtype in _MASKS
@@ -204,31 +213,35 @@ def _put(part: Tensor, picks: list[_Pick], value: Any, accumulate: bool) -> None
         part.masked_fill_(mask.view(mask.shape + (1,) * (part.ndim - dims.stop)), value)
         return
     if single:
-        value = element_of(part, value)
+        value = as_fill_tensor(part, value)
     checks.same_type(input=part, value=value)
     selection = _selection(part, picks)
-    write(
-        "index_put", part, selection, _fitted(value, selection.shape), SUM if accumulate else None
+    write_selection(
+        "index_put",
+        part,
+        selection,
+        _broadcastable(value, selection.shape),
+        SUM if accumulate else None,
     )
 
 
-def _set(input: Tensor, key: Any, value: Any) -> None:
+def _setitem(input: Tensor, key: Any, value: Any) -> None:
     """Write a number or a tensor, which broadcasts, to the elements that `key` selects."""
     if isinstance(value, list | tuple | np.ndarray):
         with_graph = isinstance(value, list | tuple) and tracked(*value)
         value = stack(list(value)) if with_graph else input.new_tensor(value)
-    steps, picks = _parse(input, _items(key))
-    part = _part(input, steps)
+    steps, picks = _parse(input, _normalize_key(key))
+    part = _slice_or_self(input, steps)
     if picks:
-        _put(part, picks, value, accumulate=False)
+        _index_put(part, picks, value, accumulate=False)
     elif isinstance(value, Tensor) and value.ndim:
-        part.copy_(_fitted(value, part._view.shape))
+        part.copy_(_broadcastable(value, part._view.shape))
     else:
         part.fill_(value)
 
 
-publish(["__getitem__"], fast_paths.subscript(named("index", _get)), function=False)
-publish(["__setitem__"], named("index_put", _set), function=False)
+publish(["__getitem__"], fast_paths.subscript(named("index", _getitem)), function=False)
+publish(["__setitem__"], named("index_put", _setitem), function=False)
 
 
 @in_place_op
@@ -240,9 +253,9 @@ def index_put_(
     steps, picks = _parse(
         input,
         [
-            _item(index[None] if index.ndim == 0 and index.dtype not in _MASKS else index)
+            _normalize_item(index[None] if index.ndim == 0 and index.dtype not in _MASKS else index)
             for index in indices
         ],
     )
-    _put(_part(input, steps), picks, values, accumulate)
+    _index_put(_slice_or_self(input, steps), picks, values, accumulate)
     return input

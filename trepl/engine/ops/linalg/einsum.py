@@ -66,7 +66,9 @@ def _diagonals(term: _Term) -> _Term:
     return _Term(tensor, labels)
 
 
-def _contracted(left: _Term, right: _Term, needed: set[_Label], sizes: dict[_Label, int]) -> _Term:
+def _contract_pair(
+    left: _Term, right: _Term, needed: set[_Label], sizes: dict[_Label, int]
+) -> _Term:
     left, right = left.summed_to(needed | {*right.labels}), right.summed_to(needed | {*left.labels})
     shared = [label for label in left.labels if label in right.labels]
     batch = [label for label in shared if label in needed]
@@ -132,5 +134,5 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
     while rest:
         term = rest.pop(0)
         needed = {*wanted}.union(*(later.labels for later in rest))
-        result = _contracted(result, term, needed, sizes)
+        result = _contract_pair(result, term, needed, sizes)
     return result.summed_to({*wanted}).arranged(wanted)

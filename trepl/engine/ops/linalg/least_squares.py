@@ -14,8 +14,8 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.lapack import check_matrices, check_system, on_host
-from trepl.engine.ops.linalg.solvers import holds_vectors
-from trepl.engine.ops.linalg.svd_eigh import pinv_gradient
+from trepl.engine.ops.linalg.solvers import is_vector_rhs
+from trepl.engine.ops.linalg.svd_eigh import _pinv_gradient
 from trepl.engine.rules import checks
 from trepl.engine.rules.type_info import finfo
 from trepl.engine.tensor import Tensor
@@ -23,11 +23,11 @@ from trepl.engine.tensor import Tensor
 _LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values")
 
 
-def _inverse_by_qr(matrices: Array) -> Array:
+def _pinv_by_qr(matrices: Array) -> Array:
     """The pseudo-inverses of matrices of full rank. As in LAPACK, zeros give zeros."""
     rows, columns = matrices.shape[-2:]
     if rows < columns:
-        return _inverse_by_qr(matrices.mT).mT
+        return _pinv_by_qr(matrices.mT).mT
     nonzero = matrices.any((-2, -1), keepdims=True)
     q, r = np.linalg.qr(np.where(nonzero, matrices, np.eye(rows, columns)))
     rounding = rows * np.finfo(r.dtype).eps * np.abs(r).max(-2, initial=0)
@@ -36,7 +36,7 @@ def _inverse_by_qr(matrices: Array) -> Array:
     return np.linalg.solve(r, q.mT) * nonzero
 
 
-def _inverse_by_svd(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
+def _pinv_by_svd(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
     """The pseudo-inverses, the ranks and the singular values."""
     left, values, right = np.linalg.svd(matrices.astype(np.float64), full_matrices=False)
     kept = values > rcond * values[..., :1]
@@ -44,7 +44,7 @@ def _inverse_by_svd(matrices: Array, rcond: float) -> tuple[Array, Array, Array]
     return (right.mT * inverted) @ left.mT, np.asarray(kept.sum(-1)), values
 
 
-def _extended_estimate(
+def _update_estimate(
     estimate: tuple[float, Array], column: Array, diagonal: float, which: int
 ) -> tuple[float, Array]:
     """Bischof's estimate of an extreme singular value and vector, once a triangle has grown."""
@@ -67,8 +67,8 @@ def _pivoted_basis(matrix: Array, rcond: float) -> Array:
         if not rank:
             largest = least = length, np.ones(1)
         else:
-            largest = _extended_estimate(largest, column, length, 0)
-            least = _extended_estimate(least, column, length, -1)
+            largest = _update_estimate(largest, column, length, 0)
+            least = _update_estimate(least, column, length, -1)
             if largest[0] * rcond > least[0]:
                 return basis[:rank]
         basis[rank] = fresh / length
@@ -77,20 +77,20 @@ def _pivoted_basis(matrix: Array, rcond: float) -> Array:
     return basis
 
 
-def _inverse_by_pivoting(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
+def _pinv_by_pivoted_qr(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
     """Pivoting is slow in NumPy, so the SVD serves for the matrices that it would keep whole."""
     rows, columns = matrices.shape[-2:]
     margin = 1 if rows >= columns else 2 * math.sqrt(columns)  # Only some columns are judged.
-    inverses, ranks, values = _inverse_by_svd(matrices, rcond * margin)
+    inverses, ranks, values = _pinv_by_svd(matrices, rcond * margin)
     for place in map(tuple, np.argwhere(ranks < min(rows, columns))):
         matrix = matrices[place] / (values[place][0] or 1)  # So that no square overflows.
         basis = _pivoted_basis(matrix, rcond)
-        inverses[place] = _inverse_by_svd(basis @ matrices[place], 0)[0] @ basis
+        inverses[place] = _pinv_by_svd(basis @ matrices[place], 0)[0] @ basis
         ranks[place] = len(basis)
     return inverses, ranks, values
 
 
-def _cutoff(A: Tensor, rcond: float | None, driver: str | None) -> float:
+def _effective_rcond(A: Tensor, rcond: float | None, driver: str | None) -> float:
     """Each driver has its own way to ask for the machine's precision."""
     eps = finfo(A.dtype).eps
     if rcond is None:
@@ -110,19 +110,21 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     checks.one_of((None, "gels", "gelsy", "gelsd", "gelss"), driver=driver)
     check_matrices(A=A)
     checks.require_rank((A.ndim - 1, A.ndim), B=B)
-    vectors = holds_vectors(A, B)
+    vectors = is_vector_rhs(A, B)
     targets = B.unsqueeze(-1) if vectors else B
     check_system(False, A=A, B=targets)
     rows, columns = A.shape[-2:]
     by_svd = driver in ("gelsd", "gelss")
     if driver == "gels":
-        (inverse,) = on_host(_inverse_by_qr, A=A)
+        (inverse,) = on_host(_pinv_by_qr, A=A)
         rank, values, has_residuals = A.new_empty(0), A.new_empty(0), rows > columns
     else:
-        invert = _inverse_by_svd if by_svd else _inverse_by_pivoting
-        inverse, rank, values = on_host(partial(invert, rcond=_cutoff(A, rcond, driver)), A=A)
+        invert = _pinv_by_svd if by_svd else _pinv_by_pivoted_qr
+        inverse, rank, values = on_host(
+            partial(invert, rcond=_effective_rcond(A, rcond, driver)), A=A
+        )
         has_residuals = by_svd and rows > columns and bool((rank == columns).all())
-    solution = record("lstsq", inverse, (A,), (pinv_gradient,), A=A) @ targets
+    solution = record("lstsq", inverse, (A,), (_pinv_gradient,), A=A) @ targets
     return _LSTSQ(
         solution.squeeze(-1) if vectors else solution,
         (A @ solution - targets).square().sum(-2) if has_residuals else A.new_empty(0),

@@ -24,52 +24,52 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
 _LU = named_results("linalg_lu", "P L U")
-_FACTOR = named_results("linalg_lu_factor", "LU pivots")
+_LU_FACTOR = named_results("linalg_lu_factor", "LU pivots")
 
 
-def _swap_rows(matrix: Array, swaps: Array) -> None:
+def swap_rows(matrix: Array, swaps: Array) -> None:
     for row, other in enumerate(swaps):
         matrix[[row, other]] = matrix[[other, row]]
 
 
-def _eliminate(matrix: Array) -> Array:
+def _lu_in_place(matrix: Array) -> Array:
     """In place, by halves so that the work is matrix products. Row i was swapped with result[i]."""
     count = min(matrix.shape)
     if count <= 1:
         swaps = np.abs(matrix[:, :1]).argmax(0) if count else np.empty(0, int)
-        _swap_rows(matrix, swaps)
+        swap_rows(matrix, swaps)
         matrix[1:, :1] /= np.where(matrix[:1, :1] == 0, 1, matrix[:1, :1])
         return swaps
     half = count // 2
     left, right = matrix[:, :half], matrix[:, half:]
-    _swap_rows(right, first := _eliminate(left))
+    swap_rows(right, first := _lu_in_place(left))
     right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
     right[half:] -= left[half:] @ right[:half]
-    _swap_rows(left[half:], later := _eliminate(right[half:]))
+    swap_rows(left[half:], later := _lu_in_place(right[half:]))
     return np.concatenate([first, later + half])
 
 
-def _factor_each(matrices: Array) -> tuple[Array, Array]:
+def _lu_batched(matrices: Array) -> tuple[Array, Array]:
     packed = matrices.copy()
     pivots = np.empty((*packed.shape[:-2], min(packed.shape[-2:])))
     for place in np.ndindex(packed.shape[:-2]):
-        pivots[place] = _eliminate(packed[place]) + 1
+        pivots[place] = _lu_in_place(packed[place]) + 1
     return packed, pivots
 
 
-def _permutation(pivots: Tensor, packed: Tensor) -> Tensor:
+def permutation_matrix(pivots: Tensor, packed: Tensor) -> Tensor:
     """The matrix P that undoes the swaps."""
 
     def swapped_identities(counted_from_one: Array) -> Array:
         result = np.tile(np.eye(packed.size(-2)), (*counted_from_one.shape[:-1], 1, 1))
         for place in np.ndindex(result.shape[:-2]):
-            _swap_rows(result[place], counted_from_one[place].astype(int) - 1)
+            swap_rows(result[place], counted_from_one[place].astype(int) - 1)
         return result
 
     return on_host(swapped_identities, pivots=pivots.to(packed.dtype))[0].mT.contiguous()
 
 
-def _gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
+def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
     """That of a square matrix, to which any other is padded with the identity."""
     *batch, rows, columns = result.shape
     size = max(rows, columns)
@@ -80,33 +80,33 @@ def _gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
     inner = (lower.mT @ padded.tril(-1)).tril(-1) + (padded.triu() @ upper.mT).triu()
     halfway = solve_triangular(lower.mT, inner, upper=True)
     whole = solve_triangular(upper.mT, halfway, upper=False, left=False)
-    return _permutation(pivots, result) @ whole[..., :rows, :columns]
+    return permutation_matrix(pivots, result) @ whole[..., :rows, :columns]
 
 
-def _factored(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
+def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
     check_matrices(A=A)
     checks.require(pivot, "rows are always pivoted", pivot=pivot)
-    packed, swaps = on_host(_factor_each, A=A)
+    packed, swaps = on_host(_lu_batched, A=A)
     pivots = swaps.int()
-    return record("lu", packed, (A,), (_gradient,), pivots=pivots), pivots
+    return record("lu", packed, (A,), (_lu_gradient,), pivots=pivots), pivots
 
 
 @unlisted(out=True)
 def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
     """L, without its unit diagonal, and U in one matrix; and the rows swapped, counting from 1."""
-    packed, pivots = _factored(A, pivot)
+    packed, pivots = _lu_factor(A, pivot)
     if (packed.diagonal(0, -2, -1) == 0).any():
         raise LinAlgError(f"singular matrix: {arg_text(A=A)}")
-    return _FACTOR(packed, pivots)
+    return _LU_FACTOR(packed, pivots)
 
 
 @unlisted(out=True)
 def lu(A: Tensor, *, pivot: bool = True) -> Any:
     """A permutation P, and lower and upper triangles with P @ L @ U = A."""
-    packed, pivots = _factored(A, pivot)
+    packed, pivots = _lu_factor(A, pivot)
     count = pivots.size(-1)
     lower = packed[..., :count].tril(-1) + identity_like(A, A.size(-2))[:, :count]
-    return _LU(_permutation(pivots, packed), lower, packed[..., :count, :].triu())
+    return _LU(permutation_matrix(pivots, packed), lower, packed[..., :count, :].triu())
 
 
 @unlisted(out=True)
@@ -122,7 +122,7 @@ def lu_solve(
     fits = pivots.dtype is dtypes.int32 and pivots.shape == LU.shape[:-1]
     valid = fits and ((pivots > 0) & (pivots <= LU.size(-1))).all()
     checks.require(valid, "expected the pivots that lu_factor gave", LU=LU, pivots=pivots)
-    order = _permutation(pivots, LU)
+    order = permutation_matrix(pivots, LU)
     if adjoint:
         halfway = solve_triangular(LU.mT, B, upper=False)
         return order @ solve_triangular(LU.mT, halfway, upper=True, unitriangular=True)

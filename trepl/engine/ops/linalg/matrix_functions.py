@@ -18,7 +18,7 @@ from trepl.engine.ops.linalg.solvers import inv, slogdet, solve_triangular
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
-_SVD = named_results("svd", "U S V")
+_LEGACY_SVD = named_results("svd", "U S V")
 _TAYLOR_TERMS = 18  # For a norm of 1 or less, the next is below float64's precision.
 
 
@@ -29,9 +29,9 @@ def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
     if not compute_uv:
         values = svd_eigh.svdvals(input)
         left, right = (input.new_zeros(*input.shape[:-2], size, size) for size in input.shape[-2:])
-        return _SVD(left, values, right)
+        return _LEGACY_SVD(left, values, right)
     left, values, right = svd_eigh.svd(input, full_matrices=not some)
-    return _SVD(left, values, right.mT)
+    return _LEGACY_SVD(left, values, right.mT)
 
 
 @op(out=True)

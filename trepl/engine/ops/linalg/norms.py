@@ -10,7 +10,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import replaced
 from trepl.engine.dispatch.registry import function, op, unlisted
 from trepl.engine.ops.linalg.svd_eigh import svdvals
-from trepl.engine.ops.reductions.basic import reduced_count, reduced_dims, without_dims
+from trepl.engine.ops.reductions.basic import reduced_count, reduced_dims, squeeze_reduced
 from trepl.engine.ops.reductions.statistics import safe_sqrt
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
@@ -18,10 +18,10 @@ from trepl.engine.rules.checks import FLOATS, Dims, integers, wrap_dims
 from trepl.engine.rules.precision import in_float32, widened
 from trepl.engine.tensor import Tensor
 
-_PAIRS_AT_ONCE = 1 << 22
+_CDIST_BLOCK_ELEMENTS = 1 << 22
 
 
-def _measured(input: Tensor, dtype: DType | None) -> Tensor:
+def _norm_input(input: Tensor, dtype: DType | None) -> Tensor:
     checks.require_kind(FLOATS, input=input)
     if dtype is None:
         return input
@@ -30,7 +30,7 @@ def _measured(input: Tensor, dtype: DType | None) -> Tensor:
     return input.to(dtype)
 
 
-def _power(magnitudes: Tensor, exponent: float) -> Tensor:
+def _safe_pow(magnitudes: Tensor, exponent: float) -> Tensor:
     """With a gradient of 0 at 0, where the true one may be infinite."""
     if not magnitudes.requires_grad:
         return magnitudes**exponent
@@ -49,7 +49,7 @@ def vector_norm(
     dtype: DType | None = None,
 ) -> Tensor:
     """sum(|x|**ord)**(1/ord). ±inf give the extreme magnitudes, and 0 counts the nonzero."""
-    x = _measured(x, dtype)
+    x = _norm_input(x, dtype)
     values, dims = widened(x), reduced_dims(x, dim)
     if ord < 0 or ord == math.inf:
         checks.require_size(reduced_count(x, dims), "this norm needs an element", input=x, ord=ord)
@@ -62,7 +62,7 @@ def vector_norm(
     elif math.isinf(ord):
         result = (values.abs().amax if ord > 0 else values.abs().amin)(dims, keepdim)
     else:
-        result = _power(_power(values.abs(), ord).sum(dims, keepdim), 1 / ord)
+        result = _safe_pow(_safe_pow(values.abs(), ord).sum(dims, keepdim), 1 / ord)
     return result.to(x.dtype)
 
 
@@ -76,7 +76,7 @@ def matrix_norm(
     dtype: DType | None = None,
 ) -> Tensor:
     """A norm of each matrix: "fro", "nuc", or that which the vector norm ±1, ±2 or ±inf induces."""
-    input = _measured(input, dtype)
+    input = _norm_input(input, dtype)
     checks.require_min_rank(2, input=input)
     checks.one_of(("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf), ord=ord)
     checks.require(len(integers(dim, "dim")) == 2, "expected two dimensions", dim=dim)
@@ -89,7 +89,9 @@ def matrix_norm(
         sizes = vector_norm(input, 1, down if ord in (1, -1) else across, keepdim=True)
     if isinstance(ord, str) or (ord > 0 and not reduced_count(sizes, dims)):
         return sizes.sum(dims, keepdim)
-    return without_dims((sizes.amax if ord > 0 else sizes.amin)(dims, keepdim=True), dims, keepdim)
+    return squeeze_reduced(
+        (sizes.amax if ord > 0 else sizes.amin)(dims, keepdim=True), dims, keepdim
+    )
 
 
 @op(out=True)
@@ -143,7 +145,7 @@ def cdist(
         raise checks.size_mismatch(x1=x1, x2=x2)
     x1.new_empty(*batch, x1.size(-2), x2.size(-2))  # Refused now, not after most of the blocks.
     order = p if x1.size(-1) else 1
-    rows = max(1, _PAIRS_AT_ONCE // max(1, math.prod(batch) * x2.size(-2) * x2.size(-1)))
+    rows = max(1, _CDIST_BLOCK_ELEMENTS // max(1, math.prod(batch) * x2.size(-2) * x2.size(-1)))
     blocks = [
         vector_norm(block.unsqueeze(-2) - x2.unsqueeze(-3), order, -1)
         for block in x1.split(rows, -2)

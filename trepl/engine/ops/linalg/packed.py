@@ -8,7 +8,7 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
 
-def packed_qr(A: Tensor) -> tuple[Tensor, Tensor]:
+def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
     """R with Householder's reflectors below it, and their scales."""
 
     def factor(matrix: Array) -> tuple[Array, Array]:
@@ -20,7 +20,7 @@ def packed_qr(A: Tensor) -> tuple[Tensor, Tensor]:
     return packed, scales
 
 
-def reflected(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
+def ormqr(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
     """Q @ other, or Q.T @ other, for the square Q that `packed_qr` gave as A and tau."""
 
     def multiply(packed: Array, scales: Array, matrix: Array) -> Array:
@@ -38,7 +38,7 @@ def reflected(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor
     return on_host(multiply, A=A, tau=tau, other=other)[0]
 
 
-def pivoted_cholesky(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
+def pstrf(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
     """L and an order with A[order][:, order] = L @ L.T, from the lower half of a semidefinite A.
 
     It stops at a pivot of `tolerance` or less; a negative one stands for the rounding error.
@@ -64,7 +64,7 @@ def pivoted_cholesky(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
     return lower, order.long()
 
 
-def real_eig(A: Tensor) -> tuple[Tensor, Tensor]:
+def geev(A: Tensor) -> tuple[Tensor, Tensor]:
     """Eigenvalues as rows (real, imaginary), and eigenvectors as columns.
 
     The two columns of a conjugate pair hold the real and the imaginary part of its first vector.

@@ -11,14 +11,14 @@ from trepl.core.backend import Scalar
 from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import function, op
-from trepl.engine.ops.shape.views import permuted
+from trepl.engine.ops.shape.views import permuted_view
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import NUMBERS, wrap_dim, wrap_dims
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor, primitives, wrap
 
 
-def contracted(
+def contract(
     left: Tensor, right: Tensor, batch: int, rows: int, columns: int, order: Shape | None = None
 ) -> Tensor:
     """(batch, m, k) @ (batch, k, n), where each is so many dimensions, and k is the others."""
@@ -29,28 +29,28 @@ def contracted(
     inner = len(own.shape) - batch - rows
 
     def of_left(grad: Tensor, right: Tensor) -> Tensor:
-        return contracted(grad, swapped(right, batch, inner), batch, rows, inner)
+        return contract(grad, swap_dim_groups(right, batch, inner), batch, rows, inner)
 
     def of_right(grad: Tensor, left: Tensor) -> Tensor:
-        return contracted(swapped(left, batch, rows), grad, batch, inner, columns)
+        return contract(swap_dim_groups(left, batch, rows), grad, batch, inner, columns)
 
     return record("matmul", wrap(out), (left, right), (of_left, of_right), left=left, right=right)
 
 
-def swapped(factor: Tensor, batch: int, rows: int) -> Tensor:
+def swap_dim_groups(factor: Tensor, batch: int, rows: int) -> Tensor:
     """The transpose of each matrix."""
     middle = batch + rows
-    return permuted(
+    return permuted_view(
         "transpose", factor, (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
     )
 
 
-def _stretched(matrices: Tensor, batch: Shape) -> Tensor:
+def _expand_batch(matrices: Tensor, batch: Shape) -> Tensor:
     shape = matrices._view.shape
     return matrices if shape[:-2] == batch else matrices.expand(batch + shape[-2:])
 
 
-def _product(**factors: Tensor) -> Tensor:
+def _matmul(**factors: Tensor) -> Tensor:
     left, right = factors.values()
     checks.same_type(**factors)
     checks.require_kind(NUMBERS, **factors)
@@ -61,40 +61,40 @@ def _product(**factors: Tensor) -> Tensor:
         rule = "the batches differ" if batch is None else "the inner sizes differ"
         raise checks.size_mismatch(rule, **factors)
     if len(other) <= 2:  # One large product, not a batch of small ones.
-        return contracted(left, right, 0, len(own) - 1, len(other) - 1)
+        return contract(left, right, 0, len(own) - 1, len(other) - 1)
     if len(own) == 1:
-        return contracted(left.expand(batch + own), right, len(batch), 0, 1)
-    return contracted(_stretched(left, batch), _stretched(right, batch), len(batch), 1, 1)
+        return contract(left.expand(batch + own), right, len(batch), 0, 1)
+    return contract(_expand_batch(left, batch), _expand_batch(right, batch), len(batch), 1, 1)
 
 
 @op(out=True)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
-    return _product(input=input, other=other)
+    return _matmul(input=input, other=other)
 
 
-def _matrices(**factors: Tensor) -> Tensor:
+def _mm(**factors: Tensor) -> Tensor:
     checks.require_rank(2, **factors)
-    return _product(**factors)
+    return _matmul(**factors)
 
 
-def _batches(**factors: Tensor) -> Tensor:
+def _bmm(**factors: Tensor) -> Tensor:
     checks.require_rank(3, **factors)
     if len({len(factor) for factor in factors.values()}) > 1:
         raise checks.size_mismatch("the batches differ", **factors)
-    return _product(**factors)
+    return _matmul(**factors)
 
 
 @op(out=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """The product of two matrices."""
-    return _matrices(input=input, mat2=mat2)
+    return _mm(input=input, mat2=mat2)
 
 
 @op(out=True)
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two equally long batches of matrices."""
-    return _batches(input=input, mat2=mat2)
+    return _bmm(input=input, mat2=mat2)
 
 
 @op(out=True)
@@ -102,14 +102,14 @@ def mv(input: Tensor, vec: Tensor) -> Tensor:
     """The product of a matrix and a vector."""
     checks.require_rank(2, input=input)
     checks.require_rank(1, vec=vec)
-    return _product(input=input, vec=vec)
+    return _matmul(input=input, vec=vec)
 
 
 @op("vdot", out=True)
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     """The dot product of two vectors."""
     checks.require_rank(1, input=input, tensor=tensor)
-    return _product(input=input, tensor=tensor)
+    return _matmul(input=input, tensor=tensor)
 
 
 @op("ger", out="casting")
@@ -120,7 +120,7 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
     return input.unsqueeze(1) * vec2
 
 
-def _added(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> Tensor:
+def _scaled_sum(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> Tensor:
     """beta * input + alpha * product. With beta 0, a NaN in input does not come through."""
     checks.same_type(input=input, product=product)
     if not checks.broadcasts_to(input._view.shape, product._view.shape):
@@ -140,7 +140,7 @@ def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """beta * input + alpha * (mat1 @ mat2)."""
-    return _added(input, _matrices(mat1=mat1, mat2=mat2), beta, alpha)
+    return _scaled_sum(input, _mm(mat1=mat1, mat2=mat2), beta, alpha)
 
 
 @op(out=True, in_place=True)
@@ -149,7 +149,7 @@ def addmv(
     input: Tensor, mat: Tensor, vec: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """beta * input + alpha * (mat @ vec)."""
-    return _added(input, mv(mat, vec), beta, alpha)
+    return _scaled_sum(input, mv(mat, vec), beta, alpha)
 
 
 @op(out=True, in_place=True)
@@ -160,7 +160,7 @@ def addr(
     """beta * input + alpha * outer(vec1, vec2)."""
     product = outer(vec1, vec2)
     common = dtypes.promote_types(input.dtype, product.dtype)
-    return _added(input.to(common), product.to(common), beta, alpha)
+    return _scaled_sum(input.to(common), product.to(common), beta, alpha)
 
 
 @op(out=True, in_place=True)
@@ -169,7 +169,7 @@ def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """beta * input + alpha * bmm(batch1, batch2)."""
-    return _added(input, _batches(batch1=batch1, batch2=batch2), beta, alpha)
+    return _scaled_sum(input, _bmm(batch1=batch1, batch2=batch2), beta, alpha)
 
 
 @op(out=True, in_place=True)
@@ -178,8 +178,8 @@ def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
 ) -> Tensor:
     """beta * input + alpha * the sum of the matrices of bmm(batch1, batch2)."""
-    products = _batches(batch1=batch1, batch2=batch2)
-    return _added(input, products.sum(0, dtype=products.dtype), beta, alpha)
+    products = _bmm(batch1=batch1, batch2=batch2)
+    return _scaled_sum(input, products.sum(0, dtype=products.dtype), beta, alpha)
 
 
 @function(out=True)

@@ -21,15 +21,15 @@ _SLOGDET = named_results("linalg_slogdet", "sign logabsdet")
 _QR = named_results("linalg_qr", "Q R")
 
 
-def holds_vectors(A: Tensor, B: Tensor) -> bool:
+def is_vector_rhs(A: Tensor, B: Tensor) -> bool:
     return B.ndim == 1 or B.shape == A.shape[:-1]
 
 
-def _solved(A: Tensor, B: Tensor) -> Tensor:
+def _solve(A: Tensor, B: Tensor) -> Tensor:
     check_system(True, A=A, B=B)
     gradients = (
-        lambda grad, A, result: -_solved(A.mT, grad) @ result.mT,
-        lambda grad, A: _solved(A.mT, grad),
+        lambda grad, A, result: -_solve(A.mT, grad) @ result.mT,
+        lambda grad, A: _solve(A.mT, grad),
     )
     return record("solve", on_host(np.linalg.solve, A=A, B=B)[0], (A, B), gradients, A=A)
 
@@ -38,10 +38,10 @@ def _solved(A: Tensor, B: Tensor) -> Tensor:
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """X with A @ X = B; or X @ A = B, without `left`. B may hold vectors."""
     check_matrices(True, A=A)
-    if holds_vectors(A, B):
+    if is_vector_rhs(A, B):
         checks.require(left, "vectors need left=True", B=B)
-        return _solved(A, B.unsqueeze(-1)).squeeze(-1)
-    return _solved(A, B) if left else _solved(A.mT, B.mT).mT
+        return _solve(A, B.unsqueeze(-1)).squeeze(-1)
+    return _solve(A, B) if left else _solve(A.mT, B.mT).mT
 
 
 @unlisted(out=True)
@@ -59,7 +59,7 @@ def solve_triangular(
             A.flip(-2, -1), B.flip(-2), upper=True, unitriangular=unitriangular
         )
         return turned.flip(-2)
-    return _solved(A.triu(1) + identity_like(A, A.size(-1)) if unitriangular else A.triu(), B)
+    return _solve(A.triu(1) + identity_like(A, A.size(-1)) if unitriangular else A.triu(), B)
 
 
 @unlisted(out=True)
@@ -121,7 +121,7 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
     return result
 
 
-def _factor(matrix: Any) -> Any:
+def _numpy_cholesky(matrix: Any) -> Any:
     factor = np.linalg.cholesky(matrix)
     if np.isnan(factor).any():
         raise np.linalg.LinAlgError("Matrix is not positive definite")
@@ -140,7 +140,7 @@ def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
         halfway = solve_triangular(result.mT, (lower + lower.tril(-1).mT) / 2, upper=True)
         return solve_triangular(result, halfway, upper=False, left=False)
 
-    return record("cholesky", on_host(_factor, A=A)[0], (A,), (gradient,))
+    return record("cholesky", on_host(_numpy_cholesky, A=A)[0], (A,), (gradient,))
 
 
 def _square_qr_gradient(of_q: Tensor, of_r: Tensor, q: Tensor, r: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ _SVD = named_results("linalg_svd", "U S Vh")
 _SVD_DRIVERS = (None, "gesvd", "gesvdj", "gesvda")
 
 
-def _over_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
+def _divide_by_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
     """values[i, j] / (spectrum[j] - spectrum[i]); 0 on the diagonal, and for 0 over 0."""
     gaps = spectrum.unsqueeze(-2) - spectrum.unsqueeze(-1)
     unused = identity_like(gaps, gaps.size(-1)).bool() | ((values == 0) & (gaps == 0))
@@ -39,7 +39,7 @@ def eigh(A: Tensor, UPLO: str = "L") -> Any:
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         values, vectors = results
         turned = vectors.mT @ grads[1]
-        inner = _over_gaps((turned - turned.mT) / 2, values) + grads[0].diag_embed()
+        inner = _divide_by_gaps((turned - turned.mT) / 2, values) + grads[0].diag_embed()
         return vectors @ inner @ vectors.mT
 
     record_outputs("eigh", results, A, gradient, results=results)
@@ -66,7 +66,7 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
         columns, rows = values.unsqueeze(-2), values.unsqueeze(-1)
         left_turn, right_turn = left.mT @ of_left, right.mT @ of_right
         turns = (left_turn - left_turn.mT) * columns + rows * (right_turn - right_turn.mT)
-        total = left @ (_over_gaps(turns, values * values) + of_values.diag_embed()) @ right.mT
+        total = left @ (_divide_by_gaps(turns, values * values) + of_values.diag_embed()) @ right.mT
         # What the vectors' gradients have outside the span of the vectors themselves.
         inverse = columns.masked_fill(columns == 0, 1).reciprocal()
         total = total + ((of_left - left @ left_turn) * inverse) @ right.mT
@@ -86,7 +86,9 @@ def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
     return on_host(lambda matrix: np.linalg.svd(matrix, compute_uv=False), A=A)[0]
 
 
-def _significant(sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None) -> Tensor:
+def _above_tolerance(
+    sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None
+) -> Tensor:
     """Which singular values count as more than rounding error."""
     if not sizes.size(-1):
         return sizes.bool()
@@ -110,7 +112,7 @@ def matrix_rank(
         checks.require(atol is None and rtol is None, "give tol, or atol and rtol", tol=tol)
         atol, rtol = tol, 0
     sizes = eigvalsh(A.detach()).abs() if hermitian else svdvals(A.detach())
-    return _significant(sizes, A, atol, rtol).sum(-1)
+    return _above_tolerance(sizes, A, atol, rtol).sum(-1)
 
 
 @unlisted(out=True)
@@ -131,9 +133,9 @@ def pinv(
         right = left.mT
     else:
         left, values, right = svd(A.detach(), full_matrices=False)
-    inverted = values.reciprocal().where(_significant(values.abs(), A, atol, rtol), 0)
+    inverted = values.reciprocal().where(_above_tolerance(values.abs(), A, atol, rtol), 0)
     result: Tensor = (right.mT * inverted.unsqueeze(-2)) @ left.mT
-    return record("pinv", result, (A,), (pinv_gradient,), A=A)
+    return record("pinv", result, (A,), (_pinv_gradient,), A=A)
 
 
 @op(out=True)
@@ -151,7 +153,7 @@ def pinverse(
     return pinv(A, rcond, hermitian, atol=atol, rtol=rtol)
 
 
-def pinv_gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
+def _pinv_gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
     outside_columns = grad.mT - A @ (result @ grad.mT)
     outside_rows = grad.mT - (grad.mT @ result) @ A
     return (

@@ -32,7 +32,7 @@ from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
 
 
-def integer_rule(rule: str, broken: Formula) -> ValueCheck:
+def _integer_check(rule: str, broken: Formula) -> ValueCheck:
     """Refuse integer arithmetic whose second operand has a value that is `broken`."""
 
     def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
@@ -47,12 +47,12 @@ def integer_rule(rule: str, broken: Formula) -> ValueCheck:
     return check
 
 
-def flat(grad: Tensor) -> Tensor:
+def zero_gradient(grad: Tensor) -> Tensor:
     """The gradient of a step function."""
     return grad.new_zeros(grad.shape)
 
 
-_SCALED = ("input", "other", "alpha")
+_ALPHA_OPERANDS = ("input", "other", "alpha")
 ADD = Pointwise("add", np.add, "a + b", lambda grad: grad, lambda grad: grad)
 SUB = Pointwise("sub", np.subtract, "a - b", lambda grad: grad, lambda grad: -grad, kinds=NUMBERS)
 _ADD_SCALED = Pointwise(
@@ -61,7 +61,7 @@ _ADD_SCALED = Pointwise(
     "a + c * b",
     lambda grad: grad,
     lambda grad, c: grad * c,
-    operands=_SCALED,
+    operands=_ALPHA_OPERANDS,
 )
 _SUB_SCALED = Pointwise(
     "sub",
@@ -69,12 +69,12 @@ _SUB_SCALED = Pointwise(
     "a - c * b",
     lambda grad: grad,
     lambda grad, c: -grad * c,
-    operands=_SCALED,
+    operands=_ALPHA_OPERANDS,
     kinds=NUMBERS,
 )
 
 
-def factor(value: Any, name: str, *operands: Operand) -> Scalar:
+def _scale_factor(value: Any, name: str, *operands: Operand) -> Scalar:
     """A multiplier such as `alpha`, which has no say in the result's dtype."""
     scale = promotion.number(value, name)
     result = result_type(operands[0], operands[-1])
@@ -83,7 +83,7 @@ def factor(value: Any, name: str, *operands: Operand) -> Scalar:
     return bool(scale) if result is dtypes.bool else scale
 
 
-def refuse_booleans(**operands: object) -> None:
+def _refuse_booleans(**operands: object) -> None:
     for name, operand in operands.items():
         if isinstance(operand, bool) or getattr(operand, "dtype", None) is dtypes.bool:
             rule = "booleans cannot be subtracted; use ~ to invert a mask, or ^"
@@ -104,16 +104,16 @@ def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     """input + alpha * other."""
     if type(alpha) is int and alpha == 1:
         return ADD, input, other
-    return _ADD_SCALED, input, other, factor(alpha, "alpha", input, other)
+    return _ADD_SCALED, input, other, _scale_factor(alpha, "alpha", input, other)
 
 
 @pointwise("subtract")
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     """input - alpha * other."""
-    refuse_booleans(input=input, other=other)
+    _refuse_booleans(input=input, other=other)
     if type(alpha) is int and alpha == 1:
         return SUB, input, other
-    return _SUB_SCALED, input, other, factor(alpha, "alpha", input, other)
+    return _SUB_SCALED, input, other, _scale_factor(alpha, "alpha", input, other)
 
 
 @op(method=False)
@@ -142,7 +142,9 @@ unary(
 )
 unary(
     "-1, 0 or 1 by each element's sign; 0 for NaN.",
-    Pointwise("sign", lambda a: (a > 0).astype(np.int8) - (a < 0), "(a > 0) - (a < 0)", flat),
+    Pointwise(
+        "sign", lambda a: (a > 0).astype(np.int8) - (a < 0), "(a > 0) - (a < 0)", zero_gradient
+    ),
     "sgn",
 )
 unary(
@@ -156,7 +158,7 @@ binary(
         np.copysign,
         "copysign(a, b)",
         lambda grad, a, result: grad * (result / a).where(a != 0, 0),
-        flat,
+        zero_gradient,
     ),
     numbers="other",
 )
@@ -185,7 +187,7 @@ def positive(input: Tensor) -> Tensor:
     return input
 
 
-_TRIPLE = ("input", "tensor1", "tensor2", "value")
+_ADDC_OPERANDS = ("input", "tensor1", "tensor2", "value")
 _ADDCMUL = Pointwise(
     "addcmul",
     lambda a, b, c, d: a + d * b * c,
@@ -193,7 +195,7 @@ _ADDCMUL = Pointwise(
     lambda grad: grad,
     lambda grad, c, d: grad * (c * d),
     lambda grad, b, d: grad * (b * d),
-    operands=_TRIPLE,
+    operands=_ADDC_OPERANDS,
     kinds=NUMBERS,
 )
 _ADDCDIV = Pointwise(
@@ -203,7 +205,7 @@ _ADDCDIV = Pointwise(
     lambda grad: grad,
     lambda grad, c, d: grad * (d / c),
     lambda grad, b, c, d: -grad * (d * b / (c * c)),
-    operands=_TRIPLE,
+    operands=_ADDC_OPERANDS,
     kinds=FLOATS,
 )
 
@@ -244,7 +246,7 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Call:
     return _LERP, input, end, weight
 
 
-_NO_ZERO = integer_rule(
+_CHECK_DIVISOR = _integer_check(
     "ZeroDivisionError: integer division by zero",
     Formula("is_zero", lambda a: a == 0, "a == 0", predicate=True),
 )
@@ -264,10 +266,10 @@ FLOOR_DIVIDE = binary(
         "floor_divide",
         np.floor_divide,
         "floored_quotient(a, b)",
-        flat,
-        flat,
+        zero_gradient,
+        zero_gradient,
         kinds=NUMBERS,
-        check=_NO_ZERO,
+        check=_CHECK_DIVISOR,
     ),
     numbers="both",
 )
@@ -275,11 +277,11 @@ _TRUNC_DIVIDE = Pointwise(
     "div",
     lambda a, b: np.trunc(a / b),
     "truncated_quotient(a, b)",
-    flat,
-    flat,
+    zero_gradient,
+    zero_gradient,
     kinds=NUMBERS,
-    whole=Formula("div", lambda a, b: (a - np.fmod(a, b)) // b, "truncated_quotient(a, b)"),
-    check=_NO_ZERO,
+    integer=Formula("div", lambda a, b: (a - np.fmod(a, b)) // b, "truncated_quotient(a, b)"),
+    check=_CHECK_DIVISOR,
 )
 
 
@@ -311,7 +313,7 @@ REMAINDER = binary(
         lambda grad: grad,
         lambda grad, a, b: -grad * (a // b),
         kinds=NUMBERS,
-        check=_NO_ZERO,
+        check=_CHECK_DIVISOR,
     ),
     numbers="either",
 )
@@ -324,7 +326,7 @@ binary(
         lambda grad: grad,
         lambda grad, a, b: -grad * _TRUNC_DIVIDE(a, b),
         kinds=NUMBERS,
-        check=_NO_ZERO,
+        check=_CHECK_DIVISOR,
     ),
     numbers="other",
 )
@@ -345,13 +347,13 @@ binary(
 )
 
 
-_NO_NEGATIVE = integer_rule(
+_CHECK_EXPONENT = _integer_check(
     "integers to negative integer powers are not allowed",
     Formula("is_negative", lambda a: a < 0, "a < 0", predicate=True),
 )
 
 
-def _power(numpy: Any, c: str) -> Pointwise:
+def _pow_variant(numpy: Any, c: str) -> Pointwise:
     return Pointwise(
         "pow",
         numpy,
@@ -360,11 +362,11 @@ def _power(numpy: Any, c: str) -> Pointwise:
         lambda grad, a, b, result: grad * (result * a.log()).where((a != 0) | (b < 0), 0),
         operands=("input", "exponent"),
         kinds=NUMBERS,
-        check=_NO_NEGATIVE,
+        check=_CHECK_EXPONENT,
     )
 
 
-_POW = _power(np.power, "power(a, b)")
+_POW = _pow_variant(np.power, "power(a, b)")
 _SQUARE = Pointwise(
     "pow",
     lambda a, b: a * a,
@@ -373,11 +375,11 @@ _SQUARE = Pointwise(
     operands=("input", "exponent"),
 )
 # As in PyTorch, the common exponents are spelt out: quicker, and rounded as users expect.
-_POWERS = {
+_SPECIAL_EXPONENTS = {
     2: _SQUARE,
-    3: _power(lambda a, b: a * a * a, "a * a * a"),
-    0.5: _power(lambda a, b: np.sqrt(a), "sqrt(a)"),
-    -0.5: _power(lambda a, b: 1 / np.sqrt(a), "1 / sqrt(a)"),
+    3: _pow_variant(lambda a, b: a * a * a, "a * a * a"),
+    0.5: _pow_variant(lambda a, b: np.sqrt(a), "sqrt(a)"),
+    -0.5: _pow_variant(lambda a, b: 1 / np.sqrt(a), "1 / sqrt(a)"),
 }
 
 
@@ -385,7 +387,7 @@ _POWERS = {
 def _pow(input: Operand, exponent: Operand) -> Call:
     """input raised to the power of exponent."""
     require_tensors("either", input, exponent)
-    special = _POWERS.get(exponent) if isinstance(exponent, int | float) else None
+    special = _SPECIAL_EXPONENTS.get(exponent) if isinstance(exponent, int | float) else None
     return special or _POW, input, exponent
 
 

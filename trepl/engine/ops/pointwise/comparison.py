@@ -13,32 +13,36 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
 
-def _relation(name: str, symbol: str, numpy: Any, *aliases: str) -> Pointwise:
+def _define_comparison(name: str, symbol: str, numpy: Any, *aliases: str) -> Pointwise:
     record = Pointwise(name, numpy, f"a {symbol} b", predicate=True)
     return binary(f"input {symbol} other, element by element.", record, *aliases, numbers="other")
 
 
-EQ = _relation("eq", "==", np.equal)
-NE = _relation("ne", "!=", np.not_equal, "not_equal")
-LT = _relation("lt", "<", np.less, "less")
-LE = _relation("le", "<=", np.less_equal, "less_equal")
-GT = _relation("gt", ">", np.greater, "greater")
-GE = _relation("ge", ">=", np.greater_equal, "greater_equal")
+EQ = _define_comparison("eq", "==", np.equal)
+NE = _define_comparison("ne", "!=", np.not_equal, "not_equal")
+LT = _define_comparison("lt", "<", np.less, "less")
+LE = _define_comparison("le", "<=", np.less_equal, "less_equal")
+GT = _define_comparison("gt", ">", np.greater, "greater")
+GE = _define_comparison("ge", ">=", np.greater_equal, "greater_equal")
 
 
-def _test(name: str, doc: str, numpy: Any, c: str) -> None:
+def _define_predicate(name: str, doc: str, numpy: Any, c: str) -> None:
     unary(doc, Pointwise(name, numpy, c, predicate=True), in_place=False)
 
 
-_test("isnan", "Where the elements are NaN.", np.isnan, "a != a")
-_test(
+_define_predicate("isnan", "Where the elements are NaN.", np.isnan, "a != a")
+_define_predicate(
     "isinf", "Where they are infinite.", np.isinf, "(a == FLOAT_INFINITY) | (a == -FLOAT_INFINITY)"
 )
-_test("isposinf", "Where they are plus infinity.", lambda a: a == np.inf, "a == FLOAT_INFINITY")
-_test("isneginf", "Where they are minus infinity.", lambda a: a == -np.inf, "a == -FLOAT_INFINITY")
-_test("isfinite", "Where they are neither infinite nor NaN.", np.isfinite, "a - a == 0")
+_define_predicate(
+    "isposinf", "Where they are plus infinity.", lambda a: a == np.inf, "a == FLOAT_INFINITY"
+)
+_define_predicate(
+    "isneginf", "Where they are minus infinity.", lambda a: a == -np.inf, "a == -FLOAT_INFINITY"
+)
+_define_predicate("isfinite", "Where they are neither infinite nor NaN.", np.isfinite, "a - a == 0")
 
-_NEAR = real(
+_ISCLOSE = real(
     "isclose",
     lambda a, b, c, d: np.isfinite(a - b) & (np.abs(a - b) <= d + np.abs(c * b)),
     "fabs(a - b) < FLOAT_INFINITY && fabs(a - b) <= d + fabs(c * b)",
@@ -59,7 +63,7 @@ def isclose(
         close |= input.isnan() & other.isnan()
     if rtol or atol:
         wide = dtypes.arithmetic_type(input.dtype) if input.is_floating_point() else dtypes.float64
-        close |= _NEAR(input.to(wide), other.to(wide), rtol, atol)
+        close |= _ISCLOSE(input.to(wide), other.to(wide), rtol, atol)
     return close
 
 

@@ -11,7 +11,7 @@ from trepl.core.backend import Scalar
 from trepl.core.codegen import formula
 from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, unary
 from trepl.engine.dispatch.registry import function, method
-from trepl.engine.ops.pointwise.arithmetic import flat
+from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import BOOLS, NUMBERS
 from trepl.engine.rules.promotion import Operand
@@ -60,7 +60,7 @@ _MASKED_FILL = Pointwise(
 )
 
 
-def fill_value(value: Operand, target: Tensor) -> Operand:
+def as_fill_value(value: Operand, target: Tensor) -> Operand:
     """A number or a 0-d tensor, as an element of `target`."""
     if not isinstance(value, Tensor):
         return promotion.as_element(value, target.dtype)
@@ -74,32 +74,32 @@ def fill_value(value: Operand, target: Tensor) -> Operand:
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Call:
     """input, with `value` wherever the boolean mask is true."""
     checks.require_kind(BOOLS, mask=mask)
-    return _MASKED_FILL, mask, input, fill_value(value, input)
+    return _MASKED_FILL, mask, input, as_fill_value(value, input)
 
 
-def _shared(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
+def _split_on_ties(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
     return WHERE(loses, 0, WHERE(ties, grad / 2, grad))
 
 
-MAXIMUM = binary(
+POINTWISE_MAX = binary(
     "The greater of each pair; NaN if either is.",
     Pointwise(
         "maximum",
         np.maximum,
         formula.MAXIMUM.c,
-        lambda grad, a, b: _shared(grad, a < b, a == b),
-        lambda grad, a, b: _shared(grad, a > b, a == b),
+        lambda grad, a, b: _split_on_ties(grad, a < b, a == b),
+        lambda grad, a, b: _split_on_ties(grad, a > b, a == b),
     ),
     in_place=False,
 )
-MINIMUM = binary(
+POINTWISE_MIN = binary(
     "The lesser of each pair; NaN if either is.",
     Pointwise(
         "minimum",
         np.minimum,
         formula.MINIMUM.c,
-        lambda grad, a, b: _shared(grad, a > b, a == b),
-        lambda grad, a, b: _shared(grad, a < b, a == b),
+        lambda grad, a, b: _split_on_ties(grad, a > b, a == b),
+        lambda grad, a, b: _split_on_ties(grad, a < b, a == b),
     ),
     in_place=False,
 )
@@ -126,7 +126,7 @@ binary(
     in_place=False,
 )
 
-_AT_LEAST = Pointwise(
+_CLAMP_MIN = Pointwise(
     "clamp_min",
     np.maximum,
     formula.MAXIMUM.c,
@@ -134,7 +134,7 @@ _AT_LEAST = Pointwise(
     lambda grad, a, b: WHERE(a < b, grad, 0),
     operands=("input", "min"),
 )
-_AT_MOST = Pointwise(
+_CLAMP_MAX = Pointwise(
     "clamp_max",
     np.minimum,
     formula.MINIMUM.c,
@@ -142,7 +142,7 @@ _AT_MOST = Pointwise(
     lambda grad, a, b: WHERE(a > b, grad, 0),
     operands=("input", "max"),
 )
-_BETWEEN = Pointwise(
+_CLAMP = Pointwise(
     "clamp",
     lambda a, b, c: np.minimum(np.maximum(a, b), c),
     "(a != a) | (b != b) | (c != c) ? a + b + c : (a > c) | (b > c) ? c : a < b ? b : a",
@@ -163,13 +163,13 @@ def _upper_bound(input: Tensor, bound: Operand) -> Operand:
 @pointwise()
 def clamp_min(input: Tensor, min: Operand) -> Call:
     """Each element, raised to `min` if it is below."""
-    return _AT_LEAST, input, min
+    return _CLAMP_MIN, input, min
 
 
 @pointwise()
 def clamp_max(input: Tensor, max: Operand) -> Call:
     """Each element, lowered to `max` if it is above."""
-    return _AT_MOST, input, _upper_bound(input, max)
+    return _CLAMP_MAX, input, _upper_bound(input, max)
 
 
 @pointwise("clip")
@@ -177,10 +177,10 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     """Each element brought into [min, max]. NaN stays."""
     if max is None:
         checks.require(min is not None, "at least one bound is needed", min=min, max=max)
-        return _AT_LEAST, input, min
+        return _CLAMP_MIN, input, min
     if min is None:
-        return _AT_MOST, input, _upper_bound(input, max)
-    return _BETWEEN, input, min, _upper_bound(input, max)
+        return _CLAMP_MAX, input, _upper_bound(input, max)
+    return _CLAMP, input, min, _upper_bound(input, max)
 
 
 _NAN_TO_NUM = Pointwise(
@@ -189,7 +189,7 @@ _NAN_TO_NUM = Pointwise(
     "a != a ? b : a == FLOAT_INFINITY ? c : a == -FLOAT_INFINITY ? d : a",
     lambda grad, a: WHERE(a.isfinite(), grad, 0),
     operands=("input", "nan", "posinf", "neginf"),
-    whole=formula.COPY,
+    integer=formula.COPY,
 )
 
 
@@ -209,12 +209,12 @@ def nan_to_num(
 
 
 # The gradient of a kink: it depends on the input, though its own gradient there is zero.
-GATE: Pointwise = Pointwise(
+THRESHOLD_BACKWARD: Pointwise = Pointwise(
     "gate",
     lambda a, b, c: np.where(b <= c, 0, a),
     "b <= c ? (T)0 : a",
-    lambda grad, b, c: GATE(grad, b, c),
-    flat,
+    lambda grad, b, c: THRESHOLD_BACKWARD(grad, b, c),
+    zero_gradient,
     operands=("grad", "input", "threshold"),
 )
 RELU = unary(
@@ -223,7 +223,7 @@ RELU = unary(
         "relu",
         lambda a: np.maximum(a, 0),
         "a < 0 ? (T)0 : a",
-        lambda grad, result: GATE(grad, result, 0),
+        lambda grad, result: THRESHOLD_BACKWARD(grad, result, 0),
         kinds=NUMBERS,
     ),
 )
@@ -233,7 +233,7 @@ _HEAVISIDE = Pointwise(
     "heaviside",
     lambda a, b: np.where(a == 0, b, a > 0),
     "a == 0 ? b : (T)(a > 0)",
-    flat,
+    zero_gradient,
     lambda grad, a: grad * (a == 0),
     operands=("input", "values"),
 )

@@ -14,7 +14,7 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise import Pointwise, unary
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.pointwise.arithmetic import flat
+from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.tensor import Tensor
@@ -29,13 +29,13 @@ unary(
         np.signbit,
         "copysign((T)1, a) < 0",
         predicate=True,
-        whole=Formula("signbit", lambda a: a < 0, "a < 0", predicate=True),
+        integer=Formula("signbit", lambda a: a < 0, "a < 0", predicate=True),
     ),
     in_place=False,
 )
 
 
-def _scaled(values: Tensor, exponents: Tensor) -> Tensor:
+def _ldexp(values: Tensor, exponents: Tensor) -> Tensor:
     """values * 2**exponents in float64, in three exact steps: the power alone might overflow."""
     rest, result = exponents.long().clamp(-2200, 2200), values.double()
     for steps in (3, 2, 1):
@@ -53,7 +53,7 @@ def ldexp(input: Tensor, other: Tensor) -> Tensor:
     element = promotion.floating(promotion.common_type((input, other)))
     if other.is_floating_point():
         return (input.double() * other.double().exp2()).to(element)
-    return _scaled(input, other).to(element)
+    return _ldexp(input, other).to(element)
 
 
 @op(out=True)
@@ -62,9 +62,9 @@ def frexp(input: Tensor) -> Any:
     checks.require_kind(FLOATS, input=input)
     magnitudes = input.detach().double().abs()
     lift = (magnitudes < 1) * 64  # A subnormal's bits do not tell its exponent.
-    biased = _scaled(magnitudes, lift).view(dtypes.int64) >> _FRACTION_BITS
+    biased = _ldexp(magnitudes, lift).view(dtypes.int64) >> _FRACTION_BITS
     exponents = (biased - (_BIAS - 1) - lift).where((magnitudes > 0) & (magnitudes < math.inf), 0)
-    return _FREXP(_scaled(input, -exponents).to(input.dtype), exponents.int())
+    return _FREXP(_ldexp(input, -exponents).to(input.dtype), exponents.int())
 
 
 @op(out="casting", in_place=True)
@@ -83,4 +83,4 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
     result = goal.where(start == goal, stepped).masked_fill(start.isnan() | goal.isnan(), math.nan)
     moves = start != goal
     slope = lambda grad, moves: grad * moves  # noqa: E731
-    return record("nextafter", result, (input, other), (slope, flat), moves=moves)
+    return record("nextafter", result, (input, other), (slope, zero_gradient), moves=moves)

@@ -24,7 +24,7 @@ def bitwise_not(input: Tensor) -> Call:
     return _NOT if input.dtype is dtypes.bool else _INVERT, input
 
 
-def _connective(word: str, symbol: str, logical: Any, bitwise: Any) -> Pointwise:
+def _define_logical_and_bitwise(word: str, symbol: str, logical: Any, bitwise: Any) -> Pointwise:
     binary(
         f"The logical {word}, with any value but zero as true.",
         Pointwise(f"logical_{word}", logical, f"(a != 0) {symbol} (b != 0)", predicate=True),
@@ -36,9 +36,9 @@ def _connective(word: str, symbol: str, logical: Any, bitwise: Any) -> Pointwise
     )
 
 
-AND = _connective("and", "&", np.logical_and, np.bitwise_and)
-OR = _connective("or", "|", np.logical_or, np.bitwise_or)
-XOR = _connective("xor", "^", np.logical_xor, np.bitwise_xor)
+AND = _define_logical_and_bitwise("and", "&", np.logical_and, np.bitwise_and)
+OR = _define_logical_and_bitwise("or", "|", np.logical_or, np.bitwise_or)
+XOR = _define_logical_and_bitwise("xor", "^", np.logical_xor, np.bitwise_xor)
 
 LEFT_SHIFT = binary(
     "input << other.",

@@ -8,13 +8,13 @@ import numpy as np
 
 from trepl.core.codegen.formula import COPY
 from trepl.engine.dispatch.pointwise import Call, Pointwise, pointwise, unary
-from trepl.engine.ops.pointwise.arithmetic import flat
+from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules.checks import FLOATS, NUMBERS, integer, require
 from trepl.engine.tensor import Tensor
 
 
 def _rounding(name: str, numpy: Any, c: str) -> Pointwise:
-    return Pointwise(name, numpy, c, flat, kinds=NUMBERS, whole=COPY)
+    return Pointwise(name, numpy, c, zero_gradient, kinds=NUMBERS, integer=COPY)
 
 
 unary("Each element rounded up.", _rounding("ceil", np.ceil, "ceil(a)"))
@@ -26,8 +26,10 @@ unary(
 )
 
 _ROUND = _rounding("round", np.rint, "rint(a)")
-_FINER = Pointwise("round", lambda a, b: np.rint(a * b) / b, "rint(a * b) / b", flat)
-_COARSER = Pointwise("round", lambda a, b: np.rint(a / b) * b, "rint(a / b) * b", flat)
+_ROUND_DECIMALS = Pointwise(
+    "round", lambda a, b: np.rint(a * b) / b, "rint(a * b) / b", zero_gradient
+)
+_ROUND_TENS = Pointwise("round", lambda a, b: np.rint(a / b) * b, "rint(a / b) * b", zero_gradient)
 
 
 @pointwise()
@@ -37,4 +39,4 @@ def _round(input: Tensor, *, decimals: int = 0) -> Call:
         return _ROUND, input
     require(input.is_floating_point(), "decimals are for floats", input=input, decimals=decimals)
     require(abs(decimals) <= 308, "no float has that many decimals", decimals=decimals)
-    return _FINER if decimals > 0 else _COARSER, input, 10.0 ** abs(decimals)
+    return _ROUND_DECIMALS if decimals > 0 else _ROUND_TENS, input, 10.0 ** abs(decimals)

@@ -10,7 +10,7 @@ from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.rules import promotion
 from trepl.engine.tensor import Tensor
 
-_ROOT_PI, _ROOT_TWO = math.sqrt(math.pi), math.sqrt(2)
+_SQRT_PI, _SQRT_2 = math.sqrt(math.pi), math.sqrt(2)
 _DIGAMMA_SERIES = 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760
 
 
@@ -47,7 +47,7 @@ def _log_erfc(x: Tensor) -> Tensor:
     series, step = far.new_ones(()), -0.5 / (far * far)
     for odd in range(25, 0, -2):
         series = 1 + odd * step * series
-    return (series.log() - (far * _ROOT_PI).log() - far * far).where(is_far, near.erfc().log())
+    return (series.log() - (far * _SQRT_PI).log() - far * far).where(is_far, near.erfc().log())
 
 
 def _inverse_erfc(tail: Tensor) -> Tensor:
@@ -57,15 +57,15 @@ def _inverse_erfc(tail: Tensor) -> Tensor:
     x = ((middle * middle - logarithm / 0.147).sqrt() - middle).clamp_min(0).sqrt()
     for _ in range(3):
         reached = _log_erfc(x)
-        x = x + (reached - tail.log()) * (reached + x * x).exp() * (_ROOT_PI / 2)
+        x = x + (reached - tail.log()) * (reached + x * x).exp() * (_SQRT_PI / 2)
     return x.masked_fill(tail == 0, math.inf)
 
 
 def _erfinv(y: Tensor) -> Tensor:
     x = _inverse_erfc(1 - y.detach().abs()).copysign(y.detach())
     # 1 - y has lost the digits of a small y, which one step on erf itself brings back.
-    x = (x - (x.erf() - y.detach()) * (x * x).exp() * (_ROOT_PI / 2)).where(y.abs() < 0.5, x)
-    slope = lambda grad, result: grad * (result * result).exp() * (_ROOT_PI / 2)  # noqa: E731
+    x = (x - (x.erf() - y.detach()) * (x * x).exp() * (_SQRT_PI / 2)).where(y.abs() < 0.5, x)
+    slope = lambda grad, result: grad * (result * result).exp() * (_SQRT_PI / 2)  # noqa: E731
     return record("erfinv", x, (y,), (slope,))
 
 
@@ -77,8 +77,8 @@ def erfinv(input: Tensor) -> Tensor:
 
 def _ndtri(p: Tensor) -> Tensor:
     tail = 2 * p.detach().minimum(1 - p.detach())
-    x = (_ROOT_TWO * _inverse_erfc(tail)).copysign(p.detach() - 0.5)
-    slope = lambda grad, result: grad * (result**2 / 2).exp() * (_ROOT_TWO * _ROOT_PI)  # noqa: E731
+    x = (_SQRT_2 * _inverse_erfc(tail)).copysign(p.detach() - 0.5)
+    slope = lambda grad, result: grad * (result**2 / 2).exp() * (_SQRT_2 * _SQRT_PI)  # noqa: E731
     return record("ndtri", x, (p,), (slope,))
 
 
@@ -91,12 +91,12 @@ def ndtri(input: Tensor) -> Tensor:
 @unlisted(out="casting")
 def ndtr(input: Tensor) -> Tensor:
     """The area under the standard normal density, up to each element."""
-    return _in_float64(lambda x: (-x / _ROOT_TWO).erfc() / 2, input)
+    return _in_float64(lambda x: (-x / _SQRT_2).erfc() / 2, input)
 
 
 def _log_ndtr(x: Tensor) -> Tensor:
     upper = (-ndtr(-x.clamp_min(0))).log1p()
-    return upper.where(x > 0, _log_erfc(-x / _ROOT_TWO) - math.log(2))
+    return upper.where(x > 0, _log_erfc(-x / _SQRT_2) - math.log(2))
 
 
 @unlisted(out="casting")

@@ -14,14 +14,14 @@ from trepl.engine.rules.checks import FLOATS
 from trepl.engine.tensor import Tensor
 
 _LN2, _LN10 = math.log(2), math.log(10)
-_ERF_SLOPE = 2 / math.sqrt(math.pi)
+_TWO_OVER_SQRT_PI = 2 / math.sqrt(math.pi)
 
 
-def _libm(name: str, doc: str, numpy: Any, gradient: Gradient, *aliases: str) -> Pointwise:
+def define_libm(name: str, doc: str, numpy: Any, gradient: Gradient, *aliases: str) -> Pointwise:
     return unary(doc, real(name, numpy, f"{name}(a)", gradient), *aliases)
 
 
-def _each(function: Callable[[float], float]) -> Callable[[Any], Any]:
+def _vectorize(function: Callable[[float], float]) -> Callable[[Any], Any]:
     """For the functions that Python has and NumPy lacks."""
     vectorised = np.frompyfunc(function, 1, 1)
     return lambda a: np.asarray(vectorised(a), a.dtype)
@@ -34,43 +34,55 @@ def _lgamma(x: float) -> float:
         return math.inf
 
 
-_libm("sqrt", "The square root.", np.sqrt, lambda grad, result: grad / (2 * result))
-_libm("exp", "e to the power of each element.", np.exp, lambda grad, result: grad * result)
-_libm("exp2", "2 to the power of each element.", np.exp2, lambda grad, result: grad * result * _LN2)
-_libm("expm1", "exp(x) - 1, exact near 0.", np.expm1, lambda grad, result: grad * (result + 1))
-_libm("log", "The natural logarithm.", np.log, lambda grad, a: grad / a)
-_libm("log2", "The logarithm to base 2.", np.log2, lambda grad, a: grad / (a * _LN2))
-_libm("log10", "The logarithm to base 10.", np.log10, lambda grad, a: grad / (a * _LN10))
-_libm("log1p", "log(1 + x), exact near 0.", np.log1p, lambda grad, a: grad / (a + 1))
-_libm("sin", "The sine.", np.sin, lambda grad, a: grad * a.cos())
-_libm("cos", "The cosine.", np.cos, lambda grad, a: -grad * a.sin())
-_libm("tan", "The tangent.", np.tan, lambda grad, result: grad * (1 + result * result))
-_libm("sinh", "The hyperbolic sine.", np.sinh, lambda grad, a: grad * a.cosh())
-_libm("cosh", "The hyperbolic cosine.", np.cosh, lambda grad, a: grad * a.sinh())
-_libm("tanh", "The hyperbolic tangent.", np.tanh, lambda grad, result: grad * (1 - result * result))
-_libm("asin", "The arcsine.", np.arcsin, lambda grad, a: grad * (1 - a * a).rsqrt(), "arcsin")
-_libm("acos", "The arccosine.", np.arccos, lambda grad, a: -grad * (1 - a * a).rsqrt(), "arccos")
-_libm("atan", "The arctangent.", np.arctan, lambda grad, a: grad / (a * a + 1), "arctan")
-_libm("asinh", "sinh's inverse.", np.arcsinh, lambda grad, a: grad * (a * a + 1).rsqrt(), "arcsinh")
-_libm("acosh", "cosh's inverse.", np.arccosh, lambda grad, a: grad * (a * a - 1).rsqrt(), "arccosh")
-_libm("atanh", "tanh's inverse.", np.arctanh, lambda grad, a: grad / (1 - a * a), "arctanh")
+define_libm("sqrt", "The square root.", np.sqrt, lambda grad, result: grad / (2 * result))
+define_libm("exp", "e to the power of each element.", np.exp, lambda grad, result: grad * result)
+define_libm(
+    "exp2", "2 to the power of each element.", np.exp2, lambda grad, result: grad * result * _LN2
+)
+define_libm(
+    "expm1", "exp(x) - 1, exact near 0.", np.expm1, lambda grad, result: grad * (result + 1)
+)
+define_libm("log", "The natural logarithm.", np.log, lambda grad, a: grad / a)
+define_libm("log2", "The logarithm to base 2.", np.log2, lambda grad, a: grad / (a * _LN2))
+define_libm("log10", "The logarithm to base 10.", np.log10, lambda grad, a: grad / (a * _LN10))
+define_libm("log1p", "log(1 + x), exact near 0.", np.log1p, lambda grad, a: grad / (a + 1))
+define_libm("sin", "The sine.", np.sin, lambda grad, a: grad * a.cos())
+define_libm("cos", "The cosine.", np.cos, lambda grad, a: -grad * a.sin())
+define_libm("tan", "The tangent.", np.tan, lambda grad, result: grad * (1 + result * result))
+define_libm("sinh", "The hyperbolic sine.", np.sinh, lambda grad, a: grad * a.cosh())
+define_libm("cosh", "The hyperbolic cosine.", np.cosh, lambda grad, a: grad * a.sinh())
+define_libm(
+    "tanh", "The hyperbolic tangent.", np.tanh, lambda grad, result: grad * (1 - result * result)
+)
+define_libm("asin", "The arcsine.", np.arcsin, lambda grad, a: grad * (1 - a * a).rsqrt(), "arcsin")
+define_libm(
+    "acos", "The arccosine.", np.arccos, lambda grad, a: -grad * (1 - a * a).rsqrt(), "arccos"
+)
+define_libm("atan", "The arctangent.", np.arctan, lambda grad, a: grad / (a * a + 1), "arctan")
+define_libm(
+    "asinh", "sinh's inverse.", np.arcsinh, lambda grad, a: grad * (a * a + 1).rsqrt(), "arcsinh"
+)
+define_libm(
+    "acosh", "cosh's inverse.", np.arccosh, lambda grad, a: grad * (a * a - 1).rsqrt(), "arccosh"
+)
+define_libm("atanh", "tanh's inverse.", np.arctanh, lambda grad, a: grad / (1 - a * a), "arctanh")
 
-ERF = _libm(
+ERF = define_libm(
     "erf",
     "The error function.",
-    _each(math.erf),
-    lambda grad, a: _ERF_SLOPE * (-a * a).exp() * grad,
+    _vectorize(math.erf),
+    lambda grad, a: _TWO_OVER_SQRT_PI * (-a * a).exp() * grad,
 )
-_libm(
+define_libm(
     "erfc",
     "1 - erf(x), exact for large x.",
-    _each(math.erfc),
-    lambda grad, a: -_ERF_SLOPE * (-a * a).exp() * grad,
+    _vectorize(math.erfc),
+    lambda grad, a: -_TWO_OVER_SQRT_PI * (-a * a).exp() * grad,
 )
-_libm(
+define_libm(
     "lgamma",
     "The logarithm of the gamma function's absolute value.",
-    _each(_lgamma),
+    _vectorize(_lgamma),
     lambda grad, a: grad * a.digamma(),
 )
 
@@ -95,12 +107,12 @@ unary(
 )
 
 
-def _scaling(name: str, doc: str, scale: float) -> None:
+def _define_scaling(name: str, doc: str, scale: float) -> None:
     unary(doc, real(name, lambda a: a * scale, f"a * (T){scale!r}", lambda grad: grad * scale))
 
 
-_scaling("deg2rad", "Degrees as radians.", math.pi / 180)
-_scaling("rad2deg", "Radians as degrees.", 180 / math.pi)
+_define_scaling("deg2rad", "Degrees as radians.", math.pi / 180)
+_define_scaling("rad2deg", "Radians as degrees.", 180 / math.pi)
 
 _LOGIT = real(
     "logit",

@@ -13,7 +13,7 @@ from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
 
 _EMULATED = "no other library can reach the emulator's memory; call cpu() first"
-_TRACKED = "the tensor requires grad; call detach() first"
+_REQUIRES_GRAD = "the tensor requires grad; call detach() first"
 
 
 @method()
@@ -40,7 +40,7 @@ def __dlpack__(
         return BufferError(f"__dlpack__: {rule}: {arg_text(input=input)}")
 
     if input.requires_grad:
-        raise refusal(_TRACKED)
+        raise refusal(_REQUIRES_GRAD)
     backend = input._view.storage.backend
     if dl_device is not None and tuple(dl_device) != dlpack.device_of(backend):
         if copy is False or dl_device[0] not in (dlpack.HOST, dlpack.CUDA):
@@ -68,7 +68,7 @@ def from_dlpack(
     if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
         own: Tensor = adopt(ext_tensor)
         if own.requires_grad:
-            raise BufferError(f"from_dlpack: {_TRACKED}: {arg_text(ext_tensor=own)}")
+            raise BufferError(f"from_dlpack: {_REQUIRES_GRAD}: {arg_text(ext_tensor=own)}")
         result = own.clone() if copy else own.detach()
     else:
         result = dlpack.consume(ext_tensor).tensor(copy)
@@ -86,7 +86,7 @@ def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
     if backend is CPU or backend.emulated:
         raise AttributeError("__cuda_array_interface__")
     if input.requires_grad:
-        raise TensorValueError(f"{_TRACKED}: {arg_text(input=input)}")
+        raise TensorValueError(f"{_REQUIRES_GRAD}: {arg_text(input=input)}")
     backend.synchronize()
     strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
     return {

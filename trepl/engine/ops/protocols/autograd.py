@@ -15,7 +15,7 @@ from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
 from trepl.engine.autograd.recording import edge_of, node_of
 from trepl.engine.autograd.saved_tensors import is_logged, log_of
 from trepl.engine.dispatch.registry import attribute, method, op, setter
-from trepl.engine.ops.shape.storage import repoint
+from trepl.engine.ops.shape.storage import set_view
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import is_real
@@ -25,13 +25,15 @@ from trepl.engine.tensor.describe import arg_text
 class RemovableHandle:
     """Undoes the registration of a hook, by `remove()` or at the end of a `with` block."""
 
+    __module__ = "trepl.utils.hooks"
+
     _ids = itertools.count()
 
     def __init__(
         self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
     ) -> None:
         checks.require(callable(hook), "expected a function", hook=hook)
-        undo_log.changing(hooks)
+        undo_log.save_dicts(hooks)
         self._hooks = hooks
         # Hooks that were unpickled have kept their ids.
         self.id = next(each for each in self._ids if each not in hooks)
@@ -41,7 +43,7 @@ class RemovableHandle:
             hooks[key] = hooks.pop(key)
 
     def remove(self) -> None:
-        undo_log.changing(self._hooks)
+        undo_log.save_dicts(self._hooks)
         self._hooks.pop(self.id, None)
 
     def __enter__(self) -> RemovableHandle:
@@ -51,7 +53,7 @@ class RemovableHandle:
         self.remove()
 
 
-def required_edge(tensor: Tensor, name: str = "input") -> Edge:
+def _required_edge(tensor: Tensor, name: str = "input") -> Edge:
     edge = edge_of(tensor)
     if edge is None:
         raise TensorError(f"the tensor does not require grad: {arg_text(**{name: tensor})}")
@@ -142,7 +144,7 @@ def _set_data(input: Tensor, data: Tensor) -> None:
     if not input.is_leaf and TensorMeta.of(input) != TensorMeta.of(data):
         rule = "only a leaf can take data of another size, dtype or device"
         raise TensorTypeError(f"{rule}: {arg_text(input=input, data=data)}")
-    repoint(input, data._view)
+    set_view(input, data._view)
 
 
 @op()
@@ -161,7 +163,7 @@ def detach_(input: Tensor) -> Tensor:
 @method()
 def retain_grad(input: Tensor) -> None:
     """Have `backward` fill `.grad` here too, though this is no leaf."""
-    node, slot = required_edge(input)
+    node, slot = _required_edge(input)
     node.grad_receivers[slot] = weakref.ref(input)
 
 
@@ -174,7 +176,7 @@ def retains_grad(input: Tensor) -> bool:
 @method()
 def register_hook(input: Tensor, hook: Hook) -> RemovableHandle:
     """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
-    node, slot = required_edge(input)
+    node, slot = _required_edge(input)
     return RemovableHandle(node.hooks.setdefault(slot, {}), hook)
 
 
@@ -183,21 +185,21 @@ def register_post_accumulate_grad_hook(
     input: Tensor, hook: Callable[[Tensor], object]
 ) -> RemovableHandle:
     """Call `hook` with this leaf each time that its `.grad` has been added to."""
-    node, _ = required_edge(input)
+    node, _ = _required_edge(input)
     if not isinstance(node, Leaf):
         raise TensorError(f"expected a leaf: {arg_text(input=input)}")
     return RemovableHandle(node.post_accumulate_hooks, hook)
 
 
-def listed(tensors: Any) -> list[Any]:
+def as_tensor_list(tensors: Any) -> list[Any]:
     """One tensor, or any iterable of them."""
     several = isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
     return list(tensors) if several else [tensors]
 
 
 def target_edges(inputs: Tensor | Sequence[Tensor]) -> list[Edge]:
-    named = checks.tensor_list(listed(inputs), "inputs")
-    return [required_edge(tensor, name) for name, tensor in named.items()]
+    named = checks.tensor_list(as_tensor_list(inputs), "inputs")
+    return [_required_edge(tensor, name) for name, tensor in named.items()]
 
 
 def run_backward(
@@ -208,7 +210,7 @@ def run_backward(
 ) -> None:
     targets = None
     if inputs is not None:
-        inputs = listed(inputs)
+        inputs = as_tensor_list(inputs)
         targets = set(target_edges(inputs))
         for tensor in inputs:
             tensor.retain_grad()

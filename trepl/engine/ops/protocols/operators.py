@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.activity import watchers
 from trepl.core.errors import TensorError, errors_from
 from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.registry import FUNCTIONS, Function, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
-from trepl.engine.observers import observed
+from trepl.engine.observers import active_observers, observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
 from trepl.engine.ops.pointwise import arithmetic, comparison, logical
@@ -20,13 +19,13 @@ from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
-_PLAIN = {
+_FAST_UFUNCS = {
     op.name: op.plain_ufunc
     for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, arithmetic.DIV)
 }
 
 
-def _operator(
+def _define_operator(
     special: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
 ) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
@@ -36,7 +35,7 @@ def _operator(
             with errors_from(name):
                 other = adopt(other)
         try:
-            if watchers:
+            if active_observers:
                 return observed(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]
             return compute(other, input) if reflected else compute(input, other)
         except TensorError as error:
@@ -45,7 +44,7 @@ def _operator(
 
     operator.__name__ = operator.__qualname__ = special
     operator.__doc__ = f"See `{name}`."
-    ufunc = None if reflected else _PLAIN.get(name)
+    ufunc = None if reflected else _FAST_UFUNCS.get(name)
     publish([special], fast_paths.operator(ufunc, operator) if ufunc else operator, function=False)
 
 
@@ -53,27 +52,27 @@ def _matmul(*factors: Any) -> Tensor:
     return matmul(*(as_tensor(each) if isinstance(each, np.ndarray) else each for each in factors))
 
 
-def _arithmetic(special: str, name: str, compute: Function | None = None) -> None:
+def _define_arithmetic(special: str, name: str, compute: Function | None = None) -> None:
     """Given a record, the operator goes straight to it: these are the hottest calls there are."""
-    _operator(f"__{special}__", name, compute or FUNCTIONS[name])
-    _operator(f"__r{special}__", name, compute or FUNCTIONS[name], reflected=True)
+    _define_operator(f"__{special}__", name, compute or FUNCTIONS[name])
+    _define_operator(f"__r{special}__", name, compute or FUNCTIONS[name], reflected=True)
     if in_place := getattr(Tensor, f"{name}_", None):
-        _operator(f"__i{special}__", f"{name}_", in_place)
+        _define_operator(f"__i{special}__", f"{name}_", in_place)
 
 
-_arithmetic("add", "add", arithmetic.ADD)
-_arithmetic("sub", "sub")
-_arithmetic("mul", "mul", arithmetic.MUL)
-_arithmetic("truediv", "div", arithmetic.DIV)
-_arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
-_arithmetic("mod", "remainder", arithmetic.REMAINDER)
-_arithmetic("pow", "pow", arithmetic.power)
-_arithmetic("matmul", "matmul", _matmul)
-_arithmetic("and", "bitwise_and", logical.AND)
-_arithmetic("or", "bitwise_or", logical.OR)
-_arithmetic("xor", "bitwise_xor", logical.XOR)
-_arithmetic("lshift", "bitwise_left_shift", logical.LEFT_SHIFT)
-_arithmetic("rshift", "bitwise_right_shift", logical.RIGHT_SHIFT)
+_define_arithmetic("add", "add", arithmetic.ADD)
+_define_arithmetic("sub", "sub")
+_define_arithmetic("mul", "mul", arithmetic.MUL)
+_define_arithmetic("truediv", "div", arithmetic.DIV)
+_define_arithmetic("floordiv", "floor_divide", arithmetic.FLOOR_DIVIDE)
+_define_arithmetic("mod", "remainder", arithmetic.REMAINDER)
+_define_arithmetic("pow", "pow", arithmetic.power)
+_define_arithmetic("matmul", "matmul", _matmul)
+_define_arithmetic("and", "bitwise_and", logical.AND)
+_define_arithmetic("or", "bitwise_or", logical.OR)
+_define_arithmetic("xor", "bitwise_xor", logical.XOR)
+_define_arithmetic("lshift", "bitwise_left_shift", logical.LEFT_SHIFT)
+_define_arithmetic("rshift", "bitwise_right_shift", logical.RIGHT_SHIFT)
 
 for _relation in (
     comparison.EQ,
@@ -83,7 +82,7 @@ for _relation in (
     comparison.GT,
     comparison.GE,
 ):
-    _operator(f"__{_relation.name}__", _relation.name, _relation)
+    _define_operator(f"__{_relation.name}__", _relation.name, _relation)
 
 for _special, _name in {
     "neg": "neg",

@@ -3,43 +3,37 @@
 from __future__ import annotations
 
 import copy
+from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
 import numpy as np
 
+import trepl.core.process.descriptors  # noqa: F401 - Its exit hook must precede the first send.
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.dispatch.registry import method
-from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import backend_for
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.methods import TensorMethods
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.engine.tensor.tensor import make_tensor, own_attributes
 
 
-def assembled(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
-    tensor = object.__new__(kind)
-    tensor._view = view
-    return tensor.requires_grad_(requires_grad)
-
-
-def is_own_attribute(name: str) -> bool:
-    return name not in Tensor.__annotations__ and not hasattr(Tensor, name)
-
-
-def own_attributes(input: Tensor) -> dict[str, Any]:
-    """What the user has set on the tensor."""
-    return {name: value for name, value in vars(input).items() if is_own_attribute(name)}
-
-
-def restore(
+def _rebuild_tensor(
     kind: type[Tensor], content: bytes, dtype: str, shape: Shape, device: str, requires_grad: bool
 ) -> Tensor:
-    """Pickles name this function, so its place and its parameters must stay."""
+    """Pickles call this as `trepl._rebuild_tensor`, so its name and parameters must not change."""
     element = dtypes.BY_NAME[dtype]
     array = np.frombuffer(content, element._numpy).reshape(shape)
-    return assembled(kind, primitives.from_host(array, element, backend_for(device)), requires_grad)
+    return make_tensor(
+        kind, primitives.from_host(array, element, backend_for(device)), requires_grad
+    )
+
+
+_rebuild_tensor.__module__ = "trepl"
 
 
 @method()
@@ -55,7 +49,7 @@ def __reduce__(input: Tensor) -> tuple[Any, ...]:
         str(input.device),
         input.requires_grad,
     )
-    return restore, arguments, own_attributes(input)
+    return _rebuild_tensor, arguments, own_attributes(input)
 
 
 @method()
@@ -67,7 +61,7 @@ def __sizeof__(input: Tensor) -> int:
 @method()
 def __copy__(input: Tensor) -> Tensor:
     """Another tensor on the same memory."""
-    result = assembled(type(input), input._view, input.requires_grad)
+    result = make_tensor(type(input), input._view, input.requires_grad)
     vars(result).update(own_attributes(input))
     return result
 
@@ -81,7 +75,24 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     if id(view.storage) not in memo:
         memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage
     twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
-    result = memo[id(input)] = assembled(type(input), twin, input.requires_grad)
+    result = memo[id(input)] = make_tensor(type(input), twin, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)
     vars(result).update(copy.deepcopy(own_attributes(input), memo))
     return result
+
+
+def _reduce_shared(tensor: Tensor) -> Any:
+    from trepl.engine.exchange import sharing
+
+    return sharing.reduce_shared(tensor)
+
+
+def _register_with_multiprocessing(cls: type[Tensor]) -> None:
+    """Send its tensors as shared memory, unless the class has its own way to pickle."""
+    if (cls.__reduce__, cls.__reduce_ex__) == (Tensor.__reduce__, Tensor.__reduce_ex__):
+        ForkingPickler.register(cls, _reduce_shared)
+
+
+_register_with_multiprocessing(Tensor)
+# ForkingPickler looks up the exact class, so each subclass must register too.
+setattr(TensorMethods, "__init_subclass__", classmethod(_register_with_multiprocessing))  # noqa: B010

@@ -15,10 +15,9 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
 from trepl.core.process.reclaim import require_memory
-from trepl.core.strides import span
-from trepl.core.view import BorrowedStorage, View
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch.registry import function, method, op
+from trepl.engine.exchange import numpy_arrays
 from trepl.engine.printing import text
 from trepl.engine.rules import parsing
 from trepl.engine.tensor import Tensor, primitives, wrap
@@ -127,7 +126,7 @@ def __array__(input: Tensor, dtype: Any = None, copy: bool | None = None) -> NDA
 
 
 # NumPy sends `array + tensor` and `np.float32(2) * tensor` here. They mean our own operations.
-_OPERATORS = {
+_REFLECTED_OPERATORS = {
     np.add: "radd", np.subtract: "rsub", np.multiply: "rmul", np.true_divide: "rtruediv",
     np.floor_divide: "rfloordiv", np.remainder: "rmod", np.power: "rpow", np.matmul: "rmatmul",
     np.bitwise_and: "rand", np.bitwise_or: "ror", np.bitwise_xor: "rxor", np.left_shift: "rlshift",
@@ -139,9 +138,9 @@ _OPERATORS = {
 @method()
 def __array_ufunc__(input: Tensor, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
     """NumPy's functions take CPU tensors and, as with PyTorch's, give tensors back."""
-    if method == "__call__" and not kwargs and ufunc in _OPERATORS and inputs[1] is input:
+    if method == "__call__" and not kwargs and ufunc in _REFLECTED_OPERATORS and inputs[1] is input:
         first = inputs[0][()] if isinstance(inputs[0], np.ndarray) else inputs[0]
-        return getattr(input, f"__{_OPERATORS[ufunc]}__")(first)
+        return getattr(input, f"__{_REFLECTED_OPERATORS[ufunc]}__")(first)
     if any(isinstance(each, Tensor) for each in kwargs.get("out", ())):
         return NotImplemented
     arrays = [each.numpy() if isinstance(each, Tensor) else each for each in inputs]
@@ -161,15 +160,10 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     if not ndarray.flags.writeable:
         warnings.warn("from_numpy: the array is read-only, so the tensor is a copy", stacklevel=3)
         ndarray = ndarray.copy()
-    if not is_shareable(ndarray):
+    if not numpy_arrays.is_shareable(ndarray):
         rule = "the array is reversed, unaligned or byte-swapped; use torch.tensor to copy"
         raise TensorValueError(f"{rule}: {arg_text(ndarray=ndarray)}")
-    strides = tuple(abs(stride) // element.itemsize for stride in ndarray.strides)
-    nbytes = span(ndarray.shape, strides) * element.itemsize
-    corner: Any = (*[slice(1)] * ndarray.ndim, ...)
-    first = ndarray[corner].reshape(1).view(np.uint8)
-    buffer = np.lib.stride_tricks.as_strided(first, (nbytes,), (1,))
-    return wrap(View(BorrowedStorage(CPU, buffer, nbytes), element, ndarray.shape, strides))
+    return numpy_arrays.share(ndarray)
 
 
 @function()
@@ -196,9 +190,3 @@ def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
         raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
     results = [callable(value) for value in input.flatten().tolist()]
     return input.copy_(input.new_tensor(results).view(input.shape))
-
-
-def is_shareable(array: NDArray[Any]) -> bool:
-    steps = [stride for size, stride in zip(array.shape, array.strides, strict=True) if size > 1]
-    plain = array.flags.writeable and array.flags.aligned and array.dtype.isnative
-    return plain and all(step >= 0 and step % array.itemsize == 0 for step in steps)

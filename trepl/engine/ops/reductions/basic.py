@@ -17,7 +17,12 @@ from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.pointwise import require_tensors
 from trepl.engine.dispatch.registry import method, op, publish
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.indexing.common import Selection, along, as_vector_if_scalar, write
+from trepl.engine.ops.indexing.common import (
+    Selection,
+    as_vector_if_scalar,
+    elements_along,
+    write_selection,
+)
 from trepl.engine.ops.pointwise import conditional
 from trepl.engine.ops.pointwise.arithmetic import DIV
 from trepl.engine.rules import checks
@@ -37,32 +42,32 @@ def reduced_count(input: Tensor, dims: Shape) -> int:
     return prod(size for dim, size in enumerate(input._view.shape) if dim in dims)
 
 
-def _finished(kept: View, dims: Shape, keepdim: bool) -> Tensor:
+def wrap_reduced(kept: View, dims: Shape, keepdim: bool) -> Tensor:
     if keepdim:
         return wrap(kept)
     shape = tuple([size for dim, size in enumerate(kept.shape) if dim not in dims])
     return wrap(kept.restride(shape, contiguous_strides(shape)))
 
 
-def without_dims(kept: Tensor, dims: Shape, keepdim: bool) -> Tensor:
+def squeeze_reduced(kept: Tensor, dims: Shape, keepdim: bool) -> Tensor:
     """For compositions, which reduce with `keepdim=True`."""
     return kept if keepdim else kept.squeeze(dims)
 
 
-def summed_type(input: Tensor, dtype: DType | None) -> DType:
+def sum_dtype(input: Tensor, dtype: DType | None) -> DType:
     """Small integers add up in int64."""
     return resolve_dtype(dtype, input.dtype if input.is_floating_point() else dtypes.int64)
 
 
-def summands(input: Tensor, result: DType) -> Tensor:
+def cast_for_sum(input: Tensor, result: DType) -> Tensor:
     """`dtype=` casts before it sums; a back end can do so on the way only if nothing is lost."""
     return input if dtypes.promote_types(input.dtype, result) is result else input.to(result)
 
 
-def _summed(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:
+def _sum_dims(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:
     kept = primitives.reduce(SUM, input._view, dims, result)
     shape, keepdim_shape = input._view.shape, kept.shape
-    total = _finished(kept, dims, keepdim)
+    total = wrap_reduced(kept, dims, keepdim)
     return record("sum", total, (input,), (lambda grad: grad.reshape(keepdim_shape).expand(shape),))
 
 
@@ -71,8 +76,8 @@ def _sum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """The sum of all elements, or along dimensions."""
-    result = summed_type(input, dtype)
-    return _summed(summands(input, result), reduced_dims(input, dim), keepdim, result)
+    result = sum_dtype(input, dtype)
+    return _sum_dims(cast_for_sum(input, result), reduced_dims(input, dim), keepdim, result)
 
 
 publish(["sum"], fast_paths.total(_sum))
@@ -87,7 +92,7 @@ def sum_to_size(input: Tensor, *size: Sizes) -> Tensor:
     if shape and shape == input._view.shape:  # A scalar is summed all the same, as in PyTorch.
         return input
     dims = primitives.broadcast_dims(shape, input.ndim)
-    return _summed(input, dims, True, summed_type(input, None)).view(shape)
+    return _sum_dims(input, dims, True, sum_dtype(input, None)).view(shape)
 
 
 @op(out=True)
@@ -103,7 +108,7 @@ def mean(
     kept = primitives.allocate(keepdim_shape, floats.dtype, total.storage.backend)
     primitives.map_into(kept, DIV.formula, wide, (total, float(count)))
     gradients = (lambda grad: (grad / count).reshape(keepdim_shape).expand(shape),)
-    return record("mean", _finished(kept, dims, keepdim), (floats,), gradients)
+    return record("mean", wrap_reduced(kept, dims, keepdim), (floats,), gradients)
 
 
 @op(out=True)
@@ -129,8 +134,8 @@ def _prod(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
     """The product of all elements, or along a dimension."""
-    result = summed_type(input, dtype)
-    factors = summands(input, result)
+    result = sum_dtype(input, dtype)
+    factors = cast_for_sum(input, result)
     axis = None if dim is None else wrap_dim(dim, input)
     dims = reduced_dims(input, axis)
     kept = primitives.reduce(PRODUCT, factors._view, dims, result)
@@ -141,7 +146,9 @@ def _prod(
             return grad * product_of_others(factors.flatten(), 0).view(factors.shape)
         return grad.reshape(keepdim_shape) * product_of_others(factors, axis)
 
-    return record("prod", _finished(kept, dims, keepdim), (factors,), (gradient,), factors=factors)
+    return record(
+        "prod", wrap_reduced(kept, dims, keepdim), (factors,), (gradient,), factors=factors
+    )
 
 
 def product_of_others(factors: Tensor, dim: int) -> Tensor:
@@ -155,27 +162,27 @@ def product_of_others(factors: Tensor, dim: int) -> Tensor:
     return before(factors) * before(factors.flip(dim)).flip(dim)
 
 
-def _truth(combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+def _all_or_any(combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     dims = reduced_dims(input, None) if dim is None else wrap_dims(dim, input)
     kept = primitives.reduce(
         combine, primitives.converted(input._view, dtypes.bool), dims, dtypes.bool
     )
     if combine is MINIMUM and not input._view.numel:
         primitives.fill(kept, True)
-    result = _finished(kept, dims, keepdim)
+    result = wrap_reduced(kept, dims, keepdim)
     return result.byte() if input.dtype is dtypes.uint8 else result
 
 
 @op(out=True)
 def _all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     """Whether no element is zero."""
-    return _truth(MINIMUM, input, dim, keepdim)
+    return _all_or_any(MINIMUM, input, dim, keepdim)
 
 
 @op(out=True)
 def _any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     """Whether some element is not zero."""
-    return _truth(MAXIMUM, input, dim, keepdim)
+    return _all_or_any(MAXIMUM, input, dim, keepdim)
 
 
 @op()
@@ -184,16 +191,16 @@ def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
     return input.bool().sum(dim)
 
 
-def require_elements(input: Tensor, dims: Shape) -> None:
+def require_nonempty(input: Tensor, dims: Shape) -> None:
     for dim in dims:
         if input.ndim and input._view.shape[dim] == 0:
             rule = f"there is nothing to choose from along dimension {dim}"
             raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
 
 
-def _extreme(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
+def _min_max(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     dims = reduced_dims(input, dim)
-    require_elements(input, dims)
+    require_nonempty(input, dims)
     kept = primitives.reduce(combine, input._view, dims, input.dtype)
     keepdim_shape = kept.shape
 
@@ -202,42 +209,46 @@ def _extreme(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim
         wins = (input == result.reshape(keepdim_shape)) | input.isnan()
         return (grad.reshape(keepdim_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
 
-    return record(operation, _finished(kept, dims, keepdim), (input,), (gradient,), input=input)
+    return record(operation, wrap_reduced(kept, dims, keepdim), (input,), (gradient,), input=input)
 
 
-def record_picked(
+def record_gather(
     operation: str, values: Tensor, input: Tensor, dim: int, indices: Tensor
 ) -> Tensor:
     """Record that `values` are the elements of `input` at `indices`, which keep `dim`."""
     shape = input._view.shape
 
     def gradient(grad: Tensor, indices: Tensor) -> Tensor:
-        places: Selection = along(dim, indices)
-        return write(operation, grad.new_zeros(shape), places, grad.reshape(indices.shape), SUM)
+        places: Selection = elements_along(dim, indices)
+        return write_selection(
+            operation, grad.new_zeros(shape), places, grad.reshape(indices.shape), SUM
+        )
 
     return record(operation, values, (input,), (gradient,), indices=indices)
 
 
-def _extreme_with_position(
+def _min_max_with_indices(
     operation: str, combine: Formula, input: Tensor, dim: int, keepdim: bool
 ) -> tuple[Tensor, Tensor]:
     dim = wrap_dim(dim, input)
-    require_elements(input, (dim,))
+    require_nonempty(input, (dim,))
     source, backend = as_vector_if_scalar(input._view), input._view.storage.backend
     values = primitives.allocate(replaced(source.shape, dim, 1), source.dtype, backend)
     indices = primitives.allocate(values.shape, dtypes.int64, backend)
     if values.numel:
         backend.arg_reduce(combine, values, indices, source, dim)
     keepdim = keepdim and input.ndim > 0
-    picked = record_picked(operation, _finished(values, (dim,), keepdim), input, dim, wrap(indices))
-    return picked, _finished(indices, (dim,), keepdim)
+    picked = record_gather(
+        operation, wrap_reduced(values, (dim,), keepdim), input, dim, wrap(indices)
+    )
+    return picked, wrap_reduced(indices, (dim,), keepdim)
 
 
-def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
+def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> None:
     results = named_results(name)
 
     def over_dims(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-        return _extreme(f"a{name}", combine, input, dim, keepdim)
+        return _min_max(f"a{name}", combine, input, dim, keepdim)
 
     def overloaded(
         input: Tensor,
@@ -254,14 +265,14 @@ def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
             require_tensors("neither", input, dim if other is None else other)
             return pairwise(input, dim if other is None else other)
         if dim is None:
-            return _extreme(name, combine, input, None, bool(keepdim))
+            return _min_max(name, combine, input, None, bool(keepdim))
         axis = checks.integer(dim, "dim")
-        return results(*_extreme_with_position(name, combine, input, axis, bool(keepdim)))
+        return results(*_min_max_with_indices(name, combine, input, axis, bool(keepdim)))
 
     def position(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         checks.require_kind(checks.NUMBERS, input=input)
         if dim is not None:
-            return _extreme_with_position(name, combine, input.detach(), dim, keepdim)[1]
+            return _min_max_with_indices(name, combine, input.detach(), dim, keepdim)[1]
         flat = position(input.detach().flatten(), 0)
         return flat.view((1,) * input.ndim) if keepdim else flat
 
@@ -277,16 +288,16 @@ def _extremes(name: str, word: str, combine: Formula, pairwise: Any) -> None:
         op(out=True)(form)
 
 
-_extremes("max", "greatest", MAXIMUM, conditional.MAXIMUM)
-_extremes("min", "least", MINIMUM, conditional.MINIMUM)
+_define_min_max("max", "greatest", MAXIMUM, conditional.POINTWISE_MAX)
+_define_min_max("min", "least", MINIMUM, conditional.POINTWISE_MIN)
 
-_BOTH = named_results("aminmax", "min max")
+_AMINMAX = named_results("aminmax", "min max")
 
 
 @op(out=True)
 def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Any:
     """The least and the greatest values."""
-    return _BOTH(input.amin(dim, keepdim), input.amax(dim, keepdim))
+    return _AMINMAX(input.amin(dim, keepdim), input.amax(dim, keepdim))
 
 
 @op()

@@ -14,14 +14,14 @@ from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
 
-def _roomy(values: Tensor) -> Tensor:
+def _widen(values: Tensor) -> Tensor:
     """In a dtype in which the sums and differences of neighbours do not overflow."""
     return widened(values) if values.is_floating_point() else values.long()
 
 
 def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | None, dim: int) -> Tensor:
     """`dim` counts from the end, so that it survives broadcasting."""
-    heights = _roomy(y).movedim(dim, 0)
+    heights = _widen(y).movedim(dim, 0)
     sums = (heights[:-1] + heights[1:]).movedim(0, dim)
     if x is None:
         return sums * (1 if dx is None else promotion.number(dx, "dx"))
@@ -30,7 +30,7 @@ def _doubled_areas(y: Tensor, x: Tensor | None, dx: float | None, dim: int) -> T
         x = x.view(-1, *[1] * (-dim - 1))
     if x.ndim < -dim or (x.size(dim) != y.size(dim) and y.size(dim)):
         raise checks.size_mismatch("expected a point for each value", y=y, x=x)
-    return sums * _roomy(x).diff(dim=dim) if y.size(dim) else sums
+    return sums * _widen(x).diff(dim=dim) if y.size(dim) else sums
 
 
 def _integral(
@@ -63,13 +63,13 @@ def cumulative_trapezoid(
 def _derivative(input: Tensor, spacing: Operand, edge_order: int) -> Tensor:
     """Along dimension 0: the slope of the parabola through each point and its neighbours."""
     spacing = spacing if isinstance(spacing, Tensor) else promotion.number(spacing, "spacing")
-    values, element = _roomy(input), promotion.floating(promotion.common_type((input, spacing)))
+    values, element = _widen(input), promotion.floating(promotion.common_type((input, spacing)))
     if isinstance(spacing, Tensor) and spacing.ndim:
         checks.require_rank(1, spacing=spacing)
         checks.same_device(input=input, spacing=spacing)
         if len(spacing) != len(values):
             raise checks.size_mismatch(f"expected {len(values)} points", spacing=spacing)
-        gaps = _roomy(spacing).diff().view(replaced((1,) * values.ndim, 0, -1))
+        gaps = _widen(spacing).diff().view(replaced((1,) * values.ndim, 0, -1))
         slopes = values.diff(dim=0) / gaps
         middles = (slopes[:-1] * gaps[1:] + slopes[1:] * gaps[:-1]) / (gaps[:-1] + gaps[1:])
     else:

@@ -11,40 +11,40 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.reductions.basic import record_picked, summands, summed_type
+from trepl.engine.ops.reductions.basic import cast_for_sum, record_gather, sum_dtype
 from trepl.engine.ops.shape.cat_split import cat
-from trepl.engine.ops.shape.flip_repeat import positions_along
+from trepl.engine.ops.shape.flip_repeat import arange_along
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor, primitives, wrap
 
 
-def _from_the_end(values: Tensor, dim: int) -> Tensor:
+def _reversed_cumsum(values: Tensor, dim: int) -> Tensor:
     return values.flip(dim).cumsum(dim).flip(dim)
 
 
 @op(out="dtype", in_place=True)
 def cumsum(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running sum along a dimension."""
-    dim, result = wrap_dim(dim, input), summed_type(input, dtype)
-    terms = summands(input, result)
+    dim, result = wrap_dim(dim, input), sum_dtype(input, dtype)
+    terms = cast_for_sum(input, result)
     totals = wrap(primitives.scan(SUM, terms._view, dim, result))
-    return record("cumsum", totals, (terms,), (lambda grad: _from_the_end(grad, dim),))
+    return record("cumsum", totals, (terms,), (lambda grad: _reversed_cumsum(grad, dim),))
 
 
 @op(out="dtype", in_place=True)
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     """The running product along a dimension."""
-    dim, result = wrap_dim(dim, input), summed_type(input, dtype)
-    factors = summands(input, result)
+    dim, result = wrap_dim(dim, input), sum_dtype(input, dtype)
+    factors = cast_for_sum(input, result)
     products = wrap(primitives.scan(PRODUCT, factors._view, dim, result))
 
     def gradient(grad: Tensor, factors: Tensor, result: Tensor) -> Tensor:
         if factors.numel() <= 1:
             return grad
         if not (factors == 0).any():
-            return _from_the_end(grad * result, dim) / factors
+            return _reversed_cumsum(grad * result, dim) / factors
         return _cumprod_gradient(grad.movedim(dim, 0), factors.movedim(dim, 0)).movedim(0, dim)
 
     return record("cumprod", products, (factors,), (gradient,), factors=factors)
@@ -78,26 +78,24 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     return totals.movedim(0, dim).contiguous()
 
 
-def _running_extreme(name: str, word: str, combine: Formula) -> None:
+def _define_cummin_cummax(name: str, word: str, combine: Formula) -> None:
     results = named_results(name)
 
     def running(input: Tensor, dim: int) -> Any:
         dim = wrap_dim(dim, input)
         values = wrap(primitives.scan(combine, input._view, dim, input.dtype))
-        places = (
-            positions_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
-        )
+        places = arange_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
         records = places.where((input == values) | input.isnan(), 0)
         indices = wrap(primitives.scan(MAXIMUM, records._view, dim, dtypes.int64))
-        return results(record_picked(name, values, input, dim, indices), indices)
+        return results(record_gather(name, values, input, dim, indices), indices)
 
     running.__name__ = name
     running.__doc__ = f"The {word} value so far along a dimension, and where it last stood."
     op(out=True)(running)
 
 
-_running_extreme("cummax", "greatest", MAXIMUM)
-_running_extreme("cummin", "least", MINIMUM)
+_define_cummin_cummax("cummax", "greatest", MAXIMUM)
+_define_cummin_cummax("cummin", "least", MINIMUM)
 
 
 @op(out=True)

@@ -11,9 +11,9 @@ from trepl.engine.dispatch.registry import function, op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.creation.ranges import linspace
-from trepl.engine.ops.indexing.common import along, read
-from trepl.engine.ops.indexing.gather import true_positions
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.indexing.common import elements_along, read_selection
+from trepl.engine.ops.indexing.gather import flat_nonzero
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.rules.promotion import Operand
@@ -22,7 +22,7 @@ from trepl.engine.tensor import Tensor
 _HISTOGRAM = named_results("histogram", "hist bin_edges")
 
 
-def _distinct(
+def _unique(
     input: Tensor, dim: int | None, sorts: bool, return_inverse: bool, return_counts: bool
 ) -> Any:
     if dim is not None:
@@ -31,13 +31,13 @@ def _distinct(
     items = input.detach().flatten() if dim is None else input.detach().movedim(dim, 0)
     rows = items.reshape(len(items), math.prod(items.shape[1:]))
     checks.require_size(rows.size(1) or not len(rows), "the slices are empty", input=input, dim=dim)
-    order = positions(len(rows), input)
+    order = arange_like(len(rows), input)
     for column in reversed(range(rows.size(1)) if sorts else ()):
         order = order[rows[order, column].argsort()]
     ordered = rows[order]
     starts = rows.new_ones(len(rows), dtype=dtypes.bool)
     starts[1:] = (ordered[1:] != ordered[:-1]).any(1)
-    firsts = true_positions(starts)
+    firsts = flat_nonzero(starts)
     results = [items[order[firsts]].movedim(0, dim or 0)]
     if return_inverse:
         inverse = order.new_empty(len(rows)).index_copy_(0, order, starts.cumsum(0) - 1)
@@ -56,7 +56,7 @@ def unique(
     dim: int | None = None,
 ) -> Any:
     """The distinct elements, or slices along `dim`, in order; on request, where and how often."""
-    return _distinct(input, dim, True, return_inverse, return_counts)
+    return _unique(input, dim, True, return_inverse, return_counts)
 
 
 @op()
@@ -64,21 +64,21 @@ def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
     """`unique`, but only neighbours are merged."""
-    return _distinct(input, dim, False, return_inverse, return_counts)
+    return _unique(input, dim, False, return_inverse, return_counts)
 
 
-def _insertion_points(rows: Tensor, values: Tensor, right: bool) -> Tensor:
+def _binary_search(rows: Tensor, values: Tensor, right: bool) -> Tensor:
     """A binary search for all values at once, one bit of the answer at a time."""
     length = rows.size(-1)
     found = values.new_zeros(values.shape, dtype=dtypes.int64)
     for bit in reversed(range(length.bit_length())):
         trial = (found + (1 << bit)).clamp_max_(length)
-        before = read("searchsorted", rows, along(rows.ndim - 1, trial - 1))
+        before = read_selection("searchsorted", rows, elements_along(rows.ndim - 1, trial - 1))
         found = found.where(before > values if right else before >= values, trial)
     return found
 
 
-def _comparable(first: Operand, second: Operand) -> tuple[Tensor, Tensor]:
+def _promote_pair(first: Operand, second: Operand) -> tuple[Tensor, Tensor]:
     """Two tensors of one dtype, wide enough for both."""
     tensors = {
         name: each
@@ -112,7 +112,7 @@ def searchsorted(
     checks.one_of((None, "left", "right"), side=side)
     checks.require(not (right and side == "left"), "the two disagree", right=right, side=side)
     checks.require_min_rank(1, sorted_sequence=sorted_sequence)
-    rows, values = _comparable(sorted_sequence, input)
+    rows, values = _promote_pair(sorted_sequence, input)
     if sorter is not None:
         if sorter.shape != rows.shape:
             raise checks.size_mismatch(sorted_sequence=rows, sorter=sorter)
@@ -120,7 +120,7 @@ def searchsorted(
     if rows.ndim > 1 and rows.shape[:-1] != values.shape[:-1]:
         raise checks.size_mismatch(sorted_sequence=rows, input=values)
     flat = values.flatten() if rows.ndim == 1 else values
-    found = _insertion_points(rows, flat, right or side == "right").view(values.shape)
+    found = _binary_search(rows, flat, right or side == "right").view(values.shape)
     return found.int() if out_int32 else found
 
 
@@ -138,7 +138,7 @@ def isin(
     elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False
 ) -> Tensor:
     """Whether each element is among `test_elements`."""
-    values, members = _comparable(elements, test_elements)
+    values, members = _promote_pair(elements, test_elements)
     members = members[~members.isnan()].sort().values
     found = searchsorted(members, values) != searchsorted(members, values, right=True)
     return ~found if invert else found

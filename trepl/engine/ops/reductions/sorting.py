@@ -10,8 +10,8 @@ from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.reductions.basic import record_picked, require_elements, without_dims
-from trepl.engine.ops.shape.flip_repeat import positions_along
+from trepl.engine.ops.reductions.basic import record_gather, require_nonempty, squeeze_reduced
+from trepl.engine.ops.shape.flip_repeat import arange_along
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap
@@ -26,7 +26,7 @@ def _length(input: Tensor, dim: int) -> int:
     return input._view.shape[dim] if input.ndim else 1
 
 
-def _first(
+def _sorted_prefix(
     operation: str, input: Tensor, dim: int, count: int, descending: bool
 ) -> tuple[Tensor, Tensor]:
     """The first `count` of the sorted order."""
@@ -37,14 +37,14 @@ def _first(
     indices = primitives.allocate(values.shape, dtypes.int64, backend)
     if values.numel:
         backend.sort(values, indices, source, dim, bool(descending))
-    return record_picked(operation, wrap(values), input, dim, wrap(indices)), wrap(indices)
+    return record_gather(operation, wrap(values), input, dim, wrap(indices)), wrap(indices)
 
 
 @op(out=True)
 def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
     """The sorted values along a dimension, and where each stood. It is always stable."""
     dim = wrap_dim(dim, input)
-    return _SORT(*_first("sort", input, dim, _length(input, dim), descending))
+    return _SORT(*_sorted_prefix("sort", input, dim, _length(input, dim), descending))
 
 
 @op(out=True)
@@ -68,17 +68,19 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
         rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
         raise SizeError(f"{rule}: {arg_text(input=input, dim=dim)}")
     checks.require_size(0 <= k <= length, "k is out of range", input=input, k=k, dim=dim)
-    return _TOPK(*_first("topk", input, dim, k, largest))
+    return _TOPK(*_sorted_prefix("topk", input, dim, k, largest))
 
 
-def _at(input: Tensor, dim: int, indices: Tensor, keepdim: bool) -> tuple[Tensor, Tensor]:
+def _values_and_indices(
+    input: Tensor, dim: int, indices: Tensor, keepdim: bool
+) -> tuple[Tensor, Tensor]:
     values = input.gather(dim, indices)
-    return without_dims(values, (dim,), keepdim), without_dims(indices, (dim,), keepdim)
+    return squeeze_reduced(values, (dim,), keepdim), squeeze_reduced(indices, (dim,), keepdim)
 
 
-def _ranked(input: Tensor, dim: int, rank: int) -> Tensor:
+def _kth_index(input: Tensor, dim: int, rank: int) -> Tensor:
     """Where the element of that rank stands, with `dim` kept."""
-    order = _first("sort", input.detach(), dim, rank + 1, descending=False)[1]
+    order = _sorted_prefix("sort", input.detach(), dim, rank + 1, descending=False)[1]
     return order.narrow(dim, rank, 1).contiguous() if input.ndim else order
 
 
@@ -87,12 +89,12 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
     """The `k`th least value along a dimension, counting from 1, and where it stands."""
     dim, k = wrap_dim(dim, input), integer(k, "k")
     checks.require_kind(checks.NUMBERS, input=input)
-    require_elements(input, (dim,))
+    require_nonempty(input, (dim,))
     checks.require_size(1 <= k <= _length(input, dim), "k is out of range", input=input, k=k)
-    return _KTHVALUE(*_at(input, dim, _ranked(input, dim, k - 1), keepdim))
+    return _KTHVALUE(*_values_and_indices(input, dim, _kth_index(input, dim, k - 1), keepdim))
 
 
-def _medians(name: str, doc: str, skips_nan: bool) -> None:
+def _define_median(name: str, doc: str, skips_nan: bool) -> None:
     results = named_results(name)
 
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
@@ -102,23 +104,25 @@ def _medians(name: str, doc: str, skips_nan: bool) -> None:
             if not input.numel():
                 checks.require_size(input.is_floating_point(), "there are no elements", input=input)
                 return input.mean()
-            return _shared_by_ties(name, median(input.detach().flatten(), 0).values, input)
+            return _record_split_on_ties(name, median(input.detach().flatten(), 0).values, input)
         dim = wrap_dim(dim, input)
-        require_elements(input, (dim,))
+        require_nonempty(input, (dim,))
         if skips_nan:
             middles = ((~input.isnan()).sum(dim, keepdim=True) - 1).clamp_min(0) // 2
             places = argsort(input, dim).gather(dim, middles)
         else:
             has_nan, first_nan = input.isnan().max(dim, keepdim=True)
-            places = first_nan.where(has_nan, _ranked(input, dim, (_length(input, dim) - 1) // 2))
-        return results(*_at(input, dim, places, keepdim))
+            places = first_nan.where(
+                has_nan, _kth_index(input, dim, (_length(input, dim) - 1) // 2)
+            )
+        return results(*_values_and_indices(input, dim, places, keepdim))
 
     median.__name__ = name
     median.__doc__ = f"The lower middle value; along `dim`, also where it stands. {doc}"
     op(out=True)(median)
 
 
-def _shared_by_ties(operation: str, value: Tensor, input: Tensor) -> Tensor:
+def _record_split_on_ties(operation: str, value: Tensor, input: Tensor) -> Tensor:
     if not input.requires_grad:
         return value
     ties = (input == value) | (input.isnan() & value.isnan())
@@ -126,24 +130,24 @@ def _shared_by_ties(operation: str, value: Tensor, input: Tensor) -> Tensor:
     return record(operation, value, (input,), gradients, ties=ties)
 
 
-_medians("median", "NaN if there is one.", skips_nan=False)
-_medians("nanmedian", "NaNs do not count.", skips_nan=True)
+_define_median("median", "NaN if there is one.", skips_nan=False)
+_define_median("nanmedian", "NaNs do not count.", skips_nan=True)
 
 
 @op(out=True)
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     """The least of the most frequent values along a dimension, and where it last stands."""
     dim = wrap_dim(dim, input)
-    require_elements(input, (dim,))
+    require_nonempty(input, (dim,))
     ordered, order = sort(input.detach(), dim)
     if input.ndim:
-        places = positions_along(dim, input)
+        places = arange_along(dim, input)
         run_starts = places.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
         order = order.gather(dim, (places - run_starts).argmax(dim, keepdim=True))
-    return _MODE(*_at(input, dim, order, keepdim))
+    return _MODE(*_values_and_indices(input, dim, order, keepdim))
 
 
-def _quantiles(name: str, doc: str, skips_nan: bool) -> None:
+def _define_quantile(name: str, doc: str, skips_nan: bool) -> None:
     def quantile(
         input: Tensor,
         q: float | Tensor,
@@ -186,5 +190,5 @@ def _quantiles(name: str, doc: str, skips_nan: bool) -> None:
     op(out=True)(quantile)
 
 
-_quantiles("quantile", "NaN if there is one.", skips_nan=False)
-_quantiles("nanquantile", "NaNs do not count.", skips_nan=True)
+_define_quantile("quantile", "NaN if there is one.", skips_nan=False)
+_define_quantile("nanquantile", "NaNs do not count.", skips_nan=True)

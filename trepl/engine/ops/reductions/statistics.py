@@ -20,7 +20,7 @@ def safe_sqrt(squares: Tensor) -> Tensor:
     return squares.masked_fill(zero, 1).sqrt().masked_fill(zero, 0)
 
 
-def _spread_measure(name: str, doc: str, root: bool, with_mean: bool) -> None:
+def _define_var_std(name: str, doc: str, root: bool, with_mean: bool) -> None:
     def measure(
         input: Tensor,
         dim: Dims = None,
@@ -51,10 +51,10 @@ def _spread_measure(name: str, doc: str, root: bool, with_mean: bool) -> None:
     op(method=not with_mean, out=not with_mean)(in_float32(measure))
 
 
-_spread_measure("var", "The variance.", root=False, with_mean=False)
-_spread_measure("std", "The standard deviation.", root=True, with_mean=False)
-_spread_measure("var_mean", "The variance and the mean.", root=False, with_mean=True)
-_spread_measure("std_mean", "The standard deviation and the mean.", root=True, with_mean=True)
+_define_var_std("var", "The variance.", root=False, with_mean=False)
+_define_var_std("std", "The standard deviation.", root=True, with_mean=False)
+_define_var_std("var_mean", "The variance and the mean.", root=False, with_mean=True)
+_define_var_std("std_mean", "The standard deviation and the mean.", root=True, with_mean=True)
 
 
 def _check_weights(observations: Tensor, **weights: Tensor) -> None:

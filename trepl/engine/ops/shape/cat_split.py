@@ -21,7 +21,7 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 _BYTES_PER_PIECE = 400  # Of Python's objects. An expanded tensor may have 10**12 slices.
 
 
-def _piece(dim: int, start: int, length: int) -> Gradient:
+def _narrow_gradient(dim: int, start: int, length: int) -> Gradient:
     return lambda grad: grad.narrow(dim, start, length)
 
 
@@ -52,7 +52,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             continue
         length = tensor._view.shape[dim]
         primitives.copy(out.narrow(dim, start, length), tensor._view)
-        gradients.append(_piece(dim, start, length))
+        gradients.append(_narrow_gradient(dim, start, length))
         start += length
     return record("cat", wrap(out), tensors, gradients)
 
@@ -69,36 +69,38 @@ def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     return cat([tensor.unsqueeze(dim) for tensor in tensors], dim)
 
 
-def _listed(tensors: Sequence[Tensor]) -> Any:
+def _checked_list(tensors: Sequence[Tensor]) -> Any:
     return list(checks.tensor_list(tensors).values())
 
 
 @function(out="casting")
 def hstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join side by side: vectors end to end, others along dimension 1."""
-    tensors = atleast_1d(_listed(tensors))
+    tensors = atleast_1d(_checked_list(tensors))
     return cat(tensors, 0 if tensors[0].ndim == 1 else 1)
 
 
 @function("row_stack", out="casting")
 def vstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join one above the other; a vector is a row."""
-    return cat(atleast_2d(_listed(tensors)))
+    return cat(atleast_2d(_checked_list(tensors)))
 
 
 @function(out="casting")
 def dstack(tensors: Sequence[Tensor]) -> Tensor:
     """Join along dimension 2."""
-    return cat(atleast_3d(_listed(tensors)), 2)
+    return cat(atleast_3d(_checked_list(tensors)), 2)
 
 
 @function(out="casting")
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     """Join side by side; a vector is a column."""
-    return cat([each if each.ndim > 1 else each.reshape(-1, 1) for each in _listed(tensors)], 1)
+    return cat(
+        [each if each.ndim > 1 else each.reshape(-1, 1) for each in _checked_list(tensors)], 1
+    )
 
 
-def _axis(input: Tensor, dim: int) -> tuple[int, int]:
+def _dim_and_length(input: Tensor, dim: int) -> tuple[int, int]:
     checks.require_min_rank(1, input=input)
     dim = wrap_dim(dim, input)
     return dim, input._view.shape[dim]
@@ -107,7 +109,7 @@ def _axis(input: Tensor, dim: int) -> tuple[int, int]:
 @op()
 def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
     """Views of the given lengths along a dimension."""
-    dim, length = _axis(input, dim)
+    dim, length = _dim_and_length(input, dim)
     sizes = integers(split_sizes, "split_sizes")
     if sum(sizes) != length or min(sizes, default=0) < 0:
         raise checks.size_mismatch(f"the sizes must add up to {length}", input=input, sizes=sizes)
@@ -126,7 +128,7 @@ def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[T
     sizes = split_size_or_sections
     if isinstance(sizes, Sequence):
         return split_with_sizes(input, sizes, dim)
-    size, (dim, length) = integer(sizes, "split_size"), _axis(input, dim)
+    size, (dim, length) = integer(sizes, "split_size"), _dim_and_length(input, dim)
     checks.require(size > 0 or size == length == 0, "the size must be positive", split_size=size)
     require_memory(length // (size or 1) * _BYTES_PER_PIECE)
     lengths = [min(size, length - start) for start in range(0, length, size or 1)]
@@ -136,7 +138,7 @@ def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[T
 @op()
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """At most `chunks` views of one length, with a shorter last one."""
-    dim, length = _axis(input, dim)
+    dim, length = _dim_and_length(input, dim)
     checks.require(integer(chunks, "chunks") > 0, "chunks must be positive", chunks=chunks)
     return split(input, ceil_div(length, chunks) if length else [0] * chunks, dim)
 
@@ -146,7 +148,7 @@ def tensor_split(
     input: Tensor, indices_or_sections: Sizes | Tensor, dim: int = 0
 ) -> tuple[Tensor, ...]:
     """That many views of nearly one length, or the views between the listed positions."""
-    dim, length = _axis(input, dim)
+    dim, length = _dim_and_length(input, dim)
     if isinstance(indices_or_sections, Sequence) or getattr(indices_or_sections, "ndim", 0) > 0:
         edges = [None, *integers(indices_or_sections, "indices"), None]
         lead = [slice(None)] * dim
@@ -158,7 +160,7 @@ def tensor_split(
     return split_with_sizes(input, [size + 1] * longer + [size] * (sections - longer), dim)
 
 
-def _split_evenly(name: str, dim: int, rank: int, doc: str) -> None:
+def _define_even_split(name: str, dim: int, rank: int, doc: str) -> None:
     def split_along(input: Tensor, indices_or_sections: Sizes) -> tuple[Tensor, ...]:
         checks.require_min_rank(rank, input=input)
         axis = min(dim, input.ndim - 1)
@@ -173,16 +175,16 @@ def _split_evenly(name: str, dim: int, rank: int, doc: str) -> None:
     op()(split_along)
 
 
-_split_evenly("vsplit", 0, 2, "along dimension 0")
-_split_evenly("hsplit", 1, 1, "along dimension 1, or along a vector")
-_split_evenly("dsplit", 2, 3, "along dimension 2")
+_define_even_split("vsplit", 0, 2, "along dimension 0")
+_define_even_split("hsplit", 1, 1, "along dimension 1, or along a vector")
+_define_even_split("dsplit", 2, 3, "along dimension 2")
 
 
 @op()
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, as views."""
     input.size(dim)
-    dim, length = _axis(input, dim)
+    dim, length = _dim_and_length(input, dim)
     require_memory(length * _BYTES_PER_PIECE)
     own = input._view
     shape, strides = replaced(own.shape, dim), replaced(own.strides, dim)

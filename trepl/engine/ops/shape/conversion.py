@@ -11,8 +11,8 @@ from trepl.core.errors import DeviceError, TensorTypeError
 from trepl.engine.autograd.recording import check_writable_in_graph, record, record_write
 from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.registry import method, op
-from trepl.engine.ops.pointwise.conditional import fill_value
-from trepl.engine.rules import checks
+from trepl.engine.ops.pointwise.conditional import as_fill_value
+from trepl.engine.rules import checks, overlap
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
@@ -22,12 +22,12 @@ from trepl.engine.tensor.memory_format import MemoryFormat
 from trepl.engine.tensor.settings import resolve_dtype
 
 
-def _unchanged(grad: Tensor) -> Tensor:
+def identity_gradient(grad: Tensor) -> Tensor:
     """Backward casts, moves and sums a gradient to fit its input."""
     return grad
 
 
-def _lost(grad: Tensor) -> Tensor:
+def _overwritten_gradient(grad: Tensor) -> Tensor:
     return grad.new_zeros(()).expand(grad.shape)
 
 
@@ -35,7 +35,7 @@ def _lost(grad: Tensor) -> Tensor:
 def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
     """A copy, through which gradients flow."""
     copy = primitives.cloned(input._view, order=layouts.dim_order(memory_format, input))
-    return record("clone", wrap(copy), (input,), (_unchanged,))
+    return record("clone", wrap(copy), (input,), (identity_gradient,))
 
 
 @method()
@@ -54,21 +54,21 @@ def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
     if not checks.broadcasts_to(src._view.shape, input._view.shape):
         raise checks.size_mismatch(input=input, src=src)
     writes.check_target(input, src)
-    source = writes.copy_if_overlapping(input._view, src._view, elementwise=True)
+    source = overlap.copy_if_overlapping(input._view, src._view, elementwise=True)
     primitives.copy(writes.begin_write(input), source)
-    return record_write("copy_", input, (input, src), (_lost, _unchanged))
+    return record_write("copy_", input, (input, src), (_overwritten_gradient, identity_gradient))
 
 
 @method()
 def fill_(input: Tensor, value: Operand) -> Tensor:
     """Set every element to a number, or to the element of a 0-d tensor."""
-    element = fill_value(value, input)
+    element = as_fill_value(value, input)
     if isinstance(element, Tensor) and element.requires_grad:
         return input.copy_(element)
     check_writable_in_graph(input)
     number = element.item() if isinstance(element, Tensor) else element
     primitives.fill(primitives.unexpanded(writes.begin_write(input)), number)
-    return record_write("fill_", input, (input,), (_lost,))
+    return record_write("fill_", input, (input,), (_overwritten_gradient,))
 
 
 @op()
@@ -77,7 +77,7 @@ def zero_(input: Tensor) -> Tensor:
     return input.fill_(0)
 
 
-def parse_target(
+def parse_to_arguments(
     targets: tuple[Any, ...], device: DeviceLike | None, dtype: DType | None
 ) -> tuple[DeviceLike | None, DType | None, list[bool]]:
     """The device, dtype and flags in the arguments of `to`, which come in several orders."""
@@ -104,7 +104,7 @@ def _at_most_one(choices: list[Any]) -> Any:
     return given[0] if given else None
 
 
-def gpu_named(device: DeviceLike | None) -> Device:
+def cuda_device(device: DeviceLike | None) -> Device:
     place = Device("cuda" if device is None else device)
     if place.type != "cuda":
         raise DeviceError(f"expected a GPU: device is {place}", "cuda")
@@ -122,7 +122,7 @@ def to(
     memory_format: MemoryFormat | None = None,
 ) -> Tensor:
     """The tensor on a device, in a dtype, or like another tensor; itself if it is so already."""
-    device, dtype, flags = parse_target(targets, device, dtype)
+    device, dtype, flags = parse_to_arguments(targets, device, dtype)
     source = input._view
     backend = source.storage.backend
     if device is not None and backend_for(device).device != backend.device:
@@ -138,7 +138,7 @@ def to(
     result = primitives.moved(source, backend)
     if result is source or element is not source.dtype or order is not None:
         result = primitives.cloned(result, element, order)
-    return record("to", wrap(result), (input,), (_unchanged,))
+    return record("to", wrap(result), (input,), (identity_gradient,))
 
 
 @method()
@@ -155,7 +155,7 @@ def cuda(
     memory_format: MemoryFormat | None = None,
 ) -> Tensor:
     """The tensor on a GPU, with its dtype kept."""
-    return input.to(gpu_named(device), memory_format=memory_format)
+    return input.to(cuda_device(device), memory_format=memory_format)
 
 
 @method()
@@ -175,7 +175,7 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
     return input.to(other.device, other.dtype)
 
 
-def _cast_methods(element: DType) -> None:
+def _define_casts(element: DType) -> None:
     def cast(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
         return input.to(dtype=element, memory_format=memory_format)
 
@@ -190,4 +190,4 @@ def _cast_methods(element: DType) -> None:
 
 
 for _element in dtypes.ALL:
-    _cast_methods(_element)
+    _define_casts(_element)

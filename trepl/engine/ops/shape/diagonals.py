@@ -13,11 +13,11 @@ from trepl.core.strides import replaced
 from trepl.engine.dispatch.registry import function, method, op
 from trepl.engine.ops.creation.factories import full
 from trepl.engine.ops.shape.cat_split import cat, stack
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.ops.shape.views import atleast_2d
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, limits
 from trepl.engine.tensor.backends import DeviceLike
 
 
@@ -25,7 +25,7 @@ def _above_diagonal(input: Tensor, diagonal: int) -> Tensor:
     checks.require_min_rank(2, input=input)
     rows, columns = input._view.shape[-2:]
     offset = max(-rows, min(diagonal, columns))
-    return positions(columns, input) - positions(rows, input).unsqueeze(1) > offset
+    return arange_like(columns, input) - arange_like(rows, input).unsqueeze(1) > offset
 
 
 @op(out=True, in_place=True)
@@ -87,7 +87,7 @@ def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     return tuple(grid.transpose(0, 1) if swapped else grid for grid in grids)
 
 
-def _triangle_indices(name: str) -> None:
+def _define_triangle_indices(name: str) -> None:
     def indices(
         row: int,
         col: int,
@@ -111,8 +111,8 @@ def _triangle_indices(name: str) -> None:
     function(factory=True)(indices)
 
 
-_triangle_indices("tril")
-_triangle_indices("triu")
+_define_triangle_indices("tril")
+_define_triangle_indices("triu")
 
 
 @op()
@@ -155,10 +155,10 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
     """A row for each choice of `r` elements of a vector, as in `itertools.combinations`."""
     checks.require_rank(1, input=input)
-    checks.require(0 <= integer(r, "r") <= checks.MAX_DIMS, "r is out of range", r=r)
+    checks.require(0 <= integer(r, "r") <= limits.MAX_DIMS, "r is out of range", r=r)
     if not r:
         return input.new_empty(0)
-    places = positions(len(input), input)
+    places = arange_like(len(input), input)
     places.new_empty(math.comb(len(input) + with_replacement * (r - 1), r), r)  # Or refused now.
     chosen = places.unsqueeze(1)
     for _ in range(r - 1):
@@ -174,5 +174,5 @@ def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
     checks.require_rank(1, x=x)
     count = len(x) if N is None else integer(N, "N")
     checks.require(count >= 0, "N cannot be negative", N=N)
-    factors = x.unsqueeze(1).where(positions(count, x) > 0, x.new_ones(()))
+    factors = x.unsqueeze(1).where(arange_like(count, x) > 0, x.new_ones(()))
     return factors.cumprod(1) if increasing else factors.cumprod(1).flip(1)

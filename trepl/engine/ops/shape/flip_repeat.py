@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from trepl.core.strides import replaced
 from trepl.engine.dispatch.registry import method, op
-from trepl.engine.ops.indexing.common import along_line, read
+from trepl.engine.ops.indexing.common import read_selection, slices_along
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import (
@@ -18,19 +18,19 @@ from trepl.engine.rules.checks import (
     wrap_dim,
     wrap_dims,
 )
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.memory_format import contiguous_format
 
 
-def positions(count: int, like: Tensor) -> Tensor:
+def arange_like(count: int, like: Tensor) -> Tensor:
     """0, 1, 2... on the device of `like`."""
     return wrap(primitives.iota(count, like._view.storage.backend))
 
 
-def positions_along(dim: int, like: Tensor) -> Tensor:
+def arange_along(dim: int, like: Tensor) -> Tensor:
     """Each element's position along `dim`, ready to broadcast against `like`."""
     size = like._view.shape[dim]
-    return positions(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))
+    return arange_like(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))
 
 
 @op()
@@ -40,8 +40,8 @@ def flip(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     for dim in wrap_dims(int_varargs(order, dims, "dims"), input):
         size = input._view.shape[dim] if input.ndim else 1
         if size > 1:
-            result = read(
-                "flip", result, along_line(result, dim, size - 1 - positions(size, input))
+            result = read_selection(
+                "flip", result, slices_along(result, dim, size - 1 - arange_like(size, input))
             )
     return input.clone() if result is input else result
 
@@ -89,7 +89,7 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
 @method()
 def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tensor:
     """Copies of the whole tensor side by side, so many along each dimension."""
-    times = checks.check_shape(int_varargs(counts, repeats, "repeats"))
+    times = limits.check_shape(int_varargs(counts, repeats, "repeats"))
     rule = "expected a count for each dimension"
     checks.require_size(len(times) >= input.ndim, rule, input=input, repeats=times)
     shape = (1,) * (len(times) - input.ndim) + input._view.shape
@@ -125,7 +125,7 @@ def repeat_interleave(
     Given counts alone, it repeats their positions.
     """
     if repeats is None:
-        input, repeats = positions(input.numel(), input).to(input.dtype), input
+        input, repeats = arange_like(input.numel(), input).to(input.dtype), input
     if dim is None:
         input, dim = input.flatten(), 0
     size, dim = input.size(dim), wrap_dim(dim, input)
@@ -151,7 +151,9 @@ def repeat_interleave(
         total = int(ends[-1]) if size else 0
         # A slice starts where the one before it ends; several may start at one place.
         starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(size))
-        result = read("repeat_interleave", input, along_line(input, dim, starts[:-1].cumsum(0)))
+        result = read_selection(
+            "repeat_interleave", input, slices_along(input, dim, starts[:-1].cumsum(0))
+        )
     if output_size not in (None, result.shape[dim]):
         raise checks.size_mismatch(result=result, output_size=output_size)
     return result

@@ -71,7 +71,9 @@ def layout(input: Tensor) -> Layout:
     return layouts.strided
 
 
-def _never(name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]) -> None:
+def _define_always_false(
+    name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]
+) -> None:
     def never(input: Tensor) -> bool:
         """Always false."""
         return False
@@ -81,10 +83,10 @@ def _never(name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]) 
 
 
 for _kind in ("sparse", "quantized", "nested", "meta", "mps", "xpu"):
-    _never(_kind, attribute)
-_never("complex", op())
-_never("conj", op())
-_never("pinned", method())
+    _define_always_false(_kind, attribute)
+_define_always_false("complex", op())
+_define_always_false("conj", op())
+_define_always_false("pinned", method())
 
 
 @method()

@@ -12,25 +12,26 @@ from trepl.core.process.interrupts import uninterrupted
 from trepl.core.view import Storage, View
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import enable_grad
-from trepl.engine.autograd.graph import Leaf, mode
+from trepl.engine.autograd.graph import Leaf
 from trepl.engine.autograd.recording import check_writable_in_graph, node_of
 from trepl.engine.dispatch.registry import method, publish_in_place
 from trepl.engine.ops.indexing.slicing import as_strided
-from trepl.engine.ops.shape.conversion import gpu_named
+from trepl.engine.ops.shape.conversion import cuda_device
 from trepl.engine.ops.shape.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.backends import DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
-
-
-def bytes_of(storage: Storage) -> View:
-    return View(storage, dtypes.uint8, (storage.nbytes,), (1,))
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.engine.tensor.settings import grad_state
+from trepl.engine.tensor.tensor import drop_bare_array
 
 
 class UntypedStorage:
     """The bytes under a tensor and all its views."""
+
+    __module__ = "trepl"
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
@@ -48,7 +49,7 @@ class UntypedStorage:
         return self.to(device="cpu")
 
     def cuda(self, device: DeviceLike | None = None, non_blocking: bool = False) -> UntypedStorage:
-        return self.to(device=gpu_named(device))
+        return self.to(device=cuda_device(device))
 
     def data_ptr(self) -> int:
         return wrap(bytes_of(self._storage)).data_ptr()
@@ -102,7 +103,7 @@ def is_shared(input: Tensor) -> bool:
 
 
 @uninterrupted
-def _grow_to_hold(view: View) -> None:
+def _grow_storage(view: View) -> None:
     """Replace the buffer under every view of the storage at once, keeping its content."""
     storage, extent = view.storage, layout.span(view.shape, view.strides)
     needed = (view.offset + extent) * view.dtype.itemsize
@@ -116,16 +117,10 @@ def _grow_to_hold(view: View) -> None:
         drop_bare_array(storage)
 
 
-def drop_bare_array(storage: Storage) -> None:
-    """Follows a change of buffer: see Note [bare arrays] in shortcuts.py."""
-    if storage.bare_holder and (holder := storage.bare_holder()) is not None:
-        holder._bare = storage.bare_holder = None
-
-
 @uninterrupted
-def repoint(tensor: Tensor, view: View) -> Tensor:
+def set_view(tensor: Tensor, view: View) -> Tensor:
     """Show other memory, outside autograd. A leaf stays a leaf."""
-    undo_log.repointing(tensor)
+    undo_log.save_attributes(tensor)
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
         tensor._base = None
@@ -135,22 +130,22 @@ def repoint(tensor: Tensor, view: View) -> Tensor:
     return tensor
 
 
-def _require_untracked(input: Tensor) -> None:
+def _require_no_grad(input: Tensor) -> None:
     node = node_of(input)
-    if node is not None and (mode.grad_enabled or not isinstance(node, Leaf)):
+    if node is not None and (grad_state.enabled or not isinstance(node, Leaf)):
         raise TensorError(f"the tensor requires grad: {arg_text(input=input)}")
 
 
 @method()
 def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
-    shape = checks.check_shape(checks.int_varargs(sizes, size))
+    shape = limits.check_shape(checks.int_varargs(sizes, size))
     if shape == input._view.shape:
         return input
-    _require_untracked(input)
+    _require_no_grad(input)
     view = input._view.restride(shape, layout.contiguous_strides(shape))
-    _grow_to_hold(view)
-    return repoint(input, view)
+    _grow_storage(view)
+    return set_view(input, view)
 
 
 @method()
@@ -168,10 +163,10 @@ def set_(
     stride: Sizes | None = None,
 ) -> Tensor:
     """Show the memory of a tensor or a storage, whole or in the given layout; or none at all."""
-    _require_untracked(input)
+    _require_no_grad(input)
     element, backend = input.dtype, input._view.storage.backend
     if source is None:
-        return repoint(input, primitives.allocate((0,), element, backend))
+        return set_view(input, primitives.allocate((0,), element, backend))
     if isinstance(source, Tensor):
         checks.same_type(input=input, source=source)
         whole = source._view
@@ -183,14 +178,14 @@ def set_(
     if size is None:
         rule = "an offset or a stride needs a size"
         checks.require(not storage_offset and stride is None, rule, size=size)
-        return repoint(input, whole)
-    shape = checks.check_shape(checks.integers(size, "size"))
+        return set_view(input, whole)
+    shape = limits.check_shape(checks.integers(size, "size"))
     shape, strides = checks.layout(shape, stride or layout.contiguous_strides(shape))
     offset = checks.integer(storage_offset, "storage_offset")
     checks.require(offset >= 0, "an offset cannot be negative", storage_offset=offset)
     view = whole.restride(shape, strides, offset)
-    _grow_to_hold(view)
-    return repoint(input, view)
+    _grow_storage(view)
+    return set_view(input, view)
 
 
 @method()
@@ -201,12 +196,12 @@ def is_set_to(input: Tensor, tensor: Tensor) -> bool:
     return one.storage is other.storage and same_layout
 
 
-def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
+def _define_in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
     def become(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         check_writable_in_graph(input)
         node = node_of(input)
         if node is None or isinstance(node, Leaf):
-            return repoint(input, take_view(input, *args, **kwargs)._view)
+            return set_view(input, take_view(input, *args, **kwargs)._view)
         with enable_grad():
             result = take_view(input, *args, **kwargs)
         assert result._node
@@ -219,5 +214,5 @@ def _in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
 
 
 for _each in (squeeze, unsqueeze, t, as_strided):
-    _in_place_view(_each)
-_in_place_view(transpose, "swapdims", "swapaxes")
+    _define_in_place_view(_each)
+_define_in_place_view(transpose, "swapdims", "swapaxes")

@@ -15,19 +15,19 @@ from trepl.engine.autograd.recording import derive_view, record
 from trepl.engine.dispatch.registry import attribute, function, method, op
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Dims, Sizes, int_varargs, integers, wrap_dim, wrap_dims
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.describe import arg_text, size_text
 from trepl.engine.tensor.size import Size
 
 
-def _regrouped(operation: str, input: Tensor, shape: Shape, strides: Shape) -> Tensor:
+def _reshaped_view(operation: str, input: Tensor, shape: Shape, strides: Shape) -> Tensor:
     """A view of all the elements in their order."""
     before = input._view.shape
     view = input._view.restride(shape, strides)
     return derive_view(operation, input, view, lambda grad: grad.reshape(before))
 
 
-def _inferred(shape: Shape, count: int, input: Tensor) -> Shape:
+def _infer_size(shape: Shape, count: int, input: Tensor) -> Shape:
     """`shape` with its -1 filled in, so that it holds `count` elements."""
     known = -prod(shape)
     filled = shape
@@ -36,10 +36,10 @@ def _inferred(shape: Shape, count: int, input: Tensor) -> Shape:
     if prod(filled) != count or min(filled, default=0) < 0:
         rule = f"size {list(shape)} is invalid for {count} elements"
         raise checks.size_mismatch(rule, input=input)
-    return checks.check_shape(filled)
+    return limits.check_shape(filled)
 
 
-def _reinterpreted(input: Tensor, element: DType) -> Tensor:
+def _view_as_dtype(input: Tensor, element: DType) -> Tensor:
     view = input._view
     before, after = view.dtype.itemsize, element.itemsize
     if before == after:
@@ -58,24 +58,24 @@ def view(
     """The same memory in another shape, where one size may be -1; or its bits as another dtype."""
     element = shape[0] if len(shape) == 1 else dtype
     if isinstance(element, DType):
-        return _reinterpreted(input, element)
+        return _view_as_dtype(input, element)
     own = input._view
-    wanted = _inferred(int_varargs(shape, size), own.numel, input)
+    wanted = _infer_size(int_varargs(shape, size), own.numel, input)
     strides = layout.reshaped_strides(own.shape, own.strides, wanted)
     if strides is None:
         rule = f"size {size_text(wanted)} is not compatible with the strides; use reshape()"
         raise SizeError(f"{rule}: {arg_text(input=input, strides=own.strides)}")
-    return _regrouped("view", input, wanted, strides)
+    return _reshaped_view("view", input, wanted, strides)
 
 
 @op()
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The elements in another shape, where one size may be -1: a view if possible, else a copy."""
     own = input._view
-    wanted = _inferred(int_varargs(sizes, shape, "shape"), own.numel, input)
+    wanted = _infer_size(int_varargs(sizes, shape, "shape"), own.numel, input)
     strides = layout.reshaped_strides(own.shape, own.strides, wanted)
     if strides is not None:
-        return _regrouped("reshape", input, wanted, strides)
+        return _reshaped_view("reshape", input, wanted, strides)
     before = own.shape
     copy = wrap(primitives.reshaped(own, wanted))
     return record("reshape", copy, (input,), (lambda grad: grad.reshape(before),))
@@ -116,7 +116,9 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     checks.require_min_rank(1, input=input)
     dim, shape = wrap_dim(dim, input), input._view.shape
     checks.require(len(sizes), "expected at least one size", sizes=sizes)
-    return input.view(replaced(shape, dim, *_inferred(integers(sizes, "sizes"), shape[dim], input)))
+    return input.view(
+        replaced(shape, dim, *_infer_size(integers(sizes, "sizes"), shape[dim], input))
+    )
 
 
 @op()
@@ -129,7 +131,7 @@ def squeeze(input: Tensor, *dims: Dims, dim: Dims = None) -> Tensor:
     )
     kept = tuple(axis for axis, size in enumerate(own.shape) if size != 1 or axis not in chosen)
     squeezed = own.permute(kept)
-    return _regrouped("squeeze", input, squeezed.shape, squeezed.strides)
+    return _reshaped_view("squeeze", input, squeezed.shape, squeezed.strides)
 
 
 @op()
@@ -138,14 +140,14 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     shape, strides = input._view.shape, input._view.strides
     dim = wrap_dim(dim, input, added=1)
     step = shape[dim] * strides[dim] if dim < len(shape) else 1
-    return _regrouped(
+    return _reshaped_view(
         "unsqueeze", input, (*shape[:dim], 1, *shape[dim:]), (*strides[:dim], step, *strides[dim:])
     )
 
 
-def permuted(operation: str, input: Tensor, order: Shape) -> Tensor:
+def permuted_view(operation: str, input: Tensor, order: Shape) -> Tensor:
     def gradient(grad: Tensor) -> Tensor:
-        return permuted(operation, grad, tuple(map(order.index, range(len(order)))))
+        return permuted_view(operation, grad, tuple(map(order.index, range(len(order)))))
 
     return derive_view(operation, input, input._view.permute(order), gradient)
 
@@ -157,7 +159,7 @@ def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     checks.require_size(
         len(wanted) == input.ndim, "expected each dimension", input=input, dims=wanted
     )
-    return permuted("permute", input, wrap_dims(wanted, input))
+    return permuted_view("permute", input, wrap_dims(wanted, input))
 
 
 @op("swapdims", "swapaxes")
@@ -165,7 +167,9 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
     first, second = wrap_dim(dim0, input), wrap_dim(dim1, input)
     swapped = {first: second, second: first}
-    return permuted("transpose", input, tuple([swapped.get(dim, dim) for dim in range(input.ndim)]))
+    return permuted_view(
+        "transpose", input, tuple([swapped.get(dim, dim) for dim in range(input.ndim)])
+    )
 
 
 @op()
@@ -178,7 +182,7 @@ def t(input: Tensor) -> Tensor:
 @attribute
 def T(input: Tensor) -> Tensor:
     """The dimensions in reverse order."""
-    return permuted("transpose", input, tuple(reversed(range(input.ndim))))
+    return permuted_view("transpose", input, tuple(reversed(range(input.ndim))))
 
 
 @attribute
@@ -218,7 +222,7 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     moved = dict(zip(places, origins, strict=True))
     others = (dim for dim in range(input.ndim) if dim not in origins)
     order = tuple(moved[dim] if dim in moved else next(others) for dim in range(input.ndim))
-    return permuted("movedim", input, order)
+    return permuted_view("movedim", input, order)
 
 
 @method()
@@ -230,7 +234,7 @@ def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
         own.shape[dim - added] if each == -1 and dim >= added >= 0 else each
         for dim, each in enumerate(wanted)
     )
-    if not checks.broadcasts_to(own.shape, checks.check_shape(shape)):
+    if not checks.broadcasts_to(own.shape, limits.check_shape(shape)):
         raise checks.size_mismatch("only a size of 1 can expand", input=input, size=wanted)
     return derive_view("expand", input, own.broadcast_to(shape), lambda grad: grad)
 
@@ -257,7 +261,7 @@ def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
 @function()
 def broadcast_shapes(*shapes: Sizes) -> Size:
     """The shape that all of these stretch to."""
-    shape = checks.broadcast(checks.check_shape(integers(each, "shapes")) for each in shapes)
+    shape = checks.broadcast(limits.check_shape(integers(each, "shapes")) for each in shapes)
     if shape is None:
         raise checks.size_mismatch(shapes=shapes)
     return Size(shape)

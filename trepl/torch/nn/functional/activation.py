@@ -15,7 +15,7 @@ from trepl.engine.autograd.graph import Gradient
 from trepl.engine.dispatch.fusion import fuse_if_large
 from trepl.engine.dispatch.pointwise import Pointwise
 from trepl.engine.dispatch.registry import named, unlisted
-from trepl.engine.ops.pointwise.conditional import GATE, RELU, WHERE
+from trepl.engine.ops.pointwise.conditional import RELU, THRESHOLD_BACKWARD, WHERE
 from trepl.engine.ops.pointwise.transcendental import ERF
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import FLOATS, NUMBERS
@@ -51,7 +51,7 @@ _HARDTANH = Pointwise(
     "hardtanh",
     lambda a, b, c: np.minimum(np.maximum(a, b), c),
     "a < b ? b : a > c ? c : a",
-    lambda grad, a, b, c: WHERE(a >= c, 0, GATE(grad, a, b)),
+    lambda grad, a, b, c: WHERE(a >= c, 0, THRESHOLD_BACKWARD(grad, a, b)),
     operands=("input", "min_val", "max_val"),
     kinds=NUMBERS,
 )
@@ -78,7 +78,7 @@ _THRESHOLD = Pointwise(
     "threshold",
     lambda a, b, c: np.where(a <= b, c, a),
     "a <= b ? c : a",
-    lambda grad, a, b: GATE(grad, a, b),
+    lambda grad, a, b: THRESHOLD_BACKWARD(grad, a, b),
     operands=("input", "threshold", "value"),
     kinds=NUMBERS,
 )
@@ -94,7 +94,7 @@ _LEAKY_RELU = Pointwise(
     "leaky_relu",
     lambda a, b: np.where(a > 0, a, a * b),
     "a > 0 ? a : a * b",
-    lambda grad, a, b: WHERE(a > 0, GATE(grad, a, 0), grad * b),
+    lambda grad, a, b: WHERE(a > 0, THRESHOLD_BACKWARD(grad, a, 0), grad * b),
     lambda grad, a: WHERE(a > 0, 0, grad * a),
     operands=("input", "weight"),
     kinds=FLOATS,

@@ -7,8 +7,8 @@ from math import prod
 
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.slicing import folded
-from trepl.engine.ops.linalg.products import contracted, swapped
+from trepl.engine.ops.indexing.slicing import unfold_backward
+from trepl.engine.ops.linalg.products import contract, swap_dim_groups
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.rules.precision import in_float32
@@ -50,7 +50,7 @@ def _correlated(images: Tensor, weight: Tensor, moves: list[Axis], groups: int) 
     rank = len(moves)
     filters = weight.unflatten(0, (groups, len(weight) // groups))
     images_first = 2, 0, 1, *range(3, 3 + rank)
-    result = contracted(filters, _patches(images, moves, groups), 1, 1, 1 + rank, images_first)
+    result = contract(filters, _patches(images, moves, groups), 1, 1, 1 + rank, images_first)
     return result.permute(images_first).flatten(1, 2)
 
 
@@ -76,8 +76,8 @@ def _convolved(
 
     def of_weight(grad: Tensor, images: Tensor) -> Tensor:
         by_filter = grad.unflatten(1, (groups, -1)).movedim(0, 2)
-        patches = swapped(_patches(images, moves, groups), 1, 1 + rank)
-        return contracted(by_filter, patches, 1, 1, 1 + rank).flatten(0, 1)
+        patches = swap_dim_groups(_patches(images, moves, groups), 1, 1 + rank)
+        return contract(by_filter, patches, 1, 1, 1 + rank).flatten(0, 1)
 
     gradients = of_images, of_weight, lambda grad: grad
     inputs = images, weight, shifts
@@ -144,12 +144,14 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
                 extra < max(axis.stride, axis.dilation), rule, output_padding=output_padding
             )
             if axis.dilation > 1:
-                result = folded(result.unsqueeze(-1), result.ndim - 1, axis.reach, axis.dilation)
+                result = unfold_backward(
+                    result.unsqueeze(-1), result.ndim - 1, axis.reach, axis.dilation
+                )
             length = (steps[number] - 1) * axis.stride + axis.reach + extra
             checks.require_size(
                 length > 2 * axis.before, "the output is empty", input=input, padding=padding
             )
-            result = folded(result, dim, length - extra, axis.stride)
+            result = unfold_backward(result, dim, length - extra, axis.stride)
             margins[dim] = (0, extra)
         result = padded(result, margins)
         for dim, axis in enumerate(moves, -rank):

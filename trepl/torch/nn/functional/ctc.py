@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from trepl.core import dtypes
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import stack, tensor
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
@@ -51,7 +51,7 @@ def _log_likelihoods(emitted: Tensor, labels: Tensor, steps: Tensor, lasts: Tens
         behind = padded(paths, {1: (2, 0)}, _IMPOSSIBLE)
         ways = stack([paths, behind[:, 1:-1], behind[:, :-2].where(skips, _IMPOSSIBLE)])
         paths = (ways.logsumexp(0) + scores).where(step < steps, paths)
-    ends = positions(width, labels)
+    ends = arange_like(width, labels)
     return paths.where((ends == lasts) | (ends == lasts - 1), _IMPOSSIBLE).logsumexp(1)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import searchsorted
-from trepl.engine.ops.indexing.common import along_line, checked, read
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.indexing.common import checked_index, read_selection, slices_along
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import widened
 from trepl.engine.tensor import Tensor
@@ -30,13 +30,13 @@ def embedding(
     if padding_idx is not None:
         valid = -count <= padding_idx < count
         checks.require(valid, "padding_idx is out of range", padding_idx=padding_idx, weight=weight)
-    ids = checked(input, weight, 0, name="weight")
+    ids = checked_index(input, weight, 0, name="weight")
     if max_norm is not None:
         used, table = ids.unique(), weight.detach()
         norms = table[used].norm(norm_type, 1, keepdim=True)
         if (norms > max_norm).any():
             table[used] *= (max_norm / (norms + 1e-7)).where(norms > max_norm, 1)
-    rows = read("embedding", weight, along_line(weight, 0, ids))
+    rows = read_selection("embedding", weight, slices_along(weight, 0, ids))
     if not rows.requires_grad or (padding_idx is None and not scale_grad_by_freq):
         return rows
     shares = rows.new_ones(ids.shape)
@@ -70,7 +70,7 @@ def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> t
     rule = "expected a matrix of indices, or a vector with offsets"
     checks.require((offsets is None) == (input.ndim == 2), rule, input=input, offsets=offsets)
     if offsets is None:
-        return positions(len(input), input).repeat_interleave(input.size(1)), len(input)
+        return arange_like(len(input), input).repeat_interleave(input.size(1)), len(input)
     checks.require_rank(1, offsets=offsets)
     checks.require_kind(checks.INTEGERS, offsets=offsets)
     starts = offsets.long().to(input.device)
@@ -80,7 +80,7 @@ def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> t
     checks.require(
         ordered, "offsets must rise from 0, within the input", input=input, offsets=offsets
     )
-    bags = searchsorted(starts, positions(len(input), input), right=True) - 1
+    bags = searchsorted(starts, arange_like(len(input), input), right=True) - 1
     return bags, len(starts) - include_last_offset
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from trepl.core import dtypes
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.linalg.products import contracted, swapped
+from trepl.engine.ops.linalg.products import contract, swap_dim_groups
 from trepl.engine.ops.pointwise.arithmetic import ADD
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import in_float32
@@ -31,8 +31,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(own.dtype), (out, bias._view))
     units = weight.ndim - 1
     gradients = (
-        lambda grad, weight: contracted(grad, weight, 0, rows, 1),
-        lambda grad, input: contracted(swapped(grad, 0, rows), input, 0, units, 1),
+        lambda grad, weight: contract(grad, weight, 0, rows, 1),
+        lambda grad, input: contract(swap_dim_groups(grad, 0, rows), input, 0, units, 1),
         lambda grad: grad,
     )
     return record("linear", wrap(out), (input, weight, bias), gradients, input=input, weight=weight)

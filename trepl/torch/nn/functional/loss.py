@@ -12,13 +12,18 @@ from trepl.core.errors import TensorIndexError, TensorTypeError
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import along, on_device_of, read, write
+from trepl.engine.ops.indexing.common import (
+    elements_along,
+    on_device_of,
+    read_selection,
+    write_selection,
+)
 from trepl.engine.ops.pointwise.conditional import WHERE
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.rules.promotion import require_constant
-from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor import Tensor, limits, primitives
 from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.functional.activation import logsigmoid
 from trepl.torch.nn.functional.distance import pairwise_distance
@@ -312,13 +317,15 @@ def target_classes(
 
 def _mean_surprise(logs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> Tensor:
     """The usual case of `_class_loss`, as one step of the graph instead of six."""
-    picked = read("nll_loss", logs.detach(), along(dim, classes))
+    picked = read_selection("nll_loss", logs.detach(), elements_along(dim, classes))
     count = (~ignored).sum()
     shape = logs._view.shape
 
     def gradient(grad: Tensor, classes: Tensor, ignored: Tensor, count: Tensor) -> Tensor:
         shares = WHERE(ignored, 0, -grad / count)
-        return write("nll_loss", grad.new_zeros(shape), along(dim, classes), shares, SUM)
+        return write_selection(
+            "nll_loss", grad.new_zeros(shape), elements_along(dim, classes), shares, SUM
+        )
 
     mean = WHERE(ignored, 0, -picked).sum() / count
     saved = {"classes": classes, "ignored": ignored, "count": count}
@@ -338,7 +345,9 @@ def _class_loss(
     classes, ignored = target_classes(logs, target, dim, ignore_index)
     if weight is None and not smoothing and reduction == "mean":
         return _mean_surprise(logs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
-    losses = -read("nll_loss", logs, along(dim, classes.unsqueeze(dim))).squeeze(dim)
+    losses = -read_selection("nll_loss", logs, elements_along(dim, classes.unsqueeze(dim))).squeeze(
+        dim
+    )
     shares = logs.new_ones(()) if weight is None else weight.take(classes)
     if weight is not None:
         losses = losses * shares
@@ -448,7 +457,7 @@ def multi_margin_loss(
     """The hinge loss of the target class against each other class, to the power `p`."""
     checks.one_of((1, 2), p=p)
     checks.require_rank((1, 2), input=input)
-    classes, _ = target_classes(input, target, class_dim(input, weight), checks.MAX_INT64)
+    classes, _ = target_classes(input, target, class_dim(input, weight), limits.MAX_INT64)
     right = classes.unsqueeze(-1)
     shortfalls = (margin - input.gather(-1, right) + input).relu().scatter(-1, right, 0)
     losses = (shortfalls**p).mean(-1) * (1 if weight is None else weight[classes])

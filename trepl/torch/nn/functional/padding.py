@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from trepl.core.backend import Scalar
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import along_line, read
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.indexing.common import read_selection, slices_along
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, limits
 
 _Margins = dict[int, tuple[int, int]]
 
@@ -34,12 +34,12 @@ def padded(input: Tensor, margins: _Margins, value: Scalar = 0) -> Tensor:
 def _sources(mode: str, input: Tensor, dim: int, before: int, after: int) -> Tensor:
     """Where each position of the padded dimension comes from."""
     size = input.shape[dim]
-    limit = {"reflect": size - 1, "circular": size}.get(mode, checks.MAX_INT64)
+    limit = {"reflect": size - 1, "circular": size}.get(mode, limits.MAX_INT64)
     fits = size > 0 and max(before, after) <= limit and size + before + after > 0
     checks.require_size(
         fits, f"the padding does not fit mode {mode!r}", input=input, pad=(before, after)
     )
-    places = positions(size + before + after, input) - before
+    places = arange_like(size + before + after, input) - before
     if mode == "replicate":
         return places.clamp(0, size - 1)
     if mode == "reflect":
@@ -69,5 +69,5 @@ def pad(
     checks.require_rank((len(margins) + 1, len(margins) + 2), input=input)
     for dim, (before, after) in margins.items():
         sources = _sources(mode, input, dim, before, after)
-        input = read("pad", input, along_line(input, input.ndim + dim, sources))
+        input = read_selection("pad", input, slices_along(input, input.ndim + dim, sources))
     return input

@@ -13,12 +13,12 @@ from trepl.core.codegen.formula import MINIMUM, SUM
 from trepl.core.codegen.reduce_map import formula_of
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import along, write
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.indexing.common import elements_along, write_selection
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS, Sizes
 from trepl.engine.rules.precision import in_float32
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.torch.nn.functional.padding import padded
 from trepl.torch.nn.functional.sliding_windows import Axis, axes, check_images, per_axis, windows
 
@@ -63,7 +63,7 @@ def _first_places(input: Tensor, seen: Tensor, tops: Tensor, moves: list[Axis]) 
         return tops.long()
     if input.is_floating_point():
         compute = dtypes.arithmetic_type(input.dtype) if count <= 2**24 else dtypes.float64
-    places = windows(positions(count, input).to(compute).view(sizes), moves, count)
+    places = windows(arange_like(count, input).to(compute).view(sizes), moves, count)
     inputs = seen._view, tops._view, places._view, count
     first = wrap(primitives.map_reduce(_PLACE_IF_TOP, MINIMUM, tops._view.shape, compute, inputs))
     if any(axis.dilation > 1 for axis in moves):
@@ -97,8 +97,10 @@ def _max_pool(rank: int) -> Callable[..., Any]:
             if any(axis.dilation > 1 for axis in moves):  # A window may miss every element.
                 grad, indices = grad.masked_fill(indices < 0, 0), indices.clamp_min(0)
             spread = grad.new_zeros(shape).flatten(-rank)
-            places = along(spread.ndim - 1, indices.flatten(-rank))
-            return write(pool.__name__, spread, places, grad.flatten(-rank), SUM).view(shape)
+            places = elements_along(spread.ndim - 1, indices.flatten(-rank))
+            return write_selection(pool.__name__, spread, places, grad.flatten(-rank), SUM).view(
+                shape
+            )
 
         record(pool.__name__, values, (input,), (gradient,), indices=indices)
         return (values, indices) if return_indices else values
@@ -236,8 +238,8 @@ def adaptive_averages(input: Tensor, sizes: Sequence[int]) -> Tensor:
         if wanted and size % wanted == 0:
             means = rows.unflatten(-1, (wanted, size // wanted)).mean(-1)
         else:
-            starts, stops = _bounds(positions(wanted, input).unsqueeze(1), size, wanted)
-            places = starts + positions(size // max(wanted, 1) + 2, input)
+            starts, stops = _bounds(arange_like(wanted, input).unsqueeze(1), size, wanted)
+            places = starts + arange_like(size // max(wanted, 1) + 2, input)
             members = rows[..., places.clamp_max(size - 1)].where(places < stops, 0)
             means = members.sum(-1) / (stops - starts).squeeze(1)
         input = means.movedim(-1, dim)
@@ -249,7 +251,7 @@ def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
         check_images(rank, input)
         given = _output_sizes(rank, output_size)
         sizes = [input.size(dim) if size is None else size for dim, size in enumerate(given, -rank)]
-        return adaptive_averages(input, checks.check_shape(checks.integers(sizes, "output_size")))
+        return adaptive_averages(input, limits.check_shape(checks.integers(sizes, "output_size")))
 
     pool.__name__ = f"adaptive_avg_pool{rank}d"
     pool.__doc__ = "Means over windows chosen to give `output_size`; None keeps a size."
@@ -260,8 +262,8 @@ def _stretches(size: int, wanted: int, like: Tensor) -> Tensor:
     """A row of positions for each stretch. The shorter rows repeat their last."""
     spans = (_bounds(slot, size, wanted) for slot in range(wanted))
     longest = max((stop - start for start, stop in spans), default=1)
-    starts, stops = _bounds(positions(wanted, like).unsqueeze(1), size, wanted)
-    return (starts + positions(longest, like)).minimum(stops - 1)
+    starts, stops = _bounds(arange_like(wanted, like).unsqueeze(1), size, wanted)
+    return (starts + arange_like(longest, like)).minimum(stops - 1)
 
 
 def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
@@ -271,7 +273,7 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
         check_images(rank, input)
         checks.require_kind(FLOATS, input=input)
         given = _output_sizes(rank, output_size)
-        places = positions(1, input)
+        places = arange_like(1, input)
         for size, wanted in zip(input.shape[-rank:], given, strict=True):
             (count,) = per_axis(1, 0, output_size=size if wanted is None else wanted)
             members = _stretches(size, count, input)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.shape.flip_repeat import positions
+from trepl.engine.ops.shape.flip_repeat import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.rules.precision import in_float32
@@ -69,7 +69,7 @@ def fold(
     moves = axes(2, kernel_size, stride, padding, dilation)
     pixels = math.prod(sizes)
     # The margin is sent to a pixel past the end.
-    places = windows(positions(pixels, input).view(sizes), moves, pixels)
+    places = windows(arange_like(pixels, input).view(sizes), moves, pixels)
     places = places.flatten(2).flatten(0, 1).t()
     kernel, count = places.shape
     if input.size(-2) % kernel or input.size(-1) != count:

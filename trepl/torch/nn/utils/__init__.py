@@ -2,12 +2,6 @@
 
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.utils import parametrizations, parametrize, rnn
-from trepl.torch.nn.utils._reparametrizing import (
-    remove_spectral_norm,
-    remove_weight_norm,
-    spectral_norm,
-    weight_norm,
-)
 from trepl.torch.nn.utils.clip_grad import (
     clip_grad_norm,
     clip_grad_norm_,
@@ -16,6 +10,8 @@ from trepl.torch.nn.utils.clip_grad import (
     get_total_norm,
 )
 from trepl.torch.nn.utils.convert_parameters import parameters_to_vector, vector_to_parameters
+from trepl.torch.nn.utils.spectral_norm import remove_spectral_norm, spectral_norm
+from trepl.torch.nn.utils.weight_norm import remove_weight_norm, weight_norm
 
 __all__ = [
     "clip_grad_norm",

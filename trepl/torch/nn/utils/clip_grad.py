@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from trepl.core.errors import TensorError
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import stack, zeros
-from trepl.engine.ops.protocols.autograd import listed
+from trepl.engine.ops.protocols.autograd import as_tensor_list
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import widened
 from trepl.engine.tensor import Tensor
@@ -18,7 +18,7 @@ Tensors = Tensor | Iterable[Tensor]
 
 
 def _gradients(parameters: Tensors) -> list[Tensor]:
-    tensors = listed(parameters)
+    tensors = as_tensor_list(parameters)
     if not tensors and isinstance(parameters, Iterator):
         warnings.warn(
             "nothing is clipped: the parameters are an empty or used-up generator", stacklevel=4
@@ -36,7 +36,7 @@ def get_total_norm(
 ) -> Tensor:
     """The norm of all the tensors' elements, taken as one vector."""
     order = float(norm_type)
-    norms = [vector_norm(each.detach(), order) for each in listed(tensors)]
+    norms = [vector_norm(each.detach(), order) for each in as_tensor_list(tensors)]
     total = (
         vector_norm(stack([each.to(norms[0].device) for each in norms]), order)
         if norms

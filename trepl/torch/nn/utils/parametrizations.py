@@ -13,23 +13,22 @@ from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.functional import normalize
 from trepl.torch.nn.modules.module import Module
-from trepl.torch.nn.utils._weight_norms import (
-    as_matrix,
-    improve,
-    norms,
-    output_dim,
-    random_vectors,
-    spectrally_scaled,
-    with_lengths,
-)
 from trepl.torch.nn.utils.parametrize import is_parametrized, register_parametrization
+from trepl.torch.nn.utils.spectral_norm import (
+    as_matrix,
+    divide_by_sigma,
+    output_dim,
+    power_iteration,
+    random_vectors,
+)
+from trepl.torch.nn.utils.weight_norm import norm_except_dim, scale_to_norm
 
 __all__ = ["spectral_norm", "weight_norm"]
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 _M = TypeVar("_M", bound=Module)
-_FIRST_ITERATIONS = 15
+_INITIAL_POWER_ITERATIONS = 15
 
 
 class _WeightNorm(Module):
@@ -37,11 +36,11 @@ class _WeightNorm(Module):
         super().__init__()
         self.dim = dim
 
-    def forward(self, lengths: Tensor, direction: Tensor) -> Tensor:
-        return with_lengths(direction, lengths, self.dim)
+    def forward(self, magnitude: Tensor, direction: Tensor) -> Tensor:
+        return scale_to_norm(direction, magnitude, self.dim)
 
     def right_inverse(self, weight: Tensor) -> tuple[Tensor, Tensor]:
-        return norms(weight, self.dim), weight
+        return norm_except_dim(weight, self.dim), weight
 
 
 def _rename_older_keys(
@@ -54,7 +53,10 @@ def _rename_older_keys(
 
 @unlisted()
 def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
-    """Learn a weight's length and direction apart. A state of `nn.utils.weight_norm` loads too."""
+    """Learn a weight's magnitude and direction separately.
+
+    A state dict saved with `nn.utils.weight_norm` loads too.
+    """
     rule = "it must be the tensor's first parametrisation"
     checks.require(not is_parametrized(module, name), rule, name=name)
     register_parametrization(module, name, _WeightNorm(dim), unsafe=True)
@@ -67,18 +69,18 @@ class _SpectralNorm(Module):
         super().__init__()
         self.n_power_iterations, self.dim, self.eps = n_power_iterations, dim, eps
         if weight.ndim > 1:
-            left, right = random_vectors(as_matrix(weight, dim), eps)
-            self.register_buffer("_u", left)
-            self.register_buffer("_v", right)
-            improve(as_matrix(weight, dim), left, right, _FIRST_ITERATIONS, eps)
+            u, v = random_vectors(as_matrix(weight, dim), eps)
+            self.register_buffer("_u", u)
+            self.register_buffer("_v", v)
+            power_iteration(as_matrix(weight, dim), u, v, _INITIAL_POWER_ITERATIONS, eps)
 
     def forward(self, weight: Tensor) -> Tensor:
         if weight.ndim == 1:
             return normalize(weight, dim=0, eps=self.eps)
         if self.training:
             matrix = as_matrix(weight, self.dim)
-            improve(matrix, self._u, self._v, self.n_power_iterations, self.eps)
-        return spectrally_scaled(weight, self.dim, self._u, self._v)
+            power_iteration(matrix, self._u, self._v, self.n_power_iterations, self.eps)
+        return divide_by_sigma(weight, self.dim, self._u, self._v)
 
     def right_inverse(self, weight: Tensor) -> Tensor:
         return weight
@@ -99,5 +101,5 @@ def spectral_norm(
     weight = getattr(module, name, None)
     if not isinstance(weight, Tensor):
         raise TensorValueError(f"the module has no such tensor: {arg_text(name=name)}")
-    rule = _SpectralNorm(weight, n_power_iterations, output_dim(module, dim), eps)
-    return register_parametrization(module, name, rule)
+    parametrization = _SpectralNorm(weight, n_power_iterations, output_dim(module, dim), eps)
+    return register_parametrization(module, name, parametrization)

@@ -47,7 +47,7 @@ class Fetcher:
         else:
             samples = samples_at(dataset, request)
         batch = self.collate(samples)
-        return tree_map(batch, adopt) if "torch" in sys.modules else batch
+        return tree_map(adopt, batch) if "torch" in sys.modules else batch
 
     def _next_in_stream(self) -> Any:
         if self._stream is None:

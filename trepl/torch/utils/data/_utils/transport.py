@@ -21,9 +21,9 @@ from trepl.core.process import shared_memory
 from trepl.core.process.shared_memory import SharedFile
 from trepl.core.view import Storage
 from trepl.engine.exchange import sharing
-from trepl.engine.ops.shape.storage import bytes_of
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU, backend_for
+from trepl.engine.tensor.primitives import bytes_of
 
 _SMALL = 1 << 15  # Bytes. Less is quicker through the pipe.
 _SEGMENTS_IN_A_MESSAGE = 16

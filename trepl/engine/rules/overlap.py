@@ -1,0 +1,97 @@
+"""Whether views share memory, and what a write does about it.
+
+Note [overlap]. A write may not reach an element twice. An input that shares memory with the
+target is read as it was before the write, from a copy. PyTorch refuses the overlaps that it can
+see, those of two dense tensors, and so do we.
+"""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core import strides as layout
+from trepl.core.errors import TensorError
+from trepl.core.view import View
+from trepl.engine.tensor import primitives, wrap
+from trepl.engine.tensor.describe import arg_text
+
+_MOST_WORK = 10_000  # Whether two strided views meet is NP-complete.
+_ORIGIN = 8  # Any address but 0, which NumPy refuses.
+
+
+def has_internal_overlap(view: View) -> bool:
+    if view.is_contiguous or not layout.may_self_overlap(view.shape, view.strides):
+        return False
+    if view.numel > layout.span(view.shape, view.strides):
+        return True
+    places = np.zeros(1, np.int64)
+    for size, stride in zip(view.shape, view.strides, strict=True):
+        places = np.add.outer(places, np.arange(size) * stride).ravel()
+    return len(np.unique(places)) < len(places)
+
+
+def may_overlap(first: View, second: View) -> bool:
+    one, other = first.storage, second.storage
+    if one is not other and not (one.backend is other.backend and (one.borrowed or other.borrowed)):
+        return False
+    starts = [_address(view) for view in (first, second)]
+    sizes = [
+        layout.span(view.shape, view.strides) * view.dtype.itemsize for view in (first, second)
+    ]
+    return max(starts) < min(starts[0] + sizes[0], starts[1] + sizes[1])
+
+
+def share_elements(first: View, second: View) -> bool:
+    """Whether two views of one storage have a byte in common. False is a proof."""
+    try:
+        return np.shares_memory(_addresses(first), _addresses(second), _MOST_WORK)  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def check_no_overlap(target: View, source: View) -> None:
+    shared = target.storage is source.storage and may_overlap(target, source)
+    if shared and _is_dense(target) and _is_dense(source):
+        raise TensorError(
+            "some elements of the input and the written-to tensor refer to a single memory "
+            f"location; clone() it first: {arg_text(written=wrap(target), read=wrap(source))}"
+        )
+
+
+def copy_if_overlapping(target: View, source: View, elementwise: bool = False) -> View:
+    """`source`, or a copy if writing `target` could change it: see Note [overlap]."""
+    if not may_overlap(target, source) or (elementwise and _same_elements(target, source)):
+        return source
+    check_no_overlap(target, source)
+    return primitives.cloned(source)
+
+
+def _address(view: View) -> int:
+    return view.storage.backend.address(view)
+
+
+def _is_dense(view: View) -> bool:
+    return view.permute(layout.memory_order(view.strides)).is_contiguous
+
+
+def _same_elements(target: View, source: View) -> bool:
+    stretched = source.broadcast_to(target.shape)
+    return (_address(target), target.dtype) == (_address(source), source.dtype) and all(
+        size == 1 or one == other
+        for size, one, other in zip(target.shape, target.strides, stretched.strides, strict=True)
+    )
+
+
+def _addresses(view: View) -> NDArray[Any]:
+    """An array laid out as the view is, on no memory: it must never be read."""
+    size = view.dtype.itemsize
+    interface = {
+        "data": (_ORIGIN + view.offset * size, True),
+        "shape": view.shape,
+        "strides": tuple(stride * size for stride in view.strides),
+        "typestr": f"|V{size}",
+        "version": 3,
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
