@@ -65,7 +65,7 @@ def _expression(source: str, small: bool, setting: Setting) -> Step:
         "torch": lambda: torch,
         "cupy": lambda: torch,
         "chain": lambda: torch.fuse(chain) if torch.__name__ == "trepl" else chain,
-        "checked": lambda: import_module("trepl.engine.ops.indexing.common").checked_index,
+        "checked": lambda: import_module("trepl.engine.ops.indexing.selection").checked_index,
         "x": lambda: setting.floats(rows, columns),
         "y": lambda: setting.floats(rows, columns),
         "square": lambda: setting.floats(columns, columns),

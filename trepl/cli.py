@@ -1,4 +1,4 @@
-"""The `trepl` command. Each front is imported only once it is chosen."""
+"""The `trepl` command. Each frontend is imported only once it is chosen."""
 
 import gc
 import importlib.util
@@ -14,7 +14,7 @@ from trepl import __version__
 from trepl.session import imports, programs
 from trepl.session.interpreter import Interpreter
 from trepl.session.language import Language
-from trepl.session.namespace import become_session
+from trepl.session.namespace import set_up_session
 from trepl.session.streams import InputError, is_closed_output, read_standard_input
 
 _USAGE = """\
@@ -39,7 +39,7 @@ environment:
   TREPL_STARTUP     the file that a terminal session runs first; empty for none
   NO_COLOR          if set, no colour"""
 
-_NO_SCRIPTS = {
+_NOT_SCRIPTS = {
     ".trepl": "`trepl check FILE` replays a transcript, and `trepl < FILE` runs its statements",
     ".luarepl": "`trepl check FILE` replays a transcript",
     ".ipynb": "open a notebook in Jupyter, with the kernel trepl",
@@ -99,7 +99,7 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
         program.run(then_interact=options.interact)
         if not options.interact or os.getpid() != process:  # A forked child gets no prompt.
             return 0
-    namespace = program.namespace if program else become_session()
+    namespace = program.namespace if program else set_up_session()
     return _interact(Interpreter(namespace, "torch" if options.pytorch else "trepl"), options)
 
 
@@ -157,7 +157,7 @@ def _program(options: Namespace, arguments: list[str]) -> programs.Program | Non
     if options.file == "-":
         return programs.from_code(read_standard_input(), ["-", *arguments], "<stdin>")
     if options.file is not None:
-        if advice := _NO_SCRIPTS.get(Path(options.file).suffix):
+        if advice := _NOT_SCRIPTS.get(Path(options.file).suffix):
             raise InputError(f"{options.file} is not a script: {advice}")
         return programs.from_file(options.file, arguments)
     return None
@@ -176,24 +176,24 @@ def _interact(language: Language, options: Namespace) -> int:
         return run_scripted(read_standard_input(), language)
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except OSError as error:  # Those of statements never come this far.
+    except OSError as error:  # A statement's own errors are caught earlier.
         if is_closed_output(error):
             raise
         raise InputError(f"cannot write the transcript: {error.strerror}") from None
 
 
 def _open_terminal(language: Language, options: Namespace) -> None:
-    # Imports make no garbage, and looking through them for some takes a tenth of the launch.
-    untouched = not options.interact  # What a program has made must stay collectable.
-    if untouched:
+    # Imports make no garbage, and collections during them would take a tenth of the start-up.
+    may_freeze = not options.interact  # What a program has made must stay collectable.
+    if may_freeze:
         gc.disable()
     from trepl.session.magics.vi import editing
     from trepl.terminal.repl import Repl
 
-    if untouched:
+    if may_freeze:
         gc.freeze()
         gc.enable()
-    _allow_any_character()
+    _escape_unencodable_output()
     editing.vi = options.vi
     Repl(language).run()
 
@@ -212,7 +212,7 @@ def _check(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     if options.pytorch:
         _require_pytorch()
-    _allow_any_character()
+    _escape_unencodable_output()
     return check_files(
         options.files, update=options.update, options=["--pytorch"] * options.pytorch
     )
@@ -223,11 +223,11 @@ def _doctor(arguments: list[str]) -> int:
 
     description = "Report on what trepl needs, with cures. Exit with 1 if something is broken."
     ArgumentParser("trepl doctor", description=description).parse_args(arguments)
-    _allow_any_character()
+    _escape_unencodable_output()
     return report()
 
 
-def _allow_any_character() -> None:
+def _escape_unencodable_output() -> None:
     """What the output's encoding lacks is escaped, and raises no error."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -13,8 +13,8 @@ import trepl
 from trepl.core import dtypes
 from trepl.display import pixels
 from trepl.display.arrays import printable
-from trepl.display.html import container_markup, tensor_bundle
-from trepl.display.tensor_stats import Survey
+from trepl.display.html import container_html, tensor_bundle
+from trepl.display.tensor_stats import TensorStats
 from trepl.engine.tensor import primitives
 
 
@@ -73,16 +73,16 @@ def test_every_dtype_and_its_extremes_draw_without_warnings(dtype, shape):
 
 def test_the_histogram_counts_each_value():
     values = np.random.default_rng(0).normal(size=5000)
-    survey = Survey(printable(trepl.from_numpy(values)), heat_map=False)
-    assert survey.histogram() == np.histogram(values, 32)[0].tolist()
-    assert Survey(printable(trepl.arange(500) % 5 - 2), False).histogram() == [100] * 5
-    assert set(Survey(printable(trepl.arange(100)), False).histogram()) == {4}
+    stats = TensorStats(printable(trepl.from_numpy(values)), heat_map=False)
+    assert stats.histogram() == np.histogram(values, 32)[0].tolist()
+    assert TensorStats(printable(trepl.arange(500) % 5 - 2), False).histogram() == [100] * 5
+    assert set(TensorStats(printable(trepl.arange(100)), False).histogram()) == {4}
 
 
 def test_a_sample_does_not_fall_in_with_the_rows():
-    survey = Survey(printable(trepl.arange(4).byte().repeat(1 << 20)), heat_map=False)
-    assert survey.sampled
-    assert np.allclose(survey.histogram(), 1 << 18, rtol=0.02)
+    stats = TensorStats(printable(trepl.arange(4).byte().repeat(1 << 20)), heat_map=False)
+    assert stats.sampled
+    assert np.allclose(stats.histogram(), 1 << 18, rtol=0.02)
 
 
 @pytest.mark.parametrize("transposed", [False, True])
@@ -95,7 +95,9 @@ def test_the_heat_map_has_each_blocks_mean_and_marks_a_lone_nan(transposed):
     with np.errstate(invalid="ignore"):
         expected = values.reshape(64, 10, 64, 20).mean((1, 3))
     expected[5, 2] = math.inf
-    np.testing.assert_allclose(Survey(printable(tensor), heat_map=True).tiles.means(), expected)
+    np.testing.assert_allclose(
+        TensorStats(printable(tensor), heat_map=True).tiles.means(), expected
+    )
 
     markup = markup_of(tensor)
     assert "2 NaN, the first at [333, 777] 3 inf, the first at [50, 50]" in words(markup)
@@ -162,7 +164,7 @@ def test_the_memory_for_printing_does_not_grow_with_the_tensor():
 
 
 def test_a_few_tensors_of_a_container_show_in_full():
-    shown = words(container_markup((trepl.eye(2), "<i>", {"<b>": [trepl.tensor(7)]})))
+    shown = words(container_html((trepl.eye(2), "<i>", {"<b>": [trepl.tensor(7)]})))
     assert shown.startswith("tuple of 3 0 torch.FloatTensor of size 2x2 0 1 0 1 0 1 0 1 min 0")
     assert shown.endswith("1 '<i>' 2['<b>'][0] torch.LongTensor of size () 7")
 
@@ -171,12 +173,12 @@ def test_many_tensors_get_a_row_each_with_nan_marked():
     weights = {f"{n}.weight": trepl.full((3, 3), float(n)) for n in range(5)}
     weights["3.weight"][1, 2] = math.nan
     weights["itself"] = weights
-    rows = [words(row) for row in container_markup(weights).split("<tr>")[1:]]
+    rows = [words(row) for row in container_html(weights).split("<tr>")[1:]]
     assert len(rows) == 6
     assert rows[3].startswith("3.weight torch.FloatTensor of size 3x3 min 3")
     assert [row.endswith("1 NaN at [1, 2]") for row in rows].index(True) == 3
 
 
 def test_huge_containers_are_listed_without_reading_them():
-    assert "min" not in words(container_markup([trepl.ones(1).expand(10**12)]))
-    assert container_markup([trepl.ones(1)] * 2000) is None
+    assert "min" not in words(container_html([trepl.ones(1).expand(10**12)]))
+    assert container_html([trepl.ones(1)] * 2000) is None

@@ -11,8 +11,7 @@ from PIL import Image
 
 import trepl
 from tests.fronts import Terminal, run_trepl, without_colour
-from trepl.display import pixels as shades
-from trepl.display.pixels import mosaic
+from trepl.display.pixels import NAN, pixels_to_text
 
 
 @pytest.fixture
@@ -21,7 +20,7 @@ def drawn(monkeypatch):
     bundles = []
     monkeypatch.setattr(sys.modules["IPython"], "get_ipython", lambda: SimpleNamespace(kernel=1))
     monkeypatch.setattr(display, "publish_display_data", bundles.append)
-    monkeypatch.setattr("trepl.display.images._COMFORTABLE_SIDE", (1, 1))
+    monkeypatch.setattr("trepl.display.images._TARGET_SIDE", (1, 1))
 
     def draw(value, **options):
         assert trepl.show(value, **options) is None
@@ -71,7 +70,7 @@ def test_black_and_white(drawn, values, options, levels):
 
 def test_nan_is_marked(drawn):
     pixels, caption = drawn(trepl.tensor([[0.0, math.nan]], requires_grad=True))
-    assert tuple(pixels[0, 1, :3]) == shades.NAN and caption.endswith(", 1 NaN]")
+    assert tuple(pixels[0, 1, :3]) == NAN and caption.endswith(", 1 NaN]")
 
 
 def test_huge_input_is_thinned_and_says_so(drawn):
@@ -110,8 +109,11 @@ def test_a_pipe_gets_shades_of_ink_and_a_terminal_half_blocks(tmp_path):
 def test_half_blocks_have_the_pixels_colours_and_fit_the_screen(monkeypatch):
     pixels = np.array([[[255, 0, 0, 255]], [[0, 0, 255, 255]], [[0, 255, 0, 255]]], np.uint8)
     monkeypatch.setenv("COLORTERM", "")
-    assert mosaic(pixels, 80, 24, True) == "\x1b[38;5;196;48;5;21m▀\x1b[0m\n\x1b[38;5;46m▀\x1b[0m"
+    assert (
+        pixels_to_text(pixels, 80, 24, True)
+        == "\x1b[38;5;196;48;5;21m▀\x1b[0m\n\x1b[38;5;46m▀\x1b[0m"
+    )
     monkeypatch.setenv("COLORTERM", "truecolor")
-    assert mosaic(pixels, 80, 24, True).startswith("\x1b[38;2;255;0;0;48;2;0;0;255m▀")
-    lines = without_colour(mosaic(np.full((300, 500, 4), 255), 50, 24, True)).splitlines()
+    assert pixels_to_text(pixels, 80, 24, True).startswith("\x1b[38;2;255;0;0;48;2;0;0;255m▀")
+    lines = without_colour(pixels_to_text(np.full((300, 500, 4), 255), 50, 24, True)).splitlines()
     assert lines == ["▀" * 50] * 15

@@ -11,7 +11,7 @@ import threading
 import pytest
 
 import trepl
-from trepl.formats import atomic, drafts
+from trepl.formats import atomic
 from trepl.formats.atomic import replacing
 
 
@@ -169,8 +169,8 @@ def test_threads_that_save_to_one_name_never_disturb_each_other_or_a_reader(tmp_
 
 
 def test_a_crowded_folder_is_not_listed_at_every_save(tmp_path, monkeypatch):
-    monkeypatch.setattr(drafts, "_CROWDED", 2)
-    monkeypatch.setattr(drafts, "_PAUSE_PER_ENTRY", 1000)
+    monkeypatch.setattr(atomic, "_LARGE_FOLDER", 2)
+    monkeypatch.setattr(atomic, "_PAUSE_PER_ENTRY", 1000)
     listed, listdir = [], os.listdir
     monkeypatch.setattr(os, "listdir", lambda folder: listed.append(folder) or listdir(folder))
     for number in range(9):

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import trepl as torch
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 EXTREMES = ["-0.0", "0", "1 / 0", "-1 / 0", "0 / 0", "2^53 + 2", "2^63", "-2^63", "2^64", "5e-324"]
 CROSSINGS = [
@@ -55,7 +55,7 @@ def test_a_range_goes_past_the_largest_long(lua):
 def test_a_large_int_is_a_double_or_is_refused(lua):
     assert lua("return n == 2^70", n=2**70)
     for inexact in (2**53 + 1, [{"a": -(10**400)}]):
-        with pytest.raises(Refusal, match="would round"):
+        with pytest.raises(ArgError, match="would round"):
             lua.runtime.bridge.to_lua(inexact, exactly=True)
 
 

@@ -9,7 +9,7 @@ from trepl.session.statements import is_unfinished, statements_of
 from trepl.session.transcript import (
     format_output,
     format_statement,
-    lasting,
+    without_volatile,
     matches,
     parse,
     prompted_statements,
@@ -90,7 +90,7 @@ SCRAPS = [
 def test_any_text_is_split_without_loss_and_matches_itself(text):
     for entry in parse(text):
         assert matches(entry.output, entry.output)
-        lasting(entry.output)
+        without_volatile(entry.output)
     statements = statements_of(text)
     for source in statements:
         syntax.is_unfinished(source, is_unfinished)

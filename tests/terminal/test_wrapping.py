@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trepl.display.colour import red
-from trepl.terminal.wrapping import fit
+from trepl.terminal.wrapping import wrap_lines
 
 
 @pytest.mark.parametrize(
@@ -21,15 +21,15 @@ from trepl.terminal.wrapping import fit
     ],
 )
 def test_lines_break_between_clauses_or_else_words(text, fitted):
-    assert fit(text, 20) == fitted
+    assert wrap_lines(text, 20) == fitted
 
 
 def test_places_and_underlined_source_stay_whole():
     frame = '  File "a b.py", line 1, in f\n    first + second + third\n    ~~~~~~^~~~~~~~\n'
-    assert fit(frame, 12) == frame
+    assert wrap_lines(frame, 12) == frame
 
 
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.text("ab ,:'\"\\\t\r\n\xa0", min_size=10), st.integers(1, 20))
 def test_only_spaces_change(text, width):
-    assert fit(text, width).split() == text.split()
+    assert wrap_lines(text, width).split() == text.split()

@@ -1,1 +1,1 @@
-"""How values, tracebacks and timings look, in every front."""
+"""How values, tracebacks and timings look, in every frontend."""

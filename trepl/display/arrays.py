@@ -1,4 +1,4 @@
-"""Telling the arrays of trepl, PyTorch and NumPy from other values. PyTorch is never imported."""
+"""Recognising and describing the arrays of trepl, PyTorch and NumPy, without importing PyTorch."""
 
 from dataclasses import replace
 from typing import Any, cast
@@ -28,7 +28,7 @@ def show_foreign(shown: bool) -> None:
 
 
 def is_displayed(value: object) -> bool:
-    """Whether a value counts as a tensor when it is a result, or lies in one."""
+    """Whether a result, or an item of one, is displayed as a tensor."""
     return _is_a(value, Tensor) or (_foreign_shown and describe_array(value) is not None)
 
 
@@ -47,10 +47,10 @@ def describe_array(value: object) -> str | None:
 
 
 def printable(value: object, always: bool = False) -> Printable | None:
-    """What the printer needs of a value, or None if the value should print in its own way.
+    """The printer's view of an array, or None if the value should use its own repr.
 
-    So do subclasses, whose elements may not be what they seem (a masked array's are not).
-    `always` overrides `show_foreign`.
+    Subclasses use their own, since their raw elements may mislead, as a masked array's do. With
+    `always`, foreign arrays are accepted whatever `show_foreign` has set.
     """
     if _is_a(value, Tensor):
         return printable_tensor(cast(Tensor, value))
@@ -99,8 +99,8 @@ def _printable_pytorch(value: Any) -> Printable | None:
         window = window.float() if window.dtype is torch.bfloat16 else window
         return cast(Array, window.numpy(force=True))
 
-    theirs = torch._tensor_str.PRINT_OPTS  # What `torch.set_printoptions` has set.
-    chosen = PrintOptions(**{name: getattr(theirs, name) for name in vars(options)})
+    their_options = torch._tensor_str.PRINT_OPTS  # What `torch.set_printoptions` has set.
+    chosen = PrintOptions(**{name: getattr(their_options, name) for name in vars(options)})
     chosen.edgeitems = max(chosen.edgeitems, 1)
     shape, description = tuple(tensor.shape), _describe_pytorch(tensor)
     return Printable(shape, tensor.stride(), read, description, value.requires_grad, chosen)
@@ -114,8 +114,10 @@ def _printable_numpy(array: Array) -> Printable | None:
         first = as_strided(array, (2,), (shift,), writeable=False)[1:]
         return as_strided(first, shape, strides, writeable=False).view(array.dtype)
 
-    theirs = np.get_printoptions()
-    chosen = replace(options, threshold=theirs["threshold"], edgeitems=max(theirs["edgeitems"], 1))
-    if theirs["precision"] != _NUMPY_PRECISION:
-        chosen.precision = theirs["precision"]
+    their_options = np.get_printoptions()
+    chosen = replace(
+        options, threshold=their_options["threshold"], edgeitems=max(their_options["edgeitems"], 1)
+    )
+    if their_options["precision"] != _NUMPY_PRECISION:
+        chosen.precision = their_options["precision"]
     return Printable(array.shape, array.strides, read, str(describe_array(array)), False, chosen)

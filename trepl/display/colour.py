@@ -1,4 +1,4 @@
-"""Terminal colours. They are the sixteen named ones, so the user's theme chooses the shades."""
+"""ANSI colours. Only the sixteen named ones are used, so they follow the terminal's theme."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""An error's report when the error, or the state it left, defeats the usual one."""
+"""Reporting an exception whose own methods fail, or that has left the interpreter broken."""
 
 import traceback
 from collections.abc import Callable
@@ -8,58 +8,58 @@ from types import TracebackType
 
 from trepl.display.user_frames import Origin, origin_of
 
-_MOST_LINKS = 100_000
+_MAX_CHAIN_LENGTH = 100_000
 
 
-def report_or_plain(report: Callable[[], str], error: BaseException) -> str:
-    """The first that works of `report()`, Python's own, and one that trusts nothing of the error.
+def format_with_fallback(report: Callable[[], str], error: BaseException) -> str:
+    """Try `report()`, then Python's traceback, then one that trusts none of the error's methods.
 
-    Each runs the error's methods, which may raise anything, even SystemExit.
+    Those methods are the user's code, and may raise anything, even SystemExit.
     """
-    for attempt in (report, partial(_pythons_report, error)):
+    for attempt in (report, partial(_standard_traceback, error)):
         with suppress(BaseException):
-            if _has_an_end(error):
+            if _is_chain_finite(error):
                 return attempt()
     frames = ""
     with suppress(BaseException):
-        if lines := traceback.format_tb(_below_fronts(error)):
+        if lines := traceback.format_tb(_without_frontend_frames(error)):
             frames = "".join(["Traceback (most recent call last):\n", *lines])
-    return f"{frames}{name_of(error)}: {message_of(error)}".removesuffix(": ") + "\n"
+    return f"{frames}{safe_name(error)}: {safe_message(error)}".removesuffix(": ") + "\n"
 
 
-def name_of(error: BaseException) -> str:
-    name: str = vars(type)["__name__"].__get__(type(error))  # Past any metaclass.
+def safe_name(error: BaseException) -> str:
+    name: str = vars(type)["__name__"].__get__(type(error))  # Bypasses any metaclass.
     return name
 
 
-def message_of(error: BaseException) -> str:
+def safe_message(error: BaseException) -> str:
     try:
         return str.__str__(str(error))  # A subclass of str becomes a plain one.
     except BaseException:
         return "<exception str() failed>"
 
 
-def traceback_of(error: BaseException) -> TracebackType | None:
-    """The real one, whatever its class does with attributes."""
+def safe_traceback(error: BaseException) -> TracebackType | None:
+    """`error.__traceback__`, bypassing any override of attribute access."""
     found: TracebackType | None = vars(BaseException)["__traceback__"].__get__(error)
     return found
 
 
-def _pythons_report(error: BaseException) -> str:
-    return "".join(traceback.format_exception(type(error), error, _below_fronts(error)))
+def _standard_traceback(error: BaseException) -> str:
+    return "".join(traceback.format_exception(type(error), error, _without_frontend_frames(error)))
 
 
-def _below_fronts(error: BaseException) -> TracebackType | None:
-    entry = traceback_of(error)
-    while entry and origin_of(entry.tb_frame) is Origin.FRONT:
+def _without_frontend_frames(error: BaseException) -> TracebackType | None:
+    entry = safe_traceback(error)
+    while entry and origin_of(entry.tb_frame) is Origin.FRONTEND:
         entry = entry.tb_next
     return entry
 
 
-def _has_an_end(error: BaseException) -> bool:
-    """`traceback` follows causes that a property makes up, and groups that share their members."""
+def _is_chain_finite(error: BaseException) -> bool:
+    """Whether `traceback` would finish: a property can invent causes without end."""
     pending, seen = [error], {}
-    for _ in range(_MOST_LINKS):
+    for _ in range(_MAX_CHAIN_LENGTH):
         if not pending:
             return True
         link = pending.pop()

@@ -1,4 +1,4 @@
-"""The change that would mend an error, where its arguments leave no doubt that it would."""
+"""The `Hint:` line of a traceback. A fix is suggested only where it is sure to apply."""
 
 import re
 import sys
@@ -19,20 +19,32 @@ from trepl.engine.tensor.describe import size_text
 
 _PRODUCTS = ("matmul", "mm", "bmm", "mv", "addmm", "addmv", "addbmm", "baddbmm")
 _CLASS_LOSSES = ("cross_entropy", "nll_loss", "multi_margin_loss")
-# Second arguments that fit wherever they have the size of the first. A weight or an index may not.
-_PEERS = ("other", "src", "target", "exponent", "end", "x2", "tensors[")
-_KINDS = {"boolean": dtypes.bool, "integer": dtypes.int64, "floating-point": dtypes.float32}
+# Second arguments that are valid whenever they have the first's shape, unlike a weight or an index.
+_SAME_SHAPE_ARGUMENTS = ("other", "src", "target", "exponent", "end", "x2", "tensors[")
+_DTYPE_OF_KIND = {"boolean": dtypes.bool, "integer": dtypes.int64, "floating-point": dtypes.float32}
+
+PYTORCH_HINT = (
+    "real PyTorch cannot take trepl's tensors: run `trepl --pytorch` to use it throughout, "
+    "or share one through its from_dlpack"
+)
+
+# PyTorch's argument parser is C, so it leaves no frame. Our classes have the same names as its own.
+_PYTORCH_TYPE_ERROR = re.compile(
+    r"must be (tuple of )?Tensors?, (not|but found element of type) (Tensor|Parameter)\b"
+    r"|expected Tensor as element \d+ in argument \d+, but got (Tensor|Parameter)\b"
+)
+_NO_OVERLOAD = "received an invalid combination of arguments"
 
 
-class _Culprit:
-    """A tensor at fault, under the user's name for it or else the operation's."""
+class _Operand:
+    """A tensor that the error names, under the user's name for it or else the parameter's."""
 
     def __init__(self, role: str, tensor: Tensor, names: dict[int, str]) -> None:
         self.role, self.tensor = role, tensor
         self.is_named = id(tensor) in names
         self.name = names.get(id(tensor), role)
         self.shape = tensor._view.shape
-        self.is_learnt = type(tensor).__name__ == "Parameter"
+        self.is_parameter = type(tensor).__name__ == "Parameter"
 
     @property
     def transpose(self) -> str:
@@ -46,22 +58,26 @@ class _Culprit:
         return f"{self.name}.{element._torch7_name.lower()}()"
 
 
-def hint_for(error: TensorError, names: dict[int, str], model: str | None) -> str | None:
-    """`names` has the user's expression for each `id`, and `model` that for the running module."""
+def tensor_error_hint(error: TensorError, names: dict[int, str], model: str | None) -> str | None:
+    """The transpose, cast or move that would fix a mismatch.
+
+    `names` maps each tensor's `id` to the user's expression for it. `model` is the expression for
+    the running module.
+    """
     if error._mismatch is None:
         return None
     need, arguments = error._mismatch
     arg_text = [
-        _Culprit(role, value, names)
+        _Operand(role, value, names)
         for role, value in arguments.items()
         if isinstance(value, Tensor)
     ]
     if need == "size":
         if len(arg_text) != 2 or arguments.get("groups", 1) != 1:
             return None
-        return "; ".join(_transposes(error._operation.rstrip("_"), *arg_text)) or None
-    if need in _KINDS:
-        element = _KINDS[need]
+        return "; ".join(_transpose_hints(error._operation.rstrip("_"), *arg_text)) or None
+    if need in _DTYPE_OF_KIND:
+        element = _DTYPE_OF_KIND[need]
         wrong = [each for each in arg_text if each.tensor.dtype._kind is not element._kind]
         if need == "integer" and not wrong:  # Only long will do.
             return f"{arg_text[0].cast_to(element)} would have the dtype it needs"
@@ -69,44 +85,50 @@ def hint_for(error: TensorError, names: dict[int, str], model: str | None) -> st
         return f"{casts} would have {need} values" if casts else None
     if len(arg_text) < 2:
         return None
-    written = _written(error._operation, arg_text)
-    return _move(arg_text, written, model) if need == "device" else _cast(arg_text, written)
+    destination = _destination(error._operation, arg_text)
+    return (
+        _device_hint(arg_text, destination, model)
+        if need == "device"
+        else _dtype_hint(arg_text, destination)
+    )
 
 
-def _written(operation: str, arg_text: list[_Culprit]) -> _Culprit | None:
-    """A converted copy of the tensor that is written to would be no use."""
+def _destination(operation: str, arg_text: list[_Operand]) -> _Operand | None:
+    """The tensor that is written to. Suggesting a converted copy of it would not help."""
     roles = ("out", "input") if operation.endswith("_") else ("out",)
     return next((each for role in roles for each in arg_text if each.role == role), None)
 
 
-def _move(arg_text: list[_Culprit], written: _Culprit | None, model: str | None) -> str:
-    anchor = written or max(arg_text, key=lambda each: (each.tensor.is_cuda, each.is_learnt))
-    device = anchor.tensor.device
+def _device_hint(arg_text: list[_Operand], destination: _Operand | None, model: str | None) -> str:
+    reference = destination or max(
+        arg_text, key=lambda each: (each.tensor.is_cuda, each.is_parameter)
+    )
+    device = reference.tensor.device
     call = f'to("{device}")' if device.index else f"{device.type}()"
-    apart = [each for each in arg_text if each.tensor.device != device]
-    if any(each.is_learnt for each in apart):
+    elsewhere = [each for each in arg_text if each.tensor.device != device]
+    if any(each.is_parameter for each in elsewhere):
         return f"{model or ''}.{call} would move the module's parameters to {device}"
-    moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in apart))
-    return f"{moves} would be on {device}, with {anchor.name}"
+    moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in elsewhere))
+    return f"{moves} would be on {device}, with {reference.name}"
 
 
-def _cast(arg_text: list[_Culprit], written: _Culprit | None) -> str:
-    def rank(each: _Culprit) -> tuple[bool, bool, bool, int]:
+def _dtype_hint(arg_text: list[_Operand], destination: _Operand | None) -> str:
+    def rank(each: _Operand) -> tuple[bool, bool, bool, int]:
         element = each.tensor.dtype
         return (
-            each.is_learnt,
+            each.is_parameter,
             element.is_floating_point,
             element is dtypes.float32,
             element.itemsize,
         )
 
-    anchor = written or max(arg_text, key=rank)
-    element = anchor.tensor.dtype
+    reference = destination or max(arg_text, key=rank)
+    element = reference.tensor.dtype
     casts = [each.cast_to(element) for each in arg_text if each.tensor.dtype is not element]
-    return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {anchor.name}"
+    return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {reference.name}"
 
 
-def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[str]:
+def _transpose_hints(operation: str, first: _Operand, second: _Operand) -> Iterator[str]:
     own, other = first.shape, second.shape
     if second.role == "product" or ("bmm" in operation and own[0] != other[0]):
         return
@@ -116,14 +138,14 @@ def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[s
             (f"{first.transpose} @ {second.name}", first.transposed, other),
         ]
         both = (f"{first.transpose} @ {second.transpose}", first.transposed, second.transposed)
-        for text, left, right in [each for each in choices if _multiply(*each[1:])] or [both]:
-            if _multiply(left, right):
-                yield _fit(text, f"{size_text(left)} @ {size_text(right)}")
+        for text, left, right in [each for each in choices if _can_matmul(*each[1:])] or [both]:
+            if _can_matmul(left, right):
+                yield _would_fit(text, f"{size_text(left)} @ {size_text(right)}")
     elif operation == "linear" and second.role == "weight":
         if second.is_named and len(other) == 2 and own[-1:] == other[:1]:
-            yield _fit(second.transpose, size_text(second.transposed))
+            yield _would_fit(second.transpose, size_text(second.transposed))
         elif first.is_named and len(own) > 1 and own[-2] == other[-1]:
-            yield _fit(first.transpose, size_text(first.transposed))
+            yield _would_fit(first.transpose, size_text(first.transposed))
     elif operation in ("conv1d", "conv2d", "conv3d") and second.role == "weight":
         holds_kernel = all(map(int.__ge__, own[1:-1], other[2:]))
         if len(own) == len(other) and own[-1] == other[1] != own[1] and holds_kernel:
@@ -133,70 +155,61 @@ def _transposes(operation: str, first: _Culprit, second: _Culprit) -> Iterator[s
             yield _channels_first(first)
     elif own != other and own == second.transposed:
         if first.role in ("mask", "condition"):
-            yield _fit(first.transpose, size_text(other))
-        elif second.role.startswith(_PEERS):
-            yield _fit(second.transpose, size_text(own))
+            yield _would_fit(first.transpose, size_text(other))
+        elif second.role.startswith(_SAME_SHAPE_ARGUMENTS):
+            yield _would_fit(second.transpose, size_text(own))
 
 
-def _multiply(left: Shape, right: Shape) -> bool:
+def _can_matmul(left: Shape, right: Shape) -> bool:
     inner = right[max(len(right) - 2, 0)]
     return left[-1] == inner and broadcast((left[:-2], right[:-2])) is not None
 
 
-def _channels_first(culprit: _Culprit) -> str:
-    batch, *middle, channels = culprit.shape
-    return _fit(f"{culprit.name}.movedim(-1, 1)", size_text((batch, channels, *middle)))
+def _channels_first(operand: _Operand) -> str:
+    batch, *middle, channels = operand.shape
+    return _would_fit(f"{operand.name}.movedim(-1, 1)", size_text((batch, channels, *middle)))
 
 
-def _fit(expression: str, sizes: str) -> str:
+def _would_fit(expression: str, sizes: str) -> str:
     return f"the transpose {expression} would fit ({sizes})"
 
 
-HINT = (
-    "real PyTorch cannot take trepl's tensors: run `trepl --pytorch` to use it throughout, "
-    "or share one through its from_dlpack"
-)
-
-# PyTorch's parser of arguments is C, so it has no frame, and it names our classes as its own.
-_CONFUSED = re.compile(
-    r"must be (tuple of )?Tensors?, (not|but found element of type) (Tensor|Parameter)\b"
-    r"|expected Tensor as element \d+ in argument \d+, but got (Tensor|Parameter)\b"
-)
-_NO_OVERLOAD = "received an invalid combination of arguments"
-
-
-def met_real_pytorch(
+def passed_to_pytorch(
     error: BaseException, below_user: Iterable[FrameType], named: Iterable[object]
 ) -> bool:
-    """`named` is what the user's deepest line names, and `below_user` the frames under it."""
+    """Whether the error comes from passing a trepl tensor to real PyTorch.
+
+    `named` holds the values on the user's deepest line, and `below_user` the frames under it.
+    """
     torch = loaded_pytorch()
     if torch is None or isinstance(error, TensorError) or not isinstance(error, Exception):
         return False
     message = error.args[0] if type(error) is TypeError and error.args else None
     if isinstance(message, str) and (
-        _CONFUSED.search(message) or (_NO_OVERLOAD in message and any(map(_is_ours, named)))
+        _PYTORCH_TYPE_ERROR.search(message)
+        or (_NO_OVERLOAD in message and any(map(_holds_trepl_tensor, named)))
     ):
         return True
     return any(
-        any(map(_is_ours, frame.f_locals.values()))
+        any(map(_holds_trepl_tensor, frame.f_locals.values()))
         for frame in below_user
         if str(frame.f_globals.get("__name__")).startswith("torch.")
         or any(value is torch for value in frame.f_globals.values())
     )
 
 
-def _is_ours(value: object, nesting: int = 2) -> bool:
+def _holds_trepl_tensor(value: object, nesting: int = 2) -> bool:
     kind = type(value)
     if kind in (list, tuple, dict) and nesting:
         items = value.values() if isinstance(value, dict) else value
-        return any(_is_ours(item, nesting - 1) for item in items)  # type: ignore[attr-defined]
+        return any(_holds_trepl_tensor(item, nesting - 1) for item in items)  # type: ignore[attr-defined]
     return issubclass(kind, Tensor) or any(
         base.__module__.startswith("trepl.nn") for base in kind.__mro__
     )
 
 
-def meant_name(error: BaseException, frame: FrameType) -> str | None:
-    """`frame` is where it was raised. From Python 3.12 on, the traceback module tells it itself."""
+def suggest_name(error: BaseException, frame: FrameType) -> str | None:
+    """The closest match for a misspelt name in `frame`. Python 3.12 suggests one itself."""
     if sys.version_info >= (3, 12) or not isinstance(error, NameError | AttributeError):
         return None
     if not isinstance(error.name, str):
@@ -207,12 +220,13 @@ def meant_name(error: BaseException, frame: FrameType) -> str | None:
     else:
         with suppress(Exception):  # A __dir__ that fails has nothing to offer.
             names = [*dir(error.obj)]
-    private, slack = error.name.startswith("_"), max(1, len(error.name) // 3)
-    by_letters = {
+    private, max_difference = error.name.startswith("_"), max(1, len(error.name) // 3)
+    by_lowercase = {
         name.lower(): name
         for name in names
         if isinstance(name, str) and name != error.name
-        if abs(len(name) - len(error.name)) <= slack and (private or not name.startswith("_"))
+        if abs(len(name) - len(error.name)) <= max_difference
+        and (private or not name.startswith("_"))
     }
-    close = get_close_matches(error.name.lower(), by_letters, n=1, cutoff=0.75)
-    return by_letters[close[0]] if close else None
+    close = get_close_matches(error.name.lower(), by_lowercase, n=1, cutoff=0.75)
+    return by_lowercase[close[0]] if close else None

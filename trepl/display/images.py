@@ -14,7 +14,7 @@ from trepl.core.errors import SizeError, TensorTypeError, TensorValueError, blam
 from trepl.core.strides import ceil_div
 from trepl.display.arrays import describe_array, printable
 from trepl.display.colour import wants_colour
-from trepl.display.pixels import NAN, mosaic, png_base64
+from trepl.display.pixels import NAN, pixels_to_text, png_base64
 from trepl.engine.printing.printable import Printable
 from trepl.engine.printing.summary import Summary, format_statistic, summarise
 from trepl.engine.rules import checks
@@ -22,9 +22,9 @@ from trepl.engine.tensor.describe import describe, size_text
 
 _LAYOUTS = ("HW", "CHW", "HWC", "NHW", "NCHW", "NHWC")
 _CHANNELS = (1, 3, 4)
-_MOST_IMAGES = 256
-_LONGEST_SIDE = 2048
-_COMFORTABLE_SIDE = 256, 768  # Of one image and of a grid: smaller ones are enlarged.
+_MAX_IMAGES = 256
+_MAX_SIDE = 2048
+_TARGET_SIDE = 256, 768  # Of one image and of a grid: smaller ones are enlarged.
 
 
 def show(
@@ -45,22 +45,22 @@ def show(
         items = input if isinstance(input, list | tuple) and input else [input]
         batches = [_Batch(item, layout) for item in items]
         count = sum(batch.count for batch in batches)
-        columns = _columns(columns, min(count, _MOST_IMAGES))
+        columns = _columns(columns, min(count, _MAX_IMAGES))
         summaries = [summarise(batch.source) for batch in batches]
-        black, white = _checked(value_range) or _value_range(batches, summaries)
+        black, white = _check_range(value_range) or _default_range(batches, summaries)
 
     height, width = max(batch.height for batch in batches), max(batch.width for batch in batches)
-    rows = ceil_div(min(count, _MOST_IMAGES), columns)
-    step = min(ceil_div(max(rows * height, columns * width), _LONGEST_SIDE), max(height, width))
+    rows = ceil_div(min(count, _MAX_IMAGES), columns)
+    step = min(ceil_div(max(rows * height, columns * width), _MAX_SIDE), max(height, width))
     images: list[Array] = []
     for batch in batches:
-        values = batch.fetch(_MOST_IMAGES - len(images), step)
+        values = batch.fetch(_MAX_IMAGES - len(images), step)
         images += list(QUIET.copy().run(_pixels, values, black, white))
 
     notes = [f"{count} images of size {size_text((height, width))}"]
     if len(batches) == 1:
         notes = [f"{batches[0].source.description} as {batches[0].layout}"]
-    notes += [f"the first {_MOST_IMAGES}"] * (count > _MOST_IMAGES)
+    notes += [f"the first {_MAX_IMAGES}"] * (count > _MAX_IMAGES)
     notes += [f"1 pixel in {step}"] * (step > 1)
     notes += [f"black {format_statistic(black)}, white {format_statistic(white)}"]
     nans = sum(summary.nans for summary in summaries)
@@ -81,8 +81,8 @@ class _Batch:
         sizes = dict(zip(self.layout, source.shape, strict=False))
         if len(self.layout) != len(source.shape) or sizes.get("C", 1) not in _CHANNELS:
             rule = f"expected {layout or 'HW, CHW, HWC, NHW, NCHW or NHWC'}, with C 1, 3 or 4"
-            cure = " (flatten(0, 1) gives each channel a picture)" * (len(source.shape) == 4)
-            raise SizeError(f"{rule}{cure}: input is {source.description}")
+            advice = " (flatten(0, 1) gives each channel a picture)" * (len(source.shape) == 4)
+            raise SizeError(f"{rule}{advice}: input is {source.description}")
         if not source.numel:
             raise SizeError(f"there is nothing to draw: input is {source.description}")
         self.count, self.height, self.width, self._channels = (sizes.get(dim, 1) for dim in "NHWC")
@@ -113,7 +113,7 @@ def _columns(columns: int | None, count: int) -> int:
     return min(columns, count)
 
 
-def _checked(value_range: Any) -> tuple[float, float] | None:
+def _check_range(value_range: Any) -> tuple[float, float] | None:
     if value_range is None:
         return None
     try:
@@ -127,7 +127,7 @@ def _checked(value_range: Any) -> tuple[float, float] | None:
     return black, white
 
 
-def _value_range(batches: list[_Batch], summaries: list[Summary]) -> tuple[float, float]:
+def _default_range(batches: list[_Batch], summaries: list[Summary]) -> tuple[float, float]:
     least = min(summary.least for summary in summaries)
     greatest = max(summary.greatest for summary in summaries)
     if least >= 0 and greatest <= 1:
@@ -147,7 +147,7 @@ def _pixels(values: Array, black: float, white: float) -> Array:
 
 
 def _grid(images: list[Array], columns: int) -> Array:
-    """The images side by side, with clear lines between them."""
+    """The images side by side, with transparent lines between them."""
     height, width = (max(image.shape[dim] for image in images) for dim in (0, 1))
     gap = 1 + max(height, width) // 64
     rows = ceil_div(len(images), columns)
@@ -164,9 +164,9 @@ def _draw(images: list[Array], columns: int, caption: str) -> None:
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
         from IPython.display import publish_display_data
 
-        zoom = max(1, _COMFORTABLE_SIDE[len(images) > 1] // max(grid.shape[:2]))
+        zoom = max(1, _TARGET_SIDE[len(images) > 1] // max(grid.shape[:2]))
         publish_display_data({"image/png": png_base64(grid, zoom), "text/plain": caption})  # type: ignore[no-untyped-call]
     else:
         width, height = shutil.get_terminal_size()
         caption = textwrap.fill(caption, width) if sys.stdout.isatty() else caption
-        print(mosaic(grid, width, height, wants_colour(sys.stdout)), caption, sep="\n")
+        print(pixels_to_text(grid, width, height, wants_colour(sys.stdout)), caption, sep="\n")

@@ -1,4 +1,4 @@
-"""The colours of values. They are translucent, so they suit a light page and a dark one alike."""
+"""RGBA pixels: colouring values, and encoding the result as PNG or as terminal text."""
 
 import base64
 import os
@@ -15,10 +15,19 @@ NEGATIVE = (48, 136, 240)
 NAN = (224, 16, 128)
 INFINITE = (120, 88, 208)
 
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_EIGHT_BIT_RGBA = bytes([8, 6, 0, 0, 0])
+
+_ASCII_RAMP = " .:-=+*#%@"
+_LUMINANCE = (0.299, 0.587, 0.114)
+
 
 @np.errstate(all="ignore")
-def shades(values: Array) -> Array:
-    """RGBA bytes for floats: the further from zero, the more opaque. NaN and inf are solid."""
+def colormap(values: Array) -> Array:
+    """RGBA bytes for floats: the further from zero, the more opaque. NaN and inf are solid.
+
+    Translucent colours suit both light and dark themes.
+    """
     finite = np.isfinite(values)
     magnitudes = np.abs(np.where(finite, values, 0))
     one_sign = (values[finite] > 0).all() or (values[finite] < 0).all()
@@ -37,12 +46,8 @@ def css_colour(*colour: int, opacity: float = 1) -> str:
     return f"rgba({','.join(map(str, colour))},{round(opacity, 2):g})"
 
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_EIGHT_BIT_RGBA = bytes([8, 6, 0, 0, 0])
-
-
 def png_base64(pixels: Array, zoom: int = 1) -> str:
-    """For bytes by row, column and RGBA. Each becomes a sharp square of `zoom` pixels."""
+    """Encode an HxWx4 byte array, enlarging each pixel to `zoom` x `zoom`."""
     pixels = pixels.repeat(zoom, 0).repeat(zoom, 1)
     height, width, _ = pixels.shape
     lines = np.pad(pixels.reshape(height, -1), ((0, 0), (1, 0)))  # A first 0 means "unfiltered".
@@ -58,19 +63,15 @@ def png_base64(pixels: Array, zoom: int = 1) -> str:
     return base64.b64encode(b"".join([_SIGNATURE, *framed])).decode()
 
 
-_INK = " .:-=+*#%@"
-_LUMINANCE = (0.299, 0.587, 0.114)
-
-
-def mosaic(pixels: Array, width: int, height: int, colour: bool) -> str:
-    """RGBA bytes, shrunk to fit a screen. A character is one pixel wide and two high."""
+def pixels_to_text(pixels: Array, width: int, height: int, colour: bool) -> str:
+    """Coloured half blocks or ASCII art, shrunk to fit. A character covers 1x2 pixels."""
     step = max(ceil_div(pixels.shape[1], width), ceil_div(pixels.shape[0], 2 * height))
     if not colour:
-        pixels = _shrunk(pixels, 2 * step, step)
-        ink = pixels[..., :3] @ _LUMINANCE * pixels[..., 3] / 255**2 * (len(_INK) - 1)
-        rows = np.rint(ink).astype(int).tolist()
-        return "\n".join("".join(_INK[level] for level in row).rstrip() for row in rows)
-    pixels = _shrunk(pixels, step, step)
+        pixels = _downsample(pixels, 2 * step, step)
+        levels = pixels[..., :3] @ _LUMINANCE * pixels[..., 3] / 255**2 * (len(_ASCII_RAMP) - 1)
+        rows = np.rint(levels).astype(int).tolist()
+        return "\n".join("".join(_ASCII_RAMP[level] for level in row).rstrip() for row in rows)
+    pixels = _downsample(pixels, step, step)
     lines = np.pad(pixels, ((0, len(pixels) % 2), (0, 0), (0, 0))).tolist()
     return "\n".join(
         "".join(map(_half_blocks, upper, lower))
@@ -78,8 +79,8 @@ def mosaic(pixels: Array, width: int, height: int, colour: bool) -> str:
     )
 
 
-def _shrunk(pixels: Array, down: int, across: int) -> Array:
-    """The mean of each block, in which clear pixels lend no colour."""
+def _downsample(pixels: Array, down: int, across: int) -> Array:
+    """The mean of each block, weighted by alpha."""
     alpha = pixels[..., 3:].astype(np.float32)
     sums = np.concatenate([pixels[..., :3] * alpha, alpha, np.ones_like(alpha)], -1)
     for axis, step in enumerate((down, across)):

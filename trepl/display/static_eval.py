@@ -1,4 +1,7 @@
-"""The value of `self.head.weight` or `batch[0]`, found without running any of the user's code."""
+"""Evaluating expressions such as `self.head.weight` without running any of the user's code.
+
+Tracebacks use it to describe the tensors on a line, and completion to find an object.
+"""
 
 import ast
 import inspect
@@ -18,7 +21,7 @@ _MODULE_REGISTRIES = ("_parameters", "_buffers", "_modules")
 _LAYER_CONTAINERS = ("trepl.nn.modules.container", "torch.nn.modules.container")
 
 
-def look_up(node: ast.expr, names: Mapping[str, object]) -> object:
+def static_eval(node: ast.expr, names: Mapping[str, object]) -> object:
     """The value of a chain of attributes and items, or UNKNOWN if it takes a call to find."""
     match node:
         case ast.Constant(value):
@@ -28,9 +31,9 @@ def look_up(node: ast.expr, names: Mapping[str, object]) -> object:
         case ast.Name(name):
             return names.get(name, UNKNOWN)
         case ast.Attribute(owner, name):
-            return _attribute(look_up(owner, names), name)
+            return _attribute(static_eval(owner, names), name)
         case ast.Subscript(container, key):
-            return _item(look_up(container, names), look_up(key, names))
+            return _item(static_eval(container, names), static_eval(key, names))
     return UNKNOWN
 
 
@@ -41,18 +44,18 @@ def _attribute(owner: object, name: str) -> object:
         return getattr(owner, name, UNKNOWN)  # Its submodules load on first use.
     found = inspect.getattr_static(owner, name, UNKNOWN)
     if found is UNKNOWN:
-        return _registered(owner, name)
+        return _module_member(owner, name)
     is_engine_property = type(found) is property and found is getattr(Tensor, name, None)
     if is_engine_property or type(found) is MemberDescriptorType:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return found.__get__(owner)
-        except Exception:  # An empty slot, or a property that this tensor refuses.
+        except Exception:  # An empty slot, or a property that raises for this tensor.
             return UNKNOWN
     return UNKNOWN if type(found) is property else found
 
 
-def _registered(module: object, name: str) -> object:
+def _module_member(module: object, name: str) -> object:
     """What `nn.Module.__getattr__` would find."""
     for registry in _MODULE_REGISTRIES:
         members = inspect.getattr_static(module, registry, None)
@@ -61,7 +64,7 @@ def _registered(module: object, name: str) -> object:
     return UNKNOWN
 
 
-def _as_built_in(container: object) -> Any:
+def _as_list_or_dict(container: object) -> Any:
     """A container of layers as a list or a dict, unless a subclass indexes it in its own way."""
     getter = inspect.getattr_static(type(container), "__getitem__", None)
     if type(getter) is not FunctionType or getter.__module__ not in _LAYER_CONTAINERS:
@@ -73,7 +76,7 @@ def _as_built_in(container: object) -> Any:
 
 
 def _item(container: Any, key: object) -> object:
-    container = _as_built_in(container)
+    container = _as_list_or_dict(container)
     if type(container) in (dict, OrderedDict) and (type(key) is str or type(key) is int):
         return container.get(key, UNKNOWN)
     if (type(container) is list or type(container) is tuple) and type(key) is int:
@@ -93,15 +96,15 @@ def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str,
     reads, loop_variables = _reads(source, first_line, last_line)
     if not code.co_name.endswith(("comp>", "<genexpr>")):
         # From Python 3.12 a comprehension runs in this frame, but its variables are gone by now.
-        # What bears their names is something else.
+        # A variable of the same name is a different one.
         names = {name: value for name, value in names.items() if name not in loop_variables}
 
-    values = ((node, look_up(node, names)) for node in reads)
+    values = ((node, static_eval(node, names)) for node in reads)
     return {ast.unparse(node): value for node, value in values if value is not UNKNOWN}
 
 
 def variables_of(frame: FrameType) -> list[dict[str, Any]]:
-    """Its locals and its globals. A mapping that `eval` was given runs none of its code here."""
+    """A frame's locals and globals, copied without calling a custom mapping's methods."""
     is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
     scopes = dict(frame.f_locals) if is_function else frame.f_locals, frame.f_globals
     return [dict(dict.items(each)) if issubclass(type(each), dict) else {} for each in scopes]
@@ -131,7 +134,7 @@ def _reads(source: str, first_line: int, last_line: int) -> tuple[list[ast.expr]
             ):
                 parts = [part for loop in node.generators for part in ast.walk(loop.target)]
                 loop_variables.update(part.id for part in parts if isinstance(part, ast.Name))
-        # The place of a failed `for` or `with` takes in its whole body.
+        # The line range of a failed `for` or `with` includes its whole body.
         if isinstance(node, ast.stmt) and node.lineno > first_line:
             last_line = min(last_line, node.lineno - 1)
     reads = [node for node in reads if first_line <= node.lineno <= last_line]

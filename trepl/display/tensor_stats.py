@@ -1,4 +1,4 @@
-"""What a histogram and a heat map need, gathered during the pass that finds the statistics."""
+"""A tensor's summary, histogram and heat map, gathered in one pass over its elements."""
 
 from math import prod
 
@@ -9,25 +9,25 @@ from trepl.core.strides import Shape, ceil_div
 from trepl.engine.printing.printable import Printable, holds_floats
 from trepl.engine.printing.summary import is_worth_a_pass, summarise
 
-_SAMPLE = 1 << 20
+_SAMPLE_SIZE = 1 << 20
 _BINS = 32
 _TILES = 64
 
 
-class Survey:
+class TensorStats:
     def __init__(self, source: Printable, heat_map: bool) -> None:
-        """A heat map can be had if just two dimensions are longer than 1."""
+        """A heat map needs exactly two dimensions longer than 1."""
         distinct = source.distinct_shape
         long_dims = [dim for dim, size in enumerate(source.shape) if size > 1]
         heat_map = heat_map and len(long_dims) == 2 and is_worth_a_pass(source)
         self.tiles = _Tiles(source, long_dims) if heat_map else None
-        self.sampled = prod(distinct) > _SAMPLE
-        self._share = _SAMPLE / max(prod(distinct), 1)
+        self.sampled = prod(distinct) > _SAMPLE_SIZE
+        self._sample_rate = _SAMPLE_SIZE / max(prod(distinct), 1)
         self._random = np.random.default_rng(0) if self.sampled else None
         self._samples: list[Array] = []
-        self.firsts: dict[str, Shape] = {}
+        self.first_index: dict[str, Shape] = {}
         """The index of the first "NaN" and of the first "inf"."""
-        self.summary = summarise(source, self._see)
+        self.summary = summarise(source, self._add_chunk)
 
     @np.errstate(all="ignore")
     def histogram(self) -> list[int]:
@@ -38,33 +38,33 @@ class Survey:
         values = np.concatenate(self._samples)
         values = values[np.isfinite(values)]
         if greatest - least < _BINS**2 and (values == np.rint(values)).all():
-            # Each bin takes as many whole numbers, or the bars would make a comb.
+            # Give each bin the same number of integers, or the bars would alias.
             step = (greatest - least) // _BINS + 1
-            bins, places = int((greatest - least) // step) + 1, (values - least) // step
+            bins, bin_of = int((greatest - least) // step) + 1, (values - least) // step
         else:
             unit = max(-least, greatest)  # The range itself may not fit a float.
             fractions = (values / unit - least / unit) / (greatest / unit - least / unit)
-            bins, places = _BINS, fractions * _BINS
-        counts: list[int] = np.bincount(places.clip(0, bins - 1).astype(int), None, bins).tolist()
+            bins, bin_of = _BINS, fractions * _BINS
+        counts: list[int] = np.bincount(bin_of.clip(0, bins - 1).astype(int), None, bins).tolist()
         return counts
 
-    def _see(self, start: Shape, piece: Array) -> None:
-        values = piece.ravel("K")
-        if self._random:  # At random, since a regular step would fall in with the rows.
-            count = self._random.binomial(values.size, self._share)
+    def _add_chunk(self, start: Shape, chunk: Array) -> None:
+        values = chunk.ravel("K")
+        if self._random:  # At random, since a fixed step could alias with the rows.
+            count = self._random.binomial(values.size, self._sample_rate)
             values = values[self._random.integers(values.size, size=count)]
         self._samples.append(values.astype(np.float64))
-        if holds_floats(piece) and not np.isfinite(piece).all():
-            self._note_first("NaN", start, np.isnan(piece))
-            self._note_first("inf", start, np.isinf(piece))
+        if holds_floats(chunk) and not np.isfinite(chunk).all():
+            self._note_first("NaN", start, np.isnan(chunk))
+            self._note_first("inf", start, np.isinf(chunk))
         if self.tiles:
-            self.tiles.add(start, piece)
+            self.tiles.add(start, chunk)
 
     def _note_first(self, name: str, start: Shape, found: Array) -> None:
-        if start <= self.firsts.get(name, start) and found.any():
+        if start <= self.first_index.get(name, start) and found.any():
             within = np.unravel_index(found.argmax(), found.shape)
             index = tuple(first + int(step) for first, step in zip(start, within, strict=True))
-            self.firsts[name] = min(index, self.firsts.get(name, index))
+            self.first_index[name] = min(index, self.first_index.get(name, index))
 
 
 class _Tiles:
@@ -85,8 +85,8 @@ class _Tiles:
         self._has_nan = np.zeros(self._sums.shape, bool)
         self._has_inf = np.zeros(self._sums.shape, bool)
 
-    def add(self, start: Shape, piece: Array) -> None:
-        matrix = piece.reshape([piece.shape[dim] for dim in self._dims]).astype(np.float64)
+    def add(self, start: Shape, chunk: Array) -> None:
+        matrix = chunk.reshape([chunk.shape[dim] for dim in self._dims]).astype(np.float64)
         corner = [start[dim] for dim in self._dims]
         sums = self._block_sums(matrix, corner)
         covered = tuple(
@@ -109,6 +109,6 @@ class _Tiles:
     def _block_sums(self, matrix: Array, corner: list[int]) -> Array:
         for axis in (1, 0) if matrix.strides[1] <= matrix.strides[0] else (0, 1):
             step = self.block[axis]
-            firsts = np.arange(-(corner[axis] % step), matrix.shape[axis], step).clip(0)
-            matrix = np.add.reduceat(matrix, firsts, axis)
+            starts = np.arange(-(corner[axis] % step), matrix.shape[axis], step).clip(0)
+            matrix = np.add.reduceat(matrix, starts, axis)
         return matrix

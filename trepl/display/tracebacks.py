@@ -1,4 +1,4 @@
-"""Python's tracebacks, less the fronts' frames, plus the tensors, the layer and a hint."""
+"""Python's tracebacks without the frontend's frames, plus tensor shapes, the layer and a hint."""
 
 import ast
 import inspect
@@ -17,19 +17,69 @@ from trepl.core.errors import TensorError
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
 from trepl.display.arrays import describe_array
 from trepl.display.colour import cyan, dim, green, red
-from trepl.display.fallback_traceback import report_or_plain
-from trepl.display.hints import HINT, hint_for, meant_name, met_real_pytorch
+from trepl.display.fallback_traceback import format_with_fallback
+from trepl.display.hints import PYTORCH_HINT, passed_to_pytorch, suggest_name, tensor_error_hint
 from trepl.display.static_eval import named_values
 from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.autograd.call_sites import ForwardNote
 
 _CARETS = re.compile(r"(?<= )[~^]+$", re.MULTILINE)
 _MAGIC_CALL = re.compile(r"get_ipython\(\)\.run_(line|cell)_magic(\(.*\))")
-_FAILS_AS_A_WHOLE = re.compile(r"(raise|assert|import|from|with|for|async|class|def|try)\b")
+_NOT_UNDERLINED = re.compile(r"(raise|assert|import|from|with|for|async|class|def|try)\b")
+
+_GROUP_MARGIN = r"(?: +\| )?"  # The prefix of each line of an exception group.
+_OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?:\w+\.)*(?=\w+Error\b)")
+_ERROR_NAME = re.compile(rf"^({_GROUP_MARGIN})([\w.<>]+(?=: |$))")
+
+_MAX_CYCLE = 40
+_CYCLES_SHOWN = 3
+_FRAMES_AT_EACH_END = 40
+_EXCEPTIONS_AT_EACH_END = 2
+
+
+def format_traceback(
+    error: BaseException,
+    *,
+    colour: bool = False,
+    name_file: Callable[[str], str] = str,
+    width: int | None = None,
+) -> str:
+    """The formatted traceback, ending in a newline.
+
+    `name_file` gives the name to show for a file. Library frames are truncated to `width`.
+    """
+    return format_with_fallback(partial(_full_report, error, colour, name_file, width), error)
+
+
+def _full_report(
+    error: BaseException, colour: bool, name_file: Callable[[str], str], width: int | None
+) -> str:
+    if inspect.getattr_static(error, "_render_traceback_", None):  # IPython's convention.
+        return "\n".join(error._render_traceback_()) + "\n"  # type: ignore[attr-defined]
+    report = TracebackException.from_exception(error, compact=True)
+    formatter = _FrameFormatter(colour, name_file, width)
+    for part, exception in _walk_exceptions(report, error):
+        stack = part.stack = _Stack(part.stack, exception, formatter)
+        notes = [note for note in _notes(exception) if not isinstance(note, ForwardNote)]
+        if hint := stack.hint():
+            notes.append(f"{green('Hint:') if colour else 'Hint:'} {hint}")
+        vars(part)["__notes__"] = notes
+        if isinstance(exception, SyntaxError) and part.filename:
+            # An error that the compiler finds after parsing comes without its line.
+            part.text = part.text or linecache.getline(part.filename, exception.lineno or 0) or None  # type: ignore[assignment]
+            part.filename = name_file(part.filename)
+    _shorten_chain(report)
+
+    pieces = [_OWN_ERROR.sub(r"\1", piece) for piece in report.format()]
+    if colour:
+        pieces = [_ERROR_NAME.sub(lambda name: name[1] + red(name[2]), piece) for piece in pieces]
+    return "".join(pieces)
 
 
 @dataclass(frozen=True)
-class FramePrinter:
+class _FrameFormatter:
+    """Formats the user's frames in full, and any other on one line."""
+
     colour: bool
     name_file: Callable[[str], str]
     width: int | None
@@ -41,7 +91,7 @@ class FramePrinter:
             place = f'File "{self.name_file(summary.filename)}", line {summary.lineno}'
             return f"  {place}, in {summary.name}\n    {magic}\n"
         described = {
-            name: describe_array(value) for name, value in values_at(summary, frame).items()
+            name: describe_array(value) for name, value in _values_at(summary, frame).items()
         }
         notes = [f"{name}: {description}" for name, description in described.items() if description]
         return self.underlined(summary) + "".join(
@@ -64,13 +114,13 @@ class FramePrinter:
         return (dim(line) if self.colour else line) + "\n"
 
 
-def values_at(summary: FrameSummary, frame: FrameType) -> dict[str, object]:
+def _values_at(summary: FrameSummary, frame: FrameType) -> dict[str, object]:
     first = summary.lineno or 0
     return named_values(frame, first, summary.end_lineno or first)
 
 
 def _magic_as_typed(line: str) -> str | None:
-    """IPython has rewritten it as a call, with the whole cell for an argument."""
+    """Undo IPython's rewriting of a magic into a call that has the whole cell as an argument."""
     call = _MAGIC_CALL.fullmatch(line)
     if not call:
         return None
@@ -82,12 +132,12 @@ def _magic_as_typed(line: str) -> str | None:
 
 
 def _underline(summary: FrameSummary) -> str:
-    """Python leaves it out where the expression is all, or nearly all, of the line."""
+    """The carets that Python omits when the expression spans nearly all of the line."""
     line = linecache.getline(summary.filename, summary.lineno or 0).rstrip()
     start, end = summary.colno, summary.end_colno
     if start is None or summary.end_lineno != summary.lineno:
         return ""
-    if not line or _FAILS_AS_A_WHOLE.match(line.lstrip()):
+    if not line or _NOT_UNDERLINED.match(line.lstrip()):
         return ""
     before, failing = (
         part.decode(errors="replace") for part in (line.encode()[:start], line.encode()[start:end])
@@ -102,61 +152,12 @@ def _short_path(filename: str, frame: FrameType) -> str:
     return os.path.join("", *PurePath(filename).parts[-1 - folders :])
 
 
-_GROUP_MARGIN = r"(?: +\| )?"  # What stands before each line of an exception group.
-_OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?:\w+\.)*(?=\w+Error\b)")
-_ERROR_NAME = re.compile(rf"^({_GROUP_MARGIN})([\w.<>]+(?=: |$))")
-
-_LONGEST_CYCLE = 40
-_CYCLES_SHOWN = 3
-_FRAMES_AT_EACH_END = 40
-_LINKS_AT_EACH_END = 2
-
-
-def format_traceback(
-    error: BaseException,
-    *,
-    colour: bool = False,
-    name_file: Callable[[str], str] = str,
-    width: int | None = None,
-) -> str:
-    """The whole report, in whole lines.
-
-    `name_file` gives the name to show for a file. The lines of libraries are cut to `width`.
-    """
-    return report_or_plain(partial(_full_report, error, colour, name_file, width), error)
-
-
-def _full_report(
-    error: BaseException, colour: bool, name_file: Callable[[str], str], width: int | None
-) -> str:
-    if inspect.getattr_static(error, "_render_traceback_", None):  # IPython's convention.
-        return "\n".join(error._render_traceback_()) + "\n"  # type: ignore[attr-defined]
-    report = TracebackException.from_exception(error, compact=True)
-    printer = FramePrinter(colour, name_file, width)
-    for part, exception in _parts(report, error):
-        stack = part.stack = _Stack(part.stack, exception, printer)
-        notes = [note for note in _notes(exception) if not isinstance(note, ForwardNote)]
-        if hint := stack.hint():
-            notes.append(f"{green('Hint:') if colour else 'Hint:'} {hint}")
-        vars(part)["__notes__"] = notes
-        if isinstance(exception, SyntaxError) and part.filename:
-            # An error that the compiler finds after parsing comes without its line.
-            part.text = part.text or linecache.getline(part.filename, exception.lineno or 0) or None  # type: ignore[assignment]
-            part.filename = name_file(part.filename)
-    _shorten_chain(report)
-
-    pieces = [_OWN_ERROR.sub(r"\1", piece) for piece in report.format()]
-    if colour:
-        pieces = [_ERROR_NAME.sub(lambda name: name[1] + red(name[2]), piece) for piece in pieces]
-    return "".join(pieces)
-
-
 def _notes(error: BaseException) -> list[object]:
     notes = vars(error).get("__notes__", [])
     return notes if isinstance(notes, list) else [notes]
 
 
-def _parts(
+def _walk_exceptions(
     report: TracebackException, error: BaseException
 ) -> Iterator[tuple[TracebackException, BaseException]]:
     """Each exception of a chain or a group, beside its part of the report."""
@@ -177,9 +178,9 @@ def _shorten_chain(report: TracebackException) -> None:
     chain = [report]
     while earlier := chain[-1].__cause__ or chain[-1].__context__:
         chain.append(earlier)
-    left_out = len(chain) - 2 * _LINKS_AT_EACH_END
+    left_out = len(chain) - 2 * _EXCEPTIONS_AT_EACH_END
     if left_out > 1:
-        later, earlier = chain[_LINKS_AT_EACH_END - 1], chain[-_LINKS_AT_EACH_END]
+        later, earlier = chain[_EXCEPTIONS_AT_EACH_END - 1], chain[-_EXCEPTIONS_AT_EACH_END]
         vars(later)["__cause__" if later.__cause__ else "__context__"] = earlier
         vars(earlier)["__notes__"] += [
             "",
@@ -189,52 +190,56 @@ def _shorten_chain(report: TracebackException) -> None:
 
 class _Stack(StackSummary):
     def __init__(
-        self, summaries: StackSummary, error: BaseException, printer: FramePrinter
+        self, summaries: StackSummary, error: BaseException, formatter: _FrameFormatter
     ) -> None:
-        self._error, self._printer = error, printer
+        self._error, self._formatter = error, formatter
         self._frames: list[FrameType] = []
         # sys.tracebacklimit may have cut the summaries short.
         for summary, (frame, _) in zip(summaries, walk_tb(error.__traceback__), strict=False):
-            if origin_of(frame) is not Origin.FRONT:
+            if origin_of(frame) is not Origin.FRONTEND:
                 self.append(summary)
                 self._frames.append(frame)
         self._modules = running_modules(self._frames)
 
     def format(self, **_: Any) -> list[str]:
-        entries = list(_folded([(summary.filename, summary.lineno) for summary in self]))
+        entries = list(
+            _collapse_recursion([(summary.filename, summary.lineno) for summary in self])
+        )
         middle = entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]
         if len(middle) > _FRAMES_AT_EACH_END:
             entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END] = ["  [More frames are left out]\n"]
         pieces = [
-            each if isinstance(each, str) else self._printer.frame(self[each], self._frames[each])
+            each if isinstance(each, str) else self._formatter.frame(self[each], self._frames[each])
             for each in entries
         ]
         for note in _notes(self._error):
             if isinstance(note, ForwardNote):
-                pieces += [f"{note.heading}\n", self._printer.underlined(_summary_of(note))]
+                pieces += [f"{note.heading}\n", self._formatter.underlined(_summary_of(note))]
         if modules := self._modules or forward_modules(self._frames):
             path = module_path(modules)
-            pieces.append(f"In module {cyan(path) if self._printer.colour else path}\n")
+            pieces.append(f"In module {cyan(path) if self._formatter.colour else path}\n")
         return pieces
 
     def hint(self) -> str | None:
         if isinstance(self._error, SyntaxError) and "<<<" in (self._error.text or ""):
             return "launch a CUDA kernel as kernel[grid, block](arguments)"
-        if self._frames and (name := meant_name(self._error, self._frames[-1])):
+        if self._frames and (name := suggest_name(self._error, self._frames[-1])):
             return f"did you mean {name}?"
-        own = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
-        named = values_at(self[own[-1]], self._frames[own[-1]]) if own else {}
+        user_depths = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
+        named = (
+            _values_at(self[user_depths[-1]], self._frames[user_depths[-1]]) if user_depths else {}
+        )
         if isinstance(self._error, TensorError):
             names = {id(value): name for name, value in reversed(named.items())}
-            return hint_for(self._error, names, self._model_name(own))
-        below_user = self._frames[max(own, default=-1) + 1 :]
-        met = met_real_pytorch(self._error, below_user, named.values())
-        return HINT if met else None
+            return tensor_error_hint(self._error, names, self._model_name(user_depths))
+        below_user = self._frames[max(user_depths, default=-1) + 1 :]
+        passed = passed_to_pytorch(self._error, below_user, named.values())
+        return PYTORCH_HINT if passed else None
 
-    def _model_name(self, own: list[int]) -> str | None:
+    def _model_name(self, user_depths: list[int]) -> str | None:
         """What the user calls the outermost module that is running."""
-        for depth in own if self._modules else ():
-            for name, value in values_at(self[depth], self._frames[depth]).items():
+        for depth in user_depths if self._modules else ():
+            for name, value in _values_at(self[depth], self._frames[depth]).items():
                 if value is self._modules[0]:
                     return name
         return None
@@ -247,8 +252,8 @@ def _summary_of(note: ForwardNote) -> FrameSummary:
     )
 
 
-def _folded(places: list[tuple[str, int | None]]) -> Iterator[int | str]:
-    """The index of each frame to show, and a line in place of a recursion's further turns."""
+def _collapse_recursion(places: list[tuple[str, int | None]]) -> Iterator[int | str]:
+    """The index of each frame to show, and a message in place of a recursion's repeats."""
     index = 0
     while index < len(places):
         length, count = _cycle_at(places, index)
@@ -261,8 +266,8 @@ def _folded(places: list[tuple[str, int | None]]) -> Iterator[int | str]:
 
 
 def _cycle_at(places: list[tuple[str, int | None]], start: int) -> tuple[int, int]:
-    """The length and number of turns of a recursion that is worth folding, else (1, 1)."""
-    for length in range(1, _LONGEST_CYCLE + 1):
+    """The length and repeat count of a recursion worth collapsing, else (1, 1)."""
+    for length in range(1, _MAX_CYCLE + 1):
         cycle, count = places[start : start + length], 1
         while places[start + count * length : start + (count + 1) * length] == cycle:
             count += 1

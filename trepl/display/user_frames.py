@@ -1,4 +1,4 @@
-"""Whose code a frame runs. Tracebacks and `import torch` both turn on it."""
+"""Telling the user's stack frames from others, for tracebacks, pdb and `import torch`."""
 
 import os
 from enum import Enum, auto
@@ -6,7 +6,7 @@ from pathlib import PurePath
 from types import FrameType, TracebackType
 from typing import Any
 
-_FRONT_MODULES = (
+_FRONTEND_MODULES = (
     "trepl.cli.",
     "trepl.terminal.",
     "trepl.jupyter.",
@@ -28,7 +28,7 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 class Origin(Enum):
     USER = auto()
-    FRONT = auto()
+    FRONTEND = auto()
     LIBRARY = auto()
     PYTHON = auto()
     """The standard library and code made at run time. They act for whoever called them."""
@@ -37,8 +37,8 @@ class Origin(Enum):
 def origin_of(frame: FrameType) -> Origin:
     module = f"{frame.f_globals.get('__name__')}."
     path = PurePath(frame.f_code.co_filename)
-    if module.startswith(_FRONT_MODULES):
-        return Origin.FRONT
+    if module.startswith(_FRONTEND_MODULES):
+        return Origin.FRONTEND
     if module.startswith(_TENSOR_LIBRARIES) or _INSTALL_FOLDERS.intersection(path.parts):
         return Origin.LIBRARY
     if module == "__main__.":
@@ -54,7 +54,9 @@ def open_at_user_frame(debugger: Any, error: BaseException) -> None:
 
     def get_stack(frame: FrameType | None, traceback: TracebackType | None) -> tuple[Any, int]:
         entries, _ = whole_stack(frame, traceback)
-        stack = [entry for entry in entries if origin_of(entry[0]) is not Origin.FRONT] or entries
+        stack = [
+            entry for entry in entries if origin_of(entry[0]) is not Origin.FRONTEND
+        ] or entries
         own = [depth for depth, entry in enumerate(stack) if origin_of(entry[0]) is Origin.USER]
         return stack, max(own, default=len(stack) - 1)
 

@@ -20,13 +20,13 @@ _PLAIN_KINDS = (list, tuple, dict, OrderedDict, defaultdict, deque, SimpleNamesp
 _PLAIN_REPRS: set[object] = {kind.__repr__ for kind in _PLAIN_KINDS}
 _PLAIN_TYPES = frozenset({int, float, bool, str, type(None)})
 _INDENT = "  "
-_MOST_ITEMS = 1000
+_MAX_ITEMS = 1000
 _EDGE_ITEMS = 10
-_MOST_NUMBERS = 8
+_MAX_NUMBERS = 8
 
 
 def format_value(value: object) -> str:
-    """Whole lines. As in Torch7, an empty one follows a tensor."""
+    """The text, ending in a newline. As in Torch7, an empty line follows a tensor."""
     if issubclass(type(value), Tensor):
         return f"{value!r}\n\n"
     if array := printable(value):
@@ -92,7 +92,7 @@ def _lines(
         opening, closing = _brackets(value)
         yield start + opening
         items, inner, inside = labelled(value), margin + _INDENT, (*enclosing, id(value))
-        left_out = range(_EDGE_ITEMS, len(items) - _EDGE_ITEMS if len(items) > _MOST_ITEMS else 0)
+        left_out = range(_EDGE_ITEMS, len(items) - _EDGE_ITEMS if len(items) > _MAX_ITEMS else 0)
         for index, (item_label, item) in enumerate(items):
             if index not in left_out:
                 yield from _lines(item, inner, item_label, ",", width, inside)
@@ -117,15 +117,15 @@ def labelled(container: Any) -> list[tuple[str, object]]:
     return [("", item) for item in container]
 
 
-def _tensor_line(value: object, room: int) -> str:
+def _tensor_line(value: object, width: int) -> str:
     """Type and size, and the numbers too where they are few. A scalar's is never left out."""
     array = printable(value)
     if array is None:
         return str(describe_array(value))
-    if not 0 < array.numel <= _MOST_NUMBERS:
+    if not 0 < array.numel <= _MAX_NUMBERS:
         return array.label
     line = f"{array.description} = {_numbers(array)}{array.label.removeprefix(array.description)}"
-    return line if len(line) <= room or not array.shape else array.label
+    return line if len(line) <= width or not array.shape else array.label
 
 
 def _numbers(array: Printable) -> str:

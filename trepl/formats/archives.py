@@ -13,11 +13,11 @@ from trepl.formats.errors import FileFormatError, damaged
 from trepl.formats.memory import File
 
 MAGIC = b"PK"
-_END = struct.Struct("<4s6xH8xH")  # The last record: it counts the entries and the comment's bytes.
-_END_MARK = b"PK\5\6"
-_MANY = 0xFFFF
+_END_RECORD = struct.Struct("<4s6xH8xH")  # The last record: it counts the entries and the comment's bytes.
+_END_MAGIC = b"PK\5\6"
+_ZIP64_COUNT = 0xFFFF
 _ALIGNMENT = 64
-_PLAUSIBLE_RATIO = 4
+_MAX_TRUSTED_RATIO = 4
 _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
 
 
@@ -31,11 +31,11 @@ def open_archive(file: File) -> zipfile.ZipFile:
     # The index is found from the file's end, so of several archives it would be the last one's.
     if min((member.header_offset for member in archive.infolist()), default=start) != start:
         raise damaged("its index is that of another archive; a file holds only one")
-    file.seek(-_END.size - len(archive.comment), os.SEEK_END)
-    mark, listed, comment_size = _END.unpack(file.read(_END.size))
-    if mark == _END_MARK:
-        memory.check_claim(comment_size, len(archive.comment))
-    if mark == _END_MARK and listed not in (len(archive.infolist()), _MANY):
+    file.seek(-_END_RECORD.size - len(archive.comment), os.SEEK_END)
+    magic, listed, comment_size = _END_RECORD.unpack(file.read(_END_RECORD.size))
+    if magic == _END_MAGIC:
+        memory.check_size(comment_size, len(archive.comment))
+    if magic == _END_MAGIC and listed not in (len(archive.infolist()), _ZIP64_COUNT):
         raise damaged(f"its index has {len(archive.infolist())} of its {listed} entries")
     if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
         for member in archive.infolist():
@@ -48,16 +48,16 @@ def open_member(archive: zipfile.ZipFile, name: str) -> tuple[File, int]:
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise FileFormatError(f"expected {name!r} to be stored or deflated")
-    if member.file_size > _PLAUSIBLE_RATIO * member.compress_size:
+    if member.file_size > _MAX_TRUSTED_RATIO * member.compress_size:
         with archive.open(member) as content:
-            found = sum(map(len, iter(lambda: content.read(memory.PIECE), b"")))
-        memory.check_claim(member.file_size, found)
+            found = sum(map(len, iter(lambda: content.read(memory.CHUNK_SIZE), b"")))
+        memory.check_size(member.file_size, found)
     return archive.open(member), member.file_size
 
 
 @contextmanager
 def new_archive(file: File) -> Iterator[zipfile.ZipFile]:
-    """Ctrl-C waits for our context managers. In zipfile's it would turn into another error."""
+    """Ctrl-C is deferred in our context managers. In zipfile's it would become another error."""
     with zipfile.ZipFile(file, "w") as archive:
         yield archive
 

@@ -1,6 +1,34 @@
-"""NumPy's .npy and .npz files, and safetensors. Each has a place for a note."""
+"""What the formats of dense arrays share: .npy, .npz and safetensors.
+
+Their metadata is JSON: the pickle, and for each array its dtype, its shape and its position in one
+of the pickle's storages. Other programs copy metadata along as they change a file's arrays, so it
+is ignored once it no longer fits them.
+"""
 
 from __future__ import annotations
+
+import base64
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trepl.core.dtypes import dtype
+from trepl.core.errors import TensorError
+from trepl.core.strides import contiguous_strides, memory_order, span
+from trepl.core.view import Storage, View
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.engine.tensor.tensor import own_attributes
+from trepl.formats import memory, notes
+from trepl.formats.checkpoint.reading import LoadOptions
+from trepl.formats.checkpoint.writing import SaveOptions
+from trepl.formats.errors import damaged, parsing
+from trepl.formats.memory import RestoreLocation
 
 import io
 import json
@@ -22,187 +50,217 @@ from trepl.engine.exchange import foreign
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.describe import arg_text
-from trepl.formats import archives, array_notes, memory, notes
-from trepl.formats.checkpoint.reading import Unpickling
-from trepl.formats.checkpoint.writing import Pickling
+from trepl.formats import archives, memory, notes
+from trepl.formats.checkpoint.reading import LoadOptions
+from trepl.formats.checkpoint.writing import SaveOptions
 from trepl.formats.errors import FileFormatError, parsing
-from trepl.formats.memory import File, Placer
+from trepl.formats.memory import File, RestoreLocation
 
-NPY_MAGIC = npy.MAGIC_PREFIX
-_OTHERWISE = "save anything else as .pt"
-_SOLE = ""  # The name of a .npy file's array in its note.
-# The bytes that a note may take: NumPy and safetensors refuse longer headers.
-_NPY_ROOM, _COMMENT_ROOM, _SAFETENSORS_ROOM = 9000, 0xFFFF, 50_000_000
-_SAFETENSORS_TYPES = {
-    "BOOL": dtypes.bool, "U8": dtypes.uint8, "I8": dtypes.int8, "I16": dtypes.int16,
-    "I32": dtypes.int32, "I64": dtypes.int64, "F16": dtypes.float16, "BF16": dtypes.bfloat16,
-    "F32": dtypes.float32, "F64": dtypes.float64,
-}  # fmt: skip
-_SAFETENSORS_CODES = {element: code for code, element in _SAFETENSORS_TYPES.items()}
+_METADATA_PREFIX = '{"trepl":1,'
+_HINT = "save anything else as .pt"
 
 
-def read_npy(file: File, size: int, place: Placer, how: Unpickling) -> Any:
-    with parsing():
-        view, note = _read_array(file, size)
-    return _value(note, [_SOLE], lambda _: view, place, how, plain=lambda tensors: tensors[_SOLE])
-
-
-def _read_array(file: File, size: int) -> tuple[View, str]:
-    """An array on the CPU, and the comment in its header."""
-    start = file.tell()
-    first_version = npy.read_magic(file) == (1, 0)
-    length = memory.read_bytes(file, 2 if first_version else 4)
-    header = memory.Bounded(file, size).read(int.from_bytes(length, "little"))
-    read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
-    shape, column_major, stored = read_header(io.BytesIO(length + header))
-    if stored.name not in dtypes.BY_NAME:
-        raise FileFormatError(f"a tensor cannot hold NumPy's {stored} values; use numpy.load")
-    element = dtypes.BY_NAME[stored.name]
-    nbytes = prod(limits.check_shape(shape)) * element.itemsize
-    memory.check_claim(nbytes, size - (file.tell() - start))
-    swapped_size = 1 if stored.isnative else element.itemsize
-    storage = memory.fill(memory.host_storage(nbytes), file, swapped_size)
-    strides = contiguous_strides(shape[::-1])[::-1] if column_major else contiguous_strides(shape)
-    comment = header.partition(b"#")[2].decode("latin1")
-    return memory.window(storage, element, shape, strides, 0), comment
-
-
-def read_npz(archive: zipfile.ZipFile, place: Placer, how: Unpickling) -> Any:
-    def fetch(name: str) -> View:
-        member, size = archives.open_member(archive, f"{name}.npy")
-        with member:
-            return _read_array(member, size)[0]
-
-    note = b"".join(each.comment for each in _commented(archive)).decode("latin1")
-    names = [name.removesuffix(".npy") for name in archive.namelist()]
-    return _value(note, names, fetch, place, how)
-
-
-def _commented(archive: zipfile.ZipFile) -> list[zipfile.ZipFile | zipfile.ZipInfo]:
-    """A comment is short, so a long note goes on in those of the members."""
-    return [archive, *archive.infolist()]
-
-
-def read_safetensors(path: str, place: Placer, how: Unpickling) -> Any:
-    from safetensors import SafetensorError, safe_open
-
-    def fetch(name: str) -> View:
-        code = opened.get_slice(name).get_dtype()
-        if code not in _SAFETENSORS_TYPES:
-            raise FileFormatError(f"{code} values are not supported (those of {name!r})")
-        element = _SAFETENSORS_TYPES[code]
-        stored = element._numpy  # First, because this teaches NumPy bfloat16.
-        array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
-        strides = contiguous_strides(array.shape)
-        return memory.window(memory.storage_on(array), element, array.shape, strides, 0)
-
-    with parsing():
-        try:  # A mapped file would count towards the process's memory beside the tensors.
-            opened: Any = safe_open(path, "numpy", backend="pread")
-        except SafetensorError as error:
-            raise FileFormatError(f"the file is cut off or damaged ({error})") from None
-    with opened:
-        return _value((opened.metadata() or {}).get("trepl", ""), opened.keys(), fetch, place, how)
-
-
-def _value(
-    note: str,
-    names: Iterable[str],
-    fetch: Callable[[str], View],
-    place: Placer,
-    how: Unpickling,
-    plain: Callable[[dict[str, Tensor]], Any] = dict,
-) -> Any:
-    """What the note describes. Without one that fits, `plain` of the tensors by name."""
-    if array_notes.is_note(note):
-        with parsing():
-            arrays = {name: fetch(name) for name in names}
-        if (value := array_notes.read(note, arrays, place, how)) is not None:
-            return value
-        fetch = lambda name: primitives.cloned(arrays.pop(name))  # noqa: E731 - Some may share.
-    tensors = {}
-    with parsing():
-        for name in names:
-            view = fetch(name)
-            storage = place(view.storage, "cpu")
-            tensors[name] = wrap(View(storage, view.dtype, view.shape, view.strides))
-    return plain(tensors)
-
-
-def _checked(value: Any, name: str, for_numpy: bool) -> Any:
+def check_tensor(value: Any, name: str, for_numpy: bool) -> Any:
     if not (isinstance(value, Tensor) or foreign.is_foreign(value) or notes.is_array(value)):
-        raise TensorTypeError(f"expected a tensor; {_OTHERWISE}: {name} is {type(value).__name__}")
+        raise TensorTypeError(f"expected a tensor; {_HINT}: {name} is {type(value).__name__}")
     if for_numpy and str(value.dtype).endswith("bfloat16"):
         rule = "NumPy's files have no bfloat16; use float() or .safetensors"
         raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
     return value
 
 
-def _named(tensors: object, for_numpy: bool) -> dict[str, Any]:
-    rule = f"expected a dict of tensors by name; {_OTHERWISE}"
+def check_named_tensors(tensors: object, for_numpy: bool) -> dict[str, Any]:
+    rule = f"expected a dict of tensors by name; {_HINT}"
     if not isinstance(tensors, Mapping):
         raise TensorTypeError(f"{rule}: obj is {type(tensors).__name__}")
     for key in tensors:
         if not isinstance(key, str):
             raise TensorTypeError(f"{rule}: {arg_text(key=key)}")
-    return {key: _checked(each, f"obj[{key!r}]", for_numpy) for key, each in tensors.items()}
+    return {key: check_tensor(each, f"obj[{key!r}]", for_numpy) for key, each in tensors.items()}
 
 
-def _on_host(value: Any) -> NDArray[Any]:
-    if notes.is_array(value):
-        return np.asarray(value)
-    return primitives.to_host(notes.Views().of(value))
-
-
-def write_npy(tensor: object, file: File, how: Pickling) -> None:
-    note = array_notes.write(tensor, {_SOLE: _checked(tensor, "obj", True)}, how, _NPY_ROOM)
-    array = _on_host(tensor)
-    fields = npy.header_data_from_array_1_0(array)
-    # The header is a Python literal, so the note is a comment.
-    text = f"{fields} #{note}".encode() if note else repr(fields).encode()
-    text += b" " * (-(npy.MAGIC_LEN + 2 + len(text) + 1) % npy.ARRAY_ALIGN) + b"\n"
-    file.write(npy.magic(1, 0) + struct.pack("<H", len(text)) + text)
-    _write_elements(array.T if fields["fortran_order"] else array, file)
-
-
-def _write_elements(array: NDArray[Any], file: File) -> None:
-    """In row-major order, a piece at a time."""
+def write_elements(array: NDArray[Any], file: File) -> None:
+    """In row-major order, a chunk at a time."""
     bits = array.view(f"u{array.itemsize}")
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]
-    for piece in np.nditer(bits, flags, buffersize=memory.PIECE // array.itemsize, order="C"):
-        file.write(piece.tobytes())  # type: ignore[attr-defined]
+    for chunk in np.nditer(bits, flags, buffersize=memory.CHUNK_SIZE // array.itemsize, order="C"):
+        file.write(chunk.tobytes())  # type: ignore[attr-defined]
 
 
-def write_npz(tensors: object, file: File, how: Pickling) -> None:
-    named = _named(tensors, for_numpy=True)
-    note = array_notes.write(tensors, named, how, _COMMENT_ROOM * (1 + len(named))).encode()
-    with archives.new_archive(file) as archive:
-        for name, tensor in named.items():
-            checks.require("\0" not in name, "a name cannot hold a NUL", name=name)
-            array = _on_host(tensor)
-            with archives.new_member(archive, f"{name}.npy", array.nbytes) as member:
-                npy.write_array(member, array)
-        for number, each in enumerate(_commented(archive)):
-            each.comment = note[number * _COMMENT_ROOM : (number + 1) * _COMMENT_ROOM]
 
 
-def write_safetensors(tensors: object, file: File, how: Pickling) -> None:
-    """The library would need all the data on the host at once, and leave drafts of its own."""
-    named = _named(tensors, for_numpy=False)
-    checks.require("__metadata__" not in named, "the name is reserved", name="__metadata__")
-    in_order = list(named) == sorted(named)  # Its reader sorts the names.
-    note = array_notes.write(tensors, named, how, _SAFETENSORS_ROOM, needed=not in_order)
-    header: dict[str, Any] = {"__metadata__": {"format": "pt"} | ({"trepl": note} if note else {})}
-    views, end = notes.Views(), 0
-    # The widest first, so that all are aligned.
-    names = sorted(named, key=lambda name: (-views.of(named[name]).dtype.itemsize, name))
-    for name in names:
-        view = views.of(named[name])
-        start, end = end, end + view.numel * view.dtype.itemsize
-        code = _SAFETENSORS_CODES[view.dtype]
-        header[name] = {"dtype": code, "shape": view.shape, "data_offsets": [start, end]}
-    text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
-    text += b" " * (-len(text) % 8)
-    file.write(struct.pack("<Q", len(text)) + text)
-    for name in names:
-        _write_elements(primitives.to_host(views.of(named[name])), file)
+def write_metadata(
+    value: object, items: Mapping[str, Any], options: SaveOptions, limit: int, always: bool = False
+) -> str:
+    """The JSON for a value that consists of `items`. Unless `always`, a plain value gets none."""
+    views = notes.Views()
+    given = {name: views.of(item) for name, item in items.items()}
+    if not always and _is_plain(value, items, given):
+        return ""
+    packed = _compact(given)
+    views.update({id(item): (item, packed[name]) for name, item in items.items()})
+    try:
+        pickled = notes.write(value, options, views.reduce)
+    except notes.UNPICKLABLE as error:
+        if isinstance(error, TensorError):
+            raise
+        notes.warn_data_only(error)
+        return ""
+    keys = {storage: key for key, (storage, _) in enumerate(pickled.storages)}
+    filled = {view.storage for view in packed.values()}
+    if not filled <= keys.keys():
+        notes.warn_data_only(f"the pickle of a {type(value).__name__} does not hold its tensors")
+        return ""
+    fields = {
+        "trepl": 1,
+        "arrays": {
+            name: [view.dtype._name, view.shape, keys[view.storage], view.strides, view.offset]
+            for name, view in packed.items()
+        },
+        # A tensor's attribute may be another tensor, which is no array of the file.
+        "storages": [
+            each.nbytes if each in filled else _base64(primitives.to_host(bytes_of(each)).tobytes())
+            for each in keys
+        ],
+        "pickle": _base64(pickled.content),
+    }
+    text = json.dumps(fields, separators=(",", ":"))
+    if len(text) > limit:
+        notes.warn_data_only(f"the rest takes {len(text):,} bytes, and the format has {limit:,} for it")
+        return ""
+    return text
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _is_plain(value: object, items: Mapping[str, Any], views: Mapping[str, View]) -> bool:
+    return (
+        type(value) in (dict, Tensor)
+        and all(type(each) is Tensor for each in items.values())
+        and not any(each.requires_grad or own_attributes(each) for each in items.values())
+        and all(view.storage.backend is CPU and _is_row_major(view) for view in views.values())
+        and len({view.storage for view in views.values()}) == len(views)
+    )
+
+
+def _is_row_major(view: View) -> bool:
+    return view.strides == contiguous_strides(view.shape)
+
+
+def _compact(views: Mapping[str, View]) -> dict[str, View]:
+    """The views on placeholders for their storages, without the parts that the file does not hold.
+
+    Views that leave gaps, such as a column alone, are laid out as `clone` would.
+    """
+    groups: dict[tuple[Storage, dtype], list[View]] = defaultdict(list)
+    for view in dict.fromkeys(views.values()):
+        groups[view.storage, view.dtype].append(view)
+    packed = {}
+    for (storage, element), group in groups.items():
+        nonempty = [view for view in group if view.numel]
+        start = min((view.offset for view in nonempty), default=0)
+        stop = max((view.offset + span(view.shape, view.strides) for view in nonempty), default=0)
+        has_gaps = stop - start > sum(view.numel for view in nonempty)
+        shared = Storage(storage.backend, None, (stop - start) * element.itemsize)
+        for view in group:
+            if has_gaps:
+                own = Storage(storage.backend, None, view.numel * element.itemsize)
+                packed[view] = View(own, element, view.shape, _dense_strides(view))
+            else:
+                offset = view.offset - start if view.numel else 0
+                packed[view] = View(shared, element, view.shape, view.strides, offset)
+    return {name: packed[view] for name, view in views.items()}
+
+
+def _dense_strides(view: View) -> tuple[int, ...]:
+    order = memory_order(view.strides)
+    strides = contiguous_strides(tuple(view.shape[dim] for dim in order))
+    return tuple(strides[order.index(dim)] for dim in range(len(order)))
+
+
+def read_value(
+    text: str,
+    names: Iterable[str],
+    fetch: Callable[[str], View],
+    restore: RestoreLocation,
+    options: LoadOptions,
+    plain: Callable[[dict[str, Tensor]], Any] = dict,
+) -> Any:
+    """What the metadata describes. Without any that fits, `plain` of the tensors by name."""
+    if text.startswith(_METADATA_PREFIX):
+        with parsing():
+            arrays = {name: fetch(name) for name in names}
+        if (value := _read_metadata(text, arrays, restore, options)) is not None:
+            return value
+        fetch = lambda name: primitives.cloned(arrays.pop(name))  # noqa: E731 - Some may share.
+    tensors = {}
+    with parsing():
+        for name in names:
+            view = fetch(name)
+            storage = restore(view.storage, "cpu")
+            tensors[name] = wrap(View(storage, view.dtype, view.shape, view.strides))
+    return plain(tensors)
+
+
+def _read_metadata(text: str, arrays: dict[str, View], restore: RestoreLocation, options: LoadOptions) -> Any:
+    """The value that the JSON describes, or None if it does not fit the arrays (on the CPU)."""
+    with parsing():
+        fields = json.loads(text)
+        storages, content = _storages(fields, arrays), base64.b64decode(fields["pickle"])
+    return None if storages is None else notes.read(content, storages, restore, options)
+
+
+def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] | None:
+    found = {name: [view.dtype._name, list(view.shape)] for name, view in arrays.items()}
+    if found != {name: entry[:2] for name, entry in fields["arrays"].items()}:
+        return None
+    layouts: dict[int, dict[str, Any]] = defaultdict(dict)
+    for name, (_, _, key, *layout) in fields["arrays"].items():
+        layouts[key][name] = layout
+    storages = []
+    for key, described in enumerate(fields["storages"]):
+        if isinstance(described, str):
+            storage = memory.storage_from_array(np.frombuffer(base64.b64decode(described), "u1").copy())
+        elif (gathered := _shared_storage(described, layouts[key], arrays)) is not None:
+            storage = gathered
+        else:
+            return None
+        storages.append(storage)
+    return storages
+
+
+def _shared_storage(nbytes: int, layouts: dict[str, Any], arrays: dict[str, View]) -> Storage | None:
+    """One storage with the arrays laid out in it, unless they disagree where they overlap.
+
+    They are moved there, so that only one storage at a time takes memory twice.
+    """
+    if not 0 <= nbytes <= sum(arrays[name].storage.nbytes for name in layouts):
+        raise damaged("its note claims more bytes than its arrays have")
+
+    def views_in(storage: Storage) -> dict[str, View]:
+        return {
+            name: memory.checked_view(storage, arrays[name].dtype, arrays[name].shape, *layout)
+            for name, layout in layouts.items()
+        }
+
+    first = arrays[next(iter(layouts))]
+    if len(layouts) == 1 and first.storage.nbytes == nbytes:
+        [view] = views_in(first.storage).values()
+        if view.strides == first.strides:
+            return first.storage
+    storage = memory.storage_from_array(np.zeros(nbytes, np.uint8))
+    placed = views_in(storage)
+    for name, view in placed.items():
+        _bits(view)[...] = _bits(arrays[name])
+    if not all(np.array_equal(_bits(view), _bits(arrays[name])) for name, view in placed.items()):
+        return None
+    arrays.update(placed)
+    return storage
+
+
+def _bits(view: View) -> NDArray[Any]:
+    size = view.dtype.itemsize
+    strides = [stride * size for stride in view.strides]
+    return np.ndarray(view.shape, f"u{size}", view.storage.buffer, view.offset * size, strides)

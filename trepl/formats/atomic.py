@@ -1,10 +1,24 @@
 """Writing a file so that an error, a crash or a full disk leaves the old one whole.
 
-The content goes to a draft first, which is then renamed. But a rename makes the name that of
-another file, and leaves hard links and open handles with the old one. There the draft is copied in.
+The content goes to a hidden temporary file, which is then renamed. A rename would leave hard links
+and open handles with the old content, so where there are any, the content is copied in instead.
+
+A save holds a lock on its temporary file, which the system releases however the process ends. So
+later saves can tell which files a killed save left behind, and remove them.
 """
 
 import errno
+import os
+import re
+import secrets
+import socket
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
 import os
 import stat
 import sys
@@ -14,16 +28,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trepl.core.process import forks
-from trepl.formats import drafts
 
 _PRIVATE = 0o600
-_PIECE = 1 << 20
+_CHUNK_SIZE = 1 << 20
+_TEMPORARY_NAME = re.compile(r"\.(.*)\.trepl-([0-9a-f]{8})-[0-9a-f]{8}\.(part|whole)", re.DOTALL)
+_MAX_STEM = 40
+_IDLE_SECONDS = 3600  # A network's file system may not show another machine's locks.
+_LARGE_FOLDER = 1000
+_PAUSE_PER_ENTRY = 1e-4  # Seconds. Listing a large folder at every save would be quadratic.
+
+_next_cleanup: dict[Path, float] = {}
 _copying = forks.lock()
 
 
 @contextmanager
 def replacing(path: str, *, private: bool = False) -> Iterator[Path]:
-    """A draft to write to, whose content becomes that of `path` if the block ends well.
+    """A temporary file, whose content becomes that of `path` if the block ends well.
 
     Only its owner can read a `private` file. Any other keeps the permissions that it had.
     """
@@ -37,24 +57,24 @@ def replacing(path: str, *, private: bool = False) -> Iterator[Path]:
     # /dev/fd/3 may lead to a file that has no name.
     renamable = not old or (target.exists() and os.access(target.parent, os.W_OK))
     beside = target if renamable else Path(tempfile.gettempdir(), target.name)
-    with _named(path), drafts.new_draft(beside, _PRIVATE if old or private else 0o666) as draft:
-        yield draft
-        with draft.open("rb+") as file:
+    with _errors_naming(path), _temporary_file(beside, _PRIVATE if old or private else 0o666) as temporary:
+        yield temporary
+        with temporary.open("rb+") as file:
             os.fsync(file.fileno())
         if old and (not renamable or _is_shared(path)):
             if private:
                 os.chmod(path, _PRIVATE)
             with _copying:
-                _copy_in(draft, path)
+                _copy_in(temporary, path)
         else:
             if old and not private:
-                _take_permissions(draft, old)
-            draft.replace(target)
+                _copy_permissions(temporary, old)
+            temporary.replace(target)
 
 
 @contextmanager
-def _named(path: str) -> Iterator[None]:
-    """The user knows nothing of drafts, and a failed write names no file at all."""
+def _errors_naming(path: str) -> Iterator[None]:
+    """Name the user's path in an OSError that names the temporary file, or no file."""
     try:
         yield
     except OSError as error:
@@ -63,12 +83,12 @@ def _named(path: str) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, path) from None
 
 
-def _take_permissions(draft: Path, old: os.stat_result) -> None:
+def _copy_permissions(temporary: Path, old: os.stat_result) -> None:
     if sys.platform != "win32":
         with suppress(OSError):  # Anyone may choose among their groups; only root gives files away.
-            os.chown(draft, -1, old.st_gid)
-            os.chown(draft, old.st_uid, -1)
-    draft.chmod(stat.S_IMODE(old.st_mode))
+            os.chown(temporary, -1, old.st_gid)
+            os.chown(temporary, old.st_uid, -1)
+    temporary.chmod(stat.S_IMODE(old.st_mode))
 
 
 def _is_shared(path: str) -> bool:
@@ -95,37 +115,99 @@ def _is_open_for_writing(file: os.stat_result) -> bool:
     return False
 
 
-def _copy_in(draft: Path, path: str) -> None:
+def _copy_in(temporary: Path, path: str) -> None:
     """The file grows first, so a full disk is found before any old byte is overwritten."""
     old_size = os.path.getsize(path)
     try:
-        _copy(draft, path, old_size, draft.stat().st_size)
+        _copy(temporary, path, old_size, temporary.stat().st_size)
     except BaseException:
         os.truncate(path, old_size)
         raise
-    whole = drafts.keep(draft)  # For a moment it is the only good copy.
+    # For a moment this is the only good copy, so only a later save to the same name removes it.
+    complete = temporary.rename(temporary.with_suffix(".whole"))
     try:
-        _finish(whole, path, old_size)
+        _overwrite(complete, path, old_size)
     except KeyboardInterrupt:
-        _finish(whole, path, old_size)
-        whole.unlink()
+        _overwrite(complete, path, old_size)
+        complete.unlink()
         raise
     except OSError as error:
-        raise OSError(error.errno, f"{error.strerror}; the new content is in {whole}") from None
-    whole.unlink()
+        raise OSError(error.errno, f"{error.strerror}; the new content is in {complete}") from None
+    complete.unlink()
 
 
-def _finish(whole: Path, path: str, old_size: int) -> None:
-    size = whole.stat().st_size
-    _copy(whole, path, 0, min(size, old_size))
+def _overwrite(complete: Path, path: str, old_size: int) -> None:
+    size = complete.stat().st_size
+    _copy(complete, path, 0, min(size, old_size))
     os.truncate(path, size)
 
 
-def _copy(draft: Path, path: str, start: int, stop: int) -> None:
-    with draft.open("rb") as source, open(path, "rb+") as file:
+def _copy(temporary: Path, path: str, start: int, stop: int) -> None:
+    with temporary.open("rb") as source, open(path, "rb+") as file:
         source.seek(start)
         file.seek(start)
-        for position in range(start, stop, _PIECE):
-            file.write(source.read(min(_PIECE, stop - position)))
+        for position in range(start, stop, _CHUNK_SIZE):
+            file.write(source.read(min(_CHUNK_SIZE, stop - position)))
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def _temporary_file(target: Path, mode: int) -> Iterator[Path]:
+    """An empty file beside `target`, which is removed after the block unless it was renamed."""
+    _remove_stale(target)
+    while True:
+        tag = f"trepl-{_host_id()}-{secrets.token_hex(4)}"
+        temporary = target.with_name(f".{target.name[:_MAX_STEM]}.{tag}.part")
+        try:
+            # Read-only, or after the rename `_is_open_for_writing` would count this handle.
+            with open(os.open(temporary, os.O_RDONLY | os.O_CREAT | os.O_EXCL, mode), "rb") as file:
+                _lock(file)
+                if temporary.exists():  # Another save may have removed it before it was locked.
+                    yield temporary
+                    return
+        finally:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _host_id() -> str:
+    return f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
+
+
+def _remove_stale(target: Path) -> None:
+    folder = target.parent
+    if time.monotonic() < _next_cleanup.get(folder, 0):
+        return
+    with suppress(OSError):
+        names = os.listdir(folder)
+        if len(names) > _LARGE_FOLDER:
+            _next_cleanup[folder] = time.monotonic() + len(names) * _PAUSE_PER_ENTRY
+        for found in filter(None, map(_TEMPORARY_NAME.fullmatch, names)):
+            temporary, (stem, host, state) = folder / found[0], found.groups()
+            if temporary.is_file() and (state == "part" or stem == target.name[:_MAX_STEM]):
+                with suppress(OSError):  # It is in use, gone or another user's.
+                    if host == _host_id() or time.time() > temporary.stat().st_mtime + _IDLE_SECONDS:
+                        _remove_unless_locked(temporary)
+
+
+if sys.platform == "win32":  # An open file can be neither removed nor renamed there.
+
+    def _lock(file: IO[bytes]) -> None:
+        file.close()
+
+    def _remove_unless_locked(temporary: Path) -> None:
+        if time.time() > temporary.stat().st_mtime + _IDLE_SECONDS:
+            temporary.unlink()
+
+else:
+    import fcntl
+
+    def _lock(file: IO[bytes]) -> None:
+        with suppress(OSError):  # Where there are no locks, nobody can take one to remove it either.
+            fcntl.flock(file, fcntl.LOCK_SH)
+
+    def _remove_unless_locked(temporary: Path) -> None:
+        with temporary.open("rb+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            temporary.unlink()

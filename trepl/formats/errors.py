@@ -20,36 +20,36 @@ def damaged(cause: object) -> FileFormatError:
     return FileFormatError(f"the file is damaged ({cause})")
 
 
-def cut_off(wanted: int, left: int) -> FileFormatError:
+def truncated(wanted: int, left: int) -> FileFormatError:
     return FileFormatError(f"the file is cut off ({wanted:,} more bytes expected, {left:,} found)")
 
 
 @contextmanager
 def parsing() -> Iterator[None]:
-    """Within this block, whatever a library or a check raises is the content's fault."""
+    """Within this block, whatever a library or a check raises is reported as a damaged file."""
     try:
         yield
     except (FileFormatError, DeviceError, OutOfMemoryError):
         raise
     except Exception as error:
-        if getattr(error, "errno", None) in _SYSTEM_FAULTS or hasattr(error, "_is_callers"):
+        if getattr(error, "errno", None) in _SYSTEM_FAULTS or hasattr(error, "_from_user_callback"):
             raise
         reason = error._reason if isinstance(error, TensorError) else str(error)
         raise damaged(reason[:200] or type(error).__name__) from None
 
 
 @contextmanager
-def the_callers_own() -> Iterator[None]:
+def user_callback() -> Iterator[None]:
     """Around a call back to the user's code, whose errors `parsing` then leaves as they are."""
     try:
         yield
     except Exception as error:
-        vars(error)["_is_callers"] = True
+        vars(error)["_from_user_callback"] = True
         raise
 
 
 @contextmanager
-def naming(operation: str, file_name: str) -> Iterator[None]:
+def naming_file(operation: str, file_name: str) -> Iterator[None]:
     """Errors within this block say which operation and which file."""
     try:
         yield

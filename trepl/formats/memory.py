@@ -1,4 +1,4 @@
-"""Storages to and from files, a piece at a time, with every claimed size checked first."""
+"""Storages to and from files, a chunk at a time, with each size that a file states checked first."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import limits, primitives
 from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.formats.errors import cut_off, damaged
+from trepl.formats.errors import damaged, truncated
 
 File = IO[bytes]
 # Given a storage on the CPU and the device that the file names, the storage to use.
-Placer = Callable[[Storage, str], Storage]
+RestoreLocation = Callable[[Storage, str], Storage]
 
-PIECE = 1 << 20
+CHUNK_SIZE = 1 << 20
 
 
-def on_device(storage: Storage, location: str) -> Storage:
+def to_device(storage: Storage, location: str) -> Storage:
     return primitives.moved(bytes_of(storage), backend_for(location)).storage
 
 
@@ -38,67 +38,67 @@ def bytes_left(file: File) -> int:
     return end - position
 
 
-def check_claim(nbytes: int, left: int) -> None:
+def check_size(nbytes: int, left: int) -> None:
     if nbytes < 0:
         raise damaged("a size is negative")
     if nbytes > left:
-        raise cut_off(nbytes, left)
+        raise truncated(nbytes, left)
 
 
 def read_bytes(file: File, count: int) -> bytes:
-    if not 0 <= count <= PIECE:
-        check_claim(count, bytes_left(file))
+    if not 0 <= count <= CHUNK_SIZE:
+        check_size(count, bytes_left(file))
     content = file.read(count)
     if len(content) < count:
-        raise cut_off(count, len(content))
+        raise truncated(count, len(content))
     return content
 
 
-def host_storage(nbytes: int) -> Storage:
+def empty_storage(nbytes: int) -> Storage:
     """Its `buffer` is a vector of bytes."""
     return primitives.allocate((nbytes,), dtypes.uint8, CPU).storage
 
 
-def storage_on(array: NDArray[Any]) -> Storage:
+def storage_from_array(array: NDArray[Any]) -> Storage:
     """A storage that takes over a contiguous array which nobody else holds."""
     return Storage(CPU, array.reshape(-1).view(np.uint8), array.nbytes)
 
 
-def fill(storage: Storage, file: File, swapped_size: int = 1) -> Storage:
+def read_into(storage: Storage, file: File, swapped_size: int = 1) -> Storage:
     """Read all of a host storage. `swapped_size` is that of an element, if they are big-endian."""
     done = 0
     while done < storage.nbytes:
-        piece = file.read(min(PIECE, storage.nbytes - done))
-        if not piece:
-            raise cut_off(storage.nbytes, done)
-        storage.buffer[done : done + len(piece)] = np.frombuffer(piece, np.uint8)
-        done += len(piece)
+        chunk = file.read(min(CHUNK_SIZE, storage.nbytes - done))
+        if not chunk:
+            raise truncated(storage.nbytes, done)
+        storage.buffer[done : done + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        done += len(chunk)
     if swapped_size > 1:
         storage.buffer.view(f"u{swapped_size}").byteswap(inplace=True)
     return storage
 
 
-def pieces(storage: Storage, element: dtype) -> Iterator[NDArray[Any]]:
+def chunks(storage: Storage, element: dtype) -> Iterator[NDArray[Any]]:
     """The whole elements of a storage on any device, as host vectors."""
-    count, step = storage.nbytes // element.itemsize, PIECE // element.itemsize
+    count, step = storage.nbytes // element.itemsize, CHUNK_SIZE // element.itemsize
     for start in range(0, count, step):
         yield primitives.to_host(View(storage, element, (min(step, count - start),), (1,), start))
 
 
-def window(storage: Storage, element: dtype, size: Any, stride: Any, offset: Any) -> View:
+def checked_view(storage: Storage, element: dtype, size: Any, stride: Any, offset: Any) -> View:
     """The view that a file describes, if it lies within its storage."""
     shape, strides = checks.layout(size, stride)
-    start, held = checks.integer(offset, "offset"), storage.nbytes // element.itemsize
+    start, capacity = checks.integer(offset, "offset"), storage.nbytes // element.itemsize
     if max((*shape, *strides), default=0) * element.itemsize > limits.MAX_INT64:
         raise damaged("a size or a stride overflows 64 bits")
     if 0 in shape:
-        return View(storage, element, shape, strides, start if 0 <= start <= held else 0)
-    if start < 0 or start + span(shape, strides) > held:
-        raise damaged(f"a tensor reaches outside its storage of {held:,} elements")
+        return View(storage, element, shape, strides, start if 0 <= start <= capacity else 0)
+    if start < 0 or start + span(shape, strides) > capacity:
+        raise damaged(f"a tensor reaches outside its storage of {capacity:,} elements")
     return View(storage, element, shape, strides, start)
 
 
-class Bounded:
+class BoundedReader:
     """A file for parsers that pass a claimed length straight to `read`, which would allocate it."""
 
     def __init__(self, file: File, size: int) -> None:
@@ -110,7 +110,7 @@ class Bounded:
         return line if line.endswith(b"\n") else line + self.read(1)
 
     def read(self, count: int) -> bytes:
-        check_claim(count, self._size)
+        check_size(count, self._size)
         content = self._file.read(count)
-        check_claim(count, len(content))
+        check_size(count, len(content))
         return content

@@ -1,7 +1,8 @@
-"""What a foreign format cannot express, such as tuples and `requires_grad`, goes into a note.
+"""Metadata for what another program's format cannot express, such as tuples and `requires_grad`.
 
-A note is the pickle that a checkpoint would have, and is read with the same care. It lies where the
-format's own readers do not look, and its storages are the data that they see.
+It is the pickle that a checkpoint would have, and is read with the same checks. It lies where the
+format's own readers do not look, and its storages are the data that they see. Files and messages
+call it the "note".
 """
 
 from __future__ import annotations
@@ -21,12 +22,12 @@ from trepl.engine.exchange import foreign
 from trepl.engine.ops.creation import factories
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.checkpoint import reading, writing
-from trepl.formats.checkpoint.reading import Unpickling
-from trepl.formats.checkpoint.writing import Pickled, Pickling
+from trepl.formats.checkpoint.reading import LoadOptions
+from trepl.formats.checkpoint.writing import Pickled, SaveOptions
 from trepl.formats.errors import damaged
-from trepl.formats.memory import Placer
+from trepl.formats.memory import RestoreLocation
 
-# Functions and classes that a note may call without being trusted, by the names that it uses.
+# Functions and classes that the pickle may call without being trusted, by the names that it uses.
 Builders = Mapping[str, Callable[..., Any]]
 
 _SCALAR_CODES = frozenset("?bhilqBHILQefdSU")
@@ -68,9 +69,9 @@ class Views(dict[int, tuple[Any, View]]):
     def reduce(self, value: Any) -> Any:
         """NumPy's own pickles would hold the data again, and need trust."""
         if isinstance(value, Tensor):
-            return writing.reduced(value, self.of(value))
+            return writing.reduce_tensor(value, self.of(value))
         if foreign.is_foreign(value):
-            return writing.reduced(wrap(self.of(value)).requires_grad_(value.requires_grad))
+            return writing.reduce_tensor(wrap(self.of(value)).requires_grad_(value.requires_grad))
         is_scalar = isinstance(value, np.generic)
         if is_scalar and id(value) not in self:
             if value.dtype.char in _SCALAR_CODES:
@@ -85,12 +86,12 @@ UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
 
 
 def write(
-    value: object, how: Pickling, reduce: Callable[[Any], Any], builders: Builders = _NUMPY
+    value: object, options: SaveOptions, reduce: Callable[[Any], Any], builders: Builders = _NUMPY
 ) -> Pickled:
-    return writing.pickled(value, how, reduce, {**_NUMPY, **builders})
+    return writing.dumps(value, options, reduce, {**_NUMPY, **builders})
 
 
-def go_without(reason: object) -> None:
+def warn_data_only(reason: object) -> None:
     """The file still serves the format's own readers, for whom such a value must be meant."""
     warnings.warn(
         f"save: only the data is kept, so load will give plain containers and tensors ({reason})",
@@ -101,11 +102,11 @@ def go_without(reason: object) -> None:
 def read(
     content: bytes,
     storages: Sequence[Storage],
-    place: Placer,
-    how: Unpickling,
+    restore: RestoreLocation,
+    options: LoadOptions,
     builders: Builders = _NUMPY,
 ) -> Any:
     """`storages` are on the CPU, in the order of `Pickled.storages`."""
-    waiting = {str(key): storage for key, storage in enumerate(storages)}
-    how = dataclasses.replace(how, builders={**_NUMPY, **builders})
-    return reading.read_pickle(io.BytesIO(content), lambda key, *_: waiting[key], place, how)
+    by_key = {str(key): storage for key, storage in enumerate(storages)}
+    options = dataclasses.replace(options, builders={**_NUMPY, **builders})
+    return reading.read_pickle(io.BytesIO(content), lambda key, *_: by_key[key], restore, options)

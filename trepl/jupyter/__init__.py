@@ -1,1 +1,1 @@
-"""The Jupyter front, on ipykernel."""
+"""The Jupyter frontend, on ipykernel."""

@@ -1,4 +1,4 @@
-"""A timing for each cell, and trepl's traceback for one that fails."""
+"""Hooks into IPython's execution of a cell: its timing, and trepl's traceback if it fails."""
 
 import html
 import os
@@ -14,12 +14,12 @@ from IPython.core import interactiveshell
 from IPython.core.error import UsageError
 
 from trepl.display.colour import dim
-from trepl.display.fallback_traceback import message_of, name_of, report_or_plain
+from trepl.display.fallback_traceback import format_with_fallback, safe_message, safe_name
 from trepl.display.timing import Timing
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.streams import Streams
 from trepl.session.debug_modes import review_modes
-from trepl.session.isolation import Overrides, end_forked_child
+from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import last_error
 from trepl.session.stopwatch import Stopwatch
 
@@ -27,14 +27,14 @@ _TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; 
 _WIDTH = 100
 
 
-def _legible(text: str) -> str:
+def _theme_neutral(text: str) -> str:
     """Jupyter's grey vanishes in its dark theme, and its cyan in the light one. These suit both."""
     return text.replace("\x1b[90m", "\x1b[38;5;244m").replace("\x1b[36m", "\x1b[38;5;31m")
 
 
 @dataclass
 class Cell:
-    """What the shell has seen of the code that it was asked to run."""
+    """The state of the cell that is running."""
 
     request: object = None
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
@@ -43,51 +43,51 @@ class Cell:
     timing_shown: bool = False
 
 
-class _Running(threading.local):
+class _ThreadState(threading.local):
     """Subshells run cells at the same time, each on its own thread."""
 
     cell: Cell | None = None
 
 
-class Cells:
-    """Watches a shell. Its owner says where each cell begins and ends."""
+class CellHooks:
+    """Patches a shell. The owner calls `begin` and `end` around each cell."""
 
     def __init__(self, shell: Any, patches: Patches) -> None:
         self._shell = shell
-        self._running = _Running()
+        self._thread_state = _ThreadState()
         self._cell_numbers: dict[str, int] = {}
         self._process = os.getpid()
         self._streams = Streams(patches)
-        self._overrides = Overrides()
+        self._overrides = UserOverrides()
         vars(interactiveshell).update(exec=exec, eval=eval)  # `run_code` must not get the user's.
-        as_front = self._overrides.without
+        without_overrides = self._overrides.call_without
         if session := getattr(shell.displayhook, "session", None):
-            patches.wrap(session, "pack", pack_any_text)
+            patches.wrap(session, "pack", _pack_with_escapes)
         patches.wrap(shell, "run_ast_nodes", self._run)
         patches.wrap(shell, "run_code", self._run_statement)
-        patches.wrap(shell.display_trap, "hook", partial(as_front, self._show_result))
+        patches.wrap(shell.display_trap, "hook", partial(without_overrides, self._show_result))
         patches.wrap(shell.display_pub, "publish", self._publish)
         # Replacing InteractiveTB would miss syntax errors and groups, which IPython routes past it.
-        patches.wrap(shell, "showtraceback", partial(as_front, self._show_traceback))
+        patches.wrap(shell, "showtraceback", partial(without_overrides, self._show_traceback))
         patches.wrap(shell, "showsyntaxerror", self._show_syntax_error)
         if hasattr(shell, "_format_exception_for_storage"):  # Since IPython 9.
             patches.wrap(shell, "_format_exception_for_storage", self._error_for_history)
 
     @property
     def current(self) -> Cell | None:
-        return self._running.cell
+        return self._thread_state.cell
 
     def begin(self, request: object = None) -> None:
-        self._running.cell = Cell(request)
+        self._thread_state.cell = Cell(request)
 
     def end(self, silent: bool = False) -> Timing:
-        cell, self._running.cell = self.current or Cell(), None
+        cell, self._thread_state.cell = self.current or Cell(), None
         timing = cell.stopwatch.timing
         if silent or cell.timing_shown or not cell.started:
             return timing
         if cell.displayed:
-            # Clients take each display of such a cell for one of the user's, so this one is text.
-            print(_legible(dim(timing.line())), flush=True)
+            # Clients would count another display as one of the user's, so print it as text.
+            print(_theme_neutral(dim(timing.line())), flush=True)
         else:
             markup = f'<div style="{_TIMING_STYLE}">{html.escape(str(timing))}</div>'
             self._shell.display_pub.publish({"text/plain": timing.line(), "text/html": markup})
@@ -111,10 +111,10 @@ class Cells:
             return True
         finally:
             if os.getpid() != self._process:
-                end_forked_child(result.error_in_exec, self._report)
+                exit_forked_child(result.error_in_exec, self._report)
             if result.error_in_exec is not None:
-                result.error_in_exec = sendable(result.error_in_exec)
-            self._streams.settle()
+                result.error_in_exec = _serializable(result.error_in_exec)
+            self._streams.sync()
             review_modes()
 
     async def _run_statement(self, run: Method, *args: Any, **kwargs: Any) -> Any:
@@ -129,7 +129,7 @@ class Cells:
             show(result)
         elif os.getpid() == self._process:
             cell.stopwatch.stop()  # Printing is not counted.
-            self._streams.settle()
+            self._streams.sync()
             show(result)
             cell.stopwatch.start()
 
@@ -147,11 +147,11 @@ class Cells:
             return  # The child reports it as it ends.
         if error is None:
             show(exc_tuple, *args, **kwargs)
-        elif issubclass(type(error), UsageError):  # A slip must not cost the error being debugged.
-            self._streams.settle()
-            self._shell.show_usage_error(sendable(error))
-        elif kwargs.get("exception_only") and sendable(error) is error:
-            self._streams.settle()
+        elif issubclass(type(error), UsageError):  # A typo must not replace the last error.
+            self._streams.sync()
+            self._shell.show_usage_error(_serializable(error))
+        elif kwargs.get("exception_only") and _serializable(error) is error:
+            self._streams.sync()
             show(exc_tuple, *args, **kwargs)
         else:
             _, _, self._shell.InteractiveTB.tb = self._shell._get_exc_info(exc_tuple)  # For %debug.
@@ -164,8 +164,8 @@ class Cells:
 
     def _error_for_history(self, _: Method, error: BaseException) -> dict[str, object]:
         """IPython would write a traceback of its own, which takes seconds for a deep one."""
-        lines = _legible(self._report(error)).splitlines()
-        return {"ename": name_of(error), "evalue": message_of(error), "traceback": lines}
+        lines = _theme_neutral(self._report(error)).splitlines()
+        return {"ename": safe_name(error), "evalue": safe_message(error), "traceback": lines}
 
     def _publish_error(self, error: BaseException) -> None:
         timing = ""
@@ -176,13 +176,13 @@ class Cells:
                 error = device_error
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
-        lines = _legible(self._report(error) + timing).splitlines()
-        self._streams.settle()
-        error = sendable(error)
+        lines = _theme_neutral(self._report(error) + timing).splitlines()
+        self._streams.sync()
+        error = _serializable(error)
         self._shell._showtraceback(type(error), error, lines)
 
     def _report(self, error: BaseException) -> str:
-        return report_or_plain(partial(self._format_error, error), error)
+        return format_with_fallback(partial(self._format_error, error), error)
 
     def _format_error(self, error: BaseException) -> str:
         from trepl.display.tracebacks import format_traceback
@@ -192,21 +192,21 @@ class Cells:
 
     def _name_file(self, filename: str) -> str:
         # IPython 7 keeps no numbers, and ours begin where the extension was loaded.
-        theirs = getattr(self._shell.compile, "_filename_map", {})
-        number = theirs.get(filename) or self._cell_numbers.get(filename)
+        numbers = getattr(self._shell.compile, "_filename_map", {})
+        number = numbers.get(filename) or self._cell_numbers.get(filename)
         return f"In[{number}]" if number else filename
 
 
-def sendable(error: BaseException) -> BaseException:
-    """The error, or one with its name and message if IPython could not examine it."""
+def _serializable(error: BaseException) -> BaseException:
+    """The error, or a plain copy if ipykernel would fail on it and never send its reply."""
     with suppress(BaseException):
-        if error and str(error) is not None and error.__class__.__name__ == name_of(error):
+        if error and str(error) is not None and error.__class__.__name__ == safe_name(error):
             return error
-    stand_in: BaseException = type(name_of(error), (Exception,), {})(message_of(error))
-    return stand_in
+    substitute: BaseException = type(safe_name(error), (Exception,), {})(safe_message(error))
+    return substitute
 
 
-def pack_any_text(pack: Method, content: object) -> Any:
+def _pack_with_escapes(pack: Method, content: object) -> Any:
     """UTF-8 has no lone surrogates, so they go as escapes."""
     try:
         return pack(content)

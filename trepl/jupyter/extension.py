@@ -3,10 +3,10 @@
 from typing import Any
 
 from trepl.display.arrays import show_foreign
-from trepl.jupyter.cells import Cells
+from trepl.jupyter.cells import CellHooks
 from trepl.jupyter.formatting import format_tensors
 from trepl.jupyter.magics import register_magics
-from trepl.jupyter.output_cache import yield_when_short
+from trepl.jupyter.output_cache import release_on_oom
 from trepl.jupyter.patches import Patches
 from trepl.session import imports
 from trepl.session.magics.registry import MAGICS
@@ -21,7 +21,7 @@ def load(shell: Any) -> None:
         return  # It has the rest already.
     _time_cells(shell)
     format_tensors(shell, _patches)
-    yield_when_short(shell, _patches)
+    release_on_oom(shell, _patches)
     # Only trepl's own kernel records the output that a transcript needs.
     magics = [magic for magic in MAGICS.values() if magic.in_kernel and magic.name != "%save"]
     register_magics(shell, _patches, magics)
@@ -33,7 +33,7 @@ def unload(shell: Any) -> None:
 
 
 def _time_cells(shell: Any) -> None:
-    cells = Cells(shell, _patches)
+    cells = CellHooks(shell, _patches)
 
     def begin(request: object) -> None:
         if cells.current is None:  # Magics run cells within the cell.

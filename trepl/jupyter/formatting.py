@@ -8,13 +8,13 @@ from trepl.display.values import format_container
 from trepl.engine.tensor import Tensor
 from trepl.jupyter.patches import Patches
 
-_OWN_FORMS = ("_ipython_display_", "_repr_mimebundle_", "_repr_html_", "_repr_pretty_")
+_RICH_REPRS = ("_ipython_display_", "_repr_mimebundle_", "_repr_html_", "_repr_pretty_")
 
 Formatted = tuple[dict[str, Any], dict[str, Any]]
 
 
 def format_tensors(shell: Any, patches: Patches) -> None:
-    """A printer for each MIME type would make a pass each, so this stands before them all."""
+    """Wrap the whole formatter: a printer for each MIME type would read the tensor once each."""
     formatter = shell.display_formatter
 
     def format_value(
@@ -23,7 +23,7 @@ def format_tensors(shell: Any, patches: Patches) -> None:
         include: Collection[str] | None = None,
         exclude: Collection[str] | None = None,
     ) -> Formatted:
-        bundle = None if _has_own_form(value, formatter) else _bundle(value)
+        bundle = None if _has_rich_repr(value, formatter) else _bundle(value)
         if bundle is None:
             return format_other(value, include=include, exclude=exclude)
         wanted = set(include or formatter.active_types).difference(exclude or ())
@@ -32,9 +32,9 @@ def format_tensors(shell: Any, patches: Patches) -> None:
     patches.wrap(formatter, "format", format_value)
 
 
-def _has_own_form(value: object, formatter: Any) -> bool:
+def _has_rich_repr(value: object, formatter: Any) -> bool:
     kind = type(value)
-    if any(hasattr(kind, method) for method in _OWN_FORMS):
+    if any(hasattr(kind, method) for method in _RICH_REPRS):
         return True
     return issubclass(kind, Tensor) and (
         kind.__repr__ is not Tensor.__repr__
@@ -48,8 +48,8 @@ def _bundle(value: object) -> dict[str, str] | None:
 
         return tensor_bundle(source)
     if text := format_container(value):
-        from trepl.display.html import container_markup
+        from trepl.display.html import container_html
 
-        html = container_markup(value)
+        html = container_html(value)
         return {"text/plain": text} | ({"text/html": html} if html else {})
     return None

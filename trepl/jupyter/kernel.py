@@ -12,20 +12,20 @@ from trepl import __version__
 from trepl.core.process import interrupts
 from trepl.display.arrays import printable
 from trepl.display.timing import Timing
-from trepl.jupyter.cells import Cells
+from trepl.jupyter.cells import CellHooks
 from trepl.jupyter.formatting import format_tensors
 from trepl.jupyter.magics import register_magics
-from trepl.jupyter.output_cache import keep_few_results, yield_when_short
+from trepl.jupyter.output_cache import limit_output_cache, release_on_oom
 from trepl.jupyter.patches import Method, Patches
 from trepl.session import imports
 from trepl.session.magics.registry import MAGICS
-from trepl.session.namespace import StartingNames
+from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import prompted_statements
-from trepl.session.transcript_log import Log
+from trepl.session.transcript_log import TranscriptLog
 
 
-def record_output(shell: Any, patches: Patches, log: Log) -> None:
-    """Capture what a terminal would have shown on standard output."""
+def _record_output(shell: Any, patches: Patches, log: TranscriptLog) -> None:
+    """Capture for `%save` what a terminal would have shown on standard output."""
 
     def write(original: Method, text: str) -> Any:
         written = original(text)
@@ -60,13 +60,13 @@ class TreplShell(ZMQInteractiveShell):
     def init_user_ns(self) -> None:
         """`%reset` calls this too."""
         super().init_user_ns()
-        self.starting_names = StartingNames(self.user_ns)
+        self.preloaded = PreloadedModules(self.user_ns)
 
     def transform_cell(self, raw_cell: str) -> str:
         python: str = super().transform_cell(raw_cell)
         if "get_ipython()" in python:  # A magic may run any code.
-            self.starting_names.bind_all()
-        self.starting_names.bind_for(python)
+            self.preloaded.bind_all()
+        self.preloaded.bind_for(python)
         return python
 
 
@@ -80,13 +80,13 @@ class TreplKernel(IPythonKernel):
         imports.install()
         super().__init__(**kwargs)
         shell, patches = self.shell, Patches()
-        shell.banner1 = shell.starting_names.greeting + "\n"
-        self._cells = Cells(shell, patches)
-        self._log = Log()
-        record_output(shell, patches, self._log)
+        shell.banner1 = shell.preloaded.greeting + "\n"
+        self._cells = CellHooks(shell, patches)
+        self._log = TranscriptLog()
+        _record_output(shell, patches, self._log)
         format_tensors(shell, patches)
-        keep_few_results(shell, patches)
-        yield_when_short(shell, patches)
+        limit_output_cache(shell, patches)
+        release_on_oom(shell, patches)
         magics = [magic for magic in MAGICS.values() if magic.in_kernel]
         register_magics(shell, patches, magics, self._log.text)
 
@@ -110,11 +110,11 @@ class TreplKernel(IPythonKernel):
         return reply | {"execution_count": replies[-1]["execution_count"], "payload": payload}
 
     def do_complete(self, *args: Any, **kwargs: Any) -> Any:
-        self.shell.starting_names.bind_all()
+        self.shell.preloaded.bind_all()
         return super().do_complete(*args, **kwargs)
 
     def do_inspect(self, *args: Any, **kwargs: Any) -> Any:
-        self.shell.starting_names.bind_all()
+        self.shell.preloaded.bind_all()
         return super().do_inspect(*args, **kwargs)
 
     def finish_metadata(self, parent: Any, metadata: Any, reply_content: Any) -> Any:

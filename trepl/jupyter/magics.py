@@ -8,7 +8,7 @@ from IPython.core.error import UsageError as IPythonUsageError
 
 from trepl.display.timing import PAGE_WIDTH
 from trepl.jupyter.patches import Patches
-from trepl.session.compiling import remember_source, runner
+from trepl.session.compiling import compile_statements, remember_source
 from trepl.session.magics import UsageError
 from trepl.session.magics.registry import Magic
 from trepl.session.transcript import SUFFIX
@@ -27,7 +27,7 @@ _LEFT_TO_IPYTHON = {
 _filenames: dict[str, str] = {}  # By source, so that a magic in a loop takes no more memory.
 
 
-class ShellFront:
+class ShellFrontend:
     """What a magic may ask of the shell. `scope` holds its caller's locals, if known."""
 
     name = "python"
@@ -49,10 +49,10 @@ class ShellFront:
         def to_code(tree: Any, mode: str) -> Any:
             return compiler(tree, filename, mode)
 
-        return runner(python, tree, to_code, self.namespace, self._scope)
+        return compile_statements(python, tree, to_code, self.namespace, self._scope)
 
-    def apart(self) -> "ShellFront":
-        other = ShellFront(self._shell, None, self.transcript)
+    def with_copied_namespace(self) -> "ShellFrontend":
+        other = ShellFrontend(self._shell, None, self.transcript)
         other.namespace = {**self.namespace, **(self._scope or {})}
         return other
 
@@ -69,11 +69,11 @@ def register_magics(
     shell: Any, patches: Patches, magics: Iterable[Magic], transcript: Callable[[], str] = str
 ) -> None:
     for magic in magics:
-        patches.callback(_Registered(shell, magic, transcript).withdraw)
+        patches.callback(_RegisteredMagic(shell, magic, transcript).unregister)
 
 
-class _Registered:
-    """One of our magics in IPython's table, and the one that it displaced."""
+class _RegisteredMagic:
+    """One of our magics in IPython's table, and the one that it shadows."""
 
     needs_local_scope = True
     _ipython_magic_no_var_expand = True
@@ -85,28 +85,30 @@ class _Registered:
         self._name = magic.name.lstrip("%")
         self._kind = "cell" if "%%" in magic.name else "line"
         self._table = shell.magics_manager.magics[self._kind]
-        self._displaced = self._table.get(self._name)
+        self._shadowed = self._table.get(self._name)
         self._table[self._name] = self
         self.__doc__ = f"{magic.usage}: {magic.summary}. `%help {magic.name}` says more."
 
     def __call__(self, line: str, cell: str | None = None, local_ns: Any = None) -> object:
         if re.match(_LEFT_TO_IPYTHON.get(self._magic.name, "(?!)"), line.strip()):
-            return self._run_displaced(line, cell)
+            return self._run_shadowed(line, cell)
         try:
-            return self._magic.run(ShellFront(self._shell, local_ns, self._transcript), line, cell)
+            return self._magic.run(
+                ShellFrontend(self._shell, local_ns, self._transcript), line, cell
+            )
         except UsageError as error:
             raise IPythonUsageError(str(error)) from None
 
-    def withdraw(self) -> None:
+    def unregister(self) -> None:
         del self._table[self._name]
-        if spec := getattr(self._displaced, "spec", None):  # IPython 9 loads its own at first use.
+        if spec := getattr(self._shadowed, "spec", None):  # IPython 9 loads its own at first use.
             owner = self._shell.magics_manager.registry[spec.partition(":")[2]]
-            self._displaced = owner.magics[self._kind][self._name]
-        if self._displaced:
-            self._table[self._name] = self._displaced
+            self._shadowed = owner.magics[self._kind][self._name]
+        if self._shadowed:
+            self._table[self._name] = self._shadowed
 
-    def _run_displaced(self, line: str, cell: str | None) -> object:
-        self.withdraw()
+    def _run_shadowed(self, line: str, cell: str | None) -> object:
+        self.unregister()
         try:
             if cell is None:
                 return self._shell.run_line_magic(self._name, line, _stack_depth=4)

@@ -1,17 +1,17 @@
-"""What IPython keeps of past cells, and letting go of it."""
+"""IPython's output cache: limiting it, and releasing it when memory runs out."""
 
 from functools import partial
 from typing import Any
 
 from trepl.core.process import reclaim
 from trepl.jupyter.patches import Patches
-from trepl.session import last_results  # noqa: F401 - It lets go of the last traceback.
+from trepl.session import last_results  # noqa: F401 - It releases the last traceback.
 
 _RESULTS_KEPT = 3
 _RECENT = ("_", "__", "___")
 
 
-def keep_few_results(shell: Any, patches: Patches) -> None:
+def limit_output_cache(shell: Any, patches: Patches) -> None:
     """IPython's own limit warns each time, and leaves the results in its hidden names."""
 
     def keep(remember: Any, result: object) -> None:
@@ -21,13 +21,13 @@ def keep_few_results(shell: Any, patches: Patches) -> None:
     patches.wrap(shell.displayhook, "update_user_ns", keep)
 
 
-def yield_when_short(shell: Any, patches: Patches) -> None:
-    holder = partial(_let_go, shell)
+def release_on_oom(shell: Any, patches: Patches) -> None:
+    holder = partial(_release, shell)
     reclaim.release_hooks.append(holder)
     patches.callback(reclaim.release_hooks.remove, holder)
 
 
-def _let_go(shell: Any) -> bool:
+def _release(shell: Any) -> bool:
     had_any = bool(shell.user_ns["_oh"])
     _drop_numbered(shell, list(shell.user_ns["_oh"]))
     for name in _RECENT:

@@ -1,4 +1,4 @@
-"""Changing a shell that is already running, in a way that can be taken back."""
+"""Reversible monkey-patches, for a shell that is already running."""
 
 from collections.abc import Callable
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""The kernel's standard output and error, which outlast whatever a cell does to them."""
+"""The kernel's standard output and error, kept in order and usable whatever a cell does."""
 
 import os
 import select
@@ -36,61 +36,61 @@ class Streams:
                     stack.enter_context(stream.in_order())
             yield
 
-    def settle(self) -> None:
-        """Comes before a cell's result, its error and its end."""
+    def sync(self) -> None:
+        """Flush all output. Called before a cell's result, its error and its end."""
         for stream in self._streams:
-            stream.mend()
-            stream.catch_up()
+            stream.restore()
+            stream.drain()
 
 
 class _Stream:
-    """ipykernel reads the descriptor on a thread, for which C code with the GIL waits for ever."""
+    """Replaces ipykernel's reader thread, which deadlocks with C code that holds the GIL."""
 
     def __init__(self, stream: Any, patches: Patches) -> None:
         self._stream = stream
         self._descriptor = _DESCRIPTORS[stream.name]
         self._process = os.getpid()
-        self._caught_up = 0.0
+        self._drained_at = 0.0
         self._console: int | None = None  # Where the descriptor led before ipykernel took it.
         self._capture: Capture | None = Capture(self._show)
         patches.callback(self._close)
         patches.wrap(stream, "close", lambda _: stream.flush())
-        forks.after_fork_in_child(self._write_to_the_pipe)
+        forks.after_fork_in_child(self._after_fork)
         with suppress(OSError):  # ipykernel was told to leave the descriptor alone.
             self._console = stream.fileno()
-            theirs = os.dup(self._descriptor)
+            ipykernel_pipe = os.dup(self._descriptor)
             os.dup2(self._capture.descriptor, self._descriptor)
-            patches.callback(os.close, theirs)
-            patches.callback(os.dup2, theirs, self._descriptor)
+            patches.callback(os.close, ipykernel_pipe)
+            patches.callback(os.dup2, ipykernel_pipe, self._descriptor)
 
-    def catch_up(self) -> None:
+    def drain(self) -> None:
         if self._capture and os.getpid() == self._process:
             with suppress(Exception):  # The cell must still get its reply.
-                self._capture.catch_up()
-            self._caught_up = monotonic()
+                self._capture.drain()
+            self._drained_at = monotonic()
 
     @contextmanager
     def in_order(self) -> Iterator[None]:
         writing = False  # A finaliser may print while `write` holds the lock that `_show` needs.
 
-        def write_after_the_rest(write: Method, text: str) -> Any:
+        def drain_and_write(write: Method, text: str) -> Any:
             nonlocal writing
             if writing or threading.current_thread() is not threading.main_thread():
                 return write(text)
             try:
                 writing = True
-                if monotonic() > self._caught_up + _BURST_SECONDS:
-                    self.catch_up()  # It is slow beside a print, so a burst of them pays once.
+                if monotonic() > self._drained_at + _BURST_SECONDS:
+                    self.drain()  # Slow compared to a print, so only once in a burst.
                 return write(text)
             finally:
                 writing = False
 
-        with Patches() as patches:  # For one cell, since IPython 9 swaps `write` round each.
-            patches.wrap(self._stream, "write", write_after_the_rest)
+        with Patches() as patches:  # For one cell, since IPython 9 swaps `write` for each.
+            patches.wrap(self._stream, "write", drain_and_write)
             yield
 
-    def mend(self) -> None:
-        """IPython and ipykernel send no reply if they cannot do these things to the stream."""
+    def restore(self) -> None:
+        """ipykernel sends no reply unless it can patch and flush the stream."""
         if self._capture and self._console is not None:
             reopen_if_closed(self._descriptor, self._capture.descriptor)
         name = self._stream.name
@@ -113,7 +113,7 @@ class _Stream:
             while data and self._console and select.select([], [self._console], [], 0)[1]:
                 data = data[os.write(self._console, data[: select.PIPE_BUF]) :]
 
-    def _write_to_the_pipe(self) -> None:
+    def _after_fork(self) -> None:
         """In a child, ipykernel would repeat the parent's buffer, or wait for a thread's lock."""
         if self._capture:
             pipe = open(  # noqa: SIM115  It lasts as long as the child.
@@ -122,7 +122,7 @@ class _Stream:
             vars(self._stream).update(write=pipe.write, flush=pipe.flush)
 
     def _close(self) -> None:
-        self.catch_up()
+        self.drain()
         if self._capture:
             self._capture.close()
         self._capture = None

@@ -10,7 +10,7 @@ from trepl.core import dtypes
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.memory import pressure
 from trepl.lua.api.types import TYPE_OF, LuaObject, as_bytes
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 Function = Callable[..., Any]
 
@@ -41,10 +41,10 @@ class Bridge:
     def __init__(self, lua: Any, lua_type: Callable[[Any], str | None]) -> None:
         self._lua, self._lua_type = lua, lua_type
 
-    def connect(self, half: Any) -> None:
+    def connect(self, lua_side: Any) -> None:
         """Take the Lua half, which cannot load until Lua can call Python."""
-        self._objects, self._box = half[b"objects"], half[b"box"]
-        self._item, self._with_signs = half[b"item"], half[b"withSigns"]
+        self._objects, self._box = lua_side[b"objects"], lua_side[b"box"]
+        self._item, self._with_signs = lua_side[b"item"], lua_side[b"withSigns"]
 
     def item(self, table: Any, key: Any) -> Any:
         """`table[key]`, still as a Lua value."""
@@ -84,10 +84,10 @@ class Bridge:
         return TYPE_OF[view.dtype, view.storage.backend.device.type].lua_name, tensor
 
     def to_lua(self, value: Any, exactly: bool = False) -> Any:
-        """Lua's numbers are doubles. With `exactly`, an int that none of them equals is refused."""
+        """Lua's numbers are doubles. With `exactly`, an int that would round is an error."""
         if isinstance(value, int) and abs(value) > _EXACT_INTEGERS:
             if exactly and (abs(value) > sys.float_info.max or float(value) != value):
-                raise Refusal("Lua would round an integer above 2^53; pass a float or a string")
+                raise ArgError("Lua would round an integer above 2^53; pass a float or a string")
             return float(value)
         if isinstance(value, Tensor):
             name, content = self._tensor(value)
@@ -107,7 +107,7 @@ class Bridge:
             )
         return value
 
-    def from_lua(self, value: Any, depth: int = 0, done: dict[str, Any] | None = None) -> Any:
+    def from_lua(self, value: Any, depth: int = 0, memo: dict[str, Any] | None = None) -> Any:
         if type(value) in _NEEDS_NO_CONVERSION:
             return value
         if type(value) is bytes:
@@ -121,18 +121,18 @@ class Bridge:
         if kind != "table":
             return value
         if depth > _MAX_NESTING:
-            raise Refusal(f"a table contains itself, or is nested more than {_MAX_NESTING} deep")
-        if done is None:
+            raise ArgError(f"a table contains itself, or is nested more than {_MAX_NESTING} deep")
+        if memo is None:
             return self._from_table(value, depth, {})
         address = repr(value)  # A table may hold one row a million times.
-        if address not in done:
-            done[address] = self._from_table(value, depth, done)
-        return done[address]
+        if address not in memo:
+            memo[address] = self._from_table(value, depth, memo)
+        return memo[address]
 
-    def _from_table(self, value: Any, depth: int, done: dict[str, Any]) -> Any:
+    def _from_table(self, value: Any, depth: int, memo: dict[str, Any]) -> Any:
         items = {
             to_text(key) if type(key) is bytes else key: (
-                item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1, done)
+                item if type(item) in _NEEDS_NO_CONVERSION else self.from_lua(item, depth + 1, memo)
             )
             for key, item in self._with_signs(value).items()
         }

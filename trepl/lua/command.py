@@ -52,10 +52,10 @@ def _run(runtime: Runtime, file: str | None, code: str | None, arguments: list[s
 
 
 def _prepare_for_compiled_lua() -> None:
-    """It hears of Ctrl-C only when it calls Python, and never of a reader that has left."""
-    signals, announcer = socket.socketpair()
-    announcer.setblocking(False)
-    signal.set_wakeup_fd(announcer.detach())
+    """JIT-compiled Lua sees Ctrl-C only when it calls Python, and never sees a closed pipe."""
+    signals, wakeup = socket.socketpair()
+    wakeup.setblocking(False)
+    signal.set_wakeup_fd(wakeup.detach())
     threading.Thread(target=_exit_if_unnoticed, args=(signals,), daemon=True).start()
     if sys.platform != "win32":
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)

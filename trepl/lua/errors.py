@@ -13,7 +13,7 @@ _ENGINE_POSITION = re.compile(r"(?<=element )\[[\d, ]+\]")
 
 
 class _Report(BaseException):
-    """Its text is the message and then the Lua frames, which is all that a front shows."""
+    """Its text is the message and then the Lua frames, which is all that a frontend shows."""
 
     def _render_traceback_(self) -> list[str]:
         return str(self).split("\n")
@@ -27,11 +27,11 @@ class LuaInterrupt(_Report, KeyboardInterrupt):
     """Ctrl-C stopped Lua."""
 
 
-class Refusal(Exception):
+class ArgError(Exception):
     """A call broke one of Torch7's conventions. The text already counts from 1."""
 
 
-def counted_from_one(text: str) -> str:
+def to_one_based(text: str) -> str:
     """The engine's words, with the dimensions and positions that Lua would give."""
     text = _ENGINE_DIMENSION.sub(lambda dim: f"{dim[1]} {int(dim[2]) + 1}", text)
     return _ENGINE_POSITION.sub(lambda at: str([each + 1 for each in json.loads(at[0])]), text)
@@ -42,10 +42,10 @@ def message_for_lua(error: BaseException, function: str) -> str:
     if isinstance(error, KeyboardInterrupt):
         return INTERRUPTED
     if isinstance(error, TensorError):
-        reason = counted_from_one(error._reason)
+        reason = to_one_based(error._reason)
     elif isinstance(error, OSError) and error.filename:
         reason = f"{error.filename}: {error.strerror}"
-    elif isinstance(error, Refusal | InputError):
+    elif isinstance(error, ArgError | InputError):
         reason = str(error)
     else:
         reason = f"{type(error).__name__}: {error}"

@@ -8,10 +8,10 @@ from trepl.core.view import View
 from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor
 from trepl.lua.bridge import to_string
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 from trepl.lua.interpreter import LuaInterpreter
 from trepl.lua.runtime import Runtime
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.session.streams import InputError
 
 _OPTION = re.compile(r"-([io]) *(\w+(?: *, *\w+)*) *")
@@ -26,8 +26,8 @@ class _Cells:
         self._own_names = {name.decode() for name in self._runtime.globals}
         self._shared: dict[str, View] = {}  # As each was when it last crossed.
 
-    def run(self, front: Front, cell: str, inputs: list[str], outputs: list[str]) -> None:
-        namespace = front.namespace
+    def run(self, frontend: Frontend, cell: str, inputs: list[str], outputs: list[str]) -> None:
+        namespace = frontend.namespace
         names = {*re.findall(r"\w+", cell), *self._shared} - self._own_names
         for name in names & namespace.keys():
             tensor = namespace[name]
@@ -56,7 +56,7 @@ class _Cells:
             value = value.detach() if value.ndim else value.detach().view(1)
         try:
             self._runtime.globals[to_string(name)] = self._bridge.to_lua(value, exactly=True)
-        except Refusal as error:
+        except ArgError as error:
             raise UsageError(f"%%lua: -i {name}: {error}") from None
 
     def _is_unchanged(self, name: str, tensor: Tensor) -> bool:
@@ -69,7 +69,7 @@ class _Cells:
     def _fetch(self, name: str) -> Any:
         try:
             value = self._bridge.from_lua(self._bridge.item(self._runtime.globals, to_string(name)))
-        except Refusal as error:
+        except ArgError as error:
             raise UsageError(f"%%lua: -o {name}: {error}") from None
         if value is None:
             raise UsageError(f"%%lua: -o names no Lua global: {name}")
@@ -79,14 +79,14 @@ class _Cells:
 _cells = cache(_Cells)
 
 
-def lua(front: Front, line: str, cell: str) -> object:
+def lua(frontend: Frontend, line: str, cell: str) -> object:
     """Run Torch7 code. Its globals last from cell to cell, and a last expression is shown.
 
     Tensors are shared by name, without a copy: the cell sees Python's, and Python sees the globals
     that the cell sets. `-i a,b` and `-o c,d` also pass numbers, strings, lists and dicts.
     """
-    if isinstance(front, LuaInterpreter):
-        return front.prepare(cell)()
+    if isinstance(frontend, LuaInterpreter):
+        return frontend.prepare(cell)()
     if _OPTION.sub("", line).strip():
         raise UsageError(f"%%lua: takes -i NAME,... and -o NAME,...: got {line!r}")
     names: dict[str, list[str]] = {"i": [], "o": []}
@@ -96,5 +96,5 @@ def lua(front: Front, line: str, cell: str) -> object:
         cells = _cells()
     except InputError as error:
         raise UsageError(f"%%lua: {error}") from None
-    cells.run(front, cell, names["i"], names["o"])
+    cells.run(frontend, cell, names["i"], names["o"])
     return None

@@ -1,4 +1,4 @@
-"""A Lua state with Torch7 in it."""
+"""A Lua state with Torch7 loaded, and running programs in it."""
 
 import codecs
 import importlib
@@ -11,7 +11,7 @@ from typing import Any
 
 from trepl.lua.api import memory, types
 from trepl.lua.bridge import NEGATIVE_ZERO, Bridge, to_string, to_text
-from trepl.lua.errors import LuaError, LuaInterrupt, counted_from_one, message_for_lua
+from trepl.lua.errors import LuaError, LuaInterrupt, message_for_lua, to_one_based
 from trepl.session.streams import InputError, read_bytes
 
 PACKAGES = Path(__file__).parent / "packages"
@@ -48,7 +48,7 @@ class Runtime:
         )
         self.bridge = Bridge(self._lua, module.lua_type)
         self.globals = self._lua.globals()
-        self._ending: BaseException | None = None  # Ctrl-C or os.exit, while Lua unwinds.
+        self._exit_reason: BaseException | None = None  # Ctrl-C or os.exit, while Lua unwinds.
         types.defaults.reset()
         host = {
             b"package": _package,
@@ -64,7 +64,7 @@ class Runtime:
         )
         bridge = self.require("trepl.bridge")
         self.bridge.connect(bridge)
-        memory.pressure.relieve = bridge[b"collect"]
+        memory.pressure.collect = bridge[b"collect"]
         self.require("trepl.globals")
 
     def require(self, name: str) -> Any:
@@ -89,12 +89,12 @@ class Runtime:
         if not isinstance(error, BaseException):
             return error, False
         if not isinstance(error, Exception):
-            self._ending = error
-        return to_string(message_for_lua(error, to_text(function))), self._ending is error
+            self._exit_reason = error
+        return to_string(message_for_lua(error, to_text(function))), self._exit_reason is error
 
     def _warn(self, message: Warning | str, *_: Any, **__: Any) -> None:
-        """At Lua's line, not at ours."""
-        text = to_string(f"warning: {counted_from_one(str(message))}")
+        """Show a warning with the Lua line that caused it."""
+        text = to_string(f"warning: {to_one_based(str(message))}")
         print(to_text(self.require("trepl.traceback")[b"located"](text)), file=sys.stderr)
 
     def load(self, source: bytes, name: str) -> Any:
@@ -106,18 +106,18 @@ class Runtime:
 
     def call(self, function: Any, arguments: Sequence[Any] = ()) -> list[Any]:
         """Call a Lua function with Lua values. An error raises LuaError."""
-        self._ending = None
+        self._exit_reason = None
         sys.stdout.flush()
         outer, warnings.showwarning = warnings.showwarning, self._warn
         try:
             report, results = self._session[b"run"](function, *arguments)
         finally:
             warnings.showwarning = outer
-        if isinstance(self._ending, SystemExit):
-            raise self._ending
+        if isinstance(self._exit_reason, SystemExit):
+            raise self._exit_reason
         if report is None:
             return [self.bridge.item(results, position + 1) for position in range(results[b"n"])]
-        kind = LuaInterrupt if self._ending else LuaError
+        kind = LuaInterrupt if self._exit_reason else LuaError
         raise kind(report.decode(errors="backslashreplace"))
 
     def run(self, source: str, name: str = "=lua") -> list[Any]:
@@ -127,11 +127,11 @@ class Runtime:
         ]
 
     def allow_interrupts(self) -> None:
-        """Let Ctrl-C stop any loop. That takes the interpreter: compiled Lua never looks up."""
+        """Let Ctrl-C stop any loop. It turns the JIT off, since compiled code skips hooks."""
         self.require("trepl.bridge")[b"allowInterrupts"]()
 
 
-def _source(file: str | None, code: str | None) -> tuple[bytes, str]:
+def _program_source(file: str | None, code: str | None) -> tuple[bytes, str]:
     if file is None:
         return to_string(code or ""), "=(command line)"
     source = sys.stdin.buffer.read() if file == "-" else read_bytes(file)
@@ -143,7 +143,7 @@ def _source(file: str | None, code: str | None) -> tuple[bytes, str]:
 
 def run_program(runtime: Runtime, file: str | None, code: str | None, arguments: list[str]) -> None:
     """The file, or without one the code. It gets the arguments as `arg` and as `...`."""
-    chunk = runtime.load(*_source(file, code))
+    chunk = runtime.load(*_program_source(file, code))
     words = dict(enumerate(["trepl", file or "-e", *arguments], start=-1))
     runtime.globals[b"arg"] = runtime.bridge.to_lua(words)
     runtime.call(chunk, [to_string(each) for each in arguments])

@@ -1,1 +1,1 @@
-"""What the fronts share: running statements, timing them, transcripts and `import torch`."""
+"""What the frontends share: running statements, timing them, transcripts and `import torch`."""

@@ -1,4 +1,4 @@
-"""`trepl check`: replay transcripts, and show or mend the differences."""
+"""`trepl check`: replay transcripts, and show or update the differences."""
 
 import codecs
 import difflib
@@ -41,7 +41,7 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
     text = decode(data, path)
     expected = _entries(text, path)
     is_lua = path.suffix == _LUA_SUFFIX
-    actual, early_end = _replay(expected, ["--lua"] if is_lua else options)
+    actual, early_exit = _replay(expected, ["--lua"] if is_lua else options)
     differences = [
         (entry, revise(entry.output, replayed.output))
         for entry, replayed in zip(expected, actual, strict=False)
@@ -52,9 +52,9 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
         _print_difference(path, entry, revision.lines(comment) if update else revision.output)
 
     total = counted(len(expected), "statement")
-    if early_end:
+    if early_exit:
         last = expected[max(len(actual) - 1, 0)]
-        print(f"{path}:{last.line_number}: the session {early_end}{'; not updated' * update}")
+        print(f"{path}:{last.line_number}: the session {early_exit}{'; not updated' * update}")
         return False
     if not differences:
         print(f"{path}: ok, {total}")
@@ -72,7 +72,7 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
 
 
 def _report_new_errors(path: Path, differences: list[tuple[Entry, Revision]]) -> None:
-    """On standard error, to be seen where the diffs are not, and at the lines of the new file."""
+    """Warn on standard error, which shows even if the diffs do not, with the new line numbers."""
     shift = 0
     for entry, revision in differences:
         if revision.new_error:
@@ -100,7 +100,7 @@ def _entries(text: str, path: Path) -> list[Entry]:
 
 
 def _replay(entries: list[Entry], options: Sequence[str]) -> tuple[list[Entry], str | None]:
-    """What a new process makes of the statements, and how it ended if that was too soon."""
+    """Run the statements in a new process. Return its entries, and why it exited early, if so."""
     script = "".join(transcript.format_statement(entry.source) for entry in entries)
     session = subprocess.run(
         [sys.executable, "-m", "trepl", *options], input=script.encode(), stdout=subprocess.PIPE
@@ -117,15 +117,15 @@ def _print_difference(path: Path, entry: Entry, output: list[str]) -> None:
     print(f"{path}:{entry.line_number}: - expected, + got")
     print(transcript.format_statement(entry.source), end="")
     expected, actual = transcript.significant(entry.output), transcript.significant(output)
-    paints = {"-": red, "+": green} if wants_colour(sys.stdout) else {}
+    colours = {"-": red, "+": green} if wants_colour(sys.stdout) else {}
     _, _, _, *changes = difflib.unified_diff(expected, actual, lineterm="")
     for line in changes:
-        print("  ..." if line[0] == "@" else paints.get(line[0], str)(f"{line[0]} {line[1:]}"))
+        print("  ..." if line[0] == "@" else colours.get(line[0], str)(f"{line[0]} {line[1:]}"))
     print()
 
 
 def _rewrite(path: Path, old: bytes, lines: list[str]) -> None:
-    """Swap in the new lines whole, so that a failure leaves the old ones."""
+    """Replace the file atomically, so that a failure leaves the old one."""
     if read_bytes(path) != old:
         raise InputError(f"cannot update {path}: it changed while it was being replayed")
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"

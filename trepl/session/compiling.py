@@ -1,4 +1,4 @@
-"""Python statements as a function that runs them and gives the value of the last."""
+"""Compiling Python statements into a function that returns the value of the last expression."""
 
 import ast
 import linecache
@@ -11,7 +11,7 @@ from typing import Any
 _SEMICOLON = re.compile(rb"[\s\\]*;")
 
 
-def runner(
+def compile_statements(
     source: str, tree: ast.Module, to_code: Callable[[Any, str], CodeType], *scopes: Any
 ) -> Callable[[], object]:
     """`to_code` compiles a tree in a mode. The scopes are those of `eval`."""

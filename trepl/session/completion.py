@@ -1,4 +1,8 @@
-"""What the cursor is in the middle of."""
+"""Completions and signature hints for half-typed Python. Nothing that was typed is executed.
+
+The text before the cursor is parsed, and its expressions are inferred from live objects and from
+return annotations.
+"""
 
 import ast
 import inspect
@@ -13,7 +17,7 @@ from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, Metho
 from typing import Any, NamedTuple
 
 from trepl.display.arrays import describe_array
-from trepl.display.static_eval import UNKNOWN, look_up
+from trepl.display.static_eval import UNKNOWN, static_eval
 from trepl.engine.tensor import Tensor
 from trepl.session.language import Hint
 
@@ -25,192 +29,10 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
-
-@dataclass
-class _Level:
-    """The text inside one open bracket. The numbers are positions."""
-
-    bracket: str
-    owner: str
-    argument_start: int
-    chain_start: int
-    commas: int = 0
-
-
-class Call(NamedTuple):
-    callee: str
-    position: int
-    argument: str
-    """What has been typed of the argument at that position."""
-
-
-class Cursor(NamedTuple):
-    chain: str = ""
-    """The names, attributes, items and calls that end here, such as `layers[0].wei`."""
-    string: str | None = None
-    """What has been typed of an open string."""
-    indexed: str = ""
-    """The chain whose `[` is the innermost open bracket."""
-    call: Call | None = None
-
-
-def read_cursor(text: str) -> Cursor:
-    levels = [_Level("", "", 0, 0)]
-    string = None
-    for token in _TOKEN.finditer(text):
-        level, piece = levels[-1], token[0]
-        if token["string"]:
-            string = None if token["end"] else token["content"]
-        elif token["comment"] and token.end() == len(text):
-            return Cursor()
-        elif piece in ("(", "[", "{"):
-            owner = text[level.chain_start : token.start()]
-            levels.append(_Level(piece, owner, token.end(), token.end()))
-        elif piece in (")", "]", "}") and len(levels) > 1:
-            levels.pop()
-        elif not (token["word"] or piece == "."):
-            level.chain_start = token.end()
-            if piece == ",":
-                level.commas += 1
-                level.argument_start = token.end()
-
-    calls = [
-        Call(level.owner, level.commas, text[level.argument_start :].lstrip())
-        for level in levels
-        if level.bracket == "(" and level.owner and not keyword.iskeyword(level.owner)
-    ]
-    level = levels[-1]
-    indexed = level.owner if level.bracket == "[" else ""
-    return Cursor(text[level.chain_start :], string, indexed, calls[-1] if calls else None)
-
-
 Names = Mapping[str, object]
-
-
-class Instance(NamedTuple):
-    """Stands for an object that only a call would make."""
-
-    of: type
-
-
-def guess(source: str, names: Names) -> object:
-    """The value, an `Instance` or UNKNOWN. A method comes bound."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _guess(ast.parse(source, mode="eval").body, names)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return UNKNOWN
-
-
-def member(owner: object, name: str) -> object:
-    """An attribute of a guess."""
-    if type(owner) is Instance:
-        found = inspect.getattr_static(owner.of, name, UNKNOWN)
-        found = UNKNOWN if type(found) is property else found
-    else:
-        found = look_up(ast.Attribute(ast.Name("owner"), name), {"owner": owner})
-    if type(found) in (staticmethod, classmethod):
-        function = found.__func__
-        return MethodType(function, owner) if type(found) is classmethod else function
-    kind = owner.of if type(owner) is Instance else type(owner)
-    is_method = type(found) in (FunctionType, MethodDescriptorType)
-    if is_method and found is inspect.getattr_static(kind, name, None):
-        return MethodType(found, owner)
-    return found
-
-
-def function_of(callee: object) -> object:
-    """What a call would run: a layer's is its `forward`. UNKNOWN unless it is safe to inspect."""
-    if callee is UNKNOWN or issubclass(type(callee), type):
-        return callee
-    for found in (callee, member(callee, "forward"), member(callee, "__call__")):
-        if type(found) in (FunctionType, MethodType, BuiltinFunctionType, MethodDescriptorType):
-            return found
-    return UNKNOWN
-
-
-def _guess(node: ast.expr, names: Names) -> object:
-    match node:
-        case ast.Attribute(owner, name):
-            return member(_guess(owner, names), name)
-        case ast.Call(callee):
-            return _result(function_of(_guess(callee, names)))
-        case ast.Subscript(owner) | ast.BinOp(owner) if kind := _array_type(_guess(owner, names)):
-            return Instance(kind)
-    return look_up(node, names)
-
-
-def _array_type(value: object) -> type | None:
-    if type(value) is Instance:
-        return Tensor if value.of is Tensor else None
-    return type(value) if describe_array(value) else None
-
-
-def _result(function: object) -> object:
-    if isinstance(function, type):
-        return Instance(function)
-    annotation = getattr(function, "__annotations__", {}).get("return")
-    if isinstance(annotation, type):
-        return Instance(annotation)
-    is_ours = str(getattr(function, "__module__", "")).partition(".")[0] == "trepl"
-    return Instance(Tensor) if is_ours and annotation == "Tensor" else UNKNOWN
-
 
 _KEYWORD = re.compile(r"(\w+) *=(?!=)")
 _DOCUMENTED = re.compile(r"\s*[\w.]+(\(.*?\))(?: *->.*)?$", re.MULTILINE)
-
-
-def hint(before_cursor: str, names: Names) -> Hint | None:
-    call = read_cursor(before_cursor).call
-    parameters = parameters_of(guess(call.callee, names)) if call else None
-    if call is None or parameters is None:
-        return None
-    return Hint(call.callee.rpartition(".")[2], parameters, _current(call, parameters))
-
-
-def parameters_of(callee: object) -> list[str] | None:
-    """Each as in a `def`, without its annotation. A bare `*` counts as one."""
-    function: Any = function_of(callee)
-    if function is UNKNOWN:
-        return None
-    try:
-        signature = inspect.signature(function)
-        return _listed(signature)
-    except Exception:  # Functions written in C, as PyTorch's are, may tell it in their first line.
-        return _documented(function.__doc__)
-
-
-def _listed(signature: inspect.Signature) -> list[str]:
-    texts: list[str] = []
-    for parameter in signature.parameters.values():
-        if parameter.kind is parameter.KEYWORD_ONLY and not any(t[0] == "*" for t in texts):
-            texts.append("*")
-        text = str(parameter.replace(annotation=parameter.empty))
-        texts.append(text if len(text) < 60 and text.isprintable() else f"{parameter.name}=...")
-    return texts
-
-
-def _documented(docstring: object) -> list[str] | None:
-    first_line = _DOCUMENTED.match(docstring) if isinstance(docstring, str) else None
-    if not first_line:
-        return None
-    return [part.strip() for part in re.split(r",(?![^(]*\))", first_line[1][1:-1]) if part.strip()]
-
-
-def _current(call: Call, parameters: list[str]) -> int | None:
-    names = [text.partition("=")[0] for text in parameters]
-    if keyword := _KEYWORD.match(call.argument):
-        wanted = (
-            index for index, name in enumerate(names) if name == keyword[1] or name[:2] == "**"
-        )
-        return next(wanted, None)
-    for index, name in enumerate(names):
-        if name == "*" or name.startswith("**"):
-            break
-        if index == call.position or name.startswith("*"):
-            return index
-    return None
-
 
 _LAST_NAME = re.compile(r"(?:(.+)\.)?(\w*)", re.DOTALL)
 _FROM_IMPORT = re.compile(r"(?:.*\n)*\s*from +([\w.]+) +import [\w, ]*")
@@ -218,45 +40,34 @@ _FROM_IMPORT = re.compile(r"(?:.*\n)*\s*from +([\w.]+) +import [\w, ]*")
 
 def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
     """The end of the text that is to be replaced, and what could replace it."""
-    cursor = read_cursor(before_cursor)
+    cursor = _parse_cursor(before_cursor)
     if cursor.string is not None:
-        return cursor.string, _strings(cursor.string, guess(cursor.indexed, names))
+        return cursor.string, _keys_or_paths(cursor.string, _infer(cursor.indexed, names))
     typed = _LAST_NAME.fullmatch(cursor.chain)
     if not typed:
         return "", []
     owner, start = typed.groups()
     if importing := _FROM_IMPORT.fullmatch(before_cursor):
-        module = guess(importing[1], {**sys.modules, **names})
+        module = _infer(importing[1], {**sys.modules, **names})
         candidates = _attributes(module) if type(module) is ModuleType else []
     elif owner:
-        candidates = _attributes(guess(owner, names))
+        candidates = _attributes(_infer(owner, names))
     else:
-        candidates = [*_keywords(cursor, names), *([*names, *keyword.kwlist] if start else [])]
+        candidates = [
+            *_keyword_arguments(cursor, names),
+            *([*names, *keyword.kwlist] if start else []),
+        ]
     wanted = (name for name in candidates if isinstance(name, str) and name.startswith(start))
     return start, sorted({name for name in wanted if start or not name.startswith("_")})
 
 
-def _strings(start: str, indexed: Any) -> list[str]:
-    if not issubclass(type(indexed), dict):
-        return paths_starting_with(start)
-    keys = dict.keys(indexed)
-    return sorted(key for key in keys if type(key) is str and key.startswith(start))
-
-
-def _attributes(owner: object) -> Iterable[str]:
-    if owner is UNKNOWN:
-        return []
-    try:
-        return dir(owner.of if type(owner) is Instance else owner)
-    except Exception:  # A __dir__ that fails has nothing to offer.
-        return []
-
-
-def _keywords(cursor: Cursor, names: Names) -> list[str]:
-    if cursor.call is None or cursor.call.argument != cursor.chain:
-        return []
-    parameters = parameters_of(guess(cursor.call.callee, names)) or []
-    return [f"{name}=" for text in parameters if (name := text.partition("=")[0]).isidentifier()]
+def hint(before_cursor: str, names: Names) -> Hint | None:
+    """The signature of the call that is being typed."""
+    call = _parse_cursor(before_cursor).call
+    parameters = _parameters_of(_infer(call.callee, names)) if call else None
+    if call is None or parameters is None:
+        return None
+    return Hint(call.callee.rpartition(".")[2], parameters, _current_parameter(call, parameters))
 
 
 def paths_starting_with(start: str) -> list[str]:
@@ -271,3 +82,205 @@ def paths_starting_with(start: str) -> list[str]:
             ]
     except (OSError, ValueError):
         return []
+
+
+@dataclass
+class _Bracket:
+    """The text inside one open bracket. The starts are offsets into the text."""
+
+    bracket: str
+    owner: str
+    argument_start: int
+    chain_start: int
+    commas: int = 0
+
+
+class _Call(NamedTuple):
+    callee: str
+    position: int
+    argument: str
+    """What has been typed of the argument at that position."""
+
+
+class _Cursor(NamedTuple):
+    """What the cursor is in the middle of."""
+
+    chain: str = ""
+    """The names, attributes, items and calls that end here, such as `layers[0].wei`."""
+    string: str | None = None
+    """What has been typed of an open string."""
+    indexed: str = ""
+    """The chain whose `[` is the innermost open bracket."""
+    call: _Call | None = None
+
+
+def _parse_cursor(text: str) -> _Cursor:
+    levels = [_Bracket("", "", 0, 0)]
+    string = None
+    for token in _TOKEN.finditer(text):
+        level, piece = levels[-1], token[0]
+        if token["string"]:
+            string = None if token["end"] else token["content"]
+        elif token["comment"] and token.end() == len(text):
+            return _Cursor()
+        elif piece in ("(", "[", "{"):
+            owner = text[level.chain_start : token.start()]
+            levels.append(_Bracket(piece, owner, token.end(), token.end()))
+        elif piece in (")", "]", "}") and len(levels) > 1:
+            levels.pop()
+        elif not (token["word"] or piece == "."):
+            level.chain_start = token.end()
+            if piece == ",":
+                level.commas += 1
+                level.argument_start = token.end()
+
+    calls = [
+        _Call(level.owner, level.commas, text[level.argument_start :].lstrip())
+        for level in levels
+        if level.bracket == "(" and level.owner and not keyword.iskeyword(level.owner)
+    ]
+    level = levels[-1]
+    indexed = level.owner if level.bracket == "[" else ""
+    return _Cursor(text[level.chain_start :], string, indexed, calls[-1] if calls else None)
+
+
+class _Instance(NamedTuple):
+    """An instance of a known type, whose value only a call would give."""
+
+    of: type
+
+
+def _infer(source: str, names: Names) -> object:
+    """The value, an `_Instance` or UNKNOWN. A method comes bound."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _infer_node(ast.parse(source, mode="eval").body, names)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return UNKNOWN
+
+
+def _infer_attribute(owner: object, name: str) -> object:
+    """An attribute of an inferred value."""
+    if type(owner) is _Instance:
+        found = inspect.getattr_static(owner.of, name, UNKNOWN)
+        found = UNKNOWN if type(found) is property else found
+    else:
+        found = static_eval(ast.Attribute(ast.Name("owner"), name), {"owner": owner})
+    if type(found) in (staticmethod, classmethod):
+        function = found.__func__
+        return MethodType(function, owner) if type(found) is classmethod else function
+    kind = owner.of if type(owner) is _Instance else type(owner)
+    is_method = type(found) in (FunctionType, MethodDescriptorType)
+    if is_method and found is inspect.getattr_static(kind, name, None):
+        return MethodType(found, owner)
+    return found
+
+
+def _function_of(callee: object) -> object:
+    """What a call would run: a layer's is its `forward`. UNKNOWN unless it is safe to inspect."""
+    if callee is UNKNOWN or issubclass(type(callee), type):
+        return callee
+    for found in (
+        callee,
+        _infer_attribute(callee, "forward"),
+        _infer_attribute(callee, "__call__"),
+    ):
+        if type(found) in (FunctionType, MethodType, BuiltinFunctionType, MethodDescriptorType):
+            return found
+    return UNKNOWN
+
+
+def _infer_node(node: ast.expr, names: Names) -> object:
+    match node:
+        case ast.Attribute(owner, name):
+            return _infer_attribute(_infer_node(owner, names), name)
+        case ast._Call(callee):
+            return _infer_return(_function_of(_infer_node(callee, names)))
+        case ast.Subscript(owner) | ast.BinOp(owner) if kind := _array_type(
+            _infer_node(owner, names)
+        ):
+            return _Instance(kind)
+    return static_eval(node, names)
+
+
+def _array_type(value: object) -> type | None:
+    if type(value) is _Instance:
+        return Tensor if value.of is Tensor else None
+    return type(value) if describe_array(value) else None
+
+
+def _infer_return(function: object) -> object:
+    if isinstance(function, type):
+        return _Instance(function)
+    annotation = getattr(function, "__annotations__", {}).get("return")
+    if isinstance(annotation, type):
+        return _Instance(annotation)
+    is_ours = str(getattr(function, "__module__", "")).partition(".")[0] == "trepl"
+    return _Instance(Tensor) if is_ours and annotation == "Tensor" else UNKNOWN
+
+
+def _parameters_of(callee: object) -> list[str] | None:
+    """Each as in a `def`, without its annotation. A bare `*` counts as one."""
+    function: Any = _function_of(callee)
+    if function is UNKNOWN:
+        return None
+    try:
+        signature = inspect.signature(function)
+        return _format_parameters(signature)
+    except Exception:  # Functions written in C, as PyTorch's are, may document it on line one.
+        return _parameters_from_docstring(function.__doc__)
+
+
+def _format_parameters(signature: inspect.Signature) -> list[str]:
+    texts: list[str] = []
+    for parameter in signature.parameters.values():
+        if parameter.kind is parameter.KEYWORD_ONLY and not any(t[0] == "*" for t in texts):
+            texts.append("*")
+        text = str(parameter.replace(annotation=parameter.empty))
+        texts.append(text if len(text) < 60 and text.isprintable() else f"{parameter.name}=...")
+    return texts
+
+
+def _parameters_from_docstring(docstring: object) -> list[str] | None:
+    first_line = _DOCUMENTED.match(docstring) if isinstance(docstring, str) else None
+    if not first_line:
+        return None
+    return [part.strip() for part in re.split(r",(?![^(]*\))", first_line[1][1:-1]) if part.strip()]
+
+
+def _current_parameter(call: _Call, parameters: list[str]) -> int | None:
+    names = [text.partition("=")[0] for text in parameters]
+    if keyword := _KEYWORD.match(call.argument):
+        wanted = (
+            index for index, name in enumerate(names) if name == keyword[1] or name[:2] == "**"
+        )
+        return next(wanted, None)
+    for index, name in enumerate(names):
+        if name == "*" or name.startswith("**"):
+            break
+        if index == call.position or name.startswith("*"):
+            return index
+    return None
+
+
+def _keys_or_paths(start: str, indexed: Any) -> list[str]:
+    if not issubclass(type(indexed), dict):
+        return paths_starting_with(start)
+    keys = dict.keys(indexed)
+    return sorted(key for key in keys if type(key) is str and key.startswith(start))
+
+
+def _attributes(owner: object) -> Iterable[str]:
+    if owner is UNKNOWN:
+        return []
+    try:
+        return dir(owner.of if type(owner) is _Instance else owner)
+    except Exception:  # A __dir__ that fails has nothing to offer.
+        return []
+
+
+def _keyword_arguments(cursor: _Cursor, names: Names) -> list[str]:
+    if cursor.call is None or cursor.call.argument != cursor.chain:
+        return []
+    parameters = _parameters_of(_infer(cursor.call.callee, names)) or []
+    return [f"{name}=" for text in parameters if (name := text.partition("=")[0]).isidentifier()]

@@ -1,4 +1,4 @@
-"""What the debug modes do between statements."""
+"""Checking on `%verify` and `%nan` between statements."""
 
 from contextlib import suppress
 

@@ -19,9 +19,9 @@ from trepl.core.process import remote_tracebacks
 from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.tensor.unsupported import missing_attribute
 
-_python_import = builtins.__import__
-_python_import_module = importlib.import_module
-_python_preparation_data = multiprocessing.spawn.get_preparation_data
+_original_import = builtins.__import__
+_original_import_module = importlib.import_module
+_original_preparation_data = multiprocessing.spawn.get_preparation_data
 
 
 def install() -> None:
@@ -38,9 +38,9 @@ def _format_traceback(error: BaseException) -> str:
 
 
 def uninstall() -> None:
-    builtins.__import__ = _python_import
-    importlib.import_module = _python_import_module
-    multiprocessing.spawn.get_preparation_data = _python_preparation_data
+    builtins.__import__ = _original_import
+    importlib.import_module = _original_import_module
+    multiprocessing.spawn.get_preparation_data = _original_preparation_data
 
 
 def _import(
@@ -56,14 +56,14 @@ def _import(
         for member in fromlist if fromlist and name == "trepl" else ():
             if member != "*" and (_is_private(member) or not hasattr(trepl, member)):
                 raise _missing(f"torch.{member}")
-    return _python_import(name, globals, locals, fromlist, level)
+    return _original_import(name, globals, locals, fromlist, level)
 
 
 def _import_module(name: str, package: str | None = None) -> ModuleType:
     absolute = importlib.util.resolve_name(name, package) if package else name
     if _is_torch(absolute) and _user_is_importing(None):
-        return _python_import_module(_own_name(absolute))
-    return _python_import_module(name, package)
+        return _original_import_module(_own_name(absolute))
+    return _original_import_module(name, package)
 
 
 def _is_torch(name: str) -> bool:
@@ -84,7 +84,7 @@ def _own_name(torch_name: str) -> str:
     if own_name != "trepl" and _is_private(own_name.split(".")[1]):
         raise _missing(torch_name)
     try:
-        _python_import(own_name)
+        _original_import(own_name)
     except ModuleNotFoundError as error:
         if f"{own_name}.".startswith(f"{error.name}."):
             raise _missing(torch_name) from None
@@ -108,7 +108,7 @@ class _InstallWhenUnpickled:
 
 def _preparation_data(name: str) -> dict[str, Any]:
     """What a spawned child unpickles first, before it imports `__main__` again."""
-    data = _python_preparation_data(name)
+    data = _original_preparation_data(name)
     if name == "ignore":
         # The fork server is asking. It has no hook, so it must leave `__main__` to its children.
         data.pop("init_main_from_path", None)

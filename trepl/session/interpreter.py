@@ -16,10 +16,10 @@ from typing import Any, Self
 from trepl.display.colour import columns_of
 from trepl.display.values import format_value
 from trepl.session import statements
-from trepl.session.compiling import remember_source, runner
+from trepl.session.compiling import compile_statements, remember_source
 from trepl.session.language import Hint, Language, Statement
 from trepl.session.last_results import keep_result
-from trepl.session.namespace import StartingNames
+from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import CONTINUATION, PROMPT
 
 _MAY_DEFINE = re.compile(r"\b(def|class|lambda)\b")
@@ -35,16 +35,16 @@ class Interpreter(Language):
 
     def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
         super().__init__(namespace)
-        self.starting_names = StartingNames(namespace, library)
-        self.greeting = self.starting_names.greeting
+        self.preloaded = PreloadedModules(namespace, library)
+        self.greeting = self.preloaded.greeting
         self._screen = sys.stdout
         self._numbers = count(1)
         self._future_flags = 0
-        self._passing_sources: deque[str] = deque()
+        self._evictable_sources: deque[str] = deque()
         sys.ps1, sys.ps2 = PROMPT, CONTINUATION  # Libraries tell an interactive session by these.
 
     def _statement(self, source: str) -> Statement | None:
-        self.starting_names.bind_for(source)
+        self.preloaded.bind_for(source)
         return super()._statement(source)
 
     def compile(self, source: str) -> Statement | None:
@@ -59,21 +59,21 @@ class Interpreter(Language):
         flags = self._future_flags | ast.PyCF_ONLY_AST
         tree = compile(source, filename, "exec", flags, dont_inherit=True)
         assert isinstance(tree, ast.Module)
-        return runner(source, tree, to_code, self.namespace) if tree.body else None
+        return compile_statements(source, tree, to_code, self.namespace) if tree.body else None
 
-    def apart(self) -> Self:
+    def with_copied_namespace(self) -> Self:
         other = copy(self)
         other.namespace = dict(self.namespace)
         return other
 
     def _register(self, source: str) -> str:
-        """Name a statement for tracebacks. Only definitions are remembered for ever."""
+        """Name a statement for tracebacks. Only the source of definitions is never evicted."""
         filename = f"<input {next(self._numbers)}>"
         remember_source(filename, source)
         if not _MAY_DEFINE.search(source):
-            self._passing_sources.append(filename)
-        if len(self._passing_sources) > _SOURCES_KEPT:
-            linecache.cache.pop(self._passing_sources.popleft(), None)
+            self._evictable_sources.append(filename)
+        if len(self._evictable_sources) > _SOURCES_KEPT:
+            linecache.cache.pop(self._evictable_sources.popleft(), None)
         return filename
 
     def present(self, value: object) -> str:
@@ -93,11 +93,11 @@ class Interpreter(Language):
     def complete(self, before_cursor: str) -> tuple[str, list[str]]:
         from trepl.session.completion import complete
 
-        self.starting_names.bind_all()
+        self.preloaded.bind_all()
         return complete(before_cursor, ChainMap(self.namespace, vars(builtins)))
 
     def hint(self, before_cursor: str) -> Hint | None:
         from trepl.session.completion import hint
 
-        self.starting_names.bind_for(before_cursor)
+        self.preloaded.bind_for(before_cursor)
         return hint(before_cursor, ChainMap(self.namespace, vars(builtins)))

@@ -1,4 +1,4 @@
-"""Keeping what a statement does to the process away from the front that runs it."""
+"""Protecting the frontend from a statement that rebinds built-ins, limits recursion or forks."""
 
 import builtins
 import os
@@ -14,13 +14,13 @@ from trepl.session.streams import flush_standard_streams
 _BUILTINS = vars(builtins)
 _NAMES = [name for name in _BUILTINS if name[0] != "_"] + ["__build_class__"]
 _DELETED = object()
-_FRONTS_RECURSION_LIMIT = 1000  # Python's default.
+_DEFAULT_RECURSION_LIMIT = 1000
 
 
-class Overrides:
+class UserOverrides:
     """The built-ins that statements have rebound, and a recursion limit that they have lowered.
 
-    The fronts, and the libraries under them, need Python's own. So these hold only within `with`.
+    The frontend and its libraries need the originals, so the overrides apply only within `with`.
     """
 
     def __init__(self) -> None:
@@ -29,14 +29,14 @@ class Overrides:
         self._originals: dict[str, Any] = {}
         self._modules: dict[str, ModuleType] = {}
         self.thread: int | None = None
-        """The one that has put them in force."""
+        """The thread that has applied them."""
 
     def __enter__(self) -> None:
         self._originals = {name: _BUILTINS.get(name) for name in (*_NAMES, "__import__")}
         self._modules = sys.modules.copy()
         self.thread = get_ident()
         if self._low_limit:
-            with suppress(RecursionError):  # The front is deeper now than it was then.
+            with suppress(RecursionError):  # The frontend is deeper now than it was then.
                 sys.setrecursionlimit(self._low_limit)
         for name, value in self._rebound.items():
             if value is _DELETED:
@@ -45,12 +45,12 @@ class Overrides:
                 _BUILTINS[name] = value
 
     def __exit__(self, *_: object) -> None:
-        """It starts with no built-in to rely on, and no room on the stack for another call."""
+        """On entry no built-in can be trusted, and the stack may have no room for a call."""
         self.thread = None
         limit = sys.getrecursionlimit()
-        self._low_limit = limit if limit < _FRONTS_RECURSION_LIMIT else None
+        self._low_limit = limit if limit < _DEFAULT_RECURSION_LIMIT else None
         if self._low_limit:
-            sys.setrecursionlimit(_FRONTS_RECURSION_LIMIT)
+            sys.setrecursionlimit(_DEFAULT_RECURSION_LIMIT)
         self._rebound = {}
         for name in _NAMES:
             if _BUILTINS.get(name) is not self._originals[name]:
@@ -60,11 +60,11 @@ class Overrides:
             sys.modules.update(self._modules)
         try:
             __import__("sys")  # A hook that works stays, for the threads that import meanwhile.
-        except Exception:  # IPython could run no further statement, not even the cure.
+        except Exception:  # IPython could run no further statement, not even a fix.
             _BUILTINS["__import__"] = self._originals["__import__"]
 
-    def without(self, action: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Do a front's work in the middle of a statement."""
+    def call_without(self, action: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """Call frontend code in the middle of a statement, with the overrides lifted."""
         if self.thread != get_ident():
             return action(*args, **kwargs)
         self.__exit__()
@@ -74,10 +74,10 @@ class Overrides:
             self.__enter__()
 
 
-def end_forked_child(
+def exit_forked_child(
     error: BaseException | None, report: Callable[[BaseException], str]
 ) -> NoReturn:
-    """A child that outlives its statement ends as a script would, or two would share one front."""
+    """Exit a child that outlives its statement, or two processes would share one frontend."""
     status = int(error is not None)
     try:
         if isinstance(error, SystemExit):

@@ -1,4 +1,4 @@
-"""What the terminal and scripted sessions ask of a language, and what all languages share."""
+"""The base class of the Python and Lua interpreters: running, timing and reporting a statement."""
 
 import os
 import re
@@ -9,18 +9,18 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from trepl.core.process import interrupts
-from trepl.display.fallback_traceback import report_or_plain
+from trepl.display.fallback_traceback import format_with_fallback
 from trepl.display.timing import Timing
 from trepl.display.user_frames import open_at_user_frame
 from trepl.engine.printing.number_format import options
 from trepl.session.debug_modes import review_modes
-from trepl.session.isolation import Overrides, end_forked_child
+from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.magics import UsageError
 from trepl.session.magics.syntax import parse_call
 from trepl.session.stopwatch import Stopwatch
 from trepl.session.transcript import SUFFIX
-from trepl.session.transcript_log import Log
+from trepl.session.transcript_log import TranscriptLog
 
 Statement = Callable[[], object]
 
@@ -28,7 +28,7 @@ _UNDECODED = re.compile(r"[\udc80-\udcff]")
 
 
 class Outcome(NamedTuple):
-    """What a front has to show. A comment has nothing, not even a timing."""
+    """What a frontend has to show. A comment has nothing, not even a timing."""
 
     text: str = ""
     error: BaseException | None = None
@@ -48,7 +48,7 @@ class Hint(NamedTuple):
 
 
 class Language(ABC):
-    """Runs statements and magics. It is also the `Front` that magics see."""
+    """Runs statements and magics. It is also the `Frontend` that magics see."""
 
     name: str
     """The name of its Pygments lexer."""
@@ -58,21 +58,21 @@ class Language(ABC):
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self.log = Log()
+        self.log = TranscriptLog()
         self.print_message: Callable[[str], None] = print
-        self._overrides = Overrides()
+        self._overrides = UserOverrides()
 
     @abstractmethod
     def compile(self, source: str) -> Statement | None:
-        """Code that is no magic, ready to run and give its value. None if it is only a comment."""
+        """Compile code that is not a magic. None if it is only a comment."""
 
     @abstractmethod
     def present(self, value: object) -> str:
-        """The value of a statement or of a magic, as whole lines."""
+        """Format the value of a statement or a magic, ending in a newline."""
 
     @abstractmethod
     def format_error(self, error: BaseException, *, colour: bool = False) -> str:
-        """The whole report, in whole lines."""
+        """The traceback, ending in a newline."""
 
     @abstractmethod
     def statements_of(self, text: str) -> list[str]:
@@ -84,7 +84,7 @@ class Language(ABC):
 
     @abstractmethod
     def indentation_after(self, line: str) -> str:
-        """The margin of the next line."""
+        """The indentation of the next line."""
 
     @abstractmethod
     def complete(self, before_cursor: str) -> tuple[str, list[str]]:
@@ -94,8 +94,8 @@ class Language(ABC):
         return None
 
     def report(self, error: BaseException, *, colour: bool = False) -> str:
-        """What a front shows of an error. It never raises."""
-        return report_or_plain(partial(self.format_error, error, colour=colour), error)
+        """`format_error` with fallbacks, so that it never raises."""
+        return format_with_fallback(partial(self.format_error, error, colour=colour), error)
 
     def run(self, source: str) -> Outcome:
         """Run and time a statement. Only its SystemExit passes to the caller."""
@@ -108,16 +108,16 @@ class Language(ABC):
             with stopwatch, self._overrides:
                 value = statement()
             if os.getpid() != process:
-                end_forked_child(None, self.report)
-            finished = True  # From here on, `exit()` is only a `__repr__` that failed.
+                exit_forked_child(None, self.report)
+            finished = True  # A later SystemExit comes from a `__repr__`: an ordinary error.
             return Outcome(self.present(value), timing=stopwatch.timing)
         except BaseException as error:
             if os.getpid() != process:
-                end_forked_child(error, self.report)
+                exit_forked_child(error, self.report)
             # `isinstance` would ask the error for its `__class__`.
             if issubclass(type(error), SystemExit) and not finished:
                 raise
-            if type(error) is not UsageError:  # A slip must not cost the error being debugged.
+            if type(error) is not UsageError:  # A typo must not replace the last error.
                 keep_for_post_mortem(error)
             return Outcome(error=error, timing=stopwatch.timing)
         finally:
@@ -142,7 +142,7 @@ class Language(ABC):
     def prepare(self, source: str) -> Statement:
         return self._statement(source) or (lambda: None)
 
-    def apart(self) -> Self:
+    def with_copied_namespace(self) -> Self:
         return self  # Unless a language can copy its variables.
 
     def show(self, text: str) -> None:

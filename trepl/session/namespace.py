@@ -12,11 +12,13 @@ from trepl import __version__
 GREETING = f"trepl {__version__}. torch, nn and F are defined."
 _PYTORCH_GREETING = f"trepl {__version__}. torch, nn and F are PyTorch's."
 
-_STARTING_MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
-_MAY_SEE_THEM = re.compile(r"\b(torch|nn|F|dir|vars|globals|locals|eval|exec|breakpoint|pdb|run)\b")
+_MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
+_TRIGGER_WORDS = re.compile(
+    r"\b(torch|nn|F|dir|vars|globals|locals|eval|exec|breakpoint|pdb|run)\b"
+)
 
 
-def become_main(argv: list[str], import_folder: str) -> dict[str, Any]:
+def set_up_main(argv: list[str], import_folder: str) -> dict[str, Any]:
     """Hand the process over to the user's code, set up as Python would, and return its globals."""
     main = ModuleType("__main__")
     vars(main).update(__builtins__=builtins, __annotations__={})
@@ -28,12 +30,12 @@ def become_main(argv: list[str], import_folder: str) -> dict[str, Any]:
     return vars(main)
 
 
-def become_session() -> dict[str, Any]:
-    """As in the kernel, the working folder comes after the standard library.
+def set_up_session() -> dict[str, Any]:
+    """Set up `__main__` for a session, with the working folder after the standard library.
 
-    Or a `random.py` there would end the session, when a front first imports what it needs.
+    Otherwise a `random.py` there would break the frontend's own lazy imports.
     """
-    namespace = become_main([""], "")
+    namespace = set_up_main([""], "")
     if not sys.flags.safe_path:
         del sys.path[0]
         installed = [n for n, folder in enumerate(sys.path) if folder.endswith("-packages")]
@@ -41,7 +43,7 @@ def become_session() -> dict[str, Any]:
     return namespace
 
 
-class StartingNames:
+class PreloadedModules:
     """`torch`, `nn` and `F`, from trepl or from real PyTorch.
 
     They are slow to import, so each is bound just before the first statement that could notice
@@ -51,20 +53,20 @@ class StartingNames:
     def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
         self._namespace = namespace
         self._library = library
-        self._unbound = dict(_STARTING_MODULES)
+        self._unbound = dict(_MODULES)
         self.greeting = GREETING if library == "trepl" else _PYTORCH_GREETING
         if library in sys.modules:
             self._bind("torch")
 
     def bind_for(self, source: str) -> None:
-        words = set(_MAY_SEE_THEM.findall(source)) if self._unbound else set()
+        words = set(_TRIGGER_WORDS.findall(source)) if self._unbound else set()
         if words - {"torch"}:
             self.bind_all()
         elif words:
             self._bind("torch")
 
     def bind_all(self) -> None:
-        for name in _STARTING_MODULES:
+        for name in _MODULES:
             self._bind(name)
 
     def _bind(self, name: str) -> None:

@@ -13,11 +13,11 @@ from typing import Any
 
 from trepl.core.process import interrupts
 from trepl.display.colour import columns_of, wants_colour
-from trepl.display.fallback_traceback import report_or_plain, traceback_of
+from trepl.display.fallback_traceback import format_with_fallback, safe_traceback
 from trepl.session.compiling import remember_source
-from trepl.session.isolation import Overrides
+from trepl.session.isolation import UserOverrides
 from trepl.session.last_results import keep_for_post_mortem
-from trepl.session.namespace import become_main
+from trepl.session.namespace import set_up_main
 from trepl.session.streams import is_closed_output, read_text
 
 
@@ -30,8 +30,8 @@ class Program:
         """Report an uncaught exception. It ends the process, unless a session is to follow."""
         sys.excepthook = _print_traceback
         interrupts.install()
-        overrides = Overrides()
-        overrides.__enter__()  # They stay for the program's threads, unless a front has work to do.
+        overrides = UserOverrides()
+        overrides.__enter__()  # Left on for the program's threads, unless a session follows.
         try:
             self._execute()
         except BaseException as error:
@@ -43,10 +43,10 @@ class Program:
             keep_for_post_mortem(error)
             for hook in (getattr(sys, "excepthook", _print_traceback), _print_traceback):
                 with suppress(Exception):  # The program's hook, or its standard error, is broken.
-                    hook(type(error), error, traceback_of(error))
+                    hook(type(error), error, safe_traceback(error))
                     break
             if not then_interact:
-                # Python knows how to end for each exception, by SIGINT for one. It must not print.
+                # Let Python choose the exit status or signal, without a second report.
                 sys.excepthook = lambda *_: None
                 raise
         else:
@@ -56,15 +56,15 @@ class Program:
 
 def from_code(code: str, argv: list[str], filename: str = "<command>") -> Program:
     remember_source(filename, code)
-    return _from_source(code, filename, become_main(argv, ""))
+    return _from_source(code, filename, set_up_main(argv, ""))
 
 
 def from_file(path: str, arguments: list[str]) -> Program:
     absolute = os.path.abspath(path)
     if pkgutil.get_importer(absolute):  # A folder or a zip file, with a __main__.py.
-        return Program(become_main([path, *arguments], absolute), lambda: _run_module(None))
+        return Program(set_up_main([path, *arguments], absolute), lambda: _run_module(None))
     source = read_text(path)
-    namespace = become_main([path, *arguments], os.path.dirname(os.path.realpath(path)))
+    namespace = set_up_main([path, *arguments], os.path.dirname(os.path.realpath(path)))
     namespace.update(
         __file__=absolute, __cached__=None, __loader__=SourceFileLoader("__main__", absolute)
     )
@@ -72,7 +72,7 @@ def from_file(path: str, arguments: list[str]) -> Program:
 
 
 def from_module(name: str, arguments: list[str]) -> Program:
-    return Program(become_main(["-m", *arguments], os.getcwd()), lambda: _run_module(name))
+    return Program(set_up_main(["-m", *arguments], os.getcwd()), lambda: _run_module(name))
 
 
 def _from_source(source: str, filename: str, namespace: dict[str, Any]) -> Program:
@@ -95,4 +95,4 @@ def _print_traceback(
         colour, width = wants_colour(sys.stderr), columns_of(sys.stderr)
         return format_traceback(error, colour=colour, width=width)
 
-    sys.stderr.write(report_or_plain(report, error))
+    sys.stderr.write(format_with_fallback(report, error))

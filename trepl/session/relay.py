@@ -1,8 +1,8 @@
-"""A process that copies its input to its output, and takes any amount while the GIL is held.
+"""A process that copies its input to its output, buffering without limit while the GIL is held.
 
-No thread of the session can empty a pipe while C code that prints holds the GIL. Yet a reader
-that is only slow must hold the writer back, or an endless loop would fill the memory. So when its
-backlog is long, the relay pings the session, and reads on only while no answer comes.
+No thread can drain a pipe while C code that prints holds the GIL. But a reader that is merely slow
+needs backpressure, or an endless loop would fill the memory. So when its backlog is long, the relay
+pings the session, and keeps reading only while no answer comes.
 
 `capture.py` runs this file by its path, without the package.
 """
@@ -13,7 +13,7 @@ import time
 
 _INPUT, _OUTPUT, _PINGS = 0, 1, 2
 _LONG_BACKLOG = 1 << 20
-_PATIENCE = 0.1  # Seconds.
+_PING_TIMEOUT = 0.1  # Seconds.
 
 
 def _relay() -> None:
@@ -25,9 +25,9 @@ def _relay() -> None:
         if len(backlog) > _LONG_BACKLOG:
             if deadline is None:
                 os.write(_PINGS, b"?")
-                deadline = time.monotonic() + _PATIENCE
+                deadline = time.monotonic() + _PING_TIMEOUT
             if time.monotonic() < deadline:
-                sources, timeout = [_PINGS], _PATIENCE
+                sources, timeout = [_PINGS], _PING_TIMEOUT
         readable, writable, _ = select.select(sources, [_OUTPUT] if backlog else [], [], timeout)
         if writable:
             del backlog[: os.write(_OUTPUT, backlog)]
@@ -41,5 +41,5 @@ def _relay() -> None:
                 deadline = None
 
 
-if __name__ == "__main__" and os.fork() == 0:  # As an orphan, it holds up no `os.wait()`.
+if __name__ == "__main__" and os.fork() == 0:  # An orphan cannot block `os.wait()`.
     _relay()

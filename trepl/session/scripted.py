@@ -16,7 +16,7 @@ from trepl.session.transcript import format_output, format_statement
 _STDOUT = 1
 
 
-class Recorder:
+class _Recorder:
     """Escapes all that reaches standard output, from Python, C or a child process, line by line."""
 
     def __init__(self, on_output: Callable[[str], object]) -> None:
@@ -29,7 +29,7 @@ class Recorder:
         assert isinstance(sys.__stdout__, io.TextIOWrapper)
         sys.__stdout__.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
         self._transcript = os.dup(_STDOUT)
-        self._capture = Capture(self._take)
+        self._capture = Capture(self._on_text)
         os.dup2(self._capture.descriptor, _STDOUT)
         return self
 
@@ -43,12 +43,12 @@ class Recorder:
     def write(self, text: str) -> None:
         """Write whole lines as they are, after everything that has been printed so far."""
         flush_standard_streams()
-        self._capture.catch_up()
+        self._capture.drain()
         with self._writing:
             self._write_printed(self._newlines.decode("", final=True))
             self._write(text)
 
-    def _take(self, text: str) -> None:
+    def _on_text(self, text: str) -> None:
         with self._writing:
             lines, newline, rest = self._newlines.decode(text).rpartition("\n")
             if newline:
@@ -69,7 +69,7 @@ class Recorder:
 def run_scripted(text: str, language: Language) -> int:
     """Go on after an error, but not after Ctrl-C or `exit()`. Return the exit status."""
     failed = False
-    with Recorder(language.log.capture) as recorder, closing(StandardStreams()) as streams:
+    with _Recorder(language.log.capture) as recorder, closing(StandardStreams()) as streams:
         for source in language.statements_of(text):
             try:
                 failed |= _run_statement(source, language, recorder, streams)
@@ -81,12 +81,12 @@ def run_scripted(text: str, language: Language) -> int:
 
 
 def _run_statement(
-    source: str, language: Language, recorder: Recorder, streams: StandardStreams
+    source: str, language: Language, recorder: _Recorder, streams: StandardStreams
 ) -> bool:
     """Return whether it failed. Its error must not outlive the call: it holds every frame."""
     recorder.write(format_statement(source))
     report, error, timing = outcome = language.run(source)
-    streams.mend()
+    streams.restore()
     if error is not None:
         report += language.report(error)
     recorder.write(format_output(report + (timing.line() if timing else "")))

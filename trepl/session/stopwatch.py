@@ -23,7 +23,7 @@ def wait_for_devices() -> None:
 
 
 class Stopwatch:
-    """Adds up the stretches between `start` and `stop`. It belongs to one thread."""
+    """Accumulates the time between each `start` and `stop`. It belongs to one thread."""
 
     def __init__(self) -> None:
         self.timing = Timing()

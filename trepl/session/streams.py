@@ -1,4 +1,4 @@
-"""Reading the user's files, and minding the standard streams."""
+"""Reading the user's files, and protecting the standard streams."""
 
 import os
 import select
@@ -36,7 +36,7 @@ def read_standard_input() -> str:
 
 
 class StandardStreams:
-    """A session outlives the statements that close them, as a script's `exit()` does."""
+    """Keeps the standard streams usable after a statement closes them, as `exit()` does."""
 
     def __init__(self) -> None:
         self._copies: dict[int, int] = {}
@@ -46,8 +46,8 @@ class StandardStreams:
                 for layer in (stream, stream.buffer):
                     vars(layer)["close"] = layer.flush
 
-    def mend(self) -> None:
-        """Follows each statement."""
+    def restore(self) -> None:
+        """Reopen and flush the streams. Called after each statement."""
         for descriptor, copy in self._copies.items():
             reopen_if_closed(descriptor, copy)
         flush_standard_streams()
@@ -58,25 +58,25 @@ class StandardStreams:
 
 
 def reopen_if_closed(descriptor: int, copy: int) -> None:
-    """Or the next file to be opened would take its number, and get all that is printed."""
+    """Otherwise the next file opened would reuse the descriptor, and receive all output."""
     try:
         if descriptor == 0:
             os.fstat(descriptor)
         else:
-            os.write(descriptor, b"")  # SQLite plugs such a gap with a file that it only reads.
+            os.write(descriptor, b"")  # SQLite fills a closed one with a read-only file.
     except OSError:
         os.dup2(copy, descriptor)
 
 
 def flush_standard_streams() -> None:
-    """A statement may have put anything in their place, or nothing."""
+    """Errors are ignored: a statement may have replaced or deleted the streams."""
     for name in ("__stdout__", "stdout", "__stderr__", "stderr"):
         with suppress(Exception):
             getattr(sys, name).flush()
 
 
 def is_closed_output(error: BaseException) -> bool:
-    """Whether an error comes of `trepl | head`, and not of some pipe or socket of the user's."""
+    """Whether an error comes from `trepl | head`, and not of some pipe or socket of the user's."""
     if not issubclass(type(error), BrokenPipeError) or sys.platform == "win32":
         return False
     output = select.poll()

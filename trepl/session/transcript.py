@@ -88,7 +88,7 @@ def significant(output: list[str]) -> list[str]:
     return [line for line in lines if line]
 
 
-def lasting(output: list[str]) -> list[str]:
+def without_volatile(output: list[str]) -> list[str]:
     """Output without what changes from run to run: timings, and the frames of tracebacks."""
     text = "".join(line.rstrip() + "\n" for line in output if not is_timing_line(line))
     text = _LUA_FRAMES.sub(WILDCARD + "\n", _PYTHON_FRAMES.sub(WILDCARD, text))

@@ -1,11 +1,11 @@
-"""New output for a transcript's statement, which keeps what a person wrote in the old."""
+"""`trepl check --update`: a statement's new output, keeping the old one's notes and wildcards."""
 
 import difflib
 import re
 from itertools import chain
 from typing import NamedTuple
 
-from trepl.session.transcript import WILDCARD, lasting, matches, significant
+from trepl.session.transcript import WILDCARD, matches, significant, without_volatile
 
 # The line that names an error: after Python's frames, before Lua's, or alone.
 _ERROR = re.compile(
@@ -19,9 +19,11 @@ _ERROR = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]{2}")
 _NUMBER = re.compile(r"[-+]?\d[\d.]*(e[-+]?\d+)?")
-_PRINTED = re.compile(r"(?m)^(\[torch\.|Columns? \d|Traceback \(|stack traceback:|.*,\.\) =)")
+_LOOKS_LIKE_OUTPUT = re.compile(
+    r"(?m)^(\[torch\.|Columns? \d|Traceback \(|stack traceback:|.*,\.\) =)"
+)
 _TOKEN = re.compile(r"\.\.\.|\w+|.")
-_ALIKE = 0.8
+_SIMILARITY_CUTOFF = 0.8
 
 
 class Revision(NamedTuple):
@@ -39,14 +41,14 @@ class Revision(NamedTuple):
 
 
 def revise(old: list[str], actual: list[str]) -> Revision:
-    new = lasting(actual)
+    new = without_volatile(actual)
     old, notes = _split_notes(old, new)
     if matches(old, actual):
         return Revision(old, notes, None)
     while notes[:1] == [""] and new[-1:] == [""]:
         new = new[:-1]
     error = _new_error(old, new)
-    kept = new if error else _with_wildcards(old, new)  # No `...` may swallow a new error.
+    kept = new if error else _keep_wildcards(old, new)  # No `...` may swallow a new error.
     return Revision(kept if matches(kept, actual) else new, notes, error)
 
 
@@ -68,13 +70,13 @@ def _split_notes(old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
 
 def _is_prose(lines: list[str], printed: list[str]) -> bool:
     text = "\n".join(lines)
-    is_output = _PRINTED.search(text) or any(_resembles(line, printed) for line in lines)
+    is_output = _LOOKS_LIKE_OUTPUT.search(text) or any(_resembles(line, printed) for line in lines)
     return not lines or bool(_WORD.search(text) and not is_output)
 
 
 def _resembles(line: str, printed: list[str]) -> bool:
     shapes = {_NUMBER.sub("0", each) for each in printed}
-    return bool(difflib.get_close_matches(_NUMBER.sub("0", line), shapes, 1, _ALIKE))
+    return bool(difflib.get_close_matches(_NUMBER.sub("0", line), shapes, 1, _SIMILARITY_CUTOFF))
 
 
 def _new_error(old: list[str], new: list[str]) -> str | None:
@@ -88,15 +90,15 @@ def _new_error(old: list[str], new: list[str]) -> str | None:
     return None
 
 
-def _with_wildcards(old: list[str], new: list[str]) -> list[str]:
+def _keep_wildcards(old: list[str], new: list[str]) -> list[str]:
     """The new lines, but the old ones wherever a `...` in those still matches."""
     kept: list[str] = []
     for _, first, last, start, stop in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        kept += _in_block(old[first:last], new[start:stop])
+        kept += _keep_in_block(old[first:last], new[start:stop])
     return kept
 
 
-def _in_block(old: list[str], new: list[str]) -> list[str]:
+def _keep_in_block(old: list[str], new: list[str]) -> list[str]:
     if significant(old) and matches(old, new):
         return old
     kept: list[str] = []
@@ -105,14 +107,14 @@ def _in_block(old: list[str], new: list[str]) -> list[str]:
         if WILDCARD in pattern and pattern.strip() != WILDCARD:
             places = range(start, len(new))
             fitting = ((at, pattern) for at in places if matches([pattern], [new[at]]))
-            mended = ((at, line) for at in places if (line := _in_line(pattern, new[at])))
-            if found := next(chain(fitting, mended), None):
-                kept += [*_round_gap(old[first:number], new[start : found[0]]), found[1]]
+            patched = ((at, line) for at in places if (line := _keep_in_line(pattern, new[at])))
+            if found := next(chain(fitting, patched), None):
+                kept += [*_around_wildcard(old[first:number], new[start : found[0]]), found[1]]
                 first, start = number + 1, found[0] + 1
-    return kept + _round_gap(old[first:], new[start:])
+    return kept + _around_wildcard(old[first:], new[start:])
 
 
-def _in_line(pattern: str, line: str) -> str | None:
+def _keep_in_line(pattern: str, line: str) -> str | None:
     """The line with the pattern's `...`, if most of the pattern's other words are still there."""
     old, new = _TOKEN.findall(pattern), _TOKEN.findall(line)
     kept, common = "", 0
@@ -124,8 +126,8 @@ def _in_line(pattern: str, line: str) -> str | None:
     return kept if WILDCARD in kept and 2 * common > len(old) else None
 
 
-def _round_gap(old: list[str], new: list[str]) -> list[str]:
-    """A `...` on a line of its own stays, with as many lines round it as there were."""
+def _around_wildcard(old: list[str], new: list[str]) -> list[str]:
+    """A `...` on a line of its own stays, with as many lines around it as there were."""
     gaps = [number for number, line in enumerate(old) if line.strip() == WILDCARD]
     if not gaps:
         return new

@@ -1,1 +1,1 @@
-"""The terminal front, on prompt_toolkit."""
+"""The terminal frontend, on prompt_toolkit."""

@@ -1,4 +1,4 @@
-"""`trepl doctor`: what this machine offers, and the cure for what it lacks."""
+"""`trepl doctor`: checks of the compilers, the GPU and Jupyter, with a fix for each failure."""
 
 import ctypes
 import importlib.metadata
@@ -24,52 +24,52 @@ from trepl.gpu.card import compilers
 from trepl.gpu.emulator.compiler import compile_runtime
 
 _OK, _ABSENT, _BROKEN = "ok", "absent", "broken"
-_PAINTS = {_OK: green, _ABSENT: cyan, _BROKEN: red}
+_COLOURS = {_OK: green, _ABSENT: cyan, _BROKEN: red}
 _STATE_WIDTH, _NAME_WIDTH = 8, 15
 _INSTALL_COMPILER = "install {} (apt install build-essential, or xcode-select --install), or set {}"
 _INSTALL_KERNEL = "run `trepl install-kernel`"
 
 
-class Finding(NamedTuple):
+class _Result(NamedTuple):
     state: str
-    """What is absent is optional. What is broken stops something that should work anywhere."""
+    """Absent means optional. Broken means that something which should work anywhere does not."""
     detail: str
-    cure: str = ""
+    fix: str = ""
 
 
 def report() -> int:
-    """Print the findings. Return 1 if anything is broken."""
+    """Print the results. Return 1 if anything is broken."""
     colour, width = wants_colour(sys.stdout), shutil.get_terminal_size().columns - 1
     margin = " " * (_STATE_WIDTH + _NAME_WIDTH)
     print(
         f"trepl {__version__}, Python {platform.python_version()}, {platform.platform(terse=True)}"
     )
-    findings = []
-    for name, examine, cure in _EXAMINATIONS:
+    results = []
+    for name, check, fix in _CHECKS:
         try:
-            with warnings.catch_warnings(action="ignore"):  # Of the cache, which has its own line.
-                finding = examine()
+            with warnings.catch_warnings(action="ignore"):  # The cache's own check reports them.
+                result = check()
         except Exception as error:  # One fault must not hide the others.
-            finding = Finding(_BROKEN, str(error).strip().partition("\n")[0] or repr(error), cure)
-        findings.append(finding)
-        state = finding.state.ljust(_STATE_WIDTH)
+            result = _Result(_BROKEN, str(error).strip().partition("\n")[0] or repr(error), fix)
+        results.append(result)
+        state = result.state.ljust(_STATE_WIDTH)
         lines = [
             line
-            for text in (finding.detail, finding.cure and f"cure: {finding.cure}")
+            for text in (result.detail, result.fix and f"cure: {result.fix}")
             for line in textwrap.wrap(
                 text, max(width - len(margin), 20), break_long_words=False, break_on_hyphens=False
             )
         ]
-        painted = _PAINTS[finding.state](state) if colour else state
-        print(painted + name.ljust(_NAME_WIDTH) + f"\n{margin}".join(lines), flush=True)
-    return int(any(finding.state == _BROKEN for finding in findings))
+        coloured = _COLOURS[result.state](state) if colour else state
+        print(coloured + name.ljust(_NAME_WIDTH) + f"\n{margin}".join(lines), flush=True)
+    return int(any(result.state == _BROKEN for result in results))
 
 
-def _cache() -> Finding:
-    with warnings.catch_warnings(action="error"):  # It warns when it has to do without.
+def _cache() -> _Result:
+    with warnings.catch_warnings(action="error"):  # It warns if the folder is unusable.
         folder = cache_folder()
     sizes = [entry.stat().st_size for entry in os.scandir(folder) if entry.is_file()]
-    return Finding(_OK, f"{folder}: {len(sizes)} files, {bytes_text(sum(sizes))}")
+    return _Result(_OK, f"{folder}: {len(sizes)} files, {bytes_text(sum(sizes))}")
 
 
 def _version(compiler: Compiler) -> str:
@@ -77,22 +77,22 @@ def _version(compiler: Compiler) -> str:
     return run.stdout.partition("\n")[0] or compiler.command[0]
 
 
-def _c_compiler() -> Finding:
+def _c_compiler() -> _Result:
     compiler, flags = find_compiler("c"), working_flags()
     if compiler is None or flags is None:
-        fault = f"{compiler.command[0]} cannot build a library" if compiler else "none found"
-        cure = _INSTALL_COMPILER.format("gcc or clang", "CC")
-        return Finding(_BROKEN, f"{fault}, so large CPU operations are slower", cure)
+        problem = f"{compiler.command[0]} cannot build a library" if compiler else "none found"
+        fix = _INSTALL_COMPILER.format("gcc or clang", "CC")
+        return _Result(_BROKEN, f"{problem}, so large CPU operations are slower", fix)
     threads = counted(Threads.count, "thread")
-    return Finding(_OK, f"{_version(compiler)}, {threads}")
+    return _Result(_OK, f"{_version(compiler)}, {threads}")
 
 
-def _cpp_compiler() -> Finding:
+def _cpp_compiler() -> _Result:
     compiler = find_compiler("c++")
     if compiler is None:
         raise FileNotFoundError("none found, so the GPU cannot be emulated")
     compile_runtime()
-    return Finding(_OK, f"{_version(compiler)}, builds the emulator")
+    return _Result(_OK, f"{_version(compiler)}, builds the emulator")
 
 
 def _driver_version() -> int | None:
@@ -106,22 +106,22 @@ def _driver_version() -> int | None:
     return version.value
 
 
-def _driver() -> Finding:
+def _driver() -> _Result:
     version = _driver_version()
     if version is None:
-        cure = "if there is an NVIDIA card, install its driver; `nvidia-smi` should then work"
-        return Finding(_ABSENT, "libcuda.so.1 not found", cure)
-    return Finding(_OK, f"for CUDA {version // 1000}.{version % 1000 // 10}")
+        fix = "if there is an NVIDIA card, install its driver; `nvidia-smi` should then work"
+        return _Result(_ABSENT, "libcuda.so.1 not found", fix)
+    return _Result(_OK, f"for CUDA {version // 1000}.{version % 1000 // 10}")
 
 
-def _package(distribution: str, extra: str, use: str) -> Finding:
+def _package(distribution: str, extra: str, use: str) -> _Result:
     try:
-        return Finding(_OK, importlib.metadata.version(distribution))
+        return _Result(_OK, importlib.metadata.version(distribution))
     except importlib.metadata.PackageNotFoundError:
-        return Finding(_ABSENT, f"needed for {use}", f"pip install 'trepl-torch[{extra}]'")
+        return _Result(_ABSENT, f"needed for {use}", f"pip install 'trepl-torch[{extra}]'")
 
 
-def _cuda_compiler() -> Finding:
+def _cuda_compiler() -> _Result:
     try:
         found = [compilers.Nvrtc().identity]
     except (ImportError, RuntimeError):
@@ -129,53 +129,51 @@ def _cuda_compiler() -> Finding:
     if nvcc := compilers.find_nvcc():
         found.append(nvcc)
     if found:
-        return Finding(_OK, ", ".join(found))
-    cure = "put the CUDA toolkit's nvcc on the PATH, or set CUDA_HOME"
-    return Finding(_ABSENT, "needed for a real GPU", cure)
+        return _Result(_OK, ", ".join(found))
+    fix = "put the CUDA toolkit's nvcc on the PATH, or set CUDA_HOME"
+    return _Result(_ABSENT, "needed for a real GPU", fix)
 
 
-def _cublas() -> Finding:
+def _cublas() -> _Result:
     version = _driver_version()
     if version and (library := cublas.find_library(version // 1000)):
-        return Finding(_OK, library._name)
-    cure = (
-        "install the driver, and the CUDA toolkit 12 or later" if not version else "set CUDA_HOME"
-    )
-    return Finding(_ABSENT, "needed for fast matrix products on a real GPU", cure)
+        return _Result(_OK, library._name)
+    fix = "install the driver, and the CUDA toolkit 12 or later" if not version else "set CUDA_HOME"
+    return _Result(_ABSENT, "needed for fast matrix products on a real GPU", fix)
 
 
-def _gpu() -> Finding:
+def _gpu() -> _Result:
     mode = gpu.mode()
     if mode in ("off", "emulator"):
-        return Finding(_OK, f"as TREPL_GPU={mode} asks, no card is used")
-    count, obstacle = card.detect()
+        return _Result(_OK, f"as TREPL_GPU={mode} asks, no card is used")
+    count, reason = card.detect()
     if count:
-        return Finding(_OK, ", ".join(card.open_driver(index).name for index in range(count)))
+        return _Result(_OK, ", ".join(card.open_driver(index).name for index in range(count)))
     if mode == "cuda":
-        raise RuntimeError(f"TREPL_GPU=cuda needs a usable GPU, but {obstacle}")
-    cure = "for a real GPU, see to the driver, PyCUDA and the CUDA compiler"
-    return Finding(_ABSENT, f"emulated, because {obstacle}", cure)
+        raise RuntimeError(f"TREPL_GPU=cuda needs a usable GPU, but {reason}")
+    fix = "for a real GPU, see to the driver, PyCUDA and the CUDA compiler"
+    return _Result(_ABSENT, f"emulated, because {reason}", fix)
 
 
-def _kernelspec() -> Finding:
+def _kernelspec() -> _Result:
     from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 
     try:
         spec = KernelSpecManager().get_kernel_spec("trepl")
     except NoSuchKernel:
-        return Finding(_ABSENT, "Jupyter has no trepl kernel", _INSTALL_KERNEL)
+        return _Result(_ABSENT, "Jupyter has no trepl kernel", _INSTALL_KERNEL)
     python = spec.argv[0]
     # Jupyter takes a bare `python` for its own. Links are not followed: each names an environment.
     if python != "python" and not os.path.exists(python):
         raise FileNotFoundError(f"{spec.resource_dir} runs {python}, which does not exist")
     if python != "python" and os.path.dirname(python) != os.path.dirname(sys.executable):
         detail = f"{spec.resource_dir} runs another environment, {python}"
-        return Finding(_ABSENT, detail, _INSTALL_KERNEL)
-    return Finding(_OK, spec.resource_dir)
+        return _Result(_ABSENT, detail, _INSTALL_KERNEL)
+    return _Result(_OK, spec.resource_dir)
 
 
-# Each has the cure for when it raises.
-_EXAMINATIONS: list[tuple[str, Callable[[], Finding], str]] = [
+# A name, a check, and the fix to suggest if the check raises.
+_CHECKS: list[tuple[str, Callable[[], _Result], str]] = [
     ("cache", _cache, "set TREPL_CACHE to a folder that only you can write to"),
     ("C compiler", _c_compiler, _INSTALL_COMPILER.format("gcc or clang", "CC")),
     ("C++ compiler", _cpp_compiler, _INSTALL_COMPILER.format("g++ or clang++", "CXX")),

@@ -1,8 +1,7 @@
-"""The colours of what is typed."""
+"""Syntax highlighting, and the prompt's colours."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
@@ -58,17 +57,4 @@ class Highlighter(Lexer):
 def _lexer(name: str) -> Lexer:
     from pygments.lexers import find_lexer_class_by_name
 
-    lexer = find_lexer_class_by_name(name)
-    return PygmentsLexer(_with_plain_names(lexer) if name == "python" else lexer)
-
-
-def _with_plain_names(python: Any) -> Any:
-    """Pygments spells out Unicode's letters for a name, which takes a tenth of the launch."""
-
-    def plain(rule: Any) -> Any:
-        if not (isinstance(rule, tuple) and isinstance(rule[0], str)):
-            return rule
-        return (rule[0].replace(python.uni_name, r"[^\W\d]\w*"), *rule[1:])
-
-    tokens = {state: [plain(rule) for rule in rules] for state, rules in python.tokens.items()}
-    return type(python)(python.__name__, (python,), {"tokens": tokens})
+    return PygmentsLexer(find_lexer_class_by_name(name))

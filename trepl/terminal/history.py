@@ -8,7 +8,7 @@ from prompt_toolkit.history import FileHistory
 
 
 class SavedHistory(FileHistory):
-    """A history file that the session can do without."""
+    """A history file whose I/O errors do not end the session."""
 
     def __init__(self, name: str) -> None:
         self._path = user_state_path("trepl", appauthor=False) / name

@@ -46,9 +46,9 @@ class Editor:
         document = buffer.document
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None
-        elif document.on_last_line and not self._is_unfinished(document.text, _more_keys(event)):
+        elif document.on_last_line and not self._is_unfinished(document.text, _is_pasting(event)):
             self._run(event)
-        elif _more_keys(event):
+        elif _is_pasting(event):
             buffer.insert_text("\n")  # A paste has its own indentation.
         else:
             line = document.current_line_before_cursor
@@ -59,7 +59,7 @@ class Editor:
         statements = self._language.statements_of(text)
         if not any(map(syntax.parse_call, statements)):
             return self._language.is_unfinished(text)
-        # Magics are no code, so only the last statement can tell, with the empty lines after it.
+        # Magics are not code, so only the last statement can tell, with the empty lines after it.
         last = statements[-1].rstrip() + text[len(text.rstrip()) :]
         if pasting and syntax.is_open_cell(last):
             return True
@@ -82,8 +82,8 @@ class Editor:
         event.current_buffer.insert_text(text)
 
 
-def _more_keys(event: KeyPressEvent) -> bool:
-    """Keys that come this fast are pasted, by a terminal that does not say so."""
+def _is_pasting(event: KeyPressEvent) -> bool:
+    """Without bracketed paste, keys that are already queued are the only sign of a paste."""
     return any(press.key != Keys.CPRResponse for press in event.key_processor.input_queue)
 
 

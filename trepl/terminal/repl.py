@@ -1,4 +1,4 @@
-"""The read, run and print loop."""
+"""The read-eval-print loop."""
 
 import os
 import sys
@@ -17,12 +17,12 @@ from trepl.session.language import Language, Outcome
 from trepl.session.streams import InputError, StandardStreams, flush_standard_streams, read_text
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
-from trepl.terminal.wrapping import fit
+from trepl.terminal.wrapping import wrap_lines
 
-_FAILURES_IN_A_ROW = 10
+_MAX_CONSECUTIVE_FAILURES = 10
 
 
-def _private_copy(stream: TextIO, mode: Literal["r", "w"]) -> TextIO:
+def _duplicate(stream: TextIO, mode: Literal["r", "w"]) -> TextIO:
     """The prompt goes on working, whatever a statement does to the stream or to its descriptor."""
     errors = "backslashreplace" if mode == "w" else stream.errors
     return open(os.dup(stream.fileno()), mode, encoding=stream.encoding, errors=errors)
@@ -34,19 +34,19 @@ class Repl:
         self._streams = StandardStreams()
         self._stdout = sys.stdout
         assert sys.__stdin__ and sys.__stdout__
-        self._screen = editor = _private_copy(sys.__stdout__, "w")
+        self._screen = editor = _duplicate(sys.__stdout__, "w")
         if not editor.isatty() and sys.__stderr__ and sys.__stderr__.isatty():
-            editor = _private_copy(sys.__stderr__, "w")  # As under `trepl | tee log`.
-        self._prompt = Prompt(language, _private_copy(sys.__stdin__, "r"), editor)
+            editor = _duplicate(sys.__stderr__, "w")  # As under `trepl | tee log`.
+        self._prompt = Prompt(language, _duplicate(sys.__stdin__, "r"), editor)
         self._colour = wants_colour(self._screen)
         self._line_width = PAGE_WIDTH
         language.print_message = self._print_message
 
     def run(self) -> None:
         format_warning = warnings.formatwarning
-        warnings.formatwarning = lambda *args, **named: self._fitted(format_warning(*args, **named))
+        warnings.formatwarning = lambda *args, **named: self._wrap(format_warning(*args, **named))
         greeting = f"{self._language.greeting} Try %help; Ctrl-D leaves."
-        self._write(self._quietly(textwrap.fill(greeting, self._prompt.width)) + "\n")
+        self._write(self._dim(textwrap.fill(greeting, self._prompt.width)) + "\n")
         with suppress(KeyboardInterrupt):
             self._run_startup_file()
         failures = 0
@@ -60,7 +60,7 @@ class Repl:
                 return
             except Exception as error:  # As from a signal handler of the user's.
                 failures += 1
-                if failures == _FAILURES_IN_A_ROW:  # The prompt itself is broken.
+                if failures == _MAX_CONSECUTIVE_FAILURES:  # The prompt itself is broken.
                     raise
                 self._write(self._language.report(error, colour=self._colour))
 
@@ -91,14 +91,14 @@ class Repl:
                 self._prompt.echo(source)
             if source.strip() in {"exit", "quit"} - self._language.namespace.keys():
                 raise EOFError
-            self._show(*self._run_statement(source))  # No variable: an error holds every frame.
+            self._show(*self._run_statement(source))  # A variable would keep the frames alive.
 
     def _run_statement(self, source: str) -> tuple[Outcome, str]:
         """The outcome, and the text of its value or error."""
         self._fit_width()
         with self._logging_output():
             outcome = self._language.run(source)
-        self._streams.mend()
+        self._streams.restore()
         report = outcome.text
         if outcome.error is not None:
             report += self._language.report(outcome.error, colour=self._colour)
@@ -117,7 +117,7 @@ class Repl:
 
     @contextmanager
     def _logging_output(self) -> Iterator[None]:
-        """The stream stays the real one, with its terminal and its buffer."""
+        """Patch `write` in place, so that `sys.stdout` keeps its terminal and its buffer."""
         write = self._stdout.write
 
         def write_and_log(text: str) -> int:
@@ -136,23 +136,23 @@ class Repl:
             return
         self._start_line()
         try:
-            self._write(self._fitted(report))
+            self._write(self._wrap(report))
         except KeyboardInterrupt:
             self._write("\nKeyboardInterrupt\n")
             raise
         # Some terminals wrap as soon as the last column is filled.
-        self._write(self._quietly(outcome.timing.line(self._prompt.width - 1)) + "\n")
+        self._write(self._dim(outcome.timing.line(self._prompt.width - 1)) + "\n")
         if outcome.interrupted:
             raise KeyboardInterrupt  # The rest of a paste is dropped.
 
     def _print_message(self, text: str) -> None:
-        """The log takes it as it is, so that a saved session replays at any width."""
+        """The log gets the unwrapped text, so that a saved session replays at any width."""
         self._language.log.capture(f"{text}\n")
         flush_standard_streams()
-        self._write(f"{self._fitted(text)}\n")
+        self._write(f"{self._wrap(text)}\n")
 
-    def _fitted(self, text: str) -> str:
-        return fit(text, self._prompt.width) if self._screen.isatty() else text
+    def _wrap(self, text: str) -> str:
+        return wrap_lines(text, self._prompt.width) if self._screen.isatty() else text
 
     def _start_line(self) -> None:
         """Go to a new line only if the statement left one unfinished, as zsh does.
@@ -162,7 +162,7 @@ class Repl:
         if self._screen.isatty():
             self._write(" " * self._prompt.width + "\r" + "\x1b[K" * self._colour)
 
-    def _quietly(self, text: str) -> str:
+    def _dim(self, text: str) -> str:
         return dim(text) if self._colour else text
 
     def _write(self, text: str) -> None:

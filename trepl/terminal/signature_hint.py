@@ -39,7 +39,7 @@ def _text(language: Language) -> StyleAndTextTuples:
 
 
 def _fit(hint: Hint, width: int) -> StyleAndTextTuples:
-    """Parameters give way to `...` from both ends, but the current one stays."""
+    """Elide parameters from both ends until the hint fits, keeping the current one."""
     first, stop = 0, len(hint.parameters)
 
     def shown() -> list[str]:

@@ -1,4 +1,4 @@
-"""The foot of the screen: each device with its memory in use, and the modes that are on."""
+"""The status bar: each device with its memory in use, and the modes that are on."""
 
 import os
 from contextlib import suppress

@@ -5,13 +5,22 @@ from __future__ import annotations
 from trepl.core.dtypes import dtype as _DType
 from trepl.engine.dispatch.registry import unlisted as _unlisted
 from trepl.engine.functions import det, matmul, matrix_exp, matrix_power, slogdet
+from trepl.engine.ops.linalg.decompositions import (
+    cholesky,
+    eigh,
+    eigvalsh,
+    lu,
+    lu_factor,
+    qr,
+    svd,
+    svdvals,
+)
 from trepl.engine.ops.linalg.lapack import LinAlgError
-from trepl.engine.ops.linalg.least_squares import lstsq
-from trepl.engine.ops.linalg.lu import lu, lu_factor, lu_solve
-from trepl.engine.ops.linalg.matrix_functions import cond, multi_dot, vecdot
+from trepl.engine.ops.linalg.matrix_functions import cond
 from trepl.engine.ops.linalg.norms import matrix_norm, vector_norm
-from trepl.engine.ops.linalg.solvers import cholesky, inv, qr, solve, solve_triangular
-from trepl.engine.ops.linalg.svd_eigh import eigh, eigvalsh, matrix_rank, pinv, svd, svdvals
+from trepl.engine.ops.linalg.pinv_lstsq import lstsq, matrix_rank, pinv
+from trepl.engine.ops.linalg.products import multi_dot, vecdot
+from trepl.engine.ops.linalg.solvers import inv, lu_solve, solve, solve_triangular
 from trepl.engine.rules import checks as _checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.unsupported import module_getattr as _module_getattr

@@ -20,9 +20,9 @@ from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.formats import files, memory
 from trepl.formats.checkpoint.allowed import Trusted
-from trepl.formats.checkpoint.reading import Unpickling
-from trepl.formats.checkpoint.writing import Pickling
-from trepl.formats.errors import FileFormatError, naming, the_callers_own
+from trepl.formats.checkpoint.reading import LoadOptions
+from trepl.formats.checkpoint.writing import SaveOptions
+from trepl.formats.errors import FileFormatError, naming_file, user_callback
 from trepl.formats.t7.python import Record
 
 __all__ = [
@@ -58,14 +58,14 @@ def save(
     A name that ends in .safetensors, .npy, .npz or .t7 chooses that format instead, and `load`
     still returns what was given. A path is replaced only once the new file is whole.
     """
-    how = Pickling(pickle_module, pickle_protocol)
+    options = SaveOptions(pickle_module, pickle_protocol)
     with errors_from("save"):
         path, name = _path_and_name(f, "write")
-    with naming("save", name):
+    with naming_file("save", name):
         if path is None:
-            files.write(obj, f, name, how)  # type: ignore[arg-type]
+            files.write(obj, f, name, options)  # type: ignore[arg-type]
         else:
-            files.write_path(obj, path, how)
+            files.write_path(obj, path, options)
 
 
 def load(
@@ -84,22 +84,22 @@ def load(
     """
     with errors_from("load"):
         path, name = _path_and_name(f, "read")
-        place = _placer(map_location)
+        restore = _restore_location(map_location)
         rule = "a pickle_module runs code from the file, so it needs weights_only=False"
         checks.require(
             pickle_module is None or weights_only is False, rule, weights_only=weights_only
         )
         if unknown := pickle_load_args.keys() - {"encoding", "errors", "fix_imports", "buffers"}:
             raise TensorTypeError(f"wrong arguments: unexpected keyword {min(unknown)!r}")
-    options = {"encoding": "utf-8"} | pickle_load_args
-    how = Unpickling(weights_only is not False, list(_trusted), pickle_module or pickle, options)
-    with naming("load", name), ExitStack() as stack:
+    pickle_args = {"encoding": "utf-8"} | pickle_load_args
+    options = LoadOptions(weights_only is not False, list(_trusted), pickle_module or pickle, pickle_args)
+    with naming_file("load", name), ExitStack() as stack:
         file: Any = f if path is None else stack.enter_context(open(path, "rb"))
         if not getattr(file, "seekable", lambda: hasattr(file, "seek"))():  # A pipe or a download.
             source, file, path = file, stack.enter_context(tempfile.TemporaryFile()), None
             shutil.copyfileobj(source, file)
             file.seek(0)
-        return files.read(file, path, place, how)
+        return files.read(file, path, restore, options)
 
 
 def _path_and_name(f: Any, method: str) -> tuple[str | None, str]:
@@ -111,16 +111,16 @@ def _path_and_name(f: Any, method: str) -> tuple[str | None, str]:
     return None, name if isinstance(name, str) else f"<{type(f).__name__}>"
 
 
-def _placer(map_location: MapLocation) -> memory.Placer:
+def _restore_location(map_location: MapLocation) -> memory.RestoreLocation:
     if isinstance(map_location, str):
         map_location = device(map_location)
     if not (isinstance(map_location, device | Mapping | None) or callable(map_location)):
         rule = "expected a device, a dict or a function"
         raise TensorTypeError(f"{rule}: {arg_text(map_location=map_location)}")
 
-    def place(storage: Storage, location: str) -> Storage:
+    def restore(storage: Storage, location: str) -> Storage:
         if callable(map_location):
-            with the_callers_own():
+            with user_callback():
                 chosen = map_location(UntypedStorage(storage), location)
                 if chosen is not None:
                     if not isinstance(chosen, UntypedStorage) or len(chosen) != storage.nbytes:
@@ -132,11 +132,11 @@ def _placer(map_location: MapLocation) -> memory.Placer:
         elif map_location is not None:
             location = str(map_location)
         try:
-            return memory.on_device(storage, location)
+            return memory.to_device(storage, location)
         except DeviceError as error:
             raise DeviceError(f"{error._reason}; pass map_location='cpu'") from None
 
-    return place
+    return restore
 
 
 def add_safe_globals(safe_globals: Iterable[Trusted]) -> None:

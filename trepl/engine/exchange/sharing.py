@@ -21,7 +21,7 @@ from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.engine.tensor.tensor import drop_bare_array, make_tensor, own_attributes
+from trepl.engine.tensor import drop_bare_array, make_tensor, own_attributes
 
 _ATTEMPTS = 100
 _WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")

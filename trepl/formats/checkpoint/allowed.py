@@ -19,34 +19,34 @@ from trepl.torch.nn.parameter import Parameter
 # A class or function of the user's choice, perhaps with the name that files know it by.
 Trusted = Callable[..., Any] | tuple[Callable[..., Any], str]
 
-_LARGEST_KEY = 256
-_OTHER_TENSORS = r"torch\.(_utils\._rebuild\w+|\w+Storage|(u?int|float|complex|bits)\d\w*)"
+_MAX_KEY_PARTS = 256
+_UNSUPPORTED_TENSORS = r"torch\.(_utils\._rebuild\w+|\w+Storage|(u?int|float|complex|bits)\d\w*)"
 
 
-def checked_key(key: object) -> object:
-    """Hashing a tuple recurses in C, and shared tuples can make it take for ever."""
+def check_key(key: object) -> object:
+    """Refuse a large key: hashing a tuple recurses in C, and shared tuples make it exponential."""
     parts = [key]
     for part in parts:
         if isinstance(part, tuple | frozenset):
             parts += part
-        if len(parts) > _LARGEST_KEY:
-            raise FileFormatError(f"a key has more than {_LARGEST_KEY} parts")
+        if len(parts) > _MAX_KEY_PARTS:
+            raise FileFormatError(f"a key has more than {_MAX_KEY_PARTS} parts")
     return key
 
 
-def _listed(items: object) -> Iterable[Any]:
-    """Not just any iterable: an expanded tensor has as many rows as it likes."""
+def _require_list(items: object) -> Iterable[Any]:
+    """Not just any iterable: an expanded tensor can have any number of rows at no cost."""
     if not isinstance(items, list | tuple):
         raise damaged("expected a list")
     return items
 
 
 def _keys(items: object) -> Iterable[Any]:
-    return map(checked_key, _listed(items))
+    return map(check_key, _require_list(items))
 
 
 def _ordered_dict(pairs: object = ()) -> OrderedDict[Any, Any]:
-    return OrderedDict((checked_key(key), value) for key, value in map(_listed, _listed(pairs)))
+    return OrderedDict((check_key(key), value) for key, value in map(_require_list, _require_list(pairs)))
 
 
 def _bytes(text: str = "", encoding: str = "latin1") -> bytes:
@@ -71,7 +71,7 @@ def _device(kind: object, index: object = None) -> device:
     return device(kind, index)
 
 
-# What a file may call, and what runs in its place: none of these takes a size on trust.
+# What a file may call, and what runs in its place: none allocates a size that the file states.
 BUILDERS: dict[Any, Callable[..., Any]] = {
     OrderedDict: _ordered_dict,
     Counter: lambda counts: Counter(dict.copy(counts)),
@@ -81,7 +81,7 @@ BUILDERS: dict[Any, Callable[..., Any]] = {
     bytearray: _bytearray,
     complex: complex,
     str: str.__str__,
-    Size: lambda sizes: Size(_listed(sizes)),
+    Size: lambda sizes: Size(_require_list(sizes)),
     device: _device,
     _layout: _layout,
     **{each: each for each in tensors.REBUILDERS.values()},
@@ -112,7 +112,7 @@ _NAMES = PYTORCH_NAMES | {
 }
 
 
-def _is_called(entry: Trusted, module: str, name: str) -> bool:
+def _has_name(entry: Trusted, module: str, name: str) -> bool:
     if isinstance(entry, tuple):
         return entry[1] == f"{module}.{name}"
     if ours := names.pytorch_name(entry):  # PyTorch's own path to it may be longer.
@@ -120,7 +120,7 @@ def _is_called(entry: Trusted, module: str, name: str) -> bool:
     return (entry.__module__, entry.__qualname__) == (module, name)
 
 
-def trusted_object(entry: Trusted) -> Callable[..., Any]:
+def unwrap(entry: Trusted) -> Callable[..., Any]:
     return entry[0] if isinstance(entry, tuple) else entry
 
 
@@ -130,10 +130,10 @@ def find(module: str, name: str, trusted: Sequence[Trusted]) -> Any:
     if (module, name) in _NAMES:
         return _NAMES[module, name]
     for entry in trusted:
-        if _is_called(entry, module, name):
-            return trusted_object(entry)
-    if re.fullmatch(_OTHER_TENSORS, f"{module}.{name}"):
-        raise names.lacking(module, name)
+        if _has_name(entry, module, name):
+            return unwrap(entry)
+    if re.fullmatch(_UNSUPPORTED_TENSORS, f"{module}.{name}"):
+        raise names.unsupported_name(module, name)
     raise FileFormatError(
         f"weights_only refuses {f'{module}.{name}'!r:.200}, which could run code; if you trust the"
         " file, pass weights_only=False or use torch.serialization.add_safe_globals"

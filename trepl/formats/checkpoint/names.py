@@ -1,16 +1,14 @@
-"""Checkpoints name classes as PyTorch does. These are the two ways between its names and ours."""
+"""Checkpoints name classes and functions as PyTorch does. This translates, in both directions."""
 
 from __future__ import annotations
 
 import importlib
 import importlib.util
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from trepl.core.dtypes import dtype
 from trepl.formats.errors import FileFormatError
-from trepl.torch.nn import modules
-from trepl.torch.nn.parameter import Parameter
 
 BUILDERS_MODULE = "trepl.note"  # No such module exists: the reader is given a table of its names.
 
@@ -26,8 +24,6 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
     """
     if isinstance(value, dtype):
         return "torch", value._name
-    if value is Parameter:
-        return "torch.nn.parameter", "Parameter"
     if not isinstance(value, type | FunctionType):
         return None
     package, *path = (value.__module__ or "").split(".")
@@ -35,42 +31,41 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
         return None
     name = value.__name__
     for depth in range(len(path) + 1):
-        if vars(importlib.import_module(".".join(["trepl", *path[:depth]]))).get(name) is value:
+        module = importlib.import_module(".".join(["trepl", *path[:depth]]))
+        # Its own module may load it lazily. A package above it must not start loading others.
+        found = getattr(module, name, None) if depth == len(path) else vars(module).get(name)
+        if found is value:
             return ".".join(["torch", *path[:depth]]), name
     return None
 
 
 def written_name(value: object) -> tuple[str, str] | None:
-    """For a layer, the path of its file in PyTorch: `safe_globals` there knows it by no other."""
+    """For a layer or Parameter, its file's path: PyTorch's `safe_globals` knows it by no other."""
     path = pytorch_name(value)
-    if path is None or path[0] != "torch.nn" or path[1].startswith("Lazy"):
+    if path is None or path[0] != "torch.nn":
         return path
-    # Our public files of layers are named as PyTorch's, and list what private ones define for them.
-    for name, file in vars(modules).items():
-        if isinstance(file, ModuleType) and not name.startswith("_"):
-            defined = file.__name__ == value.__module__
-            if defined or path[1] in getattr(file, "__all__", ()):
-                return f"torch.nn.modules.{name}", path[1]
-    return path
+    file = value.__module__.replace("trepl", "torch", 1)
+    is_layer = file.startswith("torch.nn.modules.") and not path[1].startswith("Lazy")
+    return (file, path[1]) if is_layer or path[1] == "Parameter" else path
 
 
-def counterpart(module: str, name: str) -> Any:
+def find_class(module: str, name: str) -> Any:
     """Ours for `torch.nn.modules.linear.Linear`: from the longest part of the path that we have."""
     path = ["nn", "functional"] if module == "torch._C._nn" else module.split(".")[1:]
-    homes = [importlib.import_module("trepl")]
+    modules = [importlib.import_module("trepl")]
     for part in path:
-        home = f"{homes[-1].__name__}.{part}"
-        if not hasattr(homes[-1], "__path__") or importlib.util.find_spec(home) is None:
+        child = f"{modules[-1].__name__}.{part}"
+        if not hasattr(modules[-1], "__path__") or importlib.util.find_spec(child) is None:
             break
-        homes.append(importlib.import_module(home))
+        modules.append(importlib.import_module(child))
     # The top is no fallback for a deeper path: torch.nn.functional.relu is not torch.relu.
-    for each in reversed(homes[1:] or homes):
+    for each in reversed(modules[1:] or modules):
         if hasattr(each, name):
             return getattr(each, name)
-    raise lacking(module, name)
+    raise unsupported_name(module, name)
 
 
-def lacking(module: str, name: str) -> FileFormatError:
+def unsupported_name(module: str, name: str) -> FileFormatError:
     return FileFormatError(
         f"the file needs {module}.{name}, which trepl lacks; try `trepl --pytorch`"
     )

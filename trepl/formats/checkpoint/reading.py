@@ -17,34 +17,34 @@ from trepl.engine.tensor.primitives import bytes_of
 from trepl.formats import archives, memory
 from trepl.formats.checkpoint import allowed, names
 from trepl.formats.checkpoint.tensors import StorageKind, TypedStorage
-from trepl.formats.checkpoint.unpickler import WeightsUnpickler
+from trepl.formats.checkpoint.unpickler import WeightsOnlyUnpickler
 from trepl.formats.errors import FileFormatError, damaged, parsing
-from trepl.formats.memory import File, Placer
+from trepl.formats.memory import File, RestoreLocation
 
 PICKLE_MAGIC = b"\x80"
 _STREAM_MAGIC, _STREAM_VERSION = 0x1950A86A20F9469CFC6C, 1001
 
 
 @dataclass
-class Unpickling:
-    """How far a file's pickle is trusted."""
+class LoadOptions:
+    """How to read a file's pickle, and how far it is trusted."""
 
     weights_only: bool
     trusted: Sequence[allowed.Trusted]
     module: Any
-    options: dict[str, Any]
+    pickle_args: dict[str, Any]
     builders: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
-    def weights(self, file: File, persistent_load: Callable[[Any], object] = id) -> Any:
-        bounded = memory.Bounded(file, memory.bytes_left(file))
+    def load_weights_only(self, file: File, persistent_load: Callable[[Any], object] = id) -> Any:
+        bounded = memory.BoundedReader(file, memory.bytes_left(file))
         own = [(each, f"{names.BUILDERS_MODULE}.{name}") for name, each in self.builders.items()]
         with parsing():
-            trusted, encoding = [*own, *self.trusted], self.options["encoding"]
-            return WeightsUnpickler(bounded, persistent_load, trusted, encoding).load()
+            trusted, encoding = [*own, *self.trusted], self.pickle_args["encoding"]
+            return WeightsOnlyUnpickler(bounded, persistent_load, trusted, encoding).load()
 
     def load(self, file: File, persistent_load: Callable[[Any], object]) -> Any:
         if self.weights_only:
-            return self.weights(file, persistent_load)
+            return self.load_weights_only(file, persistent_load)
         builders = self.builders
 
         class Unpickler(self.module.Unpickler):  # type: ignore[misc,name-defined]
@@ -54,22 +54,22 @@ class Unpickling:
                 if not names.is_pytorch(module):
                     return super().find_class(module, name)
                 known = allowed.PYTORCH_NAMES.get((module, name))
-                return names.counterpart(module, name) if known is None else known
+                return names.find_class(module, name) if known is None else known
 
-            def persistent_load(self, identity: Any) -> object:
+            def persistent_load(self, saved_id: Any) -> object:
                 with parsing():
-                    return persistent_load(identity)
+                    return persistent_load(saved_id)
 
         try:  # Any other error may be that of the user's own classes, and is left as it is.
-            return Unpickler(file, **self.options).load()
+            return Unpickler(file, **self.pickle_args).load()
         except (pickle.UnpicklingError, EOFError):
             with parsing():
                 raise
 
 
-def _described(identity: Any) -> tuple[str, dtype, str, int]:
+def _parse_persistent_id(saved_id: Any) -> tuple[str, dtype, str, int]:
     """The key, dtype, device and bytes of the storage that a pickle refers to."""
-    match identity:
+    match saved_id:
         case ("storage", StorageKind(element), str(key), str(location), int(count), *_):
             return key, element, location, count * element.itemsize
     raise damaged("expected a storage")
@@ -81,19 +81,19 @@ def folder_of(archive: zipfile.ZipFile) -> str | None:
     return next((name.removesuffix("data.pkl") for name in pickles), None)
 
 
-def read_archive(archive: zipfile.ZipFile, folder: str, place: Placer, how: Unpickling) -> Any:
+def read_archive(archive: zipfile.ZipFile, folder: str, restore: RestoreLocation, options: LoadOptions) -> Any:
     present = set(archive.namelist())
     if f"{folder}constants.pkl" in present:
         raise FileFormatError("TorchScript is not supported; try `trepl --pytorch`")
 
-    def whole(name: str) -> bytes:
+    def read_record(name: str) -> bytes:
         member, size = archives.open_member(archive, folder + name)
         with member:
             return member.read(size)
 
     with parsing():
-        big_endian = f"{folder}byteorder" in present and whole("byteorder") == b"big"
-        content = io.BytesIO(whole("data.pkl"))
+        big_endian = f"{folder}byteorder" in present and read_record("byteorder") == b"big"
+        content = io.BytesIO(read_record("data.pkl"))
 
     def fetch(key: str, element: dtype, nbytes: int) -> Storage:
         if f"{folder}data/{key}" not in present:
@@ -103,68 +103,68 @@ def read_archive(archive: zipfile.ZipFile, folder: str, place: Placer, how: Unpi
             if size != nbytes:
                 raise damaged(f"a storage claims {nbytes:,} bytes and has {size:,}")
             swapped_size = element.itemsize if big_endian else 1
-            return memory.fill(memory.host_storage(size), member, swapped_size)
+            return memory.read_into(memory.empty_storage(size), member, swapped_size)
 
-    return read_pickle(content, fetch, place, how)
+    return read_pickle(content, fetch, restore, options)
 
 
 def read_pickle(
-    content: File, fetch: Callable[[str, dtype, int], Storage], place: Placer, how: Unpickling
+    content: File, fetch: Callable[[str, dtype, int], Storage], restore: RestoreLocation, options: LoadOptions
 ) -> Any:
     """`fetch` gives a storage on the CPU for its key, dtype and bytes. It is asked once."""
     storages: dict[str, Storage] = {}
 
-    def persistent_load(identity: Any) -> TypedStorage:
-        key, element, location, nbytes = _described(identity)
+    def persistent_load(saved_id: Any) -> TypedStorage:
+        key, element, location, nbytes = _parse_persistent_id(saved_id)
         if key not in storages:
-            storages[key] = place(fetch(key, element, nbytes), location)
+            storages[key] = restore(fetch(key, element, nbytes), location)
         return TypedStorage(storages[key], element)
 
-    return how.load(content, persistent_load)
+    return options.load(content, persistent_load)
 
 
-def read_stream(file: File, place: Placer, how: Unpickling) -> Any:
+def read_stream(file: File, restore: RestoreLocation, options: LoadOptions) -> Any:
     """Five pickles, and then the storages: so tensors are made first and filled later."""
     try:
-        recognised = [how.weights(file), how.weights(file)] == [_STREAM_MAGIC, _STREAM_VERSION]
+        recognised = [options.load_weights_only(file), options.load_weights_only(file)] == [_STREAM_MAGIC, _STREAM_VERSION]
     except RuntimeError:
         recognised = False
     if not recognised:
         raise FileFormatError("expected a checkpoint, not a plain or cut-off pickle")
-    how.weights(file)  # It describes the machine, though the storages are always little-endian.
+    options.load_weights_only(file)  # It describes the machine, though the storages are always little-endian.
     storages: dict[str, TypedStorage] = {}
-    unclaimed = memory.bytes_left(file)
+    remaining = memory.bytes_left(file)
 
-    def persistent_load(identity: Any) -> object:
-        nonlocal unclaimed
-        match identity:
+    def persistent_load(saved_id: Any) -> object:
+        nonlocal remaining
+        match saved_id:
             case ("module", kind, *_):  # A class, followed by its source.
                 return kind
-        key, element, location, nbytes = _described(identity)
-        if identity[5] is not None:
+        key, element, location, nbytes = _parse_persistent_id(saved_id)
+        if saved_id[5] is not None:
             raise FileFormatError("views of storages, from before PyTorch 0.4, are not supported")
         if key not in storages:
-            memory.check_claim(nbytes, unclaimed)
-            unclaimed -= nbytes
-            storages[key] = TypedStorage(place(memory.host_storage(nbytes), location), element)
+            memory.check_size(nbytes, remaining)
+            remaining -= nbytes
+            storages[key] = TypedStorage(restore(memory.empty_storage(nbytes), location), element)
         return storages[key]
 
-    result = how.load(file, persistent_load)
+    result = options.load(file, persistent_load)
     with parsing():
-        keys = how.weights(file)
+        keys = options.load_weights_only(file)
         if type(keys) is not list or sorted(map(str.__str__, keys)) != sorted(storages):
             raise damaged("its storages are not those of its tensors")
         for key in keys:
-            _fill(storages[key], file)
+            _read_storage(storages[key], file)
     return result
 
 
-def _fill(typed: TypedStorage, file: File) -> None:
+def _read_storage(typed: TypedStorage, file: File) -> None:
     (count,) = struct.unpack("<q", memory.read_bytes(file, 8))
     storage = typed._storage
     if count * typed.dtype.itemsize != storage.nbytes:
         raise damaged("a storage has two sizes")
-    for start in range(0, storage.nbytes, memory.PIECE):
-        size = min(memory.PIECE, storage.nbytes - start)
-        piece = memory.fill(memory.host_storage(size), file)
-        primitives.copy(bytes_of(storage).narrow(0, start, size), bytes_of(piece))
+    for start in range(0, storage.nbytes, memory.CHUNK_SIZE):
+        size = min(memory.CHUNK_SIZE, storage.nbytes - start)
+        chunk = memory.read_into(memory.empty_storage(size), file)
+        primitives.copy(bytes_of(storage).narrow(0, start, size), bytes_of(chunk))

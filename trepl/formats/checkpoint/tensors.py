@@ -42,7 +42,7 @@ def rebuild_tensor(
         raise damaged("a tensor lacks its storage")
     if not isinstance(size, tuple) or not isinstance(stride, tuple):
         raise damaged("a tensor lacks its size")
-    view = memory.window(storage._storage, element or storage.dtype, size, stride, offset)
+    view = memory.checked_view(storage._storage, element or storage.dtype, size, stride, offset)
     if metadata and any(metadata.values()):
         raise FileFormatError(
             "lazily negated tensors are not supported; resolve_neg() before saving"
@@ -63,7 +63,7 @@ def _rebuild_tensor_v3(
     return rebuild_tensor(storage, offset, size, stride, requires_grad, hooks, metadata, element)
 
 
-def _with_state(tensor: Tensor, state: Any) -> Tensor:
+def _set_state(tensor: Tensor, state: Any) -> Tensor:
     if hasattr(type(tensor), "__setstate__"):
         tensor.__setstate__(state)  # type: ignore[attr-defined]
         return tensor
@@ -78,7 +78,7 @@ def _with_state(tensor: Tensor, state: Any) -> Tensor:
 def rebuild_parameter(
     data: Tensor, requires_grad: object, hooks: object = None, state: object = None
 ) -> Tensor:
-    return _with_state(Parameter(data, bool(requires_grad)), state)
+    return _set_state(Parameter(data, bool(requires_grad)), state)
 
 
 def rebuild_subclass(rebuild: object, kind: Any, arguments: Any, state: object) -> Tensor:
@@ -86,7 +86,7 @@ def rebuild_subclass(rebuild: object, kind: Any, arguments: Any, state: object) 
         raise damaged("expected a tensor and its class")
     tensor: Tensor = rebuild(*arguments)
     tensor.__class__ = kind
-    return _with_state(tensor, state)
+    return _set_state(tensor, state)
 
 
 REBUILDERS: dict[tuple[str, str], Callable[..., Tensor]] = {

@@ -14,7 +14,7 @@ from typing import Any
 
 from trepl.formats.checkpoint import allowed
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.formats.memory import Bounded
+from trepl.formats.memory import BoundedReader
 
 _LITERALS = {
     "BININT", "BININT1", "BININT2", "INT", "LONG", "LONG1", "LONG4", "BINFLOAT", "BINUNICODE",
@@ -28,19 +28,19 @@ _CONTAINERS = (list, tuple, dict, set, frozenset)
 _COPIES_PER_STEP = 16
 
 
-class WeightsUnpickler:
+class WeightsOnlyUnpickler:
     def __init__(
         self,
-        file: Bounded,
+        file: BoundedReader,
         persistent_load: Callable[[Any], object],
         trusted: Sequence[allowed.Trusted],
         encoding: str,
     ) -> None:
         self._file, self._persistent_load = file, persistent_load
         self._trusted, self._encoding = trusted, encoding
-        self._trusted_ids = {id(allowed.trusted_object(entry)) for entry in trusted}
+        self._trusted_ids = {id(allowed.unwrap(entry)) for entry in trusted}
         self._stack: list[Any] = []
-        self._marked: list[list[Any]] = []
+        self._metastack: list[list[Any]] = []
         self._memo: dict[int, Any] = {}
         self._start, self._copied = file.tell(), 0
 
@@ -58,7 +58,7 @@ class WeightsUnpickler:
         elif code in ("BINGET", "LONG_BINGET"):
             stack.append(self._memo[argument])
         elif code == "MARK":
-            self._marked.append(stack)
+            self._metastack.append(stack)
             self._stack = []
         elif code in _CONSTANTS:
             stack.append(_CONSTANTS[code])
@@ -68,44 +68,44 @@ class WeightsUnpickler:
             raw = argument.encode("latin1")
             stack.append(raw if self._encoding == "bytes" else raw.decode(self._encoding))
         elif code in ("GLOBAL", "STACK_GLOBAL"):
-            module, name = argument.split(" ") if argument else self._taken(2)
+            module, name = argument.split(" ") if argument else self._pop(2)
             if type(module) is not str or type(name) is not str:
                 raise damaged("expected a name")
             stack.append(allowed.find(module, name, self._trusted))
         elif code == "BINPERSID":
             stack.append(self._persistent_load(stack.pop()))
         elif code in ("REDUCE", "NEWOBJ"):
-            function, arguments = self._taken(2)
+            function, arguments = self._pop(2)
             stack.append(self._call(function, arguments, new=code == "NEWOBJ"))
         elif code == "BUILD":
             state = stack.pop()
             self._set_state(stack[-1], state)
         elif code not in ("PROTO", "FRAME", "STOP"):
-            self._collect(code)
+            self._build_container(code)
 
-    def _taken(self, count: int | None) -> list[Any]:
+    def _pop(self, count: int | None) -> list[Any]:
         if count is None:
-            items, self._stack = self._stack, self._marked.pop()
+            items, self._stack = self._stack, self._metastack.pop()
             return items
         return [self._stack.pop() for _ in range(count)][::-1]
 
-    def _collect(self, code: str) -> None:
+    def _build_container(self, code: str) -> None:
         if code.startswith("TUPLE"):
-            items = self._taken(_COUNTS.get(code))
+            items = self._pop(_COUNTS.get(code))
             self._stack.append(tuple(items))
         elif code in ("APPEND", "APPENDS"):
-            items = self._taken(_COUNTS.get(code))
+            items = self._pop(_COUNTS.get(code))
             self._top(list).extend(items)
         elif code in ("SETITEM", "SETITEMS"):
-            items = self._taken(_COUNTS.get(code))
+            items = self._pop(_COUNTS.get(code))
             target = self._top(dict)
             for key, value in zip(items[::2], items[1::2], strict=True):
-                target[allowed.checked_key(key)] = value
+                target[allowed.check_key(key)] = value
         elif code == "ADDITEMS":
-            items = self._taken(None)
-            self._top(set).update(map(allowed.checked_key, items))
+            items = self._pop(None)
+            self._top(set).update(map(allowed.check_key, items))
         elif code == "FROZENSET":
-            items = self._taken(None)
+            items = self._pop(None)
             self._stack.append(allowed.BUILDERS[frozenset](items))
         else:
             raise FileFormatError(f"weights_only refuses pickle's {code} instruction")
@@ -117,7 +117,7 @@ class WeightsUnpickler:
         return top
 
     def _count_copies(self, arguments: Any, depth: int = 3) -> None:
-        """Copying one large, remembered list over and over would fill the memory."""
+        """Copying one large, memoised list over and over would fill the memory."""
         for each in arguments:
             if isinstance(each, (*_CONTAINERS, str, bytes, bytearray)):
                 self._copied += len(each)

@@ -47,7 +47,7 @@ _UNTYPED = _Global("torch.storage", "UntypedStorage")
 _STORAGES = {each: _Global("torch", f"{each._torch7_name}Storage") for each in dtypes.ALL}
 
 
-class Pickling(NamedTuple):
+class SaveOptions(NamedTuple):
     module: Any
     protocol: int
 
@@ -59,7 +59,7 @@ class Pickled(NamedTuple):
     storages: list[tuple[Storage, dtype]]
 
 
-def reduced(tensor: Tensor, view: View | None = None) -> tuple[_Global, tuple[Any, ...]]:
+def reduce_tensor(tensor: Tensor, view: View | None = None) -> tuple[_Global, tuple[Any, ...]]:
     """How a tensor is pickled, perhaps with another view in place of its own."""
     view, state = view or tensor._view, own_attributes(tensor)
     if isinstance(tensor, Parameter):
@@ -75,7 +75,7 @@ def reduced(tensor: Tensor, view: View | None = None) -> tuple[_Global, tuple[An
     return _SUBCLASS, (_TENSOR, kind, arguments, state)
 
 
-class _Translating:
+class _CheckpointPickler:
     """Mixed into a pickler written in Python: the one in C imports every name that it writes."""
 
     storages: dict[tuple[Storage, dtype], str]
@@ -97,7 +97,7 @@ class _Translating:
         if foreign.is_foreign(value):
             value = foreign.adopt(value.detach()).requires_grad_(value.requires_grad)
         if isinstance(value, Tensor):
-            return reduced(value)
+            return reduce_tensor(value)
         if isinstance(value, Size):
             return Size, (tuple(value),)
         if value is memory_format.strided:
@@ -121,27 +121,27 @@ class _Translating:
         return value.path if isinstance(value, _Global) else names.written_name(value)
 
 
-def pickled(
+def dumps(
     value: object,
-    how: Pickling,
+    options: SaveOptions,
     reduce: Callable[[Any], Any] = lambda value: NotImplemented,
     builders: Mapping[str, object] = MappingProxyType({}),
 ) -> Pickled:
     """`reduce` is asked first about each object. `builders` are written by the names given."""
-    base = pickle._Pickler if how.module is pickle else how.module.Pickler
+    base = pickle._Pickler if options.module is pickle else options.module.Pickler
     if not issubclass(base, pickle._Pickler):
         rule = "expected pickle, or a module such as dill whose Pickler is written in Python"
-        raise TensorTypeError(f"{rule}: {arg_text(pickle_module=how.module.__name__)}")
+        raise TensorTypeError(f"{rule}: {arg_text(pickle_module=options.module.__name__)}")
     content = io.BytesIO()
-    pickler = type("Pickler", (_Translating, base), {})(content, how.protocol)
+    pickler = type("Pickler", (_CheckpointPickler, base), {})(content, options.protocol)
     pickler.storages, pickler.reduce_first = {}, reduce
     pickler.builder_names = {id(builder): name for name, builder in builders.items()}
     pickler.dump(value)
     return Pickled(content.getvalue(), list(pickler.storages))
 
 
-def write_archive(value: object, file: File, how: Pickling) -> None:
-    content, storages = pickled(value, how)
+def write_archive(value: object, file: File, options: SaveOptions) -> None:
+    content, storages = dumps(value, options)
     elements: dict[Storage, dtype] = {}
     for storage, element in storages:
         if elements.setdefault(storage, element) is not element:
@@ -154,5 +154,5 @@ def write_archive(value: object, file: File, how: Pickling) -> None:
                 member.write(record)
         for key, (storage, element) in enumerate(storages):
             with archives.new_member(archive, f"archive/data/{key}", storage.nbytes) as member:
-                for piece in memory.pieces(storage, element):
-                    member.write(piece.view("u1").data)
+                for chunk in memory.chunks(storage, element):
+                    member.write(chunk.view("u1").data)

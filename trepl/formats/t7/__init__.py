@@ -1,4 +1,4 @@
-"""Torch7's .t7 files. `model` holds what a file does; `python` turns that into dicts and lists."""
+"""Torch7's .t7 files. `model` is a file's objects; `python` turns those into dicts and lists."""
 
 from trepl.formats.t7.model import Function, Object, Storage, Table, Value
 from trepl.formats.t7.reader import Reader

@@ -66,7 +66,7 @@ Result = TypeVar("Result")
 Steps = Generator[Any, Any, Result]
 
 
-def run(steps: Steps[Result]) -> Result:
+def trampoline(steps: Steps[Result]) -> Result:
     """Recursion without the stack: where it would call itself, a generator yields another."""
     pending: list[Steps[Any]] = [steps]
     result: Any = None

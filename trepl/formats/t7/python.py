@@ -14,9 +14,9 @@ from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.errors import FileFormatError
 from trepl.formats.notes import Views, is_array
-from trepl.formats.t7.model import ELEMENTS, Function, Object, Steps, Storage, Table, Value, run
+from trepl.formats.t7.model import ELEMENTS, Function, Object, Steps, Storage, Table, Value, trampoline
 
-_EXACT = 2**53
+_MAX_EXACT_INT = 2**53
 
 
 class Record:
@@ -66,28 +66,28 @@ class KeyList(list[Any]):
 def to_python(root: Value) -> Any:
     """A table with the keys 1 to n becomes a list, and any other a dict."""
     keys = _tables_used_as_keys(root)
-    made: dict[Any, Any] = {}
+    memo: dict[Any, Any] = {}
 
     def convert(value: Value) -> Steps[Any]:
         if not isinstance(value, Table | Object | Storage):
-            return _plain(value)
-        if value in made:
-            return made[value]
+            return _scalar_to_python(value)
+        if value in memo:
+            return memo[value]
         if isinstance(value, Storage):
-            made[value] = storage_vector(value)
+            memo[value] = storage_vector(value)
         elif isinstance(value, Object):
             assert isinstance(value.content, Table)
-            record = made[value] = Record(value.class_name, {}, value.version)
+            record = memo[value] = Record(value.class_name, {}, value.version)
             yield from fill(record.fields, value.content)
         elif _is_list(value):
-            items = made[value] = KeyList() if value in keys else []
+            items = memo[value] = KeyList() if value in keys else []
             items += [None] * len(value.pairs)
             for key, item in value.pairs:
-                items[_plain(key) - 1] = yield convert(item)
+                items[_scalar_to_python(key) - 1] = yield convert(item)
         else:
-            made[value] = KeyDict() if value in keys else {}
-            yield from fill(made[value], value)
-        return made[value]
+            memo[value] = KeyDict() if value in keys else {}
+            yield from fill(memo[value], value)
+        return memo[value]
 
     def fill(result: dict[Any, Any], table: Table) -> Steps[None]:
         for key, item in table.pairs:
@@ -96,11 +96,11 @@ def to_python(root: Value) -> Any:
                 raise FileFormatError(f"a table has two keys that Python takes for {name!r:.40}")
             result[name] = yield convert(item)
 
-    return run(convert(root))
+    return trampoline(convert(root))
 
 
-def _plain(value: Value) -> Any:
-    if isinstance(value, float) and value.is_integer() and abs(value) <= _EXACT:
+def _scalar_to_python(value: Value) -> Any:
+    if isinstance(value, float) and value.is_integer() and abs(value) <= _MAX_EXACT_INT:
         return int(value) if value or str(value) == "0.0" else value
     if isinstance(value, bytes):
         try:
@@ -147,22 +147,22 @@ def from_python(root: Any, views: Views) -> tuple[Value, int]:
 
     Tuples are lists, None in a dict is nil, arrays are tensors and boolean tensors are of bytes.
     """
-    made: dict[int, tuple[Any, Value]] = {}
+    memo: dict[int, tuple[Any, Value]] = {}
 
     def convert(value: Any) -> Steps[Value]:
-        if id(value) in made:
-            return made[id(value)][1]
+        if id(value) in memo:
+            return memo[id(value)][1]
         if not isinstance(value, Record | Mapping | list | tuple):
-            leaf = _leaf(value, views)
+            leaf = _leaf_from_python(value, views)
             if isinstance(leaf, Tensor):
-                made[id(value)] = value, leaf
+                memo[id(value)] = value, leaf
             return leaf
         table = Table()
         result: Value = table
         content = value
         if isinstance(value, Record):
             result, content = Object(value.class_name, value.version, table), value.fields
-        made[id(value)] = value, result
+        memo[id(value)] = value, result
         for key, item in content.items() if isinstance(content, Mapping) else enumerate(content, 1):
             if key is None or (isinstance(key, float | np.floating) and key != key):
                 raise NotForLua(f"it has {key} as a key")
@@ -172,7 +172,7 @@ def from_python(root: Any, views: Views) -> tuple[Value, int]:
                 raise NotForLua("it has None in a list, where nil would end the list")
         return result
 
-    return run(convert(root)), len(made)
+    return trampoline(convert(root)), len(memo)
 
 
 def bare_storage(value: object) -> Storage | None:
@@ -185,16 +185,16 @@ def storage_for_lua(memory: view.Storage, element: dtype) -> Storage:
     return Storage(memory, element if element in ELEMENTS else dtypes.uint8)
 
 
-def _leaf(value: Any, views: Views) -> Value:
+def _leaf_from_python(value: Any, views: Views) -> Value:
     value = value.item() if isinstance(value, np.generic) else value
     if whole := bare_storage(value):
         return whole
     if isinstance(value, Tensor) or foreign.is_foreign(value) or is_array(value):
-        shown = views.of(value)
-        if shown.dtype is dtypes.bfloat16:
+        array_view = views.of(value)
+        if array_view.dtype is dtypes.bfloat16:
             raise NotForLua("it has a tensor of bfloat16")
-        element = storage_for_lua(shown.storage, shown.dtype).element
-        return wrap(View(shown.storage, element, shown.shape, shown.strides, shown.offset))
+        element = storage_for_lua(array_view.storage, array_view.dtype).element
+        return wrap(View(array_view.storage, element, array_view.shape, array_view.strides, array_view.offset))
     if isinstance(value, str):
         return value.encode(errors="surrogatepass")
     if value is None or isinstance(value, bool | float | bytes | Function):

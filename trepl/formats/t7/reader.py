@@ -8,7 +8,7 @@ from collections.abc import Callable
 from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.engine.tensor import Tensor, limits, wrap
 from trepl.formats import memory
-from trepl.formats.errors import FileFormatError, damaged, parsing, the_callers_own
+from trepl.formats.errors import FileFormatError, damaged, parsing, user_callback
 from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
 from trepl.formats.t7.streams import Stream
@@ -21,24 +21,24 @@ class OnlyForPython(FileFormatError):
 class Reader:
     """Objects from one stream. Later ones may refer to earlier ones, as in Torch7.
 
-    `place` chooses the device of each storage. `read_custom` is offered each Object before its
+    `restore` chooses the device of each storage. `read_custom` is offered each Object before its
     content is read; it returns true if it has read that itself, through `read` and `stream`.
     """
 
     def __init__(
         self,
         stream: Stream,
-        place: memory.Placer = memory.on_device,
+        restore: memory.RestoreLocation = memory.to_device,
         read_custom: Callable[[Object], bool] = lambda instance: False,
     ) -> None:
         self.stream = stream
-        self._place = place
+        self._restore = restore
         self._read_custom = read_custom
         self._seen: dict[int, Value] = {}
 
     def read(self) -> Value:
         with parsing():
-            return model.run(self._value())
+            return model.trampoline(self._value())
 
     def _integer(self, element: dtype = int32) -> int:
         number: int = self.stream.read_numbers(element, 1)[0]
@@ -100,7 +100,7 @@ class Reader:
             self._seen[index] = self._storage(element, on_gpu, self._integer(int64))
         else:
             instance = self._seen[index] = Object(class_name, version)
-            with the_callers_own():
+            with user_callback():
                 is_read = self._read_custom(instance)
             if not is_read:
                 instance.content = yield self._value()
@@ -111,7 +111,7 @@ class Reader:
 
     def _storage(self, element: dtype, on_gpu: bool, count: int) -> Storage:
         content = self.stream.read_storage(element, count)
-        return Storage(self._place(content, "cuda:0" if on_gpu else "cpu"), element)
+        return Storage(self._restore(content, "cuda:0" if on_gpu else "cpu"), element)
 
     def _tensor(self, element: dtype, on_gpu: bool) -> Steps[Tensor]:
         rank = self._integer()
@@ -125,4 +125,4 @@ class Reader:
             storage = self._storage(element, on_gpu, 0)
         if not isinstance(storage, Storage) or storage.element is not element:
             raise damaged("a tensor lacks a storage of its type")
-        return wrap(memory.window(storage.memory, element, size, stride, offset))
+        return wrap(memory.checked_view(storage.memory, element, size, stride, offset))

@@ -18,8 +18,8 @@ from trepl.formats import memory
 from trepl.formats.errors import FileFormatError, damaged
 from trepl.formats.memory import File
 
-_LONGEST_WORD = 256
-_WORDS_AT_ONCE = 1 << 13
+_MAX_TOKEN_LENGTH = 256
+_TOKENS_PER_READ = 1 << 13
 
 
 class BinaryStream:
@@ -48,18 +48,18 @@ class BinaryStream:
     def read_storage(self, element: dtype, count: int) -> Storage:
         if element is dtypes.int64 and self._short_longs:
             narrow = self.read_storage(dtypes.int32, count).buffer.view(np.int32)
-            return memory.storage_on(narrow.astype(np.int64))
-        memory.check_claim(count * element.itemsize, memory.bytes_left(self.file))
-        return memory.fill(memory.host_storage(count * element.itemsize), self.file)
+            return memory.storage_from_array(narrow.astype(np.int64))
+        memory.check_size(count * element.itemsize, memory.bytes_left(self.file))
+        return memory.read_into(memory.empty_storage(count * element.itemsize), self.file)
 
     def write_storage(self, element: dtype, storage: Storage) -> None:
         narrows = element is dtypes.int64 and self._short_longs
-        for piece in memory.pieces(storage, element):
-            self.file.write((piece.astype(np.int32) if narrows else piece).tobytes())
+        for chunk in memory.chunks(storage, element):
+            self.file.write((chunk.astype(np.int32) if narrows else chunk).tobytes())
 
 
 class AsciiStream:
-    """Numbers are words, bytes are themselves, and a newline follows each run of either.
+    """Numbers are text, bytes are raw, and a newline follows each run of either.
 
     So a number at the very end of a file is cut off, unless the file is `any_text`.
     """
@@ -71,23 +71,23 @@ class AsciiStream:
         return [number for batch in self._batches(element, count) for number in batch]
 
     def write_numbers(self, element: dtype, *numbers: float) -> None:
-        self._write_run([_text(element, numbers)] if numbers else [], b"")
+        self._write_line([_format_numbers(element, numbers)] if numbers else [], b"")
 
     def read_bytes(self, count: int) -> bytes:
         content = memory.read_bytes(self.file, count)
-        self._end_run(count)
+        self._end_line(count)
         return content
 
     def write_bytes(self, content: bytes) -> None:
-        self._write_run([content] if content else [], b"")
+        self._write_line([content] if content else [], b"")
 
     def read_storage(self, element: dtype, count: int) -> Storage:
         if element.itemsize == 1:
             storage = BinaryStream(self.file).read_storage(element, count)
-            self._end_run(count)
+            self._end_line(count)
             return storage
-        memory.check_claim(count and 2 * count - 1, memory.bytes_left(self.file))
-        storage = memory.host_storage(count * element.itemsize)
+        memory.check_size(count and 2 * count - 1, memory.bytes_left(self.file))
+        storage = memory.empty_storage(count * element.itemsize)
         values: NDArray[Any] = storage.buffer.view(element._numpy)
         for batch in self._batches(element, count):
             with np.errstate(over="ignore"):
@@ -96,13 +96,13 @@ class AsciiStream:
         return storage
 
     def write_storage(self, element: dtype, storage: Storage) -> None:
-        pieces = memory.pieces(storage, element)
+        chunks = memory.chunks(storage, element)
         if element.itemsize == 1:
-            self._write_run((piece.tobytes() for piece in pieces), b"")
+            self._write_line((chunk.tobytes() for chunk in chunks), b"")
         else:
-            self._write_run((_text(element, piece.tolist()) for piece in pieces), b" ")
+            self._write_line((_format_numbers(element, chunk.tolist()) for chunk in chunks), b" ")
 
-    def _write_run(self, parts: Iterable[bytes], separator: bytes) -> None:
+    def _write_line(self, parts: Iterable[bytes], separator: bytes) -> None:
         started = False
         for part in parts:
             self.file.write(separator + part if started else part)
@@ -110,7 +110,7 @@ class AsciiStream:
         if started:
             self.file.write(b"\n")
 
-    def _end_run(self, count: int) -> None:
+    def _end_line(self, count: int) -> None:
         if count and self.file.read(1) not in (b"\n", b""):
             self.file.seek(-1, os.SEEK_CUR)
 
@@ -118,28 +118,28 @@ class AsciiStream:
         parse = float if element.is_floating_point else int
         left = count
         while left:
-            words = self._words(min(left, _WORDS_AT_ONCE))
-            left -= len(words)
-            yield list(map(parse, words))
-        self._end_run(count)
+            tokens = self._tokens(min(left, _TOKENS_PER_READ))
+            left -= len(tokens)
+            yield list(map(parse, tokens))
+        self._end_line(count)
 
-    def _words(self, most: int) -> list[bytes]:
-        """At least one word. The file is left just after the last."""
-        wanted = 16 * most + _LONGEST_WORD
+    def _tokens(self, limit: int) -> list[bytes]:
+        """At least one token. The file is left just after the last."""
+        wanted = 16 * limit + _MAX_TOKEN_LENGTH
         block = self.file.read(wanted)
-        words = block.split(None, most)
-        is_whole = block[-1:].isspace() or (self._any_text and len(block) < wanted)
-        unfinished = len(words) > most or (words and not is_whole)
-        end = len(block) - len(words.pop()) if unfinished else len(block)
-        if not words and len(block) < wanted:
+        tokens = block.split(None, limit)
+        is_complete = block[-1:].isspace() or (self._any_text and len(block) < wanted)
+        unfinished = len(tokens) > limit or (tokens and not is_complete)
+        end = len(block) - len(tokens.pop()) if unfinished else len(block)
+        if not tokens and len(block) < wanted:
             raise FileFormatError("the file is cut off (a number is missing)")
-        if not words:
+        if not tokens:
             raise damaged("expected a number")
         self.file.seek(len(block[:end].rstrip()) - len(block), os.SEEK_CUR)
-        return words
+        return tokens
 
 
-def _text(element: dtype, numbers: Iterable[float]) -> bytes:
+def _format_numbers(element: dtype, numbers: Iterable[float]) -> bytes:
     form = b"%.17g" if element is dtypes.float64 else b"%.9g"
     return b" ".join([(form if element.is_floating_point else b"%d") % each for each in numbers])
 

@@ -14,7 +14,7 @@ from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
 from trepl.formats.t7.streams import Stream
 
-_Shared = Tensor | Storage | Table | Object | Function
+_Reference = Tensor | Storage | Table | Object | Function
 
 
 class Writer:
@@ -24,10 +24,10 @@ class Writer:
         self.stream = stream
         self.referenced = referenced
         self._count = first_index - 1
-        self._seen: dict[Hashable, tuple[int, _Shared]] = {}
+        self._seen: dict[Hashable, tuple[int, _Reference]] = {}
 
     def write(self, value: Value) -> None:
-        model.run(self._value(value))
+        model.trampoline(self._value(value))
 
     def _integers(self, *numbers: int) -> None:
         for number in numbers:
@@ -48,12 +48,12 @@ class Writer:
         elif isinstance(value, bytes):
             self._integers(model.STRING)
             self._string(value)
-        elif isinstance(value, _Shared):
-            yield from self._shared(value)
+        elif isinstance(value, _Reference):
+            yield from self._reference(value)
         else:
             raise TensorTypeError(f"a .t7 file cannot hold this: {arg_text(it=value)}")
 
-    def _shared(self, value: _Shared) -> Steps[None]:
+    def _reference(self, value: _Reference) -> Steps[None]:
         tag = _tag_of(value)
         self._integers(tag)
         key = value if isinstance(value, Storage) else id(value)
@@ -71,7 +71,7 @@ class Writer:
         else:
             raise TensorValueError("an object that holds itself cannot be written unreferenced")
 
-    def _content(self, value: _Shared) -> Steps[None]:
+    def _content(self, value: _Reference) -> Steps[None]:
         if isinstance(value, Table):
             self._integers(len(value.pairs))
             for key, item in value.pairs:
@@ -81,24 +81,24 @@ class Writer:
             self._string(value.bytecode)
             yield self._value(value.upvalues)
         elif isinstance(value, Object):
-            self._heading(value.class_name, value.version)
+            self._class_header(value.class_name, value.version)
             if callable(value.content):
                 value.content(self)
             else:
                 yield self._value(value.content)
         elif isinstance(value, Storage):
-            self._heading(_class_name(value.memory, value.element).replace("Tensor", "Storage"))
+            self._class_header(_class_name(value.memory, value.element).replace("Tensor", "Storage"))
             self.stream.write_numbers(int64, value.memory.nbytes // value.element.itemsize)
             self.stream.write_storage(value.element, value.memory)
         else:
             yield from self._tensor(value._view)
 
-    def _heading(self, class_name: str, version: int = 1) -> None:
+    def _class_header(self, class_name: str, version: int = 1) -> None:
         self._string(b"V %d" % version)
         self._string(class_name.encode())
 
     def _tensor(self, tensor: view.View) -> Steps[None]:
-        self._heading(_class_name(tensor.storage, tensor.dtype))
+        self._class_header(_class_name(tensor.storage, tensor.dtype))
         # Torch7 has neither scalars nor sizes of 0, and its empty tensor has no dimension.
         size, stride = (tensor.shape or (1,), tensor.strides or (1,)) if tensor.numel else ((), ())
         self._integers(len(size))
@@ -108,7 +108,7 @@ class Writer:
         yield self._value(Storage(tensor.storage, tensor.dtype) if tensor.storage.nbytes else None)
 
 
-def _tag_of(value: _Shared) -> int:
+def _tag_of(value: _Reference) -> int:
     if isinstance(value, Function):
         return value.tag
     return model.TABLE if isinstance(value, Table) else model.TORCH

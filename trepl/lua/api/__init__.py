@@ -1,4 +1,4 @@
-"""Torch7's functions and methods, a family to a file. Loading a file adds its rows."""
+"""Torch7's functions and methods, a family to a file. Importing a file registers them."""
 
 from trepl.lua.api import (  # noqa: F401
     construction,

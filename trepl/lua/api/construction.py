@@ -23,10 +23,10 @@ from trepl.lua.api.types import (
     type_named,
     type_of,
 )
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 
-def _laid_out(storage: Storage, offset: int, shape: Shape, strides: Shape = ()) -> Tensor:
+def _as_strided(storage: Storage, offset: int, shape: Shape, strides: Shape = ()) -> Tensor:
     """A stride that is missing or negative is that of a contiguous tensor."""
     checks.require(offset >= 1, "the offset counts from 1", offset=offset)
     if 0 in shape:
@@ -36,7 +36,7 @@ def _laid_out(storage: Storage, offset: int, shape: Shape, strides: Shape = ()) 
         if steps[dim] < 0:
             steps[dim] = steps[dim + 1] * shape[dim + 1] if dim + 1 < len(shape) else 1
     if storage.length is not None and offset - 1 + layout.span(shape, tuple(steps)) > len(storage):
-        raise Refusal(f"size {list(shape)} at {offset} is out of range for {described(storage)}")
+        raise ArgError(f"size {list(shape)} at {offset} is out of range for {described(storage)}")
     return storage.type.empty().set_(storage.elements, offset - 1, shape, steps)
 
 
@@ -52,21 +52,21 @@ def _construct(kind: Type, *arguments: Any) -> Tensor:
             if rest and all(map(is_size, rest)):
                 shape, strides = rest[0::2], rest[1::2]
                 steps = sizes(strides) if strides else ()
-                return _laid_out(storage, int(offset), sizes(shape), steps)
+                return _as_strided(storage, int(offset), sizes(shape), steps)
         # To a LongTensor, a lone LongStorage is its memory, not its size.
         case [Storage() as storage] if storage.type is kind:
             return storage.elements
         case [Storage() as size, Storage() as stride] if is_size(size) and is_size(stride):
-            return _laid_out(Storage.under(kind.empty()), 1, sizes([size]), sizes([stride]))
+            return _as_strided(Storage.under(kind.empty()), 1, sizes([size]), sizes([stride]))
         case _ if all(map(is_size, arguments)):
             return kind.empty(sizes(arguments))
     rule = f"expected sizes, a table, a {kind.name}, or a {kind.storage_name} and a layout"
-    raise Refusal(f"{rule}: got ({', '.join(map(described, arguments))})")
+    raise ArgError(f"{rule}: got ({', '.join(map(described, arguments))})")
 
 
 def _set(tensor: Any = None, *arguments: Any) -> Tensor:
     if not isinstance(tensor, Tensor):
-        raise Refusal(f"expected a tensor: got {described(tensor)}")
+        raise ArgError(f"expected a tensor: got {described(tensor)}")
     return tensor.set_(_construct(type_of(tensor), *arguments))
 
 
@@ -134,7 +134,7 @@ def _eye(kind: Type, rows: int, columns: int) -> Tensor:
     return torch.eye(rows, columns if columns > 0 else rows, dtype=kind.dtype, device=kind.device)
 
 
-_MAKERS: dict[str, dict[str, Any]] = {
+_FACTORIES: dict[str, dict[str, Any]] = {
     "zeros": {"[res] type sizes": lambda kind, shape: kind.empty(shape).fill_(0)},
     "ones": {"[res] type sizes": lambda kind, shape: kind.empty(shape).fill_(1)},
     "eye": {"[res] type n [m=0]": _eye},
@@ -142,5 +142,5 @@ _MAKERS: dict[str, dict[str, Any]] = {
     "linspace": {"[res] type a b [n=100]": _sequence(_linspace)},
     "logspace": {"[res] type a b [n=100]": _sequence(lambda *given: 10 ** _linspace(*given))},
 }
-for _name, _forms in _MAKERS.items():
+for _name, _forms in _FACTORIES.items():
     define(_name, _forms, updates=True)

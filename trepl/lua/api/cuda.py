@@ -7,7 +7,7 @@ from trepl.engine import generators
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import backend_for, synchronize_all
 from trepl.lua.api.parameters import integer
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 from trepl.torch import cuda
 
 
@@ -20,7 +20,7 @@ def _index(device: Any = None) -> int:
     if device is None:
         return cuda.current_device()
     if not 1 <= integer(device) <= _count():
-        raise Refusal(f"device {device} is out of range: there are {_count()}, counted from 1")
+        raise ArgError(f"device {device} is out of range: there are {_count()}, counted from 1")
     return integer(device) - 1
 
 
@@ -69,7 +69,7 @@ FUNCTIONS = {
 }
 
 
-def obstacle() -> str | None:
+def unavailable_reason() -> str | None:
     """Why there is no GPU to use, if there is none."""
     if _count():
         return None

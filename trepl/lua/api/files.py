@@ -1,6 +1,6 @@
 """The bytes under torch.DiskFile and torch.MemoryFile, and the nodes of a .t7 file.
 
-packages/torch/objects.lua walks Lua's values, since only Lua can tell its tables apart.
+packages/torch/serialization.lua walks Lua's values, since only Lua can tell its tables apart.
 """
 
 import io
@@ -14,48 +14,50 @@ from trepl.engine.tensor import primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.formats import t7
 from trepl.formats.atomic import replacing
-from trepl.formats.errors import naming
+from trepl.formats.errors import naming_file
 from trepl.lua.api.memory import copy, pressure
 from trepl.lua.api.parameters import integer
-from trepl.lua.api.storages import bytes_in, holding, tensor_of_table
+from trepl.lua.api.storages import get_bytes, set_bytes, tensor_of_table
 from trepl.lua.api.types import CHAR, TYPE_OF, Storage, described, type_named
 from trepl.lua.bridge import to_string, to_text
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 _MODES = {"r": "rb", "w": "wb", "rw": "r+b"}
 
 
-def _raising(callback: Callable[..., Any]) -> Callable[..., bool]:
-    """A Lua function that returns whether it did its work, or the message of its error."""
+def _checked_callback(callback: Callable[..., Any]) -> Callable[..., bool]:
+    """Wrap a Lua callback that returns a flag or an error message, so that the message raises."""
 
     def call(*arguments: Any) -> bool:
         outcome = callback(*arguments)
         if isinstance(outcome, bytes):
-            raise Refusal(to_text(outcome))
+            raise ArgError(to_text(outcome))
         return bool(outcome)
 
     return call
 
 
 class _Channel:
+    """An open file, with its .t7 reader and writer."""
+
     def __init__(self, file: Any, read_custom: Callable[..., Any]) -> None:
         self.file, self.big_endian = file, False
         self.stream: t7.Stream = t7.AsciiStream(file)
-        self.reader = t7.Reader(self.stream, read_custom=_raising(read_custom))
+        self.reader = t7.Reader(self.stream, read_custom=_checked_callback(read_custom))
         self.writer = t7.Writer(self.stream)
         self.storages: dict[t7.Storage, Storage] = {}
 
     def use(self, stream: t7.Stream) -> None:
         self.stream = self.reader.stream = self.writer.stream = stream
 
-    def ordered(self, memory: Memory, element: dtype) -> Memory:
+    def in_file_byte_order(self, memory: Memory, element: dtype) -> Memory:
         """The bytes of each element reversed, if the file's order is not ours."""
         if not self.big_endian or isinstance(self.stream, t7.AsciiStream):
             return memory
         values = primitives.to_host(Storage(memory, TYPE_OF[element, "cpu"]).elements._view)
         return primitives.from_host(values.byteswap(), element, CPU).storage
 
-    def for_numbers(self, element: dtype) -> t7.Stream:
+    def number_stream(self, element: dtype) -> t7.Stream:
         """Numbers as words may come from any text file: one with a BOM, or no last newline."""
         if isinstance(self.stream, t7.BinaryStream) or element.itemsize == 1:
             return self.stream
@@ -63,7 +65,7 @@ class _Channel:
             self.file.seek(0)
         return t7.AsciiStream(self.file, any_text=True)
 
-    def for_lua(self, value: t7.Value) -> Any:
+    def to_lua(self, value: t7.Value) -> Any:
         if not isinstance(value, t7.Storage):
             return value
         kind = TYPE_OF[value.element, value.memory.backend.device.type]
@@ -71,7 +73,7 @@ class _Channel:
         return self.storages.setdefault(value, Storage(value.memory, kind))
 
 
-def _for_file(value: Any) -> Any:
+def _to_t7(value: Any) -> Any:
     if isinstance(value, Storage):
         memory = value.memory if value.length is None else value.elements.clone()._view.storage
         return t7.Storage(memory, value.type.dtype)
@@ -88,11 +90,11 @@ def in_memory(content: str | Storage, read_custom: Callable[..., Any]) -> _Chann
     """A memory file's storage ends in a NUL, which is no part of the file."""
     if isinstance(content, str):
         return _Channel(io.BytesIO(to_string(content)), read_custom)
-    return _Channel(io.BytesIO(bytes_in(content).removesuffix(b"\0")), read_custom)
+    return _Channel(io.BytesIO(get_bytes(content).removesuffix(b"\0")), read_custom)
 
 
 def storage(channel: _Channel) -> Storage:
-    return holding(Storage.under(CHAR.empty()), content(channel) + b"\0")
+    return set_bytes(Storage.under(CHAR.empty()), content(channel) + b"\0")
 
 
 def content(channel: _Channel) -> bytes:
@@ -102,7 +104,7 @@ def content(channel: _Channel) -> bytes:
 def saving(path: str, write: Callable[[_Channel], Any]) -> None:
     """The file at `path` is replaced only once `write` has succeeded."""
     with replacing(path) as draft, draft.open("wb") as file:
-        _raising(write)(_Channel(file, lambda _: False))
+        _checked_callback(write)(_Channel(file, lambda _: False))
 
 
 def set_format(channel: _Channel, binary: bool, long_size: int, big_endian: bool) -> None:
@@ -120,7 +122,7 @@ def seek(channel: _Channel, position: Any = None) -> None:
     target = end if position is None else integer(position) - 1
     channel.file.seek(target if 0 <= target <= end else before)
     if not 0 <= target <= end:
-        raise Refusal(f"position {position} is out of range for a file of {end} bytes")
+        raise ArgError(f"position {position} is out of range for a file of {end} bytes")
 
 
 def position(channel: _Channel) -> int:
@@ -138,7 +140,7 @@ def close(channel: _Channel) -> None:
 def read_text(channel: _Channel, whole: bool) -> bytes:
     text: bytes = channel.file.read() if whole else channel.file.readline()
     if not text:
-        raise Refusal("the file is at its end")
+        raise ArgError("the file is at its end")
     return text if whole else text.removesuffix(b"\n")
 
 
@@ -150,9 +152,9 @@ def read_numbers(channel: _Channel, type_name: str, wanted: Any = None) -> Any:
     """One number; or a new storage of `wanted` of them; or, into a storage, their count."""
     kind = type_named(type_name)
     count = len(wanted) if isinstance(wanted, Storage) else 1 if wanted is None else integer(wanted)
-    memory = channel.for_numbers(kind.dtype).read_storage(kind.dtype, count)
+    memory = channel.number_stream(kind.dtype).read_storage(kind.dtype, count)
     pressure.add(memory.nbytes)
-    numbers = Storage(channel.ordered(memory, kind.dtype), kind)
+    numbers = Storage(channel.in_file_byte_order(memory, kind.dtype), kind)
     if isinstance(wanted, Storage):
         return len(copy(wanted.elements, numbers.elements))
     return numbers.elements.item() if wanted is None else numbers
@@ -163,8 +165,8 @@ def write_numbers(channel: _Channel, type_name: str, values: Any, spaced: bool) 
     if not isinstance(values, Storage):
         values = Storage.under(tensor_of_table([values], kind))
     if values.type is not kind:
-        raise Refusal(f"expected a number or a {kind.storage_name}: got {described(values)}")
-    memory = channel.ordered(_for_file(values).memory, kind.dtype)
+        raise ArgError(f"expected a number or a {kind.storage_name}: got {described(values)}")
+    memory = channel.in_file_byte_order(_to_t7(values).memory, kind.dtype)
     if spaced or isinstance(channel.stream, t7.BinaryStream):
         channel.stream.write_storage(kind.dtype, memory)
     else:
@@ -174,13 +176,13 @@ def write_numbers(channel: _Channel, type_name: str, values: Any, spaced: bool) 
 
 
 def read_node(channel: _Channel) -> Any:
-    with naming("", repr(getattr(channel.file, "name", "in memory"))):
-        return channel.for_lua(channel.reader.read())
+    with naming_file("", repr(getattr(channel.file, "name", "in memory"))):
+        return channel.to_lua(channel.reader.read())
 
 
 def write_node(channel: _Channel, value: Any, referenced: bool) -> None:
     channel.writer.referenced = referenced
-    channel.writer.write(_for_file(value))
+    channel.writer.write(_to_t7(value))
 
 
 def inspect(node: Any) -> tuple[Any, ...]:
@@ -194,7 +196,7 @@ def entries(channel: _Channel, node: Any, skipped: int) -> list[Any]:
     """Keys and values in turn, of a table or of an object's fields, as far as they are read."""
     table = node.content if isinstance(node, t7.Object) else node
     pairs = table.pairs if isinstance(table, t7.Table) else []
-    return [channel.for_lua(each) for pair in pairs[skipped // 2 :] for each in pair]
+    return [channel.to_lua(each) for pair in pairs[skipped // 2 :] for each in pair]
 
 
 def new_table() -> t7.Table:
@@ -202,13 +204,13 @@ def new_table() -> t7.Table:
 
 
 def put(table: t7.Table, key: Any, value: Any) -> None:
-    table.pairs.append((_for_file(key), _for_file(value)))
+    table.pairs.append((_to_t7(key), _to_t7(value)))
 
 
 def new_object(class_name: str, version: int, fields_or_write: Any) -> t7.Object:
     if isinstance(fields_or_write, t7.Table):
         return t7.Object(class_name, version, fields_or_write)
-    return t7.Object(class_name, version, _raising(fields_or_write))
+    return t7.Object(class_name, version, _checked_callback(fields_or_write))
 
 
 def new_function(bytecode: str, upvalues: t7.Table) -> t7.Function:

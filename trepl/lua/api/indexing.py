@@ -5,16 +5,19 @@ from typing import Any
 from trepl.core.strides import replaced
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
-from trepl.lua.api.parameters import positions
+from trepl.lua.api.parameters import to_zero_based
 from trepl.lua.api.signatures import Function, define
 
 
 def _indexed(run: Function) -> Function:
-    def by_positions(tensor: Tensor, dim: int, index: Tensor, *source: Any) -> Any:
-        apart = [memory.apart(tensor, each) if type(each) is Tensor else each for each in source]
-        return run(tensor, dim, positions(index, tensor, dim), *apart)
+    def run_zero_based(tensor: Tensor, dim: int, index: Tensor, *source: Any) -> Any:
+        sources = [
+            memory.copy_if_overlapping(tensor, each) if type(each) is Tensor else each
+            for each in source
+        ]
+        return run(tensor, dim, to_zero_based(index, tensor, dim), *sources)
 
-    return by_positions
+    return run_zero_based
 
 
 def _by_slices(run: Function) -> Function:
@@ -32,7 +35,7 @@ def _by_slices(run: Function) -> Function:
 
 
 def _masked(run: Function) -> Function:
-    return lambda tensor, mask, *rest: run(tensor, memory.paired(tensor, mask), *rest)
+    return lambda tensor, mask, *rest: run(tensor, memory.reshape_like(tensor, mask), *rest)
 
 
 _METHODS: dict[str, dict[str, Function]] = {

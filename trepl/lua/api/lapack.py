@@ -3,7 +3,7 @@
 from typing import Any
 
 import trepl as torch
-from trepl.engine.ops.linalg import packed as factorisations
+from trepl.engine.ops.linalg import lapack
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.signatures import Function, define
@@ -29,7 +29,7 @@ def _gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
 def _gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
     solution = torch.linalg.lstsq(A, _columns(B), driver="gels").solution
     wide = A.size(0) < A.size(1)
-    packed = factorisations.geqrf(A.t() if wide else A)[0]
+    packed = lapack.geqrf(A.t() if wide else A)[0]
     return solution, packed.t() if wide else packed
 
 
@@ -50,13 +50,13 @@ def _symeig(A: Tensor, vectors: str, uplo: str) -> tuple[Tensor, Tensor]:
 
 
 def _eig(A: Tensor, vectors: str) -> tuple[Tensor, Tensor]:
-    values, basis = factorisations.geev(A)
+    values, basis = lapack.geev(A)
     return values, basis if vectors == "V" else A.new_empty(0)
 
 
 def _svd(A: Tensor, extent: str) -> tuple[Tensor, Tensor, Tensor]:
-    left, sizes, right = torch.linalg.svd(A, full_matrices=extent == "A")
-    return left, sizes, right.t()
+    left, singular_values, right = torch.linalg.svd(A, full_matrices=extent == "A")
+    return left, singular_values, right.t()
 
 
 def _potrs(B: Tensor, A: Tensor, uplo: str) -> Tensor:
@@ -66,14 +66,14 @@ def _potrs(B: Tensor, A: Tensor, uplo: str) -> Tensor:
 
 
 def _pstrf(A: Tensor, uplo: str, tolerance: float) -> tuple[Tensor, Tensor]:
-    lower, order = factorisations.pstrf(_lower(A, uplo), tolerance)
+    lower, order = lapack.pstrf(_lower(A, uplo), tolerance)
     return _lower(lower, uplo), (order + 1).int()
 
 
 def _ormqr(A: Tensor, tau: Tensor, mat: Tensor, side: str, trans: str) -> Tensor:
     if side == "L":
-        return factorisations.ormqr(A, tau, mat, trans == "T")
-    return factorisations.ormqr(A, tau, mat.t(), trans == "N").t()
+        return lapack.ormqr(A, tau, mat, trans == "T")
+    return lapack.ormqr(A, tau, mat.t(), trans == "N").t()
 
 
 _ROUTINES: dict[str, tuple[str, Function]] = {
@@ -92,16 +92,16 @@ _ROUTINES: dict[str, tuple[str, Function]] = {
     "potri": ("[out] A [uplo='U']", lambda A, uplo: _potrs(_identity(A, len(A)), A, uplo)),
     "pstrf": ("[out] [pivots] A [uplo='U'] [tolerance=-1]", _pstrf),
     "qr": ("[out] [out2] A", lambda A: torch.linalg.qr(A)),
-    "geqrf": ("[out] [out2] A", factorisations.geqrf),
+    "geqrf": ("[out] [out2] A", lapack.geqrf),
     "orgqr": (
         "[out] A tau",
-        lambda A, tau: factorisations.ormqr(A, tau, _identity(A, min(A.shape)), False),
+        lambda A, tau: lapack.ormqr(A, tau, _identity(A, min(A.shape)), False),
     ),
     "ormqr": ("[out] A tau mat [side='L'] [trans='N']", _ormqr),
 }
 
 
-def _of_one_matrix(position: int, routine: Function) -> Function:
+def _unbatched(position: int, routine: Function) -> Function:
     """The engine would take a batch."""
 
     def run(*arguments: Any) -> Any:
@@ -112,4 +112,4 @@ def _of_one_matrix(position: int, routine: Function) -> Function:
 
 
 for _name, (_signature, _routine) in _ROUTINES.items():
-    define(_name, {_signature: _of_one_matrix(int(" B " in _signature), _routine)}, floats=True)
+    define(_name, {_signature: _unbatched(int(" B " in _signature), _routine)}, floats=True)

@@ -1,4 +1,4 @@
-"""Writing into Lua's tensors, and telling Lua's collector what they weigh."""
+"""Writing into Lua's tensors, and reporting their memory to Lua's garbage collector."""
 
 from collections.abc import Callable
 
@@ -7,31 +7,31 @@ from trepl.core.strides import Shape
 from trepl.engine.rules import checks, overlap
 from trepl.engine.tensor import Tensor
 
-_LEAST_BETWEEN_COLLECTIONS = 32 << 20
+_MIN_GC_THRESHOLD = 32 << 20
 _BYTES_PER_TENSOR = 1024  # Python's objects for one, and Lua's.
 
 
-class _Pressure:
+class _GcPressure:
     """To Lua a tensor is a few bytes, so its collector would let dead ones fill the machine."""
 
     def __init__(self) -> None:
-        self.relieve: Callable[[], float] = lambda: 0  # Collects, and gives the size of Lua's heap.
-        self._room = _LEAST_BETWEEN_COLLECTIONS
+        self.collect: Callable[[], float] = lambda: 0  # Collects, and gives the size of Lua's heap.
+        self._until_gc = _MIN_GC_THRESHOLD
 
     def add(self, nbytes: int) -> None:
-        self._room -= nbytes + _BYTES_PER_TENSOR
-        if self._room < 0:
+        self._until_gc -= nbytes + _BYTES_PER_TENSOR
+        if self._until_gc < 0:
             # A collection takes time in proportion to the heap, so a large heap gets fewer.
-            self._room = max(_LEAST_BETWEEN_COLLECTIONS, 4 * int(self.relieve()))
+            self._until_gc = max(_MIN_GC_THRESHOLD, 4 * int(self.collect()))
 
-    def let_go(self) -> bool:
+    def on_out_of_memory(self) -> bool:
         """A device is full. Only dead tensors go, so the user need not be told."""
-        self.relieve()
+        self.collect()
         return False
 
 
-pressure = _Pressure()
-reclaim.release_hooks.append(pressure.let_go)
+pressure = _GcPressure()
+reclaim.release_hooks.append(pressure.on_out_of_memory)
 
 
 def resize(tensor: Tensor, shape: Shape) -> Tensor:
@@ -42,7 +42,7 @@ def resize(tensor: Tensor, shape: Shape) -> Tensor:
     return tensor
 
 
-def paired(tensor: Tensor, source: Tensor) -> Tensor:
+def reshape_like(tensor: Tensor, source: Tensor) -> Tensor:
     """`source` in the shape of `tensor`: Torch7 asks only for as many elements."""
     shape = tensor._view.shape
     if source._view.shape == shape:
@@ -52,7 +52,7 @@ def paired(tensor: Tensor, source: Tensor) -> Tensor:
     return source.reshape(shape)
 
 
-def apart(target: Tensor, source: Tensor) -> Tensor:
+def copy_if_overlapping(target: Tensor, source: Tensor) -> Tensor:
     """`source`, or a copy if writing `target` element by element could change it first."""
     written, read = target._view, source._view
     if written.storage is not read.storage or target.is_set_to(source):
@@ -61,7 +61,7 @@ def apart(target: Tensor, source: Tensor) -> Tensor:
 
 
 def copy(target: Tensor, source: Tensor) -> Tensor:
-    return target.copy_(apart(target, paired(target, source)))
+    return target.copy_(copy_if_overlapping(target, reshape_like(target, source)))
 
 
 def store(result: Tensor, value: Tensor) -> Tensor:

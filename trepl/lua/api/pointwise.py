@@ -19,7 +19,7 @@ def _elementwise(compute: Function) -> Writer:
                 if first is None:
                     first = each
                 elif each._view.shape != first._view.shape:
-                    each = memory.paired(first, each)
+                    each = memory.reshape_like(first, each)
             ready.append(each)
         assert first is not None
         if result is None:
@@ -28,7 +28,7 @@ def _elementwise(compute: Function) -> Writer:
             return memory.store(result, compute(*ready))
         for position, each in enumerate(ready):
             if type(each) is Tensor and each is not result:
-                ready[position] = memory.apart(result, each)
+                ready[position] = memory.copy_if_overlapping(result, each)
         return compute(*ready, out=result)  # type: ignore[no-any-return]
 
     return Writer(run)
@@ -46,10 +46,12 @@ def _divide(tensor: Tensor, divisor: Any, **out: Any) -> Tensor:
     return torch.div(tensor, divisor, rounding_mode=rounding, **out)
 
 
-def _addcdiv(tensor: Tensor, value: Any, above: Tensor, below: Tensor, **out: Any) -> Tensor:
+def _addcdiv(
+    tensor: Tensor, value: Any, numerator: Tensor, denominator: Tensor, **out: Any
+) -> Tensor:
     if tensor.is_floating_point():
-        return torch.addcdiv(tensor, above, below, value=value, **out)
-    return torch.add(tensor, _divide(above * value, below), **out)
+        return torch.addcdiv(tensor, numerator, denominator, value=value, **out)
+    return torch.add(tensor, _divide(numerator * value, denominator), **out)
 
 
 def _shift(of_integers: Function, of_floats: Function) -> Function:

@@ -10,7 +10,7 @@ from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
 from trepl.lua.api.signatures import Function, define
 from trepl.lua.api.types import described
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 _PRODUCTS: dict[str, tuple[str, Function]] = {
     "mv": ("mat vec", torch.mv),
@@ -54,14 +54,14 @@ for _name, (_factors, _add) in _SUMS.items():
 def _dot(one: Tensor, other: Tensor) -> Tensor:
     if not one.is_floating_point():
         one, other = one.long(), other.long()
-    return torch.dot(one.reshape(-1), memory.paired(one, other).reshape(-1))
+    return torch.dot(one.reshape(-1), memory.reshape_like(one, other).reshape(-1))
 
 
-def _times(left: Tensor, right: Tensor) -> Tensor:
+def _mul_operator(left: Tensor, right: Tensor) -> Tensor:
     multiply = {(1, 1): _dot, (2, 1): torch.mv, (2, 2): torch.mm}.get((left.ndim, right.ndim))
     if multiply is None:
         rule = "expected two vectors, a matrix and a vector, or two matrices"
-        raise Refusal(f"{rule}: got {described(left)} and {described(right)}")
+        raise ArgError(f"{rule}: got {described(left)} and {described(right)}")
     return multiply(left, right)  # type: ignore[operator, no-any-return]
 
 
@@ -80,7 +80,7 @@ def _match(one: Tensor, other: Tensor, gain: Any) -> Tensor:
 define("dot", {"tensor tensor2": _dot})
 define("cross", {"[res] tensor tensor2": _cross, "[res] tensor tensor2 dim": _cross})
 define("match", {"[res] mat1 mat2 [value=1]": _match}, updates=True)
-_forms = {"tensor value": torch.mul, "value tensor": torch.mul, "tensor tensor2": _times}
+_forms = {"tensor value": torch.mul, "value tensor": torch.mul, "tensor tensor2": _mul_operator}
 define("__mul__", _forms, function=False)
 
 

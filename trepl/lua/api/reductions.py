@@ -1,4 +1,4 @@
-"""Reductions, running sums and orderings. A reduced dimension is kept, with size 1."""
+"""Reductions, scans and sorting. A reduced dimension is kept, with size 1."""
 
 from typing import Any
 
@@ -11,19 +11,19 @@ from trepl.lua.api.signatures import Function, define
 from trepl.lua.api.types import shape_of
 
 
-def _wide(tensor: Tensor) -> Any:
+def _accumulator_dtype(tensor: Tensor) -> Any:
     """The dtype in which Torch7 gives the total of a whole tensor, unless the engine does too."""
     return dtypes.float64 if tensor.is_floating_point() and tensor.element_size() < 8 else None
 
 
-def _total(reduce: Function) -> dict[str, Function]:
+def _reduction_forms(reduce: Function) -> dict[str, Function]:
     return {
-        "tensor": lambda tensor: reduce(tensor, dtype=_wide(tensor)),
+        "tensor": lambda tensor: reduce(tensor, dtype=_accumulator_dtype(tensor)),
         "[res] tensor dim": lambda tensor, dim: reduce(tensor, dim, True, dtype=tensor.dtype),
     }
 
 
-def _spread(measure: Function) -> dict[str, Function]:
+def _variance_forms(measure: Function) -> dict[str, Function]:
     return {
         "tensor [biased=False]": lambda tensor, biased: measure(
             tensor.double(), correction=int(not biased)
@@ -34,12 +34,12 @@ def _spread(measure: Function) -> dict[str, Function]:
     }
 
 
-def _running(scan: Function) -> dict[str, Function]:
+def _scan_forms(scan: Function) -> dict[str, Function]:
     return {"[res] tensor [dim=1]": lambda tensor, dim: scan(tensor, dim, dtype=tensor.dtype)}
 
 
-def _picking(pick: Function) -> Function:
-    return lambda *arguments: pick(*arguments, keepdim=True)
+def _keepdim(reduce: Function) -> Function:
+    return lambda *arguments: reduce(*arguments, keepdim=True)
 
 
 def _norm(tensor: Tensor, p: float) -> Tensor:
@@ -58,33 +58,33 @@ def _equal(one: Tensor, other: Tensor) -> bool:
 
 
 _ANY_TYPE: dict[str, dict[str, Function]] = {
-    "sum": _total(torch.sum),
-    "prod": _total(torch.prod),
-    "cumsum": _running(torch.cumsum),
-    "cumprod": _running(torch.cumprod),
-    "max": {"tensor": torch.max, "[res] [indices] tensor dim": _picking(torch.max)},
-    "min": {"tensor": torch.min, "[res] [indices] tensor dim": _picking(torch.min)},
-    "median": {"[res] [indices] tensor [dim='last']": _picking(torch.median)},
-    "mode": {"[res] [indices] tensor [dim='last']": _picking(torch.mode)},
-    "kthvalue": {"[res] [indices] tensor k [dim='last']": _picking(torch.kthvalue)},
+    "sum": _reduction_forms(torch.sum),
+    "prod": _reduction_forms(torch.prod),
+    "cumsum": _scan_forms(torch.cumsum),
+    "cumprod": _scan_forms(torch.cumprod),
+    "max": {"tensor": torch.max, "[res] [indices] tensor dim": _keepdim(torch.max)},
+    "min": {"tensor": torch.min, "[res] [indices] tensor dim": _keepdim(torch.min)},
+    "median": {"[res] [indices] tensor [dim='last']": _keepdim(torch.median)},
+    "mode": {"[res] [indices] tensor [dim='last']": _keepdim(torch.mode)},
+    "kthvalue": {"[res] [indices] tensor k [dim='last']": _keepdim(torch.kthvalue)},
     "sort": {"[res] [indices] tensor [dim='last'] [descending=False]": torch.sort},
     "topk": {
         "[res] [indices] tensor [k=1] [dim='last'] [descending=False] [sorted=False]": torch.topk
     },
-    "trace": {"tensor": lambda tensor: torch.trace(tensor.to(dtype=_wide(tensor)))},
+    "trace": {"tensor": lambda tensor: torch.trace(tensor.to(dtype=_accumulator_dtype(tensor)))},
     "all": {"tensor": lambda tensor: bool(tensor.all())},
     "any": {"tensor": lambda tensor: bool(tensor.any())},
     "equal": {"tensor tensor2": _equal},
 }
 _OF_FLOATS: dict[str, dict[str, Function]] = {
-    "mean": _total(torch.mean),
-    "var": _spread(torch.var),
-    "std": _spread(torch.std),
+    "mean": _reduction_forms(torch.mean),
+    "var": _variance_forms(torch.var),
+    "std": _variance_forms(torch.std),
     "norm": {
         "tensor [p=2]": _norm,
-        "[res] tensor p dim": _picking(torch.norm),
+        "[res] tensor p dim": _keepdim(torch.norm),
     },
-    "dist": {"tensor tensor2 [p=2]": lambda a, b, p: _norm(a - memory.paired(a, b), p)},
+    "dist": {"tensor tensor2 [p=2]": lambda a, b, p: _norm(a - memory.reshape_like(a, b), p)},
     "histc": {"[res] tensor [bins=100] [min=0] [max=0]": torch.histc},
     "bhistc": {"[res] tensor [bins=100] [min=0] [max=0]": _row_histograms},
 }

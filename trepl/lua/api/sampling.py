@@ -9,72 +9,72 @@ from trepl.core.strides import Shape
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
-from trepl.lua.api.parameters import require_room
+from trepl.lua.api.parameters import require_exact_indices
 from trepl.lua.api.signatures import CONSTRUCTORS, Function, define
 from trepl.lua.api.types import DOUBLE, Generator, Type, defaults
 
 # Each distribution fills or replaces a contiguous tensor of floats, given a generator or None.
 
 
-def _uniform(blank: Tensor, generator: Any, a: float = 0, b: float = 1) -> Tensor:
-    units = blank.uniform_(generator=generator)
-    return units if (a, b) == (0, 1) else units.mul_(b - a).add_(a)
+def _uniform(out: Tensor, generator: Any, a: float = 0, b: float = 1) -> Tensor:
+    uniforms = out.uniform_(generator=generator)
+    return uniforms if (a, b) == (0, 1) else uniforms.mul_(b - a).add_(a)
 
 
-def _normal(blank: Tensor, generator: Any, mean: float = 0, std: float = 1) -> Tensor:
+def _normal(out: Tensor, generator: Any, mean: float = 0, std: float = 1) -> Tensor:
     checks.require(std > 0, "the standard deviation must be positive", std=std)
-    return blank.normal_(mean, std, generator=generator)
+    return out.normal_(mean, std, generator=generator)
 
 
-def _exponential(blank: Tensor, generator: Any, rate: float) -> Tensor:
+def _exponential(out: Tensor, generator: Any, rate: float) -> Tensor:
     checks.require(rate > 0, "the rate must be positive", rate=rate)
-    return (1 - _uniform(blank, generator)).log_().mul_(-1 / rate)
+    return (1 - _uniform(out, generator)).log_().mul_(-1 / rate)
 
 
-def _cauchy(blank: Tensor, generator: Any, median: float, sigma: float) -> Tensor:
-    return _uniform(blank, generator).sub_(0.5).mul_(math.pi).tan_().mul_(sigma).add_(median)
+def _cauchy(out: Tensor, generator: Any, median: float, sigma: float) -> Tensor:
+    return _uniform(out, generator).sub_(0.5).mul_(math.pi).tan_().mul_(sigma).add_(median)
 
 
-def _geometric(blank: Tensor, generator: Any, p: float) -> Tensor:
+def _geometric(out: Tensor, generator: Any, p: float) -> Tensor:
     checks.require(0 < p < 1, "expected a probability above 0 and below 1", p=p)
-    return (1 - _uniform(blank, generator)).log_().div_(math.log(p)).trunc_().add_(1)
+    return (1 - _uniform(out, generator)).log_().div_(math.log(p)).trunc_().add_(1)
 
 
-def _bernoulli(blank: Tensor, generator: Any, p: Any) -> Tensor:
+def _bernoulli(out: Tensor, generator: Any, p: Any) -> Tensor:
     if isinstance(p, Tensor):
-        p = memory.paired(blank, p).to(blank.device)
+        p = memory.reshape_like(out, p).to(out.device)
     valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
     checks.require(valid, "a probability must lie in [0, 1]", p=p)
-    return _uniform(blank, generator).le_(p)
+    return _uniform(out, generator).le_(p)
 
 
-def _integers(blank: Tensor, generator: Any, low: int = 0, high: int = 2**32 - 1) -> Tensor:
+def _integers(out: Tensor, generator: Any, low: int = 0, high: int = 2**32 - 1) -> Tensor:
     checks.require(low <= high, "the range is empty", low=low, high=high)
-    return torch.randint(low, high + 1, blank.shape, generator=generator, device=blank.device)
+    return torch.randint(low, high + 1, out.shape, generator=generator, device=out.device)
 
 
-def _blank(like: Tensor) -> Tensor:
+def _sample_buffer(like: Tensor) -> Tensor:
     own = like.is_cuda and like.dtype is dtypes.float32
     return like.new_empty(like.shape, dtype=like.dtype if own else dtypes.float64)
 
 
-def _filling(draw: Function, rounds: bool) -> Function:
+def _in_place_sampler(draw: Function, rounds: bool) -> Function:
     def fill(tensor: Tensor, generator: Any, *parameters: Any) -> Tensor:
         if rounds and tensor.dtype is dtypes.float32:  # Torch7 takes them in the tensor's type.
             parameters = tuple(torch.tensor(parameters, dtype=dtypes.float32).tolist())
-        return tensor.copy_(draw(_blank(tensor), generator, *parameters))
+        return tensor.copy_(draw(_sample_buffer(tensor), generator, *parameters))
 
     return fill
 
 
-def _of_generator(run: Function) -> Function:
+def _with_default_generator(run: Function) -> Function:
     return lambda generator, *given: run(generator or defaults.generator, *given)
 
 
-def _one(draw: Function) -> Function:
+def _scalar_sampler(draw: Function) -> Function:
     if draw is _uniform:
-        return _of_generator(Generator.uniform)
-    return _of_generator(lambda *given: draw(DOUBLE.empty(()), *given))
+        return _with_default_generator(Generator.uniform)
+    return _with_default_generator(lambda *given: draw(DOUBLE.empty(()), *given))
 
 
 _DISTRIBUTIONS: dict[str, dict[str, Function]] = {
@@ -87,27 +87,33 @@ _DISTRIBUTIONS: dict[str, dict[str, Function]] = {
     "bernoulli": {"[p=0.5]": _bernoulli, "other": _bernoulli},
     "random": {
         "low high": _integers,
-        "high": lambda blank, generator, high: _integers(blank, generator, 1, high),
+        "high": lambda out, generator, high: _integers(out, generator, 1, high),
         "": _integers,
     },
 }
 for _name, _signatures in _DISTRIBUTIONS.items():
     _rounds = _name not in ("geometric", "bernoulli", "random")
-    _forms = {f"self [gen] {text}": _filling(each, _rounds) for text, each in _signatures.items()}
-    _forms |= {f"[gen] {text}": _one(each) for text, each in _signatures.items() if text != "other"}
+    _forms = {
+        f"self [gen] {text}": _in_place_sampler(each, _rounds) for text, each in _signatures.items()
+    }
+    _forms |= {
+        f"[gen] {text}": _scalar_sampler(each)
+        for text, each in _signatures.items()
+        if text != "other"
+    }
     define(_name, _forms)
 
 
-def _maker(draw: Function) -> Function:
+def _factory(draw: Function) -> Function:
     def make(kind: Type, generator: Any, shape: Shape) -> Tensor:
-        return draw(_blank(kind.empty(shape)), generator).to(kind.dtype)  # type: ignore[no-any-return]
+        return draw(_sample_buffer(kind.empty(shape)), generator).to(kind.dtype)  # type: ignore[no-any-return]
 
     return make
 
 
 def _permutation(kind: Type, generator: Any, count: int) -> Tensor:
     checks.require(count > 0, "expected a positive count", n=count)
-    require_room(kind.empty(), count)
+    require_exact_indices(kind.empty(), count)
     return (torch.randperm(count, generator=generator, device=kind.device) + 1).to(kind.dtype)
 
 
@@ -120,9 +126,9 @@ def _multinomial(generator: Any, weights: Tensor, count: int, replacement: bool)
     valid = enough.all() & ((rows >= 0) & rows.isfinite()).all()
     rule = "expected finite weights, none negative, and enough of them positive"
     checks.require(valid, rule, tensor=weights, n=count)
-    units = _uniform(rows.new_empty(len(rows), count), generator)
+    uniforms = _uniform(rows.new_empty(len(rows), count), generator)
     drawn = []
-    for column in [units] if replacement else units.split(1, 1):
+    for column in [uniforms] if replacement else uniforms.split(1, 1):
         sums = rows.cumsum(1)
         drawn.append(torch.searchsorted(sums / sums[:, -1:], column.clamp_min(1e-300)))
         if not replacement:
@@ -130,8 +136,8 @@ def _multinomial(generator: Any, weights: Tensor, count: int, replacement: bool)
     return torch.cat(drawn, 1).reshape(*weights.shape[:-1], count)
 
 
-define("rand", {"[res] type [gen] sizes": _maker(_uniform)}, updates=True, floats=True)
-define("randn", {"[res] type [gen] sizes": _maker(_normal)}, updates=True, floats=True)
+define("rand", {"[res] type [gen] sizes": _factory(_uniform)}, updates=True, floats=True)
+define("randn", {"[res] type [gen] sizes": _factory(_normal)}, updates=True, floats=True)
 define("randperm", {"[res] type [gen] n": _permutation}, updates=True)
 define("multinomial", {"[indices] [gen] tensor n [replacement=False]": _multinomial}, floats=True)
 
@@ -158,5 +164,5 @@ _GENERATOR_FUNCTIONS: dict[str, tuple[str, Function]] = {
     "setRNGState": ("[gen] state", _set_state),
 }
 for _name, (_text, _run) in _GENERATOR_FUNCTIONS.items():
-    define(_name, {_text: _of_generator(_run)}, method=False)
+    define(_name, {_text: _with_default_generator(_run)}, method=False)
 CONSTRUCTORS["Generator"] = lambda *_: Generator()

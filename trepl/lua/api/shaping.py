@@ -5,13 +5,13 @@ from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api.signatures import Function, define
 from trepl.lua.api.types import described, shape_of, type_of
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 
 def _cat(tensors: list[Tensor], axis: int) -> Tensor:
     """Empty tensors are left out, and missing last dimensions have size 1. Axis -1 is the last."""
     if axis < 1 and axis != -1:
-        raise Refusal(f"dimension {axis} is out of range")
+        raise ArgError(f"dimension {axis} is out of range")
     parts = [each for each in tensors if shape_of(each)]
     if not parts:
         return type_of(tensors[0]).empty()
@@ -20,7 +20,7 @@ def _cat(tensors: list[Tensor], axis: int) -> Tensor:
     dim = (rank if axis == -1 else axis) - 1
     if len({each.shape[:dim] + each.shape[dim + 1 :] for each in padded}) > 1:
         rule = f"inconsistent tensor size: only dimension {dim + 1} may differ"
-        raise Refusal(f"{rule}: got ({', '.join(map(described, tensors))})")
+        raise ArgError(f"{rule}: got ({', '.join(map(described, tensors))})")
     return torch.cat(padded, dim)
 
 

@@ -4,7 +4,7 @@
 
 A parameter's name gives its kind (see parameters.py), and brackets make it optional. `compute` gets
 the converted parameters without the results; what it returns is stored in those that were given.
-Arguments are matched once for each combination of types, and the plan is kept.
+Arguments are matched once for each combination of types, and the plan is cached.
 """
 
 import operator
@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import KINDS, SIZES, TYPE, Kind, as_number, is_tensor
 from trepl.lua.api.types import Storage, described
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 Function = Callable[..., Any]
 Place = int | slice | None  # Where a parameter is among the arguments.
@@ -43,7 +43,7 @@ def _parse(signature: str, as_update: bool) -> list[Parameter]:
         Parameter(name, KINDS[name], bool(bracket) or name == "type", literal_eval(text or "None"))
         for bracket, name, text in _TOKEN.findall(signature)
     ]
-    if not (as_update and parameters[0].kind.deliver):
+    if not (as_update and parameters[0].kind.store):
         return parameters
     return [
         parameters[0]._replace(optional=False),
@@ -57,7 +57,7 @@ def _parse(signature: str, as_update: bool) -> list[Parameter]:
 def _placements(
     parameters: Sequence[Parameter], arguments: Sequence[Any], start: int = 0
 ) -> Iterator[list[Place]]:
-    """Every way to deal the arguments out by number alone, the earlier parameters served first."""
+    """Every assignment of arguments to parameters, ignoring types. Earlier ones fill first."""
     if not parameters:
         if start == len(arguments):
             yield []
@@ -85,40 +85,40 @@ class _Plan:
     def __init__(
         self,
         placed: list[tuple[Parameter, Place]],
-        subject: Any,
+        reference: Any,
         compute: Any,
         count: int,
     ) -> None:
-        self._subject, self._defaults = subject, tuple(each.default for each, _ in placed)
+        self._reference, self._defaults = reference, tuple(each.default for each, _ in placed)
         writes = isinstance(compute, Writer)
         self._compute = compute.run if writes else compute
         self._inputs: list[tuple[Any, Any]] = []
         self._results: list[tuple[Function, Any]] = []
         for position, (parameter, place) in enumerate(placed, start=count):
             kind = parameter.kind
-            if kind.deliver and not writes:
-                self._results.append((kind.deliver, place))
+            if kind.store and not writes:
+                self._results.append((kind.store, place))
             else:
                 source = 0 if parameter.default is _SELF else position
                 self._inputs.append((source if place is None else place, kind.convert))
 
     def __call__(self, arguments: tuple[Any, ...]) -> Any:
-        subject = None if self._subject is None else arguments[self._subject]
+        reference = None if self._reference is None else arguments[self._reference]
         arguments += self._defaults
         computed = self._compute(
             *[
-                convert(arguments[place], subject) if convert else arguments[place]
+                convert(arguments[place], reference) if convert else arguments[place]
                 for place, convert in self._inputs
             ]
         )
         if not self._results:
             return computed
         values = computed if isinstance(computed, tuple) else (computed,)
-        delivered = [
-            deliver(None if place is None else arguments[place], value)
-            for (deliver, place), value in zip(self._results, values, strict=False)
+        stored = [
+            store(None if place is None else arguments[place], value)
+            for (store, place), value in zip(self._results, values, strict=False)
         ]
-        return tuple(delivered) if len(delivered) > 1 else delivered[0]
+        return tuple(stored) if len(stored) > 1 else stored[0]
 
 
 def _type_key(argument: Any) -> object:
@@ -132,12 +132,12 @@ class Overloads:
     """A function with several signatures. The first that fits is used."""
 
     def __init__(self, forms: dict[str, Any], as_update: bool, floats: bool) -> None:
-        self._written, self._as_update, self._floats = forms, as_update, floats
+        self._signatures, self._as_update, self._floats = forms, as_update, floats
         self._plans: dict[tuple[Any, ...], Callable[[tuple[Any, ...]], Any]] = {}
 
     @cached_property
     def _forms(self) -> list[tuple[list[Parameter], Any]]:
-        return [(_parse(text, self._as_update), each) for text, each in self._written.items()]
+        return [(_parse(text, self._as_update), each) for text, each in self._signatures.items()]
 
     def call(self, *arguments: Any) -> Any:
         key = tuple(map(_type_key, arguments))
@@ -152,50 +152,52 @@ class Overloads:
         for parameters, compute in self._forms:
             for places in _placements(parameters, arguments):
                 placed = list(zip(parameters, places, strict=True))
-                subject = _subject(placed)
-                tensor = None if subject is None else arguments[subject]
-                if (subject is None or is_tensor(tensor)) and _fits(placed, arguments, tensor):
+                reference = _reference_place(placed)
+                tensor = None if reference is None else arguments[reference]
+                if (reference is None or is_tensor(tensor)) and _fits(placed, arguments, tensor):
                     if self._floats and tensor is not None and not tensor.is_floating_point():
-                        raise Refusal(f"expected floating-point values: got {described(tensor)}")
-                    return _Plan(placed, subject, compute, len(arguments)).__call__
+                        raise ArgError(f"expected floating-point values: got {described(tensor)}")
+                    return _Plan(placed, reference, compute, len(arguments)).__call__
         return self._call_with_numbers
 
     def _call_with_numbers(self, arguments: tuple[Any, ...]) -> Any:
         """No signature fits, unless some strings spell numbers, as a script's arguments do."""
         numbers = tuple(map(as_number, arguments))
         if all(map(operator.is_, numbers, arguments)):
-            raise Refusal(self._mismatch(arguments))
+            raise ArgError(self._mismatch(arguments))
         return self.call(*numbers)
 
     def _mismatch(self, arguments: tuple[Any, ...]) -> str:
-        expected = " or ".join(_spelt(parameters) for parameters, _ in self._forms)
+        expected = " or ".join(_format_signature(parameters) for parameters, _ in self._forms)
         types = {(each.dtype, each.is_cuda) for each in arguments if is_tensor(each)}
         rule = "invalid arguments" + ", or tensors of mixed types" * (len(types) > 1)
         return f"{rule}: got ({', '.join(map(described, arguments))}), expected {expected}"
 
 
-def _subject(placed: list[tuple[Parameter, Place]]) -> int | None:
+def _reference_place(placed: list[tuple[Parameter, Place]]) -> int | None:
     """The place of the first tensor operand, or failing that of the result."""
     found = [
-        (bool(each.kind.deliver), 0 if place is None else place)
+        (bool(each.kind.store), 0 if place is None else place)
         for each, place in placed
-        if each.kind.is_subject and (place is not None or each.default is _SELF)
+        if each.kind.sets_type and (place is not None or each.default is _SELF)
     ]
     return min(found, key=lambda pair: pair[0])[1] if found else None  # type: ignore[return-value]
 
 
-def _fits(placed: list[tuple[Parameter, Place]], arguments: tuple[Any, ...], subject: Any) -> bool:
+def _fits(
+    placed: list[tuple[Parameter, Place]], arguments: tuple[Any, ...], reference: Any
+) -> bool:
     for parameter, place in placed:
         if place is not None:
             given = arguments[place] if isinstance(place, slice) else (arguments[place],)
-            if not all(parameter.kind.accepts(each, subject) for each in given):
+            if not all(parameter.kind.accepts(each, reference) for each in given):
                 return False
             if len(given) > 1 and any(isinstance(each, Storage) for each in given):
                 return False
     return True
 
 
-def _spelt(parameters: list[Parameter]) -> str:
+def _format_signature(parameters: list[Parameter]) -> str:
     shown = [each for each in parameters if each.kind is not TYPE]
     return f"({', '.join(f'[{each.name}]' if each.optional else each.name for each in shown)})"
 
@@ -212,7 +214,7 @@ def define(
     """Publish `torch.name` and `Tensor:name`.
 
     With `updates`, the method writes to its tensor: that is the result, and also the parameter
-    `tensor` unless another is given. With `floats`, integer tensors are refused.
+    `tensor` unless another is given. With `floats`, integer tensors are rejected.
     """
     for name in names.split():
         if function:

@@ -1,4 +1,4 @@
-"""Storages: rows of elements, which tensors look at."""
+"""Storages: the flat arrays that tensors view."""
 
 import functools
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from trepl.lua.api import memory
 from trepl.lua.api.parameters import element, integer
 from trepl.lua.api.signatures import CONSTRUCTORS, STORAGE_METHODS, Function
 from trepl.lua.api.types import TYPE_OF, Storage, Type, described
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 _BYTES_PER_NUMBER = 48  # On its way through Python.
 
@@ -39,7 +39,9 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
     while level and isinstance(level[0], list | dict):
         rows = [_rows(row) for row in level]
         if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
-            raise Refusal(f"the rows of a table differ in length, along dimension {len(shape) + 1}")
+            raise ArgError(
+                f"the rows of a table differ in length, along dimension {len(shape) + 1}"
+            )
         shape.append(len(rows[0]))
         require_memory(prod(shape) * _BYTES_PER_NUMBER)  # A table may hold one row many times.
         level = [item for row in rows for item in row]
@@ -49,28 +51,28 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
     return on_host.to(kind.dtype).to(kind.device)
 
 
-def _fresh(tensor: Tensor) -> Storage:
+def _new_storage(tensor: Tensor) -> Storage:
     memory.pressure.add(tensor.nbytes)
     return Storage.under(tensor)
 
 
 def _construct(kind: Type, source: Any = 0, offset: Any = 1, size: Any = None) -> Storage:
     if isinstance(source, list | dict):
-        return _fresh(tensor_of_table(source, kind))
+        return _new_storage(tensor_of_table(source, kind))
     if type(source) in (int, float):
-        return _fresh(kind.empty((integer(source),)))
+        return _new_storage(kind.empty((integer(source),)))
     if not isinstance(source, Storage) or source.type is not kind:
         rule = f"expected a size, a table or a {kind.storage_name}; files cannot be mapped"
-        raise Refusal(f"{rule}: got {described(source)}")
+        raise ArgError(f"{rule}: got {described(source)}")
     start = integer(offset) - 1
     length = len(source) - start if size is None else integer(size)
     if start < 0 or not 0 < length <= len(source) - start:
-        raise Refusal(f"{length} elements from {offset} are out of range for {described(source)}")
+        raise ArgError(f"{length} elements from {offset} are out of range for {described(source)}")
     return Storage(source.memory, kind, source.start + start, length)
 
 
 def _resize(storage: Storage, size: Any) -> Storage:
-    """The memory never shrinks, since tensors may still look at the rest."""
+    """The memory never shrinks, since tensors may still view the rest."""
     memory.resize(storage.elements, (size := integer(size),))
     storage.length = None
     if storage.start or len(storage) != size:
@@ -85,22 +87,22 @@ def _fill(storage: Storage, value: Any) -> Storage:
 
 def _copy(storage: Storage, source: Any) -> Storage:
     if not isinstance(source, Storage):
-        raise Refusal(f"expected a storage: got {described(source)}")
+        raise ArgError(f"expected a storage: got {described(source)}")
     memory.copy(storage.elements, source.elements)
     return storage
 
 
 def _require_bytes(storage: Storage) -> None:
     if storage.type.dtype.itemsize != 1:
-        raise Refusal(f"expected a CharStorage or a ByteStorage: got {described(storage)}")
+        raise ArgError(f"expected a CharStorage or a ByteStorage: got {described(storage)}")
 
 
-def bytes_in(storage: Storage) -> bytes:
+def get_bytes(storage: Storage) -> bytes:
     _require_bytes(storage)
     return primitives.to_host(storage.elements._view).tobytes()
 
 
-def holding(storage: Storage, data: bytes) -> Storage:
+def set_bytes(storage: Storage, data: bytes) -> Storage:
     """`storage`, resized and filled."""
     _require_bytes(storage)
     source = wrap(primitives.from_host(np.frombuffer(data, np.uint8), dtypes.uint8, CPU))
@@ -110,14 +112,14 @@ def holding(storage: Storage, data: bytes) -> Storage:
 
 def _string(storage: Storage, text: str | None = None) -> bytes | Storage:
     if text is None:
-        return bytes_in(storage)
-    return holding(storage, text.encode(errors="surrogateescape"))
+        return get_bytes(storage)
+    return set_bytes(storage, text.encode(errors="surrogateescape"))
 
 
 def _method(compute: Function) -> Function:
     def run(storage: Any = None, *arguments: Any) -> Any:
         if not isinstance(storage, Storage):
-            raise Refusal(f"expected a storage: got {described(storage)}")
+            raise ArgError(f"expected a storage: got {described(storage)}")
         return compute(storage, *arguments)
 
     return run

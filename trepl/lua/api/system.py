@@ -11,7 +11,7 @@ from typing import Any
 import trepl as torch
 from trepl.lua.api.parameters import integer, number
 from trepl.lua.api.types import described
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 _MODES = {stat.S_IFDIR: "directory", stat.S_IFREG: "file"}
 
@@ -21,13 +21,13 @@ def _on_paths(action: Callable[..., Any]) -> Callable[..., Any]:
 
     def run(*paths: Any) -> Any:
         if not paths or any(type(each) not in (str, int, float) for each in paths):
-            raise Refusal(f"expected a path: got ({', '.join(map(described, paths))})")
+            raise ArgError(f"expected a path: got ({', '.join(map(described, paths))})")
         return action(*(each if isinstance(each, str) else described(each) for each in paths))
 
     return run
 
 
-def _reporting(action: Callable[..., Any]) -> Callable[..., Any]:
+def _nil_on_error(action: Callable[..., Any]) -> Callable[..., Any]:
     """Lua's way with a failure: nil, then the reason."""
 
     def run(path: str, *_: str) -> Any:
@@ -52,10 +52,10 @@ def _attributes(path: str) -> dict[str, Any]:
     }
 
 
-attributes = _reporting(_attributes)
-listdir = _reporting(lambda path: [".", "..", *sorted(os.listdir(path))])
-mkdir, rmdir, chdir = _reporting(os.mkdir), _reporting(os.rmdir), _reporting(os.chdir)
-makedirs = _reporting(lambda path: os.makedirs(path, exist_ok=True))
+attributes = _nil_on_error(_attributes)
+listdir = _nil_on_error(lambda path: [".", "..", *sorted(os.listdir(path))])
+mkdir, rmdir, chdir = _nil_on_error(os.mkdir), _nil_on_error(os.rmdir), _nil_on_error(os.chdir)
+makedirs = _nil_on_error(lambda path: os.makedirs(path, exist_ok=True))
 absolute, expanduser = _on_paths(os.path.abspath), _on_paths(os.path.expanduser)
 join = _on_paths(os.path.join)
 split, splitext = _on_paths(os.path.split), _on_paths(os.path.splitext)
@@ -66,7 +66,7 @@ getnumthreads, getnumcores = torch.get_num_threads, os.cpu_count
 def command_outcome(status: int) -> tuple[bool | None, str, int]:
     """What Lua 5.2 makes of a wait status."""
     if status == -1:
-        raise Refusal("the command could not be started, or waited for")
+        raise ArgError("the command could not be started, or waited for")
     code = status if sys.platform == "win32" else os.waitstatus_to_exitcode(status)
     return code == 0 or None, "signal" if code < 0 else "exit", abs(code)
 

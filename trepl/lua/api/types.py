@@ -13,7 +13,7 @@ from trepl.engine.generators import Torch7Generator
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.engine.tensor.describe import describe, type_name
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 
 class Type:
@@ -51,7 +51,7 @@ def type_of(tensor: Tensor) -> Type:
 
 def type_named(name: Any) -> Type:
     if not isinstance(name, str) or name not in _BY_NAME:
-        raise Refusal(f"expected a type such as 'torch.FloatTensor': got {described(name)}")
+        raise ArgError(f"expected a type such as 'torch.FloatTensor': got {described(name)}")
     return _BY_NAME[name]
 
 
@@ -78,7 +78,7 @@ class LuaObject:
 
 
 class Storage(LuaObject):
-    """A device's memory as a row of elements: all of it, however it grows, or a stretch."""
+    """A device's memory as a flat array: all of it, however it grows, or a slice."""
 
     def __init__(self, memory: Memory, kind: Type, start: int = 0, length: int | None = None):
         self.memory, self.type, self.start, self.length = memory, kind, start, length
@@ -144,7 +144,7 @@ def address(holder: Any = None) -> tuple[str, int]:
     """The C type of the elements, and where the first one is."""
     tensor = holder.elements if isinstance(holder, Storage) else holder
     if not isinstance(tensor, Tensor) or tensor.is_cuda or tensor.dtype in dtypes.HALF_TYPES:
-        raise Refusal(f"expected a CPU tensor or storage of a C type: got {described(holder)}")
+        raise ArgError(f"expected a CPU tensor or storage of a C type: got {described(holder)}")
     floats = {dtypes.float32: "float", dtypes.float64: "double"}
     return floats.get(tensor.dtype, f"{tensor.dtype._name}_t"), tensor.data_ptr()
 

@@ -1,4 +1,4 @@
-"""A tensor's layout, and other windows on its storage."""
+"""A tensor's layout, and views of its storage."""
 
 import math
 
@@ -9,12 +9,12 @@ from trepl.lua.api import memory
 from trepl.lua.api.parameters import dimension, out_of_range
 from trepl.lua.api.signatures import METHODS, Function, define
 from trepl.lua.api.storages import long_storage
-from trepl.lua.api.subscripts import select, stretch
+from trepl.lua.api.subscripts import select, slice_range
 from trepl.lua.api.types import Storage, described, shape_of
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 
 
-def _window(take: Function) -> Function:
+def _untracked_view(take: Function) -> Function:
     """An engine view, without the link to its base that only autograd needs."""
     return lambda *arguments: wrap(take(*arguments)._view)
 
@@ -25,7 +25,7 @@ def _narrow(tensor: Tensor, dim: int, first: int, size: int) -> Tensor:
         raise out_of_range(first, dim, tensor)
     if not 1 <= size <= view.shape[dim] - first + 1:
         place = f"dimension {dim + 1} of {described(tensor)}"
-        raise Refusal(f"{size} elements from index {first} are out of range for {place}")
+        raise ArgError(f"{size} elements from index {first} are out of range for {place}")
     return wrap(view.narrow(dim, first - 1, size))
 
 
@@ -41,27 +41,27 @@ def _sub(tensor: Tensor, bounds: Shape) -> Tensor:
     view: View = tensor._view
     if len(bounds) % 2 or len(bounds) > 2 * len(shape_of(tensor)):
         rule = "expected a first and a last index for each of some dimensions"
-        raise Refusal(f"{rule}: got {len(bounds)} for {described(tensor)}")
+        raise ArgError(f"{rule}: got {len(bounds)} for {described(tensor)}")
     for dim in range(len(bounds) // 2):
-        view = stretch(view, dim, bounds[2 * dim : 2 * dim + 2], tensor, dim)
+        view = slice_range(view, dim, bounds[2 * dim : 2 * dim + 2], tensor, dim)
     return wrap(view)
 
 
 def _t(tensor: Tensor) -> Tensor:
     if len(shape_of(tensor)) != 2:
-        raise Refusal(f"expected a matrix: got {described(tensor)}")
+        raise ArgError(f"expected a matrix: got {described(tensor)}")
     return wrap(tensor._view.permute((1, 0)))
 
 
 def _permute(tensor: Tensor, order: Shape) -> Tensor:
     if sorted(order) != list(range(1, len(shape_of(tensor)) + 1)):
-        raise Refusal(f"expected each dimension once: got {list(order)} for {described(tensor)}")
+        raise ArgError(f"expected each dimension once: got {list(order)} for {described(tensor)}")
     return wrap(tensor._view.permute(tuple(dim - 1 for dim in order)))
 
 
 def _view(tensor: Tensor, shape: Shape) -> Tensor:
     if not tensor._view.is_contiguous:
-        raise Refusal(f"expected a contiguous tensor; use contiguous(): got {described(tensor)}")
+        raise ArgError(f"expected a contiguous tensor; use contiguous(): got {described(tensor)}")
     return wrap(tensor.view(shape)._view)
 
 
@@ -69,7 +69,7 @@ def _expand(tensor: Tensor, shape: Shape) -> Tensor:
     own = shape_of(tensor)
     if len(own) != len(shape) or any(old not in (1, new) for old, new in zip(own, shape)):  # noqa: B905
         rule = "expected a size for each dimension, and only a size of 1 can change"
-        raise Refusal(f"{rule}: got {list(shape)} for {described(tensor)}")
+        raise ArgError(f"{rule}: got {list(shape)} for {described(tensor)}")
     return wrap(tensor.expand(shape)._view)
 
 
@@ -130,8 +130,8 @@ _METHODS: dict[str, dict[str, Function]] = {
     "select": {"self axis n": _select},
     "sub": {"self sizes": _sub},
     "t": {"self": _t},
-    "transpose": {"self dim1 dim2": _window(Tensor.transpose)},
-    "unfold": {"self dim size n": _window(Tensor.unfold)},
+    "transpose": {"self dim1 dim2": _untracked_view(Tensor.transpose)},
+    "unfold": {"self dim size n": _untracked_view(Tensor.unfold)},
 }
 _FUNCTIONS: dict[str, dict[str, Function]] = {
     "nElement numel": {"self": lambda tensor: math.prod(tensor._view.shape)},

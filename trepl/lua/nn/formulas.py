@@ -14,9 +14,9 @@ from typing import Any
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.memory import paired
-from trepl.lua.api.parameters import positions
-from trepl.lua.nn.subgradients import flat_at_zero, magnitude, tossed_magnitude
+from trepl.lua.api.memory import reshape_like
+from trepl.lua.api.parameters import to_zero_based
+from trepl.lua.nn.subgradients import abs_random_slope, abs_unit_slope, flat_at_zero
 from trepl.torch.nn import functional as F
 
 Formulas = dict[str, Callable[..., Any]]
@@ -30,7 +30,7 @@ def _channel_dim(input: Tensor) -> int:
     return 1 - input.ndim % 2
 
 
-def _drawn_for(input: Tensor, noise: Tensor) -> Tensor:
+def _checked_noise(input: Tensor, noise: Tensor) -> Tensor:
     fits = checks.broadcasts_to(noise.shape, input.shape)
     checks.require_size(fits, "expected the input of forward", input=input, noise=noise)
     return noise
@@ -40,16 +40,18 @@ def _dropout(
     input: Tensor, noise: Tensor, p: float, train: bool, stochastic_inference: bool, v2: bool
 ) -> Tensor:
     if p > 0 and (train or stochastic_inference):
-        return input * _drawn_for(input, noise)
+        return input * _checked_noise(input, noise)
     return input if v2 else input * (1 - p)
 
 
 def _white_noise(input: Tensor, noise: Tensor, train: bool, mean: float) -> Tensor:
-    return input + (_drawn_for(input, noise) if train else mean)
+    return input + (_checked_noise(input, noise) if train else mean)
 
 
-def _random_leak(input: Tensor, noise: Tensor, train: bool, lower: float, upper: float) -> Tensor:
-    return input * _drawn_for(input, noise) if train else F.leaky_relu(input, (lower + upper) / 2)
+def _rrelu(input: Tensor, noise: Tensor, train: bool, lower: float, upper: float) -> Tensor:
+    return (
+        input * _checked_noise(input, noise) if train else F.leaky_relu(input, (lower + upper) / 2)
+    )
 
 
 def _prelu(input: Tensor, weight: Tensor) -> Tensor:
@@ -58,7 +60,7 @@ def _prelu(input: Tensor, weight: Tensor) -> Tensor:
     return F.prelu(input.unsqueeze(0), weight).squeeze(0)
 
 
-def spread(input: Tensor, **named: Tensor) -> Tensor:
+def broadcast_parameter(input: Tensor, **named: Tensor) -> Tensor:
     """A parameter that covers the input, stretches over it, or covers each sample of a batch."""
     checks.same_type(input=input, **named)
     (parameter,) = named.values()
@@ -73,7 +75,7 @@ def spread(input: Tensor, **named: Tensor) -> Tensor:
 
 def _add_constant(input: Tensor, constant_scalar: float | Tensor) -> Tensor:
     if isinstance(constant_scalar, Tensor):
-        return input + spread(input, constant=constant_scalar)
+        return input + broadcast_parameter(input, constant=constant_scalar)
     return input + constant_scalar
 
 
@@ -92,7 +94,7 @@ ELEMENTWISE: Formulas = {
     "LogSigmoid": lambda input: F.logsigmoid(input),
     "Tanh": lambda input: input.tanh(),
     "Sigmoid": lambda input: input.sigmoid(),
-    "Abs": lambda input: magnitude(input),
+    "Abs": lambda input: abs_unit_slope(input),
     "Exp": lambda input: input.exp(),
     "Log": lambda input: input.log(),
     "Square": lambda input: input.square(),
@@ -102,14 +104,16 @@ ELEMENTWISE: Formulas = {
     "MulConstant": lambda input, constant_scalar: input * constant_scalar,
     "Dropout": _dropout,
     "WhiteNoise": _white_noise,
-    "RReLU": _random_leak,
-    "Add": lambda input, bias: input + spread(input, bias=bias),
-    "CMul": lambda input, weight: input * spread(input, weight=weight),
+    "RReLU": _rrelu,
+    "Add": lambda input, bias: input + broadcast_parameter(input, bias=bias),
+    "CMul": lambda input, weight: input * broadcast_parameter(input, weight=weight),
 }
 
 
 def _combined(operation: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
-    return lambda inputs: reduce(lambda total, each: operation(total, paired(total, each)), inputs)
+    return lambda inputs: reduce(
+        lambda total, each: operation(total, reshape_like(total, each)), inputs
+    )
 
 
 ELEMENTWISE_OF_TABLES: Formulas = {
@@ -144,7 +148,7 @@ def cosines(inputs: list[Tensor]) -> Tensor:
 
 def _distances(inputs: list[Tensor], norm: float) -> Tensor:
     differences = Tensor.sub(*rows_of_pair(inputs))
-    return tossed_magnitude(differences).sum(1) if norm == 1 else differences.norm(norm, 1)
+    return abs_random_slope(differences).sum(1) if norm == 1 else differences.norm(norm, 1)
 
 
 def _matrix_product(inputs: list[Tensor], transA: bool, transB: bool) -> Tensor:
@@ -182,13 +186,13 @@ def _cosine(input: Tensor, weight: Tensor) -> Tensor:
     return _linear(F.normalize(input, dim=-1), F.normalize(weight, dim=-1), None)
 
 
-def rows_named(input: Tensor, weight: Tensor) -> Tensor:
+def lookup_indices(input: Tensor, weight: Tensor) -> Tensor:
     checks.require_rank((1, 2), input=input)
-    return positions(input, weight, 0).to(weight.device)
+    return to_zero_based(input, weight, 0).to(weight.device)
 
 
 def _lookup(input: Tensor, weight: Tensor, maxNorm: float | None, normType: float | None) -> Tensor:
-    return F.embedding(rows_named(input, weight), weight, None, maxNorm, normType or 2)
+    return F.embedding(lookup_indices(input, weight), weight, None, maxNorm, normType or 2)
 
 
 def _normalize(input: Tensor, p: float, eps: float) -> Tensor:
@@ -212,10 +216,12 @@ def _batch_norm(
 ) -> Tensor:
     checks.require_rank(nDim if train else (nDim - 1, nDim), input=input)
     batch = input if input.ndim == nDim else input.unsqueeze(0)
-    measures = train and len(batch) > 1
-    is_rerun = measures and tracked(input, weight, bias)  # Backward must not count a batch again.
+    uses_batch_stats = train and len(batch) > 1
+    is_rerun = uses_batch_stats and tracked(
+        input, weight, bias
+    )  # Backward must not count a batch again.
     mean, var = (None, None) if is_rerun else (running_mean, running_var)
-    return F.batch_norm(batch, mean, var, weight, bias, measures, momentum, eps)
+    return F.batch_norm(batch, mean, var, weight, bias, uses_batch_stats, momentum, eps)
 
 
 PLAIN: Formulas = {

@@ -15,16 +15,16 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 from trepl.lua.api import memory
 from trepl.lua.api.types import described, shape_of, type_of
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 from trepl.lua.nn import criteria, formulas, shapes, spatial, volumetric
 from trepl.torch import autograd
 
 Tensors = Any  # A tensor, or a list of them.
 
 # The gradient at their output needs only the right number of elements.
-_BY_COUNT = formulas.ELEMENTWISE | formulas.ELEMENTWISE_OF_TABLES | shapes.VIEWS
+_RESHAPES_GRAD_OUTPUT = formulas.ELEMENTWISE | formulas.ELEMENTWISE_OF_TABLES | shapes.VIEWS
 _FORMULAS = {
-    **_BY_COUNT,
+    **_RESHAPES_GRAD_OUTPUT,
     **formulas.PLAIN,
     **shapes.COPIES,
     **spatial.SPATIAL,
@@ -47,13 +47,13 @@ def _fields(name: str) -> list[str]:
 
 def _named(tensors: Tensors, role: str, is_table: bool) -> dict[str, Tensor]:
     if is_table and not (isinstance(tensors, list) and tensors):
-        raise Refusal(f"expected a table of tensors: {role} is {described(tensors)}")
+        raise ArgError(f"expected a table of tensors: {role} is {described(tensors)}")
     named = {role: tensors}
     if is_table:
         named = {f"{role}[{position}]": each for position, each in enumerate(tensors, 1)}
     for name, each in named.items():
         if not isinstance(each, Tensor) or not shape_of(each):
-            raise Refusal(f"expected a tensor with elements: {name} is {described(each)}")
+            raise ArgError(f"expected a tensor with elements: {name} is {described(each)}")
     return named
 
 
@@ -65,7 +65,7 @@ def _inputs(name: str, input: Tensors, buffer: Any) -> list[Tensor]:
         for role, each in named.items():
             if type_of(each) is not type_of(buffer):
                 rule = f"expected the module's type, {type_of(buffer).name}"
-                raise Refusal(f"{rule}; convert the one or the other: {arg_text(**{role: each})}")
+                raise ArgError(f"{rule}; convert the one or the other: {arg_text(**{role: each})}")
     return list(named.values())
 
 
@@ -91,35 +91,37 @@ def _leaves(tensors: list[Tensor]) -> list[Tensor]:
     return [each.detach().requires_grad_(each.is_floating_point()) for each in tensors]
 
 
-def _gradients(results: list[Tensor], seeds: list[Any], leaves: list[Tensor]) -> list[Tensor]:
+def _gradients(
+    results: list[Tensor], grad_outputs: list[Any], leaves: list[Tensor]
+) -> list[Tensor]:
     """Zeros for a leaf that the results do not depend on, or that holds integers."""
     wanted = [leaf for leaf in leaves if leaf.requires_grad]
     found = {}
     if results[0].requires_grad:
-        gradients = autograd.grad(results, wanted, seeds, materialize_grads=True)
+        gradients = autograd.grad(results, wanted, grad_outputs, materialize_grads=True)
         found = dict(zip(map(id, wanted), gradients, strict=True))
     return [found[id(leaf)] if id(leaf) in found else leaf.new_zeros(leaf.shape) for leaf in leaves]
 
 
-def _seeds(name: str, output: Tensors, gradOutput: Any) -> list[Tensor]:
-    results = _listed(output)
+def _grad_outputs(name: str, output: Tensors, gradOutput: Any) -> list[Tensor]:
+    results = _as_list(output)
     given = _named(gradOutput, "gradOutput", isinstance(output, list))
     if len(given) != len(results):
         raise checks.size_mismatch(f"{len(given)} gradients for {len(results)} outputs", **given)
-    seeds = []
-    for (role, seed), result in zip(given.items(), results, strict=True):
-        if seed.shape != result.shape:
-            loosely = name in _BY_COUNT and seed.numel() == result.numel()
-            if not loosely and seed.squeeze().shape != result.squeeze().shape:
-                raise checks.size_mismatch(**{role: seed}, output=result)
-            seed = seed.reshape(result.shape)
+    grad_outputs = []
+    for (role, grad), result in zip(given.items(), results, strict=True):
+        if grad.shape != result.shape:
+            loosely = name in _RESHAPES_GRAD_OUTPUT and grad.numel() == result.numel()
+            if not loosely and grad.squeeze().shape != result.squeeze().shape:
+                raise checks.size_mismatch(**{role: grad}, output=result)
+            grad = grad.reshape(result.shape)
         if name not in _TAKE_ANY_TYPE:
-            checks.same_type(**{role: seed}, output=result)
-        seeds.append(seed.to(result))
-    return seeds
+            checks.same_type(**{role: grad}, output=result)
+        grad_outputs.append(grad.to(result))
+    return grad_outputs
 
 
-def _listed(tensors: Tensors) -> list[Tensor]:
+def _as_list(tensors: Tensors) -> list[Tensor]:
     return tensors if isinstance(tensors, list) else [tensors]
 
 
@@ -135,7 +137,7 @@ def _backward(
 ) -> None:
     """Fill `gradInput`, and add to `gradWeight` and `gradBias`: each where it is given."""
     inputs, values = _inputs(name, input, gradInput), dict(zip(_fields(name), fields, strict=True))
-    buffers = [] if gradInput is None else _listed(gradInput)
+    buffers = [] if gradInput is None else _as_list(gradInput)
     inputs = _leaves(inputs) if buffers else inputs
     totals = {
         field: total
@@ -146,29 +148,29 @@ def _backward(
     values.update(zip(totals, weights, strict=True))
     with enable_grad():
         output = _output(name, inputs if isinstance(input, list) else inputs[0], values.values())
-    seeds = _seeds(name, output, gradOutput)
-    gradients = _gradients(_listed(output), seeds, inputs[: len(buffers)] + weights)
+    grad_outputs = _grad_outputs(name, output, gradOutput)
+    gradients = _gradients(_as_list(output), grad_outputs, inputs[: len(buffers)] + weights)
     for buffer, gradient in zip(buffers, gradients, strict=False):
         memory.store(buffer, gradient)
     for total, gradient in zip(totals.values(), gradients[len(buffers) :], strict=True):
-        total.add_(memory.paired(total, gradient), alpha=scale)
+        total.add_(memory.reshape_like(total, gradient), alpha=scale)
 
 
-def _add_to_rows(
+def _lookup_table_backward(
     gradWeight: Tensor, scale: float, input: Any, gradOutput: Any, padding: int, by_frequency: bool
 ) -> None:
     """LookupTable's gradient, without a zero for each row that the input does not name."""
     _inputs("LookupTable", input, None)
-    rows = formulas.rows_named(input, gradWeight)
-    (seed,) = _named(gradOutput, "gradOutput", False).values()
-    if seed.numel() != rows.numel() * gradWeight.size(1):
-        raise checks.size_mismatch(gradOutput=seed, input=input, gradWeight=gradWeight)
-    rows, seed = rows.flatten(), seed.reshape(-1, gradWeight.size(1))
+    rows = formulas.lookup_indices(input, gradWeight)
+    (grad,) = _named(gradOutput, "gradOutput", False).values()
+    if grad.numel() != rows.numel() * gradWeight.size(1):
+        raise checks.size_mismatch(gradOutput=grad, input=input, gradWeight=gradWeight)
+    rows, grad = rows.flatten(), grad.reshape(-1, gradWeight.size(1))
     if by_frequency:
-        seed = seed / rows.bincount()[rows].unsqueeze(1)
+        grad = grad / rows.bincount()[rows].unsqueeze(1)
     if padding:
-        seed = seed.masked_fill((rows == padding - 1).unsqueeze(1), 0)
-    gradWeight.index_add_(0, rows, seed, alpha=scale)
+        grad = grad.masked_fill((rows == padding - 1).unsqueeze(1), 0)
+    gradWeight.index_add_(0, rows, grad, alpha=scale)
 
 
 def _loss(name: str, gradInput: Any, input: Tensors, *values: Any) -> Any:
@@ -182,7 +184,7 @@ def _loss_gradient(name: str, gradInput: Tensors, input: Tensors, *values: Any) 
         result = _FORMULAS[name](leaves if isinstance(input, list) else leaves[0], *values)
     loss = result[0] if isinstance(result, tuple) else result
     gradients = _gradients([loss], [None], leaves)
-    for buffer, gradient in zip(_listed(gradInput), gradients, strict=True):
+    for buffer, gradient in zip(_as_list(gradInput), gradients, strict=True):
         memory.store(buffer, gradient)
 
 
@@ -190,7 +192,7 @@ PASSES = {
     "fields": _fields,
     "forward": _forward,
     "backward": _backward,
-    "addToRows": _add_to_rows,
+    "lookupTableBackward": _lookup_table_backward,
     "loss": _loss,
     "lossGradient": _loss_gradient,
 }

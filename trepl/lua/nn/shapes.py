@@ -7,9 +7,9 @@ from math import prod
 from trepl.engine.functions import cat
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.parameters import out_of_range, positions
+from trepl.lua.api.parameters import out_of_range, to_zero_based
 from trepl.lua.api.types import Storage, described
-from trepl.lua.errors import Refusal
+from trepl.lua.errors import ArgError
 from trepl.lua.nn.formulas import Formulas, pair
 from trepl.torch.nn import functional as F
 
@@ -19,7 +19,7 @@ def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, spare: i
     batched = sample_rank is not None and input.ndim > sample_rank
     dim = input.ndim + dimension if dimension < 0 else dimension - 1 + batched
     if dimension == 0 or not 0 <= dim < input.ndim + spare:
-        raise Refusal(f"dimension {dimension} is out of range for {described(input)}")
+        raise ArgError(f"dimension {dimension} is out of range for {described(input)}")
     return dim
 
 
@@ -73,7 +73,7 @@ VIEWS: Formulas = {
 }
 
 
-def _stretch(input: Tensor, dim: int, index: int, length: int) -> Tensor:
+def _checked_narrow(input: Tensor, dim: int, index: int, length: int) -> Tensor:
     for end in (index, index + length - 1):
         if not index <= end <= input.size(dim) or end < 1:
             raise out_of_range(end, dim, input)
@@ -86,12 +86,14 @@ def _narrow(input: Tensor, dimension: int, index: int, length: int) -> Tensor:
         length += input.size(dim) - index + 2
     if index < 0:  # Torch7 then leaves out the last `length`.
         index, length = 1, input.size(dim) - length
-    return _stretch(input, dim, index, length)
+    return _checked_narrow(input, dim, index, length)
 
 
 def _select(input: Tensor, dimension: int, index: int) -> Tensor:
     dim = _dim(input, dimension)
-    return _stretch(input, dim, index + input.size(dim) + 1 if index < 0 else index, 1).squeeze(dim)
+    return _checked_narrow(
+        input, dim, index + input.size(dim) + 1 if index < 0 else index, 1
+    ).squeeze(dim)
 
 
 def _transpose(input: Tensor, permutations: list[list[int]], numInputDims: int | None) -> Tensor:
@@ -125,12 +127,14 @@ def _padding(
 def _index(inputs: list[Tensor], dimension: int) -> Tensor:
     source, index = pair(inputs)
     dim = _dim(source, dimension)
-    return source.index_select(dim, positions(index, source, dim))
+    return source.index_select(dim, to_zero_based(index, source, dim))
 
 
 def _one_hot(input: Tensor, output: Tensor, outputSize: int) -> Tensor:
     blank = output.new_zeros(*input.shape, outputSize)
-    return blank.scatter_(-1, positions(input, blank, input.ndim).unsqueeze(-1).to(blank.device), 1)
+    return blank.scatter_(
+        -1, to_zero_based(input, blank, input.ndim).unsqueeze(-1).to(blank.device), 1
+    )
 
 
 def _sum(

@@ -7,7 +7,7 @@ from typing import Any
 
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.lua.api.parameters import positions
+from trepl.lua.api.parameters import to_zero_based
 from trepl.lua.nn.formulas import Formulas, pair
 from trepl.lua.nn.subgradients import flat_at_zero
 from trepl.torch.nn import functional as F
@@ -51,9 +51,9 @@ def _full_convolution(
     adjH: int,
 ) -> Tensor:
     if isinstance(input, list):  # The second tensor has the size that the output should have.
-        input, model = pair(input)
-        adjH = (model.size(-2) + 2 * padH - weight.size(-2)) % dH
-        adjW = (model.size(-1) + 2 * padW - weight.size(-1)) % dW
+        input, template = pair(input)
+        adjH = (template.size(-2) + 2 * padH - weight.size(-2)) % dH
+        adjW = (template.size(-1) + 2 * padW - weight.size(-1)) % dW
     return F.conv_transpose2d(input, weight, bias, (dH, dW), (padH, padW), (adjH, adjW))
 
 
@@ -62,13 +62,15 @@ def _mapped_convolution(
 ) -> Tensor:
     """A whole convolution, with zeros where two planes are not connected."""
     planes = _images(input).size(-3)
-    sources = positions(connTable[:, 0], input, input.ndim - 3)
-    places = positions(connTable[:, 1], bias, 0) * planes + sources
-    filters = weight.new_zeros(len(bias) * planes, *weight.shape[1:]).index_add(0, places, weight)
+    sources = to_zero_based(connTable[:, 0], input, input.ndim - 3)
+    flat_indices = to_zero_based(connTable[:, 1], bias, 0) * planes + sources
+    filters = weight.new_zeros(len(bias) * planes, *weight.shape[1:]).index_add(
+        0, flat_indices, weight
+    )
     return F.conv2d(input, filters.unflatten(0, (-1, planes)), bias, (dH, dW))
 
 
-def _max_pooling(gives_places: bool) -> Callable[..., Tensor]:
+def _max_pooling(return_indices: bool) -> Callable[..., Tensor]:
     def pool(
         input: Tensor,
         kW: int,
@@ -82,8 +84,10 @@ def _max_pooling(gives_places: bool) -> Callable[..., Tensor]:
         ceil_mode: bool,
     ) -> Tensor:
         window = (kH, kW), (dH, dW), (padH, padW), (dilationH or 1, dilationW or 1)
-        found: Any = F.max_pool2d(input, *window, ceil_mode=ceil_mode, return_indices=gives_places)
-        return found[1] + 1 if gives_places else found  # type: ignore[no-any-return]
+        found: Any = F.max_pool2d(
+            input, *window, ceil_mode=ceil_mode, return_indices=return_indices
+        )
+        return found[1] + 1 if return_indices else found  # type: ignore[no-any-return]
 
     return pool
 
@@ -92,8 +96,8 @@ def _unpooling(input: Tensor, indices: Tensor, oheight: int, owidth: int) -> Ten
     if _images(input).shape != indices.shape:
         raise checks.size_mismatch("expected the pooled size", input=input, pooled=indices)
     planes = input.new_zeros(*input.shape[:-2], oheight * owidth)
-    places = positions(indices, planes, planes.ndim - 1).flatten(-2)
-    return planes.scatter(-1, places, input.flatten(-2)).unflatten(-1, (oheight, owidth))
+    flat_indices = to_zero_based(indices, planes, planes.ndim - 1).flatten(-2)
+    return planes.scatter(-1, flat_indices, input.flatten(-2)).unflatten(-1, (oheight, owidth))
 
 
 def _average_pooling(
@@ -178,8 +182,8 @@ SPATIAL: Formulas = {
     "SpatialConvolution": _convolution,
     "SpatialFullConvolution": _full_convolution,
     "SpatialConvolutionMap": _mapped_convolution,
-    "SpatialMaxPooling": _max_pooling(gives_places=False),
-    "PlacesOfMaxima": _max_pooling(gives_places=True),
+    "SpatialMaxPooling": _max_pooling(return_indices=False),
+    "MaxPoolIndices": _max_pooling(return_indices=True),
     "SpatialMaxUnpooling": _unpooling,
     "SpatialAveragePooling": _average_pooling,
     "SpatialAdaptiveMaxPooling": lambda input, W, H: F.adaptive_max_pool2d(input, (H, W)),

@@ -1,4 +1,4 @@
-"""Functions with Torch7's slope at the points where they have none, or where PyTorch's differs."""
+"""Functions with Torch7's choice of subgradient, where it differs from PyTorch's."""
 
 from collections.abc import Callable
 
@@ -15,17 +15,17 @@ def with_slope(values: Tensor, input: Tensor, slope: Callable[[Tensor], Tensor])
     return values.detach() + (input - input.detach()) * slope(input.detach())
 
 
-def magnitude(values: Tensor) -> Tensor:
+def abs_unit_slope(values: Tensor) -> Tensor:
     """`abs` with a slope of 1 at zero."""
     return values.where(values >= 0, -values)
 
 
-def tossed_magnitude(values: Tensor) -> Tensor:
+def abs_random_slope(values: Tensor) -> Tensor:
     """`abs` with a slope of 1 or -1 at zero, which backward draws from the CPU's generator."""
-    return with_slope(values.abs(), values, _tossed_signs)
+    return with_slope(values.abs(), values, _random_signs)
 
 
-def _tossed_signs(values: Tensor) -> Tensor:
+def _random_signs(values: Tensor) -> Tensor:
     zeros = values == 0
     tosses = torch.randint(2, (int(zeros.sum()),), generator=defaults.generator) * 2 - 1
     return values.sign().masked_scatter_(zeros, tosses.to(values))

@@ -1,8 +1,8 @@
 -- The CUDA tensor types are part of torch here. This adds the functions of devices.
 local bridge = require 'trepl.bridge'
 
-local obstacle = bridge.import('trepl.lua.api.cuda').obstacle()
-if obstacle then error("module 'cutorch' not found: there is no GPU, because " .. obstacle, 0) end
+local reason = bridge.import('trepl.lua.api.cuda').unavailable_reason()
+if reason then error("module 'cutorch' not found: there is no GPU, because " .. reason, 0) end
 
 cutorch = bridge.import('trepl.lua.api.cuda', 'FUNCTIONS')
 cutorch.hasHalf = true

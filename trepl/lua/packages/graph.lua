@@ -53,10 +53,10 @@ end
 
 -- A graph of new nodes that hold the same data; and the new node for each old one.
 function Graph:reverse()
-   local result, twins = graph.Graph(), {}
-   for _, node in ipairs(self.nodes) do twins[node] = node.new(node.data) end
-   for _, edge in ipairs(self.edges) do result:add(graph.Edge(twins[edge.to], twins[edge.from])) end
-   return result, twins
+   local result, newOf = graph.Graph(), {}
+   for _, node in ipairs(self.nodes) do newOf[node] = node.new(node.data) end
+   for _, edge in ipairs(self.edges) do result:add(graph.Edge(newOf[edge.to], newOf[edge.from])) end
+   return result, newOf
 end
 
 local function nodesNeverAt(self, edgeEnd)

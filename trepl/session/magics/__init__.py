@@ -1,7 +1,8 @@
 """Line and cell magics, written once for the terminal, scripted sessions and the kernel.
 
-A line magic is a function `(front, line)`, and a cell magic `(front, line, cell)`. What it returns
-is the statement's value. `table.py` lists them all, and each is imported at its first use.
+A line magic is a function `(frontend, line)`, and a cell magic `(frontend, line, cell)`. What it
+returns is the statement's value. `registry.py` lists them all, and each is imported at its first
+use.
 """
 
 from collections.abc import Callable
@@ -14,8 +15,8 @@ class UsageError(Exception):
     __module__ = "trepl"
 
 
-class Front(Protocol):
-    """What a magic may ask of the front that runs it."""
+class Frontend(Protocol):
+    """What a magic may ask of the frontend that runs it."""
 
     name: str
     """The language: `python` or `lua`."""
@@ -32,8 +33,8 @@ class Front(Protocol):
     def prepare(self, source: str) -> Callable[[], object]:
         """Compile statements. Each call runs them in the namespace and returns their value."""
 
-    def apart(self) -> "Front":
-        """The same front with a copy of the variables, so that what it assigns is lost."""
+    def with_copied_namespace(self) -> "Frontend":
+        """The same frontend with a copy of the variables, so that assignments are discarded."""
 
     def show(self, text: str) -> None:
         """Show some lines now."""
@@ -45,7 +46,7 @@ class Front(Protocol):
         """The statements that have finished, with their output."""
 
 
-def switched_on(magic: str, line: str) -> bool:
+def parse_on_off(magic: str, line: str) -> bool:
     if line not in ("on", "off"):
         raise UsageError(f"{magic}: takes on or off: got {line!r}")
     return line == "on"

@@ -1,10 +1,10 @@
 """The %%cuda cell."""
 
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.torch.cuda.kernels import compile
 
 
-def cuda(front: Front, line: str, cell: str) -> None:
+def cuda(frontend: Frontend, line: str, cell: str) -> None:
     """Compile CUDA C, and define each kernel and each __constant__ or __device__ as a variable.
 
     Launch a kernel as `kernel[grid, block](tensor, 100)`, or with bytes of `extern __shared__`
@@ -12,4 +12,4 @@ def cuda(front: Front, line: str, cell: str) -> None:
     """
     if line:
         raise UsageError(f"%%cuda: the source starts on the next line: {line!r}")
-    front.namespace.update(vars(compile(cell)))
+    frontend.namespace.update(vars(compile(cell)))

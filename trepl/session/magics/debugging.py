@@ -4,11 +4,11 @@ from trepl.debug.modes import Mode
 from trepl.debug.nan_check import NAN_CHECK
 from trepl.debug.verifier import VERIFIER
 from trepl.session.last_results import last_error
-from trepl.session.magics import Front, UsageError, switched_on
+from trepl.session.magics import Frontend, UsageError, parse_on_off
 from trepl.session.magics.engine import warn_if_on_pytorch
 
 
-def debug(front: Front, line: str) -> None:
+def debug(frontend: Frontend, line: str) -> None:
     """Open the debugger at your deepest line of the last error.
 
     `p NAME` prints a variable, `up` and `down` change the frame, and `q` leaves.
@@ -18,28 +18,28 @@ def debug(front: Front, line: str) -> None:
     error = last_error()
     if error is None or error.__traceback__ is None or isinstance(error, SyntaxError):
         raise UsageError("%debug: there is no traceback to debug")
-    front.post_mortem(error)
+    frontend.post_mortem(error)
 
 
-def verify(front: Front, line: str) -> None:
+def verify(frontend: Frontend, line: str) -> None:
     """Repeat each GPU operation on the CPU, and raise at the first element that disagrees.
 
     On any device, warn of a cast that changes a whole number. Alone, it shows its state.
     """
-    _switch(front, VERIFIER, line)
+    _switch(frontend, VERIFIER, line)
 
 
-def nan(front: Front, line: str) -> None:
+def nan(frontend: Frontend, line: str) -> None:
     """Stop at the first operation or gradient that makes a NaN or an infinity.
 
     One that was among its inputs passes, so masking with -inf does. Alone, it shows its state.
     """
-    _switch(front, NAN_CHECK, line)
+    _switch(frontend, NAN_CHECK, line)
 
 
-def _switch(front: Front, mode: Mode, line: str) -> None:
+def _switch(frontend: Frontend, mode: Mode, line: str) -> None:
     if line:
-        mode.switch(switched_on(f"%{mode.label}", line), front.show)
-        warn_if_on_pytorch(front, mode)
+        mode.switch(parse_on_off(f"%{mode.label}", line), frontend.show)
+        warn_if_on_pytorch(frontend, mode)
     else:
-        front.show(f"%{mode.label} is {'on' if mode.is_on else 'off'}")
+        frontend.show(f"%{mode.label} is {'on' if mode.is_on else 'off'}")

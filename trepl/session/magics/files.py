@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 from trepl.formats.atomic import replacing
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.session.streams import InputError, read_text
 
 
-def run(front: Front, line: str) -> None:
+def run(frontend: Frontend, line: str) -> None:
     """Run a Python script as `__main__`, among the session's variables.
 
     `sys.argv`, `__file__` and the import path are the script's while it runs. Arguments are split
@@ -29,12 +29,12 @@ def run(front: Front, line: str) -> None:
     code = compile(source, path, "exec", dont_inherit=True)
 
     folder = os.path.dirname(os.path.realpath(path))
-    argv, outer_file = sys.argv[:], front.namespace.get("__file__")
+    argv, outer_file = sys.argv[:], frontend.namespace.get("__file__")
     sys.argv[:] = [name, *arguments]
     sys.path.insert(0, folder)
-    front.namespace["__file__"] = path
+    frontend.namespace["__file__"] = path
     try:
-        exec(code, front.namespace)
+        exec(code, frontend.namespace)
     except SystemExit as request:  # It ends the script, not the session.
         if request.code:
             raise UsageError(f"%run: {name} exited with {request.code!r}") from None
@@ -42,12 +42,12 @@ def run(front: Front, line: str) -> None:
         sys.argv[:] = argv
         if folder in sys.path:
             sys.path.remove(folder)
-        front.namespace.pop("__file__", None)
+        frontend.namespace.pop("__file__", None)
         if outer_file:
-            front.namespace["__file__"] = outer_file
+            frontend.namespace["__file__"] = outer_file
 
 
-def save(front: Front, line: str) -> None:
+def save(frontend: Frontend, line: str) -> None:
     """Write the statements so far, with their output, as a transcript for `trepl check`.
 
     A name without a suffix gets `.trepl`. An existing file is replaced only with -f. Only you
@@ -59,8 +59,8 @@ def save(front: Front, line: str) -> None:
         raise UsageError(f"%save: takes one file, in quotes if it has spaces: got {line!r}")
     path = Path(os.path.expanduser(names[0]))
     if not path.suffix and not path.is_dir():
-        path = path.with_suffix(front.transcript_suffix)
-    text = front.transcript()
+        path = path.with_suffix(frontend.transcript_suffix)
+    text = frontend.transcript()
     if not text:
         raise UsageError("%save: no statement has run yet")
     if "-f" not in words and os.path.lexists(path):
@@ -70,10 +70,10 @@ def save(front: Front, line: str) -> None:
             draft.write_text(text, encoding="utf-8")
     except OSError as error:
         raise UsageError(f"%save: cannot write {path}: {error.strerror}") from None
-    front.show(f"Saved the session in {path}")
+    frontend.show(f"Saved the session in {path}")
 
 
-def cd(front: Front, line: str) -> None:
+def cd(frontend: Frontend, line: str) -> None:
     """Change the working folder, which `!cd` cannot. Alone, it goes to your home folder."""
     names = _words("%cd", line or "~")
     if len(names) != 1:
@@ -82,33 +82,33 @@ def cd(front: Front, line: str) -> None:
         os.chdir(os.path.expanduser(names[0]))
     except OSError as error:
         raise UsageError(f"%cd: cannot enter {names[0]}: {error.strerror}") from None
-    front.show(os.getcwd())
+    frontend.show(os.getcwd())
 
 
-def shell(front: Front, line: str) -> None:
+def shell(frontend: Frontend, line: str) -> None:
     """Run a command in the system's shell, as typed. A status other than 0 is shown."""
-    _run_command(front, line)
+    _run_command(frontend, line)
 
 
-def assign(front: Front, line: str) -> None:
+def assign(frontend: Frontend, line: str) -> None:
     """`x = !ls` keeps the command's lines in a list, and `t = %timeit -o f()` the magic's value."""
     name, _, magic = map(str.strip, line.partition("="))
-    if front.name == "lua":  # Its namespace is a copy.
+    if frontend.name == "lua":  # Its namespace is a copy.
         raise UsageError(f"{name} = {magic}: only Python can keep a magic's value")
     if magic.startswith("!"):
-        front.namespace[name] = _run_command(front, magic[1:], subprocess.PIPE).splitlines()
+        frontend.namespace[name] = _run_command(frontend, magic[1:], subprocess.PIPE).splitlines()
     else:
-        front.namespace[name] = front.prepare(magic)()
+        frontend.namespace[name] = frontend.prepare(magic)()
 
 
-def _run_command(front: Front, command: str, stdout: int | None = None) -> str:
+def _run_command(frontend: Frontend, command: str, stdout: int | None = None) -> str:
     sys.stdout.flush()
     try:
         done = subprocess.run(command, shell=True, stdout=stdout, errors="surrogateescape")
     except KeyboardInterrupt:
         raise KeyboardInterrupt from None  # Without the frames of subprocess.
     if done.returncode:
-        front.show(f"[exit status {done.returncode}]")
+        frontend.show(f"[exit status {done.returncode}]")
     return done.stdout
 
 

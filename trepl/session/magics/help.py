@@ -9,61 +9,65 @@ import textwrap
 from contextlib import suppress
 
 from trepl.display.arrays import describe_array
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.session.magics.registry import MAGICS, Magic, find_magic
 
 _PATTERN = re.compile(r"(?:([^*]+)\.)?(\w*\*[\w*]*)")
-_LAID_OUT = re.compile(r"^(\s|>>>|[-*|] )", re.MULTILINE)
+_PREFORMATTED = re.compile(r"^(\s|>>>|[-*|] )", re.MULTILINE)
 _ADVICE = (
     "`_`, `__` and `___` are the last results. A closing `;` hides a value, and Tab completes."
     " In a terminal, Ctrl-R searches the history, and a line of %% ends a cell."
 )
 
 
-def help(front: Front, line: str) -> None:
+def help(frontend: Frontend, line: str) -> None:
     """List the magics, or say more about one."""
     if line:
         spellings = (line, f"%{line}", f"%%{line}")
         name = next((name for name in spellings if name in MAGICS), "%" + line.removeprefix("%"))
-        front.show(_about_magic(find_magic(name), front))
+        frontend.show(_describe_magic(find_magic(name), frontend))
         return
     margin = max(len(magic.usage) for magic in MAGICS.values()) + 2
-    gap = margin if 2 * margin < front.width else 0  # Or there is no room for columns.
-    rows = [_wrap(f"{magic.usage}  ".ljust(gap), magic.summary, front) for magic in MAGICS.values()]
-    front.show("\n".join([*rows, "", _wrap("", _ADVICE, front)]))
+    gap = margin if 2 * margin < frontend.width else 0  # Or there is no room for columns.
+    rows = [
+        _wrap(f"{magic.usage}  ".ljust(gap), magic.summary, frontend) for magic in MAGICS.values()
+    ]
+    frontend.show("\n".join([*rows, "", _wrap("", _ADVICE, frontend)]))
 
 
-def describe(front: Front, line: str) -> None:
+def describe(frontend: Frontend, line: str) -> None:
     """Show an object's type, signature and documentation. `torch.*max*?` lists names that match."""
-    _answer(front, line, with_source=False)
+    _inspect(frontend, line, with_source=False)
 
 
-def show_source(front: Front, line: str) -> None:
+def show_source(frontend: Frontend, line: str) -> None:
     """Show an object's source, or else its documentation."""
-    _answer(front, line, with_source=True)
+    _inspect(frontend, line, with_source=True)
 
 
-def _answer(front: Front, line: str, with_source: bool) -> None:
+def _inspect(frontend: Frontend, line: str, with_source: bool) -> None:
     if not line or line.startswith("%"):
-        help(front, line)
+        help(frontend, line)
     elif pattern := _PATTERN.fullmatch(line):
         owner, wildcard = pattern.groups()
-        names = dir(_find(front, owner)) if owner else {*front.namespace, *vars(builtins)}
+        names = dir(_find(frontend, owner)) if owner else {*frontend.namespace, *vars(builtins)}
         public = [name for name in names if not name.startswith("_") or wildcard.startswith("_")]
         matches = sorted(fnmatch.filter(public, wildcard))
-        front.show(_wrap("", "  ".join(matches) or f"No name matches {line}", front))
+        frontend.show(_wrap("", "  ".join(matches) or f"No name matches {line}", frontend))
     else:
-        front.show(_about(line, _find(front, line), with_source, front))
+        frontend.show(_describe_object(line, _find(frontend, line), with_source, frontend))
 
 
-def _find(front: Front, expression: str) -> object:
+def _find(frontend: Frontend, expression: str) -> object:
     try:
-        return eval(expression, front.namespace)  # Its form allows attributes and items, no calls.
+        return eval(
+            expression, frontend.namespace
+        )  # Its form allows attributes and items, no calls.
     except (NameError, AttributeError, LookupError, SyntaxError) as error:
         raise UsageError(f"{expression}?: {error}") from None
 
 
-def _about(name: str, value: object, with_source: bool, front: Front) -> str:
+def _describe_object(name: str, value: object, with_source: bool, frontend: Frontend) -> str:
     if isinstance(value, property):
         value = value.fget
     has_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
@@ -78,13 +82,13 @@ def _about(name: str, value: object, with_source: bool, front: Front) -> str:
         with suppress(TypeError, OSError):
             fields["File"] = inspect.getfile(inspect.unwrap(definition))  # type: ignore[arg-type]
 
-    body = _reflow(inspect.getdoc(value) or "It has no documentation.", front)
+    body = _reflow(inspect.getdoc(value) or "It has no documentation.", frontend)
     if with_source:
         try:
             body = textwrap.dedent(inspect.getsource(definition))  # type: ignore[arg-type]
         except (TypeError, OSError):
             fields["Source"] = "not available"
-    rows = [_wrap(f"{label}:".ljust(11), text, front) for label, text in fields.items()]
+    rows = [_wrap(f"{label}:".ljust(11), text, frontend) for label, text in fields.items()]
     return "\n".join([*rows, "", body])
 
 
@@ -104,31 +108,31 @@ def _signature(value: object) -> str | None:
     return re.sub(r"(: |-> )'([^']*)'", r"\1\2", text)  # Postponed annotations come quoted.
 
 
-def _about_magic(magic: Magic, front: Front) -> str:
+def _describe_magic(magic: Magic, frontend: Frontend) -> str:
     try:
         documentation = inspect.getdoc(magic.load())
     except ImportError:  # It needs an extra, which it will name when it is used.
         documentation = None
-    return f"{magic.usage}\n\n{_reflow(documentation or magic.summary, front)}"
+    return f"{magic.usage}\n\n{_reflow(documentation or magic.summary, frontend)}"
 
 
-def _reflow(documentation: str, front: Front) -> str:
+def _reflow(documentation: str, frontend: Frontend) -> str:
     """Prose that is too wide is filled again. Indented text and examples stay as they are."""
     paragraphs = documentation.split("\n\n")
     for index, paragraph in enumerate(paragraphs):
-        too_wide = max(map(len, paragraph.split("\n"))) > front.width
-        if too_wide and not _LAID_OUT.search(paragraph):
-            paragraphs[index] = _wrap("", paragraph, front)
+        too_wide = max(map(len, paragraph.split("\n"))) > frontend.width
+        if too_wide and not _PREFORMATTED.search(paragraph):
+            paragraphs[index] = _wrap("", paragraph, frontend)
     return "\n\n".join(paragraphs)
 
 
-def _wrap(label: str, text: str, front: Front) -> str:
+def _wrap(label: str, text: str, frontend: Frontend) -> str:
     if " " not in text:  # A path is better whole, so that it can be clicked.
         return label + text
-    margin = " " * (len(label) if 2 * len(label) < front.width else 4)
+    margin = " " * (len(label) if 2 * len(label) < frontend.width else 4)
     return textwrap.fill(
         label + text,
-        front.width,
+        frontend.width,
         subsequent_indent=margin,
         break_long_words=False,
         break_on_hyphens=False,

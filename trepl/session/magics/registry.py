@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.session.magics.syntax import cell_body
 
 
@@ -14,7 +14,7 @@ class Magic(NamedTuple):
     """With its `%` or `%%`."""
     arguments: str
     summary: str
-    home: str
+    entry_point: str
     """`module:function`; a module that starts with a dot lies in this package."""
     in_kernel: bool = True
     """False where IPython's magic of the same name does the job."""
@@ -25,15 +25,15 @@ class Magic(NamedTuple):
         return f"{self.name}{gap}{self.arguments}".rstrip()
 
     def load(self) -> Callable[..., object]:
-        module, function = self.home.split(":")
+        module, function = self.entry_point.split(":")
         found: Callable[..., object] = getattr(import_module(module, __package__), function)
         return found
 
-    def run(self, front: Front, line: str, cell: str | None = None) -> object:
+    def run(self, frontend: Frontend, line: str, cell: str | None = None) -> object:
         function = self.load()
         if cell is None:
-            return function(front, line.strip())
-        return function(front, line.strip(), cell_body(cell))
+            return function(frontend, line.strip())
+        return function(frontend, line.strip(), cell_body(cell))
 
 
 MAGICS = {

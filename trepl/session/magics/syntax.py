@@ -73,7 +73,7 @@ def end_of_magic(lines: list[str], start: int) -> int | None:
         if starts_cell(lines[index]):
             break
         after_c = is_c and start + 1 < end < index and _ONLY_PYTHON.match(lines[index])
-        if after_c and not _is_open("\n".join(lines[start:end])):
+        if after_c and not _has_open_brace("\n".join(lines[start:end])):
             break
         if lines[index].strip():
             end = index + 1
@@ -104,10 +104,10 @@ def _is_unfinished_cell(source: str) -> bool:
     last = body.rpartition("\n")[2].strip()
     if last or not body.strip():
         return last != CELL_END
-    return _is_open(body)
+    return _has_open_brace(body)
 
 
-def _is_open(code: str) -> bool:
+def _has_open_brace(code: str) -> bool:
     """Whether a brace or a C comment has yet to be closed."""
     code = _STRING_OR_COMMENT.sub("", code)
     return code.count("{") > code.count("}") or "/*" in code

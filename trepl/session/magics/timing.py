@@ -10,7 +10,7 @@ from time import process_time
 
 from trepl.core.units import counted
 from trepl.display.timing import Timing
-from trepl.session.magics import Front, UsageError
+from trepl.session.magics import Frontend, UsageError
 from trepl.session.stopwatch import Stopwatch, wait_for_devices
 
 _OPTION = re.compile(r"-(?:([oq]+)|([nr]) *(\d+))(?: +|$)")
@@ -18,21 +18,21 @@ _SECONDS_PER_RUN = 0.2
 _RUNS = 7
 
 
-def time(front: Front, line: str, cell: str = "") -> object:
+def time(frontend: Frontend, line: str, cell: str = "") -> object:
     """Run a statement once, wait for the devices, and show the time and its value."""
-    statement = _prepared(front, "time", line, cell)
+    statement = _compile_argument(frontend, "time", line, cell)
     wait_for_devices()
     stopwatch, start = Stopwatch(), process_time()
     with stopwatch:
         value = statement()
     timing, cpu = stopwatch.timing, process_time() - start
-    front.show(
-        f"Wall time: {_duration(timing.seconds)}{_notes(timing)}; CPU time: {_duration(cpu)}"
+    frontend.show(
+        f"Wall time: {_duration(timing.seconds)}{_timing_notes(timing)}; CPU time: {_duration(cpu)}"
     )
     return value
 
 
-def profile(front: Front, line: str, cell: str = "") -> None:
+def profile(frontend: Frontend, line: str, cell: str = "") -> None:
     """Run a statement once, and list its operations with their calls, time and rate.
 
     Compiling and transfers are counted apart. Each operation is waited for, so the total is more
@@ -41,12 +41,12 @@ def profile(front: Front, line: str, cell: str = "") -> None:
     from trepl.debug.profiler import Profiler
     from trepl.session.magics.engine import warn_if_on_pytorch
 
-    statement, profiler = _prepared(front, "profile", line, cell), Profiler()
-    with profiler.recording(front.show) as recorded:
+    statement, profiler = _compile_argument(frontend, "profile", line, cell), Profiler()
+    with profiler.recording(frontend.show) as recorded:
         statement()
         if not recorded.operations:
-            warn_if_on_pytorch(front, profiler)
-    front.show(recorded.table(front.width))
+            warn_if_on_pytorch(frontend, profiler)
+    frontend.show(recorded.table(frontend.width))
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +86,7 @@ class TimeitResult:
         )
 
 
-def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | None:
+def timeit(frontend: Frontend, line: str, cell: str | None = None) -> TimeitResult | None:
     """Time many loops of a statement, waiting for the devices at the end of each run.
 
     -n sets the loops in a run and -r the runs; -o gives the result as a value, and -q shows
@@ -99,9 +99,11 @@ def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | N
         numbers |= {option[2]: int(option[3])} if option[2] else {}
     if 0 in numbers.values():
         raise UsageError("%timeit: -n and -r take 1 or more")
-    front = front.apart()  # Or `x = x @ w` would leave x multiplied a million times.
-    statement = _prepared(front, "timeit", line if cell is None else cell)
-    set_up = front.prepare("" if cell is None else line)
+    frontend = (
+        frontend.with_copied_namespace()
+    )  # Or `x = x @ w` would leave x multiplied a million times.
+    statement = _compile_argument(frontend, "timeit", line if cell is None else cell)
+    set_up = frontend.prepare("" if cell is None else line)
     total = Timing()
 
     def run(loops: int) -> float:
@@ -114,9 +116,9 @@ def timeit(front: Front, line: str, cell: str | None = None) -> TimeitResult | N
     trials = (digit * 10**power for power in count() for digit in (1, 2, 5))
     loops = numbers.get("n") or next(n for n in trials if run(n) >= _SECONDS_PER_RUN)
     timings = [run(loops) / loops for _ in range(numbers["r"])]
-    result = TimeitResult(loops, timings, _notes(total, "without "))
+    result = TimeitResult(loops, timings, _timing_notes(total, "without "))
     if "q" not in flags:
-        front.show(repr(result))
+        frontend.show(repr(result))
     return result if "o" in flags else None
 
 
@@ -134,14 +136,14 @@ def _time_loops(statement: Callable[[], object], loops: int) -> Timing:
     return stopwatch.timing
 
 
-def _prepared(front: Front, magic: str, *parts: str) -> Callable[[], object]:
+def _compile_argument(frontend: Frontend, magic: str, *parts: str) -> Callable[[], object]:
     source = "\n".join(filter(None, parts))
     if not source.strip():
         raise UsageError(f"%{magic}: takes a statement, as in %{magic} x @ x")
-    return front.prepare(source)
+    return frontend.prepare(source)
 
 
-def _notes(timing: Timing, before_compile: str = "") -> str:
+def _timing_notes(timing: Timing, before_compile: str = "") -> str:
     compiling = f", {before_compile}compile {_duration(timing.compile_seconds)}"
     return compiling * bool(timing.compile_seconds) + ", emulated" * timing.emulated
 

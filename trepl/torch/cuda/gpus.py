@@ -1,7 +1,7 @@
 """From the ways in which users name a GPU to its back end."""
 
 from trepl.core.errors import errors_from
-from trepl.engine.ops.shape.conversion import cuda_device
+from trepl.engine.ops.creation.conversion import cuda_device
 from trepl.engine.tensor import backends
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.gpu.backend import GpuBackend

@@ -3,7 +3,7 @@
 from typing import Any
 
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.protocols.array_interfaces import from_dlpack
+from trepl.engine.ops.protocols.numpy_dlpack import from_dlpack
 from trepl.engine.tensor import Tensor
 
 __all__ = ["from_dlpack", "to_dlpack"]

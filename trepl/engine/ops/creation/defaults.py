@@ -1,4 +1,4 @@
-"""The default dtype and device, and the number of threads."""
+"""`set_default_dtype`, `set_default_device` and `set_num_threads`, with their getters."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""New tensors: from data, from sizes, and like other tensors."""
+"""Factory functions: `tensor`, `as_tensor`, `empty`, `zeros`, `ones`, `full` and `eye`.
+
+Their `*_like` and `new_*` forms are here too.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
 from trepl.engine.dispatch.registry import function, method
 from trepl.engine.exchange import foreign, numpy_arrays
-from trepl.engine.ops.protocols import python_numpy
+from trepl.engine.ops.protocols.numpy_dlpack import from_numpy, frombuffer
 from trepl.engine.rules import checks, parsing, promotion
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
@@ -51,7 +54,7 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
         and data.dtype.name in dtypes.BY_NAME
         and numpy_arrays.is_shareable(data)
     ):
-        return python_numpy.from_numpy(data).to(resolve_backend(device).device, dtype)
+        return from_numpy(data).to(resolve_backend(device).device, dtype)
     return tensor(data, dtype=dtype, device=device)
 
 
@@ -66,7 +69,7 @@ def asarray(
 ) -> Tensor:
     """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
     if isinstance(obj, bytes | bytearray | memoryview | array.array):
-        obj = python_numpy.frombuffer(obj, dtype=resolve_dtype(dtype))
+        obj = frombuffer(obj, dtype=resolve_dtype(dtype))
     source = foreign.adopt_array(obj)
     result = as_tensor(source, dtype, device)
     shared = result is source or (

@@ -1,4 +1,4 @@
-"""Random tensors."""
+"""Random sampling: `rand`, `randn`, `randint`, `randperm`, `multinomial`, `uniform_`..."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from trepl.engine.dispatch.registry import function, method, op
 from trepl.engine.generators import Generator, generator_for
 from trepl.engine.ops.creation.factories import make_empty, make_empty_like
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
-from trepl.engine.ops.reductions.searching import searchsorted
+from trepl.engine.ops.reductions.unique_search import searchsorted
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import FLOATS, Sizes, integer
 from trepl.engine.rules.promotion import Operand

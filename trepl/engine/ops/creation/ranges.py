@@ -1,4 +1,4 @@
-"""Evenly spaced values."""
+"""Evenly spaced values: `arange`, `linspace` and `logspace`."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype as DType
+from trepl.core.strides import replaced
 from trepl.engine.dispatch.arguments import requires_upper_bound
 from trepl.engine.dispatch.registry import function
 from trepl.engine.ops.creation.factories import make_empty
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.promotion import Operand
-from trepl.engine.tensor import Tensor, limits, primitives
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.settings import resolve_dtype
 
@@ -140,3 +141,14 @@ def logspace(
     first, last = ends if element.is_floating_point else map(int, ends)
     powers = base ** _linspace(first, last, steps, dtypes.float64, device)
     return powers.to(element)
+
+
+def arange_like(count: int, like: Tensor) -> Tensor:
+    """0, 1, 2... on the device of `like`."""
+    return wrap(primitives.iota(count, like._view.storage.backend))
+
+
+def arange_along(dim: int, like: Tensor) -> Tensor:
+    """Each element's position along `dim`, ready to broadcast against `like`."""
+    size = like._view.shape[dim]
+    return arange_like(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))

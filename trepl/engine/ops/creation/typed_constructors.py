@@ -1,4 +1,4 @@
-"""The typed constructors, such as `torch.LongTensor`, and `Tensor.type`."""
+"""The legacy constructors: `torch.Tensor(2, 3)`, `torch.LongTensor`, `Tensor.new` and `type`."""
 
 from __future__ import annotations
 

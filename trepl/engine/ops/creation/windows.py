@@ -1,4 +1,4 @@
-"""The windows of signal processing."""
+"""Window functions: `hann_window`, `hamming_window`, `bartlett_window` and `blackman_window`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading by index tensors and masks."""
+"""Reading by index tensors and masks: `gather`, `index_select`, `take`, `masked_select`, `nonzero`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.strides import Shape, replaced
 from trepl.engine.dispatch.registry import function, op
-from trepl.engine.ops.indexing.common import (
+from trepl.engine.ops.indexing.selection import (
     advanced_index,
     checked_index,
     elements_along,

@@ -1,4 +1,7 @@
-"""Writing by index tensors and masks. Where an index repeats, the last write wins."""
+"""Writing by index tensors and masks: `scatter`, `index_add`, `index_copy`, `masked_scatter`...
+
+Where an index repeats, the last write wins.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,8 @@ from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.registry import in_place_op, method, op
-from trepl.engine.ops.indexing.common import (
+from trepl.engine.ops.indexing.gather import check_index_fits, flat_nonzero, vector_index
+from trepl.engine.ops.indexing.selection import (
     Selection,
     advanced_index,
     checked_index,
@@ -21,8 +25,7 @@ from trepl.engine.ops.indexing.common import (
     slices_along,
     write_selection,
 )
-from trepl.engine.ops.indexing.gather import check_index_fits, flat_nonzero, vector_index
-from trepl.engine.ops.pointwise.conditional import as_fill_value
+from trepl.engine.ops.pointwise.where import as_fill_value
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.promotion import Operand

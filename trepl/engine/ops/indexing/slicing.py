@@ -1,4 +1,7 @@
-"""Views of some of the elements: slices, diagonals, sliding windows and raw strides."""
+"""Views of part of a tensor: `select`, `narrow`, `diagonal`, `unfold` and `as_strided`.
+
+`select_scatter` and its kin are their out-of-place writes.
+"""
 
 from __future__ import annotations
 

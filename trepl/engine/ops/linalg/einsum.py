@@ -1,4 +1,4 @@
-"""Einstein summation, as a chain of matrix products."""
+"""`einsum`, as a chain of matrix products."""
 
 from __future__ import annotations
 

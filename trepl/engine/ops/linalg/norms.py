@@ -1,4 +1,4 @@
-"""Norms and distances."""
+"""Norms and distances: `norm`, `vector_norm`, `matrix_norm`, `dist`, `cdist` and `renorm`."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import replaced
 from trepl.engine.dispatch.registry import function, op, unlisted
-from trepl.engine.ops.linalg.svd_eigh import svdvals
-from trepl.engine.ops.reductions.basic import reduced_count, reduced_dims, squeeze_reduced
+from trepl.engine.ops.linalg.decompositions import svdvals
 from trepl.engine.ops.reductions.statistics import safe_sqrt
+from trepl.engine.ops.reductions.sums import reduced_count, reduced_dims, squeeze_reduced
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS, Dims, integers, wrap_dims

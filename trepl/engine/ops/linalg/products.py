@@ -1,7 +1,8 @@
-"""Matrix products and their relatives."""
+"""Products: `matmul`, `mm`, `bmm`, `dot`, `outer`, `addmm`, `tensordot`, `kron`, `cross`..."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from math import prod
 from typing import Any
@@ -10,7 +11,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.registry import function, op
+from trepl.engine.dispatch.registry import function, op, unlisted
 from trepl.engine.ops.shape.views import permuted_view
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import NUMBERS, wrap_dim, wrap_dims
@@ -243,3 +244,43 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
         raise checks.size_mismatch(f"expected size 3 in dimension {dim}", input=input, other=other)
     checks.common_shape(input=input, other=other)
     return input.roll(-1, dim) * other.roll(1, dim) - input.roll(1, dim) * other.roll(-1, dim)
+
+
+@unlisted(out=True)
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """The dot products along a dimension, after broadcasting."""
+    checks.same_type(x=x, y=y)
+    checks.require_kind(checks.FLOATS, x=x)
+    checks.common_shape(x=x, y=y)
+    wide = dtypes.arithmetic_type(x.dtype)
+    return (x.to(wide) * y.to(wide)).sum(dim).to(x.dtype)
+
+
+@unlisted(out=True)
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    """The product of several matrices, in the order that is least work. The ends may be vectors."""
+    named = checks.tensor_list(tensors)
+    checks.require(len(named) > 1, "expected at least two tensors", **named)
+    checks.same_type(**named)
+    for place, (name, each) in enumerate(named.items()):
+        checks.require_rank((1, 2) if place in (0, len(named) - 1) else 2, **{name: each})
+        if place and tensors[place - 1].size(-1) != len(each):
+            pair = {f"tensors[{place - 1}]": tensors[place - 1], name: each}
+            raise checks.size_mismatch("the inner sizes differ", **pair)
+    sizes = [tensors[0].shape[:-1].numel(), *map(len, tensors[1:]), tensors[-1].shape[1:].numel()]
+
+    @functools.cache
+    def best_cut(start: int, stop: int) -> tuple[int, int]:
+        """The multiplications that these factors need, and where to cut them."""
+        ends = sizes[start] * sizes[stop]
+        choices = (
+            (best_cut(start, cut)[0] + best_cut(cut, stop)[0] + ends * sizes[cut], cut)
+            for cut in range(start + 1, stop)
+        )
+        return min(choices, default=(0, stop))
+
+    def product(start: int, stop: int) -> Tensor:
+        cut = best_cut(start, stop)[1]
+        return tensors[start] if cut == stop else product(start, cut) @ product(cut, stop)
+
+    return product(0, len(tensors))

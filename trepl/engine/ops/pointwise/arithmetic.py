@@ -1,4 +1,4 @@
-"""Sums, products and signs, element by element."""
+"""Arithmetic: `add`, `sub`, `mul`, `div`, `remainder`, `pow`, `neg`, `abs`, `addcmul`, `lerp`..."""
 
 from __future__ import annotations
 
@@ -32,6 +32,11 @@ from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
 
 
+def zero_gradient(grad: Tensor) -> Tensor:
+    """The gradient of a step function."""
+    return grad.new_zeros(grad.shape)
+
+
 def _integer_check(rule: str, broken: Formula) -> ValueCheck:
     """Refuse integer arithmetic whose second operand has a value that is `broken`."""
 
@@ -45,11 +50,6 @@ def _integer_check(rule: str, broken: Formula) -> ValueCheck:
             raise TensorValueError(f"{rule}: {arg_text(**named)}")
 
     return check
-
-
-def zero_gradient(grad: Tensor) -> Tensor:
-    """The gradient of a step function."""
-    return grad.new_zeros(grad.shape)
 
 
 _ALPHA_OPERANDS = ("input", "other", "alpha")
@@ -150,17 +150,6 @@ unary(
 unary(
     "1 over each element.",
     real("reciprocal", np.reciprocal, "1 / a", lambda grad, result: -grad * result * result),
-)
-binary(
-    "The magnitudes of input with the signs of other.",
-    real(
-        "copysign",
-        np.copysign,
-        "copysign(a, b)",
-        lambda grad, a, result: grad * (result / a).where(a != 0, 0),
-        zero_gradient,
-    ),
-    numbers="other",
 )
 
 

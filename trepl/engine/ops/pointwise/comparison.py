@@ -1,4 +1,4 @@
-"""Comparisons and tests of values, which give booleans."""
+"""Comparisons and predicates: `eq`, `lt`, `isnan`, `isfinite`, `isclose`, `allclose`, `equal`..."""
 
 from __future__ import annotations
 

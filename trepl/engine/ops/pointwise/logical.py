@@ -1,4 +1,4 @@
-"""Logical and bitwise operations."""
+"""Logical and bitwise operations: `logical_and`, `bitwise_not`, `bitwise_left_shift`..."""
 
 from __future__ import annotations
 

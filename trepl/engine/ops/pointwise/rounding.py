@@ -1,4 +1,4 @@
-"""Rounding to whole numbers and to decimals."""
+"""Rounding: `round`, `floor`, `ceil`, `trunc` and `frac`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A tensor's own part in autograd: `requires_grad`, `grad`, `backward` and hooks."""
+"""A tensor's autograd API: `requires_grad`, `grad`, `data`, `detach`, `backward`, `register_hook`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
 from trepl.engine.autograd.recording import edge_of, node_of
 from trepl.engine.autograd.saved_tensors import is_logged, log_of
 from trepl.engine.dispatch.registry import attribute, method, op, setter
-from trepl.engine.ops.shape.storage import set_view
+from trepl.engine.ops.shape.resize import set_view
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import is_real

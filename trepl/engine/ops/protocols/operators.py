@@ -1,4 +1,4 @@
-"""Python's operators on tensors."""
+"""Python's operators: `a + b`, `a += b`, `a @ b`, `a == b`, `-a`..."""
 
 from __future__ import annotations
 

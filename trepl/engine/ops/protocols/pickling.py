@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-import trepl.core.process.descriptors  # noqa: F401 - Its exit hook must precede the first send.
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
@@ -19,7 +18,7 @@ from trepl.engine.tensor.backends import backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.methods import TensorMethods
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.engine.tensor.tensor import make_tensor, own_attributes
+from trepl.engine.tensor import make_tensor, own_attributes
 
 
 def _rebuild_tensor(

@@ -1,17 +1,40 @@
-"""Integrals and derivatives of sampled functions."""
+"""Finite differences and integrals: `diff`, `gradient` and `trapezoid`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from trepl.core import dtypes
 from trepl.core.strides import replaced
-from trepl.engine.dispatch.registry import function
+from trepl.engine.dispatch.registry import function, op
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import NUMBERS, Dims, wrap_dim, wrap_dims
 from trepl.engine.rules.precision import widened
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
+
+
+@op(out=True)
+def diff(
+    input: Tensor,
+    n: int = 1,
+    dim: int = -1,
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+) -> Tensor:
+    """The differences of neighbours along a dimension, taken `n` times."""
+    checks.require_min_rank(1, input=input)
+    checks.require(checks.integer(n, "n") >= 0, "n cannot be negative", n=n)
+    dim = wrap_dim(dim, input)
+    result = cat([each for each in (prepend, input, append) if each is not None], dim)
+    if n == 0:
+        return input.clone()
+    for _ in range(min(n, result.size(dim))):
+        length = result.size(dim) - 1
+        later, earlier = result.narrow(dim, 1, length), result.narrow(dim, 0, length)
+        result = later ^ earlier if result.dtype is dtypes.bool else later - earlier
+    return result
 
 
 def _widen(values: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Normalised exponentials."""
+"""`softmax`, `log_softmax` and `logsumexp`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from trepl.core.codegen.reduce_map import ReduceMap, Reduction
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import op
-from trepl.engine.ops.reductions.basic import reduced_dims, squeeze_reduced
+from trepl.engine.ops.reductions.sums import reduced_dims, squeeze_reduced
 from trepl.engine.rules import promotion
 from trepl.engine.rules.checks import Dims, wrap_dim
 from trepl.engine.rules.precision import as_floats, widened

@@ -1,4 +1,7 @@
-"""Sorting, and the values that stand at given ranks. NaN is the greatest."""
+"""Sorting and order statistics: `sort`, `topk`, `kthvalue`, `median`, `mode` and `quantile`.
+
+NaN sorts as the greatest value.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,9 @@ from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.reductions.basic import record_gather, require_nonempty, squeeze_reduced
-from trepl.engine.ops.shape.flip_repeat import arange_along
+from trepl.engine.ops.creation.ranges import arange_along
+from trepl.engine.ops.reductions.min_max import record_gather, require_nonempty
+from trepl.engine.ops.reductions.sums import squeeze_reduced
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap

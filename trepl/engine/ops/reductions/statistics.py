@@ -1,15 +1,23 @@
-"""Variances and covariances."""
+"""Statistics: `var`, `std`, `cov`, `corrcoef`, `bincount`, `histc` and `histogram`."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
+from trepl.core import dtypes
 from trepl.engine.dispatch.registry import op
-from trepl.engine.ops.reductions.basic import reduced_count, reduced_dims
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.creation.ranges import linspace
+from trepl.engine.ops.reductions.sums import reduced_count, reduced_dims
+from trepl.engine.ops.reductions.unique_search import searchsorted
 from trepl.engine.rules import checks
-from trepl.engine.rules.checks import FLOATS, Dims
+from trepl.engine.rules.checks import FLOATS, Dims, integer
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
+
+_HISTOGRAM = named_results("histogram", "hist bin_edges")
 
 
 def safe_sqrt(squares: Tensor) -> Tensor:
@@ -103,3 +111,77 @@ def corrcoef(input: Tensor) -> Tensor:
         return covariance / covariance
     deviations = covariance.diagonal().sqrt()
     return (covariance / deviations / deviations.unsqueeze(1)).clamp(-1, 1)
+
+
+@op()
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each non-negative integer occurs, or the sum of its weights."""
+    checks.require_kind(checks.INTEGERS, input=input)
+    checks.require_rank(1, input=input)
+    lowest, highest = map(int, input.aminmax()) if len(input) else (0, -1)
+    checks.require(lowest >= 0, "the values cannot be negative", input=input, least=lowest)
+    checks.require(integer(minlength, "minlength") >= 0, "expected a length", minlength=minlength)
+    if weights is not None and weights.shape != input.shape:
+        raise checks.size_mismatch(input=input, weights=weights)
+    if weights is None or not len(input):
+        weights = input.new_ones((), dtype=dtypes.int64).expand(len(input))
+    elif weights.dtype is not dtypes.float32:
+        weights = weights.double()
+    checks.same_device(input=input, weights=weights)
+    return weights.new_zeros(max(highest + 1, minlength)).index_add_(0, input.long(), weights)
+
+
+@op(out=True)
+def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
+    """Counts in equal bins from `min` to `max`; if those are equal, over the data's own range."""
+    checks.require_kind(checks.FLOATS, input=input)
+    checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)
+    values = input.detach().flatten().to(dtypes.arithmetic_type(input.dtype))
+    if min == max and len(values):
+        min, max = map(float, values.aminmax())
+    if min == max:
+        min, max = min - 1, max + 1
+    checks.require(-math.inf < min < max < math.inf, "expected a finite range", min=min, max=max)
+    inside = values[(values >= min) & (values <= max)]
+    places = ((inside - min) * bins / (max - min)).long().clamp_(0, bins - 1)
+    return bincount(places, minlength=bins).to(input.dtype)
+
+
+@op(out=True)
+def histogram(
+    input: Tensor,
+    bins: int | Tensor = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Tensor | None = None,
+    density: bool = False,
+) -> Any:
+    """Counts, or sums of weights, and the edges of the bins: as given, or even over a range."""
+    checks.require_kind(checks.FLOATS, input=input)
+    checks.same_type(input=input, weight=weight)
+    if weight is not None and weight.shape != input.shape:
+        raise checks.size_mismatch(input=input, weight=weight)
+    values = input.detach().flatten()
+    if isinstance(bins, Tensor):
+        checks.same_type(input=input, bins=bins)
+        checks.require_rank(1, bins=bins)
+        checks.require(range is None, "give edges or a range", bins=bins, range=range)
+        checks.require(len(bins) > 1 and (bins.diff() >= 0).all(), "edges must rise", bins=bins)
+        edges = bins.detach().clone()
+    else:
+        checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)
+        ends = range if range is not None else values.aminmax() if len(values) else (0, 1)
+        checks.require(len(ends) == 2, "expected two ends", range=range)
+        low, high = map(float, ends)
+        checks.require(
+            -math.inf < low <= high < math.inf, "expected a finite range", range=(low, high)
+        )
+        margin = 0.5 * (low == high)
+        edges = linspace(
+            low - margin, high + margin, bins + 1, dtype=input.dtype, device=input.device
+        )
+    inside = (values >= edges[0]) & (values <= edges[-1])
+    places = searchsorted(edges[1:-1], values[inside], right=True)
+    weights = None if weight is None else weight.detach().flatten()[inside]
+    counts = bincount(places, weights, len(edges) - 1).to(input.dtype)
+    return _HISTOGRAM(counts / counts.sum() / edges.diff() if density else counts, edges)

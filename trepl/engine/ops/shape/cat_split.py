@@ -1,4 +1,4 @@
-"""Joining tensors, and splitting one into views."""
+"""Joining and splitting: `cat`, `stack`, `split`, `chunk`, `unbind`..."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Copies with the elements reversed, rolled, repeated or masked by position."""
+"""Rearranged copies: `flip`, `roll`, `rot90`, `repeat`, `tile` and `repeat_interleave`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from trepl.core.strides import replaced
 from trepl.engine.dispatch.registry import method, op
-from trepl.engine.ops.indexing.common import read_selection, slices_along
+from trepl.engine.ops.creation.ranges import arange_like
+from trepl.engine.ops.indexing.selection import read_selection, slices_along
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import (
@@ -18,19 +19,8 @@ from trepl.engine.rules.checks import (
     wrap_dim,
     wrap_dims,
 )
-from trepl.engine.tensor import Tensor, limits, primitives, wrap
+from trepl.engine.tensor import Tensor, limits
 from trepl.engine.tensor.memory_format import contiguous_format
-
-
-def arange_like(count: int, like: Tensor) -> Tensor:
-    """0, 1, 2... on the device of `like`."""
-    return wrap(primitives.iota(count, like._view.storage.backend))
-
-
-def arange_along(dim: int, like: Tensor) -> Tensor:
-    """Each element's position along `dim`, ready to broadcast against `like`."""
-    size = like._view.shape[dim]
-    return arange_like(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))
 
 
 @op()

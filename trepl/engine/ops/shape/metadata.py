@@ -1,11 +1,11 @@
-"""What a tensor says about itself without touching its elements."""
+"""Queries that read no element: `size`, `stride`, `dim`, `numel`, `is_contiguous`, `data_ptr`..."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from trepl.core.errors import TensorIndexError, TensorTypeError
+from trepl.core.errors import TensorIndexError
 from trepl.engine.dispatch.registry import attribute, function, method, op, publish
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.tensor import Tensor
@@ -139,24 +139,3 @@ def is_same_size(input: Tensor, other: Tensor) -> bool:
 def is_tensor(obj: object) -> bool:
     """Whether `obj` is a tensor."""
     return isinstance(obj, Tensor)
-
-
-@method()
-def __len__(input: Tensor) -> int:
-    """The size of the first dimension."""
-    if not input._view.shape:
-        raise TensorTypeError(f"a 0-d tensor has no length and no items: {arg_text(input=input)}")
-    return input._view.shape[0]
-
-
-@method()
-def __iter__(input: Tensor) -> Iterator[Tensor]:
-    """The slices along the first dimension."""
-    rows = range(len(input))
-    return iter(input.unbind()) if input.requires_grad else (input[row] for row in rows)
-
-
-@method()
-def __reversed__(input: Tensor) -> Tensor:
-    """A copy with the first dimension reversed."""
-    return input.flip(0)

@@ -1,4 +1,4 @@
-"""Views of all the elements, regrouped, reordered or repeated."""
+"""Views of a whole tensor: `view`, `reshape`, `flatten`, `squeeze`, `transpose`, `expand`..."""
 
 from __future__ import annotations
 

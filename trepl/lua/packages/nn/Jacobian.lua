@@ -22,12 +22,12 @@ end
 
 -- By the module's own backward pass.
 function Jacobian.backward(module, input, parameter, gradient)
-   local seed = module:forward(input):clone()
-   local matrix = torch.Tensor((parameter or input):nElement(), seed:nElement())
-   for index = 1, seed:nElement() do
-      seed:zero():view(-1)[index] = 1
+   local gradOutput = module:forward(input):clone()
+   local matrix = torch.Tensor((parameter or input):nElement(), gradOutput:nElement())
+   for index = 1, gradOutput:nElement() do
+      gradOutput:zero():view(-1)[index] = 1
       module:zeroGradParameters()
-      local gradInput = module:backward(input, seed)
+      local gradInput = module:backward(input, gradOutput)
       matrix:select(2, index):copy(gradient or gradInput)
    end
    return matrix

@@ -78,7 +78,7 @@ function Module:zeroGradParameters()
 end
 
 function Module:updateParameters(rate)
-   if not tonumber(rate) then errors.refuse(self, 'updateParameters needs a learning rate') end
+   if not tonumber(rate) then errors.fail(self, 'updateParameters needs a learning rate') end
    local parameters, gradients = self:parameters()
    for index, parameter in ipairs(parameters or {}) do parameter:add(-rate, gradients[index]) end
 end
@@ -92,7 +92,7 @@ function Module:getParameters()
    for index, offset in pairs(offsets) do
       if gradientOffsets[index] ~= offset then
          local cure = 'share gradWeight and gradBias wherever weight and bias are shared'
-         errors.refuse(self, 'parameter %d and its gradient are misaligned: %s', index, cure)
+         errors.fail(self, 'parameter %d and its gradient are misaligned: %s', index, cure)
       end
    end
    return Module.flatten(parameters), Module.flatten(gradients)

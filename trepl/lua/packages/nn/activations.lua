@@ -1,6 +1,6 @@
 -- Activations and arithmetic, without parameters.
 local define = require 'nn.define'
-local refuse = require('nn.errors').refuse
+local fail = require('nn.errors').fail
 local layer = define.layer
 
 local INPLACE = {'inplace', false}
@@ -14,57 +14,57 @@ end
 
 layer('SpatialSoftMax', {formula = 'SoftMax'})
 layer('SpatialLogSoftMax', {formula = 'LogSoftMax'})
-layer('ReLU6', {takes = {INPLACE}})
-layer('SoftPlus', {takes = {{'beta', 1}}, fields = {threshold = 20}})
-layer('SoftShrink', {takes = {{'lambda', 0.5}}})
-layer('HardShrink', {takes = {{'lambda', 0.5}}})
-layer('Sqrt', {takes = {{'eps', 0}}})
-layer('GatedLinearUnit', {takes = {{'dim'}}})
-layer('Power', {takes = {'pow'}})
-layer('Normalize', {takes = {'p', {'eps', 1e-10}}, shows = {'(%g)', 'p'}})
-layer('HardTanh', {takes = {{'min_val', -1}, {'max_val', 1}, INPLACE}})
-define.class('Clamp', 'nn.HardTanh', {takes = {'min_val', 'max_val'}, fields = {inplace = false}})
+layer('ReLU6', {args = {INPLACE}})
+layer('SoftPlus', {args = {{'beta', 1}}, fields = {threshold = 20}})
+layer('SoftShrink', {args = {{'lambda', 0.5}}})
+layer('HardShrink', {args = {{'lambda', 0.5}}})
+layer('Sqrt', {args = {{'eps', 0}}})
+layer('GatedLinearUnit', {args = {{'dim'}}})
+layer('Power', {args = {'pow'}})
+layer('Normalize', {args = {'p', {'eps', 1e-10}}, repr = {'(%g)', 'p'}})
+layer('HardTanh', {args = {{'min_val', -1}, {'max_val', 1}, INPLACE}})
+define.class('Clamp', 'nn.HardTanh', {args = {'min_val', 'max_val'}, fields = {inplace = false}})
 
--- In place, the gradient is taken at the output, which must lie on the input's side of the bend.
+-- In place, the gradient is taken at the output, which must lie on the input's side of the kink.
 local function checkThreshold(self)
    if self.inplace and self.val > self.threshold then
-      refuse(self, 'in place, the value may not exceed the threshold: got %g and %g', self.val,
+      fail(self, 'in place, the value may not exceed the threshold: got %g and %g', self.val,
          self.threshold)
    end
 end
 
 layer('Threshold', {
-   takes = {{'threshold', 1e-6}, {'val', 0}, INPLACE},
+   args = {{'threshold', 1e-6}, {'val', 0}, INPLACE},
    init = checkThreshold,
    before = checkThreshold,
 })
-define.class('ReLU', 'nn.Threshold', {takes = {INPLACE}, fields = {threshold = 0, val = 0}})
+define.class('ReLU', 'nn.Threshold', {args = {INPLACE}, fields = {threshold = 0, val = 0}})
 
 layer('LeakyReLU', {
-   takes = {{'negval'}, INPLACE},
+   args = {{'negval'}, INPLACE},
    init = function(self, negval)
       -- Torch7 accepts nn.LeakyReLU(true), and ignores the flag.
       self.negval = type(negval) == 'number' and negval or 0.01
       self.inplace = self.inplace and self.negval >= 0
    end,
-   shows = {'(%g)', 'negval'},
+   repr = {'(%g)', 'negval'},
 })
 
 local ELU = layer('ELU', {
-   takes = {{'alpha', 1}, INPLACE},
+   args = {{'alpha', 1}, INPLACE},
    before = function(self, input) self._input = self.inplace and input:clone() or nil end,
    undo = function(self) return self._input end,
-   shows = {' (alpha:%f)', 'alpha'},
+   repr = {' (alpha:%f)', 'alpha'},
 })
 
 function ELU:clearState() return nn.utils.clear(self, 'output', 'gradInput', '_input') end
 
 -- As in Torch7, these two restore the input itself, for the module that made it.
 layer('AddConstant', {
-   takes = {{'constant_scalar'}, INPLACE},
+   args = {{'constant_scalar'}, INPLACE},
    init = function(self, constant)
       if type(constant) ~= 'number' and not torch.isTensor(constant) then
-         refuse(self, 'expected a number or a tensor: got %s', tostring(constant))
+         fail(self, 'expected a number or a tensor: got %s', tostring(constant))
       end
    end,
    undo = function(self, input)
@@ -75,7 +75,7 @@ layer('AddConstant', {
 })
 
 layer('MulConstant', {
-   takes = {'constant_scalar', INPLACE},
+   args = {'constant_scalar', INPLACE},
    undo = function(self, input)
       return self.constant_scalar == 0 and input or input:div(self.constant_scalar)
    end,

@@ -1,5 +1,5 @@
--- Containers of branches. Each is a way to share out the input and a way to combine the outputs.
--- A way has `split`, which gives each branch its part, and `merge`, which is its transpose.
+-- Containers of parallel branches. Each has one strategy for its input, and one for its output.
+-- A strategy has `split`, which gives each branch its part, and `merge`, which is its transpose.
 local containers = require 'nn.containers'
 local define = require 'nn.define'
 local errors = require 'nn.errors'
@@ -16,15 +16,15 @@ local function showBranches(self)
    return braced(self, lines)
 end
 
-local whole = {}
+local broadcast = {}
 
-function whole.split(self, input)
+function broadcast.split(self, input)
    local parts = {}
    for index = 1, #self.modules do parts[index] = input end
    return parts
 end
 
-function whole.merge(self, gradInputs)
+function broadcast.merge(self, gradInputs)
    local total
    for index = 1, #self.modules do
       local part = gradInputs[index] -- A first layer may have had its gradInput removed.
@@ -36,16 +36,16 @@ function whole.merge(self, gradInputs)
    return total or self.gradInput
 end
 
-local listed = {}
+local asTable = {}
 
-function listed.split(self, parts, role)
+function asTable.split(self, parts, role)
    if not torch.isTensor(parts) then
       errors.requireTable(self, role, parts, role == 'input' and #self.modules or nil)
    end
    return parts
 end
 
-function listed.merge(self, parts, field)
+function asTable.merge(self, parts, field)
    local list = torch.type(self[field]) == 'table' and self[field] or {}
    for index = 1, math.max(#self.modules, #list) do list[index] = parts[index] end
    return list
@@ -56,7 +56,7 @@ local sliced = {}
 function sliced.split(self, input)
    local count = input:size(self.inputDimension)
    if count ~= #self.modules then
-      errors.refuse(self, 'expected a slice for each of %d modules: input is %s', #self.modules,
+      errors.fail(self, 'expected a slice for each of %d modules: input is %s', #self.modules,
          errors.describe(input))
    end
    local parts = {}
@@ -71,11 +71,11 @@ function sliced.merge(self, gradInputs, _, input)
    return self.gradInput
 end
 
-local joined = {}
+local concat = {}
 
-function joined.split(self, gradOutput)
+function concat.split(self, gradOutput)
    if not torch.isTensor(gradOutput) or not gradOutput:isSameSizeAs(self.output) then
-      errors.refuse(self, 'inconsistent tensor size: gradOutput is %s, output is %s',
+      errors.fail(self, 'inconsistent tensor size: gradOutput is %s, output is %s',
          errors.describe(gradOutput), errors.describe(self.output))
    end
    local dimension, offset, parts = self.dimension or self.outputDimension, 1, {}
@@ -92,12 +92,12 @@ function joined.split(self, gradOutput)
    return parts
 end
 
-function joined.merge(self, outputs)
+function concat.merge(self, outputs)
    return define.run(self, 'forward', self.output, 'JoinTable', false, outputs, self.output,
       self.dimension or self.outputDimension, nil)
 end
 
-local centred = {split = joined.split}
+local centred = {split = concat.split}
 
 function centred.merge(self, outputs)
    local size = torch.LongStorage(outputs[1]:dim()):fill(0)
@@ -107,19 +107,19 @@ function centred.merge(self, outputs)
             or math.max(size[each], length)
       end
    end
-   for index, part in ipairs(joined.split(self, self.output:resize(size):zero())) do
+   for index, part in ipairs(concat.split(self, self.output:resize(size):zero())) do
       part:copy(outputs[index])
    end
    return self.output
 end
 
-local function defineBranches(name, parentName, inward, outward, takes)
+local function defineBranches(name, parentName, inward, outward, args)
    local class = define.class(name, parentName, {
-      takes = takes,
+      args = args,
       init = function(self)
          self.modules = {}
-         if inward == listed then self.gradInput = {} end
-         if outward == listed then self.output = {} end
+         if inward == asTable then self.gradInput = {} end
+         if outward == asTable then self.output = {} end
       end,
    })
    class.__tostring__ = showBranches
@@ -153,11 +153,11 @@ local function defineBranches(name, parentName, inward, outward, takes)
       end
    end
    -- As in Torch7, so that replacing the container's accGradParameters freezes it.
-   if inward ~= whole then class.backward = nil end
+   if inward ~= broadcast then class.backward = nil end
 end
 
-defineBranches('Concat', 'nn.Container', whole, joined, {'dimension'})
-defineBranches('DepthConcat', 'nn.Concat', whole, centred, {'dimension'})
-defineBranches('ConcatTable', 'nn.Container', whole, listed)
-defineBranches('ParallelTable', 'nn.Container', listed, listed)
-defineBranches('Parallel', 'nn.Container', sliced, joined, {'inputDimension', 'outputDimension'})
+defineBranches('Concat', 'nn.Container', broadcast, concat, {'dimension'})
+defineBranches('DepthConcat', 'nn.Concat', broadcast, centred, {'dimension'})
+defineBranches('ConcatTable', 'nn.Container', broadcast, asTable)
+defineBranches('ParallelTable', 'nn.Container', asTable, asTable)
+defineBranches('Parallel', 'nn.Container', sliced, concat, {'inputDimension', 'outputDimension'})

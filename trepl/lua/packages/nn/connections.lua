@@ -23,22 +23,22 @@ function nn.tables.oneToOne(planes)
    return connections(planes, function(to) return {to} end)
 end
 
--- The input planes are dealt out `fanIn` at a time, and shuffled again when too few are left.
+-- The input planes are drawn `fanIn` at a time, and shuffled again when too few are left.
 function nn.tables.random(inputs, outputs, fanIn)
-   local deck, dealt = torch.randperm(inputs), 0
+   local shuffled, used = torch.randperm(inputs), 0
    return connections(outputs, function()
-      local hand = deck:narrow(1, dealt + 1, fanIn):totable()
-      dealt = dealt + fanIn
-      if dealt + fanIn > inputs then deck, dealt = torch.randperm(inputs), 0 end
-      return hand
+      local sources = shuffled:narrow(1, used + 1, fanIn):totable()
+      used = used + fanIn
+      if used + fanIn > inputs then shuffled, used = torch.randperm(inputs), 0 end
+      return sources
    end)
 end
 
 local Map = define.layer('SpatialConvolutionMap', {
-   takes = {{'connTable'}, 'kW', 'kH', {'dW', 1}, {'dH', 1}},
+   args = {{'connTable'}, 'kW', 'kH', {'dW', 1}, {'dH', 1}},
    init = function(self, rows)
       if not (torch.isTensor(rows) and rows:dim() == 2 and rows:size(2) == 2) then
-         errors.refuse(self, 'expected connections, as from nn.tables.full: got %s',
+         errors.fail(self, 'expected connections, as from nn.tables.full: got %s',
             errors.describe(rows))
       end
       self.nInputPlane, self.nOutputPlane = unpack(rows:max(1)[1]:totable())

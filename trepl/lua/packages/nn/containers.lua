@@ -12,7 +12,7 @@ end
 
 local function checked(self, module)
    if not (torch.typename(module) and module.updateOutput) then
-      errors.refuse(self, 'expected a module, such as nn.Tanh(): got %s', errors.describe(module))
+      errors.fail(self, 'expected a module, such as nn.Tanh(): got %s', errors.describe(module))
    end
    return module
 end
@@ -68,7 +68,7 @@ local Sequential = torch.class('nn.Sequential', 'nn.Container')
 
 function Sequential:__len() return #self.modules end
 
-local function adoptEnds(self)
+local function linkBuffers(self)
    local first, last = self.modules[1], self.modules[#self.modules]
    if not first then return utils.clear(self, 'output', 'gradInput') end
    self.gradInput, self.output = first.gradInput, last.output
@@ -78,21 +78,21 @@ end
 local function checkedIndex(self, index, limit)
    index = index or limit
    if index < 1 or index > limit then
-      errors.refuse(self, 'index %d is out of range 1 to %d', index, limit)
+      errors.fail(self, 'index %d is out of range 1 to %d', index, limit)
    end
    return index
 end
 
-function Sequential:add(module) return adoptEnds(Container.add(self, module)) end
+function Sequential:add(module) return linkBuffers(Container.add(self, module)) end
 
 function Sequential:insert(module, index)
    table.insert(self.modules, checkedIndex(self, index, #self.modules + 1), checked(self, module))
-   adoptEnds(self)
+   linkBuffers(self)
 end
 
 function Sequential:remove(index)
    table.remove(self.modules, checkedIndex(self, index, #self.modules))
-   adoptEnds(self)
+   linkBuffers(self)
 end
 
 function Sequential:updateOutput(input)

@@ -5,20 +5,20 @@ local criterion, utils = define.criterion, nn.utils
 local WEIGHTS, AVERAGE, AVERAGED = {'weights'}, {'sizeAverage', true}, {sizeAverage = true}
 
 for _, name in ipairs{'MSE', 'Abs', 'SmoothL1', 'DistKLDiv', 'SoftMargin', 'MultiLabelMargin'} do
-   criterion(name .. 'Criterion', {takes = {AVERAGE}})
+   criterion(name .. 'Criterion', {args = {AVERAGE}})
 end
 
 for name, margin in pairs{Margin = 1, HingeEmbedding = 1, MarginRanking = 1, CosineEmbedding = 0} do
-   criterion(name .. 'Criterion', {takes = {{'margin', margin}}, fields = AVERAGED})
+   criterion(name .. 'Criterion', {args = {{'margin', margin}}, fields = AVERAGED})
 end
 
-criterion('L1HingeEmbeddingCriterion', {takes = {{'margin', 1}}})
+criterion('L1HingeEmbeddingCriterion', {args = {{'margin', 1}}})
 criterion('L1Cost', {})
 criterion('WeightedMSECriterion', {
    fields = AVERAGED,
    init = function(self, weight)
       if not torch.isTensor(weight) then
-         errors.refuse(self, 'expected a tensor of weights: got %s', errors.describe(weight))
+         errors.fail(self, 'expected a tensor of weights: got %s', errors.describe(weight))
       end
       self.weight = weight:clone()
    end,
@@ -26,15 +26,15 @@ criterion('WeightedMSECriterion', {
 
 local function checkWeights(self)
    if self.weights and not (torch.isTensor(self.weights) and self.weights:dim() == 1) then
-      errors.refuse(self, 'expected a 1-D tensor of weights: got %s', errors.describe(self.weights))
+      errors.fail(self, 'expected a 1-D tensor of weights: got %s', errors.describe(self.weights))
    end
 end
 
 for _, name in ipairs{'BCE', 'MultiLabelSoftMargin'} do
-   criterion(name .. 'Criterion', {takes = {WEIGHTS, AVERAGE}, init = checkWeights})
+   criterion(name .. 'Criterion', {args = {WEIGHTS, AVERAGE}, init = checkWeights})
 end
 criterion('MultiMarginCriterion',
-   {takes = {{'p', 1}, WEIGHTS, {'margin', 1}}, fields = AVERAGED, init = checkWeights})
+   {args = {{'p', 1}, WEIGHTS, {'margin', 1}}, fields = AVERAGED, init = checkWeights})
 
 local function prepareClasses(self)
    checkWeights(self)
@@ -44,8 +44,8 @@ local function prepareClasses(self)
 end
 
 criterion('ClassNLLCriterion',
-   {takes = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}}, init = prepareClasses})
-criterion('SpatialClassNLLCriterion', {takes = {WEIGHTS, AVERAGE}, init = prepareClasses})
+   {args = {WEIGHTS, AVERAGE, {'ignoreIndex', -100}}, init = prepareClasses})
+criterion('SpatialClassNLLCriterion', {args = {WEIGHTS, AVERAGE}, init = prepareClasses})
 
 for _, name in ipairs{'BCE', 'ClassNLL', 'SpatialClassNLL'} do
    nn[name .. 'Criterion'].__len = function(self) return self.weights and #self.weights or 0 end
@@ -84,7 +84,7 @@ local function defineSum(name, spec, partOf)
 
    function class:add(member, weight)
       if not torch.isTypeOf(member, 'nn.Criterion') then
-         errors.refuse(self, 'expected a criterion: got %s', errors.describe(member))
+         errors.fail(self, 'expected a criterion: got %s', errors.describe(member))
       end
       table.insert(self.criterions, member)
       if torch.isStorage(self.weights) then self.weights:resize(#self.criterions) end
@@ -119,7 +119,7 @@ defineSum('MultiCriterion', {
 }, function(_, _, input, target) return input, target end)
 
 defineSum('ParallelCriterion', {
-   takes = {{'repeatTarget'}},
+   args = {{'repeatTarget'}},
    init = function(self) self.criterions, self.weights, self.gradInput = {}, {}, {} end,
 }, function(self, index, input, target)
    return input[index], self.repeatTarget and target or target[index]

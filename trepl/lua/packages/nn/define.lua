@@ -1,15 +1,15 @@
 --[[ Makes a class from a description. Its arithmetic is a formula in trepl/lua/nn/.
 
-   takes     the constructor's arguments, which become fields: 'name' must be a number,
+   args      the constructor's arguments, which become fields: 'name' must be a number,
              {'name', default} and {'name', like = 'earlier'} may be left out; {'name'} is anything
-   unstored  the arguments do not become fields
+   discardArgs  if true, the arguments do not become fields
    fields    further fields, with their values
    init      (self, ...) finishes the constructor
    formula   the formula's name, if it is not the class's
    before    (self, input) runs before the formula, in the forward pass only
    undo      (self, input) gives back the input that a forward pass in place has overwritten
-   upgrade   (self) mends the fields of a module that an early Torch7 saved
-   shows     what follows the name in `tostring`: a format and its fields, or a function of self
+   upgrade   (self) updates the fields of a module that an early Torch7 saved
+   repr      what follows the name in `tostring`: a format and its fields, or a function of self
 ]]
 local bridge = require 'trepl.bridge'
 local errors = require 'nn.errors'
@@ -33,13 +33,13 @@ function define.run(self, pass, ...)
 end
 local run = define.run
 
--- The fields that Torch7 hands to C as integers. Programs write `k / 2` for them, and C cuts it.
-local WHOLE = {}
+-- The fields that Torch7 hands to C as integers. Programs write `k / 2` for them, and C truncates.
+local INTEGER_FIELDS = {}
 for name in ([[
    kT kW kH dT dW dH padT padW padH adjT adjW adjH dilationW dilationH W H owidth oheight
    index length nfeatures
 ]]):gmatch('%S+') do
-   WHOLE[name] = true
+   INTEGER_FIELDS[name] = true
 end
 
 -- The fields that can give a result the sign of their zero. Elsewhere -0, as from `-pad`, is 0.
@@ -53,7 +53,7 @@ function define.reader(formula)
       local values = {}
       for index, name in ipairs(names) do
          local value = self[name]
-         value = WHOLE[name] and tonumber(value) and math.modf(value) or value
+         value = INTEGER_FIELDS[name] and tonumber(value) and math.modf(value) or value
          values[index] = value == 0 and not SIGNED[name] and 0 or value
       end
       return unpack(values, 1, #names)
@@ -64,19 +64,19 @@ local reader = define.reader
 local function nameOf(argument) return type(argument) == 'string' and argument or argument[1] end
 
 -- The arguments as a list. As everywhere in Lua, a string that spells a number will do for one.
-local function checkedArguments(self, takes, ...)
+local function checkedArguments(self, args, ...)
    local arguments = table.pack(...)
-   for index, argument in ipairs(takes) do
+   for index, argument in ipairs(args) do
       local value, required = arguments[index], type(argument) == 'string'
       local wanted = (required or argument.like) and 'number' or type(argument[2])
       value = wanted == 'number' and tonumber(value) or value
       arguments[index] = value
       if (required or value) and wanted ~= 'nil' and type(value) ~= wanted then
          local names = {}
-         for position, each in ipairs(takes) do
+         for position, each in ipairs(args) do
             names[position] = type(each) == 'string' and each or '[' .. each[1] .. ']'
          end
-         errors.refuse(self, 'expected (%s) with a %s as %s: got %s', table.concat(names, ', '),
+         errors.fail(self, 'expected (%s) with a %s as %s: got %s', table.concat(names, ', '),
             wanted, nameOf(argument), errors.describe(value))
       end
    end
@@ -84,7 +84,7 @@ local function checkedArguments(self, takes, ...)
 end
 
 local function fillDefaults(self, spec)
-   for _, argument in ipairs(not spec.unstored and spec.takes or {}) do
+   for _, argument in ipairs(not spec.discardArgs and spec.args or {}) do
       local name = nameOf(argument)
       local isSet = self[name] or self[name] == false and argument[2] == true
       if not isSet and type(argument) == 'table' then
@@ -103,8 +103,8 @@ function define.class(name, parentName, spec)
 
    function class:__init(...)
       root.__init(self)
-      local arguments = checkedArguments(self, spec.takes or {}, ...)
-      for index, argument in ipairs(not spec.unstored and spec.takes or {}) do
+      local arguments = checkedArguments(self, spec.args or {}, ...)
+      for index, argument in ipairs(not spec.discardArgs and spec.args or {}) do
          self[nameOf(argument)] = arguments[index]
       end
       fillDefaults(self, spec)
@@ -117,12 +117,12 @@ function define.class(name, parentName, spec)
       fillDefaults(self, spec)
    end
 
-   if spec.shows then
+   if spec.repr then
       function class:__tostring__()
-         if type(spec.shows) == 'function' then return torch.type(self) .. spec.shows(self) end
+         if type(spec.repr) == 'function' then return torch.type(self) .. spec.repr(self) end
          local values = {}
-         for index = 2, #spec.shows do values[index - 1] = self[spec.shows[index]] end
-         return torch.type(self) .. spec.shows[1]:format(unpack(values))
+         for index = 2, #spec.repr do values[index - 1] = self[spec.repr[index]] end
+         return torch.type(self) .. spec.repr[1]:format(unpack(values))
       end
    end
    return class
@@ -144,8 +144,8 @@ local function gradInputFor(self, input)
    return self.gradInput
 end
 
-local function takesInplace(spec)
-   for _, argument in ipairs(spec.takes or {}) do
+local function hasInplaceArg(spec)
+   for _, argument in ipairs(spec.args or {}) do
       if nameOf(argument) == 'inplace' then return true end
    end
    return false
@@ -153,7 +153,7 @@ end
 
 function define.layer(name, spec)
    local class, formula = define.class(name, 'nn.Module', spec), spec.formula or name
-   local valuesOf, mayOverwrite = reader(formula), takesInplace(spec)
+   local valuesOf, mayOverwrite = reader(formula), hasInplaceArg(spec)
 
    function class:updateOutput(input)
       if spec.before and torch.isTensor(input) then spec.before(self, input) end
@@ -189,7 +189,7 @@ function define.layer(name, spec)
       return true
    end
 
-   -- The gradients are complete before any is added, so sharing needs no detour.
+   -- The gradients are complete before any is added, so shared weights need no special case.
    class.sharedAccUpdateGradParameters = nn.Module.defaultAccUpdateGradParameters
    return class
 end
@@ -231,7 +231,7 @@ function define.sizes(self, ...)
    for index = 1, math.max(select('#', ...), 1) do
       local size = select(index, ...)
       if not tonumber(size) then
-         errors.refuse(self, 'expected sizes: got %s', errors.describe(size))
+         errors.fail(self, 'expected sizes: got %s', errors.describe(size))
       end
    end
    return torch.LongStorage{...}

@@ -27,7 +27,7 @@ function errors.rethrow(module, message)
    error(message, 0)
 end
 
-function errors.refuse(object, format, ...)
+function errors.fail(object, format, ...)
    errors.rethrow(object, traceback.located(torch.type(object) .. ': ' .. format:format(...)))
 end
 
@@ -43,7 +43,7 @@ end
 -- `count`, if given, is the least length.
 function errors.requireTable(object, role, value, count)
    if torch.type(value) ~= 'table' or #value < (count or 0) then
-      errors.refuse(object, 'expected a table%s: %s is %s', count and ' of ' .. count or '', role,
+      errors.fail(object, 'expected a table%s: %s is %s', count and ' of ' .. count or '', role,
          errors.describe(value))
    end
 end

@@ -11,7 +11,7 @@ local function spanOf(tensor, index)
    return {index = index, first = first, last = last, count = tensor:nElement()}
 end
 
--- For each storage, in the order of first use, the stretches of it that tensors cover.
+-- For each storage, in the order of first use, the ranges of it that tensors cover.
 local function spansByStorage(tensors)
    local groups, groupAt = {}, {}
    for index, tensor in ipairs(tensors) do

@@ -1,7 +1,7 @@
 -- Layers that rearrange or reduce a tensor.
 local define = require 'nn.define'
 local errors = require 'nn.errors'
-local describe, layer, refuse = errors.describe, define.layer, errors.refuse
+local describe, layer, fail = errors.describe, define.layer, errors.fail
 
 local function joined(size, separator)
    return '(' .. table.concat(size:totable(), separator) .. ')'
@@ -15,14 +15,14 @@ end
 
 local View = layer('View', {
    init = function(self, ...) self:resetSize(...) end,
-   shows = function(self) return joined(self.size, ', ') end,
+   repr = function(self) return joined(self.size, ', ') end,
 })
 
 function View:resetSize(...)
    local size, free = define.sizes(self, ...), 0
    for _, each in ipairs(size:totable()) do free = free - math.min(each, 0) end
    if free > 1 then
-      refuse(self, 'one size may be -1, and none lower: got %s', joined(size, ', '))
+      fail(self, 'one size may be -1, and none lower: got %s', joined(size, ', '))
    end
    self.size, self.numElements = size, math.abs(product(size))
    return self
@@ -36,17 +36,17 @@ layer('Reshape', {
       self.nelement, self.batchsize =
          product(self.size), torch.LongStorage{0, unpack(self.size:totable())}
    end,
-   shows = function(self) return joined(self.size, 'x') end,
+   repr = function(self) return joined(self.size, 'x') end,
 })
 
-layer('Squeeze', {takes = {{'dim'}, {'numInputDims'}}})
-layer('Unsqueeze', {takes = {'pos', {'numInputDims'}}, shows = {'(dim %d)', 'pos'}})
+layer('Squeeze', {args = {{'dim'}, {'numInputDims'}}})
+layer('Unsqueeze', {args = {'pos', {'numInputDims'}}, repr = {'(dim %d)', 'pos'}})
 layer('Transpose', {
    init = function(self, ...)
       self.permutations = {...}
       for _, swap in ipairs(self.permutations) do
          if type(swap) ~= 'table' or #swap ~= 2 then
-            refuse(self, 'expected pairs of dimensions, such as {1, 2}: got %s', describe(swap))
+            fail(self, 'expected pairs of dimensions, such as {1, 2}: got %s', describe(swap))
          end
       end
    end,
@@ -57,28 +57,28 @@ for _, class in ipairs{nn.View, nn.Squeeze, nn.Unsqueeze, nn.Transpose} do
 end
 
 layer('Narrow', {
-   takes = {'dimension', 'index', {'length', 1}},
+   args = {'dimension', 'index', {'length', 1}},
    before = function(self, input)
       self.output, self.gradInput =
          self.output:typeAs(input), self.gradInput and self.gradInput:typeAs(input)
    end,
 })
 
-layer('Select', {takes = {'dimension', 'index'}})
+layer('Select', {args = {'dimension', 'index'}})
 layer('Contiguous', {})
-layer('OneHot', {takes = {'outputSize'}})
-layer('Replicate', {takes = {'nfeatures', {'dim', 1}, {'ndim'}}})
+layer('OneHot', {args = {'outputSize'}})
+layer('Replicate', {args = {'nfeatures', {'dim', 1}, {'ndim'}}})
 layer('Padding', {
-   takes = {'dim', 'pad', {'nInputDim'}, {'value', 0}, {'index', 1}},
+   args = {'dim', 'pad', {'nInputDim'}, {'value', 0}, {'index', 1}},
    init = function(self) self.outputSize = torch.LongStorage() end,
 })
 
 local DIMENSION, RANK = {'dimension', 1}, {'nInputDims'}
-layer('Max', {takes = {DIMENSION, RANK}})
-layer('Min', {takes = {DIMENSION, RANK}})
-layer('Sum', {takes = {DIMENSION, RANK, {'sizeAverage', false}, {'squeeze', true}}})
+layer('Max', {args = {DIMENSION, RANK}})
+layer('Min', {args = {DIMENSION, RANK}})
+layer('Sum', {args = {DIMENSION, RANK, {'sizeAverage', false}, {'squeeze', true}}})
 define.class('Mean', 'nn.Sum',
-   {takes = {DIMENSION, RANK}, fields = {sizeAverage = true, squeeze = true}})
+   {args = {DIMENSION, RANK}, fields = {sizeAverage = true, squeeze = true}})
 
 local Copy = layer('Copy', {
    init = function(self, inputType, outputType, _, dontCast)

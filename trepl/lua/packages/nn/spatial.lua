@@ -3,7 +3,7 @@ local define = require 'nn.define'
 local errors = require 'nn.errors'
 local weighted = require 'nn.weighted'
 local layer, allocate = define.layer, weighted.allocate
-local describe, refuse = errors.describe, errors.refuse
+local describe, fail = errors.describe, errors.fail
 
 local function pairUnless(usual, width, height)
    return (width ~= usual or height ~= usual) and (', %d,%d'):format(width, height) or ''
@@ -34,48 +34,48 @@ end
 local PAD_H = {'padH', like = 'padW'}
 
 weighted.uniformLayer('SpatialConvolution', fanIn, {
-   takes = convolutionArguments(PAD_H),
+   args = convolutionArguments(PAD_H),
    init = allocateFilters,
    upgrade = upgradePadding,
-   shows = showConvolution,
+   repr = showConvolution,
 })
 
 define.class('SpatialDilatedConvolution', 'nn.SpatialConvolution', {
-   takes = convolutionArguments(PAD_H, {'dilationW', 1}, {'dilationH', 1}),
+   args = convolutionArguments(PAD_H, {'dilationW', 1}, {'dilationH', 1}),
    init = allocateFilters,
 })
 
 weighted.uniformLayer('SpatialConvolutionMM', fanIn, {
    formula = 'SpatialConvolution',
-   takes = convolutionArguments(PAD_H),
+   args = convolutionArguments(PAD_H),
    init = function(self) allocate(self, {self.nOutputPlane, fanIn(self)}, {self.nOutputPlane}) end,
    upgrade = upgradePadding,
-   shows = showConvolution,
+   repr = showConvolution,
 })
 
 weighted.uniformLayer('SpatialFullConvolution', fanIn, {
-   takes = convolutionArguments({'padH', 0}, {'adjW', 0}, {'adjH', 0}),
+   args = convolutionArguments({'padH', 0}, {'adjW', 0}, {'adjH', 0}),
    init = function(self)
       if self.adjW >= self.dW or self.adjH >= self.dH then
-         refuse(self, 'adjW and adjH must be less than dW and dH: got %d,%d and %d,%d', self.adjW,
+         fail(self, 'adjW and adjH must be less than dW and dH: got %d,%d and %d,%d', self.adjW,
             self.adjH, self.dW, self.dH)
       end
       allocate(self, {self.nInputPlane, self.nOutputPlane, self.kH, self.kW}, {self.nOutputPlane})
    end,
-   shows = showConvolution,
+   repr = showConvolution,
 })
 
 local function windowSize(self) return self.kW * self.inputFrameSize end
 
 weighted.uniformLayer('TemporalConvolution', windowSize, {
-   takes = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
+   args = {'inputFrameSize', 'outputFrameSize', 'kW', {'dW', 1}},
    init = function(self)
       allocate(self, {self.outputFrameSize, windowSize(self)}, {self.outputFrameSize})
    end,
 })
 
 weighted.uniformLayer('SpatialSubSampling', function(self) return self.kW * self.kH end, {
-   takes = {'nInputPlane', 'kW', 'kH', {'dW', 1}, {'dH', 1}},
+   args = {'nInputPlane', 'kW', 'kH', {'dW', 1}, {'dH', 1}},
    init = function(self) allocate(self, {self.nInputPlane}, {self.nInputPlane}) end,
 })
 
@@ -88,52 +88,52 @@ local function maxPoolingArguments(...)
    return {'kW', 'kH', {'dW', like = 'kW'}, {'dH', like = 'kH'}, {'padW', 0}, {'padH', 0}, ...}
 end
 
-local poolingFields = define.reader('PlacesOfMaxima')
+local poolingFields = define.reader('MaxPoolIndices')
 
 layer('SpatialMaxPooling', {
-   takes = maxPoolingArguments(),
+   args = maxPoolingArguments(),
    fields = {ceil_mode = false},
    before = function(self, input)
       if not self._isUnpooled then return end
       self.indices =
-         define.run(self, 'forward', nil, 'PlacesOfMaxima', false, input, poolingFields(self))
+         define.run(self, 'forward', nil, 'MaxPoolIndices', false, input, poolingFields(self))
       self.iheight, self.iwidth = input:size(input:dim() - 1), input:size(input:dim())
    end,
-   shows = showPooling,
+   repr = showPooling,
 })
 
 define.class('SpatialDilatedMaxPooling', 'nn.SpatialMaxPooling', {
-   takes = maxPoolingArguments({'dilationW', 1}, {'dilationH', 1}),
+   args = maxPoolingArguments({'dilationW', 1}, {'dilationH', 1}),
    fields = {ceil_mode = false},
-   shows = function(self)
+   repr = function(self)
       return showPooling(self):sub(1, -2) .. pairUnless(nil, self.dilationW, self.dilationH) .. ')'
    end,
 })
 
 local function followPooling(self)
    if torch.type(self.pooling) ~= 'nn.SpatialMaxPooling' then
-      refuse(self, 'expected an nn.SpatialMaxPooling: got %s', describe(self.pooling))
+      fail(self, 'expected an nn.SpatialMaxPooling: got %s', describe(self.pooling))
    end
    self.pooling._isUnpooled = true
 end
 
 layer('SpatialMaxUnpooling', {
-   takes = {{'pooling'}},
+   args = {{'pooling'}},
    init = followPooling,
    upgrade = followPooling,
    before = function(self)
       local pooling = self.pooling
-      if not pooling.indices then refuse(self, 'its pooling layer must run first') end
+      if not pooling.indices then fail(self, 'its pooling layer must run first') end
       self.indices, self.oheight, self.owidth = pooling.indices, pooling.iheight, pooling.iwidth
    end,
-   shows = function(self) return ' associated to ' .. tostring(self.pooling) end,
+   repr = function(self) return ' associated to ' .. tostring(self.pooling) end,
 })
 
 layer('SpatialAveragePooling', {
-   takes = {'kW', 'kH', {'dW', 1}, {'dH', 1}, {'padW', 0}, {'padH', 0}},
+   args = {'kW', 'kH', {'dW', 1}, {'dH', 1}, {'padW', 0}, {'padH', 0}},
    fields = {ceil_mode = false, count_include_pad = true},
    init = function(self) self.divide = true end, -- Not a default: saved without it, the layer sums.
-   shows = showPooling,
+   repr = showPooling,
 })
 
 define.setters(nn.SpatialMaxPooling, define.ROUNDING)
@@ -145,10 +145,10 @@ define.setters(nn.SpatialAveragePooling, {
 
 for _, kind in ipairs{'Zero', 'Reflection', 'Replication'} do
    layer('Spatial' .. kind .. 'Padding', {
-      takes = {
+      args = {
          'pad_l', {'pad_r', like = 'pad_l'}, {'pad_t', like = 'pad_l'}, {'pad_b', like = 'pad_l'},
       },
-      shows = {'(l=%d, r=%d, t=%d, b=%d)', 'pad_l', 'pad_r', 'pad_t', 'pad_b'},
+      repr = {'(l=%d, r=%d, t=%d, b=%d)', 'pad_l', 'pad_r', 'pad_t', 'pad_b'},
    })
 end
 
@@ -156,15 +156,15 @@ local function checkKernel(self)
    self.kernel = self.kernel or torch.ones(9, 9)
    local rank = torch.isTensor(self.kernel) and self.kernel:dim()
    if rank ~= 1 and rank ~= 2 or self.kernel:nElement() % 2 == 0 then
-      refuse(self, 'expected a 1-D or 2-D kernel of odd sizes: got %s', describe(self.kernel))
+      fail(self, 'expected a 1-D or 2-D kernel of odd sizes: got %s', describe(self.kernel))
    end
 end
 
 local PLANES, KERNEL = {'nInputPlane', 1}, {'kernel'}
-layer('SpatialSubtractiveNormalization', {takes = {PLANES, KERNEL}, init = checkKernel})
+layer('SpatialSubtractiveNormalization', {args = {PLANES, KERNEL}, init = checkKernel})
 for _, kind in ipairs{'Divisive', 'Contrastive'} do
    layer('Spatial' .. kind .. 'Normalization', {
-      takes = {PLANES, KERNEL, {'threshold', 1e-4}, {'thresval', like = 'threshold'}},
+      args = {PLANES, KERNEL, {'threshold', 1e-4}, {'thresval', like = 'threshold'}},
       init = checkKernel,
    })
 end
@@ -175,14 +175,14 @@ layer('SpatialUpSamplingBilinear', {
          self.owidth, self.oheight = size.owidth, size.oheight
       else
          self.scale_factor = tonumber(size)
-            or refuse(self, 'expected a factor, or {owidth = W, oheight = H}')
+            or fail(self, 'expected a factor, or {owidth = W, oheight = H}')
       end
    end,
 })
 
-layer('SpatialAdaptiveMaxPooling', {takes = {'W', 'H'}})
-layer('SpatialAdaptiveAveragePooling', {takes = {'W', 'H'}})
-layer('TemporalMaxPooling', {takes = {'kW', {'dW', like = 'kW'}}})
-layer('SpatialUpSamplingNearest', {takes = {'scale_factor'}})
-layer('SpatialCrossMapLRN', {takes = {'size', {'alpha', 1e-4}, {'beta', 0.75}, {'k', 1}}})
-layer('PixelShuffle', {takes = {'upscaleFactor'}})
+layer('SpatialAdaptiveMaxPooling', {args = {'W', 'H'}})
+layer('SpatialAdaptiveAveragePooling', {args = {'W', 'H'}})
+layer('TemporalMaxPooling', {args = {'kW', {'dW', like = 'kW'}}})
+layer('SpatialUpSamplingNearest', {args = {'scale_factor'}})
+layer('SpatialCrossMapLRN', {args = {'size', {'alpha', 1e-4}, {'beta', 0.75}, {'k', 1}}})
+layer('PixelShuffle', {args = {'upscaleFactor'}})

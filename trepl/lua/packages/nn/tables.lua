@@ -5,7 +5,7 @@ local layer, utils = define.layer, nn.utils
 
 local function takesTable(self) self.gradInput = {} end
 
-for name, takes in pairs{
+for name, args in pairs{
    CAddTable = {{'inplace', false}},
    CSubTable = {},
    CMulTable = {},
@@ -18,13 +18,13 @@ for name, takes in pairs{
    MM = {{'transA', false}, {'transB', false}},
    MV = {{'trans', false}},
 } do
-   layer(name, {takes = takes, init = takesTable})
+   layer(name, {args = args, init = takesTable})
 end
 
-layer('Index', {takes = {'dimension'}, init = takesTable})
-layer('SplitTable', {takes = {'dimension', {'nInputDims'}}})
+layer('Index', {args = {'dimension'}, init = takesTable})
+layer('SplitTable', {args = {'dimension', {'nInputDims'}}})
 layer('JoinTable', {
-   takes = {'dimension', {'nInputDims'}},
+   args = {'dimension', {'nInputDims'}},
    init = function(self)
       self.gradInput, self.size = {}, torch.LongStorage()
    end,
@@ -50,9 +50,9 @@ local function zeroGradInput(self, input)
 end
 
 local SelectTable = define.class('SelectTable', 'nn.Module', {
-   takes = {{'index'}},
+   args = {{'index'}},
    init = takesTable,
-   shows = {'(%s)', 'index'},
+   repr = {'(%s)', 'index'},
 })
 
 local function keyIn(self, input)
@@ -60,7 +60,7 @@ local function keyIn(self, input)
    local key = type(self.index) == 'number' and self.index < 0 and #input + self.index + 1
       or self.index
    if input[key] == nil then
-      errors.refuse(self, 'index %s is out of range for %s', tostring(self.index),
+      errors.fail(self, 'index %s is out of range for %s', tostring(self.index),
          errors.describe(input))
    end
    return key
@@ -78,7 +78,7 @@ function SelectTable:updateGradInput(input, gradOutput)
 end
 
 local NarrowTable = define.class('NarrowTable', 'nn.Module',
-   {takes = {'offset', {'length', 1}}, init = takesTable})
+   {args = {'offset', {'length', 1}}, init = takesTable})
 
 function NarrowTable:updateOutput(input)
    local last = self.offset + self.length - 1

@@ -30,13 +30,13 @@ local function allocate(self, outer, inner)
 end
 
 weighted.uniformLayer('VolumetricConvolution', fanIn, {
-   takes = convolutionArguments({'padW', like = 'padT'}, {'padH', like = 'padW'}),
+   args = convolutionArguments({'padW', like = 'padT'}, {'padH', like = 'padW'}),
    init = function(self) allocate(self, self.nOutputPlane, self.nInputPlane) end,
-   shows = showConvolution,
+   repr = showConvolution,
 })
 
 weighted.uniformLayer('VolumetricFullConvolution', fanIn, {
-   takes = convolutionArguments({'padW', 0}, {'padH', 0}, {'adjT', 0}, {'adjW', 0}, {'adjH', 0}),
+   args = convolutionArguments({'padW', 0}, {'padH', 0}, {'adjT', 0}, {'adjW', 0}, {'adjH', 0}),
    init = function(self) allocate(self, self.nInputPlane, self.nOutputPlane) end,
    upgrade = function(self)
       if self.adjW then return end
@@ -44,7 +44,7 @@ weighted.uniformLayer('VolumetricFullConvolution', fanIn, {
       self.gradWeight = self.gradWeight and self.gradWeight:transpose(1, 2):contiguous()
       self.padT, self.padW, self.padH = self.pT, self.pW, self.pH
    end,
-   shows = showConvolution,
+   repr = showConvolution,
 })
 
 local function showPooling(self)
@@ -56,12 +56,12 @@ local function poolingArguments(...)
    return {'kT', 'kW', 'kH', {'dT', like = 'kT'}, {'dW', like = 'kW'}, {'dH', like = 'kH'}, ...}
 end
 
-define.layer('VolumetricAveragePooling', {takes = poolingArguments(), shows = showPooling})
+define.layer('VolumetricAveragePooling', {args = poolingArguments(), repr = showPooling})
 
 local MaxPooling = define.layer('VolumetricMaxPooling', {
-   takes = poolingArguments({'padT', 0}, {'padW', 0}, {'padH', 0}),
+   args = poolingArguments({'padT', 0}, {'padW', 0}, {'padH', 0}),
    fields = {ceil_mode = false},
-   shows = showPooling,
+   repr = showPooling,
 })
 MaxPooling.__version = 2
 define.setters(MaxPooling, define.ROUNDING)

@@ -1,6 +1,6 @@
--- Layers with parameters, but for convolutions. Each draws its random numbers in Torch7's order.
+-- Layers with parameters, except convolutions. Each draws its random numbers in Torch7's order.
 local define = require 'nn.define'
-local refuse = require('nn.errors').refuse
+local fail = require('nn.errors').fail
 local layer = define.layer
 local weighted = {}
 
@@ -9,7 +9,7 @@ function weighted.allocate(self, weightSize, biasSize)
    local function pair(size)
       if not size then return nil end
       if math.min(unpack(size)) < 1 then
-         refuse(self, 'expected positive sizes: a parameter would be %s', table.concat(size, 'x'))
+         fail(self, 'expected positive sizes: a parameter would be %s', table.concat(size, 'x'))
       end
       return torch.zeros(unpack(size)), torch.zeros(unpack(size))
    end
@@ -19,7 +19,7 @@ function weighted.allocate(self, weightSize, biasSize)
 end
 local allocate = weighted.allocate
 
--- How far from 0 the first values lie: by the number of inputs, unless `reset` got a deviation.
+-- The bound of the uniform initialisation: from the fan-in, unless `reset` got a deviation.
 function weighted.bound(deviation, fanIn)
    return deviation and deviation * math.sqrt(3) or 1 / math.sqrt(fanIn)
 end
@@ -46,25 +46,25 @@ local uniformLayer = weighted.uniformLayer
 function weighted.biasNote(self) return self.bias and '' or ' without bias' end
 
 uniformLayer('Linear', function(self) return self.weight:size(2) end, {
-   takes = {'inputSize', 'outputSize', {'bias', true}},
-   unstored = true,
+   args = {'inputSize', 'outputSize', {'bias', true}},
+   discardArgs = true,
    init = function(self, inputSize, outputSize, bias)
       allocate(self, {outputSize, inputSize}, bias ~= false and {outputSize})
    end,
-   shows = function(self)
+   repr = function(self)
       return ('(%d -> %d)'):format(self.weight:size(2), self.weight:size(1))
          .. weighted.biasNote(self)
    end,
 })
 
 uniformLayer('Bilinear', function(self) return self.weight:size(2) end, {
-   takes = {'inputSize1', 'inputSize2', 'outputSize', {'bias', true}},
-   unstored = true,
+   args = {'inputSize1', 'inputSize2', 'outputSize', {'bias', true}},
+   discardArgs = true,
    init = function(self, firstSize, secondSize, outputSize, bias)
       self.gradInput = {}
       allocate(self, {outputSize, firstSize, secondSize}, bias ~= false and {outputSize})
    end,
-   shows = function(self)
+   repr = function(self)
       local size = self.weight:size()
       return ('(%dx%d -> %d) '):format(size[2], size[3], size[1]) .. weighted.biasNote(self)
    end,
@@ -73,14 +73,14 @@ uniformLayer('Bilinear', function(self) return self.weight:size(2) end, {
 local function rows(self) return self.weight:size(1) end
 
 uniformLayer('Euclidean', rows, {
-   takes = {'inputSize', 'outputSize'},
-   unstored = true,
+   args = {'inputSize', 'outputSize'},
+   discardArgs = true,
    init = function(self, inputSize, outputSize) allocate(self, {inputSize, outputSize}) end,
 })
 
 uniformLayer('Cosine', rows, {
-   takes = {'inputSize', 'outputSize'},
-   unstored = true,
+   args = {'inputSize', 'outputSize'},
+   discardArgs = true,
    init = function(self, inputSize, outputSize) allocate(self, {outputSize, inputSize}) end,
 })
 
@@ -103,7 +103,7 @@ uniformLayer('Add', function(self) return self.bias:size(1) end, {
 })
 
 layer('PReLU', {
-   takes = {{'nOutputPlane', 0}},
+   args = {{'nOutputPlane', 0}},
    init = function(self)
       allocate(self, {math.max(self.nOutputPlane, 1)})
       self.weight:fill(0.25)
@@ -111,7 +111,7 @@ layer('PReLU', {
 })
 
 local LookupTable = layer('LookupTable', {
-   takes = {'nIndex', 'nOutput', {'paddingValue', 0}, {'maxNorm'}, {'normType'}},
+   args = {'nIndex', 'nOutput', {'paddingValue', 0}, {'maxNorm'}, {'normType'}},
    init = function(self, nIndex, nOutput)
       self.nIndex, self.nOutput = nil, nil
       allocate(self, {nIndex, nOutput})
@@ -127,8 +127,8 @@ function LookupTable:updateGradInput(input)
 end
 
 function LookupTable:accGradParameters(input, gradOutput, scale)
-   define.run(self, 'addToRows', self.gradWeight, scale or 1, input, gradOutput, self.paddingValue,
-      self.shouldScaleGradByFreq)
+   define.run(self, 'lookupTableBackward', self.gradWeight, scale or 1, input, gradOutput,
+      self.paddingValue, self.shouldScaleGradByFreq)
 end
 
 define.setters(LookupTable, {
@@ -140,7 +140,7 @@ define.setters(LookupTable, {
 })
 
 local BatchNormalization = layer('BatchNormalization', {
-   takes = {'nOutput', {'eps', 1e-5}, {'momentum', 0.1}, {'affine', true}},
+   args = {'nOutput', {'eps', 1e-5}, {'momentum', 0.1}, {'affine', true}},
    fields = {train = true},
    init = function(self, count)
       self.nOutput, self.running_mean, self.running_var =
@@ -152,7 +152,7 @@ local BatchNormalization = layer('BatchNormalization', {
          self.running_var, self.running_std = self.running_std:pow(-2):add(-self.eps), nil
       end
    end,
-   shows = function(self) return (' (%dD) (%d)'):format(self.nDim, self.running_mean:size(1)) end,
+   repr = function(self) return (' (%dD) (%d)'):format(self.nDim, self.running_mean:size(1)) end,
 })
 
 function BatchNormalization:reset()

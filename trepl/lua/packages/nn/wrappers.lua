@@ -6,7 +6,7 @@ local Container = nn.Container
 
 -- Bottle folds the leading dimensions into one, for a module that takes only `nInputDim`.
 local Bottle = define.class('Bottle', 'nn.Container', {
-   takes = {{'module'}, {'nInputDim', 2}, {'nOutputDim', like = 'nInputDim'}},
+   args = {{'module'}, {'nInputDim', 2}, {'nOutputDim', like = 'nInputDim'}},
    init = function(self, module)
       self.module, self.modules = nil, {}
       self:add(module)
@@ -41,7 +41,7 @@ end
 
 -- MapTable runs a copy of the module on each item of a table.
 local MapTable = define.class('MapTable', 'nn.Container', {
-   takes = {{'module'}, {'shared', true}},
+   args = {{'module'}, {'shared', true}},
    init = function(self, module)
       self.module, self.modules, self.output, self.gradInput = nil, {}, {}, {}
       if module then self:add(module) end
@@ -49,7 +49,7 @@ local MapTable = define.class('MapTable', 'nn.Container', {
 })
 
 function MapTable:add(module)
-   if self.module then errors.refuse(self, 'it holds a module already') end
+   if self.module then errors.fail(self, 'it holds a module already') end
    self.module = Container.add(self, module):get(1)
    return self
 end

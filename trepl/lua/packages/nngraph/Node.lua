@@ -21,7 +21,7 @@ function Node:add(input, isInput)
    if isInput then
       local inputs = self.data.mapindex
       if inputs[input.data] then
-         errors.refuse(self, 'a node takes the same input twice; pass one through nn.Identity()')
+         errors.fail(self, 'a node takes the same input twice; pass one through nn.Identity()')
       end
       table.insert(inputs, input.data)
       inputs[input.data], input.data.reverseMap[self] = #inputs, true
@@ -29,7 +29,7 @@ function Node:add(input, isInput)
    parent.add(self, input)
 end
 
-function Node.fedBy(data, inputs)
+function Node.withInputs(data, inputs)
    local node = nngraph.Node(data)
    for _, input in ipairs(inputs) do node:add(input, true) end
    return node
@@ -43,7 +43,7 @@ function Node.checked(owner, role, nodes)
          local hint = torch.isTypeOf(node, 'nn.Module')
                and '; a second pair of brackets makes a node of it'
             or ''
-         errors.refuse(owner, 'expected an nngraph.Node: %s[%d] is %s%s', role, index,
+         errors.fail(owner, 'expected an nngraph.Node: %s[%d] is %s%s', role, index,
             errors.describe(node), hint)
       end
    end
@@ -52,8 +52,8 @@ end
 
 function Node:split(count)
    if count == 1 then return nn.SelectTable(1)(self) end
-   local whole, parts = Node.fedBy({nSplitOutputs = count}, {self}), {}
-   for index = 1, count do parts[index] = Node.fedBy({selectindex = index}, {whole}) end
+   local whole, parts = Node.withInputs({nSplitOutputs = count}, {self}), {}
+   for index = 1, count do parts[index] = Node.withInputs({selectindex = index}, {whole}) end
    return unpack(parts)
 end
 

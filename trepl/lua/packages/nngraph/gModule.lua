@@ -13,21 +13,21 @@ local function checkWiring(self, inputs, entry)
    for _, node in ipairs(self.forwardnodes) do present[node.data] = true end
    for index, input in ipairs(inputs) do
       if not present[input.data] then
-         errors.refuse(self, 'inputs[%d] does not lead to an output', index)
+         errors.fail(self, 'inputs[%d] does not lead to an output', index)
       end
    end
    for _, node in ipairs(self.forwardnodes) do
       local data = node.data
       if #data.mapindex == 0 and data ~= entry.data then
-         errors.refuse(self, 'the node %s has no input, and is not among the inputs', placeOf(data))
+         errors.fail(self, 'the node %s has no input, and is not among the inputs', placeOf(data))
       end
       if data.nSplitOutputs and data.nSplitOutputs ~= #node.children then
-         errors.refuse(self, '%d of the outputs of split(%d) at %s are unused',
+         errors.fail(self, '%d of the outputs of split(%d) at %s are unused',
             data.nSplitOutputs - #node.children, data.nSplitOutputs, placeOf(data))
       end
-      for taker in pairs(data.reverseMap) do
-         if not present[taker.data] then
-            errors.refuse(self, 'the node %s does not lead to an output', placeOf(taker.data))
+      for consumer in pairs(data.reverseMap) do
+         if not present[consumer.data] then
+            errors.fail(self, 'the node %s does not lead to an output', placeOf(consumer.data))
          end
       end
    end
@@ -38,18 +38,18 @@ function gModule:__init(inputs, outputs)
    Node.checked(self, 'inputs', inputs)
    Node.checked(self, 'outputs', outputs)
    if #inputs == 0 or #outputs == 0 then
-      errors.refuse(self, 'expected at least one input and one output')
+      errors.fail(self, 'expected at least one input and one output')
    end
    local entry = nngraph.Node{}
    local sources = #inputs == 1 and {entry} or {entry:split(#inputs)}
    for index, input in ipairs(inputs) do
-      if #input.children > 0 then errors.refuse(self, 'inputs[%d] already has an input', index) end
+      if #input.children > 0 then errors.fail(self, 'inputs[%d] already has an input', index) end
       input:add(sources[index], true)
    end
-   self.outnode = Node.fedBy({}, outputs)
+   self.outnode = Node.withInputs({}, outputs)
    self.bg = self.outnode:graph()
-   local forwardGraph, twins = self.bg:reverse()
-   self.fg, self.innode, self.nInputs, self.verbose = forwardGraph, twins[entry], #inputs, false
+   local forwardGraph, reversed = self.bg:reverse()
+   self.fg, self.innode, self.nInputs, self.verbose = forwardGraph, reversed[entry], #inputs, false
    self.forwardnodes, self.backwardnodes = self.fg:topsort(), self.bg:topsort()
    checkWiring(self, inputs, entry)
    for _, node in ipairs(self.forwardnodes) do
@@ -64,7 +64,7 @@ local function inputOf(data) return #data.mapindex == 1 and data.input[1] or dat
 function gModule:updateOutput(input)
    local count = self.nInputs or #self.innode.children
    if count > 1 and not isTableOf(count, input) then
-      errors.refuse(self, 'expected a table of %d inputs: input is %s', count,
+      errors.fail(self, 'expected a table of %d inputs: input is %s', count,
          errors.describe(input))
    end
    local outputs = {[self.innode.data] = input}
@@ -75,7 +75,7 @@ function gModule:updateOutput(input)
          for index, source in ipairs(data.mapindex) do data.input[index] = outputs[source] end
          local value = inputOf(data)
          if data.nSplitOutputs and not isTableOf(data.nSplitOutputs, value) then
-            errors.refuse(self, 'split(%d) at %s cannot split %s', data.nSplitOutputs,
+            errors.fail(self, 'split(%d) at %s cannot split %s', data.nSplitOutputs,
                placeOf(data), errors.describe(value))
          end
          if data.module then value = data.module:updateOutput(value) end
@@ -86,7 +86,7 @@ function gModule:updateOutput(input)
    return self.output
 end
 
--- The sum of the gradients that the node's takers have sent.
+-- The sum of the gradients that the node's consumers have sent.
 local function summedGradient(data)
    local parts = data.gradOutput
    if #parts < 2 then return parts[1] end
@@ -113,10 +113,10 @@ end
 local function propagate(self, gradOutput, step)
    local exit = self.outnode.data
    if not (exit.input and exit.input[1]) then
-      errors.refuse(self, 'backward needs a forward pass first')
+      errors.fail(self, 'backward needs a forward pass first')
    end
    if #exit.mapindex > 1 and not isTableOf(#exit.mapindex, gradOutput) then
-      errors.refuse(self, 'expected a table of %d gradients: gradOutput is %s', #exit.mapindex,
+      errors.fail(self, 'expected a table of %d gradients: gradOutput is %s', #exit.mapindex,
          errors.describe(gradOutput))
    end
    for _, node in ipairs(self.backwardnodes) do node.data.gradOutput = {} end

@@ -4,17 +4,17 @@ nngraph = {}
 
 local Node = require 'nngraph.Node'
 require 'nngraph.gModule'
-require 'nngraph.adapters'
+require 'nngraph.ModuleFromCriterion'
 
 -- From here on, calling a module makes a node: nn.Tanh()(x), or x - nn.Tanh(), or -nn.Identity().
 function nn.Module:__call__(...)
-   local refuse, inputs = require('nn.errors').refuse, ...
-   if select('#', ...) > 1 then refuse(self, 'several inputs go in one table: {first, second}') end
+   local fail, inputs = require('nn.errors').fail, ...
+   if select('#', ...) > 1 then fail(self, 'several inputs go in one table: {first, second}') end
    if torch.type(inputs) ~= 'table' then inputs = {inputs} end
    if select('#', ...) == 1 and next(inputs) == nil then
-      refuse(self, 'the input is nil or an empty table; a node without inputs takes no argument')
+      fail(self, 'the input is nil or an empty table; a node without inputs takes no argument')
    end
-   return Node.fedBy({module = self}, Node.checked(self, 'inputs', inputs))
+   return Node.withInputs({module = self}, Node.checked(self, 'inputs', inputs))
 end
 
 function nn.Criterion:__call__(...) return nn.ModuleFromCriterion(self)(...) end

@@ -39,10 +39,10 @@ function ConfusionMatrix:batchAdd(predictions, targets)
    for index, target in ipairs(targets) do self:add(predictions[index], target) end
 end
 
-local function meanOfKnown(shares)
+local function nanMean(rates)
    local total, count = 0, 0
-   for _, share in ipairs(shares:totable()) do
-      if share == share then total, count = total + share, count + 1 end
+   for _, rate in ipairs(rates:totable()) do
+      if rate == rate then total, count = total + rate, count + 1 end
    end
    return total / count
 end
@@ -52,9 +52,9 @@ function ConfusionMatrix:updateValids()
    local right, actual, predicted = counts:diag(), counts:sum(2), counts:sum(1)
    self.valids:copy(torch.cdiv(right, actual))
    self.unionvalids:copy(torch.cdiv(right, actual + predicted - right))
-   self.totalValid, self.averageValid = right:sum() / counts:sum(), meanOfKnown(self.valids)
+   self.totalValid, self.averageValid = right:sum() / counts:sum(), nanMean(self.valids)
    self.averageUnionValid =
-      meanOfKnown(self.unionvalids:clone():maskedFill(self.valids:ne(self.valids), 0 / 0))
+      nanMean(self.unionvalids:clone():maskedFill(self.valids:ne(self.valids), 0 / 0))
 end
 
 function ConfusionMatrix:__tostring__()

@@ -1,6 +1,6 @@
 optim = {}
 
-require 'optim.steps'
+require 'optim.first_order'
 require 'optim.lbfgs'
 require 'optim.lswolfe'
 require 'optim.cg'

@@ -1,14 +1,14 @@
 -- Limited-memory BFGS. In the state, `old_dirs` holds the latest steps and `old_stps` the changes
 -- of the gradient over them: the names are Torch7's.
-local calling = require 'optim.calling'
+local common = require 'optim.common'
 
 local DEFAULTS = {maxIter = 20, tolFun = 1e-5, tolX = 1e-9, nCorrection = 100, learningRate = 1}
-local LEAST_CURVATURE = 1e-10
+local MIN_CURVATURE = 1e-10
 
-local function remember(state, gradient, capacity)
+local function updateHistory(state, gradient, capacity)
    local step, change = state.d * state.t, gradient - state.g_old
    local curvature = change:dot(step)
-   if curvature <= LEAST_CURVATURE then return end
+   if curvature <= MIN_CURVATURE then return end
    for list, latest in pairs{old_dirs = step, old_stps = change, curvatures = curvature} do
       table.insert(state[list], latest)
       if #state[list] > capacity then table.remove(state[list], 1) end
@@ -17,15 +17,15 @@ local function remember(state, gradient, capacity)
 end
 
 -- The two-loop recursion: minus the gradient, times the estimate of the inverse Hessian.
-local function descent(state, gradient)
-   local steps, changes, shares, direction = state.old_dirs, state.old_stps, {}, -gradient
+local function searchDirection(state, gradient)
+   local steps, changes, alphas, direction = state.old_dirs, state.old_stps, {}, -gradient
    for index = #steps, 1, -1 do
-      shares[index] = steps[index]:dot(direction) / state.curvatures[index]
-      direction:add(-shares[index], changes[index])
+      alphas[index] = steps[index]:dot(direction) / state.curvatures[index]
+      direction:add(-alphas[index], changes[index])
    end
    direction:mul(state.Hdiag)
    for index = 1, #steps do
-      direction:add(shares[index] - changes[index]:dot(direction) / state.curvatures[index],
+      direction:add(alphas[index] - changes[index]:dot(direction) / state.curvatures[index],
          steps[index])
    end
    return direction
@@ -33,8 +33,8 @@ end
 
 function optim.lbfgs(evaluate, x, config, state)
    local settings
-   settings, state = calling.tables(DEFAULTS, config, state)
-   evaluate = calling.checked('lbfgs', evaluate, x)
+   settings, state = common.tables(DEFAULTS, config, state)
+   evaluate = common.checked('lbfgs', evaluate, x)
    local maxIter = tonumber(settings.maxIter)
    local maxEval = tonumber(settings.maxEval) or maxIter * 1.25
    local function report(reason)
@@ -55,26 +55,26 @@ function optim.lbfgs(evaluate, x, config, state)
       if isFirst then
          state.old_dirs, state.old_stps, state.curvatures, state.Hdiag, state.t = {}, {}, {}, 1, 0
       else
-         remember(state, gradient, settings.nCorrection)
+         updateHistory(state, gradient, settings.nCorrection)
       end
-      state.d, state.g_old, state.f_old = descent(state, gradient), gradient:clone(), value
+      state.d, state.g_old, state.f_old = searchDirection(state, gradient), gradient:clone(), value
       local slope = gradient:dot(state.d)
       if slope > -settings.tolX then break end
 
       state.t = settings.learningRate * (isFirst and math.min(1, 1 / gradient:norm(1)) or 1)
-      local spent = 0
+      local calls = 0
       if type(settings.lineSearch) == 'function' then
-         value, gradient, x, state.t, spent = settings.lineSearch(evaluate, x, state.t, state.d,
+         value, gradient, x, state.t, calls = settings.lineSearch(evaluate, x, state.t, state.d,
             value, gradient, slope, settings.lineSearchOptions)
          table.insert(values, value)
       else
          x:add(state.t, state.d)
          if iteration < maxIter then -- The next call starts by evaluating the last point.
-            spent, value, gradient = 1, evaluate(x)
+            calls, value, gradient = 1, evaluate(x)
             table.insert(values, value)
          end
       end
-      evaluations, state.funcEval = evaluations + spent, state.funcEval + spent
+      evaluations, state.funcEval = evaluations + calls, state.funcEval + calls
 
       local reason = iteration == maxIter and 'reached max number of iterations'
          or evaluations >= maxEval and 'max nb of function evals'

@@ -1,6 +1,6 @@
 -- A line search for the strong Wolfe conditions (Nocedal and Wright, algorithms 3.5 and 3.6).
 -- A point on the line has a distance `t`, a `value`, a `gradient` and a `slope`.
-local calling = require 'optim.calling'
+local common = require 'optim.common'
 
 local DEFAULTS = {c1 = 1e-4, c2 = 0.9, tolX = 1e-9, maxIter = 20}
 local EDGE = 0.1 -- The share of a bracket, at each end, where a trial makes too little progress.
@@ -38,7 +38,7 @@ local function interpolated(one, other, wasNearEnd)
 end
 
 function optim.lswolfe(evaluate, x, t, direction, value, gradient, slope, options)
-   local settings, origin, evaluations = calling.tables(DEFAULTS, options), x:clone(), 0
+   local settings, origin, evaluations = common.tables(DEFAULTS, options), x:clone(), 0
    local function pointAt(distance)
       local found, foundGradient = evaluate(x:copy(origin):add(distance, direction))
       evaluations = evaluations + 1
@@ -49,15 +49,15 @@ function optim.lswolfe(evaluate, x, t, direction, value, gradient, slope, option
          slope = foundGradient:dot(direction),
       }
    end
-   local function isTooHigh(point)
+   local function failsArmijo(point)
       return not (point.value <= value + settings.c1 * point.t * slope)
    end
-   local function isFlat(point) return math.abs(point.slope) <= -settings.c2 * slope end
+   local function meetsCurvature(point) return math.abs(point.slope) <= -settings.c2 * slope end
 
    local start = {t = 0, value = value, gradient = gradient:clone(), slope = slope}
    local low, high, found = start, pointAt(t), false
-   while not (isTooHigh(high) or evaluations > 2 and high.value >= low.value) do
-      found = isFlat(high)
+   while not (failsArmijo(high) or evaluations > 2 and high.value >= low.value) do
+      found = meetsCurvature(high)
       if found then low = high end
       if found or high.slope >= 0 or evaluations > settings.maxIter then break end
       low, high = high, pointAt(extrapolated(low, high))
@@ -68,10 +68,10 @@ function optim.lswolfe(evaluate, x, t, direction, value, gradient, slope, option
       if high.value < low.value then low, high = high, low end
       t, nearEnd = interpolated(low, high, nearEnd)
       local trial = pointAt(t)
-      if isTooHigh(trial) or trial.value >= low.value then
+      if failsArmijo(trial) or trial.value >= low.value then
          high = trial
       else
-         found = isFlat(trial)
+         found = meetsCurvature(trial)
          if trial.slope * (high.t - low.t) >= 0 then high = low end
          low = trial
       end

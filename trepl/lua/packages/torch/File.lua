@@ -1,7 +1,7 @@
 -- torch.DiskFile and torch.MemoryFile, and saving and loading through them.
 local bridge = require 'trepl.bridge'
 local raise = require('trepl.traceback').raise
-local objects = require 'torch.objects'
+local objects = require 'torch.serialization'
 
 local function filesAs(name) return bridge.import('trepl.lua.api.files', nil, name) end
 local files = filesAs('File')

@@ -53,7 +53,7 @@ local function option(kind, ...)
    end
 end
 
-local function note(self, holds, rule, ...)
+local function record(self, holds, rule, ...)
    self.countasserts = self.countasserts + 1
    if not holds then
       local message = option('string', ...)
@@ -64,10 +64,10 @@ local function note(self, holds, rule, ...)
    return not not holds
 end
 
-local function areAlike(one, other, tolerance, seen)
+local function areClose(one, other, tolerance, seen)
    if torch.type(one) ~= torch.type(other) then return false end
    if type(one) == 'number' then return one == other or math.abs(one - other) <= tolerance end
-   if torch.isStorage(one) then return areAlike(one:totable(), other:totable(), tolerance, seen) end
+   if torch.isStorage(one) then return areClose(one:totable(), other:totable(), tolerance, seen) end
    if torch.isTensor(one) then
       return one:isSameSizeAs(other)
          and (one:equal(other) or (one:double() - other:double()):abs():max() <= tolerance)
@@ -76,7 +76,7 @@ local function areAlike(one, other, tolerance, seen)
    if seen[one] == other then return true end
    seen[one] = other
    for key, item in pairs(one) do
-      if not areAlike(item, other[key], tolerance, seen) then return false end
+      if not areClose(item, other[key], tolerance, seen) then return false end
    end
    for key in pairs(other) do
       if one[key] == nil then return false end
@@ -88,7 +88,7 @@ local function brief(value)
    return (torch.isTensor(value) or torch.isStorage(value)) and torch.type(value) or tostring(value)
 end
 
--- The assertion of likeness, that of difference, and their usual tolerance.
+-- The name that asserts equality, the one that asserts inequality, and their default tolerance.
 for _, row in ipairs{
    {'eq', 'ne', 0},
    {'assertGeneralEq', 'assertGeneralNe', 0},
@@ -101,7 +101,7 @@ for _, row in ipairs{
          local tolerance = option('number', ...) or row[3]
          local rule = ('expected %s and %s to differ by %s %g'):format(brief(one), brief(other),
             wanted and 'at most' or 'more than', tolerance)
-         return note(self, areAlike(one, other, tolerance, {}) == wanted, rule, ...)
+         return record(self, areClose(one, other, tolerance, {}) == wanted, rule, ...)
       end
    end
 end
@@ -110,19 +110,19 @@ for suffix, sign in pairs{eq = '==', ne = '~=', lt = '<', le = '<=', gt = '>', g
    local compare = loadstring(('local a, b = ... return a %s b'):format(sign))
    Tester['assert' .. suffix] = function(self, one, other, ...)
       local rule = ('expected %s %s %s'):format(brief(one), sign, brief(other))
-      return note(self, compare(one, other), rule, ...)
+      return record(self, compare(one, other), rule, ...)
    end
 end
 
-function Tester:assert(condition, ...) return note(self, condition, 'expected true', ...) end
+function Tester:assert(condition, ...) return record(self, condition, 'expected true', ...) end
 
 function Tester:assertError(work, ...)
-   return note(self, not pcall(work), 'expected an error', ...)
+   return record(self, not pcall(work), 'expected an error', ...)
 end
 
 function Tester:assertNoError(work, ...)
    local succeeded, problem = pcall(work)
-   return note(self, succeeded, 'expected no error: got ' .. tostring(problem), ...)
+   return record(self, succeeded, 'expected no error: got ' .. tostring(problem), ...)
 end
 
 for suffix, fits in pairs{
@@ -133,7 +133,7 @@ for suffix, fits in pairs{
    Tester['assertError' .. suffix] = function(self, work, wanted, ...)
       local succeeded, problem = pcall(work)
       local rule = 'expected a certain error: got ' .. (succeeded and 'none' or tostring(problem))
-      return note(self, not succeeded and fits(problem, wanted), rule, ...)
+      return record(self, not succeeded and fits(problem, wanted), rule, ...)
    end
 end
 
@@ -153,7 +153,7 @@ local function chosen(self, patterns)
    return names
 end
 
-local function verdictOn(self, name)
+local function runTest(self, name)
    if self.disabled[name] then return 'SKIP' end
    local function test()
       if self._setUp then self._setUp(name) end
@@ -178,7 +178,7 @@ function Tester:run(patterns)
    self.errors, self.countasserts, self.failures = {}, 0, 0
    io.write('Running ', counted(#names, 'test'), '\n')
    for position, name in ipairs(names) do
-      local label, verdict = ('%d/%d %s '):format(position, #names, name), verdictOn(self, name)
+      local label, verdict = ('%d/%d %s '):format(position, #names, name), runTest(self, name)
       io.write(label, ('.'):rep(LINE_WIDTH - #label - #verdict - 3), ' [', verdict, ']\n')
       if self.earlyAbort and #self.errors > 0 then break end
    end

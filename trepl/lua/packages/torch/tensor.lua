@@ -24,17 +24,17 @@ end
 
 -- `apply`, `map` and `map2`. One call to Python stores a result and fetches the next elements.
 for name, operands in pairs{apply = 1, map = 2, map2 = 3} do
-   local walk = bridge.import(API .. '.elements', nil, name)
+   local iterator = bridge.import(API .. '.apply', nil, name)
    tensorMethods[name] = function(self, ...)
       local visit = select(operands, ...)
       if type(visit) ~= 'function' then
          raise(('%s: expected %sa function'):format(name, ('a tensor, '):rep(operands - 1)))
       end
-      local step, walker = walk.step, walk.start(self, unpack({...}, 1, operands - 1))
+      local step, cursor = iterator.step, iterator.start(self, unpack({...}, 1, operands - 1))
       local function continue(...)
-         if ... then return continue(step(walker, (visit(...)))) end
+         if ... then return continue(step(cursor, (visit(...)))) end
       end
-      continue(step(walker))
+      continue(step(cursor))
       return self
    end
 end
@@ -59,10 +59,11 @@ function torch.multinomialAliasSetup(weights, state)
    return state
 end
 
-local requireRoom = bridge.import(API .. '.precision', nil, 'multinomialAlias').require_room
+local requireExactIndices =
+   bridge.import(API .. '.parameters', nil, 'multinomialAlias').require_exact_indices
 
 function torch.multinomialAlias(result, state)
-   requireRoom(result, state[1]:nElement())
+   requireExactIndices(result, state[1]:nElement())
    return result:copy(state[1]:index(1, state[2]:multinomial(result:nElement(), true)))
 end
 

@@ -5,7 +5,7 @@ local next, pcall, rawequal, select, newproxy = next, pcall, rawequal, select, n
 local tonumber, tostring, getinfo, sethook = tonumber, tostring, debug.getinfo, debug.sethook
 local classOf, setclass = debug.getmetatable, debug.setmetatable
 
-local POLL_EVERY = 20000 -- Lua instructions between looks for Ctrl-C.
+local POLL_EVERY = 20000 -- Lua instructions between checks for Ctrl-C.
 
 local bridge = {}
 local classes = {}
@@ -40,12 +40,12 @@ function bridge.collect()
    return collectgarbage('count') * 1024
 end
 
-local interruptible, spared = false, {}
+local interruptible, exempt = false, {}
 
 -- After Ctrl-C or os.exit every instruction fails, so that no pcall can keep the program going.
 local function unwind(message)
    sethook(function()
-      if not spared[getinfo(2, 'f').func] then error(message, 0) end
+      if not exempt[getinfo(2, 'f').func] then error(message, 0) end
    end, '', 1)
    error(message, 0)
 end
@@ -71,7 +71,7 @@ end
 
 -- `run` and `handler` wait for the program to end, and each calls `finish` before anything else.
 function bridge.begin(run, handler)
-   spared = {[run] = true, [handler] = true, [bridge.finish] = true}
+   exempt = {[run] = true, [handler] = true, [bridge.finish] = true}
    if interruptible then sethook(poll, '', POLL_EVERY) end
 end
 
@@ -113,8 +113,8 @@ end
 local modules = {}
 
 -- The public functions of a Python module, or those in its dict `tableName`, as Lua functions.
--- An error names the function, or `blamed` if that is given.
-function bridge.import(moduleName, tableName, blamed)
+-- An error names the function, or `errorName` if that is given.
+function bridge.import(moduleName, tableName, errorName)
    local key = moduleName .. ' ' .. (tableName or '')
    if not modules[key] then
       local imported, calls = pcall(host.functions, moduleName, tableName)
@@ -122,7 +122,7 @@ function bridge.import(moduleName, tableName, blamed)
       modules[key] = calls
    end
    local functions = {}
-   for name, call in pairs(modules[key]) do functions[name] = wrap(blamed or name, call) end
+   for name, call in pairs(modules[key]) do functions[name] = wrap(errorName or name, call) end
    return functions
 end
 

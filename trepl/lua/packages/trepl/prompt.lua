@@ -5,7 +5,7 @@ local console = require('trepl.bridge').import('trepl.lua.api.console', nil, 'wr
 local prompt = {}
 
 -- `head` is statements. If `tail` is an expression, the chunk returns its values as one table.
--- Returns the chunk, or nil, a message and whether more text could mend it.
+-- Returns the chunk, or nil, a message and whether more text could complete it.
 function prompt.compile(head, tail, name)
    local expression, semicolons = tail:gsub('^%s*=', ''):gsub(';%s*$', '')
    local isExpression, expressionProblem = loadstring('return ' .. expression, name)
@@ -22,10 +22,10 @@ function prompt.compile(head, tail, name)
       end
    end
    if chunk then return function() return table.pack(chunk()) end end
-   local function runsOn(message)
+   local function isIncomplete(message)
       return message and message:find("'<eof>'$") and not message:find('unfinished string')
    end
-   return nil, problem, runsOn(problem) or runsOn(expressionProblem) or false
+   return nil, problem, isIncomplete(problem) or isIncomplete(expressionProblem) or false
 end
 
 function prompt.isBlank(source)

@@ -15,8 +15,9 @@ from trepl.engine.autograd.graph import Gradient
 from trepl.engine.dispatch.fusion import fuse_if_large
 from trepl.engine.dispatch.pointwise import Pointwise
 from trepl.engine.dispatch.registry import named, unlisted
-from trepl.engine.ops.pointwise.conditional import RELU, THRESHOLD_BACKWARD, WHERE
-from trepl.engine.ops.pointwise.transcendental import ERF
+from trepl.engine.ops.pointwise.clamp import RELU, THRESHOLD_BACKWARD
+from trepl.engine.ops.pointwise.special import ERF
+from trepl.engine.ops.pointwise.where import WHERE
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import FLOATS, NUMBERS
 from trepl.engine.rules.precision import in_float32

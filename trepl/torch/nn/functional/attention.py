@@ -14,7 +14,7 @@ from trepl.core.codegen.reduce_map import ReduceMap, Reduction
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import cat
-from trepl.engine.ops.pointwise.conditional import WHERE
+from trepl.engine.ops.pointwise.where import WHERE
 from trepl.engine.ops.reductions.softmax import softmax_gradient
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS

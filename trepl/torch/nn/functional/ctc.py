@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from trepl.core import dtypes
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import stack, tensor
-from trepl.engine.ops.shape.flip_repeat import arange_like
+from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32

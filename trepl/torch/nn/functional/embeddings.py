@@ -5,8 +5,8 @@ from __future__ import annotations
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.functions import searchsorted
-from trepl.engine.ops.indexing.common import checked_index, read_selection, slices_along
-from trepl.engine.ops.shape.flip_repeat import arange_like
+from trepl.engine.ops.creation.ranges import arange_like
+from trepl.engine.ops.indexing.selection import checked_index, read_selection, slices_along
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import widened
 from trepl.engine.tensor import Tensor

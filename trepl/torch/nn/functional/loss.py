@@ -12,13 +12,13 @@ from trepl.core.errors import TensorIndexError, TensorTypeError
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import (
+from trepl.engine.ops.indexing.selection import (
     elements_along,
     on_device_of,
     read_selection,
     write_selection,
 )
-from trepl.engine.ops.pointwise.conditional import WHERE
+from trepl.engine.ops.pointwise.where import WHERE
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from trepl.core.backend import Scalar
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import read_selection, slices_along
-from trepl.engine.ops.shape.flip_repeat import arange_like
+from trepl.engine.ops.creation.ranges import arange_like
+from trepl.engine.ops.indexing.selection import read_selection, slices_along
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, limits
 

@@ -13,8 +13,8 @@ from trepl.core.codegen.formula import MINIMUM, SUM
 from trepl.core.codegen.reduce_map import formula_of
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.indexing.common import elements_along, write_selection
-from trepl.engine.ops.shape.flip_repeat import arange_like
+from trepl.engine.ops.creation.ranges import arange_like
+from trepl.engine.ops.indexing.selection import elements_along, write_selection
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS, Sizes
 from trepl.engine.rules.precision import in_float32

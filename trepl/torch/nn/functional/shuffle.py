@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.shape.flip_repeat import arange_like
+from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.rules.precision import in_float32

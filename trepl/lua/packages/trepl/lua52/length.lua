@@ -34,11 +34,11 @@ function Operator:__pow(value)
    if handler then return handler(value, value) end
    if kind == 'table' then return #value end
 
-   local culprit, dot, name = ('a %s value'):format(kind), self.operand:match('^(%.?)(.+)')
+   local what, dot, name = ('a %s value'):format(kind), self.operand:match('^(%.?)(.+)')
    if name then
-      culprit = ("%s '%s' (%s)"):format(dot == '.' and 'field' or scopeOf(name, 2), name, culprit)
+      what = ("%s '%s' (%s)"):format(dot == '.' and 'field' or scopeOf(name, 2), name, what)
    end
-   error('attempt to get length of ' .. culprit, 2)
+   error('attempt to get length of ' .. what, 2)
 end
 
 local operators = setmetatable({}, {

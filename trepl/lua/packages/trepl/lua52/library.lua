@@ -15,13 +15,13 @@ end
 
 -- Tables
 
-local function asking(event, plain)
+local function withMetamethod(event, plain)
    return function(value)
       local class = metatableOf(value)
       return (class and rawget(class, event) or plain)(value)
    end
 end
-pairs, ipairs = asking('__pairs', pairs), asking('__ipairs', ipairs)
+pairs, ipairs = withMetamethod('__pairs', pairs), withMetamethod('__ipairs', ipairs)
 
 local getn = table.getn
 
@@ -36,7 +36,7 @@ function table.pack(...) return {n = select('#', ...), ...} end
 
 -- Strings: nothing is found beyond the end, not even ''.
 
-local function within(search)
+local function withStartCheck(search)
    return function(...)
       local text, pattern, start = ...
       if start and isText(text) and isText(pattern) then
@@ -45,7 +45,7 @@ local function within(search)
       return search(...)
    end
 end
-string.find, string.match = within(string.find), within(string.match)
+string.find, string.match = withStartCheck(string.find), withStartCheck(string.match)
 
 -- Files and commands
 

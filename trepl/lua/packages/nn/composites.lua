@@ -2,9 +2,9 @@
 local define = require 'nn.define'
 
 -- `members(self, ...)` gives the modules, from the constructor's arguments.
-local function chain(name, takes, members)
+local function chain(name, args, members)
    define.class(name, 'nn.Sequential', {
-      takes = takes,
+      args = args,
       init = function(self, ...)
          self.modules = {}
          for _, module in ipairs(members(self, ...)) do self:add(module) end

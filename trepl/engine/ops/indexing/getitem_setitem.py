@@ -1,4 +1,4 @@
-"""`tensor[...]`, read and written: basic, advanced and mask indexing."""
+"""`x[i]`, `x[i] = value` and `index_put`: basic, advanced and mask indexing."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.registry import in_place_op, named, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
-from trepl.engine.ops.indexing.common import (
+from trepl.engine.ops.indexing.gather import flat_nonzero
+from trepl.engine.ops.indexing.scatter import as_fill_tensor
+from trepl.engine.ops.indexing.selection import (
     Selection,
     advanced_index,
     checked_index,
@@ -27,8 +29,6 @@ from trepl.engine.ops.indexing.common import (
     read_selection,
     write_selection,
 )
-from trepl.engine.ops.indexing.gather import flat_nonzero
-from trepl.engine.ops.indexing.scatter import as_fill_tensor
 from trepl.engine.ops.indexing.slicing import subview, wrap_index
 from trepl.engine.ops.shape.cat_split import stack
 from trepl.engine.rules import checks

@@ -1,4 +1,4 @@
-"""Least squares. LAPACK's drivers differ in what they drop from a nearly singular matrix."""
+"""Matrices that may lack full rank: `matrix_rank`, `pinv` and `lstsq`."""
 
 from __future__ import annotations
 
@@ -11,16 +11,94 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.arrays import Array
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.linalg.decompositions import eigh, eigvalsh, svd, svdvals
 from trepl.engine.ops.linalg.lapack import check_matrices, check_system, on_host
 from trepl.engine.ops.linalg.solvers import is_vector_rhs
-from trepl.engine.ops.linalg.svd_eigh import _pinv_gradient
 from trepl.engine.rules import checks
+from trepl.engine.rules.promotion import Operand
 from trepl.engine.rules.type_info import finfo
 from trepl.engine.tensor import Tensor
 
 _LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values")
+
+
+def _above_tolerance(
+    sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None
+) -> Tensor:
+    """Which singular values count as more than rounding error."""
+    if not sizes.size(-1):
+        return sizes.bool()
+    absolute = sizes.new_tensor(0 if atol is None else atol, dtype=dtypes.float64)
+    usual = absolute.new_tensor(finfo(A.dtype).eps * max(A.shape[-2:])).where(absolute <= 0, 0)
+    relative = usual if rtol is None else absolute.new_tensor(rtol)
+    return sizes > absolute.maximum(relative * sizes.amax(-1)).unsqueeze(-1)
+
+
+@unlisted(out=True)
+def matrix_rank(
+    A: Tensor,
+    tol: Operand | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Operand | None = None,
+    rtol: Operand | None = None,
+) -> Tensor:
+    """How many singular values exceed both `atol` and `rtol` times the largest."""
+    if tol is not None:
+        checks.require(atol is None and rtol is None, "give tol, or atol and rtol", tol=tol)
+        atol, rtol = tol, 0
+    sizes = eigvalsh(A.detach()).abs() if hermitian else svdvals(A.detach())
+    return _above_tolerance(sizes, A, atol, rtol).sum(-1)
+
+
+@unlisted(out=True)
+def pinv(
+    A: Tensor,
+    rcond: Operand | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Operand | None = None,
+    rtol: Operand | None = None,
+) -> Tensor:
+    """The Moore-Penrose pseudo-inverse. The tolerances are those of `matrix_rank`."""
+    if rcond is not None:
+        checks.require(atol is None and rtol is None, "give rcond, or atol and rtol", rcond=rcond)
+        rtol = rcond
+    if hermitian:
+        values, left = eigh(A.detach())
+        right = left.mT
+    else:
+        left, values, right = svd(A.detach(), full_matrices=False)
+    inverted = values.reciprocal().where(_above_tolerance(values.abs(), A, atol, rtol), 0)
+    result: Tensor = (right.mT * inverted.unsqueeze(-2)) @ left.mT
+    return record("pinv", result, (A,), (_pinv_gradient,), A=A)
+
+
+@op(out=True)
+def pinverse(
+    A: Tensor,
+    rcond: Operand | None = None,
+    hermitian: bool = False,
+    *,
+    atol: Operand | None = None,
+    rtol: Operand | None = None,
+) -> Tensor:
+    """`linalg.pinv`, but without a tolerance `rcond` is 1e-15, whatever the dtype."""
+    if rcond is None and atol is None and rtol is None:
+        rcond = 1e-15
+    return pinv(A, rcond, hermitian, atol=atol, rtol=rtol)
+
+
+def _pinv_gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
+    outside_columns = grad.mT - A @ (result @ grad.mT)
+    outside_rows = grad.mT - (grad.mT @ result) @ A
+    return (
+        outside_columns @ (result @ result.mT)
+        + (result.mT @ result) @ outside_rows
+        - result.mT @ grad @ result.mT
+    )
 
 
 def _pinv_by_qr(matrices: Array) -> Array:

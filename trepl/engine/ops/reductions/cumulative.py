@@ -1,4 +1,4 @@
-"""Running sums, products and extremes, and differences."""
+"""Scans: `cumsum`, `cumprod`, `logcumsumexp`, `cummax` and `cummin`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.reductions.basic import cast_for_sum, record_gather, sum_dtype
+from trepl.engine.ops.creation.ranges import arange_along
+from trepl.engine.ops.reductions.min_max import record_gather
+from trepl.engine.ops.reductions.sums import cast_for_sum, sum_dtype
 from trepl.engine.ops.shape.cat_split import cat
-from trepl.engine.ops.shape.flip_repeat import arange_along
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.precision import in_float32
@@ -96,25 +97,3 @@ def _define_cummin_cummax(name: str, word: str, combine: Formula) -> None:
 
 _define_cummin_cummax("cummax", "greatest", MAXIMUM)
 _define_cummin_cummax("cummin", "least", MINIMUM)
-
-
-@op(out=True)
-def diff(
-    input: Tensor,
-    n: int = 1,
-    dim: int = -1,
-    prepend: Tensor | None = None,
-    append: Tensor | None = None,
-) -> Tensor:
-    """The differences of neighbours along a dimension, taken `n` times."""
-    checks.require_min_rank(1, input=input)
-    checks.require(checks.integer(n, "n") >= 0, "n cannot be negative", n=n)
-    dim = wrap_dim(dim, input)
-    result = cat([each for each in (prepend, input, append) if each is not None], dim)
-    if n == 0:
-        return input.clone()
-    for _ in range(min(n, result.size(dim))):
-        length = result.size(dim) - 1
-        later, earlier = result.narrow(dim, 1, length), result.narrow(dim, 0, length)
-        result = later ^ earlier if result.dtype is dtypes.bool else later - earlier
-    return result

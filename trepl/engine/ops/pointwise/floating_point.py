@@ -1,4 +1,4 @@
-"""Floats as signs, significands and exponents."""
+"""The representation of floats: `signbit`, `copysign`, `ldexp`, `frexp` and `nextafter`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from trepl.core import dtypes
 from trepl.core.codegen.csource import INT_OF_SIZE
 from trepl.core.codegen.formula import Formula
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.pointwise import Pointwise, unary
+from trepl.engine.dispatch.pointwise import Pointwise, binary, real, unary
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
@@ -32,6 +32,17 @@ unary(
         integer=Formula("signbit", lambda a: a < 0, "a < 0", predicate=True),
     ),
     in_place=False,
+)
+binary(
+    "The magnitudes of input with the signs of other.",
+    real(
+        "copysign",
+        np.copysign,
+        "copysign(a, b)",
+        lambda grad, a, result: grad * (result / a).where(a != 0, 0),
+        zero_gradient,
+    ),
+    numbers="other",
 )
 
 

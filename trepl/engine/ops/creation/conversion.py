@@ -1,4 +1,4 @@
-"""Copies, fills, casts and moves between devices."""
+"""Changing dtype and device: `to`, `cpu`, `cuda`, and the casts such as `float` and `long`."""
 
 from __future__ import annotations
 
@@ -8,73 +8,15 @@ from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import DeviceError, TensorTypeError
-from trepl.engine.autograd.recording import check_writable_in_graph, record, record_write
-from trepl.engine.dispatch import writes
-from trepl.engine.dispatch.registry import method, op
-from trepl.engine.ops.pointwise.conditional import as_fill_value
-from trepl.engine.rules import checks, overlap
-from trepl.engine.rules.promotion import Operand
+from trepl.engine.autograd.recording import record
+from trepl.engine.dispatch.registry import method
+from trepl.engine.ops.creation.copy_fill import identity_gradient
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.memory_format import MemoryFormat
 from trepl.engine.tensor.settings import resolve_dtype
-
-
-def identity_gradient(grad: Tensor) -> Tensor:
-    """Backward casts, moves and sums a gradient to fit its input."""
-    return grad
-
-
-def _overwritten_gradient(grad: Tensor) -> Tensor:
-    return grad.new_zeros(()).expand(grad.shape)
-
-
-@op()
-def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
-    """A copy, through which gradients flow."""
-    copy = primitives.cloned(input._view, order=layouts.dim_order(memory_format, input))
-    return record("clone", wrap(copy), (input,), (identity_gradient,))
-
-
-@method()
-def contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> Tensor:
-    """The tensor itself if its elements lie in order, else a copy whose do."""
-    return (
-        input if input.is_contiguous(memory_format) else clone(input, memory_format=memory_format)
-    )
-
-
-@method()
-def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
-    """Overwrite with `src`, which may have any dtype and device, and broadcasts."""
-    if not isinstance(src, Tensor):
-        return input.fill_(src)
-    if not checks.broadcasts_to(src._view.shape, input._view.shape):
-        raise checks.size_mismatch(input=input, src=src)
-    writes.check_target(input, src)
-    source = overlap.copy_if_overlapping(input._view, src._view, elementwise=True)
-    primitives.copy(writes.begin_write(input), source)
-    return record_write("copy_", input, (input, src), (_overwritten_gradient, identity_gradient))
-
-
-@method()
-def fill_(input: Tensor, value: Operand) -> Tensor:
-    """Set every element to a number, or to the element of a 0-d tensor."""
-    element = as_fill_value(value, input)
-    if isinstance(element, Tensor) and element.requires_grad:
-        return input.copy_(element)
-    check_writable_in_graph(input)
-    number = element.item() if isinstance(element, Tensor) else element
-    primitives.fill(primitives.unexpanded(writes.begin_write(input)), number)
-    return record_write("fill_", input, (input,), (_overwritten_gradient,))
-
-
-@op()
-def zero_(input: Tensor) -> Tensor:
-    """Set every element to zero."""
-    return input.fill_(0)
 
 
 def parse_to_arguments(

@@ -1,16 +1,16 @@
 -- What every optimiser does with its arguments (evaluate, x, config, state).
 local raise = require('trepl.traceback').raise
-local calling = {}
+local common = {}
 
 -- The settings with their defaults, and the state, which is the config unless it is given.
-function calling.tables(defaults, config, state)
+function common.tables(defaults, config, state)
    config = config or {}
    return setmetatable({}, {__index = function(_, name) return config[name] or defaults[name] end}),
       state or config
 end
 
 -- `evaluate`, with a check of what it returns.
-function calling.checked(name, evaluate, x)
+function common.checked(name, evaluate, x)
    if not torch.isTensor(x) or evaluate == nil or torch.isTensor(evaluate) then
       raise(('optim.%s: expected a function and a tensor of parameters: got (%s, %s)'):format(name,
          torch.type(evaluate), torch.type(x)))
@@ -28,4 +28,4 @@ function calling.checked(name, evaluate, x)
    end
 end
 
-return calling
+return common

@@ -1,11 +1,8 @@
-"""Tensors as Python numbers, lists, text and NumPy arrays, and back."""
+"""Sharing memory with other libraries: `numpy`, `from_numpy`, DLPack and CUDA's array interface."""
 
 from __future__ import annotations
 
-import builtins
 import warnings
-from collections.abc import Callable
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,98 +10,19 @@ from numpy.typing import NDArray
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import SizeError, TensorError, TensorTypeError, TensorValueError
-from trepl.core.process.reclaim import require_memory
+from trepl.core.errors import TensorError, TensorTypeError, TensorValueError
 from trepl.engine.autograd.recording import tracked
-from trepl.engine.dispatch.registry import function, method, op
+from trepl.engine.dispatch.registry import attribute, function, method
 from trepl.engine.exchange import numpy_arrays
-from trepl.engine.printing import text
+from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.rules import parsing
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import resolve_dtype
 
-
-@method()
-def tolist(input: Tensor) -> Any:
-    """The elements as nested lists of Python numbers."""
-    require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
-    array = primitives.to_host(input._view)
-    return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
-
-
-@method()
-def item(input: Tensor) -> Any:
-    """The one element, as a Python number."""
-    view = input._view
-    if view.numel != 1:
-        raise SizeError(f"only a tensor of one element is a number: {arg_text(input=input)}")
-    value = primitives.to_host(view).item()
-    return float(value) if view.dtype is dtypes.bfloat16 else value
-
-
-@op()
-def is_nonzero(input: Tensor) -> bool:
-    """Whether the one element is not zero."""
-    if input._view.numel != 1:
-        rule = "the truth of a tensor is ambiguous unless it has one element; use any() or all()"
-        raise SizeError(f"{rule}: {arg_text(input=input)}")
-    return bool(input.item())
-
-
-@method()
-def __bool__(input: Tensor) -> bool:
-    """See `is_nonzero`."""
-    return is_nonzero(input)
-
-
-@method()
-def __int__(input: Tensor) -> int:
-    """The one element, truncated."""
-    return int(input.item())
-
-
-@method()
-def __float__(input: Tensor) -> float:
-    """The one element."""
-    return float(input.item())
-
-
-@method()
-def __index__(input: Tensor) -> int:
-    """The one element of an integer tensor."""
-    if input.is_floating_point() or input._view.numel != 1:
-        raise TensorTypeError(f"only one integer can serve as an index: {arg_text(input=input)}")
-    return int(input.item())
-
-
-@method()
-def __contains__(input: Tensor, element: Any) -> bool:
-    """Whether any element equals `element`."""
-    return bool(input.eq(element).any())
-
-
-@method()
-def __repr__(input: Tensor) -> str:
-    """The values, then the type and size."""
-    return text.tensor_text(input)
-
-
-@method()
-def __str__(input: Tensor) -> str:
-    """As `repr`, but a 0-d tensor is the bare number."""
-    return repr(input) if input._view.shape else text.bare_number(input)
-
-
-@method()
-def __format__(input: Tensor, format_spec: str) -> str:
-    """A 0-d tensor takes the formats of its number."""
-    if not format_spec:
-        return str(input)
-    if input._view.shape:
-        raise TensorTypeError(f"only a 0-d tensor takes a format: {arg_text(input=input)}")
-    return builtins.format(input.item(), format_spec)
+_EMULATED = "no other library can reach the emulator's memory; call cpu() first"
+_REQUIRES_GRAD = "the tensor requires grad; call detach() first"
 
 
 @method()
@@ -184,9 +102,83 @@ def frombuffer(
 
 
 @method()
-def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
-    """Replace each element by what a Python function gives for it."""
+def __dlpack_device__(input: Tensor) -> tuple[int, int]:
+    """The kind of device and its number, in DLPack's terms."""
+    from trepl.engine.exchange import dlpack
+
+    return dlpack.device_of(input._view.storage.backend)
+
+
+@method()
+def __dlpack__(
+    input: Tensor,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> Any:
+    """A DLPack capsule of the same memory, for another library's `from_dlpack`."""
+    from trepl.engine.exchange import dlpack
+
+    def refusal(rule: str) -> BufferError:  # The protocol asks for this class.
+        return BufferError(f"__dlpack__: {rule}: {arg_text(input=input)}")
+
     if input.requires_grad:
-        raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
-    results = [callable(value) for value in input.flatten().tolist()]
-    return input.copy_(input.new_tensor(results).view(input.shape))
+        raise refusal(_REQUIRES_GRAD)
+    backend = input._view.storage.backend
+    if dl_device is not None and tuple(dl_device) != dlpack.device_of(backend):
+        if copy is False or dl_device[0] not in (dlpack.HOST, dlpack.CUDA):
+            raise refusal(f"the memory is not on the DLPack device {tuple(dl_device)}")
+        backend, copy = CPU if dl_device[0] == dlpack.HOST else backend_for(dl_device[1]), True
+    if backend.emulated:
+        raise refusal(_EMULATED)
+    exported = input.to(backend.device, copy=bool(copy))
+    if stream != -1:
+        backend.synchronize()
+    versioned = max_version is not None and max_version[0] >= 1
+    return dlpack.capsule_of(exported._view, versioned, bool(copy))
+
+
+@function()
+def from_dlpack(
+    ext_tensor: Any, *, device: DeviceLike | None = None, copy: bool | None = None
+) -> Tensor:
+    """A tensor on the memory of another library's array, or of a DLPack capsule.
+
+    `copy` is True for always, False for never, and None for only where it must.
+    """
+    from trepl.engine.exchange import dlpack
+
+    if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
+        own: Tensor = adopt(ext_tensor)
+        if own.requires_grad:
+            raise BufferError(f"from_dlpack: {_REQUIRES_GRAD}: {arg_text(ext_tensor=own)}")
+        result = own.clone() if copy else own.detach()
+    else:
+        result = dlpack.consume(ext_tensor).tensor(copy)
+    if copy is False and device is not None and backend_for(device).device != result.device:
+        rule = f"moving to {device} takes a copy"
+        raise TensorValueError(f"{rule}: {arg_text(ext_tensor=result, copy=copy)}")
+    return result.to(device=device)
+
+
+@attribute
+def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
+    """What CuPy and Numba read to share a real GPU's memory. Other tensors lack it."""
+    view = input._view
+    backend = view.storage.backend
+    if backend is CPU or backend.emulated:
+        raise AttributeError("__cuda_array_interface__")
+    if input.requires_grad:
+        raise TensorValueError(f"{_REQUIRES_GRAD}: {arg_text(input=input)}")
+    backend.synchronize()
+    strides = tuple(stride * view.dtype.itemsize for stride in view.strides)
+    return {
+        "version": 3,
+        "shape": view.shape,
+        "typestr": "<V2" if view.dtype is dtypes.bfloat16 else view.dtype._numpy.str,
+        "data": (input.data_ptr(), False),
+        "strides": None if view.is_contiguous else strides,
+        "stream": None,
+    }

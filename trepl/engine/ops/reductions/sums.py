@@ -1,35 +1,26 @@
-"""Sums, products, extremes and truth, over all elements or along dimensions."""
+"""Sums and their kin: `sum`, `mean`, `prod`, `all`, `any` and `count_nonzero`.
+
+The handling of `dim` and `keepdim` that all reductions share comes first.
+"""
 
 from __future__ import annotations
 
 import builtins
 from math import prod
-from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import TensorIndexError
-from trepl.core.strides import Shape, contiguous_strides, replaced
+from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import View
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch import fast_paths
-from trepl.engine.dispatch.pointwise import require_tensors
 from trepl.engine.dispatch.registry import method, op, publish
-from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.indexing.common import (
-    Selection,
-    as_vector_if_scalar,
-    elements_along,
-    write_selection,
-)
-from trepl.engine.ops.pointwise import conditional
 from trepl.engine.ops.pointwise.arithmetic import DIV
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Dims, Sizes, wrap_dim, wrap_dims
 from trepl.engine.rules.precision import as_floats
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import resolve_dtype
 
 
@@ -189,120 +180,3 @@ def _any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
 def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
     """How many elements are not zero."""
     return input.bool().sum(dim)
-
-
-def require_nonempty(input: Tensor, dims: Shape) -> None:
-    for dim in dims:
-        if input.ndim and input._view.shape[dim] == 0:
-            rule = f"there is nothing to choose from along dimension {dim}"
-            raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
-
-
-def _min_max(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
-    dims = reduced_dims(input, dim)
-    require_nonempty(input, dims)
-    kept = primitives.reduce(combine, input._view, dims, input.dtype)
-    keepdim_shape = kept.shape
-
-    def gradient(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
-        """Equal extremes share it."""
-        wins = (input == result.reshape(keepdim_shape)) | input.isnan()
-        return (grad.reshape(keepdim_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
-
-    return record(operation, wrap_reduced(kept, dims, keepdim), (input,), (gradient,), input=input)
-
-
-def record_gather(
-    operation: str, values: Tensor, input: Tensor, dim: int, indices: Tensor
-) -> Tensor:
-    """Record that `values` are the elements of `input` at `indices`, which keep `dim`."""
-    shape = input._view.shape
-
-    def gradient(grad: Tensor, indices: Tensor) -> Tensor:
-        places: Selection = elements_along(dim, indices)
-        return write_selection(
-            operation, grad.new_zeros(shape), places, grad.reshape(indices.shape), SUM
-        )
-
-    return record(operation, values, (input,), (gradient,), indices=indices)
-
-
-def _min_max_with_indices(
-    operation: str, combine: Formula, input: Tensor, dim: int, keepdim: bool
-) -> tuple[Tensor, Tensor]:
-    dim = wrap_dim(dim, input)
-    require_nonempty(input, (dim,))
-    source, backend = as_vector_if_scalar(input._view), input._view.storage.backend
-    values = primitives.allocate(replaced(source.shape, dim, 1), source.dtype, backend)
-    indices = primitives.allocate(values.shape, dtypes.int64, backend)
-    if values.numel:
-        backend.arg_reduce(combine, values, indices, source, dim)
-    keepdim = keepdim and input.ndim > 0
-    picked = record_gather(
-        operation, wrap_reduced(values, (dim,), keepdim), input, dim, wrap(indices)
-    )
-    return picked, wrap_reduced(indices, (dim,), keepdim)
-
-
-def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> None:
-    results = named_results(name)
-
-    def over_dims(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-        return _min_max(f"a{name}", combine, input, dim, keepdim)
-
-    def overloaded(
-        input: Tensor,
-        dim: int | Tensor | None = None,
-        keepdim: bool | None = None,
-        *,
-        other: Tensor | None = None,
-    ) -> Any:
-        if (isinstance(dim, Tensor) and keepdim is None) or other is not None:
-            checks.require(keepdim is None, "no dimension is reduced", other=other, keepdim=keepdim)
-            checks.require(
-                dim is None or other is None, "give one of the two", dim=dim, other=other
-            )
-            require_tensors("neither", input, dim if other is None else other)
-            return pairwise(input, dim if other is None else other)
-        if dim is None:
-            return _min_max(name, combine, input, None, bool(keepdim))
-        axis = checks.integer(dim, "dim")
-        return results(*_min_max_with_indices(name, combine, input, axis, bool(keepdim)))
-
-    def position(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
-        checks.require_kind(checks.NUMBERS, input=input)
-        if dim is not None:
-            return _min_max_with_indices(name, combine, input.detach(), dim, keepdim)[1]
-        flat = position(input.detach().flatten(), 0)
-        return flat.view((1,) * input.ndim) if keepdim else flat
-
-    over_dims.__name__, over_dims.__doc__ = f"a{name}", f"The {word} values along dimensions."
-    position.__name__ = f"arg{name}"
-    position.__doc__ = f"Where the {word} value first stands: along `dim`, or in all, flattened."
-    overloaded.__name__ = name
-    overloaded.__doc__ = (
-        f"The {word} element; along `dim`, the {word} values and where each first stands; "
-        f"with a second tensor, the {word} of each pair. NaN wins."
-    )
-    for form in (over_dims, overloaded, position):
-        op(out=True)(form)
-
-
-_define_min_max("max", "greatest", MAXIMUM, conditional.POINTWISE_MAX)
-_define_min_max("min", "least", MINIMUM, conditional.POINTWISE_MIN)
-
-_AMINMAX = named_results("aminmax", "min max")
-
-
-@op(out=True)
-def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Any:
-    """The least and the greatest values."""
-    return _AMINMAX(input.amin(dim, keepdim), input.amax(dim, keepdim))
-
-
-@op()
-def trace(input: Tensor) -> Tensor:
-    """The sum of a matrix's diagonal."""
-    checks.require_rank(2, input=input)
-    checks.require_kind(checks.NUMBERS, input=input)
-    return input.diagonal().sum()

@@ -1,4 +1,8 @@
-"""Reading and writing the elements that index tensors pick: what all index operations share."""
+"""What all indexing by tensors shares: bounds checks, and one differentiable gather and scatter.
+
+An operation turns its indices into a `Selection`. `read_selection` and `write_selection` lower that
+to the back end's gather or scatter along one dimension, and each is the other's gradient.
+"""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 -- The optimisers that take one step for each gradient. Their state has Torch7's fields.
-local calling = require 'optim.calling'
+local common = require 'optim.common'
 local raise = require('trepl.traceback').raise
 
 local DEFAULTS = {
@@ -16,8 +16,8 @@ local DEFAULTS = {
 local function define(name, update, prepare)
    optim[name] = function(evaluate, x, config, state)
       local settings
-      settings, state = calling.tables(DEFAULTS[name], config, state)
-      evaluate = calling.checked(name, evaluate, x)
+      settings, state = common.tables(DEFAULTS[name], config, state)
+      evaluate = common.checked(name, evaluate, x)
       if prepare then prepare(x, settings, state) end
       local value, gradient = evaluate(x)
       if (settings.weightDecay or 0) ~= 0 then gradient:add(settings.weightDecay, x) end
@@ -27,7 +27,7 @@ local function define(name, update, prepare)
 end
 
 -- A tensor of the state, made at its first use.
-local function kept(state, name, like, filling)
+local function buffer(state, name, like, filling)
    state[name] = state[name] or like.new(like:size()):fill(filling or 0)
    return state[name]
 end
@@ -45,17 +45,18 @@ end
 
 local function scaledByRates(gradient, settings, state)
    local rates = settings.learningRates
-   return rates and kept(state, 'deltaParameters', gradient):copy(rates):cmul(gradient) or gradient
+   if not rates then return gradient end
+   return buffer(state, 'deltaParameters', gradient):copy(rates):cmul(gradient)
 end
 
 define('sgd', function(x, gradient, settings, state)
    local momentum = settings.momentum
    if settings.weightDecays and settings.weightDecay == 0 then
-      gradient:add(kept(state, 'decayParameters', gradient):copy(settings.weightDecays):cmul(x))
+      gradient:add(buffer(state, 'decayParameters', gradient):copy(settings.weightDecays):cmul(x))
    end
    if momentum ~= 0 then
-      local share = 1 - (settings.dampening or momentum)
-      state.dfdx = state.dfdx and state.dfdx:mul(momentum):add(share, gradient)
+      local gain = 1 - (settings.dampening or momentum)
+      state.dfdx = state.dfdx and state.dfdx:mul(momentum):add(gain, gradient)
          or gradient:clone()
       gradient = settings.nesterov and gradient:add(momentum, state.dfdx) or state.dfdx
    end
@@ -70,7 +71,7 @@ define('nag', function(x, gradient, settings, state)
    local rate, step =
       nextRate(settings, state, 'evalCounter'), scaledByRates(gradient, settings, state)
    x:add(-rate, step)
-   kept(state, 'dfdx', gradient):mul(settings.momentum):add(-rate, step)
+   buffer(state, 'dfdx', gradient):mul(settings.momentum):add(-rate, step)
 end, function(x, settings, state)
    if settings.momentum <= 0 then
       raise('optim.nag: expected a positive momentum: got ' .. settings.momentum)
@@ -79,47 +80,47 @@ end, function(x, settings, state)
 end)
 
 define('adagrad', function(x, gradient, settings, state)
-   local squares = kept(state, 'paramVariance', gradient):addcmul(gradient, gradient)
-   local spread = kept(state, 'paramStd', gradient):sqrt(squares):add(1e-10)
-   x:addcdiv(-nextRate(settings, state, 'evalCounter'), gradient, spread)
+   local squares = buffer(state, 'paramVariance', gradient):addcmul(gradient, gradient)
+   local denom = buffer(state, 'paramStd', gradient):sqrt(squares):add(1e-10)
+   x:addcdiv(-nextRate(settings, state, 'evalCounter'), gradient, denom)
 end)
 
 define('rmsprop', function(x, gradient, settings, state)
    local squares =
-      averageSquares(kept(state, 'm', gradient, settings.initialMean), settings.alpha, gradient)
+      averageSquares(buffer(state, 'm', gradient, settings.initialMean), settings.alpha, gradient)
    x:addcdiv(-settings.learningRate, gradient,
-      kept(state, 'tmp', gradient):sqrt(squares):add(settings.epsilon))
+      buffer(state, 'tmp', gradient):sqrt(squares):add(settings.epsilon))
 end)
 
 define('adadelta', function(x, gradient, settings, state)
-   local squares = averageSquares(kept(state, 'paramVariance', gradient), settings.rho, gradient)
-   local spread = kept(state, 'paramStd', gradient):add(squares, settings.eps):sqrt()
-   local steps = kept(state, 'accDelta', gradient)
+   local squares = averageSquares(buffer(state, 'paramVariance', gradient), settings.rho, gradient)
+   local denom = buffer(state, 'paramStd', gradient):add(squares, settings.eps):sqrt()
+   local steps = buffer(state, 'accDelta', gradient)
    local step =
-      kept(state, 'delta', gradient):add(steps, settings.eps):sqrt():cdiv(spread):cmul(gradient)
+      buffer(state, 'delta', gradient):add(steps, settings.eps):sqrt():cdiv(denom):cmul(gradient)
    x:add(-1, step)
    averageSquares(steps, settings.rho, step)
    state.evalCounter = (state.evalCounter or 0) + 1
 end)
 
 local function averageGradient(gradient, settings, state)
-   return kept(state, 'm', gradient):mul(settings.beta1):add(1 - settings.beta1, gradient)
+   return buffer(state, 'm', gradient):mul(settings.beta1):add(1 - settings.beta1, gradient)
 end
 
 define('adam', function(x, gradient, settings, state)
    local rate = nextRate(settings, state, 't')
-   local squares = averageSquares(kept(state, 'v', gradient), settings.beta2, gradient)
-   local spread = kept(state, 'denom', gradient):sqrt(squares):add(settings.epsilon)
-   local unbiasing = math.sqrt(1 - settings.beta2 ^ state.t) / (1 - settings.beta1 ^ state.t)
-   x:addcdiv(-rate * unbiasing, averageGradient(gradient, settings, state), spread)
+   local squares = averageSquares(buffer(state, 'v', gradient), settings.beta2, gradient)
+   local denom = buffer(state, 'denom', gradient):sqrt(squares):add(settings.epsilon)
+   local biasCorrection = math.sqrt(1 - settings.beta2 ^ state.t) / (1 - settings.beta1 ^ state.t)
+   x:addcdiv(-rate * biasCorrection, averageGradient(gradient, settings, state), denom)
 end)
 
 define('adamax', function(x, gradient, settings, state)
    state.t = (state.t or 0) + 1
    local sizes = torch.abs(gradient):add(settings.epsilon)
-   local peak = kept(state, 'u', gradient):mul(settings.beta2):cmax(sizes)
+   local infNorm = buffer(state, 'u', gradient):mul(settings.beta2):cmax(sizes)
    x:addcdiv(-settings.learningRate / (1 - settings.beta1 ^ state.t),
-      averageGradient(gradient, settings, state), peak)
+      averageGradient(gradient, settings, state), infNorm)
 end)
 
 local ASGD = {eta0 = 1e-4, lambda = 1e-4, alpha = 0.75, t0 = 1e6}
@@ -127,9 +128,9 @@ local ASGD = {eta0 = 1e-4, lambda = 1e-4, alpha = 0.75, t0 = 1e6}
 -- Also returns the average of the points since step `t0`.
 function optim.asgd(evaluate, x, config, state)
    local settings
-   settings, state = calling.tables(ASGD, config, state)
-   local value, gradient = calling.checked('asgd', evaluate, x)(x)
-   local rate, average = state.eta_t or settings.eta0, kept(state, 'ax', x)
+   settings, state = common.tables(ASGD, config, state)
+   local value, gradient = common.checked('asgd', evaluate, x)(x)
+   local rate, average = state.eta_t or settings.eta0, buffer(state, 'ax', x)
    x:mul(1 - settings.lambda * rate):add(-rate, gradient)
    average:lerp(x, state.mu_t or 1)
    state.t = (state.t or 0) + 1
@@ -144,13 +145,13 @@ local RPROP = {
 
 function optim.rprop(evaluate, x, config, state)
    local settings, values = nil, {}
-   settings, state = calling.tables(RPROP, config, state)
-   evaluate = calling.checked('rprop', evaluate, x)
+   settings, state = common.tables(RPROP, config, state)
+   evaluate = common.checked('rprop', evaluate, x)
    -- Where the config is the state too, `stepsize` is a number only until the first step.
    if not state.delta then state.stepsize = x.new(x:size()):fill(settings.stepsize) end
    for iteration = 1, settings.niter do
       local value, gradient = evaluate(x)
-      local previous = kept(state, 'delta', gradient)
+      local previous = buffer(state, 'delta', gradient)
       local agreement = torch.cmul(gradient, previous)
       local steady, turned = agreement:gt(0), agreement:lt(0)
       agreement:fill(1):maskedFill(steady, settings.etaplus):maskedFill(turned, settings.etaminus)

@@ -1,0 +1,230 @@
+"""Matrix decompositions: `cholesky`, `qr`, `lu`, `eigh` and `svd`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from trepl.core.arrays import Array
+from trepl.core.errors import TensorError
+from trepl.engine.autograd.recording import record, record_outputs, tracked
+from trepl.engine.dispatch.registry import op, unlisted
+from trepl.engine.dispatch.return_types import named_results
+from trepl.engine.ops.linalg.lapack import (
+    LinAlgError,
+    check_matrices,
+    identity_like,
+    on_host,
+    permutation_matrix,
+    swap_rows,
+)
+from trepl.engine.ops.linalg.solvers import solve_triangular
+from trepl.engine.ops.shape.cat_split import cat
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import arg_text
+
+_QR = named_results("linalg_qr", "Q R")
+
+_LU = named_results("linalg_lu", "P L U")
+_LU_FACTOR = named_results("linalg_lu_factor", "LU pivots")
+
+_EIGH = named_results("linalg_eigh", "eigenvalues eigenvectors")
+_SVD = named_results("linalg_svd", "U S Vh")
+
+_LEGACY_SVD = named_results("svd", "U S V")
+_SVD_DRIVERS = (None, "gesvd", "gesvdj", "gesvda")
+
+
+def _numpy_cholesky(matrix: Any) -> Any:
+    factor = np.linalg.cholesky(matrix)
+    if np.isnan(factor).any():
+        raise np.linalg.LinAlgError("Matrix is not positive definite")
+    return factor
+
+
+@unlisted(out=True)
+def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
+    """The lower triangle L with L @ L.mT = A, or its transpose."""
+    check_matrices(True, A=A)
+    if upper:
+        return cholesky(A.mT).mT
+
+    def gradient(grad: Tensor, result: Tensor) -> Tensor:
+        lower = (result.mT @ grad).tril()
+        halfway = solve_triangular(result.mT, (lower + lower.tril(-1).mT) / 2, upper=True)
+        return solve_triangular(result, halfway, upper=False, left=False)
+
+    return record("cholesky", on_host(_numpy_cholesky, A=A)[0], (A,), (gradient,))
+
+
+def _square_qr_gradient(of_q: Tensor, of_r: Tensor, q: Tensor, r: Tensor) -> Tensor:
+    mixed = r @ of_r.mT - of_q.mT @ q
+    total = of_q + q @ (mixed.tril() + mixed.tril(-1).mT)
+    return solve_triangular(r.mT, total, upper=False, left=False)
+
+
+@unlisted(out=True)
+def qr(A: Tensor, mode: str = "reduced") -> Any:
+    """Orthogonal Q and upper triangular R with Q @ R = A. `mode` may be "complete" or "r"."""
+    check_matrices(A=A)
+    checks.one_of(("reduced", "complete", "r"), mode=mode)
+    rows, columns = A.shape[-2:]
+    shape: Any = "complete" if mode == "complete" else "reduced"
+    q, r = on_host(lambda matrix: np.linalg.qr(matrix, shape), A=A)
+
+    def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
+        (of_q, of_r), (q, r) = grads, results
+        if rows > columns and mode == "complete":
+            raise TensorError('mode "complete" has no gradient for a matrix taller than wide', "qr")
+        if rows >= columns:
+            return _square_qr_gradient(of_q, of_r, q, r)
+        of_q = of_q + q @ r[..., rows:] @ of_r[..., rows:].mT
+        square = _square_qr_gradient(of_q, of_r[..., :rows], q, r[..., :rows])
+        return cat([square, q @ of_r[..., rows:]], -1)
+
+    record_outputs("qr", [q, r], A, gradient, results=[q, r])
+    return _QR(A.new_empty(0) if mode == "r" else q, r)
+
+
+def _lu_in_place(matrix: Array) -> Array:
+    """In place, by halves so that the work is matrix products. Row i was swapped with result[i]."""
+    count = min(matrix.shape)
+    if count <= 1:
+        swaps = np.abs(matrix[:, :1]).argmax(0) if count else np.empty(0, int)
+        swap_rows(matrix, swaps)
+        matrix[1:, :1] /= np.where(matrix[:1, :1] == 0, 1, matrix[:1, :1])
+        return swaps
+    half = count // 2
+    left, right = matrix[:, :half], matrix[:, half:]
+    swap_rows(right, first := _lu_in_place(left))
+    right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
+    right[half:] -= left[half:] @ right[:half]
+    swap_rows(left[half:], later := _lu_in_place(right[half:]))
+    return np.concatenate([first, later + half])
+
+
+def _lu_batched(matrices: Array) -> tuple[Array, Array]:
+    packed = matrices.copy()
+    pivots = np.empty((*packed.shape[:-2], min(packed.shape[-2:])))
+    for place in np.ndindex(packed.shape[:-2]):
+        pivots[place] = _lu_in_place(packed[place]) + 1
+    return packed, pivots
+
+
+def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
+    """That of a square matrix, to which any other is padded with the identity."""
+    *batch, rows, columns = result.shape
+    size = max(rows, columns)
+    identity = identity_like(result, size)
+    packed, padded = identity.expand(*batch, size, size).clone(), grad.new_zeros(*batch, size, size)
+    packed[..., :rows, :columns], padded[..., :rows, :columns] = result, grad
+    lower, upper = packed.tril(-1) + identity, packed.triu()
+    inner = (lower.mT @ padded.tril(-1)).tril(-1) + (padded.triu() @ upper.mT).triu()
+    halfway = solve_triangular(lower.mT, inner, upper=True)
+    whole = solve_triangular(upper.mT, halfway, upper=False, left=False)
+    return permutation_matrix(pivots, result) @ whole[..., :rows, :columns]
+
+
+def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
+    check_matrices(A=A)
+    checks.require(pivot, "rows are always pivoted", pivot=pivot)
+    packed, swaps = on_host(_lu_batched, A=A)
+    pivots = swaps.int()
+    return record("lu", packed, (A,), (_lu_gradient,), pivots=pivots), pivots
+
+
+@unlisted(out=True)
+def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
+    """L, without its unit diagonal, and U in one matrix; and the rows swapped, counting from 1."""
+    packed, pivots = _lu_factor(A, pivot)
+    if (packed.diagonal(0, -2, -1) == 0).any():
+        raise LinAlgError(f"singular matrix: {arg_text(A=A)}")
+    return _LU_FACTOR(packed, pivots)
+
+
+@unlisted(out=True)
+def lu(A: Tensor, *, pivot: bool = True) -> Any:
+    """A permutation P, and lower and upper triangles with P @ L @ U = A."""
+    packed, pivots = _lu_factor(A, pivot)
+    count = pivots.size(-1)
+    lower = packed[..., :count].tril(-1) + identity_like(A, A.size(-2))[:, :count]
+    return _LU(permutation_matrix(pivots, packed), lower, packed[..., :count, :].triu())
+
+
+def _divide_by_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
+    """values[i, j] / (spectrum[j] - spectrum[i]); 0 on the diagonal, and for 0 over 0."""
+    gaps = spectrum.unsqueeze(-2) - spectrum.unsqueeze(-1)
+    unused = identity_like(gaps, gaps.size(-1)).bool() | ((values == 0) & (gaps == 0))
+    return (values / gaps.masked_fill(unused, 1)).masked_fill(unused, 0)
+
+
+@unlisted(out=True)
+def eigh(A: Tensor, UPLO: str = "L") -> Any:
+    """The rising eigenvalues and the eigenvectors of symmetric matrices, given by one triangle."""
+    check_matrices(True, A=A)
+    checks.one_of(("L", "U", "l", "u"), UPLO=UPLO)
+    triangle: Any = UPLO.upper()
+    results = on_host(lambda matrix: np.linalg.eigh(matrix, triangle), A=A)
+
+    def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
+        values, vectors = results
+        turned = vectors.mT @ grads[1]
+        inner = _divide_by_gaps((turned - turned.mT) / 2, values) + grads[0].diag_embed()
+        return vectors @ inner @ vectors.mT
+
+    record_outputs("eigh", results, A, gradient, results=results)
+    return _EIGH(*results)
+
+
+@unlisted(out=True)
+def eigvalsh(A: Tensor, UPLO: str = "L") -> Tensor:
+    """The rising eigenvalues of symmetric matrices."""
+    return eigh(A, UPLO).eigenvalues  # type: ignore[no-any-return]
+
+
+@unlisted(out=True)
+def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
+    """U, S and Vh with A = U @ diag(S) @ Vh. `driver` is a hint for speed."""
+    check_matrices(A=A)
+    checks.one_of(_SVD_DRIVERS, driver=driver)
+    results = on_host(lambda matrix: np.linalg.svd(matrix, full_matrices), A=A)
+    rank = min(A.shape[-2:])
+
+    def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
+        left, values, right = results[0][..., :rank], results[1], results[2].mT[..., :rank]
+        of_left, of_values, of_right = grads[0][..., :rank], grads[1], grads[2].mT[..., :rank]
+        columns, rows = values.unsqueeze(-2), values.unsqueeze(-1)
+        left_turn, right_turn = left.mT @ of_left, right.mT @ of_right
+        turns = (left_turn - left_turn.mT) * columns + rows * (right_turn - right_turn.mT)
+        total = left @ (_divide_by_gaps(turns, values * values) + of_values.diag_embed()) @ right.mT
+        # What the vectors' gradients have outside the span of the vectors themselves.
+        inverse = columns.masked_fill(columns == 0, 1).reciprocal()
+        total = total + ((of_left - left @ left_turn) * inverse) @ right.mT
+        return total + left @ ((of_right - right @ right_turn) * inverse).mT
+
+    record_outputs("svd", results, A, gradient, results=results)
+    return _SVD(*results)
+
+
+@unlisted(out=True)
+def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
+    """The falling singular values."""
+    checks.one_of(_SVD_DRIVERS, driver=driver)
+    if tracked(A):
+        return svd(A, full_matrices=False).S  # type: ignore[no-any-return]
+    check_matrices(A=A)
+    return on_host(lambda matrix: np.linalg.svd(matrix, compute_uv=False), A=A)[0]
+
+
+@op(out=True)
+def _svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
+    """U, S and V with input = U @ diag(S) @ V.mT: the older form of `linalg.svd`."""
+    check_matrices(input=input)
+    if not compute_uv:
+        values = svdvals(input)
+        left, right = (input.new_zeros(*input.shape[:-2], size, size) for size in input.shape[-2:])
+        return _LEGACY_SVD(left, values, right)
+    left, values, right = svd(input, full_matrices=not some)
+    return _LEGACY_SVD(left, values, right.mT)

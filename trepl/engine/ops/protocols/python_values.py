@@ -1,0 +1,129 @@
+"""A tensor as a Python value: `item`, `tolist`, `bool`, `float`, `len`, `iter` and `repr`."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from trepl.core import dtypes
+from trepl.core.errors import SizeError, TensorError, TensorTypeError
+from trepl.core.process.reclaim import require_memory
+from trepl.engine.dispatch.registry import method, op
+from trepl.engine.printing import text
+from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.describe import arg_text
+
+
+@method()
+def tolist(input: Tensor) -> Any:
+    """The elements as nested lists of Python numbers."""
+    require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
+    array = primitives.to_host(input._view)
+    return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
+
+
+@method()
+def item(input: Tensor) -> Any:
+    """The one element, as a Python number."""
+    view = input._view
+    if view.numel != 1:
+        raise SizeError(f"only a tensor of one element is a number: {arg_text(input=input)}")
+    value = primitives.to_host(view).item()
+    return float(value) if view.dtype is dtypes.bfloat16 else value
+
+
+@op()
+def is_nonzero(input: Tensor) -> bool:
+    """Whether the one element is not zero."""
+    if input._view.numel != 1:
+        rule = "the truth of a tensor is ambiguous unless it has one element; use any() or all()"
+        raise SizeError(f"{rule}: {arg_text(input=input)}")
+    return bool(input.item())
+
+
+@method()
+def __bool__(input: Tensor) -> bool:
+    """See `is_nonzero`."""
+    return is_nonzero(input)
+
+
+@method()
+def __int__(input: Tensor) -> int:
+    """The one element, truncated."""
+    return int(input.item())
+
+
+@method()
+def __float__(input: Tensor) -> float:
+    """The one element."""
+    return float(input.item())
+
+
+@method()
+def __index__(input: Tensor) -> int:
+    """The one element of an integer tensor."""
+    if input.is_floating_point() or input._view.numel != 1:
+        raise TensorTypeError(f"only one integer can serve as an index: {arg_text(input=input)}")
+    return int(input.item())
+
+
+@method()
+def __len__(input: Tensor) -> int:
+    """The size of the first dimension."""
+    if not input._view.shape:
+        raise TensorTypeError(f"a 0-d tensor has no length and no items: {arg_text(input=input)}")
+    return input._view.shape[0]
+
+
+@method()
+def __iter__(input: Tensor) -> Iterator[Tensor]:
+    """The slices along the first dimension."""
+    rows = range(len(input))
+    return iter(input.unbind()) if input.requires_grad else (input[row] for row in rows)
+
+
+@method()
+def __reversed__(input: Tensor) -> Tensor:
+    """A copy with the first dimension reversed."""
+    return input.flip(0)
+
+
+@method()
+def __contains__(input: Tensor, element: Any) -> bool:
+    """Whether any element equals `element`."""
+    return bool(input.eq(element).any())
+
+
+@method()
+def __repr__(input: Tensor) -> str:
+    """The values, then the type and size."""
+    return text.tensor_text(input)
+
+
+@method()
+def __str__(input: Tensor) -> str:
+    """As `repr`, but a 0-d tensor is the bare number."""
+    return repr(input) if input._view.shape else text.bare_number(input)
+
+
+@method()
+def __format__(input: Tensor, format_spec: str) -> str:
+    """A 0-d tensor takes the formats of its number."""
+    if not format_spec:
+        return str(input)
+    if input._view.shape:
+        raise TensorTypeError(f"only a 0-d tensor takes a format: {arg_text(input=input)}")
+    return builtins.format(input.item(), format_spec)
+
+
+@method()
+def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
+    """Replace each element by what a Python function gives for it."""
+    if input.requires_grad:
+        raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
+    results = [callable(value) for value in input.flatten().tolist()]
+    return input.copy_(input.new_tensor(results).view(input.shape))

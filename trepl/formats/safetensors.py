@@ -1,0 +1,94 @@
+"""Hugging Face's safetensors files."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import shutil
+import tempfile
+import struct
+import zipfile
+from collections.abc import Callable, Iterable, Mapping
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from trepl.core import dtypes
+from trepl.core.errors import TensorTypeError
+from trepl.core.strides import contiguous_strides
+from trepl.core.view import View
+from trepl.engine.exchange import foreign
+from trepl.engine.rules import checks
+from trepl.engine.tensor import Tensor, limits, primitives, wrap
+from trepl.engine.tensor.describe import arg_text
+from trepl.formats import archives, binary, metadata
+from trepl.formats.checkpoint.reader import LoadOptions
+from trepl.formats.checkpoint.writer import SaveOptions
+from trepl.formats.errors import FileFormatError, parsing
+from trepl.formats.binary import File, RestoreLocation
+from trepl.formats import arrays
+
+_METADATA_LIMIT = 50_000_000  # Bytes. The library refuses a much longer header.
+_DTYPES = {
+    "BOOL": dtypes.bool, "U8": dtypes.uint8, "I8": dtypes.int8, "I16": dtypes.int16,
+    "I32": dtypes.int32, "I64": dtypes.int64, "F16": dtypes.float16, "BF16": dtypes.bfloat16,
+    "F32": dtypes.float32, "F64": dtypes.float64,
+}  # fmt: skip
+_CODES = {element: code for code, element in _DTYPES.items()}
+
+
+def read(file: File, path: str | None, restore: RestoreLocation, options: LoadOptions) -> Any:
+    if path is not None:
+        return _read_path(path, restore, options)
+    with tempfile.TemporaryDirectory() as folder:  # The library reads lazily only from a path.
+        with open(path := os.path.join(folder, "copy"), "wb") as copy:
+            shutil.copyfileobj(file, copy)
+        return _read_path(path, restore, options)
+
+
+def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any:
+    from safetensors import SafetensorError, safe_open
+
+    def fetch(name: str) -> View:
+        code = opened.get_slice(name).get_dtype()
+        if code not in _DTYPES:
+            raise FileFormatError(f"{code} values are not supported (those of {name!r})")
+        element = _DTYPES[code]
+        stored = element._numpy  # First, because this teaches NumPy bfloat16.
+        array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
+        strides = contiguous_strides(array.shape)
+        return binary.checked_view(binary.storage_from_array(array), element, array.shape, strides, 0)
+
+    with parsing():
+        try:  # A mapped file would count towards the process's memory beside the tensors.
+            opened: Any = safe_open(path, "numpy", backend="pread")
+        except SafetensorError as error:
+            raise FileFormatError(f"the file is cut off or damaged ({error})") from None
+    with opened:
+        return arrays.read_value((opened.metadata() or {}).get("trepl", ""), opened.keys(), fetch, restore, options)
+
+
+def write(tensors: object, file: File, options: SaveOptions) -> None:
+    """The library would need all the data on the host at once, and leave its temporary files."""
+    named = arrays.check_named_tensors(tensors, for_numpy=False)
+    checks.require("__metadata__" not in named, "the name is reserved", name="__metadata__")
+    in_order = list(named) == sorted(named)  # Its reader sorts the names.
+    ours = arrays.write_metadata(tensors, named, options, _METADATA_LIMIT, always=not in_order)
+    header: dict[str, Any] = {"__metadata__": {"format": "pt"} | ({"trepl": ours} if ours else {})}
+    views, end = metadata.Views(), 0
+    # The widest first, so that all are aligned.
+    names = sorted(named, key=lambda name: (-views.of(named[name]).dtype.itemsize, name))
+    for name in names:
+        view = views.of(named[name])
+        start, end = end, end + view.numel * view.dtype.itemsize
+        code = _CODES[view.dtype]
+        header[name] = {"dtype": code, "shape": view.shape, "data_offsets": [start, end]}
+    text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
+    text += b" " * (-len(text) % 8)
+    file.write(struct.pack("<Q", len(text)) + text)
+    for name in names:
+        arrays.write_elements(primitives.to_host(views.of(named[name])), file)
