@@ -14,11 +14,14 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 def stub(module: str, source: str) -> str:
-    """`*` alone would miss what is outside `__all__`, such as `_BatchNorm`."""
-    definitions = (ast.ClassDef, ast.FunctionDef)
-    names = {node.name for node in ast.parse(source).body if isinstance(node, definitions)}
-    imports = ["*", *(f"{name} as {name}" for name in sorted(names))]
-    return "".join(f"from {module} import {each}\n" for each in imports)
+    lines = [f"from {module} import *"]
+    for node in ast.parse(source).body:
+        match node:
+            case ast.ImportFrom(names=[ast.alias(name="*")]):  # mypy cannot read `__all__ += ...`.
+                lines.append(ast.unparse(node))
+            case ast.ClassDef(name=name) | ast.FunctionDef(name=name):  # Those outside `__all__`.
+                lines.append(f"from {module} import {name} as {name}")
+    return "\n".join(dict.fromkeys(lines)) + "\n"
 
 
 def write_stubs(package: Path, target: Path) -> None:

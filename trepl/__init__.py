@@ -1,8 +1,8 @@
 """The `torch` of a trepl session: PyTorch's names over trepl's own engine."""
 
 import importlib as _importlib
+import typing as _typing
 from math import e as e, inf as inf, nan as nan, pi as pi
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from trepl.core import finder as _finder
 from trepl.core.process import lazy as _lazy
@@ -164,7 +164,7 @@ def unload_ipython_extension(shell: object) -> None:
     _importlib.import_module("trepl.jupyter.extension").unload(shell)
 
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from trepl.torch import (
         accelerator as accelerator,
         amp as amp,
@@ -188,7 +188,44 @@ if _TYPE_CHECKING:
         version as version,
     )
     from trepl import debug as debug
-    from trepl.torch.amp import GradScaler as GradScaler, autocast as autocast
+    from trepl.debug.anomaly import is_anomaly_enabled as is_anomaly_enabled
+    from trepl.torch.amp import GradScaler as GradScaler
+    from trepl.torch.amp.autocast_mode import (
+        autocast as autocast,
+        get_autocast_cpu_dtype as get_autocast_cpu_dtype,
+        get_autocast_dtype as get_autocast_dtype,
+        get_autocast_gpu_dtype as get_autocast_gpu_dtype,
+        is_autocast_enabled as is_autocast_enabled,
+    )
+    from trepl.torch.backends.settings import (
+        are_deterministic_algorithms_enabled as are_deterministic_algorithms_enabled,
+        get_float32_matmul_precision as get_float32_matmul_precision,
+        get_num_interop_threads as get_num_interop_threads,
+        is_deterministic_algorithms_warn_only_enabled as is_deterministic_algorithms_warn_only_enabled,
+        set_float32_matmul_precision as set_float32_matmul_precision,
+        set_num_interop_threads as set_num_interop_threads,
+        use_deterministic_algorithms as use_deterministic_algorithms,
+    )
+    from trepl.torch.nn.functional import (
+        adaptive_avg_pool1d as adaptive_avg_pool1d,
+        avg_pool1d as avg_pool1d,
+        channel_shuffle as channel_shuffle,
+        conv1d as conv1d,
+        conv2d as conv2d,
+        conv3d as conv3d,
+        conv_transpose1d as conv_transpose1d,
+        conv_transpose2d as conv_transpose2d,
+        conv_transpose3d as conv_transpose3d,
+        cosine_similarity as cosine_similarity,
+        group_norm as group_norm,
+        hardshrink as hardshrink,
+        layer_norm as layer_norm,
+        pairwise_distance as pairwise_distance,
+        pixel_shuffle as pixel_shuffle,
+        pixel_unshuffle as pixel_unshuffle,
+        prelu as prelu,
+        rms_norm as rms_norm,
+    )
     from trepl.torch.compiler import compile as compile
     from trepl.display.images import show as show
     from trepl.engine.dispatch.fusion import fuse as fuse

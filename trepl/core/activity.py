@@ -1,4 +1,4 @@
-"""What the back ends did during a statement, for the notes in its timing line."""
+"""Counters that the timing line reads, and the list of the debug modes that are on."""
 
 import threading
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from time import perf_counter
 
 
 class Activity(threading.local):
-    """Running totals for this thread. A timer reads them before and after."""
+    """This thread's counters. A timer reads them before and after."""
 
     compile_seconds = 0.0
     emulated_calls = 0

@@ -1,4 +1,4 @@
-"""NumPy by the engine's rules: its casts, and no warnings."""
+"""Helpers that make NumPy follow the engine's rules: its casts, and no floating-point warnings."""
 
 import contextvars
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a device must be able to do.
+"""The Backend protocol: the primitives that every device implements.
 
 A back end only computes. By the time it is called the engine has checked sizes, dtypes, devices,
 indices and divisors, so it may rely on these, for every primitive but `allocate` and `address`:
@@ -29,7 +29,7 @@ Distribution = Literal["uniform", "normal", "strided normal", "integer", "natura
 
 
 class RandomStream(Protocol):
-    """The position of a generator in its sequence."""
+    """The state of a random number generator."""
 
     def save(self) -> bytes: ...
 
@@ -73,7 +73,7 @@ class Backend(Protocol):
         """Write 0, 1, 2... to a contiguous int64 vector."""
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
-        """Join by SUM, PRODUCT, MAXIMUM or MINIMUM along the dimensions where `out` has size 1.
+        """Reduce by SUM, PRODUCT, MAXIMUM or MINIMUM along the dimensions where `out` has size 1.
 
         `out` is contiguous and has as many dimensions as `source`. Elements are converted to the
         arithmetic type of `out`'s dtype first (so MAXIMUM into booleans is "any"). A sum of
@@ -99,9 +99,9 @@ class Backend(Protocol):
         out_stats: Sequence[View],
         inputs: Sequence[Operand],
     ) -> None:
-        """Each of a sweep's totals in turn, as by `map_reduce`, and then its result, as by `map`.
+        """Reduce each row to some statistics, then map its elements, fused: as in softmax.
 
-        `compute` is a float, and the totals' dtype. They are contiguous, and of one shape.
+        `out_stats` are contiguous, of one shape, and of the dtype `compute`, which is a float.
         """
 
     def arg_reduce(
@@ -114,7 +114,7 @@ class Backend(Protocol):
         """
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
-        """Running `reduce` along `dim`, each element included, into a contiguous `out`.
+        """Inclusive scan along `dim`, into a contiguous `out`.
 
         Sums and products of floats run in float64.
         """
@@ -150,7 +150,7 @@ class Backend(Protocol):
         """out[i, index[i, j, k], k] = source[i, j, k], for `dim` 1: the reverse of `gather`.
 
         Where indices repeat, the last along `dim` wins, on every device. With `combine` they are
-        all joined to the value in `out`; the dtype is then int32, int64, float32 or float64.
+        all reduced into the value in `out`; the dtype is then int32, int64, float32 or float64.
         `out` may look as if it repeats elements, but distinct indexed positions never share one.
         """
 
@@ -170,6 +170,6 @@ class Backend(Protocol):
         integer: whole numbers in [a, b), of any dtype; [0, 2**64) is any 64 bits.
         permutation: 0, 1, 2... shuffled, in an int64 vector; a and b are unused.
 
-        Two more mean the same as others, but PyTorch's CPU spends its stream on them otherwise:
-        "strided normal" is bound for a strided tensor, and "natural" is `integer` without bounds.
+        Two variants exist because PyTorch's CPU generator draws differently for them: "strided
+        normal" is for a non-contiguous tensor, and "natural" is `integer` with default bounds.
         """

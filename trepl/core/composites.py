@@ -1,4 +1,4 @@
-"""Primitives in terms of simpler ones, for where a back end has no quicker way."""
+"""Fallbacks: primitives in terms of simpler ones, where a back end has no fused kernel."""
 
 from collections.abc import Sequence
 from math import prod
@@ -19,35 +19,35 @@ def reduce_map(
     out_stats: Sequence[View],
     inputs: Sequence[Operand],
 ) -> None:
-    """A pass over memory for each total, and one for the result."""
+    """Unfused: a pass over memory for each reduction, and one for the result."""
     operands = [*inputs, *[0.0] * len(out_stats)]
     kept = out_stats[0].shape
-    settings = [0.0 if isinstance(each, View) and each.shape != kept else each for each in operands]
-    for place, (stage, total) in enumerate(
+    per_row = [0.0 if isinstance(each, View) and each.shape != kept else each for each in operands]
+    for position, (stage, stat) in enumerate(
         zip(program.stages, out_stats, strict=True), len(inputs)
     ):
-        backend.map_reduce(stage.term, compute, stage.combine, total, out.shape, operands)
-        operands[place] = settings[place] = total
+        backend.map_reduce(stage.term, compute, stage.combine, stat, out.shape, operands)
+        operands[position] = per_row[position] = stat
         if stage.finish:
-            backend.map(stage.finish, compute, total, settings)
+            backend.map(stage.finish, compute, stat, per_row)
     backend.map(program.result, compute, out, operands)
 
 
 def contract(backend: Backend, out: View, left: View, right: View, batch: int, rows: int) -> None:
-    """Copy to plain stacks of matrices whatever is not one."""
+    """By `matmul`, copying each operand that cannot be viewed as a batch of matrices."""
     count, height = prod(out.shape[:batch]), prod(out.shape[batch : batch + rows])
     depth, width = prod(left.shape[batch + rows :]), prod(out.shape[batch + rows :])
     dense = out if out.is_contiguous else backend.allocate(out.shape, out.dtype)
     backend.matmul(
-        _stack(backend, dense, (count, height, width)),
-        _stack(backend, left, (count, height, depth)),
-        _stack(backend, right, (count, depth, width)),
+        _as_matrices(backend, dense, (count, height, width)),
+        _as_matrices(backend, left, (count, height, depth)),
+        _as_matrices(backend, right, (count, depth, width)),
     )
     if dense is not out:
         backend.map(COPY, arithmetic_type(out.dtype), out, (dense,))
 
 
-def _stack(backend: Backend, view: View, shape: Shape) -> View:
+def _as_matrices(backend: Backend, view: View, shape: Shape) -> View:
     strides = reshaped_strides(view.shape, view.strides, shape)
     if strides is not None:
         return view.restride(shape, strides)

@@ -1,4 +1,4 @@
-"""Names of the places where tensors live."""
+"""`torch.device`, and each thread's default device."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class device:
 
 class _DeviceStack(threading.local):
     def __init__(self) -> None:
-        self.devices = [device("cpu")]  # The last one counts.
+        self.devices = [device("cpu")]  # The last is the default.
 
 
 device_stack = _DeviceStack()

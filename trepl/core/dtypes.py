@@ -13,7 +13,7 @@ from trepl.core.process.interrupts import uninterrupted
 
 
 class Kind(IntEnum):
-    """Families of dtypes, in the order that promotion climbs."""
+    """Families of dtypes, in the order of promotion."""
 
     BOOL = 0
     INTEGER = 1

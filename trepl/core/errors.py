@@ -6,7 +6,7 @@ Need = Literal["size", "device", "dtype", "boolean", "integer", "floating-point"
 
 
 class Mismatch(NamedTuple):
-    """What these arguments had to agree in, or to be. A traceback works out its hint from it."""
+    """The property that these arguments lacked or disagreed in, for a traceback's hint."""
 
     need: Need
     arguments: dict[str, Any]
@@ -16,7 +16,7 @@ class TensorError(RuntimeError):
     """An operation was refused.
 
     Checks give the rule and the arguments. The operation's name is added on the way out, by each
-    public operation in turn, so the one that the user called has the last word.
+    public operation in turn, so the outermost, which the user called, is the one that is shown.
     """
 
     __module__ = "trepl"
@@ -38,7 +38,7 @@ class TensorError(RuntimeError):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The tensors at fault stay in this process."""
+        """Without `_mismatch`, which holds tensors."""
         return type(self), self.args, vars(self) | {"_mismatch": None}
 
 
@@ -91,7 +91,7 @@ class VerificationError(TensorError):
 
 
 class errors_from:
-    """A `with` block whose errors carry the name of `operation`."""
+    """A `with` block that prefixes each TensorError's message with `operation`."""
 
     def __init__(self, operation: str) -> None:
         self._operation = operation

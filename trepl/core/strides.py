@@ -68,7 +68,7 @@ def may_self_overlap(shape: Shape, strides: Shape) -> bool:
 
 
 def broadcast_strides(shape: Shape, strides: Shape, target: Shape) -> Shape:
-    """The strides that stretch `shape` to `target`, which it must broadcast to."""
+    """The strides of `shape` when it is broadcast to `target`."""
     added = len(target) - len(shape)
     return (0,) * added + tuple(
         stride if size == wanted else 0
@@ -96,7 +96,7 @@ def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | Non
 
 
 def coalesce_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
-    """Drop dimensions of size 1 and join neighbours that every operand walks as one.
+    """Drop dimensions of size 1 and merge neighbours that are contiguous in every operand.
 
     Takes a shape and each operand's strides, and gives the same with at least one dimension.
     The row-major order of the elements is kept.
@@ -119,7 +119,7 @@ def coalesce_dims(shape: Shape, operands: Sequence[Shape]) -> Loop:
 
 @lru_cache(maxsize=4096)
 def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> Loop:
-    """`coalesce_dims` for work whose order is free: it follows the first operand through memory."""
+    """`coalesce_dims` after reordering the dimensions to the first operand's memory order."""
     order = memory_order(operands[0])
     return coalesce_dims(
         tuple(shape[dim] for dim in order),
@@ -128,12 +128,12 @@ def plan_loop(shape: Shape, operands: tuple[Shape, ...]) -> Loop:
 
 
 def plan_reduction(shape: Shape, kept: Shape, operands: Sequence[Shape]) -> tuple[Loop, Loop, int]:
-    """A loop over the rows of a reduction, one along a row, and the operand that both follow.
+    """The loop over a reduction's outputs, the loop over one output's terms, and an operand.
 
-    That is the first of those that repeat the fewest elements.
+    Both loops are in the memory order of that operand: the first that is broadcast least.
     """
     distinct = [prod(compress(shape, strides)) for strides in operands]
-    guide = distinct.index(max(distinct))
-    joined = tuple(size if own == 1 else 1 for size, own in zip(shape, kept, strict=True))
-    rows, along = (plan_loop(each, (operands[guide], *operands)) for each in (kept, joined))
-    return (rows[0], rows[1][1:]), (along[0], along[1][1:]), guide
+    leading = distinct.index(max(distinct))
+    reduced = tuple(size if own == 1 else 1 for size, own in zip(shape, kept, strict=True))
+    rows, along = (plan_loop(each, (operands[leading], *operands)) for each in (kept, reduced))
+    return (rows[0], rows[1][1:]), (along[0], along[1][1:]), leading

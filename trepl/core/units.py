@@ -1,4 +1,4 @@
-"""Amounts as people read them."""
+"""Formatting sizes and counts for messages."""
 
 
 def bytes_text(nbytes: int) -> str:

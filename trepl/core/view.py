@@ -1,4 +1,4 @@
-"""Memory, and the strided windows on it that back ends compute with."""
+"""`Storage`, a block of memory, and `View`, the strided array on it that back ends compute with."""
 
 from __future__ import annotations
 
@@ -21,17 +21,30 @@ class Storage:
     """A block of one device's memory, shared by every view of it.
 
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
-    `bare_holder` then leads to the one tensor that may be holding the old one as its bare array.
+    `cached_address` is the CPU's memo of where it lies: see `cpu.arrays.address_of`.
+    `bare_holder` is a weak reference to the tensor that caches it: see Note [bare arrays].
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
-    `serial`, `log` and `tied` are autograd's too: see engine/autograd/.
+    `serial` numbers storages in order of creation. `log` is a weak reference to autograd's record
+    of which elements were written. For `tied`, see Note [tied tensors].
     """
 
-    __slots__ = ("backend", "bare_holder", "buffer", "log", "nbytes", "serial", "tied", "version")
+    __slots__ = (
+        "backend",
+        "bare_holder",
+        "buffer",
+        "cached_address",
+        "log",
+        "nbytes",
+        "serial",
+        "tied",
+        "version",
+    )
     borrowed = False
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
         self.backend = backend
         self.buffer = buffer
+        self.cached_address: tuple[Callable[[], Any], int] | None = None
         self.nbytes = nbytes
         self.version = 0
         self.bare_holder: Callable[[], Any] | None = None
@@ -50,7 +63,7 @@ class BorrowedStorage(Storage):
 class View:
     """Elements of a storage. Offset and strides count elements, and are never negative.
 
-    A view never changes, except for `cached`, where its back end may keep what it derives from it.
+    A view never changes, except for `cached`, where the CPU keeps its NumPy array.
     """
 
     __slots__ = ("cached", "dtype", "offset", "shape", "storage", "strides")
@@ -80,7 +93,7 @@ class View:
         return self.storage, self.dtype, self.shape, self.strides, self.offset
 
     def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
-        """Another window on the same storage, starting `shift` elements further on."""
+        """Another view of the same storage, starting `shift` elements further on."""
         return View(self.storage, self.dtype, shape, strides, self.offset + shift)
 
     def broadcast_to(self, shape: Shape) -> View:

@@ -1,6 +1,6 @@
 """Views as NumPy arrays."""
 
-from ctypes import c_size_t
+import weakref
 from functools import lru_cache
 from typing import Any
 
@@ -35,13 +35,14 @@ def array_of(view: View) -> Array:
     return array
 
 
-def start_of(array: Array) -> int:
-    """`array.ctypes.data` at a fifth of the cost: in NumPy's C interface it is the first field."""
-    return c_size_t.from_address(id(array) + object.__basicsize__).value
-
-
 def address_of(view: View) -> int:
-    return start_of(view.storage.buffer) + view.offset * view.dtype.itemsize
+    """NumPy is slow to give an address, so it is cached until the storage's buffer is replaced."""
+    storage = view.storage
+    buffer, cached = storage.buffer, storage.cached_address
+    if cached is None or cached[0]() is not buffer:
+        # Weak, so that a replaced buffer is freed, and backward's reference counts stay true.
+        cached = storage.cached_address = weakref.ref(buffer), buffer.ctypes.data
+    return cached[1] + view.offset * view.dtype.itemsize
 
 
 def operand_array(operand: Operand, compute: dtype) -> Array:
@@ -60,7 +61,7 @@ def _ones(count: int, element: np.dtype[Any]) -> Array:
 
 
 def small_sum(array: Array) -> Any:
-    """Of floats. A dot product starts in a third of the time, and is as accurate while short."""
+    """The sum of floats. A dot product has a third of the overhead, and is accurate if short."""
     if array.size <= _SHORT_SUM:
         return array.ravel().dot(_ones(array.size, array.dtype))
     return array.dtype.type(np.add.reduce(array, None, np.float64))

@@ -1,4 +1,4 @@
-"""Gives each primitive to compiled C or to NumPy."""
+"""The Backend protocol on the CPU: chooses between compiled C and NumPy for each call."""
 
 from collections.abc import Sequence
 from math import prod
@@ -27,15 +27,15 @@ from trepl.cpu.arrays import SMALL, address_of, array_of
 from trepl.cpu.compiled import gemm, indexing, pointwise, reductions
 from trepl.cpu.random import MersenneStream
 
-# NumPy does some work well enough to keep it until it is so many times larger than `compile_from`.
-_ONE_PASS = 8
-_PRODUCT = 64
+# NumPy is good at single ufuncs and at products, so C takes over at a multiple of `compile_from`.
+_ONE_PASS_FACTOR = 8
+_MATMUL_FACTOR = 64
 
-_PAGE = 4096  # Bytes, or a part of one.
-_IOTA_PIECE = 1 << 16
+_PAGE = 4096  # Bytes. No system's page is smaller.
+_IOTA_CHUNK = 1 << 16
 
 
-def _after_letting_go(shape: Shape, dtype: dtype) -> Array:
+def _retry_allocation(shape: Shape, dtype: dtype) -> Array:
     wanted = prod(shape) * dtype.itemsize
     require_memory(wanted)
     release_memory()
@@ -58,12 +58,12 @@ class CpuBackend:
         try:
             array = np.empty(shape, dtype._numpy)
         except MemoryError:
-            array = None  # Or a traceback would begin with NumPy's error.
+            array = None  # Retried below, or NumPy's error would be chained to ours.
         if array is None:
-            array = _after_letting_go(shape, dtype)
+            array = _retry_allocation(shape, dtype)
         nbytes = array.nbytes
         if nbytes >= CHECK_THRESHOLD and require_memory(nbytes):
-            array.reshape(-1)[:: _PAGE // dtype.itemsize] = 0
+            array.reshape(-1)[:: _PAGE // dtype.itemsize] = 0  # Touch every page.
         view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
         view.cached = array
         return view
@@ -93,8 +93,8 @@ class CpuBackend:
 
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         run = QUIET.copy().run
-        least = self.compile_from * (_ONE_PASS if formula.is_one_pass else 1)
-        if prod(out.shape) < least or not run(
+        threshold = self.compile_from * (_ONE_PASS_FACTOR if formula.is_one_pass else 1)
+        if prod(out.shape) < threshold or not run(
             pointwise.map_elements, formula, compute, out, inputs
         ):
             run(numpy_kernels.map_elements, formula, compute, out, inputs)
@@ -103,7 +103,7 @@ class CpuBackend:
         run = QUIET.copy().run
         assert isinstance(inputs[0], View)
         shape = inputs[0].shape
-        if prod(shape) >= self.compile_from * _ONE_PASS:
+        if prod(shape) >= self.compile_from * _ONE_PASS_FACTOR:
             flag = self.allocate((1,) * len(shape), dtypes.bool)
             if run(reductions.map_reduce, formula, compute, MAXIMUM, flag, shape, inputs):
                 return bool(array_of(flag))
@@ -111,8 +111,8 @@ class CpuBackend:
 
     def iota(self, out: View) -> None:
         array = array_of(out)
-        for start in range(0, len(array), _IOTA_PIECE):
-            stop = min(start + _IOTA_PIECE, len(array))
+        for start in range(0, len(array), _IOTA_CHUNK):
+            stop = min(start + _IOTA_CHUNK, len(array))
             array[start:stop] = np.arange(start, stop)
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
@@ -163,13 +163,13 @@ class CpuBackend:
             QUIET.copy().run(numpy_kernels.scan, combine, out, source, dim)
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
-        if not (self._is_large(source.shape) and indexing.top(indices, source, dim, descending)):
-            QUIET.copy().run(retry_on_oom, sorting.order, indices, source, dim, descending)
+        if not (self._is_large(source.shape) and indexing.topk(indices, source, dim, descending)):
+            QUIET.copy().run(retry_on_oom, sorting.argsort, indices, source, dim, descending)
         self.gather(values, source, dim, indices)
 
     def matmul(self, out: View, left: View, right: View) -> None:
         run = QUIET.copy().run
-        large = left.numel * out.shape[2] >= self.compile_from * _PRODUCT
+        large = left.numel * out.shape[2] >= self.compile_from * _MATMUL_FACTOR
         by_vector = large and 1 in out.shape[1:] and out.dtype.is_floating_point
         if not (by_vector and run(gemm.matrix_by_vector, out, left, right)):
             run(numpy_kernels.matmul, out, left, right)
@@ -177,21 +177,21 @@ class CpuBackend:
     def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
         count, width = prod(out.shape[:batch]), prod(out.shape[batch + rows :])
         work = prod(left.shape[batch:]) * width
-        suits = (
+        compiles = (
             work >= self.compile_from
-            and count * work >= self.compile_from * _PRODUCT
+            and count * work >= self.compile_from * _MATMUL_FACTOR
             and 1 < width < prod(out.shape[batch:])
             and out.dtype.is_floating_point
         )
-        if suits and self._contracted(out, left, right, batch, rows):
+        if compiles and self._contract_compiled(out, left, right, batch, rows):
             return
-        small = count * work < self.compile_from * _PRODUCT
+        small = count * work < self.compile_from * _MATMUL_FACTOR
         if small and len(left.shape) == len(right.shape) == batch + rows + 1 == batch + 2:
             QUIET.copy().run(numpy_kernels.matmul, out, left, right)
         else:
             composites.contract(self, out, left, right, batch, rows)
 
-    def _contracted(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
+    def _contract_compiled(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
         compute = arithmetic_type(out.dtype)
         sums = out if compute is out.dtype else self.allocate(out.shape, compute)
         ran = gemm.contract(sums, left, right, batch, rows)

@@ -1,4 +1,4 @@
-"""Having glibc's allocator keep freed memory for the next tensor."""
+"""Tuning glibc's malloc to keep freed memory for the next tensor."""
 
 import ctypes
 import platform

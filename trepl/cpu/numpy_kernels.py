@@ -36,7 +36,7 @@ def holds_anywhere(formula: Formula, compute: dtype, inputs: Sequence[Operand]) 
     return bool(formula.numpy(*(operand_array(operand, compute) for operand in inputs)).any())
 
 
-def _summands(source: View, result: dtype) -> Array:
+def _terms(source: View, result: dtype) -> Array:
     """The source, cast only where NumPy's own conversion would not do."""
     array = array_of(source)
     if source.dtype is dtypes.bfloat16 or not dtypes.can_cast(source.dtype, result):
@@ -44,7 +44,7 @@ def _summands(source: View, result: dtype) -> Array:
     return array
 
 
-def _total(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
+def _reduce_into(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
     ufunc: Any = combine.numpy
     axes = tuple([dim for dim, size in enumerate(out.shape) if size == 1])
     terms = terms if terms.shape == shape else np.broadcast_to(terms, shape)
@@ -54,12 +54,12 @@ def _total(combine: Formula, terms: Array, shape: Shape, out: View) -> Array:
 
 
 def reduce(combine: Formula, out: View, source: View) -> None:
-    array = _summands(source, out.dtype)
+    array = _terms(source, out.dtype)
     whole = combine is SUM and out.dtype is source.dtype and out.numel == 1
     if whole and out.dtype in NATIVE_FLOATS and array.size < SMALL:
         array_of(out)[...] = small_sum(array)
     else:
-        _total(combine, array, source.shape, out)
+        _reduce_into(combine, array, source.shape, out)
 
 
 def map_reduce(
@@ -71,22 +71,22 @@ def map_reduce(
     inputs: Sequence[Operand],
 ) -> None:
     values = np.asarray(formula.numpy(*[operand_array(operand, compute) for operand in inputs]))
-    _total(combine, cast(values, dtypes.arithmetic_type(out.dtype)), shape, out)
+    _reduce_into(combine, cast(values, dtypes.arithmetic_type(out.dtype)), shape, out)
 
 
 def reduce_map(
-    program: ReduceMap, compute: dtype, out: View, totals: Sequence[View], inputs: Sequence[Operand]
+    program: ReduceMap, compute: dtype, out: View, stats: Sequence[View], inputs: Sequence[Operand]
 ) -> None:
     operands = [operand_array(operand, compute) for operand in inputs]
-    for (combine, term, finish), total in zip(program.stages, totals, strict=True):
-        operands.append(_total(combine, term.numpy(*operands), out.shape, total))
+    for (combine, term, finish), stat in zip(program.stages, stats, strict=True):
+        operands.append(_reduce_into(combine, term.numpy(*operands), out.shape, stat))
         if finish:
             operands[-1][...] = finish.numpy(*operands)
     store(out, program.result.numpy(*operands))
 
 
 def arg_reduce(combine: Formula, values: View, indices: View, source: View, dim: int) -> None:
-    array = _summands(source, source.dtype)
+    array = _terms(source, source.dtype)
     positions = (np.argmax if combine is MAXIMUM else np.argmin)(array, dim, keepdims=True)
     array_of(indices)[...] = positions
     gather(values, source, dim, indices)
@@ -95,11 +95,11 @@ def arg_reduce(combine: Formula, values: View, indices: View, source: View, dim:
 def scan(combine: Formula, out: View, source: View, dim: int) -> None:
     ufunc: Any = combine.numpy
     accumulator = accumulator_type(combine, out.dtype)
-    summands = _summands(source, out.dtype)
+    terms = _terms(source, out.dtype)
     if accumulator is out.dtype:
-        ufunc.accumulate(summands, dim, accumulator._numpy, array_of(out))
+        ufunc.accumulate(terms, dim, accumulator._numpy, array_of(out))
     else:
-        store(out, ufunc.accumulate(summands, dim, accumulator._numpy))
+        store(out, ufunc.accumulate(terms, dim, accumulator._numpy))
 
 
 def matmul(out: View, left: View, right: View) -> None:
@@ -122,10 +122,10 @@ def _for_blas(matrices: Array) -> Array:
 
 def _subscript(table: View, dim: int, index: View, other: View) -> tuple[Array, Any, Array]:
     """The table, a subscript that picks `index` along `dim`, and the array lined up with it."""
-    # Indexing in NumPy stops short of 64 dimensions, so those of size 1 go.
-    units = tuple([axis for axis, size in enumerate(index.shape) if size == 1 and axis != dim])
-    whole, picked, positions = (array_of(view).squeeze(units) for view in (table, other, index))
-    dim -= sum(axis < dim for axis in units)
+    # Indexing in NumPy takes fewer than 64 dimensions, so those of size 1 are squeezed.
+    size_one = tuple([axis for axis, size in enumerate(index.shape) if size == 1 and axis != dim])
+    whole, picked, positions = (array_of(view).squeeze(size_one) for view in (table, other, index))
+    dim -= sum(axis < dim for axis in size_one)
     if not any(replaced(positions.strides, dim)):
         line = positions[tuple(slice(None) if axis == dim else 0 for axis in range(whole.ndim))]
         return whole, (*[slice(None)] * dim, line), picked

@@ -1,4 +1,4 @@
-"""PyTorch's CPU random streams and Torch7's, word for word, from the same Mersenne Twister."""
+"""PyTorch's CPU random streams and Torch7's, bit for bit, from the same Mersenne Twister."""
 
 import math
 import struct
@@ -38,14 +38,14 @@ def _chunks(array: Array) -> Iterator[Array]:
 _streams: "WeakSet[MersenneStream]" = WeakSet()
 
 
-def _unlock_twisters() -> None:
+def _reset_locks() -> None:
     """NumPy draws under a lock and without the GIL, so another thread may hold one at a fork."""
     for stream in _streams:
         generator: Any = stream._twister._bit_generator
         generator.lock._at_fork_reinit()
 
 
-forks.after_fork_in_child(_unlock_twisters)
+forks.after_fork_in_child(_reset_locks)
 
 
 class MersenneStream:
@@ -112,9 +112,9 @@ class MersenneStream:
             return
         precision = dtypes.arithmetic_type(out.dtype)
         left_over = len(flat) % _BLOCK
-        stretches = list(_chunks(flat[: len(flat) - left_over]))
-        for stretch in stretches:
-            stretch[...] = cast(self._blocks(len(stretch), precision) * std + mean, out.dtype)
+        chunks = list(_chunks(flat[: len(flat) - left_over]))
+        for chunk in chunks:
+            chunk[...] = cast(self._blocks(len(chunk), precision) * std + mean, out.dtype)
         if left_over:
             if precision is out.dtype:
                 self._unit(left_over, precision)  # PyTorch draws these, and then writes over them.

@@ -13,23 +13,23 @@ _SHORT_ROW = 64
 _CHUNK = 1 << 15
 
 
-def order(indices: View, source: View, dim: int, descending: bool) -> None:
+def argsort(indices: View, source: View, dim: int, descending: bool) -> None:
     """Some rows at a time, so that the keys stay in the cache."""
-    # NumPy sorts at most 32 dimensions, so those of size 1 go.
+    # NumPy sorts at most 32 dimensions, so those of size 1 are squeezed.
     rows, target = (array_of(view.move_last(dim)) for view in (source, indices))
-    units = tuple(axis for axis in range(rows.ndim - 1) if rows.shape[axis] == 1)
-    rows, target = np.atleast_2d(rows.squeeze(units), target.squeeze(units))
+    size_one = tuple(axis for axis in range(rows.ndim - 1) if rows.shape[axis] == 1)
+    rows, target = np.atleast_2d(rows.squeeze(size_one), target.squeeze(size_one))
     compute = dtypes.arithmetic_type(source.dtype)
     packable = compute.itemsize <= 4 and _SHORT_ROW < rows.shape[-1] <= 2**32
     require_memory(rows[0].size * (16 if packable else 24))  # For the keys and the order.
     step = ceil_div(_CHUNK, rows[0].size)
     for start in range(0, len(rows), step):
         keys = cast(rows[start : start + step], compute)
-        found = (_packed_order if packable else _merged_order)(keys, target.shape[-1], descending)
+        found = (_packed_order if packable else _stable_order)(keys, target.shape[-1], descending)
         target[start : start + step] = found
 
 
-def _merged_order(rows: Array, count: int, descending: bool) -> Array:
+def _stable_order(rows: Array, count: int, descending: bool) -> Array:
     if not descending:
         return rows.argsort(kind="stable")[..., :count]
     # Reversing before and after keeps equal values in their first order.

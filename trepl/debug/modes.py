@@ -35,7 +35,7 @@ class Mode(Observer):
         return self in active_observers
 
     def check_coverage(self, last: bool) -> None:
-        """Notify so if it has seen nothing. It follows each statement, and ends the mode's time."""
+        """Warn if the mode has seen no work. Runs after each statement; `last` as it goes off."""
         if self.pytorch_detector:
             self.pytorch_detector.refresh()
 

@@ -37,7 +37,7 @@ _NOTHING_COMPARED = (
     " On the CPU it checks only casts."
 )
 _DATA_MOVEMENT = (*TRANSFERS, "gather", "scatter", "sort")
-# In units of the last location: CUDA's bound for erfc and pow, and libm's, added.
+# In ulps: CUDA's error bound for erfc and pow, plus libm's.
 _FUNCTION_ERROR = 16
 _LONG_SUM_ERROR = 4096
 _PERTURBATIONS = 4

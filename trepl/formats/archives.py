@@ -8,12 +8,14 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from trepl.formats import memory
+from trepl.formats import binary
+from trepl.formats.binary import File
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.formats.memory import File
 
 MAGIC = b"PK"
-_END_RECORD = struct.Struct("<4s6xH8xH")  # The last record: it counts the entries and the comment's bytes.
+_END_RECORD = struct.Struct(
+    "<4s6xH8xH"
+)  # The last record: it counts the entries and the comment's bytes.
 _END_MAGIC = b"PK\5\6"
 _ZIP64_COUNT = 0xFFFF
 _ALIGNMENT = 64
@@ -22,7 +24,7 @@ _LOCAL_HEADER, _ZIP64_FIELD, _FIELD_HEADER = 30, 20, 4
 
 
 def open_archive(file: File) -> zipfile.ZipFile:
-    start, size = file.tell(), memory.bytes_left(file)
+    start, size = file.tell(), binary.bytes_left(file)
     if not zipfile.is_zipfile(file):
         raise FileFormatError("the file is cut off (it starts as a zip archive, but has no index)")
     archive = zipfile.ZipFile(file)
@@ -34,7 +36,7 @@ def open_archive(file: File) -> zipfile.ZipFile:
     file.seek(-_END_RECORD.size - len(archive.comment), os.SEEK_END)
     magic, listed, comment_size = _END_RECORD.unpack(file.read(_END_RECORD.size))
     if magic == _END_MAGIC:
-        memory.check_size(comment_size, len(archive.comment))
+        binary.check_size(comment_size, len(archive.comment))
     if magic == _END_MAGIC and listed not in (len(archive.infolist()), _ZIP64_COUNT):
         raise damaged(f"its index has {len(archive.infolist())} of its {listed} entries")
     if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
@@ -50,8 +52,8 @@ def open_member(archive: zipfile.ZipFile, name: str) -> tuple[File, int]:
         raise FileFormatError(f"expected {name!r} to be stored or deflated")
     if member.file_size > _MAX_TRUSTED_RATIO * member.compress_size:
         with archive.open(member) as content:
-            found = sum(map(len, iter(lambda: content.read(memory.CHUNK_SIZE), b"")))
-        memory.check_size(member.file_size, found)
+            found = sum(map(len, iter(lambda: content.read(binary.CHUNK_SIZE), b"")))
+        binary.check_size(member.file_size, found)
     return archive.open(member), member.file_size
 
 

@@ -10,58 +10,33 @@ from __future__ import annotations
 import base64
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core.dtypes import dtype
-from trepl.core.errors import TensorError
+from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.strides import contiguous_strides, memory_order, span
 from trepl.core.view import Storage, View
-from trepl.engine.tensor import Tensor, primitives
-from trepl.engine.tensor.backends import CPU
-from trepl.engine.tensor.primitives import bytes_of
-from trepl.engine.tensor.tensor import own_attributes
-from trepl.formats import memory, notes
-from trepl.formats.checkpoint.reading import LoadOptions
-from trepl.formats.checkpoint.writing import SaveOptions
-from trepl.formats.errors import damaged, parsing
-from trepl.formats.memory import RestoreLocation
-
-import io
-import json
-import struct
-import zipfile
-from collections.abc import Callable, Iterable, Mapping
-from math import prod
-from typing import Any
-
-import numpy as np
-from numpy.lib import format as npy
-from numpy.typing import NDArray
-
-from trepl.core import dtypes
-from trepl.core.errors import TensorTypeError
-from trepl.core.strides import contiguous_strides
-from trepl.core.view import View
 from trepl.engine.exchange import foreign
-from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, limits, primitives, wrap
+from trepl.engine.tensor import Tensor, own_attributes, primitives, wrap
+from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
-from trepl.formats import archives, memory, notes
-from trepl.formats.checkpoint.reading import LoadOptions
-from trepl.formats.checkpoint.writing import SaveOptions
-from trepl.formats.errors import FileFormatError, parsing
-from trepl.formats.memory import File, RestoreLocation
+from trepl.engine.tensor.primitives import bytes_of
+from trepl.formats import binary, metadata
+from trepl.formats.binary import File, RestoreLocation
+from trepl.formats.checkpoint.reader import LoadOptions
+from trepl.formats.checkpoint.writer import SaveOptions
+from trepl.formats.errors import damaged, parsing
 
 _METADATA_PREFIX = '{"trepl":1,'
 _HINT = "save anything else as .pt"
 
 
 def check_tensor(value: Any, name: str, for_numpy: bool) -> Any:
-    if not (isinstance(value, Tensor) or foreign.is_foreign(value) or notes.is_array(value)):
+    if not (isinstance(value, Tensor) or foreign.is_foreign(value) or metadata.is_array(value)):
         raise TensorTypeError(f"expected a tensor; {_HINT}: {name} is {type(value).__name__}")
     if for_numpy and str(value.dtype).endswith("bfloat16"):
         rule = "NumPy's files have no bfloat16; use float() or .safetensors"
@@ -83,33 +58,31 @@ def write_elements(array: NDArray[Any], file: File) -> None:
     """In row-major order, a chunk at a time."""
     bits = array.view(f"u{array.itemsize}")
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]
-    for chunk in np.nditer(bits, flags, buffersize=memory.CHUNK_SIZE // array.itemsize, order="C"):
+    for chunk in np.nditer(bits, flags, buffersize=binary.CHUNK_SIZE // array.itemsize, order="C"):
         file.write(chunk.tobytes())  # type: ignore[attr-defined]
-
-
 
 
 def write_metadata(
     value: object, items: Mapping[str, Any], options: SaveOptions, limit: int, always: bool = False
 ) -> str:
     """The JSON for a value that consists of `items`. Unless `always`, a plain value gets none."""
-    views = notes.Views()
+    views = metadata.Views()
     given = {name: views.of(item) for name, item in items.items()}
     if not always and _is_plain(value, items, given):
         return ""
     packed = _compact(given)
     views.update({id(item): (item, packed[name]) for name, item in items.items()})
     try:
-        pickled = notes.write(value, options, views.reduce)
-    except notes.UNPICKLABLE as error:
+        pickled = metadata.write(value, options, views.reduce)
+    except metadata.UNPICKLABLE as error:
         if isinstance(error, TensorError):
             raise
-        notes.warn_data_only(error)
+        metadata.warn_data_only(error)
         return ""
     keys = {storage: key for key, (storage, _) in enumerate(pickled.storages)}
     filled = {view.storage for view in packed.values()}
     if not filled <= keys.keys():
-        notes.warn_data_only(f"the pickle of a {type(value).__name__} does not hold its tensors")
+        metadata.warn_data_only(f"the pickle of a {type(value).__name__} does not hold its tensors")
         return ""
     fields = {
         "trepl": 1,
@@ -126,7 +99,9 @@ def write_metadata(
     }
     text = json.dumps(fields, separators=(",", ":"))
     if len(text) > limit:
-        notes.warn_data_only(f"the rest takes {len(text):,} bytes, and the format has {limit:,} for it")
+        metadata.warn_data_only(
+            f"the rest takes {len(text):,} bytes, and the format has {limit:,} for it"
+        )
         return ""
     return text
 
@@ -204,12 +179,14 @@ def read_value(
     return plain(tensors)
 
 
-def _read_metadata(text: str, arrays: dict[str, View], restore: RestoreLocation, options: LoadOptions) -> Any:
+def _read_metadata(
+    text: str, arrays: dict[str, View], restore: RestoreLocation, options: LoadOptions
+) -> Any:
     """The value that the JSON describes, or None if it does not fit the arrays (on the CPU)."""
     with parsing():
         fields = json.loads(text)
         storages, content = _storages(fields, arrays), base64.b64decode(fields["pickle"])
-    return None if storages is None else notes.read(content, storages, restore, options)
+    return None if storages is None else metadata.read(content, storages, restore, options)
 
 
 def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] | None:
@@ -222,7 +199,9 @@ def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] 
     storages = []
     for key, described in enumerate(fields["storages"]):
         if isinstance(described, str):
-            storage = memory.storage_from_array(np.frombuffer(base64.b64decode(described), "u1").copy())
+            storage = binary.storage_from_array(
+                np.frombuffer(base64.b64decode(described), "u1").copy()
+            )
         elif (gathered := _shared_storage(described, layouts[key], arrays)) is not None:
             storage = gathered
         else:
@@ -231,7 +210,9 @@ def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] 
     return storages
 
 
-def _shared_storage(nbytes: int, layouts: dict[str, Any], arrays: dict[str, View]) -> Storage | None:
+def _shared_storage(
+    nbytes: int, layouts: dict[str, Any], arrays: dict[str, View]
+) -> Storage | None:
     """One storage with the arrays laid out in it, unless they disagree where they overlap.
 
     They are moved there, so that only one storage at a time takes memory twice.
@@ -241,7 +222,7 @@ def _shared_storage(nbytes: int, layouts: dict[str, Any], arrays: dict[str, View
 
     def views_in(storage: Storage) -> dict[str, View]:
         return {
-            name: memory.checked_view(storage, arrays[name].dtype, arrays[name].shape, *layout)
+            name: binary.checked_view(storage, arrays[name].dtype, arrays[name].shape, *layout)
             for name, layout in layouts.items()
         }
 
@@ -250,7 +231,7 @@ def _shared_storage(nbytes: int, layouts: dict[str, Any], arrays: dict[str, View
         [view] = views_in(first.storage).values()
         if view.strides == first.strides:
             return first.storage
-    storage = memory.storage_from_array(np.zeros(nbytes, np.uint8))
+    storage = binary.storage_from_array(np.zeros(nbytes, np.uint8))
     placed = views_in(storage)
     for name, view in placed.items():
         _bits(view)[...] = _bits(arrays[name])

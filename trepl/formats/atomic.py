@@ -12,20 +12,15 @@ import os
 import re
 import secrets
 import socket
+import stat
 import sys
+import tempfile
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
-import os
-import stat
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from trepl.core.process import forks
 
@@ -57,7 +52,10 @@ def replacing(path: str, *, private: bool = False) -> Iterator[Path]:
     # /dev/fd/3 may lead to a file that has no name.
     renamable = not old or (target.exists() and os.access(target.parent, os.W_OK))
     beside = target if renamable else Path(tempfile.gettempdir(), target.name)
-    with _errors_naming(path), _temporary_file(beside, _PRIVATE if old or private else 0o666) as temporary:
+    with (
+        _errors_naming(path),
+        _temporary_file(beside, _PRIVATE if old or private else 0o666) as temporary,
+    ):
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
@@ -187,7 +185,10 @@ def _remove_stale(target: Path) -> None:
             temporary, (stem, host, state) = folder / found[0], found.groups()
             if temporary.is_file() and (state == "part" or stem == target.name[:_MAX_STEM]):
                 with suppress(OSError):  # It is in use, gone or another user's.
-                    if host == _host_id() or time.time() > temporary.stat().st_mtime + _IDLE_SECONDS:
+                    if (
+                        host == _host_id()
+                        or time.time() > temporary.stat().st_mtime + _IDLE_SECONDS
+                    ):
                         _remove_unless_locked(temporary)
 
 
@@ -204,7 +205,9 @@ else:
     import fcntl
 
     def _lock(file: IO[bytes]) -> None:
-        with suppress(OSError):  # Where there are no locks, nobody can take one to remove it either.
+        with suppress(
+            OSError
+        ):  # Where there are no locks, nobody can take one to remove it either.
             fcntl.flock(file, fcntl.LOCK_SH)
 
     def _remove_unless_locked(temporary: Path) -> None:

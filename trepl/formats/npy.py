@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import io
-import json
 import struct
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
 from math import prod
 from typing import Any
 
@@ -15,19 +13,15 @@ from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.engine.exchange import foreign
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, limits, primitives, wrap
-from trepl.engine.tensor.describe import arg_text
-from trepl.formats import archives, binary, metadata
+from trepl.engine.tensor import limits, primitives
+from trepl.formats import archives, arrays, binary, metadata
+from trepl.formats.binary import File, RestoreLocation
 from trepl.formats.checkpoint.reader import LoadOptions
 from trepl.formats.checkpoint.writer import SaveOptions
 from trepl.formats.errors import FileFormatError, parsing
-from trepl.formats.binary import File, RestoreLocation
-from trepl.formats import arrays
 
 MAGIC = npy_format.MAGIC_PREFIX
 _NPY_NAME = ""  # The name of a .npy file's array in its metadata.
@@ -38,7 +32,14 @@ _COMMENT_LIMIT = 0xFFFF
 def read_npy(file: File, size: int, restore: RestoreLocation, options: LoadOptions) -> Any:
     with parsing():
         view, comment = _read_array(file, size)
-    return arrays.read_value(comment, [_NPY_NAME], lambda _: view, restore, options, plain=lambda tensors: tensors[_NPY_NAME])
+    return arrays.read_value(
+        comment,
+        [_NPY_NAME],
+        lambda _: view,
+        restore,
+        options,
+        plain=lambda tensors: tensors[_NPY_NAME],
+    )
 
 
 def _read_array(file: File, size: int) -> tuple[View, str]:
@@ -47,7 +48,9 @@ def _read_array(file: File, size: int) -> tuple[View, str]:
     first_version = npy_format.read_magic(file) == (1, 0)
     length = binary.read_bytes(file, 2 if first_version else 4)
     header = binary.BoundedReader(file, size).read(int.from_bytes(length, "little"))
-    read_header = npy_format.read_array_header_1_0 if first_version else npy_format.read_array_header_2_0
+    read_header = (
+        npy_format.read_array_header_1_0 if first_version else npy_format.read_array_header_2_0
+    )
     shape, column_major, stored = read_header(io.BytesIO(length + header))
     if stored.name not in dtypes.BY_NAME:
         raise FileFormatError(f"a tensor cannot hold NumPy's {stored} values; use numpy.load")
@@ -84,7 +87,9 @@ def _to_numpy(value: Any) -> NDArray[Any]:
 
 
 def write_npy(tensor: object, file: File, options: SaveOptions) -> None:
-    comment = arrays.write_metadata(tensor, {_NPY_NAME: arrays.check_tensor(tensor, "obj", True)}, options, _NPY_LIMIT)
+    comment = arrays.write_metadata(
+        tensor, {_NPY_NAME: arrays.check_tensor(tensor, "obj", True)}, options, _NPY_LIMIT
+    )
     array = _to_numpy(tensor)
     fields = npy_format.header_data_from_array_1_0(array)
     # The header is a Python literal, so the metadata is a comment.
@@ -96,7 +101,9 @@ def write_npy(tensor: object, file: File, options: SaveOptions) -> None:
 
 def write_npz(tensors: object, file: File, options: SaveOptions) -> None:
     named = arrays.check_named_tensors(tensors, for_numpy=True)
-    comment = arrays.write_metadata(tensors, named, options, _COMMENT_LIMIT * (1 + len(named))).encode()
+    comment = arrays.write_metadata(
+        tensors, named, options, _COMMENT_LIMIT * (1 + len(named))
+    ).encode()
     with archives.new_archive(file) as archive:
         for name, tensor in named.items():
             checks.require("\0" not in name, "a name cannot hold a NUL", name=name)
@@ -105,5 +112,3 @@ def write_npz(tensors: object, file: File, options: SaveOptions) -> None:
                 npy_format.write_array(member, array)
         for number, each in enumerate(_commented(archive)):
             each.comment = comment[number * _COMMENT_LIMIT : (number + 1) * _COMMENT_LIMIT]
-
-

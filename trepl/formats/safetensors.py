@@ -2,35 +2,25 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import shutil
-import tempfile
 import struct
-import zipfile
-from collections.abc import Callable, Iterable, Mapping
-from math import prod
+import tempfile
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
-from numpy.typing import NDArray
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorTypeError
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.engine.exchange import foreign
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, limits, primitives, wrap
-from trepl.engine.tensor.describe import arg_text
-from trepl.formats import archives, binary, metadata
+from trepl.engine.tensor import primitives
+from trepl.formats import arrays, binary, metadata
+from trepl.formats.binary import File, RestoreLocation
 from trepl.formats.checkpoint.reader import LoadOptions
 from trepl.formats.checkpoint.writer import SaveOptions
 from trepl.formats.errors import FileFormatError, parsing
-from trepl.formats.binary import File, RestoreLocation
-from trepl.formats import arrays
 
 _METADATA_LIMIT = 50_000_000  # Bytes. The library refuses a much longer header.
 _DTYPES = {
@@ -61,7 +51,9 @@ def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any
         stored = element._numpy  # First, because this teaches NumPy bfloat16.
         array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
         strides = contiguous_strides(array.shape)
-        return binary.checked_view(binary.storage_from_array(array), element, array.shape, strides, 0)
+        return binary.checked_view(
+            binary.storage_from_array(array), element, array.shape, strides, 0
+        )
 
     with parsing():
         try:  # A mapped file would count towards the process's memory beside the tensors.
@@ -69,7 +61,9 @@ def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any
         except SafetensorError as error:
             raise FileFormatError(f"the file is cut off or damaged ({error})") from None
     with opened:
-        return arrays.read_value((opened.metadata() or {}).get("trepl", ""), opened.keys(), fetch, restore, options)
+        return arrays.read_value(
+            (opened.metadata() or {}).get("trepl", ""), opened.keys(), fetch, restore, options
+        )
 
 
 def write(tensors: object, file: File, options: SaveOptions) -> None:

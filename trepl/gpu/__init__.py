@@ -41,16 +41,16 @@ def open_backend(index: int) -> GpuBackend:
         raise DeviceError("the GPU is switched off: unset TREPL_GPU=off to use it")
     if chosen == "emulator":
         return _open_emulator(index)
-    count, obstacle = card.detect()
+    count, reason = card.detect()
     if count:
         _check_index(index, count, "GPU")
         return GpuBackend(card.open_driver(index), index)
     if chosen == "cuda":
         raise DeviceError(
-            f"TREPL_GPU=cuda needs a usable GPU, but {obstacle}. Unset it to use the emulator"
+            f"TREPL_GPU=cuda needs a usable GPU, but {reason}. Unset it to use the emulator"
         )
     backend = _open_emulator(index)
-    _announce_emulator(obstacle)
+    _announce_emulator(reason)
     return backend
 
 
@@ -67,8 +67,8 @@ def _check_index(index: int, count: int, kind: str) -> None:
 
 
 @cache
-def _announce_emulator(obstacle: str) -> None:
-    notice = f"trepl: emulating the GPU on the CPU, because {obstacle}"
+def _announce_emulator(reason: str) -> None:
+    notice = f"trepl: emulating the GPU on the CPU, because {reason}"
     if sys.stderr.isatty():  # A terminal would break the line inside a word.
         width = shutil.get_terminal_size().columns
         notice = textwrap.fill(notice, width, break_long_words=False, break_on_hyphens=False)

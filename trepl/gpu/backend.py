@@ -23,7 +23,6 @@ from trepl.gpu.primitives import (
     sampling,
     scans,
     sorting,
-    sweeps,
 )
 from trepl.gpu.templates import BLOCK, Kernel, Launch
 
@@ -53,7 +52,7 @@ class GpuBackend:
         self.driver.write(self.address(out), _as_bytes(np.ascontiguousarray(array)))
 
     def download(self, source: View) -> NDArray[Any]:
-        # What a view repeats crosses once: it may be far larger than its storage.
+        # Expanded dimensions are copied once: a view may be far larger than its storage.
         distinct = distinct_shape(source.shape, source.strides)
         dense = self.contiguous(source.restride(distinct, source.strides))
         require_memory(prod(distinct) * source.dtype.itemsize)
@@ -80,8 +79,8 @@ class GpuBackend:
             self._launchers[kernel] = launcher
         launcher(launch.grid, _BLOCK_SHAPE, launch.pack(*arguments) + launch.fixed)
 
-    def cleared(self, nbytes: int) -> Buffer:
-        """Working memory, set to zero."""
+    def zeroed(self, nbytes: int) -> Buffer:
+        """Scratch memory, set to zero."""
         buffer = self.memory.allocate(nbytes)
         self.driver.clear(buffer.address, nbytes)
         return buffer
@@ -101,7 +100,7 @@ class GpuBackend:
     iota = pointwise.iota
     reduce = reductions.reduce
     map_reduce = reductions.map_reduce
-    reduce_map = sweeps.reduce_map
+    reduce_map = reductions.reduce_map
     arg_reduce = reductions.arg_reduce
     scan = scans.scan
     nonzero = scans.nonzero

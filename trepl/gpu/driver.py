@@ -43,7 +43,7 @@ class Driver(Protocol):
     def is_out_of_service(self) -> bool:
         """Whether the user already knows that waiting is of no use.
 
-        That is so once a fault has spoilt the context, and while a kernel of theirs that they
+        That is so after a sticky error, and while a kernel of theirs that they
         gave up waiting for is still running.
         """
 
@@ -57,7 +57,7 @@ class Driver(Protocol):
         """Give back an allocation that no queued work needs."""
 
     def set_in_use(self, address: int, nbytes: int) -> None:
-        """Only this much of an allocation is to be touched from now on, and its content is void.
+        """Only this much of an allocation is to be touched from now on, and its content is undefined.
 
         It lets a driver that checks accesses see through the memory cache.
         """

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from trepl.core.strides import Shape, ceil_div
 
-PACK_BYTES = 16  # The widest access that a thread can make.
+PACK_BYTES = 16  # The widest vectorised access that a thread can make.
 
 # Below this a launch costs more than its work, and packs are not worth another compilation.
 PACKED_FROM = 1 << 14
@@ -40,7 +40,7 @@ class Layout(NamedTuple):
     def can_pack(self, width: int) -> bool:
         """Whether, from aligned addresses, the innermost dimension splits into aligned packs.
 
-        An operand may also stand still along it. Only a vector may end in a short pack.
+        An operand may also be broadcast along it. Only a 1-D loop may end in a short pack.
         """
         if len(self.sizes) > 1 and self.sizes[-1] % width:
             return False

@@ -1,4 +1,4 @@
-"""A cache of device memory, because asking the driver is slow and freeing waits for the device."""
+"""A caching allocator, because the driver is slow to allocate, and synchronises to free."""
 
 import weakref
 from collections import defaultdict, deque
@@ -19,7 +19,7 @@ _SMALLEST_BLOCK = 512
 
 
 class Buffer:
-    """A loan of device memory, which ends when this object is dropped.
+    """A block of device memory, which returns to the cache when this object is dropped.
 
     Work runs in order, so it may be dropped as soon as the last kernel that uses it is queued.
     """
@@ -41,24 +41,24 @@ def block_size(nbytes: int) -> int:
 
 
 class Memory:
-    """Lends blocks of one device. The figures are bytes of whole blocks."""
+    """One device's allocator. The figures are bytes of whole blocks."""
 
     def __init__(self, driver: Driver, device_name: str) -> None:
         self._driver = driver
         self._device_name = device_name
         self._lock = forks.lock()
-        self._idle: defaultdict[int, list[int]] = defaultdict(list)
-        self._loans: dict[weakref.ref[Buffer], tuple[int, int]] = {}
+        self._free_blocks: defaultdict[int, list[int]] = defaultdict(list)
+        self._live: dict[weakref.ref[Buffer], tuple[int, int]] = {}
         # A buffer may die in any thread, in the middle of anything. All that happens then is an
         # append, in C: no lock, no CUDA call, and no Python frame to swallow a Ctrl-C.
-        self._ended: deque[weakref.ref[Buffer]] = deque()
+        self._dropped: deque[weakref.ref[Buffer]] = deque()
         self._allocated = 0
         self.reserved = self.peak_allocated = self.peak_reserved = 0
 
     @property
     def allocated(self) -> int:
         with self._lock:
-            self._take_back()
+            self._collect_dropped()
             return self._allocated
 
     @uninterrupted
@@ -67,11 +67,11 @@ class Memory:
             return NO_BUFFER
         size = block_size(nbytes)
         with self._lock:
-            self._take_back()
-            idle = self._idle.get(size)
-            address = idle.pop() if idle else self._reserve(size, nbytes)
+            self._collect_dropped()
+            free_blocks = self._free_blocks.get(size)
+            address = free_blocks.pop() if free_blocks else self._reserve(size, nbytes)
             buffer = Buffer(address)
-            self._loans[weakref.ref(buffer, self._ended.append)] = address, size
+            self._live[weakref.ref(buffer, self._dropped.append)] = address, size
             self._allocated += size
             if self._allocated > self.peak_allocated:
                 self.peak_allocated = self._allocated
@@ -80,18 +80,18 @@ class Memory:
 
     @uninterrupted
     def empty_cache(self) -> None:
-        """Give the idle blocks back to the driver."""
+        """Give the cached blocks back to the driver."""
         with self._lock:
-            self._take_back()
-            if any(self._idle.values()):
+            self._collect_dropped()
+            if any(self._free_blocks.values()):
                 self._driver.synchronize()
-            for size, addresses in self._idle.items():
+            for size, addresses in self._free_blocks.items():
                 while addresses:
                     self.reserved -= size
                     self._driver.free(addresses.pop())
 
     def retry_on_oom(self, action: Callable[..., Result], *arguments: object) -> Result:
-        """Call something that takes device memory of its own, which the cache may be holding."""
+        """Call `action`, and if it runs out of device memory, empty the cache and call it again."""
         try:
             return action(*arguments)
         except OutOfMemoryError:
@@ -103,12 +103,12 @@ class Memory:
             self.peak_allocated, self.peak_reserved = self.allocated, self.reserved
 
     @uninterrupted
-    def _take_back(self) -> None:
-        while self._ended:
-            address, size = self._loans.pop(self._ended.popleft())
+    def _collect_dropped(self) -> None:
+        while self._dropped:
+            address, size = self._live.pop(self._dropped.popleft())
             self._allocated -= size
             self._driver.set_in_use(address, 0)
-            self._idle[size].append(address)
+            self._free_blocks[size].append(address)
 
     def _reserve(self, size: int, nbytes: int) -> int:
         address = self.retry_on_oom(self._driver.allocate, size)

@@ -1,4 +1,4 @@
-"""How a debug mode hears of the user's own kernels, which go through no primitive."""
+"""Hooks that tell the profiler of the user's own kernels, which go through no primitive."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -91,8 +91,9 @@ def declare_output(compute: dtype, stored: dtype) -> str:
 def declare_combine(combine: Formula, compute: dtype) -> str:
     """`combine`, and its `IDENTITY`."""
     own = csource.c_type(compute)
+    expression = csource.combined(combine, compute)
     return (
-        f"INLINE {own} combine({own} a, {own} b) {{ return {csource.joined(combine, compute)}; }}\n"
+        f"INLINE {own} combine({own} a, {own} b) {{ return {expression}; }}\n"
         f"#define IDENTITY ({csource.identity(combine, compute)})"
     )
 

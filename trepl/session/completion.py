@@ -194,7 +194,7 @@ def _infer_node(node: ast.expr, names: Names) -> object:
     match node:
         case ast.Attribute(owner, name):
             return _infer_attribute(_infer_node(owner, names), name)
-        case ast._Call(callee):
+        case ast.Call(callee):
             return _infer_return(_function_of(_infer_node(callee, names)))
         case ast.Subscript(owner) | ast.BinOp(owner) if kind := _array_type(
             _infer_node(owner, names)

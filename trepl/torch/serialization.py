@@ -18,10 +18,10 @@ from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.rules import checks
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
-from trepl.formats import files, memory
-from trepl.formats.checkpoint.allowed import Trusted
-from trepl.formats.checkpoint.reading import LoadOptions
-from trepl.formats.checkpoint.writing import SaveOptions
+from trepl.formats import binary, dispatch
+from trepl.formats.checkpoint.allowlist import Trusted
+from trepl.formats.checkpoint.reader import LoadOptions
+from trepl.formats.checkpoint.writer import SaveOptions
 from trepl.formats.errors import FileFormatError, naming_file, user_callback
 from trepl.formats.t7.python import Record
 
@@ -63,9 +63,9 @@ def save(
         path, name = _path_and_name(f, "write")
     with naming_file("save", name):
         if path is None:
-            files.write(obj, f, name, options)  # type: ignore[arg-type]
+            dispatch.write(obj, f, name, options)  # type: ignore[arg-type]
         else:
-            files.write_path(obj, path, options)
+            dispatch.write_path(obj, path, options)
 
 
 def load(
@@ -92,14 +92,16 @@ def load(
         if unknown := pickle_load_args.keys() - {"encoding", "errors", "fix_imports", "buffers"}:
             raise TensorTypeError(f"wrong arguments: unexpected keyword {min(unknown)!r}")
     pickle_args = {"encoding": "utf-8"} | pickle_load_args
-    options = LoadOptions(weights_only is not False, list(_trusted), pickle_module or pickle, pickle_args)
+    options = LoadOptions(
+        weights_only is not False, list(_trusted), pickle_module or pickle, pickle_args
+    )
     with naming_file("load", name), ExitStack() as stack:
         file: Any = f if path is None else stack.enter_context(open(path, "rb"))
         if not getattr(file, "seekable", lambda: hasattr(file, "seek"))():  # A pipe or a download.
             source, file, path = file, stack.enter_context(tempfile.TemporaryFile()), None
             shutil.copyfileobj(source, file)
             file.seek(0)
-        return files.read(file, path, restore, options)
+        return dispatch.read(file, path, restore, options)
 
 
 def _path_and_name(f: Any, method: str) -> tuple[str | None, str]:
@@ -111,7 +113,7 @@ def _path_and_name(f: Any, method: str) -> tuple[str | None, str]:
     return None, name if isinstance(name, str) else f"<{type(f).__name__}>"
 
 
-def _restore_location(map_location: MapLocation) -> memory.RestoreLocation:
+def _restore_location(map_location: MapLocation) -> binary.RestoreLocation:
     if isinstance(map_location, str):
         map_location = device(map_location)
     if not (isinstance(map_location, device | Mapping | None) or callable(map_location)):
@@ -132,7 +134,7 @@ def _restore_location(map_location: MapLocation) -> memory.RestoreLocation:
         elif map_location is not None:
             location = str(map_location)
         try:
-            return memory.to_device(storage, location)
+            return binary.to_device(storage, location)
         except DeviceError as error:
             raise DeviceError(f"{error._reason}; pass map_location='cpu'") from None
 

@@ -119,7 +119,7 @@ def test_a_childs_last_act_may_be_to_send():
 
 
 def test_receiving_from_a_process_that_has_ended(monkeypatch):
-    monkeypatch.setattr(descriptors, "_PATIENCE", 0)
+    monkeypatch.setattr(descriptors, "_TIMEOUT", 0)
     queue = FORK.Queue()
     in_child(lambda: queue.put(trepl.arange(3)))
     with pytest.raises(RuntimeError, match="the process that sent it has ended"):

@@ -1,1 +1,1 @@
-"""Arithmetic written once for NumPy, C and CUDA, and the compiling and caching of it."""
+"""Arithmetic written once for NumPy, C and CUDA, and the compiler and cache that build it."""

@@ -23,13 +23,13 @@ def cache_folder() -> Path:
     """`TREPL_CACHE` or the user's cache folder; failing that, one that ends with the process."""
     folder = Path(os.environ.get("TREPL_CACHE") or platformdirs.user_cache_dir("trepl")) / "kernels"
     try:
-        return _made_private(folder.absolute())
+        return _private_folder(folder.absolute())
     except OSError as error:
-        return _spare_folder(f"{error}")
+        return _temporary_folder(f"{error}")
 
 
 @cache
-def _spare_folder(reason: str) -> Path:
+def _temporary_folder(reason: str) -> Path:
     warnings.warn(f"compiled kernels will not be kept: {reason}", stacklevel=1)
     folder = Path(tempfile.mkdtemp(prefix="trepl-"))
     atexit.register(_remove, folder, os.getpid())
@@ -41,7 +41,7 @@ def _remove(folder: Path, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _made_private(folder: Path) -> Path:
+def _private_folder(folder: Path) -> Path:
     """The cache holds code that we run, so nobody else may write to it."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
@@ -60,10 +60,10 @@ def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]
     """
     name = hashlib.sha256("\0".join(key).encode()).hexdigest()[:32] + suffix
     try:
-        folder = _made_private(cache_folder())  # It may have been removed, or replaced.
+        folder = _private_folder(cache_folder())  # It may have been removed, or replaced.
     except OSError as error:
-        folder = _spare_folder(f"{error}")
-    if _is_whole(folder / name):
+        folder = _temporary_folder(f"{error}")
+    if _checksum_matches(folder / name):
         return folder / name
     # Built elsewhere, so that a full cache is not taken for an error of the compiler.
     with compiling(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -72,24 +72,24 @@ def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]
     try:
         return _store(folder / name, content)
     except OSError as error:
-        return _store(_spare_folder(f"{error.strerror}: {folder}") / name, content)
+        return _store(_temporary_folder(f"{error.strerror}: {folder}") / name, content)
 
 
 @uninterrupted
 def _store(path: Path, content: bytes) -> Path:
-    """All at once, for other processes may be looking."""
-    descriptor, draft = tempfile.mkstemp(".part", dir=path.parent)
+    """Atomically, since other processes share the cache."""
+    descriptor, partial = tempfile.mkstemp(".part", dir=path.parent)
     try:
         with open(descriptor, "wb") as file:
             file.write(content + hashlib.sha256(content).digest())
-        os.replace(draft, path)
+        os.replace(partial, path)
     except OSError:
-        os.unlink(draft)
+        os.unlink(partial)
         raise
     return path
 
 
-def _is_whole(path: Path) -> bool:
+def _checksum_matches(path: Path) -> bool:
     try:
         content = path.read_bytes()
     except OSError:

@@ -8,7 +8,7 @@ from trepl.core import dtypes
 from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype
 
-# Stands for any dtype of the same size where bits only move, to save compilations.
+# A kernel that only moves bits uses these for every dtype of the size, to save compilations.
 INT_OF_SIZE = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
 
 
@@ -66,9 +66,9 @@ def by_stage(expressions: Sequence[str]) -> str:
     return f"({choices}({last}))"
 
 
-def joined(combine: Formula, total: dtype) -> str:
-    """C that joins the totals `a` and `b`, whose type need not be `T`."""
-    return f"({c_type(total)})({f'({combine.c}) != 0' if total is dtypes.bool else combine.c})"
+def combined(combine: Formula, acc: dtype) -> str:
+    """C that combines the accumulators `a` and `b`, whose type need not be `T`."""
+    return f"({c_type(acc)})({f'({combine.c}) != 0' if acc is dtypes.bool else combine.c})"
 
 
 def identity(combine: Formula, compute: dtype) -> str:

@@ -19,7 +19,7 @@ class Formula:
 
     `numpy` takes arrays (0-d for scalars) of the compute dtype. `c` is the same as an expression
     in the operands `a`, `b`, `c`... of type `T`; it may call <math.h> by the names for double, and
-    core/c/arithmetic.h. The result has the compute dtype, or is a boolean for a `predicate`.
+    c/arithmetic.h. The result has the compute dtype, or is a boolean for a `predicate`.
     `helpers` defines any other C functions that `c` calls.
     """
 
@@ -37,14 +37,14 @@ class Formula:
 
 COPY = Formula("copy", np.asarray, "a")
 
-# How reductions, scans and scatters join two values. A NaN wins over any number.
+# How reductions, scans and scatters combine two values. A NaN wins over any number.
 SUM = Formula("sum", np.add, "a + b")
 PRODUCT = Formula("prod", np.multiply, "a * b")
 MAXIMUM = Formula("maximum", np.maximum, "a > b || a != a ? a : b")
 MINIMUM = Formula("minimum", np.minimum, "a < b || a != a ? a : b")
 
 
-_OPERATORS = {
+_C_OF_UFUNC = {
     "add": "({} + {})",
     "subtract": "({} - {})",
     "multiply": "({} * {})",
@@ -63,6 +63,8 @@ _OPERATORS = {
 
 
 class _Symbol(NDArrayOperatorsMixin):
+    """A C expression. NumPy's functions and operators build larger ones from it."""
+
     def __init__(self, text: str) -> None:
         self.text = text
 
@@ -74,7 +76,7 @@ class _Symbol(NDArrayOperatorsMixin):
 
 
 def _applied(function: Callable[..., Any], operands: Sequence[Any]) -> _Symbol:
-    return _Symbol(_OPERATORS[function.__name__].format(*map(_text, operands)))
+    return _Symbol(_C_OF_UFUNC[function.__name__].format(*map(_text, operands)))
 
 
 def _text(value: _Symbol | float) -> str:
@@ -84,4 +86,11 @@ def _text(value: _Symbol | float) -> str:
 
 
 def c_expression(function: Callable[..., Any], names: Sequence[str]) -> str:
+    """A NumPy function as C, by tracing it on symbolic operands with these names."""
     return _text(function(*map(_Symbol, names)))
+
+
+def formula_of(name: str, function: Callable[..., Any]) -> Formula:
+    """A formula whose C comes from its NumPy function."""
+    names = OPERAND_NAMES[: function.__code__.co_argcount]
+    return Formula(name, function, c_expression(function, names))

@@ -1,4 +1,4 @@
-"""Several formulas as one, which rounds at every link just as they would apart."""
+"""Fusing formulas into one, which rounds after each just as if they ran apart."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -14,7 +14,7 @@ from trepl.core.dtypes import dtype
 
 
 class FusedOp(NamedTuple):
-    """It computes in the chain's type, or on booleans. `reads` counts inputs, then links."""
+    """`compute` is the fused formula's, or bool. `reads` indexes the inputs, then the ops."""
 
     formula: Formula
     compute: dtype
@@ -23,17 +23,19 @@ class FusedOp(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def fuse_formulas(links: tuple[FusedOp, ...], inputs: int, compute: dtype) -> Formula:
-    last = links[-1]
+def fuse_formulas(ops: tuple[FusedOp, ...], inputs: int, compute: dtype) -> Formula:
+    last = ops[-1]
     predicate = last.formula.predicate or last.compute is dtypes.bool
-    call = f"chain({', '.join(OPERAND_NAMES[:inputs])})"
-    return Formula("fused", _in_numpy(links), call, predicate, _in_c(links, inputs, compute))
+    call = f"fused({', '.join(OPERAND_NAMES[:inputs])})"
+    return Formula(
+        "fused", _numpy_function(ops), call, predicate, _c_functions(ops, inputs, compute)
+    )
 
 
-def _in_numpy(links: tuple[FusedOp, ...]) -> Callable[..., Any]:
+def _numpy_function(ops: tuple[FusedOp, ...]) -> Callable[..., Any]:
     def run(*inputs: Any) -> Any:
         values = list(inputs)
-        for formula, compute, stored, reads in links:
+        for formula, compute, stored, reads in ops:
             result = np.asarray(formula.numpy(*[cast(values[each], compute) for each in reads]))
             values.append(cast(result, stored))
         return values[-1]
@@ -41,18 +43,20 @@ def _in_numpy(links: tuple[FusedOp, ...]) -> Callable[..., Any]:
     return run
 
 
-def _in_c(links: tuple[FusedOp, ...], inputs: int, compute: dtype) -> str:
+def _c_functions(ops: tuple[FusedOp, ...], inputs: int, compute: dtype) -> str:
     functions, lines = [], []
-    for place, (formula, own, stored, reads) in enumerate(links, inputs):
-        kept = stored if place + 1 < inputs + len(links) else compute  # `map` stores the last.
-        parameters = ", ".join(f"{c_type(own)} {name}" for name in OPERAND_NAMES[: len(reads)])
-        functions.append(
-            f"INLINE {c_type(kept)} link{place}({parameters}) "
-            f"{{ typedef {c_type(own)} T; return {evaluate(formula, own, kept)}; }}"
+    for slot, (formula, op_compute, stored, reads) in enumerate(ops, inputs):
+        kept = stored if slot + 1 < inputs + len(ops) else compute  # `map` stores the last.
+        parameters = ", ".join(
+            f"{c_type(op_compute)} {name}" for name in OPERAND_NAMES[: len(reads)]
         )
-        arguments = ", ".join(convert(f"value{each}", compute, own) for each in reads)
-        lines.append(f"  const {c_type(kept)} stored{place} = link{place}({arguments});")
-        lines.append(f"  const T value{place} = {convert(f'stored{place}', kept, compute)};")
-    parameters = ", ".join(f"T value{place}" for place in range(inputs))
-    body = [f"INLINE T chain({parameters}) {{", *lines, f"  return value{place};", "}"]
+        functions.append(
+            f"INLINE {c_type(kept)} op{slot}({parameters}) "
+            f"{{ typedef {c_type(op_compute)} T; return {evaluate(formula, op_compute, kept)}; }}"
+        )
+        arguments = ", ".join(convert(f"value{each}", compute, op_compute) for each in reads)
+        lines.append(f"  const {c_type(kept)} stored{slot} = op{slot}({arguments});")
+        lines.append(f"  const T value{slot} = {convert(f'stored{slot}', kept, compute)};")
+    parameters = ", ".join(f"T value{slot}" for slot in range(inputs))
+    body = [f"INLINE T fused({parameters}) {{", *lines, f"  return value{slot};", "}"]
     return "\n".join([*functions, *body])

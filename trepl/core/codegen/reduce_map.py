@@ -1,4 +1,4 @@
-"""Work on rows that needs totals of each row first, such as softmax or a normalisation."""
+"""Fused row reductions followed by a map, such as softmax or a normalisation."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ Arithmetic = Callable[..., Any]
 
 
 class Reduction(NamedTuple):
-    """The join of `term` over a row. `finish` may change it, from what has one value a row."""
+    """`term` reduced over a row. `finish` post-processes that, and may read only per-row values."""
 
     combine: Formula
     term: Arithmetic
@@ -17,31 +17,33 @@ class Reduction(NamedTuple):
 
 
 class Stage(NamedTuple):
+    """A `Reduction` with its functions made into formulas."""
+
     combine: Formula
     term: Formula
     finish: Formula | None
 
 
 class ReduceMap:
-    """Totals in order, then a result for each element.
+    """Reductions in order, each giving a statistic of the row, then a result for each element.
 
-    Each function names what it needs of the inputs and of the totals so far. The formulas made
-    from them all take the same operands: every input, then every total.
+    A function's parameters name the inputs and the earlier statistics that it needs. The formulas
+    made from them all take the same operands: every input, then every statistic.
     """
 
-    def __init__(self, name: str, inputs: str, result: Arithmetic, **totals: Reduction) -> None:
+    def __init__(self, name: str, inputs: str, result: Arithmetic, **reductions: Reduction) -> None:
         self.name = name
-        names = [*inputs.split(), *totals]
+        names = [*inputs.split(), *reductions]
         self.stages = [
             Stage(combine, _formula(name, term, names), finish and _formula(name, finish, names))
-            for combine, term, finish in totals.values()
+            for combine, term, finish in reductions.values()
         ]
         self.result = _formula(name, result, names)
 
-    def finishes(self, totals: Sequence[str]) -> list[str]:
-        """C for what each total becomes, given the names that the totals have as operands."""
-        pairs = zip(self.stages, totals, strict=False)
-        return [stage.finish.c if stage.finish else total for stage, total in pairs]
+    def finishes(self, stats: Sequence[str]) -> list[str]:
+        """C for each finished statistic, given the statistics' operand names."""
+        pairs = zip(self.stages, stats, strict=False)
+        return [stage.finish.c if stage.finish else stat for stage, stat in pairs]
 
     def __repr__(self) -> str:
         return self.name
@@ -49,12 +51,6 @@ class ReduceMap:
 
 def _formula(name: str, function: Arithmetic, names: Sequence[str]) -> Formula:
     code = function.__code__
-    places = [names.index(each) for each in code.co_varnames[: code.co_argcount]]
-    c = c_expression(function, [OPERAND_NAMES[place] for place in places])
-    return Formula(name, lambda *operands: function(*[operands[place] for place in places]), c)
-
-
-def formula_of(name: str, function: Arithmetic) -> Formula:
-    """A formula whose C comes from its NumPy function."""
-    names = OPERAND_NAMES[: function.__code__.co_argcount]
-    return Formula(name, function, c_expression(function, names))
+    positions = [names.index(each) for each in code.co_varnames[: code.co_argcount]]
+    c = c_expression(function, [OPERAND_NAMES[at] for at in positions])
+    return Formula(name, lambda *operands: function(*[operands[at] for at in positions]), c)

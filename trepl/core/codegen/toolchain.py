@@ -41,7 +41,7 @@ class Compiler:
 
 
 def _run(command: Sequence[str], source: str, scratch: Path) -> None:
-    """In a group of its own: a Ctrl-C that is meant for another thread must not fail it."""
+    """In its own process group: a Ctrl-C that is meant for another thread must not fail it."""
     with subprocess.Popen(
         command,
         stdin=subprocess.PIPE,

@@ -1,4 +1,4 @@
-"""What must be put right in a forked child, where only the forking thread lives on."""
+"""Fork safety: in the child, only the forking thread survives."""
 
 import os
 import threading
@@ -11,7 +11,7 @@ def after_fork_in_child(action: Callable[[], object]) -> None:
 
 
 def lock() -> "threading.RLock":
-    """A lock that the child finds free, as it does those of `logging`."""
+    """A lock that is reset in a forked child, like those of `logging`."""
     made = threading.RLock()
     after_fork_in_child(lambda: made._at_fork_reinit())  # type: ignore[attr-defined]
     return made

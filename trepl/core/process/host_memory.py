@@ -1,4 +1,4 @@
-"""How much more memory Linux can really give. It promises more, and kills whoever takes it."""
+"""The memory that is really available. Linux overcommits, and kills a process that uses more."""
 
 import math
 import re
@@ -9,7 +9,7 @@ _MEMINFO = Path("/proc/meminfo")
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _CGROUP = Path("/sys/fs/cgroup")
 
-_NO_LIMIT = 1 << 62  # The first version of cgroups writes a number above this.
+_NO_LIMIT = 1 << 62  # Cgroups v1 reports no limit as a number above this.
 
 
 def available_bytes() -> float:
@@ -17,7 +17,7 @@ def available_bytes() -> float:
     machine = _read(_MEMINFO)
     room = [1024 * (_number(machine, "MemAvailable:", math.inf) + _number(machine, "SwapFree:", 0))]
     for group, limit in _limits().items():
-        # The rest of what a group holds is files, which give way.
+        # The rest of a group's usage is page cache, which can be evicted.
         kept = re.findall(r"^(?:anon|shmem|total_rss|total_shmem) (\d+)", _stat(group), re.M)
         room.append(limit - sum(map(int, kept)))
     return min(room)
@@ -31,7 +31,7 @@ def total_bytes() -> float:
 
 @cache
 def _limits() -> dict[Path, float]:
-    """Of the container, the batch job and any other control group round this process."""
+    """The limit of each control group that this process is in, such as a container's."""
     limits = {}
     for controller, path in re.findall(r"^\d+:(memory|):/(.*)", _read(_OWN_GROUPS), re.M):
         name = "memory.limit_in_bytes" if controller else "memory.max"
@@ -42,7 +42,7 @@ def _limits() -> dict[Path, float]:
 
 
 def _stat(group: Path) -> str:
-    """Of the first version's two sets of figures, the one that counts the groups within."""
+    """memory.stat. Of cgroups v1's two sets of figures, the one that includes child groups."""
     text = _read(group / "memory.stat")
     return text[max(text.find("total_"), 0) :]
 

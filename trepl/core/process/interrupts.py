@@ -1,4 +1,4 @@
-"""Ctrl-C, put off for a moment while trepl is in the middle of its own book-keeping.
+"""Deferring Ctrl-C while trepl is in a critical section.
 
 Python raises KeyboardInterrupt almost anywhere, even as an `__exit__` begins, which would leave
 `no_grad` on for good. So the fronts install a handler that looks at the stack first. Nothing is
@@ -47,7 +47,7 @@ def install() -> None:
 
 
 def deliver_pending() -> None:
-    """Follows guarded code so long that a loop round it would hardly ever be outside."""
+    """Give a deferred Ctrl-C time to arrive. For loops that spend nearly all their time guarded."""
     if _deadline is not None:
         time.sleep(100 * _RETRY_SECONDS)
 

@@ -1,4 +1,4 @@
-"""What is made at its first use, which several threads may reach together."""
+"""Thread-safe lazy initialisation."""
 
 import importlib
 from collections.abc import Callable
@@ -20,9 +20,9 @@ def interned(make: Callable[[Key], Value]) -> Callable[[Key], Value]:
 
 
 def import_module(name: str) -> ModuleType:
-    """One at a time: threads that enter a package by different modules see it half initialised.
+    """Under a lock: threads that import a package's modules at once see it half initialised.
 
-    So that this cannot deadlock, no module of ours may come here while it is being imported.
+    So that this cannot deadlock, no module of ours may call this while it is being imported.
     """
     with _importing:
         return importlib.import_module(name)

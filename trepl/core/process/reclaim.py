@@ -1,4 +1,4 @@
-"""When memory is short: letting go of what a front keeps unasked, and then refusing in time."""
+"""When memory is short: dropping a session's cached results, and raising before the OOM killer."""
 
 import gc
 import sys
@@ -11,19 +11,19 @@ from trepl.core.units import bytes_text
 P = ParamSpec("P")
 R = TypeVar("R")
 
-CHECK_THRESHOLD = 1 << 18  # Bytes. Less is always granted.
-_LARGE = 1 << 26  # Above it, a look at the free memory costs next to nothing.
+CHECK_THRESHOLD = 1 << 18  # Bytes. Smaller requests are not checked.
+_LARGE = 1 << 26  # Above it, reading the free memory costs little beside the allocation.
 _RESERVE = 1 << 26  # For the session to report the error, and to go on.
-_LARGEST_ALLOWANCE = 1 << 30
+_MAX_ALLOWANCE = 1 << 30
 
-_allowance: float = _LARGE  # What lesser claims may take in all before the next look.
+_allowance: float = _LARGE  # What smaller requests may take in all before the next reading.
 
 # Each drops the results or the traceback that it keeps, and says whether it had any.
 release_hooks: list[Callable[[], bool]] = []
 
 
 def release_memory() -> None:
-    """Free all that the user has no name for. A back end calls it before its last try."""
+    """Free what no variable of the user's refers to. A back end calls it before its last retry."""
     dropped = [drop() for drop in release_hooks]
     gc.collect()  # A traceback is a cycle, and the collector cannot see how much a cycle holds.
     if any(dropped):
@@ -32,9 +32,10 @@ def release_memory() -> None:
 
 
 def require_memory(nbytes: int) -> bool:
-    """Host memory runs out when it is first written to, too late for any error. So look ahead.
+    """Raise unless the host has this much free. Pages fail at their first write, too late to raise.
 
-    True for so large a share that it must be written to at once, or the next look would be wrong.
+    True if the request is so large that the caller must touch its pages now, or the next check
+    would count them as free.
     """
     global _allowance
     if nbytes < CHECK_THRESHOLD:
@@ -45,13 +46,13 @@ def require_memory(nbytes: int) -> bool:
     from trepl.core.process import host_memory
 
     room = host_memory.available_bytes() - _RESERVE
-    if room < nbytes < host_memory.total_bytes():  # A hopeless request must cost nothing.
+    if room < nbytes < host_memory.total_bytes():  # Drop nothing for a request that cannot fit.
         release_memory()
         room = host_memory.available_bytes() - _RESERVE
     if room < nbytes:
         _allowance = 0
         raise out_of_memory(nbytes, f", {bytes_text(int(max(room, 0)))} free")
-    _allowance = min((room - nbytes) / 4, _LARGEST_ALLOWANCE)
+    _allowance = min((room - nbytes) / 4, _MAX_ALLOWANCE)
     return nbytes > room / 8
 
 
@@ -60,7 +61,7 @@ def out_of_memory(nbytes: int, detail: str = "") -> OutOfMemoryError:
 
 
 def retry_on_oom(action: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
-    """Call something that takes host memory, and that does no harm if it is started again."""
+    """Call `action`, and after a MemoryError free memory and call it again."""
     try:
         return action(*args, **kwargs)
     except MemoryError:

@@ -4,16 +4,16 @@ import traceback
 from collections.abc import Callable
 
 
-def _pythons(error: BaseException) -> str:
+def _default_formatter(error: BaseException) -> str:
     return "".join(traceback.format_exception(error))
 
 
 # A session puts its own here, which names the tensors and the layer.
-formatter: Callable[[BaseException], str] = _pythons
+formatter: Callable[[BaseException], str] = _default_formatter
 
 
 def format_traceback(error: BaseException, skip_prefix: str) -> str:
-    """Without the first frames, as long as they belong to modules whose names start so."""
+    """Leading frames are left out while their module's name starts with `skip_prefix`."""
     frames = error.__traceback__
     while frames and str(frames.tb_frame.f_globals.get("__name__")).startswith(skip_prefix):
         frames = frames.tb_next

@@ -47,7 +47,7 @@ class SharedFile:
         return os.fstat(self.fd).st_size
 
     def write(self, content: memoryview, offset: int) -> None:
-        """Through a mapping, a lack of room would be a SIGBUS and not an error."""
+        """By `pwrite`: through a mapping, running out of space would be a SIGBUS, not an error."""
         require_memory(content.nbytes)
         done = 0
         try:
@@ -64,7 +64,7 @@ class SharedFile:
             return bytearray(content)
 
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
-        return _collected, (descriptors.offer(self.fd, keeping=self),)
+        return _receive, (descriptors.share(self.fd, owner=self),)
 
 
 class Segment(mmap.mmap):
@@ -91,9 +91,9 @@ def segment_count() -> int:
     return len(_mapped)
 
 
-def _collected(ticket: descriptors.Ticket) -> SharedFile:
+def _receive(handle: descriptors.Handle) -> SharedFile:
     with contextlib.suppress(OSError):
-        return SharedFile(ticket.detach())
+        return SharedFile(handle.detach())
     raise TensorError(
         "a shared tensor cannot be received, since the process that sent it has ended:"
         " receive it before you join that process, or send a NumPy array, which is copied"

@@ -1,4 +1,4 @@
 """The primitives as C, for large tensors.
 
-Each function says whether it ran: without a compiler, NumPy does the work instead.
+Each function returns whether it ran: without a compiler, NumPy does the work instead.
 """

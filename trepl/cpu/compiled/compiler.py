@@ -13,7 +13,7 @@ from trepl.core.dtypes import dtype, float32
 
 # Without contraction and with wrapping integers, arithmetic equals NumPy's to the bit.
 _REQUIRED = ("-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math", "-lm")
-_OF_KERNELS = {"contract": ("-ffp-contract=fast",), "pool": ("-pthread",)}
+_KERNEL_FLAGS = {"contract": ("-ffp-contract=fast",), "pool": ("-pthread",)}
 # Each is used if the probe builds and loads with it. macOS has no libmvec.
 _OPTIONAL = (
     ("-march=native",),
@@ -21,7 +21,7 @@ _OPTIONAL = (
     ("-DLIBMVEC=1", "-lmvec"),
     ("-ULIBMVEC", "-DLIBMVEC=2"),
 )
-_OF_CLANG = (("-fveclib=libmvec",),)  # It ignores the `simd` attribute in math.h.
+_CLANG_OPTIONAL = (("-fveclib=libmvec",),)  # It ignores the `simd` attribute in math.h.
 
 
 def _load(
@@ -38,7 +38,7 @@ def _load(
         *(read_source(__package__, f"kernels/{header}.h") for header in ("loop", *headers)),
         read_source(__package__, f"kernels/{name}.c"),
     ]
-    flags += _OF_KERNELS.get(name, ())
+    flags += _KERNEL_FLAGS.get(name, ())
     return ctypes.CDLL(str(compiler.shared_library("\n".join(parts), flags)), os.RTLD_NOW)
 
 
@@ -56,7 +56,7 @@ def working_flags() -> tuple[str, ...] | None:
     compiler = find_compiler("c")
     if os.name != "posix" or compiler is None:
         return None
-    optional = (*_OPTIONAL, *(_OF_CLANG if "clang" in compiler.identity else ()))
+    optional = (*_OPTIONAL, *(_CLANG_OPTIONAL if "clang" in compiler.identity else ()))
     everything = sum(optional, _REQUIRED)
     if _works(everything):
         return everything

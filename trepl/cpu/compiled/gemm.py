@@ -17,10 +17,10 @@ from trepl.cpu.compiled.operands import declare_source, macros
 from trepl.cpu.compiled.reductions import map_reduce
 from trepl.cpu.threads import Threads
 
-_MOST_ROWS, _MOST_COLUMNS = 288, 512
+_MAX_ROWS, _MAX_COLUMNS = 288, 512
 _ROW_STEP, _COLUMN_STEP = 12, 32  # Whole panels on every processor.
 _SHORTEST_RUN = 8
-_NARROW = 128  # For so few columns, a quick copy of the rows is worth more than a quick read.
+_NARROW = 128  # For so few columns, packing the left factor costs more than reading it.
 
 
 def contract(out: View, left: View, right: View, batch: int, rows: int) -> bool:
@@ -56,18 +56,20 @@ def _plan(
     tasks = count * ceil_div(height, tile[0]) * ceil_div(width, tile[1])
     compute = arithmetic_type(stored)
     sizes, (_, *steps) = loops[-1]
-    left_runs, right_runs = (own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN for own in steps)
+    left_contiguous, right_contiguous = (
+        own[-1] == 1 and sizes[-1] >= _SHORTEST_RUN for own in steps
+    )
     definitions = (
         *declare_source(stored, compute),
-        *macros(MOST_ROWS=_MOST_ROWS, MOST_COLUMNS=_MOST_COLUMNS),
+        *macros(MAX_ROWS=_MAX_ROWS, MAX_COLUMNS=_MAX_COLUMNS),
     )
-    numbers = *tile, left_runs and tile[1] <= _NARROW, right_runs
+    numbers = *tile, left_contiguous and tile[1] <= _NARROW, right_contiguous
     return Launch("contract", compute, definitions, tasks, numbers, *loops)
 
 
 def _tile(count: int, height: int, width: int, threads: int) -> tuple[int, int]:
     """As large as keeps the threads evenly busy. Each sum's order is the same in any tile."""
-    down, across = ceil_div(height, _MOST_ROWS), ceil_div(width, _MOST_COLUMNS)
+    down, across = ceil_div(height, _MAX_ROWS), ceil_div(width, _MAX_COLUMNS)
     while True:
         rows = _ROW_STEP * ceil_div(height, down * _ROW_STEP)
         columns = _COLUMN_STEP * ceil_div(width, across * _COLUMN_STEP)
@@ -81,12 +83,12 @@ def _tile(count: int, height: int, width: int, threads: int) -> tuple[int, int]:
 
 
 def matrix_by_vector(out: View, left: View, right: View) -> bool:
-    """Memory limits it, so a plain sum of products does as well as any kernel."""
+    """It is memory-bound, so a plain sum of products does as well as any kernel."""
     (count, height, depth), width = left.shape, out.shape[2]
     factors = (
         left.restride((count, height, depth, 1), (*left.strides, 0)),
         right.restride((count, 1, depth, width), (right.strides[0], 0, *right.strides[1:])),
     )
-    totals = out.restride((count, height, 1, width), (height * width, width, width, 1))
+    sums = out.restride((count, height, 1, width), (height * width, width, width, 1))
     shape = count, height, depth, width
-    return map_reduce(PRODUCT, arithmetic_type(out.dtype), SUM, totals, shape, factors)
+    return map_reduce(PRODUCT, arithmetic_type(out.dtype), SUM, sums, shape, factors)

@@ -1,4 +1,4 @@
-"""A kernel with all that can be worked out from shapes, ready to run on the pool of threads."""
+"""Launching a C kernel on the thread pool."""
 
 import ctypes
 import struct
@@ -37,7 +37,10 @@ def _pool() -> Any:
 
 
 class Launch:
-    """The task of kernels/`name`.c, to run `tasks` times on a plan of numbers and loops."""
+    """kernels/`name`.c, with all that depends only on shapes. A call supplies the addresses.
+
+    The kernel runs once for each of `tasks`. Its `plan` is `numbers` and then `loops`, packed.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Formulas over elements: map.c."""
+"""Pointwise formulas: map.c."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,22 +11,22 @@ from trepl.core.dtypes import dtype
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop
 from trepl.core.view import View
 from trepl.cpu.compiled.launch import TASK_SIZE, Launch
-from trepl.cpu.compiled.operands import SHORT_ROW, Form, bind, declare, macros, stretched
+from trepl.cpu.compiled.operands import SHORT_ROW, Spec, bind, broadcast, declare, macros
 
 _TILE_ROWS = 64
-_FAR_STEP = 16  # From here on, each element of a row lies on another line of the cache.
+_FAR_STEP = 16  # From this stride on, each element of a row is in another cache line.
 
 
 def map_elements(formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> bool:
-    forms, addresses, _scalars = bind((out, *inputs), compute)
-    return _plan(formula, compute, forms)(*addresses)
+    specs, addresses, _scalars = bind((out, *inputs), compute)
+    return _plan(formula, compute, specs)(*addresses)
 
 
 @lru_cache(maxsize=4096)
-def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
-    stored, shape, _ = forms[0]
-    loop = plan_loop(shape, stretched(forms, shape))
-    tiled = _for_tiles(*loop)
+def _plan(formula: Formula, compute: dtype, specs: tuple[Spec, ...]) -> Launch:
+    stored, shape, _ = specs[0]
+    loop = plan_loop(shape, broadcast(specs, shape))
+    tiled = _tiled_loop(*loop)
     sizes, strides = tiled or loop
     size = TASK_SIZE
     if tiled:
@@ -34,7 +34,7 @@ def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
         size = band * ceil_div(TASK_SIZE, band)
     definitions = (
         formula.helpers,
-        *declare(forms, (sizes, strides), compute),
+        *declare(specs, (sizes, strides), compute),
         *macros(RESULT=evaluate(formula, compute, stored), TILE_ROWS=_TILE_ROWS if tiled else 0),
     )
     tasks = ceil_div(prod(sizes), size)
@@ -43,8 +43,8 @@ def _plan(formula: Formula, compute: dtype, forms: tuple[Form, ...]) -> Launch:
     )
 
 
-def _for_tiles(sizes: Shape, strides: Sequence[Shape]) -> Loop | None:
-    """If an input lies across the rows: the loop with that input's own dimension last but one."""
+def _tiled_loop(sizes: Shape, strides: Sequence[Shape]) -> Loop | None:
+    """If an input is transposed: the loop with that input's contiguous dimension last but one."""
     for steps in strides[1:]:
         if steps[-1] >= _FAR_STEP and 1 in steps and sizes[-1] > SHORT_ROW:
             own, last = steps.index(1), len(sizes) - 1

@@ -17,11 +17,10 @@ from trepl.core.process.interrupts import uninterrupted
 from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View
-from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor import Tensor, drop_bare_array, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.engine.tensor import drop_bare_array, make_tensor, own_attributes
 
 _ATTEMPTS = 100
 _WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")

@@ -9,9 +9,8 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
 from trepl.engine.ops.shape.storage import UntypedStorage
-from trepl.engine.tensor import Tensor, wrap
-from trepl.engine.tensor.tensor import is_own_attribute
-from trepl.formats import memory
+from trepl.engine.tensor import Tensor, is_own_attribute, wrap
+from trepl.formats import binary
 from trepl.formats.errors import FileFormatError, damaged
 from trepl.torch.nn.parameter import Parameter
 
@@ -42,7 +41,7 @@ def rebuild_tensor(
         raise damaged("a tensor lacks its storage")
     if not isinstance(size, tuple) or not isinstance(stride, tuple):
         raise damaged("a tensor lacks its size")
-    view = memory.checked_view(storage._storage, element or storage.dtype, size, stride, offset)
+    view = binary.checked_view(storage._storage, element or storage.dtype, size, stride, offset)
     if metadata and any(metadata.values()):
         raise FileFormatError(
             "lazily negated tensors are not supported; resolve_neg() before saving"

@@ -13,8 +13,17 @@ from trepl.core.view import View
 from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.errors import FileFormatError
-from trepl.formats.notes import Views, is_array
-from trepl.formats.t7.model import ELEMENTS, Function, Object, Steps, Storage, Table, Value, trampoline
+from trepl.formats.metadata import Views, is_array
+from trepl.formats.t7.model import (
+    ELEMENTS,
+    Function,
+    Object,
+    Steps,
+    Storage,
+    Table,
+    Value,
+    trampoline,
+)
 
 _MAX_EXACT_INT = 2**53
 
@@ -194,7 +203,11 @@ def _leaf_from_python(value: Any, views: Views) -> Value:
         if array_view.dtype is dtypes.bfloat16:
             raise NotForLua("it has a tensor of bfloat16")
         element = storage_for_lua(array_view.storage, array_view.dtype).element
-        return wrap(View(array_view.storage, element, array_view.shape, array_view.strides, array_view.offset))
+        return wrap(
+            View(
+                array_view.storage, element, array_view.shape, array_view.strides, array_view.offset
+            )
+        )
     if isinstance(value, str):
         return value.encode(errors="surrogatepass")
     if value is None or isinstance(value, bool | float | bytes | Function):

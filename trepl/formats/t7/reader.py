@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.engine.tensor import Tensor, limits, wrap
-from trepl.formats import memory
+from trepl.formats import binary
 from trepl.formats.errors import FileFormatError, damaged, parsing, user_callback
 from trepl.formats.t7 import model
 from trepl.formats.t7.model import Function, Object, Steps, Storage, Table, Value
@@ -28,7 +28,7 @@ class Reader:
     def __init__(
         self,
         stream: Stream,
-        restore: memory.RestoreLocation = memory.to_device,
+        restore: binary.RestoreLocation = binary.to_device,
         read_custom: Callable[[Object], bool] = lambda instance: False,
     ) -> None:
         self.stream = stream
@@ -125,4 +125,4 @@ class Reader:
             storage = self._storage(element, on_gpu, 0)
         if not isinstance(storage, Storage) or storage.element is not element:
             raise damaged("a tensor lacks a storage of its type")
-        return wrap(memory.checked_view(storage.memory, element, size, stride, offset))
+        return wrap(binary.checked_view(storage.memory, element, size, stride, offset))

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
-from trepl.formats import memory
+from trepl.formats import binary
+from trepl.formats.binary import File
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.formats.memory import File
 
 _MAX_TOKEN_LENGTH = 256
 _TOKENS_PER_READ = 1 << 13
@@ -34,13 +34,13 @@ class BinaryStream:
     def read_numbers(self, element: dtype, count: int) -> Sequence[Any]:
         """A few of int32, int64 or float64."""
         layout = f"<{count}{self._codes[element]}"
-        return struct.unpack(layout, memory.read_bytes(self.file, struct.calcsize(layout)))
+        return struct.unpack(layout, binary.read_bytes(self.file, struct.calcsize(layout)))
 
     def write_numbers(self, element: dtype, *numbers: float) -> None:
         self.file.write(struct.pack(f"<{len(numbers)}{self._codes[element]}", *numbers))
 
     def read_bytes(self, count: int) -> bytes:
-        return memory.read_bytes(self.file, count)
+        return binary.read_bytes(self.file, count)
 
     def write_bytes(self, content: bytes) -> None:
         self.file.write(content)
@@ -48,13 +48,13 @@ class BinaryStream:
     def read_storage(self, element: dtype, count: int) -> Storage:
         if element is dtypes.int64 and self._short_longs:
             narrow = self.read_storage(dtypes.int32, count).buffer.view(np.int32)
-            return memory.storage_from_array(narrow.astype(np.int64))
-        memory.check_size(count * element.itemsize, memory.bytes_left(self.file))
-        return memory.read_into(memory.empty_storage(count * element.itemsize), self.file)
+            return binary.storage_from_array(narrow.astype(np.int64))
+        binary.check_size(count * element.itemsize, binary.bytes_left(self.file))
+        return binary.read_into(binary.empty_storage(count * element.itemsize), self.file)
 
     def write_storage(self, element: dtype, storage: Storage) -> None:
         narrows = element is dtypes.int64 and self._short_longs
-        for chunk in memory.chunks(storage, element):
+        for chunk in binary.chunks(storage, element):
             self.file.write((chunk.astype(np.int32) if narrows else chunk).tobytes())
 
 
@@ -74,7 +74,7 @@ class AsciiStream:
         self._write_line([_format_numbers(element, numbers)] if numbers else [], b"")
 
     def read_bytes(self, count: int) -> bytes:
-        content = memory.read_bytes(self.file, count)
+        content = binary.read_bytes(self.file, count)
         self._end_line(count)
         return content
 
@@ -86,8 +86,8 @@ class AsciiStream:
             storage = BinaryStream(self.file).read_storage(element, count)
             self._end_line(count)
             return storage
-        memory.check_size(count and 2 * count - 1, memory.bytes_left(self.file))
-        storage = memory.empty_storage(count * element.itemsize)
+        binary.check_size(count and 2 * count - 1, binary.bytes_left(self.file))
+        storage = binary.empty_storage(count * element.itemsize)
         values: NDArray[Any] = storage.buffer.view(element._numpy)
         for batch in self._batches(element, count):
             with np.errstate(over="ignore"):
@@ -96,7 +96,7 @@ class AsciiStream:
         return storage
 
     def write_storage(self, element: dtype, storage: Storage) -> None:
-        chunks = memory.chunks(storage, element)
+        chunks = binary.chunks(storage, element)
         if element.itemsize == 1:
             self._write_line((chunk.tobytes() for chunk in chunks), b"")
         else:

@@ -87,7 +87,9 @@ class Writer:
             else:
                 yield self._value(value.content)
         elif isinstance(value, Storage):
-            self._class_header(_class_name(value.memory, value.element).replace("Tensor", "Storage"))
+            self._class_header(
+                _class_name(value.memory, value.element).replace("Tensor", "Storage")
+            )
             self.stream.write_numbers(int64, value.memory.nbytes // value.element.itemsize)
             self.stream.write_storage(value.element, value.memory)
         else:

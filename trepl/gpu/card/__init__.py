@@ -9,7 +9,7 @@ from trepl.gpu.driver import Driver
 
 class Detection(NamedTuple):
     cards: int
-    obstacle: str  # Why there are none, in one line.
+    reason: str  # Why there are none, in one line.
 
 
 @cache
@@ -23,18 +23,18 @@ def detect() -> Detection:
         missing = "PyCUDA" if package == "pycuda" else f"{package}, which PyCUDA needs,"
         return Detection(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
     except ImportError as error:
-        obstacle = f"PyCUDA cannot load NVIDIA's driver ({error})"
+        reason = f"PyCUDA cannot load NVIDIA's driver ({error})"
     except DeviceError as error:
-        obstacle = str(error)
+        reason = str(error)
     except Exception as error:  # Such as a build for another version of NumPy.
-        obstacle = f"PyCUDA does not start ({type(error).__name__}: {error})"
-    return Detection(0, " ".join(obstacle.split()))
+        reason = f"PyCUDA does not start ({type(error).__name__}: {error})"
+    return Detection(0, " ".join(reason.split()))
 
 
 def ordinal_of(address: int) -> int:
     """Which card an address is on."""
     if not detect().cards:
-        raise DeviceError(f"the memory of a real GPU is out of reach, because {detect().obstacle}")
+        raise DeviceError(f"the memory of a real GPU is out of reach, because {detect().reason}")
     from trepl.gpu.card import driver
 
     return driver.ordinal_of(address)

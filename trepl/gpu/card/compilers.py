@@ -69,12 +69,12 @@ class Nvcc:
         self._program = program
         status = os.stat(program)
         self.identity = f"{os.path.realpath(program)} {status.st_size} {status.st_mtime_ns}"
-        release = re.search(r"release (\d+)", self._answer("--version"))
+        release = re.search(r"release (\d+)", self._output_of("--version"))
         self.major = int(release[1]) if release else 0
-        codes = re.findall(r"sm_(\d+)", self._answer("--list-gpu-code"))
+        codes = re.findall(r"sm_(\d+)", self._output_of("--list-gpu-code"))
         self.architectures = [int(code) for code in codes]
 
-    def _answer(self, option: str) -> str:
+    def _output_of(self, option: str) -> str:
         return subprocess.run([self._program, option], capture_output=True, text=True).stdout
 
     def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:

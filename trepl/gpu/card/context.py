@@ -1,4 +1,4 @@
-"""The one door to the CUDA driver, which keeps PyCUDA's rules about threads and exits."""
+"""The CUDA context. Every driver call goes through it, to keep PyCUDA's rules on threads."""
 
 import atexit
 import ctypes
@@ -18,9 +18,9 @@ from trepl.core.process.interrupts import interruptible
 Result = TypeVar("Result")
 
 _SPIN_SECONDS = 0.002
-_NAP_SECONDS = 0.0001
+_SLEEP_SECONDS = 0.0001
 
-# What the driver says of the faults after which a context refuses every call.
+# The driver's messages for sticky errors, after which a context refuses every call.
 _FATAL = re.compile(
     r"(an )?illegal (memory access|instruction).*|misaligned address|device-side assert.*"
     r"|hardware stack error|unspecified launch failure|invalid program counter"
@@ -57,15 +57,15 @@ class Context:
         self._primary = card.retain_primary_context()
         self._lock = forks.lock()
         self.last_kernel = ""  # Of the user's own.
-        self.spoilt = ""  # The explanation, once a fault has made the context useless.
-        # Python ends daemon threads wherever they are. From here on, they wait outside.
+        self.fatal_error = ""  # The message, once a sticky error has made the context unusable.
+        # Python ends daemon threads wherever they are. Taking the lock keeps them out of CUDA.
         atexit.register(self._lock.acquire, timeout=5)
-        forks.after_fork_in_child(lambda: setattr(self, "spoilt", _FORKED))
+        forks.after_fork_in_child(lambda: setattr(self, "fatal_error", _FORKED))
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._lock:
-            if self.spoilt:
-                raise DeviceError(self.spoilt)
+            if self.fatal_error:
+                raise DeviceError(self.fatal_error)
             pushed = True  # Already, since a Ctrl-C can come as soon as `push` returns.
             try:
                 try:
@@ -76,8 +76,8 @@ class Context:
                 return function(*arguments)
             except cuda.Error as error:
                 if fatal := _FATAL.search(str(error)):
-                    self.spoilt = _explanation(fatal[0], self.last_kernel)
-                    raise DeviceError(self.spoilt) from None
+                    self.fatal_error = _explanation(fatal[0], self.last_kernel)
+                    raise DeviceError(self.fatal_error) from None
                 raise translate(error) from None
             finally:
                 if pushed:
@@ -93,7 +93,7 @@ class Context:
         start = time.perf_counter()
         while not self.call(is_done):
             if time.perf_counter() - start > _SPIN_SECONDS:
-                time.sleep(_NAP_SECONDS)
+                time.sleep(_SLEEP_SECONDS)
 
 
 def _explanation(fault: str, kernel: str) -> str:

@@ -90,7 +90,7 @@ class Card:
 
     @property
     def is_out_of_service(self) -> bool:
-        if self._context.spoilt:
+        if self._context.fatal_error:
             return True
         self._gave_up_waiting = self._gave_up_waiting and not self._call(self._stream.is_done)
         return self._gave_up_waiting
@@ -119,8 +119,8 @@ class Card:
         pass
 
     def write(self, address: int, data: NDArray[Any]) -> None:
-        self.synchronize()  # The copy would wait too, but deaf to Ctrl-C.
-        # In our stream: the plain copy returns with the data on its way, where no wait can see it.
+        self.synchronize()  # The copy would wait too, but would ignore Ctrl-C.
+        # In our stream: the plain copy may return before the data has arrived.
         self._call(cuda.memcpy_htod_async, address, data, self._stream)
         self.synchronize()
 

@@ -26,12 +26,12 @@ from trepl.gpu.programs.program import Call, Effects
 from trepl.gpu.programs.source import code_of
 from trepl.gpu.sources import read_with_includes
 
-_OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels fuse as they would elsewhere.
+_OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels may use FMA, as usual.
 _NVCC_OPTIONS = (*_OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
 
 
 def compile_program(compilers: Iterable[CudaCompiler], unit: Unit, architecture: int) -> bytes:
-    """NVRTC is ten times quicker, but knows less of the headers. nvcc has the last word."""
+    """NVRTC is ten times quicker, but knows less of the headers. If it fails, nvcc is tried."""
     text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
     log = "the CUDA compiler is no longer there"
     for compiler in compilers:

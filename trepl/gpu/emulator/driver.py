@@ -49,25 +49,25 @@ class Emulator:
         self._identity = next(_identities)
         self._capacity = capacity or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
         self._sizes: dict[int, int] = {}
-        self._taken = 0
+        self._allocated = 0
 
     def memory_info(self) -> tuple[int, int]:
-        return self._capacity - self._taken, self._capacity
+        return self._capacity - self._allocated, self._capacity
 
     def allocate(self, nbytes: int) -> int | None:
         with _lock:
-            if self._taken + nbytes > self._capacity:
+            if self._allocated + nbytes > self._capacity:
                 return None
             require_memory(nbytes)  # It is the host's memory after all.
             address: int | None = self._runtime.emulator_allocate(self._identity, nbytes)
             if address:
                 self._sizes[address] = nbytes
-                self._taken += nbytes
+                self._allocated += nbytes
             return address
 
     def free(self, address: int) -> None:
         with _lock:
-            self._taken -= self._sizes.pop(address)
+            self._allocated -= self._sizes.pop(address)
             self._runtime.emulator_free(address)
 
     def set_in_use(self, address: int, nbytes: int) -> None:
@@ -124,8 +124,8 @@ class Emulator:
     def wait_for_all_streams(self) -> None:
         pass
 
-    def record_event(self) -> _Moment:
-        return _Moment()
+    def record_event(self) -> _Event:
+        return _Event()
 
     def cublas(self) -> None:
         return None
@@ -137,7 +137,7 @@ class Emulator:
                 raise DeviceError(f"{nbytes} bytes at {address:#x} are not in the device's memory")
 
 
-class _Moment:
+class _Event:
     def __init__(self) -> None:
         self._seconds = perf_counter()
 
@@ -147,7 +147,7 @@ class _Moment:
     def wait(self) -> None:
         pass
 
-    def milliseconds_until(self, other: _Moment) -> float:
+    def milliseconds_until(self, other: _Event) -> float:
         return 1000 * (other._seconds - self._seconds)
 
 

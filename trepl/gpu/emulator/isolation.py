@@ -29,7 +29,7 @@ _libc.munmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t)
 _libc.mprotect.argtypes = (ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)
 
 
-def _lonely_memory(nbytes: int, cleanup: ExitStack) -> int:
+def _guarded_memory(nbytes: int, cleanup: ExitStack) -> int:
     """Memory with empty addresses on both sides: fewer of them under `ulimit -v`."""
     for margin in (REACH, 1 << 20):
         size = margin + nbytes + margin
@@ -47,7 +47,7 @@ def isolated(extents: Sequence[Extent]) -> Iterator[list[int]]:
     with ExitStack() as cleanup:
         shifts = {}
         for start, end in _clusters(extents):
-            copy = _lonely_memory(end - start + _ALIGNMENT, cleanup) + start % _ALIGNMENT
+            copy = _guarded_memory(end - start + _ALIGNMENT, cleanup) + start % _ALIGNMENT
             ctypes.memmove(copy, start, end - start)
             shifts[start, end] = copy - start
         yield [

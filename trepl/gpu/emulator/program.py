@@ -108,7 +108,13 @@ class EmulatedProgram:
     def _shared_places(self, dynamic_bytes: int) -> list[Place]:
         start = self._library.emulated_shared_memory() - self._shared_offset  # For this thread.
         places = [
-            Place(f"shared array {_spelt(each)}", start + each.value, each.size, Space.SHARED, True)
+            Place(
+                f"shared array {_demangled(each)}",
+                start + each.value,
+                each.size,
+                Space.SHARED,
+                True,
+            )
             for each in self._shared
         ]
         title = "the extern __shared__ memory"
@@ -119,7 +125,11 @@ class EmulatedProgram:
         objects = [each for each in self._symbols if each.kind == elf.OBJECT and each.size]
         places = [
             Place(
-                f"variable {_spelt(each)}", self._base + each.value, each.size, Space.LIBRARY, True
+                f"variable {_demangled(each)}",
+                self._base + each.value,
+                each.size,
+                Space.LIBRARY,
+                True,
             )
             for each in objects
             if not re.search("emulator|trepl_|^_ZSt|^completed", each.name)
@@ -135,7 +145,7 @@ def _load_afresh(library: Path) -> ctypes.CDLL:
         return ctypes.CDLL(copy.name)
 
 
-def _spelt(symbol: elf.Symbol) -> str:
+def _demangled(symbol: elf.Symbol) -> str:
     """A variable's own name, which ends its mangled one."""
     name = symbol.name.partition(".")[0]
     for digits in re.finditer(r"(?=(\d+))", name):

@@ -33,7 +33,7 @@ _WATCH = (
 )
 # Or a local variable that was never set would often hold 0, and give the right answer.
 _POISONED_LOCALS = "-ftrivial-auto-var-init=pattern"
-_LACKING = re.compile(r"\b(?:asm|__asm|curand|cub|thrust|wmma|cudaTextureObject_t)(?![a-z])")
+_UNSUPPORTED = re.compile(r"\b(?:asm|__asm|curand|cub|thrust|wmma|cudaTextureObject_t)(?![a-z])")
 
 
 def compile_program(unit: Unit) -> Path:
@@ -47,7 +47,7 @@ def compile_program(unit: Unit) -> Path:
         return host_compiler().shared_library("\n".join(parts), flags)
     except CompileError as error:
         refusal = unit.source.compile_error(str(error))
-        if _LACKING.search(code_of(unit.text)):
+        if _UNSUPPORTED.search(code_of(unit.text)):
             refusal.add_note(
                 "The emulator has no inline PTX, tensor cores, textures, CUB, Thrust or cuRAND."
             )

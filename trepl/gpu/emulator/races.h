@@ -155,14 +155,14 @@ class History {
   }
 
   HOT void check(const Touch& earlier, const Deed& deed) const {
-    if (gap(earlier) != Gap::ordered) blame(earlier, deed);
+    if (gap(earlier) != Gap::ordered) report_race(earlier, deed);
   }
 
   void check_loads(const Cell& cell, const Deed& deed) const {
     check(cell.load, deed), check(cell.other_load, deed);
   }
 
-  COLD static void blame(const Touch& earlier, Deed deed) {
+  COLD static void report_race(const Touch& earlier, Deed deed) {
     report->other_block = block_at(earlier.block);
     report->other_thread = run.threads[earlier.thread].index;
     report->other_code = earlier.code;

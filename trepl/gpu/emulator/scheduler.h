@@ -64,7 +64,7 @@ __attribute__((always_inline)) static inline void suspend(State state) {
   run.threads[run.current].fiber.switch_to(run.scheduler);
 }
 
-// Ends the launch, and blames the current thread.
+// Ends the launch, and reports the current thread.
 __attribute__((format(printf, 1, 2))) static void fail(const char* format, ...) {
   va_list values;
   va_start(values, format);

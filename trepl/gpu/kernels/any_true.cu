@@ -1,4 +1,4 @@
-// Sets a cleared flag if a predicate holds anywhere.
+// Sets a zeroed flag if a predicate holds anywhere.
 
 #include "pointwise.cuh"
 

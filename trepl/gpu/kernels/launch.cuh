@@ -3,8 +3,8 @@
 #define KERNEL extern "C" __global__ void __launch_bounds__(BLOCK)
 #define METHOD __device__ __forceinline__
 
-template <class V> INLINE V least(V a, V b) { return b < a ? b : a; }
-template <class V> INLINE V greatest(V a, V b) { return a < b ? b : a; }
+template <class V> INLINE V minimum(V a, V b) { return b < a ? b : a; }
+template <class V> INLINE V maximum(V a, V b) { return a < b ? b : a; }
 
 // A block takes one tile of BLOCK * ITEMS items, and neighbouring threads take neighbouring items,
 // so that their accesses coalesce. This is the number of the thread's nth item.

@@ -43,8 +43,8 @@ KERNEL matmul(Out* out, const In* left_data, const In* right_data, const Factor 
   int64_ batch = blockIdx.x / tiles_across / tiles_down;
   int64_ top = (int64_)(blockIdx.x / tiles_across % tiles_down) * SIDE;
   int64_ edge = (int64_)(blockIdx.x % tiles_across) * SIDE;
-  int rows = least<int64_>(SIDE, left.lines - top);
-  int columns = least<int64_>(SIDE, right.lines - edge);
+  int rows = minimum<int64_>(SIDE, left.lines - top);
+  int columns = minimum<int64_>(SIDE, right.lines - edge);
   left_data += batch * left.batch_stride + top * left.line_stride;
   right_data += batch * right.batch_stride + edge * right.line_stride;
   out += (batch * left.lines + top) * right.lines + edge;
@@ -56,7 +56,7 @@ KERNEL matmul(Out* out, const In* left_data, const In* right_data, const Factor 
   // would stop growing on a long inner dimension.
   T total[ITEMS][ITEMS] = {}, recent[ITEMS][ITEMS] = {};
   for (int64_ start = 0; start < inner; start += DEPTH) {
-    int depth = least<int64_>(DEPTH, inner - start);
+    int depth = minimum<int64_>(DEPTH, inner - start);
     load_slab(left_slab, left_data + start * left.inner_stride, left, rows, depth);
     load_slab(right_slab, right_data + start * right.inner_stride, right, columns, depth);
     __syncthreads();
@@ -68,13 +68,13 @@ KERNEL matmul(Out* out, const In* left_data, const In* right_data, const Factor 
 #pragma unroll
           for (int j = 0; j < ITEMS; j++)
             sums[i][j] = multiply_add(left_slab[k][row + i], right_slab[k][column + j], sums[i][j]);
-      bool settle = start / DEPTH % 256 == 255 || start + DEPTH >= inner;
+      bool flush = start / DEPTH % 256 == 255 || start + DEPTH >= inner;
 #pragma unroll
       for (int i = 0; i < ITEMS; i++)
 #pragma unroll
         for (int j = 0; j < ITEMS; j++) {
           recent[i][j] += sums[i][j];
-          if (!settle) continue;
+          if (!flush) continue;
           total[i][j] += recent[i][j];
           recent[i][j] = 0;
         }

@@ -18,7 +18,7 @@ template <class Index> struct Run {
 // How many of the first `rank` merged keys come from the left run, which wins ties.
 template <class Keys, class Index>
 INLINE Index taken_from_left(Keys& keys, Run<Index> left, Run<Index> right, Index rank) {
-  Index low = greatest<Index>(0, rank - right.length), high = least(rank, left.length);
+  Index low = maximum<Index>(0, rank - right.length), high = minimum(rank, left.length);
   while (low < high) {
     Index middle = low + (high - low) / 2;
     bool left_first = keys[left.start + middle] <= keys[right.start + rank - 1 - middle];
@@ -38,7 +38,7 @@ INLINE Merged merge_from(SharedTile<Key>& keys, Run<int> left, Run<int> right, i
   int taken = taken_from_left(keys, left, right, rank);
   int a = left.start + taken, a_end = left.start + left.length;
   int b = right.start + rank - taken, b_end = right.start + right.length;
-  Key a_key = keys[least(a, TILE - 1)], b_key = keys[least(b, TILE - 1)];
+  Key a_key = keys[minimum(a, TILE - 1)], b_key = keys[minimum(b, TILE - 1)];
   Merged merged;
 #pragma unroll
   for (int i = 0; i < ITEMS; i++) {
@@ -46,7 +46,7 @@ INLINE Merged merge_from(SharedTile<Key>& keys, Run<int> left, Run<int> right, i
     int origin = from_left ? a : b;
     merged.keys[i] = from_left ? a_key : b_key;
     merged.origins[i] = origin;
-    Key next = keys[least(origin + 1, TILE - 1)];
+    Key next = keys[minimum(origin + 1, TILE - 1)];
     a_key = from_left ? next : a_key;
     b_key = from_left ? b_key : next;
     a += from_left;

@@ -14,13 +14,13 @@ KERNEL merge_runs(Key* merged_keys, int64_* merged_positions, const Key* run_key
 
   int64_ row = blockIdx.x / tiles_in_pair / pairs_in_row;
   int64_ pair = blockIdx.x / tiles_in_pair % pairs_in_row;
-  int64_ both = least(2 * run, row_length - pair * 2 * run);
-  Run<int64_> left = {row * row_length + pair * 2 * run, least(run, both)};
+  int64_ both = minimum(2 * run, row_length - pair * 2 * run);
+  Run<int64_> left = {row * row_length + pair * 2 * run, minimum(run, both)};
   Run<int64_> right = {left.start + left.length, both - left.length};
   int64_ rank = (int64_)(blockIdx.x % tiles_in_pair) * TILE;
-  int64_ remaining = least(both, merged_run) - rank;
+  int64_ remaining = minimum(both, merged_run) - rank;
   if (remaining <= 0) return;
-  int count = least<int64_>(remaining, TILE);
+  int count = minimum<int64_>(remaining, TILE);
 
   if (threadIdx.x < 2)
     from_left[threadIdx.x] = taken_from_left(run_keys, left, right, rank + threadIdx.x * count);

@@ -3,16 +3,16 @@
 // A mask of several tiles takes two launches. The first has no `out`, and counts in each tile.
 // The counts are summed up, and come back to the second as `found_through`.
 
-typedef int Total;
-INLINE Total nothing() { return 0; }
-INLINE Total join(Total a, Total b) { return a + b; }
+typedef int Acc;
+INLINE Acc identity() { return 0; }
+INLINE Acc merge(Acc a, Acc b) { return a + b; }
 
-#include "team.cuh"
+#include "thread_groups.cuh"
 
 KERNEL nonzero(int64_* out, int64_* counts, const bool_* mask, const int64_* found_through,
                int64_ length) {
   __shared__ unsigned short found[BLOCK * ITEMS];
-  const Teams whole_block = {BLOCK * ITEMS, 1, BLOCK, 1};
+  const ThreadGroups whole_block = {BLOCK * ITEMS, 1, BLOCK, 1};
   int64_ start = (int64_)blockIdx.x * BLOCK * ITEMS;
   int first = threadIdx.x * ITEMS, count = 0;
   bool is_true[ITEMS];
@@ -22,7 +22,7 @@ KERNEL nonzero(int64_* out, int64_* counts, const bool_* mask, const int64_* fou
     count += is_true[i];
   }
 
-  Scanned scanned = team_scan(whole_block, count);
+  Scanned scanned = group_scan(whole_block, count);
   if (!out) {
     if (threadIdx.x == 0) counts[blockIdx.x] = scanned.all;
     return;

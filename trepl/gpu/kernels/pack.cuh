@@ -1,4 +1,4 @@
-// WIDTH neighbouring elements that move in one aligned access of up to 16 bytes.
+// Vectorised access: WIDTH consecutive elements, in one aligned load or store of up to 16 bytes.
 
 template <class Element> struct alignas(WIDTH * sizeof(Element)) Pack {
   Element elements[WIDTH];

@@ -35,7 +35,7 @@ KERNEL random_floats(Out* out, int64_ count, uint64_ seed, uint64_ counter, T a,
 #pragma unroll
     for (int e = 0; e < WIDTH; e++) {
       T share = unit(bits, e);  // b - a might overflow.
-      values[e] = greatest(lowest, least(a * (1 - share) + b * share, highest));
+      values[e] = maximum(lowest, minimum(a * (1 - share) + b * share, highest));
     }
 #endif
 #pragma unroll

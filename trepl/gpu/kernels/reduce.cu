@@ -1,21 +1,21 @@
-// Joins a formula's values along each row and, if POSITIONS, finds where that value first stands.
+// Reduces a formula's values along each row and, if POSITIONS, finds the result's first index.
 //
 // Given: what pointwise.cuh takes; Out, to_Out, Value combine(Value, Value) and IDENTITY.
-// A row of several chunks leaves a partial total for each, which the next launch reads as its rows.
+// A row of several chunks leaves a partial result for each, which the next launch reduces.
 
 #include "pointwise.cuh"
 
 #if POSITIONS
 
-struct Total {
+struct Acc {
   Value value;
   int64_ position;
 };
 
-INLINE Total nothing() { return {IDENTITY, 0x7fffffffffffffffLL}; }
-INLINE Total total_of(Value value, int64_ position) { return {value, position}; }
+INLINE Acc identity() { return {IDENTITY, 0x7fffffffffffffffLL}; }
+INLINE Acc to_acc(Value value, int64_ position) { return {value, position}; }
 
-INLINE Total join(Total a, Total b) {
+INLINE Acc merge(Acc a, Acc b) {
   Value best = combine(a.value, b.value);
   bool a_is_best = a.value == best || a.value != a.value;
   bool b_is_best = b.value == best || b.value != b.value;
@@ -24,20 +24,20 @@ INLINE Total join(Total a, Total b) {
 
 #else
 
-struct Total {
+struct Acc {
   Value value;
 };
 
-INLINE Total nothing() { return {IDENTITY}; }
-INLINE Total total_of(Value value, int64_) { return {value}; }
-INLINE Total join(Total a, Total b) { return {combine(a.value, b.value)}; }
+INLINE Acc identity() { return {IDENTITY}; }
+INLINE Acc to_acc(Value value, int64_) { return {value}; }
+INLINE Acc merge(Acc a, Acc b) { return {combine(a.value, b.value)}; }
 
 #endif
 
-#include "team.cuh"
+#include "thread_groups.cuh"
 
-// Joins ITEMS packs of a row, `step` apart. They are all loaded first, to be in flight together.
-INLINE Total join_packs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& along, int tail,
+// Reduces ITEMS packs of a row, `step` apart. They are all loaded first, to be in flight together.
+INLINE Acc reduce_packs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& along, int tail,
                         int64_ first, int step, int64_ end) {
   Loaded loaded[ITEMS];
 #pragma unroll
@@ -45,7 +45,7 @@ INLINE Total join_packs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& along, 
     if (first + i * step >= end) break;
     loaded[i] = load_inputs(EACH_INPUT(ARGUMENTS) along, tail, first + i * step);
   }
-  Total total = nothing();
+  Acc acc = identity();
 #pragma unroll
   for (int i = 0; i < ITEMS; i++) {
     int64_ number = first + i * step;
@@ -54,35 +54,35 @@ INLINE Total join_packs(EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS>& along, 
 #pragma unroll
     for (int nth = 0; nth < WIDTH; nth++)
       if (nth < loaded[i].length)
-        total = join(total, total_of(values.elements[nth], number * WIDTH + nth));
+        acc = merge(acc, to_acc(values.elements[nth], number * WIDTH + nth));
   }
-  return total;
+  return acc;
 }
 
-KERNEL reduce(Out* out, int64_* positions, Total* partials, const Total* earlier_partials,
+KERNEL reduce(Out* out, int64_* positions, Acc* partials, const Acc* earlier_partials,
               EACH_INPUT(PARAMETERS) const Layout<1 + INPUTS> rows, const Layout<1 + INPUTS> along,
-              const Teams teams, int tail) {
-  int64_ row = teams.row(), start = teams.chunk_number() * teams.chunk;
-  int64_ end = row < rows.count ? least(start + teams.chunk, along.count) : 0;
+              const ThreadGroups groups, int tail) {
+  int64_ row = groups.row(), start = groups.chunk_number() * groups.chunk;
+  int64_ end = row < rows.count ? minimum(start + groups.chunk, along.count) : 0;
   Offsets<1 + INPUTS> at = locate(rows, row);
   EACH_INPUT(GO_TO_ROW)
 
-  Total total = nothing();
+  Acc acc = identity();
   if (earlier_partials)
-    for (int64_ i = start + teams.member(); i < end; i += teams.size)
-      total = join(total, earlier_partials[row * along.count + i]);
+    for (int64_ i = start + groups.member(); i < end; i += groups.size)
+      acc = merge(acc, earlier_partials[row * along.count + i]);
   else
-    for (int64_ i = start + teams.member(); i < end; i += ITEMS * teams.size)
-      total = join(total, join_packs(EACH_INPUT(ARGUMENTS) along, tail, i, teams.size, end));
-  total = team_reduce(teams, total);
+    for (int64_ i = start + groups.member(); i < end; i += ITEMS * groups.size)
+      acc = merge(acc, reduce_packs(EACH_INPUT(ARGUMENTS) along, tail, i, groups.size, end));
+  acc = group_reduce(groups, acc);
 
-  if (row >= rows.count || teams.member() != 0) return;
+  if (row >= rows.count || groups.member() != 0) return;
   if (partials) {
-    partials[row * teams.chunks + teams.chunk_number()] = total;
+    partials[row * groups.chunks + groups.chunk_number()] = acc;
     return;
   }
-  out[at.of[0]] = to_Out(total.value);
+  out[at.of[0]] = to_Out(acc.value);
 #if POSITIONS
-  positions[at.of[0]] = total.position;
+  positions[at.of[0]] = acc.position;
 #endif
 }

@@ -29,8 +29,8 @@ INLINE void sort_registers(Merged& mine) {
       Key a = mine.keys[i], b = mine.keys[i + 1];
       int a_origin = mine.origins[i], b_origin = mine.origins[i + 1];
       int swap = b < a ? a_origin ^ b_origin : 0;
-      mine.keys[i] = least(a, b);
-      mine.keys[i + 1] = greatest(a, b);
+      mine.keys[i] = minimum(a, b);
+      mine.keys[i + 1] = maximum(a, b);
       mine.origins[i] = a_origin ^ swap;
       mine.origins[i + 1] = b_origin ^ swap;
     }
@@ -75,7 +75,7 @@ KERNEL sort_tiles(Key* run_keys, int64_* run_positions, const Bits* source,
       }
     __syncthreads();
     if (run == span) break;
-    int rank = first & (2 * run - 1), kept = least(run, keep);
+    int rank = first & (2 * run - 1), kept = minimum(run, keep);
     working = rank < keep;
     if (working) {
       mine = merge_from(keys, {first - rank, kept}, {first - rank + run, kept}, rank);

@@ -1,5 +1,5 @@
-// A copy whose source lies along the columns and whose output lies along the rows. A block turns
-// one tile round in shared memory, so that both its loads and its stores coalesce.
+// A copy from a column-major source to a row-major output. A block transposes
+// one tile in shared memory, so that both its loads and its stores coalesce.
 
 #include "layout.cuh"
 

@@ -34,7 +34,7 @@ def matmul(gpu: GpuBackend, out: View, left: View, right: View) -> None:
 
 
 def _for_cublas(gpu: GpuBackend, factor: View) -> tuple[View, Matrices]:
-    """The factor, or a copy if cuBLAS cannot walk it, to be held until the product is queued."""
+    """The factor, or a copy if cuBLAS cannot take its strides. Hold it until the launch."""
     matrices = Matrices.describe(gpu.address(factor), factor.shape, factor.strides)
     if matrices:
         return factor, matrices

@@ -1,4 +1,4 @@
-"""Reading and writing through indices: gather.cu, claim.cu, scatter.cu and scatter_join.cu."""
+"""Indexing: gather.cu, scatter_winners.cu, scatter.cu and scatter_reduce.cu."""
 
 from __future__ import annotations
 
@@ -35,15 +35,15 @@ def scatter(
     operands = gpu.address(out), gpu.address(index), gpu.address(source)
     geometry = dim, index.shape, index.strides, source.strides, out.strides
     if combine:
-        gpu.launch(_plan_join(combine, out.dtype, *geometry), *operands)
+        gpu.launch(_plan_scatter_reduce(combine, out.dtype, *geometry), *operands)
         return
     plan = _plan_overwrite(out.dtype.itemsize, out.shape[dim], *geometry)
-    claims = owners = NO_BUFFER
-    if plan.claim:
-        claims = gpu.cleared(plan.slots * _SLOT_BYTES)
-        owners = gpu.cleared(plan.slots * _SLOT_BYTES) if plan.hashed else NO_BUFFER
-        gpu.launch(plan.claim, claims.address, owners.address, gpu.address(index))
-    gpu.launch(plan.write, *operands, claims.address, owners.address)
+    winners = keys = NO_BUFFER
+    if plan.find_winners:
+        winners = gpu.zeroed(plan.slots * _SLOT_BYTES)
+        keys = gpu.zeroed(plan.slots * _SLOT_BYTES) if plan.hashed else NO_BUFFER
+        gpu.launch(plan.find_winners, winners.address, keys.address, gpu.address(index))
+    gpu.launch(plan.write, *operands, winners.address, keys.address)
 
 
 @lru_cache(maxsize=4096)
@@ -52,11 +52,11 @@ def _plan_gather(
 ) -> Launch:
     layout = Layout(*plan_loop(shape, (out, index, replaced(source, dim, 0))))
     bits = declare_unsigned("Bits", itemsize)
-    return _over(layout, "gather", (bits,), "PPP", pack("q", source[dim]))
+    return _launch_over(layout, "gather", (bits,), "PPP", pack("q", source[dim]))
 
 
 @lru_cache(maxsize=4096)
-def _plan_join(
+def _plan_scatter_reduce(
     combine: Formula, stored: dtype, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
 ) -> Launch:
     layout = Layout(*plan_loop(shape, (source, index, replaced(out, dim, 0))))
@@ -66,11 +66,11 @@ def _plan_join(
         declare_combine(combine, stored),
         f"#define IS_SUM {combine is SUM:d}",
     )
-    return _over(layout, "scatter_join", declarations, "PPP", pack("q", out[dim]))
+    return _launch_over(layout, "scatter_reduce", declarations, "PPP", pack("q", out[dim]))
 
 
 class _Overwrite(NamedTuple):
-    claim: Launch | None
+    find_winners: Launch | None
     write: Launch
     slots: int
     hashed: bool
@@ -80,7 +80,7 @@ class _Overwrite(NamedTuple):
 def _plan_overwrite(
     itemsize: int, extent: int, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
 ) -> _Overwrite:
-    """See kernels/claims.cuh. Lines along which the index is broadcast share their claims."""
+    """See kernels/scatter.cuh. Lines along which the index is broadcast share their winners."""
     lines = replaced(tuple(n if step else 1 for n, step in zip(shape, index, strict=True)), dim, 1)
     line = tuple(
         step * extent if size > 1 else 0
@@ -88,13 +88,13 @@ def _plan_overwrite(
     )
     position = replaced((0,) * len(shape), dim, 1)
     operands = (source, index, replaced(out, dim, 0), line, position)
-    claimants = Layout(*plan_loop(replaced(lines, dim, shape[dim]), operands))
+    candidates = Layout(*plan_loop(replaced(lines, dim, shape[dim]), operands))
 
-    log_slots = (2 * claimants.numel - 1).bit_length()  # A hash table stays half empty.
+    log_slots = (2 * candidates.numel - 1).bit_length()  # A hash table stays half empty.
     targets = prod(lines) * extent
     hashed = targets > 2 << log_slots
-    claim = _over(claimants, "claim", (), "PPP", pack("i", log_slots))
-    write = _over(
+    find_winners = _launch_over(candidates, "scatter_winners", (), "PPP", pack("i", log_slots))
+    write = _launch_over(
         Layout(*plan_loop(shape, operands)),
         "scatter",
         (declare_unsigned("Bits", itemsize),),
@@ -102,11 +102,14 @@ def _plan_overwrite(
         pack("qi", out[dim], log_slots),
     )
     return _Overwrite(
-        claim if shape[dim] > 1 else None, write, 1 << log_slots if hashed else targets, hashed
+        find_winners if shape[dim] > 1 else None,
+        write,
+        1 << log_slots if hashed else targets,
+        hashed,
     )
 
 
-def _over(
+def _launch_over(
     layout: Layout, name: str, declarations: tuple[str, ...], pointers: str, rest: bytes
 ) -> Launch:
     compiled = kernel(name, *declarations, ITEMS=_ITEMS, RANK=layout.rank)

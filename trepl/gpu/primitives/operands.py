@@ -1,4 +1,4 @@
-"""A formula's operands, as plans know them and as kernels/pointwise.cuh takes them."""
+"""A formula's operands, described for plans and declared for kernels/pointwise.cuh."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES
 from trepl.gpu.templates import PARAMETER_CODES, declare_input
 
-# All that a plan knows of a view: dtype, shape, strides, and whether packs of it would be aligned.
-Form = tuple[dtype, Shape, Shape, bool]
-Inputs = tuple[Form | None, ...]  # A scalar is None.
+# What a plan depends on: dtype, shape, strides, and whether packs of it would be aligned.
+Spec = tuple[dtype, Shape, Shape, bool]
+Inputs = tuple[Spec | None, ...]  # A scalar is None.
 
 _PYTHON_TYPES = {Kind.BOOL: bool, Kind.INTEGER: int, Kind.FLOAT: float}
 
 
 def bind(compute: dtype, inputs: Sequence[Operand]) -> tuple[Inputs, list[Scalar]]:
     """What the plan needs of the inputs, and their arguments: an address and a scalar for each."""
-    described: list[Form | None] = []
+    described: list[Spec | None] = []
     arguments: list[Scalar] = []
     for each in inputs:
         if isinstance(each, View):
@@ -36,21 +36,21 @@ def bind(compute: dtype, inputs: Sequence[Operand]) -> tuple[Inputs, list[Scalar
     return tuple(described), arguments
 
 
-def forms_of(inputs: Inputs, compute: dtype) -> tuple[Form, ...]:
-    """A scalar takes the type of a view beside it, so as to share the kernel for two such views."""
-    stand_in = (next((each[0] for each in inputs if each), compute), (), (), True)
-    return tuple(each or stand_in for each in inputs)
+def specs_of(inputs: Inputs, compute: dtype) -> tuple[Spec, ...]:
+    """A scalar is given the first view's dtype, so that `x + 1` and `x + y` share a kernel."""
+    scalar = (next((each[0] for each in inputs if each), compute), (), (), True)
+    return tuple(each or scalar for each in inputs)
 
 
-def declare(formula: Formula, compute: dtype, value: dtype, forms: Sequence[Form]) -> list[str]:
-    names = OPERAND_NAMES[: len(forms)]
+def declare(formula: Formula, compute: dtype, value: dtype, specs: Sequence[Spec]) -> list[str]:
+    names = OPERAND_NAMES[: len(specs)]
     each_input = " ".join(f"DO({name}, {k})" for k, name in enumerate(names, start=1))
     return [
         csource.arithmetic_header(compute),
         formula.helpers,
-        *(declare_input(f"In_{x}", form[0], compute) for x, form in zip(names, forms, strict=True)),
+        *(declare_input(f"In_{x}", spec[0], compute) for x, spec in zip(names, specs, strict=True)),
         f"typedef {csource.c_type(value)} Value;",
-        f"#define INPUTS {len(forms)}",
+        f"#define INPUTS {len(specs)}",
         f"#define EACH_INPUT(DO) {each_input}",
         f"#define RESULT {csource.evaluate(formula, compute, value)}",
     ]

@@ -1,4 +1,4 @@
-"""Formulas over elements: map.cu, transpose.cu, any_true.cu and iota.cu."""
+"""Pointwise formulas: map.cu, transpose.cu, any_true.cu and iota.cu."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from trepl.core.strides import (
 )
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES, PACKED_FROM, Layout
-from trepl.gpu.primitives.operands import Form, Inputs, bind, declare, forms_of, parameter_codes
+from trepl.gpu.primitives.operands import Inputs, Spec, bind, declare, parameter_codes, specs_of
 from trepl.gpu.templates import BLOCK, Launch, declare_unsigned, kernel
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def map_formula(
 
 def any_true(gpu: GpuBackend, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
     described, arguments = bind(compute, inputs)
-    flag = gpu.cleared(1)
+    flag = gpu.zeroed(1)
     gpu.launch(_plan_any(formula, compute, described), flag.address, *arguments)
     found = np.empty(1, np.uint8)
     gpu.driver.read(found, flag.address)
@@ -73,8 +73,8 @@ def _plan_map(
         compute = stored = INT_OF_SIZE[stored.itemsize]
         inputs = ((stored, *source[1:]),)
         operands = strides, broadcast_strides(source[1], source[2], shape)
-        if turning := _plan_transpose(stored.itemsize, *plan_loop(shape, operands)):
-            return turning
+        if transpose := _plan_transpose(stored.itemsize, *plan_loop(shape, operands)):
+            return transpose
     return _plan("map", formula, compute, (stored, shape, strides, aligned), inputs)
 
 
@@ -105,11 +105,11 @@ def _plan(
     name: str,
     formula: Formula,
     compute: dtype,
-    out: Form,
+    out: Spec,
     inputs: Inputs,
 ) -> Launch:
     stored, shape, out_strides, _ = out
-    operands = (out, *forms_of(inputs, compute))
+    operands = (out, *specs_of(inputs, compute))
     strides = tuple(broadcast_strides(each[1], each[2], shape) for each in operands[1:])
     layout = Layout(*plan_loop(shape, (out_strides, *strides)))
 

@@ -26,7 +26,7 @@ _SAME_AS: dict[Distribution, Distribution] = {"strided normal": "normal", "natur
 _ITEMS = 4
 _BYTES_PER_COUNTER = 16
 _STATE = Struct("<QQ")
-_advancing = forks.lock()
+_counter_lock = forks.lock()
 
 
 class PhiloxStream:
@@ -48,7 +48,7 @@ class PhiloxStream:
 
     def take(self, counters: int) -> tuple[int, int]:
         """The seed, and the first of so many counters."""
-        with _advancing:
+        with _counter_lock:
             first = self.counter
             self.counter = (first + counters) % 2**64
         return self.seed, first
@@ -75,7 +75,7 @@ def sample(
         parameters = (
             a,
             b,
-            *(_held_between(out.dtype, a, b) if distribution == "uniform" else (0, 0)),
+            *(_representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)),
         )
     launch, counters = _plan(distribution, out.dtype, out.numel)
     gpu.launch(launch, gpu.address(out), out.numel, *stream.take(counters), *parameters)
@@ -102,7 +102,7 @@ def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch
 
 
 @lru_cache(maxsize=256)
-def _held_between(stored: dtype, low: float, high: float) -> tuple[float, float]:
+def _representable_bounds(stored: dtype, low: float, high: float) -> tuple[float, float]:
     """The least and the greatest value of a dtype in [low, high); if none, the nearest to `low`."""
     with np.errstate(all="ignore"):
         nearest, top, up, down = np.array([low, high, np.inf, -np.inf]).astype(stored._numpy)

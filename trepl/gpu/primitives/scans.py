@@ -1,4 +1,4 @@
-"""Running totals, and the positions of true elements, which come from them: scan.cu, nonzero.cu."""
+"""Scans, and `nonzero`, which is built on one: scan.cu and nonzero.cu."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
 from trepl.gpu.layout import Layout
-from trepl.gpu.primitives.thread_groups import form_teams
+from trepl.gpu.primitives.thread_groups import plan_groups
 from trepl.gpu.templates import (
     BLOCK,
     Launch,
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
 
 _ITEMS = 8
-_MOST_ITEMS = 4096
+_MAX_ITEMS = 4096
 _MASK_ITEMS = 16
 
 
@@ -38,9 +38,12 @@ def scan(gpu: GpuBackend, combine: Formula, out: View, source: View, dim: int) -
     if chunks == 1:
         gpu.launch(launch, gpu.address(out), 0, gpu.address(source), 0)
         return
-    totals, carries = gpu.allocate((rows, chunks), compute), gpu.allocate((rows, chunks), compute)
-    gpu.launch(launch, 0, gpu.address(totals), gpu.address(source), 0)
-    scan(gpu, combine, carries, totals, 1)
+    aggregates, carries = (
+        gpu.allocate((rows, chunks), compute),
+        gpu.allocate((rows, chunks), compute),
+    )
+    gpu.launch(launch, 0, gpu.address(aggregates), gpu.address(source), 0)
+    scan(gpu, combine, carries, aggregates, 1)
     gpu.launch(launch, gpu.address(out), 0, gpu.address(source), gpu.address(carries))
 
 
@@ -68,7 +71,7 @@ def _plan(
     out_strides = contiguous_strides(shape)
     rows = Layout(*plan_loop(replaced(shape, dim, 1), (strides, out_strides)))
     dense = rows.numel == 1 or strides[dim] <= rows.strides[0][-1]
-    teams = form_teams(rows.numel, shape[dim], dense, _MOST_ITEMS)
+    groups = plan_groups(rows.numel, shape[dim], dense, _MAX_ITEMS)
     compiled = kernel(
         "scan",
         csource.arithmetic_header(compute),
@@ -79,5 +82,5 @@ def _plan(
         RANK=rows.rank,
     )
     row = pack("qqq", shape[dim], strides[dim], out_strides[dim])
-    launch = Launch(compiled, teams.blocks, "PPPP", rows.to_bytes() + teams.to_bytes() + row)
-    return launch, compute, (rows.numel, teams.chunks)
+    launch = Launch(compiled, groups.blocks, "PPPP", rows.to_bytes() + groups.to_bytes() + row)
+    return launch, compute, (rows.numel, groups.chunks)

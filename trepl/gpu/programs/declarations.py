@@ -1,4 +1,4 @@
-"""Finds the kernels, variables and structs of CUDA C, by name and wording alone.
+"""Finds the kernels, variables and structs of CUDA C, by syntax alone.
 
 What their types mean is left to the compiler: see probes.py. So this takes any text, and passes
 over what it does not understand.
@@ -15,7 +15,7 @@ from trepl.gpu.programs.source import code_of
 
 _TOKEN = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*|\w+|::|\S", re.MULTILINE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_DEEPEST = 100  # Of brackets.
+_MAX_DEPTH = 100  # Of brackets.
 _ATTRIBUTES = {"__attribute__", "__align__", "alignas", "__launch_bounds__", "noexcept"}
 _QUALIFIERS = {"const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "struct"}
 _TYPE_WORDS = {"bool", "char", "double", "float", "int", "long", "short", "signed", "unsigned"}
@@ -61,10 +61,10 @@ class Declarations:
 
 
 def declarations_of(text: str) -> Declarations:
-    return _Reader(text).found
+    return _Parser(text).found
 
 
-def _tree(code: str) -> list[Token]:
+def _token_tree(code: str) -> list[Token]:
     levels: list[list[Token]] = [[]]
     conditions = 0
     for found in _TOKEN.finditer(code):
@@ -76,7 +76,7 @@ def _tree(code: str) -> list[Token]:
             levels[-1][-1] = levels[-1][-1]._replace(end=found.end(), inside=inside)
         else:
             levels[-1].append(Token(text, found.start(), found.end(), (), conditions > 0))
-            if text in _CLOSERS and len(levels) < _DEEPEST:
+            if text in _CLOSERS and len(levels) < _MAX_DEPTH:
                 levels.append([])
     return levels[0]
 
@@ -115,11 +115,11 @@ def _split_template(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     """What stands in the brackets of `template <...>`, and what follows."""
     words, depth = _words(tokens), 0
     start = words.index("template") + 1 if "template" in words else len(words)
-    for place in range(start, len(words)):
-        depth += {"<": 1, ">": -1}.get(words[place], 0)
+    for position in range(start, len(words)):
+        depth += {"<": 1, ">": -1}.get(words[position], 0)
         if depth <= 0:
-            end = place + (words[place] == ">")
-            return tokens[start + 1 : place], tokens[end:]
+            end = position + (words[position] == ">")
+            return tokens[start + 1 : position], tokens[end:]
     return [], tokens
 
 
@@ -137,13 +137,13 @@ def _items(tokens: list[Token]) -> list[list[Token]]:
     return [item for item in items if item]
 
 
-class _Reader:
+class _Parser:
     def __init__(self, text: str) -> None:
         self._code = code_of(text)
         aliases = re.findall(r"#\s*define\s+(\w+)[ \t][^\n]*\b__global__\b", self._code)
         self._kernel_words = {"__global__", *aliases}
         self.found = Declarations()
-        self._read(tuple(_tree(self._code)), "")
+        self._read(tuple(_token_tree(self._code)), "")
 
     def _read(self, tokens: tuple[Token, ...], scope: str) -> None:
         for statement in _statements(tokens):
@@ -201,11 +201,11 @@ class _Reader:
             return
         fields = []
         for member in _statements(statement[body].inside):
-            said = set(_words(member))
-            if {"private", "protected", "union", "virtual"} & said or member[0].conditional:
+            member_words = set(_words(member))
+            if {"private", "protected", "union", "virtual"} & member_words or member[0].conditional:
                 return
-            if not {"(", "static", "typedef", "using", "enum", "friend"} & said:
-                if ":" in said or (member[-1].text == "{" and "struct" in said):
+            if not {"(", "static", "typedef", "using", "enum", "friend"} & member_words:
+                if ":" in member_words or (member[-1].text == "{" and "struct" in member_words):
                     return
                 text = self._text(member)
                 fields += [Parameter(each, text, (), "") for each in self._declared_names(member)]

@@ -59,7 +59,7 @@ class Unit(NamedTuple):
 
 
 def numbered(found: Declarations) -> list[Declaration]:
-    """A declaration's place in this list is its number in the compiled program."""
+    """A declaration's position in this list is its number in the compiled program."""
     return [*found.structs, *found.variables, *found.kernels]
 
 
@@ -70,8 +70,8 @@ def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | No
     marked = [
         (each.marker_at, number) for number, each in enumerate(declarations) if each.marker_at
     ]
-    for place, number in sorted(marked, reverse=True):
-        text = _with_directive(text, place, f"#define TREPL_SEEN_{number}")
+    for position, number in sorted(marked, reverse=True):
+        text = _with_directive(text, position, f"#define TREPL_SEEN_{number}")
     for word, header in _HALF_HEADERS.items():
         if instance and word in instance[1]:
             lines.append(f"#include <{header}>")
@@ -97,14 +97,14 @@ def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | No
     return Unit(source, "\n".join(map(read_with_includes, headers)), text, "\n".join(lines))
 
 
-def _with_directive(text: str, place: int, directive: str) -> str:
+def _with_directive(text: str, position: int, directive: str) -> str:
     """A line of its own is put in, and the rest keeps its line numbers and columns."""
-    before = text[:place]
+    before = text[:position]
     _, _, numbered_part = ("\n" + before).rpartition("\n#line ")
     first = numbered_part.split(maxsplit=1)[0]
     line = (int(first) if first.isdigit() else 1) + numbered_part.count("\n") - 1
     column = len(before) - before.rfind("\n") - 1
-    return f"{before}\n{directive}\n#line {line}\n{' ' * column}{text[place:]}"
+    return f"{before}\n{directive}\n#line {line}\n{' ' * column}{text[position:]}"
 
 
 def offsets_of(types: Sequence[CType]) -> list[int]:
@@ -121,7 +121,7 @@ def fields_of(declaration: Declaration, types: Sequence[CType]) -> tuple[Field, 
     return tuple(Field(part.name, part.text, offset, each) for part, offset, each in parts)
 
 
-def _fill(fields: Sequence[Field], size: int) -> bool:
+def _fields_match_size(fields: Sequence[Field], size: int) -> bool:
     """False if the struct has a member that was passed over, or is laid out in a way of its own."""
     end = fields[-1].offset + fields[-1].type.size
     return end + -end % max(field.type.alignment for field in fields) == size
@@ -132,7 +132,7 @@ def read_types(records: bytes, structs: dict[int, tuple[Field, ...]]) -> list[CT
     for record in RECORD.iter_unpack(records):
         size, alignment, pointers, is_const, target, kind, scalar, element, struct = record[:9]
         fields = structs.get(struct - 1, ())
-        if fields and not _fill(fields, element):
+        if fields and not _fields_match_size(fields, element):
             fields = ()
         extents = tuple(extent for extent in record[9:] if extent)
         described = (size, alignment, pointers, bool(is_const), target, Kind(kind), scalar, element)

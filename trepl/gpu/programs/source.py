@@ -8,7 +8,7 @@ from trepl.core.codegen.toolchain import CompileError
 FILE = "kernel.cu"  # What the compilers call it.
 
 # Every compiler is given what device code may use of these, whether it has the headers or not.
-_GIVEN_HEADERS = re.compile(
+_BUILT_IN_HEADERS = re.compile(
     r"(c)?(assert|float|limits|math|stddef|stdint|stdio|stdlib|string)(?(1)|\.h)"
     r"|(cuda|cuda_runtime(_api)?|device_(functions|launch_parameters)|math_constants"
     r"|vector_(functions|types))\.h"
@@ -28,9 +28,9 @@ _DIAGNOSTIC = re.compile(
     re.MULTILINE,
 )
 _UNDEFINED = re.compile(r"undefined reference to .*|Unresolved extern function .*")
-_MOST_ERRORS = 3
+_MAX_ERRORS = 3
 # A host's compiler would take this, and then leave the variable unset.
-_SET_SHARED = re.compile(r"\b__shared__\b[\w \t*]*(?:\[[^]]*\]\s*)*=")
+_INITIALIZED_SHARED = re.compile(r"\b__shared__\b[\w \t*]*(?:\[[^]]*\]\s*)*=")
 # For what an older textbook has, or a source for PyTorch leaves out, if an error mentions it.
 _HINTS = {
     r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)\b": (
@@ -53,18 +53,18 @@ def code_of(text: str) -> str:
     return _NOT_CODE.sub(lambda found: blank(found[0]), text)
 
 
-def _tidied(text: str) -> str:
+def _normalized(text: str) -> str:
     # A no-break space comes with code that was copied from a web page.
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
 
 
 class Source:
     def __init__(self, text: str) -> None:
-        text = _tidied(text)
+        text = _normalized(text)
         self._lines = text.split("\n")
         code = code_of(text)
         self._refuse_host_code(code)
-        if found := _SET_SHARED.search(code):
+        if found := _INITIALIZED_SHARED.search(code):
             rule = "a __shared__ variable has no first value: store to it, then __syncthreads()"
             raise CompileError(rule + self._quote_match(found))
         self.text = self._with_includes(text, FILE, Path(), set())
@@ -98,8 +98,8 @@ class Source:
         found = list(_DIAGNOSTIC.finditer(log))
         errors = [self._error(found, at) for at, each in enumerate(found) if each["error"]]
         errors = list(dict.fromkeys(errors or _UNDEFINED.findall(log) or [log.strip()]))
-        if len(errors) > _MOST_ERRORS:
-            errors[_MOST_ERRORS:] = [f"and {len(errors) - _MOST_ERRORS} more"]
+        if len(errors) > _MAX_ERRORS:
+            errors[_MAX_ERRORS:] = [f"and {len(errors) - _MAX_ERRORS} more"]
         message = "\n".join(errors)
         hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, message)]
         return CompileError("\n".join([message, *hints]))
@@ -137,12 +137,12 @@ class Source:
             header, path = found[2], folder / found[2]
             if "#" not in code[found.start() : found.end()]:
                 return found[0]
-            if _GIVEN_HEADERS.fullmatch(header) or path.resolve() in seen:
+            if _BUILT_IN_HEADERS.fullmatch(header) or path.resolve() in seen:
                 return ""
             if found[1] == "<" or not path.is_file():
                 return found[0]
             seen.add(path.resolve())
-            content = _tidied(path.read_text(encoding="utf-8", errors="replace"))
+            content = _normalized(path.read_text(encoding="utf-8", errors="replace"))
             pasted = self._with_includes(content, header, path.parent, seen)
             return f'{pasted}\n#line {text.count(chr(10), 0, found.start()) + 1} "{name}"\n'
 

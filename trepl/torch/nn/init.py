@@ -1,4 +1,4 @@
-"""Filling parameters, outside autograd. A seed gives PyTorch's values on the CPU."""
+"""Initialising parameters, outside autograd. A seed gives PyTorch's values on the CPU."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ _GAINS = dict.fromkeys(["linear", *_CONVOLUTIONS, "sigmoid"], 1.0) | {
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values spread evenly over [a, b)."""
+    """Fill with values drawn uniformly from [a, b)."""
     tensor.detach().uniform_(a, b, generator=generator)
     return tensor
 
@@ -71,14 +71,14 @@ def trunc_normal_(
     """Fill with normally distributed values, drawing again those outside [a, b]."""
     checks.require(std > 0 and a <= b, "expected a positive std, and a <= b", std=std, a=a, b=b)
     low, high = ((each - mean) / std for each in (a, b))
-    likely = (math.erf(high / math.sqrt(2)) - math.erf(low / math.sqrt(2))) / 2 > 0.3
+    from_normal = (math.erf(high / math.sqrt(2)) - math.erf(low / math.sqrt(2))) / 2 > 0.3
     peak = min(max(low, 0), high)
-    checks.require(likely or math.isfinite(b - a), "a tail must have finite bounds", a=a, b=b)
+    checks.require(from_normal or math.isfinite(b - a), "a tail must have finite bounds", a=a, b=b)
 
     def draw() -> tuple[Tensor, Tensor]:
-        """Candidates, and which are refused. A narrow range is drawn evenly, and then thinned."""
+        """Rejection sampling: from the normal, or from a uniform if the range has little mass."""
         values = empty_like(tensor)
-        if likely:
+        if from_normal:
             values.normal_(mean, std, generator=generator)
             return values, (values < a) | (values > b)
         values.uniform_(a, b, generator=generator)
@@ -87,8 +87,8 @@ def trunc_normal_(
 
     values, pending = draw()
     while pending.any():
-        candidates, refused = draw()
-        values, pending = candidates.where(pending, values), pending & refused
+        candidates, rejected = draw()
+        values, pending = candidates.where(pending, values), pending & rejected
     tensor.detach().copy_(values)
     return tensor
 
@@ -126,8 +126,8 @@ def dirac_(tensor: Tensor, groups: int = 1) -> Tensor:
     checks.require_rank((3, 4, 5), tensor=tensor)
     divides = groups > 0 and len(tensor) % groups == 0
     checks.require_size(divides, "the groups must divide the filters", tensor=tensor, groups=groups)
-    centres = tensor.detach().zero_()[(..., *[size // 2 for size in tensor.shape[2:]])]
-    centres.unflatten(0, (groups, len(tensor) // groups)).diagonal(0, 1, 2).fill_(1)
+    centre_taps = tensor.detach().zero_()[(..., *[size // 2 for size in tensor.shape[2:]])]
+    centre_taps.unflatten(0, (groups, len(tensor) // groups)).diagonal(0, 1, 2).fill_(1)
     return tensor
 
 
@@ -145,9 +145,9 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 # Programs call these two by their private names in PyTorch.
 def _calculate_fan_in_and_fan_out(tensor: Tensor) -> tuple[int, int]:
-    checks.require_min_rank(2, tensor=tensor.detach())  # A lazy one refuses, and says why.
-    window = math.prod(tensor.shape[2:])
-    return tensor.size(1) * window, tensor.size(0) * window
+    checks.require_min_rank(2, tensor=tensor.detach())  # detach() raises for a lazy parameter.
+    receptive_field = math.prod(tensor.shape[2:])
+    return tensor.size(1) * receptive_field, tensor.size(0) * receptive_field
 
 
 def _calculate_correct_fan(tensor: Tensor, mode: str) -> int:
@@ -163,7 +163,7 @@ def _xavier_std(tensor: Tensor, gain: float) -> float:
 def xavier_uniform_(
     tensor: Tensor, gain: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Fill evenly, with variance 2 gain^2 / (fan_in + fan_out)."""
+    """Fill uniformly, with variance 2 gain^2 / (fan_in + fan_out)."""
     bound = math.sqrt(3) * _xavier_std(tensor, gain)
     return uniform_(tensor, -bound, bound, generator)
 
@@ -186,7 +186,7 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill evenly, with variance gain^2 / fan. `a` is the slope of "leaky_relu"."""
+    """Fill uniformly, with variance gain^2 / fan. `a` is the slope of "leaky_relu"."""
     bound = math.sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound, generator)
 
@@ -220,7 +220,7 @@ def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = N
 def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
-    """Fill a matrix normally, then zero a random share `sparsity` of each column."""
+    """Fill a matrix normally, then zero a random fraction `sparsity` of each column."""
     checks.require_rank(2, tensor=tensor)
     for column in normal_(tensor, 0, std, generator).detach().t():
         column[randperm(len(column))[: math.ceil(sparsity * len(column))]] = 0

@@ -1,4 +1,4 @@
-"""The tensors that a module keeps."""
+"""Parameters and buffers, and the uninitialised ones of lazy layers."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ __getattr__ = module_getattr(__name__)
 _T = TypeVar("_T", bound=Tensor)
 
 
-def _sharing(kind: type[_T], data: Tensor | None) -> _T:
+def _make_subclass(kind: type[_T], data: Tensor | None) -> _T:
     data = adopt(data)
     if not isinstance(data, Tensor | None):
         raise TensorTypeError(f"expected a tensor: {arg_text(data=data)}", kind.__name__)
@@ -34,7 +34,7 @@ class Parameter(Tensor):
     """A tensor that a module lists among its `parameters()` when it is made an attribute."""
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
-        parameter = _sharing(cls, data)
+        parameter = _make_subclass(cls, data)
         parameter.requires_grad_(requires_grad)
         return parameter
 
@@ -45,30 +45,30 @@ class Buffer(Tensor):
     persistent = True
 
     def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Self:
-        buffer = _sharing(cls, data)
+        buffer = _make_subclass(cls, data)
         buffer.persistent = persistent
         buffer.requires_grad_(data is not None and data.requires_grad)
         return buffer
 
 
 class _Uninitialized(Tensor):
-    """An empty tensor that keeps a place."""
+    """An empty placeholder."""
 
-    _becomes: ClassVar[type[Tensor]]
+    _cls_to_become: ClassVar[type[Tensor]]
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def _raise_uninitialized(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TensorValueError("a lazy layer has no sizes yet; call the model on a batch first")
 
-    # Counting it would quietly give 0, and saving it, which detaches, or filling it do nothing.
-    numel = nelement = detach = _refuse
-    fill_ = zero_ = copy_ = normal_ = uniform_ = share_memory_ = _refuse
+    # Counting it would quietly give 0, and saving it, which detaches, or filling it do placeholder.
+    numel = nelement = detach = _raise_uninitialized
+    fill_ = zero_ = copy_ = normal_ = uniform_ = share_memory_ = _raise_uninitialized
 
     def materialize(
         self, shape: Sizes, device: DeviceLike | None = None, dtype: DType | None = None
     ) -> None:
-        """Become an ordinary tensor, with unwritten memory of that size."""
+        """Become an ordinary tensor, with uninitialised memory of that size."""
         memory = self.data.new_empty(shape, device=device, dtype=dtype)
-        self.__class__ = self._becomes  # type: ignore[assignment]
+        self.__class__ = self._cls_to_become  # type: ignore[assignment]
         self.data = memory
 
     def __repr__(self) -> str:
@@ -80,7 +80,7 @@ class _Uninitialized(Tensor):
 class UninitializedParameter(_Uninitialized, Parameter):
     """A lazy layer's parameter, until its size is known. An optimiser may hold it already."""
 
-    _becomes = Parameter
+    _cls_to_become = Parameter
 
     def __new__(
         cls,
@@ -94,7 +94,7 @@ class UninitializedParameter(_Uninitialized, Parameter):
 class UninitializedBuffer(_Uninitialized, Buffer):
     """A lazy layer's buffer, until its size is known."""
 
-    _becomes = Buffer
+    _cls_to_become = Buffer
 
     def __new__(
         cls,
@@ -103,8 +103,8 @@ class UninitializedBuffer(_Uninitialized, Buffer):
         dtype: DType | None = None,
         persistent: bool = True,
     ) -> Self:
-        nothing = empty(0, device=device, dtype=dtype).requires_grad_(requires_grad)
-        return super().__new__(cls, nothing, persistent=persistent)
+        placeholder = empty(0, device=device, dtype=dtype).requires_grad_(requires_grad)
+        return super().__new__(cls, placeholder, persistent=persistent)
 
 
 def is_lazy(param: object) -> bool:

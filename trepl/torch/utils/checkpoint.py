@@ -33,10 +33,9 @@ from trepl.engine.autograd.undo_log import DictEntry, Entry, StateEntry, UndoLog
 from trepl.engine.dispatch import autocast
 from trepl.engine.observers import unobserved
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor import Tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
-from trepl.engine.tensor.tensor import own_attributes
 
 __all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
 

@@ -1,4 +1,4 @@
-// An element's share of a fingerprint: SplitMix64's output function, of its bits and its position.
+// The hash of one element, for a tensor's fingerprint: SplitMix64's output function, of its bits and its position.
 
 INLINE int64_ scrambled(int64_ bits, int64_ position) {
   uint64_ x = (uint64_)bits + (uint64_)position * 0x9e3779b97f4a7c15ULL;

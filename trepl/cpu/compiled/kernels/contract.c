@@ -1,10 +1,10 @@
 // Matrix products whose factors are any strided views, such as the windows of a convolution.
-// Given: Stored and read_element; MOST_ROWS and MOST_COLUMNS, of a tile.
+// Given: Stored and read_element; MAX_ROWS and MAX_COLUMNS, of a tile.
 // The data are the output, of T, and the two factors. The plan is a tile's height and width, whether
-// each factor's inner dimension lies along memory, and the loops of the batch, the rows, the columns
+// each factor's inner dimension is contiguous, and the loops of the batch, the rows, the columns
 // and the inner dimensions, each over all three. A task is one tile of one matrix.
 //
-// Blocks of both factors are copied into panels that lie in the order in which `multiply` reads.
+// As in BLIS, blocks of both factors are packed into panels in the order that `micro_kernel` reads.
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64
@@ -26,21 +26,21 @@
 
 typedef T Vector __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
 
-// Where some positions of a loop lie in two operands.
+// The offsets of a range of a loop's elements, in two operands.
 typedef struct {
-  int64_ count, first[MOST_COLUMNS], second[MOST_COLUMNS];
+  int64_ count, first[MAX_COLUMNS], second[MAX_COLUMNS];
 } Offsets;
 
 static __thread struct {
-  _Alignas(64) T left[MOST_ROWS * DEPTH], right[WIDTH * DEPTH];
+  _Alignas(64) T left[MAX_ROWS * DEPTH], right[WIDTH * DEPTH];
 } panels;
 
-static void list(Offsets *offsets, const Loop *loop, int first, int second, int64_ begin,
-                 int64_ most) {
+static void list_offsets(Offsets *offsets, const Loop *loop, int first, int second, int64_ begin,
+                         int64_ most) {
   const int64_ first_step = row_step(loop, first), second_step = row_step(loop, second);
   int64_ count = 0;
   Row row;
-  EACH_ROW(row, loop, 3, begin, least(begin + most, loop->count))
+  EACH_ROW(row, loop, 3, begin, minimum(begin + most, loop->count))
     for (int64_ i = 0; i < row.length; i++, count++) {
       offsets->first[count] = row.offset[first] + i * first_step;
       offsets->second[count] = row.offset[second] + i * second_step;
@@ -48,7 +48,7 @@ static void list(Offsets *offsets, const Loop *loop, int first, int second, int6
   offsets->count = count;
 }
 
-INLINE int are_neighbours(const int64_ *offsets, int count) {
+INLINE int are_consecutive(const int64_ *offsets, int count) {
   int all = 1;
   for (int i = 1; i < count; i++) all &= offsets[i] == offsets[0] + i;
   return all;
@@ -64,8 +64,8 @@ INLINE int64_ run_length(const int64_ *offsets, int64_ most) {
 INLINE void interleave(T *restrict to, const Stored *factor, const int64_ *lines, int64_ count,
                        const int64_ *inner, int64_ depth, const int width, const int in_runs) {
   const Stored *from[width];
-  for (int j = 0; j < width; j++) from[j] = factor + lines[least(j, count - 1)];
-  if (!in_runs && count >= width && are_neighbours(lines, width)) {
+  for (int j = 0; j < width; j++) from[j] = factor + lines[minimum(j, count - 1)];
+  if (!in_runs && count >= width && are_consecutive(lines, width)) {
     for (int64_ k = 0; k < depth; k++)
 #pragma omp simd
       for (int j = 0; j < width; j++) to[k * width + j] = read_element(from[0][inner[k] + j]);
@@ -81,7 +81,7 @@ INLINE void interleave(T *restrict to, const Stored *factor, const int64_ *lines
   }
 }
 
-// Where the left factor's rows lie along memory they stay rows, DEPTH apart; else they interleave.
+// Where the left factor's rows are contiguous they stay rows, DEPTH apart; else they interleave.
 #define LEFT(panel, i, k) (panel)[in_runs ? (i) * DEPTH + (k) : (k) * HEIGHT + (i)]
 
 INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *rows,
@@ -95,14 +95,14 @@ INLINE void pack_left(T *restrict panels, const Stored *factor, const Offsets *r
   for (int64_ k = 0, length; k < depth; k += length) {
     length = run_length(inner + k, depth - k);
     for (int64_ i = 0; i < padded; i++) {
-      const Stored *from = factor + rows->second[least(i, rows->count - 1)] + inner[k];
+      const Stored *from = factor + rows->second[minimum(i, rows->count - 1)] + inner[k];
 #pragma omp simd
       for (int64_ j = 0; j < length; j++) panels[i * DEPTH + k + j] = read_element(from[j]);
     }
   }
 }
 
-// Asks for some of the cache lines of the right factor's next panel: there are about `depth`.
+// Prefetches some of the cache lines of the right factor's next panel: there are about `depth`.
 INLINE void fetch(const Stored *factor, const int64_ *lines, const int64_ *inner, int64_ begin,
                   int64_ end, int in_runs) {
   for (int64_ k = begin; k < end; k++) {
@@ -125,9 +125,9 @@ INLINE void add_products(Vector sums[HEIGHT][2], const T *left, const T *right, 
 }
 
 // The product of two panels is added to the output, or, the first time, replaces it.
-INLINE void multiply(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
-                     int is_dense, const T *left, int in_runs, const T *right, int64_ depth,
-                     int adds) {
+INLINE void micro_kernel(T *out, const int64_ *rows, int height, const int64_ *columns, int width,
+                         int is_dense, const T *left, int in_runs, const T *right, int64_ depth,
+                         int adds) {
   Vector sums[HEIGHT][2];
 #pragma GCC unroll 12
   for (int i = 0; i < HEIGHT; i++) {
@@ -167,19 +167,19 @@ TASK(contract) {
   T *out = (T *)data[0] + matrix.offset[0], *left = panels.left, *right = panels.right;
   const Stored *factor = (const Stored *)data[2] + matrix.offset[2];
   Offsets rows, columns, inner;
-  list(&rows, down, 0, 1, number / tiles_across % tiles_down * plan[0], plan[0]);
-  list(&columns, across, 0, 2, number % tiles_across * plan[1], plan[1]);
+  list_offsets(&rows, down, 0, 1, number / tiles_across % tiles_down * plan[0], plan[0]);
+  list_offsets(&columns, across, 0, 2, number % tiles_across * plan[1], plan[1]);
   for (int64_ done = 0; done < through->count; done += DEPTH) {
-    list(&inner, through, 1, 2, done, DEPTH);
+    list_offsets(&inner, through, 1, 2, done, DEPTH);
     const int64_ depth = inner.count;
     pack_left(left, (const Stored *)data[1] + matrix.offset[1], &rows, inner.first, depth,
               left_in_runs);
     for (int64_ j = 0; j < columns.count; j += WIDTH) {
-      const int64_ width = least(WIDTH, columns.count - j), *places = columns.first + j;
-      const int is_dense = width == WIDTH && are_neighbours(places, LANES) &&
-                           are_neighbours(places + LANES, LANES);
+      const int64_ width = minimum(WIDTH, columns.count - j), *positions = columns.first + j;
+      const int is_dense = width == WIDTH && are_consecutive(positions, LANES) &&
+                           are_consecutive(positions + LANES, LANES);
       for (int half = 0; half < 2; half++) {
-        const int64_ first = least(half * LANES, width - 1);
+        const int64_ first = minimum(half * LANES, width - 1);
         T *to = right + half * LANES * DEPTH;
         const int64_ *lines = columns.second + j + first;
         if (right_in_runs) interleave(to, factor, lines, width - first, inner.second, depth, LANES, 1);
@@ -189,9 +189,9 @@ TASK(contract) {
       for (int64_ i = 0, fetched = 0; i < rows.count; i += HEIGHT, fetched += share) {
         if (j + 2 * WIDTH <= columns.count)
           fetch(factor, columns.second + j + WIDTH, inner.second, fetched,
-                least(fetched + share, depth), right_in_runs);
-        multiply(out, rows.first + i, least(HEIGHT, rows.count - i), places, width, is_dense,
-                 left + i * DEPTH, left_in_runs, right, depth, done > 0);
+                minimum(fetched + share, depth), right_in_runs);
+        micro_kernel(out, rows.first + i, minimum(HEIGHT, rows.count - i), positions, width,
+                     is_dense, left + i * DEPTH, left_in_runs, right, depth, done > 0);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Walking a strided shape, one innermost row at a time.
+// Iterating over a strided shape, one innermost row at a time.
 
 #define MAX_DIMS 64
 #ifndef OPERANDS
@@ -21,7 +21,7 @@ typedef struct {
   int64_ position[MAX_DIMS];
 } Row;
 
-INLINE int64_ least(int64_ a, int64_ b) { return a < b ? a : b; }
+INLINE int64_ minimum(int64_ a, int64_ b) { return a < b ? a : b; }
 INLINE int64_ row_size(const Loop *loop) { return loop->numbers[loop->dims - 1]; }
 
 INLINE const Loop *loop_after(const Loop *loop) {
@@ -44,7 +44,7 @@ INLINE void first_row(Row *row, const Loop *loop, int operands, int64_ begin, in
     if (dim) begin /= loop->numbers[dim];
     for (int k = 0; k < operands; k++) row->offset[k] += row->position[dim] * stride(loop, k, dim);
   }
-  row->length = least(row->left, row_size(loop) - row->position[loop->dims - 1]);
+  row->length = minimum(row->left, row_size(loop) - row->position[loop->dims - 1]);
 }
 
 INLINE void next_row(Row *row, const Loop *loop, int operands) {
@@ -57,7 +57,7 @@ INLINE void next_row(Row *row, const Loop *loop, int operands) {
   } while (row->position[dim] == loop->numbers[dim] - 1);
   row->position[dim]++;
   for (int k = 0; k < operands; k++) row->offset[k] += stride(loop, k, dim);
-  row->length = least(row->left, row_size(loop));
+  row->length = minimum(row->left, row_size(loop));
 }
 
 // Visits the elements from `begin` up to `end`, in row-major order.

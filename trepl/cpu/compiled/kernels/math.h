@@ -10,30 +10,30 @@ typedef double real;
 #endif
 
 #if LIBMVEC >= 1 && !defined(__clang__)
-#define FIRST_VECTORS __attribute__((simd("notinbranch"), const))
+#define SIMD_2_22 __attribute__((simd("notinbranch"), const))
 #else
-#define FIRST_VECTORS
+#define SIMD_2_22
 #endif
 #if LIBMVEC >= 2
-#define LATER_VECTORS FIRST_VECTORS
+#define SIMD_2_35 SIMD_2_22
 #else
-#define LATER_VECTORS
+#define SIMD_2_35
 #endif
 
 // The declaration keeps its libm name, so the compiler still knows it as a builtin.
 #define UNARY(name, vectors) vectors real MATH(name)(real);
 #define BINARY(name, vectors) vectors real MATH(name)(real, real);
 
-UNARY(cos, FIRST_VECTORS) UNARY(exp, FIRST_VECTORS) UNARY(log, FIRST_VECTORS)
-UNARY(sin, FIRST_VECTORS) BINARY(pow, FIRST_VECTORS)
+UNARY(cos, SIMD_2_22) UNARY(exp, SIMD_2_22) UNARY(log, SIMD_2_22)
+UNARY(sin, SIMD_2_22) BINARY(pow, SIMD_2_22)
 
-UNARY(acos, LATER_VECTORS) UNARY(acosh, LATER_VECTORS) UNARY(asin, LATER_VECTORS)
-UNARY(asinh, LATER_VECTORS) UNARY(atan, LATER_VECTORS) UNARY(atanh, LATER_VECTORS)
-UNARY(cosh, LATER_VECTORS) UNARY(erf, LATER_VECTORS) UNARY(erfc, LATER_VECTORS)
-UNARY(exp2, LATER_VECTORS) UNARY(expm1, LATER_VECTORS) UNARY(log10, LATER_VECTORS)
-UNARY(log1p, LATER_VECTORS) UNARY(log2, LATER_VECTORS) UNARY(sinh, LATER_VECTORS)
-UNARY(tan, LATER_VECTORS) UNARY(tanh, LATER_VECTORS)
-BINARY(atan2, LATER_VECTORS) BINARY(hypot, LATER_VECTORS)
+UNARY(acos, SIMD_2_35) UNARY(acosh, SIMD_2_35) UNARY(asin, SIMD_2_35)
+UNARY(asinh, SIMD_2_35) UNARY(atan, SIMD_2_35) UNARY(atanh, SIMD_2_35)
+UNARY(cosh, SIMD_2_35) UNARY(erf, SIMD_2_35) UNARY(erfc, SIMD_2_35)
+UNARY(exp2, SIMD_2_35) UNARY(expm1, SIMD_2_35) UNARY(log10, SIMD_2_35)
+UNARY(log1p, SIMD_2_35) UNARY(log2, SIMD_2_35) UNARY(sinh, SIMD_2_35)
+UNARY(tan, SIMD_2_35) UNARY(tanh, SIMD_2_35)
+BINARY(atan2, SIMD_2_35) BINARY(hypot, SIMD_2_35)
 
 UNARY(ceil, ) UNARY(fabs, ) UNARY(floor, ) UNARY(lgamma, ) UNARY(rint, ) UNARY(sqrt, )
 UNARY(trunc, ) BINARY(copysign, ) BINARY(fmod, ) BINARY(nextafter, )
@@ -47,8 +47,8 @@ UNARY(trunc, ) BINARY(copysign, ) BINARY(fmod, ) BINARY(nextafter, )
 // Within 1 ulp. libmvec's falls back to scalar code for -inf, which fills a masked softmax.
 INLINE float inline_exp(float x) {
   // Beyond these the result is 0 or infinite. An underflow would be slow, so 0 is chosen instead.
-  const int vanishes = x < -103.98f;
-  const float bounded = vanishes ? 0 : x > 89.0f ? 89.0f : x;
+  const int underflows = x < -103.98f;
+  const float bounded = underflows ? 0 : x > 89.0f ? 89.0f : x;
   // x = n log(2) + r. Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
   const float rounded = MULTIPLY_ADD(bounded, 1.44269504f, 0x1.8p23f), n = rounded - 0x1.8p23f;
   const float r = MULTIPLY_ADD(n, 2.12194440e-4f, MULTIPLY_ADD(n, -0.693359375f, bounded));
@@ -59,7 +59,7 @@ INLINE float inline_exp(float x) {
   // 2^n in two factors, since it may itself be too large or too small for a float.
   const int32_ whole = bits_of(rounded) - bits_of(0x1.8p23f), half = whole >> 1;
   const float scaled = series * float_of((uint32_)(half + 127) << 23);
-  return vanishes ? 0 : scaled * float_of((uint32_)(whole - half + 127) << 23);
+  return underflows ? 0 : scaled * float_of((uint32_)(whole - half + 127) << 23);
 }
 
 #if T_IS_FLOAT32

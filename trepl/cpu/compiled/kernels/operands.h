@@ -24,7 +24,7 @@ INLINE void map_row(void *const *data, const Loop *loop, const int64_ *offset, i
   INPUTS(POINT_AT)
   Out *out = (Out *)data[0] + offset[0];
   const int64_ out_step = OUT_STEP;
-  // The output is an input's very elements or apart from it: no iteration depends on another.
+  // The output aliases an input exactly or not at all: no iteration depends on another.
 #pragma omp simd
   for (int64_ i = 0; i < length; i++) {
     INPUTS(LOAD)

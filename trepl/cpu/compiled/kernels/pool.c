@@ -1,8 +1,8 @@
-// The threads that share a kernel's tasks.
+// A work-stealing thread pool, which runs every kernel's tasks.
 //
 // Each thread starts on a share of its own, which it will likely find in its cache from the kernel
-// before, and then helps with the others'. So the caller never waits for a thread to wake: on a busy
-// machine it does everything itself.
+// before, and then steals from the others'. So the caller never waits for a thread to wake: on a
+// busy machine it does everything itself.
 
 #include <pthread.h>
 #include <sched.h>
@@ -12,7 +12,7 @@
 
 #define MAX_THREADS 256
 #define STACK_BYTES (1 << 20)
-#define WATCH_SECONDS 1e-3  // Longer than Python takes between two kernels.
+#define SPIN_SECONDS 1e-3  // Longer than Python takes between two kernels.
 
 typedef void Task(void *const *data, const int64_ *plan, int64_ number);
 
@@ -28,9 +28,9 @@ static struct {
   int64_ end;
 } shares[MAX_THREADS];
 
-// A worker counts itself as `inside` before it looks at `is_open`, and the caller closes before it
-// waits for those inside. So `job` never changes under a worker.
-static atomic_int jobs, is_open, inside, asleep, is_taken;
+// A worker counts itself as `active` before it looks at `is_open`, and the caller closes before it
+// waits for the active ones. So `job` never changes under a worker.
+static atomic_int jobs, is_open, active, asleep, is_busy;
 static int started;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
@@ -50,7 +50,7 @@ static double now(void) {
 }
 
 static void wait_for_job_after(int seen) {
-  for (double until = now() + WATCH_SECONDS; now() < until; sched_yield())
+  for (double until = now() + SPIN_SECONDS; now() < until; sched_yield())
     if (jobs != seen) return;
   pthread_mutex_lock(&lock);
   asleep++;
@@ -59,17 +59,17 @@ static void wait_for_job_after(int seen) {
   pthread_mutex_unlock(&lock);
 }
 
-static void *serve(void *number) {
+static void *worker_main(void *number) {
   for (const int own = (int)(long)number;;) {
     const int seen = jobs;
-    inside++;
+    active++;
     if (is_open && own < job.threads) work(own);
-    inside--;
+    active--;
     wait_for_job_after(seen);
   }
 }
 
-// A thread that cannot start is not missed: the others take its share.
+// If a thread cannot start, the others steal its share.
 static void start_workers(int wanted) {
   sigset_t all, before;
   pthread_attr_t settings;
@@ -78,24 +78,24 @@ static void start_workers(int wanted) {
   pthread_sigmask(SIG_SETMASK, &all, &before);  // Signals are for Python's threads.
   pthread_attr_init(&settings);
   pthread_attr_setstacksize(&settings, STACK_BYTES);
-  while (started < wanted) pthread_create(&thread, &settings, serve, (void *)(long)++started);
+  while (started < wanted) pthread_create(&thread, &settings, worker_main, (void *)(long)++started);
   pthread_attr_destroy(&settings);
   pthread_sigmask(SIG_SETMASK, &before, 0);
 }
 
-static void forget_workers(void) {
-  started = 0, is_open = 0, inside = 0, asleep = 0, is_taken = 0;  // Clang 14 cannot chain atomics.
+static void reset_after_fork(void) {
+  started = 0, is_open = 0, active = 0, asleep = 0, is_busy = 0;  // Clang 14 cannot chain atomics.
   pthread_mutex_init(&lock, 0);
   pthread_cond_init(&wake, 0);
 }
 
-__attribute__((constructor)) static void watch_for_forks(void) {
-  pthread_atfork(0, 0, forget_workers);
+__attribute__((constructor)) static void register_fork_handler(void) {
+  pthread_atfork(0, 0, reset_after_fork);
 }
 
 void run(Task *task, void *const *data, const int64_ *plan, int64_ tasks, int64_ threads) {
-  threads = least(least(threads, tasks), MAX_THREADS);
-  if (threads < 2 || atomic_exchange(&is_taken, 1)) {
+  threads = minimum(minimum(threads, tasks), MAX_THREADS);
+  if (threads < 2 || atomic_exchange(&is_busy, 1)) {
     for (int64_ number = 0; number < tasks; number++) task(data, plan, number);
     return;
   }
@@ -114,6 +114,6 @@ void run(Task *task, void *const *data, const int64_ *plan, int64_ tasks, int64_
   }
   work(0);
   is_open = 0;
-  while (inside) sched_yield();
-  is_taken = 0;
+  while (active) sched_yield();
+  is_busy = 0;
 }

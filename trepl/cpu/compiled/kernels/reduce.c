@@ -1,19 +1,19 @@
-// Reductions of a formula. Given, beside what totals.h takes:
-//   WRITE    the total `a` as Out
+// Reductions of a formula. Given, beside what reduce.h takes:
+//   WRITE    the accumulator `a` as Out
 //   ACROSS   whether the steps are those of `kept`, so that a vector holds several outputs
 //   COLUMNS  the largest group
 // The plan is `group`, `parts`, the loop `kept` over the outputs, and `reduced` from each of them.
-// A task is `group` outputs, and one of `parts` stretches of what they reduce. With several parts,
-// each leaves its totals in a plane of `partials`, for NumPy to finish.
+// A task is `group` outputs, and one of `parts` ranges of what they reduce. With several parts,
+// each leaves its results in a plane of `partials`, for NumPy to finish.
 
 #if ACROSS
-INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *loop,
+INLINE void reduce_outputs(Acc *accs, int64_ width, void *const *data, const Loop *loop,
                    const int64_ *start, const Loop *reduced, int64_ begin, int64_ end) {
   const int stage = 0;
   Term runs[COLUMNS];
   Row row;
   int in_run = 0;
-  for (int64_ i = 0; i < width; i++) totals[i] = runs[i] = IDENTITY;
+  for (int64_ i = 0; i < width; i++) accs[i] = runs[i] = IDENTITY;
   EACH_ROW(row, reduced, OPERANDS, begin, end) {
     for (int64_ nth = 0; nth < row.length; nth++) {
       int64_ offset[OPERANDS];
@@ -23,23 +23,23 @@ INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *l
 #pragma omp simd
       for (int64_ i = 0; i < width; i++) {
         INPUTS(LOAD)
-        runs[i] = join_terms(stage, runs[i], TERM);
+        runs[i] = combine_terms(stage, runs[i], TERM);
       }
       if (++in_run % RUN && nth + 1 < row.left) continue;
       for (int64_ i = 0; i < width; i++) {
-        totals[i] = join_totals(stage, totals[i], runs[i]);
+        accs[i] = combine_accs(stage, accs[i], runs[i]);
         runs[i] = IDENTITY;
       }
     }
   }
 }
 #else
-INLINE void add_up(Total *totals, int64_ width, void *const *data, const Loop *kept,
+INLINE void reduce_outputs(Acc *accs, int64_ width, void *const *data, const Loop *kept,
                    const int64_ *start, const Loop *reduced, int64_ begin, int64_ end) {
   for (int64_ j = 0; j < width; j++) {
     int64_ offset[OPERANDS];
     for (int k = 0; k < OPERANDS; k++) offset[k] = start[k] + j * row_step(kept, k);
-    totals[j] = stretch_total(0, data, reduced, offset, begin, end);
+    accs[j] = reduce_range(0, data, reduced, offset, begin, end);
   }
 }
 #endif
@@ -49,16 +49,16 @@ TASK(reduce) {
   const Loop *kept = (const Loop *)(plan + 2), *reduced = loop_after(kept);
   const int64_ groups = (kept->count + group - 1) / group;
   const int64_ part = number / groups, first = number % groups * group;
-  const int64_ stretch = (reduced->count + parts - 1) / parts;
-  const int64_ begin = least(part * stretch, reduced->count);
-  Total totals[COLUMNS], *partials = data[OPERANDS];
+  const int64_ range = (reduced->count + parts - 1) / parts;
+  const int64_ begin = minimum(part * range, reduced->count);
+  Acc accs[COLUMNS], *partials = data[OPERANDS];
   Row row;
-  EACH_ROW(row, kept, OPERANDS, first, least(first + group, kept->count)) {
-    add_up(totals, row.length, data, kept, row.offset, reduced, begin,
-           least(begin + stretch, reduced->count));
+  EACH_ROW(row, kept, OPERANDS, first, minimum(first + group, kept->count)) {
+    reduce_outputs(accs, row.length, data, kept, row.offset, reduced, begin,
+           minimum(begin + range, reduced->count));
     for (int64_ j = 0; j < row.length; j++) {
       const int64_ at = row.offset[0] + j * row_step(kept, 0);
-      const Total a = totals[j];
+      const Acc a = accs[j];
       if (parts > 1) partials[part * kept->count + at] = a; else ((Out *)data[0])[at] = WRITE;
     }
   }

@@ -1,4 +1,4 @@
-// Swap each item with the one that `partners` names, in order. The plan is their count.
+// Fisher-Yates: swap each item with the one that `partners` names. The plan is their count.
 
 TASK(shuffle) {
   int64_ *items = data[0];

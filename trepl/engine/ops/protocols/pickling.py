@@ -13,12 +13,11 @@ from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.dispatch.registry import method
-from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.methods import TensorMethods
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.engine.tensor import make_tensor, own_attributes
 
 
 def _rebuild_tensor(

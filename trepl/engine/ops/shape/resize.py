@@ -20,11 +20,10 @@ from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.ops.shape.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, limits, primitives
+from trepl.engine.tensor import Tensor, drop_bare_array, limits, primitives
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.primitives import bytes_of
 from trepl.engine.tensor.settings import grad_state
-from trepl.engine.tensor import drop_bare_array
 
 
 @uninterrupted

@@ -2,7 +2,7 @@
 
    args      the constructor's arguments, which become fields: 'name' must be a number,
              {'name', default} and {'name', like = 'earlier'} may be left out; {'name'} is anything
-   discardArgs  if true, the arguments do not become fields
+   unstored  if true, the arguments do not become fields
    fields    further fields, with their values
    init      (self, ...) finishes the constructor
    formula   the formula's name, if it is not the class's
@@ -84,7 +84,7 @@ local function checkedArguments(self, args, ...)
 end
 
 local function fillDefaults(self, spec)
-   for _, argument in ipairs(not spec.discardArgs and spec.args or {}) do
+   for _, argument in ipairs(not spec.unstored and spec.args or {}) do
       local name = nameOf(argument)
       local isSet = self[name] or self[name] == false and argument[2] == true
       if not isSet and type(argument) == 'table' then
@@ -104,7 +104,7 @@ function define.class(name, parentName, spec)
    function class:__init(...)
       root.__init(self)
       local arguments = checkedArguments(self, spec.args or {}, ...)
-      for index, argument in ipairs(not spec.discardArgs and spec.args or {}) do
+      for index, argument in ipairs(not spec.unstored and spec.args or {}) do
          self[nameOf(argument)] = arguments[index]
       end
       fillDefaults(self, spec)

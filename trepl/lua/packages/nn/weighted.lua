@@ -47,7 +47,7 @@ function weighted.biasNote(self) return self.bias and '' or ' without bias' end
 
 uniformLayer('Linear', function(self) return self.weight:size(2) end, {
    args = {'inputSize', 'outputSize', {'bias', true}},
-   discardArgs = true,
+   unstored = true,
    init = function(self, inputSize, outputSize, bias)
       allocate(self, {outputSize, inputSize}, bias ~= false and {outputSize})
    end,
@@ -59,7 +59,7 @@ uniformLayer('Linear', function(self) return self.weight:size(2) end, {
 
 uniformLayer('Bilinear', function(self) return self.weight:size(2) end, {
    args = {'inputSize1', 'inputSize2', 'outputSize', {'bias', true}},
-   discardArgs = true,
+   unstored = true,
    init = function(self, firstSize, secondSize, outputSize, bias)
       self.gradInput = {}
       allocate(self, {outputSize, firstSize, secondSize}, bias ~= false and {outputSize})
@@ -74,13 +74,13 @@ local function rows(self) return self.weight:size(1) end
 
 uniformLayer('Euclidean', rows, {
    args = {'inputSize', 'outputSize'},
-   discardArgs = true,
+   unstored = true,
    init = function(self, inputSize, outputSize) allocate(self, {inputSize, outputSize}) end,
 })
 
 uniformLayer('Cosine', rows, {
    args = {'inputSize', 'outputSize'},
-   discardArgs = true,
+   unstored = true,
    init = function(self, inputSize, outputSize) allocate(self, {outputSize, inputSize}) end,
 })
 

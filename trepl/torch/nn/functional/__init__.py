@@ -47,7 +47,6 @@ from trepl.torch.nn.functional.convolution import (
     conv_transpose1d,
     conv_transpose2d,
     conv_transpose3d,
-    unfold,
 )
 from trepl.torch.nn.functional.ctc import ctc_loss
 from trepl.torch.nn.functional.distance import cosine_similarity, pairwise_distance
@@ -60,6 +59,7 @@ from trepl.torch.nn.functional.dropout import (
     feature_alpha_dropout,
 )
 from trepl.torch.nn.functional.embeddings import embedding, embedding_bag, one_hot
+from trepl.torch.nn.functional.fold import fold, unfold
 from trepl.torch.nn.functional.grid_sampling import affine_grid, grid_sample
 from trepl.torch.nn.functional.interpolation import interpolate, upsample
 from trepl.torch.nn.functional.linear import bilinear, linear
@@ -114,7 +114,7 @@ from trepl.torch.nn.functional.pooling import (
     max_unpool2d,
     max_unpool3d,
 )
-from trepl.torch.nn.functional.shuffle import channel_shuffle, fold, pixel_shuffle, pixel_unshuffle
+from trepl.torch.nn.functional.shuffle import channel_shuffle, pixel_shuffle, pixel_unshuffle
 
 __all__ = [
     "adaptive_avg_pool1d",

@@ -1,4 +1,4 @@
-"""From a pointwise record to an activation, and to its in-place form."""
+"""Activation functions. Most are a `Pointwise` record and a function that applies it."""
 
 from __future__ import annotations
 
@@ -24,19 +24,19 @@ from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
 
 
-def float_record(
-    name: str, numpy: Callable[..., Any], c: str, gradient: Gradient, *settings: str
+def _float_record(
+    name: str, numpy: Callable[..., Any], c: str, gradient: Gradient, *scalars: str
 ) -> Pointwise:
-    return Pointwise(name, numpy, c, gradient, operands=("input", *settings), kinds=FLOATS)
+    return Pointwise(name, numpy, c, gradient, operands=("input", *scalars), kinds=FLOATS)
 
 
-def activate(record: Pointwise, inplace: bool, input: Tensor, *settings: float) -> Tensor:
+def _activate(record: Pointwise, inplace: bool, input: Tensor, *scalars: float) -> Tensor:
     checks.require_kind(record.kinds, input=input)
-    values = [promotion.as_element(each, input.dtype) for each in settings]
+    values = [promotion.as_element(each, input.dtype) for each in scalars]
     return record.in_place(input, input, *values) if inplace else record(input, *values)
 
 
-def in_place_form(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
+def _in_place_form(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
     form = named(f"{activation.__name__}_", activation, functools.partial(activation, inplace=True))
     form.__doc__ = f"`{activation.__name__}` in place."
     return form
@@ -45,7 +45,7 @@ def in_place_form(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
 @unlisted()
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """max(x, 0)."""
-    return activate(RELU, inplace, input)
+    return _activate(RELU, inplace, input)
 
 
 _HARDTANH = Pointwise(
@@ -62,17 +62,17 @@ _HARDTANH = Pointwise(
 def hardtanh(
     input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
 ) -> Tensor:
-    """x brought into [min_val, max_val]."""
+    """x clamped to [min_val, max_val]."""
     checks.require(min_val <= max_val, "the range is empty", min_val=min_val, max_val=max_val)
     rule = "an unsigned tensor needs bounds of 0 or more"
     checks.require(input.is_signed() or min_val >= 0, rule, input=input, min_val=min_val)
-    return activate(_HARDTANH, inplace, input, min_val, max_val)
+    return _activate(_HARDTANH, inplace, input, min_val, max_val)
 
 
 @unlisted()
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
-    """x brought into [0, 6]."""
-    return activate(_HARDTANH, inplace, input, 0, 6)
+    """x clamped to [0, 6]."""
+    return _activate(_HARDTANH, inplace, input, 0, 6)
 
 
 _THRESHOLD = Pointwise(
@@ -88,7 +88,7 @@ _THRESHOLD = Pointwise(
 @unlisted()
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """x where it is above `threshold`, else `value`."""
-    return activate(_THRESHOLD, inplace, input, threshold, value)
+    return _activate(_THRESHOLD, inplace, input, threshold, value)
 
 
 _LEAKY_RELU = Pointwise(
@@ -105,7 +105,7 @@ _LEAKY_RELU = Pointwise(
 @unlisted()
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """x where it is positive, else x * negative_slope."""
-    return activate(_LEAKY_RELU, inplace, input, negative_slope)
+    return _activate(_LEAKY_RELU, inplace, input, negative_slope)
 
 
 @unlisted()
@@ -120,35 +120,35 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
     return _LEAKY_RELU(input, weight.view(len(weight), *[1] * (input.ndim - 2)))
 
 
-_RAMP = "(a < -3 ? (T)0 : a > 3 ? (T)6 : a + 3)"
+_RELU6_OF_A_PLUS_3 = "(a < -3 ? (T)0 : a > 3 ? (T)6 : a + 3)"
 
 
-_HARDSIGMOID = float_record(
+_HARDSIGMOID = _float_record(
     "hardsigmoid",
     lambda a: np.clip(a + 3, 0, 6) / 6,
-    f"{_RAMP} / 6",
+    f"{_RELU6_OF_A_PLUS_3} / 6",
     lambda grad, a: WHERE(a.abs() < 3, grad / 6, 0),
 )
 
 
-_HARDSWISH = float_record(
+_HARDSWISH = _float_record(
     "hardswish",
     lambda a: a * np.clip(a + 3, 0, 6) / 6,
-    f"a * {_RAMP} / 6",
+    f"a * {_RELU6_OF_A_PLUS_3} / 6",
     lambda grad, a: WHERE(a <= -3, 0, WHERE(a < 3, grad * (a / 3 + 0.5), grad)),
 )
 
 
 @unlisted()
 def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
-    """x / 6 + 1 / 2, brought into [0, 1]."""
-    return activate(_HARDSIGMOID, inplace, input)
+    """x / 6 + 1 / 2, clamped to [0, 1]."""
+    return _activate(_HARDSIGMOID, inplace, input)
 
 
 @unlisted()
 def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     """x * hardsigmoid(x)."""
-    return activate(_HARDSWISH, inplace, input)
+    return _activate(_HARDSWISH, inplace, input)
 
 
 @unlisted(out=True)
@@ -166,13 +166,7 @@ def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     return input - input.clamp(-lambd, lambd)
 
 
-hardtanh_ = in_place_form(hardtanh)
-leaky_relu_ = in_place_form(leaky_relu)
-relu_ = in_place_form(relu)
-threshold_ = in_place_form(threshold)
-
-
-_ELU = float_record(
+_ELU = _float_record(
     "elu",
     lambda a, b: np.where(a > 0, a, b * np.expm1(a)),
     "a > 0 ? a : b * expm1(a)",
@@ -184,7 +178,39 @@ _ELU = float_record(
 @unlisted()
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """x where it is positive, else alpha * (exp(x) - 1)."""
-    return activate(_ELU, inplace, input, alpha)
+    return _activate(_ELU, inplace, input, alpha)
+
+
+_CELU = _float_record(
+    "celu",
+    lambda a, b: np.where(a > 0, a, b * np.expm1(a / b)),
+    "a > 0 ? a : b * expm1(a / b)",
+    lambda grad, a, b: grad * (a.clamp_max(0) / b).exp(),
+    "alpha",
+)
+
+
+@unlisted()
+def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
+    checks.require(alpha != 0, "alpha cannot be zero", alpha=alpha)
+    return _activate(_CELU, inplace, input, alpha)
+
+
+_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+SELU_SATURATION = -_SELU_ALPHA * _SELU_SCALE  # The limit of selu at minus infinity.
+_SELU = _float_record(
+    "selu",
+    lambda a: np.where(a > 0, a * _SELU_SCALE, np.expm1(a) * -SELU_SATURATION),
+    f"a > 0 ? a * (T){_SELU_SCALE!r} : expm1(a) * (T){-SELU_SATURATION!r}",
+    lambda grad, a: grad * WHERE(a > 0, _SELU_SCALE, a.clamp_max(0).exp() * -SELU_SATURATION),
+)
+
+
+@unlisted()
+def selu(input: Tensor, inplace: bool = False) -> Tensor:
+    """An `elu` scaled to keep mean 0 and variance 1."""
+    return _activate(_SELU, inplace, input)
 
 
 @fuse_if_large
@@ -194,7 +220,7 @@ def _silu_gradient(grad: Tensor, a: Tensor) -> Tensor:
     return grad * gate * (1 + a * (1 - gate))
 
 
-_SILU = float_record(
+_SILU = _float_record(
     "silu",
     lambda a: a / (1 + np.exp(-a)),
     "a / (1 + exp(-a))",
@@ -205,7 +231,7 @@ _SILU = float_record(
 @unlisted()
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """x * sigmoid(x)."""
-    return activate(_SILU, inplace, input)
+    return _activate(_SILU, inplace, input)
 
 
 _ROOT_HALF, _ROOT_2_OVER_PI, _CUBIC = math.sqrt(0.5), math.sqrt(2 / math.pi), 0.044715
@@ -221,19 +247,19 @@ def _gelu_gradient(grad: Tensor, a: Tensor) -> Tensor:
 @fuse_if_large
 @in_float32
 def _tanh_gelu_gradient(grad: Tensor, a: Tensor) -> Tensor:
-    curve = (_ROOT_2_OVER_PI * (a + _CUBIC * a**3)).tanh()
+    tanh = (_ROOT_2_OVER_PI * (a + _CUBIC * a**3)).tanh()
     slope = _ROOT_2_OVER_PI * (1 + 3 * _CUBIC * a * a)
-    return grad * 0.5 * (1 + curve + a * (1 - curve * curve) * slope)
+    return grad * 0.5 * (1 + tanh + a * (1 - tanh * tanh) * slope)
 
 
 _GELUS = {
-    "none": float_record(
+    "none": _float_record(
         "gelu",
         lambda a: a * 0.5 * (1 + ERF.formula.numpy(np.asarray(a * _ROOT_HALF))),
         f"a * (T)0.5 * (1 + erf(a * (T){_ROOT_HALF!r}))",
         lambda grad, a: _gelu_gradient(grad, a),
     ),
-    "tanh": float_record(
+    "tanh": _float_record(
         "gelu",
         lambda a: a * 0.5 * (1 + np.tanh(_ROOT_2_OVER_PI * (a + _CUBIC * (a * a * a)))),
         f"a * (T)0.5 * (1 + tanh((T){_ROOT_2_OVER_PI!r} * (a + (T){_CUBIC!r} * (a * a * a))))",
@@ -244,12 +270,12 @@ _GELUS = {
 
 @unlisted(out=True)
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
-    """x times the normal distribution function of x, exact or by the "tanh" approximation."""
+    """x times the standard normal CDF of x, exact or by the "tanh" approximation."""
     checks.one_of(_GELUS, approximate=approximate)
-    return activate(_GELUS[approximate], False, input)
+    return _activate(_GELUS[approximate], False, input)
 
 
-_SOFTPLUS = float_record(
+_SOFTPLUS = _float_record(
     "softplus",
     lambda a, b, c: np.where(a * b > c, a, np.log1p(np.exp(a * b)) / b),
     "a * b > c ? a : log1p(exp(a * b)) / b",
@@ -262,10 +288,30 @@ _SOFTPLUS = float_record(
 @unlisted(out=True)
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """log(1 + exp(beta * x)) / beta; plain x where beta * x is above `threshold`."""
-    return activate(_SOFTPLUS, False, input, beta, threshold)
+    return _activate(_SOFTPLUS, False, input, beta, threshold)
 
 
-_LOGSIGMOID = float_record(
+@in_float32
+def _mish_gradient(grad: Tensor, a: Tensor) -> Tensor:
+    gate = softplus(a).tanh()
+    return grad * (gate + a * a.sigmoid() * (1 - gate * gate))
+
+
+_MISH = _float_record(
+    "mish",
+    lambda a: a * np.tanh(np.log1p(np.exp(a))),
+    "a * tanh(log1p(exp(a)))",
+    lambda grad, a: _mish_gradient(grad, a),
+)
+
+
+@unlisted()
+def mish(input: Tensor, inplace: bool = False) -> Tensor:
+    """x * tanh(softplus(x))."""
+    return _activate(_MISH, inplace, input)
+
+
+_LOGSIGMOID = _float_record(
     "logsigmoid",
     lambda a: np.minimum(a, 0) - np.log1p(np.exp(-np.abs(a))),
     "(a > 0 ? (T)0 : a) - log1p(exp(-fabs(a)))",
@@ -276,7 +322,23 @@ _LOGSIGMOID = float_record(
 @unlisted(out=True)
 def logsigmoid(input: Tensor) -> Tensor:
     """log(sigmoid(x)), without its underflow."""
-    return activate(_LOGSIGMOID, False, input)
+    return _activate(_LOGSIGMOID, False, input)
+
+
+@unlisted()
+@in_float32
+def softsign(input: Tensor) -> Tensor:
+    """x / (1 + |x|)."""
+    checks.require_kind(NUMBERS, input=input)
+    return input / (input.abs() + 1)
+
+
+@unlisted()
+@in_float32
+def tanhshrink(input: Tensor) -> Tensor:
+    """x - tanh(x)."""
+    checks.require_kind(NUMBERS, input=input)
+    return input - input.tanh()
 
 
 @unlisted()
@@ -290,81 +352,8 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
     return values * gates.sigmoid()
 
 
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-SELU_FLOOR = -_SELU_ALPHA * _SELU_SCALE
-_SELU = float_record(
-    "selu",
-    lambda a: np.where(a > 0, a * _SELU_SCALE, np.expm1(a) * -SELU_FLOOR),
-    f"a > 0 ? a * (T){_SELU_SCALE!r} : expm1(a) * (T){-SELU_FLOOR!r}",
-    lambda grad, a: grad * WHERE(a > 0, _SELU_SCALE, a.clamp_max(0).exp() * -SELU_FLOOR),
-)
-
-
-@unlisted()
-def selu(input: Tensor, inplace: bool = False) -> Tensor:
-    """An `elu` scaled to keep mean 0 and variance 1."""
-    return activate(_SELU, inplace, input)
-
-
-_CELU = float_record(
-    "celu",
-    lambda a, b: np.where(a > 0, a, b * np.expm1(a / b)),
-    "a > 0 ? a : b * expm1(a / b)",
-    lambda grad, a, b: grad * (a.clamp_max(0) / b).exp(),
-    "alpha",
-)
-
-
-@unlisted()
-def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
-    checks.require(alpha != 0, "alpha cannot be zero", alpha=alpha)
-    return activate(_CELU, inplace, input, alpha)
-
-
-@in_float32
-def _mish_gradient(grad: Tensor, a: Tensor) -> Tensor:
-    gate = softplus(a).tanh()
-    return grad * (gate + a * a.sigmoid() * (1 - gate * gate))
-
-
-_MISH = float_record(
-    "mish",
-    lambda a: a * np.tanh(np.log1p(np.exp(a))),
-    "a * tanh(log1p(exp(a)))",
-    lambda grad, a: _mish_gradient(grad, a),
-)
-
-
-@unlisted()
-def mish(input: Tensor, inplace: bool = False) -> Tensor:
-    """x * tanh(softplus(x))."""
-    return activate(_MISH, inplace, input)
-
-
-@unlisted()
-@in_float32
-def softsign(input: Tensor) -> Tensor:
-    """x / (1 + |x|)."""
-    checks.require_kind(checks.NUMBERS, input=input)
-    return input / (input.abs() + 1)
-
-
-@unlisted()
-@in_float32
-def tanhshrink(input: Tensor) -> Tensor:
-    """x - tanh(x)."""
-    checks.require_kind(checks.NUMBERS, input=input)
-    return input - input.tanh()
-
-
-celu_ = in_place_form(celu)
-selu_ = in_place_form(selu)
-elu_ = in_place_form(elu)
-
-
-def _class_dim(input: Tensor, dim: int | None) -> int:
-    """PyTorch's old guess, for code that names no dimension."""
+def _softmax_dim(input: Tensor, dim: int | None) -> int:
+    """`dim`, or else PyTorch's deprecated implicit choice."""
     if dim is not None:
         return dim
     guess = 0 if input.ndim in (0, 1, 3) else 1
@@ -375,20 +364,20 @@ def _class_dim(input: Tensor, dim: int | None) -> int:
 @unlisted()
 def softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """exp(x) over its sum along a dimension."""
-    return input.softmax(_class_dim(input, dim), dtype)
+    return input.softmax(_softmax_dim(input, dim), dtype)
 
 
 @unlisted()
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """The logarithm of `softmax`, without its underflow."""
-    return input.log_softmax(_class_dim(input, dim), dtype)
+    return input.log_softmax(_softmax_dim(input, dim), dtype)
 
 
 @unlisted()
 def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """`softmax` of -x."""
-    checks.require_kind(checks.NUMBERS, input=input)
-    return (-input).softmax(_class_dim(input, dim), dtype)
+    checks.require_kind(NUMBERS, input=input)
+    return (-input).softmax(_softmax_dim(input, dim), dtype)
 
 
 @unlisted()
@@ -396,10 +385,14 @@ def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None
 def gumbel_softmax(
     logits: Tensor, tau: float | Tensor = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
 ) -> Tensor:
-    """A differentiable draw of a class. With `hard` it is one-hot, with the soft gradient."""
+    """A differentiable sample of a class. With `hard` it is one-hot, with the soft gradient."""
     checks.require_kind(FLOATS, logits=logits)
     soft = ((logits - logits.new_empty(logits.shape).exponential_().log()) / tau).softmax(dim)
     if not hard:
         return soft
-    chosen = soft.new_zeros(soft.shape).scatter_(dim, soft.argmax(dim, keepdim=True), 1)
-    return chosen - soft.detach() + soft
+    one_hot = soft.new_zeros(soft.shape).scatter_(dim, soft.argmax(dim, keepdim=True), 1)
+    return one_hot - soft.detach() + soft
+
+
+relu_, leaky_relu_, hardtanh_ = map(_in_place_form, (relu, leaky_relu, hardtanh))
+threshold_, elu_, celu_, selu_ = map(_in_place_form, (threshold, elu, celu, selu))

@@ -1,4 +1,4 @@
-"""Attention."""
+"""Scaled dot-product attention, and multi-head attention on row_max of it."""
 
 from __future__ import annotations
 
@@ -25,28 +25,28 @@ from trepl.torch.nn.functional.dropout import dropout
 from trepl.torch.nn.functional.linear import linear
 from trepl.torch.nn.functional.padding import padded
 
-# A query that may look at nothing gives zeros.
-_WEIGHTS = ReduceMap(
+# A row that is masked entirely gives zeros, not NaN.
+_MASKED_SOFTMAX = ReduceMap(
     "attention",
     "x scale mask",
-    top=Reduction(
+    row_max=Reduction(
         MAXIMUM,
         lambda x, scale, mask: x * scale + mask,
-        lambda top: np.where(top == -math.inf, 0, top),
+        lambda row_max: np.where(row_max == -math.inf, 0, row_max),
     ),
-    share=Reduction(
+    inv_sum=Reduction(
         SUM,
-        lambda x, scale, mask, top: np.exp(x * scale + mask - top),
-        lambda share: np.where(share == 0, 0, 1 / share),
+        lambda x, scale, mask, row_max: np.exp(x * scale + mask - row_max),
+        lambda inv_sum: np.where(inv_sum == 0, 0, 1 / inv_sum),
     ),
-    result=lambda x, scale, mask, top, share: np.exp(x * scale + mask - top) * share,
+    result=lambda x, scale, mask, row_max, inv_sum: np.exp(x * scale + mask - row_max) * inv_sum,
 )
 
 
-def _added_mask(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor | None:
-    """What to add to the scores."""
+def _attention_bias(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor | None:
+    """The mask and the causal mask, as one tensor to add to the scores."""
     if mask is not None:
-        checks.require_kind((*checks.BOOLS, *checks.FLOATS), attn_mask=mask)
+        checks.require_kind((*checks.BOOLS, *FLOATS), attn_mask=mask)
         checks.same_device(query=scores, attn_mask=mask)
         if not checks.broadcasts_to(mask._view.shape, scores._view.shape):
             raise checks.size_mismatch(scores=scores, attn_mask=mask)
@@ -58,9 +58,11 @@ def _added_mask(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Tensor 
     return future if mask is None else mask + future
 
 
-def _weights(scores: Tensor, scale: float, mask: Tensor | None) -> Tensor:
+def _masked_softmax(scores: Tensor, scale: float, mask: Tensor | None) -> Tensor:
     inputs = scores._view, scale, 0.0 if mask is None else mask._view
-    weights = wrap(primitives.reduce_map(_WEIGHTS, (scores.ndim - 1,), scores.dtype, *inputs)[0])
+    weights = wrap(
+        primitives.reduce_map(_MASKED_SOFTMAX, (scores.ndim - 1,), scores.dtype, *inputs)[0]
+    )
     gradients = (
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1, scale),
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1),
@@ -80,9 +82,9 @@ def scaled_dot_product_attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """softmax(query @ key.mT * scale + mask) @ value. A boolean mask is true where one may look."""
+    """softmax(query @ key.mT * scale + mask) @ value. A boolean mask is true where allowed."""
     checks.same_type(query=query, key=key, value=value)
-    checks.require_kind(checks.FLOATS, query=query)
+    checks.require_kind(FLOATS, query=query)
     checks.require_min_rank(3 if enable_gqa else 2, query=query, key=key, value=value)
     if query.size(-1) != key.size(-1) or key.size(-2) != value.size(-2):
         raise checks.size_mismatch(query=query, key=key, value=value)
@@ -94,12 +96,12 @@ def scaled_dot_product_attention(
         )
     scale = max(query.size(-1), 1) ** -0.5 if scale is None else float(scale)
     scores = widened(query) @ widened(key).mT
-    weights = _weights(scores, scale, _added_mask(scores, attn_mask, is_causal))
+    weights = _masked_softmax(scores, scale, _attention_bias(scores, attn_mask, is_causal))
     return (dropout(weights, dropout_p) @ widened(value)).to(query.dtype)
 
 
-def _additive(like: Tensor, sizes: Sequence[tuple[int, ...]], **named: Tensor) -> Tensor:
-    """A mask as numbers to add to the scores. A boolean one is true where one may not look."""
+def _additive_mask(like: Tensor, sizes: Sequence[tuple[int, ...]], **named: Tensor) -> Tensor:
+    """A mask as numbers to add to the scores. A boolean one is true where masked out."""
     (mask,) = named.values()
     checks.require_kind((*checks.BOOLS, *FLOATS), **named)
     checks.same_device(query=like, **named)
@@ -110,9 +112,9 @@ def _additive(like: Tensor, sizes: Sequence[tuple[int, ...]], **named: Tensor) -
     return mask.to(like.dtype)
 
 
-def _joint_mask(
+def _merge_masks(
     queries: Tensor,
-    count: int,
+    source_length: int,
     batched: bool,
     attn_mask: Tensor | None,
     key_padding_mask: Tensor | None,
@@ -120,19 +122,21 @@ def _joint_mask(
     batch, heads, length, _ = queries.shape
     mask = None
     if attn_mask is not None:
-        mask = _additive(
-            queries, [(length, count), (batch * heads, length, count)], attn_mask=attn_mask
+        mask = _additive_mask(
+            queries,
+            [(length, source_length), (batch * heads, length, source_length)],
+            attn_mask=attn_mask,
         )
         mask = mask.unflatten(0, (batch, heads)) if mask.ndim == 3 else mask
     if key_padding_mask is not None:
-        size = (batch, count) if batched else (count,)
-        padding = _additive(queries, [size], key_padding_mask=key_padding_mask)
-        padding = padding.reshape(batch, 1, 1, count)
+        size = (batch, source_length) if batched else (source_length,)
+        padding = _additive_mask(queries, [size], key_padding_mask=key_padding_mask)
+        padding = padding.reshape(batch, 1, 1, source_length)
         mask = padding if mask is None else mask + padding
     return mask
 
 
-def _projected(
+def _in_projection(
     inputs: dict[str, Tensor], weight: Tensor | Sequence[Tensor], bias: Tensor | None
 ) -> Sequence[Tensor]:
     query, key, value = inputs.values()
@@ -194,7 +198,7 @@ def multi_head_attention_forward(
     )
     batched, batch = query.ndim == 3, math.prod(query.shape[1:-1])
 
-    def by_head(rows: Tensor) -> Tensor:
+    def split_heads(rows: Tensor) -> Tensor:
         heads = rows.reshape(len(rows), batch, num_heads, embed_dim_to_check // num_heads)
         return heads.permute(1, 2, 0, 3)
 
@@ -203,28 +207,28 @@ def multi_head_attention_forward(
         if use_separate_proj_weight
         else in_proj_weight
     )
-    queries, keys, values = map(by_head, _projected(inputs, weight, in_proj_bias))
+    queries, keys, values = map(split_heads, _in_projection(inputs, weight, in_proj_bias))
     keys = keys if static_k is None else static_k.unflatten(0, (batch, num_heads))
     values = values if static_v is None else static_v.unflatten(0, (batch, num_heads))
-    mask = _joint_mask(queries, keys.size(2), batched, attn_mask, key_padding_mask)
+    mask = _merge_masks(queries, keys.size(2), batched, attn_mask, key_padding_mask)
     extras = [] if bias_k is None or bias_v is None else [(bias_k, bias_v)]
     if add_zero_attn:
         extras.append((keys.new_zeros((1, 1, embed_dim_to_check)),) * 2)
     for extra_key, extra_value in extras:
-        keys = cat([keys, by_head(extra_key.expand(1, batch, -1))], 2)
-        values = cat([values, by_head(extra_value.expand(1, batch, -1))], 2)
+        keys = cat([keys, split_heads(extra_key.expand(1, batch, -1))], 2)
+        values = cat([values, split_heads(extra_value.expand(1, batch, -1))], 2)
         mask = None if mask is None else padded(mask, {-1: (0, 1)})
 
     weights, dropout_p = None, dropout_p if training else 0.0
     if need_weights:
         scores = (queries * queries.size(-1) ** -0.5) @ keys.mT
         weights = dropout((scores if mask is None else scores + mask).softmax(-1), dropout_p)
-        mixed = weights @ values
+        attended = weights @ values
         weights = weights.mean(1) if average_attn_weights else weights
         weights = weights if batched else weights.squeeze(0)
     else:
-        # Here PyTorch trusts the hint, so programs pass any mask with it. Ours applies both.
+        # PyTorch ignores attn_mask here if is_causal, so programs pass any mask. We apply both.
         causal = is_causal and key_padding_mask is None and queries.size(2) == keys.size(2)
-        mixed = scaled_dot_product_attention(queries, keys, values, mask, dropout_p, causal)
-    joined = mixed.permute(2, 0, 1, 3).reshape(query.shape)
-    return linear(joined, out_proj_weight, out_proj_bias), weights
+        attended = scaled_dot_product_attention(queries, keys, values, mask, dropout_p, causal)
+    merged = attended.permute(2, 0, 1, 3).reshape(query.shape)
+    return linear(merged, out_proj_weight, out_proj_bias), weights

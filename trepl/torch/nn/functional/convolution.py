@@ -14,10 +14,16 @@ from trepl.engine.rules.checks import Sizes
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.padding import padded
-from trepl.torch.nn.functional.sliding_windows import Axis, axes, check_images, per_axis, windows
+from trepl.torch.nn.functional.sliding_windows import (
+    Axis,
+    check_images,
+    per_axis,
+    window_axes,
+    windows,
+)
 
 
-def _check_layer(
+def _check_arguments(
     rank: int, input: Tensor, weight: Tensor, bias: Tensor | None, groups: int, transposed: bool
 ) -> None:
     checks.same_type(input=input, weight=weight, bias=bias)
@@ -25,62 +31,64 @@ def _check_layer(
     checks.require_rank(rank + 2, weight=weight)
     divides = checks.integer(groups, "groups") > 0 and len(weight) > 0 and len(weight) % groups == 0
     checks.require_size(divides, "the groups must divide the filters", weight=weight, groups=groups)
-    taken, given = weight.size(1) * groups, len(weight)
-    taken, given = (given, taken) if transposed else (taken, given)
-    if input.size(-rank - 1) != taken:
+    in_channels, out_channels = weight.size(1) * groups, len(weight)
+    in_channels, out_channels = (
+        (out_channels, in_channels) if transposed else (in_channels, out_channels)
+    )
+    if input.size(-rank - 1) != in_channels:
         raise checks.size_mismatch(
-            f"expected {taken} channels", input=input, weight=weight, groups=groups
+            f"expected {in_channels} channels", input=input, weight=weight, groups=groups
         )
-    if bias is not None and bias._view.shape != (given,):
+    if bias is not None and bias._view.shape != (out_channels,):
         raise checks.size_mismatch("expected a bias for each channel", weight=weight, bias=bias)
 
 
-def _with_bias(result: Tensor, bias: Tensor | None, rank: int) -> Tensor:
+def _add_bias(result: Tensor, bias: Tensor | None, rank: int) -> Tensor:
     return result if bias is None else result + bias.view(-1, *[1] * rank)
 
 
-def _patches(images: Tensor, moves: list[Axis], groups: int) -> Tensor:
+def _patches(images: Tensor, axes: list[Axis], groups: int) -> Tensor:
     """A view of the windows as (group, channel, *kernel, image, *steps)."""
-    rank = len(moves)
-    view = windows(images, moves).unflatten(1, (groups, images.size(1) // groups))
+    rank = len(axes)
+    view = windows(images, axes).unflatten(1, (groups, images.size(1) // groups))
     return view.permute(1, 2, *range(3 + rank, 3 + 2 * rank), 0, *range(3, 3 + rank))
 
 
-def _correlated(images: Tensor, weight: Tensor, moves: list[Axis], groups: int) -> Tensor:
-    rank = len(moves)
+def _cross_correlate(images: Tensor, weight: Tensor, axes: list[Axis], groups: int) -> Tensor:
+    rank = len(axes)
     filters = weight.unflatten(0, (groups, len(weight) // groups))
     images_first = 2, 0, 1, *range(3, 3 + rank)
-    result = contract(filters, _patches(images, moves, groups), 1, 1, 1 + rank, images_first)
+    result = contract(filters, _patches(images, axes, groups), 1, 1, 1 + rank, images_first)
     return result.permute(images_first).flatten(1, 2)
 
 
-def _convolved(
-    images: Tensor, weight: Tensor, bias: Tensor | None, moves: list[Axis], groups: int
+def _convolve(
+    images: Tensor, weight: Tensor, bias: Tensor | None, axes: list[Axis], groups: int
 ) -> Tensor:
-    """Without strides the images' gradient is a convolution too, which stores no windows."""
-    rank = len(moves)
-    back = [
-        axis._replace(before=axis.reach - 1 - axis.before, after=axis.reach - 1 - axis.after)
-        for axis in moves
+    """At stride 1 the input's gradient is a convolution too, so no windows are materialised."""
+    rank = len(axes)
+    backward_axes = [
+        axis._replace(before=axis.extent - 1 - axis.before, after=axis.extent - 1 - axis.after)
+        for axis in axes
     ]
-    if not images.numel() or any(axis.stride > 1 or min(axis) < 0 for axis in back):
-        return _with_bias(_correlated(images, weight, moves, groups), bias, rank)
-    shifts = None if bias is None else bias.view(-1, *[1] * rank)
-    result = _correlated(images.detach(), weight.detach(), moves, groups).detach()
-    if shifts is not None:
-        result += shifts.detach()
+    if not images.numel() or any(axis.stride > 1 or min(axis) < 0 for axis in backward_axes):
+        return _add_bias(_cross_correlate(images, weight, axes, groups), bias, rank)
+    channel_bias = None if bias is None else bias.view(-1, *[1] * rank)
+    result = _cross_correlate(images.detach(), weight.detach(), axes, groups).detach()
+    if channel_bias is not None:
+        result += channel_bias.detach()
 
-    def of_images(grad: Tensor, weight: Tensor) -> Tensor:
-        turned = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
-        return _convolved(grad, turned.flip(tuple(range(-rank, 0))), None, back, groups)
+    def input_gradient(grad: Tensor, weight: Tensor) -> Tensor:
+        transposed = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+        return _convolve(grad, transposed.flip(tuple(range(-rank, 0))), None, backward_axes, groups)
 
-    def of_weight(grad: Tensor, images: Tensor) -> Tensor:
+    def weight_gradient(grad: Tensor, images: Tensor) -> Tensor:
         by_filter = grad.unflatten(1, (groups, -1)).movedim(0, 2)
-        patches = swap_dim_groups(_patches(images, moves, groups), 1, 1 + rank)
+        patches = swap_dim_groups(_patches(images, axes, groups), 1, 1 + rank)
         return contract(by_filter, patches, 1, 1, 1 + rank).flatten(0, 1)
 
-    gradients = of_images, of_weight, lambda grad: grad
-    inputs = images, weight, shifts
+    gradients = input_gradient, weight_gradient, lambda grad: grad
+    inputs = images, weight, channel_bias
     return record(f"conv{rank}d", result, inputs, gradients, images=images, weight=weight)
 
 
@@ -94,20 +102,21 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
         dilation: Sizes = 1,
         groups: int = 1,
     ) -> Tensor:
-        _check_layer(rank, input, weight, bias, groups, transposed=False)
-        margins = 0 if isinstance(padding, str) else padding
-        moves = axes(rank, weight.shape[2:], stride, margins, dilation)
+        _check_arguments(rank, input, weight, bias, groups, transposed=False)
+        pads = 0 if isinstance(padding, str) else padding
+        axes = window_axes(rank, weight.shape[2:], stride, pads, dilation)
         if isinstance(padding, str):
             checks.one_of(("valid", "same"), padding=padding)
         if padding == "same":
-            unstrided = all(axis.stride == 1 for axis in moves)
+            unstrided = all(axis.stride == 1 for axis in axes)
             checks.require(unstrided, "padding='same' needs a stride of 1", stride=stride)
-            moves = [
-                axis._replace(before=(axis.reach - 1) // 2, after=axis.reach // 2) for axis in moves
+            axes = [
+                axis._replace(before=(axis.extent - 1) // 2, after=axis.extent // 2)
+                for axis in axes
             ]
         if input.ndim == rank + 1:
-            return _convolved(input.unsqueeze(0), weight, bias, moves, groups).squeeze(0)
-        return _convolved(input, weight, bias, moves, groups)
+            return _convolve(input.unsqueeze(0), weight, bias, axes, groups).squeeze(0)
+        return _convolve(input, weight, bias, axes, groups)
 
     convolve.__name__ = f"conv{rank}d"
     convolve.__doc__ = (
@@ -127,36 +136,36 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
         groups: int = 1,
         dilation: Sizes = 1,
     ) -> Tensor:
-        _check_layer(rank, input, weight, bias, groups, transposed=True)
+        _check_arguments(rank, input, weight, bias, groups, transposed=True)
         check_images(rank, input)
-        moves = axes(rank, weight.shape[2:], stride, padding, dilation)
-        extras = per_axis(rank, 0, output_padding=output_padding)
+        axes = window_axes(rank, weight.shape[2:], stride, padding, dilation)
+        output_pads = per_axis(rank, 0, output_padding=output_padding)
         batch, steps = input.shape[: -rank - 1], input.shape[-rank:]
         filters = weight.reshape(groups, len(weight) // groups, prod(weight.shape[1:])).mT
         columns = filters @ input.reshape(*batch, groups, len(weight) // groups, prod(steps))
         result = columns.reshape(*batch, weight.size(1) * groups, *weight.shape[2:], *steps)
         result = result.movedim(tuple(range(-2 * rank, -rank)), tuple(range(-rank, 0)))
-        margins = {}
+        pads = {}
         for number in reversed(range(rank)):
-            axis, dim, extra = moves[number], len(batch) + 1 + number, extras[number]
+            axis, dim, extra = axes[number], len(batch) + 1 + number, output_pads[number]
             rule = "output_padding must be less than the stride or the dilation"
             checks.require(
                 extra < max(axis.stride, axis.dilation), rule, output_padding=output_padding
             )
             if axis.dilation > 1:
                 result = unfold_backward(
-                    result.unsqueeze(-1), result.ndim - 1, axis.reach, axis.dilation
+                    result.unsqueeze(-1), result.ndim - 1, axis.extent, axis.dilation
                 )
-            length = (steps[number] - 1) * axis.stride + axis.reach + extra
+            length = (steps[number] - 1) * axis.stride + axis.extent + extra
             checks.require_size(
                 length > 2 * axis.before, "the output is empty", input=input, padding=padding
             )
             result = unfold_backward(result, dim, length - extra, axis.stride)
-            margins[dim] = (0, extra)
-        result = padded(result, margins)
-        for dim, axis in enumerate(moves, -rank):
+            pads[dim] = (0, extra)
+        result = padded(result, pads)
+        for dim, axis in enumerate(axes, -rank):
             result = result.narrow(dim, axis.before, result.size(dim) - 2 * axis.before)
-        return _with_bias(result.contiguous(), bias, rank)
+        return _add_bias(result.contiguous(), bias, rank)
 
     convolve.__name__ = f"conv_transpose{rank}d"
     convolve.__doc__ = (
@@ -167,13 +176,3 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
 
 conv1d, conv2d, conv3d = map(_convolution, (1, 2, 3))
 conv_transpose1d, conv_transpose2d, conv_transpose3d = map(_transposed_convolution, (1, 2, 3))
-
-
-@unlisted()
-def unfold(
-    input: Tensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
-) -> Tensor:
-    """Each window of a batch of images as a column: (batch, channels * kernel, windows)."""
-    check_images(2, input)
-    seen = windows(input, axes(2, kernel_size, stride, padding, dilation))
-    return seen.movedim((-4, -3), (-2, -1)).flatten(-2).flatten(-4, -2).clone()

@@ -1,4 +1,4 @@
-"""Connectionist temporal classification: the loss of a sequence whose timing is unknown."""
+"""Connectionist temporal classification: the loss of a sequence of unknown alignment."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.functional.loss import reduced
+from trepl.torch.nn.functional.loss import apply_reduction
 from trepl.torch.nn.functional.padding import padded
 
 Lengths = Tensor | Sequence[int]
-_IMPOSSIBLE = -1e30  # Stands for log(0), at which the gradient of logsumexp is NaN.
+_LOG_ZERO = -1e30  # Finite, since the gradient of logsumexp is NaN at -inf.
 
 
-def _labels(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
+def _extended_labels(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
     """Each target as a row, with a blank before, between and after its labels."""
-    joined = targets.ndim == 1
-    if joined:
+    concatenated = targets.ndim == 1
+    if concatenated:
         fits = sum(lengths) == len(targets)
     else:
         fits = len(targets) == len(lengths) and max(lengths) <= targets.size(1)
@@ -35,24 +35,30 @@ def _labels(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
     )
     labels = targets.new_full((len(lengths), 2 * max(lengths) + 1), blank)
     for row, target, length in zip(
-        labels, targets.split(lengths) if joined else targets, lengths, strict=True
+        labels, targets.split(lengths) if concatenated else targets, lengths, strict=True
     ):
         row[1 : 2 * length : 2] = target[:length]
     return labels
 
 
-def _log_likelihoods(emitted: Tensor, labels: Tensor, steps: Tensor, lasts: Tensor) -> Tensor:
-    """The forward algorithm. A path stays, moves on, or skips the blank between unlike labels."""
+def _log_likelihoods(
+    emissions: Tensor, labels: Tensor, steps: Tensor, last_states: Tensor
+) -> Tensor:
+    """The forward algorithm. A path stays, moves on, or skips the blank between distinct labels."""
     width = labels.size(1)
-    skips = labels != padded(labels, {1: (2, 0)}, -1)[:, :width]
-    paths = emitted.new_full(labels.shape, _IMPOSSIBLE)
-    paths[:, 0] = 0
-    for step, scores in enumerate(emitted.unbind()):
-        behind = padded(paths, {1: (2, 0)}, _IMPOSSIBLE)
-        ways = stack([paths, behind[:, 1:-1], behind[:, :-2].where(skips, _IMPOSSIBLE)])
-        paths = (ways.logsumexp(0) + scores).where(step < steps, paths)
-    ends = arange_like(width, labels)
-    return paths.where((ends == lasts) | (ends == lasts - 1), _IMPOSSIBLE).logsumexp(1)
+    can_skip = labels != padded(labels, {1: (2, 0)}, -1)[:, :width]
+    log_alpha = emissions.new_full(labels.shape, _LOG_ZERO)
+    log_alpha[:, 0] = 0
+    for step, scores in enumerate(emissions.unbind()):
+        shifted = padded(log_alpha, {1: (2, 0)}, _LOG_ZERO)
+        transitions = stack(
+            [log_alpha, shifted[:, 1:-1], shifted[:, :-2].where(can_skip, _LOG_ZERO)]
+        )
+        log_alpha = (transitions.logsumexp(0) + scores).where(step < steps, log_alpha)
+    states = arange_like(width, labels)
+    return log_alpha.where(
+        (states == last_states) | (states == last_states - 1), _LOG_ZERO
+    ).logsumexp(1)
 
 
 @unlisted()
@@ -66,29 +72,29 @@ def ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
 ) -> Tensor:
-    """Minus the log-probability of each target under `log_probs`, (steps, batch, classes).
+    """The negative log-probability of each target under `log_probs`, (steps, batch, classes).
 
-    The targets are padded rows, or lie end to end. "mean" first divides by their lengths.
+    The targets are padded rows, or concatenated. "mean" first divides by their lengths.
     """
     checks.one_of(("none", "mean", "sum"), reduction=reduction)
     checks.require_kind(FLOATS, log_probs=log_probs)
     checks.require_rank((2, 3), log_probs=log_probs)
     checks.require_rank((1, 2), targets=targets)
-    logs = log_probs if log_probs.ndim == 3 else log_probs.unsqueeze(1)
+    batched = log_probs if log_probs.ndim == 3 else log_probs.unsqueeze(1)
     steps = checks.integers(input_lengths, "input_lengths")
     lengths = list(checks.integers(target_lengths, "target_lengths"))
-    if not len(steps) == len(lengths) == logs.size(1) > 0:
+    if not len(steps) == len(lengths) == batched.size(1) > 0:
         raise checks.size_mismatch(log_probs=log_probs, input_lengths=steps, target_lengths=lengths)
-    rule = f"input_lengths must be 0 to {len(logs)}"
-    checks.require_size(0 <= min(steps) <= max(steps) <= len(logs), rule, input_lengths=steps)
+    rule = f"input_lengths must be 0 to {len(batched)}"
+    checks.require_size(0 <= min(steps) <= max(steps) <= len(batched), rule, input_lengths=steps)
     checks.require(
-        0 <= blank < logs.size(2), "the blank is no class", blank=blank, log_probs=log_probs
+        0 <= blank < batched.size(2), "the blank is no class", blank=blank, log_probs=log_probs
     )
-    labels = _labels(targets.to("cpu", dtypes.int64), lengths, blank).to(logs.device)
-    emitted = logs.gather(2, labels.expand(len(logs), -1, -1)).clamp_min(_IMPOSSIBLE)
-    steps_column, counts = tensor([steps, lengths], device=logs.device).unsqueeze(2)
-    losses = -_log_likelihoods(emitted, labels, steps_column, 2 * counts)
-    losses = losses.masked_fill(losses > -_IMPOSSIBLE / 2, 0 if zero_infinity else math.inf)
+    labels = _extended_labels(targets.to("cpu", dtypes.int64), lengths, blank).to(batched.device)
+    emissions = batched.gather(2, labels.expand(len(batched), -1, -1)).clamp_min(_LOG_ZERO)
+    steps_column, counts = tensor([steps, lengths], device=batched.device).unsqueeze(2)
+    losses = -_log_likelihoods(emissions, labels, steps_column, 2 * counts)
+    losses = losses.masked_fill(losses > -_LOG_ZERO / 2, 0 if zero_infinity else math.inf)
     if reduction == "mean":
         losses = losses / counts.squeeze(1).clamp_min(1)
-    return reduced(losses.view(log_probs.shape[1:-1]), reduction)
+    return apply_reduction(losses.view(log_probs.shape[1:-1]), reduction)

@@ -1,4 +1,4 @@
-"""How far apart two vectors lie, or point."""
+"""Distance and similarity between vectors."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -
     def unit(vectors: Tensor) -> Tensor:
         vectors = vectors.to(common).expand(shape)
         norms = vectors.norm(2, dim, keepdim=True)
-        # As in PyTorch, the floor of `eps` does not stop the gradient.
+        # As in PyTorch, the gradient passes through the clamp at `eps`.
         return vectors / (norms + (norms.clamp_min(eps) - norms).detach())
 
     return (unit(x1) * unit(x2)).sum(dim)

@@ -1,4 +1,4 @@
-"""Look-up tables, and classes as vectors."""
+"""Embedding look-ups and one-hot encoding."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def embedding(
     scale_grad_by_freq: bool = False,
     sparse: bool = False,
 ) -> Tensor:
-    """The rows of `weight` that input names. `max_norm` first shrinks those rows, in place."""
+    """The rows of `weight` at the indices. `max_norm` first renormalises them, in place."""
     checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
     checks.require_rank(2, weight=weight)
     count = len(weight)
@@ -48,20 +48,6 @@ def embedding(
         return (grad * shares.unsqueeze(-1)).masked_fill(padding.unsqueeze(-1), 0)
 
     return record("embedding", rows.detach(), (rows,), (gradient,), shares=shares, padding=padding)
-
-
-@unlisted()
-def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
-    """A new last dimension of zeros, with a one at each class. -1 counts the classes."""
-    checks.require_kind(checks.INTEGERS, tensor=tensor)
-    if num_classes == -1:
-        checks.require_size(tensor.numel(), "there are no classes to count", tensor=tensor)
-        num_classes = max(int(tensor.max()), 0) + 1
-    checks.require(num_classes >= 0, "expected a count, or -1", num_classes=num_classes)
-    classes = tensor.long()
-    check_classes(classes, num_classes, "class", tensor=tensor)
-    result = classes.new_zeros((*tensor.shape, num_classes))
-    return result.scatter_(-1, classes.unsqueeze(-1), 1)
 
 
 def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> tuple[Tensor, int]:
@@ -98,7 +84,7 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> Tensor:
-    """The "sum", "mean" or "max" of each bag: a row of input, or a stretch between offsets."""
+    """The "sum", "mean" or "max" of each bag: a row of input, or a range between offsets."""
     checks.one_of(("sum", "mean", "max"), mode=mode)
     bags, count = _bags(input, offsets, include_last_offset)
     ids = input.flatten()
@@ -112,9 +98,23 @@ def embedding_bag(
         rows = rows * per_sample_weights.reshape(-1, 1)
     if padding_idx is not None:
         bags = bags.masked_fill(ids == padding_idx % len(weight), count)
-    places = bags.to(rows.device).unsqueeze(1).expand_as(rows)
+    index = bags.to(rows.device).unsqueeze(1).expand_as(rows)
     empty_bags = rows.new_zeros((count + 1, rows.size(1)))
-    joined = empty_bags.scatter_reduce(
-        0, places, rows, "amax" if mode == "max" else mode, include_self=False
+    reduced = empty_bags.scatter_reduce(
+        0, index, rows, "amax" if mode == "max" else mode, include_self=False
     )
-    return joined[:count].to(weight.dtype)
+    return reduced[:count].to(weight.dtype)
+
+
+@unlisted()
+def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
+    """A new last dimension of zeros, with a one at each class. -1 infers their number."""
+    checks.require_kind(checks.INTEGERS, tensor=tensor)
+    if num_classes == -1:
+        checks.require_size(tensor.numel(), "there are no classes to count", tensor=tensor)
+        num_classes = max(int(tensor.max()), 0) + 1
+    checks.require(num_classes >= 0, "expected a count, or -1", num_classes=num_classes)
+    classes = tensor.long()
+    check_classes(classes, num_classes, "class", tensor=tensor)
+    result = classes.new_zeros((*tensor.shape, num_classes))
+    return result.scatter_(-1, classes.unsqueeze(-1), 1)

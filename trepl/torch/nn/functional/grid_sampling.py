@@ -1,4 +1,4 @@
-"""Reading images at computed places. A place is (x, y) or (x, y, z), each from -1 to 1."""
+"""Sampling images at a grid of coordinates: (x, y) or (x, y, z), each from -1 to 1."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.functional.interpolation import SLOPE, cubic_pieces
+from trepl.torch.nn.functional.interpolation import CUBIC_A, cubic_pieces
 
 
 @unlisted()
 @in_float32
 def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None = None) -> Tensor:
-    """The place of each pixel of images of `size`, moved by a matrix for each image."""
+    """The sampling grid for images of `size`, under an affine matrix for each image."""
     checks.require_kind(FLOATS, theta=theta)
     batch, *sizes = checks.integers(size, "size")
     rank = len(sizes) - 1
@@ -26,37 +26,42 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
         raise checks.size_mismatch(
             "expected Nx2x3 for images, or Nx3x4 for volumes", theta=theta, size=size
         )
-    lines = []
+    axes = []
     for count in sizes[1:]:
         checks.require_size(count > 0, "the images are empty", size=size)
         end = 1 if align_corners and count > 1 else 1 - 1 / count
-        lines.append(linspace(-end, end, count, dtype=theta.dtype, device=theta.device))
-    places = stack([*reversed(meshgrid(*lines, indexing="ij")), theta.new_ones(sizes[1:])], -1)
-    return (places.view(-1, rank + 1) @ theta.mT).view(batch, *sizes[1:], rank)
+        axes.append(linspace(-end, end, count, dtype=theta.dtype, device=theta.device))
+    coords = stack([*reversed(meshgrid(*axes, indexing="ij")), theta.new_ones(sizes[1:])], -1)
+    return (coords.view(-1, rank + 1) @ theta.mT).view(batch, *sizes[1:], rank)
 
 
 def _taps(
-    places: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
+    coords: Tensor, size: int, mode: str, padding_mode: str, align_corners: bool
 ) -> list[tuple[Tensor, Tensor | float]]:
     """The pixels to read along one axis, each with its weight."""
     start, span = (0.0, size - 1) if align_corners else (-0.5, size)
 
-    def padded(pixels: Tensor) -> Tensor:
+    def apply_padding(pixels: Tensor) -> Tensor:
         if padding_mode == "reflection" and span:
             pixels = span - ((pixels - start) % (2 * span) - span).abs() + start
         return pixels if padding_mode == "zeros" else pixels.clamp(0, size - 1)
 
-    pixels = (places + 1) / 2 * span + start
-    pixels = pixels if mode == "bicubic" else padded(pixels)
+    pixels = (coords + 1) / 2 * span + start
+    pixels = pixels if mode == "bicubic" else apply_padding(pixels)
     if mode == "nearest":
         return [(pixels.detach().round(), 1.0)]
-    before = pixels.detach().floor()
+    floor = pixels.detach().floor()
     if mode == "bilinear":
-        return [(before, before + 1 - pixels), (before + 1, pixels - before)]
-    past = pixels - before
-    distances = {-1: (1 + past, 1), 0: (past, 0), 1: (1 - past, 0), 2: (2 - past, 1)}
+        return [(floor, floor + 1 - pixels), (floor + 1, pixels - floor)]
+    fraction = pixels - floor
+    distances = {
+        -1: (1 + fraction, 1),
+        0: (fraction, 0),
+        1: (1 - fraction, 0),
+        2: (2 - fraction, 1),
+    }
     return [
-        (padded(before + step), cubic_pieces(distance, SLOPE)[piece])
+        (apply_padding(floor + step), cubic_pieces(distance, CUBIC_A)[piece])
         for step, (distance, piece) in distances.items()
     ]
 
@@ -70,7 +75,7 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
 ) -> Tensor:
-    """Each image's values at the places of its grid, (batch, height, width, 2); or a volume's."""
+    """Sample each image at its grid of coordinates, (batch, height, width, 2); or each volume."""
     checks.one_of(("bilinear", "nearest", "bicubic"), mode=mode)
     checks.one_of(("zeros", "border", "reflection"), padding_mode=padding_mode)
     checks.same_type(input=input, grid=grid)
@@ -81,16 +86,18 @@ def grid_sample(
         raise checks.size_mismatch(input=input, grid=grid)
     coordinates = grid.flatten(1, -2).unsqueeze(1).unbind(-1)[::-1]
     taps = [
-        _taps(places, size, mode, padding_mode, bool(align_corners))
-        for places, size in zip(coordinates, sizes, strict=True)
+        _taps(coords, size, mode, padding_mode, bool(align_corners))
+        for coords, size in zip(coordinates, sizes, strict=True)
     ]
     result, planes = input.new_zeros(()), input.flatten(2)
     for corner in itertools.product(*taps):
-        index, share = grid.new_zeros((), dtype=dtypes.int64), grid.new_ones(())
+        index, corner_weight = grid.new_zeros((), dtype=dtypes.int64), grid.new_ones(())
         for (pixels, weight), size in zip(corner, sizes, strict=True):
             inside = (pixels >= 0) & (pixels < size)
             index = index * size + pixels.where(inside, 0).long()
-            share = (share * weight).where(inside, 0)
+            corner_weight = (corner_weight * weight).where(inside, 0)
         values = planes.gather(2, index.expand(-1, input.size(1), -1))
-        result = result + values.where(share != 0, values.nan_to_num(0, 0, 0)) * share
+        result = (
+            result + values.where(corner_weight != 0, values.nan_to_num(0, 0, 0)) * corner_weight
+        )
     return result.unflatten(2, grid.shape[1:-1])

@@ -1,4 +1,4 @@
-"""Resizing images, one dimension at a time. The taps of each are worked out on the host."""
+"""Resizing images, one dimension at a time. The taps of each are computed on the host."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from trepl.torch.nn.functional.pooling import adaptive_averages
 from trepl.torch.nn.functional.sliding_windows import check_images, per_axis
 
 _RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
-SLOPE, _ANTIALIASING_SLOPE = -0.75, -0.5  # Of the cubic, as in PyTorch.
+CUBIC_A, _ANTIALIAS_CUBIC_A = -0.75, -0.5  # The parameter of Keys' kernel, as in PyTorch.
 _NEAREST = ("nearest", "nearest-exact")
 _SMALL_IMAGE = 128  # Height plus width.
 
@@ -30,63 +30,65 @@ def _triangle(distance: Array) -> Array:
     return np.maximum(1 - np.abs(distance), 0)  # type: ignore[no-any-return]
 
 
-def cubic_pieces(x: Any, slope: float) -> tuple[Any, Any]:
+def cubic_pieces(x: Any, a: float) -> tuple[Any, Any]:
     """Keys' kernel at distances up to 1, and from 1 to 2."""
-    return ((slope + 2) * x - (slope + 3)) * x * x + 1, ((x - 5) * x + 8) * x * slope - 4 * slope
+    return ((a + 2) * x - (a + 3)) * x * x + 1, ((x - 5) * x + 8) * x * a - 4 * a
 
 
-def _cubic(distance: Array, slope: float) -> Array:
+def _cubic(distance: Array, a: float) -> Array:
     x = np.abs(distance)
-    near, far = cubic_pieces(x, slope)
+    near, far = cubic_pieces(x, a)
     return np.where(x < 1, near, np.where(x < 2, far, 0))
 
 
-def _nearest(mode: str, size: int, wanted: int, step: float, small_image: bool) -> Array:
-    slots = np.arange(wanted)
+def _nearest(mode: str, size: int, out_size: int, step: float, small_image: bool) -> Array:
+    out_indices = np.arange(out_size)
     # PyTorch's kernel for small images takes a factor of nearly 1 or 2 for exactly that.
-    if mode == "nearest" and small_image and wanted in (size, 2 * size):
-        return slots * size // wanted
+    if mode == "nearest" and small_image and out_size in (size, 2 * size):
+        return out_indices * size // out_size
     # PyTorch rounds in float32, which cannot tell positions apart past 2**24.
-    real: Any = np.float32 if max(size, wanted) < 2**23 else np.float64
-    centres = (slots.astype(real) + real(0.5 * (mode != "nearest"))) * real(step)
+    real: Any = np.float32 if max(size, out_size) < 2**23 else np.float64
+    centres = (out_indices.astype(real) + real(0.5 * (mode != "nearest"))) * real(step)
     return np.asarray(np.minimum(centres, size - 1), np.int64)
 
 
 def _taps(
-    cubic: bool, size: int, wanted: int, step: float, align_corners: bool, antialias: bool
+    cubic: bool, size: int, out_size: int, step: float, align_corners: bool, antialias: bool
 ) -> tuple[Array, Array]:
     """For each output position, a row of source positions and a row of their weights."""
-    slots, radius = np.arange(wanted)[:, None], 2 if cubic else 1
+    out_indices, radius = np.arange(out_size)[:, None], 2 if cubic else 1
     if align_corners:
-        step = (size - 1) / max(wanted - 1, 1) if wanted > 1 else 0
+        step = (size - 1) / max(out_size - 1, 1) if out_size > 1 else 0
     if antialias:
-        centres, width = (slots + 0.5) * step, max(step, 1)
+        centres, width = (out_indices + 0.5) * step, max(step, 1)
         support = radius * width
         first = np.maximum(np.trunc(centres - support + 0.5), 0)
-        places = first + np.arange(2 * math.ceil(support) + 1)
-        distances = (places + 0.5 - centres) / width
-        weights = _cubic(distances, _ANTIALIASING_SLOPE) if cubic else _triangle(distances)
-        weights = np.where(places < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0)
+        indices = first + np.arange(2 * math.ceil(support) + 1)
+        distances = (indices + 0.5 - centres) / width
+        weights = _cubic(distances, _ANTIALIAS_CUBIC_A) if cubic else _triangle(distances)
+        weights = np.where(
+            indices < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0
+        )
         weights /= weights.sum(1, keepdims=True)
     else:
-        centres = slots * step if align_corners else (slots + 0.5) * step - 0.5
+        centres = out_indices * step if align_corners else (out_indices + 0.5) * step - 0.5
         centres = centres if cubic else np.maximum(centres, 0)
-        places = np.floor(centres) + np.arange(1 - radius, 1 + radius)
-        weights = _cubic(places - centres, SLOPE) if cubic else _triangle(places - centres)
-    return np.clip(places, 0, size - 1).astype(np.int64), weights
+        indices = np.floor(centres) + np.arange(1 - radius, 1 + radius)
+        weights = _cubic(indices - centres, CUBIC_A) if cubic else _triangle(indices - centres)
+    return np.clip(indices, 0, size - 1).astype(np.int64), weights
 
 
-def _fixed_point(places: Array, weights: Array) -> Array:
-    """For bytes, PyTorch joins the taps of one source, and rounds them to fit an int16."""
+def _fixed_point(indices: Array, weights: Array) -> Array:
+    """For bytes, PyTorch merges the taps of one source, and rounds them to fit an int16."""
     bits = next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
-    joined = np.zeros_like(weights)
-    np.add.at(joined, (np.arange(len(places))[:, None], places - places[:, :1]), weights)
-    rounded = np.trunc(joined * 2**bits + np.copysign(0.5, joined)) / 2**bits
-    first = np.diff(places, prepend=-1) > 0
-    return np.where(first, np.take_along_axis(rounded, places - places[:, :1], 1), 0)
+    merged = np.zeros_like(weights)
+    np.add.at(merged, (np.arange(len(indices))[:, None], indices - indices[:, :1]), weights)
+    rounded = np.trunc(merged * 2**bits + np.copysign(0.5, merged)) / 2**bits
+    first = np.diff(indices, prepend=-1) > 0
+    return np.where(first, np.take_along_axis(rounded, indices - indices[:, :1], 1), 0)
 
 
-def _output(
+def _sizes_and_steps(
     input: Tensor, size: Sizes | None, scale_factor: float | Sequence[float] | None, recompute: bool
 ) -> list[tuple[int, float]]:
     """Each new size, and the distance in the input between its positions."""
@@ -145,28 +147,32 @@ def interpolate(
         align_corners is None or mode in _RANKS, "this mode has no corners to align", mode=mode
     )
     checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
-    output = _output(input, size, scale_factor, bool(recompute_scale_factor))
-    input.new_empty(*input.shape[:2], *(wanted for wanted, _ in output))  # Or refused now.
+    output = _sizes_and_steps(input, size, scale_factor, bool(recompute_scale_factor))
+    input.new_empty(
+        *input.shape[:2], *(out_size for out_size, _ in output)
+    )  # Fail early if too big.
     if mode == "area":
-        return adaptive_averages(input, [wanted for wanted, _ in output])
+        return adaptive_averages(input, [out_size for out_size, _ in output])
     image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
     if mode in _RANKS and not image_bytes:
         checks.require_kind(checks.FLOATS, input=input)
-    small_image = input.ndim == 4 and sum(wanted for wanted, _ in output) <= _SMALL_IMAGE
+    small_image = input.ndim == 4 and sum(out_size for out_size, _ in output) <= _SMALL_IMAGE
     result = input.double() if image_bytes else input
-    for dim, (wanted, step) in reversed(list(enumerate(output, 2))):
+    for dim, (out_size, step) in reversed(list(enumerate(output, 2))):
         length = input.size(dim)
         if mode in _NEAREST:
-            places = _nearest(mode, length, wanted, step, small_image)
-            result = result.index_select(dim, tensor(places, device="cpu"))
-        elif wanted != length or (mode == "bicubic" and step != 1 and not antialias):
-            places, weights = _taps(
-                mode == "bicubic", length, wanted, step, bool(align_corners), antialias
+            indices = _nearest(mode, length, out_size, step, small_image)
+            result = result.index_select(dim, tensor(indices, device="cpu"))
+        elif out_size != length or (mode == "bicubic" and step != 1 and not antialias):
+            indices, weights = _taps(
+                mode == "bicubic", length, out_size, step, bool(align_corners), antialias
             )
-            sources = result.index_select(dim, tensor(places.ravel(), device="cpu"))
-            shares = result.new_tensor(_fixed_point(places, weights) if image_bytes else weights)
-            shares = shares.view(replaced((1,) * input.ndim, dim, *weights.shape))
-            result = (sources.unflatten(dim, places.shape) * shares).sum(dim + 1)
+            sources = result.index_select(dim, tensor(indices.ravel(), device="cpu"))
+            tap_weights = result.new_tensor(
+                _fixed_point(indices, weights) if image_bytes else weights
+            )
+            tap_weights = tap_weights.view(replaced((1,) * input.ndim, dim, *weights.shape))
+            result = (sources.unflatten(dim, indices.shape) * tap_weights).sum(dim + 1)
             if image_bytes:
                 result = (result + 0.5).floor().clamp(0, 255)
     return result.to(input.dtype, copy=result is input)

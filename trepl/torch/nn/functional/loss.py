@@ -1,4 +1,4 @@
-"""What the losses share: matching targets, weights, and the `reduction`."""
+"""Loss functions for regression, likelihoods, classes and margins. CTC is in ctc.py."""
 
 from __future__ import annotations
 
@@ -28,9 +28,11 @@ from trepl.engine.tensor.describe import arg_text
 from trepl.torch.nn.functional.activation import logsigmoid
 from trepl.torch.nn.functional.distance import pairwise_distance
 
+_MIN_LOG = -100  # As in PyTorch, so that a confident wrong prediction has a finite loss.
 
-def _flag(**named: object) -> bool:
-    """Something else in its place, as in `MSELoss("sum")`, would quietly count as true."""
+
+def _legacy_flag(**named: object) -> bool:
+    """Refuse a misplaced argument, as in `MSELoss("sum")`, which would count as true."""
     (flag,) = named.values()
     if isinstance(flag, Tensor):
         rule = "expected a flag; make the loss first, and then call it on tensors"
@@ -40,12 +42,12 @@ def _flag(**named: object) -> bool:
     return flag is None or bool(flag)
 
 
-def chosen_reduction(
+def resolve_reduction(
     reduction: str, size_average: bool | None, reduce: bool | None, *others: str
 ) -> str:
-    """Two flags of early PyTorch override the name."""
+    """The checked reduction. The deprecated `size_average` and `reduce` override it."""
     if size_average is not None or reduce is not None:
-        averages, reduces = _flag(size_average=size_average), _flag(reduce=reduce)
+        averages, reduces = _legacy_flag(size_average=size_average), _legacy_flag(reduce=reduce)
         reduction = "none" if not reduces else "mean" if averages else "sum"
         warnings.warn(
             f"size_average and reduce are deprecated: use reduction={reduction!r}", stacklevel=5
@@ -54,20 +56,20 @@ def chosen_reduction(
     return reduction
 
 
-def reduced(losses: Tensor, reduction: str) -> Tensor:
+def apply_reduction(losses: Tensor, reduction: str) -> Tensor:
     return losses if reduction == "none" else losses.mean() if reduction == "mean" else losses.sum()
 
 
-def check_pair(input: Tensor, target: Tensor) -> None:
+def _check_same_size(input: Tensor, target: Tensor) -> None:
     """Broadcasting Nx1 against N would quietly compare every input with every target."""
     checks.same_device(input=input, target=target)
     if input._view.shape != target._view.shape:
-        cure = "target.view_as(input)" if input.numel() == target.numel() else "expand_as()"
-        rule = f"input and target must have the same size; {cure} would give it"
+        remedy = "target.view_as(input)" if input.numel() == target.numel() else "expand_as()"
+        rule = f"input and target must have the same size; {remedy} would give it"
         raise checks.size_mismatch(rule, input=input, target=target)
 
 
-def scaled(losses: Tensor, **factor: Tensor | None) -> Tensor:
+def _scale_by(losses: Tensor, **factor: Tensor | None) -> Tensor:
     (weight,) = factor.values()
     if weight is None:
         return losses
@@ -76,23 +78,24 @@ def scaled(losses: Tensor, **factor: Tensor | None) -> Tensor:
     return (losses * weight).to(losses.dtype)
 
 
-_LEAST_LOG = -100  # PyTorch's floor, which keeps a certain mistake finite.
-
-
-def _errors(input: Tensor, target: Tensor) -> Tensor:
-    check_pair(input, target)
-    if not (input.is_floating_point() or target.is_floating_point()):
-        raise checks.wrong_kind(FLOATS, input=input, target=target)
-    return input - target
-
-
-def _weighted(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
+def _weighted_reduce(losses: Tensor, weight: Tensor | None, reduction: str) -> Tensor:
     if weight is None:
-        return reduced(losses, reduction)
+        return apply_reduction(losses, reduction)
     if weight.shape != losses.shape:
         raise checks.size_mismatch(input=losses, weight=weight)
     weighted = losses * weight
-    return weighted.sum() / weight.sum() if reduction == "mean" else reduced(weighted, reduction)
+    return (
+        weighted.sum() / weight.sum()
+        if reduction == "mean"
+        else apply_reduction(weighted, reduction)
+    )
+
+
+def _residuals(input: Tensor, target: Tensor) -> Tensor:
+    _check_same_size(input, target)
+    if not (input.is_floating_point() or target.is_floating_point()):
+        raise checks.wrong_kind(FLOATS, input=input, target=target)
+    return input - target
 
 
 @unlisted()
@@ -106,8 +109,10 @@ def mse_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The squared error."""
-    return _weighted(
-        _errors(input, target).square(), weight, chosen_reduction(reduction, size_average, reduce)
+    return _weighted_reduce(
+        _residuals(input, target).square(),
+        weight,
+        resolve_reduction(reduction, size_average, reduce),
     )
 
 
@@ -122,15 +127,15 @@ def l1_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The absolute error."""
-    return _weighted(
-        _errors(input, target).abs(), weight, chosen_reduction(reduction, size_average, reduce)
+    return _weighted_reduce(
+        _residuals(input, target).abs(), weight, resolve_reduction(reduction, size_average, reduce)
     )
 
 
-def _huber(errors: Tensor, delta: float) -> Tensor:
-    sizes = errors.abs()
-    near = errors.clamp(-delta, delta)
-    return (0.5 * near * near).where(sizes < delta, delta * (sizes - 0.5 * delta))
+def _huber(residuals: Tensor, delta: float) -> Tensor:
+    magnitudes = residuals.abs()
+    clipped = residuals.clamp(-delta, delta)
+    return (0.5 * clipped * clipped).where(magnitudes < delta, delta * (magnitudes - 0.5 * delta))
 
 
 @unlisted()
@@ -145,9 +150,9 @@ def smooth_l1_loss(
 ) -> Tensor:
     """The absolute error, rounded to a parabola within `beta` of 0."""
     checks.require(beta >= 0, "beta cannot be negative", beta=beta)
-    errors = _errors(input, target)
-    losses = _huber(errors, beta) / beta if beta else errors.abs()
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    residuals = _residuals(input, target)
+    losses = _huber(residuals, beta) / beta if beta else residuals.abs()
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -161,8 +166,10 @@ def huber_loss(
 ) -> Tensor:
     """Half the squared error within `delta` of 0, and a straight line beyond."""
     checks.require(delta > 0, "delta must be positive", delta=delta)
-    losses = _huber(_errors(input, target), delta)
-    return reduced(_weighted(losses, weight, "none"), chosen_reduction(reduction, None, None))
+    losses = _huber(_residuals(input, target), delta)
+    return apply_reduction(
+        _weighted_reduce(losses, weight, "none"), resolve_reduction(reduction, None, None)
+    )
 
 
 def _require_probabilities(**tensors: Tensor) -> None:
@@ -182,18 +189,20 @@ def binary_cross_entropy(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """The cross entropy of probabilities. Logarithms stop at -100."""
-    check_pair(input, target)
+    """The cross entropy of probabilities. Logarithms are clamped at -100."""
+    _check_same_size(input, target)
     checks.same_type(input=input, target=target)
     _require_probabilities(input=input, target=target)
     p, y = input.detach(), target.detach()
-    losses = (y - 1) * (-p).log1p().clamp_min(_LEAST_LOG) - y * p.log().clamp_min(_LEAST_LOG)
+    losses = (y - 1) * (-p).log1p().clamp_min(_MIN_LOG) - y * p.log().clamp_min(_MIN_LOG)
     gradients = (
         lambda grad, p, y: grad * (p - y) / (p * (1 - p)).clamp_min(1e-12),
         lambda grad, p: -grad * p.logit(),
     )
     record("binary_cross_entropy", losses, (input, target), gradients, p=input, y=target)
-    return reduced(scaled(losses, weight=weight), chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(
+        _scale_by(losses, weight=weight), resolve_reduction(reduction, size_average, reduce)
+    )
 
 
 @unlisted()
@@ -208,12 +217,14 @@ def binary_cross_entropy_with_logits(
     pos_weight: Tensor | None = None,
 ) -> Tensor:
     """`binary_cross_entropy` of sigmoid(input), without its underflow."""
-    check_pair(input, target)
+    _check_same_size(input, target)
     checks.require_kind(FLOATS, input=input)
     _require_probabilities(target=target)
-    positive = scaled(target * logsigmoid(input), pos_weight=pos_weight)
+    positive = _scale_by(target * logsigmoid(input), pos_weight=pos_weight)
     losses = (target - 1) * logsigmoid(-input) - positive
-    return reduced(scaled(losses, weight=weight), chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(
+        _scale_by(losses, weight=weight), resolve_reduction(reduction, size_average, reduce)
+    )
 
 
 @unlisted()
@@ -227,13 +238,13 @@ def kl_div(
     log_target: bool = False,
 ) -> Tensor:
     """The Kullback-Leibler divergence; input holds log-probabilities. "batchmean" is usual."""
-    chosen = chosen_reduction(reduction, size_average, reduce, "batchmean")
+    chosen = resolve_reduction(reduction, size_average, reduce, "batchmean")
     checks.require_kind(FLOATS, input=input, target=target)
     checks.common_shape(input=input, target=target)
     losses = (
         target.exp() * (target - input) if log_target else target.xlogy(target) - target * input
     )
-    total = reduced(losses, chosen)
+    total = apply_reduction(losses, chosen)
     return total / len(input) if reduction == "batchmean" and input.ndim else total
 
 
@@ -249,14 +260,14 @@ def poisson_nll_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """Minus the log-likelihood of counts. `full` adds Stirling's estimate of log(target!)."""
-    check_pair(input, target)
+    """The negative log-likelihood of counts. `full` adds Stirling's estimate of log(target!)."""
+    _check_same_size(input, target)
     losses = input.exp() - target * input if log_input else input - target * (input + eps).log()
     if full:
         counts = target.clamp_min(1)
         stirling = counts * counts.log() - counts + 0.5 * (2 * math.pi * counts).log()
         losses = losses + stirling.masked_fill(target <= 1, 0)
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -269,19 +280,19 @@ def gaussian_nll_loss(
     eps: float = 1e-6,
     reduction: str = "mean",
 ) -> Tensor:
-    """Minus the log-likelihood of targets under means `input` and variances of at least `eps`."""
+    """The negative log-likelihood of targets under means `input` and variances of at least `eps`."""
     checks.common_shape(input=input, target=target)
     var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
     var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var
     if var.ndim != input.ndim or not checks.broadcasts_to(var.shape, input.shape):
         raise checks.size_mismatch(input=input, var=var)
     checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
-    var = var + (var.clamp_min(eps) - var).detach()  # The floor does not stop the gradient.
+    var = var + (var.clamp_min(eps) - var).detach()  # The gradient passes through the clamp.
     losses = 0.5 * (var.log() + (input - target).square() / var + full * math.log(2 * math.pi))
-    return reduced(losses, chosen_reduction(reduction, None, None))
+    return apply_reduction(losses, resolve_reduction(reduction, None, None))
 
 
-def class_dim(input: Tensor, weight: Tensor | None) -> int:
+def _class_dim(input: Tensor, weight: Tensor | None) -> int:
     checks.require_kind(FLOATS, input=input)
     checks.require_min_rank(1, input=input)
     checks.same_type(input=input, weight=weight)
@@ -298,10 +309,10 @@ def check_classes(classes: Tensor, count: int, noun: str, /, **arguments: Tensor
         raise TensorIndexError(f"{rule}: {arg_text(**arguments)}")
 
 
-def target_classes(
+def _target_classes(
     input: Tensor, target: Tensor, dim: int, ignore_index: int
 ) -> tuple[Tensor, Tensor]:
-    """The targets, with 0 for the ignored ones, and which those are."""
+    """The targets, with 0 for the ignored ones, and the mask of those."""
     if target.dtype not in (dtypes.int64, dtypes.uint8):
         error = TensorTypeError(f"expected class numbers as long: {arg_text(target=target)}")
         raise error._with_mismatch("integer", {"target": target})
@@ -315,25 +326,25 @@ def target_classes(
     return on_device_of(input, classes), on_device_of(input, ignored)
 
 
-def _mean_surprise(logs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> Tensor:
-    """The usual case of `_class_loss`, as one step of the graph instead of six."""
-    picked = read_selection("nll_loss", logs.detach(), elements_along(dim, classes))
+def _mean_nll(log_probs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> Tensor:
+    """The usual case of `_nll`, as one graph node instead of six."""
+    picked = read_selection("nll_loss", log_probs.detach(), elements_along(dim, classes))
     count = (~ignored).sum()
-    shape = logs._view.shape
+    shape = log_probs._view.shape
 
     def gradient(grad: Tensor, classes: Tensor, ignored: Tensor, count: Tensor) -> Tensor:
-        shares = WHERE(ignored, 0, -grad / count)
+        grads = WHERE(ignored, 0, -grad / count)
         return write_selection(
-            "nll_loss", grad.new_zeros(shape), elements_along(dim, classes), shares, SUM
+            "nll_loss", grad.new_zeros(shape), elements_along(dim, classes), grads, SUM
         )
 
     mean = WHERE(ignored, 0, -picked).sum() / count
     saved = {"classes": classes, "ignored": ignored, "count": count}
-    return record("nll_loss", mean, (logs,), (gradient,), **saved)
+    return record("nll_loss", mean, (log_probs,), (gradient,), **saved)
 
 
-def _class_loss(
-    logs: Tensor,
+def _nll(
+    log_probs: Tensor,
     target: Tensor,
     weight: Tensor | None,
     ignore_index: int,
@@ -341,26 +352,26 @@ def _class_loss(
     smoothing: float,
 ) -> Tensor:
     require_constant(weight=weight)
-    dim = class_dim(logs, weight)
-    classes, ignored = target_classes(logs, target, dim, ignore_index)
+    dim = _class_dim(log_probs, weight)
+    classes, ignored = _target_classes(log_probs, target, dim, ignore_index)
     if weight is None and not smoothing and reduction == "mean":
-        return _mean_surprise(logs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
-    losses = -read_selection("nll_loss", logs, elements_along(dim, classes.unsqueeze(dim))).squeeze(
-        dim
-    )
-    shares = logs.new_ones(()) if weight is None else weight.take(classes)
+        return _mean_nll(log_probs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
+    losses = -read_selection(
+        "nll_loss", log_probs, elements_along(dim, classes.unsqueeze(dim))
+    ).squeeze(dim)
+    target_weights = log_probs.new_ones(()) if weight is None else weight.take(classes)
     if weight is not None:
-        losses = losses * shares
+        losses = losses * target_weights
     if smoothing:
-        spread = -_by_class(logs, weight, dim).mean(dim)
-        losses = (1 - smoothing) * losses + smoothing * spread
+        uniform_loss = -_weight_by_class(log_probs, weight, dim).mean(dim)
+        losses = (1 - smoothing) * losses + smoothing * uniform_loss
     losses = losses.masked_fill(ignored, 0)
     if reduction == "mean":
-        return losses.sum() / shares.masked_fill(ignored, 0).sum()
-    return reduced(losses, reduction)
+        return losses.sum() / target_weights.masked_fill(ignored, 0).sum()
+    return apply_reduction(losses, reduction)
 
 
-def _by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
+def _weight_by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
     return values if weight is None else values * weight.view(-1, *[1] * (values.ndim - dim - 1))
 
 
@@ -375,9 +386,9 @@ def nll_loss(
     reduce: bool | None = None,
     reduction: str = "mean",
 ) -> Tensor:
-    """Minus the log-probability of each target class. The classes lie along dimension 1."""
-    return _class_loss(
-        input, target, weight, ignore_index, chosen_reduction(reduction, size_average, reduce), 0
+    """The negative log-probability of each target class. The classes lie along dimension 1."""
+    return _nll(
+        input, target, weight, ignore_index, resolve_reduction(reduction, size_average, reduce), 0
     )
 
 
@@ -393,21 +404,21 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    """`nll_loss` of `log_softmax`. The target holds class numbers, or probabilities."""
-    reduction, dim = chosen_reduction(reduction, size_average, reduce), class_dim(input, weight)
+    """`nll_loss` of `log_softmax`. The target holds class indices, or probabilities."""
+    reduction, dim = resolve_reduction(reduction, size_average, reduce), _class_dim(input, weight)
     checks.require(
         0 <= label_smoothing <= 1, "expected a share in [0, 1]", label_smoothing=label_smoothing
     )
-    logs = input.log_softmax(dim)
+    log_probs = input.log_softmax(dim)
     if input._view.shape != target._view.shape:
-        return _class_loss(logs, target, weight, ignore_index, reduction, label_smoothing)
+        return _nll(log_probs, target, weight, ignore_index, reduction, label_smoothing)
     checks.require_kind(FLOATS, target=target)
     checks.require(
         ignore_index < 0, "probabilities have no class to ignore", ignore_index=ignore_index
     )
     if label_smoothing:
         target = target * (1 - label_smoothing) + label_smoothing / input.size(dim)
-    return reduced(-_by_class(logs * target, weight, dim).sum(dim), reduction)
+    return apply_reduction(-_weight_by_class(log_probs * target, weight, dim).sum(dim), reduction)
 
 
 @unlisted()
@@ -420,8 +431,10 @@ def soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The logistic loss, for targets of 1 and -1."""
-    check_pair(input, target)
-    return reduced(-logsigmoid(input * target), chosen_reduction(reduction, size_average, reduce))
+    _check_same_size(input, target)
+    return apply_reduction(
+        -logsigmoid(input * target), resolve_reduction(reduction, size_average, reduce)
+    )
 
 
 @unlisted()
@@ -435,10 +448,11 @@ def multilabel_soft_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The binary cross entropy of logits, averaged over each sample's classes."""
-    check_pair(input, target)
+    _check_same_size(input, target)
     losses = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
-    return reduced(
-        scaled(losses, weight=weight).mean(-1), chosen_reduction(reduction, size_average, reduce)
+    return apply_reduction(
+        _scale_by(losses, weight=weight).mean(-1),
+        resolve_reduction(reduction, size_average, reduce),
     )
 
 
@@ -457,11 +471,11 @@ def multi_margin_loss(
     """The hinge loss of the target class against each other class, to the power `p`."""
     checks.one_of((1, 2), p=p)
     checks.require_rank((1, 2), input=input)
-    classes, _ = target_classes(input, target, class_dim(input, weight), limits.MAX_INT64)
-    right = classes.unsqueeze(-1)
-    shortfalls = (margin - input.gather(-1, right) + input).relu().scatter(-1, right, 0)
-    losses = (shortfalls**p).mean(-1) * (1 if weight is None else weight[classes])
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    classes, _ = _target_classes(input, target, _class_dim(input, weight), limits.MAX_INT64)
+    target_index = classes.unsqueeze(-1)
+    hinges = (margin - input.gather(-1, target_index) + input).relu().scatter(-1, target_index, 0)
+    losses = (hinges**p).mean(-1) * (1 if weight is None else weight[classes])
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -475,9 +489,9 @@ def hinge_embedding_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """A distance where the target is 1; how far it is below `margin` where the target is -1."""
-    check_pair(input, target)
+    _check_same_size(input, target)
     losses = input.where(target != -1, 0) + (margin - input).clamp_min(0).where(target != 1, 0)
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -495,7 +509,7 @@ def margin_ranking_loss(
     checks.require_rank(input1.ndim, input2=input2, target=target)
     checks.common_shape(input1=input1, input2=input2, target=target)
     losses = (margin - target * (input1 - input2)).clamp_min(0)
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -517,7 +531,7 @@ def cosine_embedding_loss(
     cosines = (input1 * input2).sum(-1) / squares.sqrt()
     excess = (cosines - margin).clamp_min(0)
     losses = (1 - cosines).where(target == 1, 0) + excess.where(target == -1, 0)
-    return reduced(losses, chosen_reduction(reduction, size_average, reduce))
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -533,14 +547,16 @@ def triplet_margin_with_distance_loss(
 ) -> Tensor:
     """max(0, margin + d(anchor, positive) - d(anchor, negative)).
 
-    With `swap`, d(positive, negative) stands in for the last where it is less.
+    With `swap`, d(positive, negative) replaces the last where it is less.
     """
     checks.require(margin > 0, "the margin must be positive", margin=margin)
     checks.require_rank(anchor.ndim, positive=positive, negative=negative)
     distance = distance_function or pairwise_distance
-    near, far = distance(anchor, positive), distance(anchor, negative)
-    far = far.minimum(distance(positive, negative)) if swap else far
-    return reduced((margin + near - far).clamp_min(0), chosen_reduction(reduction, None, None))
+    to_positive, to_negative = distance(anchor, positive), distance(anchor, negative)
+    to_negative = to_negative.minimum(distance(positive, negative)) if swap else to_negative
+    return apply_reduction(
+        (margin + to_positive - to_negative).clamp_min(0), resolve_reduction(reduction, None, None)
+    )
 
 
 @unlisted()
@@ -565,5 +581,5 @@ def triplet_margin_loss(
         distance_function=lambda x1, x2: pairwise_distance(x1, x2, p, eps),
         margin=margin,
         swap=swap,
-        reduction=chosen_reduction(reduction, size_average, reduce),
+        reduction=resolve_reduction(reduction, size_average, reduce),
     )

@@ -1,4 +1,4 @@
-"""Normalisation layers' arithmetic."""
+"""Layer, RMS, group, batch, instance and local response normalisation."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.backend import Operand as ViewOrNumber
-from trepl.core.codegen.formula import SUM
-from trepl.core.codegen.reduce_map import ReduceMap, Reduction, formula_of
+from trepl.core.codegen.formula import SUM, formula_of
+from trepl.core.codegen.reduce_map import ReduceMap, Reduction
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import TensorValueError
 from trepl.core.strides import Shape
+from trepl.core.view import View
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.fusion import fuse_if_large
 from trepl.engine.dispatch.registry import unlisted
@@ -29,7 +29,7 @@ from trepl.torch.nn.functional.padding import padded
 _STANDARDISE = ReduceMap(
     "standardise",
     "x first weight bias count eps",
-    # Measured from the row's first element, the mean of a constant is that constant.
+    # Shifted by the row's first element, so that the mean of a constant row is exact.
     mean=Reduction(
         SUM, lambda x, first: x - first, lambda mean, first, count: first + mean / count
     ),
@@ -58,67 +58,55 @@ _WEIGHT_GRADIENT = formula_of(
 )
 
 
-def _or(parameter: Tensor | None, neutral: float) -> ViewOrNumber:
-    return neutral if parameter is None else parameter._view
+def _view_or(parameter: Tensor | None, default: float) -> View | float:
+    return default if parameter is None else parameter._view
 
 
-def _differentiable(input: Tensor, dims: Shape, eps: float) -> tuple[Tensor, Tensor]:
-    """The standardised values and their scale, in operations that have gradients themselves."""
+def _standardise_composite(input: Tensor, dims: Shape, eps: float) -> tuple[Tensor, Tensor]:
+    """The standardised values and 1 / std, in differentiable operations, for double backward."""
     centred = widened(input) - widened(input).mean(dims, keepdim=True)
     scale = (centred.square().mean(dims, keepdim=True) + eps).rsqrt()
     return centred * scale, scale
 
 
-def standardised(
+def _standardise(
     name: str, input: Tensor, dims: Shape, weight: Tensor | None, bias: Tensor | None, eps: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The result, the mean and the biased variance. The parameters broadcast to the input."""
     view = input._view
     count = float(prod([view.shape[dim] for dim in dims]))
     first = view.restride(primitives.keepdim_shape(view.shape, dims), view.strides)
-    inputs = view, first, _or(weight, 1.0), _or(bias, 0.0), count, float(eps)
+    inputs = view, first, _view_or(weight, 1.0), _view_or(bias, 0.0), count, float(eps)
     out, totals = primitives.reduce_map(_STANDARDISE, dims, view.dtype, *inputs)
     mean, variance = map(wrap, totals)
 
-    def of_input(
+    def input_gradient(
         grad: Tensor, input: Tensor, weight: Tensor | None, mean: Tensor, variance: Tensor
     ) -> Tensor:
         if tracked(grad, input, weight):
-            values, scale = _differentiable(input, dims, eps)
+            values, scale = _standardise_composite(input, dims, eps)
             grad = widened(grad) if weight is None else widened(grad) * weight
             slope = (grad * values).mean(dims, keepdim=True)
             return (grad - grad.mean(dims, keepdim=True) - values * slope) * scale
         scale = (variance + eps).rsqrt_()
-        inputs = input._view, grad._view, _or(weight, 1.0), mean._view, scale._view, count
+        inputs = input._view, grad._view, _view_or(weight, 1.0), mean._view, scale._view, count
         return wrap(primitives.reduce_map(_INPUT_GRADIENT, dims, input.dtype, *inputs)[0])
 
     sizes = () if weight is None else weight._view.shape
 
-    def of_weight(grad: Tensor, input: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    def weight_gradient(grad: Tensor, input: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
         if tracked(grad, input) or not input.numel():
-            return grad * _differentiable(input, dims, eps)[0]
+            return grad * _standardise_composite(input, dims, eps)[0]
         inputs = input._view, grad._view, mean._view, (variance + eps).rsqrt_()._view
         kept = (1,) * (input.ndim - len(sizes)) + sizes
         total = primitives.map_reduce(_WEIGHT_GRADIENT, SUM, kept, mean.dtype, inputs)
         return wrap(total).view(sizes)
 
     saved = {"input": input, "weight": weight, "mean": mean, "variance": variance}
-    # A float32 bias's gradient may be more than the input's 16 bits could hold.
+    # A float32 bias's gradient could overflow the input's 16-bit dtype.
     mixed = bias is not None and bias.dtype is not view.dtype
-    gradients = of_input, of_weight, lambda grad: widened(grad) if mixed else grad
+    gradients = input_gradient, weight_gradient, lambda grad: widened(grad) if mixed else grad
     return record(name, wrap(out), (input, weight, bias), gradients, **saved), mean, variance
-
-
-@unlisted()
-@in_float32
-def local_response_norm(
-    input: Tensor, size: int, alpha: Operand = 1e-4, beta: Operand = 0.75, k: Operand = 1.0
-) -> Tensor:
-    """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
-    checks.require_min_rank(3, input=input)
-    checks.require(size > 0, "expected 1 or more", size=size)
-    squares = padded(input.square(), {1: (size // 2, (size - 1) // 2)})
-    return input / (squares.unfold(1, size, 1).mean(-1) * alpha + k) ** beta
 
 
 def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
@@ -133,17 +121,11 @@ def _check_parameters(input: Tensor, shape: Shape, **parameters: Tensor | None) 
             raise checks.size_mismatch(**{"input": input, name: parameter})
 
 
-def _shaped(shape: Shape, *parameters: Tensor | None) -> list[Any]:
+def _view_all(shape: Shape, *parameters: Tensor | None) -> list[Any]:
     return [None if each is None else each.view(shape) for each in parameters]
 
 
-@fuse_if_large
-def _affine(values: Tensor, mean: Tensor, scale: Tensor, bias: Tensor | None) -> Tensor:
-    scaled = (widened(values) - mean) * scale
-    return (scaled if bias is None else scaled + bias).to(values.dtype)
-
-
-def _last_dims(
+def _normalized_dims(
     input: Tensor, normalized_shape: Sequence[int], **parameters: Tensor | None
 ) -> Shape:
     shape = checks.integers(normalized_shape, "normalized_shape")
@@ -162,8 +144,8 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise over the last dimensions, then scale and shift."""
-    dims = _last_dims(input, normalized_shape, weight=weight, bias=bias)
-    return standardised("layer_norm", input, dims, weight, bias, eps)[0]
+    dims = _normalized_dims(input, normalized_shape, weight=weight, bias=bias)
+    return _standardise("layer_norm", input, dims, weight, bias, eps)[0]
 
 
 @unlisted()
@@ -174,7 +156,7 @@ def rms_norm(
     eps: float | None = None,
 ) -> Tensor:
     """Divide by the root of the mean square over the last dimensions, then scale."""
-    dims, values = _last_dims(input, normalized_shape, weight=weight), widened(input)
+    dims, values = _normalized_dims(input, normalized_shape, weight=weight), widened(input)
     squares = values.square().mean(dims, keepdim=True)
     scale = (squares + (finfo(values.dtype).eps if eps is None else eps)).rsqrt()
     return (values * scale if weight is None else values * scale * weight).to(input.dtype)
@@ -195,17 +177,23 @@ def group_norm(
         divides, "the groups must divide the channels", input=input, num_groups=num_groups
     )
     _check_parameters(input, (input.size(1),), weight=weight, bias=bias)
-    each = num_groups, input.size(1) // num_groups
-    groups = input.reshape(len(input), *each, prod(input.shape[2:]))
-    weight, bias = _shaped((*each, 1), weight, bias)
-    return standardised("group_norm", groups, (2, 3), weight, bias, eps)[0].reshape(input.shape)
+    group_shape = num_groups, input.size(1) // num_groups
+    groups = input.reshape(len(input), *group_shape, prod(input.shape[2:]))
+    weight, bias = _view_all((*group_shape, 1), weight, bias)
+    return _standardise("group_norm", groups, (2, 3), weight, bias, eps)[0].reshape(input.shape)
 
 
-def _by_channel(
+@fuse_if_large
+def _affine(values: Tensor, mean: Tensor, scale: Tensor, bias: Tensor | None) -> Tensor:
+    scaled = (widened(values) - mean) * scale
+    return (scaled if bias is None else scaled + bias).to(values.dtype)
+
+
+def _channel_norm(
     name: str,
     input: Tensor,
     dims: Shape,
-    measures: bool,
+    use_input_stats: bool,
     momentum: float,
     eps: float,
     running_mean: Tensor | None,
@@ -213,32 +201,32 @@ def _by_channel(
     weight: Tensor | None,
     bias: Tensor | None,
 ) -> Tensor:
-    """Batch and instance norm, which differ in the dimensions that they measure over."""
-    if input._view.shape == (0,):  # As in PyTorch, no samples need no channels.
+    """Batch and instance norm, which differ in the dimensions that they reduce over."""
+    if input._view.shape == (0,):  # PyTorch allows an empty batch without a channel dimension.
         return input.clone()
     checks.require_min_rank(2, input=input)
     statistics = {"running_mean": running_mean, "running_var": running_var}
     require_constant(**statistics)
     _check_parameters(input, (input.size(1),), **statistics, weight=weight, bias=bias)
-    by_channel = (input.size(1), *[1] * (input.ndim - 2))
-    weight, bias = _shaped(by_channel, weight, bias)
-    if not measures:
+    channel_shape = (input.size(1), *[1] * (input.ndim - 2))
+    weight, bias = _view_all(channel_shape, weight, bias)
+    if not use_input_stats:
         if running_mean is None or running_var is None:
             raise TensorValueError(f"evaluation needs running statistics: {arg_text(**statistics)}")
-        mean, variance = _shaped(by_channel, running_mean.detach(), running_var.detach())
+        mean, variance = _view_all(channel_shape, running_mean.detach(), running_var.detach())
         scale = (widened(variance) + eps).rsqrt()
         return _affine(input, mean, scale if weight is None else scale * weight, bias)
     count = prod(input.size(dim) for dim in dims)
     checks.require_size(
         count != 1, "expected more than 1 value per channel when training", input=input
     )
-    values, mean, variance = standardised(name, input, dims, weight, bias, eps)
-    for running, measured in (
+    values, mean, variance = _standardise(name, input, dims, weight, bias, eps)
+    for running, statistic in (
         (running_mean, mean),
         (running_var, variance * (count / (count - 1))),
     ):
         if running is not None and input.numel():
-            running.detach().lerp_(measured.mean(0).flatten().to(running.dtype), momentum)
+            running.detach().lerp_(statistic.mean(0).flatten().to(running.dtype), momentum)
     return values
 
 
@@ -256,7 +244,7 @@ def batch_norm(
     """Standardise each channel: by the batch in training, which updates the running statistics."""
     checks.require(eps > 0 if training else eps >= 0, "eps must be positive", eps=eps)
     dims, tensors = (0, *range(2, input.ndim)), (running_mean, running_var, weight, bias)
-    return _by_channel("batch_norm", input, dims, training, momentum, eps, *tensors)
+    return _channel_norm("batch_norm", input, dims, training, momentum, eps, *tensors)
 
 
 @unlisted()
@@ -272,7 +260,19 @@ def instance_norm(
 ) -> Tensor:
     """Standardise each channel of each sample."""
     dims, tensors = tuple(range(2, input.ndim)), (running_mean, running_var, weight, bias)
-    return _by_channel("instance_norm", input, dims, use_input_stats, momentum, eps, *tensors)
+    return _channel_norm("instance_norm", input, dims, use_input_stats, momentum, eps, *tensors)
+
+
+@unlisted()
+@in_float32
+def local_response_norm(
+    input: Tensor, size: int, alpha: Operand = 1e-4, beta: Operand = 0.75, k: Operand = 1.0
+) -> Tensor:
+    """x / (k + alpha * the mean square of `size` neighbouring channels) ** beta."""
+    checks.require_min_rank(3, input=input)
+    checks.require(size > 0, "expected 1 or more", size=size)
+    squares = padded(input.square(), {1: (size // 2, (size - 1) // 2)})
+    return input / (squares.unfold(1, size, 1).mean(-1) * alpha + k) ** beta
 
 
 @unlisted(out=True)

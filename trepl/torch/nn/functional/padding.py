@@ -11,13 +11,13 @@ from trepl.engine.ops.indexing.selection import read_selection, slices_along
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, limits
 
-_Margins = dict[int, tuple[int, int]]
+_Pads = dict[int, tuple[int, int]]
 
 
-def padded(input: Tensor, margins: _Margins, value: Scalar = 0) -> Tensor:
-    """A copy with `value` before and after, in each dimension named. A negative margin crops."""
+def padded(input: Tensor, pads: _Pads, value: Scalar = 0) -> Tensor:
+    """A copy with `value` before and after, in each dimension named. A negative pad crops."""
     shape = list(input.shape)
-    for dim, (before, after) in margins.items():
+    for dim, (before, after) in pads.items():
         shape[dim] += before + after
         start, kept = max(-before, 0), input.size(dim) + min(before, 0) + min(after, 0)
         checks.require_size(
@@ -25,13 +25,13 @@ def padded(input: Tensor, margins: _Margins, value: Scalar = 0) -> Tensor:
         )
         input = input.narrow(dim, start, kept) if kept < input.size(dim) else input
     result = inner = input.new_full(shape, value)
-    for dim, (before, _) in margins.items():
+    for dim, (before, _) in pads.items():
         inner = inner.narrow(dim, max(before, 0), input.size(dim))
     inner.copy_(input)
     return result
 
 
-def _sources(mode: str, input: Tensor, dim: int, before: int, after: int) -> Tensor:
+def _source_indices(mode: str, input: Tensor, dim: int, before: int, after: int) -> Tensor:
     """Where each position of the padded dimension comes from."""
     size = input.shape[dim]
     limit = {"reflect": size - 1, "circular": size}.get(mode, limits.MAX_INT64)
@@ -39,21 +39,21 @@ def _sources(mode: str, input: Tensor, dim: int, before: int, after: int) -> Ten
     checks.require_size(
         fits, f"the padding does not fit mode {mode!r}", input=input, pad=(before, after)
     )
-    places = arange_like(size + before + after, input) - before
+    indices = arange_like(size + before + after, input) - before
     if mode == "replicate":
-        return places.clamp(0, size - 1)
+        return indices.clamp(0, size - 1)
     if mode == "reflect":
-        return size - 1 - (size - 1 - places.abs()).abs()
+        return size - 1 - (size - 1 - indices.abs()).abs()
     start, stop = max(-before, 0), size + min(after, 0)
     checks.require_size(start < stop, "nothing is left to wrap", input=input, pad=(before, after))
-    return (places - start) % (stop - start) + start
+    return (indices - start) % (stop - start) + start
 
 
 @unlisted()
 def pad(
     input: Tensor, pad: Sequence[int], mode: str = "constant", value: Scalar | None = None
 ) -> Tensor:
-    """Add margins, given in pairs from the last dimension back.
+    """Pad by the sizes in `pad`: (before, after) pairs, from the last dimension back.
 
     `mode` is "constant", "reflect", "replicate" or "circular".
     """
@@ -62,12 +62,12 @@ def pad(
     sizes = checks.integers(pad, "pad")
     fits = len(sizes) % 2 == 0 and len(sizes) <= 2 * input.ndim
     checks.require_size(fits, "expected a pair for each padded dimension", input=input, pad=pad)
-    margins = {-1 - pair: (sizes[2 * pair], sizes[2 * pair + 1]) for pair in range(len(sizes) // 2)}
+    pads = {-1 - pair: (sizes[2 * pair], sizes[2 * pair + 1]) for pair in range(len(sizes) // 2)}
     if mode == "constant":
-        return padded(input, margins, 0 if value is None else value)
+        return padded(input, pads, 0 if value is None else value)
     checks.require(not value, "only constant padding takes a value", mode=mode, value=value)
-    checks.require_rank((len(margins) + 1, len(margins) + 2), input=input)
-    for dim, (before, after) in margins.items():
-        sources = _sources(mode, input, dim, before, after)
+    checks.require_rank((len(pads) + 1, len(pads) + 2), input=input)
+    for dim, (before, after) in pads.items():
+        sources = _source_indices(mode, input, dim, before, after)
         input = read_selection("pad", input, slices_along(input, input.ndim + dim, sources))
     return input

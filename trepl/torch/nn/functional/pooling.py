@@ -1,4 +1,4 @@
-"""Pooling over windows of a given size, and unpooling."""
+"""Max, average, power-average and adaptive pooling, and unpooling."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.codegen.formula import MINIMUM, SUM
-from trepl.core.codegen.reduce_map import formula_of
+from trepl.core.codegen.formula import MINIMUM, SUM, formula_of
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.creation.ranges import arange_like
@@ -20,7 +19,15 @@ from trepl.engine.rules.checks import FLOATS, Sizes
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
 from trepl.torch.nn.functional.padding import padded
-from trepl.torch.nn.functional.sliding_windows import Axis, axes, check_images, per_axis, windows
+from trepl.torch.nn.functional.sliding_windows import (
+    Axis,
+    check_images,
+    per_axis,
+    window_axes,
+    windows,
+)
+
+_Index = TypeVar("_Places", int, Tensor)
 
 
 def _pool_axes(
@@ -34,39 +41,39 @@ def _pool_axes(
     check_images(rank, input)
     checks.require_kind(checks.NUMBERS, input=input)
     steps = kernel_size if stride is None else checks.integers(stride, "stride") or kernel_size
-    moves = axes(rank, kernel_size, steps, padding, dilation)
-    fits = all(axis.before <= axis.kernel // 2 for axis in moves)
+    axes = window_axes(rank, kernel_size, steps, padding, dilation)
+    fits = all(axis.before <= axis.kernel // 2 for axis in axes)
     checks.require(
         fits, "padding may be at most half the kernel", padding=padding, kernel_size=kernel_size
     )
-    return moves
+    return axes
 
 
-def _rounded(moves: list[Axis], input: Tensor, ceil_mode: bool) -> list[Axis]:
-    sizes = input.shape[-len(moves) :]
+def _with_ceil_mode(axes: list[Axis], input: Tensor, ceil_mode: bool) -> list[Axis]:
+    sizes = input.shape[-len(axes) :]
     return [
-        axis.rounded_up(size) if ceil_mode else axis
-        for axis, size in zip(moves, sizes, strict=True)
+        axis.rounded_up(size) if ceil_mode else axis for axis, size in zip(axes, sizes, strict=True)
     ]
 
 
-_PLACE_IF_TOP = formula_of(
-    "max_pool", lambda x, top, place, nowhere: np.where((x == top) | (x != x), place, nowhere)
+_INDEX_IF_MAX = formula_of(
+    "max_pool",
+    lambda x, maximum, index, sentinel: np.where((x == maximum) | (x != x), index, sentinel),
 )
 
 
-def _first_places(input: Tensor, seen: Tensor, tops: Tensor, moves: list[Axis]) -> Tensor:
-    """Where in its channel each window's greatest value first stands; never in the margin."""
-    sizes = input.shape[-len(moves) :]
+def _argmax_indices(input: Tensor, patches: Tensor, maxima: Tensor, axes: list[Axis]) -> Tensor:
+    """The flat index in its channel of each window's first maximum; never in the padding."""
+    sizes = input.shape[-len(axes) :]
     count, compute = sizes.numel(), dtypes.int64
-    if not seen.numel():
-        return tops.long()
+    if not patches.numel():
+        return maxima.long()
     if input.is_floating_point():
         compute = dtypes.arithmetic_type(input.dtype) if count <= 2**24 else dtypes.float64
-    places = windows(arange_like(count, input).to(compute).view(sizes), moves, count)
-    inputs = seen._view, tops._view, places._view, count
-    first = wrap(primitives.map_reduce(_PLACE_IF_TOP, MINIMUM, tops._view.shape, compute, inputs))
-    if any(axis.dilation > 1 for axis in moves):
+    indices = windows(arange_like(count, input).to(compute).view(sizes), axes, count)
+    inputs = patches._view, maxima._view, indices._view, count
+    first = wrap(primitives.map_reduce(_INDEX_IF_MAX, MINIMUM, maxima._view.shape, compute, inputs))
+    if any(axis.dilation > 1 for axis in axes):
         first.masked_fill_(first == count, -1)
     return first.long()
 
@@ -81,54 +88,50 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         ceil_mode: bool = False,
         return_indices: bool = False,
     ) -> Any:
-        moves = _rounded(
+        axes = _with_ceil_mode(
             _pool_axes(rank, input, kernel_size, stride, padding, dilation), input, ceil_mode
         )
         lowest = -math.inf if input.is_floating_point() else dtypes.integer_range(input.dtype)[0]
-        seen = windows(input.detach(), moves, lowest)
-        tops = seen.amax(tuple(range(-rank, 0)), keepdim=True)
-        values = wrap(tops.view(seen.shape[:-rank])._view)
+        patches = windows(input.detach(), axes, lowest)
+        maxima = patches.amax(tuple(range(-rank, 0)), keepdim=True)
+        values = wrap(maxima.view(patches.shape[:-rank])._view)
         if not return_indices and not tracked(input):
             return values
-        indices = _first_places(input, seen, tops, moves).view(values.shape)
+        indices = _argmax_indices(input, patches, maxima, axes).view(values.shape)
         shape = input._view.shape
 
         def gradient(grad: Tensor, indices: Tensor) -> Tensor:
-            if any(axis.dilation > 1 for axis in moves):  # A window may miss every element.
+            if any(axis.dilation > 1 for axis in axes):  # A window may miss every element.
                 grad, indices = grad.masked_fill(indices < 0, 0), indices.clamp_min(0)
-            spread = grad.new_zeros(shape).flatten(-rank)
-            places = elements_along(spread.ndim - 1, indices.flatten(-rank))
-            return write_selection(pool.__name__, spread, places, grad.flatten(-rank), SUM).view(
-                shape
-            )
+            grad_input = grad.new_zeros(shape).flatten(-rank)
+            selection = elements_along(grad_input.ndim - 1, indices.flatten(-rank))
+            return write_selection(
+                pool.__name__, grad_input, selection, grad.flatten(-rank), SUM
+            ).view(shape)
 
         record(pool.__name__, values, (input,), (gradient,), indices=indices)
         return (values, indices) if return_indices else values
 
     pool.__name__ = f"max_pool{rank}d"
-    pool.__doc__ = (
-        "The greatest value of each window; on request, also its position in the channel."
-    )
+    pool.__doc__ = "The maximum of each window; on request, also its index in the channel."
     return unlisted()(pool)
 
 
 def _averages(
-    input: Tensor, moves: list[Axis], ceil_mode: bool, count_include_pad: bool, divisor: int | None
+    input: Tensor, axes: list[Axis], ceil_mode: bool, count_include_pad: bool, divisor: int | None
 ) -> Tensor:
     checks.require(divisor != 0, "the divisor cannot be zero", divisor_override=divisor)
-    rank, rounded = len(moves), _rounded(moves, input, ceil_mode)
-    inside = tuple(range(-rank, 0))
-    totals = windows(input, rounded).sum(inside)
-    counted = input.new_ones(input.shape[-rank:], dtype=dtypes.int64)
+    rank, rounded = len(axes), _with_ceil_mode(axes, input, ceil_mode)
+    window_dims = tuple(range(-rank, 0))
+    totals = windows(input, rounded).sum(window_dims)
+    ones = input.new_ones(input.shape[-rank:], dtype=dtypes.int64)
     if count_include_pad:
-        counted = padded(
-            counted, {dim: (axis.before, axis.after) for dim, axis in enumerate(moves)}, 1
-        )
+        ones = padded(ones, {dim: (axis.before, axis.after) for dim, axis in enumerate(axes)}, 1)
         rounded = [
             each._replace(before=0, after=each.after - axis.after)
-            for each, axis in zip(rounded, moves, strict=True)
+            for each, axis in zip(rounded, axes, strict=True)
         ]
-    counts = divisor or windows(counted, rounded).sum(inside)
+    counts = divisor or windows(ones, rounded).sum(window_dims)
     rounding = None if input.is_floating_point() else "trunc"
     return totals.div(counts, rounding_mode=rounding).to(input.dtype)
 
@@ -143,8 +146,8 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
         count_include_pad: bool = True,
         divisor_override: int | None = None,
     ) -> Tensor:
-        moves = _pool_axes(rank, input, kernel_size, stride, padding, 1)
-        return _averages(input, moves, ceil_mode, count_include_pad, divisor_override)
+        axes = _pool_axes(rank, input, kernel_size, stride, padding, 1)
+        return _averages(input, axes, ceil_mode, count_include_pad, divisor_override)
 
     pool.__name__, pool.__doc__ = f"avg_pool{rank}d", "The mean of each window."
     return unlisted(out=True)(in_float32(pool))
@@ -187,18 +190,18 @@ def _max_unpool(rank: int) -> Callable[..., Tensor]:
         check_images(rank, input)
         if indices.shape != input.shape:
             raise checks.size_mismatch(input=input, indices=indices)
-        moves = axes(rank, kernel_size, kernel_size if stride is None else stride, padding, 1)
-        usual = [
+        axes = window_axes(rank, kernel_size, kernel_size if stride is None else stride, padding, 1)
+        default_sizes = [
             (steps - 1) * axis.stride + axis.kernel - 2 * axis.before
-            for steps, axis in zip(input.shape[-rank:], moves, strict=True)
+            for steps, axis in zip(input.shape[-rank:], axes, strict=True)
         ]
-        sizes = usual if output_size is None else list(output_size)[-rank:]
+        sizes = default_sizes if output_size is None else list(output_size)[-rank:]
         fits = len(sizes) == rank and all(
-            abs(size - near) < axis.stride
-            for size, near, axis in zip(sizes, usual, moves, strict=True)
+            abs(size - default) < axis.stride
+            for size, default, axis in zip(sizes, default_sizes, axes, strict=True)
         )
         checks.require_size(
-            fits, f"expected sizes within a stride of {usual}", output_size=output_size
+            fits, f"expected sizes within a stride of {default_sizes}", output_size=output_size
         )
         result = input.new_zeros((*input.shape[:-rank], math.prod(sizes)))
         return result.scatter(-1, indices.flatten(-rank), input.flatten(-rank)).unflatten(-1, sizes)
@@ -208,39 +211,28 @@ def _max_unpool(rank: int) -> Callable[..., Tensor]:
     return unlisted()(unpool)
 
 
-max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
-avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
-max_unpool1d, max_unpool2d, max_unpool3d = map(_max_unpool, (1, 2, 3))
-lp_pool1d = _lp_pool(1, avg_pool1d, max_pool1d)
-lp_pool2d = _lp_pool(2, avg_pool2d, max_pool2d)
-lp_pool3d = _lp_pool(3, avg_pool3d, max_pool3d)
-
-
-_Places = TypeVar("_Places", int, Tensor)
-
-
 def _output_sizes(rank: int, output_size: int | Sequence[int | None]) -> Sequence[int | None]:
     given = list(output_size) if isinstance(output_size, Sequence) else [output_size] * rank
     checks.require(len(given) == rank, f"expected {rank} sizes", output_size=output_size)
     return given
 
 
-def _bounds(slot: _Places, size: int, wanted: int) -> tuple[_Places, _Places]:
-    """Where that one of `wanted` stretches starts and stops, rounded outwards."""
-    return slot * size // wanted, -(-(slot + 1) * size // wanted)
+def _bin_bounds(bin_index: _Index, size: int, out_size: int) -> tuple[_Index, _Index]:
+    """The start and stop of one of `out_size` bins, rounded outwards."""
+    return bin_index * size // out_size, -(-(bin_index + 1) * size // out_size)
 
 
 def adaptive_averages(input: Tensor, sizes: Sequence[int]) -> Tensor:
-    """Means over nearly equal stretches of the last dimensions, one dimension at a time."""
+    """Means over nearly equal bins of the last dimensions, one dimension at a time."""
     checks.require_kind(FLOATS, input=input)
-    for dim, wanted in enumerate(sizes, -len(sizes)):
+    for dim, out_size in enumerate(sizes, -len(sizes)):
         size, rows = input.size(dim), input.movedim(dim, -1)
-        if wanted and size % wanted == 0:
-            means = rows.unflatten(-1, (wanted, size // wanted)).mean(-1)
+        if out_size and size % out_size == 0:
+            means = rows.unflatten(-1, (out_size, size // out_size)).mean(-1)
         else:
-            starts, stops = _bounds(arange_like(wanted, input).unsqueeze(1), size, wanted)
-            places = starts + arange_like(size // max(wanted, 1) + 2, input)
-            members = rows[..., places.clamp_max(size - 1)].where(places < stops, 0)
+            starts, stops = _bin_bounds(arange_like(out_size, input).unsqueeze(1), size, out_size)
+            indices = starts + arange_like(size // max(out_size, 1) + 2, input)
+            members = rows[..., indices.clamp_max(size - 1)].where(indices < stops, 0)
             means = members.sum(-1) / (stops - starts).squeeze(1)
         input = means.movedim(-1, dim)
     return input.contiguous()
@@ -258,11 +250,11 @@ def _adaptive_avg_pool(rank: int) -> Callable[..., Tensor]:
     return unlisted()(in_float32(pool))
 
 
-def _stretches(size: int, wanted: int, like: Tensor) -> Tensor:
-    """A row of positions for each stretch. The shorter rows repeat their last."""
-    spans = (_bounds(slot, size, wanted) for slot in range(wanted))
+def _bin_indices(size: int, out_size: int, like: Tensor) -> Tensor:
+    """A row of indices for each bin. The shorter rows repeat their last."""
+    spans = (_bin_bounds(bin_index, size, out_size) for bin_index in range(out_size))
     longest = max((stop - start for start, stop in spans), default=1)
-    starts, stops = _bounds(arange_like(wanted, like).unsqueeze(1), size, wanted)
+    starts, stops = _bin_bounds(arange_like(out_size, like).unsqueeze(1), size, out_size)
     return (starts + arange_like(longest, like)).minimum(stops - 1)
 
 
@@ -273,20 +265,26 @@ def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
         check_images(rank, input)
         checks.require_kind(FLOATS, input=input)
         given = _output_sizes(rank, output_size)
-        places = arange_like(1, input)
-        for size, wanted in zip(input.shape[-rank:], given, strict=True):
-            (count,) = per_axis(1, 0, output_size=size if wanted is None else wanted)
-            members = _stretches(size, count, input)
-            places = (places[..., None, :, None] * size + members[:, None]).flatten(-2)
-        values, chosen = input.flatten(-rank)[..., places].max(-1)
+        indices = arange_like(1, input)
+        for size, out_size in zip(input.shape[-rank:], given, strict=True):
+            (count,) = per_axis(1, 0, output_size=size if out_size is None else out_size)
+            members = _bin_indices(size, count, input)
+            indices = (indices[..., None, :, None] * size + members[:, None]).flatten(-2)
+        values, argmax = input.flatten(-rank)[..., indices].max(-1)
         if not return_indices:
             return values
-        return values, places.expand(*chosen.shape, -1).gather(-1, chosen[..., None]).squeeze(-1)
+        return values, indices.expand(*argmax.shape, -1).gather(-1, argmax[..., None]).squeeze(-1)
 
     pool.__name__ = f"adaptive_max_pool{rank}d"
     pool.__doc__ = "Maxima over windows chosen to give `output_size`; None keeps a size."
     return unlisted()(pool)
 
 
+max_pool1d, max_pool2d, max_pool3d = map(_max_pool, (1, 2, 3))
+avg_pool1d, avg_pool2d, avg_pool3d = map(_avg_pool, (1, 2, 3))
+max_unpool1d, max_unpool2d, max_unpool3d = map(_max_unpool, (1, 2, 3))
+lp_pool1d = _lp_pool(1, avg_pool1d, max_pool1d)
+lp_pool2d = _lp_pool(2, avg_pool2d, max_pool2d)
+lp_pool3d = _lp_pool(3, avg_pool3d, max_pool3d)
 adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d = map(_adaptive_max_pool, (1, 2, 3))
 adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d = map(_adaptive_avg_pool, (1, 2, 3))

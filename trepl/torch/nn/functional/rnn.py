@@ -1,6 +1,7 @@
-"""The steps of recurrent networks, and their run along a sequence.
+"""The cells of recurrent networks, and their loop over a sequence.
 
-A step takes `driven`, the input's share of the gates, which a layer computes for all steps at once.
+A step takes `input_gates`, W_ih x + b_ih, which a layer computes for all time steps at once,
+and `hidden_gates`, W_hh h + b_hh.
 """
 
 from __future__ import annotations
@@ -13,32 +14,33 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.linear import linear
 
 State = tuple[Tensor, ...]
-Step = Callable[[Tensor, Tensor, State], State]
+_Step = Callable[[Tensor, Tensor, State], State]
 
 
-def _tanh_step(driven: Tensor, recurrent: Tensor, state: State) -> State:
-    return ((driven + recurrent).tanh(),)
+def _tanh_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
+    return ((input_gates + hidden_gates).tanh(),)
 
 
-def _relu_step(driven: Tensor, recurrent: Tensor, state: State) -> State:
-    return ((driven + recurrent).relu(),)
+def _relu_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
+    return ((input_gates + hidden_gates).relu(),)
 
 
-def _lstm_step(driven: Tensor, recurrent: Tensor, state: State) -> State:
-    admit, keep, candidate, reveal = (driven + recurrent).chunk(4, -1)
-    cell = keep.sigmoid() * state[1] + admit.sigmoid() * candidate.tanh()
-    return reveal.sigmoid() * cell.tanh(), cell
+def _lstm_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
+    input_gate, forget_gate, candidate, output_gate = (input_gates + hidden_gates).chunk(4, -1)
+    cell = forget_gate.sigmoid() * state[1] + input_gate.sigmoid() * candidate.tanh()
+    return output_gate.sigmoid() * cell.tanh(), cell
 
 
-def _gru_step(driven: Tensor, recurrent: Tensor, state: State) -> State:
+def _gru_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
     sizes = [2 * state[0].size(-1), state[0].size(-1)]
-    (gates, fresh), (own_gates, recalled) = driven.split(sizes, -1), recurrent.split(sizes, -1)
-    reset, keep = (gates + own_gates).sigmoid().chunk(2, -1)
-    candidate = (fresh + reset * recalled).tanh()
-    return (candidate + keep * (state[0] - candidate),)
+    input_rz, input_n = input_gates.split(sizes, -1)
+    hidden_rz, hidden_n = hidden_gates.split(sizes, -1)
+    reset, update = (input_rz + hidden_rz).sigmoid().chunk(2, -1)
+    candidate = (input_n + reset * hidden_n).tanh()
+    return (candidate + update * (state[0] - candidate),)
 
 
-STEPS: dict[str, Step] = {
+_STEPS: dict[str, _Step] = {
     "RNN_TANH": _tanh_step,
     "RNN_RELU": _relu_step,
     "LSTM": _lstm_step,
@@ -57,23 +59,25 @@ class Weights(NamedTuple):
     weight_hr: Tensor | None = None
 
 
-def advance(mode: str, weights: Weights, driven: Tensor, state: State) -> State:
-    state = STEPS[mode](driven, linear(state[0], weights.weight_hh, weights.bias_hh), state)
+def run_cell(mode: str, weights: Weights, input_gates: Tensor, state: State) -> State:
+    state = _STEPS[mode](input_gates, linear(state[0], weights.weight_hh, weights.bias_hh), state)
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
-def sweep(
+def run_layer(
     mode: str, weights: Weights, rows: Tensor, batch_sizes: list[int], state: State, reverse: bool
 ) -> tuple[Tensor, State]:
-    """The outputs for packed rows, and each sequence's last state. Those not under way wait."""
+    """The outputs for packed rows, and the last states. Inactive sequences keep their state."""
     steps = linear(rows, weights.weight_ih, weights.bias_ih).split(batch_sizes)
     outputs = []
-    for driven in reversed(steps) if reverse else steps:
-        active = len(driven)
+    for input_gates in reversed(steps) if reverse else steps:
+        active = len(input_gates)
         if active == batch_sizes[0]:
-            state = news = advance(mode, weights, driven, state)
+            state = new_state = run_cell(mode, weights, input_gates, state)
         else:
-            news = advance(mode, weights, driven, tuple(each[:active] for each in state))
-            state = tuple(cat([new, old[active:]]) for new, old in zip(news, state, strict=True))
-        outputs.append(news[0])
+            new_state = run_cell(mode, weights, input_gates, tuple(each[:active] for each in state))
+            state = tuple(
+                cat([new, old[active:]]) for new, old in zip(new_state, state, strict=True)
+            )
+        outputs.append(new_state[0])
     return cat(outputs[::-1] if reverse else outputs), state

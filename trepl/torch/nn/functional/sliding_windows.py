@@ -12,17 +12,17 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.padding import padded
 
 
-def per_axis(rank: int, least: int, **setting: Sizes) -> Shape:
+def per_axis(rank: int, minimum: int, **setting: Sizes) -> Shape:
     """One number for all the spatial dimensions, or one for each."""
     ((name, value),) = setting.items()
     values = checks.integers(value, name)
     checks.require(len(values) in (1, rank), f"expected one integer or {rank}", **setting)
-    checks.require(min(values) >= least, f"expected {least} or more", **setting)
+    checks.require(min(values) >= minimum, f"expected {minimum} or more", **setting)
     return values * (rank // len(values))
 
 
 class Axis(NamedTuple):
-    """How a window moves along one spatial dimension."""
+    """The window along one spatial dimension. `before` and `after` are the padding."""
 
     kernel: int
     stride: int
@@ -31,30 +31,32 @@ class Axis(NamedTuple):
     after: int
 
     @property
-    def reach(self) -> int:
+    def extent(self) -> int:
+        """The extent of the dilated kernel."""
         return self.dilation * (self.kernel - 1) + 1
 
     def steps(self, size: int) -> int:
-        return (size + self.before + self.after - self.reach) // self.stride + 1
+        """The number of window positions: the output size."""
+        return (size + self.before + self.after - self.extent) // self.stride + 1
 
     def rounded_up(self, size: int) -> Axis:
-        """With room for a last, partial window, unless that would start in the margin."""
+        """With room for a last, partial window, unless that would start in the padding."""
         steps = self._replace(after=self.after + self.stride - 1).steps(size)
         steps -= (steps - 1) * self.stride >= size + self.before
-        needed = (steps - 1) * self.stride + self.reach - size - self.before
+        needed = (steps - 1) * self.stride + self.extent - size - self.before
         return self._replace(after=max(self.after, needed)) if steps > 0 else self
 
 
-def axes(
+def window_axes(
     rank: int, kernel_size: Sizes, stride: Sizes, padding: Sizes, dilation: Sizes
 ) -> list[Axis]:
-    margins = per_axis(rank, 0, padding=padding)
+    pads = per_axis(rank, 0, padding=padding)
     settings = (
         per_axis(rank, 1, kernel_size=kernel_size),
         per_axis(rank, 1, stride=stride),
         per_axis(rank, 1, dilation=dilation),
     )
-    return [Axis(*each) for each in zip(*settings, margins, margins, strict=True)]
+    return [Axis(*each) for each in zip(*settings, pads, pads, strict=True)]
 
 
 def check_images(rank: int, input: Tensor) -> None:
@@ -65,17 +67,17 @@ def check_images(rank: int, input: Tensor) -> None:
     )
 
 
-def windows(input: Tensor, moves: list[Axis], margin: Scalar = 0) -> Tensor:
-    """The spatial dimensions count windows, and new last ones run through each."""
-    dims = range(input.ndim - len(moves), input.ndim)
-    for dim, axis in zip(dims, moves, strict=True):
+def windows(input: Tensor, axes: list[Axis], fill: Scalar = 0) -> Tensor:
+    """The padded input unfolded, as (..., *window positions, *kernel)."""
+    dims = range(input.ndim - len(axes), input.ndim)
+    for dim, axis in zip(dims, axes, strict=True):
         rule = "the window is larger than the padded input"
-        checks.require_size(axis.steps(input.size(dim)) > 0, rule, input=input, window=axis.reach)
-    if any(axis.before or axis.after for axis in moves):
-        margins = {dim: (axis.before, axis.after) for dim, axis in zip(dims, moves, strict=True)}
-        input = padded(input, margins, margin)
-    for dim, axis in zip(dims, moves, strict=True):
-        input = input.unfold(dim, axis.reach, axis.stride)
+        checks.require_size(axis.steps(input.size(dim)) > 0, rule, input=input, window=axis.extent)
+    if any(axis.before or axis.after for axis in axes):
+        pads = {dim: (axis.before, axis.after) for dim, axis in zip(dims, axes, strict=True)}
+        input = padded(input, pads, fill)
+    for dim, axis in zip(dims, axes, strict=True):
+        input = input.unfold(dim, axis.extent, axis.stride)
         if axis.dilation > 1:
             input = input[..., :: axis.dilation]
     return input

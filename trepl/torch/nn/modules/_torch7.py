@@ -1,6 +1,6 @@
 """Torch7's `updateOutput` and `updateGradInput` for any module, through autograd.
 
-The first keeps its graph for the second, which so sees the same dropout mask, for example.
+The first keeps its graph, so that the second sees the same dropout mask, for example.
 """
 
 from __future__ import annotations

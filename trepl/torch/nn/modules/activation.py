@@ -1,4 +1,4 @@
-"""Activation layers."""
+"""Activation layers and, as in PyTorch, `MultiheadAttention`."""
 
 from __future__ import annotations
 
@@ -11,41 +11,191 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
-from trepl.torch.nn.modules._layers import as_tensor, blamed, settings
 from trepl.torch.nn.modules.linear import NonDynamicallyQuantizableLinear
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tensor, format_attrs, layer_errors
 from trepl.torch.nn.parameter import Parameter
 
-__all__ = [
-    "CELU",
-    "ELU",
-    "GELU",
-    "GLU",
-    "SELU",
-    "Hardshrink",
-    "Hardsigmoid",
-    "Hardswish",
-    "Hardtanh",
-    "LeakyReLU",
-    "LogSigmoid",
-    "LogSoftmax",
-    "Mish",
-    "MultiheadAttention",
-    "PReLU",
-    "ReLU",
-    "ReLU6",
-    "SiLU",
-    "Sigmoid",
-    "Softmax",
-    "Softmax2d",
-    "Softmin",
-    "Softplus",
-    "Softshrink",
-    "Softsign",
-    "Tanh",
-    "Tanhshrink",
-    "Threshold",
-]
+
+class _InPlaceActivation(Module):
+    _repr_attrs: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, inplace: bool = False) -> None:
+        super().__init__()
+        self.inplace = inplace
+
+    def extra_repr(self) -> str:
+        attrs = [format_attrs(self, name) for name in self._repr_attrs]
+        return ", ".join(attrs + ["inplace=True"] * bool(self.inplace))
+
+
+class ReLU(_InPlaceActivation):
+    """max(x, 0)."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.relu(input, self.inplace)
+
+
+class LeakyReLU(_InPlaceActivation):
+    """x where it is positive, else x * negative_slope."""
+
+    _repr_attrs = ("negative_slope",)
+
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.negative_slope = negative_slope
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.leaky_relu(input, self.negative_slope, self.inplace)
+
+
+class PReLU(Module):
+    """`LeakyReLU` with learnt slopes: one in all, or one for each channel."""
+
+    def __init__(
+        self,
+        num_parameters: int = 1,
+        init: float = 0.25,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        super().__init__()
+        self.num_parameters = num_parameters
+        self.init = init
+        self.weight = Parameter(empty(num_parameters, device=device, dtype=dtype))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        init.constant_(self.weight, self.init)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.prelu(input, self.weight)
+
+    def extra_repr(self) -> str:
+        return format_attrs(self, "num_parameters")
+
+
+class Threshold(_InPlaceActivation):
+    """x where it is above `threshold`, else `value`."""
+
+    _repr_attrs = ("threshold", "value")
+
+    def __init__(self, threshold: float, value: float, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.threshold = threshold
+        self.value = value
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.threshold(input, self.threshold, self.value, self.inplace)
+
+
+class Hardtanh(_InPlaceActivation):
+    """x clamped to [min_val, max_val]."""
+
+    _repr_attrs = ("min_val", "max_val")
+
+    def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        with layer_errors(self):
+            checks.require(
+                min_val < max_val, "the range is empty", min_val=min_val, max_val=max_val
+            )
+        self.min_val = min_val
+        self.max_val = max_val
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.hardtanh(input, self.min_val, self.max_val, self.inplace)
+
+
+class ReLU6(Hardtanh):
+    """x clamped to [0, 6]."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        super().__init__(0.0, 6.0, inplace)
+
+    def extra_repr(self) -> str:
+        return "inplace=True" if self.inplace else ""
+
+
+class Hardsigmoid(_InPlaceActivation):
+    """x / 6 + 1 / 2, clamped to [0, 1]."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.hardsigmoid(input, self.inplace)
+
+    def extra_repr(self) -> str:
+        return ""
+
+
+class Hardswish(_InPlaceActivation):
+    """x * hardsigmoid(x)."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.hardswish(input, self.inplace)
+
+    def extra_repr(self) -> str:
+        return ""
+
+
+class ELU(_InPlaceActivation):
+    """x where it is positive, else alpha * (exp(x) - 1)."""
+
+    _repr_attrs = ("alpha",)
+
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.alpha = alpha
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.elu(input, self.alpha, self.inplace)
+
+
+class CELU(_InPlaceActivation):
+    """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
+
+    _repr_attrs = ("alpha",)
+
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.alpha = alpha
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.celu(input, self.alpha, self.inplace)
+
+
+class SELU(_InPlaceActivation):
+    """An `ELU` scaled to keep mean 0 and variance 1."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.selu(input, self.inplace)
+
+
+class SiLU(_InPlaceActivation):
+    """x * sigmoid(x)."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.silu(input, self.inplace)
+
+
+class Mish(_InPlaceActivation):
+    """x * tanh(softplus(x))."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.mish(input, self.inplace)
+
+
+class GELU(Module):
+    """x times the standard normal CDF of x, exact or by the "tanh" approximation."""
+
+    def __init__(self, approximate: str = "none") -> None:
+        super().__init__()
+        self.approximate = approximate
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.gelu(input, self.approximate)
+
+    def extra_repr(self) -> str:
+        return f"approximate={self.approximate!r}"
 
 
 class Sigmoid(Module):
@@ -83,20 +233,6 @@ class Tanhshrink(Module):
         return F.tanhshrink(input)
 
 
-class GELU(Module):
-    """x times the normal distribution function of x, exact or by the "tanh" approximation."""
-
-    def __init__(self, approximate: str = "none") -> None:
-        super().__init__()
-        self.approximate = approximate
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.gelu(input, self.approximate)
-
-    def extra_repr(self) -> str:
-        return f"approximate={self.approximate!r}"
-
-
 class GLU(Module):
     """The first half along `dim`, times the sigmoid of the second."""
 
@@ -108,7 +244,7 @@ class GLU(Module):
         return F.glu(input, self.dim)
 
     def extra_repr(self) -> str:
-        return settings(self, "dim")
+        return format_attrs(self, "dim")
 
 
 class Softplus(Module):
@@ -123,33 +259,7 @@ class Softplus(Module):
         return F.softplus(input, self.beta, self.threshold)
 
     def extra_repr(self) -> str:
-        return settings(self, "beta", "threshold")
-
-
-class PReLU(Module):
-    """`LeakyReLU` with learnt slopes: one in all, or one for each channel."""
-
-    def __init__(
-        self,
-        num_parameters: int = 1,
-        init: float = 0.25,
-        device: DeviceLike | None = None,
-        dtype: DType | None = None,
-    ) -> None:
-        super().__init__()
-        self.num_parameters = num_parameters
-        self.init = init
-        self.weight = Parameter(empty(num_parameters, device=device, dtype=dtype))
-        self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        init.constant_(self.weight, self.init)
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.prelu(input, self.weight)
-
-    def extra_repr(self) -> str:
-        return settings(self, "num_parameters")
+        return format_attrs(self, "beta", "threshold")
 
 
 class _Shrink(Module):
@@ -175,30 +285,30 @@ class Softshrink(_Shrink):
         return F.softshrink(input, self.lambd)
 
 
-class _AlongDim(Module):
+class _SoftmaxBase(Module):
     def __init__(self, dim: int | None = None) -> None:
         super().__init__()
         self.dim = dim
 
     def extra_repr(self) -> str:
-        return settings(self, "dim")
+        return format_attrs(self, "dim")
 
 
-class Softmax(_AlongDim):
+class Softmax(_SoftmaxBase):
     """exp(x) over its sum along a dimension."""
 
     def forward(self, input: Tensor) -> Tensor:
         return F.softmax(as_tensor(self, input=input), self.dim)
 
 
-class Softmin(_AlongDim):
+class Softmin(_SoftmaxBase):
     """`Softmax` of -x."""
 
     def forward(self, input: Tensor) -> Tensor:
         return F.softmin(input, self.dim)
 
 
-class LogSoftmax(_AlongDim):
+class LogSoftmax(_SoftmaxBase):
     """The logarithm of `Softmax`."""
 
     def forward(self, input: Tensor) -> Tensor:
@@ -210,150 +320,9 @@ class Softmax2d(Module):
 
     def forward(self, input: Tensor) -> Tensor:
         input = as_tensor(self, input=input)
-        with blamed(self):
+        with layer_errors(self):
             checks.require_rank((3, 4), input=input)
         return input.softmax(-3)
-
-
-class _InPlace(Module):
-    _shown: ClassVar[tuple[str, ...]] = ()
-
-    def __init__(self, inplace: bool = False) -> None:
-        super().__init__()
-        self.inplace = inplace
-
-    def extra_repr(self) -> str:
-        shown = [settings(self, name) for name in self._shown]
-        return ", ".join(shown + ["inplace=True"] * bool(self.inplace))
-
-
-class ReLU(_InPlace):
-    """max(x, 0)."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.relu(input, self.inplace)
-
-
-class SiLU(_InPlace):
-    """x * sigmoid(x)."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.silu(input, self.inplace)
-
-
-class Mish(_InPlace):
-    """x * tanh(softplus(x))."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.mish(input, self.inplace)
-
-
-class SELU(_InPlace):
-    """An `ELU` scaled to keep mean 0 and variance 1."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.selu(input, self.inplace)
-
-
-class Hardsigmoid(_InPlace):
-    """x / 6 + 1 / 2, brought into [0, 1]."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.hardsigmoid(input, self.inplace)
-
-    def extra_repr(self) -> str:
-        return ""
-
-
-class Hardswish(_InPlace):
-    """x * hardsigmoid(x)."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.hardswish(input, self.inplace)
-
-    def extra_repr(self) -> str:
-        return ""
-
-
-class LeakyReLU(_InPlace):
-    """x where it is positive, else x * negative_slope."""
-
-    _shown = ("negative_slope",)
-
-    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
-        super().__init__(inplace)
-        self.negative_slope = negative_slope
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.leaky_relu(input, self.negative_slope, self.inplace)
-
-
-class ELU(_InPlace):
-    """x where it is positive, else alpha * (exp(x) - 1)."""
-
-    _shown = ("alpha",)
-
-    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
-        super().__init__(inplace)
-        self.alpha = alpha
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.elu(input, self.alpha, self.inplace)
-
-
-class CELU(_InPlace):
-    """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
-
-    _shown = ("alpha",)
-
-    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
-        super().__init__(inplace)
-        self.alpha = alpha
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.celu(input, self.alpha, self.inplace)
-
-
-class Threshold(_InPlace):
-    """x where it is above `threshold`, else `value`."""
-
-    _shown = ("threshold", "value")
-
-    def __init__(self, threshold: float, value: float, inplace: bool = False) -> None:
-        super().__init__(inplace)
-        self.threshold = threshold
-        self.value = value
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.threshold(input, self.threshold, self.value, self.inplace)
-
-
-class Hardtanh(_InPlace):
-    """x brought into [min_val, max_val]."""
-
-    _shown = ("min_val", "max_val")
-
-    def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
-        super().__init__(inplace)
-        with blamed(self):
-            checks.require(
-                min_val < max_val, "the range is empty", min_val=min_val, max_val=max_val
-            )
-        self.min_val = min_val
-        self.max_val = max_val
-
-    def forward(self, input: Tensor) -> Tensor:
-        return F.hardtanh(input, self.min_val, self.max_val, self.inplace)
-
-
-class ReLU6(Hardtanh):
-    """x brought into [0, 6]."""
-
-    def __init__(self, inplace: bool = False) -> None:
-        super().__init__(0.0, 6.0, inplace)
-
-    def extra_repr(self) -> str:
-        return "inplace=True" if self.inplace else ""
 
 
 class MultiheadAttention(Module):
@@ -374,7 +343,7 @@ class MultiheadAttention(Module):
         dtype: DType | None = None,
     ) -> None:
         super().__init__()
-        with blamed(self):
+        with layer_errors(self):
             divides = embed_dim > 0 and num_heads > 0 and embed_dim % num_heads == 0
             checks.require(
                 divides,
@@ -390,12 +359,12 @@ class MultiheadAttention(Module):
         self.head_dim = embed_dim // num_heads
         self.kdim = embed_dim if kdim is None else kdim
         self.vdim = embed_dim if vdim is None else vdim
-        self._qkv_same_embed_dim = joint = self.kdim == self.vdim == embed_dim
+        self._qkv_same_embed_dim = packed = self.kdim == self.vdim == embed_dim
         parameters = {
-            "q_proj_weight": (not joint, embed_dim, embed_dim),
-            "k_proj_weight": (not joint, embed_dim, self.kdim),
-            "v_proj_weight": (not joint, embed_dim, self.vdim),
-            "in_proj_weight": (joint, 3 * embed_dim, embed_dim),
+            "q_proj_weight": (not packed, embed_dim, embed_dim),
+            "k_proj_weight": (not packed, embed_dim, self.kdim),
+            "v_proj_weight": (not packed, embed_dim, self.vdim),
+            "in_proj_weight": (packed, 3 * embed_dim, embed_dim),
             "in_proj_bias": (bias, 3 * embed_dim),
             "bias_k": (add_bias_kv, 1, 1, embed_dim),
             "bias_v": (add_bias_kv, 1, 1, embed_dim),
@@ -429,14 +398,14 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
-        """The output and the attention weights. A boolean mask is true where one may not look."""
+        """The output and the attention weights. A boolean mask is true where masked out."""
         query = as_tensor(self, query=query)
         key, value = as_tensor(self, key=key), as_tensor(self, value=value)
-        flips = self.batch_first and query.ndim == 3
-        if flips:  # The same tensor stays the same, so that it is projected once.
-            flipped = {id(each): each.transpose(0, 1) for each in (query, key, value)}
-            query, key, value = flipped[id(query)], flipped[id(key)], flipped[id(value)]
-        with blamed(self):
+        batch_first = self.batch_first and query.ndim == 3
+        if batch_first:  # Keep `query is key is value`, so that they are projected at once.
+            transposed = {id(each): each.transpose(0, 1) for each in (query, key, value)}
+            query, key, value = transposed[id(query)], transposed[id(key)], transposed[id(value)]
+        with layer_errors(self):
             output, weights = F.multi_head_attention_forward(
                 query,
                 key,
@@ -462,4 +431,4 @@ class MultiheadAttention(Module):
                 average_attn_weights=average_attn_weights,
                 is_causal=is_causal,
             )
-        return output.transpose(0, 1) if flips else output, weights
+        return output.transpose(0, 1) if batch_first else output, weights

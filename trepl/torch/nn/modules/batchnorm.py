@@ -11,8 +11,8 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import as_tensor, blamed, settings
 from trepl.torch.nn.modules.normalization import _Affine
+from trepl.torch.nn.modules.utils import as_tensor, format_attrs, layer_errors
 
 
 class _NormBase(_Affine):
@@ -42,12 +42,12 @@ class _NormBase(_Affine):
             "running_var": ones(num_features, device=device, dtype=dtype),
             "num_batches_tracked": zeros((), device=device, dtype=dtypes.int64),
         }
-        for name, start in statistics.items():
-            self.register_buffer(name, start if track_running_stats else None)
+        for name, initial in statistics.items():
+            self.register_buffer(name, initial if track_running_stats else None)
         self.reset_parameters()
 
     def reset_running_stats(self) -> None:
-        """Forget the batches seen."""
+        """Reset the running mean, variance and count."""
         if self.track_running_stats:
             self.running_mean.zero_()
             self.running_var.fill_(1)
@@ -59,7 +59,7 @@ class _NormBase(_Affine):
 
     def _check_input_dim(self, input: Tensor) -> None:
         if input.ndim not in self._ranks:
-            with blamed(self):
+            with layer_errors(self):
                 checks.require_rank(self._ranks, input=input)
 
     def _load_from_state_dict(
@@ -70,15 +70,15 @@ class _NormBase(_Affine):
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        # Older states have no count.
+        # State dicts before version 2 have no num_batches_tracked.
         if local_metadata.get("version", 1) < 2 and self.track_running_stats:
             state_dict.setdefault(f"{prefix}num_batches_tracked", self.num_batches_tracked)
         super()._load_from_state_dict(state_dict, prefix, local_metadata, *args, **kwargs)
 
     def extra_repr(self) -> str:
         return (
-            f"{self.num_features}, {settings(self, 'eps', 'momentum', 'affine')}, "
-            f"bias={self.bias is not None}, {settings(self, 'track_running_stats')}"
+            f"{self.num_features}, {format_attrs(self, 'eps', 'momentum', 'affine')}, "
+            f"bias={self.bias is not None}, {format_attrs(self, 'track_running_stats')}"
         )
 
 
@@ -86,18 +86,20 @@ class _BatchNorm(_NormBase):
     def forward(self, input: Tensor) -> Tensor:
         input = as_tensor(self, input=input)
         self._check_input_dim(input)
-        tracks = self.training and self.track_running_stats and self.num_batches_tracked is not None
+        tracking = (
+            self.training and self.track_running_stats and self.num_batches_tracked is not None
+        )
         momentum = self.momentum
-        if momentum is None:  # A plain average of all batches.
-            momentum = 1 / (int(self.num_batches_tracked) + 1) if tracks else 0.0
+        if momentum is None:  # A cumulative average.
+            momentum = 1 / (int(self.num_batches_tracked) + 1) if tracking else 0.0
         mean, variance = self.running_mean, self.running_var
         if self.training and not self.track_running_stats:
             mean = variance = None
-        measures = self.training or (mean is None and variance is None)
+        use_input_stats = self.training or (mean is None and variance is None)
         output = F.batch_norm(
-            input, mean, variance, self.weight, self.bias, measures, momentum, self.eps
+            input, mean, variance, self.weight, self.bias, use_input_stats, momentum, self.eps
         )
-        if tracks:
+        if tracking:
             self.num_batches_tracked.add_(1)
         return output
 

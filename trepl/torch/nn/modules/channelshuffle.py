@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs
 
 
 class ChannelShuffle(Module):
@@ -19,4 +19,4 @@ class ChannelShuffle(Module):
         return F.channel_shuffle(input, self.groups)
 
     def extra_repr(self) -> str:
-        return settings(self, "groups")
+        return format_attrs(self, "groups")

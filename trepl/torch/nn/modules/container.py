@@ -12,11 +12,23 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text, type_name
-from trepl.torch.nn.modules._layers import blamed
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import layer_errors
 from trepl.torch.nn.parameter import Parameter
 
-__all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
+
+def _wrap_index(container: Sized, index: SupportsIndex) -> int:
+    """The checked index, made non-negative."""
+    at, count = operator.index(index), len(container)
+    if not -count <= at < count:
+        raise IndexError(
+            f"{type(container).__name__}: index {at} is out of range for {count} items"
+        )
+    return at % count
+
+
+def _items(members: Any) -> list[tuple[str, Any]]:
+    return list(dict(members.items() if hasattr(members, "items") else members).items())
 
 
 class _ModuleSequence(Module):
@@ -27,7 +39,7 @@ class _ModuleSequence(Module):
         return iter(self._modules.values())
 
     def _name_at(self, index: SupportsIndex) -> str:
-        return list(self._modules)[position(self, index)]
+        return list(self._modules)[_wrap_index(self, index)]
 
     def _renumber(self, modules: list[Module]) -> None:
         self._modules = {str(number): module for number, module in enumerate(modules)}
@@ -37,13 +49,13 @@ class _ModuleSequence(Module):
 
     def __delitem__(self, index: int | slice) -> None:
         modules = list(self)
-        del modules[index if isinstance(index, slice) else position(self, index)]
+        del modules[index if isinstance(index, slice) else _wrap_index(self, index)]
         self._renumber(modules)
 
     def append(self, module: Module) -> Self:
         """Add a module at the end."""
         number = len(self)
-        while str(number) in self._modules:  # A slice keeps the numbers of the whole.
+        while str(number) in self._modules:  # A slice of a Sequential keeps its modules' names.
             number += 1
         self.add_module(str(number), module)
         return self
@@ -58,24 +70,24 @@ class _ModuleSequence(Module):
         return self
 
     def insert(self, index: int, module: Module) -> Self:
-        """Add a module before `index`. All are numbered afresh."""
-        at = index if index == len(self) else position(self, index)
+        """Add a module before `index`. All are renumbered."""
+        at = index if index == len(self) else _wrap_index(self, index)
         *modules, _ = self.append(module)
         self._renumber([*modules[:at], module, *modules[at:]])
         return self
 
     def pop(self, key: int | slice) -> Any:
-        """Remove and return a module, or a slice of them. The rest are numbered afresh."""
+        """Remove and return a module, or a slice of them. The rest are renumbered."""
         removed = self[key]
         del self[key]
         return removed
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return self._part(list(self._modules.items())[index])
+            return self._from_slice(list(self._modules.items())[index])
         return self._modules[self._name_at(index)]
 
-    def _part(self, members: list[tuple[str, Any]]) -> Self:
+    def _from_slice(self, members: list[tuple[str, Any]]) -> Self:
         raise NotImplementedError
 
     def __iadd__(self, other: Iterable[Module]) -> Self:
@@ -97,14 +109,14 @@ class Sequential(_ModuleSequence):
             input = module(input)
         return input
 
-    def _part(self, members: list[tuple[str, Any]]) -> Self:
+    def _from_slice(self, members: list[tuple[str, Any]]) -> Self:
         return type(self)(OrderedDict(members))
 
     def __add__(self, other: Sequential) -> Sequential:
         return Sequential(*self, *other)
 
     def _copies(self, count: int) -> list[Module]:
-        with blamed(self):
+        with layer_errors(self):
             checks.require(operator.index(count) > 0, "expected a positive count", count=count)
         return list(self) * count
 
@@ -125,7 +137,7 @@ class ModuleList(_ModuleSequence):
         if modules is not None:
             self.extend(modules)
 
-    def _part(self, members: list[tuple[str, Any]]) -> Self:
+    def _from_slice(self, members: list[tuple[str, Any]]) -> Self:
         return type(self)([module for _, module in members])
 
     def __add__(self, other: Iterable[Module]) -> ModuleList:
@@ -133,8 +145,8 @@ class ModuleList(_ModuleSequence):
 
     def _child_lines(self) -> list[str]:
         lines, start = [], 0
-        for text, alike in itertools.groupby(map(repr, self)):
-            count = len(list(alike))
+        for text, run in itertools.groupby(map(repr, self)):
+            count = len(list(run))
             label = f"({start}):" if count == 1 else f"({start}-{start + count - 1}): {count} x"
             lines.append(f"{label} {text}")
             start += count
@@ -191,30 +203,16 @@ class ModuleDict(Module):
 
     def update(self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]]) -> None:
         """Add or replace modules, from a dict or from pairs."""
-        for key, module in pairs_of(modules):
+        for key, module in _items(modules):
             self[key] = module
 
 
-def position(container: Sized, index: SupportsIndex) -> int:
-    """`index` counted from the front."""
-    at, count = operator.index(index), len(container)
-    if not -count <= at < count:
-        raise IndexError(
-            f"{type(container).__name__}: index {at} is out of range for {count} items"
-        )
-    return at % count
-
-
-def pairs_of(members: Any) -> list[tuple[str, Any]]:
-    return list(dict(members.items() if hasattr(members, "items") else members).items())
-
-
-def _learnt(value: Any) -> Any:
+def _as_parameter(value: Any) -> Any:
     plain = isinstance(value, Tensor) and not isinstance(value, Parameter)
     return Parameter(value) if plain else value
 
 
-def _line(key: object, value: object, with_dtype: bool) -> str:
+def _parameter_repr(key: object, value: object, with_dtype: bool) -> str:
     if not isinstance(value, Tensor):
         return f"  ({key}): Object of type: {type(value).__name__}"
     kind = value.dtype if with_dtype else type_name(value.dtype, value.is_cuda)
@@ -240,14 +238,14 @@ class ParameterList(Module):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return type(self)(list(self)[index])
-        return getattr(self, str(position(self, index)))
+        return getattr(self, str(_wrap_index(self, index)))
 
     def __setitem__(self, index: int, value: Any) -> None:
-        setattr(self, str(position(self, index)), _learnt(value))
+        setattr(self, str(_wrap_index(self, index)), _as_parameter(value))
 
     def append(self, value: Any) -> Self:
         """Add a parameter at the end."""
-        setattr(self, str(self._size), _learnt(value))
+        setattr(self, str(self._size), _as_parameter(value))
         self._size += 1
         return self
 
@@ -263,7 +261,7 @@ class ParameterList(Module):
     __iadd__ = extend
 
     def extra_repr(self) -> str:
-        return "\n".join(_line(index, value, True) for index, value in enumerate(self))
+        return "\n".join(_parameter_repr(index, value, True) for index, value in enumerate(self))
 
 
 class ParameterDict(Module):
@@ -281,7 +279,7 @@ class ParameterDict(Module):
         return getattr(self, key)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        setattr(self, key, _learnt(value))
+        setattr(self, key, _as_parameter(value))
         self._keys[key] = None
 
     def __delitem__(self, key: str) -> None:
@@ -348,7 +346,7 @@ class ParameterDict(Module):
 
     def update(self, parameters: Any) -> None:
         """Add or replace parameters. As in PyTorch, those of a plain dict are sorted by name."""
-        pairs = pairs_of(parameters)
+        pairs = _items(parameters)
         if isinstance(parameters, dict) and not isinstance(parameters, OrderedDict):
             pairs.sort(key=operator.itemgetter(0))
         for key, value in pairs:
@@ -365,4 +363,4 @@ class ParameterDict(Module):
         return self
 
     def extra_repr(self) -> str:
-        return "\n".join(_line(key, value, False) for key, value in self.items())
+        return "\n".join(_parameter_repr(key, value, False) for key, value in self.items())

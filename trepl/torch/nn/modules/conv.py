@@ -14,16 +14,16 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn.functional.sliding_windows import per_axis
-from trepl.torch.nn.modules._layers import (
-    as_tensor,
-    blamed,
-    changed_settings,
-    parameter_if,
-    repeated,
-    settings,
-)
 from trepl.torch.nn.modules.linear import reset_affine
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import (
+    as_tensor,
+    as_tuple,
+    format_attrs,
+    layer_errors,
+    non_default_attrs,
+    parameter_if,
+)
 from trepl.torch.nn.parameter import Parameter
 
 
@@ -53,9 +53,9 @@ class _ConvNd(Module):
         self.transposed = transposed
         self.groups = groups
         self.padding_mode = padding_mode
-        if not hasattr(self, "_rank"):  # A user's subclass, whose kernel tells.
-            self._rank = len(repeated(kernel_size, 1))
-        with blamed(self):
+        if not hasattr(self, "_rank"):  # A user's subclass: infer it from the kernel.
+            self._rank = len(as_tuple(kernel_size, 1))
+        with layer_errors(self):
             self.kernel_size = per_axis(self._rank, 1, kernel_size=kernel_size)
             self.stride = per_axis(self._rank, 1, stride=stride)
             self.dilation = per_axis(self._rank, 1, dilation=dilation)
@@ -66,11 +66,15 @@ class _ConvNd(Module):
         self.reset_parameters()
 
     def _weight_size(self) -> tuple[int, ...]:
-        taken, given, groups = self.in_channels, self.out_channels, self.groups
-        divides = groups > 0 and taken % groups == given % groups == 0
+        in_channels, out_channels, groups = self.in_channels, self.out_channels, self.groups
+        divides = groups > 0 and in_channels % groups == out_channels % groups == 0
         rule = "the groups must divide the channels"
-        checks.require(divides, rule, in_channels=taken, out_channels=given, groups=groups)
-        filters, depth = (taken, given) if self.transposed else (given, taken)
+        checks.require(
+            divides, rule, in_channels=in_channels, out_channels=out_channels, groups=groups
+        )
+        filters, depth = (
+            (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
+        )
         return filters, depth // groups, *self.kernel_size
 
     def _checked_padding(self, padding: Sizes | str) -> Any:
@@ -88,14 +92,14 @@ class _ConvNd(Module):
 
     def extra_repr(self) -> str:
         zeros, ones = (0,) * self._rank, (1,) * self._rank
-        shown = [
+        parts = [
             f"{self.in_channels}, {self.out_channels}",
-            settings(self, "kernel_size", "stride"),
-            *changed_settings(self, padding=zeros, dilation=ones, output_padding=zeros, groups=1),
+            format_attrs(self, "kernel_size", "stride"),
+            *non_default_attrs(self, padding=zeros, dilation=ones, output_padding=zeros, groups=1),
             *["bias=False"] * (self.bias is None),
-            *changed_settings(self, padding_mode="zeros"),
+            *non_default_attrs(self, padding_mode="zeros"),
         ]
-        return ", ".join(shown)
+        return ", ".join(parts)
 
 
 class _Conv(_ConvNd):
@@ -123,9 +127,11 @@ class _Conv(_ConvNd):
         """The padding as `pad` takes it, under the name that subclasses know from PyTorch."""
         if isinstance(self.padding, str):
             spans = zip(self.kernel_size, self.dilation, strict=True)
-            totals = [(size - 1) * gap if self.padding == "same" else 0 for size, gap in spans]
+            totals = [
+                (size - 1) * dilation if self.padding == "same" else 0 for size, dilation in spans
+            ]
         else:
-            totals = [2 * margin for margin in self.padding]
+            totals = [2 * pad for pad in self.padding]
         return [side for total in reversed(totals) for side in (total // 2, total - total // 2)]
 
     def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -140,19 +146,19 @@ class _Conv(_ConvNd):
 
 
 class Conv1d(_Conv):
-    """Learnt filters over (batch, channels, length)."""
+    """A convolution over (batch, channels, length)."""
 
     _rank, _convolve = 1, staticmethod(F.conv1d)
 
 
 class Conv2d(_Conv):
-    """Learnt filters over (batch, channels, height, width)."""
+    """A convolution over (batch, channels, height, width)."""
 
     _rank, _convolve = 2, staticmethod(F.conv2d)
 
 
 class Conv3d(_Conv):
-    """Learnt filters over (batch, channels, depth, height, width)."""
+    """A convolution over (batch, channels, depth, height, width)."""
 
     _rank, _convolve = 3, staticmethod(F.conv3d)
 
@@ -186,46 +192,49 @@ class _ConvTransposeNd(_ConvNd):
             *options,
         )
 
-    def _padding_to_reach(self, input: Tensor, output_size: Sequence[int]) -> list[int]:
+    def _output_padding_for(self, input: Tensor, output_size: Sequence[int]) -> list[int]:
         checks.require_rank((self._rank + 1, self._rank + 2), input=input)
         complete = len(output_size) in (self._rank, input.ndim)
         checks.require(complete, f"expected {self._rank} sizes", output_size=output_size)
-        extras = []
+        output_padding = []
         for dim in range(-self._rank, 0):
-            reach = self.dilation[dim] * (self.kernel_size[dim] - 1) + 1
-            least = (input.size(dim) - 1) * self.stride[dim] - 2 * self.padding[dim] + reach
-            extras.append(output_size[dim] - least)
-            rule = f"dimension {dim} can have a size of {least} to {least + self.stride[dim] - 1}"
+            extent = self.dilation[dim] * (self.kernel_size[dim] - 1) + 1
+            min_size = (input.size(dim) - 1) * self.stride[dim] - 2 * self.padding[dim] + extent
+            output_padding.append(output_size[dim] - min_size)
+            rule = f"dimension {dim} can have a size of {min_size} to {min_size + self.stride[dim] - 1}"
             checks.require_size(
-                0 <= extras[-1] < self.stride[dim], rule, input=input, output_size=output_size
+                0 <= output_padding[-1] < self.stride[dim],
+                rule,
+                input=input,
+                output_size=output_size,
             )
-        return extras
+        return output_padding
 
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:
         if self.padding_mode != "zeros":  # Programs set it on every convolution of a model.
-            with blamed(self):
+            with layer_errors(self):
                 checks.one_of(("zeros",), padding_mode=self.padding_mode)
-        extras: Sequence[int] = self.output_padding
+        output_padding: Sequence[int] = self.output_padding
         if output_size is not None:
-            with blamed(self):
-                extras = self._padding_to_reach(as_tensor(self, input=input), output_size)
-        options = self.stride, self.padding, extras, self.groups, self.dilation
+            with layer_errors(self):
+                output_padding = self._output_padding_for(as_tensor(self, input=input), output_size)
+        options = self.stride, self.padding, output_padding, self.groups, self.dilation
         return self._convolve(input, self.weight, self.bias, *options)
 
 
 class ConvTranspose1d(_ConvTransposeNd):
-    """The transpose of `Conv1d`, in which a stride enlarges."""
+    """The transpose of `Conv1d`, in which a stride upsamples."""
 
     _rank, _convolve = 1, staticmethod(F.conv_transpose1d)
 
 
 class ConvTranspose2d(_ConvTransposeNd):
-    """The transpose of `Conv2d`, in which a stride enlarges."""
+    """The transpose of `Conv2d`, in which a stride upsamples."""
 
     _rank, _convolve = 2, staticmethod(F.conv_transpose2d)
 
 
 class ConvTranspose3d(_ConvTransposeNd):
-    """The transpose of `Conv3d`, in which a stride enlarges."""
+    """The transpose of `Conv3d`, in which a stride upsamples."""
 
     _rank, _convolve = 3, staticmethod(F.conv_transpose3d)

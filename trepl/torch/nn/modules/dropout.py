@@ -5,20 +5,20 @@ from __future__ import annotations
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
 from trepl.torch.nn.functional.dropout import check_probability
-from trepl.torch.nn.modules._layers import blamed, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs, layer_errors
 
 
 class _DropoutNd(Module):
     def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
         super().__init__()
-        with blamed(self):
+        with layer_errors(self):
             check_probability(p=p)
         self.p = p
         self.inplace = inplace
 
     def extra_repr(self) -> str:
-        return settings(self, "p", "inplace")
+        return format_attrs(self, "p", "inplace")
 
 
 class Dropout(_DropoutNd):

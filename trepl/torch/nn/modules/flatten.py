@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.modules._layers import as_tensor, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tensor, format_attrs
 
 
 class Flatten(Module):
@@ -21,7 +21,7 @@ class Flatten(Module):
         return as_tensor(self, input=input).flatten(self.start_dim, self.end_dim)
 
     def extra_repr(self) -> str:
-        return settings(self, "start_dim", "end_dim")
+        return format_attrs(self, "start_dim", "end_dim")
 
 
 class Unflatten(Module):
@@ -36,4 +36,4 @@ class Unflatten(Module):
         return as_tensor(self, input=input).unflatten(self.dim, self.unflattened_size)
 
     def extra_repr(self) -> str:
-        return settings(self, "dim", "unflattened_size")
+        return format_attrs(self, "dim", "unflattened_size")

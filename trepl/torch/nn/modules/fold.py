@@ -5,8 +5,8 @@ from __future__ import annotations
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs
 
 
 class Unfold(Module):
@@ -25,7 +25,7 @@ class Unfold(Module):
         return F.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride)
 
     def extra_repr(self) -> str:
-        return settings(self, "kernel_size", "dilation", "padding", "stride")
+        return format_attrs(self, "kernel_size", "dilation", "padding", "stride")
 
 
 class Fold(Module):
@@ -51,4 +51,4 @@ class Fold(Module):
         return F.fold(input, self.output_size, *window)
 
     def extra_repr(self) -> str:
-        return settings(self, "output_size", "kernel_size", "dilation", "padding", "stride")
+        return format_attrs(self, "output_size", "kernel_size", "dilation", "padding", "stride")

@@ -6,8 +6,8 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import as_tensor
 from trepl.torch.nn.modules.batchnorm import _NormBase
+from trepl.torch.nn.modules.utils import as_tensor
 
 
 class _InstanceNorm(_NormBase):
@@ -32,9 +32,9 @@ class _InstanceNorm(_NormBase):
         self._check_input_dim(input)
         batched = input.ndim == max(self._ranks)
         tensors = self.running_mean, self.running_var, self.weight, self.bias
-        measures = self.training or not self.track_running_stats
+        use_input_stats = self.training or not self.track_running_stats
         samples = input if batched else input.unsqueeze(0)
-        output = F.instance_norm(samples, *tensors, measures, self.momentum or 0.0, self.eps)
+        output = F.instance_norm(samples, *tensors, use_input_stats, self.momentum or 0.0, self.eps)
         return output if batched else output.squeeze(0)
 
 

@@ -1,4 +1,4 @@
-"""Layers that learn the size of their input at the first call, and then become ordinary ones."""
+"""Layers that infer the size of their input at the first call, and then become ordinary ones."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.torch.nn.modules._layers import as_tensor, blamed
 from trepl.torch.nn.modules.batchnorm import BatchNorm1d, BatchNorm2d, BatchNorm3d, _NormBase
 from trepl.torch.nn.modules.conv import (
     Conv1d,
@@ -28,9 +27,10 @@ from trepl.torch.nn.modules.conv import (
 from trepl.torch.nn.modules.instancenorm import InstanceNorm1d, InstanceNorm2d, InstanceNorm3d
 from trepl.torch.nn.modules.linear import Linear
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tensor, layer_errors
 from trepl.torch.nn.parameter import UninitializedBuffer, UninitializedParameter, is_lazy
 
-_initializing = forks.lock()
+_initialization_lock = forks.lock()
 
 
 class LazyModuleMixin(Module):
@@ -57,7 +57,7 @@ class LazyModuleMixin(Module):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         # Another thread may finish first, and change the class, at any point outside the lock.
         if getattr(self, "_awaits_input", False):
-            with _initializing:
+            with _initialization_lock:
                 if getattr(self, "_awaits_input", False):
                     self.__initialize(*args, **kwargs)
         call = super().__call__ if isinstance(self, LazyModuleMixin) else self
@@ -65,16 +65,16 @@ class LazyModuleMixin(Module):
 
     def __initialize(self, /, *args: Any, **kwargs: Any) -> None:
         self.initialize_parameters(*args, **kwargs)
-        with blamed(self):
-            left, rule = list(self._uninitialized()), "initialize_parameters left some out"
-            checks.require(not left, rule, uninitialized=left)
+        with layer_errors(self):
+            remaining, rule = list(self._uninitialized()), "initialize_parameters left some out"
+            checks.require(not remaining, rule, uninitialized=remaining)
         if successor := vars(type(self)).get("cls_to_become"):
             self.__class__ = successor
         else:
             self._awaits_input = False
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """A conversion replaces each buffer, with a plain tensor."""
+        """A conversion replaces buffers by plain tensors, so make the lazy ones lazy again."""
         names = self._uninitialized().keys() & self._buffers.keys()
         super()._apply(fn, recurse)
         for name in names:
@@ -91,51 +91,53 @@ class LazyModuleMixin(Module):
 
 
 class _LazyLayer(LazyModuleMixin):
-    """Built as its ordinary kind is, for inputs of width 0."""
+    """Built as the ordinary layer with 0 input features, whose tensors are then made lazy."""
 
-    _width: ClassVar[str]  # The attribute that the input decides.
+    _inferred_attr: ClassVar[str]  # Such as "in_features".
 
-    def _width_of(self, input: Tensor) -> int:
+    def _infer_size(self, input: Tensor) -> int:
         raise NotImplementedError
 
-    def _size_of(self, name: str) -> tuple[int, ...]:
+    def _shape_of(self, name: str) -> tuple[int, ...]:
         raise NotImplementedError
 
-    def _of_unknown_size(self) -> dict[str, Tensor]:
+    def _lazy_tensors(self) -> dict[str, Tensor]:
         names = "weight", "bias", "running_mean", "running_var"
         return {name: each for name in names if (each := getattr(self, name, None)) is not None}
 
-    def _forget_sizes(self) -> None:
-        for name, tensor in self._of_unknown_size().items():
+    def _make_uninitialized(self) -> None:
+        for name, tensor in self._lazy_tensors().items():
             kind = UninitializedParameter if name in self._parameters else UninitializedBuffer
             setattr(self, name, kind(device=tensor.device, dtype=tensor.dtype))
 
     def reset_parameters(self) -> None:
-        if getattr(self, self._width) and not self.has_uninitialized_params():
+        if getattr(self, self._inferred_attr) and not self.has_uninitialized_params():
             super().reset_parameters()  # type: ignore[misc]
 
     def initialize_parameters(self, input: Tensor, *args: Any, **kwargs: Any) -> None:
         pending = self._uninitialized()
-        with blamed(self):
-            width = self._width_of(as_tensor(self, input=input))
-            checks.require_size(width, f"{self._width} cannot be 0", input=input)
-            setattr(self, self._width, width)
-            sizes = {name: self._size_of(name) for name in self._of_unknown_size()}
-            loaded = {name: getattr(self, name).detach().clone() for name in sizes.keys() - pending}
+        with layer_errors(self):
+            size = self._infer_size(as_tensor(self, input=input))
+            checks.require_size(size, f"{self._inferred_attr} cannot be 0", input=input)
+            setattr(self, self._inferred_attr, size)
+            shapes = {name: self._shape_of(name) for name in self._lazy_tensors()}
+            loaded = {
+                name: getattr(self, name).detach().clone() for name in shapes.keys() - pending
+            }
             for name, value in loaded.items():
-                if value.shape != sizes[name]:
+                if value.shape != shapes[name]:
                     raise checks.size_mismatch(input=input, **{name: value})
         if pending:
             for name, tensor in pending.items():
-                tensor.materialize(sizes[name])
+                tensor.materialize(shapes[name])
             self.reset_parameters()
-            self.load_state_dict(loaded, strict=False)  # What a partial state gave must stay.
+            self.load_state_dict(loaded, strict=False)  # Keep what a partial state dict loaded.
 
 
 class LazyLinear(_LazyLayer, Linear):
     """A `Linear` that takes `in_features` from its first input."""
 
-    cls_to_become, _width = Linear, "in_features"
+    cls_to_become, _inferred_attr = Linear, "in_features"
 
     def __init__(
         self,
@@ -145,24 +147,24 @@ class LazyLinear(_LazyLayer, Linear):
         dtype: DType | None = None,
     ) -> None:
         super().__init__(0, out_features, bias, device, dtype)
-        self._forget_sizes()
+        self._make_uninitialized()
 
-    def _width_of(self, input: Tensor) -> int:
+    def _infer_size(self, input: Tensor) -> int:
         checks.require_min_rank(1, input=input)
         return input.shape[-1]
 
-    def _size_of(self, name: str) -> tuple[int, ...]:
+    def _shape_of(self, name: str) -> tuple[int, ...]:
         return (self.out_features, self.in_features) if name == "weight" else (self.out_features,)
 
 
 class _LazyConvNd(_LazyLayer, _ConvNd):
-    _width = "in_channels"
+    _inferred_attr = "in_channels"
 
-    def _width_of(self, input: Tensor) -> int:
+    def _infer_size(self, input: Tensor) -> int:
         checks.require_rank((self._rank + 1, self._rank + 2), input=input)
         return input.shape[-self._rank - 1]
 
-    def _size_of(self, name: str) -> tuple[int, ...]:
+    def _shape_of(self, name: str) -> tuple[int, ...]:
         return self._weight_size() if name == "weight" else (self.out_channels,)
 
 
@@ -182,60 +184,7 @@ class _LazyConv(_LazyConvNd, _Conv):
     ) -> None:
         options = stride, padding, dilation, groups, bias, padding_mode, device, dtype
         super().__init__(0, out_channels, kernel_size, *options)
-        self._forget_sizes()
-
-
-class _LazyConvTranspose(_LazyConvNd, _ConvTransposeNd):
-    def __init__(
-        self,
-        out_channels: int,
-        kernel_size: Sizes,
-        stride: Sizes = 1,
-        padding: Sizes = 0,
-        output_padding: Sizes = 0,
-        groups: int = 1,
-        bias: bool = True,
-        dilation: Sizes = 1,
-        padding_mode: str = "zeros",
-        device: DeviceLike | None = None,
-        dtype: DType | None = None,
-    ) -> None:
-        options = groups, bias, dilation, padding_mode, device, dtype
-        super().__init__(0, out_channels, kernel_size, stride, padding, output_padding, *options)
-        self._forget_sizes()
-
-
-class _LazyNorm(_LazyLayer, _NormBase):
-    _width = "num_features"
-
-    def __init__(
-        self,
-        eps: float = 1e-5,
-        momentum: float | None = 0.1,
-        affine: bool = True,
-        track_running_stats: bool = True,
-        device: DeviceLike | None = None,
-        dtype: DType | None = None,
-        *,
-        bias: bool = True,
-    ) -> None:
-        super().__init__(0, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
-        self._forget_sizes()
-
-    def _width_of(self, input: Tensor) -> int:
-        checks.require_rank(self._ranks, input=input)
-        return input.shape[self._channel_dim()]
-
-    def _channel_dim(self) -> int:
-        return 1
-
-    def _size_of(self, name: str) -> tuple[int, ...]:
-        return (self.num_features,)
-
-
-class _LazyInstanceNorm(_LazyNorm):
-    def _channel_dim(self) -> int:
-        return 1 - max(self._ranks)  # From the end, since there may be no batch.
+        self._make_uninitialized()
 
 
 class LazyConv1d(_LazyConv, Conv1d):
@@ -256,6 +205,26 @@ class LazyConv3d(_LazyConv, Conv3d):
     cls_to_become = Conv3d
 
 
+class _LazyConvTranspose(_LazyConvNd, _ConvTransposeNd):
+    def __init__(
+        self,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        groups: int = 1,
+        bias: bool = True,
+        dilation: Sizes = 1,
+        padding_mode: str = "zeros",
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+    ) -> None:
+        options = groups, bias, dilation, padding_mode, device, dtype
+        super().__init__(0, out_channels, kernel_size, stride, padding, output_padding, *options)
+        self._make_uninitialized()
+
+
 class LazyConvTranspose1d(_LazyConvTranspose, ConvTranspose1d):
     """A `ConvTranspose1d` that takes `in_channels` from its first input."""
 
@@ -274,6 +243,34 @@ class LazyConvTranspose3d(_LazyConvTranspose, ConvTranspose3d):
     cls_to_become = ConvTranspose3d
 
 
+class _LazyNorm(_LazyLayer, _NormBase):
+    _inferred_attr = "num_features"
+
+    def __init__(
+        self,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DType | None = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(0, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
+        self._make_uninitialized()
+
+    def _infer_size(self, input: Tensor) -> int:
+        checks.require_rank(self._ranks, input=input)
+        return input.shape[self._channel_dim()]
+
+    def _channel_dim(self) -> int:
+        return 1
+
+    def _shape_of(self, name: str) -> tuple[int, ...]:
+        return (self.num_features,)
+
+
 class LazyBatchNorm1d(_LazyNorm, BatchNorm1d):
     """A `BatchNorm1d` that takes `num_features` from its first input."""
 
@@ -290,6 +287,11 @@ class LazyBatchNorm3d(_LazyNorm, BatchNorm3d):
     """A `BatchNorm3d` that takes `num_features` from its first input."""
 
     cls_to_become = BatchNorm3d
+
+
+class _LazyInstanceNorm(_LazyNorm):
+    def _channel_dim(self) -> int:
+        return 1 - max(self._ranks)  # From the end, since there may be no batch.
 
 
 class LazyInstanceNorm1d(_LazyInstanceNorm, InstanceNorm1d):

@@ -11,13 +11,13 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
-from trepl.torch.nn.modules._layers import blamed, parameter_if, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs, layer_errors, parameter_if
 from trepl.torch.nn.parameter import Parameter
 
 
 def reset_affine(weight: Tensor, bias: Tensor | None, fan_in: int) -> None:
-    """PyTorch's start for linear and convolution layers: even, within 1 / sqrt(fan_in) of 0."""
+    """PyTorch's default initialisation: uniform within 1 / sqrt(fan_in) of 0."""
     bound = 1 / math.sqrt(fan_in) if fan_in else 0
     init.uniform_(weight, -bound, bound)
     if bias is not None:
@@ -25,7 +25,7 @@ def reset_affine(weight: Tensor, bias: Tensor | None, fan_in: int) -> None:
 
 
 class Identity(Module):
-    """Returns its input. It takes any arguments, so that it can stand in for any layer."""
+    """Returns its input. It takes any arguments, so that it can replace any layer."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class Linear(Module):
         super().__init__()
         self.in_features = in_features
         self.out_features = out_features
-        with blamed(self):
+        with layer_errors(self):
             self.weight = Parameter(empty(out_features, in_features, device=device, dtype=dtype))
         self.register_parameter("bias", parameter_if(bias, self.weight.new_empty(out_features)))
         self.reset_parameters()
@@ -60,7 +60,7 @@ class Linear(Module):
         return F.linear(input, self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        return f"{settings(self, 'in_features', 'out_features')}, bias={self.bias is not None}"
+        return f"{format_attrs(self, 'in_features', 'out_features')}, bias={self.bias is not None}"
 
 
 class NonDynamicallyQuantizableLinear(Linear):
@@ -83,7 +83,7 @@ class Bilinear(Module):
         self.in1_features = in1_features
         self.in2_features = in2_features
         self.out_features = out_features
-        with blamed(self):
+        with layer_errors(self):
             self.weight = Parameter(
                 empty(out_features, in1_features, in2_features, device=device, dtype=dtype)
             )
@@ -97,5 +97,5 @@ class Bilinear(Module):
         return F.bilinear(input1, input2, self.weight, self.bias)
 
     def extra_repr(self) -> str:
-        sizes = settings(self, "in1_features", "in2_features", "out_features")
+        sizes = format_attrs(self, "in1_features", "in2_features", "out_features")
         return f"{sizes}, bias={self.bias is not None}"

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
 from trepl.torch.nn.functional.ctc import Lengths
-from trepl.torch.nn.functional.loss import chosen_reduction
-from trepl.torch.nn.modules._layers import blamed
+from trepl.torch.nn.functional.loss import resolve_reduction
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import layer_errors
 
 
 class _Loss(Module):
@@ -18,9 +18,9 @@ class _Loss(Module):
     ) -> None:
         super().__init__()
         legacy = size_average is not None or reduce is not None
-        with blamed(self):
+        with layer_errors(self):
             self.reduction = (
-                chosen_reduction(reduction, size_average, reduce) if legacy else reduction
+                resolve_reduction(reduction, size_average, reduce) if legacy else reduction
             )
 
 
@@ -34,30 +34,6 @@ class _WeightedLoss(_Loss):
     ) -> None:
         super().__init__(size_average, reduce, reduction)
         self.register_buffer("weight", weight)
-
-
-__all__ = [
-    "BCELoss",
-    "BCEWithLogitsLoss",
-    "CTCLoss",
-    "CosineEmbeddingLoss",
-    "CrossEntropyLoss",
-    "GaussianNLLLoss",
-    "HingeEmbeddingLoss",
-    "HuberLoss",
-    "KLDivLoss",
-    "L1Loss",
-    "MSELoss",
-    "MarginRankingLoss",
-    "MultiLabelSoftMarginLoss",
-    "MultiMarginLoss",
-    "NLLLoss",
-    "PoissonNLLLoss",
-    "SmoothL1Loss",
-    "SoftMarginLoss",
-    "TripletMarginLoss",
-    "TripletMarginWithDistanceLoss",
-]
 
 
 class L1Loss(_Loss):
@@ -103,7 +79,7 @@ class HuberLoss(_Loss):
 
 
 class NLLLoss(_WeightedLoss):
-    """Minus the log-probability of each target class."""
+    """The negative log-probability of each target class."""
 
     def __init__(
         self,
@@ -127,7 +103,7 @@ class NLLLoss(_WeightedLoss):
 
 
 class CrossEntropyLoss(_WeightedLoss):
-    """`NLLLoss` of `LogSoftmax`. The target holds class numbers, or probabilities."""
+    """`NLLLoss` of `LogSoftmax`. The target holds class indices, or probabilities."""
 
     def __init__(
         self,
@@ -198,7 +174,7 @@ class KLDivLoss(_Loss):
 
 
 class PoissonNLLLoss(_Loss):
-    """Minus the log-likelihood of counts under Poisson rates, or their logarithms."""
+    """The negative log-likelihood of counts under Poisson rates, or their logarithms."""
 
     def __init__(
         self,
@@ -226,7 +202,7 @@ class PoissonNLLLoss(_Loss):
 
 
 class GaussianNLLLoss(_Loss):
-    """Minus the log-likelihood of targets under predicted means and variances."""
+    """The negative log-likelihood of targets under predicted means and variances."""
 
     def __init__(self, *, full: bool = False, eps: float = 1e-6, reduction: str = "mean") -> None:
         super().__init__(reduction=reduction)
@@ -240,7 +216,7 @@ class GaussianNLLLoss(_Loss):
 
 
 class CTCLoss(_Loss):
-    """Minus the log-probability of a target sequence, over all its alignments with the input."""
+    """The negative log-probability of a target sequence, over all its alignments with the input."""
 
     def __init__(
         self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False
@@ -317,7 +293,7 @@ class HingeEmbeddingLoss(_Loss):
 
 
 class MarginRankingLoss(_Loss):
-    """Asks input1 to lead by `margin` where the target is 1, and input2 where -1."""
+    """Wants input1 to be greater by `margin` where the target is 1, and input2 where -1."""
 
     def __init__(
         self,
@@ -336,7 +312,7 @@ class MarginRankingLoss(_Loss):
 
 
 class CosineEmbeddingLoss(_Loss):
-    """Turns vectors together where the target is 1, and apart where -1."""
+    """Pulls vectors together where the target is 1, and pushes them apart where -1."""
 
     def __init__(
         self,
@@ -355,7 +331,7 @@ class CosineEmbeddingLoss(_Loss):
 
 
 class TripletMarginLoss(_Loss):
-    """Asks the positive to be nearer to the anchor than the negative, by `margin`."""
+    """Wants the positive to be nearer to the anchor than the negative, by `margin`."""
 
     def __init__(
         self,

@@ -19,7 +19,7 @@ from trepl.engine.autograd.graph import context
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty_like
 from trepl.engine.ops.protocols.autograd import RemovableHandle
-from trepl.engine.ops.shape.conversion import gpu_named, parse_target
+from trepl.engine.ops.shape.conversion import cuda_device, parse_to_arguments
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
@@ -344,7 +344,7 @@ class Module:
         memory_format: layouts.MemoryFormat | None = None,
     ) -> Self:
         """Move every parameter and buffer to a device, or cast the floats among them."""
-        device, dtype, _ = parse_target(targets, device, dtype)
+        device, dtype, _ = parse_to_arguments(targets, device, dtype)
         if dtype is not None and not dtype.is_floating_point:
             raise TensorTypeError(f"expected a floating-point dtype: dtype is {dtype}", "Module.to")
         ranks = () if memory_format is None else _FORMAT_RANKS.get(memory_format, (4, 5))
@@ -368,7 +368,7 @@ class Module:
 
     def cuda(self, device: DeviceLike | None = None) -> Self:
         """Move to a GPU."""
-        return self.to(gpu_named(device))
+        return self.to(cuda_device(device))
 
     def cpu(self) -> Self:
         """Move to the CPU."""
@@ -695,13 +695,12 @@ def _convert(module: _M, convert: Callable[[Tensor], Tensor]) -> _M:
     """`_apply` that converts every tensor before it replaces any, so a failure changes nothing."""
     parameters = list(module.parameters())
     grads = [each.grad for each in parameters if each.grad is not None]
-    with no_grad():
+    with no_grad():  # The originals are held too, so that no id is reused.
         converted = {id(each): (each, convert(each)) for each in (*parameters, *grads)}
     for each in parameters:
-        if each.requires_grad and not converted[id(each)][1].is_floating_point():
-            rule = (
-                f"only floats can require gradients: {arg_text(parameter=converted[id(each)][1])}"
-            )
+        _, result = converted[id(each)]
+        if each.requires_grad and not result.is_floating_point():
+            rule = f"only floats can require gradients: {arg_text(parameter=result)}"
             raise TensorTypeError(rule, "Module.type")
     converted |= {id(each): (each, convert(each)) for each in module.buffers()}
     return module._apply(

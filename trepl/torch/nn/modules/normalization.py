@@ -10,8 +10,8 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
-from trepl.torch.nn.modules._layers import blamed, parameter_if, repeated, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tuple, format_attrs, layer_errors, parameter_if
 
 
 class _Affine(Module):
@@ -26,16 +26,16 @@ class _Affine(Module):
         dtype: DType | None,
     ) -> None:
         super().__init__()
-        with blamed(self):
+        with layer_errors(self):
             scale = ones(size, device=device, dtype=dtype)
         self.register_parameter("weight", parameter_if(affine, scale))
         if bias is not None:
             self.register_parameter("bias", parameter_if(affine and bias, scale.new_zeros(size)))
 
     def reset_parameters(self) -> None:
-        for name, start in (("weight", 1), ("bias", 0)):
+        for name, initial in (("weight", 1), ("bias", 0)):
             if (parameter := getattr(self, name, None)) is not None:
-                init.constant_(parameter, start)
+                init.constant_(parameter, initial)
 
 
 class LayerNorm(_Affine):
@@ -50,7 +50,7 @@ class LayerNorm(_Affine):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        self.normalized_shape = repeated(normalized_shape, 1)
+        self.normalized_shape = as_tuple(normalized_shape, 1)
         super().__init__(self.normalized_shape, elementwise_affine, bool(bias), device, dtype)
         self.eps = eps
         self.elementwise_affine = elementwise_affine
@@ -60,7 +60,7 @@ class LayerNorm(_Affine):
         return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        options = settings(self, "eps", "elementwise_affine")
+        options = format_attrs(self, "eps", "elementwise_affine")
         return f"{self.normalized_shape}, {options}, bias={self.bias is not None}"
 
 
@@ -75,7 +75,7 @@ class RMSNorm(_Affine):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        self.normalized_shape = repeated(normalized_shape, 1)
+        self.normalized_shape = as_tuple(normalized_shape, 1)
         super().__init__(self.normalized_shape, elementwise_affine, None, device, dtype)
         self.eps = eps
         self.elementwise_affine = elementwise_affine
@@ -85,7 +85,7 @@ class RMSNorm(_Affine):
         return F.rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     def extra_repr(self) -> str:
-        return f"{self.normalized_shape}, {settings(self, 'eps', 'elementwise_affine')}"
+        return f"{self.normalized_shape}, {format_attrs(self, 'eps', 'elementwise_affine')}"
 
 
 class GroupNorm(_Affine):
@@ -103,7 +103,7 @@ class GroupNorm(_Affine):
         bias: bool = True,
     ) -> None:
         super().__init__((num_channels,), affine, bias, device, dtype)
-        with blamed(self):
+        with layer_errors(self):
             divides = num_groups > 0 and num_channels % num_groups == 0
             rule = "the groups must divide the channels"
             checks.require(divides, rule, num_groups=num_groups, num_channels=num_channels)
@@ -117,12 +117,12 @@ class GroupNorm(_Affine):
         return F.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
-        options = settings(self, "eps", "affine")
+        options = format_attrs(self, "eps", "affine")
         return f"{self.num_groups}, {self.num_channels}, {options}, bias={self.bias is not None}"
 
 
 class LocalResponseNorm(Module):
-    """Damps each channel by the mean square of its `size` neighbours."""
+    """Normalises each channel by the mean square of its `size` neighbours."""
 
     def __init__(self, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> None:
         super().__init__()
@@ -135,4 +135,4 @@ class LocalResponseNorm(Module):
         return F.local_response_norm(input, self.size, self.alpha, self.beta, self.k)
 
     def extra_repr(self) -> str:
-        return f"{self.size}, {settings(self, 'alpha', 'beta', 'k')}"
+        return f"{self.size}, {format_attrs(self, 'alpha', 'beta', 'k')}"

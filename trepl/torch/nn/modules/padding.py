@@ -1,4 +1,4 @@
-"""Padding layers. Margins come in pairs, from the last dimension back."""
+"""Padding layers. Sizes come in (before, after) pairs, from the last dimension back."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import ClassVar
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import repeated, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tuple, format_attrs
 
 
 class _Pad(Module):
@@ -17,7 +17,7 @@ class _Pad(Module):
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
-        self.padding = repeated(padding, 2 * self._rank)
+        self.padding = as_tuple(padding, 2 * self._rank)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.pad(input, self.padding, self._mode)
@@ -35,7 +35,7 @@ class _ConstantPadNd(_Pad):
         return F.pad(input, self.padding, "constant", self.value)
 
     def extra_repr(self) -> str:
-        return settings(self, "padding", "value")
+        return format_attrs(self, "padding", "value")
 
 
 class _ZeroPadNd(_ConstantPadNd):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs
 
 
 class PixelShuffle(Module):
@@ -19,7 +19,7 @@ class PixelShuffle(Module):
         return F.pixel_shuffle(input, self.upscale_factor)
 
     def extra_repr(self) -> str:
-        return settings(self, "upscale_factor")
+        return format_attrs(self, "upscale_factor")
 
 
 class PixelUnshuffle(Module):
@@ -33,4 +33,4 @@ class PixelUnshuffle(Module):
         return F.pixel_unshuffle(input, self.downscale_factor)
 
     def extra_repr(self) -> str:
-        return settings(self, "downscale_factor")
+        return format_attrs(self, "downscale_factor")

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import repeated, settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import as_tuple, format_attrs
 
 OutputSize = int | Sequence[int | None]
 
@@ -41,23 +41,23 @@ class _MaxPoolNd(_Pool):
         return self._pool(input, *window, self.ceil_mode, self.return_indices)
 
     def extra_repr(self) -> str:
-        return settings(self, "kernel_size", "stride", "padding", "dilation", "ceil_mode")
+        return format_attrs(self, "kernel_size", "stride", "padding", "dilation", "ceil_mode")
 
 
 class MaxPool1d(_MaxPoolNd):
-    """The greatest value of each window over the last dimension."""
+    """The maximum of each window over the last dimension."""
 
     _pool = staticmethod(F.max_pool1d)
 
 
 class MaxPool2d(_MaxPoolNd):
-    """The greatest value of each window over the last two dimensions."""
+    """The maximum of each window over the last two dimensions."""
 
     _pool = staticmethod(F.max_pool2d)
 
 
 class MaxPool3d(_MaxPoolNd):
-    """The greatest value of each window over the last three dimensions."""
+    """The maximum of each window over the last three dimensions."""
 
     _pool = staticmethod(F.max_pool3d)
 
@@ -67,9 +67,9 @@ class _MaxUnpoolNd(_Pool):
 
     def __init__(self, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> None:
         super().__init__()
-        self.kernel_size = repeated(kernel_size, self._rank)
-        self.stride = repeated(kernel_size if stride is None else stride, self._rank)
-        self.padding = repeated(padding, self._rank)
+        self.kernel_size = as_tuple(kernel_size, self._rank)
+        self.stride = as_tuple(kernel_size if stride is None else stride, self._rank)
+        self.padding = as_tuple(padding, self._rank)
 
     def forward(
         self, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
@@ -77,7 +77,7 @@ class _MaxUnpoolNd(_Pool):
         return self._pool(input, indices, self.kernel_size, self.stride, self.padding, output_size)
 
     def extra_repr(self) -> str:
-        return settings(self, "kernel_size", "stride", "padding")
+        return format_attrs(self, "kernel_size", "stride", "padding")
 
 
 class MaxUnpool1d(_MaxUnpoolNd):
@@ -124,7 +124,7 @@ class _AvgPoolNd(_Pool):
         return self._pool(input, self.kernel_size, self.stride, self.padding, *options)
 
     def extra_repr(self) -> str:
-        return settings(self, "kernel_size", "stride", "padding")
+        return format_attrs(self, "kernel_size", "stride", "padding")
 
 
 class AvgPool1d(_AvgPoolNd):
@@ -140,8 +140,8 @@ class AvgPool1d(_AvgPoolNd):
         ceil_mode: bool = False,
         count_include_pad: bool = True,
     ) -> None:
-        window = repeated(kernel_size, 1), None if stride is None else repeated(stride, 1)
-        super().__init__(*window, repeated(padding, 1), ceil_mode, count_include_pad)
+        window = as_tuple(kernel_size, 1), None if stride is None else as_tuple(stride, 1)
+        super().__init__(*window, as_tuple(padding, 1), ceil_mode, count_include_pad)
 
 
 class AvgPool2d(_AvgPoolNd):
@@ -174,7 +174,7 @@ class _LPPoolNd(_Pool):
         return self._pool(input, self.norm_type, self.kernel_size, self.stride, self.ceil_mode)
 
     def extra_repr(self) -> str:
-        return settings(self, "norm_type", "kernel_size", "stride", "ceil_mode")
+        return format_attrs(self, "norm_type", "kernel_size", "stride", "ceil_mode")
 
 
 class LPPool1d(_LPPoolNd):
@@ -204,7 +204,7 @@ class _AdaptiveAvgPoolNd(_Pool):
         return self._pool(input, self.output_size)
 
     def extra_repr(self) -> str:
-        return settings(self, "output_size")
+        return format_attrs(self, "output_size")
 
 
 class AdaptiveAvgPool1d(_AdaptiveAvgPoolNd):
@@ -235,7 +235,7 @@ class _AdaptiveMaxPoolNd(_Pool):
         return self._pool(input, self.output_size, self.return_indices)
 
     def extra_repr(self) -> str:
-        return settings(self, "output_size")
+        return format_attrs(self, "output_size")
 
 
 class AdaptiveMaxPool1d(_AdaptiveMaxPoolNd):

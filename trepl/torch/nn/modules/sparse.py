@@ -1,4 +1,4 @@
-"""Look-up tables."""
+"""Embedding layers."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
-from trepl.torch.nn.modules._layers import blamed, changed_settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import layer_errors, non_default_attrs
 from trepl.torch.nn.parameter import Parameter
 
 
-class _Table(Module):
+class _EmbeddingBase(Module):
     def __init__(
         self,
         num_embeddings: int,
@@ -34,7 +34,7 @@ class _Table(Module):
     ) -> None:
         super().__init__()
         size = num_embeddings, embedding_dim
-        with blamed(self):
+        with layer_errors(self):
             checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
             if padding_idx is not None:
                 valid = (
@@ -64,20 +64,20 @@ class _Table(Module):
             self.weight.detach()[self.padding_idx] = 0
 
     @classmethod
-    def _holding(cls, embeddings: Tensor, freeze: bool, **options: Any) -> Self:
+    def _from_pretrained(cls, embeddings: Tensor, freeze: bool, **options: Any) -> Self:
         with errors_from(f"{cls.__name__}.from_pretrained"):
             checks.require_rank(2, embeddings=embeddings)
         build: Callable[..., Self] = cls
         return build(*embeddings.shape, _weight=embeddings, **options).requires_grad_(not freeze)
 
-    def _shown(self, **defaults: object) -> list[str]:
-        changed = changed_settings(
+    def _repr_parts(self, **defaults: object) -> list[str]:
+        changed = non_default_attrs(
             self, **defaults, max_norm=None, norm_type=2, scale_grad_by_freq=False
         )
         return [str(self.num_embeddings), str(self.embedding_dim), *changed]
 
 
-class Embedding(_Table):
+class Embedding(_EmbeddingBase):
     """A learnt row for each index. The row `padding_idx` starts as zeros and gets no gradient."""
 
     def __init__(
@@ -110,7 +110,7 @@ class Embedding(_Table):
         sparse: bool = False,
     ) -> Self:
         """A table that shares the memory of `embeddings`."""
-        return cls._holding(
+        return cls._from_pretrained(
             embeddings,
             freeze,
             padding_idx=padding_idx,
@@ -125,11 +125,11 @@ class Embedding(_Table):
         return F.embedding(input, self.weight, *options, self.sparse)
 
     def extra_repr(self) -> str:
-        return ", ".join(self._shown(padding_idx=None))
+        return ", ".join(self._repr_parts(padding_idx=None))
 
 
-class EmbeddingBag(_Table):
-    """The "sum", "mean" or "max" of the rows that each bag of indices names."""
+class EmbeddingBag(_EmbeddingBase):
+    """The "sum", "mean" or "max" of the embeddings in each bag of indices."""
 
     def __init__(
         self,
@@ -154,7 +154,7 @@ class EmbeddingBag(_Table):
     @classmethod
     def from_pretrained(cls, embeddings: Tensor, freeze: bool = True, **options: Any) -> Self:
         """A table that shares the memory of `embeddings`. The options are the constructor's."""
-        return cls._holding(embeddings, freeze, **options)
+        return cls._from_pretrained(embeddings, freeze, **options)
 
     def forward(
         self, input: Tensor, offsets: Tensor | None = None, per_sample_weights: Tensor | None = None
@@ -164,5 +164,5 @@ class EmbeddingBag(_Table):
         return F.embedding_bag(input, self.weight, offsets, *options, *bags)
 
     def extra_repr(self) -> str:
-        padding = changed_settings(self, padding_idx=None)
-        return ", ".join([*self._shown(), f"mode={self.mode!r}", *padding])
+        padding = non_default_attrs(self, padding_idx=None)
+        return ", ".join([*self._repr_parts(), f"mode={self.mode!r}", *padding])

@@ -1,4 +1,4 @@
-"""Transformers."""
+"""The transformer, its encoder and decoder, and their layers."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.torch.nn import functional as F
 from trepl.torch.nn import init
-from trepl.torch.nn.modules._layers import blamed
 from trepl.torch.nn.modules.activation import MultiheadAttention
 from trepl.torch.nn.modules.container import ModuleList
 from trepl.torch.nn.modules.dropout import Dropout
 from trepl.torch.nn.modules.linear import Linear
 from trepl.torch.nn.modules.module import Module
 from trepl.torch.nn.modules.normalization import LayerNorm
+from trepl.torch.nn.modules.utils import layer_errors
 
 Activation = str | Callable[[Tensor], Tensor]
 Mask = Tensor | None
@@ -40,8 +40,8 @@ def _attend(
     )[0]
 
 
-class _Block(Module):
-    """Attentions and then a perceptron, each with dropout, a norm and a residual connection."""
+class _TransformerLayer(Module):
+    """Attention blocks and a feed-forward block, each with dropout, a norm and a residual."""
 
     _attentions: ClassVar[tuple[str, ...]]
 
@@ -61,7 +61,7 @@ class _Block(Module):
     ) -> None:
         super().__init__()
         if isinstance(activation, str):
-            with blamed(self):
+            with layer_errors(self):
                 checks.one_of(("relu", "gelu"), activation=activation)
             activation = F.relu if activation == "relu" else F.gelu
         common: dict[str, Any] = {"bias": bias, "device": device, "dtype": dtype}
@@ -72,16 +72,16 @@ class _Block(Module):
         self.linear1 = Linear(d_model, dim_feedforward, **common)
         self.dropout = Dropout(dropout)
         self.linear2 = Linear(dim_feedforward, d_model, **common)
-        parts = range(1, len(self._attentions) + 2)
-        for part in parts:
-            self.add_module(f"norm{part}", LayerNorm(d_model, layer_norm_eps, **common))
-        for part in parts:
-            self.add_module(f"dropout{part}", Dropout(dropout))
+        numbers = range(1, len(self._attentions) + 2)
+        for number in numbers:
+            self.add_module(f"norm{number}", LayerNorm(d_model, layer_norm_eps, **common))
+        for number in numbers:
+            self.add_module(f"dropout{number}", Dropout(dropout))
         self.norm_first = norm_first
         self.activation = activation
 
-    def _residual(self, x: Tensor, norm: Module, part: Callable[..., Tensor], *args: Any) -> Any:
-        return x + part(norm(x), *args) if self.norm_first else norm(x + part(x, *args))
+    def _residual(self, x: Tensor, norm: Module, block: Callable[..., Tensor], *args: Any) -> Any:
+        return x + block(norm(x), *args) if self.norm_first else norm(x + block(x, *args))
 
     # Subclasses override and call the blocks by these names in PyTorch.
     def _sa_block(
@@ -94,8 +94,8 @@ class _Block(Module):
         return last_dropout(self.linear2(self.dropout(self.activation(self.linear1(x)))))
 
 
-class TransformerEncoderLayer(_Block):
-    """Self-attention and a perceptron. With `norm_first`, each norm comes before its part."""
+class TransformerEncoderLayer(_TransformerLayer):
+    """Self-attention and a feed-forward block. With `norm_first`, each norm precedes its block."""
 
     _attentions = ("self_attn",)
 
@@ -112,8 +112,8 @@ class TransformerEncoderLayer(_Block):
         return self._residual(x, self.norm2, self._ff_block)
 
 
-class TransformerDecoderLayer(_Block):
-    """Self-attention, attention to the encoder's `memory`, and a perceptron."""
+class TransformerDecoderLayer(_TransformerLayer):
+    """Self-attention, attention to the encoder's `memory`, and a feed-forward block."""
 
     _attentions = ("self_attn", "multihead_attn")
 
@@ -140,20 +140,11 @@ class TransformerDecoderLayer(_Block):
         tgt_is_causal: bool = False,
         memory_is_causal: bool = False,
     ) -> Any:
-        own = tgt_mask, tgt_key_padding_mask, tgt_is_causal
-        others = memory_mask, memory_key_padding_mask, memory_is_causal
-        x = self._residual(tgt, self.norm1, self._sa_block, *own)
-        x = self._residual(x, self.norm2, self._mha_block, memory, *others)
+        self_masks = tgt_mask, tgt_key_padding_mask, tgt_is_causal
+        memory_masks = memory_mask, memory_key_padding_mask, memory_is_causal
+        x = self._residual(tgt, self.norm1, self._sa_block, *self_masks)
+        x = self._residual(x, self.norm2, self._mha_block, memory, *memory_masks)
         return self._residual(x, self.norm3, self._ff_block)
-
-
-__all__ = [
-    "Transformer",
-    "TransformerDecoder",
-    "TransformerDecoderLayer",
-    "TransformerEncoder",
-    "TransformerEncoderLayer",
-]
 
 
 def _get_clones(module: Module, N: int) -> ModuleList:
@@ -161,7 +152,7 @@ def _get_clones(module: Module, N: int) -> ModuleList:
 
 
 class TransformerEncoder(Module):
-    """Copies of a layer, in turn, and then `norm`. The last two settings change nothing here."""
+    """A stack of copies of a layer, and then `norm`. The last two arguments have no effect."""
 
     def __init__(
         self,
@@ -196,7 +187,7 @@ class TransformerEncoder(Module):
 
 
 class TransformerDecoder(Module):
-    """Copies of a layer, in turn, and then `norm`."""
+    """A stack of copies of a layer, and then `norm`."""
 
     def __init__(self, decoder_layer: Module, num_layers: int, norm: Module | None = None) -> None:
         super().__init__()

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn import functional as F
-from trepl.torch.nn.modules._layers import settings
 from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.utils import format_attrs
 
 Factors = float | Sequence[float] | None
 
@@ -47,7 +47,7 @@ class Upsample(Module):
 
     def extra_repr(self) -> str:
         given = "size" if self.scale_factor is None else "scale_factor"
-        return f"{settings(self, given)}, mode={self.mode!r}"
+        return f"{format_attrs(self, given)}, mode={self.mode!r}"
 
 
 class UpsamplingNearest2d(Upsample):

@@ -1,17 +1,57 @@
-"""The helpers that programs import from PyTorch to write layers of their own."""
+"""Helpers for writing layers. Programs import `_pair` and its kin from here, as in PyTorch."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from trepl.core.errors import TensorTypeError, errors_from
+from trepl.engine.exchange.foreign import adopt
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
-from trepl.torch.nn.modules._layers import repeated
+from trepl.torch.nn.parameter import Parameter
 
 __getattr__ = module_getattr(__name__)
 
 
+def as_tuple(value: Any, count: int) -> tuple[Any, ...]:
+    """An iterable as a tuple, or else the value `count` times."""
+    return tuple(value) if isinstance(value, Iterable) else (value,) * count
+
+
 def _ntuple(n: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
-    return functools.partial(repeated, count=n)
+    return functools.partial(as_tuple, count=n)
 
 
 _single, _pair, _triple, _quadruple = map(_ntuple, (1, 2, 3, 4))
+
+
+def layer_errors(module: object) -> errors_from:
+    """A block whose errors carry the name of the module's class."""
+    return errors_from(type(module).__name__)
+
+
+def as_tensor(module: object, /, **argument: object) -> Tensor:
+    """Check a layer's argument, for layers that read it before any operation has checked it."""
+    (value,) = argument.values()
+    if not isinstance(value, Tensor) and not isinstance(value := adopt(value), Tensor):
+        raise TensorTypeError(f"expected a tensor: {arg_text(**argument)}", type(module).__name__)
+    return value
+
+
+def format_attrs(module: object, *names: str) -> str:
+    """`name=value, ...`, for `extra_repr`."""
+    return ", ".join(f"{name}={getattr(module, name)}" for name in names)
+
+
+def non_default_attrs(module: object, **defaults: object) -> list[str]:
+    """`name=value` for each attribute that is not at its default."""
+    return [
+        format_attrs(module, name)
+        for name, default in defaults.items()
+        if getattr(module, name) != default
+    ]
+
+
+def parameter_if(wanted: object, values: Tensor) -> Parameter | None:
+    return Parameter(values) if wanted else None

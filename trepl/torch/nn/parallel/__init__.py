@@ -19,46 +19,46 @@ __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 
-def _refuse(name: str) -> NoReturn:
+def _unsupported(name: str) -> NoReturn:
     raise NotImplementedError(
         f"torch.nn.{name} is not supported: trepl runs a model on one device; use the model itself"
     )
 
 
-def _refusing(name: str) -> Callable[..., NoReturn]:
-    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+def _unsupported_function(name: str) -> Callable[..., NoReturn]:
+    def function(*args: Any, **kwargs: Any) -> NoReturn:
         """Not supported."""
-        _refuse(f"parallel.{name}")
+        _unsupported(f"parallel.{name}")
 
-    refuse.__name__ = refuse.__qualname__ = name
-    return refuse
+    function.__name__ = function.__qualname__ = name
+    return function
 
 
 class DataParallel(Module):
     """Not supported."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        _refuse("DataParallel")
+        _unsupported("DataParallel")
 
 
 class DistributedDataParallel(Module):
     """Not supported."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        _refuse("parallel.DistributedDataParallel")
+        _unsupported("parallel.DistributedDataParallel")
 
 
 class SyncBatchNorm(Module):
     """Not supported."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        _refuse("SyncBatchNorm")
+        _unsupported("SyncBatchNorm")
 
     @classmethod
     def convert_sync_batchnorm(cls, *args: Any, **kwargs: Any) -> NoReturn:
-        _refuse("SyncBatchNorm")
+        _unsupported("SyncBatchNorm")
 
 
 data_parallel, gather, parallel_apply, replicate, scatter = map(
-    _refusing, ("data_parallel", "gather", "parallel_apply", "replicate", "scatter")
+    _unsupported_function, ("data_parallel", "gather", "parallel_apply", "replicate", "scatter")
 )

@@ -1,4 +1,4 @@
-"""Limiting gradients, in place."""
+"""Gradient clipping, in place."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def clip_grad_norm_(
     error_if_nonfinite: bool = False,
     foreach: bool | None = None,
 ) -> Tensor:
-    """Scale the gradients down to a joint norm of `max_norm`. Returns the norm that they had."""
+    """Scale the gradients down to a total norm of `max_norm`. Returns the norm that they had."""
     gradients = _gradients(parameters)
     total = get_total_norm(gradients, norm_type, error_if_nonfinite)
     _scale(gradients, max_norm, total)
@@ -79,7 +79,7 @@ def clip_grad_norm_(
 
 @unlisted()
 def clip_grad_value_(parameters: Tensors, clip_value: float, foreach: bool | None = None) -> None:
-    """Bring each element of the gradients within `clip_value` of 0."""
+    """Clamp each element of the gradients to within `clip_value` of 0."""
     for gradient in _gradients(parameters):
         gradient.clamp_(-float(clip_value), float(clip_value))
 

@@ -12,7 +12,7 @@ from trepl.engine.tensor import Tensor
 
 @unlisted()
 def parameters_to_vector(parameters: Iterable[Tensor]) -> Tensor:
-    """All the elements, end to end."""
+    """The parameters, flattened and concatenated."""
     named = checks.tensor_list(list(parameters), "parameters")
     checks.same_device(**named)
     return cat([each.flatten() for each in named.values()])

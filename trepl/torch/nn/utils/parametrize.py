@@ -1,4 +1,4 @@
-"""A module's tensors that are worked out from others, each time that they are read."""
+"""Parametrisations: a module's tensors that are computed from others each time they are read."""
 
 from __future__ import annotations
 
@@ -35,14 +35,14 @@ _M = TypeVar("_M", bound=Module)
 _cache: ContextVar[dict[Module, Tensor]] = ContextVar("parametrised tensors")
 
 
-def _hold(module: Module, name: str, tensor: Tensor) -> None:
+def _register(module: Module, name: str, tensor: Tensor) -> None:
     if isinstance(tensor, Parameter):
         module.register_parameter(name, tensor)
     else:
         module.register_buffer(name, tensor)
 
 
-def _check_alike(before: Tensor, result: Any) -> None:
+def _check_size_and_dtype(before: Tensor, result: Any) -> None:
     sized = isinstance(result, Tensor) and result.shape == before.shape
     rule = "expected the same size and dtype, unless unsafe=True"
     checks.require(sized and result.dtype is before.dtype, rule, tensor=before, result=result)
@@ -53,40 +53,42 @@ class ParametrizationList(ModuleList):
 
     def __init__(self, modules: Sequence[Module], original: Tensor, unsafe: bool = False) -> None:
         super().__init__(modules)
-        sources = self._sources_of(original)
-        self.unsafe, self.is_tensor = unsafe, isinstance(sources, Tensor)
-        named = self._named(sources)
+        originals = self._invert(original)
+        self.unsafe, self.is_tensor = unsafe, isinstance(originals, Tensor)
+        named = self._name_originals(originals)
         self._names = list(named)
         if not unsafe:
-            _check_alike(original, self._result_of(*named.values()))
+            _check_size_and_dtype(original, self._compute(*named.values()))
         if self.is_tensor:  # The same object, which an optimiser may hold.
-            checks.same_type(tensor=original, right_inverse=sources)
-            original.data = sources
-            _hold(self, "original", original)
+            checks.same_type(tensor=original, right_inverse=originals)
+            original.data = originals
+            _register(self, "original", original)
             return
-        for name, source in named.items():
-            learnt = isinstance(original, Parameter)
-            _hold(self, name, Parameter(source, original.requires_grad) if learnt else source)
+        for name, tensor in named.items():
+            is_parameter = isinstance(original, Parameter)
+            _register(
+                self, name, Parameter(tensor, original.requires_grad) if is_parameter else tensor
+            )
 
     @no_grad()
-    def _sources_of(self, value: Any) -> Any:
+    def _invert(self, value: Any) -> Any:
         for module in reversed(list(self)):
             with contextlib.suppress(NotImplementedError):
                 value = module.right_inverse(value) if hasattr(module, "right_inverse") else value
         return value
 
-    def _named(self, sources: Any) -> dict[str, Tensor]:
+    def _name_originals(self, originals: Any) -> dict[str, Tensor]:
         if self.is_tensor:
-            return {"original": sources}
-        tensors = checks.tensor_list(sources, "right_inverse's result").values()
+            return {"original": originals}
+        tensors = checks.tensor_list(originals, "right_inverse's result").values()
         return {f"original{number}": each for number, each in enumerate(tensors)}
 
-    def _result_of(self, *sources: Tensor) -> Any:
+    def _compute(self, *originals: Tensor) -> Any:
         first, *others = self
-        return functools.reduce(lambda value, module: module(value), others, first(*sources))
+        return functools.reduce(lambda value, module: module(value), others, first(*originals))
 
     def forward(self) -> Any:
-        return self._result_of(*[getattr(self, name) for name in self._names])
+        return self._compute(*[getattr(self, name) for name in self._names])
 
     def right_inverse(self, value: Tensor) -> None:
         """Set the originals so that the result is `value`."""
@@ -94,14 +96,14 @@ class ParametrizationList(ModuleList):
             if not hasattr(module, "right_inverse"):
                 raise TensorError("assigning needs a `right_inverse`", type(module).__name__)
         with errors_from("right_inverse"):
-            sources = self._named(self._sources_of(value))
-            for name, source in sources.items():
-                checks.same_type(**{name: getattr(self, name), "value": source})
-        for name, source in sources.items():
-            getattr(self, name).data = source
+            originals = self._name_originals(self._invert(value))
+            for name, tensor in originals.items():
+                checks.same_type(**{name: getattr(self, name), "value": tensor})
+        for name, tensor in originals.items():
+            getattr(self, name).data = tensor
 
 
-def _lists_of(module: Module) -> Any:
+def _parametrizations_of(module: Module) -> Any:
     return vars(module).get("_modules", {}).get("parametrizations", ())
 
 
@@ -109,38 +111,39 @@ class _Parametrized(Module):
     """Mixed into a module's class while it has a parametrised tensor."""
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _lists_of(self):
+        if name not in _parametrizations_of(self):
             return super().__getattr__(name)
-        steps, cache = self.parametrizations[name], _cache.get({})
-        if steps not in cache:
-            cache[steps] = steps()
-        return cache[steps]
+        chain, cache = self.parametrizations[name], _cache.get({})
+        if chain not in cache:
+            cache[chain] = chain()
+        return cache[chain]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _lists_of(self):
+        if name in _parametrizations_of(self):
             self.parametrizations[name].right_inverse(value)
         else:
             super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *_lists_of(self)})
+        return sorted({*super().__dir__(), *_parametrizations_of(self)})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _blank, (type_before_parametrizations(self),), self.__getstate__()
 
 
 @interned
-def _parametrized(kind: type) -> Any:
+def _parametrized_class(kind: type) -> Any:
     return type(f"Parametrized{kind.__name__}", (_Parametrized, kind), {})
 
 
 def _blank(kind: type) -> Any:
-    return object.__new__(_parametrized(kind))
+    """An empty parametrised module, for unpickling. Stored pickles name this function."""
+    return object.__new__(_parametrized_class(kind))
 
 
 @contextlib.contextmanager
 def cached() -> Iterator[None]:
-    """In this block, each parametrised tensor is worked out only once."""
+    """In this block, each parametrised tensor is computed only once."""
     token = _cache.set(_cache.get({}))
     try:
         yield
@@ -149,8 +152,11 @@ def cached() -> Iterator[None]:
 
 
 def is_parametrized(module: Module, tensor_name: str | None = None) -> bool:
-    """Whether that tensor of the module is, or any."""
-    return isinstance(module, _Parametrized) and tensor_name in (None, *_lists_of(module))
+    """Whether that tensor of the module is parametrised, or with None, any."""
+    return isinstance(module, _Parametrized) and tensor_name in (
+        None,
+        *_parametrizations_of(module),
+    )
 
 
 def type_before_parametrizations(module: Module) -> type:
@@ -170,20 +176,20 @@ def register_parametrization(
     if is_parametrized(module, tensor_name):
         if not unsafe:
             before = getattr(module, tensor_name)
-            _check_alike(before, parametrization(before))
+            _check_size_and_dtype(before, parametrization(before))
         module.parametrizations[tensor_name].append(parametrization)
         return module
     original = (module._parameters | module._buffers).get(tensor_name)
     if original is None:
         rule = "the module has no such parameter or buffer"
         raise TensorValueError(f"{rule}: {arg_text(tensor_name=tensor_name)}")
-    steps = ParametrizationList([parametrization], original, unsafe)
+    chain = ParametrizationList([parametrization], original, unsafe)
     delattr(module, tensor_name)
     if not is_parametrized(module):
         module.add_module("parametrizations", ModuleDict())
         kind: type = type(module)
-        module.__class__ = _parametrized(kind)
-    module.parametrizations[tensor_name] = steps
+        module.__class__ = _parametrized_class(kind)
+    module.parametrizations[tensor_name] = chain
     return module
 
 
@@ -192,18 +198,18 @@ def remove_parametrizations(module: _M, tensor_name: str, leave_parametrized: bo
     """Make the tensor a plain one again: with its present value, or else with its original's."""
     rule = "the tensor is not parametrised"
     checks.require(is_parametrized(module, tensor_name), rule, tensor_name=tensor_name)
-    steps = module.parametrizations[tensor_name]
+    chain = module.parametrizations[tensor_name]
     rule = "there are several originals"
-    checks.require(steps.is_tensor or leave_parametrized, rule, leave_parametrized=False)
-    if steps.is_tensor:
-        plain = steps.original
-        plain.data = steps() if leave_parametrized else plain
+    checks.require(chain.is_tensor or leave_parametrized, rule, leave_parametrized=False)
+    if chain.is_tensor:
+        plain = chain.original
+        plain.data = chain() if leave_parametrized else plain
     else:
-        first, value = steps.original0, steps().detach()
+        first, value = chain.original0, chain().detach()
         plain = Parameter(value, first.requires_grad) if isinstance(first, Parameter) else value
     del module.parametrizations[tensor_name]
     if not module.parametrizations:
         module.__class__ = type_before_parametrizations(module)
         del module.parametrizations
-    _hold(module, tensor_name, plain)
+    _register(module, tensor_name, plain)
     return module

@@ -105,8 +105,8 @@ def invert_permutation(permutation: Tensor | None) -> Tensor | None:
     return None if permutation is None else permutation.argsort()
 
 
-def _steps_and_samples(present: NDArray[np.bool_]) -> tuple[Tensor, ...]:
-    return tuple(tensor(places, device="cpu") for places in present.nonzero())
+def _nonzero_indices(mask: NDArray[np.bool_]) -> tuple[Tensor, ...]:
+    return tuple(tensor(indices, device="cpu") for indices in mask.nonzero())
 
 
 @unlisted()
@@ -130,12 +130,12 @@ def pack_padded_sequence(
     order = np.argsort(-counts, kind="stable")
     rule = "the lengths must not rise, unless enforce_sorted=False"
     checks.require(not enforce_sorted or (counts == counts[order]).all(), rule, lengths=given)
-    present = np.arange(counts.max())[:, None] < counts[order]
-    step, rank = _steps_and_samples(present)
+    mask = np.arange(counts.max())[:, None] < counts[order]
+    step, rank = _nonzero_indices(mask)
     samples = tensor(order, device="cpu")
     sorted_indices = None if enforce_sorted else samples.to(input.device)
     return PackedSequence(
-        steps[step, samples[rank]], tensor(present.sum(1), device="cpu"), sorted_indices
+        steps[step, samples[rank]], tensor(mask.sum(1), device="cpu"), sorted_indices
     )
 
 
@@ -156,11 +156,11 @@ def pad_packed_sequence(
         f"the longest sequence has {len(sizes)} steps",
         total_length=total_length,
     )
-    present = np.arange(sizes[0]) < sizes[:, None]
+    mask = np.arange(sizes[0]) < sizes[:, None]
     padded = data.new_full((length, int(sizes[0]), *data.shape[1:]), padding_value)
-    padded[_steps_and_samples(present)] = data
+    padded[_nonzero_indices(mask)] = data
     padded = padded.transpose(0, 1) if batch_first else padded
-    lengths = tensor(present.sum(0), device="cpu")
+    lengths = tensor(mask.sum(0), device="cpu")
     if (order := sequence.unsorted_indices) is not None:
         return padded.index_select(0 if batch_first else 1, order), lengths[order.cpu()]
     return padded, lengths

@@ -1,4 +1,4 @@
-"""Spectral normalisation as a forward pre-hook, and the arithmetic that parametrizations.py shares."""
+"""Spectral normalisation as a forward pre-hook. parametrizations.py shares the arithmetic."""
 
 from __future__ import annotations
 

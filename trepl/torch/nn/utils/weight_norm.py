@@ -1,4 +1,4 @@
-"""Weight normalisation as a forward pre-hook, and the arithmetic that parametrizations.py shares."""
+"""Weight normalisation as a forward pre-hook. parametrizations.py shares the arithmetic."""
 
 from __future__ import annotations
 

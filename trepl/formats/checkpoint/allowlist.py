@@ -46,7 +46,9 @@ def _keys(items: object) -> Iterable[Any]:
 
 
 def _ordered_dict(pairs: object = ()) -> OrderedDict[Any, Any]:
-    return OrderedDict((check_key(key), value) for key, value in map(_require_list, _require_list(pairs)))
+    return OrderedDict(
+        (check_key(key), value) for key, value in map(_require_list, _require_list(pairs))
+    )
 
 
 def _bytes(text: str = "", encoding: str = "latin1") -> bytes:

@@ -6,24 +6,24 @@
 
 enum { SOURCE, INDEX, OUT, OPERANDS };
 
-INLINE void join_by_swapping(T* target, T value) {
-  union { Bits bits; T value; } seen = {*(volatile Bits*)target}, joined;
+INLINE void combine_by_cas(T* target, T value) {
+  union { Bits bits; T value; } seen = {*(volatile Bits*)target}, combined;
   for (;;) {
-    joined.value = combine(seen.value, value);
-    if (joined.bits == seen.bits) return;
-    Bits found = atomicCAS((Bits*)target, seen.bits, joined.bits);
+    combined.value = combine(seen.value, value);
+    if (combined.bits == seen.bits) return;
+    Bits found = atomicCAS((Bits*)target, seen.bits, combined.bits);
     if (found == seen.bits) return;
     seen.bits = found;
   }
 }
 
-INLINE void join_atomically(T* target, T value) {
+INLINE void atomic_combine(T* target, T value) {
 #if !IS_SUM
-  join_by_swapping(target, value);
+  combine_by_cas(target, value);
 #elif T_IS_FLOAT
   // The hardware's float addition flushes subnormals to zero. Beside 2^-100 none can count.
   if (sizeof(T) == 4 && fabs(value) < (T)0x1p-100f)
-    join_by_swapping(target, value);
+    combine_by_cas(target, value);
   else
     atomicAdd(target, value);
 #else
@@ -31,12 +31,12 @@ INLINE void join_atomically(T* target, T value) {
 #endif
 }
 
-KERNEL scatter_join(T* out, const int64_* __restrict__ index, const T* __restrict__ source,
-                    const Layout<OPERANDS> layout, int64_ step) {
+KERNEL scatter_reduce(T* out, const int64_* __restrict__ index, const T* __restrict__ source,
+                      const Layout<OPERANDS> layout, int64_ step) {
 #pragma unroll
   for (int i = 0; i < ITEMS; i++) {
     if (item(i) >= layout.count) break;
     Offsets<OPERANDS> at = locate(layout, item(i));
-    join_atomically(out + at.of[OUT] + index[at.of[INDEX]] * step, source[at.of[SOURCE]]);
+    atomic_combine(out + at.of[OUT] + index[at.of[INDEX]] * step, source[at.of[SOURCE]]);
   }
 }

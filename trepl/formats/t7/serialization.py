@@ -12,12 +12,12 @@ import numpy as np
 
 from trepl.core import dtypes, view
 from trepl.core.errors import TensorError
-from trepl.formats import memory, notes
-from trepl.formats.checkpoint.reading import LoadOptions
+from trepl.formats import binary, metadata
+from trepl.formats.binary import File, RestoreLocation
+from trepl.formats.checkpoint.reader import LoadOptions
 from trepl.formats.checkpoint.tensors import TypedStorage
-from trepl.formats.checkpoint.writing import Pickled, SaveOptions
+from trepl.formats.checkpoint.writer import Pickled, SaveOptions
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.formats.memory import File, RestoreLocation
 from trepl.formats.t7 import model, python
 from trepl.formats.t7.model import Function, Object, Storage, Table, Value
 from trepl.formats.t7.reader import OnlyForPython, Reader
@@ -34,7 +34,7 @@ def _lua_storage(typed: TypedStorage) -> Storage:
     return Storage(typed._storage, typed.dtype)
 
 
-_BUILDERS: notes.Builders = {
+_BUILDERS: metadata.Builders = {
     "Record": python.Record,
     "KeyDict": python.KeyDict,
     "KeyList": python.KeyList,
@@ -56,7 +56,7 @@ class _ChecksumWriter:
 
 
 def write(value: object, file: File, options: SaveOptions) -> None:
-    views = notes.Views()
+    views = metadata.Views()
 
     def reduce(each: Any) -> Any:
         if whole := python.bare_storage(each):
@@ -72,11 +72,13 @@ def write(value: object, file: File, options: SaveOptions) -> None:
         lua_error, containers = error, 0
         for_lua = Object(f"{model.ONLY_FOR_PYTHON}: {error}", content=lambda writer: None)
     try:
-        pickled = _with_raised_recursion_limit(lambda: notes.write(value, options, reduce, _BUILDERS), containers)
-    except notes.UNPICKLABLE as error:
+        pickled = _with_raised_recursion_limit(
+            lambda: metadata.write(value, options, reduce, _BUILDERS), containers
+        )
+    except metadata.UNPICKLABLE as error:
         if lua_error or isinstance(error, TensorError):
             raise
-        notes.warn_data_only(error)
+        metadata.warn_data_only(error)
         Writer(BinaryStream(file)).write(for_lua)
         return
     checksummed: Any = _ChecksumWriter(file)
@@ -85,7 +87,7 @@ def write(value: object, file: File, options: SaveOptions) -> None:
     crc = checksummed.crc
     file.write(_METADATA_MAGIC)
     writer.write(float(crc))
-    pickle = memory.storage_from_array(np.frombuffer(pickled.content, np.uint8)), dtypes.uint8
+    pickle = binary.storage_from_array(np.frombuffer(pickled.content, np.uint8)), dtypes.uint8
     parts = [python.storage_for_lua(*part) for part in (pickle, *pickled.storages)]
     writer.write(Table([(float(key), part) for key, part in enumerate(parts, 1)]))
 
@@ -101,7 +103,9 @@ def _with_raised_recursion_limit(pickle: Callable[[], Pickled], levels: int) -> 
         sys.setrecursionlimit(sys.getrecursionlimit() - levels * _FRAMES_PER_LEVEL)
 
 
-def read(file: File, head: bytes, restore: RestoreLocation, options: LoadOptions) -> tuple[Any, bool]:
+def read(
+    file: File, head: bytes, restore: RestoreLocation, options: LoadOptions
+) -> tuple[Any, bool]:
     """The object, and whether it came from metadata."""
     start = file.tell()
     has_metadata = head[0] > model.STRING and head[4:8] == _FIRST_INDEX.to_bytes(4, "little")
@@ -114,10 +118,12 @@ def read(file: File, head: bytes, restore: RestoreLocation, options: LoadOptions
             raise
     end = file.tell()
     if has_metadata:
-        memory.check_size(len(_METADATA_MAGIC), memory.bytes_left(file))
-    if file.read(len(_METADATA_MAGIC)) == _METADATA_MAGIC and reader.read() == _crc(file, start, end):
+        binary.check_size(len(_METADATA_MAGIC), binary.bytes_left(file))
+    if file.read(len(_METADATA_MAGIC)) == _METADATA_MAGIC and reader.read() == _crc(
+        file, start, end
+    ):
         content, *storages = _metadata_storages(reader.read())
-        return notes.read(content.buffer.tobytes(), storages, restore, options, _BUILDERS), True
+        return metadata.read(content.buffer.tobytes(), storages, restore, options, _BUILDERS), True
     if has_metadata:
         raise FileFormatError("the file is damaged, or was changed in place after Python saved it")
     file.seek(end)
@@ -127,8 +133,8 @@ def read(file: File, head: bytes, restore: RestoreLocation, options: LoadOptions
 def _crc(file: File, start: int, end: int) -> int:
     position, crc = file.tell(), 0
     file.seek(start)
-    for offset in range(start, end, memory.CHUNK_SIZE):
-        crc = zlib.crc32(file.read(min(memory.CHUNK_SIZE, end - offset)), crc)
+    for offset in range(start, end, binary.CHUNK_SIZE):
+        crc = zlib.crc32(file.read(min(binary.CHUNK_SIZE, end - offset)), crc)
     file.seek(position)
     return crc
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import shutil
 import struct
-import tempfile
 from collections.abc import Callable
 from typing import Any
 
-from trepl.formats import archives, atomic, memory, npy, safetensors, t7
-from trepl.formats.checkpoint import reading
-from trepl.formats.checkpoint.writing import SaveOptions, write_archive
+from trepl.formats import archives, atomic, binary, npy, safetensors, t7
+from trepl.formats.binary import File, RestoreLocation
+from trepl.formats.checkpoint import reader
+from trepl.formats.checkpoint.writer import SaveOptions, write_archive
 from trepl.formats.errors import FileFormatError, parsing
-from trepl.formats.memory import File, RestoreLocation
-from trepl.formats.t7 import checkpoints as t7_checkpoints
+from trepl.formats.t7 import serialization as t7_serialization
 
 _HEAD_SIZE = 512
 _T7_NUMBER = b"\1\0\0\0"
@@ -27,23 +25,25 @@ _OTHER_FORMATS = {
 }
 
 
-def read(file: File, path: str | None, restore: RestoreLocation, options: reading.LoadOptions) -> Any:
+def read(
+    file: File, path: str | None, restore: RestoreLocation, options: reader.LoadOptions
+) -> Any:
     """`path` is where the whole of `file` is, if known."""
-    size = memory.bytes_left(file)
+    size = binary.bytes_left(file)
     head = file.read(_HEAD_SIZE)
     file.seek(-len(head), os.SEEK_CUR)
     # First, since it starts with a length, which may look like another format's magic number.
     if head[4:9] == b"\0\0\0\0{" and not head.startswith(_T7_NUMBER):
-        memory.check_size(struct.unpack_from("<Q", head)[0], size - 8)
+        binary.check_size(struct.unpack_from("<Q", head)[0], size - 8)
         return safetensors.read(file, path, restore, options)
     if head.startswith(archives.MAGIC):
         return _read_zip(file, restore, options)
-    if head.startswith(reading.PICKLE_MAGIC):
-        return reading.read_stream(file, restore, options)
+    if head.startswith(reader.PICKLE_MAGIC):
+        return reader.read_stream(file, restore, options)
     if head.startswith(npy.MAGIC):
         return npy.read_npy(file, size, restore, options)
     if t7.is_start(head):
-        value, has_metadata = t7_checkpoints.read(file, head, restore, options)
+        value, has_metadata = t7_serialization.read(file, head, restore, options)
         # The format has no magic number, so zeros or a column of digits start like it.
         is_bare = not has_metadata and isinstance(value, None | int | float | str | bytes)
         if is_bare and file.read(2).strip(b"\n"):
@@ -66,12 +66,12 @@ def _unknown_format(head: bytes) -> FileFormatError:
     return FileFormatError(f"expected a checkpoint, safetensors, .npy, .npz or .t7 (this {found})")
 
 
-def _read_zip(file: File, restore: RestoreLocation, options: reading.LoadOptions) -> Any:
+def _read_zip(file: File, restore: RestoreLocation, options: reader.LoadOptions) -> Any:
     with parsing():
         archive = archives.open_archive(file)
     with archive:
-        if folder := reading.folder_of(archive):
-            return reading.read_archive(archive, folder, restore, options)
+        if folder := reader.folder_of(archive):
+            return reader.read_archive(archive, folder, restore, options)
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise FileFormatError("expected a checkpoint or .npz, not some other zip archive")
         return npy.read_npz(archive, restore, options)
@@ -81,7 +81,7 @@ _WRITERS: dict[str, Callable[[object, File, SaveOptions], None]] = {
     ".npy": npy.write_npy,
     ".npz": npy.write_npz,
     ".safetensors": safetensors.write,
-    ".t7": t7_checkpoints.write,
+    ".t7": t7_serialization.write,
 }
 
 

@@ -21,11 +21,11 @@ from trepl.core.view import Storage, View
 from trepl.engine.exchange import foreign
 from trepl.engine.ops.creation import factories
 from trepl.engine.tensor import Tensor, wrap
-from trepl.formats.checkpoint import reading, writing
-from trepl.formats.checkpoint.reading import LoadOptions
-from trepl.formats.checkpoint.writing import Pickled, SaveOptions
+from trepl.formats.binary import RestoreLocation
+from trepl.formats.checkpoint import reader, writer
+from trepl.formats.checkpoint.reader import LoadOptions
+from trepl.formats.checkpoint.writer import Pickled, SaveOptions
 from trepl.formats.errors import damaged
-from trepl.formats.memory import RestoreLocation
 
 # Functions and classes that the pickle may call without being trusted, by the names that it uses.
 Builders = Mapping[str, Callable[..., Any]]
@@ -69,9 +69,9 @@ class Views(dict[int, tuple[Any, View]]):
     def reduce(self, value: Any) -> Any:
         """NumPy's own pickles would hold the data again, and need trust."""
         if isinstance(value, Tensor):
-            return writing.reduce_tensor(value, self.of(value))
+            return writer.reduce_tensor(value, self.of(value))
         if foreign.is_foreign(value):
-            return writing.reduce_tensor(wrap(self.of(value)).requires_grad_(value.requires_grad))
+            return writer.reduce_tensor(wrap(self.of(value)).requires_grad_(value.requires_grad))
         is_scalar = isinstance(value, np.generic)
         if is_scalar and id(value) not in self:
             if value.dtype.char in _SCALAR_CODES:
@@ -88,7 +88,7 @@ UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
 def write(
     value: object, options: SaveOptions, reduce: Callable[[Any], Any], builders: Builders = _NUMPY
 ) -> Pickled:
-    return writing.dumps(value, options, reduce, {**_NUMPY, **builders})
+    return writer.dumps(value, options, reduce, {**_NUMPY, **builders})
 
 
 def warn_data_only(reason: object) -> None:
@@ -109,4 +109,4 @@ def read(
     """`storages` are on the CPU, in the order of `Pickled.storages`."""
     by_key = {str(key): storage for key, storage in enumerate(storages)}
     options = dataclasses.replace(options, builders={**_NUMPY, **builders})
-    return reading.read_pickle(io.BytesIO(content), lambda key, *_: by_key[key], restore, options)
+    return reader.read_pickle(io.BytesIO(content), lambda key, *_: by_key[key], restore, options)

@@ -14,12 +14,12 @@ from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
 from trepl.engine.tensor import primitives
 from trepl.engine.tensor.primitives import bytes_of
-from trepl.formats import archives, memory
-from trepl.formats.checkpoint import allowed, names
+from trepl.formats import archives, binary
+from trepl.formats.binary import File, RestoreLocation
+from trepl.formats.checkpoint import allowlist, names
 from trepl.formats.checkpoint.tensors import StorageKind, TypedStorage
-from trepl.formats.checkpoint.unpickler import WeightsOnlyUnpickler
+from trepl.formats.checkpoint.weights_only_unpickler import WeightsOnlyUnpickler
 from trepl.formats.errors import FileFormatError, damaged, parsing
-from trepl.formats.memory import File, RestoreLocation
 
 PICKLE_MAGIC = b"\x80"
 _STREAM_MAGIC, _STREAM_VERSION = 0x1950A86A20F9469CFC6C, 1001
@@ -30,13 +30,13 @@ class LoadOptions:
     """How to read a file's pickle, and how far it is trusted."""
 
     weights_only: bool
-    trusted: Sequence[allowed.Trusted]
+    trusted: Sequence[allowlist.Trusted]
     module: Any
     pickle_args: dict[str, Any]
     builders: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
 
     def load_weights_only(self, file: File, persistent_load: Callable[[Any], object] = id) -> Any:
-        bounded = memory.BoundedReader(file, memory.bytes_left(file))
+        bounded = binary.BoundedReader(file, binary.bytes_left(file))
         own = [(each, f"{names.BUILDERS_MODULE}.{name}") for name, each in self.builders.items()]
         with parsing():
             trusted, encoding = [*own, *self.trusted], self.pickle_args["encoding"]
@@ -53,7 +53,7 @@ class LoadOptions:
                     return builders[name]
                 if not names.is_pytorch(module):
                     return super().find_class(module, name)
-                known = allowed.PYTORCH_NAMES.get((module, name))
+                known = allowlist.PYTORCH_NAMES.get((module, name))
                 return names.find_class(module, name) if known is None else known
 
             def persistent_load(self, saved_id: Any) -> object:
@@ -81,7 +81,9 @@ def folder_of(archive: zipfile.ZipFile) -> str | None:
     return next((name.removesuffix("data.pkl") for name in pickles), None)
 
 
-def read_archive(archive: zipfile.ZipFile, folder: str, restore: RestoreLocation, options: LoadOptions) -> Any:
+def read_archive(
+    archive: zipfile.ZipFile, folder: str, restore: RestoreLocation, options: LoadOptions
+) -> Any:
     present = set(archive.namelist())
     if f"{folder}constants.pkl" in present:
         raise FileFormatError("TorchScript is not supported; try `trepl --pytorch`")
@@ -103,13 +105,16 @@ def read_archive(archive: zipfile.ZipFile, folder: str, restore: RestoreLocation
             if size != nbytes:
                 raise damaged(f"a storage claims {nbytes:,} bytes and has {size:,}")
             swapped_size = element.itemsize if big_endian else 1
-            return memory.read_into(memory.empty_storage(size), member, swapped_size)
+            return binary.read_into(binary.empty_storage(size), member, swapped_size)
 
     return read_pickle(content, fetch, restore, options)
 
 
 def read_pickle(
-    content: File, fetch: Callable[[str, dtype, int], Storage], restore: RestoreLocation, options: LoadOptions
+    content: File,
+    fetch: Callable[[str, dtype, int], Storage],
+    restore: RestoreLocation,
+    options: LoadOptions,
 ) -> Any:
     """`fetch` gives a storage on the CPU for its key, dtype and bytes. It is asked once."""
     storages: dict[str, Storage] = {}
@@ -126,14 +131,19 @@ def read_pickle(
 def read_stream(file: File, restore: RestoreLocation, options: LoadOptions) -> Any:
     """Five pickles, and then the storages: so tensors are made first and filled later."""
     try:
-        recognised = [options.load_weights_only(file), options.load_weights_only(file)] == [_STREAM_MAGIC, _STREAM_VERSION]
+        recognised = [options.load_weights_only(file), options.load_weights_only(file)] == [
+            _STREAM_MAGIC,
+            _STREAM_VERSION,
+        ]
     except RuntimeError:
         recognised = False
     if not recognised:
         raise FileFormatError("expected a checkpoint, not a plain or cut-off pickle")
-    options.load_weights_only(file)  # It describes the machine, though the storages are always little-endian.
+    options.load_weights_only(
+        file
+    )  # It describes the machine, though the storages are always little-endian.
     storages: dict[str, TypedStorage] = {}
-    remaining = memory.bytes_left(file)
+    remaining = binary.bytes_left(file)
 
     def persistent_load(saved_id: Any) -> object:
         nonlocal remaining
@@ -144,9 +154,9 @@ def read_stream(file: File, restore: RestoreLocation, options: LoadOptions) -> A
         if saved_id[5] is not None:
             raise FileFormatError("views of storages, from before PyTorch 0.4, are not supported")
         if key not in storages:
-            memory.check_size(nbytes, remaining)
+            binary.check_size(nbytes, remaining)
             remaining -= nbytes
-            storages[key] = TypedStorage(restore(memory.empty_storage(nbytes), location), element)
+            storages[key] = TypedStorage(restore(binary.empty_storage(nbytes), location), element)
         return storages[key]
 
     result = options.load(file, persistent_load)
@@ -160,11 +170,11 @@ def read_stream(file: File, restore: RestoreLocation, options: LoadOptions) -> A
 
 
 def _read_storage(typed: TypedStorage, file: File) -> None:
-    (count,) = struct.unpack("<q", memory.read_bytes(file, 8))
+    (count,) = struct.unpack("<q", binary.read_bytes(file, 8))
     storage = typed._storage
     if count * typed.dtype.itemsize != storage.nbytes:
         raise damaged("a storage has two sizes")
-    for start in range(0, storage.nbytes, memory.CHUNK_SIZE):
-        size = min(memory.CHUNK_SIZE, storage.nbytes - start)
-        chunk = memory.read_into(memory.empty_storage(size), file)
+    for start in range(0, storage.nbytes, binary.CHUNK_SIZE):
+        size = min(binary.CHUNK_SIZE, storage.nbytes - start)
+        chunk = binary.read_into(binary.empty_storage(size), file)
         primitives.copy(bytes_of(storage).narrow(0, start, size), bytes_of(chunk))

@@ -1,4 +1,4 @@
-// After a reduction along one dimension has left the extremes in `values`: where each first stands.
+// The first index of each maximum or minimum, once reduce.c has left them in `values`.
 // Given: Stored and read_element; ACROSS and COLUMNS, as in reduce.c; STEP, the source's.
 // The data are the values, the source and the indices. The plan is reduce.c's.
 
@@ -21,14 +21,14 @@ INLINE int64_ first_match(const Stored *line, int64_ step, int64_ length, T want
   return i;
 }
 
-TASK(locate) {
+TASK(arg_reduce) {
   const Loop *kept = (const Loop *)(plan + 2), *reduced = loop_after(kept);
   const Loop *loop = ACROSS ? kept : reduced;
   const int64_ along = row_step(reduced, 1), across = row_step(kept, 1), next = row_step(kept, 0);
   T wanted[COLUMNS];
   int64_ found[COLUMNS];
   Row row;
-  EACH_ROW(row, kept, 2, number * plan[0], least((number + 1) * plan[0], kept->count)) {
+  EACH_ROW(row, kept, 2, number * plan[0], minimum((number + 1) * plan[0], kept->count)) {
     Stored *values = (Stored *)data[0] + row.offset[0];
     const Stored *start = (const Stored *)data[1] + row.offset[1];
     int64_ *indices = (int64_ *)data[2] + row.offset[0];

@@ -12,9 +12,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from trepl.formats.checkpoint import allowed
+from trepl.formats.binary import BoundedReader
+from trepl.formats.checkpoint import allowlist
 from trepl.formats.errors import FileFormatError, damaged
-from trepl.formats.memory import BoundedReader
 
 _LITERALS = {
     "BININT", "BININT1", "BININT2", "INT", "LONG", "LONG1", "LONG4", "BINFLOAT", "BINUNICODE",
@@ -33,12 +33,12 @@ class WeightsOnlyUnpickler:
         self,
         file: BoundedReader,
         persistent_load: Callable[[Any], object],
-        trusted: Sequence[allowed.Trusted],
+        trusted: Sequence[allowlist.Trusted],
         encoding: str,
     ) -> None:
         self._file, self._persistent_load = file, persistent_load
         self._trusted, self._encoding = trusted, encoding
-        self._trusted_ids = {id(allowed.unwrap(entry)) for entry in trusted}
+        self._trusted_ids = {id(allowlist.unwrap(entry)) for entry in trusted}
         self._stack: list[Any] = []
         self._metastack: list[list[Any]] = []
         self._memo: dict[int, Any] = {}
@@ -71,7 +71,7 @@ class WeightsOnlyUnpickler:
             module, name = argument.split(" ") if argument else self._pop(2)
             if type(module) is not str or type(name) is not str:
                 raise damaged("expected a name")
-            stack.append(allowed.find(module, name, self._trusted))
+            stack.append(allowlist.find(module, name, self._trusted))
         elif code == "BINPERSID":
             stack.append(self._persistent_load(stack.pop()))
         elif code in ("REDUCE", "NEWOBJ"):
@@ -100,13 +100,13 @@ class WeightsOnlyUnpickler:
             items = self._pop(_COUNTS.get(code))
             target = self._top(dict)
             for key, value in zip(items[::2], items[1::2], strict=True):
-                target[allowed.check_key(key)] = value
+                target[allowlist.check_key(key)] = value
         elif code == "ADDITEMS":
             items = self._pop(None)
-            self._top(set).update(map(allowed.check_key, items))
+            self._top(set).update(map(allowlist.check_key, items))
         elif code == "FROZENSET":
             items = self._pop(None)
-            self._stack.append(allowed.BUILDERS[frozenset](items))
+            self._stack.append(allowlist.BUILDERS[frozenset](items))
         else:
             raise FileFormatError(f"weights_only refuses pickle's {code} instruction")
 
@@ -130,8 +130,8 @@ class WeightsOnlyUnpickler:
         if type(arguments) is not tuple or not callable(function):
             raise damaged("expected a function and its arguments")
         self._count_copies([arguments])
-        if function in allowed.BUILDERS:
-            return allowed.BUILDERS[function](*arguments)
+        if function in allowlist.BUILDERS:
+            return allowlist.BUILDERS[function](*arguments)
         if id(function) not in self._trusted_ids:
             raise FileFormatError(f"weights_only refuses to call {function!r:.200}")
         return function.__new__(function, *arguments) if new else function(*arguments)

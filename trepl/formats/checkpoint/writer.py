@@ -17,14 +17,13 @@ from trepl.core.view import Storage, View
 from trepl.engine.exchange import foreign
 from trepl.engine.ops.creation.typed_constructors import TensorType
 from trepl.engine.ops.shape.storage import UntypedStorage
-from trepl.engine.tensor import Tensor, memory_format, wrap
+from trepl.engine.tensor import Tensor, memory_format, own_attributes, wrap
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.size import Size
-from trepl.engine.tensor.tensor import own_attributes
-from trepl.formats import archives, memory
+from trepl.formats import archives, binary
+from trepl.formats.binary import File
 from trepl.formats.checkpoint import names
 from trepl.formats.checkpoint.tensors import TypedStorage
-from trepl.formats.memory import File
 from trepl.torch.nn.parameter import Parameter
 
 
@@ -154,5 +153,5 @@ def write_archive(value: object, file: File, options: SaveOptions) -> None:
                 member.write(record)
         for key, (storage, element) in enumerate(storages):
             with archives.new_member(archive, f"archive/data/{key}", storage.nbytes) as member:
-                for chunk in memory.chunks(storage, element):
+                for chunk in binary.chunks(storage, element):
                     member.write(chunk.view("u1").data)
