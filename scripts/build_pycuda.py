@@ -2,7 +2,7 @@
 
 The wheels of PyCUDA and its dependencies go to build/wheels/, and are installed under
 build/pycuda/, where the tests look for them. A second run does nothing, unless --offline.
-Without CUDA's headers it says so and builds nothing, which is an error only where CI=true.
+Without the tools that the build needs it says so and builds nothing, and those tests skip.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 import tempfile
 import tomllib
@@ -32,6 +33,17 @@ def cuda_root() -> Path | None:
     return next((root for root in roots if (root / "include" / "cuda.h").is_file()), None)
 
 
+def missing_tools() -> list[str]:
+    compiler = os.environ.get("CXX") or sysconfig.get_config_var("CXX") or "c++"
+    found = {
+        "Linux": sys.platform == "linux",
+        "cuda.h (set CUDA_HOME)": cuda_root(),
+        "a C++ compiler": shutil.which(compiler.split()[0]),
+        "Python's headers": Path(sysconfig.get_path("include"), "Python.h").is_file(),
+    }
+    return [name for name, is_present in found.items() if not is_present]
+
+
 def pinned_version() -> str:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     (requirement,) = project["optional-dependencies"]["gpu"]
@@ -47,7 +59,7 @@ def pip(*arguments: str | Path, **environment: str) -> None:
     subprocess.run(command, check=True, env=os.environ | environment)
 
 
-def build_wheel(cuda: Path, scratch: Path, flags: list[str]) -> None:
+def build_wheel(scratch: Path, flags: list[str]) -> None:
     version = pinned_version()
     pip("download", "--no-deps", "--no-binary=pycuda", "--dest", scratch, f"pycuda=={version}")
     with tarfile.open(scratch / f"pycuda-{version}.tar.gz") as archive:
@@ -58,7 +70,7 @@ def build_wheel(cuda: Path, scratch: Path, flags: list[str]) -> None:
     empty_driver = ["-shared", "-Wl,-soname,libcuda.so.1", "-o", str(scratch / "libcuda.so")]
     subprocess.run(["cc", *empty_driver, "-x", "c", os.devnull], check=True)
     (source / "siteconf.py").write_text(
-        f"CUDA_ROOT = {str(cuda)!r}\n"
+        f"CUDA_ROOT = {str(cuda_root())!r}\n"
         "CUDA_ENABLE_CURAND = False\n"
         f"CXXFLAGS = {flags!r}\n"
         f"CUDADRV_LIB_DIR = [{str(scratch)!r}]\n",
@@ -77,14 +89,13 @@ def main() -> None:
     parser.add_argument("--offline", action="store_true", help="add the wheels for run_on_card.py")
     options = parser.parse_args()
     if options.offline or not is_built():
-        cuda = cuda_root()
-        if cuda is None:
-            print("PyCUDA was not built: cuda.h was not found. Set CUDA_HOME.", file=sys.stderr)
+        if missing := missing_tools():
+            print(f"PyCUDA was not built: it needs {' and '.join(missing)}.", file=sys.stderr)
             sys.exit(options.offline or os.environ.get("CI") == "true")
         print("Building PyCUDA, which takes a minute or more...", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
             # Only a card, which may be timed, needs an optimised build.
-            build_wheel(cuda, Path(scratch), [] if options.offline else ["-O0", "-g0"])
+            build_wheel(Path(scratch), [] if options.offline else ["-O0", "-g0"])
         install(INSTALLED, f"pycuda=={pinned_version()}")
     if options.offline:
         pip("download", "--only-binary=:all:", "--dest", WHEELS, *TEST_NEEDS)

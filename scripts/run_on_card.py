@@ -13,6 +13,13 @@ from importlib.util import find_spec
 from scripts.build_pycuda import PYTHON, ROOT, TEST_NEEDS, WHEELS, install
 
 INSTALLED = ROOT / "build" / "card" / PYTHON
+TESTS = (
+    "tests/gpu",
+    "tests/engine",
+    "tests/torch/autograd",
+    "tests/torch/cuda/test_kernels.py",
+    "tests/torch/nn",
+)
 WITHOUT_A_CARD = ("card", "compilation", "emulator", "modes")
 SANITIZER = (
     "compute-sanitizer",
@@ -33,13 +40,7 @@ def main() -> None:
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(INSTALLED)]))
     command = [
         *(SANITIZER if options.sanitize else ()),
-        *(
-            sys.executable,
-            "-m",
-            "pytest",
-            "-o",
-            "testpaths=tests/gpu tests/torch/cuda/test_kernels.py tests/engine tests/torch/autograd tests/torch/nn",
-        ),
+        *(sys.executable, "-m", "pytest", "-o", f"testpaths={' '.join(TESTS)}"),
         *(f"--ignore=tests/gpu/test_{name}.py" for name in WITHOUT_A_CARD),
         *pytest_arguments,
     ]

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.prerequisites"]
+
 os.environ.setdefault("TREPL_GPU", "emulator")
 os.environ.setdefault("TREPL_EMULATOR_CHECKS", "1")
 os.environ.setdefault("TREPL_EMULATOR_DEVICES", "2")

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import nbformat
+import pytest
 from filelock import FileLock
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -31,8 +32,22 @@ def saved(name):
     return nbformat.read(FOLDER / f"{name}.ipynb", as_version=4)
 
 
+def require_downloads(name):
+    """Skip the test if the files that the notebook takes from Hugging Face cannot be had."""
+    code = "\n".join(cell.source for cell in saved(name).cells)
+    for file in re.findall(r'hf_hub_download\(MODEL, "(.+?)"', code):
+        from huggingface_hub import hf_hub_download
+
+        [model] = re.findall(r'^MODEL = "(.+)"', code, re.MULTILINE)
+        try:
+            hf_hub_download(model, file)
+        except Exception as error:  # Each HTTP library and each kind of proxy has its own.
+            pytest.skip(f"{model} could not be downloaded from Hugging Face: {error!r:.200}")
+
+
 def executed(name, tmp_path_factory):
     """The notebook with fresh outputs. It runs once, however many tests and workers ask."""
+    require_downloads(name)
     shared = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
         shared = shared.parent

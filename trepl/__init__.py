@@ -56,6 +56,8 @@ from trepl.engine.tensor.memory_format import (
     channels_last as channels_last,
     channels_last_3d as channels_last_3d,
     contiguous_format as contiguous_format,
+    layout as layout,
+    memory_format as memory_format,
     preserve_format as preserve_format,
     strided as strided,
 )

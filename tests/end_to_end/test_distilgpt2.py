@@ -22,6 +22,7 @@ def _import(name, *others):
 @pytest.fixture(scope="module")
 def session():
     """The notebook's variables, once it has made its model and can encode a text."""
+    notebooks.require_downloads("distilgpt2")
     variables = {"__builtins__": vars(builtins) | {"__import__": _import}, "__name__": "notebook"}
     notebook = notebooks.saved("distilgpt2")
     for piece in ("torch.load", "class GPT", "load_state_dict", "def encode"):

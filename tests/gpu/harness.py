@@ -58,10 +58,3 @@ def assert_same(gpu, view, expected):
         zeros = expected == 0
         np.testing.assert_array_equal(np.signbit(found[zeros]), np.signbit(expected[zeros]))
     np.testing.assert_array_equal(found, expected)
-
-
-def missing(reason):
-    """Skip on a user's machine. CI must have everything."""
-    if os.environ.get("CI") == "true":
-        pytest.fail(reason)
-    pytest.skip(reason)

@@ -17,8 +17,9 @@ import numpy as np
 import pytest
 
 import trepl
-from scripts.build_pycuda import ROOT, cuda_root, is_built
-from tests.gpu.harness import assert_same, filled, missing, put, small_integers
+from scripts.build_pycuda import ROOT
+from tests.gpu import doubles
+from tests.gpu.harness import assert_same, filled, put, small_integers
 from tests.gpu.test_products import LAYOUTS, check_matmul
 from trepl import cli
 from trepl import gpu as gpus
@@ -52,10 +53,7 @@ test.scenario(*libraries)
 
 
 def run_python(*arguments, mode="cuda"):
-    if cuda_root() is None:
-        missing("CUDA's headers were not found")
-    if not is_built():
-        missing("PyCUDA is not built: run scripts/build_pycuda.py")
+    doubles.require_toolkit()
     environment = os.environ | {"TREPL_GPU": mode}
     return subprocess.run(
         [sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True

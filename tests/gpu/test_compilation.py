@@ -7,7 +7,6 @@ from importlib.resources import files
 import pytest
 from trepl.nn.functional.normalization import _INPUT_GRADIENT
 
-from tests.gpu.harness import missing
 from tests.gpu.test_pointwise import ARITHMETIC, LESS
 from trepl.core import dtypes
 from trepl.core.codegen.formula import COPY, MAXIMUM, SUM
@@ -75,13 +74,13 @@ def nvrtc():
     try:
         return Nvrtc()
     except (ImportError, RuntimeError) as error:
-        missing(f"NVRTC is not installed: {error}")
+        pytest.skip(f"NVRTC is not installed: {error}")
 
 
 def nvcc(folder, kernels, *options):
     """Compile kernels together, since nvcc is slow to start. Gives its output and its report."""
     if find_nvcc() is None:
-        missing("nvcc was not found")
+        pytest.skip("nvcc was not found")
     parts = []
     for number, kernel in enumerate(kernels):
         source = kernel.source.replace(f"KERNEL {kernel.name}(", f"KERNEL {kernel.name}_{number}(")

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.fronts import PATIENCE, allow_ctrl_c, environment, run_trepl
@@ -36,7 +37,8 @@ _SETTINGS = {
 def jupyter_lab(home):
     """A `Lab` that serves the notebooks in `home`."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "this test needs Chromium on the PATH"
+    if chromium is None:
+        pytest.skip("this test needs Chromium on the PATH")
     with ExitStack() as stack:
         address = stack.enter_context(_server(home))
         playwright = stack.enter_context(sync_playwright())

@@ -5,6 +5,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from tests.fronts import REPLAYS, TRANSCRIPTS, environment, run_trepl
 
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
-LUA_SESSIONS = sorted((CHECKOUT / "tests/lua/transcripts").glob("*.luarepl"))
+LUA_TRANSCRIPTS = sorted((CHECKOUT / "tests/lua/transcripts").glob("*.luarepl"))
 
 CLUSTER = """
 from distributed import Client
@@ -77,8 +78,8 @@ class Installed:
 
     def assert_has(self, extras):
         if "lua" in extras:
-            report = self.output_of("trepl", "check", *LUA_SESSIONS)
-            assert report.count(": ok, ") == len(LUA_SESSIONS) > 0
+            report = self.output_of("trepl", "check", *LUA_TRANSCRIPTS)
+            assert report.count(": ok, ") == len(LUA_TRANSCRIPTS) > 0
         else:
             refusal = run_trepl(self.home, "--lua", python=self.python)
             assert refusal.returncode == 2 and "Lua needs the package lupa" in refusal.stderr
@@ -101,6 +102,17 @@ def test_the_wheel_has_every_file_and_works_without_extras(sources, tmp_path):
     installed.assert_has([])
 
 
+@pytest.mark.parametrize("kind", ["wheel", "editable"])
+def test_mypy_finds_the_types_of_a_users_program(kind, sources, tmp_path):
+    source = ["--editable", CHECKOUT] if kind == "editable" else [sources["wheel"]]
+    installed = Installed(tmp_path, "numpy")
+    uv("pip", "install", "--python", installed.python, "--no-deps", *source)
+    shutil.copy(Path(__file__).with_name("typed_program.py"), tmp_path)
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", installed.python]
+    done = subprocess.run([*mypy, "typed_program.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def files_in(package):
     paths = (path.relative_to(package) for path in package.rglob("*") if path.is_file())
     return {path for path in paths if "__pycache__" not in path.parts}
@@ -111,6 +123,8 @@ def files_in(package):
     ("source", "extras"), [("sdist", ["lua"]), ("git", ["dask"]), ("wheel", ["notebooks"])]
 )
 def test_each_source_and_each_extra(sources, source, extras, tmp_path):
+    if source == "git" and not shutil.which("git"):
+        pytest.skip("this test needs git")
     installed = Installed(tmp_path, f"trepl-torch[{','.join(extras)}] @ {sources[source]}")
     installed.assert_works()
     installed.assert_has(extras)

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.build_pycuda import ROOT, cuda_root, is_built
+from scripts.build_pycuda import ROOT
 from tests.gpu import doubles
-from tests.gpu.harness import missing
 from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
@@ -32,7 +31,7 @@ def test_the_emulator_stands_in_and_says_why(error, reason, tmp_path):
 
 
 # Each statement makes the calls beside it. Those of the first find the cards, once a process.
-SURVEY = ["cuInit", "cuDeviceGetCount", "cuDriverGetVersion"]
+DISCOVERY = ["cuInit", "cuDeviceGetCount", "cuDriverGetVersion"]
 CALLS = {
     "torch.empty(0, device='cuda:1').shape": """cuDeviceGet cuDeviceGetName cuDeviceGetAttribute
         cuDeviceComputeCapability cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuStreamCreate""",
@@ -71,14 +70,13 @@ def own_kernel():
 
 
 def on_doubles(home, statements, mode="cuda"):
-    if cuda_root() is None or not is_built():
-        missing("PyCUDA is not built: run scripts/build_pycuda.py")
+    doubles.require_toolkit()
     return outputs_of(home, [*ON_DOUBLES, *statements], TREPL_GPU=mode, PYTHONPATH=str(ROOT))
 
 
 def test_every_call_of_the_double_is_failed_here():
     source = Path(doubles.__file__).with_name("libcuda.cpp").read_text()
-    failed = re.sub(r"_v\d", "", " ".join([*SURVEY, *CALLS.values(), *OTHERS])).split()
+    failed = re.sub(r"_v\d", "", " ".join([*DISCOVERY, *CALLS.values(), *OTHERS])).split()
     assert {*failed, "cuGetErrorString"} == set(re.findall(r"^CUresult (cu\w+)", source, re.M))
 
 
@@ -99,7 +97,8 @@ def test_a_failing_call_is_an_error_of_its_statement_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "call", [SURVEY[0], *(pytest.param(call, marks=pytest.mark.exhaustive) for call in SURVEY[1:])]
+    "call",
+    [DISCOVERY[0], *(pytest.param(call, marks=pytest.mark.exhaustive) for call in DISCOVERY[1:])],
 )
 def test_a_driver_that_does_not_start_leaves_the_emulator(call, tmp_path):
     shown, errors = on_doubles(tmp_path, [f"fail({call!r})", ADD], mode="auto")

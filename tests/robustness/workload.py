@@ -86,7 +86,7 @@ def check_modes():
     assert torch.is_grad_enabled() and not torch.is_inference_mode_enabled()
     assert not (torch.is_autocast_enabled("cpu") or autocast.open_regions)
     assert torch.get_default_device().type == "cpu"
-    assert observers.is_outermost() and not observers.watchers
+    assert observers.is_outermost() and not observers.active_observers
     assert len({state["step"].item() for state in optimiser.state.values()}) == 1
 
 

@@ -84,7 +84,7 @@ class Mode(Observer):
 
 
 def modes_on() -> list[Mode]:
-    return [watcher for watcher in active_observers if isinstance(watcher, Mode)]
+    return [observer for observer in active_observers if isinstance(observer, Mode)]
 
 
 def _wrap(backend: Backend) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from trepl.core.arrays import Array
 from trepl.core.strides import Shape, ceil_div
 from trepl.engine.printing.printable import Printable, holds_floats
-from trepl.engine.printing.summary import is_worth_a_pass, summarise
+from trepl.engine.printing.summary import is_cheap_to_scan, summarise
 
 _SAMPLE_SIZE = 1 << 20
 _BINS = 32
@@ -19,7 +19,7 @@ class TensorStats:
         """A heat map needs exactly two dimensions longer than 1."""
         distinct = source.distinct_shape
         long_dims = [dim for dim, size in enumerate(source.shape) if size > 1]
-        heat_map = heat_map and len(long_dims) == 2 and is_worth_a_pass(source)
+        heat_map = heat_map and len(long_dims) == 2 and is_cheap_to_scan(source)
         self.tiles = _Tiles(source, long_dims) if heat_map else None
         self.sampled = prod(distinct) > _SAMPLE_SIZE
         self._sample_rate = _SAMPLE_SIZE / max(prod(distinct), 1)

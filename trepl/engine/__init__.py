@@ -1,1 +1,1 @@
-"""Tensors, their operations and their gradients."""
+"""Tensors, their operations and their gradients. Imports point down: see docs/architecture.md."""

@@ -1,4 +1,4 @@
-"""Random generators: a seed, and a position in a back end's stream."""
+"""Random number generators, and the default one of each device."""
 
 from __future__ import annotations
 
@@ -55,18 +55,18 @@ class Generator:
     def __init__(self, device: DeviceLike = "cpu") -> None:
         self._backend = backend_for(device)
         self._seed = _PYTORCH_DEFAULT_SEED
-        self._started: RandomStream | None = None
-        self._lock = threading.RLock()  # Held for each use of the stream, so a draw is one step.
+        self._lazy_stream: RandomStream | None = None
+        self._lock = threading.RLock()  # Held for each use of the stream, so a draw is atomic.
         _generators.add(self)
 
-    def _start(self) -> RandomStream:
+    def _new_stream(self) -> RandomStream:
         return self._backend.random_stream(self._seed)
 
     @property
     def _stream(self) -> RandomStream:
-        if self._started is None:
-            self._started = self._start()
-        return self._started
+        if self._lazy_stream is None:
+            self._lazy_stream = self._new_stream()
+        return self._lazy_stream
 
     def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
         undo_log.save_rng_state(self)
@@ -81,7 +81,7 @@ class Generator:
         """Start again from `seed`."""
         undo_log.save_rng_state(self)
         with self._lock:
-            self._seed, self._started = _checked_seed(seed), None
+            self._seed, self._lazy_stream = _checked_seed(seed), None
         return self
 
     def seed(self) -> int:
@@ -128,7 +128,7 @@ class Torch7Generator(Generator):
         super().__init__()
         self.seed()
 
-    def _start(self) -> RandomStream:
+    def _new_stream(self) -> RandomStream:
         return Torch7Stream(self._seed)
 
     def seed(self) -> int:
@@ -152,24 +152,24 @@ class _GpuDefaults:
         self._lock = forks.lock()
         self._generators: dict[int | None, Generator] = {}
         self._common_seed = _fresh_seed()
-        self._own_seeds: dict[int | None, int] = {}
+        self._device_seeds: dict[int | None, int] = {}
 
     def of(self, device: Device) -> Generator:
         with self._lock:
             if device.index not in self._generators:
-                seed = self._own_seeds.get(device.index, self._common_seed)
+                seed = self._device_seeds.get(device.index, self._common_seed)
                 self._generators[device.index] = Generator(device).manual_seed(seed)
             return self._generators[device.index]
 
     def seed(self, index: int, seed: int) -> None:
         with self._lock:
-            self._own_seeds[index] = seed
+            self._device_seeds[index] = seed
             if index in self._generators:
                 self._generators[index].manual_seed(seed)
 
     def seed_all(self, seed: int) -> None:
         with self._lock:
-            self._common_seed, self._own_seeds = seed, {}
+            self._common_seed, self._device_seeds = seed, {}
             for generator in self._generators.values():
                 generator.manual_seed(seed)
 

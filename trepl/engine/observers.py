@@ -1,7 +1,7 @@
-"""Where an operation begins and ends, for the debug modes. Nothing comes here while all are off.
+"""Hooks round each operation, for the debug modes. Nothing calls them while all modes are off.
 
-They judge what the user called as a whole: its parts may pass through an infinity, and their
-names would mean nothing to the user.
+Only the outermost operation is reported: the parts of a composite may pass through an infinity,
+and their names would mean nothing to the user.
 """
 
 from __future__ import annotations
@@ -12,12 +12,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
 from typing import Any
 
-# These only lead to other operations, each of which counts by itself.
-_WALKS = ("backward", "grad")
+# These only run other operations, each of which is reported by itself.
+_TRANSPARENT = ("backward", "grad")
 
 
 class Observer:
-    """What `observers.active_observers` holds. `finished` is skipped if the operation fails."""
+    """A debug mode. `finished` is skipped if the operation fails."""
 
     def started(self, operation: Operation) -> None:
         pass
@@ -48,7 +48,7 @@ class Kind(Enum):
 class Operation:
     """A `with` block round a public call, a step of backward or a launch.
 
-    One that `runs_user_code` leaves the operations within it to be watched one by one.
+    One that `runs_user_code` leaves the operations within it to be reported one by one.
     """
 
     def __init__(
@@ -62,13 +62,13 @@ class Operation:
         self.name, self.args, self.kwargs = name, args, kwargs
         self.kind, self.runs_user_code = kind, runs_user_code
         self.result: Any = None
-        self.notes: dict[Observer, Any] = {}  # A key for each watcher that saw it start.
+        self.notes: dict[Observer, Any] = {}  # A key for each observer that saw it start.
 
     def __enter__(self) -> Operation:
         with unobserved():
-            for watcher in active_observers.copy():
-                self.notes[watcher] = None
-                watcher.started(self)
+            for observer in active_observers.copy():
+                self.notes[observer] = None
+                observer.started(self)
         if not self.runs_user_code:
             running.operation = self
         return self
@@ -77,8 +77,8 @@ class Operation:
         running.operation = None
         if error is None:
             with unobserved():
-                for watcher in reversed(self.notes):
-                    watcher.finished(self)
+                for observer in reversed(self.notes):
+                    observer.finished(self)
 
 
 def is_outermost() -> bool:
@@ -89,7 +89,7 @@ def observed(
     name: str, run: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Any:
     """`run(*args, **kwargs)`, as the operation `name` unless it is part of another."""
-    if name in _WALKS or not is_outermost():
+    if name in _TRANSPARENT or not is_outermost():
         return run(*args, **kwargs)
     with Operation(name, args, kwargs) as operation:
         operation.result = run(*args, **kwargs)
@@ -104,7 +104,7 @@ def observed_launch(name: str, arguments: Sequence[Any]) -> AbstractContextManag
 
 @contextmanager
 def unobserved() -> Iterator[None]:
-    """Work that is trepl's own affair, such as the statistics under a printed tensor."""
+    """Hide trepl's own work from the observers, such as the statistics under a printed tensor."""
     outer, running.unobserved = running.unobserved, True
     try:
         yield

@@ -62,5 +62,7 @@ def _pytorch_gpus() -> list[str]:
 
 def _debug_modes() -> list[str]:
     return [
-        f"{label} on" for watcher in active_observers if (label := getattr(watcher, "label", None))
+        f"{label} on"
+        for observer in active_observers
+        if (label := getattr(observer, "label", None))
     ]

@@ -9,10 +9,13 @@ import re
 import sys
 from pathlib import Path
 
-from scripts.build_pycuda import INSTALLED, cuda_root
+import pytest
+
+from scripts.build_pycuda import INSTALLED, cuda_root, is_built
 from tests.gpu.doubles.programs import announce_each_program
 from trepl.core.codegen import csource
 from trepl.core.codegen.toolchain import find_compiler
+from trepl.gpu.card.compilers import find_nvcc
 from trepl.gpu.emulator.compiler import compile_kernel, runtime_source
 
 HERE = Path(__file__).parent
@@ -21,6 +24,14 @@ UNEXPECTED_CALL = """
 extern "C" void stub_{0}() asm("{0}");
 void stub_{0}() {{ fputs("unexpected call of {0}\\n", stderr); abort(); }}
 """
+
+
+def require_toolkit():
+    """Skip the test unless this machine can build the doubles and run PyCUDA on them."""
+    if cuda_root() is None or find_nvcc() is None:
+        pytest.skip("CUDA's headers and nvcc were not found: set CUDA_HOME")
+    if not is_built():
+        pytest.skip("PyCUDA is not built: run `make pycuda`")
 
 
 def install(devices=2, version=13000, architecture=90):

@@ -93,8 +93,9 @@ def test_a_null_pointer_and_output_before_a_fault(module, capsys):
     assert capsys.readouterr().out == "before\n"
 
 
-@pytest.mark.skipif(gcc_version(host_compiler()) == 11, reason="g++ 11 cannot poison them")
 def test_a_local_variable_does_not_start_at_zero(module):
+    if gcc_version(host_compiler()) == 11:
+        pytest.xfail("g++ 11 cannot poison them")
     out = trepl.zeros(1).cuda()
     module.forgetful[1, 1](out)
     assert not abs(out.item()) < 1e30

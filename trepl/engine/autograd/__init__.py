@@ -1,1 +1,1 @@
-"""The gradient graph: recording it, and walking it backward."""
+"""The autograd graph: recording it, and running it backward."""

@@ -1,4 +1,4 @@
-"""Walking the graph from results to leaves."""
+"""The backward pass: running the nodes in reverse topological order, and accumulating `.grad`."""
 
 import heapq
 import sys
@@ -45,7 +45,7 @@ def seed(result: Tensor, gradient: Tensor | None) -> Seed:
     return edge, gradient
 
 
-def _leading_to(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
+def _nodes_needed_for(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
     """The nodes that have to run for a gradient to reach one of `targets`."""
     reached = {node for (node, _), _ in seeds}
     unvisited = list(reached)
@@ -55,14 +55,14 @@ def _leading_to(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Node]:
                 reached.add(edge[0])
                 unvisited.append(edge[0])
     ends = set(targets)
-    useful: set[Node] = set()
+    needed: set[Node] = set()
     for node in sorted(reached, key=lambda node: node.sequence_nr):
-        if any(edge and (edge in ends or edge[0] in useful) for edge in node.inputs):
-            useful.add(node)
-    return useful
+        if any(edge and (edge in ends or edge[0] in needed) for edge in node.inputs):
+            needed.add(node)
+    return needed
 
 
-def _conformed(grad: Tensor, output: TensorMeta) -> Tensor:
+def _match_meta(grad: Tensor, output: TensorMeta) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
     view = grad._view
     if view.shape != output.shape:
@@ -77,7 +77,7 @@ def _conformed(grad: Tensor, output: TensorMeta) -> Tensor:
     return grad
 
 
-def _hooked(grad: Tensor, node: Node, slot: int) -> Tensor:
+def _run_hooks(grad: Tensor, node: Node, slot: int) -> Tensor:
     for hook in list(node.hooks.get(slot, {}).values()):
         changed = hook(grad)
         if changed is None:
@@ -103,46 +103,46 @@ def _propagate(
     seeds: Sequence[Seed],
     targets: set[Edge] | None,
     retain_graph: bool,
-    refilled: list[Recomputation],
+    recomputed: list[Recomputation],
 ) -> dict[Edge, Tensor]:
     """The gradients at `targets`, by default the leaves, and those retained on the way there."""
-    useful = None if targets is None else _leading_to(targets, seeds)
-    arrived: dict[Node, list[Tensor | None]] = {}
-    youngest: list[tuple[int, Node]] = []
-    found = {}
+    needed = None if targets is None else _nodes_needed_for(targets, seeds)
+    input_buffers: dict[Node, list[Tensor | None]] = {}
+    ready: list[tuple[int, Node]] = []  # A heap, with the highest sequence number first.
+    captured = {}
 
     def is_wanted(edge: Edge | None) -> bool:
-        if edge is None or useful is None or targets is None:
+        if edge is None or needed is None or targets is None:
             return edge is not None
-        return edge[0] in useful or edge in targets
+        return edge[0] in needed or edge in targets
 
-    def is_kept(node: Node, slot: int) -> bool:
+    def is_captured(node: Node, slot: int) -> bool:
         if targets is None:
             return slot in node.grad_receivers
         return (node, slot) in targets or node.retains(slot)
 
-    def deliver(edge: Edge, grad: Tensor) -> None:
+    def add_gradient(edge: Edge, grad: Tensor) -> None:
         node, slot = edge
-        if node not in arrived:
-            arrived[node] = [None] * len(node.outputs)
-            heapq.heappush(youngest, (-node.sequence_nr, node))
-        grad = _conformed(grad, node.outputs[slot])
-        earlier = arrived[node][slot]
-        arrived[node][slot] = grad if earlier is None else earlier + grad
+        if node not in input_buffers:
+            input_buffers[node] = [None] * len(node.outputs)
+            heapq.heappush(ready, (-node.sequence_nr, node))
+        grad = _match_meta(grad, node.outputs[slot])
+        earlier = input_buffers[node][slot]
+        input_buffers[node][slot] = grad if earlier is None else earlier + grad
 
     for edge, gradient in seeds:
-        deliver(edge, gradient)
-    while youngest:
-        _, node = heapq.heappop(youngest)
-        while refilled and node.sequence_nr < refilled[-1].sequence_nr:
-            refilled.pop().drop()
-        grads = arrived.pop(node)
+        add_gradient(edge, gradient)
+    while ready:
+        _, node = heapq.heappop(ready)
+        while recomputed and node.sequence_nr < recomputed[-1].sequence_nr:
+            recomputed.pop().drop()
+        grads = input_buffers.pop(node)
         for slot, grad in enumerate(grads):
             if grad is not None:
-                grads[slot] = grad = _hooked(grad, node, slot) if node.hooks else grad
-                if is_kept(node, slot):
-                    found[node, slot] = grad
-        if useful is not None and node not in useful:
+                grads[slot] = grad = _run_hooks(grad, node, slot) if node.hooks else grad
+                if is_captured(node, slot):
+                    captured[node, slot] = grad
+        if needed is not None and node not in needed:
             continue
         wanted = [is_wanted(edge) for edge in node.inputs]
         try:
@@ -153,79 +153,81 @@ def _propagate(
             )
             for target, want, grad in zip(node.inputs, wanted, results, strict=True):
                 if target and want and grad is not None:
-                    deliver(target, grad)
+                    add_gradient(target, grad)
         except Exception as error:
             note_forward_line(error, node.operation, node.call_site)
             raise
         if not retain_graph:
             node.release()
-    return found
+    return captured
 
 
-def _taken(found: dict[Edge, Tensor], edge: Edge) -> Tensor:
-    """A gradient out of `found`, in memory that nothing else holds: its own if that is so."""
-    grad = found.pop(edge)
+def _steal_or_copy(captured: dict[Edge, Tensor], edge: Edge) -> Tensor:
+    """Pop a gradient to become a `.grad`. It is copied unless nothing else refers to its memory."""
+    grad = captured.pop(edge)
     view = grad._view
     storage, shape, element = view.storage, view.shape, view.dtype
     dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
     if grad_state.enabled or storage.borrowed or not dense:
         return grad.new_empty(shape).copy_(grad)
     del grad, view
-    # Each object of ours on that memory holds the storage, and each of NumPy's holds the buffer.
-    control = Storage(storage.backend, object(), 0)
-    shared = _holders(storage) != _holders(control)
+    # Our views refer to the storage, and NumPy's to the buffer. A fresh storage has neither.
+    baseline = Storage(storage.backend, object(), 0)
+    shared = _refcounts(storage) != _refcounts(baseline)
     grad = wrap(View(storage, element, shape, contiguous_strides(shape)))
     return grad.clone() if shared else grad
 
 
-def _holders(storage: Storage) -> tuple[int, int]:
+def _refcounts(storage: Storage) -> tuple[int, int]:
     return sys.getrefcount(storage), sys.getrefcount(storage.buffer)
 
 
-def _accumulate(tensor: Tensor, found: dict[Edge, Tensor], edge: Edge) -> None:
+def _accumulate(tensor: Tensor, captured: dict[Edge, Tensor], edge: Edge) -> None:
     undo_log.save_dicts(vars(tensor))
     if tensor._grad is None:
-        tensor._grad = _taken(found, edge)
+        tensor._grad = _steal_or_copy(captured, edge)
     elif grad_state.enabled or tensor._grad.requires_grad:
-        tensor._grad = tensor._grad + found.pop(edge)
+        tensor._grad = tensor._grad + captured.pop(edge)
     else:
-        tensor._grad.add_(found.pop(edge))
+        tensor._grad.add_(captured.pop(edge))
 
 
 def gradients_at(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
 ) -> dict[Edge, Tensor]:
     retains = create_graph if retain_graph is None else retain_graph
-    refilled: list[Recomputation] = []
-    outer, context.recomputed = context.recomputed, refilled
+    recomputed: list[Recomputation] = []
+    outer, context.recomputed = context.recomputed, recomputed
     try:
         with enable_grad() if create_graph else no_grad():
-            return _propagate(seeds, targets, retains, refilled)
+            return _propagate(seeds, targets, retains, recomputed)
     finally:
         context.recomputed = outer
-        for each in refilled:
+        for each in recomputed:
             each.drop()
 
 
 def accumulate_gradients(
     seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
 ) -> None:
-    """No `.grad` changes until the whole walk has succeeded."""
-    _fill(gradients_at(seeds, targets, retain_graph, create_graph), create_graph)
+    """No `.grad` changes until the whole backward pass has succeeded."""
+    _accumulate_all(gradients_at(seeds, targets, retain_graph, create_graph), create_graph)
 
 
-def fill_retained(found: dict[Edge, Tensor], create_graph: bool) -> None:
+def fill_retained(captured: dict[Edge, Tensor], create_graph: bool) -> None:
     """Add to the `.grad` of each tensor that called `retain_grad`, and of no leaf."""
-    _fill({edge: grad for edge, grad in found.items() if edge[0].retains(edge[1])}, create_graph)
+    _accumulate_all(
+        {edge: grad for edge, grad in captured.items() if edge[0].retains(edge[1])}, create_graph
+    )
 
 
-def _fill(found: dict[Edge, Tensor], create_graph: bool) -> None:
+def _accumulate_all(captured: dict[Edge, Tensor], create_graph: bool) -> None:
     with enable_grad() if create_graph else no_grad():
-        for node, slot in reversed(list(found)):
+        for node, slot in reversed(list(captured)):
             tensor = node.grad_receivers[slot]()
             if tensor is not None and tensor._node is not None:
                 with _accumulating:
-                    _accumulate(tensor, found, (node, slot))
+                    _accumulate(tensor, captured, (node, slot))
                 hooks = node.post_accumulate_hooks.values() if isinstance(node, Leaf) else ()
                 for hook in list(hooks):
                     hook(tensor)

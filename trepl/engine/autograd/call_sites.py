@@ -1,4 +1,4 @@
-"""The line of the user's that made a node of the graph, for an error in backward to show."""
+"""The line of the user's code that created a node, for an error in backward to show."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ Site = tuple[CodeType, int]
 # First and last line, first and last column.
 Position = tuple[int | None, int | None, int | None, int | None]
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-# Above these there is only the launcher. Lua's lines have no frame, so its nodes have no site.
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+# The search stops at these, which run the user's code. Lua has no frames, so its nodes get no line.
 _RUNNERS = ("trepl.lua", "trepl.session")
 
 

@@ -1,4 +1,4 @@
-"""64 bits that stand for a tensor's elements, to know them again without keeping them."""
+"""64-bit checksums of a view's elements, to recognise them later without keeping a copy."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Checksum(NamedTuple):
     """Equal for views that are equal to the bit, NaNs too."""
 
     kind: TensorMeta
-    checksum: int
+    value: int
 
 
 def meta_of(view: View) -> TensorMeta:
@@ -47,12 +47,12 @@ def meta_of(view: View) -> TensorMeta:
     return TensorMeta(view.shape, view.dtype, view.storage.backend)
 
 
-def _take(view: View, out: View) -> None:
-    """The sum wraps round, so it is the same in any order."""
+def _compute(view: View, out: View) -> None:
+    """Sum a hash of each element and its position. The sum wraps, so its order does not matter."""
     backend = view.storage.backend
     shape, strides = view.shape or (1,), view.strides or (1,)
     bits = View(view.storage, INT_OF_SIZE[view.dtype.itemsize], shape, strides, view.offset)
-    # A position is a row and a column, which take little memory.
+    # Positions come from a row index and a column index, which take little memory.
     by_row, ones = (*shape[:-1], 1), (1,) * len(shape)
     rows = primitives.iota(prod(by_row), backend).restride(by_row, contiguous_strides(by_row))
     inputs = bits, rows, primitives.iota(shape[-1], backend), shape[-1]
@@ -60,31 +60,31 @@ def _take(view: View, out: View) -> None:
 
 
 class Checksums:
-    """Those of some views, none empty. They stay on their devices until read, so nothing waits."""
+    """The checksums of non-empty views. They stay on the device until read, so nothing waits."""
 
     def __init__(self, views: Sequence[View]) -> None:
         backends = {view.storage.backend for view in views}
         self._sums = {
             each: primitives.full((len(views),), 0, dtypes.int64, each) for each in backends
         }
-        self._places: list[tuple[TensorMeta, int]] = []
-        first_place: dict[Hashable, int] = {}  # One node's result is often the next one's input.
-        for place, view in enumerate(views):
+        self._slots: list[tuple[TensorMeta, int]] = []
+        first_index: dict[Hashable, int] = {}  # One node's result is often the next one's input.
+        for index, view in enumerate(views):
             backend = view.storage.backend
-            if first_place.setdefault(view.identity, place) == place:
-                _take(view, self._sums[backend].narrow(0, place, 1))
-            self._places.append((meta_of(view), first_place[view.identity]))
+            if first_index.setdefault(view.identity, index) == index:
+                _compute(view, self._sums[backend].narrow(0, index, 1))
+            self._slots.append((meta_of(view), first_index[view.identity]))
 
     def read(self) -> list[Checksum]:
         sums = {backend: primitives.to_host(view).tolist() for backend, view in self._sums.items()}
-        return [Checksum(kind, sums[kind.backend][place]) for kind, place in self._places]
+        return [Checksum(kind, sums[kind.backend][index]) for kind, index in self._slots]
 
 
 def checksum_of(storage: Storage) -> list[Checksum]:
-    """Equal while all its bytes are. It waits for the device."""
+    """A checksum of all its bytes. This synchronises the device."""
     size = gcd(storage.nbytes, 8)
     whole = View(storage, INT_OF_SIZE[size], (storage.nbytes // size,), (1,), 0)
-    # `_take` numbers the columns in memory, so it gets a matrix and the rest.
+    # `_compute` allocates an index per column, so it gets short rows and a remainder.
     rows, rest = divmod(whole.numel, _ROW)
     parts = whole.restride((rows, _ROW), (_ROW, 1)), whole.narrow(0, rows * _ROW, rest)
     with unobserved():

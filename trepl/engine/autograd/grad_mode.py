@@ -14,7 +14,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class _Switch:
+class _GradMode:
     """A `with` block or a decorator under which gradients are, or are not, recorded."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -22,30 +22,30 @@ class _Switch:
             return cls()(args[0])
         return super().__new__(cls)
 
-    def __init__(self, recording: bool = False, inference: bool | None = None) -> None:
-        self._wanted = recording, inference
+    def __init__(self, enabled: bool = False, inference: bool | None = None) -> None:
+        self._wanted = enabled, inference
         self._outer: list[tuple[bool, bool]] = []
 
     def __enter__(self) -> None:
-        recording, inference = self._wanted
+        enabled, inference = self._wanted
         self._outer.append((grad_state.enabled, grad_state.inference))
         grad_state.inference = grad_state.inference if inference is None else inference
-        grad_state.enabled = recording and not grad_state.inference
+        grad_state.enabled = enabled and not grad_state.inference
 
     def __exit__(self, *exception: object) -> None:
         grad_state.enabled, grad_state.inference = self._outer.pop()
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         def call(run: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-            with _Switch(*self._wanted):
+            with _GradMode(*self._wanted):
                 return run(*args, **kwargs)
 
         @functools.wraps(function)
-        def plain(*args: Any, **kwargs: Any) -> Any:
+        def wrap_function(*args: Any, **kwargs: Any) -> Any:
             return call(function, *args, **kwargs)
 
         @functools.wraps(function)
-        def stepwise(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        def wrap_generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
             """The mode holds while the generator runs, not while it waits."""
             steps: Any = function(*args, **kwargs)
             resume, value = steps.send, None
@@ -59,32 +59,40 @@ class _Switch:
                 except BaseException as error:
                     resume, value = steps.throw, error
 
-        return stepwise if inspect.isgeneratorfunction(function) else plain  # type: ignore[return-value]
+        return wrap_generator if inspect.isgeneratorfunction(function) else wrap_function  # type: ignore[return-value]
 
 
-class no_grad(_Switch):
+class no_grad(_GradMode):
     """Record no gradients in this block or function."""
+
+    __module__ = "trepl"
 
     def __init__(self) -> None:
         super().__init__(False)
 
 
-class enable_grad(_Switch):
+class enable_grad(_GradMode):
     """Record gradients in this block or function, even inside `no_grad`."""
+
+    __module__ = "trepl"
 
     def __init__(self) -> None:
         super().__init__(True)
 
 
-class inference_mode(_Switch):
+class inference_mode(_GradMode):
     """Like `no_grad`, and `enable_grad` cannot undo it."""
+
+    __module__ = "trepl"
 
     def __init__(self, mode: bool = True) -> None:
         super().__init__(not mode, mode)
 
 
-class set_grad_enabled(_Switch):
+class set_grad_enabled(_GradMode):
     """Record gradients or not: from now on, or, used so, in a block or function."""
+
+    __module__ = "trepl"
 
     @uninterrupted
     def __init__(self, mode: bool) -> None:

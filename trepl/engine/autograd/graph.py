@@ -1,4 +1,4 @@
-"""The gradient graph: a node for each operation whose result requires grad."""
+"""The nodes of the autograd graph: one for each operation whose result requires grad."""
 
 from __future__ import annotations
 
@@ -22,13 +22,14 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 Edge = tuple["Node", int]
 Gradients = Sequence[Tensor | None]
 Hook = Callable[[Tensor], Tensor | None]
-# The module that is running, and those round it. Weak, since a module may keep its output.
-Callers = tuple[weakref.ref[Any], "Callers | None"]
+# A linked list of the running modules, innermost first. Weak, since a module may keep its output.
+ModuleStack = tuple[weakref.ref[Any], "ModuleStack | None"]
 
 
 class _Context(threading.local):
-    module_stack: Callers | None = None
-    recomputed: list[Recomputation] | None = None  # In the running backward pass, the oldest first.
+    module_stack: ModuleStack | None = None
+    # The checkpoints that the running backward pass has recomputed, by sequence number.
+    recomputed: list[Recomputation] | None = None
 
 
 context = _Context()
@@ -54,7 +55,8 @@ class TensorMeta(NamedTuple):
 class Node:
     """One step of backward: from the gradients of its outputs to those of its inputs.
 
-    A node is younger than the nodes of its inputs, so falling `age` is a topological order.
+    A node is created after the nodes of its inputs, so descending `sequence_nr` is a reverse
+    topological order.
     """
 
     runs_user_code = False
@@ -69,9 +71,8 @@ class Node:
         self.sequence_nr = next(_sequence)
         self.outputs: list[TensorMeta] = []
         self.hooks: dict[int, dict[int, Hook]] = {}
-        self.grad_receivers: dict[
-            int, weakref.ref[Tensor]
-        ] = {}  # Whose `.grad` takes each gradient.
+        # For each output, the tensor whose `.grad` takes its gradient.
+        self.grad_receivers: dict[int, weakref.ref[Tensor]] = {}
 
     def adopt(self, tensor: Tensor) -> None:
         """Make `tensor` the next output of this node."""
@@ -86,7 +87,7 @@ class Node:
         return slot in self.grad_receivers and not isinstance(self, Leaf)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
-        """A gradient for each input that is `wanted`. It may still be broadcast, or wider."""
+        """A gradient for each `wanted` input. It may still have a broadcast shape or a wider dtype."""
         return ()
 
     def saved_values(self) -> list[object]:
@@ -94,7 +95,7 @@ class Node:
         return []
 
     def release(self) -> None:
-        """Let go of saved tensors."""
+        """Free the saved tensors."""
 
     def name(self) -> str:
         words = self.operation.replace(".", "_").split("_")
@@ -109,7 +110,7 @@ class Node:
 
 
 class Leaf(Node):
-    """Where gradients end: at a tensor that the user made with `requires_grad`."""
+    """PyTorch's AccumulateGrad: the node of a tensor that the user made with `requires_grad`."""
 
     def __init__(self, tensor: Tensor) -> None:
         super().__init__("leaf", ())
@@ -118,12 +119,15 @@ class Leaf(Node):
         self.post_accumulate_hooks: dict[int, Callable[[Tensor], object]] = {}
 
     def updated_for(self, tensor: Tensor) -> Leaf:
-        """Itself, or an heir if the tensor's kind has changed: old graphs deliver the old kind."""
+        """Itself, or a new leaf with the same hooks if the tensor's shape, dtype or device changed.
+
+        Graphs that were recorded earlier still send this one gradients of the old kind.
+        """
         if self.outputs[0] == TensorMeta.of(tensor):
             return self
-        heir = Leaf(tensor)
-        heir.hooks, heir.post_accumulate_hooks = self.hooks, self.post_accumulate_hooks
-        return heir
+        leaf = Leaf(tensor)
+        leaf.hooks, leaf.post_accumulate_hooks = self.hooks, self.post_accumulate_hooks
+        return leaf
 
     def name(self) -> str:
         return "AccumulateGrad"
@@ -136,7 +140,7 @@ class Leaf(Node):
 Gradient = Callable[..., Any]
 
 
-def needs(gradient: Gradient) -> tuple[str, ...]:
+def saved_names(gradient: Gradient) -> tuple[str, ...]:
     """The saved values that a gradient function names after its first parameter."""
     code = gradient.__code__
     return code.co_varnames[1 : code.co_argcount]
@@ -163,23 +167,23 @@ class Derivative(Node):
         self._gradients = gradients
         self._values: dict[str, Any] | None = {}
         for edge, gradient in zip(inputs, gradients, strict=True):
-            for name in needs(gradient) if edge and gradient else ():
-                self._values[name] = self._packed(values[name])
+            for name in saved_names(gradient) if edge and gradient else ():
+                self._values[name] = self._pack(values[name])
 
-    def _packed(self, value: Any) -> Any:
+    def _pack(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._packed(each) for each in value]
+            return [self._pack(each) for each in value]
         return SavedTensor(value, self) if isinstance(value, Tensor) else value
 
-    def _unpacked(self, value: Any) -> Any:
+    def _unpack(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._unpacked(each) for each in value]
+            return [self._unpack(each) for each in value]
         return value.unpack(self) if isinstance(value, SavedTensor) else value
 
     def _value(self, name: str) -> Any:
         if self._values is None:
             raise already_released(self)
-        return self._unpacked(self._values[name])
+        return self._unpack(self._values[name])
 
     def _incoming(self, grads: Gradients) -> object:
         return grads[0]
@@ -187,7 +191,7 @@ class Derivative(Node):
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         grad = self._incoming(grads)
         return [
-            gradient(grad, *map(self._value, needs(gradient))) if want and gradient else None
+            gradient(grad, *map(self._value, saved_names(gradient))) if want and gradient else None
             for gradient, want in zip(self._gradients, wanted, strict=True)
         ]
 

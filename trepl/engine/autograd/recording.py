@@ -1,11 +1,11 @@
-"""Recording operations in the graph, and keeping it true when views are written to.
+"""Recording operations in the graph, and keeping it correct when views are written to.
 
 Note [views and writes]. A view has a node of its own, like any result. A write to a view is also
 a write to its base, so the base gets a new node that splits its gradient between the old base and
 the written view. Every other view then finds that its base's node has changed, and takes a new
 node from the base. Both steps need only the two layouts in the shared storage.
 
-Note [tied tensors]. A Function may return memory that another tensor shows: an input, a global, or
+Note [tied tensors]. A Function may return the memory of another tensor: an input, a global, or
 another of its results. That result is no view, since its gradient must go through the user's
 `backward`, so it is a base of its own, and the bases are tied. No rule says what a write to one
 means for the gradient of the others, so they get a node that raises if backward comes that way.
@@ -63,13 +63,14 @@ def root_of(tensor: Tensor) -> Tensor:
 
 
 def node_of(tensor: Tensor) -> Node | None:
+    """Its node. A view's is rebuilt first if a write has given its base a new one."""
     base = tensor._base
     if base is not None and base._node is not tensor._base_node and not tensor._outside_graph:
-        _follow_base(tensor)
+        _refresh_view_node(tensor)
     return tensor._node
 
 
-def _follow_base(tensor: Tensor) -> None:
+def _refresh_view_node(tensor: Tensor) -> None:
     base = _live_base(tensor)
     if base is None:
         return
@@ -120,7 +121,7 @@ def record_outputs(
 
 
 def alias(input: Tensor, view: View) -> Tensor:
-    """A tensor on `input`'s storage, tied to its base but not yet recorded."""
+    """A tensor on `input`'s storage, linked to its base but not yet recorded."""
     if len(view.shape) > MAX_DIMS:
         check_rank(len(view.shape))
     result = wrap(view)
@@ -182,12 +183,12 @@ def rebase(operation: str, target: Tensor) -> None:
     whole, part = Geometry.of(base._view), Geometry.of(target._view)
 
     def outside_part(grad: Tensor) -> Tensor:
-        storage = _spread(grad, whole, part)
-        _window(storage, part, whole).zero_()
-        return _window(storage, whole, part)
+        buffer = _scatter_to_buffer(grad, whole, part)
+        _view_in_buffer(buffer, part, whole).zero_()
+        return _view_in_buffer(buffer, whole, part)
 
     def inside_part(grad: Tensor) -> Tensor:
-        return _window(_spread(grad, whole, part), part, whole)
+        return _view_in_buffer(_scatter_to_buffer(grad, whole, part), part, whole)
 
     edges = [edge_of(base), (target._node, target._slot)]
     Derivative(operation, edges, [outside_part, inside_part], [base], {})  # type: ignore[arg-type]
@@ -206,12 +207,12 @@ def tie(*tensors: Tensor) -> None:
 class _Overwritten(Node):
     def __init__(self, tensor: Tensor, node: Node) -> None:
         super().__init__("an in-place write", [(node, tensor._slot)])
-        self._maker = node.operation
+        self._producer = node.operation
         self.add_output(tensor)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         raise TensorError(
-            f"a result of {self._maker} was used after it had been modified by an inplace "
+            f"a result of {self._producer} was used after it had been modified by an inplace "
             "operation on another tensor, with which a Function made it share memory; "
             "return a clone() from the Function's forward",
             "backward",
@@ -233,32 +234,34 @@ def invalidate_tied(target: Tensor) -> None:
 
 
 def strided_gradient(source: Geometry, result: Geometry) -> Gradient:
-    """The gradient of reading the storage under `source` by the layout of `result`."""
+    """The gradient of `as_strided`, from the geometry of `source` to that of `result`."""
 
     def gradient(grad: Tensor) -> Tensor:
-        storage = _spread(grad, result, source)
+        buffer = _scatter_to_buffer(grad, result, source)
         if layout.may_self_overlap(source.shape, source.strides):
             # Positions of the source that are one element share its gradient equally.
-            storage = storage / _spread(grad.new_ones(source.shape), source, result).clamp_min(1)
-        return _window(storage, source, result)
+            buffer = buffer / _scatter_to_buffer(
+                grad.new_ones(source.shape), source, result
+            ).clamp_min(1)
+        return _view_in_buffer(buffer, source, result)
 
     return gradient
 
 
-def _window(storage: Tensor, wanted: Geometry, other: Geometry) -> Tensor:
-    """A view of a stand-in for the stretch of storage that two layouts cover."""
+def _view_in_buffer(buffer: Tensor, wanted: Geometry, other: Geometry) -> Tensor:
+    """The elements of `wanted` in a flat buffer that spans both geometries."""
     start = min(wanted.offset, other.offset)
-    return storage.as_strided(wanted.shape, wanted.strides, wanted.offset - start)
+    return buffer.as_strided(wanted.shape, wanted.strides, wanted.offset - start)
 
 
-def _spread(values: Tensor, own: Geometry, other: Geometry) -> Tensor:
-    """Such a stand-in: zeros, plus `values` at the places that their layout gives them."""
+def _scatter_to_buffer(values: Tensor, own: Geometry, other: Geometry) -> Tensor:
+    """A flat buffer that spans both geometries: zeros, with `values` added where `own` lies."""
     start = min(own.offset, other.offset)
     end = max(each.offset + layout.span(each.shape, each.strides) for each in (own, other))
-    storage = values.new_zeros(end - start)
+    buffer = values.new_zeros(end - start)
     if not layout.may_self_overlap(own.shape, own.strides):
-        _window(storage, own, other).copy_(values)
+        _view_in_buffer(buffer, own, other).copy_(values)
     else:
-        places = wrap(primitives.iota(end - start, values._view.storage.backend))
-        storage.index_add_(0, _window(places, own, other).flatten(), values.flatten())
-    return storage
+        offsets = wrap(primitives.iota(end - start, values._view.storage.backend))
+        buffer.index_add_(0, _view_in_buffer(offsets, own, other).flatten(), values.flatten())
+    return buffer

@@ -1,11 +1,11 @@
-"""Which elements of a storage have been written since a tensor was saved for backward.
+"""Tensors saved for backward, and the check that no in-place operation has changed them.
 
-A storage's version says only that something was written. While a saved tensor holds it, the
-storage also has a log of where. A write that raises the version and logs nothing counts as a write
-to every element, so the log can only ever excuse a write, and never hide one.
+A storage's version counter says only that something was written. While a saved tensor holds the
+storage, a `WriteLog` also records where, so that a write to other elements is allowed. A write
+that is not logged counts as a write to every element, so the log never hides one.
 
 A layer that masks or clips its weight through `.data` at every call writes the same values again.
-So `.data` leaves a checksum in the log, which excuses the writes that change nothing.
+So `.data` leaves a checksum in the log, and writes that change nothing are allowed too.
 """
 
 from __future__ import annotations
@@ -30,22 +30,93 @@ from trepl.engine.tensor.describe import describe
 if TYPE_CHECKING:
     from trepl.engine.autograd.graph import Node
 
-_LONGEST_LIST = 64
+_MAX_LISTED = 64
+
+
+class Recomputation(Protocol):
+    """A way to get back saved tensors that were dropped to save memory."""
+
+    sequence_nr: int  # No node that needs them has a lower one.
+
+    def recompute(self) -> None: ...
+
+    def drop(self) -> None: ...
+
+
+class SavedTensor:
+    """A tensor that backward will need, with its version when it was saved."""
+
+    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
+
+    source: Recomputation  # Set only by `drop`.
+
+    def __init__(self, tensor: Tensor, owner: Node) -> None:
+        self.hold(tensor._view)
+        self._slot = tensor._slot
+        # A node that held its own output's node would be a cycle, and outlive its tensors.
+        self._node = True if tensor._node is owner else tensor._node
+        if open_undo_logs:
+            for each in undo_log.active.logs:
+                each.saved.append(weakref.ref(self))
+
+    def hold(self, view: View) -> None:
+        self._version = view.storage.version
+        self._log: WriteLog | None = log_of(view.storage)
+        self.view: View | None = view
+
+    def drop(self, source: Recomputation) -> None:
+        """Free the memory. When it is needed again, `source` must call `hold`."""
+        self.source, self.view, self._log = source, None, None
+
+    def is_intact(self, view: View) -> bool:
+        """Whether the elements of the view that it holds are as they were saved."""
+        log, version = self._log, self._version
+        return view.storage.version == version or (
+            log is not None and (log.is_untouched(view, version) or log.has_content_of(version))
+        )
+
+    def materialize(self) -> View:
+        """Its view, recomputed if it was dropped."""
+        while (view := self.view) is None:
+            self.source.recompute()
+        return view
+
+    def unpack(self, owner: Node) -> Tensor:
+        view = self.view or self.materialize()
+        tensor = wrap(view)
+        if view.storage.version != self._version and not self.is_intact(view):
+            raise TensorError(
+                "a tensor needed for a gradient has been modified by an inplace operation: "
+                f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
+                f"and it is now at version {view.storage.version}",
+                "backward",
+            )
+        tensor._node = owner if isinstance(self._node, bool) else self._node
+        tensor._slot = self._slot
+        return tensor
+
+
+def already_released(node: Node) -> TensorError:
+    return TensorError(
+        "trying to backward through the graph a second time: "
+        f"the tensors that {node.operation} saved are gone; pass retain_graph=True the first time",
+        "backward",
+    )
 
 
 class _Content(NamedTuple):
-    """The checksum that a storage had at each of some versions, and how to take it again."""
+    """The checksum that a storage had at each of some versions, and how to compute it again."""
 
     versions: range
     checksum: object
-    take: Callable[[], object]
+    compute: Callable[[], object]
 
 
 class WriteLog:
     """The writes that took a storage from version `_start` to version `_end`.
 
-    A few are just listed. More become a stamp for each element, the version of its last write, so
-    that a loop of any length costs bounded memory, and linear time.
+    The first few are kept as a list of views. After that, each element gets a stamp: the version of
+    its last write. So a loop of any length costs bounded memory and linear time.
     """
 
     # The defaults stay on the class: most logs never see a write.
@@ -55,20 +126,20 @@ class WriteLog:
     _itemsize = 0  # Of the elements that the stamps stand for.
     _content: _Content | None = None
 
-    def note_content(self, version: int, take: Callable[[], object]) -> None:
-        """`take` gives a checksum of the whole storage, which is now at `version`."""
+    def note_content(self, version: int, compute: Callable[[], object]) -> None:
+        """`compute` gives a checksum of the whole storage, which is now at `version`."""
         known = self._content
         if known and version in known.versions:
             return
-        first, checksum = version, take()
+        first, checksum = version, compute()
         if known and (known.versions.stop, known.checksum) == (version, checksum):
             first = known.versions.start
-        self._content = _Content(range(first, version + 1), checksum, take)
+        self._content = _Content(range(first, version + 1), checksum, compute)
 
     def has_content_of(self, version: int) -> bool:
         """Whether the storage is known to hold just what it held at `version`."""
         known = self._content
-        return known is not None and version in known.versions and known.take() == known.checksum
+        return known is not None and version in known.versions and known.compute() == known.checksum
 
     def add(self, view: View, mask: NDArray[np.bool] | None) -> None:
         """Note the write that has just raised the version: to `view`, or where `mask` is true."""
@@ -76,7 +147,7 @@ class WriteLog:
         if self._end != version - 1:
             self._restart(version - 1)
         self._end = version
-        if mask is None and self._stamps is None and len(self._listed) < _LONGEST_LIST:
+        if mask is None and self._stamps is None and len(self._listed) < _MAX_LISTED:
             self._listed = [*self._listed, (version, view)]
             return
         listed, self._listed = self._listed, ()
@@ -84,7 +155,7 @@ class WriteLog:
             self._stamp(*earlier)
         self._stamp(version, view, mask)
 
-    def spares(self, view: View, version: int) -> bool:
+    def is_untouched(self, view: View, version: int) -> bool:
         """Whether no write after `version` has reached an element of `view`."""
         if version < self._start or self._end != view.storage.version:
             return False
@@ -117,7 +188,7 @@ class WriteLog:
 
 
 def log_of(storage: Storage) -> WriteLog:
-    """The storage keeps it for as long as a caller does."""
+    """The storage's log, created if need be. It lives only while a caller holds it."""
     log: WriteLog | None = storage.log and storage.log()
     if log is None:
         log = WriteLog()
@@ -129,82 +200,12 @@ def is_logged(storage: Storage) -> bool:
     return storage.log is not None and storage.log() is not None
 
 
-def log_write(view: View, reached: Callable[[], View] | None) -> None:
+def log_write(view: View, make_mask: Callable[[], View] | None) -> None:
     storage = view.storage
     log = storage.log and storage.log()
     if log is None:
         storage.log = None
-    elif reached is not None:
-        log.add(view, primitives.to_host(reached()))
+    elif make_mask is not None:
+        log.add(view, primitives.to_host(make_mask()))
     elif view.numel * view.dtype.itemsize < storage.nbytes:
         log.add(view, None)
-
-
-class Recomputation(Protocol):
-    """A way to get back saved tensors that were dropped to save memory."""
-
-    age: int  # No node that needs them is older.
-
-    def recompute(self) -> None: ...
-
-    def drop(self) -> None: ...
-
-
-class SavedTensor:
-    """A tensor that backward will need, and the proof that nobody has changed it since."""
-
-    __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
-
-    source: Recomputation  # Set only by `drop`.
-
-    def __init__(self, tensor: Tensor, owner: Node) -> None:
-        self.hold(tensor._view)
-        self._slot = tensor._slot
-        # A node that held its own output's node would be a cycle, and outlive its tensors.
-        self._node = True if tensor._node is owner else tensor._node
-        if open_undo_logs:
-            for each in undo_log.active.logs:
-                each.saved.append(weakref.ref(self))
-
-    def hold(self, view: View) -> None:
-        self._version = view.storage.version
-        self._log: WriteLog | None = log_of(view.storage)
-        self.view: View | None = view
-
-    def drop(self, source: Recomputation) -> None:
-        """Let go of the memory. When it is needed, `source` must call `hold`."""
-        self.source, self.view, self._log = source, None, None
-
-    def is_intact(self, view: View) -> bool:
-        """Whether the elements of the view that it holds are as they were saved."""
-        log, version = self._log, self._version
-        return view.storage.version == version or (
-            log is not None and (log.spares(view, version) or log.has_content_of(version))
-        )
-
-    def materialize(self) -> View:
-        while (view := self.view) is None:
-            self.source.recompute()
-        return view
-
-    def unpack(self, owner: Node) -> Tensor:
-        view = self.view or self.materialize()
-        tensor = wrap(view)
-        if view.storage.version != self._version and not self.is_intact(view):
-            raise TensorError(
-                "a tensor needed for a gradient has been modified by an inplace operation: "
-                f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
-                f"and it is now at version {view.storage.version}",
-                "backward",
-            )
-        tensor._node = owner if isinstance(self._node, bool) else self._node
-        tensor._slot = self._slot
-        return tensor
-
-
-def already_released(node: Node) -> TensorError:
-    return TensorError(
-        "trying to backward through the graph a second time: "
-        f"the tensors that {node.operation} saved are gone; pass retain_graph=True the first time",
-        "backward",
-    )

@@ -1,6 +1,7 @@
-"""What a stretch of code changes of the state that was there before it, so that it can be undone.
+"""An undo log of tensors, dicts and generators, so that `checkpoint` can rerun a function.
 
-Whatever changes such state tells the open logs first. There are none outside `checkpoint`.
+Code that changes such state first calls one of the `save_` functions here. Outside `checkpoint` no
+log is open, and they do nothing.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ class Entry(Protocol):
         """The same piece of state, as it is now."""
 
 
-class _Elements:
+class _ElementsEntry:
     def __init__(self, view: View) -> None:
         self._view = primitives.unexpanded(view)
         self._values = primitives.cloned(self._view)
@@ -39,7 +40,7 @@ class _Elements:
         primitives.copy(self._view, self._values)
 
     def snapshot(self) -> Entry:
-        return _Elements(self._view)
+        return _ElementsEntry(self._view)
 
 
 class DictEntry:
@@ -77,18 +78,14 @@ class UndoLog:
         self._start = next(storage_serials)
         self.entries: dict[Hashable, Entry] = {}
         self.saved: list[weakref.ref[SavedTensor]] = []
-        self.pinned: list[View] = []  # See `settle`.
+        self.pinned: list[View] = []  # See `pin_result`.
 
-    def was_created_inside(self, storage: Storage) -> bool:
+    def is_new(self, storage: Storage) -> bool:
         return storage.serial > self._start
 
     def must_restore(self, storage: Storage) -> bool:
         """Whether its memory may be older than the log. See Note [bare arrays]."""
-        return (
-            not self.was_created_inside(storage)
-            or storage.borrowed
-            or storage.bare_holder is not None
-        )
+        return not self.is_new(storage) or storage.borrowed or storage.bare_holder is not None
 
     def save(self, key: Hashable, make: Callable[..., Entry], *args: Any) -> None:
         if key not in self.entries:
@@ -99,7 +96,7 @@ class UndoLog:
         view = target._view
         if not self.must_restore(view.storage):
             return
-        self.save(view.identity, _Elements, view)
+        self.save(view.identity, _ElementsEntry, view)
         root = target if target._base is None else target._base
         # The write may give it another node.
         self.save_dict(vars(root))
@@ -119,18 +116,18 @@ class UndoLog:
                 entry.restore()
 
 
-class _Open(threading.local):
+class _Active(threading.local):
     logs: tuple[UndoLog, ...] = ()  # The outermost first.
 
 
-active = _Open()
-# An entry for each open log of any thread: all that the hot paths look at while there is none.
+active = _Active()
+# An entry for each open log of any thread. Hot paths test it, which is cheaper than `active`.
 open_undo_logs: list[None] = []
 
 
 @contextmanager
 def logging_to(*logs: UndoLog) -> Iterator[None]:
-    """Tell these logs, and no others, what this thread changes."""
+    """Record this thread's changes in these logs, and in no others."""
     outer, active.logs = active.logs, logs
     open_undo_logs.append(None)
     try:
@@ -163,7 +160,7 @@ def save_rng_state(generator: Generator) -> None:
 
 
 def pin_result(result: View) -> None:
-    """Call it on a result whose rounding differs from run to run. A second run gets the first's."""
+    """Make a nondeterministic result repeatable: a second run gets the first run's values."""
     for log in active.logs if open_undo_logs else ():
         with unobserved():
             log.pin_result(result)

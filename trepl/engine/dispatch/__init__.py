@@ -1,1 +1,1 @@
-"""The way from a public call to its definition: forms, modes, plans and fusion."""
+"""From a public call to its definition: `out=` and in-place forms, autocast, plans and fusion."""

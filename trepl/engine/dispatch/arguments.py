@@ -1,4 +1,4 @@
-"""What an operation's own signature says about the arguments that it was given."""
+"""Checking and adapting a call's arguments by the signature of the operation's definition."""
 
 import functools
 import inspect
@@ -18,7 +18,7 @@ from trepl.engine.tensor.describe import arg_text
 P = ParamSpec("P")
 R = TypeVar("R")
 Function = Callable[..., Any]
-Plain = list[tuple[str, int, type]]  # The name, position and class of each flag and each float.
+ScalarParameters = list[tuple[str, int, type]]  # Name, position and class.
 
 # Keywords that PyTorch also takes, and the parameter that each means where an operation has it.
 KEYWORD_ALIASES = {
@@ -27,12 +27,12 @@ KEYWORD_ALIASES = {
     "indices": "indices_or_sections", "sections": "indices_or_sections",
     "element": "elements", "test_element": "test_elements", "from": "from_",
 }  # fmt: skip
-# Where Torch7's calls have their factors among the arguments.
-_FACTOR_PLACES = (
+# The positions of the scalar factors in PyTorch's deprecated signatures, which are Torch7's.
+_LEGACY_POSITIONS = (
     {"alpha": 1}, {"value": 1}, {"beta": 0}, {"beta": 1},
     {"beta": 0, "alpha": 2}, {"beta": 1, "alpha": 2},
 )  # fmt: skip
-_PLAIN_TYPES = {
+_SCALAR_TYPES = {
     annotation: kind
     for kind in (bool, float)
     for annotation in (kind, kind | None, kind.__name__, f"{kind.__name__} | None")
@@ -46,12 +46,12 @@ _EXPECTED: dict[str, tuple[str, Any]] = {
     "float": ("a number", SupportsFloat),
     "float | None": ("a number", SupportsFloat | None),
 }
-_OF_A_WRONG_CLASS = re.compile(r"expected (a tensor|an integer|a number|a tensor or a number): ")
+_WRONG_TYPE_MESSAGE = re.compile(r"expected (a tensor|an integer|a number|a tensor or a number): ")
 _signature = functools.cache(inspect.signature)
 
 
 def resolve_aliases(definition: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Given both spellings, the other stays, to be refused as unknown."""
+    """If a keyword comes with its alias, the alias stays, to be refused as unknown."""
     parameters = _signature(definition).parameters
     ours = {
         other: own
@@ -61,24 +61,25 @@ def resolve_aliases(definition: Function, kwargs: dict[str, Any]) -> dict[str, A
     return {ours.get(key, key): value for key, value in kwargs.items()}
 
 
-def with_factors_by_keyword(
+def from_legacy_signature(
     definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> tuple[list[Any], dict[str, Any]] | None:
-    """If it is one of Torch7's calls that PyTorch still takes, such as `x.add_(-rate, grad)`."""
+    """A call such as `x.add_(-rate, grad)` with its factors as keywords. None for any other."""
     parameters = _signature(definition).parameters.values()
     keywords = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
-    numbers = [place for place, each in enumerate(args[:-1]) if isinstance(each, int | float)]
+    numbers = [position for position, each in enumerate(args[:-1]) if isinstance(each, int | float)]
     factors = dict(zip(keywords, numbers, strict=False))
     surplus = len(args) - (len(parameters) - len(keywords))
-    if factors not in _FACTOR_PLACES or surplus != len(factors) or factors.keys() & kwargs:
+    if factors not in _LEGACY_POSITIONS or surplus != len(factors) or factors.keys() & kwargs:
         return None
-    rest = [each for place, each in enumerate(args) if place not in factors.values()]
-    return rest, kwargs | {name: args[place] for name, place in factors.items()}
+    rest = [each for position, each in enumerate(args) if position not in factors.values()]
+    return rest, kwargs | {name: args[position] for name, position in factors.items()}
 
 
 def requires_upper_bound(lower: str, upper: str) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """For a definition whose lone bound is the upper one: not if it is named as the lower, or if
-    the upper is given as None.
+    """For a definition such as `arange`, where a single bound is the upper one.
+
+    Refuse a lower bound that is given by name alone, or with an upper bound of None.
     """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
@@ -90,8 +91,8 @@ def requires_upper_bound(lower: str, upper: str) -> Callable[[Callable[P, R]], C
             if lower in given and (lower in kwargs or upper in given):
                 omitted = _signature(definition).parameters[upper].default
                 if given.get(upper, omitted) is omitted:
-                    culprit = arg_text(**{lower: given[lower]})
-                    raise TensorTypeError(f"{upper} is missing: {culprit}")
+                    shown = arg_text(**{lower: given[lower]})
+                    raise TensorTypeError(f"{upper} is missing: {shown}")
             return definition(*args, **kwargs)
 
         return checked
@@ -99,19 +100,21 @@ def requires_upper_bound(lower: str, upper: str) -> Callable[[Callable[P, R]], C
     return decorate
 
 
-def plain_parameters(definition: Function) -> Plain:
-    """Read from the code, since a signature for each operation would slow the start."""
+def scalar_parameters(definition: Function) -> ScalarParameters:
+    """The bool and float parameters. `inspect.signature` on every operation would slow start-up."""
     code = inspect.unwrap(definition).__code__
     positional = code.co_varnames[: code.co_argcount]
     return [
-        (name, positional.index(name) if name in positional else sys.maxsize, _PLAIN_TYPES[kind])
+        (name, positional.index(name) if name in positional else sys.maxsize, _SCALAR_TYPES[kind])
         for name, kind in definition.__annotations__.items()
-        if kind in _PLAIN_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
+        if kind in _SCALAR_TYPES and name != "return" and name not in _TRUTHY_IN_PYTORCH
     ]
 
 
-def check_plain(parameters: Plain, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
-    """Or `x.sum(0, 1)` would quietly mean `keepdim`, and a learnt `scale` would never learn."""
+def check_scalars(
+    parameters: ScalarParameters, args: Sequence[Any], kwargs: dict[str, Any]
+) -> None:
+    """Without this, `x.sum(0, 1)` would mean `keepdim`, and a tensor `scale` get no gradient."""
     for name, position, kind in parameters:
         value = args[position] if position < len(args) else kwargs.get(name)
         if type(value) is kind or value is None:
@@ -129,7 +132,7 @@ def explain(
 ) -> None:
     """Raise a clearer error if an argument's class was the cause. Only failures pay for this."""
     if isinstance(error, TensorError):
-        if not _OF_A_WRONG_CLASS.match(error._reason):
+        if not _WRONG_TYPE_MESSAGE.match(error._reason):
             return
     elif not isinstance(error, AttributeError | TypeError | ValueError):
         return

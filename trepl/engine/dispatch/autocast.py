@@ -20,10 +20,10 @@ Choices = dict[str, dtype]  # The 16-bit dtype for each device type on which aut
 
 
 class Rule(Enum):
-    NARROW = auto()  # To the region's dtype.
+    LOWER_PRECISION = auto()  # To the region's 16-bit dtype.
     FLOAT32 = auto()
-    WIDEST = auto()  # To float32, if the arguments differ.
-    BY_PARTS = auto()  # Each operation inside it follows its own rule.
+    PROMOTE = auto()  # To float32, if the arguments differ.
+    FALLTHROUGH = auto()  # Each operation inside it follows its own rule.
     UNSAFE = auto()
 
 
@@ -37,23 +37,23 @@ _LOSSES = """
     triplet_margin_loss"""
 _NAMES = {
     "cpu": {
-        Rule.NARROW: f"{_PRODUCTS} inner tensordot",
+        Rule.LOWER_PRECISION: f"{_PRODUCTS} inner tensordot",
         Rule.FLOAT32: f"""{_LOSSES} adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d
             binary_cross_entropy cdist cholesky cholesky_inverse cholesky_solve cond ctc_loss eigh
             eigvalsh grid_sample inv inverse lstsq matrix_rank max_pool3d nanquantile pinverse prod
             qr quantile solve svd svdvals trace""",
-        Rule.WIDEST: "index_copy",
-        Rule.BY_PARTS: "einsum multi_dot multi_head_attention_forward",
+        Rule.PROMOTE: "index_copy",
+        Rule.FALLTHROUGH: "einsum multi_dot multi_head_attention_forward",
     },
     "cuda": {
-        Rule.NARROW: f"{_PRODUCTS} addmv addr einsum multi_dot mv",
+        Rule.LOWER_PRECISION: f"{_PRODUCTS} addmv addr einsum multi_dot mv",
         Rule.FLOAT32: f"""{_LOSSES} acos asin cdist cosh cosine_similarity cumprod cumsum dist
             erfinv exp expm1 group_norm interpolate layer_norm log log10 log1p log2 log_softmax
             logsumexp matrix_norm norm normalize pdist pow prod reciprocal renorm rms_norm rsqrt
             sinh softmax softmin softplus square sum tan vector_norm""",
-        Rule.WIDEST: """addcdiv addcmul atan2 bilinear cross dot grid_sample index_put scatter_add
+        Rule.PROMOTE: """addcdiv addcmul atan2 bilinear cross dot grid_sample index_put scatter_add
             tensordot""",
-        Rule.BY_PARTS: "multi_head_attention_forward",
+        Rule.FALLTHROUGH: "multi_head_attention_forward",
         Rule.UNSAFE: "binary_cross_entropy",
     },
 }
@@ -69,7 +69,7 @@ class _State(threading.local):
 
 
 state = _State()
-# An entry for each open region of any thread: all that an operation looks at while there is none.
+# An entry for each open region of any thread. Hot paths test it, which is cheaper than `state`.
 open_regions: list[None] = []
 
 
@@ -104,11 +104,11 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
         return run(*args, **kwargs)
     state.choices = {}
     try:
-        for device_type, narrow in choices.items():
+        for device_type, low_precision in choices.items():
             rule = RULES[device_type].get(name)
-            if rule is Rule.BY_PARTS:
-                state.choices[device_type] = narrow
-            elif rule and (target := _target(rule, device_type, narrow, args, kwargs)):
+            if rule is Rule.FALLTHROUGH:
+                state.choices[device_type] = low_precision
+            elif rule and (target := _target(rule, device_type, low_precision, args, kwargs)):
                 args, kwargs = cast((args, kwargs), device_type, target)
         return run(*args, **kwargs)
     finally:
@@ -116,13 +116,17 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
 
 
 def _target(
-    rule: Rule, device_type: str, narrow: dtype, args: tuple[Any, ...], kwargs: dict[str, Any]
+    rule: Rule,
+    device_type: str,
+    low_precision: dtype,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
 ) -> dtype | None:
     values = (*args, *kwargs.values())
     if kwargs.get("out") is not None or any(isinstance(value, dtype) for value in values):
         return None  # The caller has chosen.
-    if rule is Rule.NARROW:
-        return narrow
+    if rule is Rule.LOWER_PRECISION:
+        return low_precision
     present = {value.dtype for value in values if is_castable(value, device_type)}
     if rule is Rule.UNSAFE and present:
         raise TensorError(

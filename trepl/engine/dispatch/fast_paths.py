@@ -1,12 +1,12 @@
-"""The commonest calls on small tensors, straight to NumPy: there, dispatch is nearly all the cost.
+"""Fast paths for the commonest calls on small tensors, where dispatch is nearly all the cost.
 
-Each takes only what no rule can refuse and autograd need not hear of, and gives the very result of
-the general way, to which it leaves all else.
+Each wraps a general implementation. It handles only arguments that need no check and no autograd,
+gives the same result to the bit, and passes all other calls on.
 
 Note [bare arrays]. A small contiguous CPU tensor of floats, which is no view and has no node, may
-keep its array as `_bare`. Whatever gives it a node, a new view or a new buffer takes that away. A
-result has nothing else at first: it gets a storage and a view when `_view` is first asked for, so
-the temporaries of an expression never do.
+cache its NumPy array as `_bare`. Whatever gives it a node, a new view or a new buffer clears that.
+The result of a fast path has only `_bare` at first. Its storage and view are created when `_view`
+is first read, so the temporaries of an expression never get them.
 """
 
 import functools
@@ -31,7 +31,7 @@ _new = object.__new__
 _Array = np.ndarray
 
 
-class _ViewOnDemand:
+class _LazyView:
     def __get__(self, tensor: Tensor | None, owner: type) -> Any:
         if tensor is None:
             return self
@@ -42,11 +42,11 @@ class _ViewOnDemand:
         return vars(tensor).setdefault("_view", view)  # Another thread may have been quicker.
 
 
-setattr(Tensor, "_view", _ViewOnDemand())  # noqa: B010 - For the type checker it stays a View.
+setattr(Tensor, "_view", _LazyView())  # noqa: B010 - For the type checker it stays a View.
 
 
-def _bared(tensor: Tensor) -> Any:
-    """The array, if the tensor may keep it."""
+def _bare_array(tensor: Tensor) -> Any:
+    """Its array, cached as `_bare` where possible. None if the tensor does not qualify."""
     view = tensor._view
     storage, shape = view.storage, view.shape
     if (
@@ -66,16 +66,16 @@ def _bared(tensor: Tensor) -> Any:
 
 def unary(compute: Callable[[Any], Any], general: Function) -> Function:
     @functools.wraps(general)
-    def form(*args: Any, **kwargs: Any) -> Any:
+    def fast(*args: Any, **kwargs: Any) -> Any:
         if len(args) == 1 and type(input := args[0]) is Tensor and not (kwargs or active_observers):
             array = input._bare
-            if type(array) is _Array or (array := _bared(input)) is not None:
+            if type(array) is _Array or (array := _bare_array(input)) is not None:
                 result = _new(Tensor)
                 result._bare = QUIET.copy().run(compute, array)
                 return result
         return general(*args, **kwargs)
 
-    return form
+    return fast
 
 
 def total(general: Function) -> Function:
@@ -84,13 +84,15 @@ def total(general: Function) -> Function:
 
 def operator(ufunc: np.ufunc, general: Function) -> Function:
     @functools.wraps(general)
-    def form(input: Tensor, other: Any) -> Any:
+    def fast(input: Tensor, other: Any) -> Any:
         first = input._bare
-        if active_observers or (type(first) is not _Array and (first := _bared(input)) is None):
+        if active_observers or (
+            type(first) is not _Array and (first := _bare_array(input)) is None
+        ):
             return general(input, other)
         if type(other) is Tensor:
             second = other._bare
-            if type(second) is not _Array and (second := _bared(other)) is None:
+            if type(second) is not _Array and (second := _bare_array(other)) is None:
                 return general(input, other)
             if second.dtype is not first.dtype or second.shape != first.shape:
                 return general(input, other)
@@ -102,14 +104,14 @@ def operator(ufunc: np.ufunc, general: Function) -> Function:
         result._bare = QUIET.copy().run(ufunc, first, second)
         return result
 
-    return form
+    return fast
 
 
 def subscript(general: Function) -> Function:
     """For a position, or a slice without a step, of the first dimension. On any device."""
 
     @functools.wraps(general)
-    def form(input: Tensor, key: Any) -> Any:
+    def fast(input: Tensor, key: Any) -> Any:
         view = input._view
         shape, strides = view.shape, view.strides
         if not shape or input._node is not None or input._base is not None or active_observers:
@@ -135,4 +137,4 @@ def subscript(general: Function) -> Function:
         result._base = input
         return result
 
-    return form
+    return fast

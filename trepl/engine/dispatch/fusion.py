@@ -19,7 +19,7 @@ from trepl.engine.tensor.settings import grad_state
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_PAYS_FROM = 1 << 16  # Elements, for the passes that are saved to outweigh the tracing.
+_MIN_FUSED_SIZE = 1 << 16  # Elements. Below this, tracing costs more than fusion saves.
 
 
 def fuse(function: Callable[P, R]) -> Callable[P, R]:
@@ -35,23 +35,27 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     owner = getattr(function, "__self__", function)
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        lent: dict[int, Tensor] = {}
+        proxies: dict[int, Tensor] = {}
         call: Callable[..., Any] = function
-        traced = _each_tensor((args, kwargs), _lend, lent)
-        given = {id(lent[id(each)]): each for each in _tensors((args, kwargs))}
+        traced = _map_tensors((args, kwargs), _to_traced, proxies)
+        given = {id(proxies[id(each)]): each for each in _tensors((args, kwargs))}
         result = call(*traced[0], **traced[1])
         if tracked(*_tensors(result)):  # A parameter came in from outside the arguments.
             return call(*args, **kwargs)
         with errors_from(name):
             if list(map(id, _tensors(traced))) != list(given):
                 raise unfusable("it changes the tensors in a list or dict; return them instead")
-            return _each_tensor(result, _settle, given)
+            return _map_tensors(result, _to_real, given)
 
     @functools.wraps(function)
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
         tensors = _tensors((args, kwargs))
         nested = not all(is_real(each._view.storage.backend) for each in tensors)
-        if nested or tracked(*tensors) or any(map(_learns, (owner, *args, *kwargs.values()))):
+        if (
+            nested
+            or tracked(*tensors)
+            or any(map(_has_tracked_parameters, (owner, *args, *kwargs.values())))
+        ):
             return function(*args, **kwargs)
         result: R = observed(name, run, args, kwargs) if active_observers else run(*args, **kwargs)
         return result
@@ -60,20 +64,20 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """For the library's own compositions, whose first argument has the result's size."""
+    """`fuse` for trepl's own composites, whose first argument has the result's size."""
     fused = fuse(function)
-    return lambda first, *rest: (fused if first._view.numel >= _PAYS_FROM else function)(
+    return lambda first, *rest: (fused if first._view.numel >= _MIN_FUSED_SIZE else function)(
         first, *rest
     )
 
 
-def _learns(value: Any) -> bool:
+def _has_tracked_parameters(value: Any) -> bool:
     """Whether it is a module whose use must be recorded."""
     is_module = hasattr(type(value), "named_parameters")
     return is_module and grad_state.enabled and any(map(tracked, value.parameters()))
 
 
-def _each_tensor(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
+def _map_tensors(value: Any, change: Callable[[Tensor], Tensor], done: dict[int, Tensor]) -> Any:
     """`value` with each tensor in it changed once, in tuples, lists and dicts too."""
 
     def changed(leaf: object) -> object:
@@ -93,13 +97,13 @@ def _tensors(value: Any) -> list[Tensor]:
     )
 
 
-def _lend(tensor: Tensor) -> Tensor:
+def _to_traced(tensor: Tensor) -> Tensor:
     view = tensor._view
     if view.storage.backend is CPU and not view.shape:  # It must still go with any device.
         return tensor
-    return wrap(tracer_for(view.storage.backend).lend(view))
+    return wrap(tracer_for(view.storage.backend).trace(view))
 
 
-def _settle(tensor: Tensor) -> Tensor:
+def _to_real(tensor: Tensor) -> Tensor:
     backend: object = tensor._view.storage.backend
-    return wrap(backend.settle(tensor._view)) if isinstance(backend, Tracer) else tensor
+    return wrap(backend.realize(tensor._view)) if isinstance(backend, Tracer) else tensor

@@ -29,7 +29,7 @@ def check_untracked(*arguments: object) -> None:
             raise TensorError(f"{rule}: {arg_text(it=argument)}")
 
 
-def check_apart(out: object, *arguments: object) -> None:
+def check_no_overlap(out: object, *arguments: object) -> None:
     for argument in _flattened(arguments):
         if isinstance(out, Tensor) and isinstance(argument, Tensor):
             overlap.check_no_overlap(out._view, argument._view)
@@ -75,7 +75,7 @@ def store(out: Out, result: Any, casts: bool, inputs: Sequence[object]) -> Any:
 
 
 def update(compute: Callable[..., Tensor], input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-    """The in-place form of any operation: compute apart, then copy back."""
+    """The in-place form of any operation: compute a new tensor, then copy it back."""
     writes.check_target(input, *args, *kwargs.values())
     if tracked(input, *args, *kwargs.values()):
         # The gradient may need the values that are about to be written over.

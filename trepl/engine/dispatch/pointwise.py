@@ -1,4 +1,7 @@
-"""The record of a pointwise operation, which runs into a new tensor, in place or into `out`."""
+"""Pointwise operations: the `Pointwise` record, and the decorators that publish one.
+
+From one record come the function, the method, the `out=` and in-place forms, and all kernels.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +16,10 @@ from trepl.core.codegen.formula import OPERAND_NAMES, Formula
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.view import View
-from trepl.engine.autograd.graph import Derivative, Gradient, needs
+from trepl.engine.autograd.graph import Derivative, Gradient, saved_names
 from trepl.engine.autograd.recording import edge_of, tracked
 from trepl.engine.dispatch import fast_paths, outputs, registry, writes
-from trepl.engine.dispatch.pointwise_plan import Plan, Recipe, signature
+from trepl.engine.dispatch.pointwise_plan import CachedPlan, Plan, cache_key
 from trepl.engine.rules import checks
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
@@ -24,10 +27,13 @@ from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import grad_state
 
+P = ParamSpec("P")
+_Numbers = Literal["neither", "other", "either", "both"]
+Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
 
-_MOST_RECIPES = 1024
+_CACHE_SIZE = 1024
 _SAVED = {*OPERAND_NAMES, "result", "mask"}
 
 
@@ -52,7 +58,9 @@ class Pointwise:
         integer: Formula | None = None,
         check: ValueCheck | None = None,
     ) -> None:
-        for needed in (each for gradient in gradients if gradient for each in needs(gradient)):
+        for needed in (
+            each for gradient in gradients if gradient for each in saved_names(gradient)
+        ):
             assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
         self.name = name
         self.formula = Formula(name, numpy, c, predicate)
@@ -62,7 +70,7 @@ class Pointwise:
         self.kinds = kinds
         self.to_float = to_float
         self.check = check
-        self._recipes: dict[tuple[Any, ...], Recipe] = {}
+        self._cache: dict[tuple[Any, ...], CachedPlan] = {}
 
     @property
     def plain_ufunc(self) -> np.ufunc | None:
@@ -72,22 +80,22 @@ class Pointwise:
         return function if suits and isinstance(function, np.ufunc) else None
 
     def __call__(self, *operands: Any) -> Tensor:
-        key, inputs, linked = signature(operands)
-        recipe = self._recipes.get(key)
-        if recipe is None:
-            plan = self._planned(operands)
+        key, inputs, in_graph = cache_key(operands)
+        cached = self._cache.get(key)
+        if cached is None:
+            plan = self._plan(operands)
             out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
             primitives.map_into(out, plan.formula, plan.compute, plan.inputs)
             operands = tuple(plan.operands)
         else:
-            formula, compute, backend, shape, result_type, order = recipe
+            formula, compute, backend, shape, result_type, order = cached
             if order is None:
                 out = backend.allocate(shape, result_type)
             else:
                 out = primitives.allocate(shape, result_type, backend, order)
             backend.map(formula, compute, out, inputs)
         result = wrap(out)
-        if linked and grad_state.enabled and out.dtype.is_floating_point:
+        if in_graph and grad_state.enabled and out.dtype.is_floating_point:
             edges = [edge_of(each) for each in operands[: len(self.gradients)]]
             if any(edges):
                 values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
@@ -95,36 +103,36 @@ class Pointwise:
                 _Derivative(self.name, edges, self.gradients, [result], values)
         return result
 
-    def _planned(self, operands: Sequence[Any]) -> Plan:
-        """A plan, which is kept if it would be the same for any operands of this signature."""
+    def _plan(self, operands: Sequence[Any]) -> Plan:
+        """A new plan, which is cached if it holds for all operands with this cache key."""
         plan = Plan(self, operands)
-        key, inputs, _ = signature(operands)
+        key, inputs, _ = cache_key(operands)
         same = len(inputs) == len(plan.inputs) and all(
             own is given or (not isinstance(own, View) and type(given) is not View and own == given)
             for own, given in zip(plan.inputs, inputs, strict=True)
         )
-        if same and None not in key and plan.is_general:
-            if len(self._recipes) >= _MOST_RECIPES:
-                self._recipes.clear()
-            self._recipes[key] = Recipe(
+        if same and None not in key and plan.is_cacheable:
+            if len(self._cache) >= _CACHE_SIZE:
+                self._cache.clear()
+            self._cache[key] = CachedPlan(
                 plan.formula, plan.compute, plan.backend, plan.shape, plan.result_type, plan.order
             )
         return plan
 
-    def _wrote_plainly(self, target: Tensor, operands: Sequence[Any]) -> bool:
-        key, inputs, _ = signature(operands)
-        recipe = self._recipes.get(key)
-        if recipe is None or not recipe.writes_plainly(target._view, inputs):
+    def _try_cached_write(self, target: Tensor, operands: Sequence[Any]) -> bool:
+        key, inputs, _ = cache_key(operands)
+        cached = self._cache.get(key)
+        if cached is None or not cached.can_write_directly(target._view, inputs):
             return False
         if grad_state.enabled and (target._outside_graph or tracked(target, *operands)):
             return False
-        recipe.backend.map(recipe.formula, recipe.compute, writes.begin_write(target), inputs)
+        cached.backend.map(cached.formula, cached.compute, writes.begin_write(target), inputs)
         return True
 
     def in_place(self, target: Tensor, *operands: Any) -> Tensor:
-        if self._wrote_plainly(target, operands):
+        if self._try_cached_write(target, operands):
             return target
-        plan = self._planned(operands)
+        plan = self._plan(operands)
         if plan.shape != target._view.shape:
             raise checks.size_mismatch("input cannot grow in place", **plan.named)
         writes.check_target(target, *operands)
@@ -143,10 +151,10 @@ class Pointwise:
     def into(self, out: Tensor, *operands: Any) -> Tensor:
         if not isinstance(out, Tensor):
             raise TensorTypeError(f"expected a tensor: {arg_text(out=out)}")
-        if self._wrote_plainly(out, operands):
+        if self._try_cached_write(out, operands):
             return out
         outputs.check_untracked(out, *operands)
-        plan = self._planned(operands)
+        plan = self._plan(operands)
         if out._view.shape != plan.shape:
             outputs.store(out, self(*operands), True, operands)
             return out
@@ -157,6 +165,8 @@ class Pointwise:
 
 
 class _Derivative(Derivative):
+    """Gives gradient functions their operands as float tensors, numbers included."""
+
     def _value(self, name: str) -> Any:
         value = super()._value(name)
         if name == "mask":
@@ -169,11 +179,6 @@ class _Derivative(Derivative):
 
 # An operation of real analysis: integers and booleans become floats first.
 real = functools.partial(Pointwise, to_float=True)
-
-
-P = ParamSpec("P")
-_Numbers = Literal["neither", "other", "either", "both"]
-Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
 
 
 def pointwise(
@@ -210,7 +215,7 @@ def pointwise(
     return decorate
 
 
-def _publish_plainly(
+def _publish_record(
     choose: Callable[..., Call], op: Pointwise, doc: str, aliases: Sequence[str], in_place: bool
 ) -> Pointwise:
     choose.__name__, choose.__doc__ = op.name, doc
@@ -224,7 +229,7 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
     def choose(input: Tensor) -> Call:
         return op, input
 
-    _publish_plainly(choose, op, doc, aliases, in_place)
+    _publish_record(choose, op, doc, aliases, in_place)
     if op.plain_ufunc:
         form = fast_paths.unary(op.plain_ufunc, registry.FUNCTIONS[op.name])
         registry.publish([op.name, *aliases], form)
@@ -234,13 +239,13 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
 def binary(
     doc: str, op: Pointwise, *aliases: str, in_place: bool = True, numbers: _Numbers = "neither"
 ) -> Pointwise:
-    """Publish a record as `name(input, other)`. `numbers`: which may be plain, as in PyTorch."""
+    """Publish a record as `name(input, other)`. `numbers`: which may be numbers, as in PyTorch."""
 
     def choose(input: Operand, other: Operand) -> Call:
         require_tensors(numbers, input, other)
         return op, input, other
 
-    return _publish_plainly(choose, op, doc, aliases, in_place)
+    return _publish_record(choose, op, doc, aliases, in_place)
 
 
 def require_tensors(numbers: _Numbers, input: object, other: object) -> None:

@@ -1,4 +1,7 @@
-"""The one planner of pointwise operations: broadcasting, promotion, devices and overlap."""
+"""Planning a pointwise call: broadcasting, promotion, devices and overlap.
+
+This is the job of PyTorch's TensorIterator. `Pointwise` caches each plan by `cache_key`.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ class Plan:
         "compute",
         "formula",
         "inputs",
-        "is_general",
+        "is_cacheable",
         "op",
         "operands",
         "result_type",
@@ -76,10 +79,11 @@ class Plan:
         ]
         if op.check is not None and 0 not in shape:
             op.check(self.compute, self.inputs, self.named)
-        # Integers may have values that must be checked, and the default dtype may change.
+        # Not if integer values must be checked, or if the result has the default dtype, which may
+        # change.
         types = {view.dtype for view in views}
         rounds = self.formula.predicate and common in dtypes.HALF_TYPES
-        self.is_general = (
+        self.is_cacheable = (
             0 not in shape
             and not rounds
             and (
@@ -102,7 +106,7 @@ class Plan:
         return None
 
     def _common_backend(self, views: list[View]) -> Backend:
-        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer takes in its device's."""
+        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer wins over a real back end."""
         backend: Backend | None = None
         for view in views:
             own = view.storage.backend
@@ -177,32 +181,32 @@ def _check_fits(operand: Tensor, common: dtype, name: str) -> None:
             raise promotion.does_not_fit(common, name, operand.item())
 
 
-def signature(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
-    """All that a plan depends on, the inputs as they come, and whether autograd may care.
+def cache_key(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
+    """All that a plan depends on; the inputs for a back end; whether any may be in the graph.
 
-    A float counts as any float, and an integer that no dtype would refuse by its sign. None stands
-    for anything else.
+    Of a float the key holds only its type, and of an integer that fits every dtype its sign. Any
+    other number puts None in the key, and such a plan is not cached.
     """
     key: tuple[Any, ...] = ()
     inputs = []
-    linked = False
+    in_graph = False
     for each in operands:
         if isinstance(each, Tensor):
             view = each._view
             key += view.dtype, view.shape, view.strides, view.storage.backend
             inputs.append(view)
-            linked = linked or each._node is not None or each._base is not None
+            in_graph = in_graph or each._node is not None or each._base is not None
         else:
             if type(each) is int and -128 <= each < 128:
                 key += (each < 0,)
             else:
                 key += (float if type(each) is float else None,)
             inputs.append(each)
-    return key, inputs, linked
+    return key, inputs, in_graph
 
 
-class Recipe(NamedTuple):
-    """What is left of a plan when its operands are taken away."""
+class CachedPlan(NamedTuple):
+    """A plan without its operands."""
 
     formula: Formula
     compute: dtype
@@ -211,8 +215,8 @@ class Recipe(NamedTuple):
     result_type: dtype
     order: Shape | None
 
-    def writes_plainly(self, out: View, inputs: Sequence[Input]) -> bool:
-        """Whether `out` can take the result without a rule being asked."""
+    def can_write_directly(self, out: View, inputs: Sequence[Input]) -> bool:
+        """Whether `out` can take the result with no cast, resize or check for overlap."""
         storage = out.storage
         for each in inputs:
             other = each.storage if isinstance(each, View) and each is not out else None

@@ -36,7 +36,7 @@ def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
 
 
 _OUT = [_keyword("out", None, "Out")]
-_REQUIRES_GRAD: arguments.Plain = [("requires_grad", 0, bool)]
+_REQUIRES_GRAD: arguments.ScalarParameters = [("requires_grad", 0, bool)]
 _FACTORY = [
     _keyword("requires_grad", False, "bool"),
     _keyword("layout", None, "Layout | None"),
@@ -44,14 +44,18 @@ _FACTORY = [
 ]
 
 
-def named(
+def make_operation(
     name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
 ) -> Function:
-    """`run`, looking like `definition` plus the `extras` keywords, with its name in its errors."""
+    """The wrapper that every public call goes through, round `run` or else `definition`.
+
+    It resolves keyword aliases, checks flags, converts PyTorch's tensors, applies autocast, reports
+    to the debug modes and puts `name` in errors. It shows `definition`'s signature plus `extras`.
+    """
     run = run or definition
     extra_names = [parameter.name for parameter in extras]
-    plain = arguments.plain_parameters(definition)
-    first_plain = min((position for _, position, _ in plain), default=0)
+    scalars = arguments.scalar_parameters(definition)
+    first_scalar = min((position for _, position, _ in scalars), default=0)
 
     def autocasting(*args: Any, **kwargs: Any) -> Any:
         return autocast.call(name, run, args, kwargs)
@@ -61,8 +65,8 @@ def named(
         if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
             kwargs = arguments.resolve_aliases(definition, kwargs)
         try:
-            if plain and (kwargs or len(args) > first_plain):
-                arguments.check_plain(plain, args, kwargs)
+            if scalars and (kwargs or len(args) > first_scalar):
+                arguments.check_scalars(scalars, args, kwargs)
             if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
                 # A definition that only calls its methods would compute in real PyTorch.
                 args = foreign.adopt(args[0]), *args[1:]
@@ -73,22 +77,22 @@ def named(
             return run(*args, **kwargs)
         except Exception as error:
             with errors_from(name):
-                mended = foreign.adopted_arguments(args, kwargs) or (
-                    arguments.with_factors_by_keyword(definition, args, kwargs)
+                retry = foreign.adopted_arguments(args, kwargs) or (
+                    arguments.from_legacy_signature(definition, args, kwargs)
                 )
-                if mended is None:
+                if retry is None:
                     own = {key: each for key, each in kwargs.items() if key not in extra_names}
                     arguments.explain(error, definition, args, own)
                     raise
-        return operation(*mended[0], **mended[1])
+        return operation(*retry[0], **retry[1])
 
     operation.__name__ = operation.__qualname__ = name
     if extras:
-        vars(operation)["__wrapped__"] = _Extended(definition, extras)
+        vars(operation)["__wrapped__"] = _ExtendedSignature(definition, extras)
     return operation
 
 
-class _Extended:
+class _ExtendedSignature:
     """Shows `inspect` a definition with more keywords. Worked out on demand, for a quick start."""
 
     def __init__(self, definition: Function, extras: Sequence[inspect.Parameter]) -> None:
@@ -104,16 +108,16 @@ class _Extended:
 
 
 def with_out(name: str, definition: Function, run: Function) -> Function:
-    return named(name, definition, run, _OUT)
+    return make_operation(name, definition, run, _OUT)
 
 
-def _storing(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
+def _with_out_argument(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
     def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
         if out is None:
             return compute(*args, **kwargs)
         outputs.check_untracked(out, *args, *kwargs.values())
         if no_overlap:
-            outputs.check_apart(out, *args, *kwargs.values())
+            outputs.check_no_overlap(out, *args, *kwargs.values())
         return outputs.store(out, compute(*args, **kwargs), casts, args)
 
     return run
@@ -128,7 +132,7 @@ def _in_dtype_of_out(run: Function) -> Function:
     return in_dtype
 
 
-def _making(definition: Function) -> Function:
+def _with_factory_arguments(definition: Function) -> Function:
     def run(
         *args: Any,
         requires_grad: bool = False,
@@ -139,12 +143,12 @@ def _making(definition: Function) -> Function:
     ) -> Tensor:
         check_layout(layout)
         if type(requires_grad) is not bool:
-            arguments.check_plain(_REQUIRES_GRAD, (), {"requires_grad": requires_grad})
+            arguments.check_scalars(_REQUIRES_GRAD, (), {"requires_grad": requires_grad})
         if out is not None:
             kwargs = {"dtype": out.dtype, "device": out.device} | {
                 key: value for key, value in kwargs.items() if value is not None
             }
-        result: Tensor = _storing(definition, casts=False)(*args, out=out, **kwargs)
+        result: Tensor = _with_out_argument(definition, casts=False)(*args, out=out, **kwargs)
         return result.requires_grad_() if requires_grad else result
 
     return run
@@ -153,8 +157,9 @@ def _making(definition: Function) -> Function:
 def publish(
     names: Sequence[str], form: Function, function: bool = True, method: bool = True
 ) -> None:
+    """Make `form` a function of `torch`, a method of `Tensor` or both, under each name."""
     if (function or method) and FUNCTIONS.get(form.__name__) is not form:
-        # Pickle finds a function by these two names.
+        # Pickle finds a function by its module and qualified name.
         form.__module__, form.__qualname__ = "trepl", "Tensor." * (not function) + names[0]
     for name in names:
         if function:
@@ -164,7 +169,7 @@ def publish(
 
 
 def publish_in_place(names: Sequence[str], definition: Function, run: Function) -> None:
-    form = named(f"{names[0]}_", definition, run)
+    form = make_operation(f"{names[0]}_", definition, run)
     form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
     for name in reversed(names):  # The last to be published names the form.
         publish([f"{name}_"], form, function=name in _IN_PLACE_FUNCTIONS)
@@ -196,15 +201,19 @@ def op(
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         names = [public_name(definition), *aliases]
         if factory:
-            form = named(names[0], definition, _making(definition), _FACTORY + _OUT)
+            form = make_operation(
+                names[0], definition, _with_factory_arguments(definition), _FACTORY + _OUT
+            )
         elif out == "dtype":
-            form = with_out(names[0], definition, _in_dtype_of_out(_storing(definition, True)))
+            form = with_out(
+                names[0], definition, _in_dtype_of_out(_with_out_argument(definition, True))
+            )
         elif out:
             form = with_out(
-                names[0], definition, _storing(definition, out == "casting", no_overlap)
+                names[0], definition, _with_out_argument(definition, out == "casting", no_overlap)
             )
         else:
-            form = named(names[0], definition)
+            form = make_operation(names[0], definition)
         publish(names, form, function, method)
         if in_place:
             compute: Function = definition
@@ -223,13 +232,13 @@ unlisted = functools.partial(op, function=False, method=False)
 def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
     """Publish a definition as a read-only property of `Tensor`."""
     name = public_name(definition)
-    setattr(TensorMethods, name, property(named(name, definition)))
+    setattr(TensorMethods, name, property(make_operation(name, definition)))
     return definition
 
 
 def setter(name: str) -> Callable[[Function], Function]:
     def decorate(definition: Function) -> Function:
-        store = named(name, definition)
+        store = make_operation(name, definition)
         settable = getattr(TensorMethods, name).setter(store)
         setattr(TensorMethods, name, settable.deleter(lambda tensor: store(tensor, None)))
         return definition
@@ -245,6 +254,6 @@ def in_place_op(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
         run: Callable[..., Tensor] = definition
         return run(input.clone(), *args, **kwargs)
 
-    publish([name], with_out(name, definition, _storing(on_copy, casts=False)))
+    publish([name], with_out(name, definition, _with_out_argument(on_copy, casts=False)))
     publish_in_place([name], definition, definition)
     return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]

@@ -1,7 +1,7 @@
-"""A back end that computes nothing: it notes each `map`, to run them all later as one formula.
+"""The tracing back end of `torch.fuse`: it records each `map`, to run them all as one formula.
 
-Operations reach it through their usual checks, so their errors read as always. The buffer of one of
-its storages is a `Step` while the values are pending, and otherwise a `Held`.
+Operations reach it through their usual checks, so their errors are the usual ones. The buffer of a
+traced storage is a `_Step` until its values are computed, and then a `_Realized`.
 """
 
 from __future__ import annotations
@@ -20,19 +20,19 @@ from trepl.core.process.lazy import interned
 from trepl.core.strides import Shape, broadcast_strides, contiguous_strides
 from trepl.core.view import Storage, View
 
-_MOST_STEPS = 128
+_MAX_STEPS = 128
 
 
 def unfusable(reason: str) -> TensorError:
     return TensorError(f"cannot be fused: {reason}")
 
 
-class Held(NamedTuple):
+class _Realized(NamedTuple):
     """Values in real memory."""
 
     storage: Storage
     is_argument: bool = False
-    is_total: bool = False
+    is_reduced: bool = False
 
 
 class _Source:
@@ -46,25 +46,25 @@ class _Source:
 
     def read(self) -> Operand:
         if isinstance(self.operand, View) and self.operand.storage.version != self.version:
-            raise unfusable("a tensor was changed in place after an operation had read it")
+            raise unfusable("a tensor was changed in position after an operation had read it")
         return self.operand
 
 
-class Step:
+class _Step:
     """A pending `map`, with all the steps and sources behind it, each once and in order."""
 
     __slots__ = ("compute", "formula", "kernel_type", "operands", "out", "sources", "steps")
 
     def __init__(
-        self, formula: Formula, compute: dtype, out: View, operands: list[Step | _Source]
+        self, formula: Formula, compute: dtype, out: View, operands: list[_Step | _Source]
     ) -> None:
         self.formula, self.compute, self.operands = formula, compute, operands
         self.out = out.dtype, out.shape, out.strides
         self.kernel_type = compute
-        self.steps: dict[Step, None] = {}
+        self.steps: dict[_Step, None] = {}
         self.sources: dict[_Source, None] = {}
         for each in operands:
-            if isinstance(each, Step):
+            if isinstance(each, _Step):
                 self.steps |= each.steps
                 self.steps[each] = None
                 self.sources |= each.sources
@@ -74,16 +74,16 @@ class Step:
                 self.sources[each] = None
 
     def compiled(self) -> tuple[Formula, dtype, list[Operand]]:
-        """The first arguments and the inputs of the one `map` that does it all."""
+        """The formula, compute dtype and inputs of the single `map` that runs the whole chain."""
         steps = [*self.steps, self]
-        places = {each: place for place, each in enumerate([*self.sources, *steps])}
+        positions = {each: position for position, each in enumerate([*self.sources, *steps])}
         links = tuple(
             [
                 FusedOp(
                     step.formula,
                     step.compute,
                     step.out[0],
-                    tuple([places[each] for each in step.operands]),
+                    tuple([positions[each] for each in step.operands]),
                 )
                 for step in steps
             ]
@@ -98,21 +98,21 @@ class Tracer:
         self.device = real.device
         self.emulated = real.emulated
 
-    def lend(self, view: View) -> View:
-        """One of the real back end's views as one of ours, which may be read but not written."""
-        storage = Storage(cast(Backend, self), Held(view.storage, True), view.storage.nbytes)
+    def trace(self, view: View) -> View:
+        """A view of the real back end as a traced one, which may be read but not written."""
+        storage = Storage(cast(Backend, self), _Realized(view.storage, True), view.storage.nbytes)
         return View(storage, view.dtype, view.shape, view.strides, view.offset)
 
-    def settle(self, view: View) -> View:
-        """One of our views as a real one, with its values computed."""
-        held = view.storage.buffer
-        if not isinstance(held, Held):
+    def realize(self, view: View) -> View:
+        """A traced view as a real one, with its values computed."""
+        buffer = view.storage.buffer
+        if not isinstance(buffer, _Realized):
             whole = self.real.allocate((view.storage.nbytes // view.dtype.itemsize,), view.dtype)
-            if held is not None:
-                formula, compute, inputs = held.compiled()
-                self.real.map(formula, compute, View(whole.storage, *held.out), inputs)
-            held = view.storage.buffer = Held(whole.storage)
-        return View(held.storage, view.dtype, view.shape, view.strides, view.offset)
+            if buffer is not None:
+                formula, compute, inputs = buffer.compiled()
+                self.real.map(formula, compute, View(whole.storage, *buffer.out), inputs)
+            buffer = view.storage.buffer = _Realized(whole.storage)
+        return View(buffer.storage, view.dtype, view.shape, view.strides, view.offset)
 
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         storage = Storage(cast(Backend, self), None, prod(shape) * dtype.itemsize)
@@ -123,25 +123,25 @@ class Tracer:
 
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         before = out.storage.buffer
-        if isinstance(before, Held) and before.is_argument:
-            raise unfusable("it changes an argument in place")
+        if isinstance(before, _Realized) and before.is_argument:
+            raise unfusable("it changes an argument in position")
         if out.numel * out.dtype.itemsize != out.storage.nbytes:
             raise unfusable("it writes to a part of a tensor")
-        follows_total = any(self._owns(each) and _is_total(each) for each in inputs)
+        follows_reduction = any(self._owns(each) and _is_reduced(each) for each in inputs)
         out.storage.buffer = self._step(formula, compute, out, inputs)
-        if follows_total:  # As the division of a mean: too little to be worth keeping pending.
-            out.storage.buffer = Held(self.settle(out).storage, is_total=True)
+        if follows_reduction:  # Such as the division in a mean: too small to be worth deferring.
+            out.storage.buffer = _Realized(self.realize(out).storage, is_reduced=True)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
         """A check of values cannot wait for the kernel, so it has a pass of its own."""
-        return self.real.any(formula, compute, self._settled(inputs))
+        return self.real.any(formula, compute, self._realized(inputs))
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
         step = self._step(COPY, arithmetic_type(source.dtype), source, (source,))
         formula, compute, inputs = step.compiled()
         total = self.real.allocate(out.shape, out.dtype)
         self.real.map_reduce(formula, compute, combine, total, source.shape, inputs)
-        out.storage.buffer = Held(total.storage, is_total=True)
+        out.storage.buffer = _Realized(total.storage, is_reduced=True)
 
     def download(self, source: View) -> NoReturn:
         raise unfusable("values exist only after the function, and only for what it returns")
@@ -152,36 +152,38 @@ class Tracer:
     def _owns(self, operand: Operand) -> TypeGuard[View]:
         return isinstance(operand, View) and operand.storage.backend is cast(Backend, self)
 
-    def _settled(self, inputs: Sequence[Operand]) -> list[Operand]:
-        return [self.settle(each) if self._owns(each) else each for each in inputs]
+    def _realized(self, inputs: Sequence[Operand]) -> list[Operand]:
+        return [self.realize(each) if self._owns(each) else each for each in inputs]
 
-    def _step(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> Step:
-        step = Step(formula, compute, out, [self._read(each, out) for each in inputs])
-        types = {each.kernel_type for each in step.operands if isinstance(each, Step)} | {compute}
-        fits = len(step.sources) <= len(OPERAND_NAMES) and len(step.steps) < _MOST_STEPS
+    def _step(
+        self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]
+    ) -> _Step:
+        step = _Step(formula, compute, out, [self._read(each, out) for each in inputs])
+        types = {each.kernel_type for each in step.operands if isinstance(each, _Step)} | {compute}
+        fits = len(step.sources) <= len(OPERAND_NAMES) and len(step.steps) < _MAX_STEPS
         if fits and len(types - {dtypes.bool}) <= 1:
             return step
-        # A kernel has one arithmetic type and so many operands: what is pending runs now.
-        return Step(formula, compute, out, [_Source(each) for each in self._settled(inputs)])
+        # A kernel has one arithmetic type and a limit on operands, so compute the pending steps now.
+        return _Step(formula, compute, out, [_Source(each) for each in self._realized(inputs)])
 
-    def _read(self, operand: Operand, out: View) -> Step | _Source:
+    def _read(self, operand: Operand, out: View) -> _Step | _Source:
         if not self._owns(operand):
             return _Source(operand)
-        held = operand.storage.buffer
-        if isinstance(held, Step):
-            if not _lines_up(operand, *held.out):
+        buffer = operand.storage.buffer
+        if isinstance(buffer, _Step):
+            if not _matches_broadcast(operand, *buffer.out):
                 raise unfusable("it reads a slice, transpose or reshape of an earlier result")
-            return held
-        if _is_total(operand) and out.numel > operand.numel:
+            return buffer
+        if _is_reduced(operand) and out.numel > operand.numel:
             raise unfusable("it spreads a reduction's result, and a reduction must come last")
-        return _Source(self.settle(operand))
+        return _Source(self.realize(operand))
 
 
-def _is_total(view: View) -> bool:
-    return isinstance(view.storage.buffer, Held) and view.storage.buffer.is_total
+def _is_reduced(view: View) -> bool:
+    return isinstance(view.storage.buffer, _Realized) and view.storage.buffer.is_reduced
 
 
-def _lines_up(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
+def _matches_broadcast(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
     """Whether `view` shows the elements of that layout where broadcasting would put them."""
     if view.dtype is not element or view.offset or len(view.shape) < len(shape):
         return False

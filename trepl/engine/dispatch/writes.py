@@ -30,10 +30,10 @@ def check_castable(result: dtype, target: Tensor, name: str) -> None:
         )
 
 
-def begin_write(target: Tensor, reached: Callable[[], View] | None = None) -> View:
-    """The view to write to, once every check has passed.
+def begin_write(target: Tensor, make_mask: Callable[[], View] | None = None) -> View:
+    """Bump the target's version and return its view. Call it once every check has passed.
 
-    If only some elements will be written, `reached` makes their mask, should autograd need it.
+    If only some elements will be written, `make_mask` makes their mask, should autograd need it.
     """
     view = target._view
     storage = view.storage
@@ -42,7 +42,7 @@ def begin_write(target: Tensor, reached: Callable[[], View] | None = None) -> Vi
             each.save_tensor(target)
     storage.version += 1
     if storage.log is not None:
-        log_write(view, reached)
+        log_write(view, make_mask)
     if storage.tied is not None:
         invalidate_tied(target)
     return view

@@ -1,1 +1,1 @@
-"""Sharing memory with other libraries: PyTorch, CuPy, Numba and whatever speaks DLPack."""
+"""Sharing memory with other processes and libraries: NumPy, PyTorch, CuPy and DLPack."""

@@ -1,4 +1,4 @@
-"""Taking up the arrays of CuPy, Numba and PyCUDA, through `__cuda_array_interface__`."""
+"""Importing the arrays of CuPy, Numba and PyCUDA, through `__cuda_array_interface__`."""
 
 from __future__ import annotations
 
@@ -31,13 +31,15 @@ def consume(array: Any) -> ForeignArray:
     shape = checks.integers(interface["shape"], "shape")
     strides = contiguous_strides(shape)
     if interface.get("strides") is not None:
-        steps = checks.integers(interface["strides"], "strides")
-        whole = len(steps) == len(shape) and not any(step % element.itemsize for step in steps)
-        checks.require(whole, "expected a stride of whole elements per size", strides=steps)
-        strides = tuple(step // element.itemsize for step in steps)
+        byte_strides = checks.integers(interface["strides"], "strides")
+        whole = len(byte_strides) == len(shape) and not any(
+            step % element.itemsize for step in byte_strides
+        )
+        checks.require(whole, "expected a stride of whole elements per size", strides=byte_strides)
+        strides = tuple(step // element.itemsize for step in byte_strides)
     address, read_only = interface["data"]
     backend: Any = real_gpu_backend(current.gpu)
     if 0 not in shape:
         backend = real_gpu_backend(card.ordinal_of(address))
-        backend.driver.wait_for_all_streams()  # Before version 3, none was named.
+        backend.driver.wait_for_all_streams()  # Before version 3, the interface names no stream.
     return ForeignArray(array, backend, address, element, shape, strides, read_only)

@@ -1,4 +1,4 @@
-"""DLPack's capsules, made and consumed. The structures are those of dlpack.h, version 1."""
+"""Exporting and importing DLPack capsules. The structures are those of dlpack.h, version 1."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ _pointer_of = _capsule_function("GetPointer", c_void_p, c_char_p)
 _rename = _capsule_function("SetName", ctypes.c_int, c_char_p)
 
 
-def _opened(capsule: object) -> Any:
+def _unwrap(capsule: object) -> Any:
     if type(capsule).__name__ != "PyCapsule":
         raise TensorTypeError(f"expected an array that offers DLPack: {arg_text(it=capsule)}")
     name = _name_of(capsule)
@@ -101,11 +101,11 @@ def capsule_of(view: View, versioned: bool, copied: bool) -> object:
     region = Region(storage.buffer, storage.backend.address(view), nbytes)
     strides = [stride * size for stride in view.strides]
     memory = region.as_array() if nbytes else None
-    stand_in: Any = np.ndarray(view.shape, f"u{size}", memory, 0, strides if nbytes else None)
+    array: Any = np.ndarray(view.shape, f"u{size}", memory, 0, strides if nbytes else None)
     # NumPy 2.0 knows only the unversioned capsule, which every consumer must accept.
     versioned = versioned and not np.__version__.startswith("2.0.")
-    capsule = stand_in.__dlpack__(max_version=_VERSION) if versioned else stand_in.__dlpack__()
-    managed = _opened(capsule)
+    capsule = array.__dlpack__(max_version=_VERSION) if versioned else array.__dlpack__()
+    managed = _unwrap(capsule)
     managed.flags = _COPIED if copied else 0
     managed.array.code = _CODE_OF[view.dtype]
     managed.array.device_type, managed.array.device_id = device_of(storage.backend)
@@ -122,19 +122,19 @@ def _backend(device_type: int, index: int) -> Backend:
     raise DeviceError(f"expected CPU or CUDA memory: the DLPack device type is {device_type}")
 
 
-def _requested(producer: Any) -> object:
+def _request_capsule(producer: Any) -> object:
     on_gpu = producer.__dlpack_device__()[0] in (CUDA, MANAGED)
-    order = {"stream": _LEGACY_STREAM} if on_gpu else {}
+    options = {"stream": _LEGACY_STREAM} if on_gpu else {}
     try:
-        return producer.__dlpack__(max_version=_VERSION, **order)
+        return producer.__dlpack__(max_version=_VERSION, **options)
     except TypeError:  # The protocol's way to find a producer older than version 1.
-        return producer.__dlpack__(**order)
+        return producer.__dlpack__(**options)
 
 
 def consume(source: object) -> ForeignArray:
-    """Take over an array or a capsule. One that is refused stays its producer's."""
-    capsule = _requested(source) if hasattr(source, "__dlpack__") else source
-    managed = _opened(capsule)
+    """Take ownership of an array or a capsule. If it is refused, its producer still owns it."""
+    capsule = _request_capsule(source) if hasattr(source, "__dlpack__") else source
+    managed = _unwrap(capsule)
     if managed.major > _VERSION[0]:
         raise TensorValueError(f"expected DLPack 1 or older: the version is {managed.major}")
     array = managed.array

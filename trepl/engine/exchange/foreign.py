@@ -17,8 +17,8 @@ from trepl.core.errors import TensorTypeError
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import size_text
 
-_FAMILIAR = (list, Tensor, float, int, tuple)
-_NESTING = 3  # Of lists in an argument. There must be a limit, since a list may hold itself.
+_COMMON_TYPES = (list, Tensor, float, int, tuple)
+_MAX_DEPTH = 3  # Of lists in an argument. There must be a limit, since a list may hold itself.
 
 
 def _pytorch_class(name: str) -> Any:
@@ -37,19 +37,19 @@ def adopt(value: Any) -> Any:
         return value
     from trepl.engine.exchange import dlpack
 
-    culprit = f"it is PyTorch's {value.dtype} tensor of size {size_text(value.shape)}"
+    described = f"it is PyTorch's {value.dtype} tensor of size {size_text(value.shape)}"
     if value.requires_grad:
         rule = "no gradient can flow back into real PyTorch; detach() it, or run `trepl --pytorch`"
-        raise TensorTypeError(f"{rule}: {culprit}, which requires grad")
+        raise TensorTypeError(f"{rule}: {described}, which requires grad")
     try:
         return dlpack.consume(value.resolve_neg()).tensor()
     except (BufferError, ValueError) as error:  # Sparse, quantised, or on the meta device.
-        raise TensorTypeError(f"the tensor cannot be shared ({error}): {culprit}") from None
+        raise TensorTypeError(f"the tensor cannot be shared ({error}): {described}") from None
 
 
 def adopt_array(value: Any) -> Any:
     """`adopt`, which also takes whatever has `__cuda_array_interface__`."""
-    if isinstance(value, _FAMILIAR):
+    if isinstance(value, _COMMON_TYPES):
         return value
     if is_foreign(value):
         return adopt(value)
@@ -60,9 +60,9 @@ def adopt_array(value: Any) -> Any:
     return cuda_array.consume(value).tensor()
 
 
-def _adopted(value: Any, nesting: int) -> Any:
-    if isinstance(value, list | tuple) and nesting:
-        items = [_adopted(item, nesting - 1) for item in value]
+def _adopted(value: Any, depth: int) -> Any:
+    if isinstance(value, list | tuple) and depth:
+        items = [_adopted(item, depth - 1) for item in value]
         if all(map(operator.is_, items, value)):
             return value
         return items if isinstance(value, list) else tuple(items)
@@ -80,7 +80,7 @@ def adopted_arguments(
     if "torch" not in sys.modules:
         return None
     given = [*args, *kwargs.values()]
-    ours = [_adopted(value, _NESTING) for value in given]
+    ours = [_adopted(value, _MAX_DEPTH) for value in given]
     if all(map(operator.is_, ours, given)):
         return None
     return ours[: len(args)], dict(zip(kwargs, ours[len(args) :], strict=True))

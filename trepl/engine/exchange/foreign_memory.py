@@ -1,4 +1,4 @@
-"""Memory that is known by its address alone, as DLPack and CUDA's array interface give it."""
+"""Another library's memory, known by its address, as DLPack and CUDA's array interface give it."""
 
 from __future__ import annotations
 

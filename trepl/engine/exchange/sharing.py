@@ -22,12 +22,12 @@ from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.primitives import bytes_of
 
-_ATTEMPTS = 100
-_WRITERS = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")
-_PASSED_THROUGH = {"trepl", "numpy", *sys.stdlib_module_names}
+_MAX_ATTEMPTS = 100
+_WRITING_MODULES = ("trepl.engine.", "trepl.optim.", "trepl.cpu.")
+_LIBRARY_PACKAGES = {"trepl", "numpy", *sys.stdlib_module_names}
 
 _moving = forks.lock()
-_movers: set[int] = set()  # The threads that are in `share`, and so write nothing.
+_sharing_threads: set[int] = set()  # The threads that are in `share`, and so write nothing.
 
 
 class SharedStorage(Storage):
@@ -52,34 +52,35 @@ def share(tensor: Tensor) -> None:
     if storage.backend is not CPU:
         rule = "processes cannot share a GPU's memory; use cpu() first"
         raise TensorTypeError(f"{rule}: {arg_text(input=tensor)}")
-    _movers.add(threading.get_ident())
+    _sharing_threads.add(threading.get_ident())
     try:
         with _moving:
             moved = isinstance(storage, SharedStorage) or any(
-                _try_to_move(storage) for _ in range(_ATTEMPTS)
+                _try_to_move(storage) for _ in range(_MAX_ATTEMPTS)
             )
     finally:
-        _movers.discard(threading.get_ident())
+        _sharing_threads.discard(threading.get_ident())
     if not moved:
         rule = "another thread keeps writing to the tensor; call share_memory_() before it starts"
         raise TensorError(f"{rule}: {arg_text(input=tensor)}")
 
 
 def _try_to_move(storage: Storage) -> bool:
-    """Queues and pools pickle in a thread of their own, while the program goes on writing.
+    """Copy to shared memory, unless another thread writes meanwhile.
 
-    A write counts in `version` before it starts. So none is lost if those under way have ended
-    before the copy, and the version is the same after it.
+    Queues and pools pickle in a thread of their own, while the program goes on. A write bumps
+    `version` before it starts, so none is lost if those under way end before the copy, and the
+    version is the same after it.
     """
     version = storage.version
     _wait_for_running_operations()
     content = primitives.to_host(bytes_of(storage)).data if storage.nbytes else memoryview(b"\0")
     segment = segment_of(SharedFile.from_bytes(content))
-    return _swapped(storage, storage_on(segment, storage.nbytes), version)
+    return _swap_if_unchanged(storage, storage_on(segment, storage.nbytes), version)
 
 
 @uninterrupted
-def _swapped(storage: Storage, shared: Storage, version: int) -> bool:
+def _swap_if_unchanged(storage: Storage, shared: Storage, version: int) -> bool:
     if storage.version != version:
         return False
     storage.buffer, storage.__class__ = shared.buffer, SharedStorage
@@ -98,12 +99,12 @@ def _running_operations() -> set[FrameType]:
     """Our frames in other threads, but for those that have called back into the user's code."""
     found = set()
     for thread, innermost in sys._current_frames().items():
-        frame = None if thread in _movers else innermost
+        frame = None if thread in _sharing_threads else innermost
         while frame:
             module = str(frame.f_globals.get("__name__"))
-            if module.partition(".")[0] not in _PASSED_THROUGH:
+            if module.partition(".")[0] not in _LIBRARY_PACKAGES:
                 break
-            if module.startswith(_WRITERS):
+            if module.startswith(_WRITING_MODULES):
                 found.add(frame)
             frame = frame.f_back
     return found
@@ -127,11 +128,11 @@ def reduce_over_storage(tensor: Tensor, view: View) -> tuple[Any, ...]:
     """The storage is left to the pickler, so views that travel together still share it."""
     layout = view.dtype, view.shape, view.strides, view.offset
     arguments = type(tensor), tensor.requires_grad, view.storage, *layout
-    return _tensor_on, arguments, own_attributes(tensor)
+    return _rebuild_tensor, arguments, own_attributes(tensor)
 
 
-def _tensor_on(
-    kind: type[Tensor],
+def _rebuild_tensor(
+    cls: type[Tensor],
     requires_grad: bool,
     storage: Storage,
     element: dtype,
@@ -139,4 +140,4 @@ def _tensor_on(
     strides: Shape,
     offset: int,
 ) -> Tensor:
-    return make_tensor(kind, View(storage, element, shape, strides, offset), requires_grad)
+    return make_tensor(cls, View(storage, element, shape, strides, offset), requires_grad)

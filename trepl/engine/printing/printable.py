@@ -15,7 +15,7 @@ class Printable(NamedTuple):
     shape: Shape
     strides: Shape
     read: Callable[[Shape, Shape, int], Array]
-    """Brings a window to the host, given its shape, strides and distance from the first element."""
+    """Reads a view to the host, given its shape, strides and offset from the first element."""
     description: str
     requires_grad: bool = False
     options: number_format.PrintOptions = number_format.options
@@ -26,7 +26,7 @@ class Printable(NamedTuple):
 
     @property
     def distinct_shape(self) -> Shape:
-        """What a pass over the elements covers."""
+        """The shape with each expanded dimension cut to size 1."""
         return distinct_shape(self.shape, self.strides)
 
     @property

@@ -1,4 +1,4 @@
-"""The statistics under a tensor too large to print whole: one pass, a piece at a time."""
+"""The statistics under a tensor too large to print whole: one pass, a chunk at a time."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,11 +10,11 @@ from trepl.core.arrays import QUIET, Array
 from trepl.core.strides import Shape, memory_order, replaced, span
 from trepl.engine.printing.printable import Printable, holds_floats
 
-_PIECE = 1 << 18
-_MOST_REREAD = 1 << 26
+_CHUNK_SIZE = 1 << 18
+_MAX_REREAD = 1 << 26
 
 ChunkCallback = Callable[[Shape, Array], None]
-"""Is shown each piece of the pass, with the index of its first element."""
+"""Called with the index of each chunk's first element, and the chunk."""
 
 
 def format_statistic(value: float) -> str:
@@ -89,22 +89,22 @@ class Summary:
         return ", ".join(self.parts)
 
 
-def is_worth_a_pass(source: Printable) -> bool:
+def is_cheap_to_scan(source: Printable) -> bool:
     """Overlapping windows may hold far more elements than any memory."""
     extent = span(source.shape, tuple(map(abs, source.strides)))
-    return math.prod(source.distinct_shape) <= extent + _MOST_REREAD
+    return math.prod(source.distinct_shape) <= extent + _MAX_REREAD
 
 
 def summarise(source: Printable, on_chunk: ChunkCallback | None = None) -> Summary:
     summary = Summary()
-    if not (source.numel and is_worth_a_pass(source)):
+    if not (source.numel and is_cheap_to_scan(source)):
         return summary
     distinct = source.distinct_shape
     copies = source.numel // math.prod(distinct)
-    # Each piece is read in memory's order, so that a transposed one needs no gathering.
+    # Each chunk is read in memory's order, so that a transposed one needs no gathering.
     order = memory_order(tuple(map(abs, source.strides)))
     strides = tuple(source.strides[dim] for dim in order)
-    for start, shape in _pieces((0,) * len(distinct), distinct, order):
+    for start, shape in _chunks((0,) * len(distinct), distinct, order):
         shift = sum(index * stride for index, stride in zip(start, source.strides, strict=True))
         values = source.read(tuple(shape[dim] for dim in order), strides, shift)
         QUIET.copy().run(summary.include, values, copies)
@@ -113,13 +113,13 @@ def summarise(source: Printable, on_chunk: ChunkCallback | None = None) -> Summa
     return summary
 
 
-def _pieces(start: Shape, shape: Shape, order: Shape) -> Iterator[tuple[Shape, Shape]]:
+def _chunks(start: Shape, shape: Shape, order: Shape) -> Iterator[tuple[Shape, Shape]]:
     count = math.prod(shape)
-    if count <= _PIECE:
+    if count <= _CHUNK_SIZE:
         yield start, shape
         return
     dim = next(dim for dim in order if shape[dim] > 1)
-    step = max(1, _PIECE * shape[dim] // count)
+    step = max(1, _CHUNK_SIZE * shape[dim] // count)
     for first in range(0, shape[dim], step):
         length = min(step, shape[dim] - first)
-        yield from _pieces(replaced(start, dim, first), replaced(shape, dim, length), order)
+        yield from _chunks(replaced(start, dim, first), replaced(shape, dim, length), order)

@@ -76,8 +76,8 @@ class Excerpt:
         if self.source.numel:
             lines += self._value_lines(min(width, self.source.options.linewidth))
             if self.cut:
-                lines += _filled((summary or summarise(self.source)).parts, ",", width)
-        return "\n".join([*lines, *_filled(f"[{self.source.label}]".split(), "", width)])
+                lines += _wrap_words((summary or summarise(self.source)).parts, ",", width)
+        return "\n".join([*lines, *_wrap_words(f"[{self.source.label}]".split(), "", width)])
 
     def _is_cut(self, size: int) -> bool:
         return self.cut and size > 2 * self._edge
@@ -154,7 +154,7 @@ def follows_gap(positions: Sequence[int], index: int) -> bool:
     return index > 0 and positions[index] != positions[index - 1] + 1
 
 
-def _filled(words: list[str], separator: str, width: int) -> list[str]:
+def _wrap_words(words: list[str], separator: str, width: int) -> list[str]:
     lines = words[:1]
     for word in words[1:]:
         lines[-1] += separator

@@ -1,1 +1,1 @@
-"""What makes arguments valid, and which dtype and shape they give."""
+"""The rules for arguments: checks, type promotion, precision and memory overlap."""

@@ -47,14 +47,14 @@ def require_flags(**values: Any) -> None:
     """A number in a flag's place was most likely meant for another parameter."""
     for name, value in values.items():
         if type(value) is not bool and getattr(value, "dtype", None) not in (dtypes.bool, bool):
-            cure = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
-            raise TensorTypeError(f"expected True or False{cure}: {arg_text(**{name: value})}")
+            hint = "; is_sequence dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            raise TensorTypeError(f"expected True or False{hint}: {arg_text(**{name: value})}")
 
 
 def integers(values: Any, name: str) -> Shape:
     """One integer or a sequence of them, as a tuple."""
-    several = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
-    given = values if several else (values,)
+    is_sequence = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
+    given = values if is_sequence else (values,)
     return tuple([value if type(value) is int else integer(value, name) for value in given])
 
 
@@ -89,7 +89,7 @@ def wrap_dims(dims: Any, tensor: Tensor) -> Shape:
 
 
 def broadcast(shapes: Iterable[Shape]) -> Shape | None:
-    """The shape that all stretch to, or None if they clash."""
+    """The shape that all broadcast to, or None if there is none."""
     result: Shape = ()
     for shape in shapes:
         if shape == result or not shape:
@@ -179,14 +179,14 @@ def same_type(**tensors: Tensor | None) -> Backend:
     return first.storage.backend
 
 
-def require(holds: object, rule: str, /, **arguments: object) -> None:
-    """A rule on the values of plain arguments."""
-    if not holds:
+def require(condition: object, rule: str, /, **arguments: object) -> None:
+    """Raise a ValueError that states the rule and shows the arguments, unless `condition` holds."""
+    if not condition:
         raise TensorValueError(f"{rule}: {arg_text(**arguments)}")
 
 
-def require_size(holds: object, rule: str, /, **arguments: object) -> None:
-    if not holds:
+def require_size(condition: object, rule: str, /, **arguments: object) -> None:
+    if not condition:
         raise SizeError(f"{rule}: {arg_text(**arguments)}")
 
 
@@ -209,6 +209,7 @@ def tensor_list(tensors: Any, name: str = "tensors") -> dict[str, Tensor]:
 
 
 def layout(size: Any, stride: Any) -> tuple[Shape, Shape]:
+    """The checked `size` and `stride` arguments of `as_strided` and its kin."""
     shape, strides = check_shape(integers(size, "size")), integers(stride, "stride")
     require_size(len(shape) == len(strides), "expected a stride per size", size=size, stride=stride)
     require(min(strides, default=0) >= 0, "a stride cannot be negative", stride=stride)

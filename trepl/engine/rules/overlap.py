@@ -17,22 +17,24 @@ from trepl.core.view import View
 from trepl.engine.tensor import primitives, wrap
 from trepl.engine.tensor.describe import arg_text
 
-_MOST_WORK = 10_000  # Whether two strided views meet is NP-complete.
-_ORIGIN = 8  # Any address but 0, which NumPy refuses.
+_MAX_WORK = 10_000  # Deciding whether two strided views overlap is NP-complete.
+_FAKE_ADDRESS = 8  # Any address but 0, which NumPy refuses.
 
 
 def has_internal_overlap(view: View) -> bool:
+    """Whether two of its elements are at one address."""
     if view.is_contiguous or not layout.may_self_overlap(view.shape, view.strides):
         return False
     if view.numel > layout.span(view.shape, view.strides):
         return True
-    places = np.zeros(1, np.int64)
+    offsets = np.zeros(1, np.int64)
     for size, stride in zip(view.shape, view.strides, strict=True):
-        places = np.add.outer(places, np.arange(size) * stride).ravel()
-    return len(np.unique(places)) < len(places)
+        offsets = np.add.outer(offsets, np.arange(size) * stride).ravel()
+    return len(np.unique(offsets)) < len(offsets)
 
 
 def may_overlap(first: View, second: View) -> bool:
+    """Whether the address ranges of two views intersect."""
     one, other = first.storage, second.storage
     if one is not other and not (one.backend is other.backend and (one.borrowed or other.borrowed)):
         return False
@@ -44,9 +46,9 @@ def may_overlap(first: View, second: View) -> bool:
 
 
 def share_elements(first: View, second: View) -> bool:
-    """Whether two views of one storage have a byte in common. False is a proof."""
+    """Whether two views of one storage have a byte in common. True if it is too hard to tell."""
     try:
-        return np.shares_memory(_addresses(first), _addresses(second), _MOST_WORK)  # type: ignore[arg-type]
+        return np.shares_memory(_fake_array(first), _fake_array(second), _MAX_WORK)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         return True
 
@@ -77,18 +79,18 @@ def _is_dense(view: View) -> bool:
 
 
 def _same_elements(target: View, source: View) -> bool:
-    stretched = source.broadcast_to(target.shape)
+    broadcast = source.broadcast_to(target.shape)
     return (_address(target), target.dtype) == (_address(source), source.dtype) and all(
         size == 1 or one == other
-        for size, one, other in zip(target.shape, target.strides, stretched.strides, strict=True)
+        for size, one, other in zip(target.shape, target.strides, broadcast.strides, strict=True)
     )
 
 
-def _addresses(view: View) -> NDArray[Any]:
+def _fake_array(view: View) -> NDArray[Any]:
     """An array laid out as the view is, on no memory: it must never be read."""
     size = view.dtype.itemsize
     interface = {
-        "data": (_ORIGIN + view.offset * size, True),
+        "data": (_FAKE_ADDRESS + view.offset * size, True),
         "shape": view.shape,
         "strides": tuple(stride * size for stride in view.strides),
         "typestr": f"|V{size}",

@@ -1,4 +1,4 @@
-"""Python's nested lists and NumPy's arrays as host arrays of a trepl dtype."""
+"""Converting nested lists and NumPy's arrays to host arrays of a trepl dtype."""
 
 import functools
 import itertools
@@ -26,8 +26,10 @@ _BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.
 
 def dtype_of(array: Any) -> dtype:
     if array.dtype.name not in dtypes.BY_NAME:
-        lacking = "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
-        raise TensorTypeError(f"{lacking} are not supported: {arg_text(data=array)}")
+        unsupported = (
+            "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
+        )
+        raise TensorTypeError(f"{unsupported} are not supported: {arg_text(data=array)}")
     return dtypes.BY_NAME[array.dtype.name]
 
 
@@ -78,9 +80,9 @@ def _from_numbers(numbers: list[Any], element: dtype) -> NDArray[Any]:
             return np.array(numbers, np.float64)
         except OverflowError:
             raise promotion.does_not_fit(element, "item", max(numbers, key=abs)) from None
-    suspects = [each for each in numbers if each != each] + [min(numbers), max(numbers)]
-    for suspect in suspects:
-        promotion.as_operand(suspect, element, "item")
+    extremes = [each for each in numbers if each != each] + [min(numbers), max(numbers)]
+    for extreme in extremes:
+        promotion.as_operand(extreme, element, "item")
     return np.array(numbers, np.int64)
 
 

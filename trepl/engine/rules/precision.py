@@ -1,4 +1,4 @@
-"""Compositions on 16-bit floats work in float32 and round once, at the end."""
+"""Composite operations on 16-bit floats compute in float32 and round once, at the end."""
 
 import functools
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Which dtype mixed operands give, and how a Python number becomes an element."""
+"""Type promotion, and converting a Python number to an element of a dtype."""
 
 import math
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ LARGEST_FLOAT = {
 
 
 def require_constant(**values: object) -> None:
-    """For the arguments that an operation has no gradient for."""
+    """Refuse a tensor that requires grad as an argument that has no gradient."""
     for name, value in values.items():
         if isinstance(value, Tensor) and value.requires_grad and grad_state.enabled:
             rule = "no gradient would reach this tensor; use detach() if none is meant"
@@ -58,15 +58,15 @@ def scalar_type(value: Scalar) -> dtype:
 
 def common_type(operands: Iterable[Operand]) -> dtype:
     """PyTorch's rule: a 0-d tensor, and below it a number, counts only if of a higher kind."""
-    tiers: list[dtype | None] = [None, None, None]
+    categories: list[dtype | None] = [None, None, None]
     for operand in operands:
         if isinstance(operand, Tensor):
-            tier, own = 0 if operand._view.shape else 1, operand._view.dtype
+            category, own = 0 if operand._view.shape else 1, operand._view.dtype
         else:
-            tier, own = 2, scalar_type(operand)
-        tiers[tier] = promote_types(tiers[tier] or own, own)
+            category, own = 2, scalar_type(operand)
+        categories[category] = promote_types(categories[category] or own, own)
     result = None
-    for candidate in tiers:
+    for candidate in categories:
         if candidate is not None and (result is None or candidate._kind > result._kind):
             result = candidate
     assert result is not None

@@ -1,4 +1,4 @@
-"""The ranges of the dtypes."""
+"""`torch.finfo` and `torch.iinfo`."""
 
 from trepl.core import dtypes
 from trepl.core.dtypes import Kind, dtype
@@ -7,7 +7,7 @@ from trepl.engine.rules.promotion import LARGEST_FLOAT, SIGNIFICANT_BITS
 from trepl.engine.tensor.settings import resolve_dtype
 
 
-class _Limits:
+class _TypeInfo:
     def __init__(self, element: dtype, kind: Kind) -> None:
         if element._kind is not kind:
             rule = f"expected a dtype of {kind.name.lower()}s"
@@ -16,7 +16,7 @@ class _Limits:
         self.dtype = element._name
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Limits) and self.dtype == other.dtype
+        return isinstance(other, _TypeInfo) and self.dtype == other.dtype
 
     def __hash__(self) -> int:
         return hash(self.dtype)
@@ -26,8 +26,10 @@ class _Limits:
         return f"{type(self).__name__}({fields})"
 
 
-class iinfo(_Limits):
+class iinfo(_TypeInfo):
     """The `bits`, `min` and `max` of an integer dtype."""
+
+    __module__ = "trepl"
 
     def __init__(self, type: dtype) -> None:
         element = resolve_dtype(type)
@@ -35,8 +37,10 @@ class iinfo(_Limits):
         self.min, self.max = dtypes.integer_range(element)
 
 
-class finfo(_Limits):
+class finfo(_TypeInfo):
     """The `bits`, `min`, `max`, `eps`, `tiny` and `resolution` of a float dtype."""
+
+    __module__ = "trepl"
 
     def __init__(self, type: dtype | None = None) -> None:
         element = resolve_dtype(type)

@@ -1,4 +1,4 @@
-"""`Tensor` and what it is made of: sizes, devices, generators and primitives."""
+"""`Tensor` and what every layer above needs: sizes, back ends, settings and primitives."""
 
 from trepl.engine.tensor.tensor import Tensor, wrap
 

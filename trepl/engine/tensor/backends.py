@@ -14,7 +14,7 @@ DeviceLike = device | str | int
 
 CPU = CpuBackend()
 opened_gpus: dict[int, Backend] = {}
-gpu_open_hooks: list[Callable[[Backend], None]] = []  # Each is told of a GPU before its first use.
+gpu_open_hooks: list[Callable[[Backend], None]] = []  # Called before a GPU's first use.
 _opening = forks.lock()
 
 
@@ -25,8 +25,8 @@ class _Current(threading.local):
 current = _Current()
 
 
-def backend_for(place: DeviceLike) -> Backend:
-    named = place if isinstance(place, device) else device(place)
+def backend_for(where: DeviceLike) -> Backend:
+    named = where if isinstance(where, device) else device(where)
     if named.type == "cpu":
         return CPU
     index = current.gpu if named.index is None else named.index
@@ -36,8 +36,8 @@ def backend_for(place: DeviceLike) -> Backend:
         with _opening:
             if index not in opened_gpus:
                 backend = gpu.open_backend(index)
-                for tell in gpu_open_hooks:
-                    tell(backend)
+                for hook in gpu_open_hooks:
+                    hook(backend)
                 opened_gpus[index] = backend
     return opened_gpus[index]
 
@@ -49,5 +49,5 @@ def synchronize_all() -> None:
 
 
 def is_real(backend: Backend) -> bool:
-    """Whether it is not the tracer that stands in for a device under `torch.fuse`."""
+    """False for the tracing back end of `torch.fuse`."""
     return backend is CPU or backend in opened_gpus.values()

@@ -1,4 +1,4 @@
-"""How tensors are named, under their values and in errors."""
+"""Short descriptions of tensors and arguments, for printing and for error messages."""
 
 import reprlib
 

@@ -1,8 +1,9 @@
-"""PyTorch's names for how elements lie in memory."""
+"""`torch.layout` and `torch.memory_format`, and their constants."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.strides import Shape
@@ -11,25 +12,37 @@ from trepl.engine.tensor.describe import arg_text
 
 
 @dataclass(frozen=True, repr=False)
-class Layout:
-    """How a tensor is stored. Every tensor here is `torch.strided`."""
+class _Constant:
+    """A value that prints and pickles as its name in `torch`."""
 
     _name: str
 
     def __repr__(self) -> str:
         return f"torch.{self._name}"
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # One that was loaded from an old pickle is equal to the constant, but another object.
+        return self._name if self is globals().get(self._name) else super().__reduce__()
+
+
+class layout(_Constant):
+    """How a tensor is stored. Every tensor here is `torch.strided`."""
+
+    __module__ = "trepl"
 
 
 @dataclass(frozen=True, repr=False)
-class MemoryFormat:
+class memory_format(_Constant):
     """An order of dimensions in memory."""
 
-    _name: str
+    __module__ = "trepl"
+
     _order: Shape | None = None
 
-    def __repr__(self) -> str:
-        return f"torch.{self._name}"
 
+# For annotations, where a parameter of the same name hides the class.
+Layout = layout
+MemoryFormat = memory_format
 
 strided = Layout("strided")
 contiguous_format = MemoryFormat("contiguous_format")

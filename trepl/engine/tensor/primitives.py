@@ -1,4 +1,4 @@
-"""The back ends' primitives on views: these make the outputs, and skip work on empty ones."""
+"""The back ends' primitives, with their outputs allocated and empty views handled."""
 
 from collections.abc import Sequence
 from math import prod
@@ -24,13 +24,13 @@ from trepl.engine.tensor.limits import MAX_DIMS, MAX_INT64, check_shape
 
 def allocate(shape: Shape, element: dtype, backend: Backend, order: Shape | None = None) -> View:
     """New memory, with its dimensions laid out in `order`, the outermost first."""
-    ordinary = len(shape) <= MAX_DIMS and 0 < prod(shape) * element.itemsize <= MAX_INT64
-    if not ordinary and prod(filter(None, check_shape(shape))) * element.itemsize > MAX_INT64:
+    in_limits = len(shape) <= MAX_DIMS and 0 < prod(shape) * element.itemsize <= MAX_INT64
+    if not in_limits and prod(filter(None, check_shape(shape))) * element.itemsize > MAX_INT64:
         raise SizeError(f"the number of bytes overflows 64 bits: size is {size_text(shape)}")
     if order is None:
         return backend.allocate(shape, element)
-    laid_out = backend.allocate(tuple(shape[dim] for dim in order), element)
-    return laid_out.permute(tuple(order.index(dim) for dim in range(len(order))))
+    permuted = backend.allocate(tuple(shape[dim] for dim in order), element)
+    return permuted.permute(tuple(order.index(dim) for dim in range(len(order))))
 
 
 def order_of(view: View) -> Shape | None:
@@ -122,7 +122,7 @@ def keepdim_shape(shape: Shape, dims: Shape) -> Shape:
 
 
 def broadcast_dims(shape: Shape, rank: int) -> Shape:
-    """Those along which `shape` may have been broadcast to so many dimensions."""
+    """The dimensions along which `shape` may have been broadcast to this rank."""
     padded = (1,) * (rank - len(shape)) + shape
     return tuple([dim for dim, size in enumerate(padded) if size == 1])
 
@@ -142,7 +142,7 @@ def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
 def map_reduce(
     formula: Formula, combine: Formula, kept: Shape, result: dtype, inputs: Sequence[Operand]
 ) -> View:
-    """The first input is a view with elements, which gives the shape. `kept` has its rank."""
+    """The first input, a non-empty view, gives the shape; `kept` is that shape after reduction."""
     first = inputs[0]
     assert isinstance(first, View)
     backend = first.storage.backend

@@ -1,4 +1,4 @@
-"""The engine's switches, and what a tensor gets when its maker names no dtype or device."""
+"""Global state: the default dtype and device, determinism, and whether gradients are recorded."""
 
 import threading
 
@@ -29,19 +29,19 @@ class _GradState(threading.local):
 grad_state = _GradState()
 
 
-def resolve_backend(place: DeviceLike | None) -> Backend:
-    return backend_for(device_stack.devices[-1] if place is None else place)
+def resolve_backend(device: DeviceLike | None) -> Backend:
+    return backend_for(device_stack.devices[-1] if device is None else device)
 
 
-def resolve_dtype(chosen: object, fallback: dtype | None = None) -> dtype:
+def resolve_dtype(given: object, fallback: dtype | None = None) -> dtype:
     """A `dtype=` argument as a dtype. As in PyTorch, Python's number types stand for theirs."""
-    if isinstance(chosen, dtype):
-        return chosen
-    if chosen is None:
+    if isinstance(given, dtype):
+        return given
+    if given is None:
         return fallback or Defaults.float_type
-    for builtin, meaning in ((bool, dtypes.bool), (int, dtypes.int64), (float, dtypes.float64)):
-        if chosen is builtin:
-            return meaning
-    if chosen is complex:
+    for builtin, element in ((bool, dtypes.bool), (int, dtypes.int64), (float, dtypes.float64)):
+        if given is builtin:
+            return element
+    if given is complex:
         raise TensorTypeError("complex tensors are not supported: dtype is complex")
-    raise TensorTypeError(f"expected a dtype such as torch.float32: {arg_text(dtype=chosen)}")
+    raise TensorTypeError(f"expected a dtype such as torch.float32: {arg_text(dtype=given)}")

@@ -27,12 +27,12 @@ class Tensor(TensorMethods):
     _view: View
     # The defaults stay on the class, so that making a tensor stores one attribute.
     _bare: Any = None  # See Note [bare arrays] in fast_paths.py.
-    _node: Node | None = None  # Where its gradient goes; read it through `aliasing.node_of`.
+    _node: Node | None = None  # Its grad_fn or `Leaf`. Read it through `recording.node_of`.
     _frozen: Leaf | None = None  # Its node while `requires_grad` is off, which keeps its hooks.
     _slot = 0  # Which of that node's outputs it is.
     _grad: Tensor | None = None
     _base: Tensor | None = None  # The tensor that it is a view of.
-    _base_node: Node | None = None  # The base's node when `_node` was last right.
+    _base_node: Node | None = None  # The base's node when `_node` was set. See `node_of`.
     _outside_graph = False  # A view, made under no_grad, of a tensor that requires grad.
 
     @property
@@ -82,13 +82,15 @@ _new = object.__new__
 
 
 def wrap(view: View) -> Tensor:
+    """A tensor on `view`, outside the graph."""
     tensor = _new(Tensor)
     tensor._view = view
     return tensor
 
 
-def make_tensor(kind: type[Tensor], view: View, requires_grad: bool) -> Tensor:
-    tensor = object.__new__(kind)
+def make_tensor(cls: type[Tensor], view: View, requires_grad: bool) -> Tensor:
+    """`wrap` for any subclass, without calling its constructor."""
+    tensor = object.__new__(cls)
     tensor._view = view
     return tensor.requires_grad_(requires_grad)
 

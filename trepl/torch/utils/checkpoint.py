@@ -184,9 +184,7 @@ class _Checkpoint:
     def run(self, call: Callable[[], Any]) -> Any:
         result = self._first.run(call)
         # What was there before, as a parameter was, would not be freed.
-        made = [
-            each for each in _intact(self._first) if self._first.was_created_inside(each[1].storage)
-        ]
+        made = [each for each in _intact(self._first) if self._first.is_new(each[1].storage)]
         self._dropped = [weakref.ref(saved) for saved, _ in made]
         with unobserved():
             self._checksums = Checksums([view for _, view in made])
@@ -251,7 +249,7 @@ def checkpoint(
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
-    """`function(*args, **kwargs)`, logging_to for backward none of the tensors that it computes.
+    """`function(*args, **kwargs)`, keeping for backward none of the tensors that it computes.
 
     Backward calls it again, with the random numbers, buffers and module attributes that it had the
     first time, and then undoes what that call changed of them. If it computes other values, that is

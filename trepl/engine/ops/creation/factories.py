@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
@@ -49,11 +48,7 @@ def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None =
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.to(device=_target_device(device), dtype=dtype)
-    if (
-        isinstance(data, np.ndarray)
-        and data.dtype.name in dtypes.BY_NAME
-        and numpy_arrays.is_shareable(data)
-    ):
+    if isinstance(data, np.ndarray) and numpy_arrays.is_shareable(data):
         return from_numpy(data).to(resolve_backend(device).device, dtype)
     return tensor(data, dtype=dtype, device=device)
 

@@ -10,7 +10,7 @@ from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.engine.dispatch.registry import function, method, named, publish
+from trepl.engine.dispatch.registry import function, make_operation, method, publish
 from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
 from trepl.engine.ops.creation.factories import as_tensor, make_empty
 from trepl.engine.tensor import Tensor
@@ -123,4 +123,4 @@ def _new_tensor(cls: type[Tensor], *arguments: Any, device: DeviceLike | None = 
     return result
 
 
-Tensor.__new__ = staticmethod(named("Tensor", _new_tensor))  # type: ignore[method-assign]
+Tensor.__new__ = staticmethod(make_operation("Tensor", _new_tensor))  # type: ignore[method-assign]

@@ -16,7 +16,7 @@ from trepl.core.view import View
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.autograd.saved_tensors import is_logged
 from trepl.engine.dispatch import fast_paths
-from trepl.engine.dispatch.registry import in_place_op, named, publish
+from trepl.engine.dispatch.registry import in_place_op, make_operation, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
 from trepl.engine.ops.indexing.gather import flat_nonzero
@@ -240,8 +240,8 @@ def _setitem(input: Tensor, key: Any, value: Any) -> None:
         part.fill_(value)
 
 
-publish(["__getitem__"], fast_paths.subscript(named("index", _getitem)), function=False)
-publish(["__setitem__"], named("index_put", _setitem), function=False)
+publish(["__getitem__"], fast_paths.subscript(make_operation("index", _getitem)), function=False)
+publish(["__setitem__"], make_operation("index_put", _setitem), function=False)
 
 
 @in_place_op

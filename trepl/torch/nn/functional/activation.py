@@ -14,7 +14,7 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.graph import Gradient
 from trepl.engine.dispatch.fusion import fuse_if_large
 from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.registry import named, unlisted
+from trepl.engine.dispatch.registry import make_operation, unlisted
 from trepl.engine.ops.pointwise.clamp import RELU, THRESHOLD_BACKWARD
 from trepl.engine.ops.pointwise.special import ERF
 from trepl.engine.ops.pointwise.where import WHERE
@@ -37,7 +37,9 @@ def _activate(record: Pointwise, inplace: bool, input: Tensor, *scalars: float) 
 
 
 def _in_place_form(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    form = named(f"{activation.__name__}_", activation, functools.partial(activation, inplace=True))
+    form = make_operation(
+        f"{activation.__name__}_", activation, functools.partial(activation, inplace=True)
+    )
     form.__doc__ = f"`{activation.__name__}` in place."
     return form
 

@@ -1,0 +1,76 @@
+"""A pytest plugin: a test skips where the machine lacks what it needs, and CI skips nothing."""
+
+import os
+import signal
+
+import pytest
+
+# pyproject.toml leaves these out on platforms for which they have no wheel.
+_PLATFORM_PACKAGES = ("playwright", "torch")
+_NO_CXX = "this test needs a C++ compiler: install g++ or clang++, or name one in CXX"
+
+
+def pytest_configure(config):
+    from trepl.core.codegen.toolchain import find_compiler
+
+    if find_compiler.__wrapped__("c++") is None:
+        config.pluginmanager.register(SkipOnCompile())
+    if os.environ.get("CI") == "true":
+        config.pluginmanager.register(FailOnSkip())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    for name in _PLATFORM_PACKAGES:
+        if report.failed and f"No module named '{name}'" in report.longreprtext:
+            report.outcome = "skipped"
+            report.longrepr = (str(collector.path), 1, f"{name} is not installed")
+    return report
+
+
+class SkipOnCompile:
+    """Without a C++ compiler, skips each test at the moment that it calls for one.
+
+    The call may come from a child process, such as a kernel. So `CXX` names a script that
+    signals the test's process, and the test need not wait for an output that will never come.
+    The signal is SIGURG, which does nothing if it arrives between tests.
+    """
+
+    was_called = False
+
+    @pytest.fixture(scope="session", autouse=True)
+    def fake_compiler(self, tmp_path_factory):
+        script = tmp_path_factory.mktemp("bin") / "c++"
+        script.write_text(f"#!/bin/sh\nkill -s URG {os.getpid()}\necho '{_NO_CXX}'\nexit 1\n")
+        script.chmod(0o700)
+        os.environ["CXX"] = f"'{script}'"
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self):
+        self.was_called = False
+        signal.signal(signal.SIGURG, self._skip)
+        try:
+            return (yield)
+        finally:
+            signal.signal(signal.SIGURG, signal.SIG_DFL)
+            if self.was_called:  # Again, since the code under test may have caught the first.
+                pytest.skip(_NO_CXX)
+
+    pytest_runtest_setup = pytest_runtest_call
+
+    def _skip(self, *_):
+        self.was_called = True
+        pytest.skip(_NO_CXX)
+
+
+class FailOnSkip:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self):
+        report = yield
+        if report.skipped and not hasattr(report, "wasxfail"):
+            report.outcome = "failed"
+            report.longrepr = f"CI skips nothing. {report.longrepr[2]}"
+        return report
+
+    pytest_make_collect_report = pytest_runtest_makereport
