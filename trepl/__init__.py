@@ -69,7 +69,7 @@ from trepl.engine.tensor.size import Size as Size
 from trepl.engine.tensor import Tensor as Tensor
 from trepl.torch.version import __version__ as __version__
 
-# Importing trepl.torch has bound it here, where `from torch import *` would replace a user's `torch`.
+# That import has bound `torch` here, so `from torch import *` would replace a program's `torch`.
 del globals()["torch"]
 _finder.publish(__name__, list(globals()))
 

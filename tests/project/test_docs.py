@@ -1,6 +1,6 @@
 """Every example on every page is true, and every link leads somewhere.
 
-The words after a block's fence say how it is checked: CONTRIBUTING.md lists them.
+The words after a block's fence say how it is checked: docs/testing.md lists them.
 """
 
 import json

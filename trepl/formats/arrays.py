@@ -199,9 +199,7 @@ def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] 
     storages = []
     for key, described in enumerate(fields["storages"]):
         if isinstance(described, str):
-            storage = binary.storage_from_array(
-                np.frombuffer(base64.b64decode(described), "u1").copy()
-            )
+            storage = binary.storage_from(np.frombuffer(base64.b64decode(described), "u1").copy())
         elif (gathered := _shared_storage(described, layouts[key], arrays)) is not None:
             storage = gathered
         else:
@@ -231,7 +229,7 @@ def _shared_storage(
         [view] = views_in(first.storage).values()
         if view.strides == first.strides:
             return first.storage
-    storage = binary.storage_from_array(np.zeros(nbytes, np.uint8))
+    storage = binary.storage_from(np.zeros(nbytes, np.uint8))
     placed = views_in(storage)
     for name, view in placed.items():
         _bits(view)[...] = _bits(arrays[name])

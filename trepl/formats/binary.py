@@ -1,4 +1,4 @@
-"""Storages to and from files, a chunk at a time, with each size that a file states checked first."""
+"""Reading and writing storages in chunks. Each size that a file states is checked before use."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def empty_storage(nbytes: int) -> Storage:
     return primitives.allocate((nbytes,), dtypes.uint8, CPU).storage
 
 
-def storage_from_array(array: NDArray[Any]) -> Storage:
+def storage_from(array: NDArray[Any]) -> Storage:
     """A storage that takes over a contiguous array which nobody else holds."""
     return Storage(CPU, array.reshape(-1).view(np.uint8), array.nbytes)
 

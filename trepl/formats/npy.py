@@ -6,10 +6,11 @@ import io
 import struct
 import zipfile
 from math import prod
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy_format
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
@@ -23,7 +24,7 @@ from trepl.formats.checkpoint.reader import LoadOptions
 from trepl.formats.checkpoint.writer import SaveOptions
 from trepl.formats.errors import FileFormatError, parsing
 
-MAGIC = npy_format.MAGIC_PREFIX
+MAGIC = npy.MAGIC_PREFIX
 _NPY_NAME = ""  # The name of a .npy file's array in its metadata.
 _NPY_LIMIT = 9000  # Bytes of metadata. NumPy refuses a much longer header.
 _COMMENT_LIMIT = 0xFFFF
@@ -32,25 +33,17 @@ _COMMENT_LIMIT = 0xFFFF
 def read_npy(file: File, size: int, restore: RestoreLocation, options: LoadOptions) -> Any:
     with parsing():
         view, comment = _read_array(file, size)
-    return arrays.read_value(
-        comment,
-        [_NPY_NAME],
-        lambda _: view,
-        restore,
-        options,
-        plain=lambda tensors: tensors[_NPY_NAME],
-    )
+    plain = itemgetter(_NPY_NAME)
+    return arrays.read_value(comment, [_NPY_NAME], lambda _: view, restore, options, plain)
 
 
 def _read_array(file: File, size: int) -> tuple[View, str]:
     """An array on the CPU, and the comment in its header."""
     start = file.tell()
-    first_version = npy_format.read_magic(file) == (1, 0)
+    first_version = npy.read_magic(file) == (1, 0)
     length = binary.read_bytes(file, 2 if first_version else 4)
     header = binary.BoundedReader(file, size).read(int.from_bytes(length, "little"))
-    read_header = (
-        npy_format.read_array_header_1_0 if first_version else npy_format.read_array_header_2_0
-    )
+    read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
     shape, column_major, stored = read_header(io.BytesIO(length + header))
     if stored.name not in dtypes.BY_NAME:
         raise FileFormatError(f"a tensor cannot hold NumPy's {stored} values; use numpy.load")
@@ -87,28 +80,26 @@ def _to_numpy(value: Any) -> NDArray[Any]:
 
 
 def write_npy(tensor: object, file: File, options: SaveOptions) -> None:
-    comment = arrays.write_metadata(
-        tensor, {_NPY_NAME: arrays.check_tensor(tensor, "obj", True)}, options, _NPY_LIMIT
-    )
+    named = {_NPY_NAME: arrays.check_tensor(tensor, "obj", for_numpy=True)}
+    comment = arrays.write_metadata(tensor, named, options, _NPY_LIMIT)
     array = _to_numpy(tensor)
-    fields = npy_format.header_data_from_array_1_0(array)
+    fields = npy.header_data_from_array_1_0(array)
     # The header is a Python literal, so the metadata is a comment.
     text = f"{fields} #{comment}".encode() if comment else repr(fields).encode()
-    text += b" " * (-(npy_format.MAGIC_LEN + 2 + len(text) + 1) % npy_format.ARRAY_ALIGN) + b"\n"
-    file.write(npy_format.magic(1, 0) + struct.pack("<H", len(text)) + text)
+    text += b" " * (-(npy.MAGIC_LEN + 2 + len(text) + 1) % npy.ARRAY_ALIGN) + b"\n"
+    file.write(npy.magic(1, 0) + struct.pack("<H", len(text)) + text)
     arrays.write_elements(array.T if fields["fortran_order"] else array, file)
 
 
 def write_npz(tensors: object, file: File, options: SaveOptions) -> None:
     named = arrays.check_named_tensors(tensors, for_numpy=True)
-    comment = arrays.write_metadata(
-        tensors, named, options, _COMMENT_LIMIT * (1 + len(named))
-    ).encode()
+    limit = _COMMENT_LIMIT * (1 + len(named))
+    comment = arrays.write_metadata(tensors, named, options, limit).encode()
     with archives.new_archive(file) as archive:
         for name, tensor in named.items():
             checks.require("\0" not in name, "a name cannot hold a NUL", name=name)
             array = _to_numpy(tensor)
             with archives.new_member(archive, f"{name}.npy", array.nbytes) as member:
-                npy_format.write_array(member, array)
+                npy.write_array(member, array)
         for number, each in enumerate(_commented(archive)):
             each.comment = comment[number * _COMMENT_LIMIT : (number + 1) * _COMMENT_LIMIT]

@@ -51,9 +51,7 @@ def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any
         stored = element._numpy  # First, because this teaches NumPy bfloat16.
         array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
         strides = contiguous_strides(array.shape)
-        return binary.checked_view(
-            binary.storage_from_array(array), element, array.shape, strides, 0
-        )
+        return binary.checked_view(binary.storage_from(array), element, array.shape, strides, 0)
 
     with parsing():
         try:  # A mapped file would count towards the process's memory beside the tensors.
@@ -61,9 +59,8 @@ def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any
         except SafetensorError as error:
             raise FileFormatError(f"the file is cut off or damaged ({error})") from None
     with opened:
-        return arrays.read_value(
-            (opened.metadata() or {}).get("trepl", ""), opened.keys(), fetch, restore, options
-        )
+        ours = (opened.metadata() or {}).get("trepl", "")
+        return arrays.read_value(ours, opened.keys(), fetch, restore, options)
 
 
 def write(tensors: object, file: File, options: SaveOptions) -> None:

@@ -20,7 +20,7 @@ __getattr__ = module_getattr(__name__)
 
 
 @functools.cache
-def _tell_once() -> None:
+def _notify_once() -> None:
     print("trepl: torch.compile returns its argument, which runs as written", file=sys.stderr)
 
 
@@ -31,7 +31,7 @@ def disable(fn: Any = None, *options: object, **named_options: object) -> Any:
 
 def compile(model: Any = None, **options: object) -> Any:
     """Its argument, with a notice the first time. It also serves as a decorator."""
-    _tell_once()
+    _notify_once()
     return disable(model)
 
 

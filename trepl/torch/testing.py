@@ -48,8 +48,8 @@ def _pairs(actual: Any, expected: Any, path: str) -> list[tuple[Any, Any, str]]:
 
 def _as_tensors(actual: Any, expected: Any, allow_subclasses: bool) -> tuple[Tensor, Tensor]:
     if all(isinstance(each, int | float | np.number) for each in (actual, expected)):
-        whole = all(isinstance(each, int | np.integer) for each in (actual, expected))
-        element = dtypes.int64 if whole else dtypes.float64
+        integral = all(isinstance(each, int | np.integer) for each in (actual, expected))
+        element = dtypes.int64 if integral else dtypes.float64
         return as_tensor(actual, element, "cpu"), as_tensor(expected, element, "cpu")
     related = any(
         isinstance(actual, kind) and isinstance(expected, kind) for kind in (Tensor, np.ndarray)
@@ -62,16 +62,19 @@ def _as_tensors(actual: Any, expected: Any, allow_subclasses: bool) -> tuple[Ten
 
 
 def _difference(actual: Tensor, expected: Tensor, rtol: float, atol: float, equal_nan: bool) -> str:
-    wrong = ~actual.isclose(expected, rtol, atol, equal_nan)
-    count = int(wrong.sum())
+    mismatched = ~actual.isclose(expected, rtol, atol, equal_nan)
+    count = int(mismatched.sum())
     if not count:
         return ""
-    gaps = (
-        (actual.double() - expected.double()).abs().nan_to_num(math.inf, math.inf).where(wrong, -1)
+    differences = (
+        (actual.double() - expected.double())
+        .abs()
+        .nan_to_num(math.inf, math.inf)
+        .where(mismatched, -1)
     )
-    worst = tuple(map(int, np.unravel_index(int(gaps.argmax()), gaps.shape)))
+    worst = tuple(map(int, np.unravel_index(int(differences.argmax()), differences.shape)))
     return (
-        f"Mismatched elements: {count} / {wrong.numel()}\n"
+        f"Mismatched elements: {count} / {mismatched.numel()}\n"
         f"Greatest absolute difference at index {worst}: {actual[worst]} against {expected[worst]} "
         f"(rtol {rtol}, atol {atol})"
     )
@@ -108,8 +111,8 @@ def assert_close(
             if checked[name] and own != wanted
         ]
         if not problems:
-            usual = map(max, *(_TOLERANCES.get(each.dtype, (0, 0)) for each in (one, other)))
-            relative, absolute = usual if rtol is None or atol is None else (rtol, atol)
+            defaults = map(max, *(_TOLERANCES.get(each.dtype, (0, 0)) for each in (one, other)))
+            relative, absolute = defaults if rtol is None or atol is None else (rtol, atol)
             common = dtypes.promote_types(one.dtype, other.dtype)
             one, other = one.to("cpu", common), other.to("cpu", common)
             problems = [_difference(one, other, relative, absolute, equal_nan)]

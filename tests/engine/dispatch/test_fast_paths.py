@@ -83,7 +83,7 @@ def test_a_remembered_write_still_looks_for_overlap_and_leaves():
 def test_remembered_plans_are_bounded():
     for size in range(1, 1500):
         trepl.ones(size).add(1)
-    assert len(ADD._recipes) <= 1024
+    assert len(ADD._cache) <= 1024
 
 
 @pytest.mark.parametrize("keep", [lambda grad: grad, lambda grad: grad[0], trepl.Tensor.numpy])

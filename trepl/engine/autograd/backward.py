@@ -216,9 +216,8 @@ def accumulate_gradients(
 
 def fill_retained(captured: dict[Edge, Tensor], create_graph: bool) -> None:
     """Add to the `.grad` of each tensor that called `retain_grad`, and of no leaf."""
-    _accumulate_all(
-        {edge: grad for edge, grad in captured.items() if edge[0].retains(edge[1])}, create_graph
-    )
+    retained = {edge: grad for edge, grad in captured.items() if edge[0].retains(edge[1])}
+    _accumulate_all(retained, create_graph)
 
 
 def _accumulate_all(captured: dict[Edge, Tensor], create_graph: bool) -> None:

@@ -87,7 +87,7 @@ class Node:
         return slot in self.grad_receivers and not isinstance(self, Leaf)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
-        """A gradient for each `wanted` input. It may still have a broadcast shape or a wider dtype."""
+        """A gradient for each `wanted` input. It may have a broadcast shape or a wider dtype."""
         return ()
 
     def saved_values(self) -> list[object]:

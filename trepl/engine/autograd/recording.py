@@ -240,9 +240,8 @@ def strided_gradient(source: Geometry, result: Geometry) -> Gradient:
         buffer = _scatter_to_buffer(grad, result, source)
         if layout.may_self_overlap(source.shape, source.strides):
             # Positions of the source that are one element share its gradient equally.
-            buffer = buffer / _scatter_to_buffer(
-                grad.new_ones(source.shape), source, result
-            ).clamp_min(1)
+            counts = _scatter_to_buffer(grad.new_ones(source.shape), source, result)
+            buffer = buffer / counts.clamp_min(1)
         return _view_in_buffer(buffer, source, result)
 
     return gradient

@@ -104,11 +104,11 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
         return run(*args, **kwargs)
     state.choices = {}
     try:
-        for device_type, low_precision in choices.items():
+        for device_type, half in choices.items():
             rule = RULES[device_type].get(name)
             if rule is Rule.FALLTHROUGH:
-                state.choices[device_type] = low_precision
-            elif rule and (target := _target(rule, device_type, low_precision, args, kwargs)):
+                state.choices[device_type] = half
+            elif rule and (target := _target(rule, device_type, half, args, kwargs)):
                 args, kwargs = cast((args, kwargs), device_type, target)
         return run(*args, **kwargs)
     finally:
@@ -116,17 +116,13 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
 
 
 def _target(
-    rule: Rule,
-    device_type: str,
-    low_precision: dtype,
-    args: tuple[Any, ...],
-    kwargs: dict[str, Any],
+    rule: Rule, device_type: str, half: dtype, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> dtype | None:
     values = (*args, *kwargs.values())
     if kwargs.get("out") is not None or any(isinstance(value, dtype) for value in values):
         return None  # The caller has chosen.
     if rule is Rule.LOWER_PRECISION:
-        return low_precision
+        return half
     present = {value.dtype for value in values if is_castable(value, device_type)}
     if rule is Rule.UNSAFE and present:
         raise TensorError(

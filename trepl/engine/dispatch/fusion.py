@@ -51,11 +51,7 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
         tensors = _tensors((args, kwargs))
         nested = not all(is_real(each._view.storage.backend) for each in tensors)
-        if (
-            nested
-            or tracked(*tensors)
-            or any(map(_has_tracked_parameters, (owner, *args, *kwargs.values())))
-        ):
+        if nested or tracked(*tensors) or any(map(_is_trainable, (owner, *args, *kwargs.values()))):
             return function(*args, **kwargs)
         result: R = observed(name, run, args, kwargs) if active_observers else run(*args, **kwargs)
         return result
@@ -66,12 +62,14 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
 def fuse_if_large(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`fuse` for trepl's own composites, whose first argument has the result's size."""
     fused = fuse(function)
-    return lambda first, *rest: (fused if first._view.numel >= _MIN_FUSED_SIZE else function)(
-        first, *rest
-    )
+
+    def run(first: Tensor, *rest: Any) -> Tensor:
+        return (fused if first._view.numel >= _MIN_FUSED_SIZE else function)(first, *rest)
+
+    return run
 
 
-def _has_tracked_parameters(value: Any) -> bool:
+def _is_trainable(value: Any) -> bool:
     """Whether it is a module whose use must be recorded."""
     is_module = hasattr(type(value), "named_parameters")
     return is_module and grad_state.enabled and any(map(tracked, value.parameters()))

@@ -106,7 +106,7 @@ class Plan:
         return None
 
     def _common_backend(self, views: list[View]) -> Backend:
-        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer wins over a real back end."""
+        """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer beats a real back end."""
         backend: Backend | None = None
         for view in views:
             own = view.storage.backend

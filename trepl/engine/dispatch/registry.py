@@ -111,7 +111,7 @@ def with_out(name: str, definition: Function, run: Function) -> Function:
     return make_operation(name, definition, run, _OUT)
 
 
-def _with_out_argument(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
+def _add_out(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
     def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
         if out is None:
             return compute(*args, **kwargs)
@@ -132,7 +132,7 @@ def _in_dtype_of_out(run: Function) -> Function:
     return in_dtype
 
 
-def _with_factory_arguments(definition: Function) -> Function:
+def _as_factory(definition: Function) -> Function:
     def run(
         *args: Any,
         requires_grad: bool = False,
@@ -148,7 +148,7 @@ def _with_factory_arguments(definition: Function) -> Function:
             kwargs = {"dtype": out.dtype, "device": out.device} | {
                 key: value for key, value in kwargs.items() if value is not None
             }
-        result: Tensor = _with_out_argument(definition, casts=False)(*args, out=out, **kwargs)
+        result: Tensor = _add_out(definition, casts=False)(*args, out=out, **kwargs)
         return result.requires_grad_() if requires_grad else result
 
     return run
@@ -201,16 +201,12 @@ def op(
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         names = [public_name(definition), *aliases]
         if factory:
-            form = make_operation(
-                names[0], definition, _with_factory_arguments(definition), _FACTORY + _OUT
-            )
+            form = make_operation(names[0], definition, _as_factory(definition), _FACTORY + _OUT)
         elif out == "dtype":
-            form = with_out(
-                names[0], definition, _in_dtype_of_out(_with_out_argument(definition, True))
-            )
+            form = with_out(names[0], definition, _in_dtype_of_out(_add_out(definition, True)))
         elif out:
             form = with_out(
-                names[0], definition, _with_out_argument(definition, out == "casting", no_overlap)
+                names[0], definition, _add_out(definition, out == "casting", no_overlap)
             )
         else:
             form = make_operation(names[0], definition)
@@ -254,6 +250,6 @@ def in_place_op(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
         run: Callable[..., Tensor] = definition
         return run(input.clone(), *args, **kwargs)
 
-    publish([name], with_out(name, definition, _with_out_argument(on_copy, casts=False)))
+    publish([name], with_out(name, definition, _add_out(on_copy, casts=False)))
     publish_in_place([name], definition, definition)
     return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]

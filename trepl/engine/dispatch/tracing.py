@@ -46,7 +46,7 @@ class _Source:
 
     def read(self) -> Operand:
         if isinstance(self.operand, View) and self.operand.storage.version != self.version:
-            raise unfusable("a tensor was changed in position after an operation had read it")
+            raise unfusable("a tensor was changed in place after an operation had read it")
         return self.operand
 
 
@@ -124,7 +124,7 @@ class Tracer:
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         before = out.storage.buffer
         if isinstance(before, _Realized) and before.is_argument:
-            raise unfusable("it changes an argument in position")
+            raise unfusable("it changes an argument in place")
         if out.numel * out.dtype.itemsize != out.storage.nbytes:
             raise unfusable("it writes to a part of a tensor")
         follows_reduction = any(self._owns(each) and _is_reduced(each) for each in inputs)
@@ -163,7 +163,7 @@ class Tracer:
         fits = len(step.sources) <= len(OPERAND_NAMES) and len(step.steps) < _MAX_STEPS
         if fits and len(types - {dtypes.bool}) <= 1:
             return step
-        # A kernel has one arithmetic type and a limit on operands, so compute the pending steps now.
+        # A kernel has one arithmetic type and few operands, so compute the pending steps now.
         return _Step(formula, compute, out, [_Source(each) for each in self._realized(inputs)])
 
     def _read(self, operand: Operand, out: View) -> _Step | _Source:

@@ -1,5 +1,12 @@
 """`Tensor` and what every layer above needs: sizes, back ends, settings and primitives."""
 
-from trepl.engine.tensor.tensor import Tensor, wrap
+from trepl.engine.tensor.tensor import (
+    Tensor,
+    drop_bare_array,
+    is_own_attribute,
+    make_tensor,
+    own_attributes,
+    wrap,
+)
 
-__all__ = ["Tensor", "wrap"]
+__all__ = ["Tensor", "drop_bare_array", "is_own_attribute", "make_tensor", "own_attributes", "wrap"]

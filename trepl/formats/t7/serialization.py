@@ -87,7 +87,7 @@ def write(value: object, file: File, options: SaveOptions) -> None:
     crc = checksummed.crc
     file.write(_METADATA_MAGIC)
     writer.write(float(crc))
-    pickle = binary.storage_from_array(np.frombuffer(pickled.content, np.uint8)), dtypes.uint8
+    pickle = binary.storage_from(np.frombuffer(pickled.content, np.uint8)), dtypes.uint8
     parts = [python.storage_for_lua(*part) for part in (pickle, *pickled.storages)]
     writer.write(Table([(float(key), part) for key, part in enumerate(parts, 1)]))
 

@@ -48,7 +48,7 @@ class BinaryStream:
     def read_storage(self, element: dtype, count: int) -> Storage:
         if element is dtypes.int64 and self._short_longs:
             narrow = self.read_storage(dtypes.int32, count).buffer.view(np.int32)
-            return binary.storage_from_array(narrow.astype(np.int64))
+            return binary.storage_from(narrow.astype(np.int64))
         binary.check_size(count * element.itemsize, binary.bytes_left(self.file))
         return binary.read_into(binary.empty_storage(count * element.itemsize), self.file)
 

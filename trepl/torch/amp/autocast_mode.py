@@ -1,4 +1,4 @@
-"""Regions in which products run in 16 bits. engine/dispatch/autocast.py says which operations are cast."""
+"""`torch.autocast`. Which operations it casts is in engine/dispatch/autocast.py."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ from trepl.core.errors import errors_from
 from trepl.engine.dispatch.autocast import RULES, cast, region, state
 from trepl.engine.rules import checks
 
-_USUAL = {"cpu": dtypes.bfloat16, "cuda": dtypes.float16}
+_DEFAULT_DTYPES = {"cpu": dtypes.bfloat16, "cuda": dtypes.float16}
 
 
-class _Entered(threading.local):
+class _RegionStack(threading.local):
     """Kept apart from `autocast`, since one decorator serves every thread."""
 
     def __init__(self) -> None:
         self.regions: list[AbstractContextManager[None]] = []
-        self.dtypes = [_USUAL]
+        self.dtypes = [_DEFAULT_DTYPES]
 
 
-_entered = _Entered()
+_stack = _RegionStack()
 
 
 class autocast(ContextDecorator):
@@ -59,14 +59,14 @@ class autocast(ContextDecorator):
     def __enter__(self) -> autocast:
         own = {self.device: self.fast_dtype}
         others = {name: dtype for name, dtype in state.choices.items() if name != self.device}
-        _entered.dtypes.append(_entered.dtypes[-1] | own)
-        _entered.regions.append(region(others | own if self._enabled else others))
-        _entered.regions[-1].__enter__()
+        _stack.dtypes.append(_stack.dtypes[-1] | own)
+        _stack.regions.append(region(others | own if self._enabled else others))
+        _stack.regions[-1].__enter__()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.dtypes.pop()
-        _entered.regions.pop().__exit__(None, None, None)
+        _stack.dtypes.pop()
+        _stack.regions.pop().__exit__(None, None, None)
 
 
 def is_autocast_available(device_type: str) -> bool:
@@ -83,7 +83,7 @@ def get_autocast_dtype(device_type: str) -> DType:
     """The dtype of products under `autocast` on that kind of device."""
     with errors_from("get_autocast_dtype"):
         checks.one_of(RULES, device_type=device_type)
-    return state.choices.get(device_type, _entered.dtypes[-1][device_type])
+    return state.choices.get(device_type, _stack.dtypes[-1][device_type])
 
 
 get_autocast_cpu_dtype = functools.partial(get_autocast_dtype, "cpu")

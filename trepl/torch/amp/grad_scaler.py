@@ -16,7 +16,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
 # The attribute behind each key of PyTorch's checkpoint.
-_SAVED = {
+_STATE_KEYS = {
     "scale": "_scale",
     "growth_factor": "_growth_factor",
     "backoff_factor": "_backoff_factor",
@@ -86,7 +86,7 @@ class GradScaler:
             for grad in grads:
                 rule = "unscaled float16 gradients would vanish; keep the parameters in float32"
                 checks.require(grad.dtype is not dtypes.float16, rule, grad=grad)
-        # One verdict for each device, since reading one waits for a GPU.
+        # One flag for each device, since reading one waits for a GPU.
         finite: dict[object, list[Tensor]] = {}
         for grad in grads:
             finite.setdefault(grad.device, []).append(grad.div_(self._scale).isfinite().all())
@@ -151,7 +151,7 @@ class GradScaler:
 
     def state_dict(self) -> dict[str, Any]:
         """The scale and its settings; nothing if the scaler is off."""
-        return {key: getattr(self, name) for key, name in _SAVED.items() if self._enabled}
+        return {key: getattr(self, name) for key, name in _STATE_KEYS.items() if self._enabled}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Go back to what `state_dict` gave, here or in PyTorch."""
@@ -159,5 +159,5 @@ class GradScaler:
             return
         with errors_from("GradScaler.load_state_dict"):
             rule = "expected the state of a GradScaler that was on"
-            checks.require(state_dict.keys() >= _SAVED.keys(), rule, keys=list(state_dict))
-        vars(self).update({name: state_dict[key] for key, name in _SAVED.items()})
+            checks.require(state_dict.keys() >= _STATE_KEYS.keys(), rule, keys=list(state_dict))
+        vars(self).update({name: state_dict[key] for key, name in _STATE_KEYS.items()})

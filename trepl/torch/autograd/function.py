@@ -35,7 +35,7 @@ class FunctionCtx:
         self.needs_input_grad = needs_input_grad
         self._tensors: Sequence[Tensor | None] = ()
         self._dirty: Sequence[Tensor] = ()
-        self._constant: Sequence[Tensor] = ()
+        self._non_differentiable: Sequence[Tensor] = ()
         self._materialize = True
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
@@ -56,25 +56,25 @@ class FunctionCtx:
 
     def mark_non_differentiable(self, *tensors: Tensor) -> None:
         """Declare the results that have no gradient."""
-        self._constant = tensors
+        self._non_differentiable = tensors
 
     def set_materialize_grads(self, value: bool) -> None:
         """With False, `backward` gets None, not zeros, for a result that went unused."""
         self._materialize = value
 
 
-def _among(tensor: object, others: Sequence[object]) -> bool:
+def _is_in(tensor: object, others: Sequence[object]) -> bool:
     return id(tensor) in map(id, others)
 
 
-def _sharing(tensor: Tensor, others: Sequence[object]) -> list[Tensor]:
+def _aliases_in(tensor: Tensor, others: Sequence[object]) -> list[Tensor]:
     storage = tensor._view.storage
     return [each for each in others if isinstance(each, Tensor) and each._view.storage is storage]
 
 
 def _as_base(result: Tensor, args: Sequence[object]) -> Tensor:
     """A result that is no view, and is free to take a node: see Note [tied tensors]."""
-    root, inputs = root_of(result), _sharing(result, args)
+    root, inputs = root_of(result), _aliases_in(result, args)
     if inputs or root._node is not None:  # It has a place of its own, which it must keep.
         output = result.detach()
     else:
@@ -84,9 +84,9 @@ def _as_base(result: Tensor, args: Sequence[object]) -> Tensor:
     return output
 
 
-def _unrecorded(result: Any, ctx: FunctionCtx) -> Any:
+def _detached_result(result: Any, ctx: FunctionCtx) -> Any:
     """Under `no_grad`, no gradient may pass by way of an input that `forward` returns."""
-    if isinstance(result, Tensor) and result.requires_grad and not _among(result, ctx._dirty):
+    if isinstance(result, Tensor) and result.requires_grad and not _is_in(result, ctx._dirty):
         return alias(result, result._view)
     return result
 
@@ -110,29 +110,29 @@ class _FunctionNode(Node):
         self.read_only = {
             slot
             for slot, each in enumerate(tensors)
-            if not _among(each, ctx._dirty)
-            and (_sharing(each, args) or isinstance(root_of(each)._node, Leaf))
+            if not _is_in(each, ctx._dirty)
+            and (_aliases_in(each, args) or isinstance(root_of(each)._node, Leaf))
         }
-        outputs = [each if _among(each, ctx._dirty) else _as_base(each, args) for each in tensors]
+        outputs = [each if _is_in(each, ctx._dirty) else _as_base(each, args) for each in tensors]
         for slot, (result, output) in enumerate(zip(tensors, outputs, strict=True)):
-            if sharing := _sharing(output, outputs[:slot]):
-                tie(output, *sharing)
-            if _among(output, outputs[slot + 1 :]):  # As in PyTorch, its last place counts.
+            if aliases := _aliases_in(output, outputs[:slot]):
+                tie(output, *aliases)
+            if _is_in(output, outputs[slot + 1 :]):  # As in PyTorch, its last place counts.
                 self.outputs.append(TensorMeta.of(output))
             else:
-                self._take(output, _among(result, ctx._constant))
+                self._add_output(output, _is_in(result, ctx._non_differentiable))
         for tensor in ctx._tensors:
             edge_of(tensor)  # A view's node may be stale.
         self._saved = [
             None if tensor is None else SavedTensor(tensor, self) for tensor in ctx._tensors
         ]
-        ctx._tensors = ctx._dirty = ctx._constant = ()
+        ctx._tensors = ctx._dirty = ctx._non_differentiable = ()
         given = iter(outputs)
         return [next(given) if isinstance(each, Tensor) else each for each in results]
 
-    def _take(self, output: Tensor, constant: bool) -> None:
-        dirty = _among(output, self._ctx._dirty)
-        if output.is_floating_point() and not constant:
+    def _add_output(self, output: Tensor, non_differentiable: bool) -> None:
+        dirty = _is_in(output, self._ctx._dirty)
+        if output.is_floating_point() and not non_differentiable:
             self.add_output(output)
             if dirty:
                 rebase(self.operation, output)
@@ -147,20 +147,20 @@ class _FunctionNode(Node):
         if self._saved is None:
             raise already_released(self)
         ctx = self._ctx
-        arrived = (
+        incoming = (
             output.zeros() if grad is None and ctx._materialize else grad
             for grad, output in zip(grads, self.outputs, strict=True)
         )
         ctx._tensors = [None if saved is None else saved.unpack(self) for saved in self._saved]
         try:
             returned = self._function.backward(
-                ctx, *[next(arrived) if is_tensor else None for is_tensor in self._are_tensors]
+                ctx, *[next(incoming) if is_tensor else None for is_tensor in self._are_tensors]
             )
         finally:
             ctx._tensors = ()
-        return self._checked(list(returned) if isinstance(returned, tuple) else [returned])
+        return self._validated(list(returned) if isinstance(returned, tuple) else [returned])
 
-    def _checked(self, grads: list[Any]) -> Gradients:
+    def _validated(self, grads: list[Any]) -> Gradients:
         name, count = f"{self.operation}.backward", len(self.inputs)
         if len(grads) < count or any(grad is not None for grad in grads[count:]):
             raise TensorError(f"{name} returned {len(grads)} gradients for {count} inputs")
@@ -227,14 +227,14 @@ class Function:
             for tensor in ctx._dirty:
                 check_writable_in_graph(tensor, *args)
                 rule = "forward must return each tensor that it marks dirty"
-                checks.require(not recorded or _among(tensor, results), rule, tensor=tensor)
+                checks.require(not recorded or _is_in(tensor, results), rule, tensor=tensor)
                 writes.begin_write(tensor)  # It may have been through NumPy.
         if recorded:
             results = _FunctionNode(cls, ctx, edges).connect(results, args)
         elif is_grad_enabled():
             return output
         else:
-            return tree_map(lambda result: _unrecorded(result, ctx), output)
+            return tree_map(lambda result: _detached_result(result, ctx), output)
         return tuple(results) if several else results[0]
 
 

@@ -30,34 +30,40 @@ def _tensors(values: Any, name: str) -> list[Tensor]:
     )
 
 
-def _like(model: Any, parts: Sequence[Any]) -> Any:
-    return tuple(parts) if isinstance(model, tuple) else parts[0]
+def _packed_like(original: Any, parts: Sequence[Any]) -> Any:
+    return tuple(parts) if isinstance(original, tuple) else parts[0]
 
 
-def _vectors(v: Any, places: list[Tensor]) -> list[Tensor]:
-    """One for each of `places`, and of its size."""
+def _vectors(v: Any, tensors: list[Tensor]) -> list[Tensor]:
+    """One for each of `tensors`, and of its size."""
     if v is None:
-        scalar = [each.numel() for each in places] == [1]
+        scalar = [each.numel() for each in tensors] == [1]
         checks.require(scalar, "v can be left out only for one element", v=v)
-        return [ones_like(places[0])]
-    vectors, sizes = _tensors(v, "v"), [tuple(each.shape) for each in places]
+        return [ones_like(tensors[0])]
+    vectors, sizes = _tensors(v, "v"), [tuple(each.shape) for each in tensors]
     fits = [each.shape for each in vectors] == sizes
     checks.require_size(fits, f"expected tensors of sizes {sizes}", v=v)
     return vectors
 
 
-def _pulled_back(
-    ends: Sequence[Tensor], starts: list[Tensor], seeds: Sequence[Tensor], graph: bool, strict: bool
+def _vjp(
+    results: Sequence[Tensor],
+    inputs: list[Tensor],
+    grad_outputs: Sequence[Tensor],
+    create_graph: bool,
+    strict: bool,
 ) -> list[Tensor]:
-    live = [pair for pair in zip(ends, seeds, strict=True) if pair[0].requires_grad]
-    found: Sequence[Tensor | None] = [None] * len(starts)
-    if live:
-        outputs, vectors = zip(*live, strict=True)
-        found = grad(outputs, starts, vectors, True, graph, allow_unused=True)
-    unused = [place for place, each in enumerate(found) if each is None]
+    differentiable = [
+        pair for pair in zip(results, grad_outputs, strict=True) if pair[0].requires_grad
+    ]
+    found: Sequence[Tensor | None] = [None] * len(inputs)
+    if differentiable:
+        outputs, vectors = zip(*differentiable, strict=True)
+        found = grad(outputs, inputs, vectors, True, create_graph, allow_unused=True)
+    unused = [index for index, each in enumerate(found) if each is None]
     checks.require(not (strict and unused), "an output ignores these inputs", inputs=unused)
-    pairs = zip(starts, found, strict=True)
-    return [zeros_like(start) if each is None else each for start, each in pairs]
+    pairs = zip(inputs, found, strict=True)
+    return [zeros_like(input) if each is None else each for input, each in pairs]
 
 
 class _Call:
@@ -76,12 +82,12 @@ class _Call:
 
     def value(self) -> Any:
         kept = [each if self._keeps_graph else each.detach() for each in self.outputs]
-        return _like(self.result, kept)
+        return _packed_like(self.result, kept)
 
     def gradient(self, strict: bool) -> list[Tensor]:
         scalar = isinstance(self.result, Tensor) and self.result.numel() == 1
         checks.require_size(scalar, "the function must return one element", result=self.result)
-        return _pulled_back(self.outputs, self.inputs, [ones_like(self.result)], True, strict)
+        return _vjp(self.outputs, self.inputs, [ones_like(self.result)], True, strict)
 
 
 @unlisted()
@@ -91,8 +97,8 @@ def vjp(
 ) -> tuple[Any, Any]:
     """The function's result, and `v` times its Jacobian."""
     call = _Call(func, inputs, create_graph)
-    found = _pulled_back(call.outputs, call.inputs, _vectors(v, call.outputs), create_graph, strict)
-    return call.value(), _like(inputs, found)
+    found = _vjp(call.outputs, call.inputs, _vectors(v, call.outputs), create_graph, strict)
+    return call.value(), _packed_like(inputs, found)
 
 
 @unlisted()
@@ -102,11 +108,11 @@ def jvp(
 ) -> tuple[Any, Any]:
     """The function's result, and its Jacobian times `v`."""
     call = _Call(func, inputs, create_graph)
-    # A gradient is linear in its seeds, so its own gradient at them is the transpose.
-    seeds = [zeros_like(each, requires_grad=True) for each in call.outputs]
-    gradients = _pulled_back(call.outputs, call.inputs, seeds, True, strict)
-    found = _pulled_back(gradients, seeds, _vectors(v, call.inputs), create_graph, strict)
-    return call.value(), _like(call.result, found)
+    # The double-backward trick: a VJP is linear in its vector, and its VJP at that is the JVP.
+    grad_outputs = [zeros_like(each, requires_grad=True) for each in call.outputs]
+    gradients = _vjp(call.outputs, call.inputs, grad_outputs, True, strict)
+    found = _vjp(gradients, grad_outputs, _vectors(v, call.inputs), create_graph, strict)
+    return call.value(), _packed_like(call.result, found)
 
 
 @unlisted()
@@ -128,16 +134,16 @@ def jacobian(
 
     def blocks_of(output: Tensor) -> Any:
         rows = [
-            _pulled_back([element], call.inputs, [ones_like(element)], create_graph, strict)
+            _vjp([element], call.inputs, [ones_like(element)], create_graph, strict)
             for element in output.flatten()
         ]
         blocks = []
         for at, input in enumerate(call.inputs):
             block = stack([row[at] for row in rows]) if rows else input.new_empty(0)
             blocks.append(block.reshape(output.shape + input.shape))
-        return _like(inputs, blocks)
+        return _packed_like(inputs, blocks)
 
-    return _like(call.result, list(map(blocks_of, call.outputs)))
+    return _packed_like(call.result, list(map(blocks_of, call.outputs)))
 
 
 @unlisted()
@@ -152,7 +158,7 @@ def hessian(
     """The `jacobian` of the gradient of a function that returns one element."""
 
     def gradient(*point: Tensor) -> Any:
-        return _like(inputs, _Call(func, point, True).gradient(strict))
+        return _packed_like(inputs, _Call(func, point, True).gradient(strict))
 
     return jacobian(gradient, inputs, create_graph, strict, vectorize, outer_jacobian_strategy)
 
@@ -165,8 +171,8 @@ def vhp(
     """The function's result, and `v` times its Hessian."""
     call = _Call(func, inputs, create_graph)
     vectors = _vectors(v, call.inputs)
-    found = _pulled_back(call.gradient(strict), call.inputs, vectors, create_graph, strict)
-    return call.value(), _like(inputs, found)
+    found = _vjp(call.gradient(strict), call.inputs, vectors, create_graph, strict)
+    return call.value(), _packed_like(inputs, found)
 
 
 @unlisted()

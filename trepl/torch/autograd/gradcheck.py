@@ -34,18 +34,20 @@ def _variables(inputs: Sequence[Any]) -> dict[int, Tensor]:
     }
 
 
-def _numerical(evaluate: Callable[[], list[Tensor]], variable: Tensor, eps: float) -> list[Tensor]:
+def _numerical_jacobians(
+    evaluate: Callable[[], list[Tensor]], variable: Tensor, eps: float
+) -> list[Tensor]:
     """For each result, the Jacobian with a row for each element of the variable."""
     jacobians = [
         zeros(variable.numel(), each.numel(), dtype=dtypes.float64, device="cpu")
         for each in evaluate()
     ]
     memory = variable.detach()
-    for row, place in enumerate(itertools.product(*map(range, variable.shape))):
-        centre, sides = memory[place].item(), []
+    for row, index in enumerate(itertools.product(*map(range, variable.shape))):
+        centre, sides = memory[index].item(), []
         try:
             for shift in (eps, -eps):
-                memory[place] = centre + shift
+                memory[index] = centre + shift
                 sides.append(
                     [
                         each.detach().flatten().to("cpu", dtypes.float64, copy=True)
@@ -53,18 +55,18 @@ def _numerical(evaluate: Callable[[], list[Tensor]], variable: Tensor, eps: floa
                     ]
                 )
         finally:
-            memory[place] = centre
+            memory[index] = centre
         for jacobian, above, below in zip(jacobians, *sides, strict=True):
             jacobian[row] = (above - below) / (2 * eps)
     return jacobians
 
 
-def _analytical(result: Tensor, variable: Tensor) -> Tensor:
+def _analytical_jacobian(result: Tensor, variable: Tensor) -> Tensor:
     jacobian = zeros(variable.numel(), result.numel(), dtype=dtypes.float64, device="cpu")
     for column in range(result.numel() if result.requires_grad else 0):
-        seed = result.new_zeros(result.shape)
-        seed.view(-1)[column] = 1
-        (found,) = grad(result, variable, seed, retain_graph=True, materialize_grads=True)
+        grad_output = result.new_zeros(result.shape)
+        grad_output.view(-1)[column] = 1
+        (found,) = grad(result, variable, grad_output, retain_graph=True, materialize_grads=True)
         jacobian[:, column] = found.flatten()
     return jacobian
 
@@ -89,11 +91,11 @@ def gradcheck(
             "gradcheck needs float64 inputs: with others it is likely to fail", stacklevel=4
         )
     for position, variable in variables.items():
-        expected = _numerical(lambda: _floats(func(*arguments)), variable, eps)
+        expected = _numerical_jacobians(lambda: _floats(func(*arguments)), variable, eps)
         for number, (result, numerical) in enumerate(
             zip(_floats(func(*arguments)), expected, strict=True)
         ):
-            analytical = _analytical(result, variable)
+            analytical = _analytical_jacobian(result, variable)
             if analytical.allclose(numerical, rtol, atol):
                 continue
             if not raise_exception:
@@ -116,9 +118,9 @@ def gradgradcheck(
         return [each for each in _floats(func(*values)) if each.requires_grad]
 
     def gradients(*values: Any) -> tuple[Any, ...]:
-        own, seeds = values[: len(arguments)], values[len(arguments) :]
+        own, vectors = values[: len(arguments)], values[len(arguments) :]
         variables = list(_variables(own).values())
-        return grad(differentiable(*own), variables, seeds, create_graph=True, allow_unused=True)
+        return grad(differentiable(*own), variables, vectors, create_graph=True, allow_unused=True)
 
     if grad_outputs is None:
         grad_outputs = [rand_like(each).requires_grad_() for each in differentiable(*arguments)]

@@ -1,4 +1,4 @@
-"""Gradients of several results at once."""
+"""`torch.autograd.backward` and `torch.autograd.grad`."""
 
 from __future__ import annotations
 

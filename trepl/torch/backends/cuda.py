@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
 
-from trepl.torch.backends.settings import changed
+from trepl.torch.backends.settings import overridden
 
 matmul = SimpleNamespace(
     allow_tf32=False,
@@ -26,7 +26,7 @@ def is_built() -> bool:
 
 def sdp_kernel(**switches: bool) -> AbstractContextManager[None]:
     """Set the attention switches, such as `enable_flash`, for a `with` block."""
-    return changed(_attention, dict(switches))
+    return overridden(_attention, dict(switches))
 
 
 def _switch(name: str) -> tuple[Callable[[bool], None], Callable[[], bool]]:

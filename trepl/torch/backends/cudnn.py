@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from types import SimpleNamespace
 
-from trepl.torch.backends.settings import absent, changed
+from trepl.torch.backends.settings import absent, overridden
 
 enabled = allow_tf32 = True
 benchmark = deterministic = False
@@ -20,4 +20,4 @@ def version() -> None:
 
 def flags(**switches: object) -> AbstractContextManager[None]:
     """Set switches for a `with` block."""
-    return changed(globals(), switches)
+    return overridden(globals(), switches)

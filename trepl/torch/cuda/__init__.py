@@ -1,4 +1,4 @@
-"""The GPUs: how many there are, their memory, clocks and random streams, and users' kernels."""
+"""`torch.cuda`: devices, streams, memory and generators, and users' own kernels."""
 
 from __future__ import annotations
 
@@ -18,6 +18,29 @@ from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.gpu import device_count, is_available
 from trepl.torch.cuda import gpus
+from trepl.torch.cuda.memory import (
+    empty_cache,
+    ipc_collect,
+    max_memory_allocated,
+    max_memory_reserved,
+    mem_get_info,
+    memory_allocated,
+    memory_reserved,
+    memory_stats,
+    memory_summary,
+    reset_max_memory_allocated,
+    reset_peak_memory_stats,
+)
+from trepl.torch.cuda.random import (
+    get_rng_state,
+    get_rng_state_all,
+    initial_seed,
+    manual_seed,
+    seed,
+    seed_all,
+    set_rng_state,
+    set_rng_state_all,
+)
 from trepl.torch.cuda.streams import (
     Event,
     Stream,
@@ -116,7 +139,7 @@ DoubleTensor = TYPES[dtypes.float64, True]
 
 def init() -> None:
     """Start the current GPU now, and not at its first use."""
-    gpus.opened(None)
+    gpus.backend_of(None)
 
 
 def is_initialized() -> bool:
@@ -137,7 +160,7 @@ def current_device() -> int:
 def set_device(device: DeviceLike) -> None:
     """Choose the GPU that "cuda" means in this thread. A negative number changes nothing."""
     if not (isinstance(device, int) and device < 0):
-        backends.current.gpu = gpus.index_of(gpus.opened(device).device)
+        backends.current.gpu = gpus.index_of(gpus.backend_of(device).device)
 
 
 class device:
@@ -166,7 +189,7 @@ class _Properties(NamedTuple):
 
 def get_device_properties(device: DeviceLike | None = None) -> _Properties:
     """The GPU's `name`, compute capability (`major`, `minor`), `total_memory` and so on."""
-    backend = gpus.opened(device)
+    backend = gpus.backend_of(device)
     return _Properties(
         backend.name, *backend.capability, backend.memory_info()[1], backend.driver.processors
     )
@@ -174,120 +197,15 @@ def get_device_properties(device: DeviceLike | None = None) -> _Properties:
 
 def get_device_name(device: DeviceLike | None = None) -> str:
     """The GPU's name. The emulator's says that it is one."""
-    return gpus.opened(device).name
+    return gpus.backend_of(device).name
 
 
 def get_device_capability(device: DeviceLike | None = None) -> tuple[int, int]:
     """The GPU's compute capability."""
-    return gpus.opened(device).capability
+    return gpus.backend_of(device).capability
 
 
 def synchronize(device: DeviceLike | None = None) -> None:
     """Wait until the GPU has done all that it was given."""
-    if backend := gpus.in_use(device):
+    if backend := gpus.backend_if_initialized(device):
         backend.driver.synchronize()
-
-
-def mem_get_info(device: DeviceLike | None = None) -> tuple[int, int]:
-    """The GPU's free and total bytes."""
-    return gpus.opened(device).memory_info()
-
-
-def _figure(name: str, device: DeviceLike | None) -> int:
-    backend = gpus.in_use(device)
-    return getattr(backend.memory, name) if backend else 0
-
-
-def memory_allocated(device: DeviceLike | None = None) -> int:
-    """The bytes that tensors hold."""
-    return _figure("allocated", device)
-
-
-def max_memory_allocated(device: DeviceLike | None = None) -> int:
-    """The most bytes that tensors have held."""
-    return _figure("peak_allocated", device)
-
-
-def memory_reserved(device: DeviceLike | None = None) -> int:
-    """The bytes taken from the driver: those of tensors, and those cached for the next."""
-    return _figure("reserved", device)
-
-
-def max_memory_reserved(device: DeviceLike | None = None) -> int:
-    """The most bytes that have been taken from the driver."""
-    return _figure("peak_reserved", device)
-
-
-def reset_peak_memory_stats(device: DeviceLike | None = None) -> None:
-    """Count the two peaks again from now."""
-    if backend := gpus.in_use(device):
-        backend.memory.reset_peaks()
-
-
-reset_max_memory_allocated = reset_peak_memory_stats
-
-
-def memory_stats(device: DeviceLike | None = None) -> dict[str, int]:
-    """The four figures above, under PyTorch's keys."""
-    return {
-        "allocated_bytes.all.current": memory_allocated(device),
-        "allocated_bytes.all.peak": max_memory_allocated(device),
-        "reserved_bytes.all.current": memory_reserved(device),
-        "reserved_bytes.all.peak": max_memory_reserved(device),
-    }
-
-
-def memory_summary(device: DeviceLike | None = None, abbreviated: bool = False) -> str:
-    """`memory_stats` as text."""
-    return "\n".join(f"{key:28}{value:>16,}" for key, value in memory_stats(device).items())
-
-
-def ipc_collect() -> None:
-    """There is nothing to collect, as trepl shares no GPU memory between processes."""
-
-
-def empty_cache() -> None:
-    """Give the cached memory of every GPU back to the driver."""
-    for index in list(backends.opened_gpus):
-        gpus.opened(index).memory.empty_cache()
-
-
-def manual_seed(seed: int) -> None:
-    """Seed the current GPU's default generator. Without a GPU, this starts nothing."""
-    generators.seed_gpu(current_device(), seed)
-
-
-def seed() -> None:
-    """Seed the current GPU's default generator unpredictably."""
-    manual_seed(generators.Generator().seed())
-
-
-def seed_all() -> None:
-    """Seed every GPU's default generator unpredictably."""
-    manual_seed_all(generators.Generator().seed())
-
-
-def initial_seed() -> int:
-    """The last seed of the current GPU's default generator."""
-    return generators.default_for(gpus.opened(None)).initial_seed()
-
-
-def get_rng_state(device: DeviceLike | None = None) -> Tensor:
-    """The state of a GPU's default generator."""
-    return generators.default_for(gpus.opened(device)).get_state()
-
-
-def set_rng_state(new_state: Tensor, device: DeviceLike | None = None) -> None:
-    """Put a GPU's default generator back to what `get_rng_state` gave."""
-    generators.default_for(gpus.opened(device)).set_state(new_state)
-
-
-def get_rng_state_all() -> list[Tensor]:
-    """The state of each GPU's default generator."""
-    return [get_rng_state(index) for index in range(device_count())]
-
-
-def set_rng_state_all(new_states: Iterable[Tensor]) -> None:
-    """Put each GPU's default generator back to what `get_rng_state_all` gave."""
-    for index, state in enumerate(new_states):
-        set_rng_state(state, index)

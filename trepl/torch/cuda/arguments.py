@@ -34,7 +34,7 @@ _OTHERS = {
 
 
 def dtypes_for(ctype: CType) -> tuple[dtype, ...]:
-    """What a tensor of this type's numbers may be. A signed dtype stands in for its unsigned."""
+    """What a tensor of this type's numbers may be. A signed dtype serves for its unsigned."""
     if ctype.fields:
         each = {() if field.type.pointers else dtypes_for(field.type) for field in ctype.fields}
         return (each.pop() if len(each) == 1 else ()) or dtypes.ALL
@@ -53,14 +53,16 @@ def as_tensor(value: object) -> Tensor | None:
 
 
 class Arguments:
-    """Values laid out as the fields say. `home` serves where no tensor names a device."""
+    """Values laid out as the fields say. Tensors among them choose the back end."""
 
-    def __init__(self, fields: Sequence[Field], values: Sequence[object], home: Backend) -> None:
+    def __init__(
+        self, fields: Sequence[Field], values: Sequence[object], default_backend: Backend
+    ) -> None:
         self.packed = bytearray(fields[-1].offset + fields[-1].type.size if fields else 0)
         self.extents: list[Extent] = []
-        self.backend = home
+        self.backend = default_backend
         self._given: dict[Extent, Any] = {}
-        self._placed_by = ""
+        self._device_argument = ""
         for number, (field, value) in enumerate(zip(fields, values, strict=True), start=1):
             self._pack(field._replace(name=field.name or str(number)), value)
 
@@ -89,7 +91,7 @@ class Arguments:
             if len(content) != ctype.size:
                 _refuse(field, f"has {ctype.size} bytes", value)
             self._put(field, content)
-        elif parts := _parts(field):
+        elif parts := _members(field):
             for part, item in zip(parts, _items(field, parts, value), strict=True):
                 self._pack(part, item)
         elif ctype.kind is Kind.OPAQUE:
@@ -121,9 +123,16 @@ class Arguments:
             rule = f"`{field.text}` points to whole elements of {ctype.target_size} bytes"
             raise SizeError(f"{rule}: {field.name} is {describe(tensor)}")
         if tensor.is_cuda:
-            if self._placed_by and view.storage.backend is not self.backend:
-                _refuse(field, f"must be on {self.backend.device}, as {self._placed_by} is", tensor)
-            self.backend, self._placed_by = view.storage.backend, self._placed_by or field.name
+            if self._device_argument and view.storage.backend is not self.backend:
+                _refuse(
+                    field,
+                    f"must be on {self.backend.device}, as {self._device_argument} is",
+                    tensor,
+                )
+            self.backend, self._device_argument = (
+                view.storage.backend,
+                self._device_argument or field.name,
+            )
         address = view.storage.backend.address(view)
         extent = Extent(
             field.name, field.offset, address, nbytes, view.dtype.itemsize, ctype.is_const
@@ -136,7 +145,7 @@ class Arguments:
         self.packed[field.offset : field.offset + len(content)] = content
 
 
-def _parts(field: Field) -> list[Field]:
+def _members(field: Field) -> list[Field]:
     """The members of an array, a struct or a vector. A number has none."""
     name, text, start, ctype = field
     if ctype.extents:

@@ -1,4 +1,4 @@
-"""From the ways in which users name a GPU to its back end."""
+"""Resolving a `device` argument to a GPU's index and back end."""
 
 from trepl.core.errors import errors_from
 from trepl.engine.ops.creation.conversion import cuda_device
@@ -12,13 +12,13 @@ def index_of(device: DeviceLike | None) -> int:
     return backends.current.gpu if place.index is None else place.index
 
 
-def opened(device: DeviceLike | None) -> GpuBackend:
+def backend_of(device: DeviceLike | None) -> GpuBackend:
     with errors_from("torch.cuda"):
         backend = backends.backend_for(index_of(device))
     assert isinstance(backend, GpuBackend)
     return backend
 
 
-def in_use(device: DeviceLike | None) -> GpuBackend | None:
+def backend_if_initialized(device: DeviceLike | None) -> GpuBackend | None:
     """Asking about an unused GPU must not start it, nor the emulator."""
-    return opened(device) if index_of(device) in backends.opened_gpus else None
+    return backend_of(device) if index_of(device) in backends.opened_gpus else None

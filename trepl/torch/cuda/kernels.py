@@ -22,12 +22,12 @@ from trepl.gpu.programs.program import Call, Effects
 from trepl.torch.cuda.arguments import Arguments
 from trepl.torch.cuda.library import Instance, Library
 from trepl.torch.cuda.streams import Stream
-from trepl.torch.cuda.templates import spelt, template_arguments
+from trepl.torch.cuda.templates import template_arguments, to_c
 from trepl.torch.cuda.variables import Variable
 
-_LARGEST = {"grid": (2**31 - 1, 65535, 65535), "block": (1024, 1024, 64)}
-_MOST_THREADS = 1024
-_MOST_ALIGNMENT = 16  # Beyond it, where a parameter lies differs from card to card.
+_MAX_DIMS = {"grid": (2**31 - 1, 65535, 65535), "block": (1024, 1024, 64)}
+_MAX_THREADS = 1024
+_MAX_ALIGNMENT = 16  # Beyond it, where a parameter lies differs from card to card.
 _FORM = "[grid, block](...), or with bytes of shared memory as [grid, block, bytes](...)"
 
 
@@ -96,7 +96,7 @@ class Kernel:
                 has = f"its template takes <{', '.join(names)}>" if names else "it is no template"
                 raise TensorTypeError(f"{has}: got {(*arguments, *named)}")
             given = dict(zip(names, arguments, strict=False)) | named
-            chosen = {name: spelt(value) for name, value in given.items()}
+            chosen = {name: to_c(value) for name, value in given.items()}
         return Kernel(self._library, self._number, {**self._chosen, **chosen})
 
     def __call__(self, *arguments: object, **named: object) -> None:
@@ -107,19 +107,19 @@ class Kernel:
             if not isinstance(shape, tuple) or len(shape) not in (2, 3, 4):
                 raise TensorTypeError(f"launch as {self.__name__}{_FORM}: got [{shape!r}]")
             grid, block = _dim3("grid", shape[0]), _dim3("block", shape[1])
-            shared = _whole("shared memory", shape[2]) if len(shape) > 2 else 0
+            shared = _as_int("shared memory", shape[2]) if len(shape) > 2 else 0
             if len(shape) > 3 and shape[3] and not isinstance(shape[3], Stream):
                 rule = "the fourth item is a torch.cuda.Stream, or 0"
                 raise TensorTypeError(f"{rule}: got {describe(shape[3])}")
-            if prod(block) > _MOST_THREADS:
-                raise SizeError(f"a block has at most {_MOST_THREADS} threads: block is {shape[1]}")
+            if prod(block) > _MAX_THREADS:
+                raise SizeError(f"a block has at most {_MAX_THREADS} threads: block is {shape[1]}")
             if not 0 <= shared < 2**31:
                 raise SizeError(f"shared memory is a number of bytes: got {shared}")
         return partial(self._launch, grid, block, shared)
 
     def _launch(self, grid: Dim3, block: Dim3, shared: int, /, *given: Any, **named: Any) -> None:
         with errors_from(self.__name__):
-            values = self._in_order(given, named)
+            values = self._bind(given, named)
             instance = self._instance(values)
             arguments = Arguments(self._signature(instance), values, backends.backend_for("cuda"))
         call = Call(self.__name__, grid, block, shared, bytes(arguments.packed), arguments.extents)
@@ -129,7 +129,7 @@ class Kernel:
         ):
             _run(partial(program.launch, self._number), call, arguments)
 
-    def _in_order(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:
+    def _bind(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:
         parameters = self._declared.parameters
         rest = [each.name for each in parameters[len(given) :]]
         if len(given) > len(parameters) or set(named) != set(rest):
@@ -152,8 +152,8 @@ class Kernel:
                 raise TensorTypeError(f"{rule}: got ({self._parameter_list()})")
             fields = fields_of(self._declared, types)
             for field in fields:
-                if field.type.alignment > _MOST_ALIGNMENT:
-                    rule = f"a parameter is aligned to at most {_MOST_ALIGNMENT} bytes"
+                if field.type.alignment > _MAX_ALIGNMENT:
+                    rule = f"a parameter is aligned to at most {_MAX_ALIGNMENT} bytes"
                     raise TensorTypeError(f"{rule}, so pass a pointer: got `{field.text}`")
             self._signatures[instance] = fields
         return self._signatures[instance]
@@ -178,7 +178,7 @@ def _run(launch: Callable[[Call, Effects], None], call: Call, arguments: Argumen
         observe(run)
 
 
-def _whole(what: str, value: Any) -> int:
+def _as_int(what: str, value: Any) -> int:
     try:
         return operator.index(value)
     except TypeError:
@@ -190,7 +190,7 @@ def _dim3(what: str, value: object) -> Dim3:
     sizes = value if isinstance(value, tuple | list) else (value,)
     if not 1 <= len(sizes) <= 3:
         raise SizeError(f"a {what} has 1 to 3 dimensions: {what} is {value}")
-    x, y, z = (_whole(f"a {what}", size) for size in (*sizes, 1, 1)[:3])
-    if not all(1 <= size <= most for size, most in zip((x, y, z), _LARGEST[what], strict=True)):
-        raise SizeError(f"a {what} runs from 1 to {_LARGEST[what]}: {what} is {value}")
+    x, y, z = (_as_int(f"a {what}", size) for size in (*sizes, 1, 1)[:3])
+    if not all(1 <= size <= most for size, most in zip((x, y, z), _MAX_DIMS[what], strict=True)):
+        raise SizeError(f"a {what} runs from 1 to {_MAX_DIMS[what]}: {what} is {value}")
     return x, y, z

@@ -19,17 +19,17 @@ from trepl.gpu.programs.source import Source
 # A template's number, and its arguments.
 Instance = tuple[int, str] | None
 
-_using = forks.lock()  # Variables move between builds, and a card's printf borrows standard output.
+_lock = forks.lock()  # Variables move between builds, and a GPU's printf redirects stdout.
 
 
 class Library:
-    def __init__(self, text: str, home: Backend) -> None:
-        self.home = home
+    def __init__(self, text: str, default_backend: Backend) -> None:
+        self.default_backend = default_backend
         self._source = Source(text)
         self._found = found = declarations_of(self._source.text)
         self.instances = found.instances
         self.declarations = probes.numbered(found)
-        self._refuse_overloads()
+        self._check_no_overloads()
         self._programs: dict[tuple[Backend, Instance], Program] = {}
         self._last_used: dict[Backend, Program] = {}
         self._structs: dict[int, tuple[Field, ...]] = {}
@@ -52,14 +52,14 @@ class Library:
         )
 
     def types(self, number: int, instance: Instance = None) -> list[CType] | None:
-        with _using:
-            records = self._program(self.home, instance).type_records(number)
+        with _lock:
+            records = self._program(self.default_backend, instance).type_records(number)
         return None if records is None else probes.read_types(records, self._structs)
 
     @contextmanager
     def ready(self, backend: Backend, instance: Instance = None) -> Iterator[Program]:
-        """A build, whose variables hold what was last put in those of any on this device."""
-        with _using:
+        """A build, with its variables brought up to date from the last one used on this device."""
+        with _lock:
             program = self._program(backend, instance)
             last = self._last_used.get(backend, program)
             if last is not program:
@@ -77,7 +77,7 @@ class Library:
             self._programs[backend, instance] = program
         return self._programs[backend, instance]
 
-    def _refuse_overloads(self) -> None:
+    def _check_no_overloads(self) -> None:
         names = [each.name for each in self._found.kernels if each.marker_at is None]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise CompileError(f"two kernels are named {twice}: rename one, or make a template")

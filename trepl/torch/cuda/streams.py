@@ -20,26 +20,26 @@ from trepl.torch.cuda import gpus
 
 
 class Stream:
-    """A way into a GPU's queue. As a `with` block, it is the current stream."""
+    """A CUDA stream. As a `with` block, it is the current stream."""
 
     __module__ = "trepl.cuda"
     cuda_stream = 0  # The driver's default stream, which keeps order with the queue.
 
     def __init__(self, device: DeviceLike | None = None, priority: int = 0) -> None:
-        self.device = gpus.opened(device).device
+        self.device = gpus.backend_of(device).device
         self.priority = priority
-        self._blocks: list[Any] = []
+        self._contexts: list[Any] = []
 
     def __repr__(self) -> str:
         return f"<torch.cuda.Stream on {self.device}>"
 
     def __enter__(self) -> Stream:
-        self._blocks.append(stream(self))
-        self._blocks[-1].__enter__()
+        self._contexts.append(stream(self))
+        self._contexts[-1].__enter__()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._blocks.pop().__exit__(None, None, None)
+        self._contexts.pop().__exit__(None, None, None)
 
     def query(self) -> bool:
         """Whether all its work is done."""
@@ -47,16 +47,16 @@ class Stream:
 
     def synchronize(self) -> None:
         """Wait until all its work is done."""
-        gpus.opened(self.device).driver.synchronize()
+        gpus.backend_of(self.device).driver.synchronize()
 
     def record_event(self, event: Event | None = None) -> Event:
-        """Place a mark, a new one unless given, after its work."""
+        """Record an event, a new one unless given, after its work."""
         event = event or Event()
         event.record(self)
         return event
 
     def wait_event(self, event: Event) -> None:
-        """Have its later work wait for a mark."""
+        """Have its later work wait for an event."""
         event.wait(self)
 
     def wait_stream(self, stream: Stream) -> None:
@@ -64,12 +64,12 @@ class Stream:
         self.wait_event(stream.record_event())
 
 
-class _Chosen(threading.local):
+class _Current(threading.local):
     def __init__(self) -> None:
         self.streams: dict[int, Stream] = {}
 
 
-_chosen = _Chosen()
+_current = _Current()
 _default_of = interned(Stream)
 
 
@@ -80,63 +80,63 @@ def default_stream(device: DeviceLike | None = None) -> Stream:
 
 def current_stream(device: DeviceLike | None = None) -> Stream:
     """This thread's stream on a GPU."""
-    return _chosen.streams.get(gpus.index_of(device)) or default_stream(device)
+    return _current.streams.get(gpus.index_of(device)) or default_stream(device)
 
 
 def set_stream(stream: Stream | None) -> None:
     """Make a stream, and its GPU, the current one."""
     if stream is not None:
         backends.current.gpu = gpus.index_of(stream.device)
-        _chosen.streams[backends.current.gpu] = stream
+        _current.streams[backends.current.gpu] = stream
 
 
 @contextmanager
 def stream(stream: Stream | None) -> Iterator[None]:
     """`set_stream` for a `with` block."""
-    outer = backends.current.gpu, dict(_chosen.streams)
+    outer = backends.current.gpu, dict(_current.streams)
     set_stream(stream)
     try:
         yield
     finally:
         if stream is not None:
-            backends.current.gpu, _chosen.streams = outer
+            backends.current.gpu, _current.streams = outer
 
 
 class Event:
-    """A mark in a GPU's queue of work. `blocking` is a hint for speed."""
+    """A point in a GPU's queue of work. `blocking` is a hint for speed."""
 
     __module__ = "trepl.cuda"
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False) -> None:
         self._timed = enable_timing
-        self._mark: Any = None
+        self._event: Any = None
         self.device: Device | None = None
 
     def record(self, stream: Stream | None = None) -> None:
-        """Place the mark after all that the stream, or the current GPU, has been given."""
-        backend = gpus.opened(stream.device if stream else None)
-        self._mark, self.device = backend.record_event(), backend.device
+        """Record the event after all that the stream, or the current GPU, has been given."""
+        backend = gpus.backend_of(stream.device if stream else None)
+        self._event, self.device = backend.record_event(), backend.device
 
     def wait(self, stream: Stream | None = None) -> None:
-        """Have a stream's later work wait for the mark. On the mark's own GPU it does already."""
+        """Have a stream's later work wait for the event. On the same GPU it does already."""
         if self.device != (stream or current_stream()).device:
             self.synchronize()
 
     def query(self) -> bool:
-        """Whether the GPU has reached the mark."""
-        return self._mark is None or self._mark.is_done()
+        """Whether the GPU has reached the event."""
+        return self._event is None or self._event.is_done()
 
     def synchronize(self) -> None:
-        """Wait until the GPU has reached the mark."""
-        if self._mark is not None:
-            self._mark.wait()
+        """Wait until the GPU has reached the event."""
+        if self._event is not None:
+            self._event.wait()
 
     def elapsed_time(self, end_event: Event) -> float:
-        """The milliseconds from this mark to a later one, once the GPU has reached both."""
+        """The milliseconds from this event to a later one, once the GPU has reached both."""
         if not (self._timed and end_event._timed):
             raise DeviceError("both events need enable_timing=True", "elapsed_time")
         if self.device is None or self.device != end_event.device:
             raise DeviceError("both events must have been recorded, on one GPU", "elapsed_time")
         self.synchronize()
         end_event.synchronize()
-        return float(self._mark.milliseconds_until(end_event._mark))
+        return float(self._event.milliseconds_until(end_event._event))

@@ -26,7 +26,7 @@ _C_TYPES = {
 }
 
 
-def spelt(value: object) -> str:
+def to_c(value: object) -> str:
     """A template argument in C. A string is C already, and may hold several."""
     (value,), _ = foreign.adopted_arguments([value], {}) or ([value], None)
     if isinstance(value, dtypes.dtype):
@@ -41,7 +41,7 @@ def template_arguments(
     kernel: Declaration, chosen: Mapping[str, str], values: Sequence[object], written: Sequence[str]
 ) -> str:
     """What goes between < and >. `written` holds that of each instantiation in the source."""
-    found = [chosen.get(each.name) or _implied(each, kernel, values) for each in kernel.template]
+    found = [chosen.get(each.name) or _deduced(each, kernel, values) for each in kernel.template]
     if not all(found) and not chosen and len(written) == 1:
         return written[0]
     wanted = list(kernel.template)
@@ -56,7 +56,7 @@ def template_arguments(
     return ", ".join(argument or each.default for each, argument in zip(wanted, found, strict=True))
 
 
-def _implied(variable: Parameter, kernel: Declaration, values: Sequence[object]) -> str:
+def _deduced(variable: Parameter, kernel: Declaration, values: Sequence[object]) -> str:
     """The type of the first tensor that is passed for a `T*`, or else of a number for a `T`."""
     pairs = list(zip(kernel.parameters, values, strict=True))
     for parameter, value in pairs:
@@ -64,6 +64,6 @@ def _implied(variable: Parameter, kernel: Declaration, values: Sequence[object])
             return _C_TYPES[found.dtype]
     for parameter, value in pairs:
         if parameter.type_words == (variable.name,) and isinstance(value, Real):
-            whole = "bool" if isinstance(value, bool) else "int"
-            return variable.default or (whole if isinstance(value, Integral) else "float")
+            integer = "bool" if isinstance(value, bool) else "int"
+            return variable.default or (integer if isinstance(value, Integral) else "float")
     return ""

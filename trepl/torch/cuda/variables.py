@@ -51,11 +51,11 @@ class Variable:
             if self._type.is_const or self._type.pointers:
                 raise TensorTypeError("the variable is const, or a pointer")
             tensor = as_tensor(value)
-            content = self._of_values(value) if tensor is None else self._of_tensor(tensor)
+            content = self._pack_values(value) if tensor is None else self._pack_tensor(tensor)
         with self._library.ready(backend) as program:
             program.write(self._number, content)
 
-    def _of_tensor(self, tensor: Tensor) -> bytes:
+    def _pack_tensor(self, tensor: Tensor) -> bytes:
         if tensor.dtype not in dtypes_for(self._type):
             raise TensorTypeError(f"the variable holds {self._dtype}: value is {describe(tensor)}")
         view = tensor._view
@@ -66,7 +66,7 @@ class Variable:
             raise SizeError(f"the variable is of size {size}: value is {describe(tensor)}")
         return view.storage.backend.download(view).tobytes()
 
-    def _of_values(self, value: Any) -> bytes:
+    def _pack_values(self, value: Any) -> bytes:
         ctype = self._type
         value = value.tolist() if isinstance(value, np.ndarray) else value
         if ctype.extents and isinstance(value, list | tuple) and value:
@@ -76,7 +76,7 @@ class Variable:
                 size = ctype.size // rows[0] * len(value)
                 ctype = ctype._replace(size=size, extents=(len(value), *rows[1:]))
         field = Field(self._name, self._name, 0, ctype)
-        arguments = Arguments([field], [value], self._library.home)
+        arguments = Arguments([field], [value], self._library.default_backend)
         if arguments.extents:
             raise TensorTypeError("a variable cannot point to a tensor, which may be freed")
         return bytes(arguments.packed)

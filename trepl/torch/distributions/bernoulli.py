@@ -1,4 +1,4 @@
-"""The distribution of a coin."""
+"""The Bernoulli distribution."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ class Bernoulli(Discrete):
         logits: Tensor | float | None = None,
         validate_args: bool | None = None,
     ) -> None:
-        name, value = self._chosen(probs=probs, logits=logits)
+        name, value = self._only_given(probs=probs, logits=logits)
         (given,) = self._broadcast(**{name: value})
         super().__init__(given.shape, (), validate_args)
-        self._keep(name, given)
+        self._set_param(name, given)
         if self._validate_args and probs is None:
             self._require(~given.isnan(), "logits has a NaN", logits=logits)
         elif self._validate_args:
@@ -57,17 +57,17 @@ class Bernoulli(Discrete):
         return self.probs.detach().expand(self._extended_shape(sample_shape)).bernoulli()
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._sample_given(value)
+        value = self._checked_sample(value)
         value = value if value.is_floating_point() else value.to(self.logits.dtype)
         if self._validate_args:
             self._require((value == 0) | (value == 1), "expected 0 or 1", value=value)
         return self._expected_log_prob(value)
 
-    def _expected_log_prob(self, share: Tensor) -> Tensor:
-        """Over draws of which that share are 1. An infinite logit must not meet a 0."""
+    def _expected_log_prob(self, probs: Tensor) -> Tensor:
+        """Minus the cross entropy with `probs`. The clamp keeps 0 * inf from giving NaN."""
         most = finfo(self.logits.dtype).max
         logits = self.logits.clamp(-most, most)
-        return share * logsigmoid(logits) + (1 - share) * logsigmoid(-logits)
+        return probs * logsigmoid(logits) + (1 - probs) * logsigmoid(-logits)
 
     def entropy(self) -> Tensor:
         return -self._expected_log_prob(self.probs)

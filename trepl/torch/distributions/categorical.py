@@ -24,15 +24,15 @@ class Categorical(Discrete):
         logits: Tensor | None = None,
         validate_args: bool | None = None,
     ) -> None:
-        name, value = self._chosen(probs=probs, logits=logits)
+        name, value = self._only_given(probs=probs, logits=logits)
         given = self._tensor(**{name: value})
         with errors_from("Categorical"):
             checks.require_min_rank(1, **{name: given})
         super().__init__(given.shape[:-1], (), validate_args)
         if probs is None:
-            self._keep(name, given - given.logsumexp(-1, keepdim=True))
+            self._set_param(name, given - given.logsumexp(-1, keepdim=True))
         else:
-            self._keep(name, given / given.sum(-1, keepdim=True))
+            self._set_param(name, given / given.sum(-1, keepdim=True))
         if self._validate_args and probs is None:
             self._require(~self.logits.isnan(), "a row has a NaN, or no finite sum", logits=given)
         elif self._validate_args:
@@ -71,7 +71,7 @@ class Categorical(Discrete):
         return rows.multinomial(shape.numel() // len(rows), True).t().reshape(shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value, count = self._sample_given(value), self._param.size(-1)
+        value, count = self._checked_sample(value), self._param.size(-1)
         classes = value.long()
         if self._validate_args:
             valid = (classes == value) & (classes >= 0) & (classes < count)

@@ -11,14 +11,14 @@ from trepl.torch.distributions.distribution import Distribution
 class Discrete(Distribution):
     """Given by `probs` or by `logits`.
 
-    The other is worked out when asked for. That may be under no_grad, by `sample`, and it may be
-    differentiated later, so it is worked out with gradients on.
+    The other is computed lazily and cached. The first use may be under no_grad, in `sample`, and a
+    later one may be differentiated, so it is computed with gradients on.
     """
 
     has_enumerate_support = True
     _batched = ("probs", "logits", "_param")
 
-    def _keep(self, name: str, values: Tensor) -> None:
+    def _set_param(self, name: str, values: Tensor) -> None:
         self._param_name, self._param = name, values
         setattr(self, name, values)
 

@@ -52,7 +52,7 @@ class Distribution:
 
     @property
     def variance(self) -> Tensor:
-        raise self._lacks("variance")
+        raise self._not_implemented("variance")
 
     @property
     def stddev(self) -> Tensor:
@@ -61,13 +61,13 @@ class Distribution:
     def expand(self, batch_shape: Sequence[int]) -> Distribution:
         """The same distributions, repeated to fill a larger batch."""
         if not self._batched:
-            raise self._lacks("expand")
-        wider, rank = copy.copy(self), len(self._batch_shape)
-        wider._batch_shape = Size(batch_shape)
+            raise self._not_implemented("expand")
+        expanded, rank = copy.copy(self), len(self._batch_shape)
+        expanded._batch_shape = Size(batch_shape)
         for name in vars(self).keys() & self._batched:
             values = getattr(self, name)
-            setattr(wider, name, values.expand((*batch_shape, *values.shape[rank:])))
-        return wider
+            setattr(expanded, name, values.expand((*batch_shape, *values.shape[rank:])))
+        return expanded
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Draws, through which no gradient flows."""
@@ -76,21 +76,21 @@ class Distribution:
 
     def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
         """Draws, through which gradients reach the parameters."""
-        raise self._lacks("rsample")
+        raise self._not_implemented("rsample")
 
     def log_prob(self, value: Tensor) -> Tensor:
         """The logarithm of the probability, or of the density."""
-        raise self._lacks("log_prob")
+        raise self._not_implemented("log_prob")
 
     def entropy(self) -> Tensor:
         """In nats."""
-        raise self._lacks("entropy")
+        raise self._not_implemented("entropy")
 
     def perplexity(self) -> Tensor:
         """exp(entropy)."""
         return self.entropy().exp()
 
-    def _lacks(self, name: str) -> NotImplementedError:
+    def _not_implemented(self, name: str) -> NotImplementedError:
         return NotImplementedError(f"{type(self).__name__} has no {name}")
 
     def _extended_shape(self, sample_shape: Sequence[int] = ()) -> Size:
@@ -101,7 +101,7 @@ class Distribution:
         with errors_from(type(self).__name__):
             checks.require(holds.all(), rule, **arguments)
 
-    def _chosen(self, **choices: object) -> tuple[str, Any]:
+    def _only_given(self, **choices: object) -> tuple[str, Any]:
         """The name and the value of the one argument that is not None."""
         given = [pair for pair in choices.items() if pair[1] is not None]
         with errors_from(type(self).__name__):
@@ -128,7 +128,7 @@ class Distribution:
             checks.common_shape(**given)
         return broadcast_tensors(*given.values())
 
-    def _sample_given(self, value: Tensor) -> Tensor:
+    def _checked_sample(self, value: Tensor) -> Tensor:
         """`value`, once it is known to hold whole events, and to broadcast with the batch."""
         value, event = self._tensor(value=value), self._event_shape
         whole = value.shape[value.ndim - len(event) :] == event

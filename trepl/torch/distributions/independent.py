@@ -29,7 +29,7 @@ class Independent(Distribution):
         self.base_dist: Any = base_distribution
         self.reinterpreted_batch_ndims, self.has_rsample = count, base_distribution.has_rsample
 
-    def _joint(self, logs: Tensor) -> Tensor:
+    def _sum_event_dims(self, logs: Tensor) -> Tensor:
         count = self.reinterpreted_batch_ndims
         return logs.sum(tuple(range(-count, 0))) if count else logs
 
@@ -47,8 +47,8 @@ class Independent(Distribution):
 
     def expand(self, batch_shape: Sequence[int]) -> Independent:
         count = self.reinterpreted_batch_ndims
-        wider = self.base_dist.expand((*batch_shape, *self.event_shape[:count]))
-        return Independent(wider, count, self._validate_args)
+        expanded = self.base_dist.expand((*batch_shape, *self.event_shape[:count]))
+        return Independent(expanded, count, self._validate_args)
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Any:
         return self.base_dist.sample(sample_shape)
@@ -57,10 +57,10 @@ class Independent(Distribution):
         return self.base_dist.rsample(sample_shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._joint(self.base_dist.log_prob(value))
+        return self._sum_event_dims(self.base_dist.log_prob(value))
 
     def entropy(self) -> Tensor:
-        return self._joint(self.base_dist.entropy())
+        return self._sum_event_dims(self.base_dist.entropy())
 
     def __repr__(self) -> str:
         return f"Independent({self.base_dist}, {self.reinterpreted_batch_ndims})"

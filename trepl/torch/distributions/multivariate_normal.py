@@ -32,7 +32,7 @@ class MultivariateNormal(Distribution):
         scale_tril: Tensor | None = None,
         validate_args: bool | None = None,
     ) -> None:
-        name, matrix = self._chosen(
+        name, matrix = self._only_given(
             covariance_matrix=covariance_matrix,
             precision_matrix=precision_matrix,
             scale_tril=scale_tril,
@@ -90,7 +90,7 @@ class MultivariateNormal(Distribution):
         noise = self.loc.new_empty(self._extended_shape(sample_shape)).normal_()
         return self.loc + (noise.unsqueeze(-2) @ self._factor.mT).squeeze(-2)
 
-    def _whitened_squares(self, rows: Tensor) -> Tensor:
+    def _squared_mahalanobis(self, rows: Tensor) -> Tensor:
         """The squared length of each row of a batch of matrices, in standard deviations."""
         # With `tril`, learning the factor leaves its upper triangle at zero.
         inverse = linalg.inv(self._factor.tril()).to(rows.dtype)
@@ -98,16 +98,16 @@ class MultivariateNormal(Distribution):
             whitened: Tensor = rows @ inverse.mT
         return whitened.square().sum(-1)
 
-    def _log_volume(self) -> Tensor:
+    def _half_log_det(self) -> Tensor:
         return self._factor.diagonal(0, -2, -1).log().sum(-1)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._sample_given(value)
+        value = self._checked_sample(value)
         if self._validate_args:
             self._require(~value.isnan(), "value has a NaN", value=value)
-        squares = self._whitened_squares((value - self.loc).unsqueeze(-2)).squeeze(-1)
-        return -0.5 * (squares + self.event_shape[0] * _LOG_TWO_PI) - self._log_volume()
+        squares = self._squared_mahalanobis((value - self.loc).unsqueeze(-2)).squeeze(-1)
+        return -0.5 * (squares + self.event_shape[0] * _LOG_TWO_PI) - self._half_log_det()
 
     def entropy(self) -> Tensor:
-        entropy = self._log_volume() + 0.5 * self.event_shape[0] * (1 + _LOG_TWO_PI)
+        entropy = self._half_log_det() + 0.5 * self.event_shape[0] * (1 + _LOG_TWO_PI)
         return entropy.expand(self.batch_shape)

@@ -53,7 +53,7 @@ class Normal(Distribution):
         return self.loc + noise * self.scale
 
     def _standardised(self, value: Tensor) -> Tensor:
-        value = self._sample_given(value)
+        value = self._checked_sample(value)
         if self._validate_args:
             self._require(~value.isnan(), "value has a NaN", value=value)
         return (value - self.loc) / self.scale
@@ -67,7 +67,7 @@ class Normal(Distribution):
 
     def icdf(self, value: Tensor) -> Tensor:
         """The quantile: the inverse of `cdf`."""
-        return self.loc + self.scale * ndtri(self._sample_given(value))
+        return self.loc + self.scale * ndtri(self._checked_sample(value))
 
     def entropy(self) -> Tensor:
         return self.scale.log() + (0.5 + _LOG_ROOT_TWO_PI)

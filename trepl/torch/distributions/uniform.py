@@ -1,4 +1,4 @@
-"""The even distribution over an interval."""
+"""The uniform distribution over an interval."""
 
 from __future__ import annotations
 
@@ -45,24 +45,24 @@ class Uniform(Distribution):
         shape = self._extended_shape(sample_shape)
         return self.icdf(rand(shape, dtype=self.low.dtype, device=self.low.device))
 
-    def _within(self, value: Tensor) -> Tensor:
-        value = self._sample_given(value)
+    def _checked_in_support(self, value: Tensor) -> Tensor:
+        value = self._checked_sample(value)
         if self._validate_args:
             inside = (self.low <= value) & (value <= self.high)
             self._require(inside, "expected values from low to high", value=value)
         return value
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._within(value)
+        value = self._checked_in_support(value)
         return (-self._width.log()).where((self.low <= value) & (value < self.high), -math.inf)
 
     def cdf(self, value: Tensor) -> Tensor:
         """The probability of a draw below `value`."""
-        return ((self._within(value) - self.low) / self._width).clamp(0, 1)
+        return ((self._checked_in_support(value) - self.low) / self._width).clamp(0, 1)
 
     def icdf(self, value: Tensor) -> Tensor:
         """The quantile: the inverse of `cdf`."""
-        return self.low + self._sample_given(value) * self._width
+        return self.low + self._checked_sample(value) * self._width
 
     def entropy(self) -> Tensor:
         return self._width.log()

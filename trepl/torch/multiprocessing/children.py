@@ -49,7 +49,7 @@ def signal_name(exit_code: int) -> str | None:
     return next((each.name for each in signal.Signals if each == -exit_code), str(-exit_code))
 
 
-def how_it_ended(exit_code: int) -> str:
+def describe_exit(exit_code: int) -> str:
     name = signal_name(exit_code)
     if name is None:
         return f"exited with code {exit_code}"

@@ -86,9 +86,9 @@ class ProcessContext:
 
     def _start(self, context: Any, call: _Call, daemon: bool) -> None:
         index = len(self.processes)
-        report, childs_end = context.Pipe(duplex=False)
-        with childs_end:
-            process = context.Process(target=_run, args=(call, index, childs_end), daemon=daemon)
+        report, child_end = context.Pipe(duplex=False)
+        with child_end:
+            process = context.Process(target=_run, args=(call, index, child_end), daemon=daemon)
             children.start(process)
         self.processes.append(process)
         self._running[process.sentinel] = self._reports[report] = index
@@ -112,7 +112,7 @@ class ProcessContext:
         if text := self._tracebacks.get(index):
             message = f"process {index} terminated with the following error:\n{text}"
             return ProcessRaisedException(message, index, pid)
-        message = f"process {index} {children.how_it_ended(code)}"
+        message = f"process {index} {children.describe_exit(code)}"
         return ProcessExitedException(message, index, pid, code, children.signal_name(code))
 
 
@@ -134,7 +134,7 @@ class _Call:
 
 
 def _run(call: _Call, index: int, report: Connection) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         call.function(index, *call.args)
     except KeyboardInterrupt:
@@ -144,7 +144,7 @@ def _run(call: _Call, index: int, report: Connection) -> None:
         sys.exit(1)
 
 
-def _end_with_parent() -> None:
+def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)

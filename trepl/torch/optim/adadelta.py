@@ -8,15 +8,15 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.torch.optim.optimizer import Group, ParamsT
 from trepl.torch.optim.updates import (
-    BLEND,
-    BLEND_SQUARE,
-    Builtin,
+    ADD_SCALED,
+    ADD_SCALED_SQUARE,
+    PerParameterOptimizer,
     State,
     buffer,
-    computed,
-    counted,
-    descent_gradient,
-    options_among,
+    defaults_from,
+    effective_grad,
+    evaluated,
+    increment_step,
     update,
 )
 
@@ -27,7 +27,7 @@ _DELTA = Formula(
 )
 
 
-class Adadelta(Builtin):
+class Adadelta(PerParameterOptimizer):
     """Scales the gradient by the size of recent steps over the size of recent gradients."""
 
     _buffer_names = ("square_avg", "acc_delta")
@@ -45,7 +45,7 @@ class Adadelta(Builtin):
         maximize: bool = False,
         differentiable: bool = False,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _check_options(self, group: Group) -> None:
         super()._check_options(group)
@@ -53,10 +53,10 @@ class Adadelta(Builtin):
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
         rho = group["rho"]
-        grad = descent_gradient(param, grad, group, group["weight_decay"])
-        counted(state)
-        square = update(buffer(state, "square_avg", param), BLEND_SQUARE, grad, rho, 1 - rho)
+        grad = effective_grad(param, grad, group, group["weight_decay"])
+        increment_step(state)
+        square = update(buffer(state, "square_avg", param), ADD_SCALED_SQUARE, grad, rho, 1 - rho)
         steps = buffer(state, "acc_delta", param)
-        delta = computed(_DELTA, grad, steps, square, group["eps"])
-        update(steps, BLEND_SQUARE, delta, rho, 1 - rho)
-        update(param, BLEND, delta, 1.0, -group["lr"])
+        delta = evaluated(_DELTA, grad, steps, square, group["eps"])
+        update(steps, ADD_SCALED_SQUARE, delta, rho, 1 - rho)
+        update(param, ADD_SCALED, delta, 1.0, -group["lr"])

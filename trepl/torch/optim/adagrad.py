@@ -5,18 +5,18 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.optim.optimizer import Group, ParamsT
 from trepl.torch.optim.updates import (
     ADAPTIVE_STEP,
-    BLEND_SQUARE,
-    Builtin,
+    ADD_SCALED_SQUARE,
+    PerParameterOptimizer,
     State,
     buffer,
-    counted,
-    descent_gradient,
-    options_among,
+    defaults_from,
+    effective_grad,
+    increment_step,
     update,
 )
 
 
-class Adagrad(Builtin):
+class Adagrad(PerParameterOptimizer):
     """Divides by the root of the sum of all squared gradients so far."""
 
     _buffer_names = ("sum",)
@@ -35,11 +35,11 @@ class Adagrad(Builtin):
         differentiable: bool = False,
         fused: bool | None = None,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
-        grad = descent_gradient(param, grad, group, group["weight_decay"])
-        lr = group["lr"] / (1 + (counted(state) - 1) * group["lr_decay"])
+        grad = effective_grad(param, grad, group, group["weight_decay"])
+        lr = group["lr"] / (1 + (increment_step(state) - 1) * group["lr_decay"])
         total = buffer(state, "sum", param, group["initial_accumulator_value"])
-        update(total, BLEND_SQUARE, grad, 1.0, 1.0)
+        update(total, ADD_SCALED_SQUARE, grad, 1.0, 1.0)
         update(param, ADAPTIVE_STEP, grad, total, 1.0, -lr, 1.0, group["eps"])

@@ -3,7 +3,7 @@
 from trepl.engine.tensor import Tensor
 from trepl.torch.optim.adam import Adam
 from trepl.torch.optim.optimizer import Group, ParamsT
-from trepl.torch.optim.updates import options_among
+from trepl.torch.optim.updates import defaults_from
 
 
 class AdamW(Adam):
@@ -24,7 +24,7 @@ class AdamW(Adam):
         differentiable: bool = False,
         fused: bool | None = None,
     ) -> None:
-        options = options_among(locals())
+        options = defaults_from(locals())
         super().__init__(params, **options, decoupled_weight_decay=True)
 
     def _restored_group(self, own: Group, saved: Group) -> Group:

@@ -2,19 +2,19 @@
 
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
-from trepl.torch.optim.adam import Moments
+from trepl.torch.optim.adam import AdamBase
 from trepl.torch.optim.optimizer import Group, ParamsT
 from trepl.torch.optim.updates import (
     ADAPTIVE_STEP,
     State,
-    counted,
-    keep_number,
-    options_among,
+    defaults_from,
+    increment_step,
+    set_scalar,
     update,
 )
 
 
-class NAdam(Moments):
+class NAdam(AdamBase):
     """Adam that looks one step of momentum ahead. The momentum warms up by `momentum_decay`."""
 
     def __init__(
@@ -32,17 +32,22 @@ class NAdam(Moments):
         capturable: bool = False,
         differentiable: bool = False,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
-        lr, eps, (beta1, beta2), step = group["lr"], group["eps"], group["betas"], counted(state)
-        grad, mean, square, kept = self._updated_moments(param, grad, state, group)
-        momentum, following = (
+        lr, eps, (beta1, beta2), step = (
+            group["lr"],
+            group["eps"],
+            group["betas"],
+            increment_step(state),
+        )
+        grad, mean, square, decay_factor = self._update_moments(param, grad, state, group)
+        momentum, next_momentum = (
             beta1 * (1 - 0.96 ** (each * group["momentum_decay"]) / 2) for each in (step, step + 1)
         )
-        keep_number(state, "mu_product", float(state.get("mu_product", 1)) * momentum)
-        product, unbiased = float(state["mu_product"]), (1 - beta2**step) ** -0.5
+        set_scalar(state, "mu_product", float(state.get("mu_product", 1)) * momentum)
+        product, correction = float(state["mu_product"]), (1 - beta2**step) ** -0.5
         size = -lr * (1 - momentum) / (1 - product)
-        update(param, ADAPTIVE_STEP, grad, square, kept, size, unbiased, eps)
-        size = -lr * following / (1 - product * following)
-        update(param, ADAPTIVE_STEP, mean, square, 1.0, size, unbiased, eps)
+        update(param, ADAPTIVE_STEP, grad, square, decay_factor, size, correction, eps)
+        size = -lr * next_momentum / (1 - product * next_momentum)
+        update(param, ADAPTIVE_STEP, mean, square, 1.0, size, correction, eps)

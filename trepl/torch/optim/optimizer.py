@@ -61,7 +61,7 @@ class Optimizer:
         self.state: defaultdict[Any, Any] = defaultdict(dict)
         self.param_groups: list[Group] = []
         with errors_from(type(self).__name__):
-            given = _in_order(params)
+            given = _ordered_list(params)
             rule = "got an empty parameter list; a generator can be used only once"
             checks.require(given, rule, params=params)
         for group in given if isinstance(given[0], dict) else [{"params": given}]:
@@ -83,9 +83,9 @@ class Optimizer:
             if not isinstance(param_group, dict) or "params" not in param_group:
                 rule = 'expected a dict with "params"'
                 raise TensorTypeError(f"{rule}: {arg_text(param_group=param_group)}")
-            group = self.defaults | param_group | _members(param_group["params"])
-            lacking = [name for name, value in group.items() if value is required]
-            checks.require(not lacking, "the group must give these options", options=lacking)
+            group = self.defaults | param_group | _group_params(param_group["params"])
+            missing = [name for name, value in group.items() if value is required]
+            checks.require(not missing, "the group must give these options", options=missing)
             seen = set(self._all_parameters())
             for param in group["params"]:
                 rule = "a parameter is listed twice, and would be updated twice"
@@ -102,21 +102,21 @@ class Optimizer:
         return [param for group in self.param_groups for param in group["params"]]
 
     def state_dict(self) -> StateDict:
-        """The state and the options, with numbers in place of the parameters."""
+        """The state and the options, with indices in place of the parameters."""
         for hook in self._hooks_for("before saving"):
             hook(self)
-        numbers = dict(zip(map(id, self._all_parameters()), itertools.count()))
+        indices = dict(zip(map(id, self._all_parameters()), itertools.count()))
         for key in self.state:
             with errors_from(f"{type(self).__name__}.state_dict"):
-                listed = id(key) in numbers or not isinstance(key, Tensor)
+                listed = id(key) in indices or not isinstance(key, Tensor)
                 checks.require(listed, "`state` holds a parameter that is in no group", key=key)
         saved = {
             "state": {
-                numbers[id(key)] if isinstance(key, Tensor) else key: value
+                indices[id(key)] if isinstance(key, Tensor) else key: value
                 for key, value in self.state.items()
             },
             "param_groups": [
-                group | {"params": [numbers[id(param)] for param in group["params"]]}
+                group | {"params": [indices[id(param)] for param in group["params"]]}
                 for group in self.param_groups
             ],
         }
@@ -139,18 +139,18 @@ class Optimizer:
             )
             checks.require(own == saved, "the groups' sizes differ", own=own, saved=saved)
             groups = list(map(self._restored_group, self.param_groups, saved_groups))
-            numbers = [number for group in saved_groups for number in group["params"]]
-            params = dict(zip(numbers, self._all_parameters(), strict=True))
+            indices = [number for group in saved_groups for number in group["params"]]
+            params = dict(zip(indices, self._all_parameters(), strict=True))
             state: defaultdict[Any, Any] = defaultdict(dict)
             for key, value in state_dict["state"].items():
-                state[params.get(key, key)] = _fitted(value, params.get(key))
+                state[params.get(key, key)] = _cast_state(value, params.get(key))
         self.__setstate__({"state": state, "param_groups": groups})
         for hook in self._hooks_for("after loading"):
             hook(self)
 
     def _restored_group(self, own: Group, saved: Group) -> Group:
         members = {key: own[key] for key in ("params", "param_names") if key in own}
-        return {**members, **_fitted(saved, None), "params": own["params"]}
+        return {**members, **_cast_state(saved, None), "params": own["params"]}
 
     def __getstate__(self) -> dict[str, Any]:
         """Without hooks, nor a `step` that another library has put on the instance."""
@@ -168,12 +168,12 @@ class Optimizer:
             lines += [f"    {key}: {group[key]}" for key in sorted(group) if key != "params"]
         return "\n".join([*lines, ")"])
 
-    def _hooks_for(self, moment: str) -> list[Hook]:
-        return list((self._hook_tables or {}).get(moment, {}).values())
+    def _hooks_for(self, event: str) -> list[Hook]:
+        return list((self._hook_tables or {}).get(event, {}).values())
 
-    def _register(self, moment: str, hook: Hook, prepend: bool = False) -> RemovableHandle:
+    def _register(self, event: str, hook: Hook, prepend: bool = False) -> RemovableHandle:
         self._hook_tables = self._hook_tables or {}
-        return RemovableHandle(self._hook_tables.setdefault(moment, {}), hook, prepend)
+        return RemovableHandle(self._hook_tables.setdefault(event, {}), hook, prepend)
 
     def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
         """`hook(optimizer, args, kwargs)` runs before each step, and may return new arguments."""
@@ -204,17 +204,17 @@ class Optimizer:
         return self._register("after loading", hook, prepend)
 
 
-def _in_order(params: Any) -> list[Any]:
-    """A set has no order, so a checkpoint's numbers would name other parameters next time."""
+def _ordered_list(params: Any) -> list[Any]:
+    """A set has no order, so a checkpoint's indices would name other parameters next time."""
     if isinstance(params, Tensor | set) or not isinstance(params, Iterable):
         rule = "expected a list of tensors or of groups, such as model.parameters()"
         raise TensorTypeError(f"{rule}: {arg_text(params=params)}")
     return list(params)
 
 
-def _members(params: Any) -> Group:
+def _group_params(params: Any) -> Group:
     """A group's "params", and its "param_names" if they came with names."""
-    given = [params] if isinstance(params, Tensor) else _in_order(params)
+    given = [params] if isinstance(params, Tensor) else _ordered_list(params)
     members = {"params": given}
     if given and all(isinstance(each, tuple) and len(each) == 2 for each in given):
         members = {"params": [p for _, p in given], "param_names": [name for name, _ in given]}
@@ -231,13 +231,13 @@ def _members(params: Any) -> Group:
     return members
 
 
-def _fitted(value: Any, param: Tensor | None, key: object = None) -> Any:
+def _cast_state(value: Any, param: Tensor | None, key: object = None) -> Any:
     """A deep copy of saved state, on its parameter's device and of its dtype."""
     value = adopt(value)
     if isinstance(value, dict):
-        return {name: _fitted(each, param, name) for name, each in value.items()}
+        return {name: _cast_state(each, param, name) for name, each in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_fitted(each, param) for each in value)
+        return type(value)(_cast_state(each, param) for each in value)
     if not isinstance(value, Tensor):
         return copy.deepcopy(value)
     if param is None:

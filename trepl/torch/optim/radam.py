@@ -4,12 +4,19 @@ import math
 
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
-from trepl.torch.optim.adam import Moments
+from trepl.torch.optim.adam import AdamBase
 from trepl.torch.optim.optimizer import Group, ParamsT
-from trepl.torch.optim.updates import ADAPTIVE_STEP, BLEND, State, counted, options_among, update
+from trepl.torch.optim.updates import (
+    ADAPTIVE_STEP,
+    ADD_SCALED,
+    State,
+    defaults_from,
+    increment_step,
+    update,
+)
 
 
-class RAdam(Moments):
+class RAdam(AdamBase):
     """Adam that needs no warm-up: it adapts only once the mean square rests on enough steps."""
 
     def __init__(
@@ -26,18 +33,18 @@ class RAdam(Moments):
         capturable: bool = False,
         differentiable: bool = False,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
-        (beta1, beta2), step = group["betas"], counted(state)
-        _, mean, square, kept = self._updated_moments(param, grad, state, group)
-        size, filled = -group["lr"] / (1 - beta1**step), 1 - beta2**step
-        # The lengths of the plain averages that the running mean square is like: at last, and now.
-        longest = 2 / (1 - beta2) - 1
-        length = longest - 2 * step * beta2**step / filled
-        if length <= 5:
-            update(param, BLEND, mean, kept, size)
+        (beta1, beta2), step = group["betas"], increment_step(state)
+        _, mean, square, decay_factor = self._update_moments(param, grad, state, group)
+        size, bias_correction2 = -group["lr"] / (1 - beta1**step), 1 - beta2**step
+        # The length of the approximated simple moving average: in the limit, and at this step.
+        rho_inf = 2 / (1 - beta2) - 1
+        rho = rho_inf - 2 * step * beta2**step / bias_correction2
+        if rho <= 5:
+            update(param, ADD_SCALED, mean, decay_factor, size)
             return
-        trust = (length - 4) * (length - 2) * longest / ((longest - 4) * (longest - 2) * length)
-        size *= math.sqrt(trust * filled)
-        update(param, ADAPTIVE_STEP, mean, square, kept, size, 1.0, group["eps"])
+        rectification = (rho - 4) * (rho - 2) * rho_inf / ((rho_inf - 4) * (rho_inf - 2) * rho)
+        size *= math.sqrt(rectification * bias_correction2)
+        update(param, ADAPTIVE_STEP, mean, square, decay_factor, size, 1.0, group["eps"])

@@ -5,20 +5,20 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.optim.optimizer import Group, ParamsT
 from trepl.torch.optim.updates import (
     ADAPTIVE_STEP,
-    BLEND,
-    BLEND_SQUARE,
-    Builtin,
+    ADD_SCALED,
+    ADD_SCALED_SQUARE,
+    PerParameterOptimizer,
     State,
     buffer,
-    computed,
-    counted,
-    descent_gradient,
-    options_among,
+    defaults_from,
+    effective_grad,
+    evaluated,
+    increment_step,
     update,
 )
 
 
-class RMSprop(Builtin):
+class RMSprop(PerParameterOptimizer):
     """Divides by the root of the gradient's running mean square, or if `centered`, variance."""
 
     _buffer_names = ("square_avg", "grad_avg", "momentum_buffer")
@@ -37,19 +37,21 @@ class RMSprop(Builtin):
         maximize: bool = False,
         differentiable: bool = False,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
         lr, alpha, eps, momentum = group["lr"], group["alpha"], group["eps"], group["momentum"]
-        grad = descent_gradient(param, grad, group, group["weight_decay"])
-        counted(state)
-        square = update(buffer(state, "square_avg", param), BLEND_SQUARE, grad, alpha, 1 - alpha)
+        grad = effective_grad(param, grad, group, group["weight_decay"])
+        increment_step(state)
+        square = update(
+            buffer(state, "square_avg", param), ADD_SCALED_SQUARE, grad, alpha, 1 - alpha
+        )
         if group["centered"]:
-            mean = update(buffer(state, "grad_avg", param), BLEND, grad, alpha, 1 - alpha)
-            square = computed(BLEND_SQUARE, square, mean, 1.0, -1.0)
+            mean = update(buffer(state, "grad_avg", param), ADD_SCALED, grad, alpha, 1 - alpha)
+            square = evaluated(ADD_SCALED_SQUARE, square, mean, 1.0, -1.0)
         if momentum:
             velocity = buffer(state, "momentum_buffer", param)
             update(velocity, ADAPTIVE_STEP, grad, square, momentum, 1.0, 1.0, eps)
-            update(param, BLEND, velocity, 1.0, -lr)
+            update(param, ADD_SCALED, velocity, 1.0, -lr)
         else:
             update(param, ADAPTIVE_STEP, grad, square, 1.0, -lr, 1.0, eps)

@@ -5,17 +5,17 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.torch.optim.optimizer import Group, ParamsT
 from trepl.torch.optim.updates import (
-    BLEND,
-    Builtin,
+    ADD_SCALED,
+    PerParameterOptimizer,
     State,
-    computed,
-    descent_gradient,
-    options_among,
+    defaults_from,
+    effective_grad,
+    evaluated,
     update,
 )
 
 
-class SGD(Builtin):
+class SGD(PerParameterOptimizer):
     """Steps against the gradient, or with `momentum` against a decaying sum of gradients."""
 
     _buffer_names = ("momentum_buffer",)
@@ -34,7 +34,7 @@ class SGD(Builtin):
         differentiable: bool = False,
         fused: bool | None = None,
     ) -> None:
-        super().__init__(params, options_among(locals()))
+        super().__init__(params, defaults_from(locals()))
 
     def _check_options(self, group: Group) -> None:
         super()._check_options(group)
@@ -49,13 +49,17 @@ class SGD(Builtin):
         return bool(group["momentum"])
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
-        grad = descent_gradient(param, grad, group, group["weight_decay"])
+        grad = effective_grad(param, grad, group, group["weight_decay"])
         if momentum := group["momentum"]:
             if state.get("momentum_buffer") is None:
                 velocity = primitives.cloned(grad, param.dtype, primitives.order_of(param))
                 state["momentum_buffer"] = wrap(velocity)
             else:
                 velocity = state["momentum_buffer"]._view
-                update(velocity, BLEND, grad, momentum, 1 - group["dampening"])
-            grad = computed(BLEND, grad, velocity, 1.0, momentum) if group["nesterov"] else velocity
-        update(param, BLEND, grad, 1.0, -group["lr"])
+                update(velocity, ADD_SCALED, grad, momentum, 1 - group["dampening"])
+            grad = (
+                evaluated(ADD_SCALED, grad, velocity, 1.0, momentum)
+                if group["nesterov"]
+                else velocity
+            )
+        update(param, ADD_SCALED, grad, 1.0, -group["lr"])

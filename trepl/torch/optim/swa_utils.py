@@ -57,7 +57,7 @@ def get_swa_avg_fn() -> _Average:
 
 
 def get_ema_avg_fn(decay: float = 0.999) -> _Average:
-    """The `avg_fn` that keeps the share `decay` of the average."""
+    """The `avg_fn` that keeps the fraction `decay` of the average."""
     with errors_from("get_ema_avg_fn"):
         checks.require(0 <= decay <= 1, "expected a share in [0, 1]", decay=decay)
     return functools.partial(_decaying, decay)
@@ -158,14 +158,14 @@ class SWALR(LRScheduler):
         self.anneal_epochs, self._anneal_strategy = anneal_epochs, anneal_strategy
         super().__init__(optimizer, last_epoch)
 
-    def _share_left(self, step: int) -> float:
-        """Of the way from the first rate."""
+    def _fraction_left(self, step: int) -> float:
+        """Of the way from the initial rate to `swa_lr`."""
         progress = min(max(step, 0) / self.anneal_epochs, 1) if self.anneal_epochs else 1
         cosine = (1 + math.cos(math.pi * progress)) / 2
         return cosine if self._anneal_strategy == "cos" else 1 - progress
 
     def get_lr(self) -> list[float]:
-        now, before = (self._share_left(self._step_count - back) for back in (1, 2))
-        goals = [group["swa_lr"] for group in self.optimizer.param_groups]
-        pairs = zip(self._current_rates(), goals, strict=True)
-        return [goal + (rate - goal) * (now and now / before) for rate, goal in pairs]
+        now, before = (self._fraction_left(self._step_count - back) for back in (1, 2))
+        targets = [group["swa_lr"] for group in self.optimizer.param_groups]
+        pairs = zip(self._current_rates(), targets, strict=True)
+        return [target + (rate - target) * (now and now / before) for rate, target in pairs]

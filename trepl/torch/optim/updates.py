@@ -1,6 +1,6 @@
-"""What the built-in optimisers share: the loop over parameters, and the passes over memory.
+"""What the built-in optimisers share: the loop over parameters, and fused update formulas.
 
-An update is a few formulas, each one pass, that go straight to the back end. Hyperparameters are
+An update is a few pointwise formulas that go straight to the back end. Hyperparameters are
 operands, so a changing learning rate compiles nothing.
 """
 
@@ -26,15 +26,17 @@ from trepl.torch.optim.optimizer import Group, Optimizer
 
 State: TypeAlias = dict[str, Any]
 
-BLEND = Formula("blend", lambda a, b, c, d: a * c + b * d, "a * c + b * d")
-BLEND_SQUARE = Formula("blend_square", lambda a, b, c, d: a * c + b * d * b, "a * c + b * d * b")
+ADD_SCALED = Formula("blend", lambda a, b, c, d: a * c + b * d, "a * c + b * d")
+ADD_SCALED_SQUARE = Formula(
+    "blend_square", lambda a, b, c, d: a * c + b * d * b, "a * c + b * d * b"
+)
 ADAPTIVE_STEP = Formula(
     "adaptive_step",
     lambda a, b, c, d, e, f, g: a * d + b * e / (np.sqrt(c) * f + g),
     "a * d + b * e / (sqrt(c) * f + g)",
 )
 
-_NOT_NEGATIVE = (
+_NON_NEGATIVE = (
     "alpha",
     "eps",
     "initial_accumulator_value",
@@ -53,17 +55,17 @@ def update(target: View, formula: Formula, *operands: View | float) -> View:
     return primitives.map_into(target, formula, compute, (target, *operands))
 
 
-def computed(formula: Formula, first: View, *operands: View | float) -> View:
+def evaluated(formula: Formula, first: View, *operands: View | float) -> View:
     """`formula(first, *operands)` in new memory, unrounded if those are 16-bit floats."""
     compute = dtypes.arithmetic_type(first.dtype)
     out = primitives.allocate(first.shape, compute, first.storage.backend)
     return primitives.map_into(out, formula, compute, (first, *operands))
 
 
-def descent_gradient(param: View, grad: View, group: Group, decay: float) -> View:
-    """The gradient, turned round for `maximize`, and with that of an L2 penalty."""
+def effective_grad(param: View, grad: View, group: Group, decay: float) -> View:
+    """The gradient, negated for `maximize`, plus that of the L2 penalty `decay`."""
     if decay:
-        return computed(BLEND, grad, param, -1.0 if group["maximize"] else 1.0, decay)
+        return evaluated(ADD_SCALED, grad, param, -1.0 if group["maximize"] else 1.0, decay)
     return (-wrap(grad))._view if group["maximize"] else grad
 
 
@@ -77,7 +79,7 @@ def _check_like(param: View, name: str, tensor: Tensor) -> None:
 
 
 def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
-    """The running value of that name, made at its first use."""
+    """The state's tensor of that name, like the parameter, made at its first use."""
     if state.get(name) is None:
         backend, order = param.storage.backend, primitives.order_of(param)
         fresh = primitives.allocate(param.shape, param.dtype, backend, order)
@@ -86,28 +88,28 @@ def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
     return tensor._view
 
 
-def keep_number(state: State, name: str, value: float) -> None:
+def set_scalar(state: State, name: str, value: float) -> None:
     """In a CPU tensor, written in place as in PyTorch, since other processes may share it."""
-    if isinstance(kept := state.get(name), Tensor):
-        primitives.fill(kept._view, value)
+    if isinstance(tensor := state.get(name), Tensor):
+        primitives.fill(tensor._view, value)
     else:
         state[name] = wrap(primitives.full((), value, dtypes.float32, CPU))
 
 
-def counted(state: State) -> float:
-    """The number of this step."""
+def increment_step(state: State) -> float:
+    """Count this step, and return its number."""
     count = float(state.get("step", 0)) + 1
-    keep_number(state, "step", count)
+    set_scalar(state, "step", count)
     return count
 
 
-def options_among(arguments: dict[str, Any]) -> dict[str, Any]:
+def defaults_from(arguments: dict[str, Any]) -> dict[str, Any]:
     """An optimiser's `defaults`, from the `locals()` of its `__init__`."""
     others = ("self", "params", "__class__")
     return {name: value for name, value in arguments.items() if name not in others}
 
 
-class Builtin(Optimizer):
+class PerParameterOptimizer(Optimizer):
     """An optimiser that updates each parameter from its own gradient and state alone.
 
     `foreach`, `fused` and `capturable` choose among PyTorch's implementations, and change nothing.
@@ -134,14 +136,16 @@ class Builtin(Optimizer):
 
     @interrupts.uninterrupted
     def _update_all(self) -> None:
-        for group, members in [(group, self._checked(group)) for group in self.param_groups]:
-            options = {name: _plain(each) for name, each in group.items() if name in self.defaults}
-            for param, grad, state in members:
+        for group, operands in [(group, self._operands(group)) for group in self.param_groups]:
+            options = {
+                name: _as_numbers(each) for name, each in group.items() if name in self.defaults
+            }
+            for param, grad, state in operands:
                 self._update_parameter(param, grad, state, options)
 
-    def _checked(self, group: Group) -> list[tuple[View, View, State]]:
+    def _operands(self, group: Group) -> list[tuple[View, View, State]]:
         """The operands of each update. All are checked before any parameter changes."""
-        members = []
+        operands = []
         for param in group["params"]:
             if param._grad is None:
                 continue
@@ -151,13 +155,13 @@ class Builtin(Optimizer):
             for name, value in state.items():
                 if name in self._buffer_names and value is not None:
                     _check_like(view, name, value)
-            members.append((view, param._grad._view, state))
-        return members
+            operands.append((view, param._grad._view, state))
+        return operands
 
     def _check_options(self, group: Group) -> None:
-        for name in _NOT_NEGATIVE:
+        for name in _NON_NEGATIVE:
             if name in self.defaults:
-                value = _plain(group[name])
+                value = _as_numbers(group[name])
                 valid = isinstance(value, int | float | np.number) and value >= 0
                 checks.require(valid, "expected a number of 0 or more", **{name: value})
         rule = "trepl cannot differentiate through an optimiser's step"
@@ -173,8 +177,8 @@ class Builtin(Optimizer):
         return group
 
 
-def _plain(option: Any) -> Any:
+def _as_numbers(option: Any) -> Any:
     """An option may be given as a tensor of one element."""
     if isinstance(option, tuple | list):
-        return tuple(map(_plain, option))
+        return tuple(map(_as_numbers, option))
     return option.item() if isinstance(option, Tensor) else option

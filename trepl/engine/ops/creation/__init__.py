@@ -1,1 +1,1 @@
-"""New tensors: from data, from sizes, from ranges and at random."""
+"""Making and filling tensors: `zeros`, `arange`, `rand`, `meshgrid`, `clone`, `fill_`, `to`..."""

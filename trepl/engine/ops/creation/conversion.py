@@ -47,10 +47,10 @@ def _at_most_one(choices: list[Any]) -> Any:
 
 
 def cuda_device(device: DeviceLike | None) -> Device:
-    place = Device("cuda" if device is None else device)
-    if place.type != "cuda":
-        raise DeviceError(f"expected a GPU: device is {place}", "cuda")
-    return place
+    resolved = Device("cuda" if device is None else device)
+    if resolved.type != "cuda":
+        raise DeviceError(f"expected a GPU: device is {resolved}", "cuda")
+    return resolved
 
 
 @method()
@@ -69,17 +69,17 @@ def to(
     backend = source.storage.backend
     if device is not None and backend_for(device).device != backend.device:
         backend = backend_for(device)
-    element = resolve_dtype(dtype, source.dtype)
-    laid_out = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
+    out_dtype = resolve_dtype(dtype, source.dtype)
+    has_format = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
         memory_format
     )
     copy = copy or any(flags[1:])
-    if backend is source.storage.backend and element is source.dtype and laid_out and not copy:
+    if backend is source.storage.backend and out_dtype is source.dtype and has_format and not copy:
         return input
     order = layouts.dim_order(memory_format, input)
     result = primitives.moved(source, backend)
-    if result is source or element is not source.dtype or order is not None:
-        result = primitives.cloned(result, element, order)
+    if result is source or out_dtype is not source.dtype or order is not None:
+        result = primitives.cloned(result, out_dtype, order)
     return record("to", wrap(result), (input,), (identity_gradient,))
 
 
@@ -108,7 +108,7 @@ def pin_memory(input: Tensor) -> Tensor:
 
 @method()
 def record_stream(input: Tensor, stream: object) -> None:
-    """Nothing to do: all streams share one queue, so memory is never reused too soon."""
+    """A no-op: all streams share one queue, so memory is never reused too soon."""
 
 
 @method()
@@ -117,16 +117,16 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
     return input.to(other.device, other.dtype)
 
 
-def _define_casts(element: DType) -> None:
+def _define_casts(dtype: DType) -> None:
     def cast(input: Tensor, memory_format: MemoryFormat | None = None) -> Tensor:
-        return input.to(dtype=element, memory_format=memory_format)
+        return input.to(dtype=dtype, memory_format=memory_format)
 
     def cast_on_gpu(input: Tensor) -> Tensor:
-        return input.to("cuda", element)
+        return input.to("cuda", dtype)
 
-    cast.__name__, cast.__doc__ = element._torch7_name.lower(), f"The tensor as {element}."
-    cast_on_gpu.__name__ = f"cuda{element._torch7_name}"
-    cast_on_gpu.__doc__ = f"The tensor as {element} on the GPU, as in Torch7."
+    cast.__name__, cast.__doc__ = dtype._torch7_name.lower(), f"The tensor as {dtype}."
+    cast_on_gpu.__name__ = f"cuda{dtype._torch7_name}"
+    cast_on_gpu.__doc__ = f"The tensor as {dtype} on the GPU, as in Torch7."
     method()(cast)
     method()(cast_on_gpu)
 

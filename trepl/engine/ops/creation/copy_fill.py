@@ -14,7 +14,7 @@ from trepl.engine.tensor.memory_format import MemoryFormat
 
 
 def identity_gradient(grad: Tensor) -> Tensor:
-    """Backward casts, moves and sums a gradient to fit its input."""
+    """Enough for a copy, since backward casts, moves and sums a gradient to fit its input."""
     return grad
 
 
@@ -31,7 +31,7 @@ def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor
 
 @method()
 def contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> Tensor:
-    """The tensor itself if its elements lie in order, else a copy whose do."""
+    """The tensor itself if it is contiguous, else a contiguous copy."""
     return (
         input if input.is_contiguous(memory_format) else clone(input, memory_format=memory_format)
     )

@@ -14,13 +14,13 @@ from trepl.engine.tensor.settings import Defaults, resolve_backend
 
 @function()
 def get_default_dtype() -> DType:
-    """The dtype of floats that name none."""
+    """The floating-point dtype that is used when none is given."""
     return Defaults.float_type
 
 
 @function()
 def set_default_dtype(d: DType) -> None:
-    """Choose the dtype of floats that name none."""
+    """Set the floating-point dtype that is used when none is given."""
     if not isinstance(d, DType) or not d.is_floating_point:
         raise checks.wrong_kind(checks.FLOATS, d=d)
     Defaults.float_type = d
@@ -28,16 +28,16 @@ def set_default_dtype(d: DType) -> None:
 
 @function()
 def get_default_device() -> Device:
-    """Where this thread makes tensors that name no device."""
+    """The device of this thread's new tensors when none is given."""
     return resolve_backend(None).device
 
 
 @function()
 def set_default_device(device: DeviceLike | None) -> None:
-    """Choose where this thread makes tensors that name no device; None is the CPU."""
-    place = Device("cpu" if device is None else device)
-    resolve_backend(place)
-    device_stack.devices[0] = place
+    """Set the device of this thread's new tensors when none is given; None is the CPU."""
+    resolved = Device("cpu" if device is None else device)
+    resolve_backend(resolved)
+    device_stack.devices[0] = resolved
 
 
 @function()

@@ -27,7 +27,7 @@ from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 
 def _target_device(device: DeviceLike | None) -> DeviceLike | None:
-    """A tensor stays where it is, unless a GPU was made the default."""
+    """A tensor stays on its device, unless the default device is a GPU."""
     default = device_stack.devices[-1]
     return default if device is None and default.type != "cpu" else device
 
@@ -38,8 +38,8 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_target_device(device), dtype=dtype, copy=True)
-    values, element = parsing.parse(data, None if dtype is None else resolve_dtype(dtype))
-    return wrap(primitives.from_host(values, element, resolve_backend(device)))
+    values, out_dtype = parsing.parse(data, None if dtype is None else resolve_dtype(dtype))
+    return wrap(primitives.from_host(values, out_dtype, resolve_backend(device)))
 
 
 @function()
@@ -80,6 +80,7 @@ def asarray(
 
 
 def make_empty(size: Any, dtype: DType | None, device: DeviceLike | None) -> Tensor:
+    """`torch.empty` without the public wrapper."""
     shape = limits.check_shape(checks.integers(size, "size"))
     return wrap(primitives.allocate(shape, resolve_dtype(dtype), resolve_backend(device)))
 
@@ -132,8 +133,8 @@ def _define_constant_factories(name: str, value: Scalar | None, content: str) ->
         dtype: DType | None = None,
         device: DeviceLike | None = None,
     ) -> Tensor:
-        place = input.device if device is None else device
-        return from_sizes(*sizes, size=size, dtype=dtype or input.dtype, device=place)
+        target = input.device if device is None else device
+        return from_sizes(*sizes, size=size, dtype=dtype or input.dtype, device=target)
 
     from_sizes.__name__, from_sizes.__doc__ = name, f"A tensor of {content}."
     like.__name__, like.__doc__ = f"{name}_like", f"A tensor of {content}, otherwise like input."
@@ -143,7 +144,7 @@ def _define_constant_factories(name: str, value: Scalar | None, content: str) ->
     method(factory=True)(new)
 
 
-_define_constant_factories("empty", None, "unwritten memory")
+_define_constant_factories("empty", None, "uninitialised memory")
 _define_constant_factories("zeros", 0, "zeros")
 _define_constant_factories("ones", 1, "ones")
 
@@ -181,8 +182,8 @@ def new_full(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """A tensor with `fill_value` everywhere, of this dtype and device."""
-    place = input.device if device is None else device
-    return full(size, fill_value, dtype=dtype or input.dtype, device=place)
+    target = input.device if device is None else device
+    return full(size, fill_value, dtype=dtype or input.dtype, device=target)
 
 
 @method(factory=True)
@@ -207,7 +208,7 @@ def scalar_tensor(
 def empty_strided(
     size: Sizes, stride: Sizes, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:
-    """A tensor of unwritten memory with the given strides."""
+    """An uninitialised tensor with the given strides."""
     shape, strides = checks.layout(size, stride)
     return wrap(make_empty(span(shape, strides), dtype, device)._view.restride(shape, strides))
 

@@ -49,12 +49,14 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     checks.require(0 <= integer(r, "r") <= limits.MAX_DIMS, "r is out of range", r=r)
     if not r:
         return input.new_empty(0)
-    places = arange_like(len(input), input)
-    places.new_empty(math.comb(len(input) + with_replacement * (r - 1), r), r)  # Or refused now.
-    chosen = places.unsqueeze(1)
+    indices = arange_like(len(input), input)
+    indices.new_empty(math.comb(len(input) + with_replacement * (r - 1), r), r)  # Fail early.
+    chosen = indices.unsqueeze(1)
     for _ in range(r - 1):
         last = chosen[:, -1:]
-        rows, later = (places >= last if with_replacement else places > last).nonzero(as_tuple=True)
+        rows, later = (indices >= last if with_replacement else indices > last).nonzero(
+            as_tuple=True
+        )
         chosen = cat([chosen[rows], later.unsqueeze(1)], 1)
     return input[chosen]
 

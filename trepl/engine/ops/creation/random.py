@@ -31,17 +31,17 @@ from trepl.engine.tensor.settings import resolve_dtype
 def _sample_into(
     target: Tensor, distribution: Distribution, a: Scalar, b: Scalar, generator: Generator | None
 ) -> Tensor:
-    """Values land in the order of memory, as in PyTorch."""
+    """Samples fill the tensor in memory order, as in PyTorch."""
     writes.check_target(target)
     backend = target._view.storage.backend
     generator = generator_for(backend, generator)
     out = writes.begin_write(target)
     out = out.permute(memory_order(out.strides))
     if out.numel:
-        drawn = out if out.is_contiguous else primitives.allocate(out.shape, out.dtype, backend)
-        generator._fill(drawn, distribution, a, b)
-        if drawn is not out:
-            primitives.copy(out, drawn)
+        samples = out if out.is_contiguous else primitives.allocate(out.shape, out.dtype, backend)
+        generator._fill(samples, distribution, a, b)
+        if samples is not out:
+            primitives.copy(out, samples)
     return record_write(distribution, target, (target,), (zero_gradient,))
 
 
@@ -49,7 +49,7 @@ def _sample_into(
 def uniform_(
     input: Tensor, from_: float = 0, to: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
-    """Fill with values spread evenly over [from_, to)."""
+    """Fill with samples from the uniform distribution on [from_, to)."""
     checks.require_kind(FLOATS, input=input)
     low, high = (
         promotion.as_element(from_, input.dtype, "from_"),
@@ -66,13 +66,16 @@ def normal_(
 ) -> Tensor:
     """Fill with normally distributed values."""
     checks.require_kind(FLOATS, input=input)
-    centre, spread = float(promotion.number(mean, "mean")), float(promotion.number(std, "std"))
-    checks.require(spread >= 0, "std cannot be negative", std=std)
+    mean_value, std_value = (
+        float(promotion.number(mean, "mean")),
+        float(promotion.number(std, "std")),
+    )
+    checks.require(std_value >= 0, "std cannot be negative", std=std)
     return _sample_into(
         input,
         "normal" if input.is_contiguous() else "strided normal",
-        centre,
-        spread,
+        mean_value,
+        std_value,
         generator,
     )
 
@@ -86,28 +89,28 @@ def random_(
     *,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill with whole numbers in [from_, to). One bound is `to`; None is the greatest that fits."""
-    element = input.dtype
-    if element.is_floating_point:
-        highest = 2 ** promotion.SIGNIFICANT_BITS[element]
+    """Fill with integers in [from_, to). A single bound is `to`; None is the greatest that fits."""
+    dtype = input.dtype
+    if dtype.is_floating_point:
+        highest = 2 ** promotion.SIGNIFICANT_BITS[dtype]
         lowest = -highest
     else:
-        lowest, highest = dtypes.integer_range(element)
+        lowest, highest = dtypes.integer_range(dtype)
     if from_ is None and to in (None, ...):
         return _sample_into(input, "natural", 0, highest + 1, generator)
     if to is ...:
         from_, to = 0, from_
     low, high = integer(from_ or 0, "from_"), highest + 1 if to is None else integer(to, "to")
     checks.require(low < high, "the range is empty", from_=low, to=high)
-    rule = f"{element} does not hold every whole number of the range"
+    rule = f"{dtype} does not hold every whole number of the range"
     checks.require(lowest <= low and high - 1 <= highest, rule, from_=low, to=high)
-    if high - low == 2**64:  # PyTorch takes the bits as they come.
+    if high - low == 2**64:  # For the full range, PyTorch uses the raw bits.
         low, high = 0, 2**64
     return _sample_into(input, "integer", low, high, generator)
 
 
-def _uniform_like(like: Tensor, element: DType, generator: Generator | None) -> Tensor:
-    return make_empty_like(like, element, None, None).uniform_(generator=generator)
+def _uniform_like(like: Tensor, dtype: DType, generator: Generator | None) -> Tensor:
+    return make_empty_like(like, dtype, None, None).uniform_(generator=generator)
 
 
 @method()
@@ -208,7 +211,7 @@ def _define_random_factories(name: str, content: str, fill: Callable[..., Tensor
     function(factory=True)(like)
 
 
-_define_random_factories("rand", "values spread evenly over [0, 1)", uniform_)
+_define_random_factories("rand", "values from the uniform distribution on [0, 1)", uniform_)
 _define_random_factories("randn", "values from the standard normal distribution", normal_)
 
 
@@ -223,7 +226,7 @@ def randint(
     dtype: DType | None = None,
     device: DeviceLike | None = None,
 ) -> Tensor:
-    """Whole numbers in [low, high). `randint(high, size)` starts from 0."""
+    """Uniform integers in [low, high). `randint(high, size)` starts from 0."""
     if size is None:
         checks.require(isinstance(high, tuple | list), "expected a size, as a tuple", size=high)
         low, high, size = 0, low, high
@@ -244,7 +247,7 @@ def randint_like(
     device: DeviceLike | None = None,
     memory_format: MemoryFormat | None = None,
 ) -> Tensor:
-    """Whole numbers in [low, high), otherwise like input. One bound is `high`."""
+    """Uniform integers in [low, high), otherwise like input. A single bound is `high`."""
     low, high = (0, low) if high is None else (low, high)
     return make_empty_like(input, dtype, device, memory_format).random_(
         low, high, generator=generator
@@ -260,12 +263,12 @@ def randperm(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """The numbers from 0 to n - 1, shuffled."""
-    element = resolve_dtype(dtype, dtypes.int64)
-    bits = promotion.SIGNIFICANT_BITS.get(element)
-    highest = dtypes.integer_range(element)[1] if bits is None else 2**bits
-    checks.require(integer(n, "n") - 1 <= highest, f"the numbers do not fit {element}", n=n)
+    out_dtype = resolve_dtype(dtype, dtypes.int64)
+    bits = promotion.SIGNIFICANT_BITS.get(out_dtype)
+    highest = dtypes.integer_range(out_dtype)[1] if bits is None else 2**bits
+    checks.require(integer(n, "n") - 1 <= highest, f"the numbers do not fit {out_dtype}", n=n)
     return _sample_into(make_empty(n, dtypes.int64, device), "permutation", 0, 0, generator).to(
-        element
+        out_dtype
     )
 
 
@@ -306,7 +309,7 @@ def multinomial(
     *,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Positions drawn from each row, with chances in proportion to its weights."""
+    """Indices sampled from each row, with probabilities in proportion to its weights."""
     checks.require_kind(FLOATS, input=input)
     checks.require_rank((1, 2), input=input)
     count, weights = integer(num_samples, "num_samples"), input.detach()
@@ -317,9 +320,9 @@ def multinomial(
     enough = ((weights > 0).sum(-1) >= needed).all()
     checks.require(enough, f"each row needs {needed} or more positive weights", input=input)
     if count == 1 or not replacement:
-        waits = weights.new_empty(weights.shape, dtype=dtypes.arithmetic_type(input.dtype))
-        scores = (weights / waits.exponential_(generator=generator)).where(weights > 0, -1)
+        noise = weights.new_empty(weights.shape, dtype=dtypes.arithmetic_type(input.dtype))
+        scores = (weights / noise.exponential_(generator=generator)).where(weights > 0, -1)
         return scores.topk(count).indices  # type: ignore[no-any-return]
-    totals = weights.double().cumsum(-1)
-    draws = totals.new_empty((*weights.shape[:-1], count)).uniform_(generator=generator)
-    return searchsorted(totals / totals[..., -1:], draws, right=True)
+    cdf = weights.double().cumsum(-1)
+    draws = cdf.new_empty((*weights.shape[:-1], count)).uniform_(generator=generator)
+    return searchsorted(cdf / cdf[..., -1:], draws, right=True)

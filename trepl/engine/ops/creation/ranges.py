@@ -31,16 +31,16 @@ _LINSPACE = Formula(
 
 
 def _map_indices(result: Tensor, formula: Formula, compute: DType, *scalars: Scalar) -> Tensor:
-    positions = primitives.iota(len(result), result._view.storage.backend)
-    primitives.map_into(result._view, formula, compute, (positions, *scalars))
+    indices = primitives.iota(len(result), result._view.storage.backend)
+    primitives.map_into(result._view, formula, compute, (indices, *scalars))
     return result
 
 
 def _numeric_dtype(dtype: DType | None, fallback: DType | None = None) -> DType:
-    element = resolve_dtype(dtype, fallback)
-    if element is dtypes.bool:
-        raise checks.wrong_kind(checks.NUMBERS, dtype=element)
-    return element
+    out_dtype = resolve_dtype(dtype, fallback)
+    if out_dtype is dtypes.bool:
+        raise checks.wrong_kind(checks.NUMBERS, dtype=out_dtype)
+    return out_dtype
 
 
 @function(factory=True)
@@ -61,30 +61,30 @@ def arange(
     given = {"start": start, "end": end, "step": step}
     bounds = {name: promotion.number(value, name) for name, value in given.items()}
     first, last, stride = bounds.values()
-    whole = not any(isinstance(value, float) for value in bounds.values())
-    element = _numeric_dtype(dtype, dtypes.int64 if whole else None)
+    integral = not any(isinstance(value, float) for value in bounds.values())
+    out_dtype = _numeric_dtype(dtype, dtypes.int64 if integral else None)
     checks.require(
         math.isfinite(first) and math.isfinite(last), "the ends must be finite", **bounds
     )
-    if element is dtypes.int64 and not whole:
-        first, last, stride, whole = int(first), int(last), int(stride), True  # As in PyTorch.
+    if out_dtype is dtypes.int64 and not integral:
+        first, last, stride, integral = int(first), int(last), int(stride), True  # As in PyTorch.
     checks.require(abs(stride) > 0, "step must be nonzero", **bounds)
     checks.require(
         first == last or (first < last) == (stride > 0), "step points away from end", **bounds
     )
-    count = -((first - last) // stride) if whole else (last - first) / stride
+    count = -((first - last) // stride) if integral else (last - first) / stride
     checks.require_size(count <= limits.MAX_INT64, "the length overflows 64 bits", **bounds)
     length = math.ceil(count)
-    if length and not element.is_floating_point:
+    if length and not out_dtype.is_floating_point:
         first, stride = int(first), int(stride)
-        checks.require(stride or length == 1, f"step is 0 as {element}", **bounds)
-        low, high = promotion.lowest_accepted(element), dtypes.integer_range(element)[1]
+        checks.require(stride or length == 1, f"step is 0 as {out_dtype}", **bounds)
+        low, high = promotion.lowest_accepted(out_dtype), dtypes.integer_range(out_dtype)[1]
         fits = all(low <= value <= high for value in (first, first + (length - 1) * stride))
-        checks.require(fits, f"the values do not fit {element}", **bounds)
-    exact = whole and max(abs(first), abs(last), abs(stride)) <= limits.MAX_INT64
-    compute = dtypes.int64 if exact or not element.is_floating_point else dtypes.float64
+        checks.require(fits, f"the values do not fit {out_dtype}", **bounds)
+    exact = integral and max(abs(first), abs(last), abs(stride)) <= limits.MAX_INT64
+    compute = dtypes.int64 if exact or not out_dtype.is_floating_point else dtypes.float64
     stride = promotion.as_operand(stride if length > 1 else 0, compute, "step")
-    return _map_indices(make_empty(length, element, device), _ARANGE, compute, first, stride)
+    return _map_indices(make_empty(length, out_dtype, device), _ARANGE, compute, first, stride)
 
 
 def _end_point(value: Operand, name: str) -> float:
@@ -114,15 +114,15 @@ def linspace(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """`steps` evenly spaced values from start to end, both included."""
-    element = _numeric_dtype(dtype)
-    first = promotion.as_element(_end_point(start, "start"), element, "start")
-    last = promotion.as_element(_end_point(end, "end"), element, "end")
-    if element.is_floating_point or max(abs(first), abs(last)) < 2**53:
-        return _linspace(first, last, steps, element, device)
-    # Beyond a float's whole numbers, so Python's integers do it.
-    gaps = max(len(make_empty(steps, element, device)) - 1, 1)
+    out_dtype = _numeric_dtype(dtype)
+    first = promotion.as_element(_end_point(start, "start"), out_dtype, "start")
+    last = promotion.as_element(_end_point(end, "end"), out_dtype, "end")
+    if out_dtype.is_floating_point or max(abs(first), abs(last)) < 2**53:
+        return _linspace(first, last, steps, out_dtype, device)
+    # float64 is not exact past 2**53, so use Python's integers.
+    gaps = max(len(make_empty(steps, out_dtype, device)) - 1, 1)
     values = [first + (last - first) * position // gaps for position in range(steps)]
-    return make_empty((), element, device).new_tensor(values)
+    return make_empty((), out_dtype, device).new_tensor(values)
 
 
 @function(factory=True)
@@ -136,19 +136,19 @@ def logspace(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """`base` raised to each value of `linspace(start, end, steps)`."""
-    element = _numeric_dtype(dtype)
+    out_dtype = _numeric_dtype(dtype)
     ends = [_end_point(start, "start"), _end_point(end, "end")]
-    first, last = ends if element.is_floating_point else map(int, ends)
+    first, last = ends if out_dtype.is_floating_point else map(int, ends)
     powers = base ** _linspace(first, last, steps, dtypes.float64, device)
-    return powers.to(element)
+    return powers.to(out_dtype)
 
 
 def arange_like(count: int, like: Tensor) -> Tensor:
-    """0, 1, 2... on the device of `like`."""
+    """`arange(count)` on the device of `like`."""
     return wrap(primitives.iota(count, like._view.storage.backend))
 
 
 def arange_along(dim: int, like: Tensor) -> Tensor:
-    """Each element's position along `dim`, ready to broadcast against `like`."""
+    """The indices along `dim`, shaped to broadcast against `like`."""
     size = like._view.shape[dim]
     return arange_like(size, like).view(replaced((1,) * like.ndim, dim % like.ndim, size))

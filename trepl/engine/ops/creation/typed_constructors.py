@@ -20,22 +20,22 @@ from trepl.engine.tensor.settings import Defaults
 from trepl.engine.tensor.size import Size
 
 
-def _construct(arguments: tuple[Any, ...], element: DType, place: DeviceLike) -> Tensor:
+def _construct(arguments: tuple[Any, ...], dtype: DType, device: DeviceLike) -> Tensor:
     if len(arguments) != 1:
-        return make_empty(arguments or (0,), element, place)
+        return make_empty(arguments or (0,), dtype, device)
     (only,) = arguments
     if isinstance(only, Tensor):
-        if only.dtype is not element or only.device.type != Device(place).type:
-            wanted = type_name(element, Device(place).type == "cuda")
+        if only.dtype is not dtype or only.device.type != Device(device).type:
+            wanted = type_name(dtype, Device(device).type == "cuda")
             raise TensorTypeError(f"expected a {wanted}; use to() to convert: {arg_text(it=only)}")
-        return only.view(only.shape) if Device(place).index is None else only.to(place)
+        return only.view(only.shape) if Device(device).index is None else only.to(device)
     if isinstance(only, Size | int | np.integer):
-        return make_empty(only, element, place)
+        return make_empty(only, dtype, device)
     if isinstance(only, float):
         raise TensorTypeError(
             f"expected sizes or a list; torch.tensor takes a number: it is {only}"
         )
-    return as_tensor(only, dtype=element, device=place)
+    return as_tensor(only, dtype=dtype, device=device)
 
 
 class TensorType(type):
@@ -46,10 +46,10 @@ class TensorType(type):
 
     def __call__(cls, *arguments: Any, device: DeviceLike | None = None) -> Tensor:
         with errors_from(cls.__name__):
-            place = Device(("cuda" if cls.is_cuda else "cpu") if device is None else device)
-            if (place.type == "cuda") != cls.is_cuda:
+            target = Device(("cuda" if cls.is_cuda else "cpu") if device is None else device)
+            if (target.type == "cuda") != cls.is_cuda:
                 raise TensorTypeError(f"the type does not live there: {arg_text(device=device)}")
-            return _construct(arguments, cls.dtype, place)
+            return _construct(arguments, cls.dtype, target)
 
     def __instancecheck__(cls, instance: object) -> bool:
         if not isinstance(instance, Tensor):
@@ -60,13 +60,13 @@ class TensorType(type):
         return f"<class '{_pytorch_name(cls.dtype, cls.is_cuda)}'>"
 
 
-def _pytorch_name(element: DType, on_gpu: bool) -> str:
-    return f"torch.{'cuda.' * on_gpu}{element._torch7_name}Tensor"
+def _pytorch_name(dtype: DType, on_gpu: bool) -> str:
+    return f"torch.{'cuda.' * on_gpu}{dtype._torch7_name}Tensor"
 
 
-def _tensor_type(element: DType, on_gpu: bool) -> TensorType:
-    name = type_name(element, on_gpu).removeprefix("torch.")
-    members = {"dtype": element, "is_cuda": on_gpu, "__module__": "trepl"}
+def _tensor_type(dtype: DType, on_gpu: bool) -> TensorType:
+    name = type_name(dtype, on_gpu).removeprefix("torch.")
+    members = {"dtype": dtype, "is_cuda": on_gpu, "__module__": "trepl"}
     return TensorType(name, (), members | {"__doc__": TensorType.__doc__})
 
 
@@ -89,14 +89,14 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
         return input.to(dtype)
     if dtype is Tensor or dtype == "torch.Tensor":
         return input.to("cpu", Defaults.float_type)
-    kind = _BY_NAME.get(dtype) if isinstance(dtype, str) else dtype
-    if not isinstance(kind, TensorType):
+    tensor_type = _BY_NAME.get(dtype) if isinstance(dtype, str) else dtype
+    if not isinstance(tensor_type, TensorType):
         raise TensorTypeError(
             f"expected a type such as 'torch.FloatTensor': {arg_text(dtype=dtype)}"
         )
-    if kind.is_cuda == input.is_cuda:
-        return input.to(kind.dtype)
-    return input.to("cuda" if kind.is_cuda else "cpu", kind.dtype)
+    if tensor_type.is_cuda == input.is_cuda:
+        return input.to(tensor_type.dtype)
+    return input.to("cuda" if tensor_type.is_cuda else "cpu", tensor_type.dtype)
 
 
 @function()

@@ -16,25 +16,25 @@ from trepl.engine.tensor.settings import resolve_dtype
 
 
 def _sample_window(
-    curve: Callable[[Tensor], Tensor],
+    shape_fn: Callable[[Tensor], Tensor],
     length: int,
     periodic: bool,
     dtype: DType | None,
     device: DeviceLike | None,
 ) -> Tensor:
-    """`curve` goes over angles from 0 to 2 pi, the last of which a periodic window leaves out."""
-    element = resolve_dtype(dtype)
-    if not element.is_floating_point:
-        raise checks.wrong_kind(checks.FLOATS, dtype=element)
+    """`shape_fn` takes angles from 0 to 2 pi. A periodic window leaves out the last."""
+    out_dtype = resolve_dtype(dtype)
+    if not out_dtype.is_floating_point:
+        raise checks.wrong_kind(checks.FLOATS, dtype=out_dtype)
     count = checks.integer(length, "window_length")
     checks.require(count >= 0, "a length cannot be negative", window_length=count)
-    places = arange(count, dtype=dtypes.float64, device=device)
+    points = arange(count, dtype=dtypes.float64, device=device)
     if count <= 1:
-        return (places + 1).to(element)
-    return curve(places * (2 * math.pi / (count if periodic else count - 1))).to(element)
+        return (points + 1).to(out_dtype)
+    return shape_fn(points * (2 * math.pi / (count if periodic else count - 1))).to(out_dtype)
 
 
-def _define_window(name: str, curve: Callable[[Tensor], Tensor]) -> None:
+def _define_window(name: str, shape_fn: Callable[[Tensor], Tensor]) -> None:
     def window(
         window_length: int,
         periodic: bool = True,
@@ -42,7 +42,7 @@ def _define_window(name: str, curve: Callable[[Tensor], Tensor]) -> None:
         dtype: DType | None = None,
         device: DeviceLike | None = None,
     ) -> Tensor:
-        return _sample_window(curve, window_length, periodic, dtype, device)
+        return _sample_window(shape_fn, window_length, periodic, dtype, device)
 
     window.__name__ = f"{name.lower()}_window"
     window.__doc__ = f"The {name} window: symmetric, or if `periodic` without its last point."

@@ -1,1 +1,1 @@
-"""Reading and writing by position, slice, index tensor or mask."""
+"""Reading and writing by index or mask: `x[i]`, `narrow`, `gather`, `scatter`, `nonzero`..."""

@@ -1,4 +1,4 @@
-"""Reading by index tensors and masks: `gather`, `index_select`, `take`, `masked_select`, `nonzero`."""
+"""Reading by indices or a mask: `gather`, `index_select`, `take`, `masked_select`, `nonzero`."""
 
 from __future__ import annotations
 
@@ -24,12 +24,14 @@ from trepl.engine.tensor import Tensor, limits, primitives, wrap
 
 def check_index_fits(index: Tensor, dim: int | None, **others: Tensor) -> None:
     """The size rule of `gather` and `scatter`: no larger than the others, `dim` aside."""
-    own = index._view.shape or (1,)
+    index_sizes = index._view.shape or (1,)
     for name, other in others.items():
         sizes = other._view.shape or (1,)
-        if len(sizes) != len(own):
+        if len(sizes) != len(index_sizes):
             rule = "expected the same number of dimensions"
-        elif any(own[axis] > sizes[axis] for axis in range(len(own)) if axis != dim):
+        elif any(
+            index_sizes[axis] > sizes[axis] for axis in range(len(index_sizes)) if axis != dim
+        ):
             rule = "index is too large" + ("" if dim is None else f" outside dimension {dim}")
         else:
             continue
@@ -47,20 +49,20 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     return read_selection("gather", input, elements_along(dim, checked_index(index, input, dim)))
 
 
-def vector_index(input: Tensor, dim: int, index: Tensor, negatives: bool = False) -> Tensor:
+def vector_index(input: Tensor, dim: int, index: Tensor, allow_negative: bool = False) -> Tensor:
     checks.require_rank((0, 1), index=index)
-    return checked_index(index.reshape(-1), input, dim, negatives)
+    return checked_index(index.reshape(-1), input, dim, allow_negative)
 
 
 @op(out=True, no_overlap=True)
 def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
-    """The slices at the positions in `index` along a dimension."""
+    """The slices at `index` along a dimension."""
     dim = wrap_dim(dim, input)
-    line = vector_index(input, dim, index)
+    vector = vector_index(input, dim, index)
     if not input.ndim:
-        checks.require_size(len(line) == 1, "a scalar takes one index", input=input, index=index)
+        checks.require_size(len(vector) == 1, "a scalar takes one index", input=input, index=index)
         return input.clone()
-    return read_selection("index_select", input, slices_along(input, dim, line))
+    return read_selection("index_select", input, slices_along(input, dim, vector))
 
 
 def _take(operation: str, input: Tensor, index: Tensor) -> Tensor:
@@ -71,8 +73,8 @@ def _take(operation: str, input: Tensor, index: Tensor) -> Tensor:
 
 @op(out=True, no_overlap=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
-    """The elements at the positions in `index`, counted through the flattened tensor."""
-    return _take("take", input, checked_index(index, input, None, negatives=True))
+    """The elements at `index`, which indexes the flattened tensor."""
+    return _take("take", input, checked_index(index, input, None, allow_negative=True))
 
 
 @op(out=True)
@@ -83,7 +85,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
     dim = wrap_dim(dim, input)
     if input.ndim != indices.ndim:
         raise checks.size_mismatch("expected equal ranks", input=input, indices=indices)
-    indices = checked_index(indices, input, dim, negatives=True)
+    indices = checked_index(indices, input, dim, allow_negative=True)
     if input.ndim:
         shape = checks.broadcast(replaced(each._view.shape, dim, 1) for each in (input, indices))
         if shape is None:
@@ -93,7 +95,7 @@ def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None) -> Te
 
 
 def flat_nonzero(mask: Tensor) -> Tensor:
-    """Where a tensor is not zero, counted through the flattened tensor."""
+    """The indices of the nonzero elements in the flattened tensor, as `np.flatnonzero`."""
     return wrap(primitives.nonzero(primitives.converted(mask._view, dtypes.bool)))
 
 
@@ -116,7 +118,7 @@ def _unravel(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:
 
 @op(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
-    """The positions of the elements that are not zero: a row each, or a vector per dimension."""
+    """The indices of the nonzero elements: a row each, or with `as_tuple` a vector per dimension."""
     flat = flat_nonzero(input)
     coordinates = _unravel(flat, input._view.shape)
     if as_tuple:
@@ -126,13 +128,13 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 
 @op()
 def argwhere(input: Tensor) -> Tensor:
-    """The position of each element that is not zero, a row each."""
+    """The indices of the nonzero elements, a row each."""
     return nonzero(input)  # type: ignore[no-any-return]
 
 
 @function()
 def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
-    """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
+    """Flat indices into a tensor of that shape, as a tensor of coordinates per dimension."""
     checks.require_kind(checks.INTEGERS, indices=indices)
     sizes = limits.check_shape(checks.integers(shape, "shape"))
     checks.require_size(prod(sizes), "the shape has no elements", shape=shape)

@@ -37,13 +37,11 @@ from trepl.engine.tensor.describe import arg_text, size_text
 
 _MASKS = (dtypes.bool, dtypes.uint8)
 _Item = int | slice | Tensor | EllipsisType | None
-_BasicIndex = (
-    int | range | None
-)  # Of one dimension: a position, some positions, or a new dimension.
+_BasicIndex = int | range | None  # An integer, a slice, or a new dimension.
 
 
 class _TensorIndex(NamedTuple):
-    """An index tensor, and the dimensions that it counts through after basic indexing."""
+    """An index tensor or mask, and the dimensions that it indexes after basic indexing."""
 
     dims: range
     tensor: Tensor
@@ -113,83 +111,83 @@ def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
 
 
 def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_BasicIndex], list[_TensorIndex]]:
-    """Integers and slices act first, as in PyTorch; tensors then pick from what is left."""
+    """Split a key into basic indices, which act first as in PyTorch, and advanced ones."""
     shape = input._view.shape
-    spare = len(shape) - sum(map(_dims_consumed, items))
-    if spare < 0:
-        rule = f"too many indices: {len(shape) - spare} for {len(shape)} dimensions"
+    ellipsis_dims = len(shape) - sum(map(_dims_consumed, items))
+    if ellipsis_dims < 0:
+        rule = f"too many indices: {len(shape) - ellipsis_dims} for {len(shape)} dimensions"
         raise TensorIndexError(f"{rule}: {arg_text(input=input)}")
-    steps: list[_BasicIndex] = []
-    picks = []
+    basic: list[_BasicIndex] = []
+    advanced = []
     dim = dropped = 0
     for item in items:
         count = _dims_consumed(item)
         if isinstance(item, int):
-            steps.append(wrap_index(item, dim, input))
+            basic.append(wrap_index(item, dim, input))
             dropped += 1
         elif isinstance(item, slice):
-            steps.append(_slice_range(item, shape[dim]))
+            basic.append(_slice_range(item, shape[dim]))
         elif item is None:
-            steps.append(None)
+            basic.append(None)
         elif isinstance(item, Tensor):
             if item.dtype in _MASKS:
                 _check_mask(item, dim, input)
             else:
-                item = checked_index(item, input, dim, negatives=True)
-            first = len(steps) - dropped
-            picks.append(_TensorIndex(range(first, first + max(count, 1)), item))
-            steps += map(range, shape[dim : dim + count]) if count else [None]
+                item = checked_index(item, input, dim, allow_negative=True)
+            first = len(basic) - dropped
+            advanced.append(_TensorIndex(range(first, first + max(count, 1)), item))
+            basic += map(range, shape[dim : dim + count]) if count else [None]
         else:
-            count, spare = spare, 0
-            steps += map(range, shape[dim : dim + count])
+            count, ellipsis_dims = ellipsis_dims, 0
+            basic += map(range, shape[dim : dim + count])
         dim += count
-    return steps, picks
+    return basic, advanced
 
 
-def _sliced_view(view: View, steps: list[_BasicIndex]) -> View:
+def _sliced_view(view: View, basic: list[_BasicIndex]) -> View:
     shape, strides = [], []
     dim = shift = 0
-    for step in steps:
-        if step is None:
+    for index in basic:
+        if index is None:
             shape.append(1)
             strides.append(view.shape[dim] * view.strides[dim] if dim < len(view.shape) else 1)
             continue
         stride = view.strides[dim]
         dim += 1
-        if isinstance(step, int):
-            shift += step * stride
+        if isinstance(index, int):
+            shift += index * stride
         else:
-            shift += step.start * stride
-            shape.append(len(step))
-            strides.append(stride * step.step if len(step) > 1 else stride)
+            shift += index.start * stride
+            shape.append(len(index))
+            strides.append(stride * index.step if len(index) > 1 else stride)
     return view.restride((*shape, *view.shape[dim:]), (*strides, *view.strides[dim:]), shift)
 
 
-def _slice(input: Tensor, steps: list[_BasicIndex]) -> Tensor:
-    return subview("slice", input, lambda view: _sliced_view(view, steps))
+def _slice(input: Tensor, basic: list[_BasicIndex]) -> Tensor:
+    return subview("slice", input, lambda view: _sliced_view(view, basic))
 
 
-def _selection(part: Tensor, picks: list[_TensorIndex]) -> Selection:
+def _selection(part: Tensor, advanced: list[_TensorIndex]) -> Selection:
     indices = [
         on_device_of(part, flat_nonzero(index)) if index.dtype in _MASKS else index
-        for _, index in picks
+        for _, index in advanced
     ]
-    return advanced_index(part._view.shape, [pick.dims for pick in picks], indices)
+    return advanced_index(part._view.shape, [each.dims for each in advanced], indices)
 
 
 def _getitem(input: Tensor, key: Any) -> Tensor:
     """Integers, slices, None and ... give a view; lists, index tensors and masks give a copy."""
-    steps, picks = _parse(input, _normalize_key(key))
-    if not picks:
-        return _slice(input, steps)
-    part = _slice_or_self(input, steps)
-    return read_selection("index", part, _selection(part, picks))
+    basic, advanced = _parse(input, _normalize_key(key))
+    if not advanced:
+        return _slice(input, basic)
+    part = _slice_or_self(input, basic)
+    return read_selection("index", part, _selection(part, advanced))
 
 
-def _slice_or_self(input: Tensor, steps: list[_BasicIndex]) -> Tensor:
-    """`_basic`, without a step in the graph where it changes nothing."""
-    whole = steps == [range(size) for size in input._view.shape[: len(steps)]]
-    return input if whole else _slice(input, steps)
+def _slice_or_self(input: Tensor, basic: list[_BasicIndex]) -> Tensor:
+    """`_slice`, but a slice of everything adds no node to the graph."""
+    whole = basic == [range(size) for size in input._view.shape[: len(basic)]]
+    return input if whole else _slice(input, basic)
 
 
 def _broadcastable(value: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -202,20 +200,20 @@ def _broadcastable(value: Tensor, shape: tuple[int, ...]) -> Tensor:
     return value
 
 
-def _index_put(part: Tensor, picks: list[_TensorIndex], value: Any, accumulate: bool) -> None:
+def _index_put(part: Tensor, advanced: list[_TensorIndex], value: Any, accumulate: bool) -> None:
     single = not isinstance(value, Tensor) or not value.ndim
-    (dims, index), *others = picks
+    (dims, index), *others = advanced
     one_mask = not others and index.dtype in _MASKS
     if single and one_mask and not accumulate and not is_logged(part._view.storage):
-        # One mask needs no positions, and so no wait for the device to count them.
-        # It counts as a write to every element, though, which a saved tensor would mind.
+        # masked_fill_ needs no nonzero(), and so no synchronisation with the device.
+        # But it counts as writing every element, which would invalidate a saved tensor.
         mask = on_device_of(part, index).bool()
         part.masked_fill_(mask.view(mask.shape + (1,) * (part.ndim - dims.stop)), value)
         return
     if single:
         value = as_fill_tensor(part, value)
     checks.same_type(input=part, value=value)
-    selection = _selection(part, picks)
+    selection = _selection(part, advanced)
     write_selection(
         "index_put",
         part,
@@ -230,10 +228,10 @@ def _setitem(input: Tensor, key: Any, value: Any) -> None:
     if isinstance(value, list | tuple | np.ndarray):
         with_graph = isinstance(value, list | tuple) and tracked(*value)
         value = stack(list(value)) if with_graph else input.new_tensor(value)
-    steps, picks = _parse(input, _normalize_key(key))
-    part = _slice_or_self(input, steps)
-    if picks:
-        _index_put(part, picks, value, accumulate=False)
+    basic, advanced = _parse(input, _normalize_key(key))
+    part = _slice_or_self(input, basic)
+    if advanced:
+        _index_put(part, advanced, value, accumulate=False)
     elif isinstance(value, Tensor) and value.ndim:
         part.copy_(_broadcastable(value, part._view.shape))
     else:
@@ -250,12 +248,12 @@ def index_put_(
 ) -> Tensor:
     """input[indices] = values; with `accumulate`, repeated indices all add."""
     checks.tensor_list(indices, "indices")
-    steps, picks = _parse(
+    basic, advanced = _parse(
         input,
         [
             _normalize_item(index[None] if index.ndim == 0 and index.dtype not in _MASKS else index)
             for index in indices
         ],
     )
-    _index_put(_slice_or_self(input, steps), picks, values, accumulate)
+    _index_put(_slice_or_self(input, basic), advanced, values, accumulate)
     return input

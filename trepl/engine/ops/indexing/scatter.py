@@ -37,8 +37,8 @@ def as_fill_tensor(target: Tensor, value: Operand) -> Tensor:
     return element if isinstance(element, Tensor) else target.new_full((), element)
 
 
-def _slices(input: Tensor, dim: int, line: Tensor) -> Selection:
-    return slices_along(input, dim, line) if input.ndim else elements_along(0, line)
+def _slices(input: Tensor, dim: int, vector: Tensor) -> Selection:
+    return slices_along(input, dim, vector) if input.ndim else elements_along(0, vector)
 
 
 def _checked_slices(
@@ -74,11 +74,11 @@ def index_add_(
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:
     """Fill the slices at the positions in `index` along a dimension."""
     dim = wrap_dim(dim, input)
-    line = vector_index(input, dim, index, negatives=True)
+    vector = vector_index(input, dim, index, allow_negative=True)
     if isinstance(value, Tensor) and value.requires_grad:
-        line = line.unique()  # A slice counts once in the value's gradient.
+        vector = vector.unique()  # A slice counts once in the value's gradient.
     return write_selection(
-        "index_fill", input, _slices(input, dim, line), as_fill_tensor(input, value), None
+        "index_fill", input, _slices(input, dim, vector), as_fill_tensor(input, value), None
     )
 
 
@@ -144,29 +144,31 @@ def _scatter_reduce(
 def _scatter_prod(start: Tensor, selection: Selection, values: Tensor) -> Tensor:
     shape, locate, indices = selection
 
-    def of_start(grad: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
+    def grad_start(grad: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
         return _scatter_prod(grad, Selection(shape, locate, indices), values)
 
-    def of_values(grad: Tensor, start: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
+    def grad_values(grad: Tensor, start: Tensor, values: Tensor, indices: list[Tensor]) -> Tensor:
         # The product of the other factors, found without dividing by a zero.
-        places, zero = Selection(shape, locate, indices), values == 0
+        selected, zero = Selection(shape, locate, indices), values == 0
         nonzero = values + zero
-        zeros = _scatter_reduce(start.new_zeros(start.shape), places, zero.to(start.dtype), SUM)
+        zeros = _scatter_reduce(start.new_zeros(start.shape), selected, zero.to(start.dtype), SUM)
         others = (
-            read_selection("scatter_reduce", _scatter_prod(grad * start, places, nonzero), places)
+            read_selection(
+                "scatter_reduce", _scatter_prod(grad * start, selected, nonzero), selected
+            )
             / nonzero
         )
-        return others * (read_selection("scatter_reduce", zeros, places) == zero)
+        return others * (read_selection("scatter_reduce", zeros, selected) == zero)
 
     result = _scatter_reduce(start, selection, values, PRODUCT)
     saved = {"start": start, "values": values, "indices": indices}
-    return record("scatter_reduce", result, (start, values), (of_start, of_values), **saved)
+    return record("scatter_reduce", result, (start, values), (grad_start, grad_values), **saved)
 
 
 def _scatter_min_max(
     start: Tensor, selection: Selection, values: Tensor, combine: Formula
 ) -> Tensor:
-    """Equal extremes share the gradient."""
+    """Ties share the gradient equally."""
     result = _scatter_reduce(start, selection, values, combine)
     if not (start.requires_grad or values.requires_grad):
         return result
@@ -177,7 +179,7 @@ def _scatter_min_max(
     )
     shape, locate, indices = selection
 
-    def of_values(grad: Tensor, wins: Tensor, winners: Tensor, indices: list[Tensor]) -> Tensor:
+    def grad_values(grad: Tensor, wins: Tensor, winners: Tensor, indices: list[Tensor]) -> Tensor:
         return wins * read_selection(
             "scatter_reduce", grad / winners, Selection(shape, locate, indices)
         )
@@ -186,7 +188,7 @@ def _scatter_min_max(
         "scatter_reduce",
         result,
         (start, values),
-        (lambda grad, start_wins, winners: start_wins * grad / winners, of_values),
+        (lambda grad, start_wins, winners: start_wins * grad / winners, grad_values),
         start_wins=start_wins,
         wins=value_wins,
         winners=winners,
@@ -198,11 +200,9 @@ def _scatter_min_max(
 def scatter_reduce_(
     input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
 ) -> Tensor:
-    """`scatter`, joining what meets by "sum", "prod", "mean", "amax" or "amin"."""
-    element = input.dtype
-    low, high = (
-        (-math.inf, math.inf) if element.is_floating_point else dtypes.integer_range(element)
-    )
+    """`scatter`, reducing the values for one index by "sum", "prod", "mean", "amax" or "amin"."""
+    dtype = input.dtype
+    low, high = (-math.inf, math.inf) if dtype.is_floating_point else dtypes.integer_range(dtype)
     identities = {"sum": 0, "prod": 1, "mean": 0, "amax": low, "amin": high}
     checks.one_of(identities, reduce=reduce)
     checks.same_type(input=input, src=src)
@@ -224,7 +224,7 @@ def scatter_reduce_(
         checks.require_kind(checks.NUMBERS, input=input)
         counts = input.new_full(input.shape, include_self, dtype=dtypes.int64)
         counts = _scatter_reduce(counts, selection, counts.new_ones(()), SUM).clamp_min(1)
-        total = total.div(counts, rounding_mode=None if element.is_floating_point else "floor")
+        total = total.div(counts, rounding_mode=None if dtype.is_floating_point else "floor")
     return input.copy_(total)
 
 
@@ -238,22 +238,24 @@ def index_reduce_(
     *,
     include_self: bool = True,
 ) -> Tensor:
-    """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+    """`index_copy`, reducing the slices for one index by "prod", "mean", "amax" or "amin"."""
     checks.one_of(("prod", "mean", "amax", "amin"), reduce=reduce)
     _checked_slices(input, dim, index, source)
-    line = index.view(replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ())
-    places = line.expand(source.shape)
-    return scatter_reduce_(input, dim, places, source, reduce, include_self=include_self)
+    vector = index.view(
+        replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ()
+    )
+    expanded = vector.expand(source.shape)
+    return scatter_reduce_(input, dim, expanded, source, reduce, include_self=include_self)
 
 
 @in_place_op
 def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
-    """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+    """Write or add `source` at `index`, which indexes the flattened tensor."""
     checks.same_type(input=input, source=source)
     if index.numel() != source.numel():
         raise checks.size_mismatch(index=index, source=source)
-    places = checked_index(index.flatten(), input, None, negatives=True)
-    selection = advanced_index(input._view.shape, [range(input.ndim)], [places])
+    flat_index = checked_index(index.flatten(), input, None, allow_negative=True)
+    selection = advanced_index(input._view.shape, [range(input.ndim)], [flat_index])
     return write_selection("put", input, selection, source.flatten(), SUM if accumulate else None)
 
 

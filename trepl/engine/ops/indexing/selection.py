@@ -31,12 +31,12 @@ from trepl.engine.tensor.settings import Algorithms
 
 _WRAP_NEGATIVE = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
 
-# From a view and the indices: the arguments (table, dim, index) of a back end's gather or scatter.
+# Maps a view and the indices to the arguments (table, dim, index) of a back end's gather or scatter.
 Locator = Callable[[View, list[Tensor]], tuple[View, int, View]]
 
 
 class Selection(NamedTuple):
-    """Elements of any tensor of one shape. The indices are int64, in range, and on its device."""
+    """Some elements of any tensor of one shape. The indices are int64, in bounds, on its device."""
 
     shape: Shape
     locate: Locator
@@ -45,27 +45,27 @@ class Selection(NamedTuple):
 
 def on_device_of(input: Tensor, index: Tensor) -> Tensor:
     """Unlike PyTorch, we take a CPU index for a GPU tensor."""
-    own, wanted = index._view.storage.backend, input._view.storage.backend
-    if own is not wanted and own is not CPU:
+    current, wanted = index._view.storage.backend, input._view.storage.backend
+    if current is not wanted and current is not CPU:
         raise checks.device_mismatch(input=input, index=index)
-    return index if own is wanted else index.to(input.device)
+    return index if current is wanted else index.to(input.device)
 
 
 def checked_index(
-    index: Tensor, input: Tensor, dim: int | None, negatives: bool = False, name: str = "input"
+    index: Tensor, input: Tensor, dim: int | None, allow_negative: bool = False, name: str = "input"
 ) -> Tensor:
-    """An index into a dimension of `input` (None: all of it, flattened), fit for a back end."""
+    """`index` as in-bounds, non-negative int64 on input's device. With `dim` None it is flat."""
     if index.dtype not in (dtypes.int64, dtypes.int32):
         error = TensorIndexError(f"expected an index of long or int: {arg_text(index=index)}")
         raise error._with_mismatch("integer", {"index": index})
     size = input._view.numel if dim is None or not input.ndim else input._view.shape[dim]
     distinct = primitives.unexpanded(index._view)
     if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, 0, size - 1):
-        lowest = -size if negatives else 0
+        lowest = -size if allow_negative else 0
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, distinct, lowest, size - 1):
             values = primitives.to_host(distinct).astype(np.int64)
-            wrong = values[OUTSIDE.numpy(values, lowest, size - 1)][0]
-            raise out_of_range(wrong, dim, size, input, name)
+            bad_index = values[OUTSIDE.numpy(values, lowest, size - 1)][0]
+            raise out_of_range(bad_index, dim, size, input, name)
         wrapped = primitives.allocate(distinct.shape, dtypes.int64, distinct.storage.backend)
         primitives.map_into(wrapped, _WRAP_NEGATIVE, dtypes.int64, (distinct, size))
         index = wrap(wrapped.broadcast_to(index._view.shape))
@@ -77,7 +77,7 @@ def as_vector_if_scalar(view: View) -> View:
 
 
 def elements_along(dim: int, index: Tensor) -> Selection:
-    """For each element of `index`, the one at that position along `dim`: as in `gather`."""
+    """The elements that `gather` reads along `dim`."""
 
     def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
         table, index = as_vector_if_scalar(view), as_vector_if_scalar(indices[0]._view)
@@ -91,43 +91,49 @@ def elements_along(dim: int, index: Tensor) -> Selection:
 
 
 def slices_along(input: Tensor, dim: int, index: Tensor) -> Selection:
-    """Whole slices along `dim`: as in `index_select`."""
+    """The slices that `index_select` reads along `dim`."""
     return advanced_index(input._view.shape, [range(dim, dim + 1)], [index])
 
 
 def advanced_index(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Selection:
-    """Advanced indexing. Each index counts through its group of neighbouring dimensions.
+    """NumPy's advanced indexing. Each index is flat over its group of adjacent dimensions.
 
     The indices broadcast together. Their shape takes the groups' place if those are all
-    neighbours, and otherwise comes first.
+    adjacent, and otherwise comes first.
     """
-    picked = checks.broadcast(index._view.shape for index in indices)
-    if picked is None:
+    index_shape = checks.broadcast(index._view.shape for index in indices)
+    if index_shape is None:
         named = {f"index {number}": index for number, index in enumerate(indices)}
         raise TensorIndexError(f"the indices do not broadcast together: {arg_text(**named)}")
     others = tuple(dim for dim in range(len(shape)) if not any(dim in group for group in groups))
     adjacent = groups[-1].stop - groups[0].start == sum(map(len, groups))
-    place = groups[0].start if adjacent else 0
+    insert_at = groups[0].start if adjacent else 0
 
     def inserted(values: Shape, *middle: int) -> Shape:
-        return (*values[:place], *middle, *values[place:])
+        return (*values[:insert_at], *middle, *values[insert_at:])
 
     def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
-        size, step, line = _flattened_index(view, groups, indices)
-        line_view = primitives.reshaped(line._view.broadcast_to(picked), (prod(picked),))
+        size, step, flat_index = _flattened_index(view, groups, indices)
+        flat_view = primitives.reshaped(
+            flat_index._view.broadcast_to(index_shape), (prod(index_shape),)
+        )
         rest = view.permute(others)
         table = view.restride(inserted(rest.shape, size), inserted(rest.strides, step))
-        strides = inserted((0,) * len(others), *line_view.strides)
-        return table, place, line_view.restride(inserted(rest.shape, prod(picked)), strides)
+        strides = inserted((0,) * len(others), *flat_view.strides)
+        return (
+            table,
+            insert_at,
+            flat_view.restride(inserted(rest.shape, prod(index_shape)), strides),
+        )
 
     sizes = tuple(shape[dim] for dim in others)
-    return Selection(limits.check_shape(inserted(sizes, *picked)), locate, indices)
+    return Selection(limits.check_shape(inserted(sizes, *index_shape)), locate, indices)
 
 
 def _flattened_index(
     view: View, groups: Sequence[range], indices: list[Tensor]
 ) -> tuple[int, int, Tensor]:
-    """The size and stride of one dimension that holds all that is indexed, and the index in it."""
+    """Merge the indexed dimensions into one: its size, its stride, and the index into it."""
     terms: list[tuple[int, int, Tensor]] = []
     for group, index in zip(groups, indices, strict=True):
         part = view.permute(tuple(group))
@@ -152,11 +158,11 @@ def read_selection(operation: str, input: Tensor, selection: Selection) -> Tenso
     else:
         out = primitives.gather(*locate(input._view, indices))
         out = out.restride(shape, layout.contiguous_strides(shape))
-    whole = input._view.shape
+    input_shape = input._view.shape
 
     def gradient(grad: Tensor, indices: list[Tensor]) -> Tensor:
         return write_selection(
-            operation, grad.new_zeros(whole), Selection(shape, locate, indices), grad, SUM
+            operation, grad.new_zeros(input_shape), Selection(shape, locate, indices), grad, SUM
         )
 
     return record(operation, wrap(out), (input,), (gradient,), indices=indices)
@@ -177,7 +183,7 @@ def write_selection(
         for index in indices
     ]
 
-    def reached() -> View:
+    def written_mask() -> View:
         backend = target._view.storage.backend
         mask = primitives.full(target._view.shape, False, dtypes.bool, backend)
         if 0 not in shape:
@@ -185,7 +191,7 @@ def write_selection(
             _scatter(None, mask, Selection(shape, locate, indices), true)
         return mask
 
-    out = writes.begin_write(target, reached)
+    out = writes.begin_write(target, written_mask)
     if 0 not in shape:
         _scatter(combine, out, Selection(shape, locate, indices), values)
         if combine and target.is_cuda and out.dtype.is_floating_point:
@@ -193,24 +199,24 @@ def write_selection(
     if combine not in (None, SUM) or not tracked(target, source):
         return target
 
-    def of_target(grad: Tensor, indices: list[Tensor]) -> Tensor:
+    def grad_target(grad: Tensor, indices: list[Tensor]) -> Tensor:
         if combine is SUM:
             return grad
         return write_selection(
             operation, grad.clone(), Selection(shape, locate, indices), grad.new_zeros(()), None
         )
 
-    def of_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
+    def grad_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
         return read_selection(operation, grad, Selection(shape, locate, indices))
 
     return record_write(
-        operation, target, (target, source), (of_target, of_source), indices=indices
+        operation, target, (target, source), (grad_target, grad_source), indices=indices
     )
 
 
 def _scatter(combine: Formula | None, out: View, selection: Selection, values: View) -> None:
     if combine is not None and out.dtype.itemsize < 4:
-        # Devices combine whole words, and a 16-bit sum that rounds at each step stops growing.
+        # Atomics work on 32-bit words, and a 16-bit sum that rounds at each step stops growing.
         wide = dtypes.float32 if out.dtype.is_floating_point else dtypes.int32
         totals = primitives.cloned(out, wide)
         widened = primitives.cloned(primitives.unexpanded(values), wide)

@@ -22,20 +22,20 @@ from trepl.engine.tensor.describe import arg_text
 _ViewFunction = Callable[[View], View]
 
 
-def subview(operation: str, input: Tensor, window: _ViewFunction) -> Tensor:
-    """A view of some of the elements, each at most once."""
+def subview(operation: str, input: Tensor, view_fn: _ViewFunction) -> Tensor:
+    """A differentiable view in which no element appears twice."""
     shape = input._view.shape
 
     def gradient(grad: Tensor) -> Tensor:
-        whole = grad.new_zeros(shape)
-        subview(operation, whole, window).copy_(grad)
-        return whole
+        input_grad = grad.new_zeros(shape)
+        subview(operation, input_grad, view_fn).copy_(grad)
+        return input_grad
 
-    return derive_view(operation, input, window(input._view), gradient)
+    return derive_view(operation, input, view_fn(input._view), gradient)
 
 
 def wrap_index(index: Any, dim: int, input: Tensor) -> int:
-    """An index into one dimension, counted from the front."""
+    """An integer index into one dimension, checked and made non-negative."""
     index, size = integer(index, "index"), input._view.shape[dim]
     if not -size <= index < size:
         raise out_of_range(index, dim, size, input)
@@ -52,7 +52,7 @@ def out_of_range(
 
 @op()
 def select(input: Tensor, dim: int, index: int) -> Tensor:
-    """The slice at one position of a dimension, which goes."""
+    """The slice at `index` along a dimension, without that dimension."""
     if not input.ndim:
         raise TensorIndexError(f"a 0-d tensor has no slices: {arg_text(input=input)}")
     dim = wrap_dim(dim, input)
@@ -68,7 +68,7 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 
 @op()
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
-    """`length` positions of a dimension, from `start`."""
+    """A view of `length` elements along a dimension, from `start`."""
     checks.require_min_rank(1, input=input)
     dim, start, length = wrap_dim(dim, input), integer(start, "start"), integer(length, "length")
     size = input._view.shape[dim]
@@ -81,19 +81,19 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 @op()
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """The diagonal of two dimensions, as a new last one. A positive offset is above the main."""
-    down, across = wrap_dims((dim1, dim2), input)
+    row_dim, col_dim = wrap_dims((dim1, dim2), input)
     row, column = max(-integer(offset, "offset"), 0), max(offset, 0)
 
-    def window(view: View) -> View:
-        length = max(min(view.shape[down] - row, view.shape[across] - column), 0)
+    def view_fn(view: View) -> View:
+        length = max(min(view.shape[row_dim] - row, view.shape[col_dim] - column), 0)
         rest = view.permute(
-            tuple(dim for dim in range(len(view.shape)) if dim not in (down, across))
+            tuple(dim for dim in range(len(view.shape)) if dim not in (row_dim, col_dim))
         )
-        shift = row * view.strides[down] + column * view.strides[across] if length else 0
-        step = view.strides[down] + view.strides[across]
+        shift = row * view.strides[row_dim] + column * view.strides[col_dim] if length else 0
+        step = view.strides[row_dim] + view.strides[col_dim]
         return view.restride((*rest.shape, length), (*rest.strides, step), shift)
 
-    return subview("diagonal", input, window)
+    return subview("diagonal", input, view_fn)
 
 
 def _scatter_into_view(input: Tensor, src: Tensor, part: Callable[[Tensor], Tensor]) -> Tensor:
@@ -138,32 +138,34 @@ def diagonal_scatter(
 def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     """Every `step`th window of `size` along a dimension; a new last dimension runs through each."""
     dim, size, step = wrap_dim(dimension, input), integer(size, "size"), integer(step, "step")
-    own = input._view
-    length = own.shape[dim] if own.shape else 1
+    source = input._view
+    length = source.shape[dim] if source.shape else 1
     checks.require(step > 0, "step must be positive", step=step)
     checks.require_size(0 <= size <= length, "the window does not fit", input=input, size=size)
-    if not own.shape:
+    if not source.shape:
         return input.unsqueeze(0).narrow(0, 0, size)
-    shape = (*replaced(own.shape, dim, (length - size) // step + 1), size)
-    strides = (*replaced(own.strides, dim, own.strides[dim] * step), own.strides[dim])
+    shape = (*replaced(source.shape, dim, (length - size) // step + 1), size)
+    strides = (*replaced(source.strides, dim, source.strides[dim] * step), source.strides[dim])
     checks.layout(shape, strides)
     return derive_view(
         "unfold",
         input,
-        own.restride(shape, strides),
+        source.restride(shape, strides),
         lambda grad: unfold_backward(grad, dim, length, step),
     )
 
 
 def unfold_backward(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
-    """The reverse of `unfold`: where windows overlap, they add up."""
+    """The gradient of `unfold`: where windows overlap, they add up."""
     *shape, size = windows._view.shape
     total = windows.new_zeros(replaced(tuple(shape), dim, length))
-    places, pieces = total.unfold(dim, size, step), windows.detach()
-    # Within `step` neighbouring offsets no two windows meet, and neither within one window.
-    along, width = (-1, step) if ceil_div(size, step) <= shape[dim] else (dim, 1)
-    for place, piece in zip(places.split(width, along), pieces.split(width, along), strict=True):
-        place.add_(piece)
+    targets, pieces = total.unfold(dim, size, step), windows.detach()
+    # Add in pieces that do not overlap themselves: `step` offsets of all windows, or one window.
+    split_dim, width = (-1, step) if ceil_div(size, step) <= shape[dim] else (dim, 1)
+    for target, piece in zip(
+        targets.split(width, split_dim), pieces.split(width, split_dim), strict=True
+    ):
+        target.add_(piece)
     return record("unfold", total, (windows,), (lambda grad: grad.unfold(dim, size, step),))
 
 
@@ -171,13 +173,13 @@ def unfold_backward(windows: Tensor, dim: int, length: int, step: int) -> Tensor
 def as_strided(
     input: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None
 ) -> Tensor:
-    """Any window on the tensor's storage."""
-    own = input._view
+    """A view of the tensor's storage with any size, strides and offset."""
+    source = input._view
     shape, strides = checks.layout(size, stride)
-    offset = own.offset if storage_offset is None else integer(storage_offset, "storage_offset")
-    view = View(own.storage, own.dtype, shape, strides, offset)
+    offset = source.offset if storage_offset is None else integer(storage_offset, "storage_offset")
+    view = View(source.storage, source.dtype, shape, strides, offset)
     _check_in_storage(view)
-    gradient = strided_gradient(Geometry.of(own), Geometry.of(view))
+    gradient = strided_gradient(Geometry.of(source), Geometry.of(view))
     return derive_view("as_strided", input, view, gradient)
 
 

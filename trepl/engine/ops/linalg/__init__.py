@@ -1,1 +1,1 @@
-"""Matrix products, norms, factorisations and solvers."""
+"""Linear algebra: `matmul`, `einsum`, `norm`, `solve`, `svd`, `det`, `tril`, `trace`..."""

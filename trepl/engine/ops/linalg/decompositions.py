@@ -59,9 +59,9 @@ def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
     return record("cholesky", on_host(_numpy_cholesky, A=A)[0], (A,), (gradient,))
 
 
-def _square_qr_gradient(of_q: Tensor, of_r: Tensor, q: Tensor, r: Tensor) -> Tensor:
-    mixed = r @ of_r.mT - of_q.mT @ q
-    total = of_q + q @ (mixed.tril() + mixed.tril(-1).mT)
+def _square_qr_gradient(grad_q: Tensor, grad_r: Tensor, q: Tensor, r: Tensor) -> Tensor:
+    mixed = r @ grad_r.mT - grad_q.mT @ q
+    total = grad_q + q @ (mixed.tril() + mixed.tril(-1).mT)
     return solve_triangular(r.mT, total, upper=False, left=False)
 
 
@@ -75,21 +75,24 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
     q, r = on_host(lambda matrix: np.linalg.qr(matrix, shape), A=A)
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
-        (of_q, of_r), (q, r) = grads, results
+        (grad_q, grad_r), (q, r) = grads, results
         if rows > columns and mode == "complete":
             raise TensorError('mode "complete" has no gradient for a matrix taller than wide', "qr")
         if rows >= columns:
-            return _square_qr_gradient(of_q, of_r, q, r)
-        of_q = of_q + q @ r[..., rows:] @ of_r[..., rows:].mT
-        square = _square_qr_gradient(of_q, of_r[..., :rows], q, r[..., :rows])
-        return cat([square, q @ of_r[..., rows:]], -1)
+            return _square_qr_gradient(grad_q, grad_r, q, r)
+        grad_q = grad_q + q @ r[..., rows:] @ grad_r[..., rows:].mT
+        square = _square_qr_gradient(grad_q, grad_r[..., :rows], q, r[..., :rows])
+        return cat([square, q @ grad_r[..., rows:]], -1)
 
     record_outputs("qr", [q, r], A, gradient, results=[q, r])
     return _QR(A.new_empty(0) if mode == "r" else q, r)
 
 
 def _lu_in_place(matrix: Array) -> Array:
-    """In place, by halves so that the work is matrix products. Row i was swapped with result[i]."""
+    """NumPy offers no LU. This is recursive, so that the work is matrix products.
+
+    Row i was swapped with row result[i].
+    """
     count = min(matrix.shape)
     if count <= 1:
         swaps = np.abs(matrix[:, :1]).argmax(0) if count else np.empty(0, int)
@@ -108,13 +111,13 @@ def _lu_in_place(matrix: Array) -> Array:
 def _lu_batched(matrices: Array) -> tuple[Array, Array]:
     packed = matrices.copy()
     pivots = np.empty((*packed.shape[:-2], min(packed.shape[-2:])))
-    for place in np.ndindex(packed.shape[:-2]):
-        pivots[place] = _lu_in_place(packed[place]) + 1
+    for batch in np.ndindex(packed.shape[:-2]):
+        pivots[batch] = _lu_in_place(packed[batch]) + 1
     return packed, pivots
 
 
 def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
-    """That of a square matrix, to which any other is padded with the identity."""
+    """A rectangular matrix is padded with the identity, and takes the formula for a square one."""
     *batch, rows, columns = result.shape
     size = max(rows, columns)
     identity = identity_like(result, size)
@@ -122,9 +125,9 @@ def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
     packed[..., :rows, :columns], padded[..., :rows, :columns] = result, grad
     lower, upper = packed.tril(-1) + identity, packed.triu()
     inner = (lower.mT @ padded.tril(-1)).tril(-1) + (padded.triu() @ upper.mT).triu()
-    halfway = solve_triangular(lower.mT, inner, upper=True)
-    whole = solve_triangular(upper.mT, halfway, upper=False, left=False)
-    return permutation_matrix(pivots, result) @ whole[..., :rows, :columns]
+    partial = solve_triangular(lower.mT, inner, upper=True)
+    square_grad = solve_triangular(upper.mT, partial, upper=False, left=False)
+    return permutation_matrix(pivots, result) @ square_grad[..., :rows, :columns]
 
 
 def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
@@ -137,7 +140,7 @@ def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
 
 @unlisted(out=True)
 def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
-    """L, without its unit diagonal, and U in one matrix; and the rows swapped, counting from 1."""
+    """L, without its unit diagonal, and U in one matrix; and the pivots, counting from 1."""
     packed, pivots = _lu_factor(A, pivot)
     if (packed.diagonal(0, -2, -1) == 0).any():
         raise LinAlgError(f"singular matrix: {arg_text(A=A)}")
@@ -162,7 +165,7 @@ def _divide_by_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
 
 @unlisted(out=True)
 def eigh(A: Tensor, UPLO: str = "L") -> Any:
-    """The rising eigenvalues and the eigenvectors of symmetric matrices, given by one triangle."""
+    """The ascending eigenvalues and the eigenvectors of symmetric matrices, from one triangle."""
     check_matrices(True, A=A)
     checks.one_of(("L", "U", "l", "u"), UPLO=UPLO)
     triangle: Any = UPLO.upper()
@@ -170,8 +173,8 @@ def eigh(A: Tensor, UPLO: str = "L") -> Any:
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         values, vectors = results
-        turned = vectors.mT @ grads[1]
-        inner = _divide_by_gaps((turned - turned.mT) / 2, values) + grads[0].diag_embed()
+        projected = vectors.mT @ grads[1]
+        inner = _divide_by_gaps((projected - projected.mT) / 2, values) + grads[0].diag_embed()
         return vectors @ inner @ vectors.mT
 
     record_outputs("eigh", results, A, gradient, results=results)
@@ -180,7 +183,7 @@ def eigh(A: Tensor, UPLO: str = "L") -> Any:
 
 @unlisted(out=True)
 def eigvalsh(A: Tensor, UPLO: str = "L") -> Tensor:
-    """The rising eigenvalues of symmetric matrices."""
+    """The ascending eigenvalues of symmetric matrices."""
     return eigh(A, UPLO).eigenvalues  # type: ignore[no-any-return]
 
 
@@ -194,15 +197,17 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         left, values, right = results[0][..., :rank], results[1], results[2].mT[..., :rank]
-        of_left, of_values, of_right = grads[0][..., :rank], grads[1], grads[2].mT[..., :rank]
+        grad_left, grad_values, grad_right = grads[0][..., :rank], grads[1], grads[2].mT[..., :rank]
         columns, rows = values.unsqueeze(-2), values.unsqueeze(-1)
-        left_turn, right_turn = left.mT @ of_left, right.mT @ of_right
-        turns = (left_turn - left_turn.mT) * columns + rows * (right_turn - right_turn.mT)
-        total = left @ (_divide_by_gaps(turns, values * values) + of_values.diag_embed()) @ right.mT
+        left_proj, right_proj = left.mT @ grad_left, right.mT @ grad_right
+        skew = (left_proj - left_proj.mT) * columns + rows * (right_proj - right_proj.mT)
+        total = (
+            left @ (_divide_by_gaps(skew, values * values) + grad_values.diag_embed()) @ right.mT
+        )
         # What the vectors' gradients have outside the span of the vectors themselves.
         inverse = columns.masked_fill(columns == 0, 1).reciprocal()
-        total = total + ((of_left - left @ left_turn) * inverse) @ right.mT
-        return total + left @ ((of_right - right @ right_turn) * inverse).mT
+        total = total + ((grad_left - left @ left_proj) * inverse) @ right.mT
+        return total + left @ ((grad_right - right @ right_proj) * inverse).mT
 
     record_outputs("svd", results, A, gradient, results=results)
     return _SVD(*results)
@@ -210,7 +215,7 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
 
 @unlisted(out=True)
 def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
-    """The falling singular values."""
+    """The singular values, in descending order."""
     checks.one_of(_SVD_DRIVERS, driver=driver)
     if tracked(A):
         return svd(A, full_matrices=False).S  # type: ignore[no-any-return]

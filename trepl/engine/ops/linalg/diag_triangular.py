@@ -95,9 +95,9 @@ def block_diag(*tensors: Tensor) -> Tensor:
     checks.same_device(**named)
     checks.require_rank((0, 1, 2), **named)
     blocks = [atleast_2d(each) for each in tensors]
-    element = functools.reduce(dtypes.promote_types, (block.dtype for block in blocks))
+    dtype = functools.reduce(dtypes.promote_types, (block.dtype for block in blocks))
     result: Tensor = blocks[0].new_zeros(
-        [sum(block.size(dim) for block in blocks) for dim in (0, 1)], dtype=element
+        [sum(block.size(dim) for block in blocks) for dim in (0, 1)], dtype=dtype
     )
     top = left = 0
     for block in blocks:

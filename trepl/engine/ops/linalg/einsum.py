@@ -34,20 +34,20 @@ class _Term(NamedTuple):
 
 
 def _from_sublists(arguments: Sequence[Any]) -> tuple[str, Sequence[Any]]:
-    def spelt(sublist: Sequence[Any]) -> str:
+    def letters(sublist: Sequence[Any]) -> str:
         valid = all(each is ... or each in range(len(_LETTERS)) for each in sublist)
         checks.require(valid, "a subscript must lie in [0, 52)", subscripts=sublist)
         return "".join("..." if each is ... else _LETTERS[each] for each in sublist)
 
-    output = f"->{spelt(arguments[-1])}" if len(arguments) % 2 else ""
-    return ",".join(map(spelt, arguments[1::2])) + output, arguments[:-1:2]
+    output = f"->{letters(arguments[-1])}" if len(arguments) % 2 else ""
+    return ",".join(map(letters, arguments[1::2])) + output, arguments[:-1:2]
 
 
-def _labels(term: str, spare: int, equation: str) -> list[_Label]:
+def _labels(term: str, ellipsis_dims: int, equation: str) -> list[_Label]:
     parts = _TERM.fullmatch(term)
     checks.require(parts, "a term takes letters and at most one ...", equation=equation)
     assert parts
-    return [*parts[1], *(range(-spare, 0) if parts[2] else ()), *parts[3]]
+    return [*parts[1], *(range(-ellipsis_dims, 0) if parts[2] else ()), *parts[3]]
 
 
 def _diagonals(term: _Term) -> _Term:

@@ -37,7 +37,7 @@ def check_matrices(square: bool = False, /, **matrices: Tensor) -> None:
 
 
 def check_system(square: bool, /, **operands: Tensor) -> None:
-    """The matrices come first, and then the right-hand sides."""
+    """Check the operands of A @ X = B, given in the order A, B."""
     (name, matrices), (_, sides) = operands.items()
     check_matrices(square, **{name: matrices})
     check_matrices(**operands)
@@ -75,19 +75,19 @@ def swap_rows(matrix: Array, swaps: Array) -> None:
 
 
 def permutation_matrix(pivots: Tensor, packed: Tensor) -> Tensor:
-    """The matrix P that undoes the swaps."""
+    """The P of P @ L @ U, from the pivots of an LU factorisation."""
 
-    def swapped_identities(counted_from_one: Array) -> Array:
-        result = np.tile(np.eye(packed.size(-2)), (*counted_from_one.shape[:-1], 1, 1))
-        for place in np.ndindex(result.shape[:-2]):
-            swap_rows(result[place], counted_from_one[place].astype(int) - 1)
+    def swapped_identities(one_based: Array) -> Array:
+        result = np.tile(np.eye(packed.size(-2)), (*one_based.shape[:-1], 1, 1))
+        for batch in np.ndindex(result.shape[:-2]):
+            swap_rows(result[batch], one_based[batch].astype(int) - 1)
         return result
 
     return on_host(swapped_identities, pivots=pivots.to(packed.dtype))[0].mT.contiguous()
 
 
 def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
-    """R with Householder's reflectors below it, and their scales."""
+    """QR in packed form: R with the Householder reflectors below it, and their scales tau."""
 
     def factor(matrix: Array) -> tuple[Array, Array]:
         transposed, scales = np.linalg.qr(matrix, mode="raw")
@@ -99,7 +99,7 @@ def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def ormqr(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
-    """Q @ other, or Q.T @ other, for the square Q that `packed_qr` gave as A and tau."""
+    """Q @ other, or Q.T @ other, for the square Q that `geqrf` gave as A and tau."""
 
     def multiply(packed: Array, scales: Array, matrix: Array) -> Array:
         # All the reflectors at once: Q = I - V T V.T, where T is triangular.
@@ -107,8 +107,8 @@ def ormqr(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
         vectors = np.tril(packed[:, :count], -1) + np.eye(len(packed), count)
         overlaps = np.triu(vectors.T @ vectors, 1)
         system = np.eye(count) + scales[:, None] * (overlaps.T if transposed else overlaps)
-        shares = np.linalg.solve(system, scales[:, None] * (vectors.T @ matrix))
-        return matrix - vectors @ shares
+        coefficients = np.linalg.solve(system, scales[:, None] * (vectors.T @ matrix))
+        return matrix - vectors @ coefficients
 
     check_matrices(A=A, other=other)
     fits = tau.ndim == 1 and len(tau) <= min(A.shape) and len(other) == len(A)

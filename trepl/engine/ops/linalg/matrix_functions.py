@@ -72,7 +72,7 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
 
 @op()
 def matrix_exp(A: Tensor) -> Tensor:
-    """The exponential of each matrix: that of a small fraction of it, squared again and again."""
+    """The exponential of each matrix, by scaling and squaring."""
     checks.require_kind(checks.FLOATS, A=A)
     checks.require_min_rank(2, A=A)
     checks.require_size(A.size(-1) == A.size(-2), "expected square matrices", A=A)
@@ -86,7 +86,7 @@ def matrix_exp(A: Tensor) -> Tensor:
     for term in range(_TAYLOR_TERMS, 0, -1):
         result = identity + fraction @ result / term
     for done in range(int(halvings.amax())):
-        # A finished matrix is not squared even in passing: it might overflow.
+        # Mask the finished matrices before squaring, or they might overflow.
         unfinished = result.where(halvings > done, 0)
         result = (unfinished @ unfinished).where(halvings > done, result)
     return result.where(norms.isfinite(), math.nan).to(A.dtype)

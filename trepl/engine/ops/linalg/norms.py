@@ -80,17 +80,17 @@ def matrix_norm(
     checks.require_min_rank(2, input=input)
     checks.one_of(("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf), ord=ord)
     checks.require(len(integers(dim, "dim")) == 2, "expected two dimensions", dim=dim)
-    down, across = dims = wrap_dims(dim, input)
+    row_dim, col_dim = dims = wrap_dims(dim, input)
     if ord == "fro":
         return vector_norm(input, 2, dims, keepdim)
     if ord in ("nuc", 2, -2):
-        sizes = svdvals(input.movedim(dims, (-2, -1))).unsqueeze(-2).movedim((-2, -1), dims)
+        values = svdvals(input.movedim(dims, (-2, -1))).unsqueeze(-2).movedim((-2, -1), dims)
     else:
-        sizes = vector_norm(input, 1, down if ord in (1, -1) else across, keepdim=True)
-    if isinstance(ord, str) or (ord > 0 and not reduced_count(sizes, dims)):
-        return sizes.sum(dims, keepdim)
+        values = vector_norm(input, 1, row_dim if ord in (1, -1) else col_dim, keepdim=True)
+    if isinstance(ord, str) or (ord > 0 and not reduced_count(values, dims)):
+        return values.sum(dims, keepdim)
     return squeeze_reduced(
-        (sizes.amax if ord > 0 else sizes.amin)(dims, keepdim=True), dims, keepdim
+        (values.amax if ord > 0 else values.amin)(dims, keepdim=True), dims, keepdim
     )
 
 
@@ -143,7 +143,7 @@ def cdist(
     batch = checks.broadcast((x1._view.shape[:-2], x2._view.shape[:-2]))
     if batch is None or x1.size(-1) != x2.size(-1):
         raise checks.size_mismatch(x1=x1, x2=x2)
-    x1.new_empty(*batch, x1.size(-2), x2.size(-2))  # Refused now, not after most of the blocks.
+    x1.new_empty(*batch, x1.size(-2), x2.size(-2))  # If it is too large, fail early.
     order = p if x1.size(-1) else 1
     rows = max(1, _CDIST_BLOCK_ELEMENTS // max(1, math.prod(batch) * x2.size(-2) * x2.size(-1)))
     blocks = [

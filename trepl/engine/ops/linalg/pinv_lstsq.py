@@ -25,15 +25,15 @@ _LSTSQ = named_results("linalg_lstsq", "solution residuals rank singular_values"
 
 
 def _above_tolerance(
-    sizes: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None
+    singular_values: Tensor, A: Tensor, atol: Operand | None, rtol: Operand | None
 ) -> Tensor:
     """Which singular values count as more than rounding error."""
-    if not sizes.size(-1):
-        return sizes.bool()
-    absolute = sizes.new_tensor(0 if atol is None else atol, dtype=dtypes.float64)
-    usual = absolute.new_tensor(finfo(A.dtype).eps * max(A.shape[-2:])).where(absolute <= 0, 0)
-    relative = usual if rtol is None else absolute.new_tensor(rtol)
-    return sizes > absolute.maximum(relative * sizes.amax(-1)).unsqueeze(-1)
+    if not singular_values.size(-1):
+        return singular_values.bool()
+    absolute = singular_values.new_tensor(0 if atol is None else atol, dtype=dtypes.float64)
+    default = absolute.new_tensor(finfo(A.dtype).eps * max(A.shape[-2:])).where(absolute <= 0, 0)
+    relative = default if rtol is None else absolute.new_tensor(rtol)
+    return singular_values > absolute.maximum(relative * singular_values.amax(-1)).unsqueeze(-1)
 
 
 @unlisted(out=True)
@@ -49,8 +49,8 @@ def matrix_rank(
     if tol is not None:
         checks.require(atol is None and rtol is None, "give tol, or atol and rtol", tol=tol)
         atol, rtol = tol, 0
-    sizes = eigvalsh(A.detach()).abs() if hermitian else svdvals(A.detach())
-    return _above_tolerance(sizes, A, atol, rtol).sum(-1)
+    singular_values = eigvalsh(A.detach()).abs() if hermitian else svdvals(A.detach())
+    return _above_tolerance(singular_values, A, atol, rtol).sum(-1)
 
 
 @unlisted(out=True)
@@ -125,21 +125,21 @@ def _pinv_by_svd(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
 def _update_estimate(
     estimate: tuple[float, Array], column: Array, diagonal: float, which: int
 ) -> tuple[float, Array]:
-    """Bischof's estimate of an extreme singular value and vector, once a triangle has grown."""
+    """One step of Bischof's incremental estimate of an extreme singular value and its vector."""
     value, vector = estimate
-    turns, values, _ = np.linalg.svd(np.array([[value, vector @ column], [0, diagonal]]))
-    return values[which], np.append(turns[0, which] * vector, turns[1, which])
+    rotation, values, _ = np.linalg.svd(np.array([[value, vector @ column], [0, diagonal]]))
+    return values[which], np.append(rotation[0, which] * vector, rotation[1, which])
 
 
 def _pivoted_basis(matrix: Array, rcond: float) -> Array:
-    """Orthonormal rows from the longest remaining columns, while their condition is in bounds."""
+    """Q.T of a QR with column pivoting, stopped when the condition number passes 1 / rcond."""
     rest = matrix.astype(np.float64)
     basis = np.empty((min(matrix.shape), len(matrix)))
     for rank in range(len(basis)):
         pivot = np.einsum("ij,ij->j", rest, rest).argmax()
         column = basis[:rank] @ matrix[:, pivot]
-        fresh = rest[:, pivot] - (basis[:rank] @ rest[:, pivot]) @ basis[:rank]
-        length = float(np.linalg.norm(fresh))
+        residual = rest[:, pivot] - (basis[:rank] @ rest[:, pivot]) @ basis[:rank]
+        length = float(np.linalg.norm(residual))
         if not length:
             return basis[:rank]
         if not rank:
@@ -149,27 +149,27 @@ def _pivoted_basis(matrix: Array, rcond: float) -> Array:
             least = _update_estimate(least, column, length, -1)
             if largest[0] * rcond > least[0]:
                 return basis[:rank]
-        basis[rank] = fresh / length
+        basis[rank] = residual / length
         rest -= np.outer(basis[rank], basis[rank] @ rest)
         rest[:, pivot] = 0
     return basis
 
 
 def _pinv_by_pivoted_qr(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
-    """Pivoting is slow in NumPy, so the SVD serves for the matrices that it would keep whole."""
+    """Pivoting is slow in NumPy, so the SVD serves for the matrices that are clearly of full rank."""
     rows, columns = matrices.shape[-2:]
-    margin = 1 if rows >= columns else 2 * math.sqrt(columns)  # Only some columns are judged.
+    margin = 1 if rows >= columns else 2 * math.sqrt(columns)  # QR sees only the pivot columns.
     inverses, ranks, values = _pinv_by_svd(matrices, rcond * margin)
-    for place in map(tuple, np.argwhere(ranks < min(rows, columns))):
-        matrix = matrices[place] / (values[place][0] or 1)  # So that no square overflows.
+    for batch in map(tuple, np.argwhere(ranks < min(rows, columns))):
+        matrix = matrices[batch] / (values[batch][0] or 1)  # So that no square overflows.
         basis = _pivoted_basis(matrix, rcond)
-        inverses[place] = _pinv_by_svd(basis @ matrices[place], 0)[0] @ basis
-        ranks[place] = len(basis)
+        inverses[batch] = _pinv_by_svd(basis @ matrices[batch], 0)[0] @ basis
+        ranks[batch] = len(basis)
     return inverses, ranks, values
 
 
 def _effective_rcond(A: Tensor, rcond: float | None, driver: str | None) -> float:
-    """Each driver has its own way to ask for the machine's precision."""
+    """Each LAPACK driver has its own way to ask for the machine's precision."""
     eps = finfo(A.dtype).eps
     if rcond is None:
         return eps * max(A.shape[-2:])

@@ -22,24 +22,29 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 def contract(
     left: Tensor, right: Tensor, batch: int, rows: int, columns: int, order: Shape | None = None
 ) -> Tensor:
-    """(batch, m, k) @ (batch, k, n), where each is so many dimensions, and k is the others."""
-    own, other = left._view, right._view
-    shape = own.shape[: batch + rows] + other.shape[len(other.shape) - columns :]
-    out = primitives.allocate(shape, own.dtype, own.storage.backend, order)
-    primitives.contract(out, own, other, batch, rows)
-    inner = len(own.shape) - batch - rows
+    """(batch, m, k) @ (batch, k, n), in which each letter is a group of dimensions.
 
-    def of_left(grad: Tensor, right: Tensor) -> Tensor:
+    `batch`, `rows` and `columns` count the dimensions in batch, m and n. The rest are k.
+    """
+    a, b = left._view, right._view
+    shape = a.shape[: batch + rows] + b.shape[len(b.shape) - columns :]
+    out = primitives.allocate(shape, a.dtype, a.storage.backend, order)
+    primitives.contract(out, a, b, batch, rows)
+    inner = len(a.shape) - batch - rows
+
+    def grad_left(grad: Tensor, right: Tensor) -> Tensor:
         return contract(grad, swap_dim_groups(right, batch, inner), batch, rows, inner)
 
-    def of_right(grad: Tensor, left: Tensor) -> Tensor:
+    def grad_right(grad: Tensor, left: Tensor) -> Tensor:
         return contract(swap_dim_groups(left, batch, rows), grad, batch, inner, columns)
 
-    return record("matmul", wrap(out), (left, right), (of_left, of_right), left=left, right=right)
+    return record(
+        "matmul", wrap(out), (left, right), (grad_left, grad_right), left=left, right=right
+    )
 
 
 def swap_dim_groups(factor: Tensor, batch: int, rows: int) -> Tensor:
-    """The transpose of each matrix."""
+    """(batch, m, k) as (batch, k, m): the transpose of a factor of `contract`."""
     middle = batch + rows
     return permuted_view(
         "transpose", factor, (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
@@ -56,15 +61,15 @@ def _matmul(**factors: Tensor) -> Tensor:
     checks.same_type(**factors)
     checks.require_kind(NUMBERS, **factors)
     checks.require_min_rank(1, **factors)
-    own, other = left._view.shape, right._view.shape
-    batch = checks.broadcast((own[:-2], other[:-2]))
-    if batch is None or own[-1] != other[max(len(other) - 2, 0)]:
+    a, b = left._view.shape, right._view.shape
+    batch = checks.broadcast((a[:-2], b[:-2]))
+    if batch is None or a[-1] != b[max(len(b) - 2, 0)]:
         rule = "the batches differ" if batch is None else "the inner sizes differ"
         raise checks.size_mismatch(rule, **factors)
-    if len(other) <= 2:  # One large product, not a batch of small ones.
-        return contract(left, right, 0, len(own) - 1, len(other) - 1)
-    if len(own) == 1:
-        return contract(left.expand(batch + own), right, len(batch), 0, 1)
+    if len(b) <= 2:  # One large product, not a batch of small ones.
+        return contract(left, right, 0, len(a) - 1, len(b) - 1)
+    if len(a) == 1:
+        return contract(left.expand(batch + a), right, len(batch), 0, 1)
     return contract(_expand_batch(left, batch), _expand_batch(right, batch), len(batch), 1, 1)
 
 
@@ -196,13 +201,13 @@ def tensordot(a: Tensor, b: Tensor, dims: int | Sequence[Any] | Tensor = 2) -> T
         )
         paired = (range(-count, 0), range(count))
     checks.same_type(a=a, b=b)
-    of_a, of_b = wrap_dims(paired[0], a), wrap_dims(paired[1], b)
-    checks.require(len(of_a) == len(of_b), "expected as many dimensions of each", dims=dims)
-    shared = checks.broadcast([tuple(map(a.size, of_a)), tuple(map(b.size, of_b))])
+    dims_a, dims_b = wrap_dims(paired[0], a), wrap_dims(paired[1], b)
+    checks.require(len(dims_a) == len(dims_b), "expected as many dimensions of each", dims=dims)
+    shared = checks.broadcast([tuple(map(a.size, dims_a)), tuple(map(b.size, dims_b))])
     if shared is None:
         raise checks.size_mismatch(a=a, b=b, dims=dims)
-    left = a.movedim(of_a, tuple(range(-len(of_a), 0)))
-    right = b.movedim(of_b, tuple(range(len(of_b))))
+    left = a.movedim(dims_a, tuple(range(-len(dims_a), 0)))
+    right = b.movedim(dims_b, tuple(range(len(dims_b))))
     front, back = left.shape[: a.ndim - len(shared)], right.shape[len(shared) :]
     left = left.expand(front + shared).reshape(prod(front), prod(shared))
     right = right.expand((*shared, *back)).reshape(prod(shared), prod(back))
@@ -262,25 +267,25 @@ def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
     named = checks.tensor_list(tensors)
     checks.require(len(named) > 1, "expected at least two tensors", **named)
     checks.same_type(**named)
-    for place, (name, each) in enumerate(named.items()):
-        checks.require_rank((1, 2) if place in (0, len(named) - 1) else 2, **{name: each})
-        if place and tensors[place - 1].size(-1) != len(each):
-            pair = {f"tensors[{place - 1}]": tensors[place - 1], name: each}
+    for number, (name, each) in enumerate(named.items()):
+        checks.require_rank((1, 2) if number in (0, len(named) - 1) else 2, **{name: each})
+        if number and tensors[number - 1].size(-1) != len(each):
+            pair = {f"tensors[{number - 1}]": tensors[number - 1], name: each}
             raise checks.size_mismatch("the inner sizes differ", **pair)
     sizes = [tensors[0].shape[:-1].numel(), *map(len, tensors[1:]), tensors[-1].shape[1:].numel()]
 
     @functools.cache
-    def best_cut(start: int, stop: int) -> tuple[int, int]:
-        """The multiplications that these factors need, and where to cut them."""
+    def best_split(start: int, stop: int) -> tuple[int, int]:
+        """The matrix chain order: the least cost of these factors, and where to split them."""
         ends = sizes[start] * sizes[stop]
         choices = (
-            (best_cut(start, cut)[0] + best_cut(cut, stop)[0] + ends * sizes[cut], cut)
+            (best_split(start, cut)[0] + best_split(cut, stop)[0] + ends * sizes[cut], cut)
             for cut in range(start + 1, stop)
         )
         return min(choices, default=(0, stop))
 
     def product(start: int, stop: int) -> Tensor:
-        cut = best_cut(start, stop)[1]
+        cut = best_split(start, stop)[1]
         return tensors[start] if cut == stop else product(start, cut) @ product(cut, stop)
 
     return product(0, len(tensors))

@@ -52,10 +52,10 @@ def solve_triangular(
         return solve_triangular(A.mT, B.mT, upper=not upper, unitriangular=unitriangular).mT
     if not upper:
         # Elimination on an upper triangle swaps no rows: it is plain back substitution.
-        turned = solve_triangular(
+        flipped = solve_triangular(
             A.flip(-2, -1), B.flip(-2), upper=True, unitriangular=unitriangular
         )
-        return turned.flip(-2)
+        return flipped.flip(-2)
     return _solve(A.triu(1) + identity_like(A, A.size(-1)) if unitriangular else A.triu(), B)
 
 
@@ -88,12 +88,12 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
     halfway = solve_triangular(lower.detach(), input.detach(), upper=False)
     result = solve_triangular(lower.detach().mT, halfway, upper=True)
 
-    def of_factor(grad: Tensor, lower: Tensor, result: Tensor) -> Tensor:
-        """As in PyTorch, of the whole matrix and not of its triangle alone."""
-        of_product = -cholesky_solve(grad, lower) @ result.mT
-        return (of_product + of_product.mT) @ lower
+    def grad_factor(grad: Tensor, lower: Tensor, result: Tensor) -> Tensor:
+        """As in PyTorch, the gradient covers the whole matrix and not only its triangle."""
+        grad_product = -cholesky_solve(grad, lower) @ result.mT
+        return (grad_product + grad_product.mT) @ lower
 
-    gradients = (lambda grad, lower: cholesky_solve(grad, lower), of_factor)
+    gradients = (lambda grad, lower: cholesky_solve(grad, lower), grad_factor)
     return record("cholesky_solve", result, (input, lower), gradients, lower=lower)
 
 

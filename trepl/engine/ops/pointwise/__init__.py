@@ -1,1 +1,1 @@
-"""Operations on each element by itself."""
+"""Elementwise operations: `add`, `exp`, `eq`, `clamp`, `where`, `round`..."""

@@ -37,15 +37,15 @@ def zero_gradient(grad: Tensor) -> Tensor:
     return grad.new_zeros(grad.shape)
 
 
-def _integer_check(rule: str, broken: Formula) -> ValueCheck:
-    """Refuse integer arithmetic whose second operand has a value that is `broken`."""
+def _integer_check(rule: str, is_invalid: Formula) -> ValueCheck:
+    """A check that raises if `is_invalid` holds for an integer second operand."""
 
     def check(compute: DType, inputs: Sequence[Input], named: dict[str, Operand]) -> None:
         second = inputs[1]
         if not compute.is_floating_point and (
-            primitives.holds_anywhere(broken, compute, primitives.unexpanded(second))
+            primitives.holds_anywhere(is_invalid, compute, primitives.unexpanded(second))
             if isinstance(second, View)
-            else broken.numpy(second)
+            else is_invalid.numpy(second)
         ):
             raise TensorValueError(f"{rule}: {arg_text(**named)}")
 
@@ -75,7 +75,7 @@ _SUB_SCALED = Pointwise(
 
 
 def _scale_factor(value: Any, name: str, *operands: Operand) -> Scalar:
-    """A multiplier such as `alpha`, which has no say in the result's dtype."""
+    """A multiplier such as `alpha`, which takes no part in type promotion."""
     scale = promotion.number(value, name)
     result = result_type(operands[0], operands[-1])
     if isinstance(scale, float) and not result.is_floating_point:
@@ -363,7 +363,7 @@ _SQUARE = Pointwise(
     lambda grad, a: grad * (2 * a),
     operands=("input", "exponent"),
 )
-# As in PyTorch, the common exponents are spelt out: quicker, and rounded as users expect.
+# As in PyTorch, the common exponents are special cases: faster, and rounded as users expect.
 _SPECIAL_EXPONENTS = {
     2: _SQUARE,
     3: _pow_variant(lambda a, b: a * a * a, "a * a * a"),

@@ -42,7 +42,7 @@ POINTWISE_MIN = binary(
     in_place=False,
 )
 binary(
-    "The greater of each pair, passing over NaN.",
+    "The greater of each pair, ignoring NaN.",
     Pointwise(
         "fmax",
         np.fmax,
@@ -53,7 +53,7 @@ binary(
     in_place=False,
 )
 binary(
-    "The lesser of each pair, passing over NaN.",
+    "The lesser of each pair, ignoring NaN.",
     Pointwise(
         "fmin",
         np.fmin,
@@ -112,7 +112,7 @@ def clamp_max(input: Tensor, max: Operand) -> Call:
 
 @pointwise("clip")
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Call:
-    """Each element brought into [min, max]. NaN stays."""
+    """Each element limited to [min, max]. NaN propagates."""
     if max is None:
         checks.require(min is not None, "at least one bound is needed", min=min, max=max)
         return _CLAMP_MIN, input, min
@@ -121,7 +121,7 @@ def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None)
     return _CLAMP, input, min, _upper_bound(input, max)
 
 
-# The gradient of a kink: it depends on the input, though its own gradient there is zero.
+# ReLU's gradient. It stays a function of the input, with gradient zero, for double backward.
 THRESHOLD_BACKWARD: Pointwise = Pointwise(
     "gate",
     lambda a, b, c: np.where(b <= c, 0, a),

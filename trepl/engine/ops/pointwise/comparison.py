@@ -32,15 +32,26 @@ def _define_predicate(name: str, doc: str, numpy: Any, c: str) -> None:
 
 _define_predicate("isnan", "Where the elements are NaN.", np.isnan, "a != a")
 _define_predicate(
-    "isinf", "Where they are infinite.", np.isinf, "(a == FLOAT_INFINITY) | (a == -FLOAT_INFINITY)"
+    "isinf",
+    "Where the elements are infinite.",
+    np.isinf,
+    "(a == FLOAT_INFINITY) | (a == -FLOAT_INFINITY)",
 )
 _define_predicate(
-    "isposinf", "Where they are plus infinity.", lambda a: a == np.inf, "a == FLOAT_INFINITY"
+    "isposinf",
+    "Where the elements are plus infinity.",
+    lambda a: a == np.inf,
+    "a == FLOAT_INFINITY",
 )
 _define_predicate(
-    "isneginf", "Where they are minus infinity.", lambda a: a == -np.inf, "a == -FLOAT_INFINITY"
+    "isneginf",
+    "Where the elements are minus infinity.",
+    lambda a: a == -np.inf,
+    "a == -FLOAT_INFINITY",
 )
-_define_predicate("isfinite", "Where they are neither infinite nor NaN.", np.isfinite, "a - a == 0")
+_define_predicate(
+    "isfinite", "Where the elements are neither infinite nor NaN.", np.isfinite, "a - a == 0"
+)
 
 _ISCLOSE = real(
     "isclose",

@@ -61,10 +61,10 @@ def ldexp(input: Tensor, other: Tensor) -> Tensor:
     """input * 2**other."""
     checks.same_device(input=input, other=other)
     checks.common_shape(input=input, other=other)
-    element = promotion.floating(promotion.common_type((input, other)))
+    dtype = promotion.floating(promotion.common_type((input, other)))
     if other.is_floating_point():
-        return (input.double() * other.double().exp2()).to(element)
-    return _ldexp(input, other).to(element)
+        return (input.double() * other.double().exp2()).to(dtype)
+    return _ldexp(input, other).to(dtype)
 
 
 @op(out=True)
@@ -83,15 +83,17 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
     """The float next to each element, in the direction of `other`."""
     checks.same_device(input=input, other=other)
     checks.common_shape(input=input, other=other)
-    element = promotion.common_type((input, other))
-    if not element.is_floating_point:
+    dtype = promotion.common_type((input, other))
+    if not dtype.is_floating_point:
         raise checks.wrong_kind(FLOATS, input=input, other=other)
-    start, goal = input.detach().to(element), other.detach().to(element)
-    start = start.where(start != 0, start.copysign(goal))
-    bits = start.view(INT_OF_SIZE[element.itemsize])
-    outwards = (start < goal) != start.signbit()
-    stepped = (bits + 1).where(outwards, bits - 1).view(element)
-    result = goal.where(start == goal, stepped).masked_fill(start.isnan() | goal.isnan(), math.nan)
-    moves = start != goal
-    slope = lambda grad, moves: grad * moves  # noqa: E731
-    return record("nextafter", result, (input, other), (slope, zero_gradient), moves=moves)
+    start, target = input.detach().to(dtype), other.detach().to(dtype)
+    start = start.where(start != 0, start.copysign(target))
+    bits = start.view(INT_OF_SIZE[dtype.itemsize])
+    outwards = (start < target) != start.signbit()
+    stepped = (bits + 1).where(outwards, bits - 1).view(dtype)
+    result = target.where(start == target, stepped).masked_fill(
+        start.isnan() | target.isnan(), math.nan
+    )
+    moves = start != target
+    gradient = lambda grad, moves: grad * moves  # noqa: E731
+    return record("nextafter", result, (input, other), (gradient, zero_gradient), moves=moves)

@@ -147,13 +147,13 @@ def _log_erfc(x: Tensor) -> Tensor:
 
 
 def _inverse_erfc(tail: Tensor) -> Tensor:
-    """For a tail from 0 to 1. Winitzki's guess has three digits, and Newton's steps double them."""
+    """For a tail in [0, 1]. Winitzki's estimate has three digits; each Newton step doubles them."""
     logarithm = (tail * (2 - tail)).log()
     middle = 2 / (math.pi * 0.147) + logarithm / 2
     x = ((middle * middle - logarithm / 0.147).sqrt() - middle).clamp_min(0).sqrt()
     for _ in range(3):
-        reached = _log_erfc(x)
-        x = x + (reached - tail.log()) * (reached + x * x).exp() * (_SQRT_PI / 2)
+        log_value = _log_erfc(x)
+        x = x + (log_value - tail.log()) * (log_value + x * x).exp() * (_SQRT_PI / 2)
     return x.masked_fill(tail == 0, math.inf)
 
 
@@ -161,8 +161,8 @@ def _erfinv(y: Tensor) -> Tensor:
     x = _inverse_erfc(1 - y.detach().abs()).copysign(y.detach())
     # 1 - y has lost the digits of a small y, which one step on erf itself brings back.
     x = (x - (x.erf() - y.detach()) * (x * x).exp() * (_SQRT_PI / 2)).where(y.abs() < 0.5, x)
-    slope = lambda grad, result: grad * (result * result).exp() * (_SQRT_PI / 2)  # noqa: E731
-    return record("erfinv", x, (y,), (slope,))
+    gradient = lambda grad, result: grad * (result * result).exp() * (_SQRT_PI / 2)  # noqa: E731
+    return record("erfinv", x, (y,), (gradient,))
 
 
 @op(out="casting", in_place=True)
@@ -174,8 +174,8 @@ def erfinv(input: Tensor) -> Tensor:
 def _ndtri(p: Tensor) -> Tensor:
     tail = 2 * p.detach().minimum(1 - p.detach())
     x = (_SQRT_2 * _inverse_erfc(tail)).copysign(p.detach() - 0.5)
-    slope = lambda grad, result: grad * (result**2 / 2).exp() * (_SQRT_2 * _SQRT_PI)  # noqa: E731
-    return record("ndtri", x, (p,), (slope,))
+    gradient = lambda grad, result: grad * (result**2 / 2).exp() * (_SQRT_2 * _SQRT_PI)  # noqa: E731
+    return record("ndtri", x, (p,), (gradient,))
 
 
 @unlisted(out="casting")

@@ -1,1 +1,1 @@
-"""How tensors take part in Python: operators, numbers, NumPy, pickling and autograd."""
+"""How a tensor meets Python, NumPy and autograd: `a + b`, `item`, `numpy`, pickle, `backward`."""

@@ -1,4 +1,4 @@
-"""A tensor's autograd API: `requires_grad`, `grad`, `data`, `detach`, `backward`, `register_hook`."""
+"""A tensor's autograd API: `requires_grad`, `grad`, `detach`, `backward`, `register_hook`..."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class RemovableHandle:
         checks.require(callable(hook), "expected a function", hook=hook)
         undo_log.save_dicts(hooks)
         self._hooks = hooks
-        # Hooks that were unpickled have kept their ids.
+        # Unpickled hooks keep their ids, so skip those in use.
         self.id = next(each for each in self._ids if each not in hooks)
         earlier = list(hooks) if prepend else []
         hooks[self.id] = hook
@@ -93,7 +93,7 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
 
 @attribute
 def grad_fn(input: Tensor) -> Node | None:
-    """The step of backward that belongs to the operation that made this tensor."""
+    """The graph node of the operation that made this tensor; None for a leaf."""
     node = node_of(input)
     return None if isinstance(node, Leaf) else node
 
@@ -122,7 +122,7 @@ def _set_grad(input: Tensor, grad: Tensor | None) -> None:
 
 @attribute
 def __version(input: Tensor) -> int:
-    """How often the storage has been written to."""
+    """The version counter: how often the storage has been written in place."""
     return input._view.storage.version
 
 
@@ -138,7 +138,7 @@ def data(input: Tensor) -> Tensor:
 
 @setter("data")
 def _set_data(input: Tensor, data: Tensor) -> None:
-    """Show other memory, outside autograd."""
+    """Point the tensor at other memory, outside autograd."""
     if input.requires_grad:
         checks.require_kind(checks.FLOATS, data=data)
     if not input.is_leaf and TensorMeta.of(input) != TensorMeta.of(data):
@@ -162,7 +162,7 @@ def detach_(input: Tensor) -> Tensor:
 
 @method()
 def retain_grad(input: Tensor) -> None:
-    """Have `backward` fill `.grad` here too, though this is no leaf."""
+    """Have `backward` fill `.grad` of this tensor too, though it is not a leaf."""
     node, slot = _required_edge(input)
     node.grad_receivers[slot] = weakref.ref(input)
 
@@ -225,5 +225,5 @@ def backward(
     create_graph: bool = False,
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
-    """Add this tensor's gradient to the `.grad` of each leaf behind it, or of `inputs` alone."""
+    """Accumulate this tensor's gradient into `.grad` of the graph's leaves, or of `inputs` alone."""
     run_backward([walk.seed(input, gradient)], retain_graph, create_graph, inputs)

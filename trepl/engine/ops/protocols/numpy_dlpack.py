@@ -72,9 +72,9 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
     if not isinstance(ndarray, np.ndarray):
         raise TensorTypeError(f"expected a NumPy array: {arg_text(ndarray=ndarray)}")
-    element = parsing.dtype_of(ndarray)
+    dtype = parsing.dtype_of(ndarray)
     if not ndarray.size:
-        return wrap(primitives.allocate(ndarray.shape, element, CPU))
+        return wrap(primitives.allocate(ndarray.shape, dtype, CPU))
     if not ndarray.flags.writeable:
         warnings.warn("from_numpy: the array is read-only, so the tensor is a copy", stacklevel=3)
         ndarray = ndarray.copy()
@@ -89,9 +89,9 @@ def frombuffer(
     buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, requires_grad: bool = False
 ) -> Tensor:
     """A vector on a buffer's memory: `count` elements, or all, from the byte at `offset`."""
-    element = resolve_dtype(dtype)
+    out_dtype = resolve_dtype(dtype)
     try:
-        array = np.frombuffer(buffer, element._numpy, count, offset)
+        array = np.frombuffer(buffer, out_dtype._numpy, count, offset)
     except (TypeError, ValueError, BufferError) as error:
         named = arg_text(buffer=type(buffer), dtype=dtype, count=count, offset=offset)
         raise TensorValueError(f"{error}: {named}") from None
@@ -151,10 +151,10 @@ def from_dlpack(
     from trepl.engine.exchange import dlpack
 
     if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
-        own: Tensor = adopt(ext_tensor)
-        if own.requires_grad:
-            raise BufferError(f"from_dlpack: {_REQUIRES_GRAD}: {arg_text(ext_tensor=own)}")
-        result = own.clone() if copy else own.detach()
+        source: Tensor = adopt(ext_tensor)
+        if source.requires_grad:
+            raise BufferError(f"from_dlpack: {_REQUIRES_GRAD}: {arg_text(ext_tensor=source)}")
+        result = source.clone() if copy else source.detach()
     else:
         result = dlpack.consume(ext_tensor).tensor(copy)
     if copy is False and device is not None and backend_for(device).device != result.device:

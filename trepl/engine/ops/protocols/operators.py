@@ -26,7 +26,7 @@ _FAST_UFUNCS = {
 
 
 def _define_operator(
-    special: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
+    dunder: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
 ) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
         if not isinstance(other, _OPERANDS):
@@ -42,22 +42,22 @@ def _define_operator(
             error._set_operation(name)
             raise
 
-    operator.__name__ = operator.__qualname__ = special
+    operator.__name__ = operator.__qualname__ = dunder
     operator.__doc__ = f"See `{name}`."
     ufunc = None if reflected else _FAST_UFUNCS.get(name)
-    publish([special], fast_paths.operator(ufunc, operator) if ufunc else operator, function=False)
+    publish([dunder], fast_paths.operator(ufunc, operator) if ufunc else operator, function=False)
 
 
 def _matmul(*factors: Any) -> Tensor:
     return matmul(*(as_tensor(each) if isinstance(each, np.ndarray) else each for each in factors))
 
 
-def _define_arithmetic(special: str, name: str, compute: Function | None = None) -> None:
-    """Given a record, the operator goes straight to it: these are the hottest calls there are."""
-    _define_operator(f"__{special}__", name, compute or FUNCTIONS[name])
-    _define_operator(f"__r{special}__", name, compute or FUNCTIONS[name], reflected=True)
+def _define_arithmetic(dunder: str, name: str, compute: Function | None = None) -> None:
+    """Given `compute`, the operator skips the public function's wrapper: this is a hot path."""
+    _define_operator(f"__{dunder}__", name, compute or FUNCTIONS[name])
+    _define_operator(f"__r{dunder}__", name, compute or FUNCTIONS[name], reflected=True)
     if in_place := getattr(Tensor, f"{name}_", None):
-        _define_operator(f"__i{special}__", f"{name}_", in_place)
+        _define_operator(f"__i{dunder}__", f"{name}_", in_place)
 
 
 _define_arithmetic("add", "add", arithmetic.ADD)
@@ -84,10 +84,10 @@ for _relation in (
 ):
     _define_operator(f"__{_relation.name}__", _relation.name, _relation)
 
-for _special, _name in {
+for _dunder, _name in {
     "neg": "neg",
     "pos": "positive",
     "abs": "abs",
     "invert": "bitwise_not",
 }.items():
-    publish([f"__{_special}__"], FUNCTIONS[_name], function=False)
+    publish([f"__{_dunder}__"], FUNCTIONS[_name], function=False)

@@ -24,10 +24,10 @@ def _rebuild_tensor(
     kind: type[Tensor], content: bytes, dtype: str, shape: Shape, device: str, requires_grad: bool
 ) -> Tensor:
     """Pickles call this as `trepl._rebuild_tensor`, so its name and parameters must not change."""
-    element = dtypes.BY_NAME[dtype]
-    array = np.frombuffer(content, element._numpy).reshape(shape)
+    out_dtype = dtypes.BY_NAME[dtype]
+    array = np.frombuffer(content, out_dtype._numpy).reshape(shape)
     return make_tensor(
-        kind, primitives.from_host(array, element, backend_for(device)), requires_grad
+        kind, primitives.from_host(array, out_dtype, backend_for(device)), requires_grad
     )
 
 
@@ -72,8 +72,8 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     view = input._view
     if id(view.storage) not in memo:
         memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage
-    twin = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
-    result = memo[id(input)] = make_tensor(type(input), twin, input.requires_grad)
+    copied = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
+    result = memo[id(input)] = make_tensor(type(input), copied, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)
     vars(result).update(copy.deepcopy(own_attributes(input), memo))
     return result

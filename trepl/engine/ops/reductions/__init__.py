@@ -1,1 +1,1 @@
-"""Operations along a dimension: sums, scans, sorts and searches."""
+"""Operations along a dimension: `sum`, `max`, `var`, `cumsum`, `softmax`, `sort`, `unique`..."""

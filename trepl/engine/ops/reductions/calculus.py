@@ -86,7 +86,7 @@ def cumulative_trapezoid(
 def _derivative(input: Tensor, spacing: Operand, edge_order: int) -> Tensor:
     """Along dimension 0: the slope of the parabola through each point and its neighbours."""
     spacing = spacing if isinstance(spacing, Tensor) else promotion.number(spacing, "spacing")
-    values, element = _widen(input), promotion.floating(promotion.common_type((input, spacing)))
+    values, dtype = _widen(input), promotion.floating(promotion.common_type((input, spacing)))
     if isinstance(spacing, Tensor) and spacing.ndim:
         checks.require_rank(1, spacing=spacing)
         checks.same_device(input=input, spacing=spacing)
@@ -101,7 +101,7 @@ def _derivative(input: Tensor, spacing: Operand, edge_order: int) -> Tensor:
     first, last = slopes[:1], slopes[-1:]
     if edge_order == 2:  # A chord's slope is the mean of the parabola's at its ends.
         first, last = 2 * first - middles[:1], 2 * last - middles[-1:]
-    return cat([first, middles, last]).to(element)
+    return cat([first, middles, last]).to(dtype)
 
 
 @function()

@@ -55,11 +55,11 @@ def _cumprod_gradient(grad: Tensor, factors: Tensor) -> Tensor:
     """Without a division: later[i] = grad[i] + factors[i + 1] * later[i + 1], by doubling."""
     one = factors.new_ones((1, *factors.shape[1:]))
     later, links = grad, cat([factors[1:], one])
-    reach = 1
-    while reach < len(factors):
-        later = cat([later[:-reach] + links[:-reach] * later[reach:], later[-reach:]])
-        links = cat([links[:-reach] * links[reach:], links[-reach:]])
-        reach *= 2
+    distance = 1
+    while distance < len(factors):
+        later = cat([later[:-distance] + links[:-distance] * later[distance:], later[-distance:]])
+        links = cat([links[:-distance] * links[distance:], links[-distance:]])
+        distance *= 2
     return cat([one, factors[:-1]]).cumprod(0) * later
 
 
@@ -69,13 +69,13 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     """log(cumsum(exp(x))) along a dimension, without overflow."""
     checks.require_kind(checks.FLOATS, input=input)
     dim = wrap_dim(dim, input)
-    totals, reach = input.movedim(dim, 0).clone(), 1
-    while input.ndim and reach < len(totals):
-        later, earlier = totals[reach:], totals[:-reach]
+    totals, distance = input.movedim(dim, 0).clone(), 1
+    while input.ndim and distance < len(totals):
+        later, earlier = totals[distance:], totals[:-distance]
         # Two terms of -inf add up to it, with a gradient of NaN that would reach the others.
         joined = later.logaddexp(earlier.where((earlier != -math.inf) | (later != -math.inf), 0))
-        totals = cat([totals[:reach], joined.where(earlier != -math.inf, later)])
-        reach *= 2
+        totals = cat([totals[:distance], joined.where(earlier != -math.inf, later)])
+        distance *= 2
     return totals.movedim(0, dim).contiguous()
 
 
@@ -85,13 +85,15 @@ def _define_cummin_cummax(name: str, word: str, combine: Formula) -> None:
     def running(input: Tensor, dim: int) -> Any:
         dim = wrap_dim(dim, input)
         values = wrap(primitives.scan(combine, input._view, dim, input.dtype))
-        places = arange_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
-        records = places.where((input == values) | input.isnan(), 0)
-        indices = wrap(primitives.scan(MAXIMUM, records._view, dim, dtypes.int64))
+        positions = (
+            arange_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
+        )
+        candidates = positions.where((input == values) | input.isnan(), 0)
+        indices = wrap(primitives.scan(MAXIMUM, candidates._view, dim, dtypes.int64))
         return results(record_gather(name, values, input, dim, indices), indices)
 
     running.__name__ = name
-    running.__doc__ = f"The {word} value so far along a dimension, and where it last stood."
+    running.__doc__ = f"The {word} value so far along a dimension, and its last index."
     op(out=True)(running)
 
 

@@ -13,7 +13,6 @@ from trepl.engine.dispatch.pointwise import require_tensors
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.indexing.selection import (
-    Selection,
     as_vector_if_scalar,
     elements_along,
     write_selection,
@@ -36,13 +35,13 @@ def require_nonempty(input: Tensor, dims: Shape) -> None:
 def record_gather(
     operation: str, values: Tensor, input: Tensor, dim: int, indices: Tensor
 ) -> Tensor:
-    """Record that `values` are the elements of `input` at `indices`, which keep `dim`."""
+    """Record the gradient of `values` as `input.gather(dim, indices)`; `indices` keeps `dim`."""
     shape = input._view.shape
 
     def gradient(grad: Tensor, indices: Tensor) -> Tensor:
-        places: Selection = elements_along(dim, indices)
+        selection = elements_along(dim, indices)
         return write_selection(
-            operation, grad.new_zeros(shape), places, grad.reshape(indices.shape), SUM
+            operation, grad.new_zeros(shape), selection, grad.reshape(indices.shape), SUM
         )
 
     return record(operation, values, (input,), (gradient,), indices=indices)
@@ -55,7 +54,7 @@ def _min_max(operation: str, combine: Formula, input: Tensor, dim: Dims, keepdim
     keepdim_shape = kept.shape
 
     def gradient(grad: Tensor, input: Tensor, result: Tensor) -> Tensor:
-        """Equal extremes share it."""
+        """Ties share the gradient equally."""
         wins = (input == result.reshape(keepdim_shape)) | input.isnan()
         return (grad.reshape(keepdim_shape) / wins.sum(dims, keepdim=True)).where(wins, 0)
 
@@ -82,7 +81,7 @@ def _min_max_with_indices(
 def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> None:
     results = named_results(name)
 
-    def over_dims(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    def values_only(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
         return _min_max(f"a{name}", combine, input, dim, keepdim)
 
     def overloaded(
@@ -104,22 +103,22 @@ def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> No
         axis = checks.integer(dim, "dim")
         return results(*_min_max_with_indices(name, combine, input, axis, bool(keepdim)))
 
-    def position(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    def arg_extreme(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
         checks.require_kind(checks.NUMBERS, input=input)
         if dim is not None:
             return _min_max_with_indices(name, combine, input.detach(), dim, keepdim)[1]
-        flat = position(input.detach().flatten(), 0)
+        flat = arg_extreme(input.detach().flatten(), 0)
         return flat.view((1,) * input.ndim) if keepdim else flat
 
-    over_dims.__name__, over_dims.__doc__ = f"a{name}", f"The {word} values along dimensions."
-    position.__name__ = f"arg{name}"
-    position.__doc__ = f"Where the {word} value first stands: along `dim`, or in all, flattened."
+    values_only.__name__, values_only.__doc__ = f"a{name}", f"The {word} values along dimensions."
+    arg_extreme.__name__ = f"arg{name}"
+    arg_extreme.__doc__ = f"The first index of the {word} value: along `dim`, or else flattened."
     overloaded.__name__ = name
     overloaded.__doc__ = (
-        f"The {word} element; along `dim`, the {word} values and where each first stands; "
-        f"with a second tensor, the {word} of each pair. NaN wins."
+        f"The {word} element; along `dim`, the {word} values and their first indices; "
+        f"with a second tensor, the {word} of each pair. NaN propagates."
     )
-    for form in (over_dims, overloaded, position):
+    for form in (values_only, overloaded, arg_extreme):
         op(out=True)(form)
 
 

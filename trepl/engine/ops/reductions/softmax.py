@@ -22,22 +22,22 @@ _ROW_MAX = Reduction(MAXIMUM, lambda x: x)
 _SOFTMAX = ReduceMap(
     "softmax",
     "x",
-    top=_ROW_MAX,
-    share=Reduction(SUM, lambda x, top: np.exp(x - top), lambda share: 1 / share),
-    result=lambda x, top, share: np.exp(x - top) * share,
+    row_max=_ROW_MAX,
+    inv_sum=Reduction(SUM, lambda x, row_max: np.exp(x - row_max), lambda inv_sum: 1 / inv_sum),
+    result=lambda x, row_max, inv_sum: np.exp(x - row_max) * inv_sum,
 )
 _SOFTMAX_GRADIENT = ReduceMap(
     "softmax gradient",
     "grad y scale",
-    overlap=Reduction(SUM, lambda grad, y: grad * y),
-    result=lambda grad, y, overlap, scale: y * (grad - overlap) * scale,
+    grad_dot_y=Reduction(SUM, lambda grad, y: grad * y),
+    result=lambda grad, y, grad_dot_y, scale: y * (grad - grad_dot_y) * scale,
 )
 _LOG_SOFTMAX = ReduceMap(
     "log_softmax",
     "x",
-    top=_ROW_MAX,
-    log_sum=Reduction(SUM, lambda x, top: np.exp(x - top), lambda log_sum: np.log(log_sum)),
-    result=lambda x, top, log_sum: x - top - log_sum,
+    row_max=_ROW_MAX,
+    log_sum=Reduction(SUM, lambda x, row_max: np.exp(x - row_max), lambda log_sum: np.log(log_sum)),
+    result=lambda x, row_max, log_sum: x - row_max - log_sum,
 )
 _LOG_SOFTMAX_GRADIENT = ReduceMap(
     "log_softmax gradient",
@@ -87,7 +87,7 @@ def logsumexp(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     values = widened(input.to(result))
     if not values.numel():
         return values.sum(dims, keepdim).log().to(result)
-    top = values.detach().amax(dims, keepdim=True)
-    top = top.masked_fill(top.abs() == math.inf, 0)
-    total = (values - top).exp().sum(dims, keepdim=True).log() + top
+    row_max = values.detach().amax(dims, keepdim=True)
+    row_max = row_max.masked_fill(row_max.abs() == math.inf, 0)
+    total = (values - row_max).exp().sum(dims, keepdim=True).log() + row_max
     return squeeze_reduced(total, dims, keepdim).to(result)

@@ -33,7 +33,7 @@ def _length(input: Tensor, dim: int) -> int:
 def _sorted_prefix(
     operation: str, input: Tensor, dim: int, count: int, descending: bool
 ) -> tuple[Tensor, Tensor]:
-    """The first `count` of the sorted order."""
+    """The first `count` values of the sorted order, and their indices."""
     if not input.ndim:
         return input.clone(), input.new_zeros((), dtype=dtypes.int64)
     source, backend = input._view, input._view.storage.backend
@@ -46,14 +46,14 @@ def _sorted_prefix(
 
 @op(out=True)
 def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
-    """The sorted values along a dimension, and where each stood. It is always stable."""
+    """The sorted values along a dimension, and their indices. It is always stable."""
     dim = wrap_dim(dim, input)
     return _SORT(*_sorted_prefix("sort", input, dim, _length(input, dim), descending))
 
 
 @op(out=True)
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
-    """The positions that would sort along a dimension."""
+    """The indices that sort along a dimension."""
     return sort(input.detach(), dim, descending).indices  # type: ignore[no-any-return]
 
 
@@ -65,7 +65,7 @@ def msort(input: Tensor) -> Tensor:
 
 @op(out=True)
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    """The `k` greatest or least values along a dimension, in order, and where each stood."""
+    """The `k` greatest or least values along a dimension, in order, and their indices."""
     dim, k = wrap_dim(dim, input), integer(k, "k")
     length = _length(input, dim)
     if length > MAX_TOPK_SLICE:
@@ -83,14 +83,14 @@ def _values_and_indices(
 
 
 def _kth_index(input: Tensor, dim: int, rank: int) -> Tensor:
-    """Where the element of that rank stands, with `dim` kept."""
+    """The index of the element of that rank, with `dim` kept."""
     order = _sorted_prefix("sort", input.detach(), dim, rank + 1, descending=False)[1]
     return order.narrow(dim, rank, 1).contiguous() if input.ndim else order
 
 
 @op(out=True)
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    """The `k`th least value along a dimension, counting from 1, and where it stands."""
+    """The `k`th least value along a dimension, counting from 1, and its index."""
     dim, k = wrap_dim(dim, input), integer(k, "k")
     checks.require_kind(checks.NUMBERS, input=input)
     require_nonempty(input, (dim,))
@@ -113,16 +113,16 @@ def _define_median(name: str, doc: str, skips_nan: bool) -> None:
         require_nonempty(input, (dim,))
         if skips_nan:
             middles = ((~input.isnan()).sum(dim, keepdim=True) - 1).clamp_min(0) // 2
-            places = argsort(input, dim).gather(dim, middles)
+            indices = argsort(input, dim).gather(dim, middles)
         else:
             has_nan, first_nan = input.isnan().max(dim, keepdim=True)
-            places = first_nan.where(
+            indices = first_nan.where(
                 has_nan, _kth_index(input, dim, (_length(input, dim) - 1) // 2)
             )
-        return results(*_values_and_indices(input, dim, places, keepdim))
+        return results(*_values_and_indices(input, dim, indices, keepdim))
 
     median.__name__ = name
-    median.__doc__ = f"The lower middle value; along `dim`, also where it stands. {doc}"
+    median.__doc__ = f"The lower median; along `dim`, also its index. {doc}"
     op(out=True)(median)
 
 
@@ -140,14 +140,14 @@ _define_median("nanmedian", "NaNs do not count.", skips_nan=True)
 
 @op(out=True)
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
-    """The least of the most frequent values along a dimension, and where it last stands."""
+    """The least of the most frequent values along a dimension, and its last index."""
     dim = wrap_dim(dim, input)
     require_nonempty(input, (dim,))
     ordered, order = sort(input.detach(), dim)
     if input.ndim:
-        places = arange_along(dim, input)
-        run_starts = places.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
-        order = order.gather(dim, (places - run_starts).argmax(dim, keepdim=True))
+        positions = arange_along(dim, input)
+        run_starts = positions.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
+        order = order.gather(dim, (positions - run_starts).argmax(dim, keepdim=True))
     return _MODE(*_values_and_indices(input, dim, order, keepdim))
 
 
@@ -182,8 +182,8 @@ def _define_quantile(name: str, doc: str, skips_nan: bool) -> None:
         rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
         result = ordered.gather(-1, rounded.long())
         if interpolation in ("linear", "midpoint"):
-            beyond = (ranks - rounded.detach()).to(input.dtype)
-            weight = beyond if interpolation == "linear" else 0.5
+            remainder = (ranks - rounded.detach()).to(input.dtype)
+            weight = remainder if interpolation == "linear" else 0.5
             result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
         return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
 

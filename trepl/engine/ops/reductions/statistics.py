@@ -29,7 +29,7 @@ def safe_sqrt(squares: Tensor) -> Tensor:
 
 
 def _define_var_std(name: str, doc: str, root: bool, with_mean: bool) -> None:
-    def measure(
+    def var_or_std(
         input: Tensor,
         dim: Dims = None,
         unbiased: bool | None = None,
@@ -44,19 +44,21 @@ def _define_var_std(name: str, doc: str, root: bool, with_mean: bool) -> None:
             None in (unbiased, correction), rule, unbiased=unbiased, correction=correction
         )
         checks.require_kind(FLOATS, input=input)
-        lost = correction if correction is not None else 1 if unbiased is None else int(unbiased)
+        ddof = correction if correction is not None else 1 if unbiased is None else int(unbiased)
         dims = reduced_dims(input, dim)
         # Two passes: the mean of the squares minus the square of the mean cancels badly.
         # In float32 the squares would overflow long before the deviation does.
         mean = input.mean(dims, keepdim=True)
         squares = (input - mean).double().square().sum(dims, keepdim)
-        variance = squares / max(reduced_count(input, dims) - lost, 0)
+        variance = squares / max(reduced_count(input, dims) - ddof, 0)
         result = (safe_sqrt(variance) if root else variance).to(input.dtype)
         return (result, mean.view(result.shape)) if with_mean else result
 
-    measure.__name__ = name
-    measure.__doc__ = f"{doc} The divisor is the count minus `correction`, which is 1 by default."
-    op(method=not with_mean, out=not with_mean)(in_float32(measure))
+    var_or_std.__name__ = name
+    var_or_std.__doc__ = (
+        f"{doc} The divisor is the count minus `correction`, which is 1 by default."
+    )
+    op(method=not with_mean, out=not with_mean)(in_float32(var_or_std))
 
 
 _define_var_std("var", "The variance.", root=False, with_mean=False)
@@ -97,9 +99,9 @@ def cov(
         weights = weights * aweights
     total = weights.sum()
     checks.require(not len(weights) or total != 0, "the weights add up to zero", input=input)
-    lost = correction if aweights is None else correction * (weights * aweights).sum() / total
+    ddof = correction if aweights is None else correction * (weights * aweights).sum() / total
     centred = rows - (rows * weights).sum(1, keepdim=True) / total
-    divisor = (total - lost).clamp_min(0).to(weights.dtype)
+    divisor = (total - ddof).clamp_min(0).to(weights.dtype)
     return (centred @ (centred * weights).T / divisor).squeeze()
 
 
@@ -143,8 +145,8 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Ten
         min, max = min - 1, max + 1
     checks.require(-math.inf < min < max < math.inf, "expected a finite range", min=min, max=max)
     inside = values[(values >= min) & (values <= max)]
-    places = ((inside - min) * bins / (max - min)).long().clamp_(0, bins - 1)
-    return bincount(places, minlength=bins).to(input.dtype)
+    bin_indices = ((inside - min) * bins / (max - min)).long().clamp_(0, bins - 1)
+    return bincount(bin_indices, minlength=bins).to(input.dtype)
 
 
 @op(out=True)
@@ -181,7 +183,7 @@ def histogram(
             low - margin, high + margin, bins + 1, dtype=input.dtype, device=input.device
         )
     inside = (values >= edges[0]) & (values <= edges[-1])
-    places = searchsorted(edges[1:-1], values[inside], right=True)
+    bin_indices = searchsorted(edges[1:-1], values[inside], right=True)
     weights = None if weight is None else weight.detach().flatten()[inside]
-    counts = bincount(places, weights, len(edges) - 1).to(input.dtype)
+    counts = bincount(bin_indices, weights, len(edges) - 1).to(input.dtype)
     return _HISTOGRAM(counts / counts.sum() / edges.diff() if density else counts, edges)

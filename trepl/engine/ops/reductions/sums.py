@@ -34,6 +34,7 @@ def reduced_count(input: Tensor, dims: Shape) -> int:
 
 
 def wrap_reduced(kept: View, dims: Shape, keepdim: bool) -> Tensor:
+    """The result of a back end's reduction, which always keeps the reduced dimensions."""
     if keepdim:
         return wrap(kept)
     shape = tuple([size for dim, size in enumerate(kept.shape) if dim not in dims])
@@ -41,7 +42,7 @@ def wrap_reduced(kept: View, dims: Shape, keepdim: bool) -> Tensor:
 
 
 def squeeze_reduced(kept: Tensor, dims: Shape, keepdim: bool) -> Tensor:
-    """For compositions, which reduce with `keepdim=True`."""
+    """Apply `keepdim` to a composite's result, which was reduced with `keepdim=True`."""
     return kept if keepdim else kept.squeeze(dims)
 
 
@@ -51,7 +52,7 @@ def sum_dtype(input: Tensor, dtype: DType | None) -> DType:
 
 
 def cast_for_sum(input: Tensor, result: DType) -> Tensor:
-    """`dtype=` casts before it sums; a back end can do so on the way only if nothing is lost."""
+    """`dtype=` casts before summing. The back end can fuse that cast only if it is lossless."""
     return input if dtypes.promote_types(input.dtype, result) is result else input.to(result)
 
 
@@ -106,7 +107,7 @@ def mean(
 def nansum(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    """`sum`, passing over NaN."""
+    """`sum`, ignoring NaN."""
     return input.masked_fill(input.isnan(), 0).sum(dim, keepdim, dtype=dtype)
 
 
@@ -114,7 +115,7 @@ def nansum(
 def nanmean(
     input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DType | None = None
 ) -> Tensor:
-    """`mean`, passing over NaN."""
+    """`mean`, ignoring NaN."""
     floats = as_floats(as_floats(input, None), dtype)
     total = floats.nansum(dim, keepdim, dtype=dtypes.arithmetic_type(floats.dtype))
     return (total / (~floats.isnan()).sum(dim, keepdim)).to(floats.dtype)

@@ -50,7 +50,7 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Any:
-    """The distinct elements, or slices along `dim`, in order; on request, where and how often."""
+    """The sorted distinct elements, or slices along `dim`; on request, the inverse and counts."""
     return _unique(input, dim, True, return_inverse, return_counts)
 
 
@@ -103,7 +103,7 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Tensor:
-    """Where each value would go in the sorted last dimension: before its equals, or after."""
+    """Each value's insertion index in the sorted last dimension: before its equals, or after."""
     checks.one_of((None, "left", "right"), side=side)
     checks.require(not (right and side == "left"), "the two disagree", right=right, side=side)
     checks.require_min_rank(1, sorted_sequence=sorted_sequence)

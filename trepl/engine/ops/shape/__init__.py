@@ -1,1 +1,1 @@
-"""Views, joins, copies and casts: the same values in another arrangement."""
+"""Shape and layout: `view`, `transpose`, `cat`, `split`, `flip`, `repeat`, `size`, `resize_`..."""

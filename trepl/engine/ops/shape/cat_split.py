@@ -18,7 +18,7 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes, integer, integers, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap
 
-_BYTES_PER_PIECE = 400  # Of Python's objects. An expanded tensor may have 10**12 slices.
+_BYTES_PER_PIECE = 400  # The Python objects of a view. An expanded tensor may have 10**12 slices.
 
 
 def _narrow_gradient(dim: int, start: int, length: int) -> Gradient:
@@ -31,7 +31,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     named = checks.tensor_list(tensors)
     backend = checks.same_device(**named)
     checks.require_min_rank(1, **named)
-    element = functools.reduce(promote_types, (tensor._view.dtype for tensor in tensors))
+    dtype = functools.reduce(promote_types, (tensor._view.dtype for tensor in tensors))
     # As in PyTorch, an empty vector goes with any shape.
     joined = {name: each for name, each in named.items() if each._view.shape != (0,)}
     if not joined:
@@ -43,7 +43,7 @@ def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
             rule = f"sizes must match except in dimension {dim}"
             raise checks.size_mismatch(rule, **{first_name: first, name: tensor})
     total = sum(tensor._view.shape[dim] for tensor in joined.values())
-    out = primitives.allocate(replaced(first._view.shape, dim, total), element, backend)
+    out = primitives.allocate(replaced(first._view.shape, dim, total), dtype, backend)
     gradients: list[Gradient] = []
     start = 0
     for name, tensor in named.items():
@@ -186,10 +186,10 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     input.size(dim)
     dim, length = _dim_and_length(input, dim)
     require_memory(length * _BYTES_PER_PIECE)
-    own = input._view
-    shape, strides = replaced(own.shape, dim), replaced(own.strides, dim)
+    source = input._view
+    shape, strides = replaced(source.shape, dim), replaced(source.strides, dim)
     slices = tuple(
-        alias(input, own.restride(shape, strides, index * own.strides[dim]))
+        alias(input, source.restride(shape, strides, index * source.strides[dim]))
         for index in range(length)
     )
     record_outputs("unbind", slices, input, lambda grads: stack(grads, dim))

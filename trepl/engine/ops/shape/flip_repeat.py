@@ -52,7 +52,7 @@ def flipud(input: Tensor) -> Tensor:
 
 @op()
 def roll(input: Tensor, shifts: Sizes, dims: Dims = None) -> Tensor:
-    """Shift along dimensions, or through the flattened tensor; what leaves comes in again."""
+    """Shift cyclically along dimensions, or along the flattened tensor."""
     amounts, axes = integers(shifts, "shifts"), () if dims is None else integers(dims, "dims")
     if not axes and len(amounts) == 1:
         return roll(input.flatten(), amounts, 0).view(input.shape)
@@ -90,9 +90,9 @@ def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tenso
         for pair in ((1, count), (size, size))
     ]
     pairs = [(before, after) for before, after in pairs if after != 1]
-    stretched = input.reshape([each for each, _ in pairs]).expand([each for _, each in pairs])
+    expanded = input.reshape([each for each, _ in pairs]).expand([each for _, each in pairs])
     result_shape = [count * size for count, size in zip(times, shape, strict=True)]
-    return stretched.clone(memory_format=contiguous_format).view(result_shape)
+    return expanded.clone(memory_format=contiguous_format).view(result_shape)
 
 
 @op()
@@ -127,8 +127,8 @@ def repeat_interleave(
     if not isinstance(repeats, Tensor) or repeats.numel() == 1:
         count = integer(repeats if isinstance(repeats, int) else repeats.item(), "repeats")
         checks.require(count >= 0, "repeats cannot be negative", repeats=count)
-        stretched = input.unsqueeze(dim + 1).expand(replaced(input._view.shape, dim, size, count))
-        result = stretched.clone(memory_format=contiguous_format).flatten(dim, dim + 1)
+        expanded = input.unsqueeze(dim + 1).expand(replaced(input._view.shape, dim, size, count))
+        result = expanded.clone(memory_format=contiguous_format).flatten(dim, dim + 1)
     else:
         if len(repeats) != size:
             raise checks.size_mismatch(

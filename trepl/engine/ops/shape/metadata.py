@@ -110,7 +110,7 @@ def get_device(input: Tensor) -> int:
 
 @method()
 def is_contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> bool:
-    """Whether the elements lie side by side, in the order of `memory_format`."""
+    """Whether the tensor is contiguous in the order of `memory_format`."""
     order = layouts.order_in(memory_format)
     if order is None:
         return input._view.is_contiguous

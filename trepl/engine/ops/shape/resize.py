@@ -43,7 +43,7 @@ def _grow_storage(view: View) -> None:
 
 @uninterrupted
 def set_view(tensor: Tensor, view: View) -> Tensor:
-    """Show other memory, outside autograd. A leaf stays a leaf."""
+    """Point the tensor at other memory, outside autograd. A leaf stays a leaf."""
     undo_log.save_attributes(tensor)
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
@@ -62,7 +62,7 @@ def _require_no_grad(input: Tensor) -> None:
 
 @method()
 def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
-    """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
+    """Become contiguous in a new shape. The storage grows if it must, uninitialised."""
     shape = limits.check_shape(checks.int_varargs(sizes, size))
     if shape == input._view.shape:
         return input
@@ -86,16 +86,16 @@ def set_(
     size: Sizes | None = None,
     stride: Sizes | None = None,
 ) -> Tensor:
-    """Show the memory of a tensor or a storage, whole or in the given layout; or none at all."""
+    """Point at the memory of a tensor or a storage, whole or in the given layout; or at none."""
     _require_no_grad(input)
-    element, backend = input.dtype, input._view.storage.backend
+    dtype, backend = input.dtype, input._view.storage.backend
     if source is None:
-        return set_view(input, primitives.allocate((0,), element, backend))
+        return set_view(input, primitives.allocate((0,), dtype, backend))
     if isinstance(source, Tensor):
         checks.same_type(input=input, source=source)
         whole = source._view
     elif isinstance(source, UntypedStorage) and source._storage.backend is backend:
-        whole = View(source._storage, element, (source.nbytes() // element.itemsize,), (1,))
+        whole = View(source._storage, dtype, (source.nbytes() // dtype.itemsize,), (1,))
     else:
         rule = "expected a tensor or a storage on the same device"
         raise TensorTypeError(f"{rule}: {arg_text(input=input, source=source)}")
@@ -114,14 +114,14 @@ def set_(
 
 @method()
 def is_set_to(input: Tensor, tensor: Tensor) -> bool:
-    """Whether the two show the same memory in the same way."""
+    """Whether the two have the same storage, offset, size and strides."""
     one, other = input._view, tensor._view
     same_layout = (one.shape, one.strides, one.offset) == (other.shape, other.strides, other.offset)
     return one.storage is other.storage and same_layout
 
 
 def _define_in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> None:
-    def become(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    def in_place(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         check_writable_in_graph(input)
         node = node_of(input)
         if node is None or isinstance(node, Leaf):
@@ -134,7 +134,7 @@ def _define_in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> No
         result._node.add_output(input)
         return input
 
-    publish_in_place([take_view.__name__, *aliases], take_view, become)
+    publish_in_place([take_view.__name__, *aliases], take_view, in_place)
 
 
 for _each in (squeeze, unsqueeze, t, as_strided):

@@ -39,16 +39,16 @@ def _infer_size(shape: Shape, count: int, input: Tensor) -> Shape:
     return limits.check_shape(filled)
 
 
-def _view_as_dtype(input: Tensor, element: DType) -> Tensor:
+def _view_as_dtype(input: Tensor, dtype: DType) -> Tensor:
     view = input._view
-    before, after = view.dtype.itemsize, element.itemsize
+    before, after = view.dtype.itemsize, dtype.itemsize
     if before == after:
-        return wrap(View(view.storage, element, view.shape, view.strides, view.offset))
+        return wrap(View(view.storage, dtype, view.shape, view.strides, view.offset))
     rescaled = [each * before for each in (view.offset, *view.shape[-1:], *view.strides[:-1])]
     if view.strides[-1:] != (1,) or any(each % after for each in rescaled):
-        raise SizeError(f"the last dimension cannot be read as {element}: {arg_text(input=input)}")
+        raise SizeError(f"the last dimension cannot be read as {dtype}: {arg_text(input=input)}")
     offset, last, *strides = (each // after for each in rescaled)
-    return wrap(View(view.storage, element, (*view.shape[:-1], last), (*strides, 1), offset))
+    return wrap(View(view.storage, dtype, (*view.shape[:-1], last), (*strides, 1), offset))
 
 
 @method()
@@ -56,28 +56,28 @@ def view(
     input: Tensor, *shape: Sizes | DType, size: Sizes | None = None, dtype: DType | None = None
 ) -> Tensor:
     """The same memory in another shape, where one size may be -1; or its bits as another dtype."""
-    element = shape[0] if len(shape) == 1 else dtype
-    if isinstance(element, DType):
-        return _view_as_dtype(input, element)
-    own = input._view
-    wanted = _infer_size(int_varargs(shape, size), own.numel, input)
-    strides = layout.reshaped_strides(own.shape, own.strides, wanted)
+    out_dtype = shape[0] if len(shape) == 1 else dtype
+    if isinstance(out_dtype, DType):
+        return _view_as_dtype(input, out_dtype)
+    source = input._view
+    wanted = _infer_size(int_varargs(shape, size), source.numel, input)
+    strides = layout.reshaped_strides(source.shape, source.strides, wanted)
     if strides is None:
         rule = f"size {size_text(wanted)} is not compatible with the strides; use reshape()"
-        raise SizeError(f"{rule}: {arg_text(input=input, strides=own.strides)}")
+        raise SizeError(f"{rule}: {arg_text(input=input, strides=source.strides)}")
     return _reshaped_view("view", input, wanted, strides)
 
 
 @op()
 def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The elements in another shape, where one size may be -1: a view if possible, else a copy."""
-    own = input._view
-    wanted = _infer_size(int_varargs(sizes, shape, "shape"), own.numel, input)
-    strides = layout.reshaped_strides(own.shape, own.strides, wanted)
+    source = input._view
+    wanted = _infer_size(int_varargs(sizes, shape, "shape"), source.numel, input)
+    strides = layout.reshaped_strides(source.shape, source.strides, wanted)
     if strides is not None:
         return _reshaped_view("reshape", input, wanted, strides)
-    before = own.shape
-    copy = wrap(primitives.reshaped(own, wanted))
+    before = source.shape
+    copy = wrap(primitives.reshaped(source, wanted))
     return record("reshape", copy, (input,), (lambda grad: grad.reshape(before),))
 
 
@@ -124,13 +124,13 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 @op()
 def squeeze(input: Tensor, *dims: Dims, dim: Dims = None) -> Tensor:
     """Drop the dimensions of size 1: all of them, or those among `dim`."""
-    own = input._view
+    source = input._view
     everything = dims in ((), (None,)) and dim is None
     chosen = (
-        range(len(own.shape)) if everything else wrap_dims(int_varargs(dims, dim, "dim"), input)
+        range(len(source.shape)) if everything else wrap_dims(int_varargs(dims, dim, "dim"), input)
     )
-    kept = tuple(axis for axis, size in enumerate(own.shape) if size != 1 or axis not in chosen)
-    squeezed = own.permute(kept)
+    kept = tuple(axis for axis, size in enumerate(source.shape) if size != 1 or axis not in chosen)
+    squeezed = source.permute(kept)
     return _reshaped_view("squeeze", input, squeezed.shape, squeezed.strides)
 
 
@@ -228,15 +228,15 @@ def movedim(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
 @method()
 def expand(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     """Repeat dimensions of size 1 and add leading ones, without copying. -1 keeps a size."""
-    own, wanted = input._view, int_varargs(sizes, size)
-    added = len(wanted) - len(own.shape)
+    source, wanted = input._view, int_varargs(sizes, size)
+    added = len(wanted) - len(source.shape)
     shape = tuple(
-        own.shape[dim - added] if each == -1 and dim >= added >= 0 else each
+        source.shape[dim - added] if each == -1 and dim >= added >= 0 else each
         for dim, each in enumerate(wanted)
     )
-    if not checks.broadcasts_to(own.shape, limits.check_shape(shape)):
+    if not checks.broadcasts_to(source.shape, limits.check_shape(shape)):
         raise checks.size_mismatch("only a size of 1 can expand", input=input, size=wanted)
-    return derive_view("expand", input, own.broadcast_to(shape), lambda grad: grad)
+    return derive_view("expand", input, source.broadcast_to(shape), lambda grad: grad)
 
 
 @method()
@@ -260,7 +260,7 @@ def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
 
 @function()
 def broadcast_shapes(*shapes: Sizes) -> Size:
-    """The shape that all of these stretch to."""
+    """The shape that all of these broadcast to."""
     shape = checks.broadcast(limits.check_shape(integers(each, "shapes")) for each in shapes)
     if shape is None:
         raise checks.size_mismatch(shapes=shapes)

@@ -15,14 +15,14 @@ from trepl.engine.rules import checks
 from trepl.torch.utils.data._utils import transport
 from trepl.torch.utils.data._utils.collate import default_collate, default_convert
 from trepl.torch.utils.data._utils.fetch import END, Fetcher
-from trepl.torch.utils.data._utils.worker import Failure, get_worker_info
-from trepl.torch.utils.data._utils.worker_pool import Order, Workers, default_context
-from trepl.torch.utils.data.dataset import is_pytorchs_stream, is_stream
+from trepl.torch.utils.data._utils.worker import ExceptionWrapper, get_worker_info
+from trepl.torch.utils.data._utils.worker_pool import Task, WorkerPool, default_context
+from trepl.torch.utils.data.dataset import is_iterable_style, is_pytorch_iterable
 from trepl.torch.utils.data.sampler import (
     BatchSampler,
     RandomSampler,
     SequentialSampler,
-    drawn_seed,
+    random_seed,
     require_count,
 )
 
@@ -30,7 +30,14 @@ __all__ = ["DataLoader", "default_collate", "default_convert", "get_worker_info"
 
 T_co = TypeVar("T_co", covariant=True)
 
-_FIXED = ("batch_sampler", "batch_size", "dataset", "drop_last", "persistent_workers", "sampler")
+_READ_ONLY = (
+    "batch_sampler",
+    "batch_size",
+    "dataset",
+    "drop_last",
+    "persistent_workers",
+    "sampler",
+)
 
 
 class DataLoader(Generic[T_co]):
@@ -40,7 +47,7 @@ class DataLoader(Generic[T_co]):
     speed, which trepl does not take.
     """
 
-    _workers: Workers | None = None  # Those that persist.
+    _workers: WorkerPool | None = None  # Set with `persistent_workers`.
 
     def __init__(
         self,
@@ -76,7 +83,7 @@ class DataLoader(Generic[T_co]):
             }
             given = {name: order for name, order in orders.items() if order is not None}
             checks.require(len(given) < 2, "only one of these can choose the order", **given)
-            if is_stream(dataset):
+            if is_iterable_style(dataset):
                 checks.require(not given, "an IterableDataset chooses its own order", **given)
                 sampler = dataset
             elif sampler is None:
@@ -98,8 +105,10 @@ class DataLoader(Generic[T_co]):
         self.sampler: Any = sampler
         self.batch_sampler: Any = batch_sampler
         self.generator = generator
-        usual: Callable[[Any], Any] = default_convert if batch_sampler is None else default_collate
-        self.collate_fn = usual if collate_fn is None else collate_fn
+        default: Callable[[Any], Any] = (
+            default_convert if batch_sampler is None else default_collate
+        )
+        self.collate_fn = default if collate_fn is None else collate_fn
         self.num_workers, self.prefetch_factor, self.timeout = num_workers, prefetch_factor, timeout
         self.worker_init_fn, self.persistent_workers = worker_init_fn, persistent_workers
         self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
@@ -107,7 +116,7 @@ class DataLoader(Generic[T_co]):
         self.in_order = in_order
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in _FIXED and "in_order" in vars(self):
+        if name in _READ_ONLY and "in_order" in vars(self):
             raise ValueError(f"DataLoader: {name} cannot change: make another DataLoader")
         super().__setattr__(name, value)
 
@@ -122,21 +131,21 @@ class DataLoader(Generic[T_co]):
         return len(self._index_sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        streams = is_stream(self.dataset)
-        requests = itertools.repeat(None) if streams else iter(self._index_sampler)
+        iterable_style = is_iterable_style(self.dataset)
+        requests = itertools.repeat(None) if iterable_style else iter(self._index_sampler)
         workers = self._workers
-        if workers is None or not workers.can_go_on:
-            seed = drawn_seed(self.generator)  # Even without workers, as in PyTorch.
+        if workers is None or not workers.is_usable:
+            seed = random_seed(self.generator)  # Even without workers, as in PyTorch.
             batched = self.batch_sampler is not None
             fetch = Fetcher(self.dataset, self.collate_fn, batched, self.batch_size, self.drop_last)
             if not self.num_workers:
                 return _Batches(self, requests, fetch)
-            # PyTorch's streams cannot see our `get_worker_info`: each worker would give it all.
-            count = 1 if is_pytorchs_stream(self.dataset) else self.num_workers
+            # PyTorch's IterableDataset cannot see our `get_worker_info`, so it would not shard.
+            count = 1 if is_pytorch_iterable(self.dataset) else self.num_workers
             context = _context(self.multiprocessing_context) or default_context()
-            workers = Workers(context, count, seed, fetch, self.worker_init_fn)
+            workers = WorkerPool(context, count, seed, fetch, self.worker_init_fn)
             self._workers = workers if self.persistent_workers else None
-        return _PrefetchedBatches(self, requests, workers)
+        return _WorkerBatches(self, requests, workers)
 
 
 def _context(given: object) -> BaseContext | None:
@@ -149,7 +158,7 @@ def _context(given: object) -> BaseContext | None:
     return multiprocessing.get_context(str(given))
 
 
-class _Epoch:
+class _BaseIterator:
     """One pass over a loader. After an error in the data set it goes on with the next batch."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any]) -> None:
@@ -162,7 +171,7 @@ class _Epoch:
         return len(self._loader)
 
 
-class _Batches(_Epoch):
+class _Batches(_BaseIterator):
     """Loaded on demand."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], fetch: Fetcher) -> None:
@@ -176,23 +185,25 @@ class _Batches(_Epoch):
         return batch
 
 
-class _PrefetchedBatches(_Epoch):
+class _WorkerBatches(_BaseIterator):
     """Loaded ahead, by the workers in turn."""
 
-    def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], workers: Workers) -> None:
+    def __init__(
+        self, loader: DataLoader[Any], requests: Iterator[Any], workers: WorkerPool
+    ) -> None:
         super().__init__(loader, requests)
         self._workers, self._epoch = workers, workers.open_epoch(self)
-        self._orders: list[Order] = []
+        self._tasks: list[Task] = []
         try:
             for turn in range(len(workers) * (loader.prefetch_factor or 2)):
-                self._order(turn % len(workers))
+                self._submit(turn % len(workers))
         except BaseException:
             workers.abort("the epoch could not start")
             raise
 
-    def _order(self, worker: int) -> None:
+    def _submit(self, worker: int) -> None:
         if (request := next(self._requests, END)) is not END:
-            self._orders.append(self._workers.order(worker, self._epoch, request))
+            self._tasks.append(self._workers.submit(worker, self._epoch, request))
 
     def __next__(self) -> Any:
         try:
@@ -209,15 +220,15 @@ class _PrefetchedBatches(_Epoch):
 
     def _next(self) -> Any:
         loader = self._loader
-        while self._orders:
-            awaited = self._orders[:1] if loader.in_order else self._orders
-            order = self._workers.first_ready(awaited, loader.timeout)
-            self._orders.remove(order)
-            batch = transport.unpack(order.received)
+        while self._tasks:
+            awaited = self._tasks[:1] if loader.in_order else self._tasks
+            task = self._workers.first_ready(awaited, loader.timeout)
+            self._tasks.remove(task)
+            batch = transport.unpack(task.received)
             if batch is not END:
-                self._order(order.worker)
-                if isinstance(batch, Failure):
-                    raise batch.error(order.worker)
+                self._submit(task.worker)
+                if isinstance(batch, ExceptionWrapper):
+                    raise batch.error(task.worker)
                 return batch
         if self._workers is not loader._workers:
             self._workers.stop()

@@ -20,7 +20,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 class Dataset(Generic[T_co]):
-    """Samples by number. Subclass it with `__getitem__` and `__len__`."""
+    """A map-style data set. Subclass it with `__getitem__` and `__len__`."""
 
     def __getitem__(self, index: Any) -> T_co:
         raise NotImplementedError(f"{type(self).__name__} needs a `__getitem__` method")
@@ -30,22 +30,22 @@ class Dataset(Generic[T_co]):
 
 
 class IterableDataset(Dataset[T_co], Iterable[T_co]):
-    """A stream of samples. Subclass it with `__iter__`; `get_worker_info` lets workers share it."""
+    """An iterable-style data set. Subclass it with `__iter__`; shard it by `get_worker_info`."""
 
     def __add__(self, other: Dataset[T_co]) -> Dataset[T_co]:
         return ChainDataset([self, other])
 
 
-def is_pytorchs_stream(dataset: object) -> bool:
-    """Installed libraries derive their streams from real PyTorch's class."""
+def is_pytorch_iterable(dataset: object) -> bool:
+    """Installed libraries subclass real PyTorch's IterableDataset."""
     return isinstance(dataset, getattr(sys.modules.get("torch.utils.data"), "IterableDataset", ()))
 
 
-def is_stream(dataset: object) -> bool:
-    return isinstance(dataset, IterableDataset) or is_pytorchs_stream(dataset)
+def is_iterable_style(dataset: object) -> bool:
+    return isinstance(dataset, IterableDataset) or is_pytorch_iterable(dataset)
 
 
-def samples_at(dataset: Any, indices: Iterable[Any]) -> Any:
+def get_samples(dataset: Any, indices: Iterable[Any]) -> Any:
     """A data set with `__getitems__` fetches a batch at once."""
     several = getattr(dataset, "__getitems__", None)
     return several(indices) if several else [dataset[index] for index in indices]
@@ -95,7 +95,7 @@ class ConcatDataset(Dataset[T_co]):
 
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
-        valid = self.datasets and not any(map(is_stream, self.datasets))
+        valid = self.datasets and not any(map(is_iterable_style, self.datasets))
         with errors_from("ConcatDataset"):
             rule = "expected data sets with an index; ChainDataset joins streams"
             checks.require(valid, rule, datasets=self.datasets)
@@ -115,7 +115,7 @@ class ConcatDataset(Dataset[T_co]):
 
 
 class ChainDataset(IterableDataset[T_co]):
-    """One stream after another."""
+    """One IterableDataset after another."""
 
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = datasets
@@ -141,7 +141,7 @@ class Subset(Dataset[T_co]):
     def __getitems__(self, indices: list[int]) -> Any:
         if type(self).__getitem__ is not Subset.__getitem__:
             return [self[index] for index in indices]
-        return samples_at(self.dataset, [self.indices[index] for index in indices])
+        return get_samples(self.dataset, [self.indices[index] for index in indices])
 
     def __len__(self) -> int:
         return len(self.indices)

@@ -1,4 +1,4 @@
-"""Dividing a data set among several runs."""
+"""Sharding a data set among several processes."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ __all__ = ["DistributedSampler"]
 
 
 class DistributedSampler(Sampler[int]):
-    """Share number `rank` of `num_replicas`. With no process group to ask, both must be given."""
+    """Shard number `rank` of `num_replicas`. With no process group to ask, both must be given."""
 
     def __init__(
         self,

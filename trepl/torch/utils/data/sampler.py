@@ -14,20 +14,20 @@ from trepl.engine.rules import checks
 
 T_co = TypeVar("T_co", covariant=True)
 
-_DRAWS_AT_ONCE = 32  # As in PyTorch: it decides what a shared generator gives to others meanwhile.
+_DRAW_CHUNK = 32  # As in PyTorch, so that a shared generator advances as it does there.
 
 
-def drawn_seed(generator: Generator | None) -> int:
-    seed = empty((), dtype=dtypes.int64, device=_home(generator))
+def random_seed(generator: Generator | None) -> int:
+    seed = empty((), dtype=dtypes.int64, device=_device_of(generator))
     return int(seed.random_(generator=generator))
 
 
 def permutation(count: int, generator: Generator | None) -> list[int]:
-    order: list[int] = randperm(count, generator=generator, device=_home(generator)).tolist()
+    order: list[int] = randperm(count, generator=generator, device=_device_of(generator)).tolist()
     return order
 
 
-def _home(generator: Generator | None) -> Any:
+def _device_of(generator: Generator | None) -> Any:
     return getattr(generator, "device", "cpu")
 
 
@@ -85,8 +85,8 @@ class RandomSampler(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         count = len(self.data_source)
-        generator = self.generator or Generator().manual_seed(drawn_seed(None))
-        size = _DRAWS_AT_ONCE if self.replacement else count
+        generator = self.generator or Generator().manual_seed(random_seed(None))
+        size = _DRAW_CHUNK if self.replacement else count
         # The last round may give nothing, but it moves the generator on as PyTorch's does.
         for left in range(self.num_samples, -1, -size):
             if self.replacement:
@@ -116,7 +116,7 @@ class SubsetRandomSampler(Sampler[int]):
 
 
 class WeightedRandomSampler(Sampler[int]):
-    """`num_samples` indices, with chances in proportion to their `weights`."""
+    """`num_samples` indices, with probabilities in proportion to their `weights`."""
 
     def __init__(
         self,

@@ -12,11 +12,11 @@ from typing import Any
 from trepl.core.pytree import tree_map
 from trepl.engine.exchange.foreign import adopt
 from trepl.torch.utils.data._utils.collate import default_collate
-from trepl.torch.utils.data.dataset import Subset, TensorDataset, is_stream, samples_at
+from trepl.torch.utils.data.dataset import Subset, TensorDataset, get_samples, is_iterable_style
 
 
 class _End(Enum):
-    END = "the end of a stream"
+    END = "the end of an IterableDataset"
 
 
 END = _End.END
@@ -24,7 +24,7 @@ END = _End.END
 
 @dataclass
 class Fetcher:
-    """Makes batches of one data set. Each epoch takes a copy, which keeps its place in a stream."""
+    """Makes batches of one data set. Each epoch takes a copy, with its own iterator."""
 
     dataset: Any
     collate: Callable[[Any], Any]
@@ -34,22 +34,22 @@ class Fetcher:
     _stream: Iterator[Any] | None = None
 
     def __call__(self, request: Any) -> Any:
-        """The batch at those indices; of a stream, the next batch or `END`."""
+        """The batch at those indices; of an IterableDataset, the next batch or `END`."""
         dataset = self.dataset
-        if is_stream(dataset):
-            samples = self._next_in_stream()
+        if is_iterable_style(dataset):
+            samples = self._next_samples()
             if samples is END:
                 return END
         elif not self.batched:
             samples = dataset[request]
-        elif self.collate is default_collate and (rows := _rows_at_once(dataset, request)):
+        elif self.collate is default_collate and (rows := _gather_rows(dataset, request)):
             return rows
         else:
-            samples = samples_at(dataset, request)
+            samples = get_samples(dataset, request)
         batch = self.collate(samples)
         return tree_map(adopt, batch) if "torch" in sys.modules else batch
 
-    def _next_in_stream(self) -> Any:
+    def _next_samples(self) -> Any:
         if self._stream is None:
             self._stream = itertools.chain(self.dataset)  # Once ended, it stays so.
         if self.batch_size is None:
@@ -58,7 +58,7 @@ class Fetcher:
         return samples if len(samples) >= (self.batch_size if self.drop_last else 1) else END
 
 
-def _rows_at_once(dataset: Any, indices: Any) -> list[Any] | None:
+def _gather_rows(dataset: Any, indices: Any) -> list[Any] | None:
     """A TensorDataset's batch by one gather for each tensor, not one view for each sample."""
     if type(indices) is not list:
         return None

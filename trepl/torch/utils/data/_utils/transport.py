@@ -25,18 +25,18 @@ from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.engine.tensor.primitives import bytes_of
 
-_SMALL = 1 << 15  # Bytes. Less is quicker through the pipe.
-_SEGMENTS_IN_A_MESSAGE = 16
-_SEGMENTS_KEPT = 128  # Each holds descriptors, so a program that hoards batches gets copies.
+_MIN_SHARED_BYTES = 1 << 15  # Bytes. Less is quicker through the pipe.
+_MAX_SEGMENTS_PER_MESSAGE = 16
+_MAX_SEGMENTS = 128  # Each holds descriptors, so a program that keeps batches gets copies.
 
 
-def reduce_copied(value: object, *, views_alone: bool) -> Any:
-    """A tensor's bytes as a pickle buffer; with `views_alone`, without the rest of its storage."""
+def reduce_copied(value: object, *, compact: bool) -> Any:
+    """A tensor's bytes as a pickle buffer; with `compact`, without the rest of its storage."""
     if isinstance(value, Tensor):
         with errors_from("DataLoader"):
             sharing.require_leaf(value)
         view = value._view
-        if views_alone and view.storage.nbytes > value.nbytes:
+        if compact and view.storage.nbytes > value.nbytes:
             view = primitives.cloned(view, order=primitives.order_of(view))
         return sharing.reduce_over_storage(value, view)
     if isinstance(value, Storage):
@@ -45,15 +45,15 @@ def reduce_copied(value: object, *, views_alone: bool) -> Any:
     return NotImplemented
 
 
-def _storage_on(memory: Any, nbytes: int, place: device) -> Storage:
-    backend = backend_for(place)
+def _storage_on(memory: Any, nbytes: int, location: device) -> Storage:
+    backend = backend_for(location)
     if backend is CPU:
         return sharing.storage_on(memory, nbytes)
     return primitives.from_host(np.ndarray(nbytes, np.uint8, memory), dtypes.uint8, backend).storage
 
 
 def _is_large(content: memoryview) -> bool:
-    return shared_memory.AVAILABLE and content.nbytes >= _SMALL and not content.readonly
+    return shared_memory.AVAILABLE and content.nbytes >= _MIN_SHARED_BYTES and not content.readonly
 
 
 class _BatchPickler(pickle.Pickler):
@@ -73,19 +73,19 @@ class _BatchPickler(pickle.Pickler):
 
     def reducer_override(self, obj: object) -> Any:
         if not isinstance(obj, Tensor):
-            return reduce_copied(obj, views_alone=False)
+            return reduce_copied(obj, compact=False)
         storage = obj._view.storage
         self._view_sizes[storage].append(obj.nbytes)
-        return reduce_copied(obj, views_alone=storage not in self._whole)
+        return reduce_copied(obj, compact=storage not in self._whole)
 
-    def better_whole(self) -> set[Storage]:
-        """Those that were sent in parts which together are no smaller."""
+    def storages_to_send_whole(self) -> set[Storage]:
+        """Those whose views, sent separately, would together take no fewer bytes."""
         sizes = self._view_sizes.items()
         return {storage for storage, each in sizes if min(each) < storage.nbytes <= sum(each)}
 
 
 def _stays_in_band(large: list[memoryview], buffer: pickle.PickleBuffer) -> bool:
-    if len(large) == _SEGMENTS_IN_A_MESSAGE or not _is_large(buffer.raw()):
+    if len(large) == _MAX_SEGMENTS_PER_MESSAGE or not _is_large(buffer.raw()):
         return True
     large.append(buffer.raw())
     return False
@@ -96,7 +96,9 @@ class Message:
 
     def __init__(self, value: object) -> None:
         pickled = _BatchPickler(value)
-        if whole := pickled.better_whole():  # So a tensor and its views still share memory.
+        if (
+            whole := pickled.storages_to_send_whole()
+        ):  # So a tensor and its views still share memory.
             pickled = _BatchPickler(value, whole)
         self._files = [SharedFile.from_bytes(content) for content in pickled.large]
         self._payload = pickled.stream.getbuffer()
@@ -122,8 +124,8 @@ def receive(pipe: Connection) -> Received:
 def unpack(received: Received) -> Any:
     inline, files = received
     payload = inline or files.pop().read()
-    hoarding = shared_memory.segment_count() >= _SEGMENTS_KEPT
-    buffers = [file.read() if hoarding else shared_memory.segment_of(file) for file in files]
+    over_limit = shared_memory.segment_count() >= _MAX_SEGMENTS
+    buffers = [file.read() if over_limit else shared_memory.segment_of(file) for file in files]
     return pickle.loads(payload, buffers=buffers)
 
 
@@ -137,7 +139,7 @@ class Snapshot:
     def __init__(self, value: object) -> None:
         self._value = value
         self._file: SharedFile | None = None
-        self._places: dict[tuple[int, int], tuple[slice, memoryview]] = {}
+        self._regions: dict[tuple[int, int], tuple[slice, memoryview]] = {}
         self._pickled: tuple[SharedFile | None, list[bytearray | slice]] | None = None
 
     def open(self) -> Any:
@@ -157,27 +159,27 @@ class Snapshot:
         class Pickler(ChildPickler):
             def reducer_override(self, obj: Any) -> Any:
                 if isinstance(obj, Tensor | Storage) and not isinstance(obj, sharing.SharedStorage):
-                    return reduce_copied(obj, views_alone=False)
+                    return reduce_copied(obj, compact=False)
                 return super().reducer_override(obj)
 
         parts: list[bytearray | slice] = []
 
         def stays_in_band(buffer: pickle.PickleBuffer) -> bool:
             if large := _is_large(buffer.raw()):
-                parts.append(self._place_of(buffer.raw()))
+                parts.append(self._region_of(buffer.raw()))
             return not large
 
         # Python would wait for ever to write a long pickle to a child that has failed to start.
         payload = bytearray(Pickler(stays_in_band).dumps(self._value))
         content = memoryview(payload)
-        parts.append(self._place_of(content) if _is_large(content) else payload)
+        parts.append(self._region_of(content) if _is_large(content) else payload)
         return {"_pickled": (self._file, parts)}
 
-    def _place_of(self, content: memoryview) -> slice:
+    def _region_of(self, content: memoryview) -> slice:
         key = np.asarray(content).ctypes.data, content.nbytes
-        if key not in self._places:
+        if key not in self._regions:
             self._file = self._file or SharedFile()
             start = -(-self._file.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
             self._file.write(content, start)
-            self._places[key] = slice(start, start + content.nbytes), content  # Holds the address.
-        return self._places[key][0]
+            self._regions[key] = slice(start, start + content.nbytes), content  # Holds the address.
+        return self._regions[key][0]

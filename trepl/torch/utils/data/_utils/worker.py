@@ -50,7 +50,7 @@ class Request(NamedTuple):
     indices: Any
 
 
-class Failure(NamedTuple):
+class ExceptionWrapper(NamedTuple):
     """An exception on its way to the main process."""
 
     pickled: bytes
@@ -58,7 +58,7 @@ class Failure(NamedTuple):
     report: str
 
     @classmethod
-    def of(cls, error: BaseException) -> Failure:
+    def of(cls, error: BaseException) -> ExceptionWrapper:
         report = format_traceback(error, skip_prefix="trepl.utils.data")
         summary = "".join(traceback.format_exception_only(error)).rstrip()
         with contextlib.suppress(Exception):
@@ -94,22 +94,22 @@ def run(
     """Answer each request in turn, until the main process closes its end or dies."""
     gc.freeze()  # The parent's garbage is the parent's to finalise.
     try:
-        inbox = _Inbox(requests)
-        fetcher: Fetcher | Failure
+        queue = _RequestQueue(requests)
+        fetcher: Fetcher | ExceptionWrapper
         try:
-            fetcher = _prepare(number, count, base_seed, work)
+            fetcher = _initialize(number, count, base_seed, work)
         except Exception as error:
-            fetcher = Failure.of(error)
+            fetcher = ExceptionWrapper.of(error)
         epochs: dict[int, Fetcher] = {}
-        while (request := inbox.get()) is not None:
-            _answer(request, fetcher, epochs).send(results)
+        while (request := queue.get()) is not None:
+            _handle(request, fetcher, epochs).send(results)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except ConnectionError:
         pass  # Nobody wants the batch any more.
 
 
-def _prepare(number: int, count: int, base_seed: int, work: transport.Snapshot) -> Fetcher:
+def _initialize(number: int, count: int, base_seed: int, work: transport.Snapshot) -> Fetcher:
     global _info
     opened: tuple[Fetcher, Callable[[int], object] | None] = work.open()
     fetcher, worker_init_fn = opened
@@ -128,10 +128,10 @@ def _prepare(number: int, count: int, base_seed: int, work: transport.Snapshot) 
     return fetcher
 
 
-def _answer(
-    received: transport.Received, fetcher: Fetcher | Failure, epochs: dict[int, Fetcher]
+def _handle(
+    received: transport.Received, fetcher: Fetcher | ExceptionWrapper, epochs: dict[int, Fetcher]
 ) -> transport.Message:
-    if isinstance(fetcher, Failure):
+    if isinstance(fetcher, ExceptionWrapper):
         return transport.Message(fetcher)
     try:
         request: Request = transport.unpack(received)
@@ -141,11 +141,11 @@ def _answer(
             epochs[request.epoch] = copy.copy(fetcher)
         return transport.Message(epochs[request.epoch](request.indices))
     except Exception as error:
-        return transport.Message(Failure.of(error))
+        return transport.Message(ExceptionWrapper.of(error))
 
 
-class _Inbox:
-    """A thread reads the requests, so it sees the main process go even while a data set hangs."""
+class _RequestQueue:
+    """A thread reads the requests, and so notices the parent's exit even if a data set hangs."""
 
     def __init__(self, requests: Connection) -> None:
         self._queue: SimpleQueue[transport.Received | None] = SimpleQueue()

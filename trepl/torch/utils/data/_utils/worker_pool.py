@@ -30,29 +30,29 @@ _POLL = 1.0  # Seconds. A worker's own children may hold its pipes open after it
 _SHORT_GRACE = 0.5
 
 # A worker stops when its pipe closes, so no fork may keep a copy of our end.
-_our_ends: weakref.WeakSet[Connection] = weakref.WeakSet()
+_parent_ends: weakref.WeakSet[Connection] = weakref.WeakSet()
 _starting = forks.lock()
 
 
-def _close_our_ends() -> None:
-    for pipe in list(_our_ends):
+def _close_parent_ends() -> None:
+    for pipe in list(_parent_ends):
         pipe.close()
 
 
-forks.after_fork_in_child(_close_our_ends)
+forks.after_fork_in_child(_close_parent_ends)
 
 
 def default_context() -> BaseContext:
     """On Linux a fork, which needs no `__main__` guard, unless the program has chosen otherwise."""
     chosen = multiprocessing.get_start_method(allow_none=True)
-    pythons_default = multiprocessing.get_all_start_methods()[0]
-    if sys.platform == "linux" and chosen in (None, pythons_default):
+    python_default = multiprocessing.get_all_start_methods()[0]
+    if sys.platform == "linux" and chosen in (None, python_default):
         return multiprocessing.get_context("fork")
-    return multiprocessing.get_context(chosen or pythons_default)
+    return multiprocessing.get_context(chosen or python_default)
 
 
 @dataclass(eq=False)
-class Order:
+class Task:
     """A batch that a worker has been asked for."""
 
     worker: int
@@ -64,11 +64,11 @@ class _Worker:
     process: BaseProcess
     requests: Connection
     results: Connection
-    orders: deque[Order] = field(default_factory=deque)  # Those that it has yet to answer.
+    tasks: deque[Task] = field(default_factory=deque)  # Those that it has yet to answer.
 
 
-class Workers:
-    """Each has a queue of its own, so that which worker's random numbers a batch gets is fixed.
+class WorkerPool:
+    """Each has a queue of its own, so that each batch's worker, and its seed, is deterministic.
 
     They stop once nothing refers to this object.
     """
@@ -84,7 +84,7 @@ class Workers:
         self._workers: list[_Worker] = []
         self._epochs: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
         self._epoch_numbers = itertools.count()
-        self._why_stopped = ""
+        self._stop_reason = ""
         self._lock = threading.RLock()  # Threads may each have an epoch open.
         self._finalise = util.Finalize(self, _stop, [self._workers, worker.GRACE], exitpriority=10)
         work = transport.Snapshot((fetcher, worker_init_fn))
@@ -99,12 +99,12 @@ class Workers:
     @uninterrupted
     def _start(self, context: Any, arguments: tuple[Any, ...]) -> None:
         with _starting:
-            (requests, its_requests), (results, its_results) = context.Pipe(), context.Pipe()
-            _our_ends.update((requests, results))
-            with its_requests, its_results:
+            (requests, child_requests), (results, child_results) = context.Pipe(), context.Pipe()
+            _parent_ends.update((requests, results))
+            with child_requests, child_results:
                 process = context.Process(
                     target=worker.run,
-                    args=(*arguments, its_requests, its_results),
+                    args=(*arguments, child_requests, child_results),
                     name=f"DataLoader worker {len(self._workers)}",
                     daemon=True,
                 )
@@ -115,7 +115,7 @@ class Workers:
         return len(self._workers)
 
     @property
-    def can_go_on(self) -> bool:
+    def is_usable(self) -> bool:
         """Not if they were stopped, by us or by Ctrl-C, nor in a fork of the main process."""
         return not any(
             each.requests.closed or each.process.exitcode == worker.INTERRUPTED
@@ -129,29 +129,29 @@ class Workers:
             self._epochs[number] = iterator
         return number
 
-    def order(self, number: int, epoch: int, indices: Any) -> Order:
-        order = Order(number)
+    def submit(self, number: int, epoch: int, indices: Any) -> Task:
+        task = Task(number)
         with self._lock:
             message = transport.Message(worker.Request(epoch, list(self._epochs), indices))
-            self._workers[number].orders.append(order)
+            self._workers[number].tasks.append(task)
             with contextlib.suppress(OSError):  # `first_ready` will say what went wrong.
                 message.send(self._workers[number].requests)
-        return order
+        return task
 
-    def first_ready(self, orders: Sequence[Order], timeout: float) -> Order:
+    def first_ready(self, tasks: Sequence[Task], timeout: float) -> Task:
         deadline = time.monotonic() + (timeout or math.inf)
         with self._lock:
-            while not (ready := next((each for each in orders if each.received), None)):
+            while not (ready := next((each for each in tasks if each.received), None)):
                 left = max(deadline - time.monotonic(), 0)
-                if not self._wait_for({each.worker for each in orders}, left) and not left:
-                    rule = f"worker {orders[0].worker} timed out: timeout is {timeout} seconds"
+                if not self._wait_for({each.worker for each in tasks}, left) and not left:
+                    rule = f"worker {tasks[0].worker} timed out: timeout is {timeout} seconds"
                     raise TensorError(rule, "DataLoader")
         return ready
 
     def _wait_for(self, numbers: set[int], seconds: float) -> bool:
         """Take in what those workers have sent, and say whether there was anything."""
         if self._workers[0].results.closed:
-            reason = self._why_stopped or "they belong to the parent process"
+            reason = self._stop_reason or "they belong to the parent process"
             raise TensorError(f"the workers have stopped: {reason}", "DataLoader")
         pipes = {self._workers[number].results: number for number in numbers}
         answered = wait(list(pipes), min(seconds, _POLL))
@@ -164,8 +164,8 @@ class Workers:
     def _receive(self, number: int) -> None:
         sender = self._workers[number]
         with contextlib.suppress(EOFError, OSError):
-            sender.orders[0].received = transport.receive(sender.results)
-            sender.orders.popleft()
+            sender.tasks[0].received = transport.receive(sender.results)
+            sender.tasks.popleft()
             return
         sender.process.join(worker.GRACE)
         self._check_alive()
@@ -178,7 +178,7 @@ class Workers:
                 raise self._fatal("Ctrl-C stopped the workers; start the epoch again")
             if code is not None:
                 name = f"worker {number} (pid {each.process.pid})"
-                raise self._fatal(f"{name} {children.how_it_ended(code)}")
+                raise self._fatal(f"{name} {children.describe_exit(code)}")
 
     def _fatal(self, reason: str) -> TensorError:
         self.abort(reason)
@@ -189,7 +189,7 @@ class Workers:
 
     def abort(self, reason: str) -> None:
         """Stop them without waiting for their batches."""
-        self._why_stopped = reason
+        self._stop_reason = reason
         _stop(self._workers, _SHORT_GRACE)
 
 
