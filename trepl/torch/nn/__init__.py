@@ -1,24 +1,28 @@
 """Neural network layers."""
 
-from trepl.engine.tensor.unsupported import module_getattr
-from trepl.torch.nn import attention, functional, init, modules, parallel, utils
-from trepl.torch.nn.modules import *  # noqa: F403
-from trepl.torch.nn.parallel import DataParallel, SyncBatchNorm
-from trepl.torch.nn.parameter import Buffer, Parameter, UninitializedBuffer, UninitializedParameter
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Buffer",
-    "DataParallel",
-    "Parameter",
-    "SyncBatchNorm",
-    "UninitializedBuffer",
-    "UninitializedParameter",
-    "attention",
-    "functional",
-    "init",
-    "parallel",
-    "utils",
-]
-__all__ += modules.__all__
-__dir__ = __all__.copy
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.nn import (
+    attention as attention,
+    functional as functional,
+    init as init,
+    modules as modules,
+    parallel as parallel,
+    utils as utils,
+)
+from trepl.torch.nn.modules import *  # noqa: F403
+from trepl.torch.nn.parallel import DataParallel as DataParallel, SyncBatchNorm as SyncBatchNorm
+from trepl.torch.nn.parameter import (
+    Buffer as Buffer,
+    Parameter as Parameter,
+    UninitializedBuffer as UninitializedBuffer,
+    UninitializedParameter as UninitializedParameter,
+)
+
+
+if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed list.
+    __all__ = [name for name, each in vars().items() if isinstance(each, type)]
+    __all__ += ["attention", "functional", "init", "parallel", "utils"]
+    __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -59,7 +59,7 @@ class _Uninitialized(Tensor):
     def _raise_uninitialized(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TensorValueError("a lazy layer has no sizes yet; call the model on a batch first")
 
-    # Counting it would quietly give 0, and saving it, which detaches, or filling it do placeholder.
+    # Otherwise numel would give 0, and saving (which detaches) or filling would do nothing.
     numel = nelement = detach = _raise_uninitialized
     fill_ = zero_ = copy_ = normal_ = uniform_ = share_memory_ = _raise_uninitialized
 

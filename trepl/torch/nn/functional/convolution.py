@@ -79,8 +79,8 @@ def _convolve(
         result += channel_bias.detach()
 
     def input_gradient(grad: Tensor, weight: Tensor) -> Tensor:
-        transposed = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
-        return _convolve(grad, transposed.flip(tuple(range(-rank, 0))), None, backward_axes, groups)
+        swapped = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+        return _convolve(grad, swapped.flip(tuple(range(-rank, 0))), None, backward_axes, groups)
 
     def weight_gradient(grad: Tensor, images: Tensor) -> Tensor:
         by_filter = grad.unflatten(1, (groups, -1)).movedim(0, 2)

@@ -280,7 +280,7 @@ def gaussian_nll_loss(
     eps: float = 1e-6,
     reduction: str = "mean",
 ) -> Tensor:
-    """The negative log-likelihood of targets under means `input` and variances of at least `eps`."""
+    """The negative log-likelihood of targets under means `input` and variances >= `eps`."""
     checks.common_shape(input=input, target=target)
     var = var if isinstance(var, Tensor) else input.new_full(input.shape, var)
     var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var

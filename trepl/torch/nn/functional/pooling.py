@@ -88,9 +88,8 @@ def _max_pool(rank: int) -> Callable[..., Any]:
         ceil_mode: bool = False,
         return_indices: bool = False,
     ) -> Any:
-        axes = _with_ceil_mode(
-            _pool_axes(rank, input, kernel_size, stride, padding, dilation), input, ceil_mode
-        )
+        axes = _pool_axes(rank, input, kernel_size, stride, padding, dilation)
+        axes = _with_ceil_mode(axes, input, ceil_mode)
         lowest = -math.inf if input.is_floating_point() else dtypes.integer_range(input.dtype)[0]
         patches = windows(input.detach(), axes, lowest)
         maxima = patches.amax(tuple(range(-rank, 0)), keepdim=True)
@@ -105,9 +104,8 @@ def _max_pool(rank: int) -> Callable[..., Any]:
                 grad, indices = grad.masked_fill(indices < 0, 0), indices.clamp_min(0)
             grad_input = grad.new_zeros(shape).flatten(-rank)
             selection = elements_along(grad_input.ndim - 1, indices.flatten(-rank))
-            return write_selection(
-                pool.__name__, grad_input, selection, grad.flatten(-rank), SUM
-            ).view(shape)
+            summed = write_selection(pool.__name__, grad_input, selection, grad.flatten(-rank), SUM)
+            return summed.view(shape)
 
         record(pool.__name__, values, (input,), (gradient,), indices=indices)
         return (values, indices) if return_indices else values

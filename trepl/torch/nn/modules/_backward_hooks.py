@@ -46,11 +46,8 @@ def _with_callback(values: Values, callback: Callback, in_place: bool = False) -
         results = callback(_replace_at(nones, indices, grads))
         return tuple(results[i] for i in indices)
 
-    return _replace_at(
-        values,
-        indices,
-        _BackwardHookFunction.apply(on_backward, in_place, *[values[i] for i in indices]),
-    )
+    hooked = _BackwardHookFunction.apply(on_backward, in_place, *[values[i] for i in indices])
+    return _replace_at(values, indices, hooked)
 
 
 class BackwardHooks:
@@ -71,9 +68,8 @@ class BackwardHooks:
         return _with_callback(args, self._on_grad_input, in_place) if self.hooks else args
 
     def setup_output(self, output: Any) -> Any:
-        hooked = _with_callback(
-            output if isinstance(output, tuple) else (output,), self._on_grad_output
-        )
+        outputs = output if isinstance(output, tuple) else (output,)
+        hooked = _with_callback(outputs, self._on_grad_output)
         indices = _differentiable_indices(hooked)
         # Copies, since the next layer may work in place.
         results = _replace_at(hooked, indices, tuple(hooked[i].clone() for i in indices))

@@ -66,15 +66,11 @@ class _ConvNd(Module):
         self.reset_parameters()
 
     def _weight_size(self) -> tuple[int, ...]:
-        in_channels, out_channels, groups = self.in_channels, self.out_channels, self.groups
-        divides = groups > 0 and in_channels % groups == out_channels % groups == 0
+        ins, outs, groups = self.in_channels, self.out_channels, self.groups
+        divides = groups > 0 and ins % groups == outs % groups == 0
         rule = "the groups must divide the channels"
-        checks.require(
-            divides, rule, in_channels=in_channels, out_channels=out_channels, groups=groups
-        )
-        filters, depth = (
-            (in_channels, out_channels) if self.transposed else (out_channels, in_channels)
-        )
+        checks.require(divides, rule, in_channels=ins, out_channels=outs, groups=groups)
+        filters, depth = (ins, outs) if self.transposed else (outs, ins)
         return filters, depth // groups, *self.kernel_size
 
     def _checked_padding(self, padding: Sizes | str) -> Any:
@@ -127,9 +123,7 @@ class _Conv(_ConvNd):
         """The padding as `pad` takes it, under the name that subclasses know from PyTorch."""
         if isinstance(self.padding, str):
             spans = zip(self.kernel_size, self.dilation, strict=True)
-            totals = [
-                (size - 1) * dilation if self.padding == "same" else 0 for size, dilation in spans
-            ]
+            totals = [(size - 1) * gap if self.padding == "same" else 0 for size, gap in spans]
         else:
             totals = [2 * pad for pad in self.padding]
         return [side for total in reversed(totals) for side in (total // 2, total - total // 2)]
@@ -200,14 +194,11 @@ class _ConvTransposeNd(_ConvNd):
         for dim in range(-self._rank, 0):
             extent = self.dilation[dim] * (self.kernel_size[dim] - 1) + 1
             min_size = (input.size(dim) - 1) * self.stride[dim] - 2 * self.padding[dim] + extent
+            max_size = min_size + self.stride[dim] - 1
+            fits = min_size <= output_size[dim] <= max_size
+            rule = f"dimension {dim} can have a size of {min_size} to {max_size}"
+            checks.require_size(fits, rule, input=input, output_size=output_size)
             output_padding.append(output_size[dim] - min_size)
-            rule = f"dimension {dim} can have a size of {min_size} to {min_size + self.stride[dim] - 1}"
-            checks.require_size(
-                0 <= output_padding[-1] < self.stride[dim],
-                rule,
-                input=input,
-                output_size=output_size,
-            )
         return output_padding
 
     def forward(self, input: Tensor, output_size: Sequence[int] | None = None) -> Tensor:

@@ -65,10 +65,9 @@ class ParametrizationList(ModuleList):
             _register(self, "original", original)
             return
         for name, tensor in named.items():
-            is_parameter = isinstance(original, Parameter)
-            _register(
-                self, name, Parameter(tensor, original.requires_grad) if is_parameter else tensor
-            )
+            if isinstance(original, Parameter):
+                tensor = Parameter(tensor, original.requires_grad)
+            _register(self, name, tensor)
 
     @no_grad()
     def _invert(self, value: Any) -> Any:
