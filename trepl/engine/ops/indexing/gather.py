@@ -118,7 +118,7 @@ def _unravel(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:
 
 @op(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
-    """The indices of the nonzero elements: a row each, or with `as_tuple` a vector per dimension."""
+    """The indices of the nonzero elements: a row each, or a vector per dimension."""
     flat = flat_nonzero(input)
     coordinates = _unravel(flat, input._view.shape)
     if as_tuple:

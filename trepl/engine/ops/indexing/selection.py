@@ -31,7 +31,7 @@ from trepl.engine.tensor.settings import Algorithms
 
 _WRAP_NEGATIVE = Formula("wrap_index", lambda a, b: np.where(a < 0, a + b, a), "a < 0 ? a + b : a")
 
-# Maps a view and the indices to the arguments (table, dim, index) of a back end's gather or scatter.
+# Maps a view and the indices to the arguments (table, dim, index) of a gather or scatter.
 Locator = Callable[[View, list[Tensor]], tuple[View, int, View]]
 
 

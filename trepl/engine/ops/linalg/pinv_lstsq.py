@@ -156,7 +156,7 @@ def _pivoted_basis(matrix: Array, rcond: float) -> Array:
 
 
 def _pinv_by_pivoted_qr(matrices: Array, rcond: float) -> tuple[Array, Array, Array]:
-    """Pivoting is slow in NumPy, so the SVD serves for the matrices that are clearly of full rank."""
+    """Pivoting is slow in NumPy, so the SVD serves for matrices that are clearly of full rank."""
     rows, columns = matrices.shape[-2:]
     margin = 1 if rows >= columns else 2 * math.sqrt(columns)  # QR sees only the pivot columns.
     inverses, ranks, values = _pinv_by_svd(matrices, rcond * margin)

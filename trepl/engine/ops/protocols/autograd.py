@@ -225,5 +225,5 @@ def backward(
     create_graph: bool = False,
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
-    """Accumulate this tensor's gradient into `.grad` of the graph's leaves, or of `inputs` alone."""
+    """Accumulate this tensor's gradient into `.grad` of the leaves, or of `inputs` alone."""
     run_backward([walk.seed(input, gradient)], retain_graph, create_graph, inputs)
