@@ -50,6 +50,7 @@ class CpuBackend:
 
     device = device("cpu")
     emulated = False
+    address = staticmethod(address_of)
 
     def __init__(self) -> None:
         self.compile_from = SMALL  # Tests set it to 0.
@@ -75,9 +76,6 @@ class CpuBackend:
         view = View(Storage(self, array, array.nbytes), element, shape, contiguous_strides(shape))
         view.cached = array
         return view
-
-    def address(self, view: View) -> int:
-        return address_of(view)
 
     def upload(self, out: View, array: Array) -> None:
         array_of(out)[...] = array

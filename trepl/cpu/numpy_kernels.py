@@ -8,19 +8,12 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
-from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
+from trepl.core.codegen.formula import MAXIMUM, SUM, Formula, accumulator_type
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, replaced
 from trepl.core.view import View
 from trepl.cpu.arrays import NATIVE_FLOATS, SMALL, array_of, operand_array, small_sum, store
-
-
-def accumulator_type(combine: Formula, result: dtype) -> dtype:
-    """Float sums run in float64: in float32, a long sum of ones stops at 16777216."""
-    if result.is_floating_point and combine in (SUM, PRODUCT):
-        return dtypes.float64
-    return dtypes.arithmetic_type(result)
 
 
 def map_elements(formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:

@@ -19,7 +19,7 @@ from trepl.engine.tensor.backends import synchronize_all
 from trepl.engine.tensor.primitives import unexpanded
 from trepl.gpu.observers import KernelRun, observers
 
-_EMULATED = "Emulated times and rates are the CPU's, and notify nothing of a GPU."
+_EMULATED = "Emulated times and rates are the CPU's, and say nothing of a GPU."
 _CHECKED = "The times include the checks of the other debug modes that are on."
 _THREADS = "The operations of other threads are left out: profile them within their own thread."
 

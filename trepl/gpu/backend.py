@@ -15,15 +15,7 @@ from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Event, Launcher
 from trepl.gpu.memory import Buffer, Memory
-from trepl.gpu.primitives import (
-    gemm,
-    indexing,
-    pointwise,
-    reductions,
-    sampling,
-    scans,
-    sorting,
-)
+from trepl.gpu.primitives import gemm, indexing, pointwise, reductions, sampling, scans, sorting
 from trepl.gpu.templates import BLOCK, Kernel, Launch
 
 _BLOCK_SHAPE = (BLOCK, 1, 1)

@@ -101,6 +101,7 @@ class Cublas:
         data = _DATA_TYPES[stored]
         is_double = stored is dtypes.float64
         number = c_double if is_double else c_float
+        compute = CUBLAS_COMPUTE_64F if is_double else CUBLAS_COMPUTE_32F
         self._call(
             "cublasGemmStridedBatchedEx",
             *(self._handle, right.operation, left.operation, columns, rows, inner),
@@ -109,11 +110,7 @@ class Cublas:
             *(left.address, data, left.leading, left.batch_stride),
             byref(number(0)),
             *(out, data, columns, rows * columns),
-            *(
-                batches,
-                CUBLAS_COMPUTE_64F if is_double else CUBLAS_COMPUTE_32F,
-                CUBLAS_GEMM_DEFAULT,
-            ),
+            *(batches, compute, CUBLAS_GEMM_DEFAULT),
         )
 
     def _call(self, name: str, *arguments: object) -> None:

@@ -57,7 +57,7 @@ class Driver(Protocol):
         """Give back an allocation that no queued work needs."""
 
     def set_in_use(self, address: int, nbytes: int) -> None:
-        """Only this much of an allocation is to be touched from now on, and its content is undefined.
+        """Only this much of an allocation may be touched from now on. Its content is undefined.
 
         It lets a driver that checks accesses see through the memory cache.
         """

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from trepl.core import dtypes
+from trepl.core.dtypes import dtype
+
 OPERAND_NAMES = (*"abcdefgh", *(f"operand{number}" for number in range(8, 32)))
 
 
@@ -42,6 +45,13 @@ SUM = Formula("sum", np.add, "a + b")
 PRODUCT = Formula("prod", np.multiply, "a * b")
 MAXIMUM = Formula("maximum", np.maximum, "a > b || a != a ? a : b")
 MINIMUM = Formula("minimum", np.minimum, "a < b || a != a ? a : b")
+
+
+def accumulator_type(combine: Formula, result: dtype) -> dtype:
+    """Float sums run in float64: in float32, a long sum of ones stops at 16777216."""
+    if result.is_floating_point and combine in (SUM, PRODUCT):
+        return dtypes.float64
+    return dtypes.arithmetic_type(result)
 
 
 _C_OF_UFUNC = {

@@ -15,6 +15,8 @@ from trepl.cpu.threads import Threads
 # Elements. Tasks are cut by sizes alone, so that no result depends on the number of threads.
 TASK_SIZE = 1 << 14
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From <malloc.h>.
+
 
 @cache
 def _function(name: str, compute: dtype, definitions: str, *headers: str) -> Any:
@@ -24,11 +26,19 @@ def _function(name: str, compute: dtype, definitions: str, *headers: str) -> Any
     return library and library["run" if name == "pool" else name]
 
 
+def _tune_malloc() -> None:
+    """By default glibc gives a training step's temporaries back, and they page-fault in anew."""
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+
+
 @cache
 def _pool() -> Any:
-    from trepl.cpu.malloc import keep_freed_memory
-
-    keep_freed_memory()
+    _tune_malloc()
     run = _function("pool", dtypes.int64, "")
     if run:
         run.argtypes = ctypes.c_void_p, *[ctypes.c_char_p] * 2, *[ctypes.c_int64] * 2

@@ -39,7 +39,7 @@ def broadcast(specs: Sequence[Spec], shape: Shape) -> tuple[Shape, ...]:
     return tuple(broadcast_strides(own, strides, shape) for _, own, strides in specs)
 
 
-def step_expression(loop: Loop, operand: int) -> str:
+def c_step(loop: Loop, operand: int) -> str:
     """An operand's innermost stride in C: a constant only where that helps to vectorise."""
     sizes, strides = loop
     step = strides[operand][-1]
@@ -50,14 +50,14 @@ def step_expression(loop: Loop, operand: int) -> str:
 def declare(specs: Sequence[Spec], loop: Loop, compute: dtype) -> list[str]:
     """The output comes first. `loop` is the one that the kernel vectorises."""
     inputs = (
-        f"X({name}, {k}, {c_type(stored)}, {step_expression(loop, k)}, {convert('x', stored, compute)})"
+        f"X({name}, {k}, {c_type(stored)}, {c_step(loop, k)}, {convert('x', stored, compute)})"
         for name, (k, (stored, _, _)) in zip(OPERAND_NAMES, enumerate(specs[1:], 1), strict=False)
     )
     return [
         f"#define OPERANDS {len(specs)}",
         f"#define INPUTS(X) {' '.join(inputs)}",
         f"typedef {c_type(specs[0][0])} Out;",
-        f"#define OUT_STEP {step_expression(loop, 0)}",
+        f"#define OUT_STEP {c_step(loop, 0)}",
     ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.backend import Operand
 from trepl.core.codegen.csource import by_stage, c_type, combined, convert, evaluate, identity
-from trepl.core.codegen.formula import COPY, OPERAND_NAMES, PRODUCT, Formula
+from trepl.core.codegen.formula import COPY, OPERAND_NAMES, PRODUCT, Formula, accumulator_type
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.strides import Loop, Shape, ceil_div, plan_loop, plan_reduction, replaced
@@ -21,12 +21,11 @@ from trepl.cpu.compiled.operands import (
     Spec,
     bind,
     broadcast,
+    c_step,
     declare,
     declare_source,
     macros,
-    step_expression,
 )
-from trepl.cpu.numpy_kernels import accumulator_type
 
 _COLUMNS = 1024  # The most outputs in a task: their accumulators are on its stack.
 _ENOUGH_TASKS = 64
@@ -130,7 +129,7 @@ def _plan_arg_reduce(values: Spec, source: Spec) -> Launch:
     loops, compute = _plan_loops((values, source), values[1], source[1]), arithmetic_type(source[0])
     definitions = (
         *declare_source(source[0], compute),
-        *macros(ACROSS=loops.across, COLUMNS=_COLUMNS, STEP=step_expression(loops.inner, 1)),
+        *macros(ACROSS=loops.across, COLUMNS=_COLUMNS, STEP=c_step(loops.inner, 1)),
     )
     plan = loops.groups, (loops.group, 1), loops.kept, loops.reduced
     return Launch("arg_reduce", compute, definitions, *plan)

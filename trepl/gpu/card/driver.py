@@ -12,12 +12,7 @@ import pycuda.driver as cuda
 from numpy.typing import NDArray
 
 from trepl.core.errors import DeviceError, OutOfMemoryError
-from trepl.gpu.card.compilers import (
-    CudaCompiler,
-    cached_cubin,
-    choose_compiler,
-    suitable_compilers,
-)
+from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler, suitable_compilers
 from trepl.gpu.card.context import Context, keep_forever, start_driver, translate
 from trepl.gpu.cublas import Cublas, find_library
 from trepl.gpu.driver import Dim3, Launcher

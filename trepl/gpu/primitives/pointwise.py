@@ -101,13 +101,7 @@ def _plan_any(formula: Formula, compute: dtype, inputs: Inputs) -> Launch:
     return _plan("any_true", formula, compute, (dtypes.bool, *inputs[0][1:]), inputs)
 
 
-def _plan(
-    name: str,
-    formula: Formula,
-    compute: dtype,
-    out: Spec,
-    inputs: Inputs,
-) -> Launch:
+def _plan(name: str, formula: Formula, compute: dtype, out: Spec, inputs: Inputs) -> Launch:
     stored, shape, out_strides, _ = out
     operands = (out, *specs_of(inputs, compute))
     strides = tuple(broadcast_strides(each[1], each[2], shape) for each in operands[1:])

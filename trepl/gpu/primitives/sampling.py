@@ -72,11 +72,8 @@ def sample(
     if distribution == "integer":
         parameters = int(a) % 2**64, (int(b) - int(a)) % 2**64
     else:
-        parameters = (
-            a,
-            b,
-            *(_representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)),
-        )
+        bounds = _representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)
+        parameters = a, b, *bounds
     launch, counters = _plan(distribution, out.dtype, out.numel)
     gpu.launch(launch, gpu.address(out), out.numel, *stream.take(counters), *parameters)
 

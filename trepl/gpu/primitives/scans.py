@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from trepl.core import dtypes
 from trepl.core.codegen import csource
-from trepl.core.codegen.formula import PRODUCT, SUM, Formula
+from trepl.core.codegen.formula import SUM, Formula, accumulator_type
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
@@ -64,10 +64,7 @@ def _plan(
     combine: Formula, result: dtype, stored: dtype, shape: Shape, strides: Shape, dim: int
 ) -> tuple[Launch, dtype, tuple[int, int]]:
     """The launch, the dtype that it computes in, and the number of rows and of chunks in each."""
-    element = dtypes.arithmetic_type(result)
-    widened = element.is_floating_point and combine in (SUM, PRODUCT)
-    compute = dtypes.float64 if widened else element
-
+    element, compute = dtypes.arithmetic_type(result), accumulator_type(combine, result)
     out_strides = contiguous_strides(shape)
     rows = Layout(*plan_loop(replaced(shape, dim, 1), (strides, out_strides)))
     dense = rows.numel == 1 or strides[dim] <= rows.strides[0][-1]

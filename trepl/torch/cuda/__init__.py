@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from trepl.core import dtypes
@@ -10,10 +9,9 @@ from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import OutOfMemoryError
 from trepl.core.finder import export
 from trepl.core.process import lazy
-from trepl.engine import generators
 from trepl.engine.generators import manual_seed_all
 from trepl.engine.ops.creation.typed_constructors import TYPES
-from trepl.engine.tensor import Tensor, backends
+from trepl.engine.tensor import backends
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.gpu import device_count, is_available

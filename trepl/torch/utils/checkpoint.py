@@ -1,11 +1,11 @@
-"""Saving memory by computing a part of the forward pass again in backward.
+"""Activation checkpointing: saving memory by recomputing part of the forward pass in backward.
 
 The function's graph is the ordinary one, but its nodes drop the tensors that they saved, and keep a
 checksum of each. When backward needs one, the function runs again, and each node takes the
 tensor with its checksum. So the gradient is the first run's, or there is an error.
 
-For the second run, all that the first one changed is put back as it found it. Afterwards all that
-the second changed is undone: see engine/autograd/undo_log.py.
+The second run starts from the state that the first one found, and its own side effects are then
+undone: see engine/autograd/undo_log.py.
 """
 
 from __future__ import annotations
@@ -42,16 +42,16 @@ __all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
 _Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
 
 
-class _FirstRun(UndoLog):
+class _ForwardLog(UndoLog):
     def run(self, call: Callable[[], Any]) -> Any:
-        others = {
+        generators = {
             random: StateEntry(random.getstate, random.setstate),
             np.random: StateEntry(lambda: np.random.get_state(legacy=False), np.random.set_state),
         }
         with logging_to(*active.logs, self):
             result = call()
-        # Other threads use these too, so they are left alone unless something has drawn.
-        for module, state in others.items():
+        # Other threads use these too, so they are left alone unless their state changed.
+        for module, state in generators.items():
             if pickle.dumps(state.value) != pickle.dumps(state.snapshot().value):
                 self.entries[module] = state
         # A module's old attributes would chain each step's graph to the one before.
@@ -61,28 +61,28 @@ class _FirstRun(UndoLog):
         return result
 
 
-class _Versions:
-    """What autograd knows of the writes to a storage. It must not hear of a second run's."""
+class _VersionEntry:
+    """A storage's version and write log, which the second run's writes must not change."""
 
     def __init__(self, storage: Storage) -> None:
-        self._storage, self._known = storage, (storage.version, storage.log, storage.tied)
+        self._storage, self._saved = storage, (storage.version, storage.log, storage.tied)
         storage.log = storage.tied = None
 
     def restore(self) -> None:
-        self._storage.version, self._storage.log, self._storage.tied = self._known
+        self._storage.version, self._storage.log, self._storage.tied = self._saved
 
     def snapshot(self) -> Entry:
-        return _Versions(self._storage)
+        return _VersionEntry(self._storage)
 
 
-class _SecondRun(UndoLog):
+class _RecomputeLog(UndoLog):
     def __init__(self, first: UndoLog) -> None:
         super().__init__()
         self._first = first
         self.pinned = first.pinned.copy()
 
     @contextmanager
-    def in_the_past(self) -> Iterator[None]:
+    def rewound(self) -> Iterator[None]:
         for key, entry in self._first.entries.items():
             self.save(key, entry.snapshot)
         try:
@@ -95,22 +95,22 @@ class _SecondRun(UndoLog):
     def save_tensor(self, target: Tensor) -> None:
         storage = target._view.storage
         if self.must_restore(storage):
-            self.save(storage, _Versions, storage)
+            self.save(storage, _VersionEntry, storage)
         super().save_tensor(target)
 
     def pin_result(self, result: View) -> None:
-        for place, first in enumerate(self.pinned):
+        for index, first in enumerate(self.pinned):
             if meta_of(first) == meta_of(result):
-                primitives.copy(result, self.pinned.pop(place))
+                primitives.copy(result, self.pinned.pop(index))
                 return
 
-    def lasting(self, view: View) -> View:
+    def preserved(self, view: View) -> View:
         """The view, or a copy if undoing the run could change it."""
         return primitives.cloned(view) if self.must_restore(view.storage) else view
 
 
-def _intact(log: UndoLog) -> list[tuple[SavedTensor, View]]:
-    """The tensors that a run has saved and still holds, but for those that it wrote over."""
+def _unmodified_saved(log: UndoLog) -> list[tuple[SavedTensor, View]]:
+    """The tensors that a run has saved and still holds, except those modified since."""
     return [
         (saved, view)
         for reference in log.saved
@@ -122,7 +122,7 @@ def _intact(log: UndoLog) -> list[tuple[SavedTensor, View]]:
     ]
 
 
-def _stand_in(
+def _with_new_node(
     view: View, kind: type[Tensor], attributes: dict[str, Any], edge: Edge | None
 ) -> Tensor:
     """A tensor with a node of its own, to take the hooks that a second run registers."""
@@ -134,12 +134,12 @@ def _stand_in(
 
 def _without_history(value: Any) -> Any:
     if isinstance(value, Tensor) and not value.is_leaf:
-        return _stand_in(value._view, type(value), own_attributes(value), None)
+        return _with_new_node(value._view, type(value), own_attributes(value), None)
     return value
 
 
-class _Argument(NamedTuple):
-    """A tensor that is no leaf. It is saved as nodes save, so that an outer checkpoint drops it."""
+class _SavedArgument(NamedTuple):
+    """A non-leaf argument. It is a saved tensor, so that an outer checkpoint can drop it."""
 
     saved: SavedTensor
     kind: type[Tensor]
@@ -147,16 +147,16 @@ class _Argument(NamedTuple):
     edge: Edge | None
 
 
-def _copied(value: Any, change: Callable[[Any], Any], done: dict[int, Any]) -> Any:
-    """Arguments in lists and dicts of their own, since the function may add to those."""
-    if id(value) not in done:
+def _map_arguments(value: Any, function: Callable[[Any], Any], memo: dict[int, Any]) -> Any:
+    """Map the leaves into new lists and dicts, since the user's function may mutate those."""
+    if id(value) not in memo:
         if type(value) in (list, tuple, dict):
-            done[id(value)] = with_children(
-                value, [_copied(each, change, done) for each in tree_children(value) or ()]
+            memo[id(value)] = with_children(
+                value, [_map_arguments(each, function, memo) for each in tree_children(value) or ()]
             )
         else:
-            done[id(value)] = change(value)
-    return done[id(value)]
+            memo[id(value)] = function(value)
+    return memo[id(value)]
 
 
 class _Checkpoint:
@@ -166,28 +166,32 @@ class _Checkpoint:
         self._function, self._casts = function, autocast.state.choices
         self._start = Node("checkpoint", ())
         self.sequence_nr = self._start.sequence_nr
-        self._arguments = _copied(arguments, self._packed, {})
-        self._first = _FirstRun()
+        self._arguments = _map_arguments(arguments, self._packed, {})
+        self._first = _ForwardLog()
 
     def _packed(self, value: Any) -> Any:
         if isinstance(value, Tensor) and not value.is_leaf:
             saved = SavedTensor(value, self._start)
-            return _Argument(saved, type(value), own_attributes(value), edge_of(value))
+            return _SavedArgument(saved, type(value), own_attributes(value), edge_of(value))
         return value
 
     @staticmethod
     def _unpacked(value: Any) -> Any:
-        if isinstance(value, _Argument):
-            return _stand_in(value.saved.materialize(), value.kind, value.attributes, value.edge)
+        if isinstance(value, _SavedArgument):
+            return _with_new_node(
+                value.saved.materialize(), value.kind, value.attributes, value.edge
+            )
         return value
 
     def run(self, call: Callable[[], Any]) -> Any:
         result = self._first.run(call)
-        # What was there before, as a parameter was, would not be freed.
-        made = [each for each in _intact(self._first) if self._first.is_new(each[1].storage)]
-        self._dropped = [weakref.ref(saved) for saved, _ in made]
+        # Dropping a tensor that existed before, such as a parameter, would free nothing.
+        created = [
+            each for each in _unmodified_saved(self._first) if self._first.is_new(each[1].storage)
+        ]
+        self._dropped = [weakref.ref(saved) for saved, _ in created]
         with unobserved():
-            self._checksums = Checksums([view for _, view in made])
+            self._checksums = Checksums([view for _, view in created])
         self.drop()
         return result
 
@@ -200,30 +204,30 @@ class _Checkpoint:
         with unobserved():
             pairs = zip(self._dropped, self._checksums.read(), strict=True)
         needed = [(saved, each) for reference, each in pairs if (saved := reference())]
-        found = self._second_run({checksum for _, checksum in needed})
+        found = self._run_again({checksum for _, checksum in needed})
         if context.recomputed is not None:
             bisect.insort(context.recomputed, self, key=lambda each: each.sequence_nr)
         for saved, checksum in needed:
             saved.hold(found[checksum])
 
-    def _second_run(self, needed: set[Checksum]) -> dict[Checksum, View]:
-        args, kwargs = _copied(self._arguments, self._unpacked, {})
-        second, kinds = _SecondRun(self._first), {each.kind for each in needed}
-        with inference_mode(False), autocast.region(self._casts), second.in_the_past():
+    def _run_again(self, needed: set[Checksum]) -> dict[Checksum, View]:
+        args, kwargs = _map_arguments(self._arguments, self._unpacked, {})
+        second, kinds = _RecomputeLog(self._first), {each.kind for each in needed}
+        with inference_mode(False), autocast.region(self._casts), second.rewound():
             try:
                 _result = self._function(*args, **kwargs)  # It keeps the graph alive.
             except Exception as error:
                 error.add_note("In the second run of a checkpointed function, during backward.")
                 raise
             with unobserved():
-                views = [view for _, view in _intact(second) if meta_of(view) in kinds]
+                views = [view for _, view in _unmodified_saved(second) if meta_of(view) in kinds]
                 found = dict(zip(Checksums(views).read(), views, strict=True))
                 if missing := needed - found.keys():
-                    raise _did_something_else(missing.pop())
-                return {each: second.lasting(found[each]) for each in needed}
+                    raise _mismatch_error(missing.pop())
+                return {each: second.preserved(found[each]) for each in needed}
 
 
-def _did_something_else(missing: Checksum) -> TensorError:
+def _mismatch_error(missing: Checksum) -> TensorError:
     return TensorError(
         "the function did something else the second time: it did not compute again a tensor of "
         f"size {size_text(missing.kind.shape)} that backward needs. Something that it reads, such "
@@ -272,17 +276,17 @@ def checkpoint(
 def checkpoint_sequential(
     functions: Any, segments: int, input: Any, use_reentrant: bool | None = None, **kwargs: Any
 ) -> Any:
-    """Run layers in turn, as `segments` stretches, of which all but the last are checkpoints."""
+    """Run layers in turn, in `segments` groups, of which all but the last are checkpointed."""
     layers = list(functions)
     with errors_from("checkpoint_sequential"):
         rule = f"expected from 1 to {len(layers)} segments"
         checks.require(0 < segments <= len(layers), rule, segments=segments)
     size = len(layers) // segments
 
-    def through(start: int, end: int | None, value: Any) -> Any:
+    def run_layers(start: int, end: int | None, value: Any) -> Any:
         return functools.reduce(lambda value, layer: layer(value), layers[start:end], value)
 
     last = size * (segments - 1)
     for start in range(0, last, size):
-        input = checkpoint(through, start, start + size, input, **kwargs)
-    return through(last, None, input)
+        input = checkpoint(run_layers, start, start + size, input, **kwargs)
+    return run_layers(last, None, input)
