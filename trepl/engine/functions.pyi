@@ -9,12 +9,12 @@ from trepl.core.backend import Scalar
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.dispatch.outputs import Out
+from trepl.engine.generators import Generator
 from trepl.engine.ops.creation.typed_constructors import TensorType
 from trepl.engine.rules.checks import Dims, Sizes
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.generators import Generator
 from trepl.engine.tensor.memory_format import Layout, MemoryFormat
 from trepl.engine.tensor.size import Size
 

@@ -53,7 +53,7 @@ class SavedTensor:
     def __init__(self, tensor: Tensor, owner: Node) -> None:
         self.hold(tensor._view)
         self._slot = tensor._slot
-        # A node that held its own output's node would be a cycle, and outlive its tensors.
+        # True stands for `owner`, since a reference to it would be a cycle.
         self._node = True if tensor._node is owner else tensor._node
         if open_undo_logs:
             for each in undo_log.active.logs:

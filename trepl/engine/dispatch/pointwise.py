@@ -40,8 +40,8 @@ _SAVED = {*OPERAND_NAMES, "result", "mask"}
 class Pointwise:
     """All there is to know about a pointwise operation. Calling it computes a new tensor.
 
-    `numpy` and `c` are as in `Formula`; `integer` replaces them for integers and booleans. There is a
-    gradient for each operand. It may name the `result`, the operands `a`, `b`, `c` as float
+    `numpy` and `c` are as in `Formula`; `integer` replaces them for integers and booleans. There
+    is a gradient for each operand. It may name the `result`, the operands `a`, `b`, `c` as float
     tensors, and `mask`, the first operand as it came.
     """
 

@@ -192,10 +192,11 @@ def op(
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
-    `out` adds `out=`, which must have the result's dtype unless `out` is "casting", or "dtype",
-    where its own is the default for `dtype=`. With `no_overlap` it may share no memory with an input.
-    `in_place` adds `Tensor.name_`. `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and
-    `out=`.
+    `out=True` adds an `out=` that must have the result's dtype. With "casting" the result is cast
+    to it, and with "dtype" its dtype is the default for `dtype=`.
+    `no_overlap` refuses an `out` that shares memory with an input.
+    `in_place` adds `Tensor.name_`.
+    `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
     """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:

@@ -47,7 +47,7 @@ def require_flags(**values: Any) -> None:
     """A number in a flag's place was most likely meant for another parameter."""
     for name, value in values.items():
         if type(value) is not bool and getattr(value, "dtype", None) not in (dtypes.bool, bool):
-            hint = "; is_sequence dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
+            hint = "; several dimensions go in a tuple" * (name in ("keepdim", "unbiased"))
             raise TensorTypeError(f"expected True or False{hint}: {arg_text(**{name: value})}")
 
 

@@ -12,10 +12,14 @@ from trepl.engine.tensor.describe import arg_text
 
 
 class Defaults:
+    """What `set_default_dtype` sets."""
+
     float_type = dtypes.float32
 
 
 class Algorithms:
+    """What `use_deterministic_algorithms` sets."""
+
     deterministic = False
 
 

@@ -105,6 +105,6 @@ def own_attributes(input: Tensor) -> dict[str, Any]:
 
 
 def drop_bare_array(storage: Storage) -> None:
-    """Follows a change of buffer: see Note [bare arrays] in fast_paths.py."""
+    """Call it after replacing the buffer: see Note [bare arrays] in fast_paths.py."""
     if storage.bare_holder and (holder := storage.bare_holder()) is not None:
         holder._bare = storage.bare_holder = None
