@@ -1,111 +1,176 @@
-"""Lists every public name, with its parameters. Run it after a change that is meant to be for ever.
+"""Pin the names that the user docs show or promise, at a release: `make names`.
 
-Annotations are left out: they are no promise, and each Python spells them in its own way.
+A program that follows a release's docs keeps working, so tests/public_names.txt only grows.
+Everything that it does not list may change freely.
 """
 
+import ast
 import contextlib
 import importlib
 import inspect
-import io
+import pkgutil
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
 from enum import EnumType
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 import trepl
-from trepl import cli
 from trepl.session.magics.registry import MAGICS
 
-LISTING = Path(__file__).parents[1] / "tests" / "public_names.txt"
-_IMPORTED_BY_NAME = ("trepl.dask",)
-# A constructor is on its class's line, and only some Pythons add the other two.
-_OPERATOR = re.compile(r"__(?!init__|new__|annotate|replace__).*__")
+ROOT = Path(__file__).parents[1]
+LISTING = ROOT / "tests" / "public_names.txt"
+
+# Here the docs promise PyTorch's names by family ("gradient clipping"), without listing them.
+_AS_IN_PYTORCH = re.compile(
+    r"trepl\.\w+"
+    r"|trepl\.(Tensor|Generator|amp|autograd|cuda|distributions|linalg|nn|optim|special|utils)\..+"
+)
+_TORCH7_TYPES = re.compile(r"trepl\.(\w+Tensor|Tensor\.cuda\w+)")
+_OPERATOR = re.compile(r"__(?!init|annotate|class|dir|re[dp]|str|\w*(new|state|attr))\w+__")
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
-def listing() -> str:
-    modules = [trepl, *map(importlib.import_module, _IMPORTED_BY_NAME)]
-    values = dict(entry for module in modules for entry in _contents(module))
-    homes = {value: name for name, value in reversed(values.items()) if isinstance(value, type)}
-    lines = [line for name, value in values.items() for line in _described(name, value, homes)]
-    magics = sorted(magic.usage for magic in MAGICS.values())
-    return "\n".join([*_commands(), *magics, *lines]) + "\n"
+def public_names() -> Iterator[str]:
+    """The dotted path of everything that trepl's modules and their classes offer."""
+    paths = [*_contents(trepl), *_contents(importlib.import_module("trepl.dask"))]
+    classes = {path: kind for path in paths if isinstance(kind := pkgutil.resolve_name(path), type)}
+    yield from paths
+    for path, kind in classes.items():
+        bases = [each for each in kind.__mro__[1:] if each in classes.values() or not _ours(each)]
+        for name in dir(kind) if _ours(kind) else ():
+            is_operator = _OPERATOR.fullmatch(name) and callable(getattr(kind, name, None))
+            member = inspect.getattr_static(kind, name)
+            inherited = any(inspect.getattr_static(base, name, kind) is member for base in bases)
+            if (is_operator or not name.startswith("_")) and not inherited:
+                yield f"{path}.{name}"
 
 
-def _commands() -> Iterator[str]:
-    commands = re.findall(r"^ +trepl ([a-z-]+)", _help(), re.MULTILINE)
-    for words in ([], *([command] for command in commands)):
-        options = _help(*words).partition("\noptions:")[2]
-        flags = re.findall(r"(?:^  |, )(--?[\w-]+)", options, re.MULTILINE)
-        yield " ".join(["trepl", *words, *sorted(flags)])
-
-
-def _help(*words: str) -> str:
-    with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
-        cli._dispatch([*words, "--help"])
-    return text.getvalue()
-
-
-def _contents(module: ModuleType) -> Iterator[tuple[str, object]]:
-    inner = []
-    for name in sorted(name for name in _offered(module) if not name.startswith("_")):
-        path, value = f"{module.__name__}.{name}", getattr(module, name)
-        if isinstance(value, ModuleType) and value.__name__ == path:
-            inner.append(value)
-        else:
-            yield path, value
-    for each in inner:
-        yield from _contents(each)
-
-
-def _offered(module: ModuleType) -> list[str]:
+def _contents(module: ModuleType) -> Iterator[str]:
     """The names that a module declares; failing that, the functions and classes that it defines."""
     members = vars(module)
-    if "__dir__" in members:
-        return dir(module)
-    own = [
-        name for name, each in members.items() if getattr(each, "__module__", "") == module.__name__
-    ]
-    return list(members.get("__all__", own))
+    own = [name for name in members if getattr(members[name], "__module__", "") == module.__name__]
+    for name in dir(module) if "__dir__" in members else members.get("__all__", own):
+        if not name.startswith("_"):
+            path, value = f"{module.__name__}.{name}", getattr(module, name)
+            is_submodule = isinstance(value, ModuleType) and value.__name__ == path
+            yield from _contents(value) if is_submodule else [path]
 
 
-def _described(name: str, value: object, homes: dict[type, str]) -> Iterator[str]:
-    if not isinstance(value, type):
-        yield name + _parameters(value)
-    elif homes[value] != name:
-        yield f"{name} = {homes[value]}"
-    else:
-        yield from _class(value, homes)
-
-
-def _class(kind: type, homes: dict[type, str]) -> Iterator[str]:
-    """Its nearest public bases, and the members that it adds to theirs."""
-    public = [base for base in kind.__mro__[1:-1] if base in homes or not _is_ours(base)]
-    bases = [base for base in public if not any(base in each.__mro__[1:] for each in public)]
-    names = ", ".join(homes.get(base, base.__name__) for base in bases)
-    yield homes[kind] + _parameters(kind) + f": {names}" * bool(names)
-    for name in dir(kind):
-        member = inspect.getattr_static(kind, name)
-        is_operator = _OPERATOR.fullmatch(name) and callable(member)
-        inherited = any(inspect.getattr_static(b, name, kind) is member for b in (*bases, object))
-        if (is_operator or not name.startswith("_")) and not inherited:
-            yield f"  .{name}{_parameters(getattr(kind, name))}"
-
-
-def _is_ours(value: object) -> bool:
+def _ours(value: object) -> bool:
     return str(getattr(value, "__module__", "")).startswith("trepl")
 
 
-def _parameters(value: object) -> str:
-    if not (callable(value) and _is_ours(value)) or isinstance(value, EnumType):
-        return ""
+def commands() -> Iterator[str]:
+    """Each command, each command with each of its flags, and the same for magics."""
+    for command in ["", *re.findall(r"^ +trepl ([a-z-]+)", _help(""), re.MULTILINE)]:
+        options = _help(command).partition("\noptions:")[2]
+        for flag in ["", *re.findall(r"(?:^  |, )(--?[\w-]+)", options, re.MULTILINE)]:
+            yield " ".join(filter(None, ["trepl", command, flag]))
+    for usage in (magic.usage for magic in MAGICS.values()):
+        yield (name := usage.split()[0] if usage.startswith("%") else usage)
+        yield from (f"{name} {option}" for option in re.findall(r"-\w+|\bo(?:n|ff)\b", usage))
+
+
+@cache
+def _help(command: str) -> str:
+    arguments = [sys.executable, "-m", "trepl", *command.split(), "--help"]
+    return subprocess.check_output(arguments, text=True)
+
+
+def documented_words() -> set[str]:
+    """The words of the code in the user docs."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    texts = [page.read_text(encoding="utf-8") for page in pages if page.stem != "architecture"]
+    code = " ".join(match[2] for text in texts for match in re.finditer(r"(?s)(`+)(.+?)\1", text))
+    return {*re.findall(r"\w+", code), *re.findall(r"[\w-]+", code)}
+
+
+def is_documented(path: str, words: set[str]) -> bool:
+    owner, _, name = path.rpartition(".")
+    if isinstance(pkgutil.resolve_name(owner), type) and not is_documented(owner, words):
+        return False
+    if name in words or _TORCH7_TYPES.fullmatch(path) or _OPERATOR.fullmatch(name):
+        return True
+    with contextlib.suppress(AttributeError, ImportError):
+        pkgutil.resolve_name(path.replace("trepl", "torch", 1))
+        return bool(_AS_IN_PYTORCH.fullmatch(path))
+    return False
+
+
+def signature(value: object) -> inspect.Signature | None:
+    """Without annotations, which may change, and with `...` for a default that is no literal."""
+    if callable(value) and _ours(value) and not isinstance(value, EnumType):
+        with contextlib.suppress(ValueError):  # A class whose constructor is written in C.
+            parameters = inspect.signature(value).parameters.values()
+            return inspect.Signature([_bare(each) for each in parameters])
+    return None
+
+
+def _bare(parameter: inspect.Parameter) -> inspect.Parameter:
     try:
-        signature = inspect.signature(value)
-    except ValueError:  # A class whose constructor is written in C.
-        return ""
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return re.sub(r" at 0x\w+| from '[^']*'", "", str(inspect.Signature(bare)))
+        default = ast.literal_eval(repr(parameter.default))
+    except (ValueError, SyntaxError):
+        default = parameter.empty if parameter.default is parameter.empty else ...
+    return parameter.replace(annotation=parameter.empty, default=default)
+
+
+def accepts_every_call(new: inspect.Signature, old: inspect.Signature) -> bool:
+    """Each parameter keeps its name, its position and its default, and any new one is optional."""
+    if old.parameters and all(each.kind in _VARIADIC for each in old.parameters.values()):
+        return True  # It only passed its arguments on, so it pins nothing.
+    now = list(new.parameters.values())
+    for position, was in enumerate(old.parameters.values()):
+        if was.kind in _VARIADIC:
+            if was.kind not in (each.kind for each in now):
+                return False
+            continue
+        kept = new.parameters.get(was.name)
+        if kept is None or kept.kind not in (was.kind, was.POSITIONAL_OR_KEYWORD):
+            return False
+        has_moved = was.kind != was.KEYWORD_ONLY and now.index(kept) != position
+        if has_moved or was.default not in (was.empty, kept.default):
+            return False
+    added = (each for each in now if each.name not in old.parameters)
+    return all(each.default is not each.empty or each.kind in _VARIADIC for each in added)
+
+
+def broken(lines: list[str]) -> Iterator[str]:
+    """A message for each pinned line that no longer holds."""
+    offered = set(commands())
+    for line in lines:
+        if not line.startswith("trepl."):
+            if line not in offered:
+                yield f"{line} is gone"
+            continue
+        path, _, parameters = line.partition("(")
+        try:
+            new = signature(pkgutil.resolve_name(path))
+        except (AttributeError, ImportError):
+            yield f"{path} is gone"
+            continue
+        old = parameters and inspect.signature(eval(f"lambda {parameters[:-1]}: None"))
+        if old and not (new and accepts_every_call(new, old)):
+            yield f"{line} has become {new}"
+
+
+def main() -> None:
+    pinned = LISTING.read_text(encoding="utf-8").splitlines()
+    if problems := list(broken(pinned)):
+        sys.exit("\n".join(problems))
+    words = documented_words()
+    paths = {line.partition("(")[0] for line in pinned if line.startswith("trepl.")}
+    paths.update(path for path in public_names() if is_documented(path, words))
+    lines = {line for line in pinned if not line.startswith("trepl.")}
+    lines.update(
+        each for each in commands() if not each.startswith("trepl") or each.split()[-1] in words
+    )
+    lines.update(f"{path}{signature(pkgutil.resolve_name(path)) or ''}" for path in paths)
+    LISTING.write_text("\n".join(sorted(lines)).replace("=Ellipsis", "=...") + "\n", "utf-8")
 
 
 if __name__ == "__main__":
-    LISTING.write_text(listing(), encoding="utf-8")
+    main()

@@ -1,29 +1,46 @@
-"""Public names are for ever, so none comes, goes or changes by accident."""
+"""A program that follows a release's docs keeps working: every name that they show is pinned."""
 
-import difflib
+import inspect
 import pickle
 import re
-import subprocess
-import sys
 from types import FunctionType
 
 import pytest
 import torch
 
 import trepl
-from scripts.write_public_names import LISTING
+from scripts.write_public_names import LISTING, accepts_every_call, broken
 
 
 @pytest.mark.slow
-def test_the_public_names_are_the_listed_ones():
-    # In a new process, since other tests import private modules and so bind them in their packages.
-    program = "from scripts.write_public_names import listing; print(listing(), end='')"
-    found = subprocess.check_output(
-        [sys.executable, "-c", program], cwd=LISTING.parents[1], text=True
-    )
-    listed = LISTING.read_text(encoding="utf-8")
-    changes = "\n".join(difflib.unified_diff(listed.splitlines(), found.splitlines(), n=0))
-    assert not changes, f"if this is meant, run `make names`:\n{changes}"
+def test_every_pinned_name_still_works():
+    assert list(broken(LISTING.read_text(encoding="utf-8").splitlines())) == []
+
+
+@pytest.mark.slow
+def test_a_lost_name_is_noticed():
+    lost = ["trepl.nn.Nothing", "trepl.abs(x)", "trepl check --nothing", "%nothing"]
+    assert len(list(broken(lost))) == len(lost)
+
+
+@pytest.mark.parametrize(
+    ("new", "is_compatible"),
+    [
+        (lambda a, b=1, *, c=2: None, True),
+        (lambda a=0, b=1, c=2, *, added=3: None, True),
+        (lambda a, b=1, *, c=2, added: None, False),
+        (lambda a, added=0, b=1, *, c=2: None, False),
+        (lambda renamed, b=1, *, c=2: None, False),
+        (lambda a, b=5, *, c=2: None, False),
+        (lambda a, b, *, c=2: None, False),
+        (lambda a, *, b=1, c=2: None, False),
+        (lambda a, /, b=1, *, c=2: None, False),
+        (lambda a, b=1: None, False),
+    ],
+)
+def test_a_signature_may_only_grow(new, is_compatible):
+    old = inspect.signature(lambda a, b=1, *, c=2: None)
+    assert accepts_every_call(inspect.signature(new), old) == is_compatible
 
 
 @pytest.mark.parametrize(

@@ -1,26 +1,24 @@
 """Writes a release's fixtures: `python -m tests.compatibility.write tests/compatibility/COMMIT`.
 
-Run it once, with the release's trepl and its tests/public_names.txt. Fixtures are never rewritten.
+Run it once, with the release's trepl. Fixtures are never rewritten.
 """
 
 import argparse
 import os
-import re
 from functools import partial
 from pathlib import Path
 
 import trepl as torch
+from scripts.write_public_names import public_names
 from tests.compatibility import archives, catalogue
 
 
-def public_paths(listing):
-    """The names of a listing, and the methods of `Tensor`."""
-    owner = None
-    for line in listing.read_text(encoding="utf-8").splitlines():
-        if match := re.match(r"trepl\.[\w.]+", line):
-            yield (owner := match[0])
-        elif owner == "trepl.Tensor" and (match := re.match(r"  (\.\w+)\(", line)):
-            yield owner + match[1]
+def public_paths():
+    """The names that modules offer, and the methods of `Tensor`."""
+    for path in public_names():
+        owner = catalogue.resolve(path.rpartition(".")[0])
+        if owner is torch.Tensor or not isinstance(owner, type):
+            yield path
 
 
 def files(name, value):
@@ -72,14 +70,11 @@ def object_fixture(build, use, class_paths):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--names", type=Path, default=Path(__file__).parents[1] / "public_names.txt"
-    )
     arguments = parser.parse_args()
     os.environ["TREPL_GPU"] = "emulator"
     print(f"writing with {Path(torch.__file__).parent}")
 
-    values = {path: catalogue.resolve(path) for path in public_paths(arguments.names)}
+    values = {path: catalogue.resolve(path) for path in public_paths()}
     class_paths = {each: path for path, each in reversed(values.items()) if isinstance(each, type)}
     references = [
         {"name": path, "files": files(path, each)}

@@ -152,3 +152,18 @@ if not os.fork():
 os.wait()
 """
     assert float(run_python(program, OMP_NUM_THREADS="2")) == 3 << 20
+
+
+@pytest.mark.parametrize(
+    "replace_buffer",
+    [lambda x: x.resize_(4096), lambda x: x.share_memory_()],
+    ids=["resize_", "share_memory_"],
+)
+def test_a_cached_address_follows_a_replaced_buffer(compiled, replace_buffer):
+    x = trepl.zeros(64)
+    view = x[8:]
+    view.add_(1)
+    replace_buffer(x)
+    view.add_(1)
+    assert view.data_ptr() == view.numpy().ctypes.data
+    assert view.tolist() == [2] * 56

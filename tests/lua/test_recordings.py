@@ -11,7 +11,7 @@ from trepl.lua.runtime import Runtime, run_program
 
 HERE = Path(__file__).parent
 PROGRAMS = sorted((HERE / "programs").glob("*.lua"))
-PRINTING = (HERE.parent / "engine/torch7_outputs.jsonl").read_text().splitlines()
+PRINTING = (HERE.parent / "engine/printing/torch7_outputs.jsonl").read_text().splitlines()
 
 
 @pytest.mark.parametrize("module", ["lupa.luajit21", "lupa.lua51"])

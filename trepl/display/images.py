@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.arrays import QUIET, Array
-from trepl.core.errors import SizeError, TensorTypeError, TensorValueError, blaming
+from trepl.core.errors import SizeError, TensorTypeError, TensorValueError, errors_from
 from trepl.core.strides import ceil_div
 from trepl.display.arrays import describe_array, printable
 from trepl.display.colour import wants_colour
@@ -40,7 +40,7 @@ def show(
     `value_range` gives the values of black and white. By default they are 0 and 255 for bytes,
     0 and 1 for values between them, and otherwise the least and the greatest. NaN is pink.
     """
-    with blaming("show"):
+    with errors_from("show"):
         checks.one_of((None, *_LAYOUTS), layout=layout)
         items = input if isinstance(input, list | tuple) and input else [input]
         batches = [_Batch(item, layout) for item in items]

@@ -18,7 +18,7 @@ from trepl.display.fallback_traceback import format_with_fallback, safe_message,
 from trepl.display.timing import Timing
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.streams import Streams
-from trepl.session.debug_modes import review_modes
+from trepl.session.debug_modes import check_mode_coverage
 from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import last_error
 from trepl.session.stopwatch import Stopwatch
@@ -115,7 +115,7 @@ class CellHooks:
             if result.error_in_exec is not None:
                 result.error_in_exec = _serializable(result.error_in_exec)
             self._streams.sync()
-            review_modes()
+            check_mode_coverage()
 
     async def _run_statement(self, run: Method, *args: Any, **kwargs: Any) -> Any:
         if self._overrides.thread or threading.current_thread() is not threading.main_thread():

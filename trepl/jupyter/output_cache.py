@@ -22,9 +22,9 @@ def limit_output_cache(shell: Any, patches: Patches) -> None:
 
 
 def release_on_oom(shell: Any, patches: Patches) -> None:
-    holder = partial(_release, shell)
-    reclaim.release_hooks.append(holder)
-    patches.callback(reclaim.release_hooks.remove, holder)
+    hook = partial(_release, shell)
+    reclaim.release_hooks.append(hook)
+    patches.callback(reclaim.release_hooks.remove, hook)
 
 
 def _release(shell: Any) -> bool:

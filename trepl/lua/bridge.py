@@ -116,8 +116,8 @@ class Bridge:
             return -0.0
         kind = self._lua_type(value)
         if kind == "userdata":
-            held = self._objects[value]
-            return value if held is None else held
+            proxied = self._objects[value]
+            return value if proxied is None else proxied
         if kind != "table":
             return value
         if depth > _MAX_NESTING:

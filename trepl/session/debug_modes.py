@@ -5,8 +5,8 @@ from contextlib import suppress
 from trepl.engine.observers import active_observers
 
 
-def review_modes() -> None:
-    """Let each that is on say so if it sees nothing."""
+def check_mode_coverage() -> None:
+    """Have each active mode warn if operations are running where it cannot see them."""
     if active_observers:
         with suppress(Exception):  # The statement may have broken standard error, or PyTorch.
             from trepl.debug.modes import modes_on

@@ -13,7 +13,7 @@ from trepl.display.fallback_traceback import format_with_fallback
 from trepl.display.timing import Timing
 from trepl.display.user_frames import open_at_user_frame
 from trepl.engine.printing.number_format import options
-from trepl.session.debug_modes import review_modes
+from trepl.session.debug_modes import check_mode_coverage
 from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.magics import UsageError
@@ -121,7 +121,7 @@ class Language(ABC):
                 keep_for_post_mortem(error)
             return Outcome(error=error, timing=stopwatch.timing)
         finally:
-            review_modes()
+            check_mode_coverage()
 
     def _statement(self, source: str) -> Statement | None:
         if call := parse_call(source):

@@ -4,9 +4,9 @@ import pickle
 import pickletools
 
 import pytest
+from trepl.utils.hooks import RemovableHandle
 
 import trepl
-from trepl.utils.hooks import RemovableHandle
 
 
 def _globals(value: object) -> set[str]:

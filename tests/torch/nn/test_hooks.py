@@ -1,9 +1,11 @@
 import copy
 
 import pytest
+import torch
 
 import trepl
-from tests.oracle import agree
+from tests.formats.values import loaded, saved
+from tests.oracle import agree, assert_same
 from trepl import nn
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
@@ -82,3 +84,11 @@ def test_a_backward_hook_must_return_every_gradient():
     layer.register_full_backward_hook(lambda _, into, out: into[0])
     with pytest.raises(RuntimeError, match="a tuple of 1 gradients"):
         layer(trepl.ones(1, requires_grad=True)).backward()
+
+
+def test_a_hook_in_a_model_that_pytorch_saved_runs():
+    theirs = torch.nn.utils.weight_norm(torch.nn.Linear(3, 2))
+    ours = loaded(trepl, saved(torch, theirs), weights_only=False)
+    for layer in (ours, theirs):
+        layer.weight_g.data *= 2
+    assert_same(ours(trepl.ones(3)), theirs(torch.ones(3)))

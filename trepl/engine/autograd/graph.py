@@ -74,7 +74,7 @@ class Node:
         # For each output, the tensor whose `.grad` takes its gradient.
         self.grad_receivers: dict[int, weakref.ref[Tensor]] = {}
 
-    def adopt(self, tensor: Tensor) -> None:
+    def add_output(self, tensor: Tensor) -> None:
         """Make `tensor` the next output of this node."""
         slot = len(self.outputs)
         self.outputs.append(TensorMeta.of(tensor))

@@ -136,15 +136,15 @@ def names() -> list[dict[str, str]]:
     return [{"tensor": each.name, "storage": each.storage_name} for each in TYPE_OF.values()]
 
 
-def identity(held: object) -> int:
-    return held.address if isinstance(held, LuaObject) else id(held)
+def identity(value: object) -> int:
+    return value.address if isinstance(value, LuaObject) else id(value)
 
 
-def address(holder: Any = None) -> tuple[str, int]:
+def address(source: Any = None) -> tuple[str, int]:
     """The C type of the elements, and where the first one is."""
-    tensor = holder.elements if isinstance(holder, Storage) else holder
+    tensor = source.elements if isinstance(source, Storage) else source
     if not isinstance(tensor, Tensor) or tensor.is_cuda or tensor.dtype in dtypes.HALF_TYPES:
-        raise ArgError(f"expected a CPU tensor or storage of a C type: got {described(holder)}")
+        raise ArgError(f"expected a CPU tensor or storage of a C type: got {described(source)}")
     floats = {dtypes.float32: "float", dtypes.float64: "double"}
     return floats.get(tensor.dtype, f"{tensor.dtype._name}_t"), tensor.data_ptr()
 

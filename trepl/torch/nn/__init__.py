@@ -20,7 +20,6 @@ from trepl.torch.nn.parameter import (
     UninitializedParameter as UninitializedParameter,
 )
 
-
 if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed list.
     __all__ = [name for name, each in vars().items() if isinstance(each, type)]
     __all__ += ["attention", "functional", "init", "parallel", "utils"]

@@ -51,10 +51,8 @@ def uniform_(
 ) -> Tensor:
     """Fill with samples from the uniform distribution on [from_, to)."""
     checks.require_kind(FLOATS, input=input)
-    low, high = (
-        promotion.as_element(from_, input.dtype, "from_"),
-        promotion.as_element(to, input.dtype, "to"),
-    )
+    low = promotion.as_element(from_, input.dtype, "from_")
+    high = promotion.as_element(to, input.dtype, "to")
     widest = promotion.LARGEST_FLOAT[input.dtype]
     checks.require(0 <= high - low <= widest, "expected a finite range", from_=low, to=high)
     return _sample_into(input, "uniform", low, high, generator)

@@ -214,13 +214,8 @@ def _index_put(part: Tensor, advanced: list[_TensorIndex], value: Any, accumulat
         value = as_fill_tensor(part, value)
     checks.same_type(input=part, value=value)
     selection = _selection(part, advanced)
-    write_selection(
-        "index_put",
-        part,
-        selection,
-        _broadcastable(value, selection.shape),
-        SUM if accumulate else None,
-    )
+    value = _broadcastable(value, selection.shape)
+    write_selection("index_put", part, selection, value, SUM if accumulate else None)
 
 
 def _setitem(input: Tensor, key: Any, value: Any) -> None:
@@ -248,12 +243,7 @@ def index_put_(
 ) -> Tensor:
     """input[indices] = values; with `accumulate`, repeated indices all add."""
     checks.tensor_list(indices, "indices")
-    basic, advanced = _parse(
-        input,
-        [
-            _normalize_item(index[None] if index.ndim == 0 and index.dtype not in _MASKS else index)
-            for index in indices
-        ],
-    )
+    items = [each if each.ndim or each.dtype in _MASKS else each[None] for each in indices]
+    basic, advanced = _parse(input, [_normalize_item(item) for item in items])
     _index_put(_slice_or_self(input, basic), advanced, values, accumulate)
     return input

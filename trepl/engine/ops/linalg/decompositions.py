@@ -14,6 +14,7 @@ from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.lapack import (
     LinAlgError,
     check_matrices,
+    check_square_matrices,
     identity_like,
     on_host,
     permutation_matrix,
@@ -26,13 +27,10 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
 _QR = named_results("linalg_qr", "Q R")
-
 _LU = named_results("linalg_lu", "P L U")
 _LU_FACTOR = named_results("linalg_lu_factor", "LU pivots")
-
 _EIGH = named_results("linalg_eigh", "eigenvalues eigenvectors")
 _SVD = named_results("linalg_svd", "U S Vh")
-
 _LEGACY_SVD = named_results("svd", "U S V")
 _SVD_DRIVERS = (None, "gesvd", "gesvdj", "gesvda")
 
@@ -47,7 +45,7 @@ def _numpy_cholesky(matrix: Any) -> Any:
 @unlisted(out=True)
 def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
     """The lower triangle L with L @ L.mT = A, or its transpose."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     if upper:
         return cholesky(A.mT).mT
 
@@ -71,8 +69,8 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
     check_matrices(A=A)
     checks.one_of(("reduced", "complete", "r"), mode=mode)
     rows, columns = A.shape[-2:]
-    shape: Any = "complete" if mode == "complete" else "reduced"
-    q, r = on_host(lambda matrix: np.linalg.qr(matrix, shape), A=A)
+    numpy_mode: Any = "complete" if mode == "complete" else "reduced"
+    q, r = on_host(lambda matrix: np.linalg.qr(matrix, numpy_mode), A=A)
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         (grad_q, grad_r), (q, r) = grads, results
@@ -125,8 +123,8 @@ def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
     packed[..., :rows, :columns], padded[..., :rows, :columns] = result, grad
     lower, upper = packed.tril(-1) + identity, packed.triu()
     inner = (lower.mT @ padded.tril(-1)).tril(-1) + (padded.triu() @ upper.mT).triu()
-    partial = solve_triangular(lower.mT, inner, upper=True)
-    square_grad = solve_triangular(upper.mT, partial, upper=False, left=False)
+    halfway = solve_triangular(lower.mT, inner, upper=True)
+    square_grad = solve_triangular(upper.mT, halfway, upper=False, left=False)
     return permutation_matrix(pivots, result) @ square_grad[..., :rows, :columns]
 
 
@@ -166,7 +164,7 @@ def _divide_by_gaps(values: Tensor, spectrum: Tensor) -> Tensor:
 @unlisted(out=True)
 def eigh(A: Tensor, UPLO: str = "L") -> Any:
     """The ascending eigenvalues and the eigenvectors of symmetric matrices, from one triangle."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     checks.one_of(("L", "U", "l", "u"), UPLO=UPLO)
     triangle: Any = UPLO.upper()
     results = on_host(lambda matrix: np.linalg.eigh(matrix, triangle), A=A)
@@ -201,9 +199,8 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
         columns, rows = values.unsqueeze(-2), values.unsqueeze(-1)
         left_proj, right_proj = left.mT @ grad_left, right.mT @ grad_right
         skew = (left_proj - left_proj.mT) * columns + rows * (right_proj - right_proj.mT)
-        total = (
-            left @ (_divide_by_gaps(skew, values * values) + grad_values.diag_embed()) @ right.mT
-        )
+        inner = _divide_by_gaps(skew, values * values) + grad_values.diag_embed()
+        total = left @ inner @ right.mT
         # What the vectors' gradients have outside the span of the vectors themselves.
         inverse = columns.masked_fill(columns == 0, 1).reciprocal()
         total = total + ((grad_left - left @ left_proj) * inverse) @ right.mT

@@ -46,12 +46,8 @@ def _define_triangle_indices(name: str) -> None:
         device: DeviceLike | None = None,
     ) -> Tensor:
         checks.one_of((None, dtypes.int32, dtypes.int64), dtype=dtype)
-        checks.require(
-            min(integer(row, "row"), integer(col, "col")) >= 0,
-            "a size cannot be negative",
-            row=row,
-            col=col,
-        )
+        least = min(integer(row, "row"), integer(col, "col"))
+        checks.require(least >= 0, "a size cannot be negative", row=row, col=col)
         kept: Tensor = getattr(full((row, col), True, device=device), name)(offset)
         return stack(kept.nonzero(as_tuple=True)).to(dtype or dtypes.int64)
 

@@ -60,9 +60,8 @@ def _diagonals(term: _Term) -> _Term:
             if tensor.size(first) != tensor.size(second):
                 raise checks.size_mismatch(f"subscript {label} repeats", operand=term.tensor)
             tensor = tensor.diagonal(0, first, second)
-            labels = [each for dim, each in enumerate(labels) if dim not in (first, second)] + [
-                label
-            ]
+            labels = [each for dim, each in enumerate(labels) if dim not in (first, second)]
+            labels.append(label)
     return _Term(tensor, labels)
 
 

@@ -25,21 +25,29 @@ class LinAlgError(TensorError):
     __module__ = "trepl.linalg"
 
 
-def check_matrices(square: bool = False, /, **matrices: Tensor) -> None:
+def check_matrices(**matrices: Tensor) -> None:
     checks.same_type(**matrices)
     checks.require_min_rank(2, **matrices)
     for name, matrix in matrices.items():
         if matrix.dtype not in (dtypes.float32, dtypes.float64):
             raise TensorTypeError(f"expected float32 or float64: {arg_text(**{name: matrix})}")
-        if square:
-            rule = "expected square matrices"
-            checks.require_size(matrix.size(-1) == matrix.size(-2), rule, **{name: matrix})
 
 
-def check_system(square: bool, /, **operands: Tensor) -> None:
-    """Check the operands of A @ X = B, given in the order A, B."""
-    (name, matrices), (_, sides) = operands.items()
-    check_matrices(square, **{name: matrices})
+def require_square(**matrices: Tensor) -> None:
+    checks.require_min_rank(2, **matrices)
+    for name, matrix in matrices.items():
+        is_square = matrix.size(-1) == matrix.size(-2)
+        checks.require_size(is_square, "expected square matrices", **{name: matrix})
+
+
+def check_square_matrices(**matrices: Tensor) -> None:
+    check_matrices(**matrices)
+    require_square(**matrices)
+
+
+def check_system(**operands: Tensor) -> None:
+    """Check that A @ X = B can hold, given A and then B."""
+    matrices, sides = operands.values()
     check_matrices(**operands)
     batch = checks.broadcast((matrices._view.shape[:-2], sides._view.shape[:-2]))
     if batch is None or matrices.size(-2) != sides.size(-2):
@@ -55,14 +63,9 @@ def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
     except np.linalg.LinAlgError as error:
         reason = str(error).replace("SVD", "the SVD")
         raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {arg_text(**operands)}") from None
-    return [
-        wrap(
-            primitives.from_host(
-                cast(np.asarray(result), like.dtype), like.dtype, like.storage.backend
-            )
-        )
-        for result in (results if isinstance(results, tuple) else [results])
-    ]
+    results = results if isinstance(results, tuple) else [results]
+    arrays = [cast(np.asarray(result), like.dtype) for result in results]
+    return [wrap(primitives.from_host(each, like.dtype, like.storage.backend)) for each in arrays]
 
 
 def identity_like(matrix: Tensor, size: int) -> Tensor:
@@ -137,7 +140,7 @@ def pstrf(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
             rest[k + 1 :, k + 1 :] -= np.outer(rest[k + 1 :, k], rest[k + 1 :, k])
         return np.tril(rest), order
 
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     lower, order = on_host(factor, A=A)
     return lower, order.long()
 
@@ -153,6 +156,6 @@ def geev(A: Tensor) -> tuple[Tensor, Tensor]:
         parts = np.where(values.imag < 0, -vectors.imag, vectors.real)
         return np.stack([values.real, values.imag], axis=1), parts
 
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     values, vectors = on_host(decompose, A=A)
     return values, vectors

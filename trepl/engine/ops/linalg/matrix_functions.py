@@ -11,7 +11,13 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.decompositions import svd, svdvals
-from trepl.engine.ops.linalg.lapack import check_matrices, identity_like, on_host
+from trepl.engine.ops.linalg.lapack import (
+    check_matrices,
+    check_square_matrices,
+    identity_like,
+    on_host,
+    require_square,
+)
 from trepl.engine.ops.linalg.norms import matrix_norm
 from trepl.engine.ops.linalg.solvers import inv
 from trepl.engine.ops.reductions.sums import product_of_others
@@ -25,7 +31,7 @@ _TAYLOR_TERMS = 18  # For a norm of 1 or less, the next is below float64's preci
 @op(out=True)
 def det(A: Tensor) -> Tensor:
     """The determinant of each matrix."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
 
     def gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
         if (result != 0).all():
@@ -42,7 +48,7 @@ def det(A: Tensor) -> Tensor:
 @op(out=True)
 def slogdet(A: Tensor) -> Any:
     """The sign of each determinant, and the logarithm of its magnitude."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     sign, logarithm = on_host(np.linalg.slogdet, A=A)
     record("slogdet", logarithm, (A,), (lambda grad, A: grad[..., None, None] * inv(A).mT,), A=A)
     return _SLOGDET(sign, logarithm)
@@ -51,7 +57,7 @@ def slogdet(A: Tensor) -> Any:
 @op()
 def logdet(input: Tensor) -> Tensor:
     """The logarithm of each determinant: NaN for a negative one."""
-    check_matrices(True, input=input)
+    check_square_matrices(input=input)
     sign, logarithm = slogdet(input)
     return logarithm.masked_fill(sign < 0, np.nan)  # type: ignore[no-any-return]
 
@@ -59,8 +65,7 @@ def logdet(input: Tensor) -> Tensor:
 @op(out=True)
 def matrix_power(A: Tensor, n: int) -> Tensor:
     """Each matrix multiplied by itself `n` times; its inverse, for a negative `n`."""
-    checks.require_min_rank(2, A=A)
-    checks.require_size(A.size(-1) == A.size(-2), "expected square matrices", A=A)
+    require_square(A=A)
     if checks.integer(n, "n") == 0:
         return A.clone().copy_(identity_like(A, A.size(-1)))
     base = inv(A) if n < 0 else A
@@ -74,8 +79,7 @@ def matrix_power(A: Tensor, n: int) -> Tensor:
 def matrix_exp(A: Tensor) -> Tensor:
     """The exponential of each matrix, by scaling and squaring."""
     checks.require_kind(checks.FLOATS, A=A)
-    checks.require_min_rank(2, A=A)
-    checks.require_size(A.size(-1) == A.size(-2), "expected square matrices", A=A)
+    require_square(A=A)
     if not A.numel() or A.size(-1) == 1:
         return A.exp()
     wide = A.double()
@@ -96,7 +100,9 @@ def matrix_exp(A: Tensor) -> Tensor:
 def cond(A: Tensor, p: float | str | None = None) -> Tensor:
     """The condition number of each matrix in a `matrix_norm`, by default the 2-norm."""
     checks.one_of((None, "fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf), p=p)
-    check_matrices(p not in (None, 2, -2), A=A)
+    check_matrices(A=A)
+    if p not in (None, 2, -2):
+        require_square(A=A)
     if not A.numel():
         return A.sum((-2, -1))
     if p is None or p in (2, -2):

@@ -190,7 +190,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     checks.require_rank((A.ndim - 1, A.ndim), B=B)
     vectors = is_vector_rhs(A, B)
     targets = B.unsqueeze(-1) if vectors else B
-    check_system(False, A=A, B=targets)
+    check_system(A=A, B=targets)
     rows, columns = A.shape[-2:]
     by_svd = driver in ("gelsd", "gelss")
     if driver == "gels":

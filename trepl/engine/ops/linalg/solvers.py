@@ -9,6 +9,7 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op, publish, unlisted
 from trepl.engine.ops.linalg.lapack import (
     check_matrices,
+    check_square_matrices,
     check_system,
     identity_like,
     on_host,
@@ -23,7 +24,7 @@ def is_vector_rhs(A: Tensor, B: Tensor) -> bool:
 
 
 def _solve(A: Tensor, B: Tensor) -> Tensor:
-    check_system(True, A=A, B=B)
+    check_system(A=A, B=B)
     gradients = (
         lambda grad, A, result: -_solve(A.mT, grad) @ result.mT,
         lambda grad, A: _solve(A.mT, grad),
@@ -34,7 +35,7 @@ def _solve(A: Tensor, B: Tensor) -> Tensor:
 @unlisted(out=True)
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     """X with A @ X = B; or X @ A = B, without `left`. B may hold vectors."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     if is_vector_rhs(A, B):
         checks.require(left, "vectors need left=True", B=B)
         return _solve(A, B.unsqueeze(-1)).squeeze(-1)
@@ -46,7 +47,7 @@ def solve_triangular(
     A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Tensor:
     """`solve`, for one triangle of A; `unitriangular` takes its diagonal as 1."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     check_matrices(B=B)
     if not left:
         return solve_triangular(A.mT, B.mT, upper=not upper, unitriangular=unitriangular).mT
@@ -67,7 +68,8 @@ def lu_solve(
     check_matrices(B=B)
     if not left:
         return lu_solve(LU, pivots, B.mT, adjoint=not adjoint).mT
-    check_system(True, LU=LU, B=B)
+    check_square_matrices(LU=LU)
+    check_system(LU=LU, B=B)
     checks.same_device(LU=LU, pivots=pivots)
     fits = pivots.dtype is dtypes.int32 and pivots.shape == LU.shape[:-1]
     valid = fits and ((pivots > 0) & (pivots <= LU.size(-1))).all()
@@ -83,7 +85,8 @@ def lu_solve(
 @op(out=True)
 def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
     """X with A @ X = input, given A's Cholesky factor as `input2`."""
-    check_system(True, input2=input2, input=input)
+    check_square_matrices(input2=input2)
+    check_system(input2=input2, input=input)
     lower = input2.mT if upper else input2
     halfway = solve_triangular(lower.detach(), input.detach(), upper=False)
     result = solve_triangular(lower.detach().mT, halfway, upper=True)
@@ -100,14 +103,14 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Tensor
 @op(out=True)
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
     """The inverse of each matrix, given its Cholesky factor."""
-    check_matrices(True, input=input)
+    check_square_matrices(input=input)
     return cholesky_solve(identity_like(input, input.size(-1)), input, upper)
 
 
 @unlisted(out=True)
 def inv(A: Tensor) -> Tensor:
     """The inverse of each matrix."""
-    check_matrices(True, A=A)
+    check_square_matrices(A=A)
     (result,) = on_host(np.linalg.inv, A=A)
     return record("inv", result, (A,), (lambda grad, result: -result.mT @ grad @ result.mT,))
 

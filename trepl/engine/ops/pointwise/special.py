@@ -19,7 +19,7 @@ from trepl.engine.rules import promotion
 from trepl.engine.tensor import Tensor
 
 _SQRT_PI, _SQRT_2 = math.sqrt(math.pi), math.sqrt(2)
-_TWO_OVER_SQRT_PI = 2 / math.sqrt(math.pi)
+_TWO_OVER_SQRT_PI = 2 / _SQRT_PI
 _DIGAMMA_SERIES = 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760
 
 

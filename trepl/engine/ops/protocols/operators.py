@@ -14,7 +14,8 @@ from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.observers import active_observers, observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
-from trepl.engine.ops.pointwise import arithmetic, comparison, logical
+from trepl.engine.ops.pointwise import arithmetic, logical
+from trepl.engine.ops.pointwise.comparison import EQ, GE, GT, LE, LT, NE
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
@@ -74,20 +75,9 @@ _define_arithmetic("xor", "bitwise_xor", logical.XOR)
 _define_arithmetic("lshift", "bitwise_left_shift", logical.LEFT_SHIFT)
 _define_arithmetic("rshift", "bitwise_right_shift", logical.RIGHT_SHIFT)
 
-for _relation in (
-    comparison.EQ,
-    comparison.NE,
-    comparison.LT,
-    comparison.LE,
-    comparison.GT,
-    comparison.GE,
-):
+for _relation in (EQ, NE, LT, LE, GT, GE):
     _define_operator(f"__{_relation.name}__", _relation.name, _relation)
 
-for _dunder, _name in {
-    "neg": "neg",
-    "pos": "positive",
-    "abs": "abs",
-    "invert": "bitwise_not",
-}.items():
+_UNARY = {"neg": "neg", "pos": "positive", "abs": "abs", "invert": "bitwise_not"}
+for _dunder, _name in _UNARY.items():
     publish([f"__{_dunder}__"], FUNCTIONS[_name], function=False)

@@ -91,8 +91,8 @@ function Module:getParameters()
       flattening.plan(parameters or {}), flattening.plan(gradients or {})
    for index, offset in pairs(offsets) do
       if gradientOffsets[index] ~= offset then
-         local cure = 'share gradWeight and gradBias wherever weight and bias are shared'
-         errors.fail(self, 'parameter %d and its gradient are misaligned: %s', index, cure)
+         local fix = 'share gradWeight and gradBias wherever weight and bias are shared'
+         errors.fail(self, 'parameter %d and its gradient are misaligned: %s', index, fix)
       end
    end
    return Module.flatten(parameters), Module.flatten(gradients)

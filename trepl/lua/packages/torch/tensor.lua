@@ -70,8 +70,8 @@ end
 local addressOf = bridge.import(API .. '.types', nil, 'data').address
 
 -- A pointer for LuaJIT's FFI, or with `asNumber` the address. As in Torch7, nothing checks its use.
-function torch.data(holder, asNumber)
-   local cType, address = addressOf(holder)
+function torch.data(source, asNumber)
+   local cType, address = addressOf(source)
    return asNumber and address or require('ffi').cast(cType .. '*', address)
 end
 tensorMethods.data, storageMethods.data = torch.data, torch.data

@@ -18,8 +18,8 @@ from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
 from trepl.engine.autograd.graph import context
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty_like
+from trepl.engine.ops.creation.conversion import cuda_device, parse_to_arguments
 from trepl.engine.ops.protocols.autograd import RemovableHandle
-from trepl.engine.ops.shape.conversion import cuda_device, parse_to_arguments
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
