@@ -5,7 +5,6 @@ see. Each stub points them to the real module.
 """
 
 import ast
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -24,22 +23,26 @@ def stub(module: str, source: str) -> str:
     return "\n".join(dict.fromkeys(lines)) + "\n"
 
 
-def write_stubs(package: Path, target: Path) -> None:
+def stub_package(package: Path) -> dict[Path, str]:
+    """The text of each file, by its path in `trepl-stubs`."""
+    files = {}
     for path in (package / "torch").rglob("*.py"):
-        relative = path.relative_to(package / "torch")
-        module = ".".join(["trepl.torch", *relative.with_suffix("").parts])
+        module = ".".join(path.relative_to(package.parent).with_suffix("").parts)
         text = stub(module.removesuffix(".__init__"), path.read_text(encoding="utf-8"))
-        (target / relative).parent.mkdir(parents=True, exist_ok=True)
-        (target / relative).with_suffix(".pyi").write_text(text, encoding="utf-8")
-    # Jedi looks into a stub package only if its top level has a stub too.
-    shutil.copy(package / "__init__.py", target / "__init__.pyi")
-    (target / "py.typed").write_text("partial\n", encoding="utf-8")
+        files[path.relative_to(package / "torch").with_suffix(".pyi")] = text
+    # Jedi needs a stub for the top level, and Pyright looks for the package's own stubs here.
+    for path in [package / "__init__.py", *package.rglob("*.pyi")]:
+        files[path.relative_to(package).with_suffix(".pyi")] = path.read_text(encoding="utf-8")
+    return files | {Path("py.typed"): "partial\n"}
 
 
 class StubsHook(BuildHookInterface):  # type: ignore[misc]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.folder = tempfile.TemporaryDirectory()
-        write_stubs(Path(self.root, "trepl"), Path(self.folder.name))
+        for name, text in stub_package(Path(self.root, "trepl")).items():
+            path = self.folder.name / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
         build_data["force_include"][self.folder.name] = "trepl-stubs"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -1,6 +1,7 @@
 """Views as NumPy arrays."""
 
 import weakref
+from ctypes import addressof, c_char
 from functools import lru_cache
 from typing import Any
 
@@ -35,13 +36,21 @@ def array_of(view: View) -> Array:
     return array
 
 
+def data_pointer(array: Array) -> int:
+    """`array.ctypes.data`, in a third of the time where the buffer protocol can give it."""
+    try:
+        return addressof(c_char.from_buffer(array))
+    except (TypeError, ValueError):  # It is read-only, strided, empty, or of bfloat16.
+        return array.ctypes.data
+
+
 def address_of(view: View) -> int:
-    """NumPy is slow to give an address, so it is cached until the storage's buffer is replaced."""
+    """The buffer's address is cached until `resize_` or `share_memory_` replaces the buffer."""
     storage = view.storage
     buffer, cached = storage.buffer, storage.cached_address
     if cached is None or cached[0]() is not buffer:
         # Weak, so that a replaced buffer is freed, and backward's reference counts stay true.
-        cached = storage.cached_address = weakref.ref(buffer), buffer.ctypes.data
+        cached = storage.cached_address = weakref.ref(buffer), data_pointer(buffer)
     return cached[1] + view.offset * view.dtype.itemsize
 
 

@@ -11,7 +11,7 @@ from trepl.core.codegen.formula import OPERAND_NAMES
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Loop, Shape, broadcast_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import address_of
+from trepl.cpu.arrays import address_of, data_pointer
 
 Spec = tuple[dtype, Shape, Shape]  # What a plan depends on: dtype, shape and strides.
 
@@ -31,7 +31,7 @@ def bind(operands: Sequence[Operand], compute: dtype) -> tuple[tuple[Spec, ...],
         else:
             scalars[place] = each
             specs.append((compute, (), ()))
-            addresses.append(scalars.ctypes.data + place * compute.itemsize)
+            addresses.append(data_pointer(scalars) + place * compute.itemsize)
     return tuple(specs), addresses, scalars
 
 

@@ -134,11 +134,9 @@ def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
 def _scatter_reduce(
     start: Tensor, selection: Selection, values: Tensor, combine: Formula
 ) -> Tensor:
-    if combine is SUM:
-        return write_selection("scatter_reduce", start.clone(), selection, values, SUM)
-    return write_selection(
-        "scatter_reduce", start.detach().clone(), selection, values.detach(), combine
-    )
+    if combine is not SUM:  # The caller records the gradient.
+        start, values = start.detach(), values.detach()
+    return write_selection("scatter_reduce", start.clone(), selection, values, combine)
 
 
 def _scatter_prod(start: Tensor, selection: Selection, values: Tensor) -> Tensor:
@@ -152,12 +150,8 @@ def _scatter_prod(start: Tensor, selection: Selection, values: Tensor) -> Tensor
         selected, zero = Selection(shape, locate, indices), values == 0
         nonzero = values + zero
         zeros = _scatter_reduce(start.new_zeros(start.shape), selected, zero.to(start.dtype), SUM)
-        others = (
-            read_selection(
-                "scatter_reduce", _scatter_prod(grad * start, selected, nonzero), selected
-            )
-            / nonzero
-        )
+        products = _scatter_prod(grad * start, selected, nonzero)
+        others = read_selection("scatter_reduce", products, selected) / nonzero
         return others * (read_selection("scatter_reduce", zeros, selected) == zero)
 
     result = _scatter_reduce(start, selection, values, PRODUCT)
@@ -180,9 +174,8 @@ def _scatter_min_max(
     shape, locate, indices = selection
 
     def grad_values(grad: Tensor, wins: Tensor, winners: Tensor, indices: list[Tensor]) -> Tensor:
-        return wins * read_selection(
-            "scatter_reduce", grad / winners, Selection(shape, locate, indices)
-        )
+        selected = Selection(shape, locate, indices)
+        return wins * read_selection("scatter_reduce", grad / winners, selected)
 
     return record(
         "scatter_reduce",
@@ -210,15 +203,13 @@ def scatter_reduce_(
     writes.check_target(input, src)
     start = input.clone()
     if not include_self:
-        write_selection(
-            "scatter_reduce", start, selection, input.new_full((), identities[reduce]), None
-        )
+        identity = input.new_full((), identities[reduce])
+        write_selection("scatter_reduce", start, selection, identity, None)
     if reduce == "prod":
         return input.copy_(_scatter_prod(start, selection, values))
     if reduce in ("amax", "amin"):
-        return input.copy_(
-            _scatter_min_max(start, selection, values, MAXIMUM if reduce == "amax" else MINIMUM)
-        )
+        combine = MAXIMUM if reduce == "amax" else MINIMUM
+        return input.copy_(_scatter_min_max(start, selection, values, combine))
     total = _scatter_reduce(start, selection, values, SUM)
     if reduce == "mean":
         checks.require_kind(checks.NUMBERS, input=input)

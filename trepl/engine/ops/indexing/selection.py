@@ -161,9 +161,8 @@ def read_selection(operation: str, input: Tensor, selection: Selection) -> Tenso
     input_shape = input._view.shape
 
     def gradient(grad: Tensor, indices: list[Tensor]) -> Tensor:
-        return write_selection(
-            operation, grad.new_zeros(input_shape), Selection(shape, locate, indices), grad, SUM
-        )
+        selected = Selection(shape, locate, indices)
+        return write_selection(operation, grad.new_zeros(input_shape), selected, grad, SUM)
 
     return record(operation, wrap(out), (input,), (gradient,), indices=indices)
 
@@ -202,9 +201,8 @@ def write_selection(
     def grad_target(grad: Tensor, indices: list[Tensor]) -> Tensor:
         if combine is SUM:
             return grad
-        return write_selection(
-            operation, grad.clone(), Selection(shape, locate, indices), grad.new_zeros(()), None
-        )
+        selected = Selection(shape, locate, indices)
+        return write_selection(operation, grad.clone(), selected, grad.new_zeros(()), None)
 
     def grad_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
         return read_selection(operation, grad, Selection(shape, locate, indices))
