@@ -36,12 +36,12 @@ def array_of(view: View) -> Array:
     return array
 
 
-def data_pointer(array: Array) -> int:
+def data_pointer(array: Any) -> int:
     """`array.ctypes.data`, in a third of the time where the buffer protocol can give it."""
     try:
         return addressof(c_char.from_buffer(array))
     except (TypeError, ValueError):  # It is read-only, strided, empty, or of bfloat16.
-        return array.ctypes.data
+        return int(array.ctypes.data)
 
 
 def address_of(view: View) -> int:
