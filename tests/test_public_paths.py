@@ -58,7 +58,7 @@ MODULES_IN = {"pickle": modules_in_pickle, "pt": modules_in_checkpoint}
 
 
 def test_public_classes_and_functions_name_a_public_module():
-    values = {path: catalogue.resolve(path) for path in public_paths(TESTS / "public_names.txt")}
+    values = {path: catalogue.resolve(path) for path in public_paths()}
     modules = {
         path: value.__module__
         for path, value in values.items()

@@ -203,7 +203,7 @@ if _typing.TYPE_CHECKING:
         are_deterministic_algorithms_enabled as are_deterministic_algorithms_enabled,
         get_float32_matmul_precision as get_float32_matmul_precision,
         get_num_interop_threads as get_num_interop_threads,
-        is_deterministic_algorithms_warn_only_enabled as is_deterministic_algorithms_warn_only_enabled,
+        is_deterministic_algorithms_warn_only_enabled as is_deterministic_algorithms_warn_only_enabled,  # noqa: E501
         set_float32_matmul_precision as set_float32_matmul_precision,
         set_num_interop_threads as set_num_interop_threads,
         use_deterministic_algorithms as use_deterministic_algorithms,

@@ -11,7 +11,6 @@ from trepl.core.errors import DeviceError, TensorTypeError
 class device:
     """Where a tensor lives: `"cpu"`, `"cuda"` or `"cuda:1"`."""
 
-    __module__ = "trepl"
     __slots__ = ("index", "type")
     type: str
     index: int | None

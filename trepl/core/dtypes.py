@@ -23,7 +23,6 @@ class Kind(IntEnum):
 class dtype:
     """The type of a tensor's elements, such as `torch.float32`."""
 
-    __module__ = "trepl"
     is_complex = False
 
     def __init__(self, name: str, torch7_name: str, kind: Kind, itemsize: int) -> None:

@@ -19,7 +19,6 @@ class TensorError(RuntimeError):
     public operation in turn, so the outermost, which the user called, is the one that is shown.
     """
 
-    __module__ = "trepl"
     _operation = ""
     _mismatch: Mismatch | None = None
 
@@ -45,49 +44,33 @@ class TensorError(RuntimeError):
 class SizeError(TensorError, ValueError):
     """Sizes do not fit each other, or pass a limit."""
 
-    __module__ = "trepl"
-
 
 class TensorTypeError(TensorError, TypeError):
     """An argument has the wrong type, dtype or device."""
-
-    __module__ = "trepl"
 
 
 class TensorIndexError(TensorError, IndexError):
     """An index or a dimension is out of range or of the wrong kind."""
 
-    __module__ = "trepl"
-
 
 class TensorValueError(TensorError, ValueError):
     """An argument has a value that the operation cannot take."""
-
-    __module__ = "trepl"
 
 
 class OutOfMemoryError(TensorError, MemoryError):
     """A device has no room for a tensor."""
 
-    __module__ = "trepl"
-
 
 class DeviceError(TensorError):
     """A device is missing, switched off, or reported a fault."""
-
-    __module__ = "trepl"
 
 
 class NonFiniteError(TensorError, FloatingPointError):
     """An operation made a NaN or an infinity while `trepl.debug.nan` was on."""
 
-    __module__ = "trepl"
-
 
 class VerificationError(TensorError):
     """A GPU and the CPU gave different answers while `trepl.debug.verify` was on."""
-
-    __module__ = "trepl"
 
 
 class errors_from:

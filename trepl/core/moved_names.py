@@ -13,7 +13,7 @@ def _all_in(home: str, package: str, modules: str) -> dict[str, str]:
 MOVED = {
     "trepl.autograd.checking": "trepl.autograd",
     "trepl.core.toolchain": "trepl.core.codegen.toolchain",
-    "trepl.debug.profiles": "trepl.debug.profiler",
+    "trepl.debug.profiles": "trepl.debug",
     "trepl.display.pictures": "trepl",
     **_all_in("trepl", "trepl.engine", "fusion grad_mode limits ops.storage"),
     "trepl.engine.layouts": "trepl.engine.tensor.memory_format",

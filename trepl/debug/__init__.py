@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
+from trepl.core import finder
 from trepl.core.errors import NonFiniteError, VerificationError
 from trepl.debug.casts import CastWarning
 from trepl.debug.nan_check import NAN_CHECK
 from trepl.debug.profiler import Profile, Profiler
+from trepl.debug.profiler import Row as Row
 from trepl.debug.pytorch_detector import BlindModeWarning
 from trepl.debug.verifier import VERIFIER
 
@@ -21,6 +23,7 @@ __all__ = [
     "verify",
 ]
 __dir__ = __all__.copy
+finder.publish(__name__, [*__all__, "Row"])  # A Profile's pickle holds its rows.
 
 
 def verify(enabled: bool = True) -> AbstractContextManager[None]:

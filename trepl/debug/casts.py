@@ -24,8 +24,6 @@ _warned: set[tuple[str, int, str]] = set()
 class CastWarning(UserWarning):
     """A cast changed a whole number while `trepl.debug.verify` was on."""
 
-    __module__ = "trepl.debug"
-
 
 class CastCheck:
     """Finds the first such cast of an operation's arguments. Its intermediates may round."""

@@ -27,8 +27,6 @@ _warned: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
 class BlindModeWarning(UserWarning):
     """A debug mode was on while real PyTorch, which it cannot see, did the work."""
 
-    __module__ = "trepl.debug"
-
 
 class PytorchDetector:
     """Warns at most once each time that a mode is switched on.

@@ -50,8 +50,6 @@ forks.after_fork_in_child(_unlock_generators)
 class Generator:
     """A source of random numbers for one device. On the CPU it gives PyTorch's own numbers."""
 
-    __module__ = "trepl"
-
     def __init__(self, device: DeviceLike = "cpu") -> None:
         self._backend = backend_for(device)
         self._seed = _PYTORCH_DEFAULT_SEED

@@ -65,16 +65,12 @@ class _GradMode:
 class no_grad(_GradMode):
     """Record no gradients in this block or function."""
 
-    __module__ = "trepl"
-
     def __init__(self) -> None:
         super().__init__(False)
 
 
 class enable_grad(_GradMode):
     """Record gradients in this block or function, even inside `no_grad`."""
-
-    __module__ = "trepl"
 
     def __init__(self) -> None:
         super().__init__(True)
@@ -83,16 +79,12 @@ class enable_grad(_GradMode):
 class inference_mode(_GradMode):
     """Like `no_grad`, and `enable_grad` cannot undo it."""
 
-    __module__ = "trepl"
-
     def __init__(self, mode: bool = True) -> None:
         super().__init__(not mode, mode)
 
 
 class set_grad_enabled(_GradMode):
     """Record gradients or not: from now on, or, used so, in a block or function."""
-
-    __module__ = "trepl"
 
     @uninterrupted
     def __init__(self, mode: bool) -> None:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from trepl.core.errors import errors_from
 from trepl.engine.dispatch import arguments, autocast, outputs
@@ -181,6 +181,10 @@ def public_name(definition: Function) -> str:
     return name if name.endswith("__") else name.removeprefix("_")
 
 
+class _Decorator(Protocol):
+    def __call__(self, definition: Callable[P, R]) -> Callable[P, R]: ...
+
+
 def op(
     *aliases: str,
     function: bool = True,
@@ -189,7 +193,7 @@ def op(
     no_overlap: bool = False,
     in_place: bool = False,
     factory: bool = False,
-) -> Callable[[Callable[P, R]], Callable[P, R]]:
+) -> _Decorator:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
     `out=True` adds an `out=` that must have the result's dtype. With "casting" the result is cast
@@ -220,10 +224,10 @@ def op(
     return decorate
 
 
-function = functools.partial(op, method=False)
-method = functools.partial(op, function=False)
+function: Callable[..., _Decorator] = functools.partial(op, method=False)
+method: Callable[..., _Decorator] = functools.partial(op, function=False)
 # For PyTorch's other modules, such as `linalg`, which export their operations themselves.
-unlisted = functools.partial(op, function=False, method=False)
+unlisted: Callable[..., _Decorator] = functools.partial(op, function=False, method=False)
 
 
 def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:

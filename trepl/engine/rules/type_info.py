@@ -29,8 +29,6 @@ class _TypeInfo:
 class iinfo(_TypeInfo):
     """The `bits`, `min` and `max` of an integer dtype."""
 
-    __module__ = "trepl"
-
     def __init__(self, type: dtype) -> None:
         element = resolve_dtype(type)
         super().__init__(element, Kind.INTEGER)
@@ -39,8 +37,6 @@ class iinfo(_TypeInfo):
 
 class finfo(_TypeInfo):
     """The `bits`, `min`, `max`, `eps`, `tiny` and `resolution` of a float dtype."""
-
-    __module__ = "trepl"
 
     def __init__(self, type: dtype | None = None) -> None:
         element = resolve_dtype(type)

@@ -28,14 +28,10 @@ class _Constant:
 class layout(_Constant):
     """How a tensor is stored. Every tensor here is `torch.strided`."""
 
-    __module__ = "trepl"
-
 
 @dataclass(frozen=True, repr=False)
 class memory_format(_Constant):
     """An order of dimensions in memory."""
-
-    __module__ = "trepl"
 
     _order: Shape | None = None
 

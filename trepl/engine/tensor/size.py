@@ -11,7 +11,6 @@ from typing import Any, SupportsIndex, overload
 class Size(tuple[int, ...]):
     """A tensor's size along each dimension."""
 
-    __module__ = "trepl"
     __slots__ = ()
 
     def __new__(cls, sizes: Iterable[SupportsIndex] = ()) -> Size:

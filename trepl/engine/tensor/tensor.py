@@ -22,8 +22,6 @@ class Tensor(TensorMethods):
     both in the default dtype.
     """
 
-    __module__ = "trepl"
-
     _view: View
     # The defaults stay on the class, so that making a tensor stores one attribute.
     _bare: Any = None  # See Note [bare arrays] in fast_paths.py.

@@ -31,9 +31,6 @@ def _rebuild_tensor(
     )
 
 
-_rebuild_tensor.__module__ = "trepl"
-
-
 @method()
 def __reduce__(input: Tensor) -> tuple[Any, ...]:
     """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""

@@ -15,8 +15,6 @@ from trepl.engine.tensor.primitives import bytes_of
 class UntypedStorage:
     """The bytes under a tensor and all its views."""
 
-    __module__ = "trepl"
-
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
