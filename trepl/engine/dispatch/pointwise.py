@@ -178,7 +178,7 @@ class _Derivative(Derivative):
 
 
 # An operation of real analysis: integers and booleans become floats first.
-real = functools.partial(Pointwise, to_float=True)
+real: Callable[..., Pointwise] = functools.partial(Pointwise, to_float=True)
 
 
 def pointwise(
