@@ -33,7 +33,7 @@ from trepl.engine.rules.checks import Dims, Sizes
 from trepl.engine.generators import Generator
 from trepl.engine.autograd.graph import Hook, Node
 from trepl.engine.tensor.memory_format import Layout, MemoryFormat
-from trepl.engine.ops.protocols.autograd import RemovableHandle
+from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.ops.creation.typed_constructors import TensorType
 from trepl.engine.dispatch.outputs import Out

@@ -25,8 +25,9 @@ MOVED = {
     **_all_in(
         "trepl.nn.functional",
         "trepl.nn.functional",
-        """adaptive_pooling affine alignment class_losses distances dropping losses margin_losses
-        multihead rectifiers resampling shuffling smooth_activations softmaxes warping""",
+        """adaptive_pooling affine alignment class_losses convolution distances dropping losses
+        margin_losses multihead rectifiers resampling shuffling smooth_activations softmaxes
+        warping""",
     ),
     **_all_in(
         "trepl.nn",

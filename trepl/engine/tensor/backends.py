@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from trepl.core.backend import Backend
 from trepl.core.devices import device
+from trepl.core.errors import DeviceError
 from trepl.core.process import forks
 from trepl.cpu.backend import CpuBackend
 
@@ -51,3 +52,10 @@ def synchronize_all() -> None:
 def is_real(backend: Backend) -> bool:
     """False for the tracing back end of `torch.fuse`."""
     return backend is CPU or backend in opened_gpus.values()
+
+
+def cuda_device(spec: DeviceLike | None) -> device:
+    resolved = device("cuda" if spec is None else spec)
+    if resolved.type != "cuda":
+        raise DeviceError(f"expected a GPU: device is {resolved}", "cuda")
+    return resolved

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from trepl.core.backend import Scalar
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.graph import Hook, Node
+from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.dispatch.outputs import Out
 from trepl.engine.generators import Generator
-from trepl.engine.ops.protocols.autograd import RemovableHandle
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.rules.checks import Dims, Sizes
 from trepl.engine.rules.promotion import Operand

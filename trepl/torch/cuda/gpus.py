@@ -1,9 +1,8 @@
 """Resolving a `device` argument to a GPU's index and back end."""
 
 from trepl.core.errors import errors_from
-from trepl.engine.ops.creation.conversion import cuda_device
 from trepl.engine.tensor import backends
-from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.backends import DeviceLike, cuda_device
 from trepl.gpu.backend import GpuBackend
 
 

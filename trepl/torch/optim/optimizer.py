@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from trepl.core.errors import TensorTypeError, errors_from
+from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.exchange.foreign import adopt, is_foreign
-from trepl.engine.ops.protocols.autograd import RemovableHandle
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text

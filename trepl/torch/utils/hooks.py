@@ -1,5 +1,5 @@
 """Where programs import the class of a hook's handle from."""
 
-from trepl.engine.ops.protocols.autograd import RemovableHandle
+from trepl.engine.autograd.hooks import RemovableHandle
 
 __all__ = ["RemovableHandle"]

@@ -7,13 +7,13 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.core.errors import DeviceError, TensorTypeError
+from trepl.core.errors import TensorTypeError
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import method
 from trepl.engine.ops.creation.copy_fill import identity_gradient
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor import memory_format as layouts
-from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
+from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for, cuda_device
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.memory_format import MemoryFormat
 from trepl.engine.tensor.settings import resolve_dtype
@@ -44,13 +44,6 @@ def _at_most_one(choices: list[Any]) -> Any:
     if len(given) > 1:
         raise TensorTypeError(f"expected one of these: {', '.join(map(str, given))}")
     return given[0] if given else None
-
-
-def cuda_device(device: DeviceLike | None) -> Device:
-    resolved = Device("cuda" if device is None else device)
-    if resolved.type != "cuda":
-        raise DeviceError(f"expected a GPU: device is {resolved}", "cuda")
-    return resolved
 
 
 @method()

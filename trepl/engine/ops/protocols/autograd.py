@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.autograd import backward as walk
-from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.checksums import checksum_of
 from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
+from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.autograd.recording import edge_of, node_of
 from trepl.engine.autograd.saved_tensors import is_logged, log_of
 from trepl.engine.dispatch.registry import attribute, method, op, setter
@@ -20,37 +19,6 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import arg_text
-
-
-class RemovableHandle:
-    """Undoes the registration of a hook, by `remove()` or at the end of a `with` block."""
-
-    __module__ = "trepl.utils.hooks"
-
-    _ids = itertools.count()
-
-    def __init__(
-        self, hooks: dict[int, Any], hook: Callable[..., Any], prepend: bool = False
-    ) -> None:
-        checks.require(callable(hook), "expected a function", hook=hook)
-        undo_log.save_dicts(hooks)
-        self._hooks = hooks
-        # Unpickled hooks keep their ids, so skip those in use.
-        self.id = next(each for each in self._ids if each not in hooks)
-        earlier = list(hooks) if prepend else []
-        hooks[self.id] = hook
-        for key in earlier:
-            hooks[key] = hooks.pop(key)
-
-    def remove(self) -> None:
-        undo_log.save_dicts(self._hooks)
-        self._hooks.pop(self.id, None)
-
-    def __enter__(self) -> RemovableHandle:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.remove()
 
 
 def _required_edge(tensor: Tensor, name: str = "input") -> Edge:

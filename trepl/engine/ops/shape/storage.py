@@ -6,9 +6,8 @@ from typing import Any
 
 from trepl.core.view import Storage
 from trepl.engine.dispatch.registry import method
-from trepl.engine.ops.creation.conversion import cuda_device
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.backends import DeviceLike, backend_for
+from trepl.engine.tensor.backends import DeviceLike, backend_for, cuda_device
 from trepl.engine.tensor.primitives import bytes_of
 
 

@@ -42,7 +42,7 @@ from trepl.torch.nn.functional.attention import (
     multi_head_attention_forward as multi_head_attention_forward,
     scaled_dot_product_attention as scaled_dot_product_attention,
 )
-from trepl.torch.nn.functional.convolution import (
+from trepl.torch.nn.functional.conv import (
     conv1d as conv1d,
     conv2d as conv2d,
     conv3d as conv3d,

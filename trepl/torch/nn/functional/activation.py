@@ -396,5 +396,10 @@ def gumbel_softmax(
     return one_hot - soft.detach() + soft
 
 
-relu_, leaky_relu_, hardtanh_ = map(_in_place_form, (relu, leaky_relu, hardtanh))
-threshold_, elu_, celu_, selu_ = map(_in_place_form, (threshold, elu, celu, selu))
+relu_ = _in_place_form(relu)
+leaky_relu_ = _in_place_form(leaky_relu)
+hardtanh_ = _in_place_form(hardtanh)
+threshold_ = _in_place_form(threshold)
+elu_ = _in_place_form(elu)
+celu_ = _in_place_form(celu)
+selu_ = _in_place_form(selu)

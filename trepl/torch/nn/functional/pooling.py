@@ -27,7 +27,7 @@ from trepl.torch.nn.functional.sliding_windows import (
     windows,
 )
 
-_Index = TypeVar("_Places", int, Tensor)
+_Index = TypeVar("_Index", int, Tensor)
 
 
 def _pool_axes(

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from trepl.engine.tensor.unsupported import module_getattr
-from trepl.torch.nn.modules import utils as utils
 from trepl.torch.nn.modules.activation import (
     CELU as CELU,
     ELU as ELU,

@@ -16,14 +16,14 @@ from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
 from trepl.engine.autograd.graph import context
+from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty_like
-from trepl.engine.ops.creation.conversion import cuda_device, parse_to_arguments
-from trepl.engine.ops.protocols.autograd import RemovableHandle
+from trepl.engine.ops.creation.conversion import parse_to_arguments
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
-from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.backends import DeviceLike, cuda_device
 from trepl.engine.tensor.describe import arg_text
 from trepl.torch import compiler
 from trepl.torch.autograd.gradients import clear_grad
