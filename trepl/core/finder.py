@@ -53,16 +53,15 @@ def export(member: _Member, name: str, module: str) -> _Member:
     if isinstance(member, type | FunctionType) and member.__qualname__ == name:
         owner = member.__module__ or ""
         in_submodule = module != "trepl" and owner.startswith(f"{module}.")
-        moves = owner.startswith(_INTERNAL) or (in_submodule and not isinstance(member, type))
-        _set_module(member, module if moves else owner)
+        if owner.startswith(_INTERNAL) or (in_submodule and not isinstance(member, type)):
+            _set_module(member, module)
     return member
 
 
 def _set_module(member: type | FunctionType, module: str) -> None:
     """A class takes its methods along, since they pickle by name too."""
     line = vars(member).get("__firstlineno__")
-    if member.__module__ != module:
-        member.__module__ = module
+    member.__module__ = module
     if line is not None:  # Python 3.13 drops it with the old module.
         member.__firstlineno__ = line  # type: ignore[union-attr]
     if isinstance(member, type):
@@ -82,10 +81,8 @@ class _PublishingLoader(SourceFileLoader):
         module.__package__ = spec.parent if spec else None
         sys.modules[public] = module
         for member in list(vars(module).values()):
-            if isinstance(member, type | FunctionType):
-                owner = member.__module__ or ""
-                if public_name(owner) == public:
-                    _set_module(member, public)
+            if isinstance(member, type | FunctionType) and member.__module__ == self.name:
+                _set_module(member, public)
         publish(public, vars(module).get("__all__", ()))
         if any(old.rpartition(".")[0] == public for old in MOVED):
             vars(module).setdefault("__path__", [])  # Pickles name its former submodules.

@@ -22,7 +22,6 @@ from trepl.torch.cuda import gpus
 class Stream:
     """A CUDA stream. As a `with` block, it is the current stream."""
 
-    __module__ = "trepl.cuda"
     cuda_stream = 0  # The driver's default stream, which keeps order with the queue.
 
     def __init__(self, device: DeviceLike | None = None, priority: int = 0) -> None:
@@ -104,8 +103,6 @@ def stream(stream: Stream | None) -> Iterator[None]:
 
 class Event:
     """A point in a GPU's queue of work. `blocking` is a hint for speed."""
-
-    __module__ = "trepl.cuda"
 
     def __init__(self, enable_timing: bool = False, blocking: bool = False) -> None:
         self._timed = enable_timing
