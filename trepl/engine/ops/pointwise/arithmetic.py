@@ -241,11 +241,7 @@ _CHECK_DIVISOR = _integer_check(
 )
 
 DIV = real(
-    "div",
-    np.true_divide,
-    "a / b",
-    lambda grad, b: grad / b,
-    lambda grad, a, b: -grad * (a / b / b),
+    "div", np.true_divide, "a / b", lambda grad, b: grad / b, lambda grad, a, b: -grad * (a / b / b)
 )
 
 

@@ -12,11 +12,7 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise import require_tensors
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
-from trepl.engine.ops.indexing.selection import (
-    as_vector_if_scalar,
-    elements_along,
-    write_selection,
-)
+from trepl.engine.ops.indexing.selection import as_vector_if_scalar, elements_along, write_selection
 from trepl.engine.ops.pointwise.clamp import POINTWISE_MAX, POINTWISE_MIN
 from trepl.engine.ops.reductions.sums import reduced_dims, wrap_reduced
 from trepl.engine.rules import checks
