@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from importlib.util import find_spec
 
-from benchmarks.side import Side
-from benchmarks.speed import Timing, time_workload, turns
+from benchmarks.timing import Timing, round_robin, time_workload
+from benchmarks.worker import Worker
 from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
 
 Row = tuple[str, ...]
-_CARD_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
+_GPU_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
 _TIME_ONLY = ("small", "loading")  # These take no memory and compile nothing to speak of.
 _WORST_SHOWN = 10
 
@@ -23,9 +23,9 @@ def _duration(seconds: float) -> str:
     return f"{seconds / (unit or 1e-6):.3g} {name}"
 
 
-def _figures(timing: Timing) -> Row:
-    times = (_duration(timing.seconds(side)) for side in ("trepl", "PyTorch"))
-    return *times, *(f"{timing.ratio(side, 'PyTorch'):.2f}" for side in ("trepl", "control"))
+def _timing_cells(timing: Timing) -> Row:
+    times = (_duration(timing.seconds(worker)) for worker in ("trepl", "PyTorch"))
+    return *times, *(f"{timing.ratio(worker, 'PyTorch'):.2f}" for worker in ("trepl", "control"))
 
 
 def _bandwidth(workload: Workload, seconds: float, scale: float) -> float:
@@ -35,35 +35,37 @@ def _bandwidth(workload: Workload, seconds: float, scale: float) -> float:
 def _scale(workload: Workload, options: argparse.Namespace) -> float:
     on_card = options.device == "cuda" and not options.emulated
     widened = on_card and workload.group in ("large", "fused")
-    return float(options.scale * (_CARD_SCALE if widened else 1))
+    return float(options.scale * (_GPU_SCALE if widened else 1))
 
 
-def _peer_device(options: argparse.Namespace) -> str:
+def _baseline_device(options: argparse.Namespace) -> str:
     return "cpu" if options.emulated else str(options.device)
 
 
 def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
     on_gpu = options.device == "cuda"
     with ExitStack() as stack:
-        sides = {"trepl": Side("trepl", options.device)}
-        sides |= {name: Side("torch", _peer_device(options)) for name in ("PyTorch", "control")}
+        workers = {"trepl": Worker("trepl", options.device)}
+        workers |= {
+            name: Worker("torch", _baseline_device(options)) for name in ("PyTorch", "control")
+        }
         if on_gpu and not options.emulated and find_spec("cupy"):
-            sides["CuPy"] = Side("cupy", "cuda")
-        for side in sides.values():
-            stack.enter_context(side)
-        versions = dict.fromkeys(side.call("describe") for side in sides.values())
+            workers["CuPy"] = Worker("cupy", "cuda")
+        for worker in workers.values():
+            stack.enter_context(worker)
+        versions = dict.fromkeys(worker.call("describe") for worker in workers.values())
         print(", ".join([*versions, f"{options.threads} threads"]))
         if on_gpu:
             copy_scale = _scale(COPY, options)
-            copy = time_workload(COPY, sides, copy_scale, options.rounds)
+            copy = time_workload(COPY, workers, copy_scale, options.rounds)
             best = _bandwidth(COPY, min(map(copy.seconds, copy.rounds)), copy_scale)
-            print(f"{sides['trepl'].call('card')}, copying at {best / 1e9:.0f} GB/s")
+            print(f"{workers['trepl'].call('card')}, copying at {best / 1e9:.0f} GB/s")
         extra = ("over CuPy", "of copy bandwidth") if on_gpu else ()
         yield "work", "trepl", "PyTorch", "ratio", "PyTorch over itself", *extra
         ratios: dict[str, list[float]] = {}
         for workload in workloads:
             scale = _scale(workload, options)
-            timing = time_workload(workload, sides, scale, options.rounds)
+            timing = time_workload(workload, workers, scale, options.rounds)
             ratios.setdefault(workload.group, []).append(timing.ratio("trepl", "PyTorch"))
             if on_gpu:
                 reached = _bandwidth(workload, timing.seconds("trepl"), scale)
@@ -71,9 +73,9 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
                     f"{timing.ratio('trepl', 'CuPy'):.2f}" if "CuPy" in timing.rounds else "",
                     f"{reached / best:.0%}" if workload.passes else "",
                 )
-            yield workload.name, *_figures(timing), *extra
+            yield workload.name, *_timing_cells(timing), *extra
             if on_gpu and workload.bounds_check:
-                waiting = sides["trepl"].call("bounds_check_seconds", workload.name, scale)
+                waiting = workers["trepl"].call("bounds_check_seconds", workload.name, scale)
                 yield "of which the bounds check", _duration(waiting)
         for group in ("small", "large"):
             if group in ratios:
@@ -93,11 +95,11 @@ def operations(workloads: list[Workload], options: argparse.Namespace) -> Iterat
     ratios = {name: timing.ratio("trepl", "PyTorch") for name, timing in timings.items()}
     yield "operation on a small sample", "trepl", "PyTorch", "ratio", "PyTorch over itself"
     for name in sorted(ratios, key=lambda name: -ratios[name])[:_WORST_SHOWN]:
-        yield name, *_figures(timings[name])
+        yield name, *_timing_cells(timings[name])
     if timings:
         means = (
-            statistics.geometric_mean(each.ratio(side, "PyTorch") for each in timings.values())
-            for side in ("trepl", "control")
+            statistics.geometric_mean(each.ratio(worker, "PyTorch") for each in timings.values())
+            for worker in ("trepl", "control")
         )
         yield f"**all {len(timings)}, geometric mean**", "", "", *(f"**{x:.2f}**" for x in means)
 
@@ -106,9 +108,9 @@ def memory(workloads: list[Workload], options: argparse.Namespace) -> Iterator[R
     yield "peak memory", "trepl", "PyTorch", "ratio"
     for workload in (each for each in workloads if each.group not in _TIME_ONLY):
         peaks = []
-        for library, device in (("trepl", options.device), ("torch", _peer_device(options))):
-            with Side(library, device) as side:
-                peaks.append(side.call("peak_bytes", workload.name, _scale(workload, options)))
+        for library, device in (("trepl", options.device), ("torch", _baseline_device(options))):
+            with Worker(library, device) as worker:
+                peaks.append(worker.call("peak_bytes", workload.name, _scale(workload, options)))
         sizes = (f"{peak / 2**20:.0f} MiB" for peak in peaks)
         yield workload.name, *sizes, f"{peaks[0] / peaks[1]:.2f}"
 
@@ -119,9 +121,9 @@ def cold(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row
         seconds = []
         with tempfile.TemporaryDirectory() as cache:
             for _ in range(2):
-                with Side("trepl", options.device, TREPL_CACHE=cache) as side:
-                    side.call("prepare", workload.name, _scale(workload, options))
-                    seconds.append(side.call("seconds", 1))
+                with Worker("trepl", options.device, TREPL_CACHE=cache) as worker:
+                    worker.call("prepare", workload.name, _scale(workload, options))
+                    seconds.append(worker.call("seconds", 1))
         yield workload.name, *map(_duration, seconds)
 
 
@@ -131,12 +133,12 @@ def launch(workloads: list[Workload], options: argparse.Namespace) -> Iterator[R
     yield "launch to first tensor", "trepl", "IPython with PyTorch", "ratio", "peer over itself"
     for front, (seconds, own, peer) in FRONTS.items():
         modules = {"trepl": own, "PyTorch": peer, "control": peer}
-        timing = Timing({side: [] for side in modules})
+        timing = Timing({worker: [] for worker in modules})
         with tempfile.TemporaryDirectory() as scratch:
             seconds(own, scratch), seconds(peer, scratch)  # These warm the caches.
-            for side in turns(list(modules), options.rounds):
-                timing.rounds[side].append(seconds(modules[side], scratch))
-        yield front, *_figures(timing)
+            for worker in round_robin(list(modules), options.rounds):
+                timing.rounds[worker].append(seconds(modules[worker], scratch))
+        yield front, *_timing_cells(timing)
 
 
 TABLES = {each.__name__: each for each in (speed, operations, memory, cold, launch)}

@@ -14,13 +14,13 @@ from typing import Any
 import torch
 
 import trepl
-from benchmarks.speed import Timing, turns
+from benchmarks.timing import Timing, round_robin
 from benchmarks.workloads import Step
 from tests.opdb import catalogue
-from tests.opdb.exceptions import ON_SAMPLES, departure
+from tests.opdb.exceptions import ON_SAMPLES, deviation
 from tests.oracle import to_trepl
 
-_TURN_SECONDS = 0.002
+_ROUND_SECONDS = 0.002
 _SMALL = 4096  # Elements.
 
 
@@ -34,7 +34,7 @@ def _sample(info: Any) -> tuple[list[Any], dict[str, Any]] | None:
         for each in info.sample_inputs("cpu", dtype, set_seed=False)
         if not isinstance(each.input, torch.Tensor) or 0 < each.input.numel() <= _SMALL
     ]
-    agreed = [each for each in samples if not departure(ON_SAMPLES, info.name, "cpu", *each)]
+    agreed = [each for each in samples if not deviation(ON_SAMPLES, info.name, "cpu", *each)]
     return random.Random(info.full_name).choice(agreed) if agreed else None
 
 
@@ -47,14 +47,14 @@ def _call(info: Any, library: Any, args: list[Any], kwargs: dict[str, Any]) -> S
 
 
 def _time(calls: dict[str, Step], rounds: int) -> Timing:
-    timers = {side: Timer(call, "import gc; gc.enable()") for side, call in calls.items()}
+    timers = {library: Timer(call, "import gc; gc.enable()") for library, call in calls.items()}
     counts = {}
-    for side, timer in timers.items():
+    for library, timer in timers.items():
         timer.timeit(3)  # Compiles, and fills the caches.
-        counts[side] = max(1, round(3 * _TURN_SECONDS / timer.timeit(3)))
-    timing = Timing({side: [] for side in calls})
-    for side in turns(list(calls), rounds):
-        timing.rounds[side].append(timers[side].timeit(counts[side]) / counts[side])
+        counts[library] = max(1, round(3 * _ROUND_SECONDS / timer.timeit(3)))
+    timing = Timing({library: [] for library in calls})
+    for library in round_robin(list(calls), rounds):
+        timing.rounds[library].append(timers[library].timeit(counts[library]) / counts[library])
     return timing
 
 

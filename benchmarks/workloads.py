@@ -14,7 +14,7 @@ Step = Callable[[], Any]
 
 
 @dataclass
-class Setting:
+class Config:
     """Makes the same data for each library. `scale` multiplies the rows, or the batch."""
 
     torch: Any
@@ -43,10 +43,10 @@ class Setting:
 class Workload(NamedTuple):
     group: str
     name: str
-    prepare: Callable[[Setting], Step]
-    for_cupy: Callable[[Setting], Step] | None = None
-    passes: int = 0  # Over the matrix, by the least that memory allows; 0 if that is not the limit.
-    bounds_check: Callable[[Setting], Step] | None = None  # The part that waits for a GPU.
+    prepare: Callable[[Config], Step]
+    for_cupy: Callable[[Config], Step] | None = None
+    passes: int = 0  # Reads and writes of the matrix that it needs; 0 if it is not memory-bound.
+    bounds_check: Callable[[Config], Step] | None = None  # The part that waits for a GPU.
 
 
 COLUMNS = ROWS = 2048
@@ -57,22 +57,22 @@ def chain(x: Any, y: Any) -> Any:
     return ((((x * y + 1).tanh() * x - y).abs() + 0.5).sqrt()).sum()
 
 
-def _expression(source: str, small: bool, setting: Setting) -> Step:
+def _expression(source: str, small: bool, config: Config) -> Step:
     """Only the operands that the expression names are made, as they count towards memory."""
-    rows, columns = (4, 4) if small else (setting.scaled(ROWS), COLUMNS)
-    torch = setting.torch
+    rows, columns = (4, 4) if small else (config.scaled(ROWS), COLUMNS)
+    torch = config.torch
     operands = {
         "torch": lambda: torch,
         "cupy": lambda: torch,
         "chain": lambda: torch.fuse(chain) if torch.__name__ == "trepl" else chain,
         "checked": lambda: import_module("trepl.engine.ops.indexing.selection").checked_index,
-        "x": lambda: setting.floats(rows, columns),
-        "y": lambda: setting.floats(rows, columns),
-        "square": lambda: setting.floats(columns, columns),
-        "row": lambda: setting.floats(columns),
-        "mask": lambda: setting.tensor(setting.random.random((rows, columns), np.float32) < 0.5),
-        "places": lambda: setting.indices(columns, rows, columns),
-        "lines": lambda: setting.indices(rows, rows),
+        "x": lambda: config.floats(rows, columns),
+        "y": lambda: config.floats(rows, columns),
+        "square": lambda: config.floats(columns, columns),
+        "row": lambda: config.floats(columns),
+        "mask": lambda: config.tensor(config.random.random((rows, columns), np.float32) < 0.5),
+        "indices": lambda: config.indices(columns, rows, columns),
+        "row_indices": lambda: config.indices(rows, rows),
     }
     named = compile(source, source, "eval").co_names
     step: Step = eval(
@@ -92,11 +92,11 @@ def _large(name: str, source: str, cupy: str = "", passes: int = 0, check: str =
     return Workload("large", name, partial(_expression, source, False), for_cupy, passes, bounds)
 
 
-def _training(build: Callable[..., Any], setting: Setting) -> Step:
-    torch = setting.torch
+def _training(build: Callable[..., Any], config: Config) -> Step:
+    torch = config.torch
     torch.manual_seed(0)
-    model, inputs, targets = build(setting)
-    model.to(setting.device)
+    model, inputs, targets = build(config)
+    model.to(config.device)
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
 
     def step() -> Any:
@@ -131,12 +131,17 @@ WORKLOADS = (
     _large("cumsum along 1", "x.cumsum(1)", "x.cumsum(1)"),
     _large(
         "gather",
-        "x.gather(1, places)",
-        "cupy.take_along_axis(x, places, 1)",
-        check="checked(places, x, 1)",
+        "x.gather(1, indices)",
+        "cupy.take_along_axis(x, indices, 1)",
+        check="checked(indices, x, 1)",
     ),
-    _large("index_select", "x.index_select(0, lines)", "x[lines]", check="checked(lines, x, 0)"),
-    _large("index_add", "x.index_add(0, lines, y)", check="checked(lines, x, 0)"),
+    _large(
+        "index_select",
+        "x.index_select(0, row_indices)",
+        "x[row_indices]",
+        check="checked(row_indices, x, 0)",
+    ),
+    _large("index_add", "x.index_add(0, row_indices, y)", check="checked(row_indices, x, 0)"),
     _large("mask selection", "x[mask]", "x[mask]"),
     _large("sort", "x.sort(dim=1, stable=True)"),
     _large("topk", "x.topk(10, 1).values"),

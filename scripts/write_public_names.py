@@ -6,7 +6,7 @@ Everything that it does not list may change freely.
 
 import ast
 import contextlib
-import importlib
+import functools
 import inspect
 import pkgutil
 import re
@@ -14,17 +14,17 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from enum import EnumType
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 import trepl
+import trepl.dask
 from trepl.session.magics.registry import MAGICS
 
 ROOT = Path(__file__).parents[1]
 LISTING = ROOT / "tests" / "public_names.txt"
 
-# Here the docs promise PyTorch's names by family ("gradient clipping"), without listing them.
+# Here the docs promise PyTorch's names by family, such as "creation and random functions".
 _AS_IN_PYTORCH = re.compile(
     r"trepl\.\w+"
     r"|trepl\.(Tensor|Generator|amp|autograd|cuda|distributions|linalg|nn|optim|special|utils)\..+"
@@ -34,10 +34,15 @@ _OPERATOR = re.compile(r"__(?!init|annotate|class|dir|re[dp]|str|\w*(new|state|a
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
+def resolve(path: str) -> object:
+    """By attribute, as a program does: `autograd.gradcheck` is also the name of a module."""
+    return functools.reduce(getattr, path.split(".")[1:], trepl)
+
+
 def public_names() -> Iterator[str]:
     """The dotted path of everything that trepl's modules and their classes offer."""
-    paths = [*_contents(trepl), *_contents(importlib.import_module("trepl.dask"))]
-    classes = {path: kind for path in paths if isinstance(kind := pkgutil.resolve_name(path), type)}
+    paths = [*_contents(trepl), *_contents(trepl.dask)]
+    classes = {path: kind for path in paths if isinstance(kind := resolve(path), type)}
     yield from paths
     for path, kind in classes.items():
         bases = [each for each in kind.__mro__[1:] if each in classes.values() or not _ours(each)]
@@ -75,7 +80,7 @@ def commands() -> Iterator[str]:
         yield from (f"{name} {option}" for option in re.findall(r"-\w+|\bo(?:n|ff)\b", usage))
 
 
-@cache
+@functools.cache
 def _help(command: str) -> str:
     arguments = [sys.executable, "-m", "trepl", *command.split(), "--help"]
     return subprocess.check_output(arguments, text=True)
@@ -91,7 +96,7 @@ def documented_words() -> set[str]:
 
 def is_documented(path: str, words: set[str]) -> bool:
     owner, _, name = path.rpartition(".")
-    if isinstance(pkgutil.resolve_name(owner), type) and not is_documented(owner, words):
+    if isinstance(resolve(owner), type) and not is_documented(owner, words):
         return False
     if name in words or _TORCH7_TYPES.fullmatch(path) or _OPERATOR.fullmatch(name):
         return True
@@ -148,9 +153,9 @@ def broken(lines: list[str]) -> Iterator[str]:
             continue
         path, _, parameters = line.partition("(")
         try:
-            new = signature(pkgutil.resolve_name(path))
-        except (AttributeError, ImportError):
-            yield f"{path} is gone"
+            new = signature(resolve(path))
+        except AttributeError as error:
+            yield f"{path} is gone: {error}"
             continue
         old = parameters and inspect.signature(eval(f"lambda {parameters[:-1]}: None"))
         if old and not (new and accepts_every_call(new, old)):
@@ -168,7 +173,7 @@ def main() -> None:
     lines.update(
         each for each in commands() if not each.startswith("trepl") or each.split()[-1] in words
     )
-    lines.update(f"{path}{signature(pkgutil.resolve_name(path)) or ''}" for path in paths)
+    lines.update(f"{path}{signature(resolve(path)) or ''}" for path in paths)
     LISTING.write_text("\n".join(sorted(lines)).replace("=Ellipsis", "=...") + "\n", "utf-8")
 
 

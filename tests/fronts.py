@@ -1,4 +1,4 @@
-"""Drivers for the three fronts. Each runs trepl in its own process, at home in a scratch folder."""
+"""Drivers for the three fronts. Each runs trepl in its own process, with a temporary HOME."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from trepl.display.timing import is_timing_line
 from trepl.session import transcript
 
 TRANSCRIPTS = sorted((Path(__file__).parent / "end_to_end/transcripts").glob("*.trepl"))
-PATIENCE = 300
+TIMEOUT = 300
 """Seconds to wait for what should come. Only a failing test waits that long."""
 
 _SETTINGS = (
@@ -56,7 +56,7 @@ def run_trepl(
         capture_output=True,
         cwd=home,
         env=environment(home, **settings),
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
     return subprocess.CompletedProcess(
         done.args, done.returncode, done.stdout.decode(), done.stderr.decode()
@@ -178,7 +178,7 @@ class Terminal:
         self.wait_until(lambda: self.current_line == ">" and self.screen.cursor.x == 2)
 
     def wait_until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             try:
                 timeout = max(deadline - time.monotonic(), 0)
@@ -188,7 +188,7 @@ class Terminal:
                 raise AssertionError(f"{type(end).__name__} with the screen at\n{screen}") from None
 
     def exit_status(self) -> int:
-        self.process.expect(pexpect.EOF, timeout=PATIENCE)
+        self.process.expect(pexpect.EOF, timeout=TIMEOUT)
         return self.process.wait()
 
 
@@ -243,7 +243,7 @@ class Kernel:
 
     def __enter__(self) -> Self:
         self.client.start_channels()
-        self.client.wait_for_ready(PATIENCE)
+        self.client.wait_for_ready(TIMEOUT)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -261,7 +261,7 @@ class Kernel:
                 on_output(message)
 
         reply = self.client.execute_interactive(
-            code, output_hook=keep, timeout=PATIENCE, stop_on_error=False, **options
+            code, output_hook=keep, timeout=TIMEOUT, stop_on_error=False, **options
         )
         return Response(reply, outputs)
 

@@ -16,7 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 
 from tests.fronts import (
-    PATIENCE,
+    TIMEOUT,
     environment,
     kernel_manager,
     run_trepl,
@@ -96,8 +96,8 @@ def _run(name, home):
     client = NotebookClient(
         notebook,
         kernel_manager(home, home, AsyncKernelManager),
-        timeout=PATIENCE,
-        startup_timeout=PATIENCE,
+        timeout=TIMEOUT,
+        startup_timeout=TIMEOUT,
         record_timing=False,
         coalesce_streams=True,
     )

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import trepl
-from tests.fronts import PATIENCE, allow_ctrl_c, environment, run_trepl, without_timings
+from tests.fronts import TIMEOUT, allow_ctrl_c, environment, run_trepl, without_timings
 
 REPORT = """\
 import sys
@@ -99,7 +99,7 @@ def test_closed_output_ends_quietly(arguments, stdin, tmp_path):
     with start(tmp_path, arguments, stdin) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.wait(PATIENCE), process.stderr.read()) == (141, "")
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (141, "")
 
 
 def test_broken_pipe_of_the_users_own_is_reported(tmp_path):
@@ -114,7 +114,7 @@ def test_ctrl_c_ends_a_scripted_session(tmp_path):
         process.send_signal(signal.SIGINT)
         rest = without_timings(process.stdout.read())
         assert rest.endswith("\nKeyboardInterrupt\n")
-        assert (process.wait(PATIENCE), process.stderr.read()) == (130, "")
+        assert (process.wait(TIMEOUT), process.stderr.read()) == (130, "")
 
 
 def start(home, arguments, stdin):

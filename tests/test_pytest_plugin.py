@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.fronts import PATIENCE, environment
+from tests.fronts import TIMEOUT, environment
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,7 @@ def test_transcripts_are_collected_and_differences_shown(tmp_path):
         env=environment(tmp_path, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"),
         capture_output=True,
         encoding="utf-8",
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
     assert "2 failed, 1 passed" in done.stdout, done.stdout + done.stderr
     assert "bad.trepl:1: - expected, + got\n> 6 * 7\n- 41\n+ 42\n" in done.stdout

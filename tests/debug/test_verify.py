@@ -25,7 +25,7 @@ UNCHECKED = f"{THROUGH_FLOAT}, {FLATTENED}"
 
 
 @pytest.mark.slow
-def test_the_founding_faults_are_named_in_a_copy_of_the_kernels(tmp_path):
+def test_the_five_planted_bugs_are_named_in_a_copy_of_the_kernels(tmp_path):
     copy = shutil.copytree(Path(torch.__file__).parent, tmp_path / "trepl")
     for name, (pattern, fault) in FAULTS.items():
         kernel = copy / "gpu/kernels" / name

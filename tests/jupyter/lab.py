@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.fronts import PATIENCE, allow_ctrl_c, environment, run_trepl
+from tests.fronts import TIMEOUT, allow_ctrl_c, environment, run_trepl
 
 _QUIET_BROWSER = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -45,7 +45,7 @@ def jupyter_lab(home):
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET_BROWSER)
         stack.callback(browser.close)
         page = browser.new_page(viewport={"width": 1000, "height": 900})
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(TIMEOUT * 1000)
         yield Lab(page, address)
 
 
@@ -68,7 +68,7 @@ def _server(home):
             preexec_fn=allow_ctrl_c,
         )
     try:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while "is running at" not in log.read_text():
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
@@ -76,7 +76,7 @@ def _server(home):
         yield f"http://127.0.0.1:{port}/lab?token={token}"
     finally:
         server.terminate()
-        server.wait(PATIENCE)
+        server.wait(TIMEOUT)
 
 
 class Lab:

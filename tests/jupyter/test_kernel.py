@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.fronts import PATIENCE, Kernel, run_trepl, without_timings
+from tests.fronts import TIMEOUT, Kernel, run_trepl, without_timings
 from trepl.display.timing import is_timing_line
 
 
@@ -211,11 +211,11 @@ def test_interrupt_keeps_the_variables(kernel):
 def test_restart_gives_a_fresh_session(kernel):
     kernel.run("old = 1")
     kernel.manager.restart_kernel(now=True)
-    kernel.client.wait_for_ready(PATIENCE)
+    kernel.client.wait_for_ready(TIMEOUT)
     assert kernel.run("old").reply["content"]["ename"] == "NameError"
     assert "[torch.FloatTensor of size 1]" in kernel.run("F.relu(torch.ones(1))").text
 
 
 def test_kernel_says_what_it_is(kernel):
-    info = kernel.client.kernel_info(reply=True, timeout=PATIENCE)["content"]
+    info = kernel.client.kernel_info(reply=True, timeout=TIMEOUT)["content"]
     assert (info["implementation"], info["language_info"]["name"]) == ("trepl", "python")

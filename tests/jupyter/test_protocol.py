@@ -5,7 +5,7 @@ from unittest.mock import patch
 import jupyter_kernel_test
 import pytest
 
-from tests.fronts import PATIENCE, Kernel
+from tests.fronts import TIMEOUT, Kernel
 
 
 @pytest.fixture(scope="class")
@@ -55,8 +55,8 @@ class TestProtocol(jupyter_kernel_test.KernelTests):
     def execute_helper(self, code, **options):
         # The suite allows 0.1 s for each output, which a busy machine can miss.
         receive = self.kc.iopub_channel.get_msg
-        with patch.object(self.kc.iopub_channel, "get_msg", lambda timeout: receive(PATIENCE)):
-            return super().execute_helper(code, **options | {"timeout": PATIENCE})
+        with patch.object(self.kc.iopub_channel, "get_msg", lambda timeout: receive(TIMEOUT)):
+            return super().execute_helper(code, **options | {"timeout": TIMEOUT})
 
     def get_non_kernel_info_reply(self, timeout=None):
-        return super().get_non_kernel_info_reply(PATIENCE)
+        return super().get_non_kernel_info_reply(TIMEOUT)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import trepl as torch
-from tests.fronts import PATIENCE, Kernel, Terminal, allow_ctrl_c, environment, run_trepl
+from tests.fronts import TIMEOUT, Kernel, Terminal, allow_ctrl_c, environment, run_trepl
 from trepl.lua import magic
 from trepl.lua.interpreter import LuaInterpreter
 from trepl.lua.runtime import Runtime
@@ -139,7 +139,7 @@ def test_ctrl_c_ends_a_script(tmp_path, work, frames):
     ) as script:
         assert script.stdout.readline() == b"1\n"
         script.send_signal(signal.SIGINT)
-        assert script.wait(PATIENCE) == 128 + signal.SIGINT
+        assert script.wait(TIMEOUT) == 128 + signal.SIGINT
         assert script.stdout.read() == b""
         report = script.stderr.read()
     assert report.startswith(b"interrupted!") and report.endswith(frames + b"\n")

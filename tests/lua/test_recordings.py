@@ -50,6 +50,6 @@ def test_python_print_options_do_not_reach_lua(lua):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("session", sorted((HERE / "transcripts").iterdir()), ids=lambda p: p.stem)
-def test_a_founding_session_replays(session, tmp_path):
+def test_a_transcript_replays(session, tmp_path):
     done = run_trepl(tmp_path, "check", session, TREPL_GPU="emulator")
     assert done.returncode == 0, done.stdout

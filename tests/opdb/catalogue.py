@@ -49,7 +49,7 @@ def _stable(sort, input, dim=-1, descending=False, stable=True, **out):
     return sort(input, dim=dim, descending=descending, stable=True, **out)
 
 
-def _unwrapped(name):
+def _in_int64(name):
     """PyTorch's areas wrap in 8 bits, so its int64 result is the oracle."""
 
     def integral(module, *args, **kwargs):
@@ -76,7 +76,7 @@ ADAPTED = {
     "matrix_exp": lambda module, A: module.matrix_exp(
         A.float() if module is torch and A.dtype is torch.half else A
     ).to(A.dtype),
-    **{name: _unwrapped(name) for name in ("trapezoid", "trapz", "cumulative_trapezoid")},
+    **{name: _in_int64(name) for name in ("trapezoid", "trapz", "cumulative_trapezoid")},
     "zero_": _on_a_clone("zero_"),
     **{name: _on_a_clone(f"{name}_") for name in ("cauchy", "geometric", "log_normal")},
     **{name: _attribute(name) for name in ("T", "mT", "H", "mH")},
@@ -125,7 +125,7 @@ def _argument(args, kwargs, position, name, default):
 def _with_picked_values(dim_position, default_dim):
     """Equal values may stand at other positions: compare what the positions point at."""
 
-    def settle(result, args, kwargs):
+    def canonicalize(result, args, kwargs):
         if not isinstance(result, tuple):
             return result
         input, (values, indices) = args[0], result
@@ -137,7 +137,7 @@ def _with_picked_values(dim_position, default_dim):
             return values.sort(dim).values, picked.sort(dim).values
         return values, picked
 
-    return settle
+    return canonicalize
 
 
 def _svd(left, values, right):
@@ -148,7 +148,7 @@ def _svd(left, values, right):
 
 
 # Results that have more than one right answer, brought to a form that has only one.
-SETTLED = {
+CANONICALIZERS = {
     "topk": _with_picked_values(2, -1),
     "kthvalue": _with_picked_values(2, -1),
     "mode": _with_picked_values(1, -1),

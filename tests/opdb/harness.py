@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 import trepl
 from tests.opdb import catalogue
-from tests.opdb.exceptions import ON_ERRORS, ON_SAMPLES, departure
+from tests.opdb.exceptions import ON_ERRORS, ON_SAMPLES, deviation
 from tests.oracle import TOLERANCES, assert_same, to_torch, to_trepl
 from trepl.core.errors import TensorError
 
@@ -41,7 +41,7 @@ def _copied(arguments, widen=False):
     return tree_map(copy, arguments, is_leaf=lambda value: isinstance(value, torch.Size))
 
 
-def _weights(tensor):
+def _grad_output(tensor):
     """A gradient for a result: exact in every float type, and unlike from element to element."""
     values = (torch.arange(tensor.numel()) * 5 % 13 - 4) / 8
     return values.view(tuple(tensor.shape))
@@ -72,18 +72,23 @@ class Trial:
         with module.device(place) if module is trepl else contextlib.nullcontext():
             result = (form or self.form)(module, *args, **kwargs)
         fields = getattr(result, "_fields", None) or getattr(result, "__match_args__", None)
-        if self.info.name in catalogue.SETTLED:
-            result = catalogue.SETTLED[self.info.name](result, args, kwargs)
+        if self.info.name in catalogue.CANONICALIZERS:
+            result = catalogue.CANONICALIZERS[self.info.name](result, args, kwargs)
         leaves = [each for each in _tensors(arguments, module) if each.requires_grad]
         results = [each for each in _tensors(result, module) if each.requires_grad]
         if module is trepl:
             assert all(each.device.type == place for each in _tensors(result, module))
         if not results:
             return fields, result, [leaf.new_zeros(leaf.shape) for leaf in leaves]
-        seeds = [
-            module.tensor(_weights(each).numpy(), device=place).to(each.dtype) for each in results
+        grad_outputs = [
+            module.tensor(_grad_output(each).numpy(), device=place).to(each.dtype)
+            for each in results
         ]
-        return fields, result, module.autograd.grad(results, leaves, seeds, materialize_grads=True)
+        return (
+            fields,
+            result,
+            module.autograd.grad(results, leaves, grad_outputs, materialize_grads=True),
+        )
 
     def check(self, actual):
         """Equal to PyTorch's; or, where rounding adds up, as near to float64 as PyTorch is."""
@@ -102,16 +107,16 @@ class Trial:
         wanted = self.outcome(trepl, self.ours())
         for label, form in catalogue.other_forms(self.info).items():
             if self._pytorch_takes(form):
-                with _noting(label):
+                with _with_note(label):
                     _assert_alike(self.outcome(trepl, self.ours(), form), wanted)
         for label, form in catalogue.in_place_forms(self.info).items():
             if self._pytorch_takes(_on_a_copy(form)) and not self.broadcasts_input:
-                with _noting(label):
+                with _with_note(label):
                     self._check_in_place(_on_a_copy(form))
         if self.info.supports_out and not any(
             each.requires_grad for each in _tensors(self.arguments, torch)
         ):
-            with _noting("out="):
+            with _with_note("out="):
                 self._check_out()
 
     def _pytorch_takes(self, form):
@@ -132,18 +137,18 @@ class Trial:
         args, kwargs = self.ours()
         with trepl.device(self.device):
             wanted = self.form(trepl, *args, **kwargs)
-        blanks = [each.new_empty(0) for each in _tensors(wanted, trepl)]
-        if blanks and self._pytorch_takes(
-            _into(self.form, to_torch(blanks), isinstance(wanted, tuple))
+        outs = [each.new_empty(0) for each in _tensors(wanted, trepl)]
+        if outs and self._pytorch_takes(
+            _with_out(self.form, to_torch(outs), isinstance(wanted, tuple))
         ):
             args, kwargs = self.ours()
-            result = _into(self.form, blanks, isinstance(wanted, tuple))(trepl, *args, **kwargs)
-            assert list(map(id, _tensors(result, trepl))) == list(map(id, blanks))
+            result = _with_out(self.form, outs, isinstance(wanted, tuple))(trepl, *args, **kwargs)
+            assert list(map(id, _tensors(result, trepl))) == list(map(id, outs))
             _assert_alike(result, wanted)
 
 
-def _into(form, blanks, several):
-    out = tuple(blanks) if several else blanks[0]
+def _with_out(form, outs, several):
+    out = tuple(outs) if several else outs[0]
     return lambda module, *args, **kwargs: form(module, *args, **kwargs, out=out)
 
 
@@ -184,7 +189,7 @@ def _as_accurate(actual, expected, exact):
 
 
 @contextlib.contextmanager
-def _noting(note):
+def _with_note(note):
     try:
         yield
     except BaseException as error:
@@ -206,8 +211,8 @@ def check_samples(info, dtype, device, most=math.inf):
     agreed = 0
     for number, sample in enumerate(_samples(info, dtype, most)):
         trial = Trial(info, sample, device)
-        with _noting(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
-            if known := departure(ON_SAMPLES, info.name, device, *trial.arguments):
+        with _with_note(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
+            if known := deviation(ON_SAMPLES, info.name, device, *trial.arguments):
                 if known.refused_with:
                     with pytest.raises(Exception, match=re.escape(known.refused_with)):
                         trial.check_main_form()
@@ -215,7 +220,7 @@ def check_samples(info, dtype, device, most=math.inf):
             trial.check_main_form()
             trial.check_other_forms()
             if info.name != "as_strided":  # Its samples describe one particular storage.
-                with _noting("not contiguous"):
+                with _with_note("not contiguous"):
                     Trial(info, sample.noncontiguous(), device).check_main_form()
         agreed += 1
     return agreed
@@ -226,12 +231,12 @@ def check_errors(info, device):
     refused = 0
     for number, case in enumerate(info.error_inputs("cpu") if info.error_inputs_func else ()):
         trial = Trial(info, case.sample_input, device)
-        if departure(ON_ERRORS, info.name, device, *trial.arguments):
+        if deviation(ON_ERRORS, info.name, device, *trial.arguments):
             continue
         if any(each.is_meta for each in _tensors(trial.arguments, torch)):
-            continue  # PyTorch's stand-in for a second device holds no values to carry over.
+            continue  # A meta tensor, which op_db uses as a second device, has no values.
         with (
-            _noting(f"{info.full_name}, error {number}: {case.error_regex}"),
+            _with_note(f"{info.full_name}, error {number}: {case.error_regex}"),
             trepl.device(device),
             pytest.raises((TensorError, AttributeError), match=r"^[\w.]+: |not supported"),
         ):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.speed import check_agreement
+from benchmarks.timing import check_agreement
 from benchmarks.workloads import WORKLOADS
 from tests.opdb.catalogue import NAMES
 

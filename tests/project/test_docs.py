@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.fronts import PATIENCE, Kernel, OrdinaryKernel, environment, run_trepl
+from tests.fronts import TIMEOUT, Kernel, OrdinaryKernel, environment, run_trepl
 from tests.project.pages import MANUAL, PAGES, ROOT, Block, anchors, blocks, links
 from trepl.session import transcript
 
@@ -61,7 +61,7 @@ def run_in_shell(command, home):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
 
 

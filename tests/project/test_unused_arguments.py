@@ -8,9 +8,10 @@ from pathlib import Path
 import trepl
 
 ROOT = Path(trepl.__file__).parent
-PLACES = """
-    accelerator.py amp autograd backends compiler.py cuda distributions engine linalg.py nn optim
-    serialization.py special.py testing.py utils/checkpoint.py
+SOURCES = """
+    engine torch/accelerator.py torch/amp torch/autograd torch/backends torch/compiler.py torch/cuda
+    torch/distributions torch/linalg.py torch/nn torch/optim torch/serialization.py torch/special.py
+    torch/testing.py torch/utils/checkpoint.py
 """
 CHECK = re.compile(r"(checks\.|self\.)?_?(check|require|one_of)|warnings\.")
 
@@ -44,7 +45,7 @@ def optional_parameters(function):
     return [each.arg for each in (*optional, *given.kwonlyargs, given.kwarg) if each]
 
 
-def unread(trees):
+def unused(trees):
     """`function.parameter`, or `Class.parameter` for a constructor."""
     nodes = [node for tree in trees for node in ast.walk(tree)]
     loads = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Load)]
@@ -68,14 +69,12 @@ def unread(trees):
     return found
 
 
-def test_each_unread_argument_has_its_reason():
+def test_each_unused_argument_has_its_reason():
     table = tomllib.loads(Path(__file__).with_name("unused_arguments.toml").read_text("utf-8"))
-    places = [ROOT / place for place in PLACES.split()]
-    files = [
-        file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place])
-    ]
+    paths = [ROOT / name for name in SOURCES.split()]
+    files = [file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path])]
     trees = [ast.parse(file.read_text("utf-8")) for file in files]
-    assert unread(trees) == {name for names in table.values() for name in names.split()}
+    assert unused(trees) == {name for names in table.values() for name in names.split()}
 
 
 SAMPLE = """
@@ -97,4 +96,4 @@ class Layer:
 
 def test_each_way_to_ignore_an_argument_is_seen():
     expected = "solve.ignored solve.checked solve.dropped solve.swallowed Layer.stored"
-    assert unread([ast.parse(SAMPLE)]) == set(expected.split())
+    assert unused([ast.parse(SAMPLE)]) == set(expected.split())

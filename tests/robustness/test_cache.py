@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.fronts import PATIENCE, environment
+from tests.fronts import TIMEOUT, environment
 from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
@@ -102,7 +102,7 @@ def test_a_folder_that_cannot_serve_is_left_alone(cache, mode, reason):
         preexec_fn=as_an_ordinary_user,
         capture_output=True,
         text=True,
-        timeout=PATIENCE,
+        timeout=TIMEOUT,
     )
     assert done.stdout == "65536.0 False\n" and reason in done.stderr, done.stderr
     assert not list(temporary.iterdir())

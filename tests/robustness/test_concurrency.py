@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fronts import PATIENCE, Kernel, run_trepl
+from tests.fronts import TIMEOUT, Kernel, run_trepl
 
 pytestmark = pytest.mark.slow
 
@@ -85,7 +85,7 @@ PROGRAMS = {
 @pytest.mark.parametrize(
     "name", ["threads", "processes", pytest.param("pytorch", marks=pytest.mark.exhaustive)]
 )
-def test_a_script_keeps_company_with(name, tmp_path):
+def test_a_script_works_beside(name, tmp_path):
     program, expected = PROGRAMS[name]
     (tmp_path / "main.py").write_text(program)
     done = run_trepl(tmp_path, "main.py", OMP_NUM_THREADS="2", TREPL_GPU="emulator")
@@ -96,7 +96,7 @@ def test_a_subshell_works_while_a_cell_runs_and_has_its_own_modes(tmp_path):
     with Kernel(tmp_path) as kernel:
         client = kernel.client
         client.control_channel.send(client.session.msg("create_subshell_request", {}))
-        subshell = client.get_control_msg(timeout=PATIENCE)["content"]["subshell_id"]
+        subshell = client.get_control_msg(timeout=TIMEOUT)["content"]["subshell_id"]
         kernel.run("import threading; x = torch.ones(2, requires_grad=True)")
         kernel.run("inside, seen = threading.Event(), threading.Event()")
 
@@ -105,7 +105,7 @@ def test_a_subshell_works_while_a_cell_runs_and_has_its_own_modes(tmp_path):
         request["content"]["code"] = "inside.wait(); z = x * 3; seen.set(); z + torch.ones(3)"
         request["header"]["subshell_id"] = subshell
         client.shell_channel.send(request)
-        replies = [client.get_shell_msg(timeout=PATIENCE) for _ in range(2)]
+        replies = [client.get_shell_msg(timeout=TIMEOUT) for _ in range(2)]
 
         by_cell = {reply["parent_header"]["msg_id"]: reply for reply in replies}
         assert by_cell[waiting]["content"]["status"] == "ok"

@@ -22,7 +22,7 @@ ADD = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
         ("AttributeError('_ARRAY_API not found')", "PyCUDA does not start (AttributeError"),
     ],
 )
-def test_the_emulator_stands_in_and_says_why(error, reason, tmp_path):
+def test_it_falls_back_to_the_emulator_and_says_why(error, reason, tmp_path):
     (tmp_path / "pycuda.py").write_text(f"raise {error}")
     shown, errors = outputs_of(tmp_path, ["torch.cuda.is_available()", ADD])
     assert (shown["torch.cuda.is_available()"], shown[ADD]) == ("False", "[2, 3]")

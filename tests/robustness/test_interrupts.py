@@ -59,7 +59,7 @@ def test_ctrl_c_in_the_terminal(terminal, count):
 
 @pytest.mark.parametrize("count", [60, pytest.param(400, marks=pytest.mark.exhaustive)])
 def test_no_gap_is_left_in_the_book_keeping(terminal, count):
-    assert_passes(terminal, f"storm({count})")
+    assert_passes(terminal, f"interrupt_rapidly({count})")
 
 
 @pytest.mark.parametrize("count", [4, pytest.param(40, marks=pytest.mark.exhaustive)])
@@ -81,4 +81,4 @@ def test_interrupts_in_a_notebook(count, tmp_path):
             code = f"print(file=sys.stderr, flush=True); forever(*STEPS[{work!r}])"
             assert kernel.run(code, interrupt).reply["content"]["ename"] == "KeyboardInterrupt"
             assert_passes("check_results()")
-        assert_passes(f"storm({5 * count})")
+        assert_passes(f"interrupt_rapidly({5 * count})")

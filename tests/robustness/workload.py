@@ -112,7 +112,7 @@ def check_memory():
     assert torch.cuda.memory_allocated() == torch.cuda.memory_reserved() == 512
 
 
-def storm(count):
+def interrupt_rapidly(count):
     """Far more interrupts than keys could send, so that they find the narrowest gaps."""
     signal.signal(signal.SIGALRM, signal.getsignal(signal.SIGINT))
     moments = random.Random(0)

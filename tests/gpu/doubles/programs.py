@@ -24,14 +24,14 @@ def announce_each_program(libcuda):
     libcuda.double_extent.restype = c_size_t
 
     def announce_and_start(program, card, context, stream, unit, cubin):
-        kept.append(callbacks := stand_ins(libcuda, unit, Elf(cubin)))
+        kept.append(callbacks := emulating_callbacks(libcuda, unit, Elf(cubin)))
         libcuda.double_expect_program(cubin, c_size_t(len(cubin)), *callbacks)
         start(program, card, context, stream, unit, cubin)
 
     CardProgram.__init__ = announce_and_start
 
 
-def stand_ins(libcuda, unit, cubin):
+def emulating_callbacks(libcuda, unit, cubin):
     emulated = Emulator(Settings()).load_program(unit)
     exports = (re.fullmatch(r"trepl_address_(\d+)", symbol.name) for symbol in cubin.symbols)
     numbers = {cubin.target(each[0]).encode(): int(each[1]) for each in exports if each}

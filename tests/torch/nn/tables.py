@@ -31,8 +31,8 @@ def namespace(torch, leaves):
         "wide": wide,
         "ids": lambda count, *size: torch.randint(count, size),
         "signs": lambda *size: torch.randint(2, size) * 2.0 - 1,
-        "later": lambda size: torch.ones(size, size).triu(1).bool(),
-        "beyond": lambda lengths, size: torch.arange(size) >= torch.tensor(lengths)[:, None],
+        "causal_mask": lambda size: torch.ones(size, size).triu(1).bool(),
+        "padding_mask": lambda lengths, size: torch.arange(size) >= torch.tensor(lengths)[:, None],
         "packed": lambda steps, lengths: torch.nn.utils.rnn.pack_padded_sequence(
             steps, lengths, enforce_sorted=False
         ),

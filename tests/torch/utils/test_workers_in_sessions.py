@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from tests.fronts import PATIENCE, Kernel, Terminal, environment, run_trepl, without_timings
+from tests.fronts import TIMEOUT, Kernel, Terminal, environment, run_trepl, without_timings
 
 pytestmark = pytest.mark.slow
 
@@ -131,4 +131,4 @@ def test_workers_that_hang_end_with_a_killed_program(tmp_path):
         assert b"busy" in program.stdout.readline()
         assert len(psutil.Process(program.pid).children()) == 2
         program.kill()
-        program.communicate(timeout=PATIENCE)  # The workers hold its pipe open.
+        program.communicate(timeout=TIMEOUT)  # The workers hold its pipe open.

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.workloads import BY_NAME, Setting, Step
+from benchmarks.workloads import BY_NAME, Config, Step
 
 
 class Runner:
@@ -38,7 +38,7 @@ class Runner:
         workload = BY_NAME[name]
         prepare = workload.for_cupy if self._library == "cupy" else workload.prepare
         assert prepare
-        self._step = prepare(Setting(self._module, self._device, scale))
+        self._step = prepare(Config(self._module, self._device, scale))
 
     def results(self) -> list[np.ndarray]:
         """Those of the second step, so that a training step's update is in them."""
@@ -59,7 +59,7 @@ class Runner:
     def bounds_check_seconds(self, name: str, scale: float) -> float:
         check = BY_NAME[name].bounds_check
         assert check
-        self._step = check(Setting(self._module, self._device, scale))
+        self._step = check(Config(self._module, self._device, scale))
         return min(self.seconds(3) for _ in range(3))
 
     def peak_bytes(self, name: str, scale: float) -> int:
@@ -100,7 +100,7 @@ def _start(library: str, device: str, environment: dict[str, str]) -> None:
     _runners.append(Runner(library, device))
 
 
-class Side:
+class Worker:
     """Calls the methods of a `Runner` in its process."""
 
     def __init__(self, library: str, device: str, **environment: str) -> None:
@@ -110,7 +110,7 @@ class Side:
     def call(self, method: str, *arguments: Any) -> Any:
         return self._process.submit(_call, method, *arguments).result()
 
-    def __enter__(self) -> Side:
+    def __enter__(self) -> Worker:
         return self
 
     def __exit__(self, *exception: object) -> None:
