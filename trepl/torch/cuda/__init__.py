@@ -108,8 +108,7 @@ __all__ = [
 if TYPE_CHECKING:
     from trepl.torch.cuda import amp as amp
     from trepl.torch.cuda import nvtx as nvtx
-    from trepl.torch.cuda.kernels import Kernel, Module, compile
-    from trepl.torch.cuda.variables import Variable
+    from trepl.torch.cuda.kernels import Kernel, Module, Variable, compile
 else:
 
     def __getattr__(name: str) -> object:
