@@ -77,84 +77,6 @@ short, int, long = int16, int32, int64
 half, float, double = float16, float32, float64
 newaxis = None
 
-# Each loads at its first use, so that a session starts sooner.
-_SUBMODULES = (
-    "accelerator",
-    "amp",
-    "autograd",
-    "backends",
-    "compiler",
-    "cuda",
-    "debug",
-    "distributed",
-    "distributions",
-    "linalg",
-    "multiprocessing",
-    "nn",
-    "onnx",
-    "optim",
-    "random",
-    "return_types",
-    "serialization",
-    "special",
-    "testing",
-    "utils",
-    "version",
-)
-
-_LAYER_FUNCTIONS = (
-    "adaptive_avg_pool1d",
-    "avg_pool1d",
-    "channel_shuffle",
-    "conv1d",
-    "conv2d",
-    "conv3d",
-    "conv_transpose1d",
-    "conv_transpose2d",
-    "conv_transpose3d",
-    "cosine_similarity",
-    "group_norm",
-    "hardshrink",
-    "layer_norm",
-    "pairwise_distance",
-    "pixel_shuffle",
-    "pixel_unshuffle",
-    "prelu",
-    "rms_norm",
-)
-
-_AUTOCAST = (
-    "autocast",
-    "get_autocast_cpu_dtype",
-    "get_autocast_dtype",
-    "get_autocast_gpu_dtype",
-    "is_autocast_enabled",
-)
-
-_SETTINGS = (
-    "are_deterministic_algorithms_enabled",
-    "get_float32_matmul_precision",
-    "get_num_interop_threads",
-    "is_deterministic_algorithms_warn_only_enabled",
-    "set_float32_matmul_precision",
-    "set_num_interop_threads",
-    "use_deterministic_algorithms",
-)
-
-# The module of each name that loads at its first use.
-_LAZY_NAMES = {
-    **dict.fromkeys(_LAYER_FUNCTIONS, "nn.functional"),
-    **dict.fromkeys(_AUTOCAST, "amp.autocast_mode"),
-    **dict.fromkeys(_SETTINGS, "backends.settings"),
-    "GradScaler": "amp",
-    "compile": "compiler",
-    "fuse": "engine.dispatch.fusion",
-    "is_anomaly_enabled": "debug.anomaly",
-    "load": "serialization",
-    "save": "serialization",
-    "show": "display.images",
-}
-
 
 def load_ipython_extension(shell: object) -> None:
     """What `%load_ext trepl` calls."""
@@ -166,6 +88,7 @@ def unload_ipython_extension(shell: object) -> None:
     _importlib.import_module("trepl.jupyter.extension").unload(shell)
 
 
+# Each of these loads at its first use, for a quick start. `__getattr__` reads this block.
 if _typing.TYPE_CHECKING:
     from trepl.torch import (
         accelerator as accelerator,
@@ -235,10 +158,11 @@ if _typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in _SUBMODULES:
+        source = _lazy.deferred_imports(__file__).get(name)
+        if source in ("trepl", "trepl.torch"):  # A submodule.
             return globals().setdefault(name, _lazy.import_module(f"{__name__}.{name}"))
-        if name in _LAZY_NAMES:
-            module = _lazy.import_module(f"{__name__}.{_LAZY_NAMES[name]}")
+        if source:
+            module = _lazy.import_module(_finder.public_name(source))
             return _finder.export(getattr(module, name), name, __name__)
         if name == "torch":  # For `import trepl.torch.nn as nn`.
             return _importlib.import_module(f"{__name__}.torch")
@@ -247,4 +171,4 @@ else:
     def __dir__() -> list[str]:
         # Importing a private module binds it here too.
         own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
-        return [*own, *_SUBMODULES, *_LAZY_NAMES]
+        return [*own, *_lazy.deferred_imports(__file__)]

@@ -113,9 +113,7 @@ def _run_lua(options: Namespace, arguments: list[str]) -> int:
 
     if options.module is not None or options.pytorch:
         raise InputError(f"{'--pytorch' if options.pytorch else '-m'} is for Python, not Lua")
-    result = run_lua(
-        file=options.file, code=options.code, arguments=arguments, then_interact=options.interact
-    )
+    result = run_lua(options.file, options.code, arguments, then_interact=options.interact)
     return _interact(result, options) if isinstance(result, Language) else result
 
 
@@ -213,9 +211,7 @@ def _check(arguments: list[str]) -> int:
     if options.pytorch:
         _require_pytorch()
     _escape_unencodable_output()
-    return check_files(
-        options.files, update=options.update, options=["--pytorch"] * options.pytorch
-    )
+    return check_files(options.files, options.update, ["--pytorch"] * options.pytorch)
 
 
 def _doctor(arguments: list[str]) -> int:

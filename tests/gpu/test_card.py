@@ -108,7 +108,8 @@ def test_users_kernels():
 def test_auto_takes_the_cards_and_keeps_them_apart(libcuda, _):
     assert (gpus.is_available(), gpus.device_count()) == (True, 2)
     first, second = gpus.open_backend(0), gpus.open_backend(1)
-    assert (second.name, second.capability, second.emulated) == ("Double 1", (9, 0), False)
+    assert (second.driver.name, second.driver.capability) == ("Double 1", (9, 0))
+    assert not second.emulated
     for gpu in (first, second, first):
         check_addition(gpu)
     assert libcuda.double_context_depth() == 0
@@ -179,17 +180,21 @@ def test_threads_share_a_card_that_one_of_them_opened(libcuda, _):
     sys.setswitchinterval(1e-5)
     with ThreadPoolExecutor(4) as pool:
         views = list(pool.map(lambda value: check_addition(gpu, value), range(400)))
-        views.append(gpu.record_event())
+        views.append(gpu.driver.record_event())
         pool.submit(lambda: (views.clear(), gc.collect())).result()
         assert (gpu.memory.allocated, libcuda.double_calls(b"cuMemFree_v2")) == (0, 0)
         pool.submit(gpu.memory.empty_cache).result()
-    assert gpu.memory_info() == (1024 * MIB, 1024 * MIB)
+    assert gpu.driver.memory_info() == (1024 * MIB, 1024 * MIB)
 
 
 @on_doubles()
 def test_exits_cleanly_with_tensors_alive_and_a_daemon_at_work(*_):
     gpu, working = gpus.open_backend(0), threading.Event()
-    sys.kept = check_addition(gpu), gpu.record_event(), gpu.allocate((16 * MIB,), dtypes.uint8)
+    sys.kept = (
+        check_addition(gpu),
+        gpu.driver.record_event(),
+        gpu.allocate((16 * MIB,), dtypes.uint8),
+    )
 
     def work():
         while True:
@@ -233,10 +238,10 @@ def test_a_repeated_operation_neither_allocates_nor_waits(libcuda, _):
 def test_events_time_the_queue_and_are_reused(libcuda, _):
     gpu = gpus.open_backend(0)
     for launches in (2, 3):
-        start = gpu.record_event()
+        start = gpu.driver.record_event()
         for _ in range(launches):
             filled(gpu, (3,), dtypes.int64, 7)
-        end = gpu.record_event()
+        end = gpu.driver.record_event()
         libcuda.double_stall(True)
         assert not end.is_done()
         libcuda.double_stall(False)

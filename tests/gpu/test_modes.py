@@ -34,7 +34,7 @@ def test_auto_emulates_and_says_why_once(capsys):
         "trepl: emulating the GPU on the CPU, because PyCUDA is not installed"
         " (pip install 'trepl-torch[gpu]')\n"
     )
-    assert backend.emulated and "emulated" in backend.name
+    assert backend.emulated and "emulated" in backend.driver.name
     assert (backend.device, backend.driver.settings) == (device("cuda:0"), Settings())
 
 
@@ -46,7 +46,7 @@ def test_the_emulator_is_available_and_silent_when_asked_for(monkeypatch, capsys
     backend = gpus.open_backend(1)
     assert (gpus.device_count(), backend.device) == (2, device("cuda:1"))
     assert backend.driver.settings == Settings(checked=True, reverse=True, devices=2)
-    assert backend.record_event().milliseconds_until(backend.record_event()) >= 0
+    assert backend.driver.record_event().milliseconds_until(backend.driver.record_event()) >= 0
     assert capsys.readouterr() == ("", "")
 
 

@@ -1,4 +1,4 @@
-"""Counters that the timing line reads, and the list of the debug modes that are on."""
+"""Counters that the timing line and the profiler read."""
 
 import threading
 from collections.abc import Iterator

@@ -23,9 +23,8 @@ def reduce_map(
     operands = [*inputs, *[0.0] * len(out_stats)]
     kept = out_stats[0].shape
     per_row = [0.0 if isinstance(each, View) and each.shape != kept else each for each in operands]
-    for position, (stage, stat) in enumerate(
-        zip(program.stages, out_stats, strict=True), len(inputs)
-    ):
+    stages = zip(program.stages, out_stats, strict=True)
+    for position, (stage, stat) in enumerate(stages, len(inputs)):
         backend.map_reduce(stage.term, compute, stage.combine, stat, out.shape, operands)
         operands[position] = per_row[position] = stat
         if stage.finish:

@@ -8,8 +8,6 @@ As in PyTorch, a class is named for its file, where `inspect` looks for its sour
 for the package that exports it. What an internal layer defines is named for its exporter.
 """
 
-from __future__ import annotations
-
 import importlib
 import sys
 from collections.abc import Iterable, Sequence

@@ -28,14 +28,14 @@ def contiguous_strides(shape: Shape) -> Shape:
     return tuple(reversed(strides))
 
 
+def same_strides(shape: Shape, one: Shape, other: Shape) -> bool:
+    """Whether they are equal, but for dimensions of size 1, where a stride has no effect."""
+    return all(size == 1 or a == b for size, a, b in zip(shape, one, other, strict=True))
+
+
 def is_contiguous(shape: Shape, strides: Shape) -> bool:
     expected = contiguous_strides(shape)
-    if strides == expected or 0 in shape:
-        return True
-    return all(
-        size == 1 or stride == wanted
-        for size, stride, wanted in zip(shape, strides, expected, strict=True)
-    )
+    return strides == expected or 0 in shape or same_strides(shape, strides, expected)
 
 
 def memory_order(strides: Shape) -> Shape:

@@ -92,9 +92,8 @@ class CpuBackend:
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         run = QUIET.copy().run
         threshold = self.compile_from * (_ONE_PASS_FACTOR if formula.is_one_pass else 1)
-        if prod(out.shape) < threshold or not run(
-            pointwise.map_elements, formula, compute, out, inputs
-        ):
+        is_large = prod(out.shape) >= threshold
+        if not (is_large and run(pointwise.map_elements, formula, compute, out, inputs)):
             run(numpy_kernels.map_elements, formula, compute, out, inputs)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
@@ -115,11 +114,8 @@ class CpuBackend:
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
         run = QUIET.copy().run
-        compute, shape = arithmetic_type(out.dtype), source.shape
-        if not (
-            self._is_large(shape)
-            and run(reductions.map_reduce, COPY, compute, combine, out, shape, (source,))
-        ):
+        arguments = COPY, arithmetic_type(out.dtype), combine, out, source.shape, (source,)
+        if not (self._is_large(source.shape) and run(reductions.map_reduce, *arguments)):
             run(numpy_kernels.reduce, combine, out, source)
 
     def map_reduce(

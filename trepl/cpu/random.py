@@ -159,10 +159,7 @@ class Torch7Stream(MersenneStream):
         return float(self._unit(1, dtypes.float64)[0])
 
     def integers(self, out: View, low: int, high: int) -> None:
-        if high - low > 2**32:  # One word would never reach the rest of the range.
-            super().integers(out, low, high)
-        else:
-            self._remainders(out, low, high - low, wide=False)
+        self._remainders(out, low, high - low, wide=high - low > 2**32)  # If one word is too few.
 
     def normal(self, out: View, mean: float, std: float) -> None:
         self.normal_in_pairs(out, mean, std)

@@ -59,9 +59,8 @@ class CastCheck:
             arrays = [each.ravel() for each in data if isinstance(each, np.ndarray)]
             arrays.append(np.array([each for each in data if type(each) is int]))
             result = views_in([operation.result, operation.args])[0]
-            self._message = next(
-                filter(None, (_describe_change(each, result.dtype) for each in arrays)), None
-            )
+            for array in arrays:
+                self._message = self._message or _describe_change(array, result.dtype)
 
     def warn(self) -> None:
         frame = calling_frame()
@@ -79,9 +78,8 @@ def _always_fits(source: dtype, target: dtype) -> bool:
         return True
     if source.is_floating_point == target.is_floating_point:
         return dtypes.promote_types(source, target) is target
-    return target.is_floating_point and target.itemsize > source.itemsize + (
-        target in dtypes.HALF_TYPES
-    )
+    spare_bytes = 2 if target in dtypes.HALF_TYPES else 1  # For the sign and the exponent.
+    return target.is_floating_point and target.itemsize >= source.itemsize + spare_bytes
 
 
 def _describe_change(values: Array, target: dtype) -> str | None:

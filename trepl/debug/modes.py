@@ -51,9 +51,8 @@ class Mode(Observer):
                 self.pytorch_detector.close()
                 self.pytorch_detector = None
             if on and not self.pytorch_detector:
-                self.pytorch_detector = PytorchDetector(
-                    f"%{self.label}" if notify else self.name, notify
-                )
+                name = f"%{self.label}" if notify else self.name
+                self.pytorch_detector = PytorchDetector(name, notify)
 
     @uninterrupted
     def _switch(self, on: bool) -> None:

@@ -62,14 +62,12 @@ class Profile:
     def table(self, width: int = 100) -> str:
         rows = [*self.operations, *self.transfers]
         rest = self.seconds - self.compile_seconds - sum(row.seconds for row in rows)
-        transfers = [self._cells(row) for row in self.transfers] or [
-            self._time_only_row("transfer", 0)
-        ]
+        transfers = [self._cells(row) for row in self.transfers]
         text = table_text(
             ["operation", "device", "calls", "ms", "share", "GB/s", "GFLOP/s", "loads", "stores"],
             [self._cells(row) for row in self.operations],
             [
-                *transfers,
+                *(transfers or [self._time_only_row("transfer", 0)]),
                 self._time_only_row("compile", self.compile_seconds),
                 self._time_only_row("other", max(rest, 0)),
                 self._time_only_row("total", self.seconds),
@@ -191,9 +189,8 @@ class Profiler(Mode):
             name = operation.name.strip("_") if operation.name.startswith("__") else operation.name
             name += " backward" * (operation.kind is Kind.GRADIENT)
             backend = counters.backend or results[0].storage.backend
-            self._row(self._profile.operations, name, backend).add(
-                seconds, counters.bytes, counters.flops
-            )
+            row = self._row(self._profile.operations, name, backend)
+            row.add(seconds, counters.bytes, counters.flops)
 
     def _launched(self, run: KernelRun) -> None:
         if threading.get_ident() != self._thread:

@@ -19,7 +19,7 @@ from trepl.core.codegen.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import VerificationError
 from trepl.core.pytree import tree_map
-from trepl.core.strides import span
+from trepl.core.strides import memory_order, span
 from trepl.core.view import View
 from trepl.debug.calls import TRANSFERS, Call, is_output
 from trepl.debug.casts import CastCheck
@@ -95,11 +95,8 @@ class _Verifier(Mode):
     def check_coverage(self, last: bool) -> None:
         super().check_coverage(last)
         detector = self.pytorch_detector
-        if (
-            detector
-            and (last or self._saw_cpu_work)
-            and not (self._compared_or_warned or detector.has_warned)
-        ):
+        is_due = (last or self._saw_cpu_work) and not self._compared_or_warned
+        if is_due and detector and not detector.has_warned:
             self._compared_or_warned = True
             frame = calling_frame() if detector.name == self.name else None
             location = frame and (frame.f_code.co_filename, frame.f_lineno)
@@ -159,9 +156,8 @@ def _difference(call: Call, snapshot: _Snapshot) -> str | None:
         if wrong.any():
             (at,) = first_true(wrong)
             shown = out if call.name in ("map", "gather") else _squeezed(out)
-            return _mismatch_text(
-                _unravel(shown, at), shown, got[at], wanted[at], int(wrong.sum()), source
-            )
+            index = _unravel(shown, at)
+            return _mismatch_text(index, shown, got[at], wanted[at], int(wrong.sum()), source)
     return None
 
 
@@ -176,15 +172,13 @@ def _mismatch_text(
 
 def _squeezed(view: View) -> View:
     """Primitives keep reduced dimensions and a batch of one, which the user's result lacks."""
-    kept = [dim for dim, size in enumerate(view.shape) if size > 1]
-    shape, strides = (tuple(each[dim] for dim in kept) for each in (view.shape, view.strides))
-    return view.restride(shape, strides)
+    return view.permute(tuple(dim for dim, size in enumerate(view.shape) if size > 1))
 
 
 def _unravel(view: View, offset: int) -> tuple[int, ...]:
     """The element that lies this far past a view's first."""
     index = [0] * len(view.shape)
-    for dim in sorted(range(len(index)), key=view.strides.__getitem__, reverse=True):
+    for dim in memory_order(view.strides):
         if view.strides[dim]:
             index[dim] = min(offset // view.strides[dim], view.shape[dim] - 1)
             offset -= index[dim] * view.strides[dim]

@@ -67,64 +67,57 @@ def tensor_error_hint(error: TensorError, names: dict[int, str], model: str | No
     if error._mismatch is None:
         return None
     need, arguments = error._mismatch
-    arg_text = [
+    operands = [
         _Operand(role, value, names)
         for role, value in arguments.items()
         if isinstance(value, Tensor)
     ]
     if need == "size":
-        if len(arg_text) != 2 or arguments.get("groups", 1) != 1:
+        if len(operands) != 2 or arguments.get("groups", 1) != 1:
             return None
-        return "; ".join(_transpose_hints(error._operation.rstrip("_"), *arg_text)) or None
+        return "; ".join(_transpose_hints(error._operation.rstrip("_"), *operands)) or None
     if need in _DTYPE_OF_KIND:
         element = _DTYPE_OF_KIND[need]
-        wrong = [each for each in arg_text if each.tensor.dtype._kind is not element._kind]
+        wrong = [each for each in operands if each.tensor.dtype._kind is not element._kind]
         if need == "integer" and not wrong:  # Only long will do.
-            return f"{arg_text[0].cast_to(element)} would have the dtype it needs"
+            return f"{operands[0].cast_to(element)} would have the dtype it needs"
         casts = " and ".join(dict.fromkeys(each.cast_to(element) for each in wrong))
         return f"{casts} would have {need} values" if casts else None
-    if len(arg_text) < 2:
+    if len(operands) < 2:
         return None
-    destination = _destination(error._operation, arg_text)
-    return (
-        _device_hint(arg_text, destination, model)
-        if need == "device"
-        else _dtype_hint(arg_text, destination)
-    )
+    destination = _destination(error._operation, operands)
+    if need == "device":
+        return _device_hint(operands, destination, model)
+    return _dtype_hint(operands, destination)
 
 
-def _destination(operation: str, arg_text: list[_Operand]) -> _Operand | None:
+def _destination(operation: str, operands: list[_Operand]) -> _Operand | None:
     """The tensor that is written to. Suggesting a converted copy of it would not help."""
     roles = ("out", "input") if operation.endswith("_") else ("out",)
-    return next((each for role in roles for each in arg_text if each.role == role), None)
+    return next((each for role in roles for each in operands if each.role == role), None)
 
 
-def _device_hint(arg_text: list[_Operand], destination: _Operand | None, model: str | None) -> str:
+def _device_hint(operands: list[_Operand], destination: _Operand | None, model: str | None) -> str:
     reference = destination or max(
-        arg_text, key=lambda each: (each.tensor.is_cuda, each.is_parameter)
+        operands, key=lambda each: (each.tensor.is_cuda, each.is_parameter)
     )
     device = reference.tensor.device
     call = f'to("{device}")' if device.index else f"{device.type}()"
-    elsewhere = [each for each in arg_text if each.tensor.device != device]
+    elsewhere = [each for each in operands if each.tensor.device != device]
     if any(each.is_parameter for each in elsewhere):
         return f"{model or ''}.{call} would move the module's parameters to {device}"
     moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in elsewhere))
     return f"{moves} would be on {device}, with {reference.name}"
 
 
-def _dtype_hint(arg_text: list[_Operand], destination: _Operand | None) -> str:
+def _dtype_hint(operands: list[_Operand], destination: _Operand | None) -> str:
     def rank(each: _Operand) -> tuple[bool, bool, bool, int]:
-        element = each.tensor.dtype
-        return (
-            each.is_parameter,
-            element.is_floating_point,
-            element is dtypes.float32,
-            element.itemsize,
-        )
+        dtype = each.tensor.dtype
+        return each.is_parameter, dtype.is_floating_point, dtype is dtypes.float32, dtype.itemsize
 
-    reference = destination or max(arg_text, key=rank)
+    reference = destination or max(operands, key=rank)
     element = reference.tensor.dtype
-    casts = [each.cast_to(element) for each in arg_text if each.tensor.dtype is not element]
+    casts = [each.cast_to(element) for each in operands if each.tensor.dtype is not element]
     return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {reference.name}"
 
 

@@ -39,7 +39,7 @@ _MAX_TEXT = 200
 def tensor_bundle(source: Printable) -> dict[str, str]:
     """The plain text and the HTML, by MIME type, from one pass over the elements."""
     excerpt = Excerpt(source)
-    if not _fits_page(excerpt):
+    if excerpt.count > _MAX_CELLS:
         return {"text/plain": excerpt.text()}
     stats = TensorStats(source, heat_map=excerpt.has_gaps)
     return {
@@ -66,10 +66,6 @@ def container_html(container: object) -> str | None:
     return _styled(f'<div class="trepl-head">{title}</div>{table}')
 
 
-def _fits_page(excerpt: Excerpt) -> bool:
-    return excerpt.count <= _MAX_CELLS
-
-
 def _tensor_html(excerpt: Excerpt, stats: TensorStats) -> str:
     source = excerpt.source
     kind, _, size = escape(source.label).partition(" of size ")
@@ -83,7 +79,7 @@ def _tensor_html(excerpt: Excerpt, stats: TensorStats) -> str:
     body = f'<div class="trepl-row">{"".join(values)}{_heat_map(stats)}</div>{rest}'
     if source.numel == 1 or not stats.summary.count:
         return head + body
-    foot = f"{_histogram(stats, _HISTOGRAM_SIZE)}<div>{_figures(stats.summary)}</div>"
+    foot = f"{_histogram(stats, _HISTOGRAM_SIZE)}<div>{_statistics(stats.summary)}</div>"
     return f'{head}{body}<div class="trepl-row trepl-foot">{foot}</div>'
 
 
@@ -104,7 +100,7 @@ def _badges(stats: TensorStats) -> str:
     return "".join(badges)
 
 
-def _figures(summary: Summary) -> str:
+def _statistics(summary: Summary) -> str:
     return ", ".join(
         f'<span class="trepl-dim">{name}</span>&nbsp;{text}'
         for name, text in summary.statistics.items()
@@ -228,9 +224,8 @@ def _leaves(value: object, path: str, enclosing: tuple[int, ...]) -> Iterator[tu
     elif is_container(value) and holds_tensor(value, set()):
         for index, (label, item) in enumerate(labelled(value)):
             name = label[:-1].removesuffix(":") or str(index)
-            yield from _leaves(
-                item, f"{path}[{name}]" if path else name.strip("'"), (*enclosing, id(value))
-            )
+            item_path = f"{path}[{name}]" if path else name.strip("'")
+            yield from _leaves(item, item_path, (*enclosing, id(value)))
     else:
         yield path, value
 
@@ -245,10 +240,10 @@ def _row_cells(leaf: object, in_full: bool, with_stats: bool) -> str:
         return f'<td colspan="3">{escape(source.label)}</td>'
     excerpt = Excerpt(source)
     stats = TensorStats(source, heat_map=in_full and excerpt.has_gaps)
-    if in_full and _fits_page(excerpt):
+    if in_full and excerpt.count <= _MAX_CELLS:
         return f'<td colspan="3">{_tensor_html(excerpt, stats)}</td>'
     label = f"<td>{escape(source.label)}</td>"
     if len(source.shape) < 2 and 0 < source.numel <= _MAX_NUMBERS:
         return f'{label}<td colspan="2">{_vector(excerpt, indexed=False)}</td>'
-    statistics = _figures(stats.summary) + _badges(stats)
+    statistics = _statistics(stats.summary) + _badges(stats)
     return f"{label}<td>{_histogram(stats, (64, 14))}</td><td>{statistics}</td>"

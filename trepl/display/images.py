@@ -121,9 +121,8 @@ def _check_range(value_range: Any) -> tuple[float, float] | None:
     except (TypeError, ValueError):
         black = white = math.nan
     if not (math.isfinite(black) and math.isfinite(white) and black != white):
-        raise TensorValueError(
-            f"expected two different finite numbers: value_range is {describe(value_range)}"
-        )
+        rule = "expected two different finite numbers"
+        raise TensorValueError(f"{rule}: value_range is {describe(value_range)}")
     return black, white
 
 

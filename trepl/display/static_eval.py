@@ -123,9 +123,7 @@ def _reads(source: str, first_line: int, last_line: int) -> tuple[list[ast.expr]
     loop_variables: set[str] = set()
     for node in ast.walk(tree):
         match node:
-            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
-                reads.append(node)
-            case ast.Subscript(ctx=ast.Load()):
+            case ast.Name() | ast.Attribute() | ast.Subscript() if type(node.ctx) is ast.Load:
                 reads.append(node)
             case ast.AugAssign(target):
                 reads.append(target)

@@ -90,10 +90,8 @@ class _FrameFormatter:
         if magic := _magic_as_typed(summary.line or ""):
             place = f'File "{self.name_file(summary.filename)}", line {summary.lineno}'
             return f"  {place}, in {summary.name}\n    {magic}\n"
-        described = {
-            name: describe_array(value) for name, value in _values_at(summary, frame).items()
-        }
-        notes = [f"{name}: {description}" for name, description in described.items() if description]
+        values = _values_at(summary, frame).items()
+        notes = [f"{name}: {text}" for name, value in values if (text := describe_array(value))]
         return self.underlined(summary) + "".join(
             f"      {cyan(note) if self.colour else note}\n" for note in notes
         )
@@ -182,10 +180,8 @@ def _shorten_chain(report: TracebackException) -> None:
     if left_out > 1:
         later, earlier = chain[_EXCEPTIONS_AT_EACH_END - 1], chain[-_EXCEPTIONS_AT_EACH_END]
         vars(later)["__cause__" if later.__cause__ else "__context__"] = earlier
-        vars(earlier)["__notes__"] += [
-            "",
-            f"[{left_out} more exceptions of the chain are left out]",
-        ]
+        note = f"[{left_out} more exceptions of the chain are left out]"
+        vars(earlier)["__notes__"] += ["", note]
 
 
 class _Stack(StackSummary):
@@ -202,9 +198,7 @@ class _Stack(StackSummary):
         self._modules = running_modules(self._frames)
 
     def format(self, **_: Any) -> list[str]:
-        entries = list(
-            _collapse_recursion([(summary.filename, summary.lineno) for summary in self])
-        )
+        entries = list(_collapse_recursion([(each.filename, each.lineno) for each in self]))
         middle = entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]
         if len(middle) > _FRAMES_AT_EACH_END:
             entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END] = ["  [More frames are left out]\n"]

@@ -54,9 +54,7 @@ def open_at_user_frame(debugger: Any, error: BaseException) -> None:
 
     def get_stack(frame: FrameType | None, traceback: TracebackType | None) -> tuple[Any, int]:
         entries, _ = whole_stack(frame, traceback)
-        stack = [
-            entry for entry in entries if origin_of(entry[0]) is not Origin.FRONTEND
-        ] or entries
+        stack = [each for each in entries if origin_of(each[0]) is not Origin.FRONTEND] or entries
         own = [depth for depth, entry in enumerate(stack) if origin_of(entry[0]) is Origin.USER]
         return stack, max(own, default=len(stack) - 1)
 

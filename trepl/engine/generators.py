@@ -30,9 +30,8 @@ def _fresh_seed() -> int:
 
 def _checked_seed(seed: int) -> int:
     if not isinstance(seed, SupportsInt) or not -(2**63) <= int(seed) < 2**64:
-        raise TensorValueError(
-            f"expected an integer of 64 bits: {arg_text(seed=seed)}", "manual_seed"
-        )
+        rule = "expected an integer of 64 bits"
+        raise TensorValueError(f"{rule}: {arg_text(seed=seed)}", "manual_seed")
     return int(seed) % 2**64
 
 

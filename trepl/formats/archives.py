@@ -13,9 +13,8 @@ from trepl.formats.binary import File
 from trepl.formats.errors import FileFormatError, damaged
 
 MAGIC = b"PK"
-_END_RECORD = struct.Struct(
-    "<4s6xH8xH"
-)  # The last record: it counts the entries and the comment's bytes.
+# The end of central directory record, for its magic, count of entries and length of comment.
+_END_RECORD = struct.Struct("<4s6xH8xH")
 _END_MAGIC = b"PK\5\6"
 _ZIP64_COUNT = 0xFFFF
 _ALIGNMENT = 64
@@ -28,19 +27,20 @@ def open_archive(file: File) -> zipfile.ZipFile:
     if not zipfile.is_zipfile(file):
         raise FileFormatError("the file is cut off (it starts as a zip archive, but has no index)")
     archive = zipfile.ZipFile(file)
-    if sum(member.compress_size for member in archive.infolist()) > size:
+    members = archive.infolist()
+    if sum(member.compress_size for member in members) > size:
         raise damaged("its index claims more bytes than it has")
     # The index is found from the file's end, so of several archives it would be the last one's.
-    if min((member.header_offset for member in archive.infolist()), default=start) != start:
+    if min((member.header_offset for member in members), default=start) != start:
         raise damaged("its index is that of another archive; a file holds only one")
     file.seek(-_END_RECORD.size - len(archive.comment), os.SEEK_END)
     magic, listed, comment_size = _END_RECORD.unpack(file.read(_END_RECORD.size))
     if magic == _END_MAGIC:
         binary.check_size(comment_size, len(archive.comment))
-    if magic == _END_MAGIC and listed not in (len(archive.infolist()), _ZIP64_COUNT):
-        raise damaged(f"its index has {len(archive.infolist())} of its {listed} entries")
-    if not any(member.CRC for member in archive.infolist()):  # PyTorch can be told to omit them.
-        for member in archive.infolist():
+        if listed not in (len(members), _ZIP64_COUNT):
+            raise damaged(f"its index has {len(members)} of its {listed} entries")
+    if not any(member.CRC for member in members):  # PyTorch can be told to omit them.
+        for member in members:
             del member.CRC
     return archive
 

@@ -115,13 +115,10 @@ def _is_plain(value: object, items: Mapping[str, Any], views: Mapping[str, View]
         type(value) in (dict, Tensor)
         and all(type(each) is Tensor for each in items.values())
         and not any(each.requires_grad or own_attributes(each) for each in items.values())
-        and all(view.storage.backend is CPU and _is_row_major(view) for view in views.values())
+        and all(view.storage.backend is CPU for view in views.values())
+        and all(view.strides == contiguous_strides(view.shape) for view in views.values())
         and len({view.storage for view in views.values()}) == len(views)
     )
-
-
-def _is_row_major(view: View) -> bool:
-    return view.strides == contiguous_strides(view.shape)
 
 
 def _compact(views: Mapping[str, View]) -> dict[str, View]:
@@ -167,7 +164,10 @@ def read_value(
     if text.startswith(_METADATA_PREFIX):
         with parsing():
             arrays = {name: fetch(name) for name in names}
-        if (value := _read_metadata(text, arrays, restore, options)) is not None:
+            fields = json.loads(text)
+            storages, content = _storages(fields, arrays), base64.b64decode(fields["pickle"])
+        value = None if storages is None else metadata.read(content, storages, restore, options)
+        if value is not None:
             return value
         fetch = lambda name: primitives.cloned(arrays.pop(name))  # noqa: E731 - Some may share.
     tensors = {}
@@ -179,17 +179,8 @@ def read_value(
     return plain(tensors)
 
 
-def _read_metadata(
-    text: str, arrays: dict[str, View], restore: RestoreLocation, options: LoadOptions
-) -> Any:
-    """The value that the JSON describes, or None if it does not fit the arrays (on the CPU)."""
-    with parsing():
-        fields = json.loads(text)
-        storages, content = _storages(fields, arrays), base64.b64decode(fields["pickle"])
-    return None if storages is None else metadata.read(content, storages, restore, options)
-
-
 def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] | None:
+    """The pickle's storages, on the CPU, or None if the metadata does not fit the arrays."""
     found = {name: [view.dtype._name, list(view.shape)] for name, view in arrays.items()}
     if found != {name: entry[:2] for name, entry in fields["arrays"].items()}:
         return None
@@ -199,12 +190,12 @@ def _storages(fields: dict[str, Any], arrays: dict[str, View]) -> list[Storage] 
     storages = []
     for key, described in enumerate(fields["storages"]):
         if isinstance(described, str):
-            storage = binary.storage_from(np.frombuffer(base64.b64decode(described), "u1").copy())
-        elif (gathered := _shared_storage(described, layouts[key], arrays)) is not None:
-            storage = gathered
+            content = np.frombuffer(base64.b64decode(described), "u1")
+            storages.append(binary.storage_from(content.copy()))
+        elif (shared := _shared_storage(described, layouts[key], arrays)) is not None:
+            storages.append(shared)
         else:
             return None
-        storages.append(storage)
     return storages
 
 

@@ -103,8 +103,6 @@ def _is_shared(path: str) -> bool:
 
 def _is_open_for_writing(file: os.stat_result) -> bool:
     if sys.platform != "win32" and os.path.isdir("/dev/fd"):
-        import fcntl
-
         for descriptor in map(int, os.listdir("/dev/fd")):
             with suppress(OSError):  # It has been closed since.
                 writes = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_WRONLY | os.O_RDWR)
@@ -185,11 +183,12 @@ def _remove_stale(target: Path) -> None:
             temporary, (stem, host, state) = folder / found[0], found.groups()
             if temporary.is_file() and (state == "part" or stem == target.name[:_MAX_STEM]):
                 with suppress(OSError):  # It is in use, gone or another user's.
-                    if (
-                        host == _host_id()
-                        or time.time() > temporary.stat().st_mtime + _IDLE_SECONDS
-                    ):
+                    if host == _host_id() or _is_idle(temporary):
                         _remove_unless_locked(temporary)
+
+
+def _is_idle(temporary: Path) -> bool:
+    return time.time() > temporary.stat().st_mtime + _IDLE_SECONDS
 
 
 if sys.platform == "win32":  # An open file can be neither removed nor renamed there.
@@ -198,16 +197,14 @@ if sys.platform == "win32":  # An open file can be neither removed nor renamed t
         file.close()
 
     def _remove_unless_locked(temporary: Path) -> None:
-        if time.time() > temporary.stat().st_mtime + _IDLE_SECONDS:
+        if _is_idle(temporary):
             temporary.unlink()
 
 else:
     import fcntl
 
     def _lock(file: IO[bytes]) -> None:
-        with suppress(
-            OSError
-        ):  # Where there are no locks, nobody can take one to remove it either.
+        with suppress(OSError):  # Without locks, no other save can take one to remove it either.
             fcntl.flock(file, fcntl.LOCK_SH)
 
     def _remove_unless_locked(temporary: Path) -> None:

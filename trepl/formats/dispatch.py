@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from trepl.formats import archives, atomic, binary, npy, safetensors, t7
+from trepl.formats import archives, binary, npy, safetensors, t7
 from trepl.formats.binary import File, RestoreLocation
 from trepl.formats.checkpoint import reader
 from trepl.formats.checkpoint.writer import SaveOptions, write_archive
@@ -88,8 +88,3 @@ _WRITERS: dict[str, Callable[[object, File, SaveOptions], None]] = {
 def write(value: object, file: File, name: str, options: SaveOptions) -> None:
     _WRITERS.get(os.path.splitext(name)[1].lower(), write_archive)(value, file, options)
     file.flush()
-
-
-def write_path(value: object, path: str, options: SaveOptions) -> None:
-    with atomic.replacing(path) as temporary, temporary.open("wb") as file:
-        write(value, file, path, options)

@@ -13,7 +13,7 @@ from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.process.reclaim import require_memory
 from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
-from trepl.gpu.driver import Driver, Event, Launcher
+from trepl.gpu.driver import Driver, Launcher
 from trepl.gpu.memory import Buffer, Memory
 from trepl.gpu.primitives import gemm, indexing, pointwise, reductions, sampling, scans, sorting
 from trepl.gpu.templates import BLOCK, Kernel, Launch
@@ -25,8 +25,6 @@ class GpuBackend:
     def __init__(self, driver: Driver, index: int) -> None:
         self.driver = driver
         self.device = device("cuda", index)
-        self.name = driver.name
-        self.capability = driver.capability
         self.emulated = driver.emulated
         self.memory = Memory(driver, str(self.device))
         self._launchers: dict[Kernel, Launcher] = {}
@@ -55,13 +53,6 @@ class GpuBackend:
     def synchronize(self) -> None:
         if not self.driver.is_out_of_service:  # Or no statement could end, even on the CPU.
             self.driver.synchronize()
-
-    def memory_info(self) -> tuple[int, int]:
-        """The free and the total bytes of the device."""
-        return self.driver.memory_info()
-
-    def record_event(self) -> Event:
-        return self.driver.record_event()
 
     def launch(self, launch: Launch, *arguments: float) -> None:
         kernel = launch.kernel

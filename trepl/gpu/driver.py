@@ -43,8 +43,7 @@ class Driver(Protocol):
     def is_out_of_service(self) -> bool:
         """Whether the user already knows that waiting is of no use.
 
-        That is so after a sticky error, and while a kernel of theirs that they
-        gave up waiting for is still running.
+        That is so after a sticky error, and while a kernel runs whose wait they interrupted.
         """
 
     def memory_info(self) -> tuple[int, int]:

@@ -9,7 +9,6 @@ from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import release_on_oom
 from trepl.jupyter.patches import Patches
 from trepl.session import imports
-from trepl.session.magics.registry import MAGICS
 
 _patches = Patches()
 
@@ -22,9 +21,7 @@ def load(shell: Any) -> None:
     _time_cells(shell)
     format_tensors(shell, _patches)
     release_on_oom(shell, _patches)
-    # Only trepl's own kernel records the output that a transcript needs.
-    magics = [magic for magic in MAGICS.values() if magic.in_kernel and magic.name != "%save"]
-    register_magics(shell, _patches, magics)
+    register_magics(shell, _patches)
     _patches.callback(imports.uninstall)
 
 

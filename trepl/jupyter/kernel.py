@@ -18,7 +18,6 @@ from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import limit_output_cache, release_on_oom
 from trepl.jupyter.patches import Method, Patches
 from trepl.session import imports
-from trepl.session.magics.registry import MAGICS
 from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import prompted_statements
 from trepl.session.transcript_log import TranscriptLog
@@ -87,8 +86,7 @@ class TreplKernel(IPythonKernel):
         format_tensors(shell, patches)
         limit_output_cache(shell, patches)
         release_on_oom(shell, patches)
-        magics = [magic for magic in MAGICS.values() if magic.in_kernel]
-        register_magics(shell, patches, magics, self._log.text)
+        register_magics(shell, patches, self._log.text)
 
     async def do_execute(self, code: str, silent: bool, *args: Any, **kwargs: Any) -> Any:
         """Run a cell. One that was pasted with prompts runs statement by statement."""

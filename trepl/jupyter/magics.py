@@ -1,7 +1,7 @@
 """trepl's magics in an IPython shell."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from IPython.core.error import UsageError as IPythonUsageError
@@ -10,18 +10,16 @@ from trepl.display.timing import PAGE_WIDTH
 from trepl.jupyter.patches import Patches
 from trepl.session.compiling import compile_statements, remember_source
 from trepl.session.magics import UsageError
-from trepl.session.magics.registry import Magic
+from trepl.session.magics.registry import MAGICS, Magic
 from trepl.session.transcript import SUFFIX
 
 # Where IPython has a magic of the same name, the arguments that only it understands.
 _LEFT_TO_IPYTHON = {
-    "%debug": r".",
-    "%who": r".",
-    "%save": r"(-f +)?(-[ar]|\S+ +~?\d+([-:/]\d*)*( |$))",
-    "%time": r"--\w",
-    "%%time": r"--\w",
-    "%timeit": r"(-[nr] *\d+ +|-[qo] +)*-[tcpv]",
-    "%%timeit": r"(-[nr] *\d+ +|-[qo] +)*-[tcpv]",
+    "debug": r".",
+    "who": r".",
+    "save": r"(-f +)?(-[ar]|\S+ +~?\d+([-:/]\d*)*( |$))",
+    "time": r"--\w",
+    "timeit": r"(-[nr] *\d+ +|-[qo] +)*-[tcpv]",
 }
 
 _filenames: dict[str, str] = {}  # By source, so that a magic in a loop takes no more memory.
@@ -66,10 +64,12 @@ class ShellFrontend:
 
 
 def register_magics(
-    shell: Any, patches: Patches, magics: Iterable[Magic], transcript: Callable[[], str] = str
+    shell: Any, patches: Patches, transcript: Callable[[], str] | None = None
 ) -> None:
-    for magic in magics:
-        patches.callback(_RegisteredMagic(shell, magic, transcript).unregister)
+    """Only trepl's own kernel records a transcript, and so only it gets our `%save`."""
+    for magic in MAGICS.values():
+        if magic.in_kernel and (transcript or magic.name != "%save"):
+            patches.callback(_RegisteredMagic(shell, magic, transcript or str).unregister)
 
 
 class _RegisteredMagic:
@@ -90,12 +90,11 @@ class _RegisteredMagic:
         self.__doc__ = f"{magic.usage}: {magic.summary}. `%help {magic.name}` says more."
 
     def __call__(self, line: str, cell: str | None = None, local_ns: Any = None) -> object:
-        if re.match(_LEFT_TO_IPYTHON.get(self._magic.name, "(?!)"), line.strip()):
+        if re.match(_LEFT_TO_IPYTHON.get(self._name, "(?!)"), line.strip()):
             return self._run_shadowed(line, cell)
+        frontend = ShellFrontend(self._shell, local_ns, self._transcript)
         try:
-            return self._magic.run(
-                ShellFrontend(self._shell, local_ns, self._transcript), line, cell
-            )
+            return self._magic.run(frontend, line, cell)
         except UsageError as error:
             raise IPythonUsageError(str(error)) from None
 

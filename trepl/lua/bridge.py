@@ -64,8 +64,7 @@ class Bridge:
             if kind in _SAME_IN_BOTH:
                 return None, result
             if kind is Tensor:
-                first = arguments[0] if arguments else None
-                return self._tensor(result, first)
+                return self._tensor(result, arguments[0] if arguments else None)
             return None, *map(outgoing, result if isinstance(result, tuple) else (result,))
 
         return call

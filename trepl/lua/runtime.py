@@ -5,6 +5,7 @@ import importlib
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,10 +21,8 @@ PACKAGES = Path(__file__).parent / "packages"
 def _lua_module() -> ModuleType:
     """LuaJIT, which Torch7 ran on. Where lupa is built without it, plain Lua 5.1."""
     for name in ("lupa.luajit21", "lupa.lua51"):
-        try:
+        with suppress(ImportError):
             return importlib.import_module(name)
-        except ImportError:
-            continue
     raise InputError("Lua needs the package lupa: pip install 'trepl-torch[lua]'")
 
 
@@ -59,9 +58,7 @@ class Runtime:
             b"poll": lambda: None,  # Python handles signals only while it runs.
         }
         start = (PACKAGES / "trepl/start.lua").read_bytes()
-        self._session = self._lua.execute(
-            start, self._lua.table_from(host), name="@trepl/start.lua"
-        )
+        self._runner = self._lua.execute(start, self._lua.table_from(host), name="@trepl/start.lua")
         bridge = self.require("trepl.bridge")
         self.bridge.connect(bridge)
         memory.pressure.collect = bridge[b"collect"]
@@ -99,7 +96,7 @@ class Runtime:
 
     def load(self, source: bytes, name: str) -> Any:
         """Compile a chunk. `name` is as Lua takes it: `@file` or `=label`."""
-        chunk, message = self._session[b"load"](source, to_string(name))
+        chunk, message = self._runner[b"load"](source, to_string(name))
         if chunk is None:
             raise LuaError(to_text(message))
         return chunk
@@ -110,7 +107,7 @@ class Runtime:
         sys.stdout.flush()
         outer, warnings.showwarning = warnings.showwarning, self._warn
         try:
-            report, results = self._session[b"run"](function, *arguments)
+            report, results = self._runner[b"run"](function, *arguments)
         finally:
             warnings.showwarning = outer
         if isinstance(self._exit_reason, SystemExit):
@@ -122,9 +119,7 @@ class Runtime:
 
     def run(self, source: str, name: str = "=lua") -> list[Any]:
         """Run a chunk, and return its results as Python values."""
-        return [
-            self.bridge.from_lua(each) for each in self.call(self.load(to_string(source), name))
-        ]
+        return list(map(self.bridge.from_lua, self.call(self.load(to_string(source), name))))
 
     def allow_interrupts(self) -> None:
         """Let Ctrl-C stop any loop. It turns the JIT off, since compiled code skips hooks."""

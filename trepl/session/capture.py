@@ -54,10 +54,8 @@ class Capture:
         return b"\0%b%016d" % (self._nonce, number)
 
     def _read(self, read_end: int) -> None:
-        sentinels, sentinel_length = (
-            re.compile(rb"\x00%b(\d{16})" % self._nonce),
-            len(self._sentinel(0)),
-        )
+        sentinels = re.compile(rb"\x00%b(\d{16})" % self._nonce)
+        sentinel_length = len(self._sentinel(0))
         decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
         pending = b""
         try:

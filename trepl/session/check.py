@@ -19,7 +19,7 @@ from trepl.session.transcript_update import Revision, revise
 _LUA_SUFFIX = ".luarepl"
 
 
-def check_files(paths: list[Path], *, update: bool, options: Sequence[str] = ()) -> int:
+def check_files(paths: list[Path], update: bool, options: Sequence[str]) -> int:
     """Return the exit status: 1 if a file differs, 2 if one could not be checked.
 
     The options are those of the `trepl` command that replays them.
@@ -27,8 +27,8 @@ def check_files(paths: list[Path], *, update: bool, options: Sequence[str] = ())
     status = 0
     for path in paths:
         try:
-            agrees = check_file(path, update, options)
-            status = max(status, int(not agrees))
+            if not check_file(path, update, options):
+                status = max(status, 1)
         except InputError as error:
             print(f"trepl: {error}", file=sys.stderr)
             status = 2

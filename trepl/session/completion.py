@@ -53,10 +53,8 @@ def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
     elif owner:
         candidates = _attributes(_infer(owner, names))
     else:
-        candidates = [
-            *_keyword_arguments(cursor, names),
-            *([*names, *keyword.kwlist] if start else []),
-        ]
+        in_scope = [*names, *keyword.kwlist] if start else []
+        candidates = _keyword_arguments(cursor, names) + in_scope
     wanted = (name for name in candidates if isinstance(name, str) and name.startswith(start))
     return start, sorted({name for name in wanted if start or not name.startswith("_")})
 
@@ -180,11 +178,8 @@ def _function_of(callee: object) -> object:
     """What a call would run: a layer's is its `forward`. UNKNOWN unless it is safe to inspect."""
     if callee is UNKNOWN or issubclass(type(callee), type):
         return callee
-    for found in (
-        callee,
-        _infer_attribute(callee, "forward"),
-        _infer_attribute(callee, "__call__"),
-    ):
+    methods = [_infer_attribute(callee, name) for name in ("forward", "__call__")]
+    for found in (callee, *methods):
         if type(found) in (FunctionType, MethodType, BuiltinFunctionType, MethodDescriptorType):
             return found
     return UNKNOWN
@@ -196,10 +191,9 @@ def _infer_node(node: ast.expr, names: Names) -> object:
             return _infer_attribute(_infer_node(owner, names), name)
         case ast.Call(callee):
             return _infer_return(_function_of(_infer_node(callee, names)))
-        case ast.Subscript(owner) | ast.BinOp(owner) if kind := _array_type(
-            _infer_node(owner, names)
-        ):
-            return _Instance(kind)
+        case ast.Subscript(owner) | ast.BinOp(owner):
+            if kind := _array_type(_infer_node(owner, names)):
+                return _Instance(kind)
     return static_eval(node, names)
 
 
@@ -225,8 +219,7 @@ def _parameters_of(callee: object) -> list[str] | None:
     if function is UNKNOWN:
         return None
     try:
-        signature = inspect.signature(function)
-        return _format_parameters(signature)
+        return _format_parameters(inspect.signature(function))
     except Exception:  # Functions written in C, as PyTorch's are, may document it on line one.
         return _parameters_from_docstring(function.__doc__)
 
@@ -251,9 +244,7 @@ def _parameters_from_docstring(docstring: object) -> list[str] | None:
 def _current_parameter(call: _Call, parameters: list[str]) -> int | None:
     names = [text.partition("=")[0] for text in parameters]
     if keyword := _KEYWORD.match(call.argument):
-        wanted = (
-            index for index, name in enumerate(names) if name == keyword[1] or name[:2] == "**"
-        )
+        wanted = (n for n, name in enumerate(names) if name == keyword[1] or name[:2] == "**")
         return next(wanted, None)
     for index, name in enumerate(names):
         if name == "*" or name.startswith("**"):

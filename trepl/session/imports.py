@@ -16,6 +16,7 @@ from typing import Any
 
 import trepl
 from trepl.core.process import remote_tracebacks
+from trepl.core.process.lazy import deferred_imports
 from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.tensor.unsupported import missing_attribute
 
@@ -93,7 +94,8 @@ def _own_name(torch_name: str) -> str:
 
 
 def _is_private(name: str) -> bool:
-    return name not in trepl._SUBMODULES and importlib.util.find_spec(f"trepl.{name}") is not None
+    is_public = name in deferred_imports(trepl.__file__)
+    return not is_public and importlib.util.find_spec(f"trepl.{name}") is not None
 
 
 def _missing(torch_name: str) -> ModuleNotFoundError:

@@ -7,6 +7,7 @@ from trepl.core.process import reclaim
 from trepl.display.fallback_traceback import safe_traceback
 
 _RESULT_NAMES = ("_", "__", "___")
+_ERROR_NAMES = ("last_exc", "last_type", "last_value", "last_traceback")
 _results: list[object] = []  # The latest first.
 
 
@@ -17,12 +18,8 @@ def keep_result(value: object) -> None:
 
 def keep_for_post_mortem(error: BaseException) -> None:
     """Leave an error where `%debug` and `pdb.pm()` look."""
-    vars(sys).update(
-        last_exc=error,
-        last_type=type(error),
-        last_value=error,
-        last_traceback=safe_traceback(error),
-    )
+    values = error, type(error), error, safe_traceback(error)
+    vars(sys).update(zip(_ERROR_NAMES, values, strict=True))
 
 
 def last_error() -> BaseException | None:
@@ -40,8 +37,7 @@ def _drop_results() -> bool:
 
 
 def _drop_error() -> bool:
-    names = ("last_exc", "last_type", "last_value", "last_traceback")
-    return sum(vars(sys).pop(name, None) is not None for name in names) > 0
+    return sum(vars(sys).pop(name, None) is not None for name in _ERROR_NAMES) > 0
 
 
 reclaim.release_hooks += [_drop_results, _drop_error]

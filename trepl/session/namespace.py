@@ -9,9 +9,6 @@ from typing import Any
 
 from trepl import __version__
 
-GREETING = f"trepl {__version__}. torch, nn and F are defined."
-_PYTORCH_GREETING = f"trepl {__version__}. torch, nn and F are PyTorch's."
-
 _MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
 _TRIGGER_WORDS = re.compile(
     r"\b(torch|nn|F|dir|vars|globals|locals|eval|exec|breakpoint|pdb|run)\b"
@@ -54,7 +51,8 @@ class PreloadedModules:
         self._namespace = namespace
         self._library = library
         self._unbound = dict(_MODULES)
-        self.greeting = GREETING if library == "trepl" else _PYTORCH_GREETING
+        whose = "defined" if library == "trepl" else "PyTorch's"
+        self.greeting = f"trepl {__version__}. torch, nn and F are {whose}."
         if library in sys.modules:
             self._bind("torch")
 

@@ -49,8 +49,7 @@ class Stopwatch:
             compile_seconds = activity.compile_seconds - self._compile_seconds
             self.timing = self.timing.plus(Timing(seconds, compile_seconds, emulated))
 
-    def __enter__(self) -> None:
-        self.start()
+    __enter__ = start
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
         self.stop(error)

@@ -10,9 +10,8 @@ from trepl.session.magics import UsageError
 
 _MAX_OUTPUT = 1 << 20
 _MAX_IN_MEMORY = 1 << 16
-_NOT_LOGGED = re.compile(
-    r"\s*%(save|debug)\b"
-)  # A replay would overwrite a file, or wait for keys.
+# A replay would overwrite a file, or wait for keys.
+_NOT_LOGGED = re.compile(r"\s*%(save|debug)\b")
 
 
 class TranscriptLog:

@@ -41,9 +41,7 @@ class Completions(Completer):
         if argument := _PATH_ARGUMENT.fullmatch(text):
             start = argument[1].lstrip("\"'")
             paths = paths_starting_with(start)
-            if start != argument[1]:
-                return start, paths
-            return start, [_quoted(path) for path in paths]
+            return start, [_quoted(path) for path in paths] if start == argument[1] else paths
         return ("", []) if starts_cell(text) else self._language.complete(text)
 
 

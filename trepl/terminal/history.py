@@ -10,7 +10,8 @@ from prompt_toolkit.history import FileHistory
 class SavedHistory(FileHistory):
     """A history file whose I/O errors do not end the session."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, language: str) -> None:
+        name = "history" if language == "python" else f"history.{language}"
         self._path = user_state_path("trepl", appauthor=False) / name
         self._saving = True
         super().__init__(self._path)

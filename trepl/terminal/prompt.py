@@ -39,9 +39,7 @@ class Prompt:
             complete_style=CompleteStyle.MULTI_COLUMN,
             bottom_toolbar=self._status_bar,
             auto_suggest=AutoSuggestFromHistory(),
-            history=SavedHistory(
-                "history" if language.name == "python" else f"history.{language.name}"
-            ),
+            history=SavedHistory(language.name),
             enable_history_search=True,
             enable_suspend=True,
             input=create_input(keyboard),

@@ -61,8 +61,4 @@ def _pytorch_gpus() -> list[str]:
 
 
 def _debug_modes() -> list[str]:
-    return [
-        f"{label} on"
-        for observer in active_observers
-        if (label := getattr(observer, "label", None))
-    ]
+    return [f"{label} on" for each in active_observers if (label := getattr(each, "label", None))]

@@ -18,7 +18,7 @@ from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.rules import checks
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
-from trepl.formats import binary, dispatch
+from trepl.formats import atomic, binary, dispatch
 from trepl.formats.checkpoint.allowlist import Trusted
 from trepl.formats.checkpoint.reader import LoadOptions
 from trepl.formats.checkpoint.writer import SaveOptions
@@ -65,7 +65,8 @@ def save(
         if path is None:
             dispatch.write(obj, f, name, options)  # type: ignore[arg-type]
         else:
-            dispatch.write_path(obj, path, options)
+            with atomic.replacing(path) as temporary, temporary.open("wb") as file:
+                dispatch.write(obj, file, name, options)
 
 
 def load(

@@ -66,12 +66,8 @@ def _difference(actual: Tensor, expected: Tensor, rtol: float, atol: float, equa
     count = int(mismatched.sum())
     if not count:
         return ""
-    differences = (
-        (actual.double() - expected.double())
-        .abs()
-        .nan_to_num(math.inf, math.inf)
-        .where(mismatched, -1)
-    )
+    differences = (actual.double() - expected.double()).abs()
+    differences = differences.nan_to_num(math.inf, math.inf).where(mismatched, -1)
     worst = tuple(map(int, np.unravel_index(int(differences.argmax()), differences.shape)))
     return (
         f"Mismatched elements: {count} / {mismatched.numel()}\n"

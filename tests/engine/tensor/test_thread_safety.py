@@ -133,7 +133,8 @@ import operator, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 import trepl
 
-names = [*trepl._SUBMODULES, *trepl._HOMES, "nn.functional.relu", "cuda.amp.autocast"]
+deferred = trepl.core.process.lazy.deferred_imports(trepl.__file__)
+names = [*deferred, "nn.functional.relu", "cuda.amp.autocast"]
 barrier = threading.Barrier(len(names))
 
 def load(name):
@@ -149,9 +150,11 @@ with ThreadPoolExecutor(len(names)) as pool:
 WITHOUT_THE_LOCK = """
 import importlib, trepl
 
-trepl.core.process.lazy.import_module = None  # A module that needed it could deadlock a plain `import`.
-for name in (*trepl._SUBMODULES, *trepl._HOMES.values(), "cuda.amp", "cuda.kernels", "cuda.nvtx"):
-    importlib.import_module(f"trepl.{name}")
+trepl.core.process.lazy.import_module = None  # A module that needs it could deadlock an `import`.
+for name, source in trepl.core.process.lazy.deferred_imports(trepl.__file__).items():
+    importlib.import_module(f"trepl.{name}" if source in ("trepl", "trepl.torch") else source)
+for name in ("amp", "kernels", "nvtx"):
+    importlib.import_module(f"trepl.cuda.{name}")
 """
 
 

@@ -25,7 +25,7 @@ struct CUctx_st {
 struct CUstream_st { CUcontext context; };
 struct CUevent_st { CUcontext context; double time; };
 // A user's program runs in Python, which gives false for a fault, and null for an unknown name.
-typedef bool RunProgram(int device, const char* name, const Triple shape[2], unsigned shared,
+typedef bool RunProgram(int device, const char* name, const Dim3 shape[2], unsigned shared,
                         const char* arguments, size_t size);
 typedef void* FindVariable(const char* name, size_t* size);
 struct Expected {
@@ -379,7 +379,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   REQUIRE(!parameters && extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER &&
               extra[2] == CU_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == CU_LAUNCH_PARAM_END,
           INVALID_VALUE);
-  Triple shape[2] = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
+  Dim3 shape[2] = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
   REQUIRE(!check_shape(shape[0], shape[1]), INVALID_VALUE);
   std::string arguments((const char*)extra[1], *(size_t*)extra[3]);
   return enqueue(context, [=] {

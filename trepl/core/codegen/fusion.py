@@ -27,9 +27,8 @@ def fuse_formulas(ops: tuple[FusedOp, ...], inputs: int, compute: dtype) -> Form
     last = ops[-1]
     predicate = last.formula.predicate or last.compute is dtypes.bool
     call = f"fused({', '.join(OPERAND_NAMES[:inputs])})"
-    return Formula(
-        "fused", _numpy_function(ops), call, predicate, _c_functions(ops, inputs, compute)
-    )
+    helpers = _c_functions(ops, inputs, compute)
+    return Formula("fused", _numpy_function(ops), call, predicate, helpers)
 
 
 def _numpy_function(ops: tuple[FusedOp, ...]) -> Callable[..., Any]:

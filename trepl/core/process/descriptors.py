@@ -4,8 +4,6 @@
 that put a tensor on a queue as its last act would lose it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import multiprocessing

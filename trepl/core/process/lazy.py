@@ -1,5 +1,7 @@
 """Thread-safe lazy initialisation."""
 
+import ast
+import functools
 import importlib
 from collections.abc import Callable
 from types import ModuleType
@@ -26,3 +28,12 @@ def import_module(name: str) -> ModuleType:
     """
     with _importing:
         return importlib.import_module(name)
+
+
+@functools.cache
+def deferred_imports(file: str) -> dict[str, str]:
+    """Each name that a file imports under its `if TYPE_CHECKING`, and its source module."""
+    with open(file, "rb") as source:
+        (block,) = [node for node in ast.parse(source.read()).body if isinstance(node, ast.If)]
+    imports = [node for node in block.body if isinstance(node, ast.ImportFrom)]
+    return {alias.name: str(node.module) for node in imports for alias in node.names}

@@ -26,21 +26,17 @@ def map_elements(formula: Formula, compute: dtype, out: View, inputs: Sequence[O
 def _plan(formula: Formula, compute: dtype, specs: tuple[Spec, ...]) -> Launch:
     stored, shape, _ = specs[0]
     loop = plan_loop(shape, broadcast(specs, shape))
-    tiled = _tiled_loop(*loop)
-    sizes, strides = tiled or loop
     size = TASK_SIZE
-    if tiled:
-        band = _TILE_ROWS * sizes[-1]
+    if tiled := _tiled_loop(*loop):
+        loop, band = tiled, _TILE_ROWS * tiled[0][-1]
         size = band * ceil_div(TASK_SIZE, band)
     definitions = (
         formula.helpers,
-        *declare(specs, (sizes, strides), compute),
+        *declare(specs, loop, compute),
         *macros(RESULT=evaluate(formula, compute, stored), TILE_ROWS=_TILE_ROWS if tiled else 0),
     )
-    tasks = ceil_div(prod(sizes), size)
-    return Launch(
-        "map", compute, definitions, tasks, [size], (sizes, strides), headers=["operands"]
-    )
+    tasks = ceil_div(prod(shape), size)
+    return Launch("map", compute, definitions, tasks, [size], loop, headers=["operands"])
 
 
 def _tiled_loop(sizes: Shape, strides: Sequence[Shape]) -> Loop | None:

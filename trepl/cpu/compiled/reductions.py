@@ -151,9 +151,7 @@ def _plan_reduce_map(program: ReduceMap, compute: dtype, specs: tuple[Spec, ...]
     if loops.across or (loops.groups < 8 and prod(shape) > 16 * TASK_SIZE):
         return None
     result, last = evaluate(program.result, compute, stored), program.stages[-1].term.c
-    cache_term = (
-        stored is compute and "exp(" in last and last in result
-    )  # Cheaper terms are recomputed.
+    cache_term = stored is compute and "exp(" in last and last in result  # Others are cheap.
     stat_names = OPERAND_NAMES[len(specs) - 1 - len(program.stages) :]
     definitions = (
         *declare(specs, loops.inner, compute),

@@ -90,8 +90,6 @@ def _run_hooks(grad: Tensor, node: Node, slot: int) -> Tensor:
 
 
 def _observed_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
-    if not is_outermost():
-        return node.backward(grads, wanted)
     inputs = [*grads, *node.saved_values()]
     with Operation(node.operation, inputs, {}, Kind.GRADIENT, node.runs_user_code) as operation:
         results = node.backward(grads, wanted)
@@ -146,11 +144,10 @@ def _propagate(
             continue
         wanted = [is_wanted(edge) for edge in node.inputs]
         try:
-            results = (
-                _observed_backward(node, grads, wanted)
-                if active_observers
-                else node.backward(grads, wanted)
-            )
+            if active_observers and is_outermost():
+                results = _observed_backward(node, grads, wanted)
+            else:
+                results = node.backward(grads, wanted)
             for target, want, grad in zip(node.inputs, wanted, results, strict=True):
                 if target and want and grad is not None:
                     add_gradient(target, grad)

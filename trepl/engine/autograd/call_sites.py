@@ -1,7 +1,5 @@
 """The line of the user's code that created a node, for an error in backward to show."""
 
-from __future__ import annotations
-
 import os
 import sys
 from itertools import islice

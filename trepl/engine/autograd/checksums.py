@@ -1,7 +1,5 @@
 """64-bit checksums of a view's elements, to recognise them later without keeping a copy."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from math import gcd, prod
 from typing import Any, NamedTuple

@@ -12,11 +12,7 @@ from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
 from trepl.engine.autograd.call_sites import calling_frame
-from trepl.engine.autograd.saved_tensors import (
-    Recomputation,
-    SavedTensor,
-    already_released,
-)
+from trepl.engine.autograd.saved_tensors import Recomputation, SavedTensor, already_released
 from trepl.engine.tensor import Tensor, primitives, wrap
 
 Edge = tuple["Node", int]
@@ -149,8 +145,8 @@ def saved_names(gradient: Gradient) -> tuple[str, ...]:
 class Derivative(Node):
     """The node of a built-in operation: a function for the gradient of each input.
 
-    A function takes the result's gradient, then whatever it names of
-    `values`. Only what is named is saved, so a function must not close over a tensor.
+    A function takes the result's gradient, then the `values` that its parameters name. Only those
+    are saved, so a function must not close over a tensor.
     """
 
     def __init__(

@@ -115,9 +115,8 @@ def record_outputs(
     operation: str, results: Sequence[Tensor], input: Tensor, gradient: Gradient, /, **values: Any
 ) -> None:
     """`record` for several results: `gradient` takes a list, with zeros for the unused."""
-    if not results or not tracked(input):
-        return
-    MultiOutputDerivative(operation, [edge_of(input)], [gradient], results, values)
+    if results and tracked(input):
+        MultiOutputDerivative(operation, [edge_of(input)], [gradient], results, values)
 
 
 def alias(input: Tensor, view: View) -> Tensor:

@@ -20,7 +20,7 @@ import numpy as np
 from trepl.core.arrays import QUIET
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import NATIVE_FLOATS, array_of, small_sum
+from trepl.cpu.arrays import NATIVE_FLOATS, array_of
 from trepl.engine.observers import active_observers
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import CPU
@@ -78,17 +78,13 @@ def unary(compute: Callable[[Any], Any], general: Function) -> Function:
     return fast
 
 
-def total(general: Function) -> Function:
-    return unary(small_sum, general)
-
-
 def operator(ufunc: np.ufunc, general: Function) -> Function:
     @functools.wraps(general)
     def fast(input: Tensor, other: Any) -> Any:
         first = input._bare
-        if active_observers or (
-            type(first) is not _Array and (first := _bare_array(input)) is None
-        ):
+        if active_observers:
+            return general(input, other)
+        if type(first) is not _Array and (first := _bare_array(input)) is None:
             return general(input, other)
         if type(other) is Tensor:
             second = other._bare

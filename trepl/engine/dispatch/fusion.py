@@ -90,9 +90,8 @@ def _map_tensors(value: Any, change: Callable[[Tensor], Tensor], done: dict[int,
 
 def _tensors(value: Any) -> list[Tensor]:
     """Each once, in order."""
-    return list(
-        {id(leaf): leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)}.values()
-    )
+    by_id = {id(leaf): leaf for leaf in tree_leaves(value) if isinstance(leaf, Tensor)}
+    return list(by_id.values())
 
 
 def _to_traced(tensor: Tensor) -> Tensor:

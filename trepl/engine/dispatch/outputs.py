@@ -77,11 +77,9 @@ def store(out: Out, result: Any, casts: bool, inputs: Sequence[object]) -> Any:
 def update(compute: Callable[..., Tensor], input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """The in-place form of any operation: compute a new tensor, then copy it back."""
     writes.check_target(input, *args, *kwargs.values())
-    if tracked(input, *args, *kwargs.values()):
-        # The gradient may need the values that are about to be written over.
-        result = compute(input.clone(), *args, **kwargs)
-    else:
-        result = compute(input, *args, **kwargs)
+    # The gradient may need the values that are about to be written over.
+    source = input.clone() if tracked(input, *args, *kwargs.values()) else input
+    result = compute(source, *args, **kwargs)
     if result.shape != input.shape:
         raise size_mismatch("the result does not fit", input=input, result=result)
     writes.check_castable(result.dtype, input, "input")

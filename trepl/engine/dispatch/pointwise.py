@@ -58,10 +58,9 @@ class Pointwise:
         integer: Formula | None = None,
         check: ValueCheck | None = None,
     ) -> None:
-        for needed in (
-            each for gradient in gradients if gradient for each in saved_names(gradient)
-        ):
-            assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
+        for gradient in filter(None, gradients):
+            for needed in saved_names(gradient):
+                assert needed in _SAVED, f"{name}'s gradient names {needed}: see `Pointwise`"
         self.name = name
         self.formula = Formula(name, numpy, c, predicate)
         self.integer = integer or self.formula
@@ -250,8 +249,7 @@ def binary(
 
 def require_tensors(numbers: _Numbers, input: object, other: object) -> None:
     first, second = isinstance(input, Tensor), isinstance(other, Tensor)
-    if not {"neither": first and second, "other": first, "either": first or second}.get(
-        numbers, True
-    ):
+    valid = {"neither": first and second, "other": first, "either": first or second, "both": True}
+    if not valid[numbers]:
         name = "other" if first else "input"
         raise TensorTypeError(f"expected a tensor as {name}: {arg_text(input=input, other=other)}")

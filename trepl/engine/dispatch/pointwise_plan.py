@@ -36,18 +36,6 @@ OUTSIDE = Formula("outside", lambda a, b, c: (a < b) | (a > c), "(a < b) | (a > 
 class Plan:
     """A call that has passed its checks, ready for a back end."""
 
-    __slots__ = (
-        "backend",
-        "compute",
-        "formula",
-        "inputs",
-        "is_cacheable",
-        "op",
-        "operands",
-        "result_type",
-        "shape",
-    )
-
     def __init__(self, op: Pointwise, operands: Sequence[Any]) -> None:
         self.op = op
         self.operands: list[Operand] = [
@@ -73,24 +61,19 @@ class Plan:
         self.compute = arithmetic_type(common)
         if common is dtypes.uint8 and any(map(_may_be_negative, self.operands)):
             self.compute = dtypes.int16  # As uint8, -1 would be the greatest value.
+        # A 16-bit float is compared with what the other side would be if stored beside it.
+        self._rounds = self.formula.predicate and common in dtypes.HALF_TYPES
         self.inputs = [
             self._input(each, name, common)
             for each, name in zip(self.operands, op.operand_names, strict=False)
         ]
         if op.check is not None and 0 not in shape:
             op.check(self.compute, self.inputs, self.named)
-        # Not if integer values must be checked, or if the result has the default dtype, which may
-        # change.
+        # Not cacheable if integer values must be checked, or the result has the default dtype.
         types = {view.dtype for view in views}
-        rounds = self.formula.predicate and common in dtypes.HALF_TYPES
-        self.is_cacheable = (
-            0 not in shape
-            and not rounds
-            and (
-                any(each.is_floating_point for each in types)
-                or (types == {common} and op.check is None)
-            )
-        )
+        has_floats = any(each.is_floating_point for each in types)
+        plain_integers = types == {common} and op.check is None
+        self.is_cacheable = (has_floats or plain_integers) and 0 not in shape and not self._rounds
 
     @property
     def named(self) -> dict[str, Operand]:
@@ -131,8 +114,6 @@ class Plan:
         return common
 
     def _input(self, operand: Operand, name: str, common: dtype) -> Input:
-        # A 16-bit float is compared with what the other side would be if stored beside it.
-        rounds = self.formula.predicate and common in dtypes.HALF_TYPES
         if isinstance(operand, Tensor):
             view = operand._view
             if view.storage.backend.device == self.backend.device:
@@ -140,10 +121,10 @@ class Plan:
                     return view
                 if not view.shape and common._kind is Kind.INTEGER:
                     _check_fits(operand, common, name)
-                return primitives.converted(view, common) if rounds else view
+                return primitives.converted(view, common) if self._rounds else view
             operand = operand.item()
         value = promotion.as_operand(operand, common, name)
-        if rounds:
+        if self._rounds:
             return float(primitives.to_host(primitives.full((), value, common, CPU)))
         return operand if common is dtypes.uint8 else value
 

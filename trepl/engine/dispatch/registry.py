@@ -111,25 +111,20 @@ def with_out(name: str, definition: Function, run: Function) -> Function:
     return make_operation(name, definition, run, _OUT)
 
 
-def _add_out(compute: Function, casts: bool, no_overlap: bool = False) -> Function:
+def _add_out(compute: Function, rule: bool | str = True, no_overlap: bool = False) -> Function:
+    """`rule` is the `out` argument of `op`."""
+
     def run(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
         if out is None:
             return compute(*args, **kwargs)
+        if rule == "dtype" and isinstance(out, Tensor) and kwargs.get("dtype") is None:
+            kwargs["dtype"] = out.dtype
         outputs.check_untracked(out, *args, *kwargs.values())
         if no_overlap:
             outputs.check_no_overlap(out, *args, *kwargs.values())
-        return outputs.store(out, compute(*args, **kwargs), casts, args)
+        return outputs.store(out, compute(*args, **kwargs), rule in ("casting", "dtype"), args)
 
     return run
-
-
-def _in_dtype_of_out(run: Function) -> Function:
-    def in_dtype(*args: Any, out: outputs.Out = None, **kwargs: Any) -> Any:
-        if isinstance(out, Tensor) and kwargs.get("dtype") is None:
-            kwargs["dtype"] = out.dtype
-        return run(*args, out=out, **kwargs)
-
-    return in_dtype
 
 
 def _as_factory(definition: Function) -> Function:
@@ -145,10 +140,9 @@ def _as_factory(definition: Function) -> Function:
         if type(requires_grad) is not bool:
             arguments.check_scalars(_REQUIRES_GRAD, (), {"requires_grad": requires_grad})
         if out is not None:
-            kwargs = {"dtype": out.dtype, "device": out.device} | {
-                key: value for key, value in kwargs.items() if value is not None
-            }
-        result: Tensor = _add_out(definition, casts=False)(*args, out=out, **kwargs)
+            given = {key: value for key, value in kwargs.items() if value is not None}
+            kwargs = {"dtype": out.dtype, "device": out.device} | given
+        result: Tensor = _add_out(definition)(*args, out=out, **kwargs)
         return result.requires_grad_() if requires_grad else result
 
     return run
@@ -207,12 +201,8 @@ def op(
         names = [public_name(definition), *aliases]
         if factory:
             form = make_operation(names[0], definition, _as_factory(definition), _FACTORY + _OUT)
-        elif out == "dtype":
-            form = with_out(names[0], definition, _in_dtype_of_out(_add_out(definition, True)))
         elif out:
-            form = with_out(
-                names[0], definition, _add_out(definition, out == "casting", no_overlap)
-            )
+            form = with_out(names[0], definition, _add_out(definition, out, no_overlap))
         else:
             form = make_operation(names[0], definition)
         publish(names, form, function, method)
@@ -255,6 +245,6 @@ def in_place_op(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
         run: Callable[..., Tensor] = definition
         return run(input.clone(), *args, **kwargs)
 
-    publish([name], with_out(name, definition, _add_out(on_copy, casts=False)))
+    publish([name], with_out(name, definition, _add_out(on_copy)))
     publish_in_place([name], definition, definition)
     return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]

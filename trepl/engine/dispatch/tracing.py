@@ -17,7 +17,7 @@ from trepl.core.codegen.fusion import FusedOp, fuse_formulas
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import TensorError
 from trepl.core.process.lazy import interned
-from trepl.core.strides import Shape, broadcast_strides, contiguous_strides
+from trepl.core.strides import Shape, broadcast_strides, contiguous_strides, same_strides
 from trepl.core.view import Storage, View
 
 _MAX_STEPS = 128
@@ -77,18 +77,11 @@ class _Step:
         """The formula, compute dtype and inputs of the single `map` that runs the whole chain."""
         steps = [*self.steps, self]
         positions = {each: position for position, each in enumerate([*self.sources, *steps])}
-        links = tuple(
-            [
-                FusedOp(
-                    step.formula,
-                    step.compute,
-                    step.out[0],
-                    tuple([positions[each] for each in step.operands]),
-                )
-                for step in steps
-            ]
-        )
-        formula = fuse_formulas(links, len(self.sources), self.kernel_type)
+        ops = []
+        for step in steps:
+            reads = tuple([positions[each] for each in step.operands])
+            ops.append(FusedOp(step.formula, step.compute, step.out[0], reads))
+        formula = fuse_formulas(tuple(ops), len(self.sources), self.kernel_type)
         return formula, self.kernel_type, [source.read() for source in self.sources]
 
 
@@ -190,12 +183,9 @@ def _matches_broadcast(view: View, element: dtype, shape: Shape, strides: Shape)
     if view.shape == shape and view.strides == strides:
         return True
     sizes = zip(reversed(shape), reversed(view.shape), strict=False)
-    steps = zip(
-        view.shape, view.strides, broadcast_strides(shape, strides, view.shape), strict=True
-    )
-    return all(own in (1, size) for own, size in sizes) and all(
-        size == 1 or one == other for size, one, other in steps
-    )
+    fits = all(own in (1, size) for own, size in sizes)
+    expected = broadcast_strides(shape, strides, view.shape)
+    return fits and same_strides(view.shape, view.strides, expected)
 
 
 tracer_for = interned(Tracer)

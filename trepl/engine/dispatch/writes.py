@@ -25,9 +25,8 @@ def check_target(target: Tensor, *sources: object) -> None:
 
 def check_castable(result: dtype, target: Tensor, name: str) -> None:
     if not can_cast(result, target._view.dtype):
-        raise TensorTypeError(
-            f"a result of {result} cannot be stored: {arg_text(**{name: target})}"
-        )
+        rule = f"a result of {result} cannot be stored"
+        raise TensorTypeError(f"{rule}: {arg_text(**{name: target})}")
 
 
 def begin_write(target: Tensor, make_mask: Callable[[], View] | None = None) -> View:

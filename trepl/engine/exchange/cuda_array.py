@@ -1,7 +1,5 @@
 """Importing the arrays of CuPy, Numba and PyCUDA, through `__cuda_array_interface__`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -32,9 +30,8 @@ def consume(array: Any) -> ForeignArray:
     strides = contiguous_strides(shape)
     if interface.get("strides") is not None:
         byte_strides = checks.integers(interface["strides"], "strides")
-        whole = len(byte_strides) == len(shape) and not any(
-            step % element.itemsize for step in byte_strides
-        )
+        uneven = any(step % element.itemsize for step in byte_strides)
+        whole = len(byte_strides) == len(shape) and not uneven
         checks.require(whole, "expected a stride of whole elements per size", strides=byte_strides)
         strides = tuple(step // element.itemsize for step in byte_strides)
     address, read_only = interface["data"]

@@ -1,7 +1,5 @@
 """Exporting and importing DLPack capsules. The structures are those of dlpack.h, version 1."""
 
-from __future__ import annotations
-
 import ctypes
 import weakref
 from ctypes import c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p

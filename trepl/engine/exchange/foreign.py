@@ -4,8 +4,6 @@ PyTorch is never imported: if one of its tensors exists, it is loaded already. O
 only once they have failed, so ordinary calls pay nothing.
 """
 
-from __future__ import annotations
-
 import operator
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Another library's memory, known by its address, as DLPack and CUDA's array interface give it."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Tensors that processes share: moving a storage to shared memory, and sending it."""
 
-from __future__ import annotations
-
 import sys
 import threading
 import time
@@ -10,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
-from trepl.core.strides import Shape
 from trepl.core.view import Storage, View
 from trepl.engine.tensor import Tensor, drop_bare_array, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import CPU
@@ -131,13 +127,5 @@ def reduce_over_storage(tensor: Tensor, view: View) -> tuple[Any, ...]:
     return _rebuild_tensor, arguments, own_attributes(tensor)
 
 
-def _rebuild_tensor(
-    cls: type[Tensor],
-    requires_grad: bool,
-    storage: Storage,
-    element: dtype,
-    shape: Shape,
-    strides: Shape,
-    offset: int,
-) -> Tensor:
-    return make_tensor(cls, View(storage, element, shape, strides, offset), requires_grad)
+def _rebuild_tensor(cls: type[Tensor], requires_grad: bool, *view_fields: Any) -> Tensor:
+    return make_tensor(cls, View(*view_fields), requires_grad)

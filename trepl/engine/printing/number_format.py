@@ -46,11 +46,8 @@ def set_printoptions(
         valid = count is None or (isinstance(count, int) and count >= least)
         require(valid, f"expected an integer of {least} or more", **{name: count})
     require(threshold is None or threshold >= 0, "expected a count", threshold=threshold)
-    given = {
-        name: value
-        for name, value in (counts | {"threshold": threshold}).items()
-        if value is not None
-    }
+    settings = counts | {"threshold": threshold}
+    given = {name: value for name, value in settings.items() if value is not None}
     vars(options).update(vars(_PROFILES[profile]) if profile else {}, **given, sci_mode=sci_mode)
 
 

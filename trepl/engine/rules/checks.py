@@ -64,9 +64,8 @@ def int_varargs(arguments: tuple[Any, ...], keyword: Any = None, name: str = "si
         raise TensorTypeError(f"{name} is given twice: {arguments} and {keyword}")
     given = keyword if keyword is not None else arguments[0] if len(arguments) == 1 else arguments
     if isinstance(given, Tensor) and given.numel() != 1:  # As in `zeros(labels)`, for `zeros_like`.
-        raise TensorTypeError(
-            f"expected integers, not a tensor of them: {arg_text(**{name: given})}"
-        )
+        rule = "expected integers, not a tensor of them"
+        raise TensorTypeError(f"{rule}: {arg_text(**{name: given})}")
     return integers(given, name)
 
 

@@ -79,11 +79,9 @@ def _is_dense(view: View) -> bool:
 
 
 def _same_elements(target: View, source: View) -> bool:
-    broadcast = source.broadcast_to(target.shape)
-    return (_address(target), target.dtype) == (_address(source), source.dtype) and all(
-        size == 1 or one == other
-        for size, one, other in zip(target.shape, target.strides, broadcast.strides, strict=True)
-    )
+    strides = source.broadcast_to(target.shape).strides
+    same_start = (_address(target), target.dtype) == (_address(source), source.dtype)
+    return same_start and layout.same_strides(target.shape, target.strides, strides)
 
 
 def _fake_array(view: View) -> NDArray[Any]:

@@ -26,10 +26,8 @@ _BYTES_PER_ITEM = 24  # In the flat list, and in arrays on the way.
 
 def dtype_of(array: Any) -> dtype:
     if array.dtype.name not in dtypes.BY_NAME:
-        unsupported = (
-            "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
-        )
-        raise TensorTypeError(f"{unsupported} are not supported: {arg_text(data=array)}")
+        what = "complex tensors" if array.dtype.kind == "c" else f"NumPy's {array.dtype} values"
+        raise TensorTypeError(f"{what} are not supported: {arg_text(data=array)}")
     return dtypes.BY_NAME[array.dtype.name]
 
 

@@ -1,7 +1,5 @@
 """Which back end serves which device."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

@@ -154,16 +154,16 @@ def map_reduce(
 def reduce_map(
     program: ReduceMap, dims: Shape, result: dtype, *inputs: Operand
 ) -> tuple[View, list[View]]:
-    """The result and the totals, along `dims` of the first input, which gives the shape."""
+    """The result and the row statistics, along `dims` of the first input, which gives the shape."""
     first = inputs[0]
     assert isinstance(first, View)
     backend, compute = first.storage.backend, arithmetic_type(result)
     kept = keepdim_shape(first.shape, dims)
     out = allocate(first.shape, result, backend, order_of(first))
-    totals = [backend.allocate(kept, compute) for _ in program.stages]
+    stats = [backend.allocate(kept, compute) for _ in program.stages]
     if 0 not in first.shape:
-        backend.reduce_map(program, compute, out, totals, inputs)
-    return out, totals
+        backend.reduce_map(program, compute, out, stats, inputs)
+    return out, stats
 
 
 def scan(combine: Formula, source: View, dim: int, result: dtype) -> View:

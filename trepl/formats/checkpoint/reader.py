@@ -131,17 +131,13 @@ def read_pickle(
 def read_stream(file: File, restore: RestoreLocation, options: LoadOptions) -> Any:
     """Five pickles, and then the storages: so tensors are made first and filled later."""
     try:
-        recognised = [options.load_weights_only(file), options.load_weights_only(file)] == [
-            _STREAM_MAGIC,
-            _STREAM_VERSION,
-        ]
+        header = [options.load_weights_only(file), options.load_weights_only(file)]
+        recognised = header == [_STREAM_MAGIC, _STREAM_VERSION]
     except RuntimeError:
         recognised = False
     if not recognised:
         raise FileFormatError("expected a checkpoint, not a plain or cut-off pickle")
-    options.load_weights_only(
-        file
-    )  # It describes the machine, though the storages are always little-endian.
+    options.load_weights_only(file)  # The system's details. Storages are little-endian regardless.
     storages: dict[str, TypedStorage] = {}
     remaining = binary.bytes_left(file)
 

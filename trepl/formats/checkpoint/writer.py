@@ -107,10 +107,10 @@ class _CheckpointPickler:
     def save_global(self: Any, value: object, name: str | None = None) -> None:
         path = self._path(value)
         if path is None:
-            return super().save_global(value, name)  # type: ignore[misc,no-any-return]
-        self.write(pickle.GLOBAL + "".join(f"{part}\n" for part in path).encode())
-        self.memoize(value)
-        return None
+            super().save_global(value, name)  # type: ignore[misc]
+        else:
+            self.write(pickle.GLOBAL + "".join(f"{part}\n" for part in path).encode())
+            self.memoize(value)
 
     def _path(self, value: object) -> tuple[str, str] | None:
         if id(value) in self.builder_names:

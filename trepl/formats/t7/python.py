@@ -199,15 +199,11 @@ def _leaf_from_python(value: Any, views: Views) -> Value:
     if whole := bare_storage(value):
         return whole
     if isinstance(value, Tensor) or foreign.is_foreign(value) or is_array(value):
-        array_view = views.of(value)
-        if array_view.dtype is dtypes.bfloat16:
+        data = views.of(value)
+        if data.dtype is dtypes.bfloat16:
             raise NotForLua("it has a tensor of bfloat16")
-        element = storage_for_lua(array_view.storage, array_view.dtype).element
-        return wrap(
-            View(
-                array_view.storage, element, array_view.shape, array_view.strides, array_view.offset
-            )
-        )
+        element = storage_for_lua(data.storage, data.dtype).element
+        return wrap(View(data.storage, element, data.shape, data.strides, data.offset))
     if isinstance(value, str):
         return value.encode(errors="surrogatepass")
     if value is None or isinstance(value, bool | float | bytes | Function):

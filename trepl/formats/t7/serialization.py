@@ -84,9 +84,8 @@ def write(value: object, file: File, options: SaveOptions) -> None:
     checksummed: Any = _ChecksumWriter(file)
     writer = Writer(BinaryStream(checksummed), first_index=_FIRST_INDEX)
     writer.write(for_lua)
-    crc = checksummed.crc
     file.write(_METADATA_MAGIC)
-    writer.write(float(crc))
+    writer.write(float(checksummed.crc))
     pickle = binary.storage_from(np.frombuffer(pickled.content, np.uint8)), dtypes.uint8
     parts = [python.storage_for_lua(*part) for part in (pickle, *pickled.storages)]
     writer.write(Table([(float(key), part) for key, part in enumerate(parts, 1)]))
@@ -119,9 +118,8 @@ def read(
     end = file.tell()
     if has_metadata:
         binary.check_size(len(_METADATA_MAGIC), binary.bytes_left(file))
-    if file.read(len(_METADATA_MAGIC)) == _METADATA_MAGIC and reader.read() == _crc(
-        file, start, end
-    ):
+    has_magic = file.read(len(_METADATA_MAGIC)) == _METADATA_MAGIC
+    if has_magic and reader.read() == _crc(file, start, end):
         content, *storages = _metadata_storages(reader.read())
         return metadata.read(content.buffer.tobytes(), storages, restore, options, _BUILDERS), True
     if has_metadata:

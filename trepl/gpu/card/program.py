@@ -1,7 +1,5 @@
 """The Program protocol on PyCUDA."""
 
-from __future__ import annotations
-
 import ctypes
 import os
 import re
@@ -95,9 +93,8 @@ class CardProgram:
             self._shared_limits[number] = shared
         too_many = "threads are too many for the kernel's registers or its __launch_bounds__"
         with _refused_as(f"{prod(call.block)} {too_many}"):
-            run(
-                function._launch_kernel, call.grid, call.block, call.arguments, shared, self._stream
-            )
+            launch = function._launch_kernel
+            run(launch, call.grid, call.block, call.arguments, shared, self._stream)
         self._context.last_kernel = call.name
         effects.written += [extent for extent in call.extents if not extent.is_const]
 

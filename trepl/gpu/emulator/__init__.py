@@ -1,6 +1,5 @@
 """Runs CUDA C on the host: the same source, built by the host's C++ compiler."""
 
-from trepl.gpu.emulator.driver import Emulator
-from trepl.gpu.emulator.settings import Settings
+from trepl.gpu.emulator.driver import Emulator, Settings
 
 __all__ = ["Emulator", "Settings"]

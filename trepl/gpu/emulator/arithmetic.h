@@ -5,7 +5,7 @@
 #define __global__ inline  // So that it is compiled only into its entry.
 #define BUILT_IN static __forceinline__
 
-// A thread gives way only at a barrier or an exchange, so plain code is atomic.
+// A thread yields only at a barrier or an exchange, so plain code is atomic.
 #define ATOMIC(name, V, updated)        \
   BUILT_IN V name(V* target, V value) { \
     V old = *target;                    \

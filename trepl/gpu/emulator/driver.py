@@ -7,6 +7,7 @@ import itertools
 import os
 import threading
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_void_p
+from dataclasses import dataclass
 from functools import cache
 from struct import Struct
 from time import perf_counter
@@ -19,7 +20,6 @@ from trepl.core.errors import DeviceError
 from trepl.core.process.reclaim import require_memory
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
-from trepl.gpu.emulator.settings import Settings
 
 if TYPE_CHECKING:
     from trepl.gpu.programs.probes import Unit
@@ -34,6 +34,31 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
     )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The emulator's switches, which tests set through the environment."""
+
+    checked: bool = False  # Check every access, and poison memory each time that it is reused.
+    reverse: bool = False  # Run blocks and threads from the last to the first.
+    devices: int = 1
+
+    @classmethod
+    def from_environment(cls) -> Settings:
+        return cls(
+            checked=bool(_number("TREPL_EMULATOR_CHECKS", range(2))),
+            reverse=bool(_number("TREPL_EMULATOR_REVERSE", range(2))),
+            devices=_number("TREPL_EMULATOR_DEVICES", range(1, 17)),
+        )
+
+
+def _number(variable: str, allowed: range) -> int:
+    """A variable's value, which is the first that is allowed unless it is set."""
+    text = os.environ.get(variable) or str(allowed[0])
+    if text not in map(str, allowed):
+        raise DeviceError(f"{variable} must be from {allowed[0]} to {allowed[-1]}: got {text!r}")
+    return int(text)
 
 
 class Emulator:

@@ -1,4 +1,4 @@
-// The way into a kernel from the runtime, and the way out for the compiler's checks.
+// A kernel's entry point for the runtime, and the hooks of the compiler's bounds checks.
 
 #ifdef __clang__
 #define UNCHECKED __attribute__((no_sanitize("coverage", "thread", "undefined")))
@@ -45,13 +45,13 @@ template <class... P, void (*kernel)(P...)> struct Entry<kernel> {
 
 #ifdef EMULATOR_CHECKS
 
-// A sanitiser's instrumentation calls these, which stand in for its library.
+// A sanitiser's instrumentation calls these, in place of its runtime library.
 #define HOOK extern "C" UNCHECKED __attribute__((used)) void
 #define ACCESS(size, is_store)                                               \
   {                                                                          \
     emulator::Address address = (emulator::Address)pointer;                  \
     if (address - emulator::machine.stacks >= emulator::machine.stacks_size) \
-      emulator::machine.access(address, size, is_store);                     \
+      emulator::machine.check_bounds(address, size, is_store);                     \
   }
 #define ACCESS_HOOKS(size)                                        \
   HOOK ACCESS_HOOK(load, size)(void* pointer) ACCESS(size, false) \

@@ -1,7 +1,5 @@
 """Puts the runtime's report of a fault into words."""
 
-from __future__ import annotations
-
 import ctypes
 import re
 import shutil
@@ -21,7 +19,7 @@ _GLOBAL_RACE_ADVICE = (
     " for the output, or a second launch. If any order will do, make the pointer volatile."
 )
 _SENTENCES = {
-    "greedy": "too much shared memory: a block has 48 KiB of static arrays, and 64 KiB in all",
+    "shared": "too much shared memory: a block has 48 KiB of static arrays, and 64 KiB in all",
     "stack": "stack overflow: deep recursion, or a local array that is overrun or over 100 KiB",
 }
 
@@ -112,12 +110,12 @@ class Fault(NamedTuple):
         report = self.report
         first = "written" if report.other_is_store else "read"
         then = "written" if report.is_store else "read"
-        rival = f"thread {tuple(report.other_thread)}"
+        other = f"thread {tuple(report.other_thread)}"
         cause = "with no __syncthreads() or __syncwarp() between"
         if tuple(report.other_block) != tuple(report.block):
-            rival, cause = f"block {tuple(report.other_block)}, {rival}", "that cannot wait for it"
+            other, cause = f"block {tuple(report.other_block)}, {other}", "that cannot wait for it"
         kind = "shared" if space in _SHARED else "global"
-        return f"{kind}-memory race: {element} is {first} by {rival} and {then} by another {cause}"
+        return f"{kind}-memory race: {element} is {first} by {other} and {then} by another {cause}"
 
     def _line(self, code: int) -> int:
         """The user's line that an instruction came from, or 0 if binutils is not there to say."""

@@ -1,4 +1,4 @@
-// The ways from a user's kernel to the runtime: the compiler's checks, printf, assert and atomics.
+// The calls from a user's kernel into the runtime: the compiler's checks, printf, assert and atomics.
 //
 // ThreadSanitizer's instrumentation is used, without its library, since AddressSanitizer's leaves
 // out repeated accesses and those with constant indices, which races and counts both need.
@@ -12,31 +12,31 @@
 #define CALLER ((emulator::Address)__builtin_return_address(0))
 #define WITHIN(pointer, start, size) ((emulator::Address)pointer - (emulator::Address)start < size)
 // There is no runtime yet while the library loads and sets its variables.
-#define TOUCH_AS(manner, pointer, size, access)                                     \
+#define CHECK_AS(mode, pointer, size, access)                                     \
   if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&  \
       !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&             \
-      emulator::machine.touch)                                                      \
-    emulator::machine.touch((emulator::Address)pointer, size, emulator::Access::access, \
-                            manner, CALLER);
-#define TOUCH(...) TOUCH_AS(emulator::Manner::plain, __VA_ARGS__)
-#define HOOKS_AS(manner, name, size)                                                          \
-  HOOK void __tsan_##name##read##size(void* pointer) { TOUCH_AS(manner, pointer, size, load) } \
-  HOOK void __tsan_##name##write##size(void* pointer) { TOUCH_AS(manner, pointer, size, store) }
+      emulator::machine.check_access)                                                      \
+    emulator::machine.check_access((emulator::Address)pointer, size, emulator::AccessKind::access, \
+                            mode, CALLER);
+#define CHECK(...) CHECK_AS(emulator::AccessMode::plain, __VA_ARGS__)
+#define HOOKS_AS(mode, name, size)                                                          \
+  HOOK void __tsan_##name##read##size(void* pointer) { CHECK_AS(mode, pointer, size, load) } \
+  HOOK void __tsan_##name##write##size(void* pointer) { CHECK_AS(mode, pointer, size, store) }
 #define HOOKS(name, size)                        \
-  HOOKS_AS(emulator::Manner::plain, name, size) \
-  HOOKS_AS(emulator::Manner::as_volatile, name##volatile_, size)
+  HOOKS_AS(emulator::AccessMode::plain, name, size) \
+  HOOKS_AS(emulator::AccessMode::as_volatile, name##volatile_, size)
 
 HOOKS(, 1) HOOKS(, 2) HOOKS(, 4) HOOKS(, 8) HOOKS(, 16)
 HOOKS(unaligned_, 2) HOOKS(unaligned_, 4) HOOKS(unaligned_, 8) HOOKS(unaligned_, 16)
-HOOK void __tsan_read_range(void* pointer, long size) { if (size) TOUCH(pointer, size, load) }
-HOOK void __tsan_write_range(void* pointer, long size) { if (size) TOUCH(pointer, size, store) }
+HOOK void __tsan_read_range(void* pointer, long size) { if (size) CHECK(pointer, size, load) }
+HOOK void __tsan_write_range(void* pointer, long size) { if (size) CHECK(pointer, size, store) }
 HOOK void __tsan_vptr_read(void**) {}
 HOOK void __tsan_vptr_update(void*, void*) {}
 HOOK void __tsan_init() {}
 
 namespace emulator {
 
-struct Place {
+struct SourceLocation {
   const char* file;
   int line, column;
 };
@@ -52,27 +52,27 @@ UNWATCHED inline int print(const char* format, ...) {
 }
 
 UNWATCHED inline void* copy(void* to, const void* from, Size size) {
-  if (size) { TOUCH(from, size, load) TOUCH(to, size, store) }
+  if (size) { CHECK(from, size, load) CHECK(to, size, store) }
   return __builtin_memmove(to, from, size);
 }
 
 UNWATCHED inline void* fill(void* to, int byte, Size size) {
-  if (size) TOUCH(to, size, store)
+  if (size) CHECK(to, size, store)
   return __builtin_memset(to, byte, size);
 }
 
-// A thread gives way only at a barrier or an exchange, so plain code is atomic.
+// A thread yields only at a barrier or an exchange, so plain code is atomic.
 template <class V, class Update> UNWATCHED V atomic(V* target, Update update) {
   if (WITHIN(target, machine.stacks, machine.stacks_size))
     machine.stop("an atomic needs global or shared memory, not a local variable", CALLER, 0, 0);
-  TOUCH(target, sizeof(V), atomic)
+  CHECK(target, sizeof(V), atomic)
   V old = *target;
   *target = update(old);
   return old;
 }
 
 template <class V> UNWATCHED V swap(V* target, const V* expected, V value) {
-  TOUCH(target, sizeof(V), swap)
+  CHECK(target, sizeof(V), swap)
   V old = *target;
   if (!expected || old == *expected) *target = value;
   return old;
@@ -96,8 +96,8 @@ extern "C" void* __tsan_memcpy(void*, const void*, emulator::Size) __asm__("memc
 HOOK void* __tsan_memcpy(void* to, const void* from, emulator::Size size) {
   // Some versions do not check a copy's alignment. Its size tells the type, if all are CUDA's.
   const bool is_vector = !EMULATOR_OWN_STRUCTS && !(size & (size - 1));
-  const auto manner = is_vector ? emulator::Manner::vector : emulator::Manner::plain;
-  if (size) { TOUCH_AS(manner, from, size, load) TOUCH_AS(manner, to, size, store) }
+  const auto mode = is_vector ? emulator::AccessMode::vector : emulator::AccessMode::plain;
+  if (size) { CHECK_AS(mode, from, size, load) CHECK_AS(mode, to, size, store) }
   return __builtin_memmove(to, from, size);
 }
 HOOK void* __tsan_memmove(void* to, const void* from, emulator::Size size) {
@@ -113,7 +113,7 @@ HOOK void __ubsan_handle_type_mismatch_v1(void*, void* pointer) {
 }
 HOOK void __ubsan_handle_out_of_bounds(void* check, void* index) {
   struct Type { unsigned short kind, info; };
-  struct Check { emulator::Place place; Type *array, *index; }& at = *(Check*)check;
+  struct Check { emulator::SourceLocation place; Type *array, *index; }& at = *(Check*)check;
   int unused_bits = 64 - (1 << (at.index->info >> 1));
   long long value = (long long)index;
   if (at.index->info & 1) value = value << unused_bits >> unused_bits;  // It is signed.
@@ -136,8 +136,8 @@ extern "C" UNWATCHED __attribute__((visibility("default"))) char* emulated_share
 #undef HOOK
 #undef HOOKS
 #undef HOOKS_AS
-#undef TOUCH
-#undef TOUCH_AS
+#undef CHECK
+#undef CHECK_AS
 #undef UNWATCHED
 #undef WITHIN
 

@@ -18,7 +18,7 @@ BUILT_IN void __threadfence_system() { __threadfence(); }
 BUILT_IN int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
 BUILT_IN int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
 #define __activemask() \
-  unsigned(emulator::machine.exchange(emulator::Exchange::roll_call, ~0u, 1, __COUNTER__))
+  unsigned(emulator::machine.exchange(emulator::Exchange::active_lanes, ~0u, 1, __COUNTER__))
 
 template <class V> BUILT_IN unsigned __match_any_sync(unsigned mask, V value) {
   unsigned same = 0;
@@ -96,7 +96,7 @@ BITS(int, __float_as_int, float) BITS(float, __int_as_float, int)
 BITS(unsigned, __float_as_uint, float) BITS(float, __uint_as_float, unsigned)
 BITS(long long, __double_as_longlong, double) BITS(double, __longlong_as_double, long long)
 
-// A card saturates, and makes 0 of NaN.
+// A card saturates, and converts NaN to 0.
 #define ROUNDED(R, name, V, least, most, round) \
   ONE(R, name, V, x != x ? 0 : x <= least ? least : x >= most ? most : (R)round(x))
 #define ROUNDINGS(R, name, V, least, most)                                                     \

@@ -6,33 +6,33 @@ typedef __SIZE_TYPE__ Size;
 typedef __UINTPTR_TYPE__ Address;
 typedef unsigned long long Word;
 
-struct Triple {
+struct Dim3 {
   unsigned x, y, z;
 };
 
-// What a warp's threads may do together. A roll call is of those that have come to the same place.
-enum class Exchange { shuffle, ballot, roll_call };
+// What a warp's threads may do together. `active_lanes` is for __activemask().
+enum class Exchange { shuffle, ballot, active_lanes };
 
 // An atomic both loads and stores. A swap is an atomicCAS or an atomicExch.
-enum class Access : char { load, store, atomic, swap };
+enum class AccessKind : char { load, store, atomic, swap };
 
 // A vector is a struct that must be aligned to its size, where the compiler does not check that.
-enum class Manner : char { plain, as_volatile, vector };
+enum class AccessMode : char { plain, as_volatile, vector };
 
 constexpr Size max_shared_bytes = 48 << 10;  // Of static shared memory.
 constexpr Size max_block_shared_bytes = 64 << 10;
 
 // The kernel's view of the GPU. The runtime keeps it up to date.
 struct Machine {
-  Triple thread, block, block_size, grid_size;
+  Dim3 thread, block, block_size, grid_size;
   unsigned lane;
   Address stacks, stacks_size;
   int (*barrier)(int line, int site, bool vote);  // Gives the number of votes.
   Word (*exchange)(Exchange kind, unsigned mask, Word value, unsigned source_lane);
-  void (*access)(Address address, Size size, bool is_store);
+  void (*check_bounds)(Address address, Size size, bool is_store);
   void (*fault)(const char* what);
   // For users' kernels. `code` is the address of the instruction.
-  void (*touch)(Address address, Size size, Access access, Manner manner, Address code);
+  void (*check_access)(Address address, Size size, AccessKind kind, AccessMode mode, Address code);
   void (*fence)();
   void (*stop)(const char* what, Address code, Address value, int column);
   int (*print)(const char* format, __builtin_va_list values);

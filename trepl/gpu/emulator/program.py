@@ -1,7 +1,5 @@
 """The Program protocol in the emulator, where every access of a user's kernel is watched."""
 
-from __future__ import annotations
-
 import ctypes
 import re
 import shutil
@@ -107,16 +105,7 @@ class EmulatedProgram:
 
     def _shared_places(self, dynamic_bytes: int) -> list[Place]:
         start = self._library.emulated_shared_memory() - self._shared_offset  # For this thread.
-        places = [
-            Place(
-                f"shared array {_demangled(each)}",
-                start + each.value,
-                each.size,
-                Space.SHARED,
-                True,
-            )
-            for each in self._shared
-        ]
+        places = [_place_of(each, "shared array", start, Space.SHARED) for each in self._shared]
         title = "the extern __shared__ memory"
         return [*places, Place(title, self._dynamic, dynamic_bytes, Space.DYNAMIC_SHARED, True)]
 
@@ -124,13 +113,7 @@ class EmulatedProgram:
         """The user's variables, and the part of the library that holds its strings and tables."""
         objects = [each for each in self._symbols if each.kind == elf.OBJECT and each.size]
         places = [
-            Place(
-                f"variable {_demangled(each)}",
-                self._base + each.value,
-                each.size,
-                Space.LIBRARY,
-                True,
-            )
+            _place_of(each, "variable", self._base, Space.LIBRARY)
             for each in objects
             if not re.search("emulator|trepl_|^_ZSt|^completed", each.name)
         ]
@@ -143,6 +126,10 @@ def _load_afresh(library: Path) -> ctypes.CDLL:
     with tempfile.NamedTemporaryFile(dir=library.parent, suffix=".so") as copy:
         shutil.copyfile(library, copy.name)
         return ctypes.CDLL(copy.name)
+
+
+def _place_of(symbol: elf.Symbol, kind: str, base: int, space: Space) -> Place:
+    return Place(f"{kind} {_demangled(symbol)}", base + symbol.value, symbol.size, space, True)
 
 
 def _demangled(symbol: elf.Symbol) -> str:

@@ -1,11 +1,11 @@
-// Finds accesses to one place, by two threads, that nothing puts in order.
+// The race detector: finds accesses to one address, by two threads, with no ordering between them.
 //
-// Good kernels race on purpose, so these do not count:
-// - a store that changes nothing, as when every thread raises the same flag;
-// - a load beside a swap, since the loop round an atomicCAS starts with one.
-// Nor, in global memory, do these:
-// - a load beside any atomic, which is a look to see whether the atomic is needed;
-// - a load of marks, such as `visited`: an array that is looked at first, and given just one value;
+// Correct kernels have benign races, so these are not reported:
+// - a store that changes nothing, as when every thread sets the same flag;
+// - a load concurrent with a swap, since the loop round an atomicCAS starts with one.
+// Nor, in global memory, are these:
+// - a load concurrent with any atomic, as in test-and-test-and-set;
+// - a load of flags, such as `visited`: an array that is read first, and given just one value;
 // - a volatile access, and all that came before a fence: blocks signal to each other with them.
 
 #include <algorithm>
@@ -16,88 +16,88 @@
 
 namespace emulator {
 
-struct Touch {
+struct ShadowAccess {
   Word time;
   Address code;
   unsigned block;
   unsigned short thread;
-  Access access;
-  bool is_news;  // Of a store: whether a load could tell that it had been made.
+  AccessKind kind;
+  bool is_visible;  // Of a store: whether a load could tell that it had been made.
 };
 
-// The last accesses to a few bytes. Two loads are enough: one is not by the next thread to store.
-struct Cell {
-  Touch store, atomic, load, other_load;
+// The last accesses to a few bytes. Of two threads' loads, one must race with any thread's store.
+struct ShadowCell {
+  ShadowAccess store, atomic, load, other_load;
 };
 
 constexpr Size word_size = 4;
 
-// Global memory is too large for a cell to each word, so far-off words take each other's.
+// Global memory is too large for a cell to each word, so this is a direct-mapped cache.
 constexpr Size global_cell_count = 1 << 17;
 static struct {
   Address address;
-  Cell cell;
+  ShadowCell cell;
 } global_cells[global_cell_count];
 
 static Word fence_time;  // Or the launch's start.
 
-// How far from the current thread an access is, if nothing orders the two.
+// What separates the current thread from an earlier access, if nothing orders the two.
 enum class Gap { ordered, lanes, warps, blocks };
 
-// With a constant size, which is the usual one, no function is called.
+// The usual size is a case of its own, since the compiler inlines a memcmp of constant size.
 static bool differ(const char* before, Address now, Size size) {
   if (size == word_size) return memcmp(before, (void*)now, word_size);
   return memcmp(before, (void*)now, size);
 }
 
-// What has been done to one area. Time only grows, so what earlier launches left does no harm.
-class History {
+// The shadow memory of one area. Time only grows, so earlier launches' cells need no clearing.
+class Shadow {
  public:
   void begin(const Area& area, Size number) {
     this->area = &area, is_shared = area.is_shared();
     stagger = number * (global_cell_count * 5 / 13);
-    step = word_size, has_mark = false, is_marks = !is_shared;
+    step = word_size, has_flag = false, is_flags = !is_shared;
     if (is_shared && cells.size() < area.size) cells.resize(area.size);
   }
 
-  // Not of marks, nor of what has only been read, which spares most of the work.
-  bool minds_loads() const { return !is_marks; }
+  // Loads of flags, and of what has only been read, are skipped, which spares most of the work.
+  bool checks_loads() const { return !is_flags; }
 
-  void load(const Deed& deed) {
-    each_cell(deed, [&](Cell& cell, Touch now, const Deed&) {
-      if (cell.store.is_news) check(cell.store, deed);
-      if (is_shared && cell.atomic.access == Access::atomic) check(cell.atomic, deed);
+  void load(const Access& access) {
+    each_cell(access, [&](ShadowCell& cell, ShadowAccess now, const Access&) {
+      if (cell.store.is_visible) check(cell.store, access);
+      if (is_shared && cell.atomic.kind == AccessKind::atomic) check(cell.atomic, access);
       if (gap(cell.load) > gap(cell.other_load)) cell.other_load = cell.load;
       cell.load = now;
     });
   }
 
-  void atomic(const Deed& deed) {
-    each_cell(deed, [&](Cell& cell, Touch now, const Deed&) {
-      check(cell.store, deed);
-      if (is_shared && deed.access == Access::atomic) {
-        check_loads(cell, deed);
-        // From the poison, a count would be out by just one.
-        if (std::max(cell.store.time, cell.atomic.time) < run.block_time) fault_at("unset", deed);
+  void atomic(const Access& access) {
+    each_cell(access, [&](ShadowCell& cell, ShadowAccess now, const Access&) {
+      check(cell.store, access);
+      if (is_shared && access.kind == AccessKind::atomic) {
+        check_loads(cell, access);
+        // The poison is -1, so an uninitialised counter would be only off by one.
+        if (std::max(cell.store.time, cell.atomic.time) < run.block_time) fault_at("unset", access);
       }
       cell.atomic = now;
     });
   }
 
   // The store has been made. `before` is what it overwrote.
-  void store(const Deed& deed, const char* before) {
-    auto changes = [&](const Deed& part) {
-      return differ(before + (part.address - deed.address), part.address, part.size);
+  void store(const Access& access, const char* before) {
+    auto changes = [&](const Access& part) {
+      return differ(before + (part.address - access.address), part.address, part.size);
     };
-    if (is_marks && changes(deed)) take_as_mark(deed);
-    each_cell(deed, [&](Cell& cell, Touch now, const Deed& piece) {
-      now.is_news = changes(piece);
-      if (now.is_news) {
-        check(cell.store, deed), check(cell.atomic, deed);
-        check_loads(cell, deed);
+    if (is_flags && changes(access)) note_flag_value(access);
+    each_cell(access, [&](ShadowCell& cell, ShadowAccess now, const Access& piece) {
+      now.is_visible = changes(piece);
+      if (now.is_visible) {
+        check(cell.store, access), check(cell.atomic, access);
+        check_loads(cell, access);
       }
-      now.is_news |= cell.store.is_news && is_recent(cell.store);
-      now.is_news |= is_shared && cell.store.time < run.block_time;  // The poison was no value.
+      now.is_visible |= cell.store.is_visible && is_recent(cell.store);
+      now.is_visible |= is_shared && cell.store.time < run.block_time;  // The block's first store.
       cell.store = now;
     });
   }
@@ -105,26 +105,26 @@ class History {
  private:
   const Area* area;
   bool is_shared;
-  std::vector<Cell> cells;  // Of shared memory: one to a word, until a part of a word is touched.
+  std::vector<ShadowCell> cells;  // Of shared memory: one to a word, until a part of a word is touched.
   Size step;
-  Size stagger;  // Among the global cells, or all arrays would start at the same one.
-  bool is_marks, has_mark;  // For all that is known so far.
-  Word mark;
+  Size stagger;  // An offset into the global cells, or all arrays would collide there.
+  bool is_flags, has_flag;  // Whether it may still be an array of flags, and has a value.
+  Word flag;
 
-  void take_as_mark(const Deed& store) {
+  void note_flag_value(const Access& store) {
     Word value = 0;
     memcpy(&value, (void*)store.address, std::min(store.size, sizeof value));
-    is_marks = has_mark ? value == mark : area->loads > 0;
-    has_mark = true, mark = value;
+    is_flags = has_flag ? value == flag : area->loads > 0;
+    has_flag = true, flag = value;
   }
 
-  template <class Visit> HOT void each_cell(const Deed& deed, Visit visit) {
-    if (is_shared && (deed.address | deed.size) & (step - 1)) split_words();
-    const int bits = __builtin_ctzl(deed.address | deed.size | step);
-    const Touch now = {run.time, deed.code, unsigned(run.block), (unsigned short)run.current,
-                       deed.access};
-    Deed piece = {deed.address, Size(1) << bits, deed.access, deed.code};
-    for (Address& at = piece.address; at < deed.address + deed.size; at += piece.size)
+  template <class Visit> HOT void each_cell(const Access& access, Visit visit) {
+    if (is_shared && (access.address | access.size) & (step - 1)) split_words();
+    const int bits = __builtin_ctzl(access.address | access.size | step);
+    const ShadowAccess now = {run.time, access.code, unsigned(run.block), (unsigned short)run.current,
+                       access.kind};
+    Access piece = {access.address, Size(1) << bits, access.kind, access.code};
+    for (Address& at = piece.address; at < access.address + access.size; at += piece.size)
       visit(is_shared ? cells[(at - area->start) >> bits] : global_cell(at, bits), now, piece);
   }
 
@@ -133,41 +133,41 @@ class History {
     step = 1;
   }
 
-  Cell& global_cell(Address address, int bits) const {
+  ShadowCell& global_cell(Address address, int bits) const {
     auto& slot = global_cells[((address >> bits) + stagger) % global_cell_count];
     if (slot.address != address) slot = {address, {}};
     return slot.cell;
   }
 
   // Whether no barrier or fence has come since. A barrier does nothing for another block.
-  bool is_recent(const Touch& earlier) const {
+  bool is_recent(const ShadowAccess& earlier) const {
     if (!is_shared && earlier.time < fence_time) return false;
     return earlier.time >= run.barrier_time || (!is_shared && earlier.time < run.block_time);
   }
 
-  HOT Gap gap(const Touch& earlier) const {
+  HOT Gap gap(const ShadowAccess& earlier) const {
     if (!is_recent(earlier)) return Gap::ordered;
     if (earlier.time < run.block_time) return Gap::blocks;
     if (earlier.thread / warp_size != run.current / warp_size) return Gap::warps;
-    const bool have_met = earlier.time < run.threads[earlier.thread].exchange_time &&
+    const bool have_synced = earlier.time < run.threads[earlier.thread].exchange_time &&
                           earlier.time < run.threads[run.current].exchange_time;
-    return earlier.thread == run.current || have_met ? Gap::ordered : Gap::lanes;
+    return earlier.thread == run.current || have_synced ? Gap::ordered : Gap::lanes;
   }
 
-  HOT void check(const Touch& earlier, const Deed& deed) const {
-    if (gap(earlier) != Gap::ordered) report_race(earlier, deed);
+  HOT void check(const ShadowAccess& earlier, const Access& access) const {
+    if (gap(earlier) != Gap::ordered) report_race(earlier, access);
   }
 
-  void check_loads(const Cell& cell, const Deed& deed) const {
-    check(cell.load, deed), check(cell.other_load, deed);
+  void check_loads(const ShadowCell& cell, const Access& access) const {
+    check(cell.load, access), check(cell.other_load, access);
   }
 
-  COLD static void report_race(const Touch& earlier, Deed deed) {
+  COLD static void report_race(const ShadowAccess& earlier, Access access) {
     report->other_block = block_at(earlier.block);
     report->other_thread = run.threads[earlier.thread].index;
     report->other_code = earlier.code;
-    report->other_is_store = earlier.access != Access::load;
-    fault_at("race", deed);
+    report->other_is_store = earlier.kind != AccessKind::load;
+    fault_at("race", access);
   }
 };
 

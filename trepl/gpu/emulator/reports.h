@@ -16,8 +16,8 @@ struct Area {
 };
 
 struct Report {
-  char what[256];  // Empty if all went well. One word where Python has the sentence.
-  Triple block, thread, other_block, other_thread;
+  char what[256];  // Empty if all went well. A message, or a key that faults.py expands.
+  Dim3 block, thread, other_block, other_thread;
   Address code, other_code, address;
   Size size;
   int line, column;
@@ -28,16 +28,16 @@ struct Report {
 static Report* report;  // Of the launch that is running.
 
 // One access, by the instruction at `code`.
-struct Deed {
+struct Access {
   Address address;
   Size size;
-  Access access;
+  AccessKind kind;
   Address code;
 };
 
-static void fault_at(const char* what, const Deed& deed) {
-  report->address = deed.address, report->size = deed.size, report->code = deed.code;
-  report->is_store = deed.access != Access::load;
+static void fault_at(const char* what, const Access& access) {
+  report->address = access.address, report->size = access.size, report->code = access.code;
+  report->is_store = access.kind != AccessKind::load;
   fault(what);
 }
 

@@ -29,19 +29,19 @@ static struct {
   unsigned argument_count;
   Region shared, image, packed_arguments;
   bool is_complete;  // False where the system does not tell where a kernel's segments are.
-} reach;
+} allowed;
 
-static void access(Address address, Size size, bool is_store) {
-  if (reach.shared.holds(address, size)) return;
-  for (unsigned i = 0; i < reach.argument_count; i++)
-    if (reach.arguments[i].region.holds(address, size)) return;
-  if (!is_store && reach.packed_arguments.holds(address, size)) return;
-  if (reach.image.holds(address, size)) return;
+static void check_bounds(Address address, Size size, bool is_store) {
+  if (allowed.shared.holds(address, size)) return;
+  for (unsigned i = 0; i < allowed.argument_count; i++)
+    if (allowed.arguments[i].region.holds(address, size)) return;
+  if (!is_store && allowed.packed_arguments.holds(address, size)) return;
+  if (allowed.image.holds(address, size)) return;
 
   Size nearest = ~Size(0);
   char where[128] = "outside every argument";
-  for (unsigned i = 0; i < reach.argument_count; i++) {
-    auto [region, number] = reach.arguments[i];
+  for (unsigned i = 0; i < allowed.argument_count; i++) {
+    auto [region, number] = allowed.arguments[i];
     Address end = region.start + region.size;
     Size distance = address < region.start ? region.start - address : address + size - end;
     if (distance >= nearest) continue;
@@ -49,7 +49,7 @@ static void access(Address address, Size size, bool is_store) {
     snprintf(where, sizeof where, "at byte %td of the %zu in argument %u",
              (__PTRDIFF_TYPE__)(address - region.start), region.size, number);
   }
-  if (!reach.is_complete && nearest > allocation_alignment) return;
+  if (!allowed.is_complete && nearest > allocation_alignment) return;
   fail("out-of-bounds %s of %zu bytes %s", is_store ? "store" : "load", size, where);
   suspend(State::done);
 }
@@ -59,7 +59,7 @@ template <class... Values> static const char* refuse(const char* format, Values.
   return run.message;
 }
 
-static const char* check_shape(Triple grid, Triple block) {
+static const char* check_shape(Dim3 grid, Dim3 block) {
   if (!grid.x || !grid.y || !grid.z || grid.x >> 31 || grid.y > 65535 || grid.z > 65535)
     return refuse("a grid has from 1 to (2147483647, 65535, 65535) blocks: got (%u, %u, %u)",
                   grid.x, grid.y, grid.z);
@@ -74,8 +74,8 @@ static const char* bind_arguments(int device, const Kernel& kernel, const char* 
   alignas(16) static char copy[max_argument_bytes];
   if (size > sizeof copy) return refuse("the arguments take %zu bytes, more than 4096", size);
   run.arguments = (char*)memcpy(copy, packed, size);
-  reach.packed_arguments = {(Address)copy, size};
-  reach.argument_count = 0;
+  allowed.packed_arguments = {(Address)copy, size};
+  allowed.argument_count = 0;
 
   Size end = 0;
   for (unsigned i = 0; i < kernel.parameter_count; i++) {
@@ -88,38 +88,38 @@ static const char* bind_arguments(int device, const Kernel& kernel, const char* 
     if (!address) continue;
     Region region = region_at(device, address);
     if (!region.start) return refuse("argument %u does not point to this device's memory", i + 1);
-    reach.arguments[reach.argument_count++] = {region, i + 1};
+    allowed.arguments[allowed.argument_count++] = {region, i + 1};
   }
   return end == size ? nullptr : refuse("the arguments take %zu bytes: got %zu", end, size);
 }
 
 static const char* bind_segments(const Kernel& kernel) {
   const Segments& segments = segments_of(kernel);
-  reach.is_complete = segments.known;
-  reach.image = segments.image;
-  reach.shared = {(Address)kernel.shared_anchor() - segments.anchor_offset, segments.shared_size};
+  allowed.is_complete = segments.known;
+  allowed.image = segments.image;
+  allowed.shared = {(Address)kernel.shared_anchor() - segments.anchor_offset, segments.shared_size};
   const Size anchor_room = 64;  // With the padding that may follow it.
   if (segments.shared_size <= max_shared_bytes + anchor_room) return nullptr;
   return refuse("a block has at most %zu bytes of static shared memory", max_shared_bytes);
 }
 
 static void poison_shared_segment() {
-  memset((void*)reach.shared.start, poison, reach.shared.size);
+  memset((void*)allowed.shared.start, poison, allowed.shared.size);
 }
 
 static const char* check_stacks() {
   return run.stacks || (run.stacks = map_stacks()) ? nullptr : "there is no memory for the stacks";
 }
 
-static const char* run_grid(const Kernel& kernel, Triple grid, Triple block, bool reverse,
-                            void (*before_block)(), void (*before_giving_way)()) {
+static const char* run_grid(const Kernel& kernel, Dim3 grid, Dim3 block, bool reverse,
+                            void (*before_block)(), void (*before_yield)()) {
   Machine& machine = *kernel.machine;
   machine = {{}, {}, block, grid, 0, (Address)run.stacks, max_block_threads * stack_size,
-             barrier, exchange, access, fault, touch, fence, stop, print};
+             barrier, exchange, check_bounds, fault, check_access, fence, stop, print};
   run.kernel = &kernel;
   run.grid = grid;
   run.reverse = reverse;
-  run.before_giving_way = before_giving_way;
+  run.before_yield = before_yield;
   run.failed = false;
   run.failed_line = 0;
   run.thread_count = 0;
@@ -156,24 +156,24 @@ bool emulator_holds(int device, Address address, Size size) {
 }
 
 // Null, or what went wrong. The shape is the grid's x, y and z, then the block's.
-const char* emulator_launch(int device, const Kernel* kernel, const Triple shape[2],
+const char* emulator_launch(int device, const Kernel* kernel, const Dim3 shape[2],
                             const char* arguments, Size size, bool reverse) {
-  if (const char* refusal = check_shape(shape[0], shape[1])) return refusal;
-  if (const char* refusal = bind_arguments(device, *kernel, arguments, size)) return refusal;
-  if (const char* refusal = bind_segments(*kernel)) return refusal;
-  if (const char* refusal = check_stacks()) return refusal;
+  if (const char* error = check_shape(shape[0], shape[1])) return error;
+  if (const char* error = bind_arguments(device, *kernel, arguments, size)) return error;
+  if (const char* error = bind_segments(*kernel)) return error;
+  if (const char* error = check_stacks()) return error;
   return run_grid(*kernel, shape[0], shape[1], reverse, poison_shared_segment, nullptr);
 }
 
 // Runs a user's kernel, which may touch just these areas, and fills in a report that was all zeros.
-void emulator_watch(const Kernel* kernel, const Triple shape[2], const char* arguments,
+void emulator_watch(const Kernel* kernel, const Dim3 shape[2], const char* arguments,
                     bool reverse, Area* areas, Size area_count, Report* report) {
-  if (const char* refusal = check_stacks()) return (void)strcpy(report->what, refusal);
+  if (const char* error = check_stacks()) return (void)strcpy(report->what, error);
   begin_watch(areas, area_count, report);
   run.arguments = arguments;
   run.kernel = nullptr;
   int signal = guarded([&] {
-    run_grid(*kernel, shape[0], shape[1], reverse, poison_shared_areas, settle);
+    run_grid(*kernel, shape[0], shape[1], reverse, poison_shared_areas, check_pending_store);
   });
   if (signal) {
     bool in_stacks = guard.address - (Address)run.stacks < max_block_threads * stack_size;

@@ -14,7 +14,7 @@ enum class State : char { unstarted, ready, in_exchange, at_barrier, done };
 
 struct Thread {
   Fiber fiber;
-  Triple index;
+  Dim3 index;
   int barrier_line, barrier_site;
   bool vote;
   Word exchange_time;
@@ -28,14 +28,14 @@ static struct {
   const Kernel* kernel;
   const char* arguments;
   bool reverse;
-  Triple grid;
+  Dim3 grid;
   Word block;  // Its number: see block_at.
   unsigned thread_count, current;
   bool none_waited, failed;
   char what[256], message[512];
   int failed_line, votes;
-  Word time, block_time, barrier_time;  // Time passes when threads have waited for each other.
-  void (*before_giving_way)();
+  Word time, block_time, barrier_time;  // A logical clock, which ticks at each synchronisation.
+  void (*before_yield)();
   char* stacks;
   Fiber scheduler;
   State states[max_block_threads];
@@ -46,7 +46,7 @@ template <class Count> static Count in_order(Count nth, Count count) {
   return run.reverse ? count - 1 - nth : nth;
 }
 
-static Triple block_at(Word number) {
+static Dim3 block_at(Word number) {
   auto [across, down, deep] = run.grid;
   return {unsigned(number % across), unsigned(number / across % down),
           unsigned(number / across / down)};
@@ -83,7 +83,7 @@ static void fault(const char* what) {
 }
 
 static int barrier(int line, int site, bool vote) {
-  if (run.before_giving_way) run.before_giving_way();
+  if (run.before_yield) run.before_yield();
   Thread& thread = run.threads[run.current];
   thread.barrier_line = line, thread.barrier_site = site, thread.vote = vote;
   suspend(State::at_barrier);
@@ -91,7 +91,7 @@ static int barrier(int line, int site, bool vote) {
 }
 
 static Word exchange(Exchange kind, unsigned mask, Word value, unsigned source_lane) {
-  if (run.before_giving_way) run.before_giving_way();
+  if (run.before_yield) run.before_yield();
   if (!(mask >> run.current % warp_size & 1))
     fault("a warp operation's mask leaves out its caller");
   Thread& thread = run.threads[run.current];
@@ -108,7 +108,7 @@ static void thread_body() {
   const unsigned last = in_order(run.thread_count - 1, run.thread_count);
   for (;;) {
     run.kernel->run_thread(run.arguments);
-    if (run.before_giving_way) run.before_giving_way();
+    if (run.before_yield) run.before_yield();
     if (!run.none_waited || run.current == last) break;
     run.states[run.current] = State::done;
     enter(run.reverse ? run.current - 1 : run.current + 1);
@@ -139,17 +139,17 @@ static bool complete_exchanges(unsigned first, unsigned count) {
   bool completed = false;
   while (waiting) {
     const Thread& leader = lanes[__builtin_ctz(waiting)];
-    const bool is_roll_call = leader.exchange == Exchange::roll_call;
+    const bool is_active_query = leader.exchange == Exchange::active_lanes;
     unsigned group = 0, votes = 0;
     for (unsigned rest = waiting; rest; rest &= rest - 1) {
       unsigned lane = __builtin_ctz(rest);
       if (lanes[lane].mask != leader.mask || lanes[lane].exchange != leader.exchange) continue;
-      if (is_roll_call && lanes[lane].source_lane != leader.source_lane) continue;
+      if (is_active_query && lanes[lane].source_lane != leader.source_lane) continue;
       group |= 1u << lane;
       votes |= unsigned(lanes[lane].offered & 1) << lane;
     }
     waiting &= ~group;
-    if (!is_roll_call && group != (leader.mask & alive)) continue;
+    if (!is_active_query && group != (leader.mask & alive)) continue;
     run.time++;
     for (unsigned rest = group; rest; rest &= rest - 1) {
       unsigned lane = __builtin_ctz(rest), source = lanes[lane].source_lane % warp_size;
@@ -192,9 +192,9 @@ static bool open_barrier() {
       run.states[number] = State::ready;
       continue;
     }
-    unsigned culprit = run.states[first] == State::in_exchange ? first : number;
-    enter(culprit);
-    if (run.states[culprit] == State::in_exchange)
+    unsigned faulting = run.states[first] == State::in_exchange ? first : number;
+    enter(faulting);
+    if (run.states[faulting] == State::in_exchange)
       fail("a warp operation waits for threads that never reach it");
     else
       fail("the __syncthreads() on line %d is not reached by every thread", run.failed_line = line);

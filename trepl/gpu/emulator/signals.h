@@ -22,10 +22,10 @@ static void leave_kernel(int number) {
   siglongjmp(guard.exit, number);
 }
 
-// While one lives, a Ctrl-C waits.
-struct Deferring {
-  Deferring() { guard.is_deferring = true; }
-  ~Deferring() {
+// Defers a Ctrl-C to the end of its scope.
+struct DeferInterrupts {
+  DeferInterrupts() { guard.is_deferring = true; }
+  ~DeferInterrupts() {
     guard.is_deferring = false;
     if (guard.is_interrupted) leave_kernel(SIGINT);
   }
@@ -42,7 +42,7 @@ static void on_signal(int number, siginfo_t* info, void*) {
     guard.address = (Address)info->si_addr;
     leave_kernel(number);
   } else {
-    sigaction(number, &guard.outer[number], nullptr);  // Not ours. It will come again.
+    sigaction(number, &guard.outer[number], nullptr);  // Not ours: the instruction faults again.
   }
 }
 

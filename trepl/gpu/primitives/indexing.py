@@ -93,20 +93,11 @@ def _plan_overwrite(
     log_slots = (2 * candidates.numel - 1).bit_length()  # A hash table stays half empty.
     targets = prod(lines) * extent
     hashed = targets > 2 << log_slots
+    slots = 1 << log_slots if hashed else targets
     find_winners = _launch_over(candidates, "scatter_winners", (), "PPP", pack("i", log_slots))
-    write = _launch_over(
-        Layout(*plan_loop(shape, operands)),
-        "scatter",
-        (declare_unsigned("Bits", itemsize),),
-        "PPPPP",
-        pack("qi", out[dim], log_slots),
-    )
-    return _Overwrite(
-        find_winners if shape[dim] > 1 else None,
-        write,
-        1 << log_slots if hashed else targets,
-        hashed,
-    )
+    elements, bits = Layout(*plan_loop(shape, operands)), declare_unsigned("Bits", itemsize)
+    write = _launch_over(elements, "scatter", (bits,), "PPPPP", pack("qi", out[dim], log_slots))
+    return _Overwrite(find_winners if shape[dim] > 1 else None, write, slots, hashed)
 
 
 def _launch_over(

@@ -1,7 +1,5 @@
 """A formula's operands, described for plans and declared for kernels/pointwise.cuh."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from trepl.core.backend import Operand, Scalar

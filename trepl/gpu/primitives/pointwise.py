@@ -89,10 +89,9 @@ def _plan_transpose(itemsize: int, sizes: Shape, strides: Sequence[Shape]) -> La
     tiles = ceil_div(sizes[down], _SIDE), ceil_div(sizes[-1], _SIDE)
     bits = declare_unsigned("Bits", itemsize)
     compiled = kernel("transpose", bits, ITEMS=_SIDE**2 // BLOCK, RANK=matrices.rank, SIDE=_SIDE)
-    fixed = matrices.to_bytes() + pack(
-        "4q2I", sizes[down], sizes[-1], out[down], source[-1], *tiles
-    )
-    return Launch(compiled, matrices.numel * tiles[0] * tiles[1], "PPq", fixed)
+    fixed = pack("4q2I", sizes[down], sizes[-1], out[down], source[-1], *tiles)
+    blocks = matrices.numel * tiles[0] * tiles[1]
+    return Launch(compiled, blocks, "PPq", matrices.to_bytes() + fixed)
 
 
 @lru_cache(maxsize=4096)

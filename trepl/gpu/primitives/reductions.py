@@ -134,13 +134,12 @@ def _plan_reduce(
         WIDTH=width,
     )
     acc_bytes = _ARG_ACC_BYTES if with_positions else value.itemsize
+    varying = "PPPP" + parameter_codes(compute, len(specs))
     steps: list[tuple[Launch, int]] = []
     while True:
         groups = plan_groups(rows.numel, along.numel, dense, _MAX_ITEMS)
         fixed = rows.to_bytes(rank) + along.to_bytes(rank) + groups.to_bytes() + pack("i", tail)
-        launch = Launch(
-            compiled, groups.blocks, "PPPP" + parameter_codes(compute, len(specs)), fixed
-        )
+        launch = Launch(compiled, groups.blocks, varying, fixed)
         if groups.chunks == 1:
             return [*steps, (launch, 0)]
         steps.append((launch, rows.numel * groups.chunks * acc_bytes))

@@ -38,10 +38,8 @@ def scan(gpu: GpuBackend, combine: Formula, out: View, source: View, dim: int) -
     if chunks == 1:
         gpu.launch(launch, gpu.address(out), 0, gpu.address(source), 0)
         return
-    aggregates, carries = (
-        gpu.allocate((rows, chunks), compute),
-        gpu.allocate((rows, chunks), compute),
-    )
+    aggregates = gpu.allocate((rows, chunks), compute)
+    carries = gpu.allocate((rows, chunks), compute)
     gpu.launch(launch, 0, gpu.address(aggregates), gpu.address(source), 0)
     scan(gpu, combine, carries, aggregates, 1)
     gpu.launch(launch, gpu.address(out), 0, gpu.address(source), gpu.address(carries))

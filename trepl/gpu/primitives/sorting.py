@@ -88,9 +88,8 @@ def _plan(
         merged_run, merged_length = _cut(row_length, 2 * run, keep)
         pairs, tiles = ceil_div(row_length, 2 * run), ceil_div(merged_run, _TILE)
         fixed = pack("qqqqII", row_length, run, merged_length, merged_run, pairs, tiles)
-        launch = Launch(
-            kernel("merge_runs", key, ITEMS=_ITEMS), rows * pairs * tiles, "PPPP", fixed
-        )
+        merge = kernel("merge_runs", key, ITEMS=_ITEMS)
+        launch = Launch(merge, rows * pairs * tiles, "PPPP", fixed)
         steps.append((launch, rows * merged_length))
         run, row_length = merged_run, merged_length
     return steps

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from trepl.gpu.programs.source import code_of
@@ -83,6 +84,10 @@ def _token_tree(code: str) -> list[Token]:
 
 def _words(tokens: list[Token]) -> list[str]:
     return [token.text for token in tokens]
+
+
+def _before_initializer(tokens: list[Token]) -> list[Token]:
+    return list(takewhile(lambda token: token.text != "=", tokens))
 
 
 def _without_attributes(tokens: list[Token]) -> list[Token]:
@@ -183,8 +188,7 @@ class _Parser:
             self.found.kernels.append(declared)
 
     def _read_variables(self, statement: list[Token], scope: str) -> None:
-        words = _words(statement)
-        head = words[: words.index("=")] if "=" in words else words
+        head = _words(_before_initializer(statement))
         if {"(", "extern", "constexpr", "operator", "__shared__"}.intersection(head):
             return
         for name in self._declared_names(statement):
@@ -217,8 +221,7 @@ class _Parser:
         """`a` and `b` of `float a[4] = {}, *b`."""
         names = []
         for item in _items(statement):
-            words = _words(item)
-            head = words[: words.index("=")] if "=" in words else words
+            head = _words(_before_initializer(item))
             names += [word for word in head if word.isidentifier()][-1:]
         return names
 
@@ -226,8 +229,7 @@ class _Parser:
         return tuple(map(self._parameter, _items(tokens)))
 
     def _parameter(self, tokens: list[Token]) -> Parameter:
-        end = _words(tokens).index("=") if "=" in _words(tokens) else len(tokens)
-        head = tokens[:end]
+        head = _before_initializer(tokens)
         # The name of `float (*rows)[4]` is in brackets.
         flat = [each for token in head for each in (token.inside if token.text == "(" else [token])]
         words = [word for word in _words(flat) if word not in _QUALIFIERS]
@@ -235,7 +237,7 @@ class _Parser:
         is_named = len(bare) > 1 and bare[-1].isidentifier() and bare[-1] not in _TYPE_WORDS
         name = bare[-1] if is_named and bare[-2] != "::" else ""
         type_words = tuple("*" if word == "[" else word for word in words if word != name)
-        return Parameter(name, self._text(head), type_words, self._text(tokens[end + 1 :]))
+        return Parameter(name, self._text(head), type_words, self._text(tokens[len(head) + 1 :]))
 
     def _text(self, tokens: list[Token]) -> str:
         return " ".join(self._code[tokens[0].start : tokens[-1].end].split()) if tokens else ""

@@ -77,9 +77,7 @@ def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | No
             lines.append(f"#include <{header}>")
     for number, each in enumerate(declarations):
         if number < len(found.structs):
-            fields = ", ".join(
-                f"decltype(::{each.path}::{field.name})" for field in each.parameters
-            )
+            fields = ", ".join(f"decltype(::{each.path}::{part.name})" for part in each.parameters)
             probe = f"TREPL_STRUCT({number}, {each.path}) TREPL_TYPES({number}, {fields})"
         elif number < len(found.structs) + len(found.variables):
             probe = f"TREPL_VARIABLE({number}, {each.path})"

@@ -1,4 +1,4 @@
-"""Torch7's functions and methods, a family to a file. Importing a file registers them."""
+"""Torch7's functions and methods, a family to a file. Each registers in signatures.py."""
 
 from trepl.lua.api import (  # noqa: F401
     construction,
@@ -13,6 +13,3 @@ from trepl.lua.api import (  # noqa: F401
     storages,
     views,
 )
-from trepl.lua.api.signatures import CONSTRUCTORS, FUNCTIONS, METHODS, STORAGE_METHODS
-
-__all__ = ["CONSTRUCTORS", "FUNCTIONS", "METHODS", "STORAGE_METHODS"]

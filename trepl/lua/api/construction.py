@@ -50,9 +50,8 @@ def _construct(kind: Type, *arguments: Any) -> Tensor:
             return wrap(tensor._view)
         case [Storage() as storage, int() | float() as offset, *rest] if storage.type is kind:
             if rest and all(map(is_size, rest)):
-                shape, strides = rest[0::2], rest[1::2]
-                steps = sizes(strides) if strides else ()
-                return _as_strided(storage, int(offset), sizes(shape), steps)
+                strides = sizes(rest[1::2]) if len(rest) > 1 else ()
+                return _as_strided(storage, int(offset), sizes(rest[::2]), strides)
         # To a LongTensor, a lone LongStorage is its memory, not its size.
         case [Storage() as storage] if storage.type is kind:
             return storage.elements

@@ -47,9 +47,6 @@ class _Channel:
         self.writer = t7.Writer(self.stream)
         self.storages: dict[t7.Storage, Storage] = {}
 
-    def use(self, stream: t7.Stream) -> None:
-        self.stream = self.reader.stream = self.writer.stream = stream
-
     def in_file_byte_order(self, memory: Memory, element: dtype) -> Memory:
         """The bytes of each element reversed, if the file's order is not ours."""
         if not self.big_endian or isinstance(self.stream, t7.AsciiStream):
@@ -109,7 +106,8 @@ def saving(path: str, write: Callable[[_Channel], Any]) -> None:
 
 def set_format(channel: _Channel, binary: bool, long_size: int, big_endian: bool) -> None:
     file, channel.big_endian = channel.file, big_endian
-    channel.use(t7.BinaryStream(file, long_size) if binary else t7.AsciiStream(file))
+    stream = t7.BinaryStream(file, long_size) if binary else t7.AsciiStream(file)
+    channel.stream = channel.reader.stream = channel.writer.stream = stream
 
 
 def holds_binary(channel: _Channel) -> bool:

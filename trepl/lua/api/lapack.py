@@ -28,9 +28,8 @@ def _gesv(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
 
 def _gels(B: Tensor, A: Tensor) -> tuple[Tensor, Tensor]:
     solution = torch.linalg.lstsq(A, _columns(B), driver="gels").solution
-    wide = A.size(0) < A.size(1)
-    packed = lapack.geqrf(A.t() if wide else A)[0]
-    return solution, packed.t() if wide else packed
+    is_wide = A.size(0) < A.size(1)
+    return solution, lapack.geqrf(A.t())[0].t() if is_wide else lapack.geqrf(A)[0]
 
 
 def _trtrs(B: Tensor, A: Tensor, uplo: str, trans: str, diag: str) -> tuple[Tensor, Tensor]:
@@ -44,9 +43,8 @@ def _trtrs(B: Tensor, A: Tensor, uplo: str, trans: str, diag: str) -> tuple[Tens
     return solution, A.clone()
 
 
-def _symeig(A: Tensor, vectors: str, uplo: str) -> tuple[Tensor, Tensor]:
-    values, basis = torch.linalg.eigh(A, uplo)
-    return values, basis
+def _symeig(A: Tensor, vectors: str, uplo: str) -> Any:
+    return torch.linalg.eigh(A, uplo)
 
 
 def _eig(A: Tensor, vectors: str) -> tuple[Tensor, Tensor]:

@@ -11,15 +11,7 @@ from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.rules.promotion import LARGEST_FLOAT
 from trepl.engine.tensor import Tensor, primitives
 from trepl.lua.api import memory
-from trepl.lua.api.types import (
-    LONG,
-    Generator,
-    Storage,
-    defaults,
-    described,
-    shape_of,
-    type_of,
-)
+from trepl.lua.api.types import LONG, Generator, Storage, defaults, described, shape_of, type_of
 from trepl.lua.errors import ArgError
 
 _SIGNIFICANT_BITS = {dtypes.bfloat16: 8, dtypes.float16: 11, dtypes.float32: 24, dtypes.float64: 53}
@@ -151,15 +143,14 @@ def _same_type(value: Any, reference: Any) -> bool:
     return is_tensor(value) and type_of(value) is type_of(reference)
 
 
-def _of_dtype(dtype: dtypes.dtype, or_own_on_gpu: bool = False) -> Test:
+def _of_dtype(dtype: dtypes.dtype, or_cuda_float: bool = False) -> Test:
     """A CPU tensor goes with any reference. cutorch also took indices and masks as CudaTensors."""
 
     def accepts(value: Any, reference: Any) -> bool:
         if not is_tensor(value) or (value.is_cuda and not (reference is None or reference.is_cuda)):
             return False
-        return value.dtype is dtype or (
-            or_own_on_gpu and value.is_cuda and value.dtype is dtypes.float32
-        )
+        is_cuda_float = value.is_cuda and value.dtype is dtypes.float32
+        return value.dtype is dtype or (or_cuda_float and is_cuda_float)
 
     return accepts
 
@@ -228,10 +219,7 @@ def _store_view(result: Tensor | None, value: Tensor) -> Tensor:
 _is_bytes = _of_dtype(dtypes.uint8)
 SIZES = Kind(is_size, sizes)
 # Never given: the type of the reference, or without one the default type.
-TYPE = Kind(
-    lambda *_: False,
-    lambda _, reference: defaults.type if reference is None else type_of(reference),
-)
+TYPE = Kind(lambda *_: False, lambda _, like: defaults.type if like is None else type_of(like))
 
 _KINDS = {
     "self tensor tensor1 tensor2 src mat mat1 mat2 vec vec1 vec2 batch1 batch2 kernel A B tau": (
@@ -240,8 +228,8 @@ _KINDS = {
     "other": Kind(is_tensor),  # Of any type.
     "tensors": Kind(_instance_of(list), _of_one_type),
     "power": Kind(_is_number, _power),
-    "index": Kind(_of_dtype(dtypes.int64, or_own_on_gpu=True)),
-    "mask": Kind(_of_dtype(dtypes.uint8, or_own_on_gpu=True), mask),
+    "index": Kind(_of_dtype(dtypes.int64, or_cuda_float=True)),
+    "mask": Kind(_of_dtype(dtypes.uint8, or_cuda_float=True), mask),
     "state": Kind(_is_bytes),
     "storage": Kind(_instance_of(Storage)),
     "value alpha beta min max": Kind(_is_number, lambda value, like: element(value, like.dtype)),

@@ -1,5 +1,6 @@
 """Element-by-element arithmetic and comparisons."""
 
+from functools import partial
 from typing import Any
 
 import trepl as torch
@@ -35,10 +36,7 @@ def _elementwise(compute: Function) -> Writer:
 
 
 def _on_numbers(compute: Function) -> Function:
-    def run(*numbers: float) -> Tensor:
-        return compute(*(torch.tensor(each, dtype=dtypes.float64) for each in numbers))  # type: ignore[no-any-return]
-
-    return run
+    return lambda *numbers: compute(*(torch.tensor(each, dtype=dtypes.float64) for each in numbers))
 
 
 def _divide(tensor: Tensor, divisor: Any, **out: Any) -> Tensor:
@@ -72,10 +70,7 @@ def _round(tensor: Tensor, **out: Any) -> Tensor:
 
 
 def _scaled(compute: Function) -> Function:
-    def run(tensor: Tensor, value: Any, other: Tensor, **out: Any) -> Any:
-        return compute(tensor, other, alpha=value, **out)
-
-    return run
+    return lambda tensor, value, other, **out: compute(tensor, other, alpha=value, **out)
 
 
 _OF_FLOATS = "acos asin atan ceil cos cosh exp floor frac log log1p rsqrt sigmoid sin sinh sqrt tan"
@@ -139,16 +134,9 @@ for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
     _compare = _elementwise(getattr(torch, _name))
     define(_name, {"[flags] tensor value": _compare, "[flags] tensor tensor2": _compare})
 
-
-def _operator(compute: Function) -> Function:
-    run = _elementwise(compute).run
-    return lambda *operands: run(None, *operands)
-
-
 for _name, _compute in {"__add__": torch.add, "__sub__": torch.sub}.items():
-    _signatures = dict.fromkeys(
-        ["tensor value", "value tensor", "tensor tensor2"], _operator(_compute)
-    )
+    _run = partial(_elementwise(_compute).run, None)
+    _signatures = dict.fromkeys(["tensor value", "value tensor", "tensor tensor2"], _run)
     define(_name, _signatures, function=False)
 define("__div__", {"tensor value": _divide}, function=False)
 define("__mod__", {"tensor value": torch.remainder}, function=False)

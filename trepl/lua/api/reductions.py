@@ -80,10 +80,7 @@ _OF_FLOATS: dict[str, dict[str, Function]] = {
     "mean": _reduction_forms(torch.mean),
     "var": _variance_forms(torch.var),
     "std": _variance_forms(torch.std),
-    "norm": {
-        "tensor [p=2]": _norm,
-        "[res] tensor p dim": _keepdim(torch.norm),
-    },
+    "norm": {"tensor [p=2]": _norm, "[res] tensor p dim": _keepdim(torch.norm)},
     "dist": {"tensor tensor2 [p=2]": lambda a, b, p: _norm(a - memory.reshape_like(a, b), p)},
     "histc": {"[res] tensor [bins=100] [min=0] [max=0]": torch.histc},
     "bhistc": {"[res] tensor [bins=100] [min=0] [max=0]": _row_histograms},

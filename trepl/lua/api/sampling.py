@@ -5,7 +5,6 @@ from typing import Any
 
 import trepl as torch
 from trepl.core import dtypes
-from trepl.core.strides import Shape
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api import memory
@@ -54,8 +53,8 @@ def _integers(out: Tensor, generator: Any, low: int = 0, high: int = 2**32 - 1) 
 
 
 def _sample_buffer(like: Tensor) -> Tensor:
-    own = like.is_cuda and like.dtype is dtypes.float32
-    return like.new_empty(like.shape, dtype=like.dtype if own else dtypes.float64)
+    is_cuda_float = like.is_cuda and like.dtype is dtypes.float32
+    return like.new_empty(like.shape, dtype=like.dtype if is_cuda_float else dtypes.float64)
 
 
 def _in_place_sampler(draw: Function, rounds: bool) -> Function:
@@ -93,22 +92,16 @@ _DISTRIBUTIONS: dict[str, dict[str, Function]] = {
 }
 for _name, _signatures in _DISTRIBUTIONS.items():
     _rounds = _name not in ("geometric", "bernoulli", "random")
-    _forms = {
-        f"self [gen] {text}": _in_place_sampler(each, _rounds) for text, each in _signatures.items()
-    }
-    _forms |= {
-        f"[gen] {text}": _scalar_sampler(each)
-        for text, each in _signatures.items()
-        if text != "other"
-    }
-    define(_name, _forms)
+    _methods, _scalars = {}, {}
+    for _text, _draw in _signatures.items():
+        _methods[f"self [gen] {_text}"] = _in_place_sampler(_draw, _rounds)
+        if _text != "other":
+            _scalars[f"[gen] {_text}"] = _scalar_sampler(_draw)
+    define(_name, _methods | _scalars)
 
 
 def _factory(draw: Function) -> Function:
-    def make(kind: Type, generator: Any, shape: Shape) -> Tensor:
-        return draw(_sample_buffer(kind.empty(shape)), generator).to(kind.dtype)  # type: ignore[no-any-return]
-
-    return make
+    return lambda kind, gen, shape: draw(_sample_buffer(kind.empty(shape)), gen).to(kind.dtype)
 
 
 def _permutation(kind: Type, generator: Any, count: int) -> Tensor:

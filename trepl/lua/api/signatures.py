@@ -83,11 +83,7 @@ class _Plan:
     """How one combination of argument types reaches a computation."""
 
     def __init__(
-        self,
-        placed: list[tuple[Parameter, Place]],
-        reference: Any,
-        compute: Any,
-        count: int,
+        self, placed: list[tuple[Parameter, Place]], reference: Any, compute: Any, count: int
     ) -> None:
         self._reference, self._defaults = reference, tuple(each.default for each, _ in placed)
         writes = isinstance(compute, Writer)
@@ -176,12 +172,10 @@ class Overloads:
 
 def _reference_place(placed: list[tuple[Parameter, Place]]) -> int | None:
     """The place of the first tensor operand, or failing that of the result."""
-    found = [
-        (bool(each.kind.store), 0 if place is None else place)
-        for each, place in placed
-        if each.kind.sets_type and (place is not None or each.default is _SELF)
-    ]
-    return min(found, key=lambda pair: pair[0])[1] if found else None  # type: ignore[return-value]
+    for each, place in sorted(placed, key=lambda pair: bool(pair[0].kind.store)):
+        if each.kind.sets_type and (place is not None or each.default is _SELF):
+            return place or 0  # type: ignore[return-value]
+    return None
 
 
 def _fits(

@@ -39,9 +39,8 @@ def tensor_of_table(table: Any, kind: Type) -> Tensor:
     while level and isinstance(level[0], list | dict):
         rows = [_rows(row) for row in level]
         if any(not isinstance(row, list) or len(row) != len(rows[0]) for row in rows):
-            raise ArgError(
-                f"the rows of a table differ in length, along dimension {len(shape) + 1}"
-            )
+            dim = len(shape) + 1
+            raise ArgError(f"the rows of a table differ in length, along dimension {dim}")
         shape.append(len(rows[0]))
         require_memory(prod(shape) * _BYTES_PER_NUMBER)  # A table may hold one row many times.
         level = [item for row in rows for item in row]
@@ -85,10 +84,14 @@ def _fill(storage: Storage, value: Any) -> Storage:
     return storage
 
 
+def _checked(storage: Any) -> Storage:
+    if not isinstance(storage, Storage):
+        raise ArgError(f"expected a storage: got {described(storage)}")
+    return storage
+
+
 def _copy(storage: Storage, source: Any) -> Storage:
-    if not isinstance(source, Storage):
-        raise ArgError(f"expected a storage: got {described(source)}")
-    memory.copy(storage.elements, source.elements)
+    memory.copy(storage.elements, _checked(source).elements)
     return storage
 
 
@@ -117,12 +120,7 @@ def _string(storage: Storage, text: str | None = None) -> bytes | Storage:
 
 
 def _method(compute: Function) -> Function:
-    def run(storage: Any = None, *arguments: Any) -> Any:
-        if not isinstance(storage, Storage):
-            raise ArgError(f"expected a storage: got {described(storage)}")
-        return compute(storage, *arguments)
-
-    return run
+    return lambda storage=None, *arguments: compute(_checked(storage), *arguments)
 
 
 _METHODS: dict[str, Function] = {

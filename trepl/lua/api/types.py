@@ -89,9 +89,9 @@ class Storage(LuaObject):
         return cls(tensor._view.storage, type_of(tensor))
 
     def __len__(self) -> int:
-        return (
-            self.memory.nbytes // self.type.dtype.itemsize if self.length is None else self.length
-        )
+        if self.length is None:
+            return self.memory.nbytes // self.type.dtype.itemsize
+        return self.length
 
     @property
     def elements(self) -> Tensor:

@@ -78,12 +78,8 @@ def _squeeze(tensor: Tensor, dim: int | None = None) -> Tensor:
     return wrap((tensor.squeeze() if dim is None else tensor.squeeze(dim))._view)
 
 
-def _split(tensor: Tensor, size: int, dim: int) -> list[Tensor]:
-    return [wrap(piece._view) for piece in tensor.split(size, dim)]
-
-
-def _chunk(tensor: Tensor, count: int, dim: int) -> list[Tensor]:
-    return [wrap(piece._view) for piece in tensor.chunk(count, dim)]
+def _untracked_views(cut: Function) -> Function:
+    return lambda *arguments: [wrap(piece._view) for piece in cut(*arguments)]
 
 
 def _resize(tensor: Tensor, shape: Shape) -> Tensor:
@@ -141,8 +137,8 @@ _FUNCTIONS: dict[str, dict[str, Function]] = {
     "expand": {"[view] tensor sizes": _expand},
     "expandAs": {"[view] tensor other": lambda tensor, like: _expand(tensor, like._view.shape)},
     "squeeze": {"[view] tensor": _squeeze, "[view] tensor dim": _squeeze},
-    "split": {"tensor size [dim=1]": _split},
-    "chunk": {"tensor n [dim=1]": _chunk},
+    "split": {"tensor size [dim=1]": _untracked_views(Tensor.split)},
+    "chunk": {"tensor n [dim=1]": _untracked_views(Tensor.chunk)},
 }
 for _names, _forms in (_METHODS | _FUNCTIONS).items():
     define(_names, _forms, function=_names in _FUNCTIONS)

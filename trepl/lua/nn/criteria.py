@@ -1,7 +1,5 @@
 """The formulas of the criteria. Each takes the input, the target, and then fields by name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -74,9 +72,8 @@ def _kl_div(input: Tensor, target: Tensor) -> Tensor:
 def _bce_with_logits(
     input: Tensor, target: Any, weights: Tensor | None, sizeAverage: bool
 ) -> Tensor:
-    losses = F.binary_cross_entropy_with_logits(
-        input, _target_like(target, input), reduction="none"
-    )
+    labels = _target_like(target, input)
+    losses = F.binary_cross_entropy_with_logits(input, labels, reduction="none")
     return _reduce(_weighted(losses, weights), sizeAverage)
 
 
@@ -135,13 +132,11 @@ def _multi_label_margin(input: Tensor, target: Any, sizeAverage: bool) -> Tensor
     """A row of the target lists the right classes, up to its first 0."""
     checks.require_rank((1, 2), input=input)
     scores, count = input.reshape(-1, input.size(-1)), input.size(-1)
-    listed = as_long(reshape_like(scores, _target_tensor(target, input, dtypes.int64)), count).to(
-        input.device
-    )
+    given = _target_tensor(target, input, dtypes.int64)
+    listed = as_long(reshape_like(scores, given), count).to(input.device)
     if ((listed < 0) | (listed > count)).any():
-        raise ArgError(
-            f"expected classes from 1 to {count}, and then zeros: input is {described(input)}"
-        )
+        rule = f"expected classes from 1 to {count}, and then zeros"
+        raise ArgError(f"{rule}: input is {described(input)}")
     listed = listed * (listed > 0).cumprod(1)
     is_target = scores.new_zeros(len(scores), count + 1).scatter_(1, listed, 1)[:, 1:]
     differences = scores.gather(1, (listed - 1).clamp_min(0))[:, :, None] - scores[:, None]

@@ -4,8 +4,6 @@ A formula takes the input and then the fields of the Lua object that its paramet
 nothing, and has no gradient of its own: `passes` runs it again under autograd.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import reduce
@@ -49,9 +47,9 @@ def _white_noise(input: Tensor, noise: Tensor, train: bool, mean: float) -> Tens
 
 
 def _rrelu(input: Tensor, noise: Tensor, train: bool, lower: float, upper: float) -> Tensor:
-    return (
-        input * _checked_noise(input, noise) if train else F.leaky_relu(input, (lower + upper) / 2)
-    )
+    if train:
+        return input * _checked_noise(input, noise)
+    return F.leaky_relu(input, (lower + upper) / 2)
 
 
 def _prelu(input: Tensor, weight: Tensor) -> Tensor:
@@ -217,9 +215,8 @@ def _batch_norm(
     checks.require_rank(nDim if train else (nDim - 1, nDim), input=input)
     batch = input if input.ndim == nDim else input.unsqueeze(0)
     uses_batch_stats = train and len(batch) > 1
-    is_rerun = uses_batch_stats and tracked(
-        input, weight, bias
-    )  # Backward must not count a batch again.
+    # Backward must not count a batch again.
+    is_rerun = uses_batch_stats and tracked(input, weight, bias)
     mean, var = (None, None) if is_rerun else (running_mean, running_var)
     return F.batch_norm(batch, mean, var, weight, bias, uses_batch_stats, momentum, eps)
 

@@ -4,8 +4,6 @@ Backward runs the formula again, under autograd. No graph outlives a call, so Lu
 resize, overwrite, clone and save a module's tensors between the two, as Torch7's programs do.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 
@@ -16,7 +14,7 @@ from trepl.engine.tensor.describe import arg_text
 from trepl.lua.api import memory
 from trepl.lua.api.types import described, shape_of, type_of
 from trepl.lua.errors import ArgError
-from trepl.lua.nn import criteria, formulas, shapes, spatial, volumetric
+from trepl.lua.nn import criteria, formulas, shapes, spatial
 from trepl.torch import autograd
 
 Tensors = Any  # A tensor, or a list of them.
@@ -28,7 +26,6 @@ _FORMULAS = {
     **formulas.PLAIN,
     **shapes.COPIES,
     **spatial.SPATIAL,
-    **volumetric.VOLUMETRIC,
     **criteria.CRITERIA,
 }
 _TAKE_ANY_TYPE = {"LookupTable", "JoinTable", "SplitTable", "Copy", "Index", "OneHot"}

@@ -1,7 +1,5 @@
 """The formulas of the layers that rearrange or reduce. Their fields count from 1."""
 
-from __future__ import annotations
-
 from math import prod
 
 from trepl.engine.functions import cat
@@ -14,11 +12,11 @@ from trepl.lua.nn.formulas import Formulas, pair
 from trepl.torch.nn import functional as F
 
 
-def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, spare: int = 0) -> int:
+def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, new_dims: int = 0) -> int:
     """The engine's dimension. A negative one counts from the end; others skip a batch's."""
     batched = sample_rank is not None and input.ndim > sample_rank
     dim = input.ndim + dimension if dimension < 0 else dimension - 1 + batched
-    if dimension == 0 or not 0 <= dim < input.ndim + spare:
+    if dimension == 0 or not 0 <= dim < input.ndim + new_dims:
         raise ArgError(f"dimension {dimension} is out of range for {described(input)}")
     return dim
 
@@ -48,11 +46,11 @@ def _squeeze(input: Tensor, dim: int | None, numInputDims: int | None) -> Tensor
 
 def _unsqueeze(input: Tensor, pos: int, numInputDims: int | None) -> Tensor:
     checks.require_min_rank(numInputDims or 1, input=input)
-    return input.unsqueeze(_dim(input, pos + input.ndim - (numInputDims or input.ndim), spare=1))
+    return input.unsqueeze(_dim(input, pos + input.ndim - (numInputDims or input.ndim), new_dims=1))
 
 
 def _replicate(input: Tensor, nfeatures: int, dim: int, ndim: int | None) -> Tensor:
-    new = _dim(input, dim, ndim, spare=1)
+    new = _dim(input, dim, ndim, new_dims=1)
     return input.unsqueeze(new).expand(*input.shape[:new], nfeatures, *input.shape[new:])
 
 
@@ -91,9 +89,8 @@ def _narrow(input: Tensor, dimension: int, index: int, length: int) -> Tensor:
 
 def _select(input: Tensor, dimension: int, index: int) -> Tensor:
     dim = _dim(input, dimension)
-    return _checked_narrow(
-        input, dim, index + input.size(dim) + 1 if index < 0 else index, 1
-    ).squeeze(dim)
+    index = index + input.size(dim) + 1 if index < 0 else index
+    return _checked_narrow(input, dim, index, 1).squeeze(dim)
 
 
 def _transpose(input: Tensor, permutations: list[list[int]], numInputDims: int | None) -> Tensor:
@@ -132,9 +129,8 @@ def _index(inputs: list[Tensor], dimension: int) -> Tensor:
 
 def _one_hot(input: Tensor, output: Tensor, outputSize: int) -> Tensor:
     blank = output.new_zeros(*input.shape, outputSize)
-    return blank.scatter_(
-        -1, to_zero_based(input, blank, input.ndim).unsqueeze(-1).to(blank.device), 1
-    )
+    index = to_zero_based(input, blank, input.ndim).unsqueeze(-1)
+    return blank.scatter_(-1, index.to(blank.device), 1)
 
 
 def _sum(

@@ -1,6 +1,4 @@
-"""The formulas of the layers for images and sequences. Torch7 names the width first."""
-
-from __future__ import annotations
+"""The formulas of the layers for sequences, images and volumes. Torch7 names the width first."""
 
 from collections.abc import Callable
 from typing import Any
@@ -64,9 +62,8 @@ def _mapped_convolution(
     planes = _images(input).size(-3)
     sources = to_zero_based(connTable[:, 0], input, input.ndim - 3)
     flat_indices = to_zero_based(connTable[:, 1], bias, 0) * planes + sources
-    filters = weight.new_zeros(len(bias) * planes, *weight.shape[1:]).index_add(
-        0, flat_indices, weight
-    )
+    zeros = weight.new_zeros(len(bias) * planes, *weight.shape[1:])
+    filters = zeros.index_add(0, flat_indices, weight)
     return F.conv2d(input, filters.unflatten(0, (-1, planes)), bias, (dH, dW))
 
 
@@ -159,9 +156,8 @@ def _subtractive(input: Tensor, kernel: Tensor) -> Tensor:
 
 
 def _divisive(input: Tensor, kernel: Tensor, threshold: float, thresval: float) -> Tensor:
-    deviations = flat_at_zero(_local_means(input.square(), kernel)).sqrt() / _coverage(
-        input, kernel
-    )
+    variances = flat_at_zero(_local_means(input.square(), kernel))
+    deviations = variances.sqrt() / _coverage(input, kernel)
     return input / F.threshold(deviations, threshold, thresval)
 
 
@@ -207,4 +203,20 @@ SPATIAL: Formulas = {
     "PixelShuffle": lambda input, upscaleFactor: F.pixel_shuffle(_images(input), upscaleFactor),
     "TemporalConvolution": _temporal_convolution,
     "TemporalMaxPooling": _temporal_max_pooling,
+    "VolumetricConvolution": lambda input, weight, bias, dT, dW, dH, padT, padW, padH: F.conv3d(
+        input, weight, bias, (dT, dH, dW), (padT, padH, padW)
+    ),
+    "VolumetricFullConvolution": (
+        lambda input, weight, bias, dT, dW, dH, padT, padW, padH, adjT, adjW, adjH: (
+            F.conv_transpose3d(
+                input, weight, bias, (dT, dH, dW), (padT, padH, padW), (adjT, adjH, adjW)
+            )
+        )
+    ),
+    "VolumetricMaxPooling": lambda input, kT, kW, kH, dT, dW, dH, padT, padW, padH, ceil_mode: (
+        F.max_pool3d(input, (kT, kH, kW), (dT, dH, dW), (padT, padH, padW), ceil_mode=ceil_mode)
+    ),
+    "VolumetricAveragePooling": lambda input, kT, kW, kH, dT, dW, dH: F.avg_pool3d(
+        input, (kT, kH, kW), (dT, dH, dW)
+    ),
 }

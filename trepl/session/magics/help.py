@@ -60,9 +60,7 @@ def _inspect(frontend: Frontend, line: str, with_source: bool) -> None:
 
 def _find(frontend: Frontend, expression: str) -> object:
     try:
-        return eval(
-            expression, frontend.namespace
-        )  # Its form allows attributes and items, no calls.
+        return eval(expression, frontend.namespace)  # The syntax of `?` allows no calls.
     except (NameError, AttributeError, LookupError, SyntaxError) as error:
         raise UsageError(f"{expression}?: {error}") from None
 

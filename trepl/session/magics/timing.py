@@ -78,8 +78,7 @@ class TimeitResult:
         return max(self.timings)
 
     def __repr__(self) -> str:
-        runs = counted(self.repeat, "run")
-        loops = counted(self.loops, "loop")
+        runs, loops = counted(self.repeat, "run"), counted(self.loops, "loop")
         return (
             f"{_duration(self.average)} ± {_duration(self.stdev)} per loop "
             f"(mean ± std. dev. of {runs}, {loops} each){self.notes}"
@@ -99,9 +98,8 @@ def timeit(frontend: Frontend, line: str, cell: str | None = None) -> TimeitResu
         numbers |= {option[2]: int(option[3])} if option[2] else {}
     if 0 in numbers.values():
         raise UsageError("%timeit: -n and -r take 1 or more")
-    frontend = (
-        frontend.with_copied_namespace()
-    )  # Or `x = x @ w` would leave x multiplied a million times.
+    # Or `x = x @ w` would leave x multiplied a million times.
+    frontend = frontend.with_copied_namespace()
     statement = _compile_argument(frontend, "timeit", line if cell is None else cell)
     set_up = frontend.prepare("" if cell is None else line)
     total = Timing()

@@ -8,6 +8,6 @@ editing = SimpleNamespace(vi=False)
 """The terminal looks here before each prompt."""
 
 
-def vi(_front: Frontend, line: str) -> None:
+def vi(_frontend: Frontend, line: str) -> None:
     """Edit with vi's keys, or with Emacs's again. `%vi on` in the start-up file makes it last."""
     editing.vi = parse_on_off("%vi", line)

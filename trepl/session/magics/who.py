@@ -167,9 +167,8 @@ def _aliases(blocks: dict[str, list[_Block]]) -> dict[str, list[str]]:
     """For each name, the others whose memory overlaps its own."""
     partners: dict[str, set[str]] = {name: set() for name in blocks}
     active: list[tuple[_Block, str]] = []
-    for block, name in sorted(
-        (each, key) for key, own in blocks.items() for each in _merge_blocks(own)
-    ):
+    named = ((block, name) for name, own in blocks.items() for block in _merge_blocks(own))
+    for block, name in sorted(named):
         active = [(earlier, other) for earlier, other in active if _overlap(earlier, block)]
         for _, other in active:
             partners[name].add(other)

@@ -25,9 +25,8 @@ _Function = Callable[..., Any]
 
 
 def _tensors(values: Any, name: str) -> list[Tensor]:
-    return list(
-        checks.tensor_list(values if isinstance(values, tuple) else [values], name).values()
-    )
+    several = values if isinstance(values, tuple) else [values]
+    return list(checks.tensor_list(several, name).values())
 
 
 def _packed_like(original: Any, parts: Sequence[Any]) -> Any:

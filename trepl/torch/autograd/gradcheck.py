@@ -48,12 +48,8 @@ def _numerical_jacobians(
         try:
             for shift in (eps, -eps):
                 memory[index] = centre + shift
-                sides.append(
-                    [
-                        each.detach().flatten().to("cpu", dtypes.float64, copy=True)
-                        for each in evaluate()
-                    ]
-                )
+                results = [each.detach().flatten() for each in evaluate()]
+                sides.append([each.to("cpu", dtypes.float64, copy=True) for each in results])
         finally:
             memory[index] = centre
         for jacobian, above, below in zip(jacobians, *sides, strict=True):
@@ -92,9 +88,8 @@ def gradcheck(
         )
     for position, variable in variables.items():
         expected = _numerical_jacobians(lambda: _floats(func(*arguments)), variable, eps)
-        for number, (result, numerical) in enumerate(
-            zip(_floats(func(*arguments)), expected, strict=True)
-        ):
+        results = _floats(func(*arguments))
+        for number, (result, numerical) in enumerate(zip(results, expected, strict=True)):
             analytical = _analytical_jacobian(result, variable)
             if analytical.allclose(numerical, rtol, atol):
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.errors import TensorError
-from trepl.engine.autograd import backward as walk
+from trepl.engine.autograd.backward import Seed, fill_retained, gradients_at, seed
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.protocols.autograd import as_tensor_list, run_backward, target_edges
 from trepl.engine.rules import checks
@@ -17,12 +17,12 @@ Tensors = Tensor | Sequence[Tensor]
 OptionalTensors = Tensor | Sequence[Tensor | None] | None
 
 
-def _seeds(results: Tensors, gradients: OptionalTensors) -> list[walk.Seed]:
+def _seeds(results: Tensors, gradients: OptionalTensors) -> list[Seed]:
     outputs = list(checks.tensor_list(as_tensor_list(results), "outputs").values())
     grads = [None] * len(outputs) if gradients is None else as_tensor_list(gradients)
     rule = "expected a gradient for each output"
     checks.require(len(grads) == len(outputs), rule, outputs=len(outputs), gradients=len(grads))
-    return [walk.seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
+    return [seed(output, grad) for output, grad in zip(outputs, grads, strict=True)]
 
 
 def clear_grad(leaf: Tensor, set_to_none: bool) -> None:
@@ -62,7 +62,7 @@ def grad(
     checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
     tensors = as_tensor_list(inputs)
     edges = target_edges(tensors)
-    found = walk.gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
+    found = gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
     results = [found.get(edge) for edge in edges]
     for position, tensor in enumerate(tensors):
         if results[position] is None and materialize_grads:
@@ -72,5 +72,5 @@ def grad(
                 "an input appears to not have been used in the graph; allow_unused=True gives None"
             )
             raise TensorError(f"{rule}: {arg_text(**{f'inputs[{position}]': tensor})}")
-    walk.fill_retained(found, create_graph)
+    fill_retained(found, create_graph)
     return tuple(results)

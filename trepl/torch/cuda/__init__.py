@@ -188,7 +188,7 @@ def get_device_properties(device: DeviceLike | None = None) -> _Properties:
     """The GPU's `name`, compute capability (`major`, `minor`), `total_memory` and so on."""
     backend = gpus.backend_of(device)
     return _Properties(
-        backend.name, *backend.capability, backend.memory_info()[1], backend.driver.processors
+        driver.name, *driver.capability, driver.memory_info()[1], driver.processors
     )
 
 

@@ -124,15 +124,10 @@ class Arguments:
             raise SizeError(f"{rule}: {field.name} is {describe(tensor)}")
         if tensor.is_cuda:
             if self._device_argument and view.storage.backend is not self.backend:
-                _refuse(
-                    field,
-                    f"must be on {self.backend.device}, as {self._device_argument} is",
-                    tensor,
-                )
-            self.backend, self._device_argument = (
-                view.storage.backend,
-                self._device_argument or field.name,
-            )
+                rule = f"must be on {self.backend.device}, as {self._device_argument} is"
+                _refuse(field, rule, tensor)
+            self.backend = view.storage.backend
+            self._device_argument = self._device_argument or field.name
         address = view.storage.backend.address(view)
         extent = Extent(
             field.name, field.offset, address, nbytes, view.dtype.itemsize, ctype.is_const
@@ -184,12 +179,10 @@ def _number(field: Field, value: Any) -> bytes:
         return value.encode()
     accepted: Any = (Real if is_real else Integral, np.bool_)
     if not isinstance(value, accepted):
-        rule = (
-            "takes a number" if is_real else "takes a bool" if kind is Kind.BOOL else "takes an int"
-        )
+        wanted = "a number" if is_real else "a bool" if kind is Kind.BOOL else "an int"
         tensor = as_tensor(value)
         hint = ", so call .item()" if tensor is not None and tensor.numel() == 1 else ""
-        _refuse(field, rule + hint, value if tensor is None else tensor)
+        _refuse(field, f"takes {wanted}{hint}", value if tensor is None else tensor)
     if is_real:
         try:
             with np.errstate(over="raise"):

@@ -9,7 +9,7 @@ from trepl.torch.cuda import gpus
 
 def mem_get_info(device: DeviceLike | None = None) -> tuple[int, int]:
     """The GPU's free and total bytes."""
-    return gpus.backend_of(device).memory_info()
+    return gpus.backend_of(device).driver.memory_info()
 
 
 def _statistic(name: str, device: DeviceLike | None) -> int:

@@ -112,7 +112,7 @@ class Event:
     def record(self, stream: Stream | None = None) -> None:
         """Record the event after all that the stream, or the current GPU, has been given."""
         backend = gpus.backend_of(stream.device if stream else None)
-        self._event, self.device = backend.record_event(), backend.device
+        self._event, self.device = backend.driver.record_event(), backend.device
 
     def wait(self, stream: Stream | None = None) -> None:
         """Have a stream's later work wait for the event. On the same GPU it does already."""

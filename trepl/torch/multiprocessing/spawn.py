@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -95,11 +96,8 @@ class ProcessContext:
 
     def _read(self, report: Connection) -> None:
         index = self._reports.pop(report)
-        with report:
-            try:
-                self._tracebacks[index] = report.recv()
-            except (EOFError, OSError):
-                return
+        with report, suppress(EOFError, OSError):
+            self._tracebacks[index] = report.recv()
 
     def _stop(self, seconds: float) -> None:
         self._running.clear()

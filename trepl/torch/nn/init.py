@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from trepl.core.errors import errors_from
 from trepl.engine.dispatch.registry import unlisted
@@ -13,24 +14,6 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.linalg import qr
 
-__all__ = [
-    "calculate_gain",
-    "constant_",
-    "dirac_",
-    "eye_",
-    "kaiming_normal_",
-    "kaiming_uniform_",
-    "normal_",
-    "ones_",
-    "orthogonal_",
-    "sparse_",
-    "trunc_normal_",
-    "uniform_",
-    "xavier_normal_",
-    "xavier_uniform_",
-    "zeros_",
-]
-__dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
 _CONVOLUTIONS = [f"conv{kind}{rank}d" for kind in ("", "_transpose") for rank in (1, 2, 3)]
@@ -231,3 +214,7 @@ def sparse_(
 uniform, normal, constant, orthogonal = uniform_, normal_, constant_, orthogonal_
 xavier_uniform, xavier_normal = xavier_uniform_, xavier_normal_
 kaiming_uniform, kaiming_normal = kaiming_uniform_, kaiming_normal_
+
+if not TYPE_CHECKING:  # Type checkers cannot read a computed list.
+    __all__ = ["calculate_gain", *sorted(n for n in vars() if n.endswith("_") and n[0] != "_")]
+    __dir__ = __all__.copy

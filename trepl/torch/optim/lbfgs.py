@@ -157,9 +157,8 @@ class LBFGS(Optimizer):
     @interrupts.uninterrupted
     def _set_parameters(self, vector: Tensor) -> None:
         params = self._all_parameters()
-        for param, part in zip(
-            params, vector.split([each.numel() for each in params]), strict=True
-        ):
+        parts = vector.split([each.numel() for each in params])
+        for param, part in zip(params, parts, strict=True):
             param.copy_(part.view(param.shape))
 
     def _take_step(
@@ -179,9 +178,8 @@ class LBFGS(Optimizer):
 
         found = None
         if self.param_groups[0]["line_search_fn"]:
-            found = _strong_wolfe(
-                evaluate, current, state["t"], float(direction.abs().max()), max_evals
-            )
+            max_norm = float(direction.abs().max())
+            found = _strong_wolfe(evaluate, current, state["t"], max_norm, max_evals)
             state["t"] = found.step
         self._set_parameters(origin.add(direction, alpha=state["t"]))
         return found
@@ -211,9 +209,8 @@ class LBFGS(Optimizer):
             current = _Trial(0, loss, float(gradient.dot(direction)), gradient)
             if current.slope > -tolerance:
                 break
-            if found := self._take_step(
-                closure, state, current, last_evaluation - state["func_evals"]
-            ):
+            evals_left = last_evaluation - state["func_evals"]
+            if found := self._take_step(closure, state, current, evals_left):
                 loss, gradient = found.loss, found.gradient
             elif iterations_left:
                 loss, gradient = self._loss_and_gradient(closure)

@@ -149,13 +149,9 @@ class LRScheduler:
         """Go back to what `state_dict` gave, here or in PyTorch."""
         rule = "expected a scheduler's state_dict"
         self._require(state_dict.keys() & {"last_epoch", "_last_lr"}, rule, keys=list(state_dict))
-        vars(self).update(
-            {
-                name: value
-                for name, value in state_dict.items()
-                if name not in self._not_in_state_dict
-            }
-        )
+        for name, value in state_dict.items():
+            if name not in self._not_in_state_dict:
+                vars(self)[name] = value
 
 
 _LRScheduler = LRScheduler  # The name that schedules written before PyTorch 2 subclass.
@@ -327,8 +323,7 @@ class LinearLR(_FactorScheduler):
         super().__init__(optimizer, last_epoch)
 
     def _factor(self, epoch: int) -> float:
-        progress = _progress(epoch, self.total_iters)
-        return self.start_factor + (self.end_factor - self.start_factor) * progress
+        return _linear(self.start_factor, self.end_factor, _progress(epoch, self.total_iters))
 
 
 class PolynomialLR(_FactorScheduler):

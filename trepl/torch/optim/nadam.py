@@ -35,12 +35,8 @@ class NAdam(AdamBase):
         super().__init__(params, defaults_from(locals()))
 
     def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
-        lr, eps, (beta1, beta2), step = (
-            group["lr"],
-            group["eps"],
-            group["betas"],
-            increment_step(state),
-        )
+        lr, eps, (beta1, beta2) = group["lr"], group["eps"], group["betas"]
+        step = increment_step(state)
         grad, mean, square, decay_factor = self._update_moments(param, grad, state, group)
         momentum, next_momentum = (
             beta1 * (1 - 0.96 ** (each * group["momentum_decay"]) / 2) for each in (step, step + 1)

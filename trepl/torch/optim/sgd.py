@@ -57,9 +57,6 @@ class SGD(PerParameterOptimizer):
             else:
                 velocity = state["momentum_buffer"]._view
                 update(velocity, ADD_SCALED, grad, momentum, 1 - group["dampening"])
-            grad = (
-                evaluated(ADD_SCALED, grad, velocity, 1.0, momentum)
-                if group["nesterov"]
-                else velocity
-            )
+            nesterov = group["nesterov"]
+            grad = evaluated(ADD_SCALED, grad, velocity, 1.0, momentum) if nesterov else velocity
         update(param, ADD_SCALED, grad, 1.0, -group["lr"])

@@ -178,9 +178,8 @@ class _Checkpoint:
     @staticmethod
     def _unpacked(value: Any) -> Any:
         if isinstance(value, _SavedArgument):
-            return _with_new_node(
-                value.saved.materialize(), value.kind, value.attributes, value.edge
-            )
+            view = value.saved.materialize()
+            return _with_new_node(view, value.kind, value.attributes, value.edge)
         return value
 
     def run(self, call: Callable[[], Any]) -> Any:

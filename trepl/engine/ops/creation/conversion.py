@@ -12,10 +12,9 @@ from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import method
 from trepl.engine.ops.creation.copy_fill import identity_gradient
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for, cuda_device
 from trepl.engine.tensor.describe import arg_text
-from trepl.engine.tensor.memory_format import MemoryFormat
+from trepl.engine.tensor.memory_format import MemoryFormat, dim_order, preserve_format
 from trepl.engine.tensor.settings import resolve_dtype
 
 
@@ -63,13 +62,11 @@ def to(
     if device is not None and backend_for(device).device != backend.device:
         backend = backend_for(device)
     out_dtype = resolve_dtype(dtype, source.dtype)
-    has_format = memory_format in (None, layouts.preserve_format) or input.is_contiguous(
-        memory_format
-    )
+    has_format = memory_format in (None, preserve_format) or input.is_contiguous(memory_format)
     copy = copy or any(flags[1:])
     if backend is source.storage.backend and out_dtype is source.dtype and has_format and not copy:
         return input
-    order = layouts.dim_order(memory_format, input)
+    order = dim_order(memory_format, input)
     result = primitives.moved(source, backend)
     if result is source or out_dtype is not source.dtype or order is not None:
         result = primitives.cloned(result, out_dtype, order)

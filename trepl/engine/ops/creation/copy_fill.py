@@ -9,8 +9,7 @@ from trepl.engine.ops.pointwise.where import as_fill_value
 from trepl.engine.rules import checks, overlap
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor import memory_format as layouts
-from trepl.engine.tensor.memory_format import MemoryFormat
+from trepl.engine.tensor.memory_format import MemoryFormat, contiguous_format, dim_order
 
 
 def identity_gradient(grad: Tensor) -> Tensor:
@@ -25,16 +24,16 @@ def _overwritten_gradient(grad: Tensor) -> Tensor:
 @op()
 def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
     """A copy, through which gradients flow."""
-    copy = primitives.cloned(input._view, order=layouts.dim_order(memory_format, input))
+    copy = primitives.cloned(input._view, order=dim_order(memory_format, input))
     return record("clone", wrap(copy), (input,), (identity_gradient,))
 
 
 @method()
-def contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> Tensor:
+def contiguous(input: Tensor, memory_format: MemoryFormat = contiguous_format) -> Tensor:
     """The tensor itself if it is contiguous, else a contiguous copy."""
-    return (
-        input if input.is_contiguous(memory_format) else clone(input, memory_format=memory_format)
-    )
+    if input.is_contiguous(memory_format):
+        return input
+    return clone(input, memory_format=memory_format)
 
 
 @method()

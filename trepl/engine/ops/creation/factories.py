@@ -20,9 +20,8 @@ from trepl.engine.ops.protocols.numpy_dlpack import from_numpy, frombuffer
 from trepl.engine.rules import checks, parsing, promotion
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
-from trepl.engine.tensor import memory_format as layouts
 from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.memory_format import MemoryFormat
+from trepl.engine.tensor.memory_format import MemoryFormat, dim_order
 from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 
@@ -93,7 +92,7 @@ def make_empty_like(
 ) -> Tensor:
     view = input._view
     backend = view.storage.backend if device is None else resolve_backend(device)
-    order = layouts.dim_order(memory_format, input)
+    order = dim_order(memory_format, input)
     return wrap(primitives.allocate(view.shape, resolve_dtype(dtype, view.dtype), backend, order))
 
 
@@ -191,9 +190,8 @@ def new_tensor(
     input: Tensor, data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:
     """A copy of `data`, of this dtype and device."""
-    return tensor(
-        data, dtype=dtype or input.dtype, device=input.device if device is None else device
-    )
+    target = input.device if device is None else device
+    return tensor(data, dtype=dtype or input.dtype, device=target)
 
 
 @function(factory=True)

@@ -64,18 +64,10 @@ def normal_(
 ) -> Tensor:
     """Fill with normally distributed values."""
     checks.require_kind(FLOATS, input=input)
-    mean_value, std_value = (
-        float(promotion.number(mean, "mean")),
-        float(promotion.number(std, "std")),
-    )
-    checks.require(std_value >= 0, "std cannot be negative", std=std)
-    return _sample_into(
-        input,
-        "normal" if input.is_contiguous() else "strided normal",
-        mean_value,
-        std_value,
-        generator,
-    )
+    loc, scale = float(promotion.number(mean, "mean")), float(promotion.number(std, "std"))
+    checks.require(scale >= 0, "std cannot be negative", std=std)
+    distribution: Distribution = "normal" if input.is_contiguous() else "strided normal"
+    return _sample_into(input, distribution, loc, scale, generator)
 
 
 @method()
@@ -107,8 +99,12 @@ def random_(
     return _sample_into(input, "integer", low, high, generator)
 
 
-def _uniform_like(like: Tensor, dtype: DType, generator: Generator | None) -> Tensor:
-    return make_empty_like(like, dtype, None, None).uniform_(generator=generator)
+def _uniform_for(
+    target: Tensor, generator: Generator | None, dtype: DType = dtypes.float64
+) -> Tensor:
+    """Uniform samples for `target`, which is checked first so that a refusal draws none."""
+    writes.check_target(target)
+    return make_empty_like(target, dtype, None, None).uniform_(generator=generator)
 
 
 @method()
@@ -116,8 +112,7 @@ def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None
     """Fill with exponentially distributed values, of rate `lambd`."""
     checks.require_kind(FLOATS, input=input)
     checks.require(lambd > 0, "the rate must be positive", lambd=lambd)
-    writes.check_target(input)
-    return input.copy_(_uniform_like(input, dtypes.float64, generator).neg_().log1p_().div_(-lambd))
+    return input.copy_(_uniform_for(input, generator).neg_().log1p_().div_(-lambd))
 
 
 @method()
@@ -129,9 +124,8 @@ def log_normal_(
     checks.require(std > 0, "std must be positive", std=std)
     writes.check_target(input)
     logarithms = make_empty_like(input, dtypes.float64, None, None)
-    return input.copy_(
-        _sample_into(logarithms, "strided normal", float(mean), float(std), generator).exp_()
-    )
+    _sample_into(logarithms, "strided normal", float(mean), float(std), generator)
+    return input.copy_(logarithms.exp_())
 
 
 @method()
@@ -141,8 +135,7 @@ def cauchy_(
     """Fill with values from the Cauchy distribution."""
     checks.require_kind(FLOATS, input=input)
     checks.require(sigma > 0, "sigma must be positive", sigma=sigma)
-    writes.check_target(input)
-    angles = (_uniform_like(input, dtypes.float64, generator) - 0.5) * math.pi
+    angles = (_uniform_for(input, generator) - 0.5) * math.pi
     return input.copy_(median + sigma * angles.tan())
 
 
@@ -151,10 +144,7 @@ def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -
     """Fill with the numbers of trials, each of probability `p`, up to the first success."""
     checks.require_kind(checks.NUMBERS, input=input)
     checks.require(0 < p < 1, "p must lie between 0 and 1", p=p)
-    writes.check_target(input)
-    return input.copy_(
-        (_uniform_like(input, dtypes.float64, generator).log() / math.log1p(-p)).ceil()
-    )
+    return input.copy_((_uniform_for(input, generator).log() / math.log1p(-p)).ceil())
 
 
 @method()
@@ -170,8 +160,7 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
         p, precision = p.detach().to(input.device), dtypes.arithmetic_type(p.dtype)
     valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
     checks.require(valid, "a probability must lie in [0, 1]", p=p)
-    writes.check_target(input)
-    return input.copy_(_uniform_like(input, precision, generator) < p)
+    return input.copy_(_uniform_for(input, generator, precision) < p)
 
 
 @op(out="casting")
@@ -247,9 +236,8 @@ def randint_like(
 ) -> Tensor:
     """Uniform integers in [low, high), otherwise like input. A single bound is `high`."""
     low, high = (0, low) if high is None else (low, high)
-    return make_empty_like(input, dtype, device, memory_format).random_(
-        low, high, generator=generator
-    )
+    result = make_empty_like(input, dtype, device, memory_format)
+    return result.random_(low, high, generator=generator)
 
 
 @function(factory=True)
@@ -265,9 +253,8 @@ def randperm(
     bits = promotion.SIGNIFICANT_BITS.get(out_dtype)
     highest = dtypes.integer_range(out_dtype)[1] if bits is None else 2**bits
     checks.require(integer(n, "n") - 1 <= highest, f"the numbers do not fit {out_dtype}", n=n)
-    return _sample_into(make_empty(n, dtypes.int64, device), "permutation", 0, 0, generator).to(
-        out_dtype
-    )
+    result = make_empty(n, dtypes.int64, device)
+    return _sample_into(result, "permutation", 0, 0, generator).to(out_dtype)
 
 
 @function(factory=True)
@@ -281,12 +268,10 @@ def normal(
     device: DeviceLike | None = None,
 ) -> Tensor:
     """Normally distributed values: of the given size, or one for each mean or deviation."""
-    tensors = {
-        name: each for name, each in (("mean", mean), ("std", std)) if isinstance(each, Tensor)
-    }
-    checks.require(
-        bool(tensors) == (size is None), "expected tensors or a size", size=size, **tensors
-    )
+    given = {"mean": mean, "std": std}
+    tensors = {name: each for name, each in given.items() if isinstance(each, Tensor)}
+    rule = "expected tensors or a size"
+    checks.require(bool(tensors) == (size is None), rule, size=size, **tensors)
     if not isinstance(mean, Tensor) and not isinstance(std, Tensor):
         return make_empty(size, dtype, device).normal_(mean, std, generator=generator)
     first = next(iter(tensors.values()))

@@ -63,15 +63,13 @@ def arange(
     first, last, stride = bounds.values()
     integral = not any(isinstance(value, float) for value in bounds.values())
     out_dtype = _numeric_dtype(dtype, dtypes.int64 if integral else None)
-    checks.require(
-        math.isfinite(first) and math.isfinite(last), "the ends must be finite", **bounds
-    )
+    finite = math.isfinite(first) and math.isfinite(last)
+    checks.require(finite, "the ends must be finite", **bounds)
     if out_dtype is dtypes.int64 and not integral:
         first, last, stride, integral = int(first), int(last), int(stride), True  # As in PyTorch.
     checks.require(abs(stride) > 0, "step must be nonzero", **bounds)
-    checks.require(
-        first == last or (first < last) == (stride > 0), "step points away from end", **bounds
-    )
+    reaches_end = first == last or (first < last) == (stride > 0)
+    checks.require(reaches_end, "step points away from end", **bounds)
     count = -((first - last) // stride) if integral else (last - first) / stride
     checks.require_size(count <= limits.MAX_INT64, "the length overflows 64 bits", **bounds)
     length = math.ceil(count)

@@ -32,9 +32,8 @@ def _construct(arguments: tuple[Any, ...], dtype: DType, device: DeviceLike) -> 
     if isinstance(only, Size | int | np.integer):
         return make_empty(only, dtype, device)
     if isinstance(only, float):
-        raise TensorTypeError(
-            f"expected sizes or a list; torch.tensor takes a number: it is {only}"
-        )
+        rule = "expected sizes or a list; torch.tensor takes a number"
+        raise TensorTypeError(f"{rule}: it is {only}")
     return as_tensor(only, dtype=dtype, device=device)
 
 
@@ -91,9 +90,8 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
         return input.to("cpu", Defaults.float_type)
     tensor_type = _BY_NAME.get(dtype) if isinstance(dtype, str) else dtype
     if not isinstance(tensor_type, TensorType):
-        raise TensorTypeError(
-            f"expected a type such as 'torch.FloatTensor': {arg_text(dtype=dtype)}"
-        )
+        rule = "expected a type such as 'torch.FloatTensor'"
+        raise TensorTypeError(f"{rule}: {arg_text(dtype=dtype)}")
     if tensor_type.is_cuda == input.is_cuda:
         return input.to(tensor_type.dtype)
     return input.to("cuda" if tensor_type.is_cuda else "cpu", tensor_type.dtype)

@@ -9,9 +9,9 @@ from trepl.core import dtypes
 from trepl.core.strides import Shape, replaced
 from trepl.engine.dispatch.registry import function, op
 from trepl.engine.ops.indexing.selection import (
-    advanced_index,
     checked_index,
     elements_along,
+    flat_elements,
     on_device_of,
     read_selection,
     slices_along,
@@ -29,9 +29,7 @@ def check_index_fits(index: Tensor, dim: int | None, **others: Tensor) -> None:
         sizes = other._view.shape or (1,)
         if len(sizes) != len(index_sizes):
             rule = "expected the same number of dimensions"
-        elif any(
-            index_sizes[axis] > sizes[axis] for axis in range(len(index_sizes)) if axis != dim
-        ):
+        elif any(size > sizes[axis] for axis, size in enumerate(index_sizes) if axis != dim):
             rule = "index is too large" + ("" if dim is None else f" outside dimension {dim}")
         else:
             continue
@@ -43,10 +41,10 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
     """result[i][j] = input[i][index[i][j]], for dim 1."""
     checks.require(not sparse_grad, "sparse tensors are not supported", sparse_grad=sparse_grad)
     dim = wrap_dim(dim, input)
-    if not index.numel():
-        return read_selection("gather", input, elements_along(dim, index))
-    check_index_fits(index, dim, input=input)
-    return read_selection("gather", input, elements_along(dim, checked_index(index, input, dim)))
+    if index.numel():
+        check_index_fits(index, dim, input=input)
+        index = checked_index(index, input, dim)
+    return read_selection("gather", input, elements_along(dim, index))
 
 
 def vector_index(input: Tensor, dim: int, index: Tensor, allow_negative: bool = False) -> Tensor:
@@ -65,16 +63,11 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     return read_selection("index_select", input, slices_along(input, dim, vector))
 
 
-def _take(operation: str, input: Tensor, index: Tensor) -> Tensor:
-    return read_selection(
-        operation, input, advanced_index(input._view.shape, [range(input.ndim)], [index])
-    )
-
-
 @op(out=True, no_overlap=True)
 def take(input: Tensor, index: Tensor) -> Tensor:
     """The elements at `index`, which indexes the flattened tensor."""
-    return _take("take", input, checked_index(index, input, None, allow_negative=True))
+    index = checked_index(index, input, None, allow_negative=True)
+    return read_selection("take", input, flat_elements(input, index))
 
 
 @op(out=True)
@@ -105,7 +98,8 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
     checks.require_kind(checks.BOOLS, mask=mask)
     shape = checks.common_shape(input=input, mask=mask)
     chosen = flat_nonzero(on_device_of(input, mask).expand(shape))
-    return _take("masked_select", input.expand(shape), chosen)
+    input = input.expand(shape)
+    return read_selection("masked_select", input, flat_elements(input, chosen))
 
 
 def _unravel(flat: Tensor, shape: Shape) -> tuple[Tensor, ...]:

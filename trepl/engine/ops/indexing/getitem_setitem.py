@@ -54,7 +54,7 @@ def _normalize_item(item: Any) -> _Item:
         # What is too large for int64 must stay out of range, not wrap to a negative.
         item = np.asarray(item.clip(max=limits.MAX_INT64) if item.itemsize == 8 else item, np.int64)
     if isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
-        item = tensor(item, device="cpu", dtype=None)
+        item = tensor(item, device="cpu")
         if not item.numel() and item.is_floating_point():
             item = item.long()
     if not isinstance(item, Tensor):

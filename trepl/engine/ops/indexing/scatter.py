@@ -17,9 +17,9 @@ from trepl.engine.dispatch.registry import in_place_op, method, op
 from trepl.engine.ops.indexing.gather import check_index_fits, flat_nonzero, vector_index
 from trepl.engine.ops.indexing.selection import (
     Selection,
-    advanced_index,
     checked_index,
     elements_along,
+    flat_elements,
     on_device_of,
     read_selection,
     slices_along,
@@ -41,22 +41,21 @@ def _slices(input: Tensor, dim: int, vector: Tensor) -> Selection:
     return slices_along(input, dim, vector) if input.ndim else elements_along(0, vector)
 
 
-def _checked_slices(
-    input: Tensor, dim: int, index: Tensor, source: Tensor
-) -> tuple[Selection, Tensor]:
+def _checked_slices(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Selection:
     checks.same_type(input=input, source=source)
     dim = wrap_dim(dim, input)
     checks.require_rank((0, 1), index=index)
     if (source._view.shape or (1,)) != replaced(input._view.shape, dim, index.numel()):
         rule = f"source needs a slice of input's size for each index, along dimension {dim}"
         raise checks.size_mismatch(rule, input=input, index=index, source=source)
-    return _slices(input, dim, vector_index(input, dim, index)), source
+    return _slices(input, dim, vector_index(input, dim, index))
 
 
 @in_place_op
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """Copy the slices of `source` to the positions in `index` along a dimension."""
-    return write_selection("index_copy", input, *_checked_slices(input, dim, index, source), None)
+    selection = _checked_slices(input, dim, index, source)
+    return write_selection("index_copy", input, selection, source, None)
 
 
 @in_place_op
@@ -64,10 +63,10 @@ def index_add_(
     input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Scalar = 1
 ) -> Tensor:
     """Add alpha times the slices of `source` at the positions in `index` along a dimension."""
-    selection, values = _checked_slices(input, dim, index, source)
+    selection = _checked_slices(input, dim, index, source)
     if alpha != 1:
-        values = values * promotion.as_element(alpha, input.dtype, "alpha")
-    return write_selection("index_add", input, selection, values, SUM)
+        source = source * promotion.as_element(alpha, input.dtype, "alpha")
+    return write_selection("index_add", input, selection, source, SUM)
 
 
 @in_place_op
@@ -77,9 +76,8 @@ def index_fill_(input: Tensor, dim: int, index: Tensor, value: Operand) -> Tenso
     vector = vector_index(input, dim, index, allow_negative=True)
     if isinstance(value, Tensor) and value.requires_grad:
         vector = vector.unique()  # A slice counts once in the value's gradient.
-    return write_selection(
-        "index_fill", input, _slices(input, dim, vector), as_fill_tensor(input, value), None
-    )
+    selection = _slices(input, dim, vector)
+    return write_selection("index_fill", input, selection, as_fill_tensor(input, value), None)
 
 
 def _checked_elements(
@@ -232,10 +230,8 @@ def index_reduce_(
     """`index_copy`, reducing the slices for one index by "prod", "mean", "amax" or "amin"."""
     checks.one_of(("prod", "mean", "amax", "amin"), reduce=reduce)
     _checked_slices(input, dim, index, source)
-    vector = index.view(
-        replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ()
-    )
-    expanded = vector.expand(source.shape)
+    along_dim = replaced((1,) * source.ndim, wrap_dim(dim, input), -1) if source.ndim else ()
+    expanded = index.view(along_dim).expand(source.shape)
     return scatter_reduce_(input, dim, expanded, source, reduce, include_self=include_self)
 
 
@@ -246,7 +242,7 @@ def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False)
     if index.numel() != source.numel():
         raise checks.size_mismatch(index=index, source=source)
     flat_index = checked_index(index.flatten(), input, None, allow_negative=True)
-    selection = advanced_index(input._view.shape, [range(input.ndim)], [flat_index])
+    selection = flat_elements(input, flat_index)
     return write_selection("put", input, selection, source.flatten(), SUM if accumulate else None)
 
 
@@ -260,10 +256,8 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     chosen = flat_nonzero(on_device_of(input, mask).expand(input.shape))
     if source.numel() < len(chosen):
         raise checks.size_mismatch(f"the mask picks {len(chosen)} elements", source=source)
-    selection = advanced_index(input._view.shape, [range(input.ndim)], [chosen])
-    return write_selection(
-        "masked_scatter", input, selection, source.flatten()[: len(chosen)], None
-    )
+    values = source.flatten()[: len(chosen)]
+    return write_selection("masked_scatter", input, flat_elements(input, chosen), values, None)
 
 
 @op()

@@ -13,10 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core import strides as layout
 from trepl.core.codegen.formula import SUM, Formula
 from trepl.core.errors import TensorIndexError
-from trepl.core.strides import Shape, replaced
+from trepl.core.strides import Shape, coalesce_dims, contiguous_strides, replaced
 from trepl.core.view import View
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.recording import record, record_write, tracked
@@ -81,11 +80,8 @@ def elements_along(dim: int, index: Tensor) -> Selection:
 
     def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
         table, index = as_vector_if_scalar(view), as_vector_if_scalar(indices[0]._view)
-        return (
-            table.restride(replaced(index.shape, dim, table.shape[dim]), table.strides),
-            dim,
-            index,
-        )
+        shape = replaced(index.shape, dim, table.shape[dim])
+        return table.restride(shape, table.strides), dim, index
 
     return Selection(index._view.shape, locate, [index])
 
@@ -93,6 +89,11 @@ def elements_along(dim: int, index: Tensor) -> Selection:
 def slices_along(input: Tensor, dim: int, index: Tensor) -> Selection:
     """The slices that `index_select` reads along `dim`."""
     return advanced_index(input._view.shape, [range(dim, dim + 1)], [index])
+
+
+def flat_elements(input: Tensor, index: Tensor) -> Selection:
+    """The elements that `take` reads: `index` is into the flattened tensor."""
+    return advanced_index(input._view.shape, [range(input.ndim)], [index])
 
 
 def advanced_index(shape: Shape, groups: Sequence[range], indices: list[Tensor]) -> Selection:
@@ -114,17 +115,12 @@ def advanced_index(shape: Shape, groups: Sequence[range], indices: list[Tensor])
 
     def locate(view: View, indices: list[Tensor]) -> tuple[View, int, View]:
         size, step, flat_index = _flattened_index(view, groups, indices)
-        flat_view = primitives.reshaped(
-            flat_index._view.broadcast_to(index_shape), (prod(index_shape),)
-        )
+        count = prod(index_shape)
+        flat_view = primitives.reshaped(flat_index._view.broadcast_to(index_shape), (count,))
         rest = view.permute(others)
         table = view.restride(inserted(rest.shape, size), inserted(rest.strides, step))
         strides = inserted((0,) * len(others), *flat_view.strides)
-        return (
-            table,
-            insert_at,
-            flat_view.restride(inserted(rest.shape, prod(index_shape)), strides),
-        )
+        return table, insert_at, flat_view.restride(inserted(rest.shape, count), strides)
 
     sizes = tuple(shape[dim] for dim in others)
     return Selection(limits.check_shape(inserted(sizes, *index_shape)), locate, indices)
@@ -137,7 +133,7 @@ def _flattened_index(
     terms: list[tuple[int, int, Tensor]] = []
     for group, index in zip(groups, indices, strict=True):
         part = view.permute(tuple(group))
-        sizes, (steps,) = layout.coalesce_dims(part.shape, (part.strides,))
+        sizes, (steps,) = coalesce_dims(part.shape, (part.strides,))
         for size, step in zip(sizes[:0:-1], steps[:0:-1], strict=True):
             terms.append((size, step, index % size))
             index = index // size
@@ -157,7 +153,7 @@ def read_selection(operation: str, input: Tensor, selection: Selection) -> Tenso
         out = primitives.allocate(shape, input.dtype, input._view.storage.backend)
     else:
         out = primitives.gather(*locate(input._view, indices))
-        out = out.restride(shape, layout.contiguous_strides(shape))
+        out = out.restride(shape, contiguous_strides(shape))
     input_shape = input._view.shape
 
     def gradient(grad: Tensor, indices: list[Tensor]) -> Tensor:
@@ -207,9 +203,8 @@ def write_selection(
     def grad_source(grad: Tensor, indices: list[Tensor]) -> Tensor:
         return read_selection(operation, grad, Selection(shape, locate, indices))
 
-    return record_write(
-        operation, target, (target, source), (grad_target, grad_source), indices=indices
-    )
+    gradients = grad_target, grad_source
+    return record_write(operation, target, (target, source), gradients, indices=indices)
 
 
 def _scatter(combine: Formula | None, out: View, selection: Selection, values: View) -> None:
@@ -226,12 +221,10 @@ def _scatter(combine: Formula | None, out: View, selection: Selection, values: V
         # A GPU's atomics come in any order, and so round differently from run to run.
         totals = primitives.cloned(primitives.moved(out, CPU))
         indices = [wrap(primitives.moved(index._view, CPU)) for index in selection.indices]
-        _scatter(
-            combine, totals, selection._replace(indices=indices), primitives.moved(values, CPU)
-        )
+        selection = selection._replace(indices=indices)
+        _scatter(combine, totals, selection, primitives.moved(values, CPU))
         primitives.copy(out, totals)
         return
     table, dim, index = selection.locate(out, selection.indices)
-    out.storage.backend.scatter(
-        combine, table, dim, index, primitives.reshaped(values, index.shape)
-    )
+    values = primitives.reshaped(values, index.shape)
+    out.storage.backend.scatter(combine, table, dim, index, values)

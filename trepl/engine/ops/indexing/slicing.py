@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from trepl.core import strides as layout
 from trepl.core.errors import TensorIndexError
-from trepl.core.strides import ceil_div, replaced
+from trepl.core.strides import ceil_div, replaced, span
 from trepl.core.view import View
 from trepl.engine.autograd.recording import Geometry, derive_view, record, strided_gradient
 from trepl.engine.dispatch.registry import method, op
@@ -19,10 +18,8 @@ from trepl.engine.rules.checks import Sizes, integer, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
-_ViewFunction = Callable[[View], View]
 
-
-def subview(operation: str, input: Tensor, view_fn: _ViewFunction) -> Tensor:
+def subview(operation: str, input: Tensor, view_fn: Callable[[View], View]) -> Tensor:
     """A differentiable view in which no element appears twice."""
     shape = input._view.shape
 
@@ -57,13 +54,12 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
         raise TensorIndexError(f"a 0-d tensor has no slices: {arg_text(input=input)}")
     dim = wrap_dim(dim, input)
     index = wrap_index(index, dim, input)
-    return subview(
-        "select",
-        input,
-        lambda view: view.restride(
-            replaced(view.shape, dim), replaced(view.strides, dim), index * view.strides[dim]
-        ),
-    )
+
+    def view_fn(view: View) -> View:
+        shift = index * view.strides[dim]
+        return view.restride(replaced(view.shape, dim), replaced(view.strides, dim), shift)
+
+    return subview("select", input, view_fn)
 
 
 @op()
@@ -83,12 +79,11 @@ def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Te
     """The diagonal of two dimensions, as a new last one. A positive offset is above the main."""
     row_dim, col_dim = wrap_dims((dim1, dim2), input)
     row, column = max(-integer(offset, "offset"), 0), max(offset, 0)
+    others = tuple(dim for dim in range(input.ndim) if dim not in (row_dim, col_dim))
 
     def view_fn(view: View) -> View:
         length = max(min(view.shape[row_dim] - row, view.shape[col_dim] - column), 0)
-        rest = view.permute(
-            tuple(dim for dim in range(len(view.shape)) if dim not in (row_dim, col_dim))
-        )
+        rest = view.permute(others)
         shift = row * view.strides[row_dim] + column * view.strides[col_dim] if length else 0
         step = view.strides[row_dim] + view.strides[col_dim]
         return view.restride((*rest.shape, length), (*rest.strides, step), shift)
@@ -147,12 +142,8 @@ def unfold(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
     shape = (*replaced(source.shape, dim, (length - size) // step + 1), size)
     strides = (*replaced(source.strides, dim, source.strides[dim] * step), source.strides[dim])
     checks.layout(shape, strides)
-    return derive_view(
-        "unfold",
-        input,
-        source.restride(shape, strides),
-        lambda grad: unfold_backward(grad, dim, length, step),
-    )
+    view = source.restride(shape, strides)
+    return derive_view("unfold", input, view, lambda grad: unfold_backward(grad, dim, length, step))
 
 
 def unfold_backward(windows: Tensor, dim: int, length: int, step: int) -> Tensor:
@@ -177,19 +168,10 @@ def as_strided(
     source = input._view
     shape, strides = checks.layout(size, stride)
     offset = source.offset if storage_offset is None else integer(storage_offset, "storage_offset")
+    extent, capacity = span(shape, strides), source.storage.nbytes // source.dtype.itemsize
+    fits = offset >= 0 and (not extent or offset + extent <= capacity)
+    rule = f"out of bounds for a storage of {capacity} elements"
+    checks.require_size(fits, rule, size=shape, stride=strides, storage_offset=offset)
     view = View(source.storage, source.dtype, shape, strides, offset)
-    _check_in_storage(view)
     gradient = strided_gradient(Geometry.of(source), Geometry.of(view))
     return derive_view("as_strided", input, view, gradient)
-
-
-def _check_in_storage(view: View) -> None:
-    extent = layout.span(view.shape, view.strides)
-    capacity = view.storage.nbytes // view.dtype.itemsize
-    checks.require_size(
-        view.offset >= 0 and (not extent or view.offset + extent <= capacity),
-        f"out of bounds for a storage of {capacity} elements",
-        size=view.shape,
-        stride=view.strides,
-        storage_offset=view.offset,
-    )

@@ -92,9 +92,8 @@ def block_diag(*tensors: Tensor) -> Tensor:
     checks.require_rank((0, 1, 2), **named)
     blocks = [atleast_2d(each) for each in tensors]
     dtype = functools.reduce(dtypes.promote_types, (block.dtype for block in blocks))
-    result: Tensor = blocks[0].new_zeros(
-        [sum(block.size(dim) for block in blocks) for dim in (0, 1)], dtype=dtype
-    )
+    shape = [sum(block.size(dim) for block in blocks) for dim in (0, 1)]
+    result: Tensor = blocks[0].new_zeros(shape, dtype=dtype)
     top = left = 0
     for block in blocks:
         height, width = block.shape

@@ -120,12 +120,11 @@ def einsum(equation: Any, *operands: Any) -> Tensor:
                 raise checks.size_mismatch(f"subscript {clash} has two sizes", **named)
 
     if not arrow:
-        output = "..." + "".join(sorted(each for each in _LETTERS if inputs.count(each) == 1))
+        output = "..." + "".join(each for each in _LETTERS if inputs.count(each) == 1)
     wanted = _labels(output, sum(isinstance(label, int) for label in sizes), equation)
     valid = len({*wanted}) == len(wanted) and {*wanted} <= {*sizes}
-    checks.require(
-        valid, "each output subscript must appear once, and in an input", equation=equation
-    )
+    rule = "each output subscript must appear once, and in an input"
+    checks.require(valid, rule, equation=equation)
 
     result, *rest = (
         _Term(tensor.expand([sizes[label] for label in labels]), labels) for tensor, labels in terms

@@ -89,9 +89,8 @@ def matrix_norm(
         values = vector_norm(input, 1, row_dim if ord in (1, -1) else col_dim, keepdim=True)
     if isinstance(ord, str) or (ord > 0 and not reduced_count(values, dims)):
         return values.sum(dims, keepdim)
-    return squeeze_reduced(
-        (values.amax if ord > 0 else values.amin)(dims, keepdim=True), dims, keepdim
-    )
+    extreme = values.amax if ord > 0 else values.amin
+    return squeeze_reduced(extreme(dims, keepdim=True), dims, keepdim)
 
 
 @op(out=True)
@@ -109,9 +108,8 @@ def norm(
     if p == "nuc":
         dims = tuple(range(input.ndim)) if dim is None else integers(dim, "dim")
         return matrix_norm(input, p, dims, keepdim, dtype=dtype)
-    return vector_norm(
-        input, 2 if p is None or isinstance(p, str) else p, dim, keepdim, dtype=dtype
-    )
+    order = 2 if p is None or isinstance(p, str) else p
+    return vector_norm(input, order, dim, keepdim, dtype=dtype)
 
 
 @op()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -198,9 +197,8 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
         rank, values, has_residuals = A.new_empty(0), A.new_empty(0), rows > columns
     else:
         invert = _pinv_by_svd if by_svd else _pinv_by_pivoted_qr
-        inverse, rank, values = on_host(
-            partial(invert, rcond=_effective_rcond(A, rcond, driver)), A=A
-        )
+        cutoff = _effective_rcond(A, rcond, driver)
+        inverse, rank, values = on_host(lambda matrices: invert(matrices, cutoff), A=A)
         has_residuals = by_svd and rows > columns and bool((rank == columns).all())
     solution = record("lstsq", inverse, (A,), (_pinv_gradient,), A=A) @ targets
     return _LSTSQ(

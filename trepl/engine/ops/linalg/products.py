@@ -38,17 +38,15 @@ def contract(
     def grad_right(grad: Tensor, left: Tensor) -> Tensor:
         return contract(swap_dim_groups(left, batch, rows), grad, batch, inner, columns)
 
-    return record(
-        "matmul", wrap(out), (left, right), (grad_left, grad_right), left=left, right=right
-    )
+    gradients = grad_left, grad_right
+    return record("matmul", wrap(out), (left, right), gradients, left=left, right=right)
 
 
 def swap_dim_groups(factor: Tensor, batch: int, rows: int) -> Tensor:
     """(batch, m, k) as (batch, k, m): the transpose of a factor of `contract`."""
     middle = batch + rows
-    return permuted_view(
-        "transpose", factor, (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
-    )
+    order = (*range(batch), *range(middle, factor.ndim), *range(batch, middle))
+    return permuted_view("transpose", factor, order)
 
 
 def _expand_batch(matrices: Tensor, batch: Shape) -> Tensor:
@@ -133,10 +131,10 @@ def _scaled_sum(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> 
         raise checks.size_mismatch(input=input, product=product)
     beta = promotion.as_element(beta, input.dtype, "beta")
     alpha = promotion.as_element(alpha, input.dtype, "alpha")
-    if beta != 1:
-        input = (
-            input * beta if beta else input.masked_fill(input.new_ones((), dtype=dtypes.bool), 0)
-        )
+    if beta == 0:
+        input = input.masked_fill(input.new_ones((), dtype=dtypes.bool), 0)
+    elif beta != 1:
+        input = input * beta
     return input + product if alpha == 1 else input.add(product, alpha=alpha)
 
 
@@ -196,9 +194,8 @@ def tensordot(a: Tensor, b: Tensor, dims: int | Sequence[Any] | Tensor = 2) -> T
     checks.require(not isinstance(paired, Sequence) or len(paired) in (1, 2), rule, dims=dims)
     if not isinstance(paired, Sequence) or len(paired) == 1:
         count = checks.integers(paired, "dims")[0]
-        checks.require(
-            0 <= count <= min(a.ndim, b.ndim), "dims is out of range", a=a, b=b, dims=dims
-        )
+        in_range = 0 <= count <= min(a.ndim, b.ndim)
+        checks.require(in_range, "dims is out of range", a=a, b=b, dims=dims)
         paired = (range(-count, 0), range(count))
     checks.same_type(a=a, b=b)
     dims_a, dims_b = wrap_dims(paired[0], a), wrap_dims(paired[1], b)

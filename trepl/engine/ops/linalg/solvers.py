@@ -53,10 +53,8 @@ def solve_triangular(
         return solve_triangular(A.mT, B.mT, upper=not upper, unitriangular=unitriangular).mT
     if not upper:
         # Elimination on an upper triangle swaps no rows: it is plain back substitution.
-        flipped = solve_triangular(
-            A.flip(-2, -1), B.flip(-2), upper=True, unitriangular=unitriangular
-        )
-        return flipped.flip(-2)
+        A, B = A.flip(-2, -1), B.flip(-2)
+        return solve_triangular(A, B, upper=True, unitriangular=unitriangular).flip(-2)
     return _solve(A.triu(1) + identity_like(A, A.size(-1)) if unitriangular else A.triu(), B)
 
 

@@ -74,12 +74,11 @@ _SUB_SCALED = Pointwise(
 )
 
 
-def _scale_factor(value: Any, name: str, *operands: Operand) -> Scalar:
-    """A multiplier such as `alpha`, which takes no part in type promotion."""
-    scale = promotion.number(value, name)
-    result = result_type(operands[0], operands[-1])
+def _checked_alpha(alpha: Any, input: Operand, other: Operand) -> Scalar:
+    """`alpha` takes no part in type promotion, so it must suit the result's dtype."""
+    scale, result = promotion.number(alpha, "alpha"), result_type(input, other)
     if isinstance(scale, float) and not result.is_floating_point:
-        raise TensorTypeError(f"an integer result needs an integer {name}: {name} is {scale}")
+        raise TensorTypeError(f"an integer result needs an integer alpha: alpha is {scale}")
     return bool(scale) if result is dtypes.bool else scale
 
 
@@ -104,7 +103,7 @@ def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     """input + alpha * other."""
     if type(alpha) is int and alpha == 1:
         return ADD, input, other
-    return _ADD_SCALED, input, other, _scale_factor(alpha, "alpha", input, other)
+    return _ADD_SCALED, input, other, _checked_alpha(alpha, input, other)
 
 
 @pointwise("subtract")
@@ -113,7 +112,7 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     _refuse_booleans(input=input, other=other)
     if type(alpha) is int and alpha == 1:
         return SUB, input, other
-    return _SUB_SCALED, input, other, _scale_factor(alpha, "alpha", input, other)
+    return _SUB_SCALED, input, other, _checked_alpha(alpha, input, other)
 
 
 @op(method=False)
@@ -382,13 +381,9 @@ def square(input: Tensor) -> Call:
     return _SQUARE, input, 2
 
 
-power = _pow
-
-
 @op(out=True, in_place=True)
 def float_power(input: Operand, exponent: Operand) -> Tensor:
     """`pow`, in float64."""
     require_tensors("either", input, exponent)
-    return power(
-        *(each.double() if isinstance(each, Tensor) else each for each in (input, exponent))
-    )
+    operands = (each.double() if isinstance(each, Tensor) else each for each in (input, exponent))
+    return _pow(*operands)

@@ -10,7 +10,6 @@ from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, 
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.ops.pointwise.where import WHERE
 from trepl.engine.rules import checks, promotion
-from trepl.engine.rules.checks import NUMBERS
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
@@ -88,7 +87,7 @@ _CLAMP = Pointwise(
     lambda grad, a, b, c: WHERE((a < b) & (b < c), grad, 0),
     lambda grad, a, b, c: WHERE((a > c) | (c < b), grad, 0),
     operands=("input", "min", "max"),
-    kinds=NUMBERS,
+    kinds=checks.NUMBERS,
 )
 
 
@@ -137,6 +136,6 @@ RELU = unary(
         lambda a: np.maximum(a, 0),
         "a < 0 ? (T)0 : a",
         lambda grad, result: THRESHOLD_BACKWARD(grad, result, 0),
-        kinds=NUMBERS,
+        kinds=checks.NUMBERS,
     ),
 )

@@ -16,7 +16,6 @@ from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules import checks, promotion
-from trepl.engine.rules.checks import FLOATS
 from trepl.engine.tensor import Tensor
 
 _FREXP = named_results("frexp", "mantissa exponent")
@@ -70,7 +69,7 @@ def ldexp(input: Tensor, other: Tensor) -> Tensor:
 @op(out=True)
 def frexp(input: Tensor) -> Any:
     """Mantissas of magnitude in [0.5, 1), and the powers of 2 that make the elements of them."""
-    checks.require_kind(FLOATS, input=input)
+    checks.require_kind(checks.FLOATS, input=input)
     magnitudes = input.detach().double().abs()
     lift = (magnitudes < 1) * 64  # A subnormal's bits do not tell its exponent.
     biased = _ldexp(magnitudes, lift).view(dtypes.int64) >> _FRACTION_BITS
@@ -85,15 +84,13 @@ def nextafter(input: Tensor, other: Tensor) -> Tensor:
     checks.common_shape(input=input, other=other)
     dtype = promotion.common_type((input, other))
     if not dtype.is_floating_point:
-        raise checks.wrong_kind(FLOATS, input=input, other=other)
+        raise checks.wrong_kind(checks.FLOATS, input=input, other=other)
     start, target = input.detach().to(dtype), other.detach().to(dtype)
     start = start.where(start != 0, start.copysign(target))
     bits = start.view(INT_OF_SIZE[dtype.itemsize])
     outwards = (start < target) != start.signbit()
     stepped = (bits + 1).where(outwards, bits - 1).view(dtype)
-    result = target.where(start == target, stepped).masked_fill(
-        start.isnan() | target.isnan(), math.nan
-    )
-    moves = start != target
-    gradient = lambda grad, moves: grad * moves  # noqa: E731
-    return record("nextafter", result, (input, other), (gradient, zero_gradient), moves=moves)
+    result = target.where(start == target, stepped)
+    result = result.masked_fill(start.isnan() | target.isnan(), math.nan)
+    gradients = (lambda grad, moves: grad * moves, zero_gradient)
+    return record("nextafter", result, (input, other), gradients, moves=start != target)

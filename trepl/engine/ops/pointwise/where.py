@@ -13,7 +13,6 @@ from trepl.engine.dispatch.pointwise import Call, Pointwise, pointwise
 from trepl.engine.dispatch.registry import function, method
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules import checks, promotion
-from trepl.engine.rules.checks import BOOLS
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
@@ -31,7 +30,7 @@ WHERE: Pointwise = Pointwise(
 def _condition(condition: Tensor) -> Tensor:
     if condition.dtype is dtypes.uint8:
         return condition.bool()
-    checks.require_kind(BOOLS, condition=condition)
+    checks.require_kind(checks.BOOLS, condition=condition)
     return condition
 
 
@@ -73,7 +72,7 @@ def as_fill_value(value: Operand, target: Tensor) -> Operand:
 @pointwise()
 def masked_fill(input: Tensor, mask: Tensor, value: Operand) -> Call:
     """input, with `value` wherever the boolean mask is true."""
-    checks.require_kind(BOOLS, mask=mask)
+    checks.require_kind(checks.BOOLS, mask=mask)
     return _MASKED_FILL, mask, input, as_fill_value(value, input)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from trepl.core.errors import TensorError, TensorTypeError
-from trepl.engine.autograd import backward as walk
+from trepl.engine.autograd.backward import Seed, accumulate_gradients, seed
 from trepl.engine.autograd.checksums import checksum_of
 from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
 from trepl.engine.autograd.hooks import RemovableHandle
@@ -171,7 +171,7 @@ def target_edges(inputs: Tensor | Sequence[Tensor]) -> list[Edge]:
 
 
 def run_backward(
-    seeds: Sequence[walk.Seed],
+    seeds: Sequence[Seed],
     retain_graph: bool | None,
     create_graph: bool,
     inputs: Tensor | Sequence[Tensor] | None,
@@ -182,7 +182,7 @@ def run_backward(
         targets = set(target_edges(inputs))
         for tensor in inputs:
             tensor.retain_grad()
-    walk.accumulate_gradients(seeds, targets, retain_graph, create_graph)
+    accumulate_gradients(seeds, targets, retain_graph, create_graph)
 
 
 @method()
@@ -194,4 +194,4 @@ def backward(
     inputs: Tensor | Sequence[Tensor] | None = None,
 ) -> None:
     """Accumulate this tensor's gradient into `.grad` of the leaves, or of `inputs` alone."""
-    run_backward([walk.seed(input, gradient)], retain_graph, create_graph, inputs)
+    run_backward([seed(input, gradient)], retain_graph, create_graph, inputs)

@@ -21,7 +21,6 @@ from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import resolve_dtype
 
-_EMULATED = "no other library can reach the emulator's memory; call cpu() first"
 _REQUIRES_GRAD = "the tensor requires grad; call detach() first"
 
 
@@ -33,7 +32,7 @@ def numpy(input: Tensor, *, force: bool = False) -> NDArray[Any]:
     if input.is_cuda:
         raise TensorTypeError(f"NumPy cannot see a GPU; call cpu() first: {arg_text(input=input)}")
     if tracked(input):
-        raise TensorError(f"the tensor requires grad; call detach() first: {arg_text(input=input)}")
+        raise TensorError(f"{_REQUIRES_GRAD}: {arg_text(input=input)}")
     return primitives.to_host(input._view).view()
 
 
@@ -132,7 +131,7 @@ def __dlpack__(
             raise refusal(f"the memory is not on the DLPack device {tuple(dl_device)}")
         backend, copy = CPU if dl_device[0] == dlpack.HOST else backend_for(dl_device[1]), True
     if backend.emulated:
-        raise refusal(_EMULATED)
+        raise refusal("no other library can reach the emulator's memory; call cpu() first")
     exported = input.to(backend.device, copy=bool(copy))
     if stream != -1:
         backend.synchronize()

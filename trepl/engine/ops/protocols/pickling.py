@@ -17,7 +17,6 @@ from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.methods import TensorMethods
-from trepl.engine.tensor.primitives import bytes_of
 
 
 def _rebuild_tensor(
@@ -26,24 +25,16 @@ def _rebuild_tensor(
     """Pickles call this as `trepl._rebuild_tensor`, so its name and parameters must not change."""
     out_dtype = dtypes.BY_NAME[dtype]
     array = np.frombuffer(content, out_dtype._numpy).reshape(shape)
-    return make_tensor(
-        kind, primitives.from_host(array, out_dtype, backend_for(device)), requires_grad
-    )
+    view = primitives.from_host(array, out_dtype, backend_for(device))
+    return make_tensor(kind, view, requires_grad)
 
 
 @method()
 def __reduce__(input: Tensor) -> tuple[Any, ...]:
     """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
     view = input._view
-    content = primitives.to_host(view).tobytes()
-    arguments = (
-        type(input),
-        content,
-        view.dtype._name,
-        view.shape,
-        str(input.device),
-        input.requires_grad,
-    )
+    content, device = primitives.to_host(view).tobytes(), str(input.device)
+    arguments = type(input), content, view.dtype._name, view.shape, device, input.requires_grad
     return _rebuild_tensor, arguments, own_attributes(input)
 
 
@@ -68,7 +59,7 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
         raise TensorError(f"only a leaf can be deep-copied; use clone(): {arg_text(input=input)}")
     view = input._view
     if id(view.storage) not in memo:
-        memo[id(view.storage)] = primitives.cloned(bytes_of(view.storage)).storage
+        memo[id(view.storage)] = primitives.cloned(primitives.bytes_of(view.storage)).storage
     copied = View(memo[id(view.storage)], view.dtype, view.shape, view.strides, view.offset)
     result = memo[id(input)] = make_tensor(type(input), copied, input.requires_grad)
     result._grad = copy.deepcopy(input._grad, memo)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
@@ -117,7 +116,7 @@ def __format__(input: Tensor, format_spec: str) -> str:
         return str(input)
     if input._view.shape:
         raise TensorTypeError(f"only a 0-d tensor takes a format: {arg_text(input=input)}")
-    return builtins.format(input.item(), format_spec)
+    return format(input.item(), format_spec)
 
 
 @method()

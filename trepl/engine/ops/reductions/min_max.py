@@ -35,10 +35,8 @@ def record_gather(
     shape = input._view.shape
 
     def gradient(grad: Tensor, indices: Tensor) -> Tensor:
-        selection = elements_along(dim, indices)
-        return write_selection(
-            operation, grad.new_zeros(shape), selection, grad.reshape(indices.shape), SUM
-        )
+        zeros, selection = grad.new_zeros(shape), elements_along(dim, indices)
+        return write_selection(operation, zeros, selection, grad.reshape(indices.shape), SUM)
 
     return record(operation, values, (input,), (gradient,), indices=indices)
 
@@ -68,10 +66,9 @@ def _min_max_with_indices(
     if values.numel:
         backend.arg_reduce(combine, values, indices, source, dim)
     keepdim = keepdim and input.ndim > 0
-    picked = record_gather(
-        operation, wrap_reduced(values, (dim,), keepdim), input, dim, wrap(indices)
-    )
-    return picked, wrap_reduced(indices, (dim,), keepdim)
+    extremes = wrap_reduced(values, (dim,), keepdim)
+    extremes = record_gather(operation, extremes, input, dim, wrap(indices))
+    return extremes, wrap_reduced(indices, (dim,), keepdim)
 
 
 def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> None:
@@ -89,11 +86,11 @@ def _define_min_max(name: str, word: str, combine: Formula, pairwise: Any) -> No
     ) -> Any:
         if (isinstance(dim, Tensor) and keepdim is None) or other is not None:
             checks.require(keepdim is None, "no dimension is reduced", other=other, keepdim=keepdim)
-            checks.require(
-                dim is None or other is None, "give one of the two", dim=dim, other=other
-            )
-            require_tensors("neither", input, dim if other is None else other)
-            return pairwise(input, dim if other is None else other)
+            rule = "give one of the two"
+            checks.require(dim is None or other is None, rule, dim=dim, other=other)
+            second = dim if other is None else other
+            require_tensors("neither", input, second)
+            return pairwise(input, second)
         if dim is None:
             return _min_max(name, combine, input, None, bool(keepdim))
         axis = checks.integer(dim, "dim")

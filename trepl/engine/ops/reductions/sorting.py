@@ -8,7 +8,6 @@ from __future__ import annotations
 from typing import Any
 
 from trepl.core import dtypes
-from trepl.core.errors import SizeError
 from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
@@ -19,7 +18,6 @@ from trepl.engine.ops.reductions.sums import squeeze_reduced
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.describe import arg_text
 
 MAX_TOPK_SLICE = 2**31 - 1
 
@@ -68,9 +66,8 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
     """The `k` greatest or least values along a dimension, in order, and their indices."""
     dim, k = wrap_dim(dim, input), integer(k, "k")
     length = _length(input, dim)
-    if length > MAX_TOPK_SLICE:
-        rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
-        raise SizeError(f"{rule}: {arg_text(input=input, dim=dim)}")
+    rule = f"a slice may have at most {MAX_TOPK_SLICE} elements"
+    checks.require_size(length <= MAX_TOPK_SLICE, rule, input=input, dim=dim)
     checks.require_size(0 <= k <= length, "k is out of range", input=input, k=k, dim=dim)
     return _TOPK(*_sorted_prefix("topk", input, dim, k, largest))
 
@@ -116,9 +113,8 @@ def _define_median(name: str, doc: str, skips_nan: bool) -> None:
             indices = argsort(input, dim).gather(dim, middles)
         else:
             has_nan, first_nan = input.isnan().max(dim, keepdim=True)
-            indices = first_nan.where(
-                has_nan, _kth_index(input, dim, (_length(input, dim) - 1) // 2)
-            )
+            middle = _kth_index(input, dim, (_length(input, dim) - 1) // 2)
+            indices = first_nan.where(has_nan, middle)
         return results(*_values_and_indices(input, dim, indices, keepdim))
 
     median.__name__ = name
@@ -162,9 +158,8 @@ def _define_quantile(name: str, doc: str, skips_nan: bool) -> None:
     ) -> Tensor:
         checks.require_kind(checks.FLOATS, input=input)
         checks.require_size(input.numel(), "there are no elements", input=input)
-        checks.one_of(
-            ("linear", "lower", "higher", "midpoint", "nearest"), interpolation=interpolation
-        )
+        methods = ("linear", "lower", "higher", "midpoint", "nearest")
+        checks.one_of(methods, interpolation=interpolation)
         fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
         checks.same_type(input=input, q=fractions)
         checks.require_rank((0, 1), q=fractions)

@@ -39,10 +39,8 @@ def _define_var_std(name: str, doc: str, root: bool, with_mean: bool) -> None:
     ) -> Any:
         if isinstance(dim, bool):
             dim, unbiased = None, dim
-        rule = "give one of the two"
-        checks.require(
-            None in (unbiased, correction), rule, unbiased=unbiased, correction=correction
-        )
+        at_most_one = None in (unbiased, correction)
+        checks.require(at_most_one, "give one of the two", unbiased=unbiased, correction=correction)
         checks.require_kind(FLOATS, input=input)
         ddof = correction if correction is not None else 1 if unbiased is None else int(unbiased)
         dims = reduced_dims(input, dim)
@@ -136,7 +134,7 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
 @op(out=True)
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
     """Counts in equal bins from `min` to `max`; if those are equal, over the data's own range."""
-    checks.require_kind(checks.FLOATS, input=input)
+    checks.require_kind(FLOATS, input=input)
     checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)
     values = input.detach().flatten().to(dtypes.arithmetic_type(input.dtype))
     if min == max and len(values):
@@ -159,7 +157,7 @@ def histogram(
     density: bool = False,
 ) -> Any:
     """Counts, or sums of weights, and the edges of the bins: as given, or even over a range."""
-    checks.require_kind(checks.FLOATS, input=input)
+    checks.require_kind(FLOATS, input=input)
     checks.same_type(input=input, weight=weight)
     if weight is not None and weight.shape != input.shape:
         raise checks.size_mismatch(input=input, weight=weight)
@@ -175,13 +173,11 @@ def histogram(
         ends = range if range is not None else values.aminmax() if len(values) else (0, 1)
         checks.require(len(ends) == 2, "expected two ends", range=range)
         low, high = map(float, ends)
-        checks.require(
-            -math.inf < low <= high < math.inf, "expected a finite range", range=(low, high)
-        )
+        finite = -math.inf < low <= high < math.inf
+        checks.require(finite, "expected a finite range", range=(low, high))
         margin = 0.5 * (low == high)
-        edges = linspace(
-            low - margin, high + margin, bins + 1, dtype=input.dtype, device=input.device
-        )
+        low, high = low - margin, high + margin
+        edges = linspace(low, high, bins + 1, dtype=input.dtype, device=input.device)
     inside = (values >= edges[0]) & (values <= edges[-1])
     bin_indices = searchsorted(edges[1:-1], values[inside], right=True)
     weights = None if weight is None else weight.detach().flatten()[inside]

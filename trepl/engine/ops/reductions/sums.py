@@ -1,11 +1,10 @@
-"""Sums and their kin: `sum`, `mean`, `prod`, `all`, `any` and `count_nonzero`.
+"""Sums, products and counts: `sum`, `mean`, `prod`, `all`, `any` and `count_nonzero`.
 
 The handling of `dim` and `keepdim` that all reductions share comes first.
 """
 
 from __future__ import annotations
 
-import builtins
 from math import prod
 
 from trepl.core import dtypes
@@ -13,6 +12,7 @@ from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import View
+from trepl.cpu.arrays import small_sum
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch import fast_paths
 from trepl.engine.dispatch.registry import method, op, publish
@@ -72,7 +72,7 @@ def _sum(
     return _sum_dims(cast_for_sum(input, result), reduced_dims(input, dim), keepdim, result)
 
 
-publish(["sum"], fast_paths.total(_sum))
+publish(["sum"], fast_paths.unary(small_sum, _sum))
 
 
 @method()
@@ -138,9 +138,8 @@ def _prod(
             return grad * product_of_others(factors.flatten(), 0).view(factors.shape)
         return grad.reshape(keepdim_shape) * product_of_others(factors, axis)
 
-    return record(
-        "prod", wrap_reduced(kept, dims, keepdim), (factors,), (gradient,), factors=factors
-    )
+    product = wrap_reduced(kept, dims, keepdim)
+    return record("prod", product, (factors,), (gradient,), factors=factors)
 
 
 def product_of_others(factors: Tensor, dim: int) -> Tensor:
@@ -148,7 +147,7 @@ def product_of_others(factors: Tensor, dim: int) -> Tensor:
 
     def before(values: Tensor) -> Tensor:
         shifted = values.roll(1, dim)
-        shifted.narrow(dim, 0, builtins.min(1, values.size(dim))).fill_(1)
+        shifted.narrow(dim, 0, min(1, values.size(dim))).fill_(1)
         return shifted.cumprod(dim)
 
     return before(factors) * before(factors.flip(dim)).flip(dim)
@@ -156,9 +155,8 @@ def product_of_others(factors: Tensor, dim: int) -> Tensor:
 
 def _all_or_any(combine: Formula, input: Tensor, dim: Dims, keepdim: bool) -> Tensor:
     dims = reduced_dims(input, None) if dim is None else wrap_dims(dim, input)
-    kept = primitives.reduce(
-        combine, primitives.converted(input._view, dtypes.bool), dims, dtypes.bool
-    )
+    flags = primitives.converted(input._view, dtypes.bool)
+    kept = primitives.reduce(combine, flags, dims, dtypes.bool)
     if combine is MINIMUM and not input._view.numel:
         primitives.fill(kept, True)
     result = wrap_reduced(kept, dims, keepdim)

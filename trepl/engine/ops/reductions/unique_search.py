@@ -12,7 +12,6 @@ from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.ops.indexing.gather import flat_nonzero
 from trepl.engine.ops.indexing.selection import elements_along, read_selection
 from trepl.engine.rules import checks, promotion
-from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
@@ -21,8 +20,8 @@ def _unique(
     input: Tensor, dim: int | None, sorts: bool, return_inverse: bool, return_counts: bool
 ) -> Any:
     if dim is not None:
-        input.size(dim)
-        dim = wrap_dim(dim, input)
+        input.size(dim)  # Raises for a 0-d tensor, which `wrap_dim` accepts.
+        dim = checks.wrap_dim(dim, input)
     items = input.detach().flatten() if dim is None else input.detach().movedim(dim, 0)
     rows = items.reshape(len(items), math.prod(items.shape[1:]))
     checks.require_size(rows.size(1) or not len(rows), "the slices are empty", input=input, dim=dim)
@@ -75,20 +74,16 @@ def _binary_search(rows: Tensor, values: Tensor, right: bool) -> Tensor:
 
 def _promote_pair(first: Operand, second: Operand) -> tuple[Tensor, Tensor]:
     """Two tensors of one dtype, wide enough for both."""
-    tensors = {
-        name: each
-        for name, each in (("input", first), ("other", second))
-        if isinstance(each, Tensor)
-    }
+    given = {"input": first, "other": second}
+    tensors = {name: each for name, each in given.items() if isinstance(each, Tensor)}
     checks.require(tensors, "expected at least one tensor", input=first, other=second)
     device = checks.same_device(**tensors).device
     common = promotion.common_type(
         each if isinstance(each, Tensor) else promotion.number(each, "value")
         for each in (first, second)
     )
-    if not common.is_floating_point and any(
-        not getattr(each, "ndim", 0) for each in (first, second)
-    ):
+    has_scalar = any(not getattr(each, "ndim", 0) for each in (first, second))
+    if has_scalar and not common.is_floating_point:
         common = dtypes.int64
     return as_tensor(first, common, device).detach(), as_tensor(second, common, device).detach()
 

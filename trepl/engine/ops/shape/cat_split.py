@@ -95,9 +95,8 @@ def dstack(tensors: Sequence[Tensor]) -> Tensor:
 @function(out="casting")
 def column_stack(tensors: Sequence[Tensor]) -> Tensor:
     """Join side by side; a vector is a column."""
-    return cat(
-        [each if each.ndim > 1 else each.reshape(-1, 1) for each in _checked_list(tensors)], 1
-    )
+    columns = [each if each.ndim > 1 else each.reshape(-1, 1) for each in _checked_list(tensors)]
+    return cat(columns, 1)
 
 
 def _dim_and_length(input: Tensor, dim: int) -> tuple[int, int]:
@@ -183,7 +182,7 @@ _define_even_split("dsplit", 2, 3, "along dimension 2")
 @op()
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Every slice along a dimension, as views."""
-    input.size(dim)
+    input.size(dim)  # For a 0-d tensor, this raises an IndexError.
     dim, length = _dim_and_length(input, dim)
     require_memory(length * _BYTES_PER_PIECE)
     source = input._view

@@ -10,15 +10,7 @@ from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.ops.indexing.selection import read_selection, slices_along
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
-from trepl.engine.rules.checks import (
-    Dims,
-    Sizes,
-    int_varargs,
-    integer,
-    integers,
-    wrap_dim,
-    wrap_dims,
-)
+from trepl.engine.rules.checks import Dims, Sizes, integer, integers, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor, limits
 from trepl.engine.tensor.memory_format import contiguous_format
 
@@ -27,12 +19,11 @@ from trepl.engine.tensor.memory_format import contiguous_format
 def flip(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """A copy with the given dimensions reversed."""
     result = input
-    for dim in wrap_dims(int_varargs(order, dims, "dims"), input):
+    for dim in wrap_dims(checks.int_varargs(order, dims, "dims"), input):
         size = input._view.shape[dim] if input.ndim else 1
         if size > 1:
-            result = read_selection(
-                "flip", result, slices_along(result, dim, size - 1 - arange_like(size, input))
-            )
+            backwards = size - 1 - arange_like(size, input)
+            result = read_selection("flip", result, slices_along(result, dim, backwards))
     return input.clone() if result is input else result
 
 
@@ -79,26 +70,23 @@ def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
 @method()
 def repeat(input: Tensor, *counts: Sizes, repeats: Sizes | None = None) -> Tensor:
     """Copies of the whole tensor side by side, so many along each dimension."""
-    times = limits.check_shape(int_varargs(counts, repeats, "repeats"))
+    times = limits.check_shape(checks.int_varargs(counts, repeats, "repeats"))
     rule = "expected a count for each dimension"
     checks.require_size(len(times) >= input.ndim, rule, input=input, repeats=times)
     shape = (1,) * (len(times) - input.ndim) + input._view.shape
+    dims = list(zip(times, shape, strict=True))
     # Each dimension is split into copies and positions. Sizes of 1 are left out, to stay under 64.
-    pairs = [
-        pair
-        for count, size in zip(times, shape, strict=True)
-        for pair in ((1, count), (size, size))
-    ]
+    pairs = [pair for count, size in dims for pair in ((1, count), (size, size))]
     pairs = [(before, after) for before, after in pairs if after != 1]
     expanded = input.reshape([each for each, _ in pairs]).expand([each for _, each in pairs])
-    result_shape = [count * size for count, size in zip(times, shape, strict=True)]
+    result_shape = [count * size for count, size in dims]
     return expanded.clone(memory_format=contiguous_format).view(result_shape)
 
 
 @op()
 def tile(input: Tensor, *counts: Sizes, dims: Sizes | None = None) -> Tensor:
     """`repeat`, with a count of 1 for the leading dimensions that get none."""
-    times = int_varargs(counts, dims, "dims")
+    times = checks.int_varargs(counts, dims, "dims")
     return input.repeat((1,) * (input.ndim - len(times)) + times)
 
 
@@ -131,9 +119,8 @@ def repeat_interleave(
         result = expanded.clone(memory_format=contiguous_format).flatten(dim, dim + 1)
     else:
         if len(repeats) != size:
-            raise checks.size_mismatch(
-                "expected a count for each slice", input=input, repeats=repeats
-            )
+            rule = "expected a count for each slice"
+            raise checks.size_mismatch(rule, input=input, repeats=repeats)
         checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
         rule = "the number of elements overflows 64 bits"
         checks.require_size(repeats.double().sum() < 2.0**62, rule, repeats=repeats)
@@ -141,9 +128,8 @@ def repeat_interleave(
         total = int(ends[-1]) if size else 0
         # A slice starts where the one before it ends; several may start at one place.
         starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(size))
-        result = read_selection(
-            "repeat_interleave", input, slices_along(input, dim, starts[:-1].cumsum(0))
-        )
+        selection = slices_along(input, dim, starts[:-1].cumsum(0))
+        result = read_selection("repeat_interleave", input, selection)
     if output_size not in (None, result.shape[dim]):
         raise checks.size_mismatch(result=result, output_size=output_size)
     return result

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from trepl.core.errors import TensorIndexError
-from trepl.engine.dispatch.registry import attribute, function, method, op, publish
+from trepl.engine.dispatch.registry import Function, attribute, function, method, op, publish
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
@@ -71,15 +70,13 @@ def layout(input: Tensor) -> Layout:
     return layouts.strided
 
 
-def _define_always_false(
-    name: str, publish_as: Callable[[Callable[[Tensor], bool]], object]
-) -> None:
-    def never(input: Tensor) -> bool:
+def _define_always_false(name: str, publish_as: Function) -> None:
+    def predicate(input: Tensor) -> bool:
         """Always false."""
         return False
 
-    never.__name__ = f"is_{name}"
-    publish_as(never)
+    predicate.__name__ = f"is_{name}"
+    publish_as(predicate)
 
 
 for _kind in ("sparse", "quantized", "nested", "meta", "mps", "xpu"):

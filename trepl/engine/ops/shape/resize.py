@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from trepl.core import dtypes
-from trepl.core import strides as layout
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process.interrupts import uninterrupted
+from trepl.core.strides import contiguous_strides, span
 from trepl.core.view import View
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import enable_grad
@@ -22,21 +22,20 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor, drop_bare_array, limits, primitives
 from trepl.engine.tensor.describe import arg_text
-from trepl.engine.tensor.primitives import bytes_of
 from trepl.engine.tensor.settings import grad_state
 
 
 @uninterrupted
 def _grow_storage(view: View) -> None:
     """Replace the buffer under every view of the storage at once, keeping its content."""
-    storage, extent = view.storage, layout.span(view.shape, view.strides)
+    storage, extent = view.storage, span(view.shape, view.strides)
     needed = (view.offset + extent) * view.dtype.itemsize
     if extent and needed > storage.nbytes:
         if storage.borrowed:
             rule = "shared memory or another library's memory cannot grow"
             raise TensorError(f"{rule}: size is {list(view.shape)}")
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
-        primitives.copy(larger.narrow(0, 0, storage.nbytes), bytes_of(storage))
+        primitives.copy(larger.narrow(0, 0, storage.nbytes), primitives.bytes_of(storage))
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
         drop_bare_array(storage)
 
@@ -67,7 +66,7 @@ def resize_(input: Tensor, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
     if shape == input._view.shape:
         return input
     _require_no_grad(input)
-    view = input._view.restride(shape, layout.contiguous_strides(shape))
+    view = input._view.restride(shape, contiguous_strides(shape))
     _grow_storage(view)
     return set_view(input, view)
 
@@ -104,7 +103,7 @@ def set_(
         checks.require(not storage_offset and stride is None, rule, size=size)
         return set_view(input, whole)
     shape = limits.check_shape(checks.integers(size, "size"))
-    shape, strides = checks.layout(shape, stride or layout.contiguous_strides(shape))
+    shape, strides = checks.layout(shape, stride or contiguous_strides(shape))
     offset = checks.integer(storage_offset, "storage_offset")
     checks.require(offset >= 0, "an offset cannot be negative", storage_offset=offset)
     view = whole.restride(shape, strides, offset)

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from trepl.core import strides as layout
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import SizeError
-from trepl.core.strides import Shape, replaced
+from trepl.core.strides import Shape, replaced, reshaped_strides
 from trepl.core.view import View
 from trepl.engine.autograd.recording import derive_view, record
 from trepl.engine.dispatch.registry import attribute, function, method, op
@@ -61,7 +60,7 @@ def view(
         return _view_as_dtype(input, out_dtype)
     source = input._view
     wanted = _infer_size(int_varargs(shape, size), source.numel, input)
-    strides = layout.reshaped_strides(source.shape, source.strides, wanted)
+    strides = reshaped_strides(source.shape, source.strides, wanted)
     if strides is None:
         rule = f"size {size_text(wanted)} is not compatible with the strides; use reshape()"
         raise SizeError(f"{rule}: {arg_text(input=input, strides=source.strides)}")
@@ -73,7 +72,7 @@ def reshape(input: Tensor, *sizes: Sizes, shape: Sizes | None = None) -> Tensor:
     """The elements in another shape, where one size may be -1: a view if possible, else a copy."""
     source = input._view
     wanted = _infer_size(int_varargs(sizes, shape, "shape"), source.numel, input)
-    strides = layout.reshaped_strides(source.shape, source.strides, wanted)
+    strides = reshaped_strides(source.shape, source.strides, wanted)
     if strides is not None:
         return _reshaped_view("reshape", input, wanted, strides)
     before = source.shape
@@ -116,9 +115,8 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     checks.require_min_rank(1, input=input)
     dim, shape = wrap_dim(dim, input), input._view.shape
     checks.require(len(sizes), "expected at least one size", sizes=sizes)
-    return input.view(
-        replaced(shape, dim, *_infer_size(integers(sizes, "sizes"), shape[dim], input))
-    )
+    filled = _infer_size(integers(sizes, "sizes"), shape[dim], input)
+    return input.view(replaced(shape, dim, *filled))
 
 
 @op()
@@ -140,9 +138,8 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
     shape, strides = input._view.shape, input._view.strides
     dim = wrap_dim(dim, input, added=1)
     step = shape[dim] * strides[dim] if dim < len(shape) else 1
-    return _reshaped_view(
-        "unsqueeze", input, (*shape[:dim], 1, *shape[dim:]), (*strides[:dim], step, *strides[dim:])
-    )
+    shape, strides = (*shape[:dim], 1, *shape[dim:]), (*strides[:dim], step, *strides[dim:])
+    return _reshaped_view("unsqueeze", input, shape, strides)
 
 
 def permuted_view(operation: str, input: Tensor, order: Shape) -> Tensor:
@@ -156,9 +153,8 @@ def permuted_view(operation: str, input: Tensor, order: Shape) -> Tensor:
 def permute(input: Tensor, *order: Sizes, dims: Sizes | None = None) -> Tensor:
     """The dimensions in another order."""
     wanted = int_varargs(order, dims, "dims")
-    checks.require_size(
-        len(wanted) == input.ndim, "expected each dimension", input=input, dims=wanted
-    )
+    rule = "expected each dimension"
+    checks.require_size(len(wanted) == input.ndim, rule, input=input, dims=wanted)
     return permuted_view("permute", input, wrap_dims(wanted, input))
 
 
@@ -167,9 +163,8 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Swap two dimensions."""
     first, second = wrap_dim(dim0, input), wrap_dim(dim1, input)
     swapped = {first: second, second: first}
-    return permuted_view(
-        "transpose", input, tuple([swapped.get(dim, dim) for dim in range(input.ndim)])
-    )
+    order = tuple([swapped.get(dim, dim) for dim in range(input.ndim)])
+    return permuted_view("transpose", input, order)
 
 
 @op()

@@ -45,7 +45,7 @@ function Module:accUpdateGradParameters(input, gradOutput, rate)
    update(self, input, gradOutput, rate)
 end
 
--- The parameters stand in for their gradients, and so receive the step.
+-- The gradient fields point at the parameters, so accumulating applies the step.
 function Module:defaultAccUpdateGradParameters(input, gradOutput, rate)
    local gradWeight, gradBias = self.gradWeight, self.gradBias
    self.gradWeight, self.gradBias = self.weight, self.bias

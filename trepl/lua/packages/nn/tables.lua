@@ -12,6 +12,7 @@ for name, args in pairs{
    CDivTable = {},
    CMaxTable = {},
    CMinTable = {},
+   Index = {'dimension'},
    DotProduct = {},
    CosineDistance = {},
    PairwiseDistance = {{'norm', 2}},
@@ -21,7 +22,6 @@ for name, args in pairs{
    layer(name, {args = args, init = takesTable})
 end
 
-layer('Index', {args = {'dimension'}, init = takesTable})
 layer('SplitTable', {args = {'dimension', {'nInputDims'}}})
 layer('JoinTable', {
    args = {'dimension', {'nInputDims'}},

@@ -5,7 +5,7 @@ local reading = bridge.import('trepl.lua.api.files', nil, 'readObject')
 local writing = bridge.import('trepl.lua.api.files', nil, 'writeObject')
 
 local objects = {}
-local loadsUnderWay = 0
+local activeLoads = 0
 local storedFunctions = setmetatable({}, {__mode = 'k'}) -- The node that each one came from.
 
 local function isPlain(value)
@@ -16,7 +16,7 @@ end
 
 function objects.isWritable(value)
    if type(value) == 'function' then
-      local origin = debug.getinfo(value, 'S') -- Those of lua52/ stand for C functions.
+      local origin = debug.getinfo(value, 'S') -- Those of lua52/ replace C functions.
       return origin.what ~= 'C' and not origin.source:find('^@trepl/lua52/')
    end
    return isPlain(value) or type(value) == 'table' or torch.typename(value) ~= nil
@@ -133,7 +133,7 @@ function decode(file, node)
       -- Its bytecode is not even looked at until the program calls it, and never during a load.
       local cellOwners, func, upvalues = file.cellOwners, nil, nil
       file.values[node] = function(...)
-         if not func and loadsUnderWay > 0 then
+         if not func and activeLoads > 0 then
             raise('a function from a .t7 file is never run by loading it')
          end
          func = func or compile(cellOwners, text, upvalues, areNamed)
@@ -161,7 +161,7 @@ function objects.readCustom(file, node)
 end
 
 function objects.read(file)
-   loadsUnderWay, file.depth = loadsUnderWay + 1, file.depth + 1
+   activeLoads, file.depth = activeLoads + 1, file.depth + 1
    local succeeded, value = pcall(function()
       local value = decode(file, reading.read_node(file.channel))
       while file.depth == 1 and #file.unfinished > 0 do
@@ -169,7 +169,7 @@ function objects.read(file)
       end
       return value
    end)
-   loadsUnderWay, file.depth = loadsUnderWay - 1, file.depth - 1
+   activeLoads, file.depth = activeLoads - 1, file.depth - 1
    if not succeeded then error(value, 0) end
    return value
 end

@@ -5,12 +5,12 @@ local rawget, type, unpack, maxn = rawget, type, unpack, table.maxn
 
 local API = 'trepl.lua.api'
 local types = bridge.import(API .. '.types')
-local constructors = bridge.import(API, 'CONSTRUCTORS')
+local constructors = bridge.import(API .. '.signatures', 'CONSTRUCTORS')
 local subscripts = bridge.import(API .. '.subscripts', nil, 'indexing')
-local tensorMethods = bridge.import(API, 'METHODS')
-local storageMethods = bridge.import(API, 'STORAGE_METHODS')
+local tensorMethods = bridge.import(API .. '.signatures', 'METHODS')
+local storageMethods = bridge.import(API .. '.signatures', 'STORAGE_METHODS')
 
-for name, call in pairs(bridge.import(API, 'FUNCTIONS')) do torch[name] = call end
+for name, call in pairs(bridge.import(API .. '.signatures', 'FUNCTIONS')) do torch[name] = call end
 
 local tensorClasses, storageClasses = {}, {}
 function torch.isTensor(value) return tensorClasses[debug.getmetatable(value)] or false end

@@ -1,4 +1,4 @@
-"""Scaled dot-product attention, and multi-head attention on row_max of it."""
+"""Scaled dot-product attention, and multi-head attention on top of it."""
 
 from __future__ import annotations
 
@@ -60,14 +60,12 @@ def _attention_bias(scores: Tensor, mask: Tensor | None, is_causal: bool) -> Ten
 
 def _masked_softmax(scores: Tensor, scale: float, mask: Tensor | None) -> Tensor:
     inputs = scores._view, scale, 0.0 if mask is None else mask._view
-    weights = wrap(
-        primitives.reduce_map(_MASKED_SOFTMAX, (scores.ndim - 1,), scores.dtype, *inputs)[0]
-    )
+    weights, _ = primitives.reduce_map(_MASKED_SOFTMAX, (scores.ndim - 1,), scores.dtype, *inputs)
     gradients = (
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1, scale),
         lambda grad, result: softmax_gradient(grad, result, result.ndim - 1),
     )
-    return record("softmax", weights, (scores, mask), gradients)
+    return record("softmax", wrap(weights), (scores, mask), gradients)
 
 
 @unlisted()
@@ -122,11 +120,8 @@ def _merge_masks(
     batch, heads, length, _ = queries.shape
     mask = None
     if attn_mask is not None:
-        mask = _additive_mask(
-            queries,
-            [(length, source_length), (batch * heads, length, source_length)],
-            attn_mask=attn_mask,
-        )
+        sizes = [(length, source_length), (batch * heads, length, source_length)]
+        mask = _additive_mask(queries, sizes, attn_mask=attn_mask)
         mask = mask.unflatten(0, (batch, heads)) if mask.ndim == 3 else mask
     if key_padding_mask is not None:
         size = (batch, source_length) if batched else (source_length,)
@@ -191,22 +186,16 @@ def multi_head_attention_forward(
         )
     if query.size(-1) != embed_dim_to_check:
         raise checks.size_mismatch(f"expected {embed_dim_to_check} features", query=query)
-    checks.require(
-        attn_mask is not None or not is_causal,
-        "is_causal describes attn_mask, which must be given",
-        attn_mask=attn_mask,
-    )
+    rule = "is_causal describes attn_mask, which must be given"
+    checks.require(attn_mask is not None or not is_causal, rule, attn_mask=attn_mask)
     batched, batch = query.ndim == 3, math.prod(query.shape[1:-1])
 
     def split_heads(rows: Tensor) -> Tensor:
         heads = rows.reshape(len(rows), batch, num_heads, embed_dim_to_check // num_heads)
         return heads.permute(1, 2, 0, 3)
 
-    weight: Any = (
-        (q_proj_weight, k_proj_weight, v_proj_weight)
-        if use_separate_proj_weight
-        else in_proj_weight
-    )
+    separate_weights = q_proj_weight, k_proj_weight, v_proj_weight
+    weight: Any = separate_weights if use_separate_proj_weight else in_proj_weight
     queries, keys, values = map(split_heads, _in_projection(inputs, weight, in_proj_bias))
     keys = keys if static_k is None else static_k.unflatten(0, (batch, num_heads))
     values = values if static_v is None else static_v.unflatten(0, (batch, num_heads))

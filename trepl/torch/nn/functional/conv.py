@@ -32,9 +32,8 @@ def _check_arguments(
     divides = checks.integer(groups, "groups") > 0 and len(weight) > 0 and len(weight) % groups == 0
     checks.require_size(divides, "the groups must divide the filters", weight=weight, groups=groups)
     in_channels, out_channels = weight.size(1) * groups, len(weight)
-    in_channels, out_channels = (
-        (out_channels, in_channels) if transposed else (in_channels, out_channels)
-    )
+    if transposed:
+        in_channels, out_channels = out_channels, in_channels
     if input.size(-rank - 1) != in_channels:
         raise checks.size_mismatch(
             f"expected {in_channels} channels", input=input, weight=weight, groups=groups

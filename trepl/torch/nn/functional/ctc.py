@@ -13,7 +13,7 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.functional.loss import apply_reduction
+from trepl.torch.nn.functional.loss import apply_reduction, resolve_reduction
 from trepl.torch.nn.functional.padding import padded
 
 Lengths = Tensor | Sequence[int]
@@ -27,16 +27,11 @@ def _extended_labels(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
         fits = sum(lengths) == len(targets)
     else:
         fits = len(targets) == len(lengths) and max(lengths) <= targets.size(1)
-    checks.require_size(
-        fits and min(lengths) >= 0,
-        "target_lengths do not fit",
-        targets=targets,
-        target_lengths=lengths,
-    )
+    rule = "target_lengths do not fit"
+    checks.require_size(fits and min(lengths) >= 0, rule, targets=targets, target_lengths=lengths)
     labels = targets.new_full((len(lengths), 2 * max(lengths) + 1), blank)
-    for row, target, length in zip(
-        labels, targets.split(lengths) if concatenated else targets, lengths, strict=True
-    ):
+    sequences = targets.split(lengths) if concatenated else targets
+    for row, target, length in zip(labels, sequences, lengths, strict=True):
         row[1 : 2 * length : 2] = target[:length]
     return labels
 
@@ -51,14 +46,12 @@ def _log_likelihoods(
     log_alpha[:, 0] = 0
     for step, scores in enumerate(emissions.unbind()):
         shifted = padded(log_alpha, {1: (2, 0)}, _LOG_ZERO)
-        transitions = stack(
-            [log_alpha, shifted[:, 1:-1], shifted[:, :-2].where(can_skip, _LOG_ZERO)]
-        )
+        move, skip = shifted[:, 1:-1], shifted[:, :-2].where(can_skip, _LOG_ZERO)
+        transitions = stack([log_alpha, move, skip])
         log_alpha = (transitions.logsumexp(0) + scores).where(step < steps, log_alpha)
     states = arange_like(width, labels)
-    return log_alpha.where(
-        (states == last_states) | (states == last_states - 1), _LOG_ZERO
-    ).logsumexp(1)
+    is_final = (states == last_states) | (states == last_states - 1)
+    return log_alpha.where(is_final, _LOG_ZERO).logsumexp(1)
 
 
 @unlisted()
@@ -76,7 +69,7 @@ def ctc_loss(
 
     The targets are padded rows, or concatenated. "mean" first divides by their lengths.
     """
-    checks.one_of(("none", "mean", "sum"), reduction=reduction)
+    reduction = resolve_reduction(reduction)
     checks.require_kind(FLOATS, log_probs=log_probs)
     checks.require_rank((2, 3), log_probs=log_probs)
     checks.require_rank((1, 2), targets=targets)

@@ -10,12 +10,7 @@ from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.functional.sliding_windows import (
-    check_images,
-    per_axis,
-    window_axes,
-    windows,
-)
+from trepl.torch.nn.functional.sliding_windows import check_images, per_axis, window_axes, windows
 
 
 @unlisted()

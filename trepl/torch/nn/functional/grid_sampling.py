@@ -54,15 +54,11 @@ def _taps(
     if mode == "bilinear":
         return [(floor, floor + 1 - pixels), (floor + 1, pixels - floor)]
     fraction = pixels - floor
-    distances = {
-        -1: (1 + fraction, 1),
-        0: (fraction, 0),
-        1: (1 - fraction, 0),
-        2: (2 - fraction, 1),
-    }
     return [
-        (apply_padding(floor + step), cubic_pieces(distance, CUBIC_A)[piece])
-        for step, (distance, piece) in distances.items()
+        (apply_padding(floor - 1), cubic_pieces(1 + fraction, CUBIC_A)[1]),
+        (apply_padding(floor), cubic_pieces(fraction, CUBIC_A)[0]),
+        (apply_padding(floor + 1), cubic_pieces(1 - fraction, CUBIC_A)[0]),
+        (apply_padding(floor + 2), cubic_pieces(2 - fraction, CUBIC_A)[1]),
     ]
 
 
@@ -97,7 +93,6 @@ def grid_sample(
             index = index * size + pixels.where(inside, 0).long()
             corner_weight = (corner_weight * weight).where(inside, 0)
         values = planes.gather(2, index.expand(-1, input.size(1), -1))
-        result = (
-            result + values.where(corner_weight != 0, values.nan_to_num(0, 0, 0)) * corner_weight
-        )
+        values = values.where(corner_weight != 0, values.nan_to_num(0, 0, 0))
+        result = result + values * corner_weight
     return result.unflatten(2, grid.shape[1:-1])

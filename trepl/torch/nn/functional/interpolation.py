@@ -66,9 +66,8 @@ def _taps(
         indices = first + np.arange(2 * math.ceil(support) + 1)
         distances = (indices + 0.5 - centres) / width
         weights = _cubic(distances, _ANTIALIAS_CUBIC_A) if cubic else _triangle(distances)
-        weights = np.where(
-            indices < np.minimum(np.trunc(centres + support + 0.5), size), weights, 0
-        )
+        stop = np.minimum(np.trunc(centres + support + 0.5), size)
+        weights = np.where(indices < stop, weights, 0)
         weights /= weights.sum(1, keepdims=True)
     else:
         centres = out_indices * step if align_corners else (out_indices + 0.5) * step - 0.5
@@ -99,16 +98,11 @@ def _sizes_and_steps(
     )
     if size is not None:
         checks.require(not recompute, "recompute_scale_factor needs a scale_factor", size=size)
-        checks.require(
-            not isinstance(size, Sequence) or len(size) == len(before),
-            "expected a size for each spatial dimension",
-            input=input,
-            size=size,
-        )
-        return [
-            (new, old / new)
-            for old, new in zip(before, per_axis(len(before), 1, size=size), strict=True)
-        ]
+        complete = not isinstance(size, Sequence) or len(size) == len(before)
+        rule = "expected a size for each spatial dimension"
+        checks.require(complete, rule, input=input, size=size)
+        after = per_axis(len(before), 1, size=size)
+        return [(new, old / new) for old, new in zip(before, after, strict=True)]
     scales: Any = (
         scale_factor if isinstance(scale_factor, Sequence) else [scale_factor] * len(before)
     )
@@ -148,15 +142,14 @@ def interpolate(
     )
     checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
     output = _sizes_and_steps(input, size, scale_factor, bool(recompute_scale_factor))
-    input.new_empty(
-        *input.shape[:2], *(out_size for out_size, _ in output)
-    )  # Fail early if too big.
+    out_sizes = [out_size for out_size, _ in output]
+    input.new_empty(*input.shape[:2], *out_sizes)  # Fail early if too big.
     if mode == "area":
-        return adaptive_averages(input, [out_size for out_size, _ in output])
+        return adaptive_averages(input, out_sizes)
     image_bytes = mode in _RANKS and input.dtype is dtypes.uint8
     if mode in _RANKS and not image_bytes:
         checks.require_kind(checks.FLOATS, input=input)
-    small_image = input.ndim == 4 and sum(out_size for out_size, _ in output) <= _SMALL_IMAGE
+    small_image = input.ndim == 4 and sum(out_sizes) <= _SMALL_IMAGE
     result = input.double() if image_bytes else input
     for dim, (out_size, step) in reversed(list(enumerate(output, 2))):
         length = input.size(dim)
@@ -168,10 +161,9 @@ def interpolate(
                 mode == "bicubic", length, out_size, step, bool(align_corners), antialias
             )
             sources = result.index_select(dim, tensor(indices.ravel(), device="cpu"))
-            tap_weights = result.new_tensor(
-                _fixed_point(indices, weights) if image_bytes else weights
-            )
-            tap_weights = tap_weights.view(replaced((1,) * input.ndim, dim, *weights.shape))
+            weights = _fixed_point(indices, weights) if image_bytes else weights
+            shape = replaced((1,) * input.ndim, dim, *weights.shape)
+            tap_weights = result.new_tensor(weights).view(shape)
             result = (sources.unflatten(dim, indices.shape) * tap_weights).sum(dim + 1)
             if image_bytes:
                 result = (result + 0.5).floor().clamp(0, 255)

@@ -21,18 +21,19 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if input._view.shape[-1:] != weight._view.shape[-1:]:
         raise checks.size_mismatch("the last sizes must match", input=input, weight=weight)
     checks.require_kind(checks.NUMBERS, input=input)
-    own, rows = weight._view, input.ndim - 1
-    shape = input._view.shape[:-1] + own.shape[:-1]
+    matrix, batch_dims = weight._view, input.ndim - 1
+    shape = input._view.shape[:-1] + matrix.shape[:-1]
     if bias is not None and not checks.broadcasts_to(bias._view.shape, shape):
         raise checks.size_mismatch(weight=weight, bias=bias)
-    out = primitives.allocate(shape, own.dtype, own.storage.backend)
-    primitives.contract(out, input._view, own.restride(own.shape[::-1], own.strides[::-1]), 0, rows)
+    out = primitives.allocate(shape, matrix.dtype, matrix.storage.backend)
+    transposed = matrix.restride(matrix.shape[::-1], matrix.strides[::-1])
+    primitives.contract(out, input._view, transposed, 0, batch_dims)
     if bias is not None:
-        primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(own.dtype), (out, bias._view))
-    units = weight.ndim - 1
+        primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(out.dtype), (out, bias._view))
+    out_dims = weight.ndim - 1
     gradients = (
-        lambda grad, weight: contract(grad, weight, 0, rows, 1),
-        lambda grad, input: contract(swap_dim_groups(grad, 0, rows), input, 0, units, 1),
+        lambda grad, weight: contract(grad, weight, 0, batch_dims, 1),
+        lambda grad, input: contract(swap_dim_groups(grad, 0, batch_dims), input, 0, out_dims, 1),
         lambda grad: grad,
     )
     return record("linear", wrap(out), (input, weight, bias), gradients, input=input, weight=weight)
@@ -49,6 +50,5 @@ def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None
         or input1.shape[-1:] + input2.shape[-1:] != weight.shape[1:]
     ):
         raise checks.size_mismatch(input1=input1, input2=input2, weight=weight)
-    return linear(
-        (input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2), weight.flatten(1), bias
-    )
+    products = (input1.unsqueeze(-1) * input2.unsqueeze(-2)).flatten(-2)
+    return linear(products, weight.flatten(1), bias)

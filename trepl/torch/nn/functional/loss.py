@@ -43,7 +43,7 @@ def _legacy_flag(**named: object) -> bool:
 
 
 def resolve_reduction(
-    reduction: str, size_average: bool | None, reduce: bool | None, *others: str
+    reduction: str, size_average: bool | None = None, reduce: bool | None = None, *others: str
 ) -> str:
     """The checked reduction. The deprecated `size_average` and `reduce` override it."""
     if size_average is not None or reduce is not None:
@@ -83,12 +83,9 @@ def _weighted_reduce(losses: Tensor, weight: Tensor | None, reduction: str) -> T
         return apply_reduction(losses, reduction)
     if weight.shape != losses.shape:
         raise checks.size_mismatch(input=losses, weight=weight)
-    weighted = losses * weight
-    return (
-        weighted.sum() / weight.sum()
-        if reduction == "mean"
-        else apply_reduction(weighted, reduction)
-    )
+    if reduction == "mean":
+        return (losses * weight).sum() / weight.sum()
+    return apply_reduction(losses * weight, reduction)
 
 
 def _residuals(input: Tensor, target: Tensor) -> Tensor:
@@ -109,11 +106,8 @@ def mse_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The squared error."""
-    return _weighted_reduce(
-        _residuals(input, target).square(),
-        weight,
-        resolve_reduction(reduction, size_average, reduce),
-    )
+    losses = _residuals(input, target).square()
+    return _weighted_reduce(losses, weight, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -127,9 +121,8 @@ def l1_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """The absolute error."""
-    return _weighted_reduce(
-        _residuals(input, target).abs(), weight, resolve_reduction(reduction, size_average, reduce)
-    )
+    losses = _residuals(input, target).abs()
+    return _weighted_reduce(losses, weight, resolve_reduction(reduction, size_average, reduce))
 
 
 def _huber(residuals: Tensor, delta: float) -> Tensor:
@@ -166,10 +159,8 @@ def huber_loss(
 ) -> Tensor:
     """Half the squared error within `delta` of 0, and a straight line beyond."""
     checks.require(delta > 0, "delta must be positive", delta=delta)
-    losses = _huber(_residuals(input, target), delta)
-    return apply_reduction(
-        _weighted_reduce(losses, weight, "none"), resolve_reduction(reduction, None, None)
-    )
+    losses = _weighted_reduce(_huber(_residuals(input, target), delta), weight, "none")
+    return apply_reduction(losses, resolve_reduction(reduction))
 
 
 def _require_probabilities(**tensors: Tensor) -> None:
@@ -200,9 +191,8 @@ def binary_cross_entropy(
         lambda grad, p: -grad * p.logit(),
     )
     record("binary_cross_entropy", losses, (input, target), gradients, p=input, y=target)
-    return apply_reduction(
-        _scale_by(losses, weight=weight), resolve_reduction(reduction, size_average, reduce)
-    )
+    losses = _scale_by(losses, weight=weight)
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -222,9 +212,8 @@ def binary_cross_entropy_with_logits(
     _require_probabilities(target=target)
     positive = _scale_by(target * logsigmoid(input), pos_weight=pos_weight)
     losses = (target - 1) * logsigmoid(-input) - positive
-    return apply_reduction(
-        _scale_by(losses, weight=weight), resolve_reduction(reduction, size_average, reduce)
-    )
+    losses = _scale_by(losses, weight=weight)
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -289,7 +278,7 @@ def gaussian_nll_loss(
     checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
     var = var + (var.clamp_min(eps) - var).detach()  # The gradient passes through the clamp.
     losses = 0.5 * (var.log() + (input - target).square() / var + full * math.log(2 * math.pi))
-    return apply_reduction(losses, resolve_reduction(reduction, None, None))
+    return apply_reduction(losses, resolve_reduction(reduction))
 
 
 def _class_dim(input: Tensor, weight: Tensor | None) -> int:
@@ -334,9 +323,8 @@ def _mean_nll(log_probs: Tensor, dim: int, classes: Tensor, ignored: Tensor) -> 
 
     def gradient(grad: Tensor, classes: Tensor, ignored: Tensor, count: Tensor) -> Tensor:
         grads = WHERE(ignored, 0, -grad / count)
-        return write_selection(
-            "nll_loss", grad.new_zeros(shape), elements_along(dim, classes), grads, SUM
-        )
+        selection = elements_along(dim, classes)
+        return write_selection("nll_loss", grad.new_zeros(shape), selection, grads, SUM)
 
     mean = WHERE(ignored, 0, -picked).sum() / count
     saved = {"classes": classes, "ignored": ignored, "count": count}
@@ -356,9 +344,8 @@ def _nll(
     classes, ignored = _target_classes(log_probs, target, dim, ignore_index)
     if weight is None and not smoothing and reduction == "mean":
         return _mean_nll(log_probs, dim, classes.unsqueeze(dim), ignored.unsqueeze(dim))
-    losses = -read_selection(
-        "nll_loss", log_probs, elements_along(dim, classes.unsqueeze(dim))
-    ).squeeze(dim)
+    selection = elements_along(dim, classes.unsqueeze(dim))
+    losses = -read_selection("nll_loss", log_probs, selection).squeeze(dim)
     target_weights = log_probs.new_ones(()) if weight is None else weight.take(classes)
     if weight is not None:
         losses = losses * target_weights
@@ -387,9 +374,8 @@ def nll_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """The negative log-probability of each target class. The classes lie along dimension 1."""
-    return _nll(
-        input, target, weight, ignore_index, resolve_reduction(reduction, size_average, reduce), 0
-    )
+    reduction = resolve_reduction(reduction, size_average, reduce)
+    return _nll(input, target, weight, ignore_index, reduction, smoothing=0)
 
 
 @unlisted()
@@ -432,9 +418,8 @@ def soft_margin_loss(
 ) -> Tensor:
     """The logistic loss, for targets of 1 and -1."""
     _check_same_size(input, target)
-    return apply_reduction(
-        -logsigmoid(input * target), resolve_reduction(reduction, size_average, reduce)
-    )
+    losses = -logsigmoid(input * target)
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -450,10 +435,8 @@ def multilabel_soft_margin_loss(
     """The binary cross entropy of logits, averaged over each sample's classes."""
     _check_same_size(input, target)
     losses = (target - 1) * logsigmoid(-input) - target * logsigmoid(input)
-    return apply_reduction(
-        _scale_by(losses, weight=weight).mean(-1),
-        resolve_reduction(reduction, size_average, reduce),
-    )
+    losses = _scale_by(losses, weight=weight).mean(-1)
+    return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
 @unlisted()
@@ -554,9 +537,8 @@ def triplet_margin_with_distance_loss(
     distance = distance_function or pairwise_distance
     to_positive, to_negative = distance(anchor, positive), distance(anchor, negative)
     to_negative = to_negative.minimum(distance(positive, negative)) if swap else to_negative
-    return apply_reduction(
-        (margin + to_positive - to_negative).clamp_min(0), resolve_reduction(reduction, None, None)
-    )
+    losses = (margin + to_positive - to_negative).clamp_min(0)
+    return apply_reduction(losses, resolve_reduction(reduction))
 
 
 @unlisted()

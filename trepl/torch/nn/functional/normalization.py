@@ -221,10 +221,8 @@ def _channel_norm(
         count != 1, "expected more than 1 value per channel when training", input=input
     )
     values, mean, variance = _standardise(name, input, dims, weight, bias, eps)
-    for running, statistic in (
-        (running_mean, mean),
-        (running_var, variance * (count / (count - 1))),
-    ):
+    unbiased = variance * (count / (count - 1))
+    for running, statistic in ((running_mean, mean), (running_var, unbiased)):
         if running is not None and input.numel():
             running.detach().lerp_(statistic.mean(0).flatten().to(running.dtype), momentum)
     return values

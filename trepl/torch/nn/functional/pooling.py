@@ -50,10 +50,10 @@ def _pool_axes(
 
 
 def _with_ceil_mode(axes: list[Axis], input: Tensor, ceil_mode: bool) -> list[Axis]:
+    if not ceil_mode:
+        return axes
     sizes = input.shape[-len(axes) :]
-    return [
-        axis.rounded_up(size) if ceil_mode else axis for axis, size in zip(axes, sizes, strict=True)
-    ]
+    return [axis.rounded_up(size) for axis, size in zip(axes, sizes, strict=True)]
 
 
 _INDEX_IF_MAX = formula_of(
@@ -115,25 +115,6 @@ def _max_pool(rank: int) -> Callable[..., Any]:
     return unlisted()(pool)
 
 
-def _averages(
-    input: Tensor, axes: list[Axis], ceil_mode: bool, count_include_pad: bool, divisor: int | None
-) -> Tensor:
-    checks.require(divisor != 0, "the divisor cannot be zero", divisor_override=divisor)
-    rank, rounded = len(axes), _with_ceil_mode(axes, input, ceil_mode)
-    window_dims = tuple(range(-rank, 0))
-    totals = windows(input, rounded).sum(window_dims)
-    ones = input.new_ones(input.shape[-rank:], dtype=dtypes.int64)
-    if count_include_pad:
-        ones = padded(ones, {dim: (axis.before, axis.after) for dim, axis in enumerate(axes)}, 1)
-        rounded = [
-            each._replace(before=0, after=each.after - axis.after)
-            for each, axis in zip(rounded, axes, strict=True)
-        ]
-    counts = divisor or windows(ones, rounded).sum(window_dims)
-    rounding = None if input.is_floating_point() else "trunc"
-    return totals.div(counts, rounding_mode=rounding).to(input.dtype)
-
-
 def _avg_pool(rank: int) -> Callable[..., Tensor]:
     def pool(
         input: Tensor,
@@ -145,7 +126,21 @@ def _avg_pool(rank: int) -> Callable[..., Tensor]:
         divisor_override: int | None = None,
     ) -> Tensor:
         axes = _pool_axes(rank, input, kernel_size, stride, padding, 1)
-        return _averages(input, axes, ceil_mode, count_include_pad, divisor_override)
+        rule = "the divisor cannot be zero"
+        checks.require(divisor_override != 0, rule, divisor_override=divisor_override)
+        rounded, window_dims = _with_ceil_mode(axes, input, ceil_mode), tuple(range(-rank, 0))
+        totals = windows(input, rounded).sum(window_dims)
+        ones = input.new_ones(input.shape[-rank:], dtype=dtypes.int64)
+        if count_include_pad:
+            pads = {dim: (axis.before, axis.after) for dim, axis in enumerate(axes)}
+            ones = padded(ones, pads, 1)
+            rounded = [
+                each._replace(before=0, after=each.after - axis.after)
+                for each, axis in zip(rounded, axes, strict=True)
+            ]
+        counts = divisor_override or windows(ones, rounded).sum(window_dims)
+        rounding = None if input.is_floating_point() else "trunc"
+        return totals.div(counts, rounding_mode=rounding).to(input.dtype)
 
     pool.__name__, pool.__doc__ = f"avg_pool{rank}d", "The mean of each window."
     return unlisted(out=True)(in_float32(pool))

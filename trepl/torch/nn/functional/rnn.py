@@ -6,7 +6,6 @@ and `hidden_gates`, W_hh h + b_hh.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from trepl.engine.functions import cat
@@ -14,7 +13,6 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.linear import linear
 
 State = tuple[Tensor, ...]
-_Step = Callable[[Tensor, Tensor, State], State]
 
 
 def _tanh_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
@@ -40,12 +38,7 @@ def _gru_step(input_gates: Tensor, hidden_gates: Tensor, state: State) -> State:
     return (candidate + update * (state[0] - candidate),)
 
 
-_STEPS: dict[str, _Step] = {
-    "RNN_TANH": _tanh_step,
-    "RNN_RELU": _relu_step,
-    "LSTM": _lstm_step,
-    "GRU": _gru_step,
-}
+_STEPS = {"RNN_TANH": _tanh_step, "RNN_RELU": _relu_step, "LSTM": _lstm_step, "GRU": _gru_step}
 GATES = {"RNN_TANH": 1, "RNN_RELU": 1, "LSTM": 4, "GRU": 3}
 
 

@@ -92,7 +92,7 @@ class Threshold(_InPlaceActivation):
 class Hardtanh(_InPlaceActivation):
     """x clamped to [min_val, max_val]."""
 
-    _repr_attrs = ("min_val", "max_val")
+    _repr_attrs: ClassVar[tuple[str, ...]] = ("min_val", "max_val")
 
     def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
         super().__init__(inplace)
@@ -110,11 +110,10 @@ class Hardtanh(_InPlaceActivation):
 class ReLU6(Hardtanh):
     """x clamped to [0, 6]."""
 
+    _repr_attrs = ()
+
     def __init__(self, inplace: bool = False) -> None:
         super().__init__(0.0, 6.0, inplace)
-
-    def extra_repr(self) -> str:
-        return "inplace=True" if self.inplace else ""
 
 
 class Hardsigmoid(_InPlaceActivation):
@@ -345,12 +344,8 @@ class MultiheadAttention(Module):
         super().__init__()
         with layer_errors(self):
             divides = embed_dim > 0 and num_heads > 0 and embed_dim % num_heads == 0
-            checks.require(
-                divides,
-                "the heads must divide the features",
-                embed_dim=embed_dim,
-                num_heads=num_heads,
-            )
+            rule = "the heads must divide the features"
+            checks.require(divides, rule, embed_dim=embed_dim, num_heads=num_heads)
         self.embed_dim = embed_dim
         self.num_heads = num_heads
         self.dropout = dropout

@@ -17,11 +17,10 @@ class _Loss(Module):
         self, size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean"
     ) -> None:
         super().__init__()
-        legacy = size_average is not None or reduce is not None
-        with layer_errors(self):
-            self.reduction = (
-                resolve_reduction(reduction, size_average, reduce) if legacy else reduction
-            )
+        if size_average is not None or reduce is not None:
+            with layer_errors(self):
+                reduction = resolve_reduction(reduction, size_average, reduce)
+        self.reduction = reduction
 
 
 class _WeightedLoss(_Loss):

@@ -31,7 +31,7 @@ from trepl.torch.nn.modules._backward_hooks import BackwardHooks, Hook, Values
 from trepl.torch.nn.modules._torch7 import ForwardPass, Tensors, update_grad_input, update_output
 from trepl.torch.nn.parameter import Buffer, Parameter
 
-_M = TypeVar("_M", bound="Module")
+ModuleT = TypeVar("ModuleT", bound="Module")
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
 _CALL_HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
 _STATE_DICT_HOOKS = (
@@ -106,10 +106,7 @@ class Module:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         outer = context.module_stack
         try:
-            context.module_stack = (
-                ref(self),
-                outer,
-            )  # So that an error in backward can name the layer.
+            context.module_stack = ref(self), outer  # So that backward's errors can name the layer.
             if (
                 self._forward_hooks
                 or self._forward_pre_hooks
@@ -691,7 +688,7 @@ def _get_member(root: Module, target: str, registry: str, kind: str) -> Any:
     return member
 
 
-def _convert(module: _M, convert: Callable[[Tensor], Tensor]) -> _M:
+def _convert(module: ModuleT, convert: Callable[[Tensor], Tensor]) -> ModuleT:
     """`_apply` that converts every tensor before it replaces any, so a failure changes nothing."""
     parameters = list(module.parameters())
     grads = [each.grad for each in parameters if each.grad is not None]

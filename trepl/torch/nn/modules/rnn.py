@@ -120,16 +120,12 @@ class RNNBase(Module):
         for name in ("input_size", "hidden_size", "num_layers"):
             count = checks.integer(getattr(self, name), name)
             checks.require(count > 0, "expected 1 or more", **{name: count})
+        proj_size, hidden_size = self.proj_size, self.hidden_size
+        rule = "only an LSTM has projections"
+        checks.require(not proj_size or self.mode == "LSTM", rule, proj_size=proj_size)
+        rule = "a projection must be smaller than the state"
         checks.require(
-            not self.proj_size or self.mode == "LSTM",
-            "only an LSTM has projections",
-            proj_size=self.proj_size,
-        )
-        checks.require(
-            0 <= self.proj_size < self.hidden_size,
-            "a projection must be smaller than the state",
-            proj_size=self.proj_size,
-            hidden_size=self.hidden_size,
+            0 <= proj_size < hidden_size, rule, proj_size=proj_size, hidden_size=hidden_size
         )
 
     @property
@@ -149,9 +145,8 @@ class RNNBase(Module):
 
     def _initial_state(self, input: Tensor, hx: Any, *batch: int) -> State:
         widths = [self.proj_size or self.hidden_size] + [self.hidden_size] * (self.mode == "LSTM")
-        return _check_or_zero_state(
-            input, hx, [(len(self._all_weights), *batch, width) for width in widths]
-        )
+        sizes = [(len(self._all_weights), *batch, width) for width in widths]
+        return _check_or_zero_state(input, hx, sizes)
 
     def _run_layers(
         self, rows: Tensor, batch_sizes: list[int], state: State
@@ -175,9 +170,8 @@ class RNNBase(Module):
     def _run_packed(self, input: PackedSequence, hx: Any) -> tuple[PackedSequence, State]:
         _check_input(input.data, (2,), self.input_size)
         batch_sizes = input.batch_sizes.tolist()
-        state = _permute_hidden(
-            self._initial_state(input.data, hx, batch_sizes[0]), input.sorted_indices
-        )
+        state = self._initial_state(input.data, hx, batch_sizes[0])
+        state = _permute_hidden(state, input.sorted_indices)
         rows, state = self._run_layers(input.data, batch_sizes, state)
         return input._replace(data=rows), _permute_hidden(state, input.unsorted_indices)
 
@@ -189,9 +183,8 @@ class RNNBase(Module):
         checks.require_size(len(steps), "the sequences are empty", input=input)
         state = self._initial_state(input, hx, *steps.shape[1:-1])
         if input.ndim == 2:
-            output, state = self._run_layers(
-                steps, [1] * len(steps), tuple(each.unsqueeze(1) for each in state)
-            )
+            state = tuple(each.unsqueeze(1) for each in state)
+            output, state = self._run_layers(steps, [1] * len(steps), state)
             return output, tuple(each.squeeze(1) for each in state)
         rows, state = self._run_layers(steps.flatten(0, 1), [steps.size(1)] * len(steps), state)
         output = rows.unflatten(0, steps.shape[:2])
@@ -316,9 +309,8 @@ class RNNCellBase(Module):
             return run_cell(mode, weights, input_gates, state)
 
     def extra_repr(self) -> str:
-        return ", ".join(
-            [f"{self.input_size}, {self.hidden_size}", *non_default_attrs(self, bias=True)]
-        )
+        changed = non_default_attrs(self, bias=True)
+        return ", ".join([f"{self.input_size}, {self.hidden_size}", *changed])
 
 
 class RNNCell(RNNCellBase):

@@ -37,9 +37,8 @@ class _EmbeddingBase(Module):
         with layer_errors(self):
             checks.require(not sparse, "sparse tensors are not supported", sparse=sparse)
             if padding_idx is not None:
-                valid = (
-                    -num_embeddings <= checks.integer(padding_idx, "padding_idx") < num_embeddings
-                )
+                index = checks.integer(padding_idx, "padding_idx")
+                valid = -num_embeddings <= index < num_embeddings
                 rule = "padding_idx is out of range"
                 checks.require(valid, rule, padding_idx=padding_idx, num_embeddings=num_embeddings)
                 padding_idx %= num_embeddings

@@ -106,9 +106,8 @@ class TransformerEncoderLayer(_TransformerLayer):
         src_key_padding_mask: Mask = None,
         is_causal: bool = False,
     ) -> Any:
-        x = self._residual(
-            src, self.norm1, self._sa_block, src_mask, src_key_padding_mask, is_causal
-        )
+        masks = src_mask, src_key_padding_mask, is_causal
+        x = self._residual(src, self.norm1, self._sa_block, *masks)
         return self._residual(x, self.norm2, self._ff_block)
 
 
@@ -125,9 +124,8 @@ class TransformerDecoderLayer(_TransformerLayer):
         key_padding_mask: Mask,
         is_causal: bool = False,
     ) -> Any:
-        return self.dropout2(
-            _attend(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal)
-        )
+        attended = _attend(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal)
+        return self.dropout2(attended)
 
     def forward(
         self,
@@ -248,17 +246,11 @@ class Transformer(Module):
             return LayerNorm(d_model, layer_norm_eps, bias=bias, device=device, dtype=dtype)
 
         if custom_encoder is None:
-            custom_encoder = TransformerEncoder(
-                TransformerEncoderLayer(d_model, nhead, dim_feedforward, *options),
-                num_encoder_layers,
-                norm(),
-            )
+            layer: Module = TransformerEncoderLayer(d_model, nhead, dim_feedforward, *options)
+            custom_encoder = TransformerEncoder(layer, num_encoder_layers, norm())
         if custom_decoder is None:
-            custom_decoder = TransformerDecoder(
-                TransformerDecoderLayer(d_model, nhead, dim_feedforward, *options),
-                num_decoder_layers,
-                norm(),
-            )
+            layer = TransformerDecoderLayer(d_model, nhead, dim_feedforward, *options)
+            custom_decoder = TransformerDecoder(layer, num_decoder_layers, norm())
         self.encoder, self.decoder = custom_encoder, custom_decoder
         self.d_model = d_model
         self.nhead = nhead

@@ -1,4 +1,4 @@
-"""Helpers for writing layers. Programs import `_pair` and its kin from here, as in PyTorch."""
+"""Helpers for writing layers. Programs import `_pair` and the like from here, as in PyTorch."""
 
 import functools
 from collections.abc import Callable, Iterable

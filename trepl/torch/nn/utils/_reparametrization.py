@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from trepl.core.errors import TensorValueError
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
-from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.module import Module, ModuleT
 from trepl.torch.nn.parameter import Parameter
-
-_M = TypeVar("_M", bound=Module)
 
 
 @dataclass
@@ -30,7 +28,7 @@ class ReparametrizationHook:
     def __call__(self, module: Module, args: object) -> None:
         setattr(module, self.name, self.compute_weight(self.sources(module), module.training))
 
-    def apply(self, module: _M, initial: Tensor, *sources: Tensor) -> _M:
+    def apply(self, module: ModuleT, initial: Tensor, *sources: Tensor) -> ModuleT:
         delattr(module, self.name)
         setattr(module, self.name, initial.detach())
         for suffix, source in zip(self.suffixes, sources, strict=True):
@@ -39,7 +37,7 @@ class ReparametrizationHook:
         return module
 
     @classmethod
-    def remove(cls, module: _M, name: str) -> _M:
+    def remove(cls, module: ModuleT, name: str) -> ModuleT:
         for key, entry in module._forward_pre_hooks.items():
             if isinstance(hook := entry.hook, cls) and hook.name == name:
                 weight = hook.compute_weight(hook.sources(module), training=False)

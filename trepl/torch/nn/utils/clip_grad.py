@@ -37,11 +37,9 @@ def get_total_norm(
     """The norm of all the tensors' elements, taken as one vector."""
     order = float(norm_type)
     norms = [vector_norm(each.detach(), order) for each in as_tensor_list(tensors)]
-    total = (
-        vector_norm(stack([each.to(norms[0].device) for each in norms]), order)
-        if norms
-        else zeros(())
-    )
+    if not norms:
+        return zeros(())
+    total = vector_norm(stack([each.to(norms[0].device) for each in norms]), order)
     if error_if_nonfinite and not total.isfinite():
         raise TensorError(f"the total norm is non-finite: it is {total.item()}")
     return total

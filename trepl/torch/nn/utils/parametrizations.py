@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, TypeVar
+from typing import Any
 
 from trepl.core.errors import TensorValueError
 from trepl.engine.dispatch.registry import unlisted
@@ -12,7 +12,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.functional import normalize
-from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.module import Module, ModuleT
 from trepl.torch.nn.utils.parametrize import is_parametrized, register_parametrization
 from trepl.torch.nn.utils.spectral_norm import (
     as_matrix,
@@ -27,7 +27,6 @@ __all__ = ["spectral_norm", "weight_norm"]
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
-_M = TypeVar("_M", bound=Module)
 _INITIAL_POWER_ITERATIONS = 15
 
 
@@ -52,7 +51,7 @@ def _rename_older_keys(
 
 
 @unlisted()
-def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
+def weight_norm(module: ModuleT, name: str = "weight", dim: int | None = 0) -> ModuleT:
     """Learn a weight's magnitude and direction separately.
 
     A state dict saved with `nn.utils.weight_norm` loads too.
@@ -88,12 +87,12 @@ class _SpectralNorm(Module):
 
 @unlisted()
 def spectral_norm(
-    module: _M,
+    module: ModuleT,
     name: str = "weight",
     n_power_iterations: int = 1,
     eps: float = 1e-12,
     dim: int | None = None,
-) -> _M:
+) -> ModuleT:
     """Divide a weight by its greatest singular value, whose estimate improves in training."""
     checks.require(
         n_power_iterations > 0, "expected 1 or more", n_power_iterations=n_power_iterations

@@ -6,7 +6,7 @@ import contextlib
 import functools
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from trepl.core.errors import TensorError, TensorValueError, errors_from
 from trepl.core.process.lazy import interned
@@ -17,7 +17,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn.modules.container import ModuleDict, ModuleList
-from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.module import Module, ModuleT
 from trepl.torch.nn.parameter import Parameter
 
 __all__ = [
@@ -31,7 +31,6 @@ __all__ = [
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
 
-_M = TypeVar("_M", bound=Module)
 _cache: ContextVar[dict[Module, Tensor]] = ContextVar("parametrised tensors")
 
 
@@ -152,10 +151,9 @@ def cached() -> Iterator[None]:
 
 def is_parametrized(module: Module, tensor_name: str | None = None) -> bool:
     """Whether that tensor of the module is parametrised, or with None, any."""
-    return isinstance(module, _Parametrized) and tensor_name in (
-        None,
-        *_parametrizations_of(module),
-    )
+    if not isinstance(module, _Parametrized):
+        return False
+    return tensor_name in (None, *_parametrizations_of(module))
 
 
 def type_before_parametrizations(module: Module) -> type:
@@ -165,8 +163,8 @@ def type_before_parametrizations(module: Module) -> type:
 
 @unlisted()
 def register_parametrization(
-    module: _M, tensor_name: str, parametrization: Module, *, unsafe: bool = False
-) -> _M:
+    module: ModuleT, tensor_name: str, parametrization: Module, *, unsafe: bool = False
+) -> ModuleT:
     """From now on, reading that tensor gives `parametrization(tensor)`.
 
     Its `right_inverse`, if it has one, makes the originals, and allows assignment.
@@ -193,7 +191,9 @@ def register_parametrization(
 
 
 @unlisted()
-def remove_parametrizations(module: _M, tensor_name: str, leave_parametrized: bool = True) -> _M:
+def remove_parametrizations(
+    module: ModuleT, tensor_name: str, leave_parametrized: bool = True
+) -> ModuleT:
     """Make the tensor a plain one again: with its present value, or else with its original's."""
     rule = "the tensor is not parametrised"
     checks.require(is_parametrized(module, tensor_name), rule, tensor_name=tensor_name)

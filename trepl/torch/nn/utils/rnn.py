@@ -134,9 +134,8 @@ def pack_padded_sequence(
     step, rank = _nonzero_indices(mask)
     samples = tensor(order, device="cpu")
     sorted_indices = None if enforce_sorted else samples.to(input.device)
-    return PackedSequence(
-        steps[step, samples[rank]], tensor(mask.sum(1), device="cpu"), sorted_indices
-    )
+    batch_sizes = tensor(mask.sum(1), device="cpu")
+    return PackedSequence(steps[step, samples[rank]], batch_sizes, sorted_indices)
 
 
 @unlisted()
@@ -151,11 +150,8 @@ def pad_packed_sequence(
         raise TensorTypeError(f"expected a PackedSequence: {arg_text(sequence=sequence)}")
     data, sizes = sequence.data, sequence.batch_sizes.numpy()
     length = len(sizes) if total_length is None else total_length
-    checks.require_size(
-        length >= len(sizes),
-        f"the longest sequence has {len(sizes)} steps",
-        total_length=total_length,
-    )
+    rule = f"the longest sequence has {len(sizes)} steps"
+    checks.require_size(length >= len(sizes), rule, total_length=total_length)
     mask = np.arange(sizes[0]) < sizes[:, None]
     padded = data.new_full((length, int(sizes[0]), *data.shape[1:]), padding_value)
     padded[_nonzero_indices(mask)] = data
@@ -184,11 +180,9 @@ def pad_sequence(
             raise checks.size_mismatch(
                 "only the first size may differ", **{"sequences[0]": first, name: each}
             )
-        parts = [
-            each.to(first),
-            first.new_full((longest - len(each), *first.shape[1:]), padding_value),
-        ]
-        rows.append(cat(parts if padding_side == "right" else parts[::-1]))
+        row = each.to(first)
+        padding = first.new_full((longest - len(each), *first.shape[1:]), padding_value)
+        rows.append(cat([row, padding] if padding_side == "right" else [padding, row]))
     return stack(rows, 0 if batch_first else 1)
 
 
@@ -207,9 +201,8 @@ def unpad_sequence(
 @unlisted()
 def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = True) -> PackedSequence:
     """Pack tensors whose first sizes differ."""
-    return pack_padded_sequence(
-        pad_sequence(sequences), [len(each) for each in sequences], enforce_sorted=enforce_sorted
-    )
+    padded, lengths = pad_sequence(sequences), [len(each) for each in sequences]
+    return pack_padded_sequence(padded, lengths, enforce_sorted=enforce_sorted)
 
 
 @unlisted()

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional import normalize
-from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.module import ModuleT
 from trepl.torch.nn.parameter import Buffer
 from trepl.torch.nn.utils._reparametrization import ReparametrizationHook
-
-_M = TypeVar("_M", bound=Module)
 
 
 def output_dim(layer: object, dim: int | None) -> int:
@@ -40,8 +37,8 @@ def power_iteration(matrix: Tensor, u: Tensor, v: Tensor, iterations: int, eps: 
 
 
 def divide_by_sigma(weight: Tensor, dim: int, u: Tensor, v: Tensor) -> Tensor:
-    # Copies, since another call may come before backward.
     """The weight over u @ W @ v, the estimate of its greatest singular value."""
+    # Copies, since another call may update u and v before backward.
     return weight / u.clone().dot(as_matrix(weight, dim).mv(v.clone()))
 
 
@@ -61,12 +58,12 @@ class SpectralNorm(ReparametrizationHook):
 
 @unlisted()
 def spectral_norm(
-    module: _M,
+    module: ModuleT,
     name: str = "weight",
     n_power_iterations: int = 1,
     eps: float = 1e-12,
     dim: int | None = None,
-) -> _M:
+) -> ModuleT:
     """Divide a weight by its greatest singular value, whose estimate improves in training."""
     checks.require(
         n_power_iterations > 0, "expected 1 or more", n_power_iterations=n_power_iterations
@@ -78,6 +75,6 @@ def spectral_norm(
 
 
 @unlisted()
-def remove_spectral_norm(module: _M, name: str = "weight") -> _M:
+def remove_spectral_norm(module: ModuleT, name: str = "weight") -> ModuleT:
     """Make the weight a plain parameter again."""
     return SpectralNorm.remove(module, name)

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.torch.nn.modules.module import Module
+from trepl.torch.nn.modules.module import ModuleT
 from trepl.torch.nn.parameter import Parameter
 from trepl.torch.nn.utils._reparametrization import ReparametrizationHook
-
-_M = TypeVar("_M", bound=Module)
 
 
 def norm_except_dim(weight: Tensor, dim: int | None) -> Tensor:
@@ -38,7 +35,7 @@ class WeightNorm(ReparametrizationHook):
 
 
 @unlisted()
-def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
+def weight_norm(module: ModuleT, name: str = "weight", dim: int | None = 0) -> ModuleT:
     """Learn a weight's magnitude and direction separately, as `weight_g` and `weight_v`."""
     weight = module.get_parameter(name)
     sources = Parameter(norm_except_dim(weight, dim)), Parameter(weight)
@@ -46,6 +43,6 @@ def weight_norm(module: _M, name: str = "weight", dim: int | None = 0) -> _M:
 
 
 @unlisted()
-def remove_weight_norm(module: _M, name: str = "weight") -> _M:
+def remove_weight_norm(module: ModuleT, name: str = "weight") -> ModuleT:
     """Make the weight a plain parameter again."""
     return WeightNorm.remove(module, name)

@@ -86,12 +86,10 @@ class DataLoader(Generic[T_co]):
             if is_iterable_style(dataset):
                 checks.require(not given, "an IterableDataset chooses its own order", **given)
                 sampler = dataset
+            elif shuffle:
+                sampler = RandomSampler(dataset, generator=generator)
             elif sampler is None:
-                sampler = (
-                    RandomSampler(dataset, generator=generator)
-                    if shuffle
-                    else SequentialSampler(dataset)
-                )
+                sampler = SequentialSampler(dataset)
             sizes = {"batch_size": batch_size, "drop_last": drop_last}
             if batch_sampler is not None:
                 rule = "batch_sampler chooses the batches' sizes"

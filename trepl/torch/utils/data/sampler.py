@@ -91,9 +91,8 @@ class RandomSampler(Sampler[int]):
         for left in range(self.num_samples, -1, -size):
             if self.replacement:
                 shape = (min(left, size),)
-                yield from randint(
-                    count, shape, generator=generator, device=generator.device
-                ).tolist()
+                draws = randint(count, shape, generator=generator, device=generator.device)
+                yield from draws.tolist()
             else:
                 yield from permutation(count, generator)[:left]
 

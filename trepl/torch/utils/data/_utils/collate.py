@@ -23,11 +23,8 @@ def _is_numeric_array(value: object) -> bool:
 
 def _like(sample: Any, items: list[Any]) -> Any:
     """As in PyTorch, a plain tuple becomes a list."""
-    return (
-        with_children(sample, items)
-        if isinstance(sample, Mapping) or hasattr(sample, "_make")
-        else items
-    )
+    keeps_type = isinstance(sample, Mapping) or hasattr(sample, "_make")
+    return with_children(sample, items) if keeps_type else items
 
 
 def default_convert(data: Any) -> Any:

@@ -96,9 +96,7 @@ class Message:
 
     def __init__(self, value: object) -> None:
         pickled = _BatchPickler(value)
-        if (
-            whole := pickled.storages_to_send_whole()
-        ):  # So a tensor and its views still share memory.
+        if whole := pickled.storages_to_send_whole():  # So that views still share memory.
             pickled = _BatchPickler(value, whole)
         self._files = [SharedFile.from_bytes(content) for content in pickled.large]
         self._payload = pickled.stream.getbuffer()
