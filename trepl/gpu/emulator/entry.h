@@ -51,7 +51,7 @@ template <class... P, void (*kernel)(P...)> struct Entry<kernel> {
   {                                                                          \
     emulator::Address address = (emulator::Address)pointer;                  \
     if (address - emulator::machine.stacks >= emulator::machine.stacks_size) \
-      emulator::machine.check_bounds(address, size, is_store);                     \
+      emulator::machine.check_bounds(address, size, is_store);               \
   }
 #define ACCESS_HOOKS(size)                                        \
   HOOK ACCESS_HOOK(load, size)(void* pointer) ACCESS(size, false) \

@@ -1,4 +1,4 @@
-// The calls from a user's kernel into the runtime: the compiler's checks, printf, assert and atomics.
+// How a user's kernel calls the runtime: the compiler's checks, printf, assert and atomics.
 //
 // ThreadSanitizer's instrumentation is used, without its library, since AddressSanitizer's leaves
 // out repeated accesses and those with constant indices, which races and counts both need.
@@ -12,17 +12,17 @@
 #define CALLER ((emulator::Address)__builtin_return_address(0))
 #define WITHIN(pointer, start, size) ((emulator::Address)pointer - (emulator::Address)start < size)
 // There is no runtime yet while the library loads and sets its variables.
-#define CHECK_AS(mode, pointer, size, access)                                     \
-  if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&  \
-      !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&             \
-      emulator::machine.check_access)                                                      \
-    emulator::machine.check_access((emulator::Address)pointer, size, emulator::AccessKind::access, \
-                            mode, CALLER);
+#define CHECK_AS(mode, pointer, size, kind)                                                      \
+  if (!WITHIN(pointer, emulator::machine.stacks, emulator::machine.stacks_size) &&               \
+      !WITHIN(pointer, &emulator::machine, sizeof emulator::machine) &&                          \
+      emulator::machine.check_access)                                                            \
+    emulator::machine.check_access((emulator::Address)pointer, size, emulator::AccessKind::kind, \
+                                   mode, CALLER);
 #define CHECK(...) CHECK_AS(emulator::AccessMode::plain, __VA_ARGS__)
-#define HOOKS_AS(mode, name, size)                                                          \
+#define HOOKS_AS(mode, name, size)                                                           \
   HOOK void __tsan_##name##read##size(void* pointer) { CHECK_AS(mode, pointer, size, load) } \
   HOOK void __tsan_##name##write##size(void* pointer) { CHECK_AS(mode, pointer, size, store) }
-#define HOOKS(name, size)                        \
+#define HOOKS(name, size)                           \
   HOOKS_AS(emulator::AccessMode::plain, name, size) \
   HOOKS_AS(emulator::AccessMode::as_volatile, name##volatile_, size)
 

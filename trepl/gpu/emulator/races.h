@@ -25,7 +25,7 @@ struct ShadowAccess {
   bool is_visible;  // Of a store: whether a load could tell that it had been made.
 };
 
-// The last accesses to a few bytes. Of two threads' loads, one must race with any thread's store.
+// The last accesses to a few bytes. Two loads suffice: one is not by the thread that stores next.
 struct ShadowCell {
   ShadowAccess store, atomic, load, other_load;
 };
@@ -105,7 +105,7 @@ class Shadow {
  private:
   const Area* area;
   bool is_shared;
-  std::vector<ShadowCell> cells;  // Of shared memory: one to a word, until a part of a word is touched.
+  std::vector<ShadowCell> cells;  // Of shared memory: one per word, or per byte once split.
   Size step;
   Size stagger;  // An offset into the global cells, or all arrays would collide there.
   bool is_flags, has_flag;  // Whether it may still be an array of flags, and has a value.
@@ -121,8 +121,8 @@ class Shadow {
   template <class Visit> HOT void each_cell(const Access& access, Visit visit) {
     if (is_shared && (access.address | access.size) & (step - 1)) split_words();
     const int bits = __builtin_ctzl(access.address | access.size | step);
-    const ShadowAccess now = {run.time, access.code, unsigned(run.block), (unsigned short)run.current,
-                       access.kind};
+    const ShadowAccess now = {run.time, access.code, unsigned(run.block),
+                              (unsigned short)run.current, access.kind};
     Access piece = {access.address, Size(1) << bits, access.kind, access.code};
     for (Address& at = piece.address; at < access.address + access.size; at += piece.size)
       visit(is_shared ? cells[(at - area->start) >> bits] : global_cell(at, bits), now, piece);

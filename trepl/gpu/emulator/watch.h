@@ -32,7 +32,8 @@ static void check_pending_store() {
 // The copy of a struct has its load's hook between its store's hook and the store itself.
 static bool may_precede_store(const Access& access) {
   const Access& store = watch.pending.access;
-  return access.kind == AccessKind::load && access.size == store.size && access.address != store.address &&
+  return access.kind == AccessKind::load && access.size == store.size &&
+         access.address != store.address &&
          !differ(watch.pending.before, store.address, store.size);
 }
 
@@ -53,7 +54,8 @@ static void claim_shared(const Area& area, const Access& access) {
     fault_at("shared", access);
 }
 
-static void check_access(Address address, Size size, AccessKind kind, AccessMode mode, Address code) {
+static void check_access(Address address, Size size, AccessKind kind, AccessMode mode,
+                         Address code) {
   const Access access = {address, size, kind, code};
   if (watch.pending.shadow && !may_precede_store(access)) check_pending_store();
   Area* area = watch.areas;

@@ -186,20 +186,18 @@ class _Properties(NamedTuple):
 
 def get_device_properties(device: DeviceLike | None = None) -> _Properties:
     """The GPU's `name`, compute capability (`major`, `minor`), `total_memory` and so on."""
-    backend = gpus.backend_of(device)
-    return _Properties(
-        driver.name, *driver.capability, driver.memory_info()[1], driver.processors
-    )
+    driver = gpus.backend_of(device).driver
+    return _Properties(driver.name, *driver.capability, driver.memory_info()[1], driver.processors)
 
 
 def get_device_name(device: DeviceLike | None = None) -> str:
     """The GPU's name. The emulator's says that it is one."""
-    return gpus.backend_of(device).name
+    return gpus.backend_of(device).driver.name
 
 
 def get_device_capability(device: DeviceLike | None = None) -> tuple[int, int]:
     """The GPU's compute capability."""
-    return gpus.backend_of(device).capability
+    return gpus.backend_of(device).driver.capability
 
 
 def synchronize(device: DeviceLike | None = None) -> None:

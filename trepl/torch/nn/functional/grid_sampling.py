@@ -54,11 +54,15 @@ def _taps(
     if mode == "bilinear":
         return [(floor, floor + 1 - pixels), (floor + 1, pixels - floor)]
     fraction = pixels - floor
+    distances = {
+        -1: (1 + fraction, 1),
+        0: (fraction, 0),
+        1: (1 - fraction, 0),
+        2: (2 - fraction, 1),
+    }
     return [
-        (apply_padding(floor - 1), cubic_pieces(1 + fraction, CUBIC_A)[1]),
-        (apply_padding(floor), cubic_pieces(fraction, CUBIC_A)[0]),
-        (apply_padding(floor + 1), cubic_pieces(1 - fraction, CUBIC_A)[0]),
-        (apply_padding(floor + 2), cubic_pieces(2 - fraction, CUBIC_A)[1]),
+        (apply_padding(floor + step), cubic_pieces(distance, CUBIC_A)[piece])
+        for step, (distance, piece) in distances.items()
     ]
 
 

@@ -113,9 +113,8 @@ class _Conv(_ConvNd):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        window = kernel_size, stride, padding, dilation
-        options = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *window, False, 0, *options)
+        options = stride, padding, dilation, False, 0, groups, bias, padding_mode
+        super().__init__(in_channels, out_channels, kernel_size, *options, device, dtype)
 
     @property
     def _reversed_padding_repeated_twice(self) -> list[int]:
@@ -172,9 +171,8 @@ class _ConvTransposeNd(_ConvNd):
         device: DeviceLike | None = None,
         dtype: DType | None = None,
     ) -> None:
-        window = kernel_size, stride, padding, dilation
-        options = groups, bias, padding_mode, device, dtype
-        super().__init__(in_channels, out_channels, *window, True, output_padding, *options)
+        options = stride, padding, dilation, True, output_padding, groups, bias, padding_mode
+        super().__init__(in_channels, out_channels, kernel_size, *options, device, dtype)
 
     def _output_padding_for(self, input: Tensor, output_size: Sequence[int]) -> list[int]:
         checks.require_rank((self._rank + 1, self._rank + 2), input=input)
