@@ -23,6 +23,7 @@ from tests.fronts import (
     without_colour,
     without_timings,
 )
+from tests.prerequisites import skip_if_cxx_was_missed
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
@@ -101,7 +102,10 @@ def _run(name, home):
         record_timing=False,
         coalesce_streams=True,
     )
-    return client.execute(cwd=home, env=environment(home), cleanup_kc=True)
+    try:
+        return client.execute(cwd=home, env=environment(home), cleanup_kc=True)
+    finally:
+        skip_if_cxx_was_missed()
 
 
 def _refresh(name):

@@ -1,5 +1,6 @@
 """A pytest plugin: a test skips where the machine lacks what it needs, and CI skips nothing."""
 
+import asyncio
 import os
 import signal
 
@@ -48,19 +49,25 @@ class SkipOnCompile:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self):
-        self.was_called = False
-        signal.signal(signal.SIGURG, self._skip)
+        SkipOnCompile.was_called = False
+        signal.signal(signal.SIGURG, self._on_signal)
         try:
             return (yield)
         finally:
             signal.signal(signal.SIGURG, signal.SIG_DFL)
-            if self.was_called:  # Again, since the code under test may have caught the first.
-                pytest.skip(_NO_CXX)
+            skip_if_cxx_was_missed()  # Again, since the code under test may have caught it.
 
     pytest_runtest_setup = pytest_runtest_call
 
-    def _skip(self, *_):
-        self.was_called = True
+    def _on_signal(self, *_):
+        SkipOnCompile.was_called = True
+        if asyncio._get_running_loop() is None:  # An exception would leave its tasks running.
+            skip_if_cxx_was_missed()
+
+
+def skip_if_cxx_was_missed():
+    """For the drivers that wait in an event loop to call afterwards."""
+    if SkipOnCompile.was_called:
         pytest.skip(_NO_CXX)
 
 
