@@ -41,7 +41,8 @@ class SkipOnCompile:
     was_called = False
 
     @pytest.fixture(scope="session", autouse=True)
-    def fake_compiler(self, tmp_path_factory):
+    @classmethod
+    def fake_compiler(cls, tmp_path_factory):
         script = tmp_path_factory.mktemp("bin") / "c++"
         script.write_text(f"#!/bin/sh\nkill -s URG {os.getpid()}\necho '{_NO_CXX}'\nexit 1\n")
         script.chmod(0o700)

@@ -9,11 +9,11 @@ from trepl.session.statements import is_unfinished, statements_of
 from trepl.session.transcript import (
     format_output,
     format_statement,
-    without_volatile,
     matches,
     parse,
     prompted_statements,
     significant,
+    without_volatile,
 )
 
 
