@@ -21,7 +21,7 @@ from tests.fronts import run_trepl
 from trepl import nn
 from trepl.core.moved_names import MOVED
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 INTERNAL = {"core", "cpu", "display", "engine", "formats", "gpu", "session", "torch"}
 
 
