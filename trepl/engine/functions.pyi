@@ -192,25 +192,25 @@ def arctanh_(input: Tensor) -> Tensor:
 def argmax(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
 ) -> Tensor:
-    """Where the greatest value first stands: along `dim`, or in all, flattened."""
+    """The first index of the greatest value: along `dim`, or else flattened."""
 
 def argmin(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
 ) -> Tensor:
-    """Where the least value first stands: along `dim`, or in all, flattened."""
+    """The first index of the least value: along `dim`, or else flattened."""
 
 def argsort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False, *, out: Out = None
 ) -> Tensor:
-    """The positions that would sort along a dimension."""
+    """The indices that sort along a dimension."""
 
 def argwhere(input: Tensor) -> Tensor:
-    """The position of each element that is not zero, a row each."""
+    """The indices of the nonzero elements, a row each."""
 
 def as_strided(
     input: Tensor, size: Sizes, stride: Sizes, storage_offset: int | None = None
 ) -> Tensor:
-    """Any window on the tensor's storage."""
+    """A view of the tensor's storage with any size, strides and offset."""
 
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
@@ -331,7 +331,7 @@ def bmm(input: Tensor, mat2: Tensor, *, out: Out = None) -> Tensor:
     """The products of two equally long batches of matrices."""
 
 def broadcast_shapes(*shapes: Sizes) -> Size:
-    """The shape that all of these stretch to."""
+    """The shape that all of these broadcast to."""
 
 def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
     """Each tensor expanded to their common shape."""
@@ -385,10 +385,10 @@ def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 def clamp(
     input: Tensor, min: Operand | None = None, max: Operand | None = None, *, out: Out = None
 ) -> Tensor:
-    """Each element brought into [min, max]. NaN stays."""
+    """Each element limited to [min, max]. NaN propagates."""
 
 def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """`clamp` in place. Each element brought into [min, max]. NaN stays."""
+    """`clamp` in place. Each element limited to [min, max]. NaN propagates."""
 
 def clamp_max(input: Tensor, max: Operand, *, out: Out = None) -> Tensor:
     """Each element, lowered to `max` if it is above."""
@@ -405,10 +405,10 @@ def clamp_min_(input: Tensor, min: Operand) -> Tensor:
 def clip(
     input: Tensor, min: Operand | None = None, max: Operand | None = None, *, out: Out = None
 ) -> Tensor:
-    """Each element brought into [min, max]. NaN stays."""
+    """Each element limited to [min, max]. NaN propagates."""
 
 def clip_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """`clamp` in place. Each element brought into [min, max]. NaN stays."""
+    """`clamp` in place. Each element limited to [min, max]. NaN propagates."""
 
 def clone(input: Tensor, *, memory_format: MemoryFormat | None = None) -> Tensor:
     """A copy, through which gradients flow."""
@@ -462,10 +462,10 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None, *, out: Out = No
     """The cross products of the 3-vectors along `dim`: by default, the first of size 3."""
 
 def cummax(input: Tensor, dim: int, *, out: Out = None) -> Any:
-    """The greatest value so far along a dimension, and where it last stood."""
+    """The greatest value so far along a dimension, and its last index."""
 
 def cummin(input: Tensor, dim: int, *, out: Out = None) -> Any:
-    """The least value so far along a dimension, and where it last stood."""
+    """The least value so far along a dimension, and its last index."""
 
 def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None, out: Out = None) -> Tensor:
     """The running product along a dimension."""
@@ -557,7 +557,7 @@ def empty(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """A tensor of unwritten memory."""
+    """A tensor of uninitialised memory."""
 
 def empty_like(
     input: Tensor,
@@ -570,7 +570,7 @@ def empty_like(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """A tensor of unwritten memory, otherwise like input."""
+    """A tensor of uninitialised memory, otherwise like input."""
 
 def empty_strided(
     size: Sizes,
@@ -583,7 +583,7 @@ def empty_strided(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """A tensor of unwritten memory with the given strides."""
+    """An uninitialised tensor with the given strides."""
 
 def eq(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input == other, element by element."""
@@ -668,10 +668,10 @@ def floor_divide(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The quotient rounded down, as Python's `//`."""
 
 def fmax(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
-    """The greater of each pair, passing over NaN."""
+    """The greater of each pair, ignoring NaN."""
 
 def fmin(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
-    """The lesser of each pair, passing over NaN."""
+    """The lesser of each pair, ignoring NaN."""
 
 def fmod(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The remainder with the dividend's sign, as C's `fmod`."""
@@ -745,10 +745,10 @@ def ger(input: Tensor, vec2: Tensor, *, out: Out = None) -> Tensor:
     """The matrix of all products of two vectors' elements."""
 
 def get_default_device() -> Device:
-    """Where this thread makes tensors that name no device."""
+    """The device of this thread's new tensors when none is given."""
 
 def get_default_dtype() -> DType:
-    """The dtype of floats that name none."""
+    """The floating-point dtype that is used when none is given."""
 
 def get_num_threads() -> int:
     """How many threads a large CPU operation may use."""
@@ -862,10 +862,10 @@ def index_reduce(
     include_self: bool = True,
     out: Out = None,
 ) -> Tensor:
-    """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+    """`index_copy`, reducing the slices for one index by "prod", "mean", "amax" or "amin"."""
 
 def index_select(input: Tensor, dim: int, index: Tensor, *, out: Out = None) -> Tensor:
-    """The slices at the positions in `index` along a dimension."""
+    """The slices at `index` along a dimension."""
 
 def inner(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
     """The dot products along the last dimensions."""
@@ -900,7 +900,7 @@ def isclose(
     """Where |input - other| <= atol + rtol * |other|."""
 
 def isfinite(input: Tensor, *, out: Out = None) -> Tensor:
-    """Where they are neither infinite nor NaN."""
+    """Where the elements are neither infinite nor NaN."""
 
 def isin(
     elements: Operand,
@@ -913,16 +913,16 @@ def isin(
     """Whether each element is among `test_elements`."""
 
 def isinf(input: Tensor, *, out: Out = None) -> Tensor:
-    """Where they are infinite."""
+    """Where the elements are infinite."""
 
 def isnan(input: Tensor, *, out: Out = None) -> Tensor:
     """Where the elements are NaN."""
 
 def isneginf(input: Tensor, *, out: Out = None) -> Tensor:
-    """Where they are minus infinity."""
+    """Where the elements are minus infinity."""
 
 def isposinf(input: Tensor, *, out: Out = None) -> Tensor:
-    """Where they are plus infinity."""
+    """Where the elements are plus infinity."""
 
 def kron(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
     """The Kronecker product: a copy of `other` for each element of input, scaled by it."""
@@ -930,7 +930,7 @@ def kron(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
 def kthvalue(
     input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *, out: Out = None
 ) -> Any:
-    """The `k`th least value along a dimension, counting from 1, and where it stands."""
+    """The `k`th least value along a dimension, counting from 1, and its index."""
 
 def lcm(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The least common multiple."""
@@ -1064,7 +1064,7 @@ def matmul(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
     """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
 
 def matrix_exp(A: Tensor) -> Tensor:
-    """The exponential of each matrix: that of a small fraction of it, squared again and again."""
+    """The exponential of each matrix, by scaling and squaring."""
 
 def matrix_power(A: Tensor, n: int, *, out: Out = None) -> Tensor:
     """Each matrix multiplied by itself `n` times; its inverse, for a negative `n`."""
@@ -1077,7 +1077,7 @@ def max(
     other: Tensor | None = None,
     out: Out = None,
 ) -> Any:
-    """The greatest element; along `dim`, the greatest values and where each first stands; with a second tensor, the greatest of each pair. NaN wins."""
+    """The greatest element; along `dim`, the greatest values and their first indices; with a second tensor, the greatest of each pair. NaN propagates."""
 
 def maximum(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The greater of each pair; NaN if either is."""
@@ -1093,7 +1093,7 @@ def mean(
     """The mean of all elements, or along dimensions."""
 
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None) -> Any:
-    """The lower middle value; along `dim`, also where it stands. NaN if there is one."""
+    """The lower median; along `dim`, also its index. NaN if there is one."""
 
 def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
     """For each vector, a grid of its values along its own dimension. "xy" swaps the first two."""
@@ -1106,7 +1106,7 @@ def min(
     other: Tensor | None = None,
     out: Out = None,
 ) -> Any:
-    """The least element; along `dim`, the least values and where each first stands; with a second tensor, the least of each pair. NaN wins."""
+    """The least element; along `dim`, the least values and their first indices; with a second tensor, the least of each pair. NaN propagates."""
 
 def minimum(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """The lesser of each pair; NaN if either is."""
@@ -1115,7 +1115,7 @@ def mm(input: Tensor, mat2: Tensor, *, out: Out = None) -> Tensor:
     """The product of two matrices."""
 
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False, *, out: Out = None) -> Any:
-    """The least of the most frequent values along a dimension, and where it last stands."""
+    """The least of the most frequent values along a dimension, and its last index."""
 
 def moveaxis(input: Tensor, source: Sizes, destination: Sizes) -> Tensor:
     """Move dimensions to new places; the others keep their order."""
@@ -1137,7 +1137,7 @@ def multinomial(
     generator: Generator | None = None,
     out: Out = None,
 ) -> Tensor:
-    """Positions drawn from each row, with chances in proportion to its weights."""
+    """Indices sampled from each row, with probabilities in proportion to its weights."""
 
 def multiply(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input * other."""
@@ -1171,12 +1171,12 @@ def nanmean(
     dtype: DType | None = None,
     out: Out = None,
 ) -> Tensor:
-    """`mean`, passing over NaN."""
+    """`mean`, ignoring NaN."""
 
 def nanmedian(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Out = None
 ) -> Any:
-    """The lower middle value; along `dim`, also where it stands. NaNs do not count."""
+    """The lower median; along `dim`, also its index. NaNs do not count."""
 
 def nanquantile(
     input: Tensor,
@@ -1197,10 +1197,10 @@ def nansum(
     dtype: DType | None = None,
     out: Out = None,
 ) -> Tensor:
-    """`sum`, passing over NaN."""
+    """`sum`, ignoring NaN."""
 
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
-    """`length` positions of a dimension, from `start`."""
+    """A view of `length` elements along a dimension, from `start`."""
 
 def ne(input: Operand, other: Operand, *, out: Out = None) -> Tensor:
     """input != other, element by element."""
@@ -1221,7 +1221,7 @@ def nextafter(input: Tensor, other: Tensor, *, out: Out = None) -> Tensor:
     """The float next to each element, in the direction of `other`."""
 
 def nonzero(input: Tensor, *, as_tuple: bool = False, out: Out = None) -> Any:
-    """The positions of the elements that are not zero: a row each, or a vector per dimension."""
+    """The indices of the nonzero elements: a row each, or a vector per dimension."""
 
 def norm(
     input: Tensor,
@@ -1317,7 +1317,7 @@ def prod(
 def put(
     input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False, *, out: Out = None
 ) -> Tensor:
-    """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+    """Write or add `source` at `index`, which indexes the flattened tensor."""
 
 def quantile(
     input: Tensor,
@@ -1347,7 +1347,7 @@ def rand(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """A tensor of values spread evenly over [0, 1)."""
+    """A tensor of values from the uniform distribution on [0, 1)."""
 
 def rand_like(
     input: Tensor,
@@ -1361,7 +1361,7 @@ def rand_like(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """A tensor of values spread evenly over [0, 1), otherwise like input."""
+    """A tensor of values from the uniform distribution on [0, 1), otherwise like input."""
 
 def randint(
     low: int = 0,
@@ -1376,7 +1376,7 @@ def randint(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """Whole numbers in [low, high). `randint(high, size)` starts from 0."""
+    """Uniform integers in [low, high). `randint(high, size)` starts from 0."""
 
 def randint_like(
     input: Tensor,
@@ -1392,7 +1392,7 @@ def randint_like(
     pin_memory: bool = False,
     out: Out = None,
 ) -> Tensor:
-    """Whole numbers in [low, high), otherwise like input. One bound is `high`."""
+    """Uniform integers in [low, high), otherwise like input. A single bound is `high`."""
 
 def randn(
     *sizes: Sizes,
@@ -1482,7 +1482,7 @@ def result_type(tensor: Operand, other: Operand) -> DType:
     """The dtype that arithmetic on the two would give."""
 
 def roll(input: Tensor, shifts: Sizes, dims: Dims = None) -> Tensor:
-    """Shift along dimensions, or through the flattened tensor; what leaves comes in again."""
+    """Shift cyclically along dimensions, or along the flattened tensor."""
 
 def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
     """Turn by `k` right angles, from the first of `dims` towards the second."""
@@ -1542,7 +1542,7 @@ def scatter_reduce(
     include_self: bool = True,
     out: Out = None,
 ) -> Tensor:
-    """`scatter`, joining what meets by "sum", "prod", "mean", "amax" or "amin"."""
+    """`scatter`, reducing the values for one index by "sum", "prod", "mean", "amax" or "amin"."""
 
 def searchsorted(
     sorted_sequence: Tensor,
@@ -1554,19 +1554,19 @@ def searchsorted(
     sorter: Tensor | None = None,
     out: Out = None,
 ) -> Tensor:
-    """Where each value would go in the sorted last dimension: before its equals, or after."""
+    """Each value's insertion index in the sorted last dimension: before its equals, or after."""
 
 def select(input: Tensor, dim: int, index: int) -> Tensor:
-    """The slice at one position of a dimension, which goes."""
+    """The slice at `index` along a dimension, without that dimension."""
 
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     """A copy with `src` in the place of `select(dim, index)`."""
 
 def set_default_device(device: DeviceLike | None) -> None:
-    """Choose where this thread makes tensors that name no device; None is the CPU."""
+    """Set the device of this thread's new tensors when none is given; None is the CPU."""
 
 def set_default_dtype(d: DType) -> None:
-    """Choose the dtype of floats that name none."""
+    """Set the floating-point dtype that is used when none is given."""
 
 def set_default_tensor_type(t: Any) -> None:
     """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
@@ -1628,7 +1628,7 @@ def softmax(input: Tensor, dim: int, dtype: DType | None = None, *, out: Out = N
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False, *, out: Out = None
 ) -> Any:
-    """The sorted values along a dimension, and where each stood. It is always stable."""
+    """The sorted values along a dimension, and their indices. It is always stable."""
 
 def split(input: Tensor, split_size_or_sections: Sizes, dim: int = 0) -> tuple[Tensor, ...]:
     """Views along a dimension: of one length, with a shorter last one, or of the listed lengths."""
@@ -1704,7 +1704,7 @@ def t(input: Tensor) -> Tensor:
     """The transpose of a matrix; a vector or a scalar as it is."""
 
 def take(input: Tensor, index: Tensor, *, out: Out = None) -> Tensor:
-    """The elements at the positions in `index`, counted through the flattened tensor."""
+    """The elements at `index`, which indexes the flattened tensor."""
 
 def take_along_dim(
     input: Tensor, indices: Tensor, dim: int | None = None, *, out: Out = None
@@ -1757,7 +1757,7 @@ def topk(
     *,
     out: Out = None,
 ) -> Any:
-    """The `k` greatest or least values along a dimension, in order, and where each stood."""
+    """The `k` greatest or least values along a dimension, in order, and their indices."""
 
 def trace(input: Tensor) -> Tensor:
     """The sum of a matrix's diagonal."""
@@ -1829,7 +1829,7 @@ def unique(
     return_counts: bool = False,
     dim: int | None = None,
 ) -> Any:
-    """The distinct elements, or slices along `dim`, in order; on request, where and how often."""
+    """The sorted distinct elements, or slices along `dim`; on request, the inverse and counts."""
 
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
@@ -1837,7 +1837,7 @@ def unique_consecutive(
     """`unique`, but only neighbours are merged."""
 
 def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
-    """Positions in a flattened tensor of that shape, as a tensor of coordinates per dimension."""
+    """Flat indices into a tensor of that shape, as a tensor of coordinates per dimension."""
 
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Insert a dimension of size 1."""

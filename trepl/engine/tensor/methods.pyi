@@ -176,7 +176,7 @@ class TensorMethods:
         """See `bitwise_xor`."""
     @property
     def _version(self) -> builtins.int:
-        """How often the storage has been written to."""
+        """The version counter: how often the storage has been written in place."""
     def abs(self, *, out: Out = None) -> Tensor:
         """The absolute value of each element."""
     def abs_(self) -> Tensor:
@@ -296,11 +296,11 @@ class TensorMethods:
     def argmax(
         self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: Out = None
     ) -> Tensor:
-        """Where the greatest value first stands: along `dim`, or in all, flattened."""
+        """The first index of the greatest value: along `dim`, or else flattened."""
     def argmin(
         self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: Out = None
     ) -> Tensor:
-        """Where the least value first stands: along `dim`, or in all, flattened."""
+        """The first index of the least value: along `dim`, or else flattened."""
     def argsort(
         self,
         dim: builtins.int = -1,
@@ -309,17 +309,17 @@ class TensorMethods:
         *,
         out: Out = None,
     ) -> Tensor:
-        """The positions that would sort along a dimension."""
+        """The indices that sort along a dimension."""
     def argwhere(self) -> Tensor:
-        """The position of each element that is not zero, a row each."""
+        """The indices of the nonzero elements, a row each."""
     def as_strided(
         self, size: Sizes, stride: Sizes, storage_offset: builtins.int | None = None
     ) -> Tensor:
-        """Any window on the tensor's storage."""
+        """A view of the tensor's storage with any size, strides and offset."""
     def as_strided_(
         self, size: Sizes, stride: Sizes, storage_offset: builtins.int | None = None
     ) -> Tensor:
-        """`as_strided` in place. Any window on the tensor's storage."""
+        """`as_strided` in place. A view of the tensor's storage with any size, strides and offset."""
     def asin(self, *, out: Out = None) -> Tensor:
         """The arcsine."""
     def asin_(self) -> Tensor:
@@ -347,7 +347,7 @@ class TensorMethods:
         create_graph: builtins.bool = False,
         inputs: Tensor | Sequence[Tensor] | None = None,
     ) -> None:
-        """Add this tensor's gradient to the `.grad` of each leaf behind it, or of `inputs` alone."""
+        """Accumulate this tensor's gradient into `.grad` of the leaves, or of `inputs` alone."""
     def baddbmm(
         self,
         batch1: Tensor,
@@ -433,9 +433,9 @@ class TensorMethods:
     def clamp(
         self, min: Operand | None = None, max: Operand | None = None, *, out: Out = None
     ) -> Tensor:
-        """Each element brought into [min, max]. NaN stays."""
+        """Each element limited to [min, max]. NaN propagates."""
     def clamp_(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-        """`clamp` in place. Each element brought into [min, max]. NaN stays."""
+        """`clamp` in place. Each element limited to [min, max]. NaN propagates."""
     def clamp_max(self, max: Operand, *, out: Out = None) -> Tensor:
         """Each element, lowered to `max` if it is above."""
     def clamp_max_(self, max: Operand) -> Tensor:
@@ -447,15 +447,15 @@ class TensorMethods:
     def clip(
         self, min: Operand | None = None, max: Operand | None = None, *, out: Out = None
     ) -> Tensor:
-        """Each element brought into [min, max]. NaN stays."""
+        """Each element limited to [min, max]. NaN propagates."""
     def clip_(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-        """`clamp` in place. Each element brought into [min, max]. NaN stays."""
+        """`clamp` in place. Each element limited to [min, max]. NaN propagates."""
     def clone(self, *, memory_format: MemoryFormat | None = None) -> Tensor:
         """A copy, through which gradients flow."""
     def conj(self) -> Tensor:
         """The tensor itself, since no tensor is complex."""
     def contiguous(self, memory_format: MemoryFormat = ...) -> Tensor:
-        """The tensor itself if its elements lie in order, else a copy whose do."""
+        """The tensor itself if it is contiguous, else a contiguous copy."""
     def copy_(self, src: Operand, non_blocking: builtins.bool = False) -> Tensor:
         """Overwrite with `src`, which may have any dtype and device, and broadcasts."""
     def copysign(self, other: Operand, *, out: Out = None) -> Tensor:
@@ -514,9 +514,9 @@ class TensorMethods:
     def cudaShort(self) -> Tensor:
         """The tensor as torch.int16 on the GPU, as in Torch7."""
     def cummax(self, dim: builtins.int, *, out: Out = None) -> Any:
-        """The greatest value so far along a dimension, and where it last stood."""
+        """The greatest value so far along a dimension, and its last index."""
     def cummin(self, dim: builtins.int, *, out: Out = None) -> Any:
-        """The least value so far along a dimension, and where it last stood."""
+        """The least value so far along a dimension, and its last index."""
     def cumprod(self, dim: builtins.int, *, dtype: DType | None = None, out: Out = None) -> Tensor:
         """The running product along a dimension."""
     def cumprod_(self, dim: builtins.int, *, dtype: DType | None = None) -> Tensor:
@@ -530,7 +530,7 @@ class TensorMethods:
         """The same memory, outside autograd."""
     @data.setter
     def data(self, data: Tensor) -> None:
-        """Show other memory, outside autograd."""
+        """Point the tensor at other memory, outside autograd."""
     def data_ptr(self) -> builtins.int:
         """The address of the first element on its device; 0 if there is none."""
     def deg2rad(self, *, out: Out = None) -> Tensor:
@@ -664,9 +664,9 @@ class TensorMethods:
     def floor_divide_(self, other: Operand) -> Tensor:
         """`floor_divide` in place. The quotient rounded down, as Python's `//`."""
     def fmax(self, other: Operand, *, out: Out = None) -> Tensor:
-        """The greater of each pair, passing over NaN."""
+        """The greater of each pair, ignoring NaN."""
     def fmin(self, other: Operand, *, out: Out = None) -> Tensor:
-        """The lesser of each pair, passing over NaN."""
+        """The lesser of each pair, ignoring NaN."""
     def fmod(self, other: Operand, *, out: Out = None) -> Tensor:
         """The remainder with the dividend's sign, as C's `fmod`."""
     def fmod_(self, other: Operand) -> Tensor:
@@ -708,7 +708,7 @@ class TensorMethods:
         """Replace the gradient with one of the same size, dtype and device."""
     @property
     def grad_fn(self) -> Node | None:
-        """The step of backward that belongs to the operation that made this tensor."""
+        """The graph node of the operation that made this tensor; None for a leaf."""
     def greater(self, other: Operand, *, out: Out = None) -> Tensor:
         """input > other, element by element."""
     def greater_(self, other: Operand) -> Tensor:
@@ -801,7 +801,7 @@ class TensorMethods:
         include_self: builtins.bool = True,
         out: Out = None,
     ) -> Tensor:
-        """`index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+        """`index_copy`, reducing the slices for one index by "prod", "mean", "amax" or "amin"."""
     def index_reduce_(
         self,
         dim: builtins.int,
@@ -811,9 +811,9 @@ class TensorMethods:
         *,
         include_self: builtins.bool = True,
     ) -> Tensor:
-        """`index_reduce` in place. `index_copy`, joining what meets by "prod", "mean", "amax" or "amin"."""
+        """`index_reduce` in place. `index_copy`, reducing the slices for one index by "prod", "mean", "amax" or "amin"."""
     def index_select(self, dim: builtins.int, index: Tensor, *, out: Out = None) -> Tensor:
-        """The slices at the positions in `index` along a dimension."""
+        """The slices at `index` along a dimension."""
     def inner(self, other: Tensor, *, out: Out = None) -> Tensor:
         """The dot products along the last dimensions."""
     def int(self, memory_format: MemoryFormat | None = None) -> Tensor:
@@ -825,7 +825,7 @@ class TensorMethods:
     def is_conj(self) -> builtins.bool:
         """Always false."""
     def is_contiguous(self, memory_format: MemoryFormat = ...) -> builtins.bool:
-        """Whether the elements lie side by side, in the order of `memory_format`."""
+        """Whether the tensor is contiguous in the order of `memory_format`."""
     def is_floating_point(self) -> builtins.bool:
         """Whether the dtype is one of the four floats."""
     @property
@@ -850,7 +850,7 @@ class TensorMethods:
     def is_same_size(self, other: Tensor) -> builtins.bool:
         """Whether the two have one shape."""
     def is_set_to(self, tensor: Tensor) -> builtins.bool:
-        """Whether the two show the same memory in the same way."""
+        """Whether the two have the same storage, offset, size and strides."""
     def is_shared(self) -> builtins.bool:
         """Whether the storage is in shared memory."""
     def is_signed(self) -> builtins.bool:
@@ -870,15 +870,15 @@ class TensorMethods:
     ) -> Tensor:
         """Where |input - other| <= atol + rtol * |other|."""
     def isfinite(self, *, out: Out = None) -> Tensor:
-        """Where they are neither infinite nor NaN."""
+        """Where the elements are neither infinite nor NaN."""
     def isinf(self, *, out: Out = None) -> Tensor:
-        """Where they are infinite."""
+        """Where the elements are infinite."""
     def isnan(self, *, out: Out = None) -> Tensor:
         """Where the elements are NaN."""
     def isneginf(self, *, out: Out = None) -> Tensor:
-        """Where they are minus infinity."""
+        """Where the elements are minus infinity."""
     def isposinf(self, *, out: Out = None) -> Tensor:
-        """Where they are plus infinity."""
+        """Where the elements are plus infinity."""
     def item(self) -> Any:
         """The one element, as a Python number."""
     @property
@@ -894,7 +894,7 @@ class TensorMethods:
         *,
         out: Out = None,
     ) -> Any:
-        """The `k`th least value along a dimension, counting from 1, and where it stands."""
+        """The `k`th least value along a dimension, counting from 1, and its index."""
     @property
     def layout(self) -> Layout:
         """Always `torch.strided`."""
@@ -1009,7 +1009,7 @@ class TensorMethods:
     def matmul(self, other: Tensor, *, out: Out = None) -> Tensor:
         """The matrix product. Leading dimensions are batches and broadcast; a vector may be either."""
     def matrix_exp(self) -> Tensor:
-        """The exponential of each matrix: that of a small fraction of it, squared again and again."""
+        """The exponential of each matrix, by scaling and squaring."""
     def matrix_power(self, n: builtins.int, *, out: Out = None) -> Tensor:
         """Each matrix multiplied by itself `n` times; its inverse, for a negative `n`."""
     def max(
@@ -1020,7 +1020,7 @@ class TensorMethods:
         other: Tensor | None = None,
         out: Out = None,
     ) -> Any:
-        """The greatest element; along `dim`, the greatest values and where each first stands; with a second tensor, the greatest of each pair. NaN wins."""
+        """The greatest element; along `dim`, the greatest values and their first indices; with a second tensor, the greatest of each pair. NaN propagates."""
     def maximum(self, other: Operand, *, out: Out = None) -> Tensor:
         """The greater of each pair; NaN if either is."""
     def mean(
@@ -1035,7 +1035,7 @@ class TensorMethods:
     def median(
         self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: Out = None
     ) -> Any:
-        """The lower middle value; along `dim`, also where it stands. NaN if there is one."""
+        """The lower median; along `dim`, also its index. NaN if there is one."""
     def min(
         self,
         dim: builtins.int | Tensor | None = None,
@@ -1044,7 +1044,7 @@ class TensorMethods:
         other: Tensor | None = None,
         out: Out = None,
     ) -> Any:
-        """The least element; along `dim`, the least values and where each first stands; with a second tensor, the least of each pair. NaN wins."""
+        """The least element; along `dim`, the least values and their first indices; with a second tensor, the least of each pair. NaN propagates."""
     def minimum(self, other: Operand, *, out: Out = None) -> Tensor:
         """The lesser of each pair; NaN if either is."""
     def mm(self, mat2: Tensor, *, out: Out = None) -> Tensor:
@@ -1052,7 +1052,7 @@ class TensorMethods:
     def mode(
         self, dim: builtins.int = -1, keepdim: builtins.bool = False, *, out: Out = None
     ) -> Any:
-        """The least of the most frequent values along a dimension, and where it last stands."""
+        """The least of the most frequent values along a dimension, and its last index."""
     def moveaxis(self, source: Sizes, destination: Sizes) -> Tensor:
         """Move dimensions to new places; the others keep their order."""
     def movedim(self, source: Sizes, destination: Sizes) -> Tensor:
@@ -1071,7 +1071,7 @@ class TensorMethods:
         generator: Generator | None = None,
         out: Out = None,
     ) -> Tensor:
-        """Positions drawn from each row, with chances in proportion to its weights."""
+        """Indices sampled from each row, with probabilities in proportion to its weights."""
     def multiply(self, other: Operand, *, out: Out = None) -> Tensor:
         """input * other."""
     def multiply_(self, other: Operand) -> Tensor:
@@ -1099,11 +1099,11 @@ class TensorMethods:
         dtype: DType | None = None,
         out: Out = None,
     ) -> Tensor:
-        """`mean`, passing over NaN."""
+        """`mean`, ignoring NaN."""
     def nanmedian(
         self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: Out = None
     ) -> Any:
-        """The lower middle value; along `dim`, also where it stands. NaNs do not count."""
+        """The lower median; along `dim`, also its index. NaNs do not count."""
     def nanquantile(
         self,
         q: builtins.float | Tensor,
@@ -1122,9 +1122,9 @@ class TensorMethods:
         dtype: DType | None = None,
         out: Out = None,
     ) -> Tensor:
-        """`sum`, passing over NaN."""
+        """`sum`, ignoring NaN."""
     def narrow(self, dim: builtins.int, start: builtins.int, length: builtins.int) -> Tensor:
-        """`length` positions of a dimension, from `start`."""
+        """A view of `length` elements along a dimension, from `start`."""
     @property
     def nbytes(self) -> builtins.int:
         """The bytes of all elements."""
@@ -1157,7 +1157,7 @@ class TensorMethods:
         pin_memory: builtins.bool = False,
         out: Out = None,
     ) -> Tensor:
-        """A tensor of unwritten memory, of this dtype and device."""
+        """A tensor of uninitialised memory, of this dtype and device."""
     def new_full(
         self,
         size: Sizes,
@@ -1212,7 +1212,7 @@ class TensorMethods:
     def nextafter_(self, other: Tensor) -> Tensor:
         """`nextafter` in place. The float next to each element, in the direction of `other`."""
     def nonzero(self, *, as_tuple: builtins.bool = False, out: Out = None) -> Any:
-        """The positions of the elements that are not zero: a row each, or a vector per dimension."""
+        """The indices of the nonzero elements: a row each, or a vector per dimension."""
     def norm(
         self,
         p: builtins.float | str | None = "fro",
@@ -1273,9 +1273,9 @@ class TensorMethods:
     def put(
         self, index: Tensor, source: Tensor, accumulate: builtins.bool = False, *, out: Out = None
     ) -> Tensor:
-        """Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+        """Write or add `source` at `index`, which indexes the flattened tensor."""
     def put_(self, index: Tensor, source: Tensor, accumulate: builtins.bool = False) -> Tensor:
-        """`put` in place. Write or add `source` at the positions in `index`, counted through the flattened tensor."""
+        """`put` in place. Write or add `source` at `index`, which indexes the flattened tensor."""
     def quantile(
         self,
         q: builtins.float | Tensor,
@@ -1297,7 +1297,7 @@ class TensorMethods:
         *,
         generator: Generator | None = None,
     ) -> Tensor:
-        """Fill with whole numbers in [from_, to). One bound is `to`; None is the greatest that fits."""
+        """Fill with integers in [from_, to). A single bound is `to`; None is the greatest that fits."""
     def ravel(self) -> Tensor:
         """All the elements as a contiguous vector."""
     @property
@@ -1308,7 +1308,7 @@ class TensorMethods:
     def reciprocal_(self) -> Tensor:
         """`reciprocal` in place. 1 over each element."""
     def record_stream(self, stream: object) -> None:
-        """Nothing to do: all streams share one queue, so memory is never reused too soon."""
+        """A no-op: all streams share one queue, so memory is never reused too soon."""
     def register_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
     def register_post_accumulate_grad_hook(
@@ -1354,7 +1354,7 @@ class TensorMethods:
     def reshape_as(self, other: Tensor) -> Tensor:
         """`reshape` to the shape of `other`."""
     def resize_(self, *sizes: Sizes, size: Sizes | None = None) -> Tensor:
-        """Become contiguous in a new shape. The storage grows if it must; what is new is unwritten."""
+        """Become contiguous in a new shape. The storage grows if it must, uninitialised."""
     def resize_as_(self, the_template: Tensor) -> Tensor:
         """`resize_` to the shape of another tensor."""
     def resolve_conj(self) -> Tensor:
@@ -1362,12 +1362,12 @@ class TensorMethods:
     def resolve_neg(self) -> Tensor:
         """The tensor itself, since no tensor is complex."""
     def retain_grad(self) -> None:
-        """Have `backward` fill `.grad` here too, though this is no leaf."""
+        """Have `backward` fill `.grad` of this tensor too, though it is not a leaf."""
     @property
     def retains_grad(self) -> builtins.bool:
         """Whether `retain_grad` was called."""
     def roll(self, shifts: Sizes, dims: Dims = None) -> Tensor:
-        """Shift along dimensions, or through the flattened tensor; what leaves comes in again."""
+        """Shift cyclically along dimensions, or along the flattened tensor."""
     def rot90(self, k: builtins.int = 1, dims: Sequence[builtins.int] = (0, 1)) -> Tensor:
         """Turn by `k` right angles, from the first of `dims` towards the second."""
     def round(self, *, decimals: builtins.int = 0, out: Out = None) -> Tensor:
@@ -1415,7 +1415,7 @@ class TensorMethods:
         include_self: builtins.bool = True,
         out: Out = None,
     ) -> Tensor:
-        """`scatter`, joining what meets by "sum", "prod", "mean", "amax" or "amin"."""
+        """`scatter`, reducing the values for one index by "sum", "prod", "mean", "amax" or "amin"."""
     def scatter_reduce_(
         self,
         dim: builtins.int,
@@ -1425,9 +1425,9 @@ class TensorMethods:
         *,
         include_self: builtins.bool = True,
     ) -> Tensor:
-        """`scatter_reduce` in place. `scatter`, joining what meets by "sum", "prod", "mean", "amax" or "amin"."""
+        """`scatter_reduce` in place. `scatter`, reducing the values for one index by "sum", "prod", "mean", "amax" or "amin"."""
     def select(self, dim: builtins.int, index: builtins.int) -> Tensor:
-        """The slice at one position of a dimension, which goes."""
+        """The slice at `index` along a dimension, without that dimension."""
     def select_scatter(self, src: Tensor, dim: builtins.int, index: builtins.int) -> Tensor:
         """A copy with `src` in the place of `select(dim, index)`."""
     def set_(
@@ -1437,7 +1437,7 @@ class TensorMethods:
         size: Sizes | None = None,
         stride: Sizes | None = None,
     ) -> Tensor:
-        """Show the memory of a tensor or a storage, whole or in the given layout; or none at all."""
+        """Point at the memory of a tensor or a storage, whole or in the given layout; or at none."""
     def sgn(self, *, out: Out = None) -> Tensor:
         """-1, 0 or 1 by each element's sign; 0 for NaN."""
     def sgn_(self) -> Tensor:
@@ -1493,7 +1493,7 @@ class TensorMethods:
         *,
         out: Out = None,
     ) -> Any:
-        """The sorted values along a dimension, and where each stood. It is always stable."""
+        """The sorted values along a dimension, and their indices. It is always stable."""
     def split(self, split_size_or_sections: Sizes, dim: builtins.int = 0) -> tuple[Tensor, ...]:
         """Views along a dimension: of one length, with a shorter last one, or of the listed lengths."""
     def split_with_sizes(
@@ -1562,7 +1562,7 @@ class TensorMethods:
     def t_(self) -> Tensor:
         """`t` in place. The transpose of a matrix; a vector or a scalar as it is."""
     def take(self, index: Tensor, *, out: Out = None) -> Tensor:
-        """The elements at the positions in `index`, counted through the flattened tensor."""
+        """The elements at `index`, which indexes the flattened tensor."""
     def take_along_dim(
         self, indices: Tensor, dim: builtins.int | None = None, *, out: Out = None
     ) -> Tensor:
@@ -1602,7 +1602,7 @@ class TensorMethods:
         *,
         out: Out = None,
     ) -> Any:
-        """The `k` greatest or least values along a dimension, in order, and where each stood."""
+        """The `k` greatest or least values along a dimension, in order, and their indices."""
     def trace(self) -> Tensor:
         """The sum of a matrix's diagonal."""
     def transpose(self, dim0: builtins.int, dim1: builtins.int) -> Tensor:
@@ -1642,7 +1642,7 @@ class TensorMethods:
         *,
         generator: Generator | None = None,
     ) -> Tensor:
-        """Fill with values spread evenly over [from_, to)."""
+        """Fill with samples from the uniform distribution on [from_, to)."""
     def unique(
         self,
         sorted: builtins.bool = True,
@@ -1650,7 +1650,7 @@ class TensorMethods:
         return_counts: builtins.bool = False,
         dim: builtins.int | None = None,
     ) -> Any:
-        """The distinct elements, or slices along `dim`, in order; on request, where and how often."""
+        """The sorted distinct elements, or slices along `dim`; on request, the inverse and counts."""
     def unique_consecutive(
         self,
         return_inverse: builtins.bool = False,
