@@ -1,5 +1,6 @@
 """What a traceback adds to Python's: the underline, the layer, the forward line and a hint."""
 
+import copyreg
 import gc
 import itertools
 import pickle
@@ -109,10 +110,17 @@ def test_there_is_no_hint_where_none_is_certain(source):
     assert "Hint" not in report(source)
 
 
-def test_an_error_pickles_without_its_tensors():
+def test_an_error_pickles_without_its_tensors(monkeypatch):
     error = error_of("torch.ones(1000, 3) @ x")
+    # Importing Dask makes all errors pickle with their tracebacks.
+    monkeypatch.delitem(copyreg.dispatch_table, type(error), raising=False)
     assert len(pickle.dumps(error)) < 1000
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
+
+
+def test_a_layers_frame_has_its_real_path():
+    report = format_traceback(error_of("torch.nn.Linear(7, 2)(x)"))
+    assert "  trepl/torch/nn/modules/linear.py:" in report
 
 
 NET = """\

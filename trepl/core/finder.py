@@ -23,7 +23,7 @@ from trepl.core.moved_names import MOVED
 _Member = TypeVar("_Member")
 
 _PUBLIC, _REAL = "trepl.", "trepl.torch."
-_FOLDER = str(Path(__file__).parents[1] / "torch")
+TORCH_FOLDER = str(Path(__file__).parents[1] / "torch")
 _INTERNAL = (
     "trepl.backends.settings",
     "trepl.core.",
@@ -125,8 +125,8 @@ class _Finder:
         if name in MOVED:
             return ModuleSpec(name, _MovedLoader(), is_package=True)
         real = name if name.startswith(_REAL) else name.replace(_PUBLIC, _REAL, 1)
-        folders = [_FOLDER] if name.count(".") == 1 else path
-        if not folders or not folders[0].startswith(_FOLDER):
+        folders = [TORCH_FOLDER] if name.count(".") == 1 else path
+        if not folders or not folders[0].startswith(TORCH_FOLDER):
             return None
         spec = PathFinder.find_spec(real, folders)
         if spec is None or spec.origin is None:

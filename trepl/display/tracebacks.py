@@ -14,6 +14,7 @@ from types import FrameType
 from typing import Any
 
 from trepl.core.errors import TensorError
+from trepl.core.finder import TORCH_FOLDER
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
 from trepl.display.arrays import describe_array
 from trepl.display.colour import cyan, dim, green, red
@@ -144,9 +145,10 @@ def _underline(summary: FrameSummary) -> str:
 
 
 def _short_path(filename: str, frame: FrameType) -> str:
-    """From the folder of its top package on, as in `trepl/nn/linear.py`."""
+    """From the folder of its top package on, as in `numpy/linalg/_linalg.py`."""
     package = frame.f_globals.get("__package__")
     folders = len(package.split(".")) if isinstance(package, str) and package else 0
+    folders += filename.startswith(TORCH_FOLDER)  # Their public names leave that folder out.
     return os.path.join("", *PurePath(filename).parts[-1 - folders :])
 
 
