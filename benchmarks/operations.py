@@ -21,7 +21,7 @@ from tests.opdb.exceptions import ON_SAMPLES, deviation
 from tests.oracle import to_trepl
 
 _ROUND_SECONDS = 0.002
-_SMALL = 4096  # Elements.
+_SMALL = 8192  # Elements.
 
 
 def _sample(info: Any) -> tuple[list[Any], dict[str, Any]] | None:
