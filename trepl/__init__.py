@@ -4,7 +4,7 @@ import importlib as _importlib
 import typing as _typing
 from math import e as e, inf as inf, nan as nan, pi as pi
 
-from trepl.core import finder as _finder
+from trepl.core import import_finder as _finder
 from trepl.core.process import lazy as _lazy
 from trepl.core.devices import device as device
 from trepl.core.dtypes import (

@@ -6,7 +6,7 @@ import pytest
 import trepl as torch
 from trepl import debug
 from trepl.core.activity import activity
-from trepl.debug.calls import PARAMETERS
+from trepl.debug.primitive_calls import PARAMETERS
 from trepl.engine.observers import active_observers
 from trepl.engine.tensor import backends
 

@@ -172,7 +172,7 @@ def test_only_the_last_three_results_are_kept(kernel):
         kernel.run("seen.append(weakref.ref(t := torch.ones(1)))\nglobals().pop('t')")
     alive = kernel.run("print([each() is not None for each in seen], len(Out))").text
     assert alive.startswith("[False, False, True, True, True] 3\n")
-    kernel.run("from trepl.core.process.reclaim import release_memory\nrelease_memory()")
+    kernel.run("from trepl.core.process.low_memory import release_memory\nrelease_memory()")
     assert kernel.run("print(any(each() is not None for each in seen))").text.startswith("False")
     kernel.run("5")
     assert kernel.run("_ + 1").text.startswith("6\n")

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import composites, dtypes
+from trepl.core import dtypes, fallbacks
 from trepl.core.arrays import QUIET, Array
 from trepl.core.backend import Distribution, Operand, Scalar
 from trepl.core.codegen.formula import COPY, MAXIMUM, Formula
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.process.reclaim import (
+from trepl.core.process.low_memory import (
     CHECK_THRESHOLD,
     out_of_memory,
     release_memory,
@@ -143,7 +143,7 @@ class CpuBackend:
         if not self._is_large(out.shape):
             run(numpy_kernels.reduce_map, *arguments)
         elif not run(reductions.reduce_map, *arguments):
-            composites.reduce_map(self, *arguments)
+            fallbacks.reduce_map(self, *arguments)
 
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
@@ -183,7 +183,7 @@ class CpuBackend:
         if small and len(left.shape) == len(right.shape) == batch + rows + 1 == batch + 2:
             QUIET.copy().run(numpy_kernels.matmul, out, left, right)
         else:
-            composites.contract(self, out, left, right, batch, rows)
+            fallbacks.contract(self, out, left, right, batch, rows)
 
     def _contract_compiled(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
         compute = arithmetic_type(out.dtype)

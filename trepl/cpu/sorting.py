@@ -4,7 +4,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of

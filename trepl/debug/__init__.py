@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from trepl.core import finder
+from trepl.core import import_finder
 from trepl.core.errors import NonFiniteError, VerificationError
 from trepl.debug.casts import CastWarning
 from trepl.debug.nan_check import NAN_CHECK
@@ -23,7 +23,7 @@ __all__ = [
     "verify",
 ]
 __dir__ = __all__.copy
-finder.publish(__name__, [*__all__, "Row"])  # A Profile's pickle holds its rows.
+import_finder.publish(__name__, [*__all__, "Row"])  # A Profile's pickle holds its rows.
 
 
 def verify(enabled: bool = True) -> AbstractContextManager[None]:

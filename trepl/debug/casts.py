@@ -9,8 +9,8 @@ from trepl.core.arrays import Array, cast
 from trepl.core.codegen.formula import COPY
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage, View
-from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import first_true, host_values, others_text
+from trepl.debug.primitive_calls import TRANSFERS, Call, leaves, views_in
 from trepl.engine.autograd.call_sites import calling_frame
 from trepl.engine.observers import Kind, Operation
 from trepl.engine.tensor import primitives

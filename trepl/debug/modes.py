@@ -8,7 +8,7 @@ from typing import Any
 from trepl.core.backend import Backend
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
-from trepl.debug.calls import PARAMETERS, Call, leaves
+from trepl.debug.primitive_calls import PARAMETERS, Call, leaves
 from trepl.debug.pytorch_detector import Notify, PytorchDetector
 from trepl.engine.observers import Observer, Operation, active_observers, running, unobserved
 from trepl.engine.tensor import backends

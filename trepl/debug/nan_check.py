@@ -15,9 +15,9 @@ from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import NonFiniteError
 from trepl.core.view import Storage, View
-from trepl.debug.calls import TRANSFERS, Call, leaves, views_in
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
 from trepl.debug.modes import Mode
+from trepl.debug.primitive_calls import TRANSFERS, Call, leaves, views_in
 from trepl.engine.observers import Kind, Operation
 from trepl.engine.tensor import primitives, wrap
 from trepl.engine.tensor.describe import describe

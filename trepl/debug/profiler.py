@@ -10,8 +10,8 @@ from time import perf_counter
 
 from trepl.core.activity import activity
 from trepl.core.backend import Backend
-from trepl.debug.calls import TRANSFERS, Call, views_in
 from trepl.debug.modes import Mode
+from trepl.debug.primitive_calls import TRANSFERS, Call, views_in
 from trepl.debug.pytorch_detector import Notify
 from trepl.debug.tables import table_text
 from trepl.engine.observers import Kind, Operation, active_observers

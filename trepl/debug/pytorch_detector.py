@@ -12,7 +12,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-from trepl.core.process.pytorch import AfterImport, loaded_pytorch
+from trepl.core.process.real_pytorch import AfterImport, loaded_pytorch
 
 Notify = Callable[[str], object]
 

@@ -21,10 +21,10 @@ from trepl.core.errors import VerificationError
 from trepl.core.pytree import tree_map
 from trepl.core.strides import memory_order, span
 from trepl.core.view import View
-from trepl.debug.calls import TRANSFERS, Call, is_output
 from trepl.debug.casts import CastCheck
 from trepl.debug.elements import element_text, first_true, number_text, others_text
 from trepl.debug.modes import Mode
+from trepl.debug.primitive_calls import TRANSFERS, Call, is_output
 from trepl.engine.autograd.call_sites import calling_frame
 from trepl.engine.observers import Kind, Operation
 from trepl.engine.rules.type_info import finfo

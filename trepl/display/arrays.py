@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array
-from trepl.core.process.pytorch import loaded_pytorch
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.core.strides import Shape
 from trepl.engine.printing.number_format import PrintOptions, options
 from trepl.engine.printing.printable import Printable, printable_tensor

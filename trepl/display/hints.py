@@ -10,7 +10,7 @@ from types import FrameType
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
-from trepl.core.process.pytorch import loaded_pytorch
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.core.strides import Shape
 from trepl.display.static_eval import variables_of
 from trepl.engine.rules.checks import broadcast

@@ -14,7 +14,7 @@ from types import FrameType
 from typing import Any
 
 from trepl.core.errors import TensorError
-from trepl.core.finder import TORCH_FOLDER
+from trepl.core.import_finder import TORCH_FOLDER
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
 from trepl.display.arrays import describe_array
 from trepl.display.colour import cyan, dim, green, red

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepl.core import composites
+from trepl.core import fallbacks
 from trepl.core.codegen.formula import COPY
 from trepl.core.devices import device
 from trepl.core.dtypes import arithmetic_type, dtype
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.core.strides import Shape, contiguous_strides, distinct_shape
 from trepl.core.view import Storage, View
 from trepl.gpu.driver import Driver, Launcher
@@ -89,7 +89,7 @@ class GpuBackend:
     nonzero = scans.nonzero
     sort = sorting.sort
     matmul = gemm.matmul
-    contract = composites.contract
+    contract = fallbacks.contract
     gather = indexing.gather
     scatter = indexing.scatter
     random = sampling.sample

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from trepl.core.errors import OutOfMemoryError
-from trepl.core.process import forks, reclaim
+from trepl.core.process import forks, low_memory
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.strides import ceil_div
 from trepl.core.units import bytes_text
@@ -116,7 +116,7 @@ class Memory:
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None and size <= self._driver.memory_info()[1]:
-            reclaim.release_memory()
+            low_memory.release_memory()
             self.empty_cache()
             address = self._driver.allocate(size)
         if address is None:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from trepl.core.process import reclaim
+from trepl.core.process import low_memory
 from trepl.jupyter.patches import Patches
 from trepl.session import last_results  # noqa: F401 - It releases the last traceback.
 
@@ -23,8 +23,8 @@ def limit_output_cache(shell: Any, patches: Patches) -> None:
 
 def release_on_oom(shell: Any, patches: Patches) -> None:
     hook = partial(_release, shell)
-    reclaim.release_hooks.append(hook)
-    patches.callback(reclaim.release_hooks.remove, hook)
+    low_memory.release_hooks.append(hook)
+    patches.callback(low_memory.release_hooks.remove, hook)
 
 
 def _release(shell: Any) -> bool:

@@ -3,7 +3,7 @@
 import builtins
 import sys
 
-from trepl.core.process import reclaim
+from trepl.core.process import low_memory
 from trepl.display.fallback_traceback import safe_traceback
 
 _RESULT_NAMES = ("_", "__", "___")
@@ -40,4 +40,4 @@ def _drop_error() -> bool:
     return sum(vars(sys).pop(name, None) is not None for name in _ERROR_NAMES) > 0
 
 
-reclaim.release_hooks += [_drop_results, _drop_error]
+low_memory.release_hooks += [_drop_results, _drop_error]

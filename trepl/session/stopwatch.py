@@ -4,7 +4,7 @@ from time import perf_counter
 
 from trepl.core.activity import activity
 from trepl.core.process.interrupts import interruptible
-from trepl.core.process.pytorch import loaded_pytorch
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.display.timing import Timing
 from trepl.engine.tensor.backends import synchronize_all
 

@@ -8,7 +8,7 @@ from prompt_toolkit.application import get_app
 from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.key_binding.vi_state import InputMode
 
-from trepl.core.process.pytorch import loaded_pytorch
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.core.units import bytes_text
 from trepl.engine.observers import active_observers
 from trepl.engine.tensor.backends import opened_gpus

@@ -17,7 +17,7 @@ from typing import Any
 
 from trepl.core.errors import OutOfMemoryError, TensorError
 from trepl.core.process import descriptors, forks
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.core.units import bytes_text
 
 AVAILABLE = hasattr(socket, "send_fds")

@@ -13,7 +13,7 @@ from trepl.core import dtypes
 from trepl.core.arrays import QUIET, cast
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import SizeError, TensorTypeError
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.core.strides import Shape
 from trepl.engine.rules import promotion
 from trepl.engine.tensor import Tensor

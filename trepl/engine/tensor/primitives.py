@@ -14,7 +14,7 @@ from trepl.core.codegen.formula import COPY, PRODUCT, SUM, Formula
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
-from trepl.core.process.reclaim import retry_on_oom
+from trepl.core.process.low_memory import retry_on_oom
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View
 from trepl.engine.tensor.backends import CPU

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from trepl.core.finder import public_name
+from trepl.core.import_finder import public_name
 
 _OUT_OF_SCOPE = {
     "complex": r"complex|^(c(float|double|half)|i?r?fft.*|i?stft|polar|imag|eig(vals)?|.*as_real)$",

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.gpu.driver import Dim3, Launcher
 from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
 

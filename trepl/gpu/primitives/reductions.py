@@ -7,7 +7,7 @@ from functools import lru_cache
 from struct import pack
 from typing import TYPE_CHECKING
 
-from trepl.core import composites
+from trepl.core import fallbacks
 from trepl.core.backend import Operand
 from trepl.core.codegen import csource
 from trepl.core.codegen.formula import COPY, OPERAND_NAMES, Formula
@@ -157,7 +157,7 @@ def reduce_map(
     described, (address, _, *arguments) = bind(compute, (out, *inputs, *[0] * len(out_stats)))
     launch = _plan_reduce_map(program, compute, out_stats[0].shape, described)
     if launch is None:
-        composites.reduce_map(gpu, program, compute, out, out_stats, inputs)
+        fallbacks.reduce_map(gpu, program, compute, out, out_stats, inputs)
     else:
         gpu.launch(launch, address, *arguments, *map(gpu.address, out_stats))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from trepl.core.process import reclaim
+from trepl.core.process import low_memory
 from trepl.core.strides import Shape
 from trepl.engine.rules import checks, overlap
 from trepl.engine.tensor import Tensor
@@ -31,7 +31,7 @@ class _GcPressure:
 
 
 pressure = _GcPressure()
-reclaim.release_hooks.append(pressure.on_out_of_memory)
+low_memory.release_hooks.append(pressure.on_out_of_memory)
 
 
 def resize(tensor: Tensor, shape: Shape) -> Tensor:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.lua.api import memory

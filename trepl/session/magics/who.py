@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from trepl.core.units import bytes_text, counted
-from trepl.debug.calls import views_in
 from trepl.debug.module_paths import children_of
+from trepl.debug.primitive_calls import views_in
 from trepl.debug.tables import table_text
 from trepl.display.arrays import describe_array
 from trepl.engine.autograd.graph import Leaf

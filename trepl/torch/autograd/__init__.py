@@ -1,6 +1,6 @@
 """Automatic differentiation."""
 
-from trepl.core.finder import export
+from trepl.core.import_finder import export
 from trepl.engine.autograd.grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.autograd import functional

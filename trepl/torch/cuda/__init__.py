@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from trepl.core import dtypes
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import OutOfMemoryError
-from trepl.core.finder import export
+from trepl.core.import_finder import export
 from trepl.core.process import lazy
 from trepl.engine.generators import manual_seed_all
 from trepl.engine.ops.creation.typed_constructors import TYPES

@@ -10,7 +10,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.errors import SizeError, TensorError, TensorTypeError
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.engine.dispatch.registry import method, op
 from trepl.engine.printing import text
 from trepl.engine.tensor import Tensor, primitives

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.dtypes import promote_types
-from trepl.core.process.reclaim import require_memory
+from trepl.core.process.low_memory import require_memory
 from trepl.core.strides import ceil_div, replaced
 from trepl.engine.autograd.graph import Gradient
 from trepl.engine.autograd.recording import alias, record, record_outputs
