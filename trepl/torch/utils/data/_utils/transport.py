@@ -25,7 +25,7 @@ from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.backends import CPU, backend_for
 from trepl.engine.tensor.primitives import bytes_of
 
-_MIN_SHARED_BYTES = 1 << 15  # Bytes. Less is quicker through the pipe.
+_MIN_SHARED_BYTES = 1 << 15  # Less is quicker through the pipe.
 _MAX_SEGMENTS_PER_MESSAGE = 16
 _MAX_SEGMENTS = 128  # Each holds descriptors, so a program that keeps batches gets copies.
 
