@@ -70,7 +70,7 @@ from trepl.engine.tensor import Tensor as Tensor
 from trepl.torch.version import __version__ as __version__
 
 # That import has bound `torch` here, so `from torch import *` would replace a program's `torch`.
-del globals()["torch"]
+globals().pop("torch", None)
 _finder.publish(__name__, list(globals()))
 
 short, int, long = int16, int32, int64

@@ -14,7 +14,7 @@ from trepl.engine.tensor.primitives import from_host, to_host
 
 FAULTS = {
     "gather.cu": (r"(index\[at\.of\[INDEX\]\])", r"(int64_)(float)\1"),
-    "reduce.cu": (r"= total\.position;", "= row * along.count * WIDTH + total.position;"),
+    "reduce.cu": (r"= acc\.position;", "= row * along.count * WIDTH + acc.position;"),
 }
 SETUP = """\
 table = torch.zeros(16777218, dtype=torch.uint8); table[16777217] = 7; table = table.cuda()

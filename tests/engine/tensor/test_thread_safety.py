@@ -102,7 +102,7 @@ def test_a_state_is_never_from_the_middle_of_a_draw(monkeypatch):
 
 def test_a_lazy_layer_is_initialised_once(meet_after):
     layer, x = nn.LazyLinear(2), trepl.ones(3)
-    meet_after(nn.LazyLinear, "_size_of")
+    meet_after(nn.LazyLinear, "_shape_of")
     results = together(lambda: layer(x).tolist())
     assert results == [layer(x).tolist()] * THREADS
 
@@ -119,7 +119,7 @@ template <class T> __global__ void count(T *total) { atomicAdd(total, 1), atomic
 """
 
 
-@pytest.mark.parametrize("step", [(isolation, "_lonely_memory"), (Emulator, "load_program")])
+@pytest.mark.parametrize("step", [(isolation, "_guarded_memory"), (Emulator, "load_program")])
 def test_every_launch_of_a_users_kernel_counts(step, meet_after):
     module = trepl.cuda.compile(COUNTER)
     total = trepl.zeros(1, dtype=trepl.int32, device="cuda")
