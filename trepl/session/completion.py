@@ -23,7 +23,7 @@ from trepl.session.language import Hint
 
 _TOKEN = re.compile(
     r"""
-    (?P<string>(?P<quote>'''|\"\"\"|'|")(?P<content>(?:\\.?|(?!(?P=quote))[^\\])*+)(?P<end>(?P=quote))?)
+    (?P<string>(?P<quote>'''|\"\"\"|'|")(?P<content>(?:\\.?|(?!(?P=quote))[^\\])*)(?P<end>(?P=quote))?)
     | (?P<comment>\#[^\n]*) | (?P<word>\w+) | .
     """,
     re.VERBOSE | re.DOTALL,
