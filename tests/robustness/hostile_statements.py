@@ -122,7 +122,8 @@ STATES = {
         "'status 3'",
     ),
     "child fails": (
-        "pid = os.fork() or 1 / 0\nf'status {os.waitpid(pid, 0)[1] >> 8}'",
+        # It is awaited at once, or its traceback would race with the drawing of the next prompt.
+        "status = os.waitpid(os.fork() or 1 / 0, 0)[1]\nf'status {status >> 8}'",
         "'status 1'",
     ),
     "no modules": ("sys.modules.clear()\n1 / 0", "ZeroDivisionError"),
