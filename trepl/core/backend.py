@@ -44,6 +44,12 @@ class Backend(Protocol):
     def allocate(self, shape: Shape, dtype: dtype) -> View:
         """A contiguous view of a new, unwritten storage. May raise OutOfMemoryError."""
 
+    def new_buffer(self, nbytes: int, /) -> Any:
+        """The memory of such a storage."""
+
+    def buffer_address(self, buffer: Any) -> int:
+        """Where a storage's buffer starts in the device's memory."""
+
     def address(self, view: View) -> int:
         """Where the view's first element is in the device's memory."""
 

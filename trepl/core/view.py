@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, MutableMapping
 from math import prod
 from typing import TYPE_CHECKING, Any
 
+from trepl import native
 from trepl.core import strides as layout
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
@@ -21,7 +22,6 @@ class Storage:
     """A block of one device's memory, shared by every view of it.
 
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
-    `cached_address` is the CPU's memo of where it lies: see `cpu.arrays.address_of`.
     `bare_holder` is a weak reference to the tensor that caches it: see Note [bare arrays].
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
     `serial` numbers storages in order of creation. `log` is a weak reference to autograd's record
@@ -29,10 +29,10 @@ class Storage:
     """
 
     __slots__ = (
+        "_address",
+        "_buffer",
         "backend",
         "bare_holder",
-        "buffer",
-        "cached_address",
         "log",
         "nbytes",
         "serial",
@@ -43,14 +43,28 @@ class Storage:
 
     def __init__(self, backend: Backend, buffer: Any, nbytes: int) -> None:
         self.backend = backend
-        self.buffer = buffer
-        self.cached_address: tuple[Callable[[], Any], int] | None = None
+        self._buffer = buffer
+        self._address: int | None = None
         self.nbytes = nbytes
         self.version = 0
         self.bare_holder: Callable[[], Any] | None = None
         self.serial = next(storage_serials)
         self.log: Callable[[], Any] | None = None
         self.tied: MutableMapping[int, Any] | None = None
+
+    @property
+    def buffer(self) -> Any:
+        return self._buffer
+
+    @buffer.setter
+    def buffer(self, buffer: Any) -> None:
+        self._buffer, self._address = buffer, None
+
+    def locate(self) -> int:
+        """The address of the first byte, in the device's memory."""
+        if self._address is None:
+            self._address = self.backend.buffer_address(self._buffer)
+        return self._address
 
 
 class BorrowedStorage(Storage):
@@ -66,7 +80,7 @@ class View:
     A view never changes, except for `cached`, where the CPU keeps its NumPy array.
     """
 
-    __slots__ = ("cached", "dtype", "offset", "shape", "storage", "strides")
+    __slots__ = ("_offset", "cached", "dtype", "shape", "storage", "strides")
 
     def __init__(
         self, storage: Storage, dtype: dtype, shape: Shape, strides: Shape, offset: int = 0
@@ -75,8 +89,20 @@ class View:
         self.dtype = dtype
         self.shape = shape
         self.strides = strides
-        self.offset = offset
+        self._offset = offset
         self.cached: Any = None
+
+    @property
+    def offset(self) -> int:
+        return self._offset
+
+    @property
+    def address(self) -> int:
+        """Where the first element is in the device's memory."""
+        return self.storage.locate() + self._offset * self.dtype.itemsize
+
+    def is_aligned_to(self, nbytes: int) -> bool:
+        return not self.address % nbytes
 
     @property
     def numel(self) -> int:
@@ -94,7 +120,7 @@ class View:
 
     def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
         """Another view of the same storage, starting `shift` elements further on."""
-        return View(self.storage, self.dtype, shape, strides, self.offset + shift)
+        return View(self.storage, self.dtype, shape, strides, self._offset + shift)
 
     def broadcast_to(self, shape: Shape) -> View:
         if shape == self.shape:
@@ -112,3 +138,19 @@ class View:
     def narrow(self, dim: int, start: int, length: int) -> View:
         shape = layout.replaced(self.shape, dim, length)
         return self.restride(shape, self.strides, start * self.strides[dim])
+
+
+def allocate(backend: Backend, shape: Shape, dtype: dtype) -> View:
+    """A contiguous view of a new, unwritten storage: `Backend.allocate`, for any real device."""
+    nbytes = prod(shape) * dtype.itemsize
+    storage = Storage(backend, backend.new_buffer(nbytes), nbytes)
+    return View(storage, dtype, shape, layout.contiguous_strides(shape))
+
+
+def read_element(view: View) -> Any:
+    """The first element, which is the only one, as a Python number."""
+    return view.storage.backend.download(view).item()
+
+
+if native.is_available:
+    native.extension.bind_views(View, Storage)

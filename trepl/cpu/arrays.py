@@ -1,6 +1,5 @@
 """Views as NumPy arrays."""
 
-import weakref
 from ctypes import addressof, c_char
 from functools import lru_cache
 from typing import Any
@@ -42,16 +41,6 @@ def data_pointer(array: Any) -> int:
         return addressof(c_char.from_buffer(array))
     except (TypeError, ValueError):  # It is read-only, strided, empty, or of bfloat16.
         return int(array.ctypes.data)
-
-
-def address_of(view: View) -> int:
-    """The buffer's address is cached until `resize_` or `share_memory_` replaces the buffer."""
-    storage = view.storage
-    buffer, cached = storage.buffer, storage.cached_address
-    if cached is None or cached[0]() is not buffer:
-        # Weak, so that a replaced buffer is freed, and backward's reference counts stay true.
-        cached = storage.cached_address = weakref.ref(buffer), data_pointer(buffer)
-    return cached[1] + view.offset * view.dtype.itemsize
 
 
 def operand_array(operand: Operand, compute: dtype) -> Array:

@@ -1,73 +1,66 @@
-"""The Backend protocol on the CPU: chooses between compiled C and NumPy for each call."""
+"""The Backend protocol on the CPU in NumPy alone, for an install without the C extension.
+
+`compiled/backend.py` replaces the primitives.
+"""
 
 from collections.abc import Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from trepl.core import dtypes, fallbacks
 from trepl.core.arrays import QUIET, Array
-from trepl.core.backend import Distribution, Operand, Scalar
-from trepl.core.codegen.formula import COPY, MAXIMUM, Formula
+from trepl.core.backend import Distribution, Operand, RandomStream, Scalar
+from trepl.core.codegen.formula import Formula
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.devices import device
-from trepl.core.dtypes import arithmetic_type, dtype
+from trepl.core.dtypes import dtype
 from trepl.core.process.low_memory import (
-    CHECK_THRESHOLD,
     out_of_memory,
     release_memory,
     require_memory,
     retry_on_oom,
 )
 from trepl.core.strides import Shape, contiguous_strides
-from trepl.core.view import Storage, View
+from trepl.core.view import Storage, View, allocate
 from trepl.cpu import numpy_kernels, sorting
-from trepl.cpu.arrays import SMALL, address_of, array_of
-from trepl.cpu.compiled import gemm, indexing, pointwise, reductions
+from trepl.cpu.arrays import array_of, data_pointer
 from trepl.cpu.random import MersenneStream
-
-# NumPy is good at single ufuncs and at products, so C takes over at a multiple of `compile_from`.
-_ONE_PASS_FACTOR = 8
-_MATMUL_FACTOR = 64
 
 _PAGE = 4096  # Bytes. No system's page is smaller.
 _IOTA_CHUNK = 1 << 16
 
 
-def _retry_allocation(shape: Shape, dtype: dtype) -> Array:
-    wanted = prod(shape) * dtype.itemsize
-    require_memory(wanted)
-    release_memory()
+def _try_to_allocate(nbytes: int) -> Array | None:
     try:
-        return np.empty(shape, dtype._numpy)
+        return np.empty(nbytes, np.uint8)
     except MemoryError:
-        raise out_of_memory(wanted) from None
+        return None  # Or NumPy's error would be chained to ours.
 
 
-class CpuBackend:
+class NumpyBackend:
     """See `core.backend.Backend` for what each primitive means."""
 
     device = device("cpu")
     emulated = False
-    address = staticmethod(address_of)
+    compile_from = 4096
+    allocate = allocate
 
-    def __init__(self) -> None:
-        self.compile_from = SMALL  # Tests set it to 0.
+    def new_buffer(self, nbytes: int) -> Any:
+        if (array := _try_to_allocate(nbytes)) is None:
+            require_memory(nbytes)
+            release_memory()
+            if (array := _try_to_allocate(nbytes)) is None:
+                raise out_of_memory(nbytes)
+        if require_memory(nbytes):
+            array[::_PAGE] = 0  # Touch every page.
+        return array
 
-    def allocate(self, shape: Shape, dtype: dtype) -> View:
-        try:
-            array = np.empty(shape, dtype._numpy)
-        except MemoryError:
-            array = None  # Retried below, or NumPy's error would be chained to ours.
-        if array is None:
-            array = _retry_allocation(shape, dtype)
-        nbytes = array.nbytes
-        if nbytes >= CHECK_THRESHOLD and require_memory(nbytes):
-            array.reshape(-1)[:: _PAGE // dtype.itemsize] = 0  # Touch every page.
-        view = View(Storage(self, array, nbytes), dtype, shape, contiguous_strides(shape))
-        view.cached = array
-        return view
+    def buffer_address(self, buffer: Any) -> int:
+        return data_pointer(buffer)
+
+    def address(self, view: View) -> int:
+        return view.address
 
     def view_of(self, array: Array) -> View:
         """Take over a new, small, contiguous array of floats."""
@@ -86,25 +79,11 @@ class CpuBackend:
     def synchronize(self) -> None:
         """Nothing is ever queued."""
 
-    def _is_large(self, shape: Shape) -> bool:
-        return prod(shape) >= self.compile_from
-
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
-        run = QUIET.copy().run
-        threshold = self.compile_from * (_ONE_PASS_FACTOR if formula.is_one_pass else 1)
-        is_large = prod(out.shape) >= threshold
-        if not (is_large and run(pointwise.map_elements, formula, compute, out, inputs)):
-            run(numpy_kernels.map_elements, formula, compute, out, inputs)
+        QUIET.copy().run(numpy_kernels.map_elements, formula, compute, out, inputs)
 
     def any(self, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> bool:
-        run = QUIET.copy().run
-        assert isinstance(inputs[0], View)
-        shape = inputs[0].shape
-        if prod(shape) >= self.compile_from * _ONE_PASS_FACTOR:
-            flag = self.allocate((1,) * len(shape), dtypes.bool)
-            if run(reductions.map_reduce, formula, compute, MAXIMUM, flag, shape, inputs):
-                return bool(array_of(flag))
-        return run(numpy_kernels.holds_anywhere, formula, compute, inputs)
+        return QUIET.copy().run(numpy_kernels.holds_anywhere, formula, compute, inputs)
 
     def iota(self, out: View) -> None:
         array = array_of(out)
@@ -113,10 +92,7 @@ class CpuBackend:
             array[start:stop] = np.arange(start, stop)
 
     def reduce(self, combine: Formula, out: View, source: View) -> None:
-        run = QUIET.copy().run
-        arguments = COPY, arithmetic_type(out.dtype), combine, out, source.shape, (source,)
-        if not (self._is_large(source.shape) and run(reductions.map_reduce, *arguments)):
-            run(numpy_kernels.reduce, combine, out, source)
+        QUIET.copy().run(numpy_kernels.reduce, combine, out, source)
 
     def map_reduce(
         self,
@@ -127,9 +103,7 @@ class CpuBackend:
         shape: Shape,
         inputs: Sequence[Operand],
     ) -> None:
-        run, arguments = QUIET.copy().run, (formula, compute, combine, out, shape, inputs)
-        if not (self._is_large(shape) and run(reductions.map_reduce, *arguments)):
-            run(numpy_kernels.map_reduce, *arguments)
+        QUIET.copy().run(numpy_kernels.map_reduce, formula, compute, combine, out, shape, inputs)
 
     def reduce_map(
         self,
@@ -139,75 +113,38 @@ class CpuBackend:
         out_stats: Sequence[View],
         inputs: Sequence[Operand],
     ) -> None:
-        run, arguments = QUIET.copy().run, (program, compute, out, out_stats, inputs)
-        if not self._is_large(out.shape):
-            run(numpy_kernels.reduce_map, *arguments)
-        elif not run(reductions.reduce_map, *arguments):
-            fallbacks.reduce_map(self, *arguments)
+        QUIET.copy().run(numpy_kernels.reduce_map, program, compute, out, out_stats, inputs)
 
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
     ) -> None:
-        run, arguments = QUIET.copy().run, (combine, values, indices, source)
-        if not (self._is_large(source.shape) and run(reductions.arg_reduce, *arguments)):
-            run(numpy_kernels.arg_reduce, *arguments, dim)
+        QUIET.copy().run(numpy_kernels.arg_reduce, combine, values, indices, source, dim)
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
-        if not (self._is_large(out.shape) and reductions.scan(combine, out, source, dim)):
-            QUIET.copy().run(numpy_kernels.scan, combine, out, source, dim)
+        QUIET.copy().run(numpy_kernels.scan, combine, out, source, dim)
 
     def sort(self, values: View, indices: View, source: View, dim: int, descending: bool) -> None:
-        if not (self._is_large(source.shape) and indexing.topk(indices, source, dim, descending)):
-            QUIET.copy().run(retry_on_oom, sorting.argsort, indices, source, dim, descending)
+        QUIET.copy().run(retry_on_oom, sorting.argsort, indices, source, dim, descending)
         self.gather(values, source, dim, indices)
 
     def matmul(self, out: View, left: View, right: View) -> None:
-        run = QUIET.copy().run
-        large = left.numel * out.shape[2] >= self.compile_from * _MATMUL_FACTOR
-        by_vector = large and 1 in out.shape[1:] and out.dtype.is_floating_point
-        if not (by_vector and run(gemm.matrix_by_vector, out, left, right)):
-            run(numpy_kernels.matmul, out, left, right)
+        QUIET.copy().run(numpy_kernels.matmul, out, left, right)
 
     def contract(self, out: View, left: View, right: View, batch: int, rows: int) -> None:
-        count, width = prod(out.shape[:batch]), prod(out.shape[batch + rows :])
-        work = prod(left.shape[batch:]) * width
-        compiles = (
-            work >= self.compile_from
-            and count * work >= self.compile_from * _MATMUL_FACTOR
-            and 1 < width < prod(out.shape[batch:])
-            and out.dtype.is_floating_point
-        )
-        if compiles and self._contract_compiled(out, left, right, batch, rows):
-            return
-        small = count * work < self.compile_from * _MATMUL_FACTOR
-        if small and len(left.shape) == len(right.shape) == batch + rows + 1 == batch + 2:
-            QUIET.copy().run(numpy_kernels.matmul, out, left, right)
-        else:
-            fallbacks.contract(self, out, left, right, batch, rows)
-
-    def _contract_compiled(self, out: View, left: View, right: View, batch: int, rows: int) -> bool:
-        compute = arithmetic_type(out.dtype)
-        sums = out if compute is out.dtype else self.allocate(out.shape, compute)
-        ran = gemm.contract(sums, left, right, batch, rows)
-        if ran and sums is not out:
-            self.map(COPY, compute, out, (sums,))
-        return ran
+        fallbacks.contract(self, out, left, right, batch, rows)
 
     def gather(self, out: View, source: View, dim: int, index: View) -> None:
-        if not (self._is_large(out.shape) and indexing.gather(out, source, dim, index)):
-            numpy_kernels.gather(out, source, dim, index)
+        numpy_kernels.gather(out, source, dim, index)
 
     def scatter(
         self, combine: Formula | None, out: View, dim: int, index: View, source: View
     ) -> None:
-        arguments = combine, out, dim, index, source
-        if not (self._is_large(index.shape) and indexing.scatter(*arguments)):
-            QUIET.copy().run(numpy_kernels.scatter, *arguments)
+        QUIET.copy().run(numpy_kernels.scatter, combine, out, dim, index, source)
 
     def nonzero(self, out: View, mask: View) -> None:
         array_of(out)[...] = np.flatnonzero(array_of(mask))
 
-    def random_stream(self, seed: int) -> MersenneStream:
+    def random_stream(self, seed: int) -> RandomStream:
         return MersenneStream(seed)
 
     def random(

@@ -15,12 +15,10 @@ from trepl.core.errors import TensorValueError
 from trepl.core.process import forks
 from trepl.core.view import View
 from trepl.cpu.arrays import array_of
-from trepl.cpu.compiled.indexing import shuffle
 
 _CHUNK = 1 << 16  # Elements made at a time, so that the temporaries stay in cache.
 _BLOCK = 16  # Normals are made in blocks of this many.
 _WIDE_RANGE = 1 << 28  # From this many choices on, an integer takes two words.
-_LONG_SHUFFLE = 1 << 16
 _WORDS = 624
 # PyTorch's layout after the seed, so that checkpoints resume both ways: one more than the words
 # left, whether it is seeded, the position, the words, the spare normal, and whether there is one.
@@ -141,11 +139,10 @@ class MersenneStream:
         items[...] = np.arange(count)
         draws = (self._words if count < _WIDE_RANGE else self._wide_words)(count - 1)
         partners = (draws % np.arange(count, 1, -1, dtype=np.uint64)).astype(np.int64) + items[:-1]
-        if count < _LONG_SHUFFLE or not shuffle(items, partners):
-            order = items.tolist()
-            for position, partner in enumerate(partners.tolist()):
-                order[position], order[partner] = order[partner], order[position]
-            items[...] = order
+        order = items.tolist()
+        for position, partner in enumerate(partners.tolist()):
+            order[position], order[partner] = order[partner], order[position]
+        items[...] = order
 
 
 class Torch7Stream(MersenneStream):

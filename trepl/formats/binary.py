@@ -55,8 +55,10 @@ def read_bytes(file: File, count: int) -> bytes:
 
 
 def empty_storage(nbytes: int) -> Storage:
-    """Its `buffer` is a vector of bytes."""
-    return primitives.allocate((nbytes,), dtypes.uint8, CPU).storage
+    """Its `buffer` is a NumPy vector of bytes."""
+    storage = primitives.allocate((nbytes,), dtypes.uint8, CPU).storage
+    storage.buffer = np.frombuffer(storage.buffer, np.uint8)
+    return storage
 
 
 def storage_from(array: NDArray[Any]) -> Storage:

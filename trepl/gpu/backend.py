@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from trepl.core import fallbacks
 from trepl.core.codegen.formula import COPY
 from trepl.core.devices import device
-from trepl.core.dtypes import arithmetic_type, dtype
+from trepl.core.dtypes import arithmetic_type
 from trepl.core.process.low_memory import require_memory
-from trepl.core.strides import Shape, contiguous_strides, distinct_shape
-from trepl.core.view import Storage, View
+from trepl.core.strides import distinct_shape
+from trepl.core.view import View, allocate
 from trepl.gpu.driver import Driver, Launcher
 from trepl.gpu.memory import Buffer, Memory
 from trepl.gpu.primitives import gemm, indexing, pointwise, reductions, sampling, scans, sorting
@@ -29,14 +29,16 @@ class GpuBackend:
         self.memory = Memory(driver, str(self.device))
         self._launchers: dict[Kernel, Launcher] = {}
 
-    def allocate(self, shape: Shape, dtype: dtype) -> View:
-        nbytes = prod(shape) * dtype.itemsize
-        storage = Storage(self, self.memory.allocate(nbytes), nbytes)
-        return View(storage, dtype, shape, contiguous_strides(shape))
+    allocate = allocate
+
+    def new_buffer(self, nbytes: int) -> Buffer:
+        return self.memory.allocate(nbytes)
+
+    def buffer_address(self, buffer: Buffer) -> int:
+        return buffer.address
 
     def address(self, view: View) -> int:
-        start: int = view.storage.buffer.address
-        return start + view.offset * view.dtype.itemsize
+        return view.address
 
     def upload(self, out: View, array: NDArray[Any]) -> None:
         self.driver.write(self.address(out), _as_bytes(np.ascontiguousarray(array)))

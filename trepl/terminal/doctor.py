@@ -17,7 +17,7 @@ from trepl.core.codegen.cache import cache_folder
 from trepl.core.codegen.toolchain import Compiler, find_compiler
 from trepl.core.units import bytes_text, counted
 from trepl.cpu.compiled.compiler import working_flags
-from trepl.cpu.threads import Threads
+from trepl.cpu.threads import thread_count
 from trepl.display.colour import cyan, green, red, wants_colour
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
@@ -83,7 +83,7 @@ def _c_compiler() -> _Result:
         problem = f"{compiler.command[0]} cannot build a library" if compiler else "none found"
         fix = _INSTALL_COMPILER.format("gcc or clang", "CC")
         return _Result(_BROKEN, f"{problem}, so large CPU operations are slower", fix)
-    threads = counted(Threads.count, "thread")
+    threads = counted(thread_count(), "thread")
     return _Result(_OK, f"{_version(compiler)}, {threads}")
 
 

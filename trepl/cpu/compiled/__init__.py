@@ -1,4 +1,1 @@
-"""The primitives as C, for large tensors.
-
-Each function returns whether it ran: without a compiler, NumPy does the work instead.
-"""
+"""The primitives as C kernels: prebuilt for every case, and compiled again for large tensors."""

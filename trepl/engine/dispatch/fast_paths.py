@@ -127,7 +127,7 @@ def subscript(general: Function) -> Function:
         part = _new(View)  # As `restride` would make it, without the cost of two calls.
         part.storage, part.dtype, part.cached = view.storage, view.dtype, None
         part.shape, part.strides = shape, strides
-        part.offset = view.offset + start * view.strides[0]
+        part._offset = view.offset + start * view.strides[0]
         result = _new(Tensor)
         result._view = part
         result._base = input

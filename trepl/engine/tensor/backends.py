@@ -3,11 +3,16 @@
 import threading
 from collections.abc import Callable
 
+from trepl import native
 from trepl.core.backend import Backend
 from trepl.core.devices import device
 from trepl.core.errors import DeviceError
 from trepl.core.process import forks
-from trepl.cpu.backend import CpuBackend
+
+if native.is_available:
+    from trepl.cpu.compiled.backend import CompiledBackend as CpuBackend
+else:
+    from trepl.cpu.backend import NumpyBackend as CpuBackend  # type: ignore[assignment]
 
 DeviceLike = device | str | int
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from trepl.core.devices import device as Device
 from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
-from trepl.cpu.threads import Threads
+from trepl.cpu.threads import set_thread_count, thread_count
 from trepl.engine.dispatch.registry import function
 from trepl.engine.rules import checks
 from trepl.engine.tensor.backends import DeviceLike
@@ -43,7 +43,7 @@ def set_default_device(device: DeviceLike | None) -> None:
 @function()
 def get_num_threads() -> int:
     """How many threads a large CPU operation may use."""
-    return Threads.count
+    return thread_count()
 
 
 @function()
@@ -51,4 +51,4 @@ def set_num_threads(num: int) -> None:
     """Choose how many threads a large CPU operation may use."""
     count = checks.integer(num, "num")
     checks.require(0 < count <= 4096, "expected from 1 to 4096 threads", num=num)
-    Threads.count = count
+    set_thread_count(count)

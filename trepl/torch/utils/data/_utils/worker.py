@@ -23,7 +23,7 @@ import numpy.random
 
 from trepl.core.process.interrupts import interruptible
 from trepl.core.process.remote_tracebacks import format_traceback
-from trepl.cpu.threads import Threads
+from trepl.cpu.threads import set_thread_count
 from trepl.engine.generators import manual_seed
 from trepl.torch.utils.data._utils import transport
 from trepl.torch.utils.data._utils.fetch import Fetcher
@@ -114,7 +114,7 @@ def _initialize(number: int, count: int, base_seed: int, work: transport.Snapsho
     opened: tuple[Fetcher, Callable[[int], object] | None] = work.open()
     fetcher, worker_init_fn = opened
     _info = WorkerInfo(number, count, base_seed + number, fetcher.dataset)
-    Threads.count = 1
+    set_thread_count(1)
     # These seeds are PyTorch's.
     manual_seed(_info.seed)
     random.seed(_info.seed)

@@ -4,6 +4,8 @@
 // before, and then steals from the others'. So the caller never waits for a thread to wake: on a
 // busy machine it does everything itself.
 
+#include "pool.h"
+
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -14,18 +16,16 @@
 #define STACK_BYTES (1 << 20)
 #define SPIN_SECONDS 1e-3  // Longer than Python takes between two kernels.
 
-typedef void Task(void *const *data, const int64_ *plan, int64_ number);
-
 static struct {
   Task *task;
   void *const *data;
-  const int64_ *plan;
+  const int64_t *plan;
   int threads;
 } job;
 
 static struct {
   _Alignas(128) atomic_llong next;
-  int64_ end;
+  int64_t end;
 } shares[MAX_THREADS];
 
 // A worker counts itself as `active` before it looks at `is_open`, and the caller closes before it
@@ -38,7 +38,7 @@ static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
 static void work(int own) {
   for (int nth = 0; nth < job.threads; nth++) {
     const int share = (own + nth) % job.threads;
-    for (int64_ number; (number = shares[share].next++) < shares[share].end;)
+    for (int64_t number; (number = shares[share].next++) < shares[share].end;)
       job.task(job.data, job.plan, number);
   }
 }
@@ -67,6 +67,7 @@ static void *worker_main(void *number) {
     active--;
     wait_for_job_after(seen);
   }
+  return 0;
 }
 
 // If a thread cannot start, the others steal its share.
@@ -84,7 +85,11 @@ static void start_workers(int wanted) {
 }
 
 static void reset_after_fork(void) {
-  started = 0, is_open = 0, active = 0, asleep = 0, is_busy = 0;  // Clang 14 cannot chain atomics.
+  started = 0;
+  is_open = 0;
+  active = 0;
+  asleep = 0;
+  is_busy = 0;
   pthread_mutex_init(&lock, 0);
   pthread_cond_init(&wake, 0);
 }
@@ -93,10 +98,11 @@ __attribute__((constructor)) static void register_fork_handler(void) {
   pthread_atfork(0, 0, reset_after_fork);
 }
 
-void run(Task *task, void *const *data, const int64_ *plan, int64_ tasks, int64_ threads) {
-  threads = minimum(minimum(threads, tasks), MAX_THREADS);
+void run_tasks(Task *task, void *const *data, const int64_t *plan, int64_t tasks, int threads) {
+  if (threads > tasks) threads = tasks;
+  if (threads > MAX_THREADS) threads = MAX_THREADS;
   if (threads < 2 || atomic_exchange(&is_busy, 1)) {
-    for (int64_ number = 0; number < tasks; number++) task(data, plan, number);
+    for (int64_t number = 0; number < tasks; number++) task(data, plan, number);
     return;
   }
   if (started < threads - 1) start_workers(threads - 1);

@@ -1,0 +1,17 @@
+#include "native.h"
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_extension", .m_size = -1};
+
+PyMODINIT_FUNC PyInit__extension(void) {
+  static int (*const parts[])(PyObject *) = {
+      add_buffers,
+      add_views,
+      add_launch,
+      add_host_launch,
+      add_loops,
+  };
+  PyObject *module = PyModule_Create(&definition);
+  for (size_t part = 0; module && part < Py_ARRAY_LENGTH(parts); part++)
+    if (parts[part](module) < 0) Py_CLEAR(module);
+  return module;
+}
