@@ -3,19 +3,24 @@
 import argparse
 import os
 import statistics
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib.util import find_spec
+from pathlib import Path
 
+from benchmarks.first_step import seconds_to_first_step
 from benchmarks.timing import Timing, round_robin, time_workload
 from benchmarks.worker import Worker
 from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
 
 Row = tuple[str, ...]
 _GPU_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
-_TIME_ONLY = ("small", "loading")  # These take no memory and compile nothing to speak of.
+_TIME_ONLY = ("tiny", "loading")  # These take no memory and compile nothing to speak of.
+_FIRST_STEPS = ("tiny MLP, Adam", "tiny GRU, Adam", "tiny transformer, Adam", "MLP step")
 _WORST_SHOWN = 10
+_SUMMARIES = {"geometric mean": statistics.geometric_mean, "the worst": max}
 
 
 def _duration(seconds: float) -> str:
@@ -77,7 +82,7 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
             if on_gpu and workload.bounds_check:
                 waiting = workers["trepl"].call("bounds_check_seconds", workload.name, scale)
                 yield "of which the bounds check", _duration(waiting)
-        for group in ("small", "large"):
+        for group in ("tiny", "large"):
             if group in ratios:
                 mean = statistics.geometric_mean(ratios[group])
                 yield (
@@ -88,20 +93,43 @@ def speed(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Ro
                 )
 
 
-def operations(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
-    from benchmarks.operations import time_operations  # It needs the tests' packages.
-
-    timings = dict(time_operations(options.only, options.rounds))
-    ratios = {name: timing.ratio("trepl", "PyTorch") for name, timing in timings.items()}
-    yield "operation on a small sample", "trepl", "PyTorch", "ratio", "PyTorch over itself"
-    for name in sorted(ratios, key=lambda name: -ratios[name])[:_WORST_SHOWN]:
-        yield name, *_timing_cells(timings[name])
-    if timings:
-        means = (
-            statistics.geometric_mean(each.ratio(worker, "PyTorch") for each in timings.values())
+def _summarised(
+    title: str, timings: Iterable[tuple[str, Timing]], shown: int | None = None
+) -> Iterator[Row]:
+    """The worst come first, and then the mean and the worst of all."""
+    ranked = sorted(timings, key=lambda each: -each[1].ratio("trepl", "PyTorch"))
+    yield title, "trepl", "PyTorch", "ratio", "PyTorch over itself"
+    for name, timing in ranked[:shown]:
+        yield name, *_timing_cells(timing)
+    for label, summary in _SUMMARIES.items() if ranked else ():
+        figures = (
+            summary([timing.ratio(worker, "PyTorch") for _, timing in ranked])
             for worker in ("trepl", "control")
         )
-        yield f"**all {len(timings)}, geometric mean**", "", "", *(f"**{x:.2f}**" for x in means)
+        yield f"**all {len(ranked)}, {label}**", "", "", *(f"**{x:.2f}**" for x in figures)
+
+
+# These three import both libraries, which must wait until the threads are set.
+
+
+def operations(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.operations import time_operations
+
+    timings = time_operations(options.only, options.rounds)
+    return _summarised("operation on a small sample", timings, options.worst or _WORST_SHOWN)
+
+
+def everyday(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.everyday import time_calls
+
+    return _summarised("everyday call", time_calls(options.only, options.rounds), options.worst)
+
+
+def shapes(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.shapes import time_new_shapes
+
+    timings = time_new_shapes(options.only, options.rounds)
+    return _summarised("call on a new shape", timings, options.worst)
 
 
 def memory(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
@@ -141,8 +169,42 @@ def launch(workloads: list[Workload], options: argparse.Namespace) -> Iterator[R
         yield front, *_timing_cells(timing)
 
 
-TABLES = {each.__name__: each for each in (speed, operations, memory, cold, launch)}
-_CPU_ONLY = ("operations", "launch")
+def first_step(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    yield "import and first step, empty cache", "trepl", "PyTorch", "ratio", "PyTorch over itself"
+    libraries = {"trepl": "trepl", "PyTorch": "torch", "control": "torch"}
+    for workload in (each for each in workloads if each.name in _FIRST_STEPS):
+        timing = Timing({worker: [] for worker in libraries})
+        for library in ("trepl", "torch"):  # These write the bytecode and read the files.
+            seconds_to_first_step(library, workload.name, options.scale)
+        for worker in round_robin(list(libraries), options.rounds):
+            seconds = seconds_to_first_step(libraries[worker], workload.name, options.scale)
+            timing.rounds[worker].append(seconds)
+        yield workload.name, *_timing_cells(timing)
+
+
+TABLES = {
+    each.__name__: each
+    for each in (speed, operations, everyday, shapes, memory, cold, first_step, launch)
+}
+_ON_A_GPU = ("speed", "memory", "cold")
+
+
+@contextmanager
+def _trepl_of(checkout: Path) -> Iterator[None]:
+    """Here and in child processes. Only the package is linked, as it has benchmarks of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "trepl").symlink_to(checkout.resolve() / "trepl")
+        sys.path.insert(0, folder)
+        os.environ["PYTHONPATH"] = os.pathsep.join([folder, str(Path(__file__).parents[1])])
+        yield
+
+
+def _print(table: Iterator[Row]) -> None:
+    for number, row in enumerate(table):
+        print(f"{'' if number else chr(10)}| {' | '.join(row)} |", flush=True)
+        if not number:
+            print("| ---" * len(row), "|")
+    print()
 
 
 def main() -> None:
@@ -154,7 +216,11 @@ def main() -> None:
     add("--scale", type=float, default=1, help="multiplies the rows and the batches")
     add("--rounds", type=int, default=7)
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--worst", type=int, metavar="COUNT", help="how many of the small calls to list")
+    add("--checkout", type=Path, help="times the trepl of another checkout")
     options = parser.parse_args()
+    if options.checkout and not (options.checkout / "trepl").is_dir():
+        parser.error(f"{options.checkout} is not a checkout of trepl")
     if unknown := set(options.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(unknown)}")
     on_cpu = options.device == "cpu"
@@ -171,12 +237,9 @@ def main() -> None:
         if any(word in f"{each.group} {each.name}" for word in options.only)
         and (on_cpu or each.group != "loading")
     ]
-    for table in options.tables or [name for name in TABLES if on_cpu or name not in _CPU_ONLY]:
-        for number, row in enumerate(TABLES[table](workloads, options)):
-            print(f"{'' if number else chr(10)}| {' | '.join(row)} |", flush=True)
-            if not number:
-                print("| ---" * len(row), "|")
-        print()
+    with _trepl_of(options.checkout) if options.checkout else nullcontext():
+        for table in options.tables or (TABLES if on_cpu else _ON_A_GPU):
+            _print(TABLES[table](workloads, options))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,30 @@ if TYPE_CHECKING:
     from benchmarks.workloads import Config, Step
 
 
+def tiny_mlp(config: Config) -> tuple[Any, Any, Any]:
+    nn, batch = config.torch.nn, config.scaled(8)
+    model = nn.Sequential(nn.Linear(16, 32), nn.ReLU(), nn.Linear(32, 10))
+    return model, config.floats(batch, 16), config.indices(10, batch)
+
+
+def tiny_gru(config: Config) -> tuple[Any, Any, Any]:
+    nn, batch = config.torch.nn, config.scaled(4)
+
+    class Classifier(nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.gru, self.head = nn.GRU(8, 16, batch_first=True), nn.Linear(16, 10)
+
+        def forward(self, x: Any) -> Any:
+            return self.head(self.gru(x)[0][:, -1])
+
+    return Classifier(), config.floats(batch, 12, 8), config.indices(10, batch)
+
+
+def tiny_transformer(config: Config) -> tuple[Any, Any, Any]:
+    return _transformer(config, config.scaled(2), layers=2, width=16, length=8, vocabulary=32)
+
+
 def mlp(config: Config) -> tuple[Any, Any, Any]:
     nn, batch = config.torch.nn, config.scaled(128)
     model = nn.Sequential(
@@ -27,8 +51,13 @@ def convnet(config: Config) -> tuple[Any, Any, Any]:
 
 
 def transformer(config: Config) -> tuple[Any, Any, Any]:
-    nn, batch = config.torch.nn, config.scaled(16)
-    width, heads, length, vocabulary = 128, 4, 128, 256
+    return _transformer(config, config.scaled(16), layers=4, width=128, length=128, vocabulary=256)
+
+
+def _transformer(
+    config: Config, batch: int, layers: int, width: int, length: int, vocabulary: int
+) -> tuple[Any, Any, Any]:
+    nn, heads = config.torch.nn, 4
 
     class Block(nn.Module):
         def __init__(self) -> None:
@@ -51,7 +80,7 @@ def transformer(config: Config) -> tuple[Any, Any, Any]:
 
     model = nn.Sequential(
         nn.Embedding(vocabulary, width),
-        *(Block() for _ in range(4)),
+        *(Block() for _ in range(layers)),
         nn.LayerNorm(width),
         nn.Linear(width, vocabulary),
         nn.Flatten(0, 1),

@@ -14,13 +14,12 @@ from typing import Any
 import torch
 
 import trepl
-from benchmarks.timing import Timing, round_robin
+from benchmarks.timing import Timing, time_in_process
 from benchmarks.workloads import Step
 from tests.opdb import catalogue
 from tests.opdb.exceptions import ON_SAMPLES, deviation
 from tests.oracle import to_trepl
 
-_ROUND_SECONDS = 0.002
 _SMALL = 8192  # Elements.
 
 
@@ -46,18 +45,6 @@ def _call(info: Any, library: Any, args: list[Any], kwargs: dict[str, Any]) -> S
     return partial(operator.attrgetter(info.name)(owner), *args, **kwargs)
 
 
-def _time(calls: dict[str, Step], rounds: int) -> Timing:
-    timers = {library: Timer(call, "import gc; gc.enable()") for library, call in calls.items()}
-    counts = {}
-    for library, timer in timers.items():
-        timer.timeit(3)  # Compiles, and fills the caches.
-        counts[library] = max(1, round(3 * _ROUND_SECONDS / timer.timeit(3)))
-    timing = Timing({library: [] for library in calls})
-    for library in round_robin(list(calls), rounds):
-        timing.rounds[library].append(timers[library].timeit(counts[library]) / counts[library])
-    return timing
-
-
 def time_operations(words: list[str], rounds: int) -> Iterator[tuple[str, Timing]]:
     """Those with one of the words in their name."""
     for name in catalogue.NAMES:
@@ -69,5 +56,9 @@ def time_operations(words: list[str], rounds: int) -> Iterator[tuple[str, Timing
                 continue
             peer = _call(info, torch, *sample)
             own = _call(info, trepl, *to_trepl(sample, "cpu"))
-            timing = _time({"trepl": own, "PyTorch": peer, "control": peer}, rounds)
+            callers = {
+                name: Timer(call, "import gc; gc.enable()").timeit
+                for name, call in (("trepl", own), ("PyTorch", peer), ("control", peer))
+            }
+            timing = time_in_process(callers, rounds)
         yield name, timing

@@ -1,7 +1,7 @@
 """Times the same work on trepl and its peers, interleaved, after checking the results."""
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from time import sleep
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from benchmarks.worker import Worker
 from benchmarks.workloads import Workload
 
 _ROUND_SECONDS = 0.1
+_SHORT_ROUND_SECONDS = 0.002
+_WARM_UP_CALLS = 10  # An operation is recorded at its second call, and replayed after that.
 _COOLDOWN_SECONDS = 0.05  # Idle threads spin for a while, and would slow the next worker.
 
 
@@ -44,6 +46,25 @@ def round_robin(names: list[str], rounds: int) -> Iterator[str]:
         yield from names[first:] + names[:first]
 
 
+def time_in_process(
+    callers: Mapping[str, Callable[[int], float]], rounds: int, calls: int | None = None
+) -> Timing:
+    """For work of microseconds. A caller gives the seconds that so many calls take."""
+    counts = {}
+    for name, caller in callers.items():
+        caller(calls or _WARM_UP_CALLS)
+        counts[name] = calls or _calls_in_a_short_round(caller)
+    timing = Timing({name: [] for name in callers})
+    for name in round_robin(list(callers), rounds):
+        timing.rounds[name].append(callers[name](counts[name]) / counts[name])
+    return timing
+
+
+def _calls_in_a_short_round(caller: Callable[[int], float]) -> int:
+    seconds = min(caller(_WARM_UP_CALLS) for _ in range(3)) / _WARM_UP_CALLS
+    return max(1, round(_SHORT_ROUND_SECONDS / seconds))
+
+
 def time_workload(
     workload: Workload, workers: dict[str, Worker], scale: float, rounds: int
 ) -> Timing:
@@ -54,6 +75,7 @@ def time_workload(
     for name, worker in workers.items():
         worker.call("prepare", workload.name, scale)
         results[name] = worker.call("results")
+        worker.call("settle")
         calls[name] = max(1, round(_ROUND_SECONDS / worker.call("seconds", 1)))
     for name in workers:
         check_agreement(f"{workload.name} on {name}", results[name], results["PyTorch"])

@@ -47,6 +47,14 @@ class Runner:
         parts = result if isinstance(result, tuple) else (result,)
         return [part.get() if self._library == "cupy" else part.cpu().numpy() for part in parts]
 
+    def settle(self) -> None:
+        """Reach the steady state, in which trepl runs what it compiled in the background."""
+        if self._library == "trepl":
+            compiler = importlib.import_module("trepl.cpu.compiled.compiler")
+            self._step()
+            getattr(compiler, "finish_upgrades", tuple)()  # An older checkout has none.
+            self._step()
+
     def seconds(self, calls: int) -> float:
         """For one call. The clock stops when the device has finished."""
         self._wait()

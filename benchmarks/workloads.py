@@ -57,9 +57,9 @@ def chain(x: Any, y: Any) -> Any:
     return ((((x * y + 1).tanh() * x - y).abs() + 0.5).sqrt()).sum()
 
 
-def _expression(source: str, small: bool, config: Config) -> Step:
+def _expression(source: str, config: Config) -> Step:
     """Only the operands that the expression names are made, as they count towards memory."""
-    rows, columns = (4, 4) if small else (config.scaled(ROWS), COLUMNS)
+    rows, columns = config.scaled(ROWS), COLUMNS
     torch = config.torch
     operands = {
         "torch": lambda: torch,
@@ -81,40 +81,62 @@ def _expression(source: str, small: bool, config: Config) -> Step:
     return step
 
 
-def _small(name: str, source: str, cupy: str) -> Workload:
-    return Workload("small", name, *(partial(_expression, each, True) for each in (source, cupy)))
-
-
 def _large(name: str, source: str, cupy: str = "", passes: int = 0, check: str = "") -> Workload:
-    for_cupy, bounds = (
-        partial(_expression, each, False) if each else None for each in (cupy, check)
-    )
-    return Workload("large", name, partial(_expression, source, False), for_cupy, passes, bounds)
+    for_cupy, bounds = (partial(_expression, each) if each else None for each in (cupy, check))
+    return Workload("large", name, partial(_expression, source), for_cupy, passes, bounds)
 
 
-def _training(build: Callable[..., Any], config: Config) -> Step:
+def _adamw(optim: Any, parameters: Any) -> tuple[Any, Any]:
+    return optim.AdamW(parameters, lr=1e-4), None
+
+
+def _sgd(optim: Any, parameters: Any) -> tuple[Any, Any]:
+    return optim.SGD(parameters, lr=1e-3, momentum=0.9), None
+
+
+def _adam(optim: Any, parameters: Any) -> tuple[Any, Any]:
+    return optim.Adam(parameters, lr=1e-4), None
+
+
+def _scheduled(optim: Any, parameters: Any) -> tuple[Any, Any]:
+    """The rate is new at every step."""
+    optimiser, _ = _adamw(optim, parameters)
+    return optimiser, optim.lr_scheduler.CosineAnnealingLR(optimiser, 1_000_000)
+
+
+def _training(build: Callable[..., Any], optimise: Callable[..., Any], config: Config) -> Step:
     torch = config.torch
     torch.manual_seed(0)
     model, inputs, targets = build(config)
     model.to(config.device)
-    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    optimiser, schedule = optimise(torch.optim, model.parameters())
 
     def step() -> Any:
         optimiser.zero_grad()
         loss = torch.nn.functional.cross_entropy(model(inputs), targets)
         loss.backward()
         optimiser.step()
+        if schedule:
+            schedule.step()
         return loss.detach()
 
     return step
 
 
+_TINY_MODELS = {
+    "MLP": models.tiny_mlp,
+    "GRU": models.tiny_gru,
+    "transformer": models.tiny_transformer,
+}
+_OPTIMISERS = {"SGD": _sgd, "Adam": _adam, "AdamW on a schedule": _scheduled}
+
 COPY = _large("copy", "x.clone()", "x.copy()", 2)
 WORKLOADS = (
-    _small("small add", "x + y", "x + y"),
-    _small("small exp", "x.exp()", "cupy.exp(x)"),
-    _small("small sum", "x.sum()", "x.sum()"),
-    _small("small slice", "x[1:3]", "x[1:3]"),
+    *(
+        Workload("tiny", f"tiny {model}, {optimiser}", partial(_training, build, optimise))
+        for model, build in _TINY_MODELS.items()
+        for optimiser, optimise in _OPTIMISERS.items()
+    ),
     _large("add", "x + y", "x + y", 3),
     _large("exp", "x.exp()", "cupy.exp(x)", 2),
     _large("sigmoid", "x.sigmoid()", passes=2),
@@ -146,10 +168,10 @@ WORKLOADS = (
     _large("sort", "x.sort(dim=1, stable=True)"),
     _large("topk", "x.topk(10, 1).values"),
     _large("matmul", "x @ square", "x @ square"),
-    Workload("fused", "fused chain", partial(_expression, "chain(x, y)", False)),
-    Workload("training", "MLP step", partial(_training, models.mlp)),
-    Workload("training", "transformer step", partial(_training, models.transformer)),
-    Workload("training", "convnet step", partial(_training, models.convnet)),
+    Workload("fused", "fused chain", partial(_expression, "chain(x, y)")),
+    Workload("training", "MLP step", partial(_training, models.mlp, _adamw)),
+    Workload("training", "transformer step", partial(_training, models.transformer, _adamw)),
+    Workload("training", "convnet step", partial(_training, models.convnet, _adamw)),
     Workload("generation", "distilgpt2 token", models.distilgpt2_token),
     Workload("loading", "loader, Python transform", loading.python_transform),
     Workload("loading", "loader, images", loading.images),

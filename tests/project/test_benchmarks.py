@@ -2,16 +2,20 @@
 
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from benchmarks.everyday import CALLS
+from benchmarks.shapes import STATEMENTS, distinct_shapes
 from benchmarks.timing import check_agreement
 from benchmarks.workloads import WORKLOADS
 from tests.opdb.catalogue import NAMES
 
 pytestmark = pytest.mark.slow
+SUMMARIES = ("geometric mean", "the worst")
 
 
 def rows(*arguments):
@@ -23,8 +27,8 @@ def rows(*arguments):
 @pytest.mark.parametrize(
     "words",
     [
-        ["small add", "gather", "fused"],
-        pytest.param(["small", "large", "fused", "training"], marks=pytest.mark.exhaustive),
+        ["tiny MLP, SGD", "gather", "fused"],
+        pytest.param(["tiny", "large", "fused", "training"], marks=pytest.mark.exhaustive),
     ],
 )
 def test_the_gpu_path_on_the_emulator(words):
@@ -38,6 +42,7 @@ def test_the_gpu_path_on_the_emulator(words):
 def test_the_other_tables():
     _, names = rows("memory", "cold", "launch", "--scale=0.1", "--only", "softmax")
     assert names.count("softmax") == 2 and {"terminal", "kernel"} <= set(names)
+    assert rows("first_step", "--only", "GRU")[1][-1] == "tiny GRU, Adam"
 
 
 def test_the_loaders():
@@ -48,7 +53,26 @@ def test_the_loaders():
 @pytest.mark.exhaustive
 def test_every_covered_operation():
     _, names = rows("operations")
-    assert names[-1] == f"**all {len(NAMES)}, geometric mean**"
+    assert names[-2:] == [f"**all {len(NAMES)}, {each}**" for each in SUMMARIES]
+
+
+def test_every_small_call_agrees_with_pytorch():
+    _, names = rows("everyday", "shapes")
+    assert {call.name for call in CALLS} | {f"`{each}`" for each in STATEMENTS} <= set(names)
+    assert names[-2:] == [f"**all {len(STATEMENTS)}, {each}**" for each in SUMMARIES]
+
+
+def test_no_shape_repeats():
+    shapes = list(islice(distinct_shapes(), 50_000))
+    assert len(set(shapes)) == len(shapes)
+
+
+def test_another_checkout_is_the_one_timed(tmp_path):
+    (tmp_path / "trepl").mkdir()
+    (tmp_path / "trepl/__init__.py").write_text("raise SystemExit(42)")
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        rows("shapes", "--checkout", tmp_path)
+    assert failure.value.returncode == 42
 
 
 @pytest.mark.parametrize("wrong", [[1.0, 2.001], [1.0], [1, 2], [1.0, np.nan]])
