@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from trepl.core import fallbacks
 from trepl.core.codegen.formula import COPY
 from trepl.core.devices import device
-from trepl.core.dtypes import arithmetic_type
+from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.process.low_memory import require_memory
-from trepl.core.strides import distinct_shape
+from trepl.core.strides import Shape, distinct_shape
 from trepl.core.view import View, allocate
+from trepl.gpu.block_cache import Buffer
 from trepl.gpu.driver import Driver, Launcher
-from trepl.gpu.memory import Buffer, Memory
+from trepl.gpu.launches import Launch, function_launch, kernel_launch
+from trepl.gpu.memory import Memory
 from trepl.gpu.primitives import gemm, indexing, pointwise, reductions, sampling, scans, sorting
-from trepl.gpu.templates import BLOCK, Kernel, Launch
-
-_BLOCK_SHAPE = (BLOCK, 1, 1)
+from trepl.gpu.templates import Kernel
 
 
 class GpuBackend:
@@ -27,12 +27,11 @@ class GpuBackend:
         self.device = device("cuda", index)
         self.emulated = driver.emulated
         self.memory = Memory(driver, str(self.device))
+        self.new_buffer = self.memory.allocate
+        self._clear = function_launch(driver.clear)
         self._launchers: dict[Kernel, Launcher] = {}
 
     allocate = allocate
-
-    def new_buffer(self, nbytes: int) -> Buffer:
-        return self.memory.allocate(nbytes)
 
     def buffer_address(self, buffer: Buffer) -> int:
         return buffer.address
@@ -56,19 +55,18 @@ class GpuBackend:
         if not self.driver.is_out_of_service:  # Or no statement could end, even on the CPU.
             self.driver.synchronize()
 
-    def launch(self, launch: Launch, *arguments: float) -> None:
-        kernel = launch.kernel
+    def prepare(self, kernel: Kernel, blocks: int, varying: str, fixed: bytes = b"") -> Launch:
+        """Load a kernel on this device, and give its `kernel_launch`."""
         launcher = self._launchers.get(kernel)
         if launcher is None:
             launcher = self.memory.retry_on_oom(self.driver.load, kernel.source, kernel.name)
             self._launchers[kernel] = launcher
-        launcher(launch.grid, _BLOCK_SHAPE, launch.pack(*arguments) + launch.fixed)
+        return kernel_launch(launcher, blocks, varying, fixed)
 
-    def zeroed(self, nbytes: int) -> Buffer:
-        """Scratch memory, set to zero."""
-        buffer = self.memory.allocate(nbytes)
-        self.driver.clear(buffer.address, nbytes)
-        return buffer
+    def zeros(self, shape: Shape, element: dtype) -> View:
+        view = self.allocate(shape, element)
+        self._clear(view, prod(shape) * element.itemsize)
+        return view
 
     def copy(self, out: View, source: View) -> None:
         self.map(COPY, arithmetic_type(out.dtype), out, (source,))

@@ -47,13 +47,12 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 class Matrices(NamedTuple):
     """A batch of matrices as BLAS sees them. It is column-major, so it reads each transposed."""
 
-    address: int
     operation: int
     leading: int
     batch_stride: int
 
     @classmethod
-    def describe(cls, address: int, shape: Shape, strides: Shape) -> Matrices | None:
+    def describe(cls, shape: Shape, strides: Shape) -> Matrices | None:
         """None unless the rows or the columns are dense, and do not overlap."""
         (batches, rows, columns), (batch_stride, down, across) = shape, strides
         for operation, lines, line_stride, length, step in (
@@ -62,17 +61,17 @@ class Matrices(NamedTuple):
         ):
             leading = line_stride if lines > 1 else length
             if (step == 1 or length == 1) and length <= leading <= _INT_MAX:
-                return cls(address, operation, leading, batch_stride if batches > 1 else 0)
+                return cls(operation, leading, batch_stride if batches > 1 else 0)
         return None
 
 
 class Cublas:
-    """A handle on one stream. `in_context` calls a function with the device's context current."""
+    """A handle on one stream. `in_context` wraps a function, to run in the device's context."""
 
     def __init__(
         self,
         library: ctypes.CDLL,
-        in_context: Callable[..., Any],
+        in_context: Callable[[Any], Callable[..., Any]],
         stream: int,
         capability: tuple[int, int],
     ) -> None:
@@ -80,7 +79,7 @@ class Cublas:
             getattr(library, name).argtypes = parameters
         library.cublasGetStatusName.restype = ctypes.c_char_p
         self._library = library
-        self._in_context = in_context
+        self._functions = {name: in_context(getattr(library, name)) for name in SIGNATURES}
         self._has_bfloat16 = capability >= (8, 0)
         self._handle = c_void_p()
         self._call("cublasCreate_v2", byref(self._handle))
@@ -93,28 +92,32 @@ class Cublas:
     def can_multiply(self, stored: dtype, sizes: Shape) -> bool:
         return max(sizes) <= _INT_MAX and (self._has_bfloat16 or stored is not dtypes.bfloat16)
 
-    def multiply(
-        self, stored: dtype, sizes: Shape, out: int, left: Matrices, right: Matrices
-    ) -> None:
-        """out = left @ right, asked for as outᵀ = rightᵀ @ leftᵀ."""
+    def product(
+        self, stored: dtype, sizes: Shape, left: Matrices, right: Matrices
+    ) -> Callable[[int, int, int], None]:
+        """A function of the addresses of out = left @ right. It asks for outᵀ = rightᵀ @ leftᵀ."""
         batches, rows, columns, inner = sizes
         data = _DATA_TYPES[stored]
         is_double = stored is dtypes.float64
         number = c_double if is_double else c_float
         compute = CUBLAS_COMPUTE_64F if is_double else CUBLAS_COMPUTE_32F
-        self._call(
-            "cublasGemmStridedBatchedEx",
-            *(self._handle, right.operation, left.operation, columns, rows, inner),
-            byref(number(1)),
-            *(right.address, data, right.leading, right.batch_stride),
-            *(left.address, data, left.leading, left.batch_stride),
-            byref(number(0)),
-            *(out, data, columns, rows * columns),
-            *(batches, compute, CUBLAS_GEMM_DEFAULT),
-        )
+        problem = self._handle, right.operation, left.operation, columns, rows, inner
+        one, zero = byref(number(1)), byref(number(0))
+
+        def multiply(out_address: int, left_address: int, right_address: int) -> None:
+            self._call(
+                "cublasGemmStridedBatchedEx",
+                *(*problem, one),
+                *(right_address, data, right.leading, right.batch_stride),
+                *(left_address, data, left.leading, left.batch_stride),
+                *(zero, out_address, data, columns, rows * columns),
+                *(batches, compute, CUBLAS_GEMM_DEFAULT),
+            )
+
+        return multiply
 
     def _call(self, name: str, *arguments: object) -> None:
-        if status := self._in_context(getattr(self._library, name), *arguments):
+        if status := self._functions[name](*arguments):
             error = OutOfMemoryError if status == CUBLAS_STATUS_ALLOC_FAILED else DeviceError
             raise error(f"{name} failed: {self._library.cublasGetStatusName(status).decode()}")
 

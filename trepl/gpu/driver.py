@@ -55,10 +55,11 @@ class Driver(Protocol):
     def free(self, address: int) -> None:
         """Give back an allocation that no queued work needs."""
 
-    def set_in_use(self, address: int, nbytes: int) -> None:
-        """Only this much of an allocation may be touched from now on. Its content is undefined.
+    @property
+    def set_in_use(self) -> Callable[[int, int], None] | None:
+        """Says that only so many bytes at an address may be touched now. They are undefined.
 
-        It lets a driver that checks accesses see through the memory cache.
+        It lets a driver that checks accesses see through the memory cache. Others have None.
         """
 
     def write(self, address: int, data: NDArray[Any]) -> None:

@@ -1,4 +1,4 @@
-"""From a template in kernels/ to a kernel that is ready to launch.
+"""From a template in kernels/ to a kernel's source.
 
 A kernel's source is core's types, a short prologue of constants and declarations, and its
 template.
@@ -7,7 +7,6 @@ template.
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from struct import Struct
 
 from trepl.core import dtypes
 from trepl.core.codegen import csource
@@ -34,22 +33,6 @@ PARAMETER_CODES = {
 class Kernel:
     name: str
     source: str
-
-
-class Launch:
-    """A kernel with its grid and its fixed arguments: all that can be worked out from shapes.
-
-    `varying` is the `struct` format of the first parameters, which each call gives. `fixed` holds
-    the rest, the first of which is aligned to 8 bytes.
-    """
-
-    __slots__ = ("fixed", "grid", "kernel", "pack")
-
-    def __init__(self, kernel: Kernel, blocks: int, varying: str, fixed: bytes = b"") -> None:
-        self.kernel = kernel
-        self.grid = (blocks, 1, 1)
-        self.pack = Struct(varying + "0q").pack
-        self.fixed = fixed
 
 
 @cache

@@ -27,6 +27,47 @@ class HostLaunch(Launch):
 
 def set_threads(count: int, /) -> None: ...
 
+# device_launch.c
+class DeviceLaunch(Launch):
+    def __new__(
+        cls,
+        launcher: Callable[[Any, Any, bytes], object],
+        grid: object,
+        block: object,
+        parameters: bytes,
+        fields: tuple[tuple[str, int], ...],
+        /,
+    ) -> DeviceLaunch: ...
+
+class FunctionLaunch(Launch):
+    def __new__(cls, function: Callable[..., object], /) -> FunctionLaunch: ...
+
+# block_cache.c
+class DeviceBuffer(Buffer): ...
+
+class BlockCache:
+    free_blocks: dict[int, list[int]]
+    allocated: int
+    peak: int
+    def __new__(
+        cls, block_size: Callable[[int], int], reserve: Callable[[int, int], int], /
+    ) -> BlockCache: ...
+    def __call__(self, nbytes: int, /) -> DeviceBuffer: ...
+    def reset_peak(self) -> None: ...
+
+# context_call.c
+class ContextCall:
+    def __new__(
+        cls,
+        context: object,
+        lock: object,
+        addresses: tuple[int, ...],
+        function: Callable[..., object],
+        last_arguments: tuple[object, ...],
+        /,
+    ) -> ContextCall: ...
+    def __call__(self, *arguments: Any) -> Any: ...
+
 # loop.c
 def pack_loop(shape: tuple[int, ...], /, *operands: Any) -> bytes: ...
 def pack_loop_in_order(shape: tuple[int, ...], /, *operands: Any) -> bytes: ...

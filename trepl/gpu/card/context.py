@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import pycuda.driver as cuda
 
+from trepl import native
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.core.process import forks
 from trepl.core.process.interrupts import interruptible
@@ -75,10 +76,7 @@ class Context:
                     raise
                 return function(*arguments)
             except cuda.Error as error:
-                if fatal := _FATAL.search(str(error)):
-                    self.fatal_error = _explanation(fatal[0], self.last_kernel)
-                    raise DeviceError(self.fatal_error) from None
-                raise translate(error) from None
+                raise self.explain(error) from None
             finally:
                 if pushed:
                     try:
@@ -87,13 +85,40 @@ class Context:
                         self._primary.pop()  # Or PyCUDA would abort the process at its end.
                         raise translate(error) from None
 
-    @interruptible
-    def wait_until(self, is_done: Callable[[], bool]) -> None:
-        """Poll, because the driver's own waits ignore Ctrl-C."""
-        start = time.perf_counter()
-        while not self.call(is_done):
-            if time.perf_counter() - start > _SPIN_SECONDS:
-                time.sleep(_SLEEP_SECONDS)
+    def bind(self, function: Callable[..., Result], *last: object) -> Callable[..., Result]:
+        """The function as `call` would run it, with `last` after the arguments of each call.
+
+        The extension has the driver push the context, at a fraction of PyCUDA's cost. PyCUDA does
+        not learn of it, so the function must neither make nor free any of PyCUDA's objects.
+        """
+        if not native.is_available:
+            return lambda *arguments: self.call(function, *arguments, *last)
+        addresses = self._primary.handle, *_context_functions()
+        return native.extension.ContextCall(self, self._lock, addresses, function, last)
+
+    def explain(self, failure: BaseException | str) -> BaseException:
+        """What to raise for an exception, or for the driver's message."""
+        if isinstance(failure, BaseException) and not isinstance(failure, cuda.Error):
+            return failure
+        if not self.fatal_error and (fatal := _FATAL.search(str(failure))):
+            self.fatal_error = _explanation(fatal[0], self.last_kernel)
+        return DeviceError(self.fatal_error) if self.fatal_error else translate(failure)
+
+
+@cache
+def _context_functions() -> list[int]:
+    library = ctypes.CDLL("libcuda.so.1")
+    names = "cuCtxPushCurrent_v2", "cuCtxPopCurrent_v2", "cuGetErrorString"
+    return [ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in names]
+
+
+@interruptible
+def wait_until(is_done: Callable[[], bool]) -> None:
+    """Poll, because the driver's own waits ignore Ctrl-C."""
+    start = time.perf_counter()
+    while not is_done():
+        if time.perf_counter() - start > _SPIN_SECONDS:
+            time.sleep(_SLEEP_SECONDS)
 
 
 def _explanation(fault: str, kernel: str) -> str:
@@ -106,7 +131,7 @@ def _explanation(fault: str, kernel: str) -> str:
     )
 
 
-def translate(error: Exception) -> Exception:
+def translate(error: object) -> Exception:
     kind = OutOfMemoryError if isinstance(error, cuda.MemoryError) else DeviceError
     return kind(f"the CUDA driver reports that {error}")
 

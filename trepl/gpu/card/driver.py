@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler, suitable_compilers
-from trepl.gpu.card.context import Context, keep_forever, start_driver, translate
+from trepl.gpu.card.context import Context, keep_forever, start_driver, translate, wait_until
 from trepl.gpu.cublas import Cublas, find_library
-from trepl.gpu.driver import Dim3, Launcher
+from trepl.gpu.driver import Launcher
 
 if TYPE_CHECKING:
     from trepl.gpu.programs.probes import Unit
@@ -60,6 +60,7 @@ def _compiler_for(capability: tuple[int, int]) -> CudaCompiler:
 
 class Card:
     emulated = False
+    set_in_use = None
 
     def __init__(self, index: int) -> None:
         keep_forever(self)
@@ -77,6 +78,10 @@ class Card:
         self._call = self._context.call
         # A blocking stream, so it keeps order with the default one, which other libraries use.
         self._stream = self._call(cuda.Stream)
+        self._is_done = self._context.bind(self._stream.is_done)
+        self._copy_to_host = self._context.bind(cuda.memcpy_dtoh)
+        self._copy_to_device = self._context.bind(cuda.memcpy_htod_async, self._stream)
+        self._set_bytes = self._context.bind(cuda.memset_d8_async, self._stream)
         self._allocations: dict[int, Any] = {}
         self._modules: list[Any] = []
         self._events: list[Any] = []
@@ -87,7 +92,7 @@ class Card:
     def is_out_of_service(self) -> bool:
         if self._context.fatal_error:
             return True
-        self._gave_up_waiting = self._gave_up_waiting and not self._call(self._stream.is_done)
+        self._gave_up_waiting = self._gave_up_waiting and not self._is_done()
         return self._gave_up_waiting
 
     def memory_info(self) -> tuple[int, int]:
@@ -110,21 +115,18 @@ class Card:
     def free(self, address: int) -> None:
         self._call(self._allocations.pop(address).free)
 
-    def set_in_use(self, address: int, nbytes: int) -> None:
-        pass
-
     def write(self, address: int, data: NDArray[Any]) -> None:
         self.synchronize()  # The copy would wait too, but would ignore Ctrl-C.
         # In our stream: the plain copy may return before the data has arrived.
-        self._call(cuda.memcpy_htod_async, address, data, self._stream)
+        self._copy_to_device(address, data)
         self.synchronize()
 
     def read(self, data: NDArray[Any], address: int) -> None:
         self.synchronize()
-        self._call(cuda.memcpy_dtoh, data, address)
+        self._copy_to_host(data, address)
 
     def clear(self, address: int, nbytes: int) -> None:
-        self._call(cuda.memset_d8_async, address, 0, nbytes, self._stream)
+        self._set_bytes(address, 0, nbytes)
 
     def load(self, source: str, name: str) -> Launcher:
         cubin = cached_cubin(self._compiler, source, _architecture(self.capability))
@@ -132,12 +134,7 @@ class Card:
         self._modules.append(module)
         # Private, which is why PyCUDA is pinned: the public ways pack the arguments again.
         launch_kernel = self._call(module.get_function, name)._launch_kernel
-        call, stream = self._call, self._stream
-
-        def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
-            call(launch_kernel, grid, block, arguments, 0, stream)
-
-        return launch
+        return self._context.bind(launch_kernel, 0, self._stream)
 
     def load_program(self, unit: Unit) -> Program:
         from trepl.gpu.card.program import CardProgram, compile_program
@@ -151,7 +148,7 @@ class Card:
 
     def synchronize(self) -> None:
         try:
-            self._context.wait_until(self._stream.is_done)
+            wait_until(self._is_done)
         except KeyboardInterrupt as interrupt:
             if kernel := self._context.last_kernel:
                 self._gave_up_waiting = True
@@ -193,7 +190,7 @@ class Card:
                 file=sys.stderr,
             )
             return None
-        return Cublas(library, self._call, self._stream.handle, self.capability)
+        return Cublas(library, self._context.bind, self._stream.handle, self.capability)
 
 
 class _Event:
@@ -205,7 +202,7 @@ class _Event:
         return bool(self._context.call(self._handle.query))
 
     def wait(self) -> None:
-        self._context.wait_until(self._handle.query)
+        wait_until(self.is_done)
 
     def milliseconds_until(self, other: _Event) -> float:
         self.wait()

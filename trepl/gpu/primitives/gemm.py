@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from struct import pack
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,9 @@ from trepl.core.codegen import csource
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.strides import Shape, ceil_div
 from trepl.core.view import View
-from trepl.gpu.cublas import Matrices
-from trepl.gpu.templates import Launch, declare_input, declare_output, kernel
+from trepl.gpu.cublas import Cublas, Matrices
+from trepl.gpu.launches import Launch, function_launch
+from trepl.gpu.templates import declare_input, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
@@ -26,16 +27,15 @@ def matmul(gpu: GpuBackend, out: View, left: View, right: View) -> None:
     if cublas and cublas.can_multiply(out.dtype, sizes):
         left, left_matrices = _for_cublas(gpu, left)
         right, right_matrices = _for_cublas(gpu, right)
-        operands = gpu.address(out), left_matrices, right_matrices
-        gpu.memory.retry_on_oom(cublas.multiply, out.dtype, sizes, *operands)
+        launch = _plan_cublas(gpu, cublas, out.dtype, sizes, left_matrices, right_matrices)
     else:
-        launch = _plan(out.dtype, sizes, left.strides, right.strides)
-        gpu.launch(launch, gpu.address(out), gpu.address(left), gpu.address(right))
+        launch = _plan(gpu, out.dtype, sizes, left.strides, right.strides)
+    launch(out, left, right)
 
 
 def _for_cublas(gpu: GpuBackend, factor: View) -> tuple[View, Matrices]:
-    """The factor, or a copy if cuBLAS cannot take its strides. Hold it until the launch."""
-    matrices = Matrices.describe(gpu.address(factor), factor.shape, factor.strides)
+    """The factor, or a copy if cuBLAS cannot take its strides."""
+    matrices = Matrices.describe(factor.shape, factor.strides)
     if matrices:
         return factor, matrices
     distinct = factor if factor.strides[0] else factor.narrow(0, 0, 1)
@@ -43,7 +43,15 @@ def _for_cublas(gpu: GpuBackend, factor: View) -> tuple[View, Matrices]:
 
 
 @lru_cache(maxsize=4096)
-def _plan(stored: dtype, sizes: Shape, left: Shape, right: Shape) -> Launch:
+def _plan_cublas(
+    gpu: GpuBackend, cublas: Cublas, stored: dtype, sizes: Shape, left: Matrices, right: Matrices
+) -> Launch:
+    multiply = cublas.product(stored, sizes, left, right)
+    return function_launch(partial(gpu.memory.retry_on_oom, multiply))
+
+
+@lru_cache(maxsize=4096)
+def _plan(gpu: GpuBackend, stored: dtype, sizes: Shape, left: Shape, right: Shape) -> Launch:
     batches, rows, columns, inner = sizes
     compute = arithmetic_type(stored)
     compiled = kernel(
@@ -56,4 +64,4 @@ def _plan(stored: dtype, sizes: Shape, left: Shape, right: Shape) -> Launch:
     )
     factors = pack("8q", rows, *left, columns, right[0], right[2], right[1])
     blocks = batches * ceil_div(rows, _SIDE) * ceil_div(columns, _SIDE)
-    return Launch(compiled, blocks, "PPP", factors + pack("q", inner))
+    return gpu.prepare(compiled, blocks, "PPP", factors + pack("q", inner))

@@ -7,57 +7,63 @@ from math import prod
 from struct import pack
 from typing import TYPE_CHECKING, NamedTuple
 
+from trepl.core import dtypes
 from trepl.core.codegen import csource
 from trepl.core.codegen.formula import SUM, Formula
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
+from trepl.gpu.launches import Launch
 from trepl.gpu.layout import Layout
-from trepl.gpu.memory import NO_BUFFER
-from trepl.gpu.templates import BLOCK, Launch, declare_combine, declare_unsigned, kernel
+from trepl.gpu.templates import BLOCK, declare_combine, declare_unsigned, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
 
 _ITEMS = 4
-_SLOT_BYTES = 8
 
 
 def gather(gpu: GpuBackend, out: View, source: View, dim: int, index: View) -> None:
     itemsize = out.dtype.itemsize
-    launch = _plan_gather(itemsize, dim, out.shape, out.strides, index.strides, source.strides)
-    gpu.launch(launch, gpu.address(out), gpu.address(index), gpu.address(source))
+    launch = _plan_gather(gpu, itemsize, dim, out.shape, out.strides, index.strides, source.strides)
+    launch(out, index, source)
 
 
 def scatter(
     gpu: GpuBackend, combine: Formula | None, out: View, dim: int, index: View, source: View
 ) -> None:
-    operands = gpu.address(out), gpu.address(index), gpu.address(source)
     geometry = dim, index.shape, index.strides, source.strides, out.strides
     if combine:
-        gpu.launch(_plan_scatter_reduce(combine, out.dtype, *geometry), *operands)
+        _plan_scatter_reduce(gpu, combine, out.dtype, *geometry)(out, index, source)
         return
-    plan = _plan_overwrite(out.dtype.itemsize, out.shape[dim], *geometry)
-    winners = keys = NO_BUFFER
+    plan = _plan_overwrite(gpu, out.dtype.itemsize, out.shape[dim], *geometry)
+    winners = keys = None
     if plan.find_winners:
-        winners = gpu.zeroed(plan.slots * _SLOT_BYTES)
-        keys = gpu.zeroed(plan.slots * _SLOT_BYTES) if plan.hashed else NO_BUFFER
-        gpu.launch(plan.find_winners, winners.address, keys.address, gpu.address(index))
-    gpu.launch(plan.write, *operands, winners.address, keys.address)
+        winners = gpu.zeros((plan.slots,), dtypes.int64)
+        keys = gpu.zeros((plan.slots,), dtypes.int64) if plan.hashed else None
+        plan.find_winners(winners, keys, index)
+    plan.write(out, index, source, winners, keys)
 
 
 @lru_cache(maxsize=4096)
 def _plan_gather(
-    itemsize: int, dim: int, shape: Shape, out: Shape, index: Shape, source: Shape
+    gpu: GpuBackend, itemsize: int, dim: int, shape: Shape, out: Shape, index: Shape, source: Shape
 ) -> Launch:
     layout = Layout(*plan_loop(shape, (out, index, replaced(source, dim, 0))))
     bits = declare_unsigned("Bits", itemsize)
-    return _launch_over(layout, "gather", (bits,), "PPP", pack("q", source[dim]))
+    return _launch_over(gpu, layout, "gather", (bits,), "PPP", pack("q", source[dim]))
 
 
 @lru_cache(maxsize=4096)
 def _plan_scatter_reduce(
-    combine: Formula, stored: dtype, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
+    gpu: GpuBackend,
+    combine: Formula,
+    stored: dtype,
+    dim: int,
+    shape: Shape,
+    index: Shape,
+    source: Shape,
+    out: Shape,
 ) -> Launch:
     layout = Layout(*plan_loop(shape, (source, index, replaced(out, dim, 0))))
     declarations = (
@@ -66,7 +72,7 @@ def _plan_scatter_reduce(
         declare_combine(combine, stored),
         f"#define IS_SUM {combine is SUM:d}",
     )
-    return _launch_over(layout, "scatter_reduce", declarations, "PPP", pack("q", out[dim]))
+    return _launch_over(gpu, layout, "scatter_reduce", declarations, "PPP", pack("q", out[dim]))
 
 
 class _Overwrite(NamedTuple):
@@ -78,7 +84,14 @@ class _Overwrite(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _plan_overwrite(
-    itemsize: int, extent: int, dim: int, shape: Shape, index: Shape, source: Shape, out: Shape
+    gpu: GpuBackend,
+    itemsize: int,
+    extent: int,
+    dim: int,
+    shape: Shape,
+    index: Shape,
+    source: Shape,
+    out: Shape,
 ) -> _Overwrite:
     """See kernels/scatter.cuh. Lines along which the index is broadcast share their winners."""
     lines = replaced(tuple(n if step else 1 for n, step in zip(shape, index, strict=True)), dim, 1)
@@ -94,15 +107,25 @@ def _plan_overwrite(
     targets = prod(lines) * extent
     hashed = targets > 2 << log_slots
     slots = 1 << log_slots if hashed else targets
-    find_winners = _launch_over(candidates, "scatter_winners", (), "PPP", pack("i", log_slots))
+    find_winners = None
+    if shape[dim] > 1:
+        table = pack("i", log_slots)
+        find_winners = _launch_over(gpu, candidates, "scatter_winners", (), "PPP", table)
     elements, bits = Layout(*plan_loop(shape, operands)), declare_unsigned("Bits", itemsize)
-    write = _launch_over(elements, "scatter", (bits,), "PPPPP", pack("qi", out[dim], log_slots))
-    return _Overwrite(find_winners if shape[dim] > 1 else None, write, slots, hashed)
+    write = _launch_over(
+        gpu, elements, "scatter", (bits,), "PPPPP", pack("qi", out[dim], log_slots)
+    )
+    return _Overwrite(find_winners, write, slots, hashed)
 
 
 def _launch_over(
-    layout: Layout, name: str, declarations: tuple[str, ...], pointers: str, rest: bytes
+    gpu: GpuBackend,
+    layout: Layout,
+    name: str,
+    declarations: tuple[str, ...],
+    pointers: str,
+    rest: bytes,
 ) -> Launch:
     compiled = kernel(name, *declarations, ITEMS=_ITEMS, RANK=layout.rank)
     blocks = ceil_div(layout.numel, BLOCK * _ITEMS)
-    return Launch(compiled, blocks, pointers, layout.to_bytes() + rest)
+    return gpu.prepare(compiled, blocks, pointers, layout.to_bytes() + rest)

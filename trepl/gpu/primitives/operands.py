@@ -1,42 +1,56 @@
 """A formula's operands, described for plans and declared for kernels/pointwise.cuh."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
 
-from trepl.core.backend import Operand, Scalar
+from trepl.core.backend import Operand
 from trepl.core.codegen import csource
 from trepl.core.codegen.formula import OPERAND_NAMES, Formula
-from trepl.core.dtypes import Kind, dtype
+from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES
 from trepl.gpu.templates import PARAMETER_CODES, declare_input
 
-# What a plan depends on: dtype, shape, strides, and whether packs of it would be aligned.
-Spec = tuple[dtype, Shape, Shape, bool]
+Plan = TypeVar("Plan")
+
+Spec = tuple[dtype, Shape, Shape]  # What a plan depends on: dtype, shape and strides.
 Inputs = tuple[Spec | None, ...]  # A scalar is None.
 
-_PYTHON_TYPES = {Kind.BOOL: bool, Kind.INTEGER: int, Kind.FLOAT: float}
+
+class ByAlignment(Generic[Plan]):
+    """A plan for packs of `width`, and one for single elements. Each is made when first needed.
+
+    Packs need the views at the positions `packed` to be aligned.
+    """
+
+    __slots__ = ("_make", "_packed", "_plans", "_width")
+
+    def __init__(
+        self, make: Callable[[int], Plan], width: int = 1, packed: Sequence[int] = ()
+    ) -> None:
+        self._make, self._width, self._packed = make, width, packed if width > 1 else ()
+        self._plans: dict[int, Plan] = {}
+
+    def choose(self, *operands: Operand | None) -> Plan:
+        width = self._width
+        for position in self._packed:
+            operand = operands[position]
+            if isinstance(operand, View) and not operand.is_aligned_to(PACK_BYTES):
+                width = 1
+                break
+        if width not in self._plans:
+            self._plans[width] = self._make(width)
+        return self._plans[width]
 
 
-def bind(compute: dtype, inputs: Sequence[Operand]) -> tuple[Inputs, list[Scalar]]:
-    """What the plan needs of the inputs, and their arguments: an address and a scalar for each."""
-    described: list[Spec | None] = []
-    arguments: list[Scalar] = []
-    for each in inputs:
-        if isinstance(each, View):
-            element = each.dtype
-            address = each.storage.buffer.address + each.offset * element.itemsize
-            described.append((element, each.shape, each.strides, not address % PACK_BYTES))
-            arguments += address, 0
-        else:
-            described.append(None)
-            arguments += 0, _PYTHON_TYPES[compute._kind](each)
-    return tuple(described), arguments
+def describe(inputs: Sequence[Operand]) -> Inputs:
+    return tuple([(x.dtype, x.shape, x.strides) if isinstance(x, View) else None for x in inputs])
 
 
 def specs_of(inputs: Inputs, compute: dtype) -> tuple[Spec, ...]:
     """A scalar is given the first view's dtype, so that `x + 1` and `x + y` share a kernel."""
-    scalar = (next((each[0] for each in inputs if each), compute), (), (), True)
+    scalar = (next((each[0] for each in inputs if each), compute), (), ())
     return tuple(each or scalar for each in inputs)
 
 
@@ -54,5 +68,7 @@ def declare(formula: Formula, compute: dtype, value: dtype, specs: Sequence[Spec
     ]
 
 
-def parameter_codes(compute: dtype, count: int) -> str:
-    return f"P{PARAMETER_CODES[compute]}" * count
+def parameter_codes(compute: dtype, inputs: Inputs) -> str:
+    """Each input has a pointer and a scalar, and gives one of the two."""
+    code = PARAMETER_CODES[compute]
+    return "".join(f"P_{code}" if each else f"_P{code}" for each in inputs)

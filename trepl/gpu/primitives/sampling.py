@@ -16,8 +16,9 @@ from trepl.core.errors import TensorValueError
 from trepl.core.process import forks
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
+from trepl.gpu.launches import Launch
 from trepl.gpu.primitives.sorting import argsort
-from trepl.gpu.templates import BLOCK, PARAMETER_CODES, Launch, declare_output, kernel
+from trepl.gpu.templates import BLOCK, PARAMETER_CODES, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
@@ -74,12 +75,14 @@ def sample(
     else:
         bounds = _representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)
         parameters = a, b, *bounds
-    launch, counters = _plan(distribution, out.dtype, out.numel)
-    gpu.launch(launch, gpu.address(out), out.numel, *stream.take(counters), *parameters)
+    launch, counters = _plan(gpu, distribution, out.dtype, out.numel)
+    launch(out, out.numel, *stream.take(counters), *parameters)
 
 
 @lru_cache(maxsize=4096)
-def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch, int]:
+def _plan(
+    gpu: GpuBackend, distribution: Distribution, stored: dtype, count: int
+) -> tuple[Launch, int]:
     """The launch, and how many counters it uses."""
     if distribution == "integer":
         name, compute, width, parameters = "random_integers", dtypes.int64, 1, "QQ"
@@ -95,7 +98,8 @@ def _plan(distribution: Distribution, stored: dtype, count: int) -> tuple[Launch
         WIDTH=width,
     )
     counters = ceil_div(count, width)
-    return Launch(compiled, ceil_div(counters, BLOCK * _ITEMS), "PqQQ" + parameters), counters
+    blocks = ceil_div(counters, BLOCK * _ITEMS)
+    return gpu.prepare(compiled, blocks, "PqQQ" + parameters), counters
 
 
 @lru_cache(maxsize=256)

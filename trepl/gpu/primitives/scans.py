@@ -12,11 +12,11 @@ from trepl.core.codegen.formula import SUM, Formula, accumulator_type
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, contiguous_strides, plan_loop, replaced
 from trepl.core.view import View
+from trepl.gpu.launches import Launch
 from trepl.gpu.layout import Layout
 from trepl.gpu.primitives.thread_groups import plan_groups
 from trepl.gpu.templates import (
     BLOCK,
-    Launch,
     declare_combine,
     declare_input,
     declare_output,
@@ -33,33 +33,46 @@ _MASK_ITEMS = 16
 
 def scan(gpu: GpuBackend, combine: Formula, out: View, source: View, dim: int) -> None:
     launch, compute, (rows, chunks) = _plan(
-        combine, out.dtype, source.dtype, source.shape, source.strides, dim
+        gpu, combine, out.dtype, source.dtype, source.shape, source.strides, dim
     )
     if chunks == 1:
-        gpu.launch(launch, gpu.address(out), 0, gpu.address(source), 0)
+        launch(out, None, source, None)
         return
     aggregates = gpu.allocate((rows, chunks), compute)
     carries = gpu.allocate((rows, chunks), compute)
-    gpu.launch(launch, 0, gpu.address(aggregates), gpu.address(source), 0)
+    launch(None, aggregates, source, None)
     scan(gpu, combine, carries, aggregates, 1)
-    gpu.launch(launch, gpu.address(out), 0, gpu.address(source), gpu.address(carries))
+    launch(out, None, source, carries)
 
 
 def nonzero(gpu: GpuBackend, out: View, mask: View) -> None:
-    tiles = ceil_div(mask.numel, BLOCK * _MASK_ITEMS)
-    launch = Launch(kernel("nonzero", ITEMS=_MASK_ITEMS), tiles, "PPPP", pack("q", mask.numel))
+    launch, tiles = _plan_nonzero(gpu, mask.numel)
     if tiles == 1:
-        gpu.launch(launch, gpu.address(out), 0, gpu.address(mask), 0)
+        launch(out, None, mask, None)
         return
     counts, running = gpu.allocate((tiles,), dtypes.int64), gpu.allocate((tiles,), dtypes.int64)
-    gpu.launch(launch, 0, gpu.address(counts), gpu.address(mask), 0)
+    launch(None, counts, mask, None)
     scan(gpu, SUM, running, counts, 0)
-    gpu.launch(launch, gpu.address(out), 0, gpu.address(mask), gpu.address(running))
+    launch(out, None, mask, running)
+
+
+@lru_cache(maxsize=4096)
+def _plan_nonzero(gpu: GpuBackend, length: int) -> tuple[Launch, int]:
+    """The launch, and the number of tiles."""
+    tiles = ceil_div(length, BLOCK * _MASK_ITEMS)
+    compiled = kernel("nonzero", ITEMS=_MASK_ITEMS)
+    return gpu.prepare(compiled, tiles, "PPPP", pack("q", length)), tiles
 
 
 @lru_cache(maxsize=4096)
 def _plan(
-    combine: Formula, result: dtype, stored: dtype, shape: Shape, strides: Shape, dim: int
+    gpu: GpuBackend,
+    combine: Formula,
+    result: dtype,
+    stored: dtype,
+    shape: Shape,
+    strides: Shape,
+    dim: int,
 ) -> tuple[Launch, dtype, tuple[int, int]]:
     """The launch, the dtype that it computes in, and the number of rows and of chunks in each."""
     element, compute = dtypes.arithmetic_type(result), accumulator_type(combine, result)
@@ -77,5 +90,6 @@ def _plan(
         RANK=rows.rank,
     )
     row = pack("qqq", shape[dim], strides[dim], out_strides[dim])
-    launch = Launch(compiled, groups.blocks, "PPPP", rows.to_bytes() + groups.to_bytes() + row)
+    fixed = rows.to_bytes() + groups.to_bytes() + row
+    launch = gpu.prepare(compiled, groups.blocks, "PPPP", fixed)
     return launch, compute, (rows.numel, groups.chunks)

@@ -16,8 +16,9 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, ceil_div, coalesce_dims, contiguous_strides
 from trepl.core.view import View
+from trepl.gpu.launches import Launch
 from trepl.gpu.layout import Layout
-from trepl.gpu.templates import BLOCK, Launch, declare_unsigned, kernel, next_power_of_two
+from trepl.gpu.templates import BLOCK, declare_unsigned, kernel, next_power_of_two
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
@@ -39,14 +40,14 @@ def sort(
 
 def argsort(gpu: GpuBackend, order: View, source: View, descending: bool) -> None:
     """Fill a contiguous view with the start of the sorted order along the last dimension."""
-    steps = _plan(source.dtype, source.shape, source.strides, order.shape[-1], descending)
+    steps = _plan(gpu, source.dtype, source.shape, source.strides, order.shape[-1], descending)
     inputs: tuple[View, ...] = (source,)
     for launch, count in steps[:-1]:
         keys = gpu.allocate((count,), _key_type(source.dtype))
         positions = gpu.allocate((count,), dtypes.int64)
-        gpu.launch(launch, *map(gpu.address, (keys, positions, *inputs)))
+        launch(keys, positions, *inputs)
         inputs = keys, positions
-    gpu.launch(steps[-1][0], 0, *map(gpu.address, (order, *inputs)))
+    steps[-1][0](None, order, *inputs)
 
 
 def _key_type(stored: dtype) -> dtype:
@@ -55,7 +56,7 @@ def _key_type(stored: dtype) -> dtype:
 
 @lru_cache(maxsize=4096)
 def _plan(
-    stored: dtype, shape: Shape, strides: Shape, keep: int, descending: bool
+    gpu: GpuBackend, stored: dtype, shape: Shape, strides: Shape, keep: int, descending: bool
 ) -> list[tuple[Launch, int]]:
     """The launches, each with the number of keys that it leaves."""
     length, step = shape[-1], strides[-1]
@@ -74,7 +75,7 @@ def _plan(
     )
     rows = segments.numel // segments.sizes[-1]
     bits = declare_unsigned("Bits", stored.itemsize)
-    launch = Launch(
+    launch = gpu.prepare(
         kernel("sort_tiles", key, bits, ITEMS=_ITEMS, RANK=segments.rank),
         ceil_div(segments.numel * span, _TILE),
         "PPP",
@@ -89,7 +90,7 @@ def _plan(
         pairs, tiles = ceil_div(row_length, 2 * run), ceil_div(merged_run, _TILE)
         fixed = pack("qqqqII", row_length, run, merged_length, merged_run, pairs, tiles)
         merge = kernel("merge_runs", key, ITEMS=_ITEMS)
-        launch = Launch(merge, rows * pairs * tiles, "PPPP", fixed)
+        launch = gpu.prepare(merge, rows * pairs * tiles, "PPPP", fixed)
         steps.append((launch, rows * merged_length))
         run, row_length = merged_run, merged_length
     return steps

@@ -8,6 +8,9 @@ PyMODINIT_FUNC PyInit__extension(void) {
       add_views,
       add_launch,
       add_host_launch,
+      add_device_launch,
+      add_block_cache,
+      add_context_call,
       add_loops,
   };
   PyObject *module = PyModule_Create(&definition);

@@ -55,4 +55,7 @@ int add_buffers(PyObject *module);
 int add_views(PyObject *module);
 int add_launch(PyObject *module);
 int add_host_launch(PyObject *module);
+int add_device_launch(PyObject *module);
+int add_block_cache(PyObject *module);
+int add_context_call(PyObject *module);
 int add_loops(PyObject *module);
