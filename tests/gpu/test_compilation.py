@@ -32,8 +32,9 @@ class Recorder(GpuBackend):
         super().__init__(Emulator(Settings()), 0)
         self.kernels = {}
 
-    def launch(self, launch, *arguments):
-        self.kernels[launch.kernel] = None
+    def prepare(self, kernel, *plan):
+        self.kernels[kernel] = None
+        return lambda *operands: None
 
 
 def kernels_for(dtype):
