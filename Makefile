@@ -4,15 +4,15 @@ RUN := $(VENV)/bin/python
 # A worker to a core, so the libraries inside keep to one thread each.
 PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: repl test test-quick test-full checks lint stubs names pycuda
+.PHONY: repl test test-quick test-full checks native lint stubs names pycuda
 
-repl: $(VENV)/.run
+repl: native
 	@$(RUN) -m trepl
 
 test: checks
 	$(PYTEST) -m "not exhaustive"
 
-test-quick: $(VENV)/.develop
+test-quick: $(VENV)/.develop native
 	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/torch/autograd \
 		tests/torch/nn tests/display tests/session
 
@@ -21,8 +21,12 @@ test-full: checks
 	$(RUN) -m scripts.write_coverage build/full.xml
 
 # PyCUDA's build keeps one core busy for minutes, so the installs and the linters run beside it.
-checks: $(VENV)/.run
+checks: native
 	$(MAKE) -j2 pycuda lint
+
+# It compiles only what has changed.
+native: $(VENV)/.run
+	@$(RUN) scripts/build_native.py
 
 lint: $(VENV)/.develop
 	$(RUN) -m ruff check
@@ -30,10 +34,10 @@ lint: $(VENV)/.develop
 	$(RUN) -m mypy
 	$(VENV)/bin/lint-imports
 
-stubs: $(VENV)/.develop
+stubs: $(VENV)/.develop native
 	$(RUN) -m scripts.write_stubs
 
-names: $(VENV)/.develop
+names: $(VENV)/.develop native
 	$(RUN) -m scripts.write_public_names
 
 pycuda: $(VENV)/.run

@@ -8,12 +8,17 @@ import pytest
 
 # pyproject.toml leaves these out on platforms for which they have no wheel.
 _PLATFORM_PACKAGES = ("playwright", "torch")
+_NO_EXTENSION = "this test needs trepl's C extension: `trepl doctor` says how to get it"
+_EXTENSION_IMPORTS = ("cannot import name 'extension'", "No module named 'trepl.native._extension'")
 _NO_CXX = "this test needs a C++ compiler: install g++ or clang++, or name one in CXX"
 
 
 def pytest_configure(config):
+    from trepl import native
     from trepl.core.codegen.toolchain import find_compiler
 
+    if native.fault:  # NumPy would stand in, and the tests would pass without trying the C.
+        raise pytest.UsageError(f"{native.fault}; {native.how_to_build()}")
     if find_compiler.__wrapped__("c++") is None:
         config.pluginmanager.register(SkipOnCompile())
     if os.environ.get("CI") == "true":
@@ -23,11 +28,21 @@ def pytest_configure(config):
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     report = yield
-    for name in _PLATFORM_PACKAGES:
-        if report.failed and f"No module named '{name}'" in report.longreprtext:
+    reasons = {
+        f"No module named '{name}'": f"{name} is not installed" for name in _PLATFORM_PACKAGES
+    }
+    for error, reason in (reasons | dict.fromkeys(_EXTENSION_IMPORTS, _NO_EXTENSION)).items():
+        if report.failed and error in report.longreprtext:
             report.outcome = "skipped"
-            report.longrepr = (str(collector.path), 1, f"{name} is not installed")
+            report.longrepr = (str(collector.path), 1, reason)
     return report
+
+
+def pytest_runtest_setup(item):
+    from trepl import native
+
+    if item.get_closest_marker("native") and not native.is_available:
+        pytest.skip(_NO_EXTENSION)
 
 
 class SkipOnCompile:

@@ -1,4 +1,4 @@
-"""`trepl doctor`: checks of the compilers, the GPU and Jupyter, with a fix for each failure."""
+"""`trepl doctor`: checks of the extension, compilers, GPU and Jupyter, with a fix for each."""
 
 import ctypes
 import importlib.metadata
@@ -12,22 +12,28 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
-from trepl import __version__, gpu
+from trepl import __version__, gpu, native
 from trepl.core.codegen.cache import cache_folder
 from trepl.core.codegen.toolchain import Compiler, find_compiler
 from trepl.core.units import bytes_text, counted
 from trepl.cpu.compiled.compiler import working_flags
+from trepl.cpu.compiled.instruction_sets import runnable_here
 from trepl.cpu.threads import thread_count
 from trepl.display.colour import cyan, green, red, wants_colour
 from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
 from trepl.gpu.emulator.compiler import compile_runtime
+from trepl.native import sources
 
 _OK, _ABSENT, _BROKEN = "ok", "absent", "broken"
 _COLOURS = {_OK: green, _ABSENT: cyan, _BROKEN: red}
 _STATE_WIDTH, _NAME_WIDTH = 8, 15
 _INSTALL_COMPILER = "install {} (apt install build-essential, or xcode-select --install), or set {}"
 _INSTALL_KERNEL = "run `trepl install-kernel`"
+_LOST = (
+    "so Python and NumPy do all the CPU's work: small operations take several times PyTorch's "
+    "time, and large ones lose the threaded and fused kernels"
+)
 
 
 class _Result(NamedTuple):
@@ -70,6 +76,34 @@ def _cache() -> _Result:
         folder = cache_folder()
     sizes = [entry.stat().st_size for entry in os.scandir(folder) if entry.is_file()]
     return _Result(_OK, f"{folder}: {len(sizes)} files, {bytes_text(sum(sizes))}")
+
+
+def _extension() -> _Result:
+    if native.is_available:
+        return _kernels()
+    if native.fault:
+        return _Result(_BROKEN, f"{native.fault}, {_LOST}", native.how_to_build())
+    if sources.is_wanted() is False:
+        return _Result(_ABSENT, f"TREPL_NATIVE=0 turns it off, {_LOST}", "unset TREPL_NATIVE")
+    obstacle = sources.obstacle()
+    if obstacle is None and find_compiler("c") is None:
+        obstacle = "there is no C compiler", _INSTALL_COMPILER.format("gcc or clang", "CC")
+    if obstacle is None:
+        return _Result(_ABSENT, f"not built, {_LOST}", native.how_to_build())
+    reason, cure = obstacle
+    return _Result(_ABSENT, f"not built, as {reason}, {_LOST}", f"{cure}; {native.how_to_build()}")
+
+
+def _kernels() -> _Result:
+    from trepl.cpu.compiled.library import INSTRUCTION_SET
+
+    detail, best = f"loaded, with the {INSTRUCTION_SET.name} kernels", runnable_here()[0]
+    if best == INSTRUCTION_SET:
+        return _Result(_OK, detail)
+    if os.environ.get("TREPL_INSTRUCTION_SET"):
+        return _Result(_OK, f"{detail}, as TREPL_INSTRUCTION_SET asks")
+    detail += f"; this processor could run the faster {best.name} ones, which are missing or unfit"
+    return _Result(_ABSENT, detail, f"with a recent gcc or clang, {native.how_to_build()}")
 
 
 def _version(compiler: Compiler) -> str:
@@ -174,6 +208,7 @@ def _kernelspec() -> _Result:
 
 # A name, a check, and the fix to suggest if the check raises.
 _CHECKS: list[tuple[str, Callable[[], _Result], str]] = [
+    ("C extension", _extension, native.how_to_build()),
     ("cache", _cache, "set TREPL_CACHE to a folder that only you can write to"),
     ("C compiler", _c_compiler, _INSTALL_COMPILER.format("gcc or clang", "CC")),
     ("C++ compiler", _cpp_compiler, _INSTALL_COMPILER.format("g++ or clang++", "CXX")),

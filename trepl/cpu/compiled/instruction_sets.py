@@ -1,5 +1,6 @@
 """The instruction sets that the kernels are built for. The build reads this file by itself."""
 
+import os
 from typing import NamedTuple
 
 
@@ -7,6 +8,10 @@ class InstructionSet(NamedTuple):
     name: str
     flags: tuple[str, ...]
     features: tuple[str, ...]  # What the processor needs, by NumPy's names.
+
+    @property
+    def file_name(self) -> str:
+        return f"kernels_{self.name}.so"
 
 
 # Without contraction and with wrapping integers, arithmetic is IEEE's and NumPy's to the bit.
@@ -31,3 +36,12 @@ BY_MACHINE = {
         *BASELINE,
     ),
 }
+BY_MACHINE["amd64"] = BY_MACHINE["x86_64"]  # The BSDs' name.
+
+
+def runnable_here() -> list[InstructionSet]:
+    """Those that this processor has, the best first."""
+    from numpy._core._multiarray_umath import __cpu_features__  # An install builds without NumPy.
+
+    known = BY_MACHINE.get(os.uname().machine, BASELINE)
+    return [each for each in known if all(__cpu_features__[name] for name in each.features)]

@@ -4,10 +4,9 @@ import ctypes
 import os
 from functools import cache
 
-from numpy._core._multiarray_umath import __cpu_features__
-
+from trepl import native
 from trepl.core import dtypes
-from trepl.cpu.compiled.instruction_sets import BASELINE, BY_MACHINE
+from trepl.cpu.compiled.instruction_sets import InstructionSet, runnable_here
 
 # Elements. Tasks are cut by sizes alone, so that no result depends on the number of threads.
 TASK_SIZE = 1 << 14
@@ -24,15 +23,35 @@ SCALAR_CODES = {
     dtypes.float64: "d",
 }
 
-INSTRUCTION_SET = next(
-    each
-    for each in BY_MACHINE.get(os.uname().machine, BASELINE)
-    if all(__cpu_features__[name] for name in each.features)
-    and os.environ.get("TREPL_INSTRUCTION_SET", each.name) == each.name
-)
-_library = ctypes.CDLL(
-    os.path.join(os.path.dirname(__file__), f"kernels_{INSTRUCTION_SET.name}.so")
-)
+
+def _candidates() -> list[InstructionSet]:
+    runnable = runnable_here()
+    if not (chosen := os.environ.get("TREPL_INSTRUCTION_SET")):
+        return runnable
+    if named := [each for each in runnable if each.name == chosen]:
+        return named
+    names = ", ".join(each.name for each in runnable)
+    raise ValueError(
+        f"TREPL_INSTRUCTION_SET must be one that this processor has ({names}): got {chosen!r}"
+    )
+
+
+def _open_best() -> tuple[InstructionSet, ctypes.CDLL]:
+    """A compiler may have refused a set, and `build_native.py --best` builds only one."""
+    faults = []
+    for each in _candidates():
+        try:
+            path = os.path.join(os.path.dirname(__file__), each.file_name)
+            return each, native.open_library(path)
+        except OSError as error:
+            faults.append(str(error))
+    raise ImportError(
+        f"trepl's CPU kernels cannot be loaded: {'; '.join(faults)}. To mend that, "
+        f"{native.how_to_build()}. TREPL_NATIVE=0 does without them"
+    )
+
+
+INSTRUCTION_SET, _library = _open_best()
 
 
 @cache

@@ -1,15 +1,11 @@
-"""A build hook that adds `trepl-stubs`, a partial stub package (PEP 561), to every wheel.
+"""`trepl-stubs`, a partial stub package (PEP 561) that every wheel holds.
 
 An import finder serves `trepl.nn` from trepl/torch/nn/, which editors and type checkers cannot
 see. Each stub points them to the real module.
 """
 
 import ast
-import tempfile
 from pathlib import Path
-from typing import Any
-
-from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 def stub(module: str, source: str) -> str:
@@ -36,14 +32,8 @@ def stub_package(package: Path) -> dict[Path, str]:
     return files | {Path("py.typed"): "partial\n"}
 
 
-class StubsHook(BuildHookInterface):  # type: ignore[misc]
-    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        self.folder = tempfile.TemporaryDirectory()
-        for name, text in stub_package(Path(self.root, "trepl")).items():
-            path = self.folder.name / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-        build_data["force_include"][self.folder.name] = "trepl-stubs"
-
-    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
-        self.folder.cleanup()
+def write_stub_package(package: Path, folder: Path) -> None:
+    for name, text in stub_package(package).items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
