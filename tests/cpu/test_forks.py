@@ -1,3 +1,4 @@
+import contextlib
 import multiprocessing
 import threading
 
@@ -12,7 +13,8 @@ def test_a_child_draws_though_another_thread_was_drawing_at_the_fork():
 
     def draw_slowly():
         generator = trepl.default_generator
-        with generator._lock, generator._stream._twister._bit_generator.lock:
+        twister = getattr(generator._stream, "_twister", None)  # NumPy's has a lock of its own.
+        with generator._lock, twister._bit_generator.lock if twister else contextlib.nullcontext():
             held.set()
             forked.wait()
 

@@ -15,7 +15,7 @@ from trepl.core.devices import device as Device
 from trepl.core.errors import TensorTypeError, TensorValueError, errors_from
 from trepl.core.process import forks
 from trepl.core.view import View
-from trepl.cpu.random import Torch7Stream
+from trepl.cpu.random import Stream
 from trepl.engine.autograd import undo_log
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
@@ -126,7 +126,10 @@ class Torch7Generator(Generator):
         self.seed()
 
     def _new_stream(self) -> RandomStream:
-        return Torch7Stream(self._seed)
+        stream = super()._new_stream()
+        assert isinstance(stream, Stream)
+        stream.is_torch7 = True
+        return stream
 
     def seed(self) -> int:
         return self.manual_seed(_fresh_seed() % 2**32)._seed
@@ -135,7 +138,7 @@ class Torch7Generator(Generator):
         """One number, without the cost of a tensor."""
         with self._lock:
             stream = self._stream
-            assert isinstance(stream, Torch7Stream)
+            assert isinstance(stream, Stream)
             return stream.one_unit() * (high - low) + low
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import trepl
 from trepl import nn
+from trepl.cpu.backend import NumpyBackend
 from trepl.cpu.random import MersenneStream
 from trepl.engine import generators
 from trepl.engine.dispatch import tracing
@@ -74,8 +75,18 @@ def test_seeding_keeps_a_gpus_generator():
         assert held.initial_seed() == seed
 
 
+@pytest.fixture
+def numpy_streams(monkeypatch):
+    """They draw in Python, where a test can stop them halfway."""
+    with monkeypatch.context() as patch:
+        for name in ("random_stream", "random"):
+            patch.setattr(type(backend_for("cpu")), name, getattr(NumpyBackend, name))
+        yield
+    trepl.manual_seed(0)
+
+
 @pytest.mark.parametrize("size", [1, 3, 20])
-def test_a_draw_is_one_step(size, meet_after):
+def test_a_draw_is_one_step(size, meet_after, numpy_streams):
     """Odd counts leave a spare normal, and 20 are drawn in parts."""
     expected, actual = in_turn_and_together(
         lambda: trepl.randn(size), lambda: meet_after(MersenneStream, "_unit")
@@ -83,7 +94,7 @@ def test_a_draw_is_one_step(size, meet_after):
     assert actual == expected
 
 
-def test_a_state_is_never_from_the_middle_of_a_draw(monkeypatch):
+def test_a_state_is_never_from_the_middle_of_a_draw(monkeypatch, numpy_streams):
     generator = trepl.Generator()
     unit, states = MersenneStream._unit, []
     with ThreadPoolExecutor(1) as pool:
