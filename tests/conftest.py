@@ -19,10 +19,8 @@ def pytest_addoption(parser):
 @pytest.fixture
 def compiled(monkeypatch):
     """Send even the smallest CPU tensor to the compiled kernels."""
-    from trepl.cpu.compiled.compiler import working_flags
     from trepl.engine.tensor.backends import CPU
 
-    assert working_flags(), "the tests need a C compiler"
     monkeypatch.setattr(CPU, "compile_from", 0)
 
 

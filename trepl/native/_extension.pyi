@@ -19,7 +19,7 @@ class Launch:
 
 # host_launch.c
 class HostLaunch(Launch):
-    task: int
+    plan: bytes
     def __new__(
         cls, task: int, plan: bytes, tasks: int, scalars: str, releases_gil: bool, /
     ) -> HostLaunch: ...
@@ -71,3 +71,8 @@ class ContextCall:
 # loop.c
 def pack_loop(shape: tuple[int, ...], /, *operands: Any) -> bytes: ...
 def pack_loop_in_order(shape: tuple[int, ...], /, *operands: Any) -> bytes: ...
+
+# tiling.c
+def plan_tiles(
+    shape: tuple[int, ...], kept: tuple[int, ...], /, *operands: Any
+) -> tuple[bytes, tuple[tuple[Any, ...], bytes, bool, bool], int, int, int]: ...

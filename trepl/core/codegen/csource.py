@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
@@ -14,9 +15,9 @@ INT_OF_SIZE = {1: dtypes.uint8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int6
 
 @cache
 def read_source(package: str, path: str) -> str:
-    from importlib.resources import files  # Slow to import, and small tensors never need it.
-
-    return files(package).joinpath(path).read_text(encoding="utf-8")
+    (folder,) = import_module(package).__path__  # `importlib.resources` is slow to import.
+    with open(f"{folder}/{path}", encoding="utf-8") as file:
+        return file.read()
 
 
 def types_header() -> str:

@@ -36,9 +36,11 @@ static int run(Launch *base, Py_ssize_t count, void **data, PyObject *const *num
   Task *const task = self->task;
   const int64_t *plan = (const int64_t *)PyBytes_AS_STRING(self->plan);
   if (self->releases_gil) {
+    PyObject *held = Py_NewRef(self->plan);  // Another thread may replace it meanwhile.
     Py_BEGIN_ALLOW_THREADS
     run_tasks(task, data, plan, self->tasks, threads);
     Py_END_ALLOW_THREADS
+    Py_DECREF(held);
   } else {
     for (int64_t number = 0; number < self->tasks; number++) task(data, plan, number);
   }
@@ -74,20 +76,28 @@ static PyObject *call_after(HostLaunch *self, PyObject *args) {
   Py_RETURN_NONE;
 }
 
+static PyObject *get_plan(HostLaunch *self, void *unused) { return Py_NewRef(self->plan); }
+
+static int set_plan(HostLaunch *self, PyObject *plan, void *unused) {
+  if (!plan || !PyBytes_Check(plan)) return PyErr_SetString(PyExc_TypeError, "a plan is bytes"), -1;
+  Py_SETREF(self->plan, Py_NewRef(plan));
+  return 0;
+}
+
 static PyTypeObject HostLaunchType = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "trepl.native.HostLaunch",
     .tp_doc =
         "HostLaunch(task, plan, tasks, scalars, releases_gil)\n\n"
-        "`task` is the kernel's address, and may be changed for that of a faster one. `scalars` is\n"
-        "the `struct` code to which numbers are converted. With `releases_gil` the thread pool runs\n"
+        "`task` is the kernel's address. `plan` may be changed for a faster one. `scalars` is the\n"
+        "`struct` code to which numbers are converted. With `releases_gil` the thread pool runs\n"
         "the tasks. Without, which suits short work, the calling thread does.",
     .tp_base = &LaunchType,
     .tp_basicsize = sizeof(HostLaunch),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = host_launch_new,
     .tp_dealloc = (destructor)host_launch_dealloc,
-    .tp_members = (PyMemberDef[]){{"task", T_PYSSIZET, offsetof(HostLaunch, task)}, {NULL}},
+    .tp_getset = (PyGetSetDef[]){{"plan", (getter)get_plan, (setter)set_plan}, {NULL}},
     .tp_methods = (PyMethodDef[]){
         {"call_after", (PyCFunction)call_after, METH_VARARGS,
          "call_after(runs, callback): after that many more runs, call callback(launch) once."},

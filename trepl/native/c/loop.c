@@ -3,6 +3,7 @@
 // This is `plan_loop` and `coalesce_dims` of core/strides.py, for calls whose shapes never repeat.
 
 #include "native.h"
+#include "loop.h"
 
 // An operand is a tuple of strides, a view that broadcasts to the shape, or a number.
 static int read_strides(PyObject *operand, int dims, const int64_t *sizes, int64_t *strides) {
@@ -19,45 +20,56 @@ static int read_strides(PyObject *operand, int dims, const int64_t *sizes, int64
   return PyErr_Occurred() ? -1 : 0;
 }
 
-static PyObject *pack(PyObject *const *args, Py_ssize_t given, bool in_memory_order) {
-  const int operands = given - 1;
-  if (operands < 1 || operands > MAX_OPERANDS || !PyTuple_Check(args[0]) ||
-      PyTuple_GET_SIZE(args[0]) > MAX_DIMS)
-    return PyErr_Format(PyExc_TypeError, "expected a shape and 1 to %d operands", MAX_OPERANDS);
-  const int dims = PyTuple_GET_SIZE(args[0]);
-  int64_t sizes[MAX_DIMS], strides[MAX_OPERANDS][MAX_DIMS];
-  for (int dim = 0; dim < dims; dim++) sizes[dim] = PyLong_AsLongLong(PyTuple_GET_ITEM(args[0], dim));
-  for (int k = 0; k < operands; k++)
-    if (read_strides(args[k + 1], dims, sizes, strides[k]) < 0) return NULL;
+int read_loop(StridedLoop *loop, PyObject *shape, PyObject *const *operands, Py_ssize_t count) {
+  if (count < 1 || count > MAX_OPERANDS || !PyTuple_Check(shape) ||
+      PyTuple_GET_SIZE(shape) > MAX_DIMS)
+    return PyErr_Format(PyExc_TypeError, "expected a shape and 1 to %d operands", MAX_OPERANDS), -1;
+  loop->dims = PyTuple_GET_SIZE(shape), loop->operands = count;
+  for (int dim = 0; dim < loop->dims; dim++)
+    loop->sizes[dim] = PyLong_AsLongLong(PyTuple_GET_ITEM(shape, dim));
+  for (int k = 0; k < count; k++)
+    if (read_strides(operands[k], loop->dims, loop->sizes, loop->strides[k]) < 0) return -1;
+  return 0;
+}
 
-  int order[MAX_DIMS];
-  for (int dim = 0; dim < dims; dim++) {
-    int place = dim;
-    for (; in_memory_order && place && strides[0][order[place - 1]] < strides[0][dim]; place--)
+int coalesce(const StridedLoop *loop, uint64_t chosen, int leading, Axis *axes) {
+  int order[MAX_DIMS], dims = 0;
+  const int64_t *rank = leading < 0 ? NULL : loop->strides[leading];
+  for (int dim = 0; dim < loop->dims; dim++) {
+    if (!(chosen >> dim & 1) || loop->sizes[dim] == 1) continue;
+    int place = dims++;
+    for (; rank && place && rank[order[place - 1]] < rank[dim]; place--)
       order[place] = order[place - 1];
     order[place] = dim;
   }
-
-  int kept = 0, innermost[MAX_DIMS];  // Of each merged dimension, which gives its strides.
-  int64_t merged[MAX_DIMS], count = 1;
+  int count = 0;
   for (int place = 0; place < dims; place++) {
     const int dim = order[place];
-    if (sizes[dim] == 1) continue;
-    bool joins = kept > 0;
-    for (int k = 0; joins && k < operands; k++)
-      joins = strides[k][innermost[kept - 1]] == strides[k][dim] * sizes[dim];
-    if (!joins) merged[kept++] = 1;
-    merged[kept - 1] *= sizes[dim], innermost[kept - 1] = dim, count *= sizes[dim];
+    bool joins = count > 0;
+    for (int k = 0; joins && k < loop->operands; k++)
+      joins = loop->strides[k][axes[count - 1].dim] == loop->strides[k][dim] * loop->sizes[dim];
+    if (!joins) axes[count++].size = 1;
+    axes[count - 1].size *= loop->sizes[dim], axes[count - 1].dim = dim;
   }
+  return count;
+}
 
-  const int rank = kept ? kept : 1;
-  PyObject *packed = PyBytes_FromStringAndSize(NULL, (3 + (operands + 1) * rank) * sizeof(int64_t));
+static PyObject *pack(PyObject *const *args, Py_ssize_t given, bool in_memory_order) {
+  StridedLoop loop;
+  Axis axes[MAX_DIMS];
+  if (read_loop(&loop, given ? args[0] : NULL, args + 1, given - 1) < 0) return NULL;
+  const int kept = coalesce(&loop, UINT64_MAX, in_memory_order ? 0 : -1, axes);
+  const int rank = kept ? kept : 1, words = 3 + (loop.operands + 1) * rank;
+  int64_t count = 1;
+  for (int dim = 0; dim < kept; dim++) count *= axes[dim].size;
+
+  PyObject *packed = PyBytes_FromStringAndSize(NULL, words * sizeof(int64_t));
   if (!packed) return NULL;
   int64_t *word = (int64_t *)PyBytes_AS_STRING(packed);
-  *word++ = rank, *word++ = count, *word++ = operands;
-  for (int dim = 0; dim < rank; dim++) *word++ = kept ? merged[dim] : 1;
-  for (int k = 0; k < operands; k++)
-    for (int dim = 0; dim < rank; dim++) *word++ = kept ? strides[k][innermost[dim]] : 1;
+  *word++ = rank, *word++ = count, *word++ = loop.operands;
+  for (int dim = 0; dim < rank; dim++) *word++ = kept ? axes[dim].size : 1;
+  for (int k = 0; k < loop.operands; k++)
+    for (int dim = 0; dim < rank; dim++) *word++ = kept ? loop.strides[k][axes[dim].dim] : 1;
   return packed;
 }
 

@@ -12,6 +12,7 @@ PyMODINIT_FUNC PyInit__extension(void) {
       add_block_cache,
       add_context_call,
       add_loops,
+      add_tiling,
   };
   PyObject *module = PyModule_Create(&definition);
   for (size_t part = 0; module && part < Py_ARRAY_LENGTH(parts); part++)

@@ -59,3 +59,4 @@ int add_device_launch(PyObject *module);
 int add_block_cache(PyObject *module);
 int add_context_call(PyObject *module);
 int add_loops(PyObject *module);
+int add_tiling(PyObject *module);

@@ -13,7 +13,7 @@
 #include <time.h>
 
 #define MAX_THREADS 256
-#define STACK_BYTES (1 << 20)
+#define STACK_BYTES (4 << 20)
 #define SPIN_SECONDS 1e-3  // Longer than Python takes between two kernels.
 
 static struct {

@@ -8,7 +8,7 @@
 // What pool.c calls for each task. `data` holds addresses, and `plan` numbers and then loops.
 #define TASK(name) void name(void *const *data, const int64_ *plan, int64_ number)
 
-// Packed by launch.py: the sizes, then each operand's strides in elements.
+// Packed by `pack_loop`: the sizes, then each operand's strides in elements.
 typedef struct {
   int64_ dims, count, operands;
   int64_ numbers[];
