@@ -27,6 +27,12 @@ pytestmark = needs_kernels
 KINDS = ("spread", "tied", "special")
 
 
+@pytest.fixture
+def by_kernel(monkeypatch):
+    """Keep even large sorts from NumPy, which is the oracle."""
+    monkeypatch.setattr("trepl.cpu.compiled.sorting._QUICKSORT_FROM", math.inf)
+
+
 def check(primitive, source, dim, k):
     """`primitive` takes a back end and the two outputs."""
     shape = replaced(source.shape, dim, k)
@@ -49,7 +55,7 @@ def check_arg_reduce(source, dim):
 
 @each_dtype
 @pytest.mark.parametrize("kind", KINDS)
-def test_sort_at_each_length(dtype, kind):
+def test_sort_at_each_length(by_kernel, dtype, kind):
     for length in [*range(1, 10), 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 129, 1024, 1040, 9000]:
         source = laid_out(random_values((3, length), dtype, kind), dtype)
         for k in {1, 4, 5, 64, 65, length // 2 + 1, length}:
@@ -58,7 +64,7 @@ def test_sort_at_each_length(dtype, kind):
 
 @pytest.mark.parametrize("dtype", [dtypes.uint8, dtypes.float32, dtypes.int64], ids=str)
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_sort_in_each_layout(dtype, layout):
+def test_sort_in_each_layout(by_kernel, dtype, layout):
     source = laid_out(random_values((70, 9, 33), dtype, "special"), dtype, layout)
     for dim, size in enumerate(source.shape):
         check_sort(source, dim, 2)
@@ -93,7 +99,7 @@ def test_lines_too_long_for_the_kernel_are_sorted_by_numpy(monkeypatch):
 @each_dtype
 @pytest.mark.parametrize("kind", KINDS)
 def test_arg_reduce(dtype, kind):
-    shapes = [(1,), (23,), (24,), (257,), (4100,), (5, 7), (8, 65), (3, 1, 1030), (130, 131)]
+    shapes = [(1,), (15,), (16,), (33,), (2049,), (4100,), (33, 7), (8, 65), (3, 1, 1030), (130, 131)]
     for shape, layout in itertools.product(shapes, LAYOUTS):
         source = laid_out(random_values(shape, dtype, kind), dtype, layout)
         for dim in range(len(shape)):
@@ -109,13 +115,13 @@ def test_arg_reduce_of_lines_cut_into_pieces(shape, kind):
 
 @pytest.mark.parametrize("extreme", [9.0, -9.0, math.nan])
 def test_arg_reduce_finds_an_extreme_at_the_edge_of_a_block(extreme):
-    positions = [0, 1, 511, 512, 513, 1023, 1024, 1099]
-    values = np.zeros((len(positions), 1100), np.float32)
+    positions = [0, 1, 15, 16, 2047, 2048, 2049, 4083, 4084, 4095, 4096, 4099]
+    values = np.zeros((len(positions), 4100), np.float32)
     values[range(len(positions)), positions] = extreme
     check_arg_reduce(laid_out(values, dtypes.float32), 1)
 
 
-@pytest.mark.parametrize("length", [20, 3000])
+@pytest.mark.parametrize("length", [20, 1023, 1024])
 @pytest.mark.parametrize("descending", [False, True])
 def test_the_order_is_pytorchs(length, descending):
     values = random_values((4, length), dtypes.float32, "special")

@@ -14,7 +14,7 @@ from trepl.cpu.compiled.lines import COLUMNS, lie_abreast, pack_lines
 from trepl.native import extension
 
 _FEWEST_COLUMNS = 256  # In a task, so that it reads long runs of memory.
-_SUMMED_INTO_INT64 = (dtypes.bool, dtypes.int32)  # Without a conversion first.
+_SUMMED_INTO_INT64 = (dtypes.bool, dtypes.uint8, dtypes.int32)  # Without a conversion first.
 
 
 def iota(cpu: Backend, out: View) -> None:
@@ -36,7 +36,8 @@ def scan(cpu: Backend, combine: Formula, out: View, source: View, dim: int) -> N
     is_large = count > TASK_SIZE
     fewest = _FEWEST_COLUMNS if is_large and lie_abreast(source.shape, source.strides, dim) else 2
     group = min(COLUMNS, max(fewest, TASK_SIZE // length))
-    kernel = prebuilt(f"scan_{combine.name}_{source.dtype._name}")
+    element = dtypes.uint8 if source.dtype is dtypes.bool else source.dtype
+    kernel = prebuilt(f"scan_{combine.name}_{element._name}")
     plan, tasks = pack_lines(source, totals, dim, group), ceil_div(count, length * group)
     extension.HostLaunch(kernel, plan, tasks, "q", is_large)(source, totals)
     if totals is not out:

@@ -10,7 +10,7 @@ from trepl.core.codegen.formula import MINIMUM, Formula
 from trepl.core.dtypes import dtype
 from trepl.core.strides import ceil_div
 from trepl.core.view import View
-from trepl.cpu import sorting as numpy_sorting
+from trepl.cpu.backend import NumpyBackend
 from trepl.cpu.compiled.library import TASK_SIZE, prebuilt
 from trepl.cpu.compiled.lines import COLUMNS, lie_abreast, pack_lines
 from trepl.cpu.threads import thread_count
@@ -22,6 +22,8 @@ _LONGEST = 1 << 30  # Of a line or a piece: the kernels count positions in 32 bi
 _SHORT_LINE = 64  # sort.c needs no scratch memory up to here.
 _MAX_K = 64  # Of topk.c.
 _SORT_TASK_SIZE = TASK_SIZE // 8  # An element takes that much longer to sort than to read.
+# From here NumPy's vectorised quicksort is faster, if a key and a position fit in one word.
+_QUICKSORT_FROM = 1 << 12
 _MOST_IN_SCRATCH = 1 << 22  # Elements, unless one line has more.
 _ENOUGH_TASKS = 64
 
@@ -71,7 +73,7 @@ def _piece_length(count: int, length: int, group: int) -> int:
 
 
 def sort(
-    cpu: Backend, values: View, indices: View, source: View, dim: int, descending: bool
+    cpu: NumpyBackend, values: View, indices: View, source: View, dim: int, descending: bool
 ) -> None:
     length, k, size = source.shape[dim], values.shape[dim], source.dtype.itemsize
     lines = prod(values.shape) // k
@@ -81,7 +83,7 @@ def sort(
         kernel, plan = f"sort_{size}", pack("2q", k, 0)
     elif k <= min(_MAX_K, length // 16):
         kernel, plan = f"topk_{size}", pack("q", k)
-    elif length <= _LONGEST:
+    elif length <= _LONGEST and (size == 8 or lines * length < _QUICKSORT_FROM):
         # Each task has scratch memory of its own. The result is unique, however many there are.
         most = max(1, min(2 * thread_count(), _MOST_IN_SCRATCH // length))
         group = max(group, ceil_div(lines, most))
@@ -89,8 +91,7 @@ def sort(
         scratch = cpu.allocate((ceil_div(lines, group), 2 * capacity, size + 4), dtypes.uint8)
         kernel, plan = f"sort_{size}", pack("2q", k, capacity)
     else:
-        numpy_sorting.argsort(indices, source, dim, descending)
-        cpu.gather(values, source, dim, indices)
+        NumpyBackend.sort(cpu, values, indices, source, dim, descending)
         return
     plan = order + plan + pack_lines(source, values, dim, group)
     tasks, is_large = ceil_div(lines, group), lines * length > _SORT_TASK_SIZE

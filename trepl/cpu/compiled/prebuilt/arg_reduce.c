@@ -9,9 +9,8 @@
 #include "order.h"
 
 #define COLUMNS 1024  // The most lines in a task.
-#define BLOCK_BYTES 2048
-#define SHORT_LINE 24
-#define FEWEST_ABREAST 8
+#define BLOCK 128  // Vectors. Their numbers fit in any key.
+#define LANES (sizeof(Bits) == 1 ? 32 : 16)
 
 typedef struct {
   Order order;
@@ -26,55 +25,84 @@ typedef struct {
 
 #include "order.h"
 
+INLINE void SIZED(keep_greater)(Bits key, int position, Bits *best, int *found) {
+  *found += (position - *found) & -(key > *best);  // A branch would often be mispredicted.
+  *best = key > *best ? key : *best;
+}
+
 INLINE int SIZED(search_strided)(Order order, const Bits *line, int64_ step, int length) {
   Bits best = KEY(line[0]);
   int found = 0;
   for (int i = 1; i < length; i++) {
-    const Bits key = KEY(line[i * step]);
-    found = key > best ? i : found;
-    best = key > best ? key : best;
+    SIZED(keep_greater)(KEY(line[i * step]), i, &best, &found);
     KEEP_SCALAR;
   }
   return found;
 }
 
-// Finds the first block that holds the greatest key, and reads only that one again.
+// Each lane keeps its greatest key in a block, and which of the block's vectors first had it. The
+// line has a vector's length at least, and the last vector overlaps the one before.
 static int SIZED(search_contiguous)(const Plan *plan, const Bits *line, int length) {
   const Order order = plan->order;
-  const int block = BLOCK_BYTES / sizeof(Bits);
   Bits best = KEY(line[0]);
   int found = 0;
-  for (int start = 0; start < length; start += block) {
-    const int count = minimum(block, length - start);
-    Bits greatest = best;
-    for (int64_ i = 0; i < count; i++) {
-      const Bits key = KEY(line[start + i]);
-      greatest = key > greatest ? key : greatest;
+  for (int start = 0; start < length; start += BLOCK * LANES) {
+    Bits greatest[LANES], turns[LANES], top = best;
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++) greatest[lane] = best, turns[lane] = 0;
+    for (int turn = 0; turn < BLOCK && start + turn * LANES < length; turn++) {
+      const Bits *vector = line + minimum(start + turn * LANES, length - LANES);
+#pragma omp simd
+      for (int lane = 0; lane < LANES; lane++) {
+        const Bits key = KEY(vector[lane]);
+        turns[lane] = key > greatest[lane] ? (Bits)turn : turns[lane];
+        greatest[lane] = key > greatest[lane] ? key : greatest[lane];
+      }
+      KEEP_SCALAR;
     }
-    if (greatest > best) best = greatest, found = start;
+#pragma GCC unroll 1
+    for (int lane = 0; lane < LANES; lane++) top = greatest[lane] > top ? greatest[lane] : top;
+    if (top == best) continue;
+    short first = BLOCK * LANES;
+#pragma GCC unroll 1
+    for (short lane = 0; lane < LANES; lane++) {
+      const short place = (turns[lane] * LANES + lane) | (greatest[lane] == top ? 0 : 0x4000);
+      first = place < first ? place : first;
+    }
+    best = top, found = minimum(start + first / LANES * LANES, length - LANES) + first % LANES;
   }
-  const int count = minimum(block, length - found);
-  int first = block;
-  line += found;
-  for (int i = 0; i < count; i++) {
-    const int place = KEY(line[i]) == best ? i : block;
-    first = place < first ? place : first;
-  }
-  return found + minimum(first, count - 1);  // In range even if another thread writes the line.
+  return found;
+}
+
+INLINE void SIZED(advance_lanes)(Order order, const Bits *source, int64_ next, int position,
+                                 Bits *best, int *found) {
+#pragma omp simd
+  for (int lane = 0; lane < LANES; lane++)
+    SIZED(keep_greater)(KEY(source[lane * next]), position, best + lane, found + lane);
 }
 
 static void SIZED(search_abreast)(const Plan *plan, const Bits *source, int length, int64_ width,
                                   int *restrict found) {
   const Order order = plan->order;
   const int64_ step = plan->lines.from, next = row_step(starts_of(&plan->lines), 0);
+  const int64_ whole = width - width % LANES;
   Bits best[COLUMNS];
-  for (int64_ j = 0; j < width; j++) best[j] = (Bits)(1ULL << (8 * sizeof(Bits) - 1)), found[j] = 0;
-  for (int i = 0; i < length; i++, source += step)
-    for (int64_ j = 0; j < width; j++) {
-      const Bits key = KEY(source[j * next]);
-      found[j] = key > best[j] ? i : found[j];
-      best[j] = key > best[j] ? key : best[j];
+  __builtin_memset(found, 0, width * sizeof *found);
+  for (int64_ j = 0; j < width; j++) {
+    best[j] = (Bits)(1ULL << (8 * sizeof(Bits) - 1));  // The least key.
+    KEEP_SCALAR;
+  }
+  for (int i = 0; i < length; i++, source += step) {
+    for (int64_ j = 0; j < whole; j += LANES) {
+      if (next == 1) SIZED(advance_lanes)(order, source + j, 1, i, best + j, found + j);
+      else SIZED(advance_lanes)(order, source + j * next, next, i, best + j, found + j);
+      KEEP_SCALAR;
     }
+    for (int64_ j = whole; j < width; j++) {
+      SIZED(keep_greater)(KEY(source[j * next]), i, best + j, found + j);
+      KEEP_SCALAR;
+    }
+  }
 }
 
 TASK(SIZED(arg_reduce)) {
@@ -90,11 +118,12 @@ TASK(SIZED(arg_reduce)) {
   EACH_ROW_OF_LINES(row, lines, number / own->pieces) {
     const Bits *line = (const Bits *)data[0] + row.offset[0] + begin * step;
     int64_ to = piece * starts->count + row.offset[1];
-    const int abreast = lie_abreast(lines, &row, FEWEST_ABREAST);
+    const int abreast =
+        lie_abreast(lines, &row, LANES) || (length < LANES && row.length >= LANES);
     if (abreast) SIZED(search_abreast)(own, line, length, row.length, found);
     for (int64_ j = 0; j < row.length; j++, line += next_from, to += next_to) {
       const int64_ position = abreast ? found[j]
-          : step == 1 && length >= SHORT_LINE ? SIZED(search_contiguous)(own, line, length)
+          : step == 1 && length >= LANES ? SIZED(search_contiguous)(own, line, length)
           : SIZED(search_strided)(order, line, step, length);
       ((Bits *)data[1])[to] = line[position * step];
       ((int64_ *)data[2])[to] = begin + position;

@@ -17,7 +17,8 @@ typedef struct {
 // A float's key is its magnitude with its sign, so the two zeros are equal.
 INLINE Bits SIZED(key)(Order order, Bits bits) {
   const Bits magnitude = bits & (Bits)order.magnitude;
-  const Bits key = (magnitude == bits ? bits : (Bits)-magnitude) ^ (Bits)order.flip;
+  const Bits sign = (Bits)(bits ^ magnitude) >> (8 * sizeof(Bits) - 1);  // 0 or -1.
+  const Bits key = (Bits)((magnitude ^ sign) - sign) ^ (Bits)order.flip;
   return magnitude > (Bits)order.infinity ? (Bits)order.nan : key;
 }
 

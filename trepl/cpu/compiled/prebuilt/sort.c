@@ -17,6 +17,7 @@
 #define VECTOR_BYTES 16
 #endif
 
+#define TINY_LINE 6
 #define SHORT_LINE 64
 #define SHORT_RUN 32
 #define MAX_DIGIT_BITS 11
@@ -49,9 +50,22 @@ typedef struct {
 
 // A key's rank is the number of lesser keys, and of equal ones before it. `keys` and `ranks` have
 // room for whole vectors.
-INLINE void SIZED(count_ranks)(const Bits *keys, int count, Bits *ranks) {
+__attribute__((noinline))
+static void SIZED(count_ranks)(const Bits *keys, int count, Bits *restrict ranks) {
   typedef Bits Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
   enum { LANES = VECTOR_BYTES / sizeof(Bits) };
+  if (count <= TINY_LINE) {  // A vector's load would wait for the stores of its keys.
+    for (int i = 0; i < count; i++) {
+      int rank = 0;
+      for (int j = 0; j < i; j++) {
+        const int precedes = keys[i] < keys[j];
+        ranks[j] += precedes, rank += !precedes;
+        KEEP_SCALAR;
+      }
+      ranks[i] = rank;
+    }
+    return;
+  }
   Vector lane;
   for (int i = 0; i < LANES; i++) lane[i] = i;
   for (int start = 0; start < count; start += LANES) {
@@ -85,6 +99,7 @@ static void SIZED(radix_sort)(SIZED(Items) items, SIZED(Items) spare, int64_ beg
     least = keys[i] < least ? keys[i] : least;
     greatest = keys[i] > greatest ? keys[i] : greatest;
     descends |= keys[i] < keys[i - 1];
+    KEEP_SCALAR;
   }
   if (!descends) {
     const Target to = *target;
@@ -132,7 +147,10 @@ static void SIZED(sort_long_line)(const Plan *plan, const Bits *line, char *scra
   const int64_ length = plan->lines.length, step = plan->lines.from, capacity = plan->capacity;
   Bits *restrict keys = (Bits *)scratch;
   uint32_ *restrict positions = (uint32_ *)(keys + 2 * capacity);
-  for (int64_ i = 0; i < length; i++) keys[i] = KEY(line[i * step]), positions[i] = i;
+  for (int64_ i = 0; i < length; i++) {
+    keys[i] = KEY(line[i * step]), positions[i] = i;
+    KEEP_SCALAR;
+  }
   const SIZED(Items) items = {keys, positions}, spare = {keys + capacity, positions + capacity};
   SIZED(radix_sort)(items, spare, 0, length, target);
 }
@@ -149,18 +167,25 @@ TASK(SIZED(sort)) {
       const int64_ start = row.offset[1] + j * row_step(starts_of(lines), 1);
       Bits *values = (Bits *)data[1] + start;
       int64_ *indices = (int64_ *)data[2] + start;
+      uint8_ sorted[SHORT_LINE];
       if (length <= SHORT_LINE) {
         Bits keys[SHORT_LINE], ranks[SHORT_LINE];
-        for (int64_ i = 0; i < length; i++) keys[i] = KEY(line[i * from]);
+        for (int64_ i = 0; i < length; i++) {
+          keys[i] = KEY(line[i * from]);
+          KEEP_SCALAR;
+        }
         SIZED(count_ranks)(keys, length, ranks);
-        for (int64_ i = 0; i < length; i++)
-          if (ranks[i] < k) values[ranks[i] * to] = line[i * from], indices[ranks[i] * to] = i;
-        continue;
+        for (int64_ i = 0; i < length; i++) {
+          sorted[ranks[i]] = i;
+          KEEP_SCALAR;
+        }
+      } else {
+        char *scratch = (char *)data[3] + number * 2 * own->capacity * (sizeof(Bits) + 4);
+        SIZED(sort_long_line)(own, line, scratch, &(Target){indices, to, k});
       }
-      char *scratch = (char *)data[3] + number * 2 * own->capacity * (sizeof(Bits) + 4);
-      SIZED(sort_long_line)(own, line, scratch, &(Target){indices, to, k});
       for (int64_ i = 0; i < k; i++) {
-        values[i * to] = line[indices[i * to] * from];
+        const int64_ position = length <= SHORT_LINE ? sorted[i] : indices[i * to];
+        values[i * to] = line[position * from], indices[i * to] = position;
         KEEP_SCALAR;
       }
     }
