@@ -1,6 +1,6 @@
-"""Python's cost for each launch on a GPU, under real PyCUDA on the double of libcuda. No card runs.
+"""The host's time for an operation on a GPU, under real PyCUDA on the double of libcuda.
 
-The launch call itself is left out, since the double would emulate the kernel in it.
+No card runs. PyCUDA's launch call is left out, since the double would emulate the kernel in it.
 """
 
 import os
@@ -10,7 +10,8 @@ import timeit
 from tests.gpu import doubles
 
 os.environ["TREPL_GPU"] = "cuda"
-_CALLS = 2000
+_CALLS = 1000
+_ROUNDS = 100
 
 
 def main() -> None:
@@ -22,12 +23,15 @@ def main() -> None:
 
     cuda.Function._launch_kernel = lambda *arguments: None
     x, peer = trepl.ones(4, 4, device="cuda"), torch.ones(4, 4)
-    steps = {"trepl": lambda: x + x, "PyTorch": lambda: peer + peer}
-    rounds = [[timeit.timeit(step, number=_CALLS) for step in steps.values()] for _ in range(25)]
-    for name, seconds in zip(steps, zip(*rounds, strict=True), strict=True):
-        print(f"{name}: {min(seconds) / _CALLS * 1e6:.1f} µs")
+    timers = {
+        "trepl": timeit.Timer("x + x", globals={"x": x}),
+        "PyTorch": timeit.Timer("x + x", globals={"x": peer}),
+    }
+    rounds = [[timer.timeit(_CALLS) for timer in timers.values()] for _ in range(_ROUNDS)]
+    for name, seconds in zip(timers, zip(*rounds, strict=True), strict=True):
+        print(f"{name}: {min(seconds) / _CALLS * 1e6:.2f} µs")
     ratio = statistics.median(own / other for own, other in rounds)
-    print(f"x + x up to cuLaunchKernel, over PyTorch's x + x on the CPU: {ratio:.1f}")
+    print(f"x + x up to PyCUDA's launch call, over PyTorch's x + x on the CPU: {ratio:.2f}")
 
 
 if __name__ == "__main__":

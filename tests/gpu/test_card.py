@@ -281,6 +281,50 @@ def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
 
 
 @on_doubles()
+def test_a_failed_launch_leaves_the_context_and_its_lock(libcuda, _):
+    gpu = gpus.open_backend(0)
+    view = check_addition(gpu)
+    for name in ("cuCtxPushCurrent_v2", "cuLaunchKernel"):
+        libcuda.double_fail_next(name.encode(), CUDA_ERROR_UNKNOWN)
+        with pytest.raises(DeviceError, match=f"{name.removesuffix('_v2')} failed: some other"):
+            gpu.map(SUM, dtypes.int64, view, [view, 1])
+        assert libcuda.double_context_depth() == 0
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit(assert_same, gpu, view, np.arange(5) + 2).result(timeout=60)
+
+
+@on_doubles()
+def test_a_launch_keeps_the_context_of_another_library_current(libcuda, _):
+    import pycuda.driver as cuda
+
+    from trepl.gpu.card.context import keep_forever
+
+    gpu = gpus.open_backend(0)
+    other = cuda.Device(1).retain_primary_context()
+    other.push()
+    check_addition(gpu)
+    assert libcuda.double_context_depth() == 1
+    assert cuda.mem_get_info()[0] == 1024 * MIB > gpu.driver.memory_info()[0]
+    other.pop()
+    keep_forever(other)
+
+
+@on_doubles()
+def test_a_fork_cannot_repeat_its_parents_launch(*_):
+    gpu = gpus.open_backend(0)
+    view = check_addition(gpu)
+
+    def repeat():
+        with pytest.raises(DeviceError, match="forked process"):
+            gpu.map(SUM, dtypes.int64, view, [view, 2])
+
+    child = multiprocessing.get_context("fork").Process(target=repeat)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+@on_doubles()
 def test_a_fault_spoils_the_context_but_not_the_exit(*_):
     gpu = gpus.open_backend(0)
     view = gpu.allocate((1,), dtypes.int64)

@@ -38,7 +38,13 @@ class Recorder(GpuBackend):
 
 
 def kernels_for(dtype):
-    gpu, compute = Recorder(), dtypes.arithmetic_type(dtype)
+    gpu = Recorder()
+    run_every_primitive(gpu, dtype)
+    return list(gpu.kernels)
+
+
+def run_every_primitive(gpu, dtype):
+    compute = dtypes.arithmetic_type(dtype)
     x, one = gpu.allocate((PACKED_FROM,), dtype), gpu.allocate((1,), dtype)
     index = gpu.allocate(x.shape, dtypes.int64)
     gpu.map(ARITHMETIC, compute, x, [x, x, 1])
@@ -67,7 +73,6 @@ def kernels_for(dtype):
         )
         gpu.random("uniform", x, 0, 1, gpu.random_stream(0))
         gpu.random("normal", x, 0, 1, gpu.random_stream(0))
-    return list(gpu.kernels)
 
 
 @pytest.fixture(scope="module")

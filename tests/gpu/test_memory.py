@@ -1,3 +1,6 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from trepl.core.errors import OutOfMemoryError
@@ -7,9 +10,20 @@ from trepl.gpu.memory import Memory, block_size
 MIB = 2**20
 
 
+class Unchecked(Emulator):
+    """Like a card, it need not know of loans, so the extension's cache serves it."""
+
+    set_in_use = None
+
+
+@pytest.fixture(params=[Emulator, Unchecked])
+def driver(request):
+    return request.param(Settings(), capacity=4 * MIB)
+
+
 @pytest.fixture
-def memory():
-    return Memory(Emulator(Settings(), capacity=4 * MIB), "cuda:0")
+def memory(driver):
+    return Memory(driver, "cuda:0")
 
 
 def figures(memory):
@@ -53,7 +67,55 @@ def test_empties_the_cache_and_collects_cycles_before_it_gives_up(memory):
     assert memory.allocate(MIB).address != kept.address
 
 
+def test_frees_no_block_that_was_dropped_during_the_wait(memory, driver):
+    busy = [memory.allocate(MIB)]
+    memory.allocate(1)
+    driver.synchronize = busy.clear
+    memory.empty_cache()
+    assert figures(memory)[:2] == (0, MIB)
+
+
+def test_an_interrupted_wait_keeps_the_cache(memory, driver):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    address = memory.allocate(MIB).address
+    driver.synchronize = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        memory.empty_cache()
+    assert (memory.allocate(MIB).address, memory.reserved) == (address, MIB)
+
+
+def test_a_buffer_may_be_dropped_by_an_exception(memory):
+    with pytest.raises(ZeroDivisionError):
+        print(memory.allocate(1), 1 / 0)
+    assert figures(memory) == (0, 512, 512, 512)
+
+
+def test_threads_never_share_a_block(memory, driver):
+    owners = {}
+
+    def work(thread):
+        for step in range(2000):
+            buffer = memory.allocate(step % 3 * 512 + 1)
+            assert owners.setdefault(buffer.address, thread) == thread
+            if step % 50 == thread:
+                memory.empty_cache()
+            del owners[buffer.address]
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+    memory.empty_cache()
+    assert (*figures(memory)[:2], driver.memory_info()[0]) == (0, 0, 4 * MIB)
+
+
 @pytest.mark.parametrize("nbytes", [2**44, 2**64 + 512])
-def test_refuses_an_absurd_size(gpu, nbytes):
-    with pytest.raises(OutOfMemoryError, match="TiB needed"):
-        gpu.memory.allocate(nbytes)
+def test_refuses_an_absurd_size(gpu, memory, nbytes):
+    for each in (gpu.memory, memory):
+        with pytest.raises(OutOfMemoryError, match="TiB needed"):
+            each.allocate(nbytes)

@@ -1,6 +1,7 @@
 """A formula's operands, described for plans and declared for kernels/pointwise.cuh."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from trepl.core.backend import Operand
@@ -54,18 +55,23 @@ def specs_of(inputs: Inputs, compute: dtype) -> tuple[Spec, ...]:
     return tuple(each or scalar for each in inputs)
 
 
-def declare(formula: Formula, compute: dtype, value: dtype, specs: Sequence[Spec]) -> list[str]:
-    names = OPERAND_NAMES[: len(specs)]
+def declare(formula: Formula, compute: dtype, value: dtype, specs: Sequence[Spec]) -> Sequence[str]:
+    return _declare(formula, compute, value, *[spec[0] for spec in specs])
+
+
+@lru_cache(maxsize=1024)
+def _declare(formula: Formula, compute: dtype, value: dtype, *stored: dtype) -> Sequence[str]:
+    names = OPERAND_NAMES[: len(stored)]
     each_input = " ".join(f"DO({name}, {k})" for k, name in enumerate(names, start=1))
-    return [
+    return (
         csource.arithmetic_header(compute),
         formula.helpers,
-        *(declare_input(f"In_{x}", spec[0], compute) for x, spec in zip(names, specs, strict=True)),
+        *(declare_input(f"In_{x}", each, compute) for x, each in zip(names, stored, strict=True)),
         f"typedef {csource.c_type(value)} Value;",
-        f"#define INPUTS {len(specs)}",
+        f"#define INPUTS {len(stored)}",
         f"#define EACH_INPUT(DO) {each_input}",
         f"#define RESULT {csource.evaluate(formula, compute, value)}",
-    ]
+    )
 
 
 def parameter_codes(compute: dtype, inputs: Inputs) -> str:
