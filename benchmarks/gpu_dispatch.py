@@ -5,6 +5,7 @@ No card runs. PyCUDA's launch call is left out, since the double would emulate t
 
 import os
 import statistics
+import time
 import timeit
 
 from tests.gpu import doubles
@@ -24,8 +25,8 @@ def main() -> None:
     cuda.Function._launch_kernel = lambda *arguments: None
     x, peer = trepl.ones(4, 4, device="cuda"), torch.ones(4, 4)
     timers = {
-        "trepl": timeit.Timer("x + x", globals={"x": x}),
-        "PyTorch": timeit.Timer("x + x", globals={"x": peer}),
+        "trepl": timeit.Timer("x + x", timer=time.thread_time, globals={"x": x}),
+        "PyTorch": timeit.Timer("x + x", timer=time.thread_time, globals={"x": peer}),
     }
     rounds = [[timer.timeit(_CALLS) for timer in timers.values()] for _ in range(_ROUNDS)]
     for name, seconds in zip(timers, zip(*rounds, strict=True), strict=True):
