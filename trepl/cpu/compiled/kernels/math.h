@@ -20,6 +20,5 @@
 
 #define POLYNOMIAL_FLOAT64(terms, x) polynomial_float64(x, terms, COUNT_OF_TERMS(terms))
 #include "math/pow.h"
-#include "math/trigonometric.h"
 
 #endif

@@ -1,11 +1,13 @@
 // The constants of the functions on float32.
 // Polynomials list the constant term first. Each is a minimax fit by Lawson's iteration, fitted
-// again after rounding each coefficient in turn. The error is the left side's greatest relative one.
+// again after each coefficient is rounded. The error is relative, and in exact arithmetic.
 
 static const float sqrt_half_float32 = 0x1.6a09e6p-1f;
-// Sums of two parts.
+static const float two_over_pi_float32 = 0x1.45f306p-1f;
+// Sums of parts.
 static const float half_pi_high_float32 = 0x1.921fb6p+0f;
 static const float half_pi_low_float32 = -0x1.777a5cp-25f;
+static const float half_pi_lowest_float32 = -0x1.ee59dap-50f;
 static const float log2_e_high_float32 = 0x1.715476p+0f;
 static const float log2_e_low_float32 = 0x1.4ae0cp-26f;
 static const float log10_e_high_float32 = 0x1.bcb7b2p-2f;
@@ -21,6 +23,7 @@ static const float exp_overflow_float32 = 90;  // Even exp(x) / 2 is infinite.
 static const float erf_limit_float32 = 4;  // erf has rounded to 1.
 static const float erfc_limit_float32 = 10.1f;  // erfc has rounded to 0.
 static const float erfc_pivot_float32 = 2;
+static const float angle_limit_float32 = 0x1p17f;  // Three parts of pi / 2 reduce lesser angles.
 
 // exp(r) = 1 + r + r^2 P(r) for |r| <= log(2) / 2, relative to exp(r) - 1. Error 2^-26.1.
 static const float exp_terms_float32[] = {
@@ -72,21 +75,17 @@ static const float erfc_terms_float32[] = {
     -0x1.04896cp-7f, 0x1.1d12aep-7f, 0x1.f3fdeap-11f, -0x1.5b69a6p-10f,
 };
 
-// What follows serves the functions that compute in double.
-
-// 1 / pi in two parts: whole, then modulo 2^-26, 2^-52 and 2^-78.
-static const double inverse_pi[][2] = {
-    {0x1.45f306dc9c883p-2, -0x1.6b01ec5417056p-56},
-    {-0x1.1b1bbead603d9p-29, 0x1.5f47d4d377037p-83},
-    {-0x1.5ac07b1505c16p-54, 0x1.a6ee06db14acdp-108},
-    {-0x1.505c1596447e5p-82, 0x1.b14acc9e21c82p-136},
+// sin(r) = r + r^3 P(r^2) for |r| <= pi / 4. Error 2^-27.8.
+static const float sin_terms_float32[] = {
+    -0x1.555544p-3f, 0x1.1106c8p-7f, -0x1.991dp-13f,
 };
 
-// sin(pi r) = r P(r^2) for |r| <= 0.6. Error 2^-32.2.
-static const double wide_sin_terms[] = {
-    0x1.921fb542de8c3p+1, -0x1.4abbcde4022c9p+2, 0x1.466ba89518e91p+1, -0x1.32cd88fe6e5ecp-1,
-    0x1.4f9e8e1de69c9p-4, -0x1.c230828d9c7fbp-8,
+// cos(r) = 1 - r^2 / 2 + r^4 P(r^2) for |r| <= pi / 4. Error 2^-32.7.
+static const float cos_terms_float32[] = {
+    0x1.55554ap-5f, -0x1.6c0c12p-10f, 0x1.99dd8p-16f,
 };
+
+// These two serve pow, which computes in double.
 
 // log2((1 + s) / (1 - s)) = s P(s^2) for |s| <= 0.1716. Error 2^-37.8.
 static const double wide_log2_terms[] = {

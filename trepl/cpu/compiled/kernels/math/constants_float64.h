@@ -1,11 +1,13 @@
 // The constants of the functions on float64.
 // Polynomials list the constant term first. Each is a minimax fit by Lawson's iteration, fitted
-// again after rounding each coefficient in turn. The error is the left side's greatest relative one.
+// again after each coefficient is rounded. The error is relative, and in exact arithmetic.
 
 static const double sqrt_half_float64 = 0x1.6a09e667f3bcdp-1;
-// Sums of two parts.
+static const double two_over_pi_float64 = 0x1.45f306dc9c883p-1;
+// Sums of parts.
 static const double half_pi_high_float64 = 0x1.921fb54442d18p+0;
 static const double half_pi_low_float64 = 0x1.1a62633145c07p-54;
+static const double half_pi_lowest_float64 = -0x1.f1976b7ed8fbcp-110;
 static const double log2_e_high_float64 = 0x1.71547652b82fep+0;
 static const double log2_e_low_float64 = 0x1.777d0ffda0d24p-56;
 static const double log10_e_high_float64 = 0x1.bcb7b1526e50ep-2;
@@ -23,12 +25,7 @@ static const double exp_overflow_float64 = 711;  // Even exp(x) / 2 is infinite.
 static const double erf_limit_float64 = 6;  // erf has rounded to 1.
 static const double erfc_limit_float64 = 27.3;  // erfc has rounded to 0.
 static const double erfc_pivot_float64 = 4;
-
-static const double two_over_pi_float64 = 0x1.45f306dc9c883p-1;
-// pi / 2 in four parts. The first three end at the bits worth 2^-26, 2^-53 and 2^-80.
-static const double half_pi_parts[] = {
-    0x1.921fb54p+0, 0x1.10b462p-30, -0x1.cb3b398p-55, -0x1.d747f23e32ed7p-83,
-};
+static const double angle_limit_float64 = 0x1p26;  // Three parts of pi / 2 reduce lesser angles.
 
 // exp(r) = 1 + r + r^2 P(r) for |r| <= log(2) / 2, relative to exp(r) - 1. Error 2^-55.6.
 static const double exp_terms_float64[] = {

@@ -17,25 +17,28 @@ INLINE real F(exp_tail)(F(exp_argument) x) {
   return F(mad)(r * r, POLYNOMIAL(exp, r), x.low);
 }
 
-// exp(x) where that is finite and not 0.
-INLINE real F(exp_in_range)(real x) {
-  const F(exp_argument) reduced = F(reduce_for_exp)(x);
-  return F(scale)(1 + (reduced.high + F(exp_tail)(reduced)), reduced.n.bits);
+// fraction 2^n, but 0 for x below `least` and infinite above `greatest`.
+// Subnormal results are slow, and a masked softmax is full of very negative numbers. Vectors
+// compute both sides of a selection, so for those the factors are masked to 0 as well.
+INLINE real F(finish_exp)(real fraction, word n, real x, real least, real greatest) {
+  const word keep = (F(to_bits)(x - least) >> (REAL_BITS - 1)) - 1;
+  const real result = F(scale_by_biased)(fraction, (n + 2 * EXPONENT_BIAS) & keep);
+  return F(choose)(x < least, 0, F(choose)(x > greatest, REAL_INFINITY, result));
 }
 
-// Arithmetic that underflows is slow, and -inf fills a masked softmax: 0 is chosen, not computed.
-INLINE real F(exp)(real x) {
-  const int vanishes = x < F(exp_underflow);
-  const real bounded = F(choose)(vanishes, 0, F(at_most)(x, F(exp_overflow)));
-  return F(choose)(vanishes, 0, F(exp_in_range)(bounded));
+// exp(x) / 2^halvings.
+INLINE real F(scaled_exp)(real x, word halvings) {
+  const F(exp_argument) reduced = F(reduce_for_exp)(x);
+  const real fraction = 1 + (reduced.high + F(exp_tail)(reduced));
+  return F(finish_exp)(fraction, reduced.n.bits - halvings, x, F(exp_underflow), F(exp_overflow));
 }
+
+INLINE real F(exp)(real x) { return F(scaled_exp)(x, 0); }
 
 INLINE real F(exp2)(real x) {
-  const int vanishes = x <= -(EXPONENT_BIAS + FRACTION_BITS);
-  const real bounded = F(choose)(vanishes, 0, F(at_most)(x, EXPONENT_BIAS + 1));
-  const F(whole) n = F(round_product)(bounded, 1);
-  const real r = bounded - n.value;
-  return F(choose)(vanishes, 0, F(scale)(F(mad)(r, POLYNOMIAL(exp2, r), 1), n.bits));
+  const F(whole) n = F(round_product)(x, 1);
+  const real r = x - n.value, fraction = F(mad)(r, POLYNOMIAL(exp2, r), 1);
+  return F(finish_exp)(fraction, n.bits, x, -(EXPONENT_BIAS + FRACTION_BITS), EXPONENT_BIAS + 1);
 }
 
 // Half of the result is computed, since 2^n may overflow before it does.
@@ -47,25 +50,24 @@ INLINE real F(expm1)(real x) {
   return F(choose)(F(fabs)(x) < F(two_to)(-FRACTION_BITS - 2), x, half + half);
 }
 
-// (exp(x) + sign exp(-x)) / 2 for x >= 0. With x = n log(2) + r and u = sign 4^-n, that is
-// 2^(n - 1) ((1 + u) cosh(r) + (1 - u) sinh(r)), which needs no division and hardly cancels.
-INLINE real F(hyperbolic)(real x, real sign) {
-  const F(exp_argument) reduced = F(reduce_for_exp)(F(at_most)(x, F(exp_overflow)));
+INLINE real F(cosh)(real x) {
+  const real half = F(scaled_exp)(F(fabs)(x), 1);
+  return half + 0.25f / half;
+}
+
+// With |x| = n log(2) + r and u = 4^-n, this is 2^(n - 1) ((1 - u) cosh(r) + (1 + u) sinh(r)),
+// which hardly cancels. cosh(r) and sinh(r) are the even and the odd terms of exp(r).
+INLINE real F(sinh)(real x) {
+  const real a = F(at_most)(F(fabs)(x), F(exp_overflow));
+  const F(exp_argument) reduced = F(reduce_for_exp)(a);
   const real r = reduced.high + reduced.low, square = r * r;
   const int count = COUNT_OF_TERMS(F(exp_terms));
   const real cosh_tail = square * F(alternate_terms)(square, F(exp_terms), count);
   const real odd = F(alternate_terms)(square, F(exp_terms) + 1, count - 1);
   const real sinh_tail = F(mad)(square * r, odd, reduced.low);
-  const real u = F(choose)(x < FRACTION_BITS, sign * F(two_to)(-2 * reduced.n.bits), 0);
-  const real tail = F(mad)(1 + u, cosh_tail, (1 - u) * sinh_tail);
-  return F(scale)(F(mad)(1 - u, reduced.high, tail) + (1 + u), reduced.n.bits - 1);
-}
-
-INLINE real F(cosh)(real x) { return F(hyperbolic)(F(fabs)(x), 1); }
-
-INLINE real F(sinh)(real x) {
-  const real a = F(fabs)(x);
-  return F(copysign)(F(choose)(a < F(two_to)(-FRACTION_BITS), a, F(hyperbolic)(a, -1)), x);
+  const real u = F(choose)(a < FRACTION_BITS, F(two_to)(-2 * reduced.n.bits), 0);
+  const real tail = F(mad)(1 - u, cosh_tail, (1 + u) * sinh_tail);
+  return F(copysign)(F(scale)(F(mad)(1 + u, reduced.high, tail) + (1 - u), reduced.n.bits - 1), x);
 }
 
 INLINE real F(tanh)(real x) {

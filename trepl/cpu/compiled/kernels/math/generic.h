@@ -24,6 +24,8 @@
 #include "primitives.h"
 #include "exp.h"
 #include "log.h"
+#include "huge_angles.h"
+#include "trigonometric.h"
 #include "inverse_trigonometric.h"
 #include "erf.h"
 

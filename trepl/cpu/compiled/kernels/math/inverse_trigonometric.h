@@ -2,7 +2,8 @@
 
 // quarters pi / 2 + high + low.
 INLINE real F(add_quarter_turns)(real quarters, real high, real low) {
-  return F(mad)(quarters, F(half_pi_high), high) + F(mad)(quarters, F(half_pi_low), low);
+  const F(pair) head = F(exact_sum)(quarters * F(half_pi_high), high);
+  return head.high + (head.low + F(mad)(quarters, F(half_pi_low), low));
 }
 
 // For 0 <= a <= 1: asin(a) up to 1/2, and beyond it acos(a), which is 2 asin(sqrt((1 - a) / 2)).
@@ -30,8 +31,7 @@ INLINE real F(acos)(real x) {
 // quarters pi / 2 + atan(t), for |t| <= 1.
 INLINE real F(turned_atan)(real quarters, real t) {
   const real square = t * t;
-  const real low = F(mad)(t * square, POLYNOMIAL(atan, square), quarters * F(half_pi_low));
-  return F(mad)(quarters, F(half_pi_high), t + low);
+  return F(add_quarter_turns)(quarters, t, t * square * POLYNOMIAL(atan, square));
 }
 
 INLINE real F(atan)(real x) {

@@ -17,17 +17,22 @@ EXACT_BINARY(copysign) EXACT_BINARY(fmod) EXACT_BINARY(nextafter)
 
 // These do not. A volatile pointer hides the callee from the compiler, which would otherwise fold
 // a constant argument with its own arithmetic, or call a vector library.
-#define FROM_LIBM(type, name, symbol)            \
-  type symbol(type);                             \
-  INLINE type name(type x) {                     \
-    static type (*volatile call)(type) = symbol; \
-    return call(x);                              \
-  }
+float lgammaf(float);
+double lgamma(double), sin(double), cos(double), tan(double);
 
-FROM_LIBM(float, lgamma_float32, lgammaf)
-FROM_LIBM(double, lgamma_float64, lgamma)
-FROM_LIBM(double, libm_sin, sin)
-FROM_LIBM(double, libm_cos, cos)
-FROM_LIBM(double, libm_tan, tan)
+INLINE float lgamma_float32(float x) {
+  static float (*volatile call)(float) = lgammaf;
+  return call(x);
+}
 
-#undef FROM_LIBM
+INLINE double lgamma_float64(double x) {
+  static double (*volatile call)(double) = lgamma;
+  return call(x);
+}
+
+enum trigonometric { LIBM_SIN, LIBM_COS, LIBM_TAN };
+
+INLINE double libm_trigonometric(enum trigonometric function, double x) {
+  static double (*volatile calls[])(double) = {sin, cos, tan};
+  return calls[function](x);
+}

@@ -1,5 +1,8 @@
 // Logarithms and inverse hyperbolic functions.
 
+// Beyond this, adding 1 to a number hardly changes its logarithm.
+static const real F(log_large) = (word)1 << FRACTION_BITS;
+
 // x = 2^n (1 + f), where sqrt(1/2) <= 1 + f < sqrt(2).
 typedef struct {
   F(whole) n;
@@ -62,28 +65,26 @@ INLINE real F(log10)(real x) {
   return F(log_or_special)(x, F(mad)(n, F(log10_2_high), rest));
 }
 
-// Of 1 + x. That sum is rounded, so it gives only the exponent: f comes exactly from x itself.
-INLINE F(log_argument) F(reduce_for_log1p)(real x) {
-  const F(log_argument) sum = F(reduce_normal)(1 + x, 0);
-  const real unit = F(two_to)(-sum.n.bits), f = F(mad)(x, unit, unit - 1);
-  return (F(log_argument)){sum.n, F(choose)(x > F(two_to)(FRACTION_BITS + 1), sum.f, f)};
+// log(sum + low) + doublings log(2), where `low` is what rounding took from the sum.
+INLINE real F(corrected_log)(real sum, real low, real doublings) {
+  const F(log_argument) reduced = F(reduce_normal)(sum, -doublings);
+  const real scaled = low * F(two_to)(-reduced.n.bits);
+  const real correction = F(mad)(-reduced.f, scaled, scaled);  // About scaled / (1 + f).
+  const real tail = F(log_tail)(reduced.f) + F(choose)(sum < F(log_large), correction, 0);
+  return F(sum_log)(reduced.n.value, reduced.f, tail);
 }
 
 INLINE real F(log1p)(real x) {
-  const F(log_argument) reduced = F(reduce_for_log1p)(x);
-  const real result = F(sum_log)(reduced.n.value, reduced.f, F(log_tail)(reduced.f));
-  return F(log_or_special)(1 + x, F(copysign)(result, x));
+  const real sum = 1 + x;
+  return F(log_or_special)(sum, F(copysign)(F(corrected_log)(sum, x - (sum - 1), 0), x));
 }
 
-// log(1 + a + b) for a, b >= 0, keeping what their sum rounds away. Where x is so large that they
-// may have overflowed, log(2 x) instead.
+// log(1 + a + b) for a, b >= 0. Where x is so large that they may have overflowed, log(2 x).
 INLINE real F(inverse_hyperbolic)(real x, real a, real b) {
-  const int large = x > F(two_to)(EXPONENT_BIAS / 4);
-  const F(pair) sum = F(exact_sum)(a, b);
-  const F(log_argument) reduced = F(reduce_for_log1p)(F(choose)(large, x, sum.high));
-  const real low = F(choose)(large, 0, sum.low * F(two_to)(-reduced.n.bits));
-  const real tail = F(log_tail)(reduced.f) + F(mad)(-reduced.f, low, low);
-  return F(sum_log)(reduced.n.value + F(choose)(large, 1, 0), reduced.f, tail);
+  const int large = x > F(log_large);
+  const F(pair) both = F(exact_sum)(a, b);
+  const real sum = 1 + both.high, low = both.high - (sum - 1) + both.low;
+  return F(corrected_log)(F(choose)(large, x, sum), low, F(choose)(large, 1, 0));
 }
 
 INLINE real F(asinh)(real x) {

@@ -64,11 +64,13 @@ INLINE F(whole) F(round_product)(real a, real b) {
   return (F(whole)){shifted - shift, F(to_bits)(shifted)};
 }
 
-// x 2^n, in two factors, since 2^n may itself be out of range.
-INLINE real F(scale)(real x, word n) {
-  const word both = n + 2 * EXPONENT_BIAS, half = both >> 1;
-  return x * F(from_bits)(half << FRACTION_BITS) * F(from_bits)((both - half) << FRACTION_BITS);
+// x 2^(biased - 2 EXPONENT_BIAS), in two factors, since that power may itself be out of range.
+INLINE real F(scale_by_biased)(real x, word biased) {
+  const word half = biased >> 1;
+  return x * F(from_bits)(half << FRACTION_BITS) * F(from_bits)((biased - half) << FRACTION_BITS);
 }
+
+INLINE real F(scale)(real x, word n) { return F(scale_by_biased)(x, n + 2 * EXPONENT_BIAS); }
 
 #define COUNT_OF_TERMS(terms) ((int)(sizeof(terms) / sizeof *(terms)))
 
