@@ -1,17 +1,19 @@
 // Hands the angles that are too large to reduce inline to the C library, one lane at a time.
 
-INLINE real F(mend_lane)(real a, real usual, enum trigonometric function) {
+// `function` is an `enum trigonometric`. It travels as a number, since GCC 16 crashes on a clone
+// with a uniform argument.
+#define PARAMETERS(type) (type a, type usual, type function)
+
+INLINE real F(mend_lane) PARAMETERS(real) {
   return __builtin_expect(a >= F(angle_limit), 0) ? (real)libm_trigonometric(function, a) : usual;
 }
-
-#define PARAMETERS(type) (type a, type usual, enum trigonometric function)
 
 #if defined(__x86_64__) && defined(__ELF__) && !defined(__clang__)
 // That branch keeps a loop from vectorising. A call does not, if the callee has clones for vectors.
 // GCC's own clones would branch once a lane, which costs more than the sine. So they are written
 // here, under the names that the x86 vector function ABI gives them, and test all lanes at once.
 
-#pragma omp declare simd uniform(function) notinbranch
+#pragma omp declare simd notinbranch
 __attribute__((const, visibility("hidden"))) real F(mend_huge_angle) PARAMETERS(real);
 
 // Defined under another name in C, or GCC would clone it after all.
@@ -23,21 +25,23 @@ __attribute__((const, visibility("hidden"))) real F(mend_huge_angle) PARAMETERS(
 DEFINE_AS("", F(mend_huge_angle), real, F(mend_scalar)) { return F(mend_lane)(a, usual, function); }
 
 __attribute__((cold, noinline))
-static void F(mend_lanes)(const real *a, real *usual, int count, enum trigonometric function) {
+static void F(mend_lanes)(const real *a, real *usual, int count, real function) {
   for (int k = 0; k < count; k++) usual[k] = F(mend_lane)(a[k], usual[k], function);
 }
 
 #define VECTOR(element, bytes) element __attribute__((vector_size(bytes)))
-#define CLONE(isa, bytes, lanes, any)                                                      \
-  typedef VECTOR(real, bytes) F(vector_##isa);                                             \
-  DEFINE_AS("_ZGV" #isa "N" QUOTE(lanes) "vvu_", F(mend_huge_angle), F(vector_##isa),      \
-            F(mend_##isa)) {                                                               \
-    if (__builtin_expect(!any((VECTOR(float, bytes))(a >= F(angle_limit))), 1)) return usual; \
-    F(vector_##isa) angles = a, results = usual;                                           \
-    F(mend_lanes)((real *)&angles, (real *)&results, lanes, function);                     \
-    return results;                                                                        \
+#define CLONE(isa, bytes, lanes, any)                                                 \
+  typedef VECTOR(real, bytes) F(vector_##isa);                                        \
+  DEFINE_AS("_ZGV" #isa "N" QUOTE(lanes) "vvv_", F(mend_huge_angle), F(vector_##isa), \
+            F(mend_##isa)) {                                                          \
+    const VECTOR(float, bytes) huge = (VECTOR(float, bytes))(a >= F(angle_limit));    \
+    if (__builtin_expect(!any(huge), 1)) return usual;                                \
+    F(vector_##isa) angles = a, results = usual;                                      \
+    F(mend_lanes)((real *)&angles, (real *)&results, lanes, function[0]);             \
+    return results;                                                                   \
   }
-#define ANY_OF_512(mask) __builtin_ia32_ptestmd512((VECTOR(int, 64))mask, (VECTOR(int, 64))mask, -1)
+#define ANY_OF_512(mask) \
+  __builtin_ia32_ptestmd512((VECTOR(int, 64))mask, (VECTOR(int, 64))mask, -1)
 #if REAL_BITS == 32
 #define LANES(floats, doubles) floats
 #else
