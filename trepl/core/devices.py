@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import threading
 
+from trepl.core import replay
 from trepl.core.errors import DeviceError, TensorTypeError
 
 
@@ -45,16 +46,24 @@ class device:
 
     def __enter__(self) -> device:
         """Be this thread's default device within the block."""
-        device_stack.devices.append(self)
+        device_stack.set([*device_stack.devices, self])
         return self
 
     def __exit__(self, *exception: object) -> None:
-        device_stack.devices.pop()
+        device_stack.set(device_stack.devices[:-1])
+
+
+replay.describe(device, {"type": replay.Field.KEYED, "index": replay.Field.KEYED})
+_DEFAULT_DEVICE = replay.Mode(device("cpu"), per_thread=True)
 
 
 class _DeviceStack(threading.local):
     def __init__(self) -> None:
         self.devices = [device("cpu")]  # The last is the default.
+
+    def set(self, devices: list[device]) -> None:
+        self.devices = devices
+        _DEFAULT_DEVICE.set(devices[-1])
 
 
 device_stack = _DeviceStack()

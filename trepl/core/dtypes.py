@@ -25,11 +25,14 @@ class dtype:
 
     is_complex = False
 
-    def __init__(self, name: str, torch7_name: str, kind: Kind, itemsize: int) -> None:
+    def __init__(
+        self, name: str, torch7_name: str, kind: Kind, itemsize: int, code: str = ""
+    ) -> None:
         self._name = name
         self._torch7_name = torch7_name
         self._kind = kind
         self.itemsize = itemsize
+        self._struct_code = code  # Of the C type that holds it, if there is one.
         self.is_floating_point = kind is Kind.FLOAT
         self.is_signed = name not in ("bool", "uint8")
 
@@ -47,16 +50,16 @@ class dtype:
         return self._name
 
 
-bool = dtype("bool", "Bool", Kind.BOOL, 1)
-uint8 = dtype("uint8", "Byte", Kind.INTEGER, 1)
-int8 = dtype("int8", "Char", Kind.INTEGER, 1)
-int16 = dtype("int16", "Short", Kind.INTEGER, 2)
-int32 = dtype("int32", "Int", Kind.INTEGER, 4)
-int64 = dtype("int64", "Long", Kind.INTEGER, 8)
+bool = dtype("bool", "Bool", Kind.BOOL, 1, "?")
+uint8 = dtype("uint8", "Byte", Kind.INTEGER, 1, "B")
+int8 = dtype("int8", "Char", Kind.INTEGER, 1, "b")
+int16 = dtype("int16", "Short", Kind.INTEGER, 2, "h")
+int32 = dtype("int32", "Int", Kind.INTEGER, 4, "i")
+int64 = dtype("int64", "Long", Kind.INTEGER, 8, "q")
 float16 = dtype("float16", "Half", Kind.FLOAT, 2)
 bfloat16 = dtype("bfloat16", "BFloat16", Kind.FLOAT, 2)
-float32 = dtype("float32", "Float", Kind.FLOAT, 4)
-float64 = dtype("float64", "Double", Kind.FLOAT, 8)
+float32 = dtype("float32", "Float", Kind.FLOAT, 4, "f")
+float64 = dtype("float64", "Double", Kind.FLOAT, 8, "d")
 
 ALL = (bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64)
 HALF_TYPES = (float16, bfloat16)

@@ -8,8 +8,11 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from trepl import native
+from trepl.core import dtypes, replay
 from trepl.core import strides as layout
 from trepl.core.dtypes import dtype
+from trepl.core.replay import Field, recorders
+from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 
 if TYPE_CHECKING:
@@ -22,7 +25,6 @@ class Storage:
     """A block of one device's memory, shared by every view of it.
 
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
-    `bare_holder` is a weak reference to the tensor that caches it: see Note [bare arrays].
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
     `serial` numbers storages in order of creation. `log` is a weak reference to autograd's record
     of which elements were written. For `tied`, see Note [tied tensors].
@@ -31,13 +33,12 @@ class Storage:
     __slots__ = (
         "_address",
         "_buffer",
+        "_version",
         "backend",
-        "bare_holder",
         "log",
         "nbytes",
         "serial",
         "tied",
-        "version",
     )
     borrowed = False
 
@@ -46,18 +47,29 @@ class Storage:
         self._buffer = buffer
         self._address: int | None = None
         self.nbytes = nbytes
-        self.version = 0
-        self.bare_holder: Callable[[], Any] | None = None
+        self._version = 0
         self.serial = next(storage_serials)
         self.log: Callable[[], Any] | None = None
         self.tied: MutableMapping[int, Any] | None = None
 
     @property
+    def version(self) -> int:
+        return replay.read_slot(self, "_version") if recorders else self._version
+
+    def bump_version(self) -> None:
+        if recorders and (recorder := replay.current_recorder()):
+            recorder.bump_version(self)
+        self._version += 1
+
+    @property
     def buffer(self) -> Any:
+        if recorders:
+            replay.refuse("it reaches memory by itself")
         return self._buffer
 
     @buffer.setter
     def buffer(self, buffer: Any) -> None:
+        replay.refuse("it replaces a buffer")
         self._buffer, self._address = buffer, None
 
     def locate(self) -> int:
@@ -91,18 +103,31 @@ class View:
         self.strides = strides
         self._offset = offset
         self.cached: Any = None
+        if recorders and not all(type(each) is int for each in (offset, *shape)):
+            replay.note_new(self)
 
     @property
     def offset(self) -> int:
-        return self._offset
+        return replay.read_slot(self, "_offset") if recorders else self._offset
 
     @property
     def address(self) -> int:
         """Where the first element is in the device's memory."""
+        if recorders:
+            replay.refuse("it reaches memory by itself")
         return self.storage.locate() + self._offset * self.dtype.itemsize
 
+    @property
+    def place(self) -> int:
+        """The address, for comparisons alone: a replay reads it again."""
+        address: int = self.storage.locate() + concrete(self._offset) * self.dtype.itemsize
+        recorder = replay.current_recorder() if recorders else None
+        return recorder.address(self, address) if recorder else address
+
     def is_aligned_to(self, nbytes: int) -> bool:
-        return not self.address % nbytes
+        """`nbytes` is at most 256, to which a GPU's own buffers are aligned."""
+        start = self.place if self.storage.borrowed else self.offset * self.dtype.itemsize
+        return not start % nbytes
 
     @property
     def numel(self) -> int:
@@ -120,7 +145,8 @@ class View:
 
     def restride(self, shape: Shape, strides: Shape, shift: int = 0) -> View:
         """Another view of the same storage, starting `shift` elements further on."""
-        return View(self.storage, self.dtype, shape, strides, self._offset + shift)
+        offset = self.offset if recorders else self._offset
+        return View(self.storage, self.dtype, shape, strides, offset + shift)
 
     def broadcast_to(self, shape: Shape) -> View:
         if shape == self.shape:
@@ -144,13 +170,36 @@ def allocate(backend: Backend, shape: Shape, dtype: dtype) -> View:
     """A contiguous view of a new, unwritten storage: `Backend.allocate`, for any real device."""
     nbytes = prod(shape) * dtype.itemsize
     storage = Storage(backend, backend.new_buffer(nbytes), nbytes)
+    if recorders and (recorder := replay.current_recorder()):
+        recorder.allocated(storage)
     return View(storage, dtype, shape, layout.contiguous_strides(shape))
 
 
-def read_element(view: View) -> Any:
-    """The first element, which is the only one, as a Python number."""
-    return view.storage.backend.download(view).item()
+def _load(view: View) -> Any:
+    value = view.storage.backend.download(view).item()
+    return float(value) if view.dtype is dtypes.bfloat16 else value
 
 
+def read_element(view: View, *, may_vary: bool = False) -> Any:
+    """The one element, as a Python number.
+
+    A replay holds only while it stays the same, unless it `may_vary` and so may be a symbol.
+    """
+    if recorders and (recorder := replay.current_recorder()):
+        return recorder.read(view, _load, may_vary)
+    return _load(view)
+
+
+def describe_storage(cls: type[Storage]) -> None:
+    fields = dict.fromkeys(("backend", "nbytes"), Field.KEYED)
+    replay.describe(cls, fields | {"log": Field.WEAK, "tied": Field.PRESENCE}, reset=("_address",))
+
+
+describe_storage(Storage)
+describe_storage(BorrowedStorage)
+replay.describe_constants(dtype)
+replay.describe(
+    View, dict.fromkeys(("storage", "dtype", "shape", "strides"), Field.KEYED), reset=("cached",)
+)
 if native.is_available:
     native.extension.bind_views(View, Storage)

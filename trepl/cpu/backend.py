@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes, fallbacks
+from trepl.core import fallbacks
 from trepl.core.arrays import QUIET, Array
 from trepl.core.backend import Distribution, Operand, RandomStream, Scalar
 from trepl.core.codegen.formula import Formula
@@ -21,8 +21,8 @@ from trepl.core.process.low_memory import (
     require_memory,
     retry_on_oom,
 )
-from trepl.core.strides import Shape, contiguous_strides
-from trepl.core.view import Storage, View, allocate
+from trepl.core.strides import Shape
+from trepl.core.view import View, allocate
 from trepl.cpu import numpy_kernels, sorting
 from trepl.cpu.arrays import array_of, data_pointer
 from trepl.cpu.random import MersenneStream
@@ -43,7 +43,6 @@ class NumpyBackend:
 
     device = device("cpu")
     emulated = False
-    compile_from = 4096
     allocate = allocate
 
     def new_buffer(self, nbytes: int) -> Any:
@@ -61,14 +60,6 @@ class NumpyBackend:
 
     def address(self, view: View) -> int:
         return view.address
-
-    def view_of(self, array: Array) -> View:
-        """Take over a new, small, contiguous array of floats."""
-        element = dtypes.float32 if array.itemsize == 4 else dtypes.float64
-        shape = array.shape
-        view = View(Storage(self, array, array.nbytes), element, shape, contiguous_strides(shape))
-        view.cached = array
-        return view
 
     def upload(self, out: View, array: Array) -> None:
         array_of(out)[...] = array

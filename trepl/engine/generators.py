@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.backend import Backend, Distribution, RandomStream, Scalar
 from trepl.core.devices import device as Device
 from trepl.core.errors import TensorTypeError, TensorValueError, errors_from
@@ -49,6 +49,8 @@ forks.after_fork_in_child(_unlock_generators)
 class Generator:
     """A source of random numbers for one device. On the CPU it gives PyTorch's own numbers."""
 
+    __slots__ = ("__dict__", "__weakref__", "_backend")
+
     def __init__(self, device: DeviceLike = "cpu") -> None:
         self._backend = backend_for(device)
         self._seed = _PYTORCH_DEFAULT_SEED
@@ -65,6 +67,7 @@ class Generator:
             self._lazy_stream = self._new_stream()
         return self._lazy_stream
 
+    @replay.host_call(has_effects=True)
     def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
         undo_log.save_rng_state(self)
         with self._lock:
@@ -141,6 +144,9 @@ class Torch7Generator(Generator):
             assert isinstance(stream, Stream)
             return stream.one_unit() * (high - low) + low
 
+
+for _kind in (Generator, Torch7Generator):
+    replay.describe(_kind, {"_backend": replay.Field.KEYED}, is_built=False)
 
 default_generator = Generator().manual_seed(_fresh_seed())
 

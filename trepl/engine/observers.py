@@ -12,6 +12,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
 from typing import Any
 
+from trepl.core import replay
+
 # These only run other operations, each of which is reported by itself.
 _TRANSPARENT = ("backward", "grad")
 
@@ -26,8 +28,9 @@ class Observer:
         pass
 
 
-# One for each debug mode that is on, in any thread. While there is one, no fast path is taken.
+# One for each debug mode that is on, in any thread. While there is one, nothing is replayed.
 active_observers: list[Observer] = []
+replay.suspend_while(active_observers)
 
 
 class _Running(threading.local):

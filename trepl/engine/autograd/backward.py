@@ -2,9 +2,10 @@
 
 import heapq
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
-from trepl.core.codegen.formula import SUM
+from trepl.core import replay
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process import forks
 from trepl.core.strides import contiguous_strides
@@ -15,13 +16,20 @@ from trepl.engine.autograd.grad_mode import enable_grad, no_grad
 from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, TensorMeta, context
 from trepl.engine.autograd.recording import edge_of
 from trepl.engine.autograd.saved_tensors import Recomputation
+from trepl.engine.autograd.undo_log import open_undo_logs
 from trepl.engine.observers import Kind, Operation, active_observers, is_outermost
-from trepl.engine.rules.checks import broadcasts_to, size_mismatch
-from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.rules.checks import size_mismatch
+from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import grad_state
 
 Seed = tuple[Edge, Tensor]
+_Addition = tuple[Node, int, Tensor, bool]  # An edge, its gradient, and whether that is exclusive.
+_Pass = TypeVar("_Pass", bound=Callable[..., object])
+_R = TypeVar("_R")
+
+# A replayed pass frees its saved tensors only at its end, so it must be a small one.
+_MAX_REPLAYED_BYTES = 16 << 20
 
 _accumulating = forks.lock()  # Threads may share parameters.
 
@@ -62,22 +70,18 @@ def _nodes_needed_for(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Nod
     return needed
 
 
+@replay.door
 def _match_meta(grad: Tensor, output: TensorMeta) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
-    view = grad._view
-    if view.shape != output.shape:
-        if grad_state.enabled or not broadcasts_to(output.shape, view.shape):
-            grad = grad.sum_to_size(output.shape)
-        else:  # The same, at half the cost: every bias comes this way.
-            dims = primitives.broadcast_dims(output.shape, len(view.shape))
-            total = primitives.reduce(SUM, view, dims, view.dtype)
-            grad = wrap(total.restride(output.shape, contiguous_strides(output.shape)))
-    if view.dtype is not output.dtype or view.storage.backend is not output.backend:
+    if grad._view.shape != output.shape:
+        grad = grad.sum_to_size(output.shape)
+    if grad._view.dtype is not output.dtype or grad._view.storage.backend is not output.backend:
         grad = grad.to(output.backend.device, output.dtype)
     return grad
 
 
 def _run_hooks(grad: Tensor, node: Node, slot: int) -> Tensor:
+    assert node.hooks
     for hook in list(node.hooks.get(slot, {}).values()):
         changed = hook(grad)
         if changed is None:
@@ -98,12 +102,10 @@ def _observed_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> 
 
 
 def _propagate(
-    seeds: Sequence[Seed],
-    targets: set[Edge] | None,
-    retain_graph: bool,
-    recomputed: list[Recomputation],
+    seeds: Sequence[Seed], target_edges: Sequence[Edge] | None, retain_graph: bool
 ) -> dict[Edge, Tensor]:
-    """The gradients at `targets`, by default the leaves, and those retained on the way there."""
+    """The gradients at the targets, by default the leaves, and those retained on the way there."""
+    targets, recomputed = None if target_edges is None else set(target_edges), context.recomputed
     needed = None if targets is None else _nodes_needed_for(targets, seeds)
     input_buffers: dict[Node, list[Tensor | None]] = {}
     ready: list[tuple[int, Node]] = []  # A heap, with the highest sequence number first.
@@ -116,7 +118,7 @@ def _propagate(
 
     def is_captured(node: Node, slot: int) -> bool:
         if targets is None:
-            return slot in node.grad_receivers
+            return slot in (node.grad_receivers or ())
         return (node, slot) in targets or node.retains(slot)
 
     def add_gradient(edge: Edge, grad: Tensor) -> None:
@@ -159,71 +161,101 @@ def _propagate(
     return captured
 
 
-def _steal_or_copy(captured: dict[Edge, Tensor], edge: Edge) -> Tensor:
-    """Pop a gradient to become a `.grad`. It is copied unless nothing else refers to its memory."""
-    grad = captured.pop(edge)
-    view = grad._view
+def _is_exclusive(captured: dict[Edge, Tensor], edge: Edge) -> bool:
+    """Whether nothing else refers to a gradient's memory, so that it can become a `.grad`."""
+    view = captured[edge]._view
     storage, shape, element = view.storage, view.shape, view.dtype
-    dense = view.strides == contiguous_strides(shape) and storage.nbytes == grad.nbytes
+    strides = contiguous_strides(shape)
+    dense = view.strides == strides and storage.nbytes == view.numel * element.itemsize
     if grad_state.enabled or storage.borrowed or not dense:
-        return grad.new_empty(shape).copy_(grad)
-    del grad, view
-    # Our views refer to the storage, and NumPy's to the buffer. A fresh storage has neither.
+        return False
+    del view
+    captured[edge] = wrap(View(storage, element, shape, strides))
+    # Our views refer to the storage, and NumPy's to the buffer. Count them against a fresh one.
     baseline = Storage(storage.backend, object(), 0)
-    shared = _refcounts(storage) != _refcounts(baseline)
-    grad = wrap(View(storage, element, shape, contiguous_strides(shape)))
-    return grad.clone() if shared else grad
+    _only_view = View(baseline, element, shape, strides)
+    return _refcounts(storage) == _refcounts(baseline)
 
 
 def _refcounts(storage: Storage) -> tuple[int, int]:
-    return sys.getrefcount(storage), sys.getrefcount(storage.buffer)
+    return sys.getrefcount(storage), sys.getrefcount(storage._buffer)
 
 
-def _accumulate(tensor: Tensor, captured: dict[Edge, Tensor], edge: Edge) -> None:
-    undo_log.save_dicts(vars(tensor))
-    if tensor._grad is None:
-        tensor._grad = _steal_or_copy(captured, edge)
-    elif grad_state.enabled or tensor._grad.requires_grad:
-        tensor._grad = tensor._grad + captured.pop(edge)
-    else:
-        tensor._grad.add_(captured.pop(edge))
+def _gradients_to_add(
+    seeds: Sequence[Seed], targets: Sequence[Edge] | None, retain_graph: bool
+) -> list[_Addition]:
+    captured = _propagate(seeds, targets, retain_graph)
+    exclusive = {edge: _is_exclusive(captured, edge) for edge in list(captured)}
+    return [(*edge, captured[edge], exclusive[edge]) for edge in captured]
 
 
-def gradients_at(
-    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
-) -> dict[Edge, Tensor]:
-    retains = create_graph if retain_graph is None else retain_graph
+def _whole_pass(run: _Pass) -> _Pass:
+    return replay.door(run, reach=replay.Reach.GRAPH, max_bytes=_MAX_REPLAYED_BYTES)
+
+
+_replayed_gradients, _replayed_additions = _whole_pass(_propagate), _whole_pass(_gradients_to_add)
+
+
+def _run(
+    run: Callable[..., _R],
+    seeds: Sequence[Seed],
+    targets: Sequence[Edge] | None,
+    retain_graph: bool,
+) -> _R:
     recomputed: list[Recomputation] = []
     outer, context.recomputed = context.recomputed, recomputed
     try:
-        with enable_grad() if create_graph else no_grad():
-            return _propagate(seeds, targets, retains, recomputed)
+        return run(seeds, targets, retain_graph)
     finally:
         context.recomputed = outer
         for each in recomputed:
             each.drop()
 
 
+def gradients_at(
+    seeds: Sequence[Seed], targets: Sequence[Edge], retain_graph: bool | None, create_graph: bool
+) -> dict[Edge, Tensor]:
+    retains = create_graph if retain_graph is None else bool(retain_graph)
+    with enable_grad() if create_graph else no_grad():
+        return _run(_replayed_gradients, seeds, targets, retains)
+
+
 def accumulate_gradients(
-    seeds: Sequence[Seed], targets: set[Edge] | None, retain_graph: bool | None, create_graph: bool
+    seeds: Sequence[Seed],
+    targets: Sequence[Edge] | None,
+    retain_graph: bool | None,
+    create_graph: bool,
 ) -> None:
     """No `.grad` changes until the whole backward pass has succeeded."""
-    _accumulate_all(gradients_at(seeds, targets, retain_graph, create_graph), create_graph)
+    retains = create_graph if retain_graph is None else bool(retain_graph)
+    with enable_grad() if create_graph else no_grad():
+        _accumulate_all(_run(_replayed_additions, seeds, targets, retains))
 
 
 def fill_retained(captured: dict[Edge, Tensor], create_graph: bool) -> None:
     """Add to the `.grad` of each tensor that called `retain_grad`, and of no leaf."""
-    retained = {edge: grad for edge, grad in captured.items() if edge[0].retains(edge[1])}
-    _accumulate_all(retained, create_graph)
+    retained = [(*edge, grad, False) for edge, grad in captured.items() if edge[0].retains(edge[1])]
+    if retained:
+        with enable_grad() if create_graph else no_grad():
+            _accumulate_all(retained)
 
 
-def _accumulate_all(captured: dict[Edge, Tensor], create_graph: bool) -> None:
-    with enable_grad() if create_graph else no_grad():
-        for node, slot in reversed(list(captured)):
-            tensor = node.grad_receivers[slot]()
-            if tensor is not None and tensor._node is not None:
-                with _accumulating:
-                    _accumulate(tensor, captured, (node, slot))
-                hooks = node.post_accumulate_hooks.values() if isinstance(node, Leaf) else ()
-                for hook in list(hooks):
-                    hook(tensor)
+def _accumulate_all(additions: list[_Addition]) -> None:
+    while additions:  # Each gradient is freed as soon as it has been added.
+        node, slot, grad, is_exclusive = additions.pop()
+        assert node.grad_receivers
+        tensor = node.grad_receivers[slot]()
+        if tensor is None or tensor._node is None:
+            continue
+        if open_undo_logs:
+            undo_log.save_grad(tensor)
+        with _accumulating:
+            if (earlier := tensor._grad) is None:
+                tensor._grad = grad if is_exclusive else grad.new_empty(grad.shape).copy_(grad)
+            elif grad_state.enabled or earlier.requires_grad:
+                tensor._grad = earlier + grad
+            else:
+                earlier.add_(grad)
+        if isinstance(node, Leaf) and node.post_accumulate_hooks:
+            for hook in list(node.post_accumulate_hooks.values()):
+                hook(tensor)

@@ -2,9 +2,13 @@
 
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
+
+from trepl import native
 
 # Code and an offset into it. Unlike a frame, it keeps no variable alive.
 Site = tuple[CodeType, int]
@@ -25,15 +29,25 @@ class _LibraryModules(dict[str, bool]):
 _in_library = _LibraryModules()
 
 
-def calling_frame(skipped: int = 1) -> FrameType | None:
-    """The nearest caller outside the library. The first `skipped` frames are known to be inside."""
-    frame: Any = sys._getframe(skipped)
+def calling_frame() -> FrameType | None:
+    """The nearest caller outside the library."""
+    frame: Any = sys._getframe(1)
     try:
         while _in_library[frame.f_globals["__name__"]]:
             frame = frame.f_back
     except (AttributeError, KeyError):  # The stack has ended, or the code has no module.
         pass
     return frame  # type: ignore[no-any-return]
+
+
+def _calling_site() -> Site | None:
+    caller = calling_frame()
+    return (caller.f_code, caller.f_lasti) if caller else None
+
+
+calling_site: Callable[[], Site | None] = (
+    partial(native.extension.calling_site, _in_library) if native.is_available else _calling_site
+)
 
 
 class ForwardNote(str):

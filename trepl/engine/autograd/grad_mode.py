@@ -28,12 +28,13 @@ class _GradMode:
 
     def __enter__(self) -> None:
         enabled, inference = self._wanted
-        self._outer.append((grad_state.enabled, grad_state.inference))
-        grad_state.inference = grad_state.inference if inference is None else inference
-        grad_state.enabled = enabled and not grad_state.inference
+        outer = grad_state.enabled, grad_state.inference
+        self._outer.append(outer)
+        inference = outer[1] if inference is None else inference
+        grad_state.set((enabled and not inference, inference))
 
     def __exit__(self, *exception: object) -> None:
-        grad_state.enabled, grad_state.inference = self._outer.pop()
+        grad_state.set(self._outer.pop())
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         def call(run: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -8,11 +8,18 @@ import weakref
 from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple
 
+from trepl.core import replay
 from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
+from trepl.core.replay import Field, recorders
 from trepl.core.strides import Shape
-from trepl.engine.autograd.call_sites import calling_frame
-from trepl.engine.autograd.saved_tensors import Recomputation, SavedTensor, already_released
+from trepl.engine.autograd.call_sites import calling_site
+from trepl.engine.autograd.saved_tensors import (
+    Recomputation,
+    SavedNumber,
+    SavedTensor,
+    already_released,
+)
 from trepl.engine.tensor import Tensor, primitives, wrap
 
 Edge = tuple["Node", int]
@@ -55,32 +62,56 @@ class Node:
     topological order.
     """
 
+    __slots__ = (
+        "__weakref__",
+        "call_site",
+        "grad_receivers",
+        "hooks",
+        "inputs",
+        "module_stack",
+        "operation",
+        "outputs",
+        "sequence_nr",
+    )
     runs_user_code = False
     read_only: Container[int] = ()  # The outputs that may not be changed in place.
 
     def __init__(self, operation: str, inputs: Sequence[Edge | None]) -> None:
         self.operation = operation
-        caller = calling_frame(4)  # Past itself, two constructors and what calls them.
-        self.call_site = (caller.f_code, caller.f_lasti) if caller else None
+        self.call_site = calling_site()
         self.module_stack = context.module_stack
-        self.inputs = inputs
+        self.inputs = tuple(inputs)
         self.sequence_nr = next(_sequence)
-        self.outputs: list[TensorMeta] = []
-        self.hooks: dict[int, dict[int, Hook]] = {}
+        self.outputs: tuple[TensorMeta, ...] = ()
+        # Few nodes have either of these, and a replay makes None faster than a dict.
+        self.hooks: dict[int, dict[int, Hook]] | None = None
         # For each output, the tensor whose `.grad` takes its gradient.
-        self.grad_receivers: dict[int, weakref.ref[Tensor]] = {}
+        self.grad_receivers: dict[int, weakref.ref[Tensor]] | None = None
+        if recorders:
+            replay.note_new(self)
 
-    def add_output(self, tensor: Tensor) -> None:
-        """Make `tensor` the next output of this node."""
-        slot = len(self.outputs)
-        self.outputs.append(TensorMeta.of(tensor))
-        if tensor._node is not None and tensor.retains_grad:
-            self.grad_receivers[slot] = tensor._node.grad_receivers.pop(tensor._slot)
-        tensor._node, tensor._slot, tensor._bare = self, slot, None
+    def add_outputs(self, *tensors: Tensor) -> None:
+        """Make these the next outputs of this node."""
+        first = len(self.outputs)
+        self.outputs += tuple(map(TensorMeta.of, tensors))
+        for slot, tensor in enumerate(tensors, first):
+            if (old := tensor._node) is not None and old.retains(tensor._slot):
+                assert old.grad_receivers
+                del old.grad_receivers[tensor._slot]
+                self.retain(slot, tensor)
+            tensor._node, tensor._slot = self, slot
+
+    def retain(self, slot: int, tensor: Tensor) -> None:
+        """Have that output's gradient added to the tensor's `.grad`."""
+        self.grad_receivers = self.grad_receivers or {}
+        self.grad_receivers[slot] = weakref.ref(tensor)
 
     def retains(self, slot: int) -> bool:
         """Whether `retain_grad` was called on that output."""
-        return slot in self.grad_receivers and not isinstance(self, Leaf)
+        if self.grad_receivers is None:
+            return False
+        replay.refuse("a tensor retains its gradient")
+        return slot in self.grad_receivers
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         """A gradient for each `wanted` input. It may have a broadcast shape or a wider dtype."""
@@ -108,10 +139,12 @@ class Node:
 class Leaf(Node):
     """PyTorch's AccumulateGrad: the node of a tensor that the user made with `requires_grad`."""
 
+    __slots__ = ("post_accumulate_hooks",)
+
     def __init__(self, tensor: Tensor) -> None:
         super().__init__("leaf", ())
-        self.outputs.append(TensorMeta.of(tensor))
-        self.grad_receivers[0] = weakref.ref(tensor)
+        self.outputs, self.hooks = (TensorMeta.of(tensor),), {}
+        self.retain(0, tensor)
         self.post_accumulate_hooks: dict[int, Callable[[Tensor], object]] = {}
 
     def updated_for(self, tensor: Tensor) -> Leaf:
@@ -119,17 +152,22 @@ class Leaf(Node):
 
         Graphs that were recorded earlier still send this one gradients of the old kind.
         """
+        replay.refuse("it reads a leaf's hooks")
         if self.outputs[0] == TensorMeta.of(tensor):
             return self
         leaf = Leaf(tensor)
         leaf.hooks, leaf.post_accumulate_hooks = self.hooks, self.post_accumulate_hooks
         return leaf
 
+    def retains(self, slot: int) -> bool:
+        return False
+
     def name(self) -> str:
         return "AccumulateGrad"
 
     @property
     def variable(self) -> Tensor | None:
+        assert self.grad_receivers
         return self.grad_receivers[0]()
 
 
@@ -142,12 +180,21 @@ def saved_names(gradient: Gradient) -> tuple[str, ...]:
     return code.co_varnames[1 : code.co_argcount]
 
 
+def _evaluate(gradient: Gradient, grad: object, *values: object) -> Any:
+    return gradient(grad, *values)
+
+
+_evaluate = replay.door(_evaluate, reach=replay.Reach.CLOSURES, varying=(int, float), is_query=True)
+
+
 class Derivative(Node):
     """The node of a built-in operation: a function for the gradient of each input.
 
     A function takes the result's gradient, then the `values` that its parameters name. Only those
-    are saved, so a function must not close over a tensor.
+    are saved, so a function must not close over a tensor, nor over a number that may be a symbol.
     """
+
+    __slots__ = ("_gradients", "_names", "_values")
 
     def __init__(
         self,
@@ -158,28 +205,30 @@ class Derivative(Node):
         values: dict[str, Any],
     ) -> None:
         super().__init__(operation, inputs)
-        for result in results:
-            self.add_output(result)
-        self._gradients = gradients
-        self._values: dict[str, Any] | None = {}
-        for edge, gradient in zip(inputs, gradients, strict=True):
-            for name in saved_names(gradient) if edge and gradient else ():
-                self._values[name] = self._pack(values[name])
+        self.add_outputs(*results)
+        self._gradients = tuple(
+            [edge and each for edge, each in zip(inputs, gradients, strict=True)]
+        )
+        saved = {name: None for each in self._gradients if each for name in saved_names(each)}
+        self._names = tuple(saved)
+        self._values: tuple[Any, ...] | None = tuple([self._pack(values[name]) for name in saved])
 
     def _pack(self, value: Any) -> Any:
+        if isinstance(value, Tensor):
+            return SavedTensor(value, self)
         if isinstance(value, list):
             return [self._pack(each) for each in value]
-        return SavedTensor(value, self) if isinstance(value, Tensor) else value
+        return SavedNumber(value) if isinstance(value, int | float) else value
 
     def _unpack(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self._unpack(each) for each in value]
-        return value.unpack(self) if isinstance(value, SavedTensor) else value
+        return value.unpack(self) if isinstance(value, SavedTensor | SavedNumber) else value
 
     def _value(self, name: str) -> Any:
         if self._values is None:
             raise already_released(self)
-        return self._unpack(self._values[name])
+        return self._unpack(self._values[self._names.index(name)])
 
     def _incoming(self, grads: Gradients) -> object:
         return grads[0]
@@ -187,16 +236,18 @@ class Derivative(Node):
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         grad = self._incoming(grads)
         return [
-            gradient(grad, *map(self._value, saved_names(gradient))) if want and gradient else None
-            for gradient, want in zip(self._gradients, wanted, strict=True)
+            _evaluate(each, grad, *map(self._value, saved_names(each))) if want and each else None
+            for each, want in zip(self._gradients, wanted, strict=True)
         ]
 
     def saved_values(self) -> list[object]:
-        values = (self._values or {}).values()
-        return [value.view if isinstance(value, SavedTensor) else value for value in values]
+        return [
+            each.view if isinstance(each, SavedTensor) else getattr(each, "number", each)
+            for each in self._values or ()
+        ]
 
     def release(self) -> None:
-        for value in (self._values or {}).values():
+        for value in self._values or ():
             if isinstance(value, (SavedTensor, list)):
                 self._values = None
 
@@ -204,6 +255,30 @@ class Derivative(Node):
 class MultiOutputDerivative(Derivative):
     """Its functions take a list of gradients, with zeros for the results that went unused."""
 
+    __slots__ = ()
+
     def _incoming(self, grads: Gradients) -> object:
         pairs = zip(grads, self.outputs, strict=True)
         return [output.zeros() if grad is None else grad for grad, output in pairs]
+
+
+_MADE_ANEW: dict[str, Any] = {
+    "per_object": {"sequence_nr": (next, _sequence)},
+    "per_call": {"call_site": (calling_site,), "module_stack": (getattr, context, "module_stack")},
+}
+
+
+def describe_derivative(cls: type[Derivative]) -> None:
+    """A backward pass that reaches a hook has no key, and is replayed gradient by gradient."""
+    graph = dict.fromkeys(("inputs", "outputs", "_gradients", "_values"), Field.KEYED)
+    graph |= {"sequence_nr": Field.RELATIVE, "hooks": Field.EMPTY, "grad_receivers": Field.EMPTY}
+    replay.describe(cls, {"grad_receivers": Field.PRESENCE}, graph=graph, **_MADE_ANEW)
+
+
+describe_derivative(Derivative)
+describe_derivative(MultiOutputDerivative)
+replay.describe(
+    Leaf,
+    graph={"outputs": Field.KEYED, "hooks": Field.EMPTY, "post_accumulate_hooks": Field.EMPTY},
+    **_MADE_ANEW,
+)

@@ -18,6 +18,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from trepl.core import replay
 from trepl.core import strides as layout
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
@@ -50,6 +51,12 @@ class Geometry(NamedTuple):
         return Geometry(view.shape, view.strides, view.offset)
 
 
+def _relative(one: View, other: View) -> tuple[Geometry, Geometry, int]:
+    """Both with the offset 0, and how much further on the other starts, which may vary."""
+    shift = other.offset - one.offset
+    return Geometry(one.shape, one.strides, 0), Geometry(other.shape, other.strides, 0), shift
+
+
 def _live_base(tensor: Tensor) -> Tensor | None:
     """The base, unless `set_` or `.data =` has moved one of the two to another storage."""
     base = tensor._base
@@ -78,8 +85,8 @@ def _refresh_view_node(tensor: Tensor) -> None:
     if base._node is None:
         tensor._node = None
         return
-    gradient = strided_gradient(Geometry.of(base._view), Geometry.of(tensor._view))
-    Derivative("as_strided", [(base._node, base._slot)], [gradient], [tensor], {})
+    gradient, shift = strided_gradient(base._view, tensor._view)
+    Derivative("as_strided", [(base._node, base._slot)], [gradient], [tensor], {"shift": shift})
 
 
 def edge_of(value: object) -> Edge | None:
@@ -133,10 +140,12 @@ def alias(input: Tensor, view: View) -> Tensor:
     return result
 
 
-def derive_view(operation: str, input: Tensor, view: View, gradient: Gradient) -> Tensor:
+def derive_view(
+    operation: str, input: Tensor, view: View, gradient: Gradient, /, **values: Any
+) -> Tensor:
     result = alias(input, view)
     if result._base_node is not None:
-        record(operation, result, (input,), (gradient,))
+        record(operation, result, (input,), (gradient,), **values)
     return result
 
 
@@ -179,18 +188,20 @@ def rebase(operation: str, target: Tensor) -> None:
     base = _live_base(target)
     if base is None:
         return
-    whole, part = Geometry.of(base._view), Geometry.of(target._view)
+    whole, unplaced, shift = _relative(base._view, target._view)
 
-    def outside_part(grad: Tensor) -> Tensor:
+    def outside_part(grad: Tensor, shift: int) -> Tensor:
+        part = unplaced._replace(offset=shift)
         buffer = _scatter_to_buffer(grad, whole, part)
         _view_in_buffer(buffer, part, whole).zero_()
         return _view_in_buffer(buffer, whole, part)
 
-    def inside_part(grad: Tensor) -> Tensor:
+    def inside_part(grad: Tensor, shift: int) -> Tensor:
+        part = unplaced._replace(offset=shift)
         return _view_in_buffer(_scatter_to_buffer(grad, whole, part), part, whole)
 
-    edges = [edge_of(base), (target._node, target._slot)]
-    Derivative(operation, edges, [outside_part, inside_part], [base], {})  # type: ignore[arg-type]
+    edges = [edge_of(base), target._node and (target._node, target._slot)]
+    Derivative(operation, edges, [outside_part, inside_part], [base], {"shift": shift})
     target._base_node = base._node
 
 
@@ -207,7 +218,7 @@ class _Overwritten(Node):
     def __init__(self, tensor: Tensor, node: Node) -> None:
         super().__init__("an in-place write", [(node, tensor._slot)])
         self._producer = node.operation
-        self.add_output(tensor)
+        self.add_outputs(tensor)
 
     def backward(self, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
         raise TensorError(
@@ -220,6 +231,7 @@ class _Overwritten(Node):
 
 def invalidate_tied(target: Tensor) -> None:
     """`target` is about to be written: see Note [tied tensors]."""
+    replay.refuse("it writes to a tied tensor")
     view, root = target._view, root_of(target)
     tied = view.storage.tied
     if not tied or (root._node is None and id(root) not in tied):
@@ -232,10 +244,12 @@ def invalidate_tied(target: Tensor) -> None:
             _Overwritten(other, node)
 
 
-def strided_gradient(source: Geometry, result: Geometry) -> Gradient:
-    """The gradient of `as_strided`, from the geometry of `source` to that of `result`."""
+def strided_gradient(before: View, after: View) -> tuple[Gradient, int]:
+    """The gradient of `as_strided` from one view to the other, and the `shift` that it names."""
+    source, unplaced, shift = _relative(before, after)
 
-    def gradient(grad: Tensor) -> Tensor:
+    def gradient(grad: Tensor, shift: int) -> Tensor:
+        result = unplaced._replace(offset=shift)
         buffer = _scatter_to_buffer(grad, result, source)
         if layout.may_self_overlap(source.shape, source.strides):
             # Positions of the source that are one element share its gradient equally.
@@ -243,7 +257,7 @@ def strided_gradient(source: Geometry, result: Geometry) -> Gradient:
             buffer = buffer / counts.clamp_min(1)
         return _view_in_buffer(buffer, source, result)
 
-    return gradient
+    return gradient, shift
 
 
 def _view_in_buffer(buffer: Tensor, wanted: Geometry, other: Geometry) -> Tensor:

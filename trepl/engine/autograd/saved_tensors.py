@@ -18,8 +18,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from trepl.core import replay
 from trepl.core import strides as layout
 from trepl.core.errors import TensorError
+from trepl.core.replay import Field, recorders
 from trepl.core.view import Storage, View
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.undo_log import open_undo_logs
@@ -48,16 +50,17 @@ class SavedTensor:
 
     __slots__ = ("__weakref__", "_log", "_node", "_slot", "_version", "source", "view")
 
-    source: Recomputation  # Set only by `drop`.
-
     def __init__(self, tensor: Tensor, owner: Node) -> None:
         self.hold(tensor._view)
+        self.source: Recomputation | None = None
         self._slot = tensor._slot
         # True stands for `owner`, since a reference to it would be a cycle.
         self._node = True if tensor._node is owner else tensor._node
         if open_undo_logs:
             for each in undo_log.active.logs:
                 each.saved.append(weakref.ref(self))
+        if recorders:
+            replay.note_new(self)
 
     def hold(self, view: View) -> None:
         self._version = view.storage.version
@@ -70,6 +73,7 @@ class SavedTensor:
 
     def is_intact(self, view: View) -> bool:
         """Whether the elements of the view that it holds are as they were saved."""
+        replay.refuse("a saved tensor's storage has been written to")
         log, version = self._log, self._version
         return view.storage.version == version or (
             log is not None and (log.is_untouched(view, version) or log.has_content_of(version))
@@ -78,13 +82,14 @@ class SavedTensor:
     def materialize(self) -> View:
         """Its view, recomputed if it was dropped."""
         while (view := self.view) is None:
+            assert self.source
             self.source.recompute()
         return view
 
     def unpack(self, owner: Node) -> Tensor:
         view = self.view or self.materialize()
         tensor = wrap(view)
-        if view.storage.version != self._version and not self.is_intact(view):
+        if view.storage.version != replay.read_slot(self, "_version") and not self.is_intact(view):
             raise TensorError(
                 "a tensor needed for a gradient has been modified by an inplace operation: "
                 f"{owner.operation} saved {describe(tensor)} at version {self._version}, "
@@ -94,6 +99,20 @@ class SavedTensor:
         tensor._node = owner if isinstance(self._node, bool) else self._node
         tensor._slot = self._slot
         return tensor
+
+
+class SavedNumber:
+    """It is in no key, so that a backward pass is replayed though a factor or a position changes."""
+
+    __slots__ = ("number",)
+
+    def __init__(self, number: float) -> None:
+        self.number = number
+        if recorders:
+            replay.note_new(self)
+
+    def unpack(self, owner: Node) -> float:
+        return replay.read_slot(self, "number")  # type: ignore[no-any-return]
 
 
 def already_released(node: Node) -> TensorError:
@@ -208,4 +227,19 @@ def log_write(view: View, make_mask: Callable[[], View] | None) -> None:
     elif make_mask is not None:
         log.add(view, primitives.to_host(make_mask()))
     elif view.numel * view.dtype.itemsize < storage.nbytes:
+        _log_part(view)
+
+
+@replay.host_call(has_effects=True)
+def _log_part(view: View) -> None:
+    if (log := view.storage.log and view.storage.log()) is not None:
         log.add(view, None)
+
+
+replay.describe(WriteLog)
+replay.describe(SavedNumber)
+replay.describe(
+    SavedTensor,
+    graph=dict.fromkeys(("view", "_node", "_slot"), Field.KEYED) | {"source": Field.EMPTY},
+    usual={"_slot": 0},
+)

@@ -12,10 +12,12 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
+from trepl.core import replay
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.view import Storage, View, storage_serials
 from trepl.engine.observers import unobserved
 from trepl.engine.tensor import Tensor, primitives
+from trepl.engine.tensor.tensor import FIELDS
 
 if TYPE_CHECKING:
     from trepl.engine.autograd.saved_tensors import SavedTensor
@@ -58,6 +60,23 @@ class DictEntry:
         return DictEntry(self._table)
 
 
+class _TensorEntry(DictEntry):
+    """A tensor's attributes: its view, its place in the graph, and the user's own."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        super().__init__(vars(tensor))
+        self._tensor = tensor
+        self.items |= {name: getattr(tensor, name) for name in FIELDS}
+
+    def restore(self) -> None:
+        super().restore()
+        for name in FIELDS:
+            setattr(self._tensor, name, self._table.pop(name))
+
+    def snapshot(self) -> Entry:
+        return _TensorEntry(self._tensor)
+
+
 class StateEntry:
     """Whatever has a getter and a setter, as a random generator has."""
 
@@ -84,8 +103,8 @@ class UndoLog:
         return storage.serial > self._start
 
     def must_restore(self, storage: Storage) -> bool:
-        """Whether its memory may be older than the log. See Note [bare arrays]."""
-        return not self.is_new(storage) or storage.borrowed or storage.bare_holder is not None
+        """Whether its memory may be older than the log."""
+        return not self.is_new(storage) or storage.borrowed
 
     def save(self, key: Hashable, make: Callable[..., Entry], *args: Any) -> None:
         if key not in self.entries:
@@ -99,9 +118,12 @@ class UndoLog:
         self.save(view.identity, _ElementsEntry, view)
         root = target if target._base is None else target._base
         # The write may give it another node.
-        self.save_dict(vars(root))
-        if root._node is not None:
+        self.save_attributes(root)
+        if root._node is not None and root._node.grad_receivers:
             self.save_dict(root._node.grad_receivers)
+
+    def save_attributes(self, tensor: Tensor) -> None:
+        self.save(id(tensor), _TensorEntry, tensor)
 
     def save_dict(self, table: dict[Any, Any]) -> None:
         self.save(id(table), DictEntry, table)
@@ -123,6 +145,7 @@ class _Active(threading.local):
 active = _Active()
 # An entry for each open log of any thread. Hot paths test it, which is cheaper than `active`.
 open_undo_logs: list[None] = []
+replay.suspend_while(open_undo_logs)
 
 
 @contextmanager
@@ -150,7 +173,13 @@ def save_attributes(tensor: Tensor) -> None:
     # An empty tensor is a lazy layer's, which is filled once and for all.
     for log in active.logs if open_undo_logs and view.numel else ():
         if log.must_restore(view.storage):
-            log.save_dict(vars(tensor))
+            log.save_attributes(tensor)
+
+
+def save_grad(tensor: Tensor) -> None:
+    """Call it before giving a tensor another `.grad`."""
+    for log in active.logs if open_undo_logs else ():
+        log.save_attributes(tensor)
 
 
 def save_rng_state(generator: Generator) -> None:

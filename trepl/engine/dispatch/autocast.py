@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from enum import Enum, auto
 from typing import Any
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError
 from trepl.core.pytree import tree_map
@@ -64,8 +64,14 @@ RULES = {
 
 
 class _State(threading.local):
+    _mode = replay.Mode((), per_thread=True)
+
     def __init__(self) -> None:
         self.choices: Choices = {}
+
+    def set(self, choices: Choices) -> None:
+        self.choices = choices
+        self._mode.set(tuple(choices.items()))
 
 
 state = _State()
@@ -75,13 +81,14 @@ open_regions: list[None] = []
 
 @contextmanager
 def region(choices: Choices) -> Iterator[None]:
-    outer, state.choices = state.choices, choices
+    outer = state.choices
+    state.set(choices)
     open_regions.append(None)
     try:
         yield
     finally:
         open_regions.pop()
-        state.choices = outer
+        state.set(outer)
 
 
 def is_castable(value: object, device_type: str) -> bool:
@@ -102,17 +109,17 @@ def call(name: str, run: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     choices = state.choices
     if not choices:
         return run(*args, **kwargs)
-    state.choices = {}
+    state.set({})
     try:
         for device_type, half in choices.items():
             rule = RULES[device_type].get(name)
             if rule is Rule.FALLTHROUGH:
-                state.choices[device_type] = half
+                state.set(state.choices | {device_type: half})
             elif rule and (target := _target(rule, device_type, half, args, kwargs)):
                 args, kwargs = cast((args, kwargs), device_type, target)
         return run(*args, **kwargs)
     finally:
-        state.choices = choices
+        state.set(choices)
 
 
 def _target(

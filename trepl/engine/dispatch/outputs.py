@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from trepl.core import replay
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import tracked
@@ -47,6 +48,7 @@ def resize(out: Tensor, shape: Shape) -> None:
     if out._view.shape != shape:
         if out._view.numel:
             message = f"out was resized from {size_text(out.shape)} to {size_text(shape)}"
+            replay.refuse("it warns")
             warnings.warn(message, stacklevel=5)
         out.resize_(shape)
 

@@ -9,23 +9,21 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, ParamSpec
 
-import numpy as np
-
+from trepl.core import dtypes, replay
 from trepl.core.backend import Operand as Input
 from trepl.core.codegen.formula import OPERAND_NAMES, Formula
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
-from trepl.core.view import View
-from trepl.engine.autograd.graph import Derivative, Gradient, saved_names
+from trepl.engine.autograd.graph import Derivative, Gradient, describe_derivative, saved_names
 from trepl.engine.autograd.recording import edge_of, tracked
-from trepl.engine.dispatch import fast_paths, outputs, registry, writes
-from trepl.engine.dispatch.pointwise_plan import CachedPlan, Plan, cache_key
+from trepl.engine.dispatch import outputs, registry, writes
+from trepl.engine.dispatch.pointwise_plan import Plan
+from trepl.engine.dispatch.registry import Replay
 from trepl.engine.rules import checks
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
-from trepl.engine.tensor.settings import grad_state
 
 P = ParamSpec("P")
 _Numbers = Literal["neither", "other", "either", "both"]
@@ -33,7 +31,6 @@ Call = tuple[Any, ...]  # A `Pointwise`, then its operands.
 # Given the compute dtype, the inputs as a back end takes them, and the operands by name.
 ValueCheck = Callable[[dtype, Sequence[Input], dict[str, Operand]], None]
 
-_CACHE_SIZE = 1024
 _SAVED = {*OPERAND_NAMES, "result", "mask"}
 
 
@@ -69,69 +66,20 @@ class Pointwise:
         self.kinds = kinds
         self.to_float = to_float
         self.check = check
-        self._cache: dict[tuple[Any, ...], CachedPlan] = {}
-
-    @property
-    def plain_ufunc(self) -> np.ufunc | None:
-        """What gives the result for floats of one dtype, if a single NumPy call does."""
-        function = self.formula.numpy
-        suits = Kind.FLOAT in self.kinds and not self.formula.predicate
-        return function if suits and isinstance(function, np.ufunc) else None
 
     def __call__(self, *operands: Any) -> Tensor:
-        key, inputs, in_graph = cache_key(operands)
-        cached = self._cache.get(key)
-        if cached is None:
-            plan = self._plan(operands)
-            out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
-            primitives.map_into(out, plan.formula, plan.compute, plan.inputs)
-            operands = tuple(plan.operands)
-        else:
-            formula, compute, backend, shape, result_type, order = cached
-            if order is None:
-                out = backend.allocate(shape, result_type)
-            else:
-                out = primitives.allocate(shape, result_type, backend, order)
-            backend.map(formula, compute, out, inputs)
-        result = wrap(out)
-        if in_graph and grad_state.enabled and out.dtype.is_floating_point:
-            edges = [edge_of(each) for each in operands[: len(self.gradients)]]
-            if any(edges):
-                values = dict(zip(OPERAND_NAMES, operands, strict=False), result=result)
-                values["mask"] = operands[0]
-                _Derivative(self.name, edges, self.gradients, [result], values)
+        plan = Plan(self, operands)
+        out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
+        result = wrap(primitives.map_into(out, plan.formula, plan.compute, plan.inputs))
+        if out.dtype.is_floating_point and tracked(*plan.operands[: len(self.gradients)]):
+            edges = [edge_of(each) for each in plan.operands[: len(self.gradients)]]
+            values = dict(zip(OPERAND_NAMES, plan.operands, strict=False), result=result)
+            values["mask"] = plan.operands[0]
+            _Derivative(self.name, edges, self.gradients, [result], values)
         return result
 
-    def _plan(self, operands: Sequence[Any]) -> Plan:
-        """A new plan, which is cached if it holds for all operands with this cache key."""
-        plan = Plan(self, operands)
-        key, inputs, _ = cache_key(operands)
-        same = len(inputs) == len(plan.inputs) and all(
-            own is given or (not isinstance(own, View) and type(given) is not View and own == given)
-            for own, given in zip(plan.inputs, inputs, strict=True)
-        )
-        if same and None not in key and plan.is_cacheable:
-            if len(self._cache) >= _CACHE_SIZE:
-                self._cache.clear()
-            self._cache[key] = CachedPlan(
-                plan.formula, plan.compute, plan.backend, plan.shape, plan.result_type, plan.order
-            )
-        return plan
-
-    def _try_cached_write(self, target: Tensor, operands: Sequence[Any]) -> bool:
-        key, inputs, _ = cache_key(operands)
-        cached = self._cache.get(key)
-        if cached is None or not cached.can_write_directly(target._view, inputs):
-            return False
-        if grad_state.enabled and (target._outside_graph or tracked(target, *operands)):
-            return False
-        cached.backend.map(cached.formula, cached.compute, writes.begin_write(target), inputs)
-        return True
-
     def in_place(self, target: Tensor, *operands: Any) -> Tensor:
-        if self._try_cached_write(target, operands):
-            return target
-        plan = self._plan(operands)
+        plan = Plan(self, operands)
         if plan.shape != target._view.shape:
             raise checks.size_mismatch("input cannot grow in place", **plan.named)
         writes.check_target(target, *operands)
@@ -150,10 +98,8 @@ class Pointwise:
     def into(self, out: Tensor, *operands: Any) -> Tensor:
         if not isinstance(out, Tensor):
             raise TensorTypeError(f"expected a tensor: {arg_text(out=out)}")
-        if self._try_cached_write(out, operands):
-            return out
         outputs.check_untracked(out, *operands)
-        plan = self._plan(operands)
+        plan = Plan(self, operands)
         if out._view.shape != plan.shape:
             outputs.store(out, self(*operands), True, operands)
             return out
@@ -163,18 +109,28 @@ class Pointwise:
         return out
 
 
+@functools.partial(replay.door, varying=(int, float))
+def _as_tensor(number: float) -> Tensor:
+    return wrap(primitives.full((), number, dtypes.float64, CPU))
+
+
 class _Derivative(Derivative):
     """Gives gradient functions their operands as float tensors, numbers included."""
+
+    __slots__ = ()
 
     def _value(self, name: str) -> Any:
         value = super()._value(name)
         if name == "mask":
             return value
         if not isinstance(value, Tensor):
-            return wrap(CPU.view_of(np.array(value, np.float64)))
+            return _as_tensor(value)
         result = self.outputs[0].dtype
         return value if value.dtype is result else value.to(arithmetic_type(result))
 
+
+describe_derivative(_Derivative)
+replay.describe_constants(Pointwise, Formula)
 
 # An operation of real analysis: integers and booleans become floats first.
 real: Callable[..., Pointwise] = functools.partial(Pointwise, to_float=True)
@@ -205,10 +161,10 @@ def pointwise(
 
         names = [registry.public_name(choose), *aliases]
         choose.__annotations__["return"] = "Tensor"
-        form = registry.with_out(names[0], choose, compute)
+        form = registry.with_out(names[0], choose, compute, Replay.NUMBERS_VARY)
         registry.publish(names, form)
         if in_place:
-            registry.publish_in_place(names, choose, update)
+            registry.publish_in_place(names, choose, update, Replay.NUMBERS_VARY)
         return form
 
     return decorate
@@ -228,11 +184,7 @@ def unary(doc: str, op: Pointwise, *aliases: str, in_place: bool = True) -> Poin
     def choose(input: Tensor) -> Call:
         return op, input
 
-    _publish_record(choose, op, doc, aliases, in_place)
-    if op.plain_ufunc:
-        form = fast_paths.unary(op.plain_ufunc, registry.FUNCTIONS[op.name])
-        registry.publish([op.name, *aliases], form)
-    return op
+    return _publish_record(choose, op, doc, aliases, in_place)
 
 
 def binary(

@@ -1,13 +1,13 @@
 """Planning a pointwise call: broadcasting, promotion, devices and overlap.
 
-This is the job of PyTorch's TensorIterator. `Pointwise` caches each plan by `cache_key`.
+This is the job of PyTorch's TensorIterator.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import Kind, arithmetic_type, dtype
 from trepl.core.errors import TensorTypeError
 from trepl.core.strides import Shape
-from trepl.core.view import View
+from trepl.core.view import View, read_element
 from trepl.engine.dispatch import writes
 from trepl.engine.exchange import numpy_arrays
 from trepl.engine.rules import checks, overlap, promotion
@@ -69,11 +69,6 @@ class Plan:
         ]
         if op.check is not None and 0 not in shape:
             op.check(self.compute, self.inputs, self.named)
-        # Not cacheable if integer values must be checked, or the result has the default dtype.
-        types = {view.dtype for view in views}
-        has_floats = any(each.is_floating_point for each in types)
-        plain_integers = types == {common} and op.check is None
-        self.is_cacheable = (has_floats or plain_integers) and 0 not in shape and not self._rounds
 
     @property
     def named(self) -> dict[str, Operand]:
@@ -122,10 +117,10 @@ class Plan:
                 if not view.shape and common._kind is Kind.INTEGER:
                     _check_fits(operand, common, name)
                 return primitives.converted(view, common) if self._rounds else view
-            operand = operand.item()
+            operand = read_element(view, may_vary=True)
         value = promotion.as_operand(operand, common, name)
         if self._rounds:
-            return float(primitives.to_host(primitives.full((), value, common, CPU)))
+            return read_element(primitives.full((), value, common, CPU), may_vary=True)  # type: ignore[no-any-return]
         return operand if common is dtypes.uint8 else value
 
     def inputs_for(self, target: Tensor, name: str) -> list[Input]:
@@ -160,48 +155,3 @@ def _check_fits(operand: Tensor, common: dtype, name: str) -> None:
         bounds = promotion.lowest_accepted(common), dtypes.integer_range(common)[1]
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, operand._view, *bounds):
             raise promotion.does_not_fit(common, name, operand.item())
-
-
-def cache_key(operands: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any], bool]:
-    """All that a plan depends on; the inputs for a back end; whether any may be in the graph.
-
-    Of a float the key holds only its type, and of an integer that fits every dtype its sign. Any
-    other number puts None in the key, and such a plan is not cached.
-    """
-    key: tuple[Any, ...] = ()
-    inputs = []
-    in_graph = False
-    for each in operands:
-        if isinstance(each, Tensor):
-            view = each._view
-            key += view.dtype, view.shape, view.strides, view.storage.backend
-            inputs.append(view)
-            in_graph = in_graph or each._node is not None or each._base is not None
-        else:
-            if type(each) is int and -128 <= each < 128:
-                key += (each < 0,)
-            else:
-                key += (float if type(each) is float else None,)
-            inputs.append(each)
-    return key, inputs, in_graph
-
-
-class CachedPlan(NamedTuple):
-    """A plan without its operands."""
-
-    formula: Formula
-    compute: dtype
-    backend: Backend
-    shape: Shape
-    result_type: dtype
-    order: Shape | None
-
-    def can_write_directly(self, out: View, inputs: Sequence[Input]) -> bool:
-        """Whether `out` can take the result with no cast, resize or check for overlap."""
-        storage = out.storage
-        for each in inputs:
-            other = each.storage if isinstance(each, View) and each is not out else None
-            if other and (other is storage or other.borrowed or storage.borrowed):
-                return False
-        alike = out.shape == self.shape and out.dtype is self.result_type
-        return alike and storage.backend is self.backend and not overlap.has_internal_overlap(out)

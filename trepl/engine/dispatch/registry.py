@@ -3,9 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from trepl.core.errors import errors_from
+from trepl.core.replay import door, recorders, refuse
 from trepl.engine.dispatch import arguments, autocast, outputs
 from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
 from trepl.engine.dispatch.autocast import open_regions
@@ -30,6 +32,25 @@ _IN_PLACE_FUNCTIONS = """
 """.split()  # noqa: SIM905
 
 
+class Replay(Enum):
+    """How an operation's calls are replayed: see Note [record and replay]."""
+
+    DEFAULT = auto()  # Each number is part of the key.
+    FLOATS_VARY = auto()  # The definition can take a symbol for any float.
+    NUMBERS_VARY = auto()  # And for any int.
+    QUERY = auto()  # It has no effect, and its result, which is no tensor, follows from the key.
+    NEVER = auto()  # It reads or changes something that is not in a key.
+
+
+_VARYING = {Replay.FLOATS_VARY: (float,), Replay.NUMBERS_VARY: (int, float)}
+
+
+def replayed(function: Function, replay: Replay) -> Function:
+    if replay is Replay.NEVER:
+        return function
+    return door(function, varying=_VARYING.get(replay, ()), is_query=replay is Replay.QUERY)
+
+
 def _keyword(name: str, default: object, annotation: str) -> inspect.Parameter:
     kind = inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(name, kind, default=default, annotation=annotation)
@@ -45,11 +66,15 @@ _FACTORY = [
 
 
 def make_operation(
-    name: str, definition: Function, run: Function | None = None, extras: Sequence[Any] = ()
+    name: str,
+    definition: Function,
+    run: Function | None = None,
+    extras: Sequence[Any] = (),
+    replay: Replay = Replay.DEFAULT,
 ) -> Function:
-    """The wrapper that every public call goes through, round `run` or else `definition`.
+    """The door that every public call goes through, to `run` or else `definition`.
 
-    It resolves keyword aliases, checks flags, converts PyTorch's tensors, applies autocast, reports
+    Unless the call is replayed, it resolves keyword aliases, checks flags, converts PyTorch's tensors, applies autocast, reports
     to the debug modes and puts `name` in errors. It shows `definition`'s signature plus `extras`.
     """
     run = run or definition
@@ -62,6 +87,8 @@ def make_operation(
 
     @functools.wraps(definition)
     def operation(*args: Any, **kwargs: Any) -> Any:
+        if recorders and replay is Replay.NEVER:
+            refuse(f"it calls {name}")
         if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
             kwargs = arguments.resolve_aliases(definition, kwargs)
         try:
@@ -89,7 +116,9 @@ def make_operation(
     operation.__name__ = operation.__qualname__ = name
     if extras:
         vars(operation)["__wrapped__"] = _ExtendedSignature(definition, extras)
-    return operation
+    form = replayed(operation, replay)
+    vars(form).update(vars(operation))
+    return form
 
 
 class _ExtendedSignature:
@@ -107,8 +136,10 @@ class _ExtendedSignature:
         return signature.replace(parameters=[*signature.parameters.values(), *self._extras])
 
 
-def with_out(name: str, definition: Function, run: Function) -> Function:
-    return make_operation(name, definition, run, _OUT)
+def with_out(
+    name: str, definition: Function, run: Function, replay: Replay = Replay.DEFAULT
+) -> Function:
+    return make_operation(name, definition, run, _OUT, replay)
 
 
 def _add_out(compute: Function, rule: bool | str = True, no_overlap: bool = False) -> Function:
@@ -162,8 +193,10 @@ def publish(
             setattr(TensorMethods, name, form)
 
 
-def publish_in_place(names: Sequence[str], definition: Function, run: Function) -> None:
-    form = make_operation(f"{names[0]}_", definition, run)
+def publish_in_place(
+    names: Sequence[str], definition: Function, run: Function, replay: Replay = Replay.DEFAULT
+) -> None:
+    form = make_operation(f"{names[0]}_", definition, run, replay=replay)
     form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
     for name in reversed(names):  # The last to be published names the form.
         publish([f"{name}_"], form, function=name in _IN_PLACE_FUNCTIONS)
@@ -187,6 +220,7 @@ def op(
     no_overlap: bool = False,
     in_place: bool = False,
     factory: bool = False,
+    replay: Replay = Replay.DEFAULT,
 ) -> _Decorator:
     """Publish a definition as `torch.name` and `Tensor.name`, and under its `aliases`.
 
@@ -200,15 +234,17 @@ def op(
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         names = [public_name(definition), *aliases]
         if factory:
-            form = make_operation(names[0], definition, _as_factory(definition), _FACTORY + _OUT)
+            form = make_operation(
+                names[0], definition, _as_factory(definition), _FACTORY + _OUT, replay
+            )
         elif out:
-            form = with_out(names[0], definition, _add_out(definition, out, no_overlap))
+            form = with_out(names[0], definition, _add_out(definition, out, no_overlap), replay)
         else:
-            form = make_operation(names[0], definition)
+            form = make_operation(names[0], definition, replay=replay)
         publish(names, form, function, method)
         if in_place:
             compute: Function = definition
-            publish_in_place(names, definition, functools.partial(outputs.update, compute))
+            publish_in_place(names, definition, functools.partial(outputs.update, compute), replay)
         return form
 
     return decorate
@@ -220,16 +256,23 @@ method: Callable[..., _Decorator] = functools.partial(op, function=False)
 unlisted: Callable[..., _Decorator] = functools.partial(op, function=False, method=False)
 
 
-def attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
+def attribute(
+    definition: Callable[[Tensor], R], replay: Replay = Replay.QUERY
+) -> Callable[[Tensor], R]:
     """Publish a definition as a read-only property of `Tensor`."""
     name = public_name(definition)
-    setattr(TensorMethods, name, property(make_operation(name, definition)))
+    setattr(TensorMethods, name, property(make_operation(name, definition, replay=replay)))
     return definition
 
 
-def setter(name: str) -> Callable[[Function], Function]:
+def live_attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
+    """An `attribute` that reads what no key holds."""
+    return attribute(definition, Replay.NEVER)
+
+
+def setter(name: str, replay: Replay = Replay.DEFAULT) -> Callable[[Function], Function]:
     def decorate(definition: Function) -> Function:
-        store = make_operation(name, definition)
+        store = make_operation(name, definition, replay=replay)
         settable = getattr(TensorMethods, name).setter(store)
         setattr(TensorMethods, name, settable.deleter(lambda tensor: store(tensor, None)))
         return definition

@@ -39,7 +39,7 @@ def begin_write(target: Tensor, make_mask: Callable[[], View] | None = None) -> 
     if open_undo_logs:
         for each in undo_log.active.logs:
             each.save_tensor(target)
-    storage.version += 1
+    storage.bump_version()
     if storage.log is not None:
         log_write(view, make_mask)
     if storage.tied is not None:

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from trepl import native
 from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
 from trepl.core.process.shared_memory import Segment, SharedFile, segment_of
-from trepl.core.view import Storage, View
-from trepl.engine.tensor import Tensor, drop_bare_array, make_tensor, own_attributes, primitives
+from trepl.core.view import Storage, View, describe_storage
+from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.primitives import bytes_of
@@ -34,6 +35,9 @@ class SharedStorage(Storage):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return storage_on, (self.buffer.base, self.nbytes)
+
+
+describe_storage(SharedStorage)
 
 
 def storage_on(memory: Any, nbytes: int) -> Storage:
@@ -80,13 +84,13 @@ def _swap_if_unchanged(storage: Storage, shared: Storage, version: int) -> bool:
     if storage.version != version:
         return False
     storage.buffer, storage.__class__ = shared.buffer, SharedStorage
-    drop_bare_array(storage)
     return True
 
 
 def _wait_for_running_operations() -> None:
     running = _running_operations()
-    while running:
+    started = native.extension.replay_numbers()[1] if native.is_available else 0
+    while running or (started and native.extension.replay_numbers()[0] < started):
         time.sleep(0.001)
         running &= _running_operations()
 

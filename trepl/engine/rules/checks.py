@@ -43,6 +43,11 @@ def integer(value: Any, name: str) -> int:
     return operator.index(value)
 
 
+def position(value: Any, name: str) -> int:
+    """An `integer` that may stay a symbol, so that one record serves every position."""
+    return value if value.__class__ is int else integer(value, name)  # type: ignore[no-any-return]
+
+
 def require_flags(**values: Any) -> None:
     """A number in a flag's place was most likely meant for another parameter."""
     for name, value in values.items():
@@ -200,7 +205,7 @@ def tensor_list(tensors: Any, name: str = "tensors") -> dict[str, Tensor]:
     if not isinstance(tensors, tuple | list):
         raise TensorTypeError(f"expected a list of tensors: {arg_text(**{name: tensors})}")
     require(tensors, "expected at least one tensor", **{name: tensors})
-    named = {f"{name}[{position}]": tensor for position, tensor in enumerate(tensors)}
+    named = {f"{name}[{number}]": tensor for number, tensor in enumerate(tensors)}
     for label, tensor in named.items():
         if not isinstance(tensor, Tensor):
             raise TensorTypeError(f"expected a tensor: {arg_text(**{label: tensor})}")

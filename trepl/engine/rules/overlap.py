@@ -38,11 +38,12 @@ def may_overlap(first: View, second: View) -> bool:
     one, other = first.storage, second.storage
     if one is not other and not (one.backend is other.backend and (one.borrowed or other.borrowed)):
         return False
-    starts = [_address(view) for view in (first, second)]
-    sizes = [
+    first_size, second_size = (
         layout.span(view.shape, view.strides) * view.dtype.itemsize for view in (first, second)
-    ]
-    return max(starts) < min(starts[0] + sizes[0], starts[1] + sizes[1])
+    )
+    distance = _distance(first, second)
+    # One condition, so that a replay has one guard, whichever comes first.
+    return bool(first_size and second_size and (-second_size < distance) & (distance < first_size))
 
 
 def share_elements(first: View, second: View) -> bool:
@@ -70,8 +71,11 @@ def copy_if_overlapping(target: View, source: View, elementwise: bool = False) -
     return primitives.cloned(source)
 
 
-def _address(view: View) -> int:
-    return view.storage.backend.address(view)
+def _distance(first: View, second: View) -> int:
+    """The bytes from the start of one view to the start of another."""
+    if first.storage is second.storage:
+        return second.offset * second.dtype.itemsize - first.offset * first.dtype.itemsize
+    return second.place - first.place
 
 
 def _is_dense(view: View) -> bool:
@@ -80,7 +84,7 @@ def _is_dense(view: View) -> bool:
 
 def _same_elements(target: View, source: View) -> bool:
     strides = source.broadcast_to(target.shape).strides
-    same_start = (_address(target), target.dtype) == (_address(source), source.dtype)
+    same_start = target.dtype is source.dtype and not _distance(target, source)
     return same_start and layout.same_strides(target.shape, target.strides, strides)
 
 

@@ -2,11 +2,10 @@
 
 from trepl.engine.tensor.tensor import (
     Tensor,
-    drop_bare_array,
     is_own_attribute,
     make_tensor,
     own_attributes,
     wrap,
 )
 
-__all__ = ["Tensor", "drop_bare_array", "is_own_attribute", "make_tensor", "own_attributes", "wrap"]
+__all__ = ["Tensor", "is_own_attribute", "make_tensor", "own_attributes", "wrap"]

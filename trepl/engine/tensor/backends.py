@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 
 from trepl import native
+from trepl.core import replay
 from trepl.core.backend import Backend
 from trepl.core.devices import device
 from trepl.core.errors import DeviceError
@@ -17,13 +18,24 @@ else:
 DeviceLike = device | str | int
 
 CPU = CpuBackend()
+replay.describe_constants(CpuBackend)
 opened_gpus: dict[int, Backend] = {}
 gpu_open_hooks: list[Callable[[Backend], None]] = []  # Called before a GPU's first use.
 _opening = forks.lock()
 
 
 class _Current(threading.local):
-    gpu = 0
+    _gpu = 0
+    _mode = replay.Mode(_gpu, per_thread=True)
+
+    @property
+    def gpu(self) -> int:
+        return self._gpu
+
+    @gpu.setter
+    def gpu(self, index: int) -> None:
+        self._gpu = index
+        self._mode.set(index)
 
 
 current = _Current()
@@ -40,6 +52,7 @@ def backend_for(where: DeviceLike) -> Backend:
         with _opening:
             if index not in opened_gpus:
                 backend = gpu.open_backend(index)
+                replay.describe_constants(type(backend))
                 for hook in gpu_open_hooks:
                     hook(backend)
                 opened_gpus[index] = backend

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from trepl.core import replay
 from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor, primitives
@@ -39,6 +40,8 @@ class memory_format(_Constant):
 # For annotations, where a parameter of the same name hides the class.
 Layout = layout
 MemoryFormat = memory_format
+
+replay.describe_constants(layout, memory_format)
 
 strided = Layout("strided")
 contiguous_format = MemoryFormat("contiguous_format")

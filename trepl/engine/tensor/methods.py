@@ -3,3 +3,5 @@
 
 class TensorMethods:
     """Filled by `registry.op` as the files of ops/ load."""
+
+    __slots__ = ()

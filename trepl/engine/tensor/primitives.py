@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core import strides as layout
 from trepl.core.backend import Backend, Operand, Scalar
 from trepl.core.codegen.formula import COPY, PRODUCT, SUM, Formula
@@ -16,7 +16,7 @@ from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
 from trepl.core.process.low_memory import retry_on_oom
 from trepl.core.strides import Shape
-from trepl.core.view import Storage, View
+from trepl.core.view import Storage, View, read_element
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import size_text
 from trepl.engine.tensor.limits import MAX_DIMS, MAX_INT64, check_shape
@@ -91,23 +91,37 @@ def unexpanded(view: View) -> View:
 
 def to_host(source: View) -> NDArray[Any]:
     """The elements as an array, to be read only."""
+    replay.refuse("it reads a tensor on the host")
     if 0 in source.shape:
         return np.empty(source.shape, source.dtype._numpy)
     backend = source.storage.backend
     return backend.download(source) if backend is CPU else retry_on_oom(backend.download, source)
 
 
+@replay.host_call(has_effects=False)
+def _upload(out: View, array: NDArray[Any]) -> None:
+    out.storage.backend.upload(out, array)
+
+
 def from_host(array: NDArray[Any], element: dtype, backend: Backend) -> View:
     out = allocate(array.shape, element, backend)
     if array.size:
-        backend.upload(out, array)
+        _upload(out, array)
     return out
+
+
+@replay.host_call(has_effects=False)
+def _transfer(out: View, source: View) -> None:
+    out.storage.backend.upload(out, to_host(source))
 
 
 def moved(source: View, backend: Backend) -> View:
     if source.storage.backend is backend:
         return source
-    return from_host(to_host(source), source.dtype, backend)
+    out = allocate(source.shape, source.dtype, backend)
+    if 0 not in source.shape:
+        _transfer(out, source)
+    return out
 
 
 def iota(count: int, backend: Backend) -> View:
@@ -178,7 +192,7 @@ def nonzero(mask: View) -> View:
     """The row-major positions of a boolean view's true elements."""
     backend = mask.storage.backend
     flat = contiguous(mask).restride((mask.numel,), (1,))
-    count = to_host(reduce(SUM, flat, (0,), dtypes.int64)).item()
+    count = read_element(reduce(SUM, flat, (0,), dtypes.int64))
     out = allocate((count,), dtypes.int64, backend)
     if count:
         backend.nonzero(out, flat)

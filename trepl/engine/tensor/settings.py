@@ -2,7 +2,7 @@
 
 import threading
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.backend import Backend
 from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype
@@ -15,12 +15,24 @@ class Defaults:
     """What `set_default_dtype` sets."""
 
     float_type = dtypes.float32
+    _mode = replay.Mode(float_type, per_thread=False)
+
+    @classmethod
+    def set_float_type(cls, element: dtype) -> None:
+        cls.float_type = element
+        cls._mode.set(element)
 
 
 class Algorithms:
     """What `use_deterministic_algorithms` sets."""
 
     deterministic = False
+    _mode = replay.Mode(deterministic, per_thread=False)
+
+    @classmethod
+    def set_deterministic(cls, deterministic: bool) -> None:
+        cls.deterministic = deterministic
+        cls._mode.set(deterministic)
 
 
 class _GradState(threading.local):
@@ -28,6 +40,11 @@ class _GradState(threading.local):
 
     enabled = True
     inference = False
+    _mode = replay.Mode((enabled, inference), per_thread=True)
+
+    def set(self, state: tuple[bool, bool]) -> None:
+        self.enabled, self.inference = state
+        self._mode.set(state)
 
 
 grad_state = _GradState()

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from trepl.core import replay
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
-from trepl.core.view import Storage, View
+from trepl.core.replay import Field
+from trepl.core.view import View
 from trepl.engine.tensor.methods import TensorMethods
 from trepl.engine.tensor.size import Size
 from trepl.engine.tensor.unsupported import missing_attribute
 
 if TYPE_CHECKING:
     from trepl.engine.autograd.graph import Leaf, Node
+
+_T = TypeVar("_T", bound="Tensor")
+FIELDS = ("_view", "_node", "_frozen", "_slot", "_grad", "_base", "_base_node", "_outside_graph")
 
 
 class Tensor(TensorMethods):
@@ -22,16 +27,16 @@ class Tensor(TensorMethods):
     both in the default dtype.
     """
 
+    __slots__ = (*FIELDS, "__dict__", "__weakref__")
+
     _view: View
-    # The defaults stay on the class, so that making a tensor stores one attribute.
-    _bare: Any = None  # See Note [bare arrays] in fast_paths.py.
-    _node: Node | None = None  # Its grad_fn or `Leaf`. Read it through `recording.node_of`.
-    _frozen: Leaf | None = None  # Its node while `requires_grad` is off, which keeps its hooks.
-    _slot = 0  # Which of that node's outputs it is.
-    _grad: Tensor | None = None
-    _base: Tensor | None = None  # The tensor that it is a view of.
-    _base_node: Node | None = None  # The base's node when `_node` was set. See `node_of`.
-    _outside_graph = False  # A view, made under no_grad, of a tensor that requires grad.
+    _node: Node | None  # Its grad_fn or `Leaf`. Read it through `recording.node_of`.
+    _frozen: Leaf | None  # Its node while `requires_grad` is off, which keeps its hooks.
+    _slot: int  # Which of that node's outputs it is.
+    _grad: Tensor | None
+    _base: Tensor | None  # The tensor that it is a view of.
+    _base_node: Node | None  # The base's node when `_node` was set. See `node_of`.
+    _outside_graph: bool  # A view, made under no_grad, of a tensor that requires grad.
 
     @property
     def shape(self) -> Size:
@@ -79,30 +84,33 @@ class Tensor(TensorMethods):
 _new = object.__new__
 
 
-def wrap(view: View) -> Tensor:
-    """A tensor on `view`, outside the graph."""
-    tensor = _new(Tensor)
+def describe_tensor(cls: type[Tensor]) -> None:
+    """Let operations on this class be replayed. A user's subclass may override their parts."""
+    keyed = {name: Field.KEYED for name in FIELDS if name != "_grad"}
+    replay.describe(cls, keyed, usual={"_slot": 0, "_outside_graph": False})
+
+
+describe_tensor(Tensor)
+
+
+def wrap(view: View, cls: type[_T] = Tensor) -> _T:  # type: ignore[assignment]
+    """A tensor on `view`, outside the graph. No constructor runs."""
+    tensor = _new(cls)
     tensor._view = view
+    tensor._node = tensor._frozen = tensor._grad = tensor._base = tensor._base_node = None
+    tensor._slot = 0
+    tensor._outside_graph = False
     return tensor
 
 
 def make_tensor(cls: type[Tensor], view: View, requires_grad: bool) -> Tensor:
-    """`wrap` for any subclass, without calling its constructor."""
-    tensor = object.__new__(cls)
-    tensor._view = view
-    return tensor.requires_grad_(requires_grad)
+    return wrap(view, cls).requires_grad_(requires_grad)
 
 
 def is_own_attribute(name: str) -> bool:
-    return name not in Tensor.__annotations__ and not hasattr(Tensor, name)
+    return not hasattr(Tensor, name)
 
 
 def own_attributes(input: Tensor) -> dict[str, Any]:
     """What the user has set on the tensor."""
     return {name: value for name, value in vars(input).items() if is_own_attribute(name)}
-
-
-def drop_bare_array(storage: Storage) -> None:
-    """Call it after replacing the buffer: see Note [bare arrays] in fast_paths.py."""
-    if storage.bare_holder and (holder := storage.bare_holder()) is not None:
-        holder._bare = storage.bare_holder = None

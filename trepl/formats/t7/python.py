@@ -120,9 +120,8 @@ def _scalar_to_python(value: Value) -> Any:
 
 
 def storage_vector(storage: Storage) -> StorageVector:
-    vector = object.__new__(StorageVector)
     count = storage.memory.nbytes // storage.element.itemsize
-    vector._view = View(storage.memory, storage.element, (count,), (1,))
+    vector = wrap(View(storage.memory, storage.element, (count,), (1,)), StorageVector)
     return vector
 
 

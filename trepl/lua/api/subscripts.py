@@ -99,7 +99,7 @@ def write(whole: Any, value: Any, *keys: Any) -> None:
         and (place := _scalar_index(view, keys))
     ):
         array_of(view)[tuple(place)] = element(value, view.dtype)
-        view.storage.version += 1
+        view.storage.bump_version()
     elif _is_mask(keys):
         METHODS["maskedCopy" if isinstance(value, Tensor) else "maskedFill"](whole, *keys, value)
     elif isinstance(value, Tensor):

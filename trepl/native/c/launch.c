@@ -27,9 +27,8 @@ int store_number(PyObject *number, char code, void *target) {
   return bits == (uint64_t)-1 && PyErr_Occurred() ? -1 : 0;
 }
 
-PyObject *call_launch(PyObject *self, PyObject *const *operands, size_t flags, PyObject *keywords) {
-  const Py_ssize_t count = PyVectorcall_NARGS(flags);
-  if (keywords || count > MAX_OPERANDS)
+static PyObject *launch_on(PyObject *self, PyObject *const *operands, Py_ssize_t count) {
+  if (count > MAX_OPERANDS)
     return PyErr_Format(PyExc_TypeError, "a launch takes up to %d operands", MAX_OPERANDS);
   void *addresses[MAX_OPERANDS];
   // The buffers are held, since another thread may replace one while the kernel runs.
@@ -46,6 +45,28 @@ PyObject *call_launch(PyObject *self, PyObject *const *operands, size_t flags, P
   if (!status) status = ((Launch *)self)->run((Launch *)self, count, addresses, numbers);
   while (held) Py_DECREF(buffers[--held]);
   return status ? NULL : Py_NewRef(Py_None);
+}
+
+// The recorder notes the launch, and gives the operands back with numbers in place of its symbols.
+static PyObject *record_launch(PyObject *recorder, PyObject *self, PyObject *const *operands,
+                               Py_ssize_t count) {
+  PyObject *given = PyTuple_New(count);
+  if (!given) return NULL;
+  for (Py_ssize_t k = 0; k < count; k++) PyTuple_SET_ITEM(given, k, Py_NewRef(operands[k]));
+  PyObject *concrete = PyObject_CallMethod(recorder, "launch", "ON", self, given);
+  if (!concrete) return NULL;
+  PyObject *result = launch_on(self, PySequence_Fast_ITEMS(concrete), Py_SIZE(concrete));
+  Py_DECREF(concrete);
+  return result;
+}
+
+PyObject *call_launch(PyObject *self, PyObject *const *operands, size_t flags, PyObject *keywords) {
+  if (keywords) return PyErr_Format(PyExc_TypeError, "a launch takes no keywords");
+  PyObject *recorder = Py_XNewRef(current_recorder());
+  if (!recorder) return launch_on(self, operands, PyVectorcall_NARGS(flags));
+  PyObject *result = record_launch(recorder, self, operands, PyVectorcall_NARGS(flags));
+  Py_DECREF(recorder);
+  return result;
 }
 
 PyTypeObject LaunchType = {

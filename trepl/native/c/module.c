@@ -13,6 +13,11 @@ PyMODINIT_FUNC PyInit__extension(void) {
       add_context_call,
       add_loops,
       add_tiling,
+      add_keys,
+      add_records,
+      add_cache,
+      add_operations,
+      add_call_sites,
   };
   PyObject *module = PyModule_Create(&definition);
   for (size_t part = 0; module && part < Py_ARRAY_LENGTH(parts); part++)

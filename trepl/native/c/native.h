@@ -12,6 +12,18 @@
 // A member of a Python class that has __slots__. It is NULL while unset.
 #define SLOT(object, offset) (*(PyObject **)((char *)(object) + (offset)))
 
+// True if an exact int is small enough to be read without a call.
+static inline bool read_small_integer(PyObject *value, Py_ssize_t *number) {
+#if PY_VERSION_HEX >= 0x030C0000
+  if (!PyUnstable_Long_IsCompact((PyLongObject *)value)) return false;
+  *number = PyUnstable_Long_CompactValue((PyLongObject *)value);
+#else
+  if ((size_t)(Py_SIZE(value) + 1) > 2) return false;
+  *number = Py_SIZE(value) ? Py_SIZE(value) * (Py_ssize_t)((PyLongObject *)value)->ob_digit[0] : 0;
+#endif
+  return true;
+}
+
 // buffer.c
 
 typedef struct {
@@ -21,6 +33,10 @@ typedef struct {
 
 extern PyTypeObject BufferType, HostBufferType;
 PyObject *new_host_buffer(Py_ssize_t nbytes);
+
+static inline bool is_native_buffer(PyObject *object) {
+  return Py_TYPE(object)->tp_base == &BufferType;
+}
 
 // views.c
 
@@ -50,6 +66,11 @@ extern PyTypeObject LaunchType;
 PyObject *call_launch(PyObject *self, PyObject *const *operands, size_t count, PyObject *keywords);
 int store_number(PyObject *number, char code, void *target);
 
+// operation.c
+
+// The recorder of this thread's call, if there is one. Borrowed.
+PyObject *current_recorder(void);
+
 // Each file adds its own types and functions to the module.
 int add_buffers(PyObject *module);
 int add_views(PyObject *module);
@@ -60,3 +81,8 @@ int add_block_cache(PyObject *module);
 int add_context_call(PyObject *module);
 int add_loops(PyObject *module);
 int add_tiling(PyObject *module);
+int add_keys(PyObject *module);
+int add_records(PyObject *module);
+int add_cache(PyObject *module);
+int add_operations(PyObject *module);
+int add_call_sites(PyObject *module);

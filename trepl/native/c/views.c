@@ -19,7 +19,7 @@ Py_ssize_t slot_offset(PyObject *type, const char *name) {
 
 int storage_address(PyObject *storage, char **address) {
   PyObject *buffer = SLOT(storage, views.buffer), *known = SLOT(storage, views.address);
-  if (Py_IS_TYPE(buffer, &HostBufferType) || Py_TYPE(buffer)->tp_base == &BufferType) {
+  if (is_native_buffer(buffer)) {
     *address = ((Buffer *)buffer)->address;
     return 0;
   }
@@ -32,7 +32,7 @@ int storage_address(PyObject *storage, char **address) {
 
 int view_address(PyObject *view, char **address) {
   static PyObject *name;
-  const Py_ssize_t offset = PyLong_AsSsize_t(SLOT(view, views.offset));
+  const Py_ssize_t offset = PyNumber_AsSsize_t(SLOT(view, views.offset), PyExc_OverflowError);
   if (offset == -1 && PyErr_Occurred()) return -1;
   Py_ssize_t shift = 0;
   if (offset) {

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from trepl.core import replay
 from trepl.core.errors import TensorError, TensorTypeError, errors_from
 from trepl.core.pytree import tree_map
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
@@ -92,13 +93,14 @@ def _detached_result(result: Any, ctx: FunctionCtx) -> Any:
 
 
 class _FunctionNode(Node):
+    __slots__ = ("__dict__", "read_only")
     runs_user_code = True
 
     def __init__(
         self, function: type[Function], ctx: FunctionCtx, edges: list[Edge | None]
     ) -> None:
         super().__init__(function.__name__, edges)
-        self._function, self._ctx = function, ctx
+        self._function, self._ctx, self.read_only = function, ctx, ()
         self._are_tensors: list[bool] = []
         self._saved: list[SavedTensor | None] | None = []
 
@@ -107,18 +109,18 @@ class _FunctionNode(Node):
         ctx = self._ctx
         self._are_tensors = [isinstance(result, Tensor) for result in results]
         tensors = [each for each in results if isinstance(each, Tensor)]
-        self.read_only = {
+        self.read_only = tuple(
             slot
             for slot, each in enumerate(tensors)
             if not _is_in(each, ctx._dirty)
             and (_aliases_in(each, args) or isinstance(root_of(each)._node, Leaf))
-        }
+        )
         outputs = [each if _is_in(each, ctx._dirty) else _as_base(each, args) for each in tensors]
         for slot, (result, output) in enumerate(zip(tensors, outputs, strict=True)):
             if aliases := _aliases_in(output, outputs[:slot]):
                 tie(output, *aliases)
             if _is_in(output, outputs[slot + 1 :]):  # As in PyTorch, its last place counts.
-                self.outputs.append(TensorMeta.of(output))
+                self.outputs += (TensorMeta.of(output),)
             else:
                 self._add_output(output, _is_in(result, ctx._non_differentiable))
         for tensor in ctx._tensors:
@@ -133,11 +135,11 @@ class _FunctionNode(Node):
     def _add_output(self, output: Tensor, non_differentiable: bool) -> None:
         dirty = _is_in(output, self._ctx._dirty)
         if output.is_floating_point() and not non_differentiable:
-            self.add_output(output)
+            self.add_outputs(output)
             if dirty:
                 rebase(self.operation, output)
             return
-        self.outputs.append(TensorMeta.of(output))
+        self.outputs += (TensorMeta.of(output),)
         if dirty and root_of(output) is output:
             output.detach_()
         elif dirty:  # Its old values are gone, and their share of the base's gradient with them.
@@ -180,6 +182,13 @@ class _FunctionNode(Node):
     def release(self) -> None:
         if self._saved:
             self._saved = None
+
+
+replay.describe(
+    _FunctionNode,
+    {"read_only": replay.Field.KEYED, "grad_receivers": replay.Field.PRESENCE},
+    graph={"inputs": replay.Field.EMPTY},  # A pass that reaches the user's code has no key.
+)
 
 
 class Function:

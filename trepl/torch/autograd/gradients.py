@@ -7,7 +7,7 @@ from typing import Any
 
 from trepl.core.errors import TensorError
 from trepl.engine.autograd.backward import Seed, fill_retained, gradients_at, seed
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.ops.protocols.autograd import as_tensor_list, run_backward, target_edges
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -31,7 +31,7 @@ def clear_grad(leaf: Tensor, set_to_none: bool) -> None:
     leaf._grad = None if kept is None else (kept.detach() if kept.requires_grad else kept).zero_()
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def backward(
     tensors: Tensors,
     grad_tensors: OptionalTensors = None,
@@ -44,7 +44,7 @@ def backward(
     run_backward(_seeds(tensors, grad_tensors), retain_graph, create_graph, inputs)
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def grad(
     outputs: Tensors,
     inputs: Tensors,
@@ -62,7 +62,7 @@ def grad(
     checks.require(not is_grads_batched, rule, is_grads_batched=is_grads_batched)
     tensors = as_tensor_list(inputs)
     edges = target_edges(tensors)
-    found = gradients_at(_seeds(outputs, grad_outputs), set(edges), retain_graph, create_graph)
+    found = gradients_at(_seeds(outputs, grad_outputs), edges, retain_graph, create_graph)
     results = [found.get(edge) for edge in edges]
     for position, tensor in enumerate(tensors):
         if results[position] is None and materialize_grads:

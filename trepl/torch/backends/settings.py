@@ -40,7 +40,8 @@ def get_float32_matmul_precision() -> str:
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
     """Ask for results that repeat to the bit. A GPU's sums at indices then run on the host."""
-    Algorithms.deterministic, _settings.warn_only = bool(mode), warn_only
+    Algorithms.set_deterministic(bool(mode))
+    _settings.warn_only = warn_only
 
 
 def are_deterministic_algorithms_enabled() -> bool:

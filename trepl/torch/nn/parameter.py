@@ -9,9 +9,10 @@ from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.tensor import describe_tensor
 from trepl.engine.tensor.unsupported import module_getattr
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
@@ -25,9 +26,7 @@ def _make_subclass(kind: type[_T], data: Tensor | None) -> _T:
     data = adopt(data)
     if not isinstance(data, Tensor | None):
         raise TensorTypeError(f"expected a tensor: {arg_text(data=data)}", kind.__name__)
-    tensor = object.__new__(kind)
-    tensor._view = (Tensor() if data is None else data)._view
-    return tensor
+    return wrap((Tensor() if data is None else data)._view, kind)
 
 
 class Parameter(Tensor):
@@ -49,6 +48,10 @@ class Buffer(Tensor):
         buffer.persistent = persistent
         buffer.requires_grad_(data is not None and data.requires_grad)
         return buffer
+
+
+describe_tensor(Parameter)
+describe_tensor(Buffer)
 
 
 class _Uninitialized(Tensor):

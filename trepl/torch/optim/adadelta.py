@@ -51,7 +51,8 @@ class Adadelta(PerParameterOptimizer):
         super()._check_options(group)
         checks.require(0 <= group["rho"] <= 1, "expected a number in [0, 1]", rho=group["rho"])
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         rho = group["rho"]
         grad = effective_grad(param, grad, group, group["weight_decay"])
         increment_step(state)

@@ -37,7 +37,8 @@ class Adagrad(PerParameterOptimizer):
     ) -> None:
         super().__init__(params, defaults_from(locals()))
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         grad = effective_grad(param, grad, group, group["weight_decay"])
         lr = group["lr"] / (1 + (increment_step(state) - 1) * group["lr_decay"])
         total = buffer(state, "sum", param, group["initial_accumulator_value"])

@@ -30,8 +30,9 @@ class AdamBase(PerParameterOptimizer):
         valid = isinstance(betas, tuple | list) and [0 <= beta < 1 for beta in betas] == [True] * 2
         checks.require(valid, "expected two numbers in [0, 1)", betas=betas)
 
+    @classmethod
     def _update_moments(
-        self, param: View, grad: View, state: State, group: Group
+        cls, param: View, grad: View, state: State, group: Group
     ) -> tuple[View, View, View, float]:
         """The gradient, its two moments, and decoupled weight decay's factor on the parameter."""
         decay, (beta1, beta2) = group["weight_decay"], group["betas"]
@@ -65,9 +66,10 @@ class Adam(AdamBase):
     ) -> None:
         super().__init__(params, defaults_from(locals()))
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         lr, (beta1, beta2), step = group["lr"], group["betas"], increment_step(state)
-        _, mean, square, decay_factor = self._update_moments(param, grad, state, group)
+        _, mean, square, decay_factor = cls._update_moments(param, grad, state, group)
         if group["amsgrad"]:
             square = update(buffer(state, "max_exp_avg_sq", param), MAXIMUM, square)
         # Bias correction: both averages start at 0.

@@ -8,6 +8,7 @@ from trepl.torch.optim.updates import (
     ADAPTIVE_STEP,
     State,
     defaults_from,
+    get_scalar,
     increment_step,
     set_scalar,
     update,
@@ -34,15 +35,16 @@ class NAdam(AdamBase):
     ) -> None:
         super().__init__(params, defaults_from(locals()))
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         lr, eps, (beta1, beta2) = group["lr"], group["eps"], group["betas"]
         step = increment_step(state)
-        grad, mean, square, decay_factor = self._update_moments(param, grad, state, group)
+        grad, mean, square, decay_factor = cls._update_moments(param, grad, state, group)
         momentum, next_momentum = (
             beta1 * (1 - 0.96 ** (each * group["momentum_decay"]) / 2) for each in (step, step + 1)
         )
-        set_scalar(state, "mu_product", float(state.get("mu_product", 1)) * momentum)
-        product, correction = float(state["mu_product"]), (1 - beta2**step) ** -0.5
+        set_scalar(state, "mu_product", get_scalar(state, "mu_product", 1) * momentum)
+        product, correction = get_scalar(state, "mu_product", 1), (1 - beta2**step) ** -0.5
         size = -lr * (1 - momentum) / (1 - product)
         update(param, ADAPTIVE_STEP, grad, square, decay_factor, size, correction, eps)
         size = -lr * next_momentum / (1 - product * next_momentum)

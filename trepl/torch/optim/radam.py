@@ -35,9 +35,10 @@ class RAdam(AdamBase):
     ) -> None:
         super().__init__(params, defaults_from(locals()))
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         (beta1, beta2), step = group["betas"], increment_step(state)
-        _, mean, square, decay_factor = self._update_moments(param, grad, state, group)
+        _, mean, square, decay_factor = cls._update_moments(param, grad, state, group)
         size, bias_correction2 = -group["lr"] / (1 - beta1**step), 1 - beta2**step
         # The length of the approximated simple moving average: in the limit, and at this step.
         rho_inf = 2 / (1 - beta2) - 1

@@ -39,7 +39,8 @@ class RMSprop(PerParameterOptimizer):
     ) -> None:
         super().__init__(params, defaults_from(locals()))
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         lr, alpha, eps, momentum = group["lr"], group["alpha"], group["eps"], group["momentum"]
         grad = effective_grad(param, grad, group, group["weight_decay"])
         increment_step(state)

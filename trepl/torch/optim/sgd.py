@@ -48,7 +48,8 @@ class SGD(PerParameterOptimizer):
     def _keeps_state(self, group: Group) -> bool:
         return bool(group["momentum"])
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         grad = effective_grad(param, grad, group, group["weight_decay"])
         if momentum := group["momentum"]:
             if state.get("momentum_buffer") is None:

@@ -6,16 +6,17 @@ operands, so a changing learning rate compiles nothing.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.codegen.formula import Formula
 from trepl.core.errors import TensorTypeError, errors_from
 from trepl.core.process import interrupts
-from trepl.core.view import View
+from trepl.core.view import View, read_element
 from trepl.engine.autograd.grad_mode import enable_grad, no_grad
 from trepl.engine.dispatch import writes
 from trepl.engine.rules import checks
@@ -25,6 +26,8 @@ from trepl.engine.tensor.describe import arg_text
 from trepl.torch.optim.optimizer import Group, Optimizer
 
 State: TypeAlias = dict[str, Any]
+# The options, and each parameter with its gradient and its state.
+_GroupOperands: TypeAlias = tuple[list[tuple[str, Any]], list[tuple[Tensor, Tensor, State]]]
 
 ADD_SCALED = Formula("blend", lambda a, b, c, d: a * c + b * d, "a * c + b * d")
 ADD_SCALED_SQUARE = Formula(
@@ -50,7 +53,7 @@ _NON_NEGATIVE = (
 
 def update(target: View, formula: Formula, *operands: View | float) -> View:
     """Replace `target` with `formula(target, *operands)`."""
-    target.storage.version += 1
+    target.storage.bump_version()
     compute = dtypes.arithmetic_type(target.dtype)
     return primitives.map_into(target, formula, compute, (target, *operands))
 
@@ -91,14 +94,21 @@ def buffer(state: State, name: str, param: View, start: float = 0.0) -> View:
 def set_scalar(state: State, name: str, value: float) -> None:
     """In a CPU tensor, written in place as in PyTorch, since other processes may share it."""
     if isinstance(tensor := state.get(name), Tensor):
+        tensor._view.storage.bump_version()
         primitives.fill(tensor._view, value)
     else:
         state[name] = wrap(primitives.full((), value, dtypes.float32, CPU))
 
 
+def get_scalar(state: State, name: str, default: float) -> float:
+    value = state.get(name, default)
+    number = read_element(value._view, may_vary=True) if isinstance(value, Tensor) else value
+    return replay.apply(float, number)  # type: ignore[no-any-return]
+
+
 def increment_step(state: State) -> float:
     """Count this step, and return its number."""
-    count = float(state.get("step", 0)) + 1
+    count = get_scalar(state, "step", 0) + 1
     set_scalar(state, "step", count)
     return count
 
@@ -117,7 +127,8 @@ class PerParameterOptimizer(Optimizer):
 
     _buffer_names: tuple[str, ...] = ()  # The parts of a parameter's state that have its size.
 
-    def _update_parameter(self, param: View, grad: View, state: State, group: Group) -> None:
+    @classmethod
+    def _update_parameter(cls, param: View, grad: View, state: State, group: Group) -> None:
         raise NotImplementedError
 
     def _keeps_state(self, group: Group) -> bool:
@@ -136,27 +147,17 @@ class PerParameterOptimizer(Optimizer):
 
     @interrupts.uninterrupted
     def _update_all(self) -> None:
-        for group, operands in [(group, self._operands(group)) for group in self.param_groups]:
-            options = {
-                name: _as_numbers(each) for name, each in group.items() if name in self.defaults
-            }
-            for param, grad, state in operands:
-                self._update_parameter(param, grad, state, options)
+        work = [self._operands(group) for group in self.param_groups]
+        _step(type(self), work)
 
-    def _operands(self, group: Group) -> list[tuple[View, View, State]]:
-        """The operands of each update. All are checked before any parameter changes."""
-        operands = []
-        for param in group["params"]:
-            if param._grad is None:
-                continue
-            view, state = param._view, self.state[param] if self._keeps_state(group) else {}
-            writes.check_target(param)
-            _check_like(view, "grad", param._grad)
-            for name, value in state.items():
-                if name in self._buffer_names and value is not None:
-                    _check_like(view, name, value)
-            operands.append((view, param._grad._view, state))
-        return operands
+    def _operands(self, group: Group) -> _GroupOperands:
+        keeps_state, states = self._keeps_state(group), self.state
+        options = [(name, group[name]) for name in self.defaults if name in group]
+        return options, [
+            (param, grad, states[param] if keeps_state else {})
+            for param in group["params"]
+            if (grad := param._grad) is not None
+        ]
 
     def _check_options(self, group: Group) -> None:
         for name in _NON_NEGATIVE:
@@ -177,8 +178,26 @@ class PerParameterOptimizer(Optimizer):
         return group
 
 
+@functools.partial(replay.door, varying=(float,))
+def _step(kind: type[PerParameterOptimizer], groups: list[_GroupOperands]) -> None:
+    """All operands are checked, and all options read, before any parameter changes."""
+    for _, operands in groups:
+        for param, grad, state in operands:
+            writes.check_target(param)
+            _check_like(param._view, "grad", grad)
+            for name, value in state.items():
+                if name in kind._buffer_names and value is not None:
+                    _check_like(param._view, name, value)
+    options = [{name: _as_numbers(each) for name, each in given} for given, _ in groups]
+    for group, (_, operands) in zip(options, groups, strict=True):
+        for param, grad, state in operands:
+            kind._update_parameter(param._view, grad._view, state, group)
+
+
 def _as_numbers(option: Any) -> Any:
     """An option may be given as a tensor of one element."""
     if isinstance(option, tuple | list):
         return tuple(map(_as_numbers, option))
-    return option.item() if isinstance(option, Tensor) else option
+    if not isinstance(option, Tensor):
+        return option
+    return read_element(option._view, may_vary=True) if option.numel() == 1 else option.item()

@@ -33,7 +33,7 @@ from trepl.engine.autograd.undo_log import DictEntry, Entry, StateEntry, UndoLog
 from trepl.engine.dispatch import autocast
 from trepl.engine.observers import unobserved
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, own_attributes, primitives
+from trepl.engine.tensor import Tensor, own_attributes, primitives, wrap
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
 
@@ -69,7 +69,7 @@ class _VersionEntry:
         storage.log = storage.tied = None
 
     def restore(self) -> None:
-        self._storage.version, self._storage.log, self._storage.tied = self._saved
+        self._storage._version, self._storage.log, self._storage.tied = self._saved
 
     def snapshot(self) -> Entry:
         return _VersionEntry(self._storage)
@@ -126,8 +126,8 @@ def _with_new_node(
     view: View, kind: type[Tensor], attributes: dict[str, Any], edge: Edge | None
 ) -> Tensor:
     """A tensor with a node of its own, to take the hooks that a second run registers."""
-    tensor = object.__new__(kind)
-    vars(tensor).update(attributes, _view=view)
+    tensor = wrap(view, kind)
+    vars(tensor).update(attributes)
     Derivative("checkpoint", [edge], [lambda grad: grad], [tensor], {})
     return tensor
 

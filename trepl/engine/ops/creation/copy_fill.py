@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from trepl.core.view import read_element
 from trepl.engine.autograd.recording import check_writable_in_graph, record, record_write
 from trepl.engine.dispatch import writes
-from trepl.engine.dispatch.registry import method, op
+from trepl.engine.dispatch.registry import Replay, method, op
 from trepl.engine.ops.pointwise.where import as_fill_value
 from trepl.engine.rules import checks, overlap
 from trepl.engine.rules.promotion import Operand
@@ -49,14 +50,14 @@ def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
     return record_write("copy_", input, (input, src), (_overwritten_gradient, identity_gradient))
 
 
-@method()
+@method(replay=Replay.NUMBERS_VARY)
 def fill_(input: Tensor, value: Operand) -> Tensor:
     """Set every element to a number, or to the element of a 0-d tensor."""
     element = as_fill_value(value, input)
     if isinstance(element, Tensor) and element.requires_grad:
         return input.copy_(element)
     check_writable_in_graph(input)
-    number = element.item() if isinstance(element, Tensor) else element
+    number = read_element(element._view, may_vary=True) if isinstance(element, Tensor) else element
     primitives.fill(primitives.unexpanded(writes.begin_write(input)), number)
     return record_write("fill_", input, (input,), (_overwritten_gradient,))
 

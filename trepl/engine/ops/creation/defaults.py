@@ -6,47 +6,47 @@ from trepl.core.devices import device as Device
 from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.cpu.threads import set_thread_count, thread_count
-from trepl.engine.dispatch.registry import function
+from trepl.engine.dispatch.registry import Replay, function
 from trepl.engine.rules import checks
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.settings import Defaults, resolve_backend
 
 
-@function()
+@function(replay=Replay.NEVER)
 def get_default_dtype() -> DType:
     """The floating-point dtype that is used when none is given."""
     return Defaults.float_type
 
 
-@function()
+@function(replay=Replay.NEVER)
 def set_default_dtype(d: DType) -> None:
     """Set the floating-point dtype that is used when none is given."""
     if not isinstance(d, DType) or not d.is_floating_point:
         raise checks.wrong_kind(checks.FLOATS, d=d)
-    Defaults.float_type = d
+    Defaults.set_float_type(d)
 
 
-@function()
+@function(replay=Replay.NEVER)
 def get_default_device() -> Device:
     """The device of this thread's new tensors when none is given."""
     return resolve_backend(None).device
 
 
-@function()
+@function(replay=Replay.NEVER)
 def set_default_device(device: DeviceLike | None) -> None:
     """Set the device of this thread's new tensors when none is given; None is the CPU."""
     resolved = Device("cpu" if device is None else device)
     resolve_backend(resolved)
-    device_stack.devices[0] = resolved
+    device_stack.set([resolved, *device_stack.devices[1:]])
 
 
-@function()
+@function(replay=Replay.NEVER)
 def get_num_threads() -> int:
     """How many threads a large CPU operation may use."""
     return thread_count()
 
 
-@function()
+@function(replay=Replay.NEVER)
 def set_num_threads(num: int) -> None:
     """Choose how many threads a large CPU operation may use."""
     count = checks.integer(num, "num")

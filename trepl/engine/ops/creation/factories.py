@@ -14,7 +14,7 @@ from trepl.core.backend import Scalar
 from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
-from trepl.engine.dispatch.registry import function, method
+from trepl.engine.dispatch.registry import Replay, function, method
 from trepl.engine.exchange import foreign, numpy_arrays
 from trepl.engine.ops.protocols.numpy_dlpack import from_numpy, frombuffer
 from trepl.engine.rules import checks, parsing, promotion
@@ -148,7 +148,7 @@ _define_constant_factories("zeros", 0, "zeros")
 _define_constant_factories("ones", 1, "ones")
 
 
-@function(factory=True)
+@function(factory=True, replay=Replay.FLOATS_VARY)
 def full(
     size: Sizes, fill_value: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:
@@ -157,7 +157,7 @@ def full(
     return _filled(make_empty(size, dtype or promotion.scalar_type(value), device), value)
 
 
-@function(factory=True)
+@function(factory=True, replay=Replay.FLOATS_VARY)
 def full_like(
     input: Tensor,
     fill_value: Scalar,
@@ -171,7 +171,7 @@ def full_like(
     return _filled(make_empty_like(input, dtype, device, memory_format), value)
 
 
-@method(factory=True)
+@method(factory=True, replay=Replay.FLOATS_VARY)
 def new_full(
     input: Tensor,
     size: Sizes,
@@ -194,7 +194,7 @@ def new_tensor(
     return tensor(data, dtype=dtype or input.dtype, device=target)
 
 
-@function(factory=True)
+@function(factory=True, replay=Replay.FLOATS_VARY)
 def scalar_tensor(
     s: Scalar, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:

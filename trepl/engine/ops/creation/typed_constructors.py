@@ -10,7 +10,7 @@ from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.engine.dispatch.registry import function, make_operation, method, publish
+from trepl.engine.dispatch.registry import Replay, function, make_operation, method, publish
 from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
 from trepl.engine.ops.creation.factories import as_tensor, make_empty
 from trepl.engine.tensor import Tensor
@@ -97,7 +97,7 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     return input.to("cuda" if tensor_type.is_cuda else "cpu", tensor_type.dtype)
 
 
-@function()
+@function(replay=Replay.NEVER)
 def set_default_tensor_type(t: Any) -> None:
     """Set the default dtype and device at once, from a type such as `torch.cuda.FloatTensor`."""
     example = make_empty(0, None, "cpu").type(t)

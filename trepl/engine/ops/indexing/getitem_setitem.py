@@ -12,11 +12,11 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueError
-from trepl.core.view import View
+from trepl.core.strides import ceil_div
+from trepl.core.view import View, read_element
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.autograd.saved_tensors import is_logged
-from trepl.engine.dispatch import fast_paths
-from trepl.engine.dispatch.registry import in_place_op, make_operation, publish
+from trepl.engine.dispatch.registry import Replay, in_place_op, make_operation, publish
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
 from trepl.engine.ops.indexing.gather import flat_nonzero
@@ -37,7 +37,17 @@ from trepl.engine.tensor.describe import arg_text, size_text
 
 _MASKS = (dtypes.bool, dtypes.uint8)
 _Item = int | slice | Tensor | EllipsisType | None
-_BasicIndex = int | range | None  # An integer, a slice, or a new dimension.
+
+
+class _Span(NamedTuple):
+    """A slice within bounds. Unlike a `range`, it can hold symbols."""
+
+    start: int
+    length: int
+    step: int = 1
+
+
+_BasicIndex = int | _Span | None  # None is a new dimension.
 
 
 class _TensorIndex(NamedTuple):
@@ -48,7 +58,7 @@ class _TensorIndex(NamedTuple):
 
 
 def _normalize_item(item: Any) -> _Item:
-    if type(item) in (int, slice) or item is None or item is ...:
+    if item.__class__ in (int, slice) or item is None or item is ...:
         return item  # type: ignore[no-any-return]
     if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.dtype != np.uint8:
         # What is too large for int64 must stay out of range, not wrap to a negative.
@@ -65,7 +75,7 @@ def _normalize_item(item: Any) -> _Item:
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
         raise TensorIndexError(f"{rule}: {arg_text(index=item)}")
     if item.dtype not in _MASKS and not item.ndim and not item.is_floating_point():
-        return int(item.item())
+        return read_element(item._view, may_vary=True)  # type: ignore[no-any-return]
     if item.dtype not in (*_MASKS, dtypes.int32, dtypes.int64):
         rule = "tensors used as indices must be long, int, byte or bool tensors"
         error = TensorIndexError(f"{rule}: {arg_text(index=item)}")
@@ -90,15 +100,31 @@ def _dims_consumed(item: _Item) -> int:
     return item.ndim if isinstance(item, Tensor) and item.dtype in _MASKS else 1
 
 
-def _slice_range(item: slice, size: int) -> range:
+def _clamped(bound: Any, default: int, size: int) -> int:
+    if bound is None:
+        return default
+    place: int = bound if bound.__class__ is int else operator.index(bound)
+    return min(place, size) if place >= 0 else max(place + size, 0)
+
+
+def _span_of(item: slice, size: int) -> _Span:
     try:
-        backwards = item.step is not None and operator.index(item.step) <= 0
-        chosen = range(0) if backwards else range(*item.indices(size))
+        step = 1 if item.step is None else operator.index(item.step)
+        start, stop = (
+            (_clamped(item.start, 0, size), _clamped(item.stop, size, size)) if step > 0 else (0, 0)
+        )
     except TypeError:
         raise TensorTypeError(f"a slice takes integers or None: {arg_text(index=item)}") from None
-    if backwards:
+    if step <= 0:
         raise TensorValueError(f"step must be greater than zero; flip() reverses: index is {item}")
-    return chosen
+    length = max(stop - start, 0)
+    if step == 1:
+        return _Span(start, length)
+    return _Span(start, ceil_div(length, step), step if length > step else 1)
+
+
+def _whole(sizes: Sequence[int]) -> list[_BasicIndex]:
+    return [_Span(0, size) for size in sizes]
 
 
 def _check_mask(mask: Tensor, dim: int, input: Tensor) -> None:
@@ -126,7 +152,7 @@ def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_BasicIndex], list[_
             basic.append(wrap_index(item, dim, input))
             dropped += 1
         elif isinstance(item, slice):
-            basic.append(_slice_range(item, shape[dim]))
+            basic.append(_span_of(item, shape[dim]))
         elif item is None:
             basic.append(None)
         elif isinstance(item, Tensor):
@@ -136,10 +162,10 @@ def _parse(input: Tensor, items: list[_Item]) -> tuple[list[_BasicIndex], list[_
                 item = checked_index(item, input, dim, allow_negative=True)
             first = len(basic) - dropped
             advanced.append(_TensorIndex(range(first, first + max(count, 1)), item))
-            basic += map(range, shape[dim : dim + count]) if count else [None]
+            basic += _whole(shape[dim : dim + count]) if count else [None]
         else:
             count, ellipsis_dims = ellipsis_dims, 0
-            basic += map(range, shape[dim : dim + count])
+            basic += _whole(shape[dim : dim + count])
         dim += count
     return basic, advanced
 
@@ -158,8 +184,8 @@ def _sliced_view(view: View, basic: list[_BasicIndex]) -> View:
             shift += index * stride
         else:
             shift += index.start * stride
-            shape.append(len(index))
-            strides.append(stride * index.step if len(index) > 1 else stride)
+            shape.append(index.length)
+            strides.append(stride * index.step)
     return view.restride((*shape, *view.shape[dim:]), (*strides, *view.strides[dim:]), shift)
 
 
@@ -185,8 +211,11 @@ def _getitem(input: Tensor, key: Any) -> Tensor:
 
 
 def _slice_or_self(input: Tensor, basic: list[_BasicIndex]) -> Tensor:
-    """`_slice`, but a slice of everything adds no node to the graph."""
-    whole = basic == [range(size) for size in input._view.shape[: len(basic)]]
+    """`_slice` for kernels to work on. A slice of everything adds no node to the graph."""
+    basic = [
+        each._replace(length=int(each.length)) if type(each) is _Span else each for each in basic
+    ]
+    whole = basic == _whole(input._view.shape[: len(basic)])
     return input if whole else _slice(input, basic)
 
 
@@ -233,8 +262,9 @@ def _setitem(input: Tensor, key: Any, value: Any) -> None:
         part.fill_(value)
 
 
-publish(["__getitem__"], fast_paths.subscript(make_operation("index", _getitem)), function=False)
-publish(["__setitem__"], make_operation("index_put", _setitem), function=False)
+for _dunder, _name, _definition in (("get", "index", _getitem), ("set", "index_put", _setitem)):
+    _form = make_operation(_name, _definition, replay=Replay.NUMBERS_VARY)
+    publish([f"__{_dunder}item__"], _form, function=False)
 
 
 @in_place_op

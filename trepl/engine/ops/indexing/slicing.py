@@ -9,31 +9,40 @@ from collections.abc import Callable
 from typing import Any
 
 from trepl.core.errors import TensorIndexError
-from trepl.core.strides import ceil_div, replaced, span
+from trepl.core.strides import ceil_div, contiguous_strides, replaced, span
 from trepl.core.view import View
-from trepl.engine.autograd.recording import Geometry, derive_view, record, strided_gradient
-from trepl.engine.dispatch.registry import method, op
+from trepl.engine.autograd.recording import alias, derive_view, record, strided_gradient, tracked
+from trepl.engine.dispatch.registry import Replay, method, op
 from trepl.engine.rules import checks
-from trepl.engine.rules.checks import Sizes, integer, wrap_dim, wrap_dims
+from trepl.engine.rules.checks import Sizes, integer, position, wrap_dim, wrap_dims
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 
 
 def subview(operation: str, input: Tensor, view_fn: Callable[[View], View]) -> Tensor:
     """A differentiable view in which no element appears twice."""
-    shape = input._view.shape
+    source = input._view
+    result = alias(input, view_fn(source))
+    if not tracked(input):
+        return result
+    # Where the result lies in a contiguous gradient.
+    shape = source.shape
+    part = view_fn(View(source.storage, source.dtype, shape, contiguous_strides(shape)))
+    strides = part.strides
 
-    def gradient(grad: Tensor) -> Tensor:
-        input_grad = grad.new_zeros(shape)
-        subview(operation, input_grad, view_fn).copy_(grad)
+    def gradient(grad: Tensor, shift: int) -> Tensor:
+        input_grad, sizes = grad.new_zeros(shape), grad._view.shape
+        subview(operation, input_grad, lambda view: view.restride(sizes, strides, shift)).copy_(
+            grad
+        )
         return input_grad
 
-    return derive_view(operation, input, view_fn(input._view), gradient)
+    return record(operation, result, (input,), (gradient,), shift=part.offset)
 
 
 def wrap_index(index: Any, dim: int, input: Tensor) -> int:
     """An integer index into one dimension, checked and made non-negative."""
-    index, size = integer(index, "index"), input._view.shape[dim]
+    index, size = position(index, "index"), input._view.shape[dim]
     if not -size <= index < size:
         raise out_of_range(index, dim, size, input)
     return index + size if index < 0 else index  # type: ignore[no-any-return]
@@ -47,7 +56,7 @@ def out_of_range(
     return TensorIndexError(f"{rule}: {arg_text(**{name: input})}")
 
 
-@op()
+@op(replay=Replay.NUMBERS_VARY)
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """The slice at `index` along a dimension, without that dimension."""
     if not input.ndim:
@@ -62,11 +71,11 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
     return subview("select", input, view_fn)
 
 
-@op()
+@op(replay=Replay.NUMBERS_VARY)
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     """A view of `length` elements along a dimension, from `start`."""
     checks.require_min_rank(1, input=input)
-    dim, start, length = wrap_dim(dim, input), integer(start, "start"), integer(length, "length")
+    dim, start, length = wrap_dim(dim, input), position(start, "start"), position(length, "length")
     size = input._view.shape[dim]
     first = start if start == size else wrap_index(start, dim, input)
     rule = f"the range does not fit dimension {dim}"
@@ -167,11 +176,11 @@ def as_strided(
     """A view of the tensor's storage with any size, strides and offset."""
     source = input._view
     shape, strides = checks.layout(size, stride)
-    offset = source.offset if storage_offset is None else integer(storage_offset, "storage_offset")
+    offset = source.offset if storage_offset is None else position(storage_offset, "storage_offset")
     extent, capacity = span(shape, strides), source.storage.nbytes // source.dtype.itemsize
     fits = offset >= 0 and (not extent or offset + extent <= capacity)
     rule = f"out of bounds for a storage of {capacity} elements"
     checks.require_size(fits, rule, size=shape, stride=strides, storage_offset=offset)
     view = View(source.storage, source.dtype, shape, strides, offset)
-    gradient = strided_gradient(Geometry.of(source), Geometry.of(view))
-    return derive_view("as_strided", input, view, gradient)
+    gradient, shift = strided_gradient(source, view)
+    return derive_view("as_strided", input, view, gradient, shift=shift)

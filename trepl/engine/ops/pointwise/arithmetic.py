@@ -101,7 +101,7 @@ def result_type(tensor: Operand, other: Operand) -> DType:
 @pointwise()
 def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     """input + alpha * other."""
-    if type(alpha) is int and alpha == 1:
+    if alpha.__class__ is int and alpha == 1:
         return ADD, input, other
     return _ADD_SCALED, input, other, _checked_alpha(alpha, input, other)
 
@@ -110,7 +110,7 @@ def add(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
 def sub(input: Operand, other: Operand, *, alpha: Scalar = 1) -> Call:
     """input - alpha * other."""
     _refuse_booleans(input=input, other=other)
-    if type(alpha) is int and alpha == 1:
+    if alpha.__class__ is int and alpha == 1:
         return SUB, input, other
     return _SUB_SCALED, input, other, _checked_alpha(alpha, input, other)
 
@@ -371,8 +371,10 @@ _SPECIAL_EXPONENTS = {
 def _pow(input: Operand, exponent: Operand) -> Call:
     """input raised to the power of exponent."""
     require_tensors("either", input, exponent)
-    special = _SPECIAL_EXPONENTS.get(exponent) if isinstance(exponent, int | float) else None
-    return special or _POW, input, exponent
+    for value, special in _SPECIAL_EXPONENTS.items() if isinstance(exponent, int | float) else ():
+        if exponent == value:
+            return special, input, exponent
+    return _POW, input, exponent
 
 
 @pointwise()

@@ -92,7 +92,7 @@ _CLAMP = Pointwise(
 
 
 def _upper_bound(input: Tensor, bound: Operand) -> Operand:
-    if input.dtype is dtypes.uint8 and type(bound) is int and bound < 0:
+    if input.dtype is dtypes.uint8 and bound.__class__ is int and bound < 0:
         raise promotion.does_not_fit(input.dtype, "max", bound)
     return bound
 

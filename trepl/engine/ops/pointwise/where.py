@@ -10,7 +10,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.codegen import formula
 from trepl.engine.dispatch.pointwise import Call, Pointwise, pointwise
-from trepl.engine.dispatch.registry import function, method
+from trepl.engine.dispatch.registry import Replay, function, method
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.promotion import Operand
@@ -34,7 +34,7 @@ def _condition(condition: Tensor) -> Tensor:
     return condition
 
 
-@function(out=True)
+@function(out=True, replay=Replay.NUMBERS_VARY)
 def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
     """`input` where the condition holds, else `other`. Alone: the positions where it holds."""
     if input is None and other is None:
@@ -42,7 +42,7 @@ def where(condition: Tensor, input: Operand | None = None, other: Operand | None
     return WHERE(_condition(condition), input, other)
 
 
-@method()
+@method(replay=Replay.NUMBERS_VARY)
 def _where(input: Tensor, condition: Tensor, other: Operand) -> Tensor:
     """This tensor where the condition holds, else `other`."""
     return WHERE(_condition(condition), input, other)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from trepl.core import replay
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.autograd.backward import Seed, accumulate_gradients, seed
 from trepl.engine.autograd.checksums import checksum_of
@@ -13,7 +13,7 @@ from trepl.engine.autograd.graph import Edge, Hook, Leaf, Node, TensorMeta
 from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.autograd.recording import edge_of, node_of
 from trepl.engine.autograd.saved_tensors import is_logged, log_of
-from trepl.engine.dispatch.registry import attribute, method, op, setter
+from trepl.engine.dispatch.registry import Replay, attribute, live_attribute, method, op, setter
 from trepl.engine.ops.shape.resize import set_view
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
@@ -51,7 +51,7 @@ def requires_grad_(input: Tensor, requires_grad: bool = True) -> Tensor:
             raise TensorTypeError(f"only floats can require gradients: {arg_text(input=input)}")
         input._node = input._frozen.updated_for(input) if input._frozen else Leaf(input)
         input._slot = 0
-        input._base, input._bare, input._outside_graph = None, None, False
+        input._base, input._outside_graph = None, False
     elif not requires_grad and node is not None:
         if not isinstance(node, Leaf):
             raise TensorError(f"only a leaf can stop; use detach(): {arg_text(input=input)}")
@@ -72,13 +72,13 @@ def is_leaf(input: Tensor) -> bool:
     return input.grad_fn is None
 
 
-@attribute
+@live_attribute
 def grad(input: Tensor) -> Tensor | None:
     """The sum of the gradients that `backward` has left here."""
     return input._grad
 
 
-@setter("grad")
+@setter("grad", Replay.NEVER)
 def _set_grad(input: Tensor, grad: Tensor | None) -> None:
     """Replace the gradient with one of the same size, dtype and device."""
     if grad is not None:
@@ -88,7 +88,7 @@ def _set_grad(input: Tensor, grad: Tensor | None) -> None:
     input._grad = grad
 
 
-@attribute
+@live_attribute
 def __version(input: Tensor) -> int:
     """The version counter: how often the storage has been written in place."""
     return input._view.storage.version
@@ -100,6 +100,7 @@ def data(input: Tensor) -> Tensor:
     view = input._view
     storage = view.storage
     if isinstance(input._node, Leaf) and is_logged(storage) and is_real(storage.backend):
+        replay.refuse("it notes a checksum")
         log_of(storage).note_content(storage.version, lambda: checksum_of(storage))
     return wrap(view)
 
@@ -128,27 +129,28 @@ def detach_(input: Tensor) -> Tensor:
     return input
 
 
-@method()
+@method(replay=Replay.NEVER)
 def retain_grad(input: Tensor) -> None:
     """Have `backward` fill `.grad` of this tensor too, though it is not a leaf."""
     node, slot = _required_edge(input)
-    node.grad_receivers[slot] = weakref.ref(input)
+    node.retain(slot, input)
 
 
-@attribute
+@live_attribute
 def retains_grad(input: Tensor) -> bool:
     """Whether `retain_grad` was called."""
     return input._node is not None and input._node.retains(input._slot)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def register_hook(input: Tensor, hook: Hook) -> RemovableHandle:
     """Call `hook` with each gradient of this tensor. A tensor that it returns is used instead."""
     node, slot = _required_edge(input)
+    node.hooks = {} if node.hooks is None else node.hooks
     return RemovableHandle(node.hooks.setdefault(slot, {}), hook)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def register_post_accumulate_grad_hook(
     input: Tensor, hook: Callable[[Tensor], object]
 ) -> RemovableHandle:
@@ -179,13 +181,13 @@ def run_backward(
     targets = None
     if inputs is not None:
         inputs = as_tensor_list(inputs)
-        targets = set(target_edges(inputs))
+        targets = target_edges(inputs)
         for tensor in inputs:
             tensor.retain_grad()
     accumulate_gradients(seeds, targets, retain_graph, create_graph)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def backward(
     input: Tensor,
     gradient: Tensor | None = None,

@@ -12,7 +12,7 @@ from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorError, TensorTypeError, TensorValueError
 from trepl.engine.autograd.recording import tracked
-from trepl.engine.dispatch.registry import attribute, function, method
+from trepl.engine.dispatch.registry import Replay, attribute, function, method
 from trepl.engine.exchange import numpy_arrays
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.rules import parsing
@@ -24,7 +24,7 @@ from trepl.engine.tensor.settings import resolve_dtype
 _REQUIRES_GRAD = "the tensor requires grad; call detach() first"
 
 
-@method()
+@method(replay=Replay.NEVER)
 def numpy(input: Tensor, *, force: bool = False) -> NDArray[Any]:
     """The same memory as a NumPy array. `force` detaches, and copies from a GPU."""
     if force:
@@ -36,7 +36,7 @@ def numpy(input: Tensor, *, force: bool = False) -> NDArray[Any]:
     return primitives.to_host(input._view).view()
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __array__(input: Tensor, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
     """See `numpy`."""
     return np.array(input.numpy(), dtype, copy=copy)
@@ -52,7 +52,7 @@ _REFLECTED_OPERATORS = {
 }  # fmt: skip
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __array_ufunc__(input: Tensor, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
     """NumPy's functions take CPU tensors and, as with PyTorch's, give tensors back."""
     if method == "__call__" and not kwargs and ufunc in _REFLECTED_OPERATORS and inputs[1] is input:
@@ -66,7 +66,7 @@ def __array_ufunc__(input: Tensor, ufunc: Any, method: str, *inputs: Any, **kwar
     return from_numpy(np.asarray(result)) if fresh else result
 
 
-@function()
+@function(replay=Replay.NEVER)
 def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     """A CPU tensor on the array's own memory."""
     if not isinstance(ndarray, np.ndarray):
@@ -83,7 +83,7 @@ def from_numpy(ndarray: NDArray[Any]) -> Tensor:
     return numpy_arrays.share(ndarray)
 
 
-@function()
+@function(replay=Replay.NEVER)
 def frombuffer(
     buffer: Any, *, dtype: DType, count: int = -1, offset: int = 0, requires_grad: bool = False
 ) -> Tensor:
@@ -100,7 +100,7 @@ def frombuffer(
     return from_numpy(array).requires_grad_(requires_grad)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __dlpack_device__(input: Tensor) -> tuple[int, int]:
     """The kind of device and its number, in DLPack's terms."""
     from trepl.engine.exchange import dlpack
@@ -108,7 +108,7 @@ def __dlpack_device__(input: Tensor) -> tuple[int, int]:
     return dlpack.device_of(input._view.storage.backend)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __dlpack__(
     input: Tensor,
     *,
@@ -139,7 +139,7 @@ def __dlpack__(
     return dlpack.capsule_of(exported._view, versioned, bool(copy))
 
 
-@function()
+@function(replay=Replay.NEVER)
 def from_dlpack(
     ext_tensor: Any, *, device: DeviceLike | None = None, copy: bool | None = None
 ) -> Tensor:

@@ -8,28 +8,27 @@ from typing import Any
 import numpy as np
 
 from trepl.core.errors import TensorError, errors_from
-from trepl.engine.dispatch import fast_paths
-from trepl.engine.dispatch.registry import FUNCTIONS, Function, publish
+from trepl.engine.dispatch.registry import FUNCTIONS, Function, Replay, publish, replayed
 from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.observers import active_observers, observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
 from trepl.engine.ops.pointwise import arithmetic, logical
 from trepl.engine.ops.pointwise.comparison import EQ, GE, GT, LE, LT, NE
+from trepl.engine.rules import promotion
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
-_FAST_UFUNCS = {
-    op.name: op.plain_ufunc
-    for op in (arithmetic.ADD, arithmetic.SUB, arithmetic.MUL, arithmetic.DIV)
-}
+_NUMPY_NUMBERS = (np.float32, np.float64, np.int32, np.int64)
 
 
 def _define_operator(
     dunder: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
 ) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
+        if isinstance(other, _NUMPY_NUMBERS):  # They have no key, and the same number does.
+            return form(input, promotion.number(other, "other"))  # type: ignore[no-any-return]
         if not isinstance(other, _OPERANDS):
             if not is_foreign(other):
                 return NotImplemented
@@ -45,8 +44,8 @@ def _define_operator(
 
     operator.__name__ = operator.__qualname__ = dunder
     operator.__doc__ = f"See `{name}`."
-    ufunc = None if reflected else _FAST_UFUNCS.get(name)
-    publish([dunder], fast_paths.operator(ufunc, operator) if ufunc else operator, function=False)
+    form = replayed(operator, Replay.NUMBERS_VARY)
+    publish([dunder], form, function=False)
 
 
 def _matmul(*factors: Any) -> Tensor:
@@ -54,7 +53,6 @@ def _matmul(*factors: Any) -> Tensor:
 
 
 def _define_arithmetic(dunder: str, name: str, compute: Function | None = None) -> None:
-    """Given `compute`, the operator skips the public function's wrapper: this is a hot path."""
     _define_operator(f"__{dunder}__", name, compute or FUNCTIONS[name])
     _define_operator(f"__r{dunder}__", name, compute or FUNCTIONS[name], reflected=True)
     if in_place := getattr(Tensor, f"{name}_", None):

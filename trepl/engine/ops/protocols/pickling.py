@@ -12,7 +12,7 @@ from trepl.core import dtypes
 from trepl.core.errors import TensorError
 from trepl.core.strides import Shape
 from trepl.core.view import View
-from trepl.engine.dispatch.registry import method
+from trepl.engine.dispatch.registry import Replay, method
 from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import backend_for
 from trepl.engine.tensor.describe import arg_text
@@ -29,7 +29,7 @@ def _rebuild_tensor(
     return make_tensor(kind, view, requires_grad)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __reduce__(input: Tensor) -> tuple[Any, ...]:
     """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
     view = input._view
@@ -38,13 +38,13 @@ def __reduce__(input: Tensor) -> tuple[Any, ...]:
     return _rebuild_tensor, arguments, own_attributes(input)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __sizeof__(input: Tensor) -> int:
     """With the elements, as for NumPy's arrays: Dask places and spills data by this size."""
     return object.__sizeof__(input) + min(input.nbytes, input._view.storage.nbytes)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __copy__(input: Tensor) -> Tensor:
     """Another tensor on the same memory."""
     result = make_tensor(type(input), input._view, input.requires_grad)
@@ -52,7 +52,7 @@ def __copy__(input: Tensor) -> Tensor:
     return result
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
     """A copy of a leaf and its gradient. Views copied together still share their storage."""
     if not input.is_leaf:

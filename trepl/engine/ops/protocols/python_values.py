@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.errors import SizeError, TensorError, TensorTypeError
 from trepl.core.process.low_memory import require_memory
-from trepl.engine.dispatch.registry import method, op
+from trepl.core.view import read_element
+from trepl.engine.dispatch.registry import Replay, method, op
 from trepl.engine.printing import text
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
 
 
-@method()
+@method(replay=Replay.NEVER)
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
     require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
@@ -25,17 +26,16 @@ def tolist(input: Tensor) -> Any:
     return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
 
 
-@method()
+@method(replay=Replay.QUERY)
 def item(input: Tensor) -> Any:
     """The one element, as a Python number."""
     view = input._view
     if view.numel != 1:
         raise SizeError(f"only a tensor of one element is a number: {arg_text(input=input)}")
-    value = primitives.to_host(view).item()
-    return float(value) if view.dtype is dtypes.bfloat16 else value
+    return read_element(view)
 
 
-@op()
+@op(replay=Replay.QUERY)
 def is_nonzero(input: Tensor) -> bool:
     """Whether the one element is not zero."""
     if input._view.numel != 1:
@@ -44,33 +44,33 @@ def is_nonzero(input: Tensor) -> bool:
     return bool(input.item())
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __bool__(input: Tensor) -> bool:
     """See `is_nonzero`."""
     return is_nonzero(input)
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __int__(input: Tensor) -> int:
     """The one element, truncated."""
-    return int(input.item())
+    return replay.apply(int, input.item())  # type: ignore[no-any-return]
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __float__(input: Tensor) -> float:
     """The one element."""
-    return float(input.item())
+    return replay.apply(float, input.item())  # type: ignore[no-any-return]
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __index__(input: Tensor) -> int:
     """The one element of an integer tensor."""
     if input.is_floating_point() or input._view.numel != 1:
         raise TensorTypeError(f"only one integer can serve as an index: {arg_text(input=input)}")
-    return int(input.item())
+    return replay.apply(int, input.item())  # type: ignore[no-any-return]
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __len__(input: Tensor) -> int:
     """The size of the first dimension."""
     if not input._view.shape:
@@ -78,7 +78,7 @@ def __len__(input: Tensor) -> int:
     return input._view.shape[0]
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __iter__(input: Tensor) -> Iterator[Tensor]:
     """The slices along the first dimension."""
     rows = range(len(input))
@@ -91,25 +91,25 @@ def __reversed__(input: Tensor) -> Tensor:
     return input.flip(0)
 
 
-@method()
+@method(replay=Replay.QUERY)
 def __contains__(input: Tensor, element: Any) -> bool:
     """Whether any element equals `element`."""
     return bool(input.eq(element).any())
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __repr__(input: Tensor) -> str:
     """The values, then the type and size."""
     return text.tensor_text(input)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __str__(input: Tensor) -> str:
     """As `repr`, but a 0-d tensor is the bare number."""
     return repr(input) if input._view.shape else text.bare_number(input)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def __format__(input: Tensor, format_spec: str) -> str:
     """A 0-d tensor takes the formats of its number."""
     if not format_spec:
@@ -119,7 +119,7 @@ def __format__(input: Tensor, format_spec: str) -> str:
     return format(input.item(), format_spec)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def apply_(input: Tensor, callable: Callable[[Any], Any]) -> Tensor:
     """Replace each element by what a Python function gives for it."""
     if input.requires_grad:

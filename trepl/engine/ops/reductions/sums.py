@@ -12,10 +12,8 @@ from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import Shape, contiguous_strides
 from trepl.core.view import View
-from trepl.cpu.arrays import small_sum
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch import fast_paths
-from trepl.engine.dispatch.registry import method, op, publish
+from trepl.engine.dispatch.registry import method, op
 from trepl.engine.ops.pointwise.arithmetic import DIV
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Dims, Sizes, wrap_dim, wrap_dims
@@ -70,9 +68,6 @@ def _sum(
     """The sum of all elements, or along dimensions."""
     result = sum_dtype(input, dtype)
     return _sum_dims(cast_for_sum(input, result), reduced_dims(input, dim), keepdim, result)
-
-
-publish(["sum"], fast_paths.unary(small_sum, _sum))
 
 
 @method()

@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from trepl.core.errors import TensorIndexError
-from trepl.engine.dispatch.registry import Function, attribute, function, method, op, publish
+from trepl.engine.dispatch.registry import (
+    Function,
+    Replay,
+    attribute,
+    function,
+    method,
+    op,
+    publish,
+)
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor import memory_format as layouts
@@ -19,25 +27,25 @@ def _at(values: tuple[int, ...], dim: int, input: Tensor) -> int:
     return values[wrap_dim(dim, input)]
 
 
-@method()
+@method(replay=Replay.QUERY)
 def size(input: Tensor, dim: int | None = None) -> Any:
     """The shape, or the size along one dimension."""
     return input.shape if dim is None else _at(input._view.shape, dim, input)
 
 
-@method()
+@method(replay=Replay.QUERY)
 def stride(input: Tensor, dim: int | None = None) -> Any:
     """The steps between neighbours in storage, in elements, or that of one dimension."""
     return input._view.strides if dim is None else _at(input._view.strides, dim, input)
 
 
-@method("ndimension")
+@method("ndimension", replay=Replay.QUERY)
 def dim(input: Tensor) -> int:
     """The number of dimensions."""
     return len(input._view.shape)
 
 
-@op()
+@op(replay=Replay.QUERY)
 def numel(input: Tensor) -> int:
     """The number of elements."""
     return input._view.numel
@@ -46,7 +54,7 @@ def numel(input: Tensor) -> int:
 publish(["nelement"], numel, function=False)
 
 
-@method()
+@method(replay=Replay.QUERY)
 def element_size(input: Tensor) -> int:
     """The bytes of one element."""
     return input.dtype.itemsize
@@ -86,26 +94,26 @@ _define_always_false("conj", op())
 _define_always_false("pinned", method())
 
 
-@method()
+@method(replay=Replay.QUERY)
 def storage_offset(input: Tensor) -> int:
     """Where the first element is in the storage, in elements."""
     return input._view.offset
 
 
-@method()
+@method(replay=Replay.NEVER)
 def data_ptr(input: Tensor) -> int:
     """The address of the first element on its device; 0 if there is none."""
     view = input._view
     return view.storage.backend.address(view) if view.numel else 0
 
 
-@method()
+@method(replay=Replay.QUERY)
 def get_device(input: Tensor) -> int:
     """The number of the tensor's GPU, or -1 on the CPU."""
     return -1 if input.device.index is None else input.device.index
 
 
-@method()
+@method(replay=Replay.QUERY)
 def is_contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguous_format) -> bool:
     """Whether the tensor is contiguous in the order of `memory_format`."""
     order = layouts.order_in(memory_format)
@@ -114,25 +122,25 @@ def is_contiguous(input: Tensor, memory_format: MemoryFormat = layouts.contiguou
     return len(order) == input.ndim and input._view.permute(order).is_contiguous
 
 
-@op()
+@op(replay=Replay.QUERY)
 def is_floating_point(input: Tensor) -> bool:
     """Whether the dtype is one of the four floats."""
     return input._view.dtype.is_floating_point
 
 
-@op()
+@op(replay=Replay.QUERY)
 def is_signed(input: Tensor) -> bool:
     """Whether the dtype has negative values."""
     return input._view.dtype.is_signed
 
 
-@op()
+@op(replay=Replay.QUERY)
 def is_same_size(input: Tensor, other: Tensor) -> bool:
     """Whether the two have one shape."""
     return input._view.shape == other._view.shape
 
 
-@function()
+@function(replay=Replay.NEVER)
 def is_tensor(obj: object) -> bool:
     """Whether `obj` is a tensor."""
     return isinstance(obj, Tensor)

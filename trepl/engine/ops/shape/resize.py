@@ -20,7 +20,7 @@ from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.ops.shape.views import squeeze, t, transpose, unsqueeze
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, drop_bare_array, limits, primitives
+from trepl.engine.tensor import Tensor, limits, primitives
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import grad_state
 
@@ -37,7 +37,6 @@ def _grow_storage(view: View) -> None:
         larger = primitives.allocate((needed,), dtypes.uint8, storage.backend)
         primitives.copy(larger.narrow(0, 0, storage.nbytes), primitives.bytes_of(storage))
         storage.buffer, storage.nbytes = larger.storage.buffer, needed
-        drop_bare_array(storage)
 
 
 @uninterrupted
@@ -47,7 +46,7 @@ def set_view(tensor: Tensor, view: View) -> Tensor:
     node = node_of(tensor)
     if view.storage is not tensor._view.storage:
         tensor._base = None
-    tensor._view, tensor._bare = view, None
+    tensor._view = view
     if isinstance(node, Leaf):
         tensor._node = node.updated_for(tensor)
     return tensor
@@ -129,8 +128,8 @@ def _define_in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> No
             result = take_view(input, *args, **kwargs)
         assert result._node
         input._view = result._view
-        result._node.outputs.clear()
-        result._node.add_output(input)
+        result._node.outputs = ()
+        result._node.add_outputs(input)
         return input
 
     publish_in_place([take_view.__name__, *aliases], take_view, in_place)

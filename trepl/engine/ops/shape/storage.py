@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from trepl.core.view import Storage
-from trepl.engine.dispatch.registry import method
+from trepl.engine.dispatch.registry import Replay, method
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import DeviceLike, backend_for, cuda_device
 from trepl.engine.tensor.primitives import bytes_of
@@ -60,13 +60,13 @@ class UntypedStorage:
         return f"[torch.UntypedStorage of {self.nbytes()} bytes on {self.device}]"
 
 
-@method()
+@method(replay=Replay.NEVER)
 def untyped_storage(input: Tensor) -> UntypedStorage:
     """The bytes under this tensor and all its views."""
     return UntypedStorage(input._view.storage)
 
 
-@method()
+@method(replay=Replay.NEVER)
 def share_memory_(input: Tensor) -> Tensor:
     """Move the storage to shared memory, so that child processes' writes reach this one."""
     from trepl.engine.exchange import sharing
@@ -75,7 +75,7 @@ def share_memory_(input: Tensor) -> Tensor:
     return input
 
 
-@method()
+@method(replay=Replay.NEVER)
 def is_shared(input: Tensor) -> bool:
     """Whether the storage is in shared memory."""
     from trepl.engine.exchange import sharing

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from trepl.core import replay
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.graph import Gradient
 from trepl.engine.dispatch.fusion import fuse_if_large
@@ -359,6 +360,7 @@ def _softmax_dim(input: Tensor, dim: int | None) -> int:
     if dim is not None:
         return dim
     guess = 0 if input.ndim in (0, 1, 3) else 1
+    replay.refuse("it warns")
     warnings.warn(f"softmax was given no dim, so it takes dim={guess}", stacklevel=4)
     return guess
 

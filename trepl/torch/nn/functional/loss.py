@@ -6,7 +6,7 @@ import math
 import warnings
 from collections.abc import Callable
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorIndexError, TensorTypeError
 from trepl.engine.autograd.recording import record
@@ -49,6 +49,7 @@ def resolve_reduction(
     if size_average is not None or reduce is not None:
         averages, reduces = _legacy_flag(size_average=size_average), _legacy_flag(reduce=reduce)
         reduction = "none" if not reduces else "mean" if averages else "sum"
+        replay.refuse("it warns")
         warnings.warn(
             f"size_average and reduce are deprecated: use reduction={reduction!r}", stacklevel=5
         )
