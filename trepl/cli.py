@@ -31,11 +31,14 @@ runs the statements there as if typed, and writes their transcript."""
 _COMMANDS = """\
 commands (each has its own --help):
   check             replay transcripts and show the differences
-  doctor            report on compilers, the GPU, the cache and the kernel
+  doctor            report on the C extension, compilers, the GPU and Jupyter
   install-kernel    register the trepl kernel with Jupyter
 
 environment:
   TREPL_GPU         auto (the default), cuda, emulator or off
+  TREPL_NATIVE      0 does without the C extension, and 1 insists on it
+  TREPL_INSTRUCTION_SET
+                    avx512, avx2 or baseline; the default is the best
   TREPL_STARTUP     the file that a terminal session runs first; empty for none
   NO_COLOR          if set, no colour"""
 
