@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.prerequisites"]
+pytest_plugins = ["tests.prerequisites", "tests.sampling"]
 
 os.environ.setdefault("TREPL_GPU", "emulator")
 os.environ.setdefault("TREPL_EMULATOR_CHECKS", "1")

@@ -82,7 +82,7 @@ def test_without_the_extension_it_says_what_is_lost(tmp_path, package):
 def test_an_unfit_extension_gives_a_warning_and_numpy_stands_in(tmp_path, package, pattern, cause):
     for path in (package / "native").glob(pattern):
         path.write_text("// Something else.\n")
-    done = run_trepl(tmp_path, "-c", "print(torch.ones(3).sum().item())")
+    done = run_trepl(tmp_path, "-c", "import torch; print(torch.ones(3).sum().item())")
     assert done.stdout == "3.0\n" and cause in done.stderr
     status, found = findings(tmp_path, warning="runs without its C extension")
     state, text = found["C extension"]
