@@ -2,15 +2,18 @@ PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
 # A worker to a core, so the libraries inside keep to one thread each.
-PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest -n auto --maxprocesses 8 --dist worksteal
+WORKERS := -n auto --maxprocesses 8 --dist worksteal
+PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest $(WORKERS)
+SANITIZED := OMP_NUM_THREADS=1 $(RUN) -m scripts.run_sanitized $(WORKERS)
 
-.PHONY: repl test test-quick test-full checks native lint stubs names pycuda
+.PHONY: repl test test-quick test-full test-sanitized checks native lint stubs names pycuda
 
 repl: native
 	@$(RUN) -m trepl
 
 test: checks
 	$(PYTEST) -m "not exhaustive"
+	$(SANITIZED)
 
 test-quick: $(VENV)/.develop native
 	$(PYTEST) -m "not slow and not exhaustive" tests/core tests/cpu tests/engine tests/torch/autograd \
@@ -19,6 +22,10 @@ test-quick: $(VENV)/.develop native
 test-full: checks
 	$(PYTEST) --every-sample --junitxml build/full.xml -o junit_family=legacy
 	$(RUN) -m scripts.write_coverage build/full.xml
+	$(SANITIZED)
+
+test-sanitized: $(VENV)/.develop
+	$(SANITIZED)
 
 # PyCUDA's build keeps one core busy for minutes, so the installs and the linters run beside it.
 checks: native

@@ -18,7 +18,7 @@ from benchmarks.workloads import COLUMNS, COPY, ROWS, WORKLOADS, Workload
 Row = tuple[str, ...]
 _GPU_SCALE = 16  # A card finishes 4M elements before the next launch arrives.
 _TIME_ONLY = ("tiny", "loading")  # These take no memory and compile nothing to speak of.
-_FIRST_STEPS = ("tiny MLP, Adam", "tiny GRU, Adam", "tiny transformer, Adam", "MLP step")
+_FIRST_STEPS = ("tiny MLP, Adam", "tiny GRU, Adam", "MLP step", "transformer step", "convnet step")
 _WORST_SHOWN = 10
 _SUMMARIES = {"geometric mean": statistics.geometric_mean, "the worst": max}
 

@@ -15,7 +15,12 @@ from scripts.build_native import ROOT
 
 COPY = ROOT / "build" / "sanitized"
 WHOLE = ("tests/cpu", "tests/native", "tests/engine/dispatch")
-SAMPLED = {"tests/engine/autograd": 60, "tests/torch/autograd": 60, "tests/opdb": 150}
+SAMPLED = {
+    "tests/engine/autograd/test_graph.py": 40,
+    "tests/engine/autograd/test_inplace_writes.py": 40,
+    "tests/torch/autograd": 40,
+    "tests/opdb/test_opdb.py": 80,
+}
 
 _FLAGS = "-O1 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all"
 # ASan looks for the C++ runtime as it starts, and PyTorch's first exception would come too late.

@@ -5,17 +5,21 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.fronts import REPLAYS, TRANSCRIPTS, environment, run_trepl
+from trepl.cpu.compiled.instruction_sets import runnable_here
 
 pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
+PYTHON = os.environ.get("UV_PYTHON", sys.executable)
 LUA_TRANSCRIPTS = sorted((CHECKOUT / "tests/lua/transcripts").glob("*.luarepl"))
 
 CLUSTER = """
@@ -33,17 +37,39 @@ import io, huggingface_hub, matplotlib.pyplot as plt, sklearn, tokenizers, torch
 plt.savefig(io.BytesIO())
 print(line.get_ydata()[-1])
 """
+STEP = """
+import torch
+torch.manual_seed(0)
+layer = torch.nn.Linear(3, 4)
+for _ in range(5):
+    layer(torch.rand(2, 3)).tanh().sort(1).values.cumsum(1).sum().backward()
+print(layer.weight.grad)
+"""
+IS_NATIVE = "from trepl import native; print(native.is_available)"
+# The engine's tests that run on the install without a compiler: so many from each place.
+ON_NUMPY = {"tests/engine": 400, "tests/torch/nn": 100, "tests/opdb/test_opdb.py": 100}
 
 
-def uv(*arguments):
-    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
+def uv(*arguments, **settings):
+    command = [sys.executable, "-m", "uv", "--quiet", *arguments]
+    subprocess.run(command, check=True, env=os.environ | settings)
+
+
+def distributions(folder, **settings):
+    """The wheel is made from the sdist."""
+    uv("build", "--python", PYTHON, "--out-dir", folder, CHECKOUT, **settings)
+    [wheel], [sdist] = folder.glob("*.whl"), folder.glob("*.tar.gz")
+    return wheel, sdist
 
 
 @pytest.fixture(scope="module")
-def sources(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    uv("build", "--out-dir", folder, CHECKOUT)  # It makes the wheel from the sdist.
-    [wheel], [sdist] = folder.glob("*.whl"), folder.glob("*.tar.gz")
+def without_a_compiler(tmp_path_factory):
+    return distributions(tmp_path_factory.mktemp("dist"), CC="absent-cc", TREPL_NATIVE="")
+
+
+@pytest.fixture(scope="module")
+def sources(without_a_compiler):
+    wheel, sdist = without_a_compiler
     return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{CHECKOUT.as_uri()}"}
 
 
@@ -51,7 +77,7 @@ class Installed:
     def __init__(self, home, requirement, *options):
         self.home, self.prefix = home, home / "env"
         self.python = str(self.prefix / "bin/python")
-        uv("venv", "--python", os.environ.get("UV_PYTHON", sys.executable), self.prefix)
+        uv("venv", "--python", PYTHON, self.prefix)
         uv("pip", "install", "--python", self.python, *options, requirement)
 
     def output_of(self, program, *arguments):
@@ -94,19 +120,50 @@ def _no_way_to_the_checkout(monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
-def test_the_wheel_has_every_file_and_works_without_extras(sources, tmp_path):
-    installed = Installed(tmp_path, f"trepl-torch @ {sources['wheel']}")
+@pytest.mark.native
+def test_the_wheel_has_every_file_and_works_without_extras(tmp_path):
+    # The checkout's own build is the optimised one, and takes several times as long.
+    wheel, _ = distributions(tmp_path / "dist", CFLAGS="-O0")
+    installed = Installed(tmp_path, f"trepl-torch @ {wheel.as_uri()}")
     [package] = installed.prefix.glob("lib/*/site-packages/trepl")
     assert files_in(package) == files_in(CHECKOUT / "trepl")
+    assert installed.output_of("python", "-c", IS_NATIVE) == "True\n"
+    run = partial(run_trepl, tmp_path, "-c", STEP, python=installed.python)
+    expected = run(TREPL_NATIVE="0").stdout
+    for each in runnable_here():
+        assert run(TREPL_INSTRUCTION_SET=each.name).stdout == expected != ""
     installed.assert_works()
     installed.assert_has([])
+
+
+def test_without_a_compiler_the_engine_passes_its_tests(without_a_compiler, tmp_path, monkeypatch):
+    """The wheel goes beside a copy of the tests, which need this environment's PyTorch."""
+    wheel, _ = without_a_compiler
+    assert wheel.name.endswith("-py3-none-any.whl")
+    uv("pip", "install", "--python", sys.executable, "--no-deps", "--target", tmp_path, wheel)
+    for folder in ("tests", "scripts"):
+        shutil.copytree(CHECKOUT / folder, tmp_path / folder)
+    shutil.copy(CHECKOUT / "pyproject.toml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("CC", "absent-cc")
+    for name in ("CI", "TREPL_NATIVE"):  # The extension's own tests skip.
+        monkeypatch.delenv(name, raising=False)
+    assert subprocess.check_output([sys.executable, "-c", IS_NATIVE], text=True) == "False\n"
+
+    limits = (f"--at-most={path}={count}" for path, count in ON_NUMPY.items())
+    selection = ["-m", "not slow and not exhaustive and not native", *limits, *ON_NUMPY]
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *selection]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(re.findall(r"(\d+) passed", done.stdout)[-1]) > 0.8 * sum(ON_NUMPY.values())
 
 
 @pytest.mark.parametrize("kind", ["wheel", "editable"])
 def test_mypy_finds_the_types_of_a_users_program(kind, sources, tmp_path):
     source = ["--editable", CHECKOUT] if kind == "editable" else [sources["wheel"]]
     installed = Installed(tmp_path, "numpy")
-    uv("pip", "install", "--python", installed.python, "--no-deps", *source)
+    uv("pip", "install", "--python", installed.python, "--no-deps", *source, TREPL_NATIVE="0")
     shutil.copy(Path(__file__).with_name("typed_program.py"), tmp_path)
     mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", installed.python]
     done = subprocess.run([*mypy, "typed_program.py"], cwd=tmp_path, capture_output=True, text=True)
@@ -115,7 +172,7 @@ def test_mypy_finds_the_types_of_a_users_program(kind, sources, tmp_path):
 
 def files_in(package):
     paths = (path.relative_to(package) for path in package.rglob("*") if path.is_file())
-    return {path for path in paths if "__pycache__" not in path.parts}
+    return {path for path in paths if "__pycache__" not in path.parts and path.suffix != ".so"}
 
 
 @pytest.mark.exhaustive
@@ -126,6 +183,7 @@ def test_each_source_and_each_extra(sources, source, extras, tmp_path):
     if source == "git" and not shutil.which("git"):
         pytest.skip("this test needs git")
     installed = Installed(tmp_path, f"trepl-torch[{','.join(extras)}] @ {sources[source]}")
+    assert installed.output_of("python", "-c", IS_NATIVE) == f"{source != 'wheel'}\n"
     installed.assert_works()
     installed.assert_has(extras)
 
