@@ -80,7 +80,7 @@ class Builder:
         if register is _IN_PROGRESS:  # A cycle: it is made now, and filled when its turn ends.
             register = self._built[id(value)] = program.new(kind, {})
         if register is not _UNSET:
-            return register  # type: ignore[no-any-return]
+            return register
         self._built[id(value)] = _IN_PROGRESS
         given = self._special_slots(value)
         slots = {}
@@ -135,7 +135,7 @@ def _parts_of(value: Any, inputs: Container[int]) -> Iterable[object]:
     if isinstance(value, tuple):
         return value
     if kind in (list, dict) and id(value) not in inputs:
-        return [*value, *value.values()] if kind is dict else value  # type: ignore[no-any-return]
+        return [*value, *value.values()] if kind is dict else value
     if kind is slice:
         return value.start, value.stop, value.step
     if isinstance(value, Enum) or (kind is weakref.ref and value() is None):

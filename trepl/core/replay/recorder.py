@@ -226,7 +226,8 @@ class Recorder:
         program = self._program
         if type(operand) is not View:
             return program.number(operand), program.none, 0, 0
-        itemsize, offset, storage = operand.dtype.itemsize, operand._offset, operand.storage
+        itemsize, storage = operand.dtype.itemsize, operand.storage
+        offset: Any = operand._offset
         self._work += itemsize * prod(concrete(operand.shape))
         if (base := self._registers.get(id(operand))) is not None:
             return base, program.none, itemsize, 0
@@ -272,10 +273,10 @@ def _substituted(value: Any, varying: Any, numbers: Iterator[Any]) -> Any:
 
 
 def _concrete_operand(operand: Any) -> Any:
-    if type(operand) is View and type(operand._offset) is Symbol:
-        offset = operand._offset.value
-        return View(operand.storage, operand.dtype, operand.shape, operand.strides, offset)
-    return concrete(operand)
+    if type(operand) is not View:
+        return concrete(operand)
+    layout = concrete((operand.shape, operand.strides, operand._offset))
+    return View(operand.storage, operand.dtype, *layout)
 
 
 def _is_small_array(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, IntEnum, auto
 from functools import cache
 from typing import Any, NamedTuple
@@ -78,12 +78,13 @@ def describe_constants(*classes: type) -> None:
             schema.add(cls, None)
 
 
-@cache
-def slots_of(cls: type) -> dict[str, int]:
-    """Where each of an instance's slots is in its memory."""
+def _find_slots(cls: type) -> dict[str, int]:
     names = [name for base in cls.__mro__ for name in vars(base).get("__slots__", ())]
     return {name: native.extension.slot_offset(cls, name) for name in names if name[:2] != "__"}
 
+
+# Where each of an instance's slots is in its memory.
+slots_of: Callable[[type], dict[str, int]] = cache(_find_slots)
 
 describe_constants(type(None), type(...), bool, type)
 if native.is_available:

@@ -200,7 +200,8 @@ def rebase(operation: str, target: Tensor) -> None:
         part = unplaced._replace(offset=shift)
         return _view_in_buffer(_scatter_to_buffer(grad, whole, part), part, whole)
 
-    edges = [edge_of(base), target._node and (target._node, target._slot)]
+    assert target._node
+    edges = [edge_of(base), (target._node, target._slot)]
     Derivative(operation, edges, [outside_part, inside_part], [base], {"shift": shift})
     target._base_node = base._node
 

@@ -102,7 +102,7 @@ class SavedTensor:
 
 
 class SavedNumber:
-    """It is in no key, so that a backward pass is replayed though a factor or a position changes."""
+    """It is in no key, so a backward pass is replayed though a factor or a position changes."""
 
     __slots__ = ("number",)
 

@@ -74,8 +74,9 @@ def make_operation(
 ) -> Function:
     """The door that every public call goes through, to `run` or else `definition`.
 
-    Unless the call is replayed, it resolves keyword aliases, checks flags, converts PyTorch's tensors, applies autocast, reports
-    to the debug modes and puts `name` in errors. It shows `definition`'s signature plus `extras`.
+    Unless the call is replayed, it resolves keyword aliases, checks flags, converts PyTorch's
+    tensors, applies autocast, reports to the debug modes and puts `name` in errors. It shows
+    `definition`'s signature plus `extras`.
     """
     run = run or definition
     extra_names = [parameter.name for parameter in extras]

@@ -45,7 +45,7 @@ def integer(value: Any, name: str) -> int:
 
 def position(value: Any, name: str) -> int:
     """An `integer` that may stay a symbol, so that one record serves every position."""
-    return value if value.__class__ is int else integer(value, name)  # type: ignore[no-any-return]
+    return value if value.__class__ is int else integer(value, name)
 
 
 def require_flags(**values: Any) -> None:

@@ -36,7 +36,7 @@ def require_constant(**values: object) -> None:
 def number(value: Any, name: str) -> Scalar:
     """A Python or NumPy number, or a tensor of one element, as a Python number."""
     if value.__class__ in (float, int, bool):
-        return value  # type: ignore[no-any-return]
+        return value
     require_constant(**{name: value})
     if isinstance(value, np.generic) or (isinstance(value, Tensor) and value._view.numel == 1):
         value = value.item()
@@ -91,13 +91,13 @@ def as_operand(value: Scalar, target: dtype, name: str) -> Scalar:
     if target._kind is Kind.FLOAT:
         if isinstance(value, int) and abs(value) > LARGEST_FLOAT[dtypes.float64]:
             raise does_not_fit(target, name, value)
-        return value if value.__class__ is float else replay.apply(float, value)  # type: ignore[no-any-return]
+        return value if value.__class__ is float else replay.apply(float, value)
     if target._kind is Kind.BOOL:
         return bool(value)
     low, high = dtypes.integer_range(target)
     if not lowest_accepted(target) - 1 < value < high + 1:
         raise does_not_fit(target, name, value)
-    whole: int = value if value.__class__ is int else replay.apply(int, value)  # type: ignore[assignment]
+    whole: int = value if value.__class__ is int else replay.apply(int, value)
     return whole if whole >= low else whole + high + 1
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from trepl.core import replay
 from trepl.core.devices import device as Device
@@ -93,7 +93,11 @@ def describe_tensor(cls: type[Tensor]) -> None:
 describe_tensor(Tensor)
 
 
-def wrap(view: View, cls: type[_T] = Tensor) -> _T:  # type: ignore[assignment]
+@overload
+def wrap(view: View) -> Tensor: ...
+@overload
+def wrap(view: View, cls: type[_T]) -> _T: ...
+def wrap(view: View, cls: type[Tensor] = Tensor) -> Tensor:
     """A tensor on `view`, outside the graph. No constructor runs."""
     tensor = _new(cls)
     tensor._view = view

@@ -121,8 +121,7 @@ def _scalar_to_python(value: Value) -> Any:
 
 def storage_vector(storage: Storage) -> StorageVector:
     count = storage.memory.nbytes // storage.element.itemsize
-    vector = wrap(View(storage.memory, storage.element, (count,), (1,)), StorageVector)
-    return vector
+    return wrap(View(storage.memory, storage.element, (count,), (1,)), StorageVector)
 
 
 def _is_list(table: Table) -> bool:

@@ -59,7 +59,7 @@ class _TensorIndex(NamedTuple):
 
 def _normalize_item(item: Any) -> _Item:
     if item.__class__ in (int, slice) or item is None or item is ...:
-        return item  # type: ignore[no-any-return]
+        return item
     if isinstance(item, np.ndarray) and item.dtype.kind in "iu" and item.dtype != np.uint8:
         # What is too large for int64 must stay out of range, not wrap to a negative.
         item = np.asarray(item.clip(max=limits.MAX_INT64) if item.itemsize == 8 else item, np.int64)
