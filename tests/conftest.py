@@ -18,10 +18,14 @@ def pytest_addoption(parser):
 
 @pytest.fixture
 def compiled(monkeypatch):
-    """Send even the smallest CPU tensor to the compiled kernels."""
-    from trepl.engine.tensor.backends import CPU
+    """Run the CPU's formulas as compiled C, as large tensors do once they are upgraded."""
+    from trepl import native
 
-    monkeypatch.setattr(CPU, "compile_from", 0)
+    if native.is_available:
+        from tests.cpu.upgrades import launch_compiled
+        from trepl.cpu.compiled.interpreter import Interpreted
+
+        monkeypatch.setattr(Interpreted, "launch", launch_compiled)
 
 
 @pytest.fixture(params=["cpu", "cuda"])

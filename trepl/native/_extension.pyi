@@ -74,7 +74,7 @@ def pack_loop_in_order(shape: tuple[int, ...], /, *operands: Any) -> bytes: ...
 
 # tiling.c
 def plan_tiles(
-    shape: tuple[int, ...], kept: tuple[int, ...], /, *operands: Any
+    shape: tuple[int, ...], kept: tuple[int, ...] | None, /, *operands: Any
 ) -> tuple[bytes, tuple[tuple[Any, ...], bytes, bool, bool], int, int, int]: ...
 
 # key.c

@@ -52,27 +52,43 @@ def _private_folder(folder: Path) -> Path:
     return folder
 
 
-def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
-    """The file that `build` writes, made once for each key: source, flags, compiler and target.
-
-    A checksum is appended, which loaders of libraries and cubins ignore: loading a damaged
-    library would kill the process, so it is built again instead.
-    """
-    name = hashlib.sha256("\0".join(key).encode()).hexdigest()[:32] + suffix
+def _usable_folder() -> Path:
     try:
-        folder = _private_folder(cache_folder())  # It may have been removed, or replaced.
+        return _private_folder(cache_folder())  # It may have been removed, or replaced.
     except OSError as error:
-        folder = _temporary_folder(f"{error}")
-    if _checksum_matches(folder / name):
-        return folder / name
-    # Built elsewhere, so that a full cache is not taken for an error of the compiler.
-    with compiling(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        build(Path(scratch) / name)
-        content = (Path(scratch) / name).read_bytes()
+        return _temporary_folder(f"{error}")
+
+
+def name_for(key: Iterable[str], suffix: str) -> str:
+    """A file's name in the cache. The key is its source, flags, compiler and target."""
+    return hashlib.sha256("\0".join(key).encode()).hexdigest()[:32] + suffix
+
+
+def find(name: str) -> Path | None:
+    """A damaged file counts as missing: loading such a library would kill the process."""
+    path = _usable_folder() / name
+    return path if _checksum_matches(path) else None
+
+
+def store(name: str, content: bytes) -> Path:
+    """A checksum is appended, which loaders of libraries and cubins ignore."""
+    folder = _usable_folder()
     try:
         return _store(folder / name, content)
     except OSError as error:
         return _store(_temporary_folder(f"{error.strerror}: {folder}") / name, content)
+
+
+def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
+    """The file that `build` writes, made once for each key."""
+    name = name_for(key, suffix)
+    if found := find(name):
+        return found
+    # Built elsewhere, so that a full cache is not taken for an error of the compiler.
+    with compiling(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        build(Path(scratch) / name)
+        content = (Path(scratch) / name).read_bytes()
+    return store(name, content)
 
 
 @uninterrupted

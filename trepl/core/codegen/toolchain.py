@@ -34,10 +34,17 @@ class Compiler:
         """Compile `source`, or find it in the cache. The flags may name libraries."""
 
         def build(target: Path) -> None:
-            options = ["-shared", "-fPIC", "-pipe", "-o", str(target), "-x", self.language]
-            _run([*self.command, *options, "-", *flags], source, target.parent)
+            _run(self.library_command(target, flags), source, target.parent)
 
-        return cached_file((source, *flags, self.identity, _processor()), ".so", build)
+        return cached_file(self.cache_key(source, flags), ".so", build)
+
+    def library_command(self, target: Path, flags: Sequence[str]) -> list[str]:
+        """It reads the source from standard input."""
+        options = ["-shared", "-fPIC", "-pipe", "-o", str(target), "-x", self.language]
+        return [*self.command, *options, "-", *flags]
+
+    def cache_key(self, source: str, flags: Sequence[str]) -> tuple[str, ...]:
+        return source, *flags, self.identity, _processor()
 
 
 def _run(command: Sequence[str], source: str, scratch: Path) -> None:

@@ -30,7 +30,7 @@ _CONSTANT, _OPERAND, _EXPANDED, _ACCUMULATORS = range(4)
 
 _INSTRUCTION = struct.Struct("Q4h")
 _LOAD = struct.Struct("8s4h")
-_PROGRAM = struct.Struct("Q8h")
+_PROGRAM = struct.Struct("Q9h6x")
 _STAGE = struct.Struct("QQ8s2h4x")
 _KERNEL = struct.Struct("4i")
 
@@ -84,53 +84,51 @@ def _identity(combine: Formula, accumulator: dtype) -> float:
     return dtypes.integer_range(accumulator)[combine is MINIMUM]
 
 
-class _Registers:
-    """Tile registers count up from 0. Until their number is known, strips count down from -1."""
+class _Load(NamedTuple):
+    kind: int
+    source: int
+    target: int
+    size: int
+    constant: bytes = b""
 
-    def __init__(self, operands: int) -> None:
-        self.result, self.accumulators = operands, operands + 1
-        self.tiles, self.strips = operands + 2, 0
+    def pack(self) -> bytes:
+        return _LOAD.pack(self.constant, self.kind, self.source, self.target, self.size)
 
-    def tile(self) -> int:
-        self.tiles += 1
-        return self.tiles - 1
 
-    def strip(self) -> int:
-        self.strips += 1
-        return -self.strips
+class _Instruction(NamedTuple):
+    name: str
+    registers: tuple[int, ...]  # The result's comes first.
 
-    def number(self, register: int) -> int:
-        return register if register >= 0 else self.tiles - 1 - register
+    def pack(self) -> bytes:
+        if (address := instruction_address(self.name)) is None:
+            raise FormulaError(f"the interpreter has no instruction {self.name}")
+        return _INSTRUCTION.pack(address, *(*self.registers, 0, 0)[:4])
 
 
 class _Program:
-    """Its loads are (constant, kind, source, target, size), and its instructions (name, *regs)."""
+    def __init__(self, target: int | None = None, size: int = 0) -> None:
+        self.loads: dict[int, list[_Load]] = {PER_ROW: [], PER_ELEMENT: []}
+        self.instructions: dict[int, list[_Instruction]] = {PER_ROW: [], PER_ELEMENT: []}
+        self.expansions: list[_Load] = []
+        self.target = -1 if target is None else target
+        self.size = size
+        self.compiled = self.result = 0
 
-    def __init__(self) -> None:
-        self.loads: list[list[tuple[bytes, int, int, int, int]]] = [[], [], []]  # By level.
-        self.instructions: list[list[tuple[str, list[int]]]] = [[], [], []]
-        self.compiled = self.result = self.size = 0
-        self.target: int | None = None
+    @property
+    def passes(self) -> int:
+        return len(self.expansions) + len(self.instructions[PER_ELEMENT])
 
-    def pack(self, registers: _Registers, first: int, second: int | None) -> bytes:
-        number, steps, counts = registers.number, [], []
-        for level in (first, second):
-            loads, instructions = ([], []) if level is None else self._steps(level)
-            counts += [len(loads), len(instructions)]
-            for constant, kind, source, target, size in loads:
-                steps.append(_LOAD.pack(constant, kind, number(source), number(target), size))
-            for name, used in instructions:
-                if (address := instruction_address(name)) is None:
-                    raise FormulaError(f"the interpreter has no instruction {name}")
-                steps.append(_INSTRUCTION.pack(address, *map(number, (*used, 0, 0)[:4])))
-        target = -1 if self.target is None else self.target
-        header = _PROGRAM.pack(self.compiled, *counts, self.result, self.size, target, len(steps))
-        return header + b"".join(steps)
-
-    def _steps(
-        self, level: int
-    ) -> tuple[list[tuple[bytes, int, int, int, int]], list[tuple[str, list[int]]]]:
-        return self.loads[level], self.instructions[level]
+    def pack(self) -> bytes:
+        runs: tuple[Sequence[_Load | _Instruction], ...] = (
+            self.loads[PER_ROW],
+            self.instructions[PER_ROW],
+            self.loads[PER_ELEMENT],
+            self.expansions,
+            self.instructions[PER_ELEMENT],
+        )
+        steps = [step.pack() for run in runs for step in run]
+        fields = self.compiled, *map(len, runs), self.result, self.size, self.target, len(steps)
+        return _PROGRAM.pack(*fields) + b"".join(steps)
 
 
 class _Assembler:
@@ -139,11 +137,16 @@ class _Assembler:
         self.dtypes = [each or compute for each in layout[0]]
         self.levels = layout[1]
         self.graph = Graph()
-        self.registers = _Registers(len(self.dtypes))
+        # Each operand has a tile register. Then come these two, and then the strips.
+        self.result, self.accumulators = len(self.dtypes), len(self.dtypes) + 1
+        self.registers = self.tile_registers = len(self.dtypes) + 2
         self.uniforms = _Program()
         self.uniform_registers: dict[Node, int] = {}
-        self.spare: list[int] = []
-        self.spare_tiles: list[int] = []
+        self.spare: list[int] = []  # Strips that earlier programs have used.
+
+    def new_strip(self) -> int:
+        self.registers += 1
+        return self.registers - 1
 
     def parse(self, expression: Expression, accumulator: str = "") -> Node:
         graph, compute = self.graph, self.compute
@@ -158,7 +161,7 @@ class _Assembler:
         if accumulator:
             variables[ACCUMULATED] = graph.node("accumulators", accumulator)
         try:
-            return parser.evaluate(expression.text, variables)
+            return _unwrapped(parser.evaluate(expression.text, variables))
         except FormulaError as error:
             message = f"the interpreter cannot take {error} in {expression.text}"
             raise FormulaError(message) from None
@@ -175,67 +178,62 @@ class _Assembler:
 
     def compiled(self, root: Node, target: int | None, address: int) -> _Program:
         """Operand k is in register k, unless it is uniform."""
-        program = _Program()
-        for node in self.needed(_unwrapped(root)):
+        program = _Program(target, SIZES[root.type])
+        for node in self.needed(root):
             if node.name == "operand" and (level := self.levels[k := node.value]) != UNIFORM:
-                program.loads[level].append((b"", _OPERAND, k, k, SIZES[node.type]))
-        program.compiled, program.target = address, target
-        program.result, program.size = self.registers.result, SIZES[root.type]
+                program.loads[level].append(_Load(_OPERAND, k, k, SIZES[node.type]))
+        program.compiled, program.result = address, self.result
         return program
 
     def interpreted(self, root: Node, target: int | None, has_rows: bool = True) -> _Program:
-        program, root = _Program(), _unwrapped(root)
-        uses = self.needed(root)
+        program, uses = _Program(target, SIZES[root.type]), self.needed(root)
         levels: dict[Node, int] = {}
         homes: dict[Node, int] = {}
         expanded: dict[Node, int] = {}
-        row_registers = []
+        temporaries: list[int] = []  # Free again, but only for another temporary.
+        taken: list[int] = []
+
+        def take() -> int:
+            taken.append(self.spare.pop() if self.spare else self.new_strip())
+            return taken[-1]
 
         def read(node: Node, level: int) -> int:
             if levels[node] != PER_ROW or level == PER_ROW:
                 return homes[node]
             if node not in expanded:
-                spare = self.spare_tiles
-                expanded[node] = spare.pop() if spare else self.registers.tile()
-                load = b"", _EXPANDED, homes[node], expanded[node], SIZES[node.type]
-                program.loads[PER_ELEMENT].append(load)
+                home = expanded[node] = take()
+                program.expansions.append(_Load(_EXPANDED, homes[node], home, SIZES[node.type]))
             return expanded[node]
 
-        # Rows are computed before any element, so they may not share a register with one.
-        spare, self.spare = self.spare, []
         for node in uses:
             arguments = [_unwrapped(each) for each in node.arguments]
             level = levels[node] = self._level(node, [levels[each] for each in arguments], has_rows)
+            sources = [read(each, level) for each in arguments]
             if level == UNIFORM:
-                homes[node] = self._uniform(node, [homes[each] for each in arguments])
+                homes[node] = self._uniform(node, sources)
             elif not arguments:
                 is_operand = node.name == "operand"
-                home = homes[node] = node.value if is_operand else self.registers.accumulators
+                home = homes[node] = node.value if is_operand else self.accumulators
                 kind = _OPERAND if is_operand else _ACCUMULATORS
-                program.loads[level].append((b"", kind, home, home, SIZES[node.type]))
+                program.loads[level].append(_Load(kind, home, home, SIZES[node.type]))
             else:
-                sources = [read(each, level) for each in arguments]
-                if level == PER_ROW:
-                    homes[node] = self.registers.strip()
-                    row_registers.append(homes[node])
-                elif node is root:
-                    homes[node] = self.registers.result
+                if level == PER_ELEMENT and node is root:
+                    homes[node] = self.result
                 else:
-                    homes[node] = spare.pop() if spare else self.registers.strip()
-                program.instructions[level].append((node.name, [homes[node], *sources]))
+                    reuses = level == PER_ELEMENT and temporaries
+                    homes[node] = temporaries.pop() if reuses else take()
+                program.instructions[level].append(_Instruction(node.name, (homes[node], *sources)))
                 for each in arguments:
                     uses[each] -= 1
                     if not uses[each] and levels[each] == PER_ELEMENT and each.arguments:
-                        spare.append(homes[each])
+                        temporaries.append(homes[each])
 
-        program.result, program.size = read(root, PER_ELEMENT), SIZES[root.type]
-        if levels[root] == UNIFORM:
-            copy = f"copy_{program.size}", [self.registers.result, homes[root]]
+        program.result = homes[root]
+        if levels[root] != PER_ELEMENT:
+            copy = _Instruction(f"copy_{program.size}", (self.result, read(root, PER_ELEMENT)))
             program.instructions[PER_ELEMENT].append(copy)
-            program.result = self.registers.result
-        program.target = target
-        self.spare = [*row_registers, *spare]
-        self.spare_tiles += expanded.values()
+            program.result = self.result
+        self.spare += taken
         return program
 
     def _level(self, node: Node, arguments: list[int], has_rows: bool) -> int:
@@ -246,14 +244,15 @@ class _Assembler:
 
     def _uniform(self, node: Node, sources: list[int]) -> int:
         if node not in self.uniform_registers:
-            home = self.uniform_registers[node] = self.registers.strip()
-            size, loads = SIZES[node.type], self.uniforms.loads[UNIFORM]
+            home = self.uniform_registers[node] = self.new_strip()
+            size, loads = SIZES[node.type], self.uniforms.loads[PER_ROW]
             if node.name == "constant":
-                loads.append((_bits(node.value, node.type), _CONSTANT, 0, home, size))
+                loads.append(_Load(_CONSTANT, 0, home, size, _bits(node.value, node.type)))
             elif node.name == "operand":
-                loads.append((b"", _OPERAND, node.value, home, size))
+                loads.append(_Load(_OPERAND, node.value, home, size))
             else:
-                self.uniforms.instructions[UNIFORM].append((node.name, [home, *sources]))
+                instruction = _Instruction(node.name, (home, *sources))
+                self.uniforms.instructions[PER_ROW].append(instruction)
         return self.uniform_registers[node]
 
 
@@ -264,11 +263,16 @@ def _unwrapped(node: Node) -> Node:
     return node
 
 
-class Code(NamedTuple):
-    """A kernel's bytes. `costs` counts the instructions for an element of each main expression."""
+class Usage(NamedTuple):
+    """What an expression takes: its operands, and the interpreter's passes over each element."""
 
+    operands: tuple[int, ...]
+    passes: int
+
+
+class Code(NamedTuple):
     packed: bytes
-    costs: tuple[int, ...]
+    usages: list[Usage]  # For each of `main_expressions`.
 
 
 def main_expressions(stages: Sequence[Stage], result: Expression | None) -> list[Expression]:
@@ -286,8 +290,8 @@ def assemble(
     """`compiled` has the address of C, or 0, for each of `main_expressions`."""
     assembler = _Assembler(compute, layout)
     addresses: Iterator[int] = iter(compiled)
-    pieces: list[bytes | _Program] = []
-    costs = []
+    pieces = []
+    usages = []
 
     def add_main(expression: Expression) -> None:
         root, target = assembler.parse(expression), expression.target
@@ -295,8 +299,9 @@ def assemble(
             program = assembler.compiled(root, target, address)
         else:
             program = assembler.interpreted(root, target)
-        pieces.append(program)
-        costs.append(len(program.instructions[PER_ELEMENT]))
+        pieces.append(program.pack())
+        operands = tuple(node.value for node in assembler.needed(root) if node.name == "operand")
+        usages.append(Usage(operands, program.passes))
 
     for combine, terms, accumulator, finish in stages:
         type, size = _type_of(accumulator), accumulator.itemsize
@@ -304,17 +309,13 @@ def assemble(
         add_terms = prebuilt(f"{direction}_{combine.name}_{_type_of(terms.result)}")
         add_parts = prebuilt(f"along_{combine.name}_{type}")
         identity = _bits(_identity(combine, accumulator), type)
-        home = assembler.registers.accumulators
-        pieces.append(_STAGE.pack(add_terms, add_parts, identity, size, home))
+        pieces.append(_STAGE.pack(add_terms, add_parts, identity, size, assembler.accumulators))
         add_main(terms)
-        pieces.append(assembler.interpreted(assembler.parse(finish, type), finish.target, False))
+        finished = assembler.parse(finish, type)
+        pieces.append(assembler.interpreted(finished, finish.target, has_rows=False).pack())
     if result:
         add_main(result)
 
-    registers = assembler.registers
-    body = assembler.uniforms.pack(registers, UNIFORM, None) + b"".join(
-        each if isinstance(each, bytes) else each.pack(registers, PER_ROW, PER_ELEMENT)
-        for each in pieces
-    )
-    counts = registers.tiles, registers.tiles + registers.strips, len(stages)
-    return Code(_KERNEL.pack(_KERNEL.size + len(body), *counts) + body, tuple(costs))
+    body = b"".join([assembler.uniforms.pack(), *pieces])
+    counts = assembler.tile_registers, assembler.registers, len(stages)
+    return Code(_KERNEL.pack(_KERNEL.size + len(body), *counts) + body, usages)

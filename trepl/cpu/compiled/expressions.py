@@ -17,8 +17,8 @@ from trepl.cpu.compiled.library import prebuilt
 
 # Types go by the names of dtypes. A boolean is a uint8, and a 16-bit float is only its bits.
 SIZES = {
-    **{"uint8": 1, "int8": 1, "int16": 2, "float16": 2, "bfloat16": 2},
-    **{"int32": 4, "float32": 4, "int64": 8, "uint64": 8, "float64": 8},
+    "uint8": 1, "int8": 1, "int16": 2, "float16": 2, "bfloat16": 2,
+    "int32": 4, "float32": 4, "int64": 8, "uint64": 8, "float64": 8,
 }
 _HALVES = ("float16", "bfloat16")
 _FLOATS = ("float32", "float64")
@@ -347,14 +347,14 @@ class Parser:
         if self.helpers and name in _functions(self.helpers):
             return self._inline(_functions(self.helpers)[name], arguments)
         real = "float32" if self.compute == "float32" else "float64"
-        if instruction_address(f"{name}_{real}"):
+        if instruction_address(f"call_{name}_{real}"):
             if len(arguments) != 1 + (name in _BINARY_FUNCTIONS):
                 raise FormulaError(f"{name} of {len(arguments)} arguments")
-            return graph.apply(name, real, *arguments)
+            return graph.apply(f"call_{name}", real, *arguments)
         is_float = self.compute in _FLOATS
-        if not is_float and instruction_address(f"{name}_int64"):
+        if not is_float and instruction_address(f"call_{name}_int64"):
             narrowed = [graph.cast(each, self.compute) for each in arguments]
-            return graph.cast(graph.apply(name, "int64", *narrowed), self.compute)
+            return graph.cast(graph.apply(f"call_{name}", "int64", *narrowed), self.compute)
         if name not in _arithmetic(is_float):
             raise FormulaError(f"the function {name!r}")
         return self._inline(_arithmetic(is_float)[name], arguments)

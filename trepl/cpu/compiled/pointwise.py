@@ -9,14 +9,14 @@ from trepl.core.codegen.formula import COPY, Formula
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.view import View
 from trepl.cpu.compiled.assembler import Layout, expression_of
-from trepl.cpu.compiled.interpreter import Kernel, interpreted
+from trepl.cpu.compiled.interpreter import Interpreted, Kernel
 from trepl.native import extension
 
 
 def map_formula(
     backend: Backend, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]
 ) -> None:
-    tiling, layout, tasks, count, _ = extension.plan_tiles(out.shape, out.shape, out, *inputs)
+    tiling, layout, tasks, count, _ = extension.plan_tiles(out.shape, None, out, *inputs)
     _kernel(formula, compute, layout).launch(tiling, tasks, count)(out, *inputs)
 
 
@@ -26,4 +26,4 @@ def _kernel(formula: Formula, compute: dtype, layout: Layout) -> Kernel:
     if formula is COPY and sources == [stored] and compute is arithmetic_type(stored):
         return Kernel("copy_tiles", compute, struct.pack("q", stored.itemsize))
     result = expression_of(formula, compute, stored, 0)
-    return interpreted("interpret_map", compute, layout, (), result)
+    return Interpreted("interpret_map", compute, layout, (), result)

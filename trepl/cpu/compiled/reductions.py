@@ -31,7 +31,7 @@ from trepl.cpu.compiled.assembler import (
     Stage,
     expression_of,
 )
-from trepl.cpu.compiled.interpreter import Kernel, interpreted
+from trepl.cpu.compiled.interpreter import Interpreted, Kernel
 from trepl.native import extension
 
 _ON_BOOLEANS = {SUM: MAXIMUM, PRODUCT: MINIMUM}
@@ -94,7 +94,7 @@ def _reduction(
         accumulator = dtypes.int32
     finish = Expression(convert(ACCUMULATED, accumulator, written), "", written, 0)
     stage = Stage(combine, terms, accumulator, finish)
-    return interpreted("interpret_reduce", compute, layout, [stage], None)
+    return Interpreted("interpret_reduce", compute, layout, [stage], None)
 
 
 def reduce_map(
@@ -140,4 +140,4 @@ def _fused(program: ReduceMap, compute: dtype, layout: Layout) -> Kernel:
         stages.append(Stage(combine, terms, accumulator, Expression(finished, "", compute, place)))
     mapped = Expression(result.replace(last, OUT) if keeps_term else result, "", stored, 0)
     layout = operands, levels, across, wide
-    return interpreted("interpret_reduce_map", compute, layout, stages, mapped)
+    return Interpreted("interpret_reduce_map", compute, layout, stages, mapped)

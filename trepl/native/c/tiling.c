@@ -14,7 +14,7 @@
 #define SHORT_ROW 16
 #define LONG_ROW 256           // A row that is worth a tile of its own, if that spares a copy.
 #define FAR_STEP 16            // From this stride on, each element is in another cache line.
-#define TRANSPOSED_WIDTH 32
+#define TRANSPOSED_WIDTH 64
 
 static int64_t ceil_div(int64_t count, int64_t step) { return (count + step - 1) / step; }
 static int64_t at_least_one(int64_t count) { return count > 1 ? count : 1; }
@@ -92,6 +92,17 @@ static void choose_extents(Tiling *tiling, bool transposed) {
   fill_tile(tiling, 0, split, room < PART_ROWS ? room : PART_ROWS);
 }
 
+static bool is_wide(const Tiling *tiling) {
+  return EXTENTS(tiling)[tiling->all.end - 1] >= WIDE_ROW;
+}
+
+static int level_of(const Tiling *tiling, int operand) {
+  const int last = tiling->all.end - 1;
+  for (int dim = last; dim >= 0; dim--)
+    if (STRIDES(tiling, operand)[dim]) return dim < last && is_wide(tiling) ? PER_ROW : PER_ELEMENT;
+  return UNIFORM;
+}
+
 static void measure(const Tiling *tiling, Dims *dims) {
   dims->tiles = dims->tile_size = 1, dims->contiguous = UINT64_MAX;
   bool is_cut = false;
@@ -102,6 +113,16 @@ static void measure(const Tiling *tiling, Dims *dims) {
     is_cut |= extent < size;
     dims->tiles *= ceil_div(size, extent), dims->tile_size *= extent;
   }
+}
+
+// A map needs no tile register unless an operand is gathered, so its tile may be a whole task.
+static bool takes_whole_tasks(Tiling *tiling) {
+  const int last = tiling->all.end - 1;
+  fill_tile(tiling, 0, last + 1, TASK_SIZE);
+  measure(tiling, &tiling->all);
+  for (int k = 0; k < tiling->operands; k++)
+    if (level_of(tiling, k) == PER_ELEMENT && !(tiling->all.contiguous >> k & 1)) return false;
+  return true;
 }
 
 static int64_t cut_tasks(Tiling *tiling) {
@@ -116,46 +137,42 @@ static int64_t cut_tasks(Tiling *tiling) {
 
 // What the interpreter's program depends on: see `Layout` in cpu/compiled/assembler.py.
 static PyObject *describe(const Tiling *tiling, PyObject *const *operands) {
-  const int last = tiling->all.end - 1;
-  const bool wide = EXTENTS(tiling)[last] >= WIDE_ROW;
   char levels[MAX_OPERANDS];
   PyObject *dtypes = PyTuple_New(tiling->operands);
   for (int k = 0; dtypes && k < tiling->operands; k++) {
-    const int64_t *strides = STRIDES(tiling, k);
-    levels[k] = UNIFORM;
-    for (int dim = 0; dim <= last; dim++)
-      if (strides[dim]) levels[k] = wide && dim < last ? PER_ROW : PER_ELEMENT;
+    levels[k] = level_of(tiling, k);
     const bool is_view = Py_IS_TYPE(operands[k], views.view);
     PyTuple_SET_ITEM(dtypes, k, Py_NewRef(is_view ? SLOT(operands[k], views.dtype) : Py_None));
   }
   return Py_BuildValue("Ny#OO", dtypes, levels, (Py_ssize_t)tiling->operands,
-                       tiling->across ? Py_True : Py_False, wide ? Py_True : Py_False);
+                       tiling->across ? Py_True : Py_False, is_wide(tiling) ? Py_True : Py_False);
 }
 
 static PyObject *plan_tiles(PyObject *module, PyObject *const *args, Py_ssize_t given) {
   StridedLoop loop;
   if (read_loop(&loop, given ? args[0] : NULL, args + 2, given - 2) < 0) return NULL;
-  if (!PyTuple_Check(args[1]) || PyTuple_GET_SIZE(args[1]) != loop.dims)
+  const bool is_map = args[1] == Py_None;
+  PyObject *kept_shape = args[is_map ? 0 : 1];
+  if (!PyTuple_Check(kept_shape) || PyTuple_GET_SIZE(kept_shape) != loop.dims)
     return PyErr_Format(PyExc_ValueError, "the kept shape must have %d dimensions", loop.dims);
   uint64_t is_kept = 0;
   int64_t count = 1, outputs = 1;
   for (int dim = 0; dim < loop.dims; dim++) {
     count *= loop.sizes[dim];
-    if (PyLong_AsLongLong(PyTuple_GET_ITEM(args[1], dim)) == loop.sizes[dim])
+    if (PyLong_AsLongLong(PyTuple_GET_ITEM(kept_shape, dim)) == loop.sizes[dim])
       is_kept |= 1ULL << dim, outputs *= loop.sizes[dim];
   }
   if (PyErr_Occurred()) return NULL;
   if (count < 1) return PyErr_Format(PyExc_ValueError, "a loop needs at least one element");
 
   Axis kept[MAX_DIMS], reduced[MAX_DIMS];
-  const int leading = outputs == count ? 0 : leading_operand(&loop);
+  const int leading = is_map ? 0 : leading_operand(&loop);
   int kept_dims = coalesce(&loop, is_kept, leading, kept);
   const int reduced_dims = coalesce(&loop, ~is_kept, leading, reduced);
   if (count == 1) kept[kept_dims++] = (Axis){1, -1};
   const bool across = !reduced_dims || (kept_dims && runs_across(
       loop.strides[leading], kept[kept_dims - 1], reduced[reduced_dims - 1], reduced_dims));
-  const bool transposed =
-      !reduced_dims && count > TILE_SIZE && pair_transposed(&loop, kept, kept_dims);
+  const bool transposed = is_map && count > TILE_SIZE && pair_transposed(&loop, kept, kept_dims);
 
   const int dims = kept_dims + reduced_dims;
   const size_t nbytes = sizeof(Tiling) + (loop.operands + 2) * dims * sizeof(int64_t);
@@ -173,7 +190,8 @@ static PyObject *plan_tiles(PyObject *module, PyObject *const *args, Py_ssize_t 
     for (int k = 0; k < loop.operands; k++)
       STRIDES(tiling, k)[dim] = axis.dim < 0 ? 0 : loop.strides[k][axis.dim];
   }
-  choose_extents(tiling, transposed);
+  if (!is_map || count <= TILE_SIZE || !takes_whole_tasks(tiling))
+    choose_extents(tiling, transposed);
   measure(tiling, &tiling->all), measure(tiling, &tiling->kept), measure(tiling, &tiling->reduced);
   const long long tasks = cut_tasks(tiling), parts = tiling->parts;
   return Py_BuildValue("NNLLL", packed, describe(tiling, args + 2), tasks, (long long)count, parts);
@@ -183,7 +201,8 @@ int add_tiling(PyObject *module) {
   static PyMethodDef functions[] = {
       {"plan_tiles", (PyCFunction)plan_tiles, METH_FASTCALL,
        "plan_tiles(shape, kept, *operands): a Tiling, the operands' layout, and the numbers of\n"
-       "tasks, elements and parts. The dimensions in which `kept` differs are reduced."},
+       "tasks, elements and parts. The dimensions in which `kept` differs are reduced. It is\n"
+       "None for a map."},
       {NULL}};
   return PyModule_AddFunctions(module, functions);
 }

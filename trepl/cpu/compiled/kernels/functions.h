@@ -9,8 +9,8 @@
 #define REAL TYPED(TYPE, )
 #define VECTOR(name, expression) IN_GROUPS(64 / sizeof(REAL), name, REAL, REAL, expression)
 #define SCALAR(name, expression) SCALAR_INSTRUCTION(name, REAL, REAL, expression)
-#define OF_ONE(kind, name) kind(TYPED(name, TYPE), TYPED(name, TYPE)(A))
-#define OF_TWO(kind, name) kind(TYPED(name, TYPE), TYPED(name, TYPE)(A, B))
+#define OF_ONE(kind, name) kind(TYPED(call_##name, TYPE), TYPED(name, TYPE)(A))
+#define OF_TWO(kind, name) kind(TYPED(call_##name, TYPE), TYPED(name, TYPE)(A, B))
 
 OF_ONE(VECTOR, acos) OF_ONE(VECTOR, acosh) OF_ONE(VECTOR, asin) OF_ONE(VECTOR, asinh)
 OF_ONE(VECTOR, atan) OF_ONE(VECTOR, atanh) OF_ONE(VECTOR, ceil) OF_ONE(VECTOR, cos)

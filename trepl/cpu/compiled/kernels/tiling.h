@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#define TILE_SIZE 2048  // The most elements in a tile.
+#define TILE_SIZE 2048  // The most elements in a tile that goes through registers.
 #define WIDE_ROW 32     // From this width on, what is constant along a row is computed once for it.
 
 // How often an operand's value changes.

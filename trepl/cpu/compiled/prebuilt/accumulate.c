@@ -6,6 +6,7 @@
 #include "types.h"
 
 #define SHORT_ROW 16
+#define LANES 32
 #define SIMD _Pragma("omp simd")
 
 // As the formulas of these names in core/codegen/formula.py.
@@ -14,50 +15,100 @@
 #define maximum(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
 #define minimum(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
 
-#define ACCUMULATE(combine, type, Acc, lanes)                                                    \
-  INLINE Acc combine##_##type(Acc a, Acc b) { return combine(a, b); }                            \
-                                                                                                 \
-  void across_##combine##_##type(Acc *restrict accs, const type##_ *restrict terms, int64_ rows, \
-                                 int64_ width, const Acc *identity) {                            \
-    for (int64_ row = 0; row < rows; row++, terms += width)                                      \
-      SIMD for (int64_ i = 0; i < width; i++) accs[i] = combine##_##type(accs[i], terms[i]);     \
-  }                                                                                              \
-                                                                                                 \
-  void along_##combine##_##type(Acc *restrict accs, const type##_ *restrict terms, int64_ rows,  \
-                                int64_ width, const Acc *identity) {                             \
-    if (width <= SHORT_ROW) {                                                                    \
-      for (int64_ row = 0; row < rows; row++, terms += width) {                                  \
-        Acc acc = accs[row];                                                                     \
-        for (int i = 0; i < SHORT_ROW && i < width; i++) acc = combine##_##type(acc, terms[i]);  \
-        accs[row] = acc;                                                                         \
-      }                                                                                          \
-      return;                                                                                    \
-    }                                                                                            \
-    const Acc initial = *identity;                                                               \
-    const int rest = width % lanes;                                                              \
-    for (int64_ row = 0; row < rows; row++, terms += rest) {                                     \
-      Acc runs[lanes];                                                                           \
-      SIMD for (int i = 0; i < lanes; i++) runs[i] = initial;                                    \
-      for (int64_ left = width; left >= lanes; left -= lanes, terms += lanes)                    \
-        SIMD for (int i = 0; i < lanes; i++) runs[i] = combine##_##type(runs[i], terms[i]);      \
-      if (rest) {                                                                                \
-        type##_ last[lanes];                                                                     \
-        SIMD for (int i = 0; i < lanes; i++) last[i] = i < rest ? terms[i] : (type##_)initial;   \
-        SIMD for (int i = 0; i < lanes; i++) runs[i] = combine##_##type(runs[i], last[i]);       \
-      }                                                                                          \
-      _Pragma("GCC unroll 6") for (int half = lanes / 2; half; half /= 2)                        \
-        SIMD for (int i = 0; i < half; i++) runs[i] = combine##_##type(runs[i], runs[i + half]); \
-      accs[row] = combine##_##type(accs[row], runs[0]);                                          \
-    }                                                                                            \
+#define ACCUMULATE(direction, combine, type, Acc)                                        \
+  void direction##_##combine##_##type(Acc *restrict accs, const type##_ *restrict terms, \
+                                      int64_ rows, int64_ width, const Acc *identity)
+
+#define ACROSS(combine, type, Acc)                                                           \
+  INLINE Acc combine##_##type(Acc a, Acc b) { return combine(a, b); }                        \
+  ACCUMULATE(across, combine, type, Acc) {                                                   \
+    for (int64_ row = 0; row < rows; row++, terms += width)                                  \
+      SIMD for (int64_ i = 0; i < width; i++) accs[i] = combine##_##type(accs[i], terms[i]); \
   }
 
-#define EXTREMES(type, lanes) \
-  ACCUMULATE(maximum, type, type##_, lanes) ACCUMULATE(minimum, type, type##_, lanes)
-#define ALL(type, Wide) \
-  ACCUMULATE(sum, type, Wide, 32) ACCUMULATE(prod, type, Wide, 32) EXTREMES(type, 32)
+#define ARITHMETIC(combine, type, Acc)                                                         \
+  ACROSS(combine, type, Acc)                                                                   \
+  ACCUMULATE(along, combine, type, Acc) {                                                      \
+    if (width <= SHORT_ROW) {                                                                  \
+      for (int64_ row = 0; row < rows; row++, terms += width) {                                \
+        Acc acc = accs[row];                                                                   \
+        for (int i = 0; i < SHORT_ROW && i < width; i++) acc = combine(acc, terms[i]);         \
+        accs[row] = acc;                                                                       \
+      }                                                                                        \
+      return;                                                                                  \
+    }                                                                                          \
+    const type##_ none = *identity;                                                            \
+    const int rest = width % LANES;                                                            \
+    for (int64_ row = 0; row < rows; row++, terms += rest) {                                   \
+      Acc lanes[LANES];                                                                        \
+      SIMD for (int i = 0; i < LANES; i++) lanes[i] = none;                                    \
+      for (int64_ left = width; left >= LANES; left -= LANES, terms += LANES)                  \
+        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], terms[i]);           \
+      if (rest) {                                                                              \
+        type##_ last[LANES];                                                                   \
+        SIMD for (int i = 0; i < LANES; i++) last[i] = i < rest ? terms[i] : none;             \
+        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], last[i]);            \
+      }                                                                                        \
+      _Pragma("GCC unroll 5") for (int half = LANES / 2; half; half /= 2)                      \
+        SIMD for (int i = 0; i < half; i++) lanes[i] = combine(lanes[i], lanes[i + half]);     \
+      accs[row] = combine(accs[row], lanes[0]);                                                \
+    }                                                                                          \
+  }
 
-ALL(float32, float64_)
-ALL(float64, float64_)
-ALL(int32, int32_)
-ALL(int64, int64_)
-EXTREMES(uint8, 64)
+// Floats are compared as integer keys in the same order, which takes no branch. A NaN gets the
+// key that wins. The flip is its own inverse.
+#define KEYS(type, Key, largest)                                                         \
+  typedef union { type##_ value; Key bits; } Both_##type;                                \
+  INLINE Key flip_##type(Key bits) { return bits ^ (bits >> (8 * sizeof(Key) - 1) & largest); } \
+  INLINE Key key_##type(type##_ x, int greatest) {                                       \
+    const Key key = flip_##type((Both_##type){.value = x}.bits);                         \
+    return x == x ? key : greatest ? largest : ~largest;                                 \
+  }                                                                                      \
+  INLINE type##_ value_##type(Key key) {                                                 \
+    const type##_ x = (Both_##type){.bits = flip_##type(key)}.value;                     \
+    return x == x ? x : FLOAT_NAN;                                                       \
+  }
+#define OWN_KEYS(type)                                             \
+  INLINE type##_ key_##type(type##_ x, int greatest) { return x; } \
+  INLINE type##_ value_##type(type##_ key) { return key; }
+
+KEYS(float32, int32_, 0x7fffffff)
+KEYS(float64, int64_, 0x7fffffffffffffffLL)
+OWN_KEYS(uint8)
+OWN_KEYS(int32)
+OWN_KEYS(int64)
+
+#define EXTREME(combine, greatest, type, Key, count)                                     \
+  ACROSS(combine, type, type##_)                                                         \
+  INLINE Key best_##combine##_##type(Key a, type##_ x) {                                 \
+    const Key b = key_##type(x, greatest);                                               \
+    return (greatest ? a > b : a < b) ? a : b;                                           \
+  }                                                                                      \
+  ACCUMULATE(along, combine, type, type##_) {                                            \
+    const type##_ none = *identity;                                                      \
+    const Key rest = width % count;                                                      \
+    for (int64_ row = 0; row < rows; row++, terms += rest) {                             \
+      Key lanes[count], best = key_##type(accs[row], greatest);                          \
+      SIMD for (int i = 0; i < count; i++) lanes[i] = best;                              \
+      for (int64_ left = width; left >= count; left -= count, terms += count)            \
+        SIMD for (int i = 0; i < count; i++)                                             \
+          lanes[i] = best_##combine##_##type(lanes[i], terms[i]);                        \
+      if (rest)                                                                          \
+        SIMD for (Key i = 0; i < count; i++)                                             \
+          lanes[i] = best_##combine##_##type(lanes[i], i < rest ? terms[i] : none);      \
+      _Pragma("GCC unroll 1") for (int i = 0; i < count; i++)                            \
+        best = (greatest ? best > lanes[i] : best < lanes[i]) ? best : lanes[i];         \
+      accs[row] = value_##type(best);                                                    \
+    }                                                                                    \
+  }
+
+#define EXTREMES(type, Key, count) \
+  EXTREME(maximum, 1, type, Key, count) EXTREME(minimum, 0, type, Key, count)
+#define ALL(type, Wide, Key) \
+  ARITHMETIC(sum, type, Wide) ARITHMETIC(prod, type, Wide) EXTREMES(type, Key, 16)
+
+ALL(float32, float64_, int32_)
+ALL(float64, float64_, int64_)
+ALL(int32, int32_, int32_)
+ALL(int64, int64_, int64_)
+EXTREMES(uint8, uint8_, 64)

@@ -20,7 +20,57 @@ typedef struct {
   _Pragma("omp simd") for (int64_t i = 0; i < count; i++) to[i] = value
 #endif
 
-#define EACH_PLANE_ROW for (int64_t row = 0; row < p.rows; row++, to += p.to_pitch, from += p.from_pitch)
+#define EACH_PLANE_ROW \
+  for (int64_t row = 0; row < p.rows; row++, to += p.to_pitch, from += p.from_pitch)
+
+#ifdef __AVX512BW__
+#define SIDE 16
+#define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define HIGH_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#else
+#define SIDE 4
+#define LOW_HALVES 0, 4, 1, 5
+#define HIGH_HALVES 2, 6, 3, 7
+#endif
+typedef uint32_t Line __attribute__((vector_size(4 * SIDE), aligned(1), may_alias));
+#ifdef __clang__
+#define INTERLEAVE(a, b, halves) __builtin_shufflevector(a, b, halves)
+#else
+#define INTERLEAVE(a, b, halves) __builtin_shuffle(a, b, (Line){halves})
+#endif
+
+// Interleaving the first lines with the last, log2(SIDE) times, transposes a square.
+INLINE void transpose_square(uint32_t *to, int64_t to_pitch, const uint32_t *from, int64_t step) {
+  Line lines[SIDE], next[SIDE];
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) lines[i] = *(const Line *)(from + i * step);
+#pragma GCC unroll 4
+  for (int round = 1; round < SIDE; round *= 2) {
+#pragma GCC unroll 8
+    for (int i = 0; i < SIDE / 2; i++) {
+      next[2 * i] = INTERLEAVE(lines[i], lines[i + SIDE / 2], LOW_HALVES);
+      next[2 * i + 1] = INTERLEAVE(lines[i], lines[i + SIDE / 2], HIGH_HALVES);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < SIDE; i++) lines[i] = next[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < SIDE; i++) *(Line *)(to + i * to_pitch) = lines[i];
+}
+
+// The last square overlaps the one before.
+INLINE int64_t square_at(int64_t start, int64_t size) {
+  return start + SIDE <= size ? start : size - SIDE;
+}
+
+static void transpose(const Plane *p, uint32_t *to, const uint32_t *from) {
+  for (int64_t left = 0; left < p->width; left += SIDE)
+    for (int64_t top = 0; top < p->rows; top += SIDE) {
+      const int64_t row = square_at(top, p->rows), column = square_at(left, p->width);
+      transpose_square(to + row * p->to_pitch + column, p->to_pitch,
+                       from + row + column * p->from_step, p->from_step);
+    }
+}
 
 // A loop that moves single elements gains nothing from vectors, which the empty `asm` rules out.
 #define COPY_PLANE(Element)                                                                      \
@@ -61,8 +111,13 @@ __attribute__((visibility("hidden"), noinline)) void copy_block(
     return;
   }
   Plane plane = {1, 1, 0, 1, 0, 1};
-  if (dims > 1) plane.rows = *extents++, plane.to_pitch = *to_strides++, plane.from_pitch = *from_strides++;
-  if (dims > 0) plane.width = *extents, plane.to_step = *to_strides, plane.from_step = *from_strides;
+  const int last = dims - 1;
+  if (dims > 0)
+    plane.width = extents[last], plane.to_step = to_strides[last], plane.from_step = from_strides[last];
+  if (dims > 1) plane.rows = *extents, plane.to_pitch = *to_strides, plane.from_pitch = *from_strides;
+  if (size == 4 && plane.from_pitch == 1 && plane.to_step == 1 && plane.from_step > 1 &&
+      plane.rows >= SIDE && plane.width >= SIDE)
+    return transpose(&plane, (uint32_t *)to, (const uint32_t *)from);
   switch (size) {
     case 1: copy_uint8_t(&plane, (uint8_t *)to, (const uint8_t *)from); break;
     case 2: copy_uint16_t(&plane, (uint16_t *)to, (const uint16_t *)from); break;

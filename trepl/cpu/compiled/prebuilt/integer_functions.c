@@ -8,5 +8,5 @@ typedef int64_ T;
 #define T_IS_FLOAT 0
 #include "arithmetic.h"
 
-SCALAR_INSTRUCTION(greatest_divisor_int64, T, T, greatest_divisor(A, B))
-SCALAR_INSTRUCTION(power_int64, T, T, power(A, B))
+SCALAR_INSTRUCTION(call_greatest_divisor_int64, T, T, greatest_divisor(A, B))
+SCALAR_INSTRUCTION(call_power_int64, T, T, power(A, B))

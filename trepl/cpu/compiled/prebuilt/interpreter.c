@@ -39,7 +39,7 @@ typedef void Compiled(void *const *data, char *const *registers, int64_ rows, in
 // The first two runs of steps are for a tile's rows, and the others for its elements.
 typedef struct {
   Compiled *compiled;
-  int16_ row_loads, row_instructions, loads, instructions;
+  int16_ row_loads, row_instructions, loads, expansions, instructions;
   int16_ result, size;  // A register, and the bytes of its elements.
   int16_ target;        // The operand that the result is stored in, or -1.
   int16_ length;
@@ -78,6 +78,7 @@ typedef struct {
 
 INLINE const void *after(const Program *program) { return program->steps + program->length; }
 INLINE int64_t padded(int64_t count) { return (count + LANES - 1) & -LANES; }
+INLINE int64_t register_bytes(int64_t count) { return padded(count) * 8 + PADDING + 64; }
 INLINE char *own_memory(const Machine *m, int reg) { return m->scratch + reg * m->tile_bytes; }
 
 INLINE char *address(const Machine *m, int operand, int size) {
@@ -170,21 +171,37 @@ INLINE void execute(char *const *registers, const Step *steps, int instructions,
               count);
 }
 
-INLINE void run_strips(Machine *m, const Program *program, const Step *loads, int64_t count) {
+// Writes a value for each row over the strip that starts at the element `start`.
+INLINE void expand(char *to, const char *values, int size, int64_t width, int64_t start,
+                   int64_t count) {
+  // A row that covered all of the last strip has left its value there.
+  int64_t length = width - (uint32_t)start % (uint32_t)width;
+  if (width - length >= STRIP && length >= count && start % STRIP == 0) return;
+  for (values += (uint32_t)start / (uint32_t)width * size; count > 0; values += size) {
+    fill(to, values, size, minimum(length, count));
+    to += length * size, count -= length, length = width;
+  }
+}
+
+INLINE void run_strips(Machine *m, const Program *program, const Step *loads, int64_t width,
+                       int64_t count) {
   char **registers = m->registers;
-  const Step *instructions = loads + program->loads;
-  for (int64_t strip;; count -= strip) {
+  const Step *expansions = loads + program->loads, *instructions = expansions + program->expansions;
+  for (int64_t start = 0, strip;; start += strip, count -= strip) {
     strip = minimum(count, STRIP);
+    for (const Step *step = expansions; step < instructions; step++)
+      expand(registers[step->load.target], registers[step->load.source], step->load.size, width,
+             start, strip);
     if (strip % LANES && strip <= SHORT_TAIL) break;
     strip &= -LANES;
     execute(registers, instructions, program->instructions, strip);
     if (strip == count) return;
-    for (const Step *step = loads; step < instructions; step++)
+    for (const Step *step = loads; step < expansions; step++)
       registers[step->load.target] += strip * step->load.size;
     registers[program->result] += strip * program->size;
   }
   // An operand's own memory has no padding, so its last elements go through its register's.
-  for (const Step *step = loads; step < instructions; step++) {
+  for (const Step *step = loads; step < expansions; step++) {
     const Load *load = &step->load;
     char *own = own_memory(m, load->target);
     if ((uintptr_t)registers[load->target] - (uintptr_t)own < (uintptr_t)m->tile_bytes) continue;
@@ -214,16 +231,10 @@ static const char *run(Machine *m, const Program *program, const Dims *dims) {
   const Step *loads = step += program->row_instructions;
   for (int left = program->loads; left--; step++) {
     const Load *load = &step->load;
-    char *to = own_memory(m, load->target);
-    if (load->kind == OPERAND) {
-      to = dims->contiguous >> load->source & 1 ? address(m, load->source, load->size)
-                                                : gather(m, load, first, end, count);
-    } else if (load->kind == EXPANDED) {
-      for (int64_t row = 0; row < rows; row++)
-        fill(to + row * width * load->size, registers[load->source] + row * load->size, load->size,
-             width);
-    }
-    registers[load->target] = to;
+    if (load->kind == ACCUMULATORS) registers[load->target] = own_memory(m, load->target);
+    else if (dims->contiguous >> load->source & 1)
+      registers[load->target] = address(m, load->source, load->size);
+    else registers[load->target] = gather(m, load, first, end, count);
   }
 
   const int stores = program->target >= 0;
@@ -233,7 +244,7 @@ static const char *run(Machine *m, const Program *program, const Dims *dims) {
     result = in_place ? address(m, program->target, program->size) : own_memory(m, program->result);
     registers[program->result] = result;
     if (program->compiled) program->compiled(m->data, registers, rows, width);
-    else run_strips(m, program, loads, count);
+    else run_strips(m, program, loads, width, count);
   } else if (in_place) {
     copy_bytes(address(m, program->target, program->size), result, count * program->size);
   }
@@ -276,10 +287,10 @@ INLINE int64_t tiles_of_part(const Tiling *tiling, int64_t part) {
   const Kernel *kernel = (const Kernel *)plan;                                                  \
   const Tiling *tiling = (const Tiling *)((const char *)plan + kernel->nbytes);                 \
   const int64_t strip = minimum(tiling->all.tile_size, STRIP);                                  \
-  const int64_t tile_bytes = padded(tiling->all.tile_size) * 8 + PADDING + 64;                  \
+  const int64_t tile_bytes = register_bytes(minimum(tiling->all.tile_size, TILE_SIZE));         \
   char *registers[kernel->registers];                                                           \
   char scratch[kernel->tile_registers * tile_bytes +                                            \
-               (kernel->registers - kernel->tile_registers) * (padded(strip) * 8 + 64) + 64];   \
+               (kernel->registers - kernel->tile_registers) * register_bytes(strip) + 64];      \
   Machine machine, *m = &machine;                                                               \
   m->tiling = tiling, m->data = data, m->registers = registers, m->tile_bytes = tile_bytes;     \
   m->scratch = scratch + (-(uintptr_t)scratch & 63);                                            \
@@ -290,7 +301,7 @@ INLINE const void *start(Machine *m, const Kernel *kernel, int64_t strip) {
   char *next = m->scratch;
   for (int reg = 0; reg < kernel->registers; reg++) {
     m->registers[reg] = next;
-    next += reg < kernel->tile_registers ? m->tile_bytes : padded(strip) * 8 + 64;
+    next += reg < kernel->tile_registers ? m->tile_bytes : register_bytes(strip);
     __asm__("");
   }
   for (int k = 0; k < m->tiling->operands; k++) {
