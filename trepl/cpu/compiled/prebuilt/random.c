@@ -1,12 +1,13 @@
 // The Mersenne Twister, and the distributions that cpu/random.py draws from it.
 //
-// The data are the twister, a contiguous output and two numbers. A stream is a sequence, so there is
-// one task. It works a chunk at a time, in loops that vectorise.
+// The data are the twister, a contiguous output and two numbers. A stream is a sequence, so there
+// is one task. It works a chunk at a time, in loops that vectorise.
 
 #include "types.h"
 #include "../kernels/loop.h"
 #include "../kernels/math.h"
 
+#define OUTLINED static __attribute__((noinline))
 #define WORDS 624
 #define LAG 397
 #define CHUNK 512
@@ -26,13 +27,16 @@ typedef struct {
   int64_ count, type;
   int64_ unit_bits;    // Of a uniform number: 24, 32 or 53.
   uint64_ narrow_for;  // Up to so many choices, an integer takes one word.
-  int64_ skipped;      // Uniform numbers that are dropped before a last, overlapping block of normals.
+  int64_ skipped;      // Uniform numbers dropped before a last, overlapping block of normals.
 } Plan;
 
 TASK(seed_twister) {
   Twister *twister = data[0];
   uint32_ word = *(const uint32_ *)data[1];
-  for (int i = 0; i < WORDS; word = 1812433253u * (word ^ word >> 30) + ++i) twister->words[i] = word;
+  for (int i = 0; i < WORDS; i++) {
+    twister->words[i] = word;
+    word = 1812433253u * (word ^ word >> 30) + i + 1;
+  }
   twister->position = WORDS, twister->spare_normal = FLOAT_NAN;
 }
 
@@ -47,7 +51,7 @@ static void twist(uint32_ *words) {
   words[WORDS - 1] = twisted(words[WORDS - 1], words[0], words[LAG - 1]);
 }
 
-static __attribute__((noinline)) void draw_words(Twister *twister, uint32_ *restrict to, int count) {
+OUTLINED void draw_words(Twister *twister, uint32_ *restrict to, int count) {
   int position = twister->position;
   for (int taken; count; to += taken, count -= taken, position += taken) {
     if (position == WORDS) twist(twister->words), position = 0;
@@ -73,8 +77,7 @@ INLINE float unit_of(uint32_ word) { return (int32_)(word & 0xffffff) * 0x1p-24f
 INLINE double double_of(uint32_ word) { return (int32_)(word ^ 0x80000000u) + 0x1p31; }
 
 // Uniform numbers in [0, 1).
-static __attribute__((noinline)) void draw_units(Twister *twister, double *restrict to, int count,
-                                                 int bits) {
+OUTLINED void draw_units(Twister *twister, double *restrict to, int count, int bits) {
   uint32_ words[2 * CHUNK];
   draw_words(twister, words, bits > 32 ? 2 * count : count);
   if (bits == 24)
@@ -97,12 +100,12 @@ static __attribute__((noinline)) void draw_units(Twister *twister, double *restr
     for (int i = 0; i < count; i++) ((Stored *)out)[at + i] = convert(values[i]); \
     break;
 
-static __attribute__((noinline)) void store_floats(void *restrict out, int type, int64_ at,
-                                                   const double *values, int count) {
+OUTLINED void store_floats(void *restrict out, int type, int64_ at, const double *values,
+                           int count) {
   switch (type) { EACH_FLOAT_TYPE(STORE) }
 }
 
-// Each number as the output would hold it.
+// A number as the output would hold it.
 INLINE double rounded(double x, int type) {
   switch (type) {
     case FLOAT16: return float16_to_float(float_to_float16(x));
@@ -115,6 +118,15 @@ INLINE double rounded(double x, int type) {
 #define EACH_CHUNK(at, count, total) \
   for (int64_ at = 0, count; (count = minimum((total) - at, CHUNK)) > 0; at += count)
 
+// What rounds to the upper bound becomes the lower one.
+#define SCALE(type, Stored, convert)                                                   \
+  case type:                                                                           \
+    for (int i = 0; i < count; i++) {                                                  \
+      const double x = values[i] * range + start;                                      \
+      ((Stored *)data[1] + at)[i] = convert(rounded(x, type) == excluded ? start : x); \
+    }                                                                                  \
+    break;
+
 TASK(draw_uniform) {
   const Plan *p = (const Plan *)plan;
   const double low = *(const double *)data[2], high = *(const double *)data[3];
@@ -124,31 +136,28 @@ TASK(draw_uniform) {
   EACH_CHUNK(at, count, p->count) {
     double values[CHUNK];
     draw_units(data[0], values, count, p->unit_bits);
-#define SCALE(type, Stored, convert)                                            \
-  case type:                                                                    \
-    for (int i = 0; i < count; i++) {                                           \
-      const double x = values[i] * range + start;                               \
-      ((Stored *)data[1] + at)[i] = convert(rounded(x, type) == excluded ? start : x); \
-    }                                                                           \
-    break;
     switch (p->type) { EACH_FLOAT_TYPE(SCALE) }
   }
 }
 
 // The Box-Muller transform, from two uniform numbers to two normal ones.
-#define DEFINE_BOX_MULLER(T, suffix)                                                       \
-  static __attribute__((noinline)) void box_muller_##suffix(T *restrict for_radius,        \
-                                                            T *restrict for_angle, int count) { \
-    _Pragma("omp simd") for (int i = 0; i < count; i++) {                                  \
-      const T radius = sqrt_##suffix(-2 * log_##suffix(1 - for_radius[i]));                \
-      const T angle = (T)TWO_PI * for_angle[i];                                            \
-      for_radius[i] = radius * cos_##suffix(angle);                                        \
-      for_angle[i] = radius * sin_##suffix(angle);                                         \
-    }                                                                                      \
+static void box_muller_float32(float *restrict for_radius, float *restrict for_angle, int count) {
+#pragma omp simd
+  for (int i = 0; i < count; i++) {
+    const float radius = sqrt_float32(-2 * log_float32(1 - for_radius[i]));
+    const float angle = (float)TWO_PI * for_angle[i];
+    for_radius[i] = radius * cos_float32(angle), for_angle[i] = radius * sin_float32(angle);
   }
+}
 
-DEFINE_BOX_MULLER(float, float32)
-DEFINE_BOX_MULLER(double, float64)
+// PyTorch and Torch7 call the C library for these, and only it gives their last bit.
+static void box_muller_float64(double *restrict for_radius, double *restrict for_angle, int count) {
+  for (int i = 0; i < count; i++) {
+    const double radius = __builtin_sqrt(-2 * __builtin_log(1 - for_radius[i]));
+    const double angle = TWO_PI * for_angle[i];
+    for_radius[i] = radius * __builtin_cos(angle), for_angle[i] = radius * __builtin_sin(angle);
+  }
+}
 
 // The first half of each block gives the radii, and the second the angles.
 #define TRANSFORM_BLOCKS(T, suffix)                                                   \
@@ -202,11 +211,17 @@ TASK(draw_normal_pairs) {
   }
 }
 
-// The bounds wrap, so that 2^64 choices are 0 here. So are 2^32 in one word.
+// Lemire's remainder: the fraction of word / choices, to 64 bits, times the choices.
+INLINE uint64_ remainder_of(uint32_ word, uint64_ choices, uint64_ reciprocal) {
+  return (unsigned __int128)(reciprocal * word) * choices >> 64;
+}
+
+// The bounds wrap, so that 2^64 choices are 0 here.
 TASK(draw_integers) {
   const Plan *p = (const Plan *)plan;
   const uint64_ low = *(const uint64_ *)data[2], choices = *(const uint64_ *)data[3] - low;
   const int is_wide = choices - 1 >= p->narrow_for;
+  const uint64_ reciprocal = is_wide ? 0 : ~0ull / choices + 1;
   void *const out = data[1];
   EACH_CHUNK(at, count, p->count) {
     uint32_ words[2 * CHUNK];
@@ -216,8 +231,7 @@ TASK(draw_integers) {
       for (int i = 0; i < count; i++)
         values[i] = low + (choices ? wide_word(words, i) % choices : wide_word(words, i));
     else
-      for (int i = 0; i < count; i++)
-        values[i] = low + (choices >> 32 ? words[i] : words[i] % (uint32_)choices);
+      for (int i = 0; i < count; i++) values[i] = low + remainder_of(words[i], choices, reciprocal);
     switch (p->type) {
       STORE(BYTE, uint8_, ) STORE(INT16, int16_, ) STORE(INT32, int32_, ) STORE(INT64, int64_, )
       default: {
@@ -242,7 +256,8 @@ TASK(draw_permutation) {
     draw_words(data[0], words, is_wide ? 2 * count : count);
     for (int i = 0; i < count; i++) {
       const uint64_ choices = total - at - i;
-      partners[i] = items + at + i + (is_wide ? wide_word(words, i) % choices : words[i] % (uint32_)choices);
+      const uint64_ gap = is_wide ? wide_word(words, i) % choices : words[i] % (uint32_)choices;
+      partners[i] = items + at + i + gap;
       __builtin_prefetch(partners[i], 1);
     }
     for (int i = 0; i < count; i++) {

@@ -18,25 +18,29 @@ INLINE void add_to_element(const Product *p, int64_ at, T sum, int is_first, int
 
 #include "scalars.h"
 #include "tiles.h"
-#include "vectors.h"
+#include "dots.h"
+#include "scaled_rows.h"
 
-#define TINY 64  // Terms in a whole matrix product.
+#define THIN 4   // So few terms or columns would leave vectors mostly empty.
+#define TINY 64  // Terms in a whole product.
 
 TASK(NAMED(contract)) {
   const Product p = share_of(data, (const Plan *)plan, number);
   if (!is_plain(&p)) return by_tiles(&p);
-  const int64_ height = length(p.rows), width = length(p.columns), depth = length(p.terms);
   const Steps step = steps_of(&p);
-  if (is_wide(p.left) && height * width * depth <= TINY) return by_scalars(&p, AS_SUMMED);
-  if (height * width <= (LANES + 3) / 4 && (height * width == 1 || (step.left_term == 1 && step.right_term == 1)))
-    return by_chains(&p);
-  if (height == 1 && step.right_term == 1 && depth >= LANES / 2) return by_dots(&p);
-  if (height == 1 && step.right_column == 1 && width >= 2 * LANES) return by_scaled_rows(&p);
+  const int64_ width = length(p.columns), depth = length(p.terms), count = length(p.rows) * width;
+  const int is_row = count == width, are_dots = step.left_term == 1 && step.right_term == 1;
+  const int is_thin = depth <= THIN && (width <= THIN || (is_row && step.right_column != 1));
+  if (count == 1 && length(p.matrices) > LANES / 2 && p.batch->dims == 1) return by_matrices(&p);
+  if (is_wide(p.left) && (count * depth <= TINY || is_thin)) return by_scalars(&p, AS_SUMMED);
+  if (count == 1 || (are_dots && count <= LANES / 2 && depth > count * CHAIN)) return by_chains(&p);
+  if (is_row && step.right_term == 1) return by_columns(&p);
+  if (is_row && step.right_column == 1 && width >= LANES) return by_scaled_rows(&p);
   by_tiles(&p);
 }
 
-// Adds the outputs of all spans to the first. The plan is the elements in a task, those in an output,
-// and the number of spans.
+// Adds the outputs of all spans to the first. The plan is the elements in a task, those in an
+// output, and the number of spans.
 TASK(NAMED(add_spans)) {
   const int64_ count = plan[1], spans = plan[2];
   const Range own = part((Range){0, count}, number * plan[0], plan[0]);

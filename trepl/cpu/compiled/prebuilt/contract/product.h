@@ -1,7 +1,7 @@
 // A task's share of a matrix product, and the order in which every method adds the terms.
 //
-// A chain is CHAIN consecutive terms, added one by one to zero. The chains of a span are then added
-// one by one to zero, and `add_spans` adds the spans pairwise. So an element's bits depend on its own
+// A chain is CHAIN consecutive terms, added one by one to zero. The chains of a span are added one
+// by one to zero, and `add_spans` adds the spans pairwise. So an element's bits depend on its own
 // terms alone, and a method may be chosen for its speed.
 //
 // The data are the output and the two factors. Given: T, the type of the sums.
@@ -10,8 +10,8 @@
 
 #define CHAIN 128
 
-// Packed by gemm.py. Loops follow: the batch, over all three operands; the rows, over the output and
-// the left factor; the columns, over the output and the right one; the terms, over both factors.
+// Packed by gemm.py. Loops follow: the batch, over all three operands; the rows, over the output
+// and the left factor; the columns, over the output and the right one; the terms, over the factors.
 typedef struct {
   int64_ stored;                         // The factors' type.
   int64_ matrices, rows, columns, span;  // The most that one task takes.
@@ -96,4 +96,10 @@ typedef struct {
 INLINE Steps steps_of(const Product *p) {
   return (Steps){row_step(p->down, 0),   row_step(p->down, 1),    row_step(p->across, 0),
                  row_step(p->across, 1), row_step(p->through, 0), row_step(p->through, 1)};
+}
+
+INLINE Start moved(Start start, Steps step, int64_ rows, int64_ columns, int64_ terms) {
+  return (Start){start.out + rows * step.out_row + columns * step.out_column,
+                 start.left + rows * step.left_row + terms * step.left_term,
+                 start.right + columns * step.right_column + terms * step.right_term};
 }

@@ -25,8 +25,7 @@ INLINE void by_scalars(const Product *p, const int stored) {
     const Start start = start_of(p, matrix);
     EACH_PART(chain, p->terms, CHAIN)
       for (int64_ j = p->columns.begin; j < p->columns.end;) {
-        const Start at = {start.out + j * step.out_column, start.left,
-                          start.right + j * step.right_column};
+        const Start at = moved(start, step, 0, j, 0);
         if (j + 4 <= p->columns.end) add_chains(p, at, step, chain, 4, stored), j += 4;
         else add_chains(p, at, step, chain, 1, stored), j++;
       }

@@ -24,8 +24,13 @@ typedef int64_ Index;
 
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
 #define PASTE_EXPANDED(a, b) a##b
+#define OUTLINED static __attribute__((noinline))
+#define ROLLED _Pragma("GCC unroll 1")
 #define UNROLLED _Pragma("GCC unroll 16")
 #define LANES (8 * VECTOR_BYTES / BITS)
+
+// Stops the compiler from deriving addresses from a pointer ahead of a loop, in too many registers.
+#define OPAQUE(pointer) __asm__ volatile("" : "+r"(pointer))
 
 typedef T Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef T Unaligned __attribute__((vector_size(VECTOR_BYTES), aligned(sizeof(T)), may_alias));
@@ -49,7 +54,7 @@ INLINE Vector broadcast(T x) { return (Vector){EACH_LANE(SAME, x)}; }
 INLINE Vector load(const T *from) { return *(const Unaligned *)from; }
 INLINE void store(T *to, Vector x) { *(Unaligned *)to = x; }
 
-// Fused explicitly, where the processor can: a compiler would fuse in some methods and not in others.
+// Fused explicitly, where the processor can: a compiler would fuse in only some of the methods.
 #if defined(X86) || defined(__aarch64__)
 INLINE T multiply_add(T a, T b, T sum) { return FMA(a, b, sum); }
 #else
@@ -67,15 +72,17 @@ INLINE Vector multiply_add_lanes(Vector a, Vector b, Vector sum) {
 INLINE Vector multiply_add_lanes(Vector a, Vector b, Vector sum) { return a * b + sum; }
 #endif
 
-// The first `count` lanes, from 0 to all. The others are read as zeros, and their memory is not touched.
+// The first `count` lanes. The others are read as zeros, and their memory is not touched.
 #if VECTOR_BYTES == 64
-INLINE Vector load_part(const T *from, int count) { return X86(maskz_loadu)((1 << count) - 1, from); }
+INLINE Vector load_part(const T *from, int count) {
+  return X86(maskz_loadu)((1 << count) - 1, from);
+}
 INLINE void store_part(T *to, Vector x, int count) { X86(mask_storeu)(to, (1 << count) - 1, x); }
 #elif VECTOR_BYTES == 32
 #define NUMBER(unused, j) j
-INLINE __m256i first_lanes(Index count) { return (__m256i)((Indices){EACH_LANE(NUMBER, 0)} < count); }
-INLINE Vector load_part(const T *from, int count) { return X86(maskload)(from, first_lanes(count)); }
-INLINE void store_part(T *to, Vector x, int count) { X86(maskstore)(to, first_lanes(count), x); }
+#define BELOW(count) (__m256i)((Indices){EACH_LANE(NUMBER, 0)} < (Index)count)
+INLINE Vector load_part(const T *from, int count) { return X86(maskload)(from, BELOW(count)); }
+INLINE void store_part(T *to, Vector x, int count) { X86(maskstore)(to, BELOW(count), x); }
 #else
 #define IF_BELOW(count, j) (j < count ? from[j] : 0)
 INLINE Vector load_part(const T *from, int count) { return (Vector){EACH_LANE(IF_BELOW, count)}; }
@@ -120,8 +127,9 @@ enum { AS_SUMMED, AS_FLOAT16, AS_BFLOAT16 };
 
 INLINE int is_wide(Factor factor) { return BITS == 64 || factor.stored == AS_SUMMED; }
 
-INLINE const void *address_of(Factor factor, int64_ at) {
-  return (const char *)factor.data + at * (is_wide(factor) ? sizeof(T) : sizeof(float16_));
+INLINE Factor shifted(Factor factor, int64_ by) {
+  const int64_ size = is_wide(factor) ? sizeof(T) : sizeof(float16_);
+  return (Factor){(const char *)factor.data + by * size, factor.stored};
 }
 
 INLINE T read_element(Factor factor, int64_ at) {
@@ -150,10 +158,9 @@ INLINE Vector read_vector(Factor factor, int64_ at) {
 }
 
 // Any `count` elements, `step` apart, and then zeros.
-static __attribute__((noinline)) Vector read_singly(Factor factor, int64_ at, int64_ step, int count) {
+OUTLINED Vector read_singly(Factor factor, int64_ at, int64_ step, int count) {
   T lanes[LANES] = {0};
-#pragma GCC unroll 1
-  for (int j = 0; j < count; j++) lanes[j] = read_element(factor, at + j * step);
+  ROLLED for (int j = 0; j < count; j++) lanes[j] = read_element(factor, at + j * step);
   return load(lanes);
 }
 
@@ -161,6 +168,16 @@ INLINE Vector read_part(Factor factor, int64_ at, int64_ step, int count) {
   if (step == 1 && count == LANES) return read_vector(factor, at);
   if (step == 1 && is_wide(factor)) return load_part((const T *)factor.data + at, count);
   return read_singly(factor, at, step, count);
+}
+
+OUTLINED void write_singly(T *to, int64_ step, Vector x, int count) {
+  ROLLED for (int j = 0; j < count; j++) to[j * step] = x[j];
+}
+
+INLINE void write_part(T *to, int64_ step, Vector x, int count) {
+  if (step != 1) write_singly(to, step, x, count);
+  else if (count == LANES) store(to, x);
+  else store_part(to, x, count);
 }
 
 // Copies elements, and then zeros up to a whole vector.
@@ -171,36 +188,33 @@ INLINE void read_line(T *to, Factor factor, int64_ at, int64_ step, int64_ count
 
 // Lane j of `square[k]` becomes element `at + k` of line j.
 INLINE void read_square(Vector square[LANES], Factor factor, const int64_ *lines, int64_ at) {
+  OPAQUE(lines);
+  factor = shifted(factor, at);
 #define READ_LINES(stored)                 \
   UNROLLED for (int j = 0; j < LANES; j++) \
-    square[j] = read_vector((Factor){address_of((Factor){factor.data, stored}, at), stored}, lines[j])
-  if (is_wide(factor)) { READ_LINES(AS_SUMMED); }
-  else if (factor.stored == AS_FLOAT16) { READ_LINES(AS_FLOAT16); }
-  else { READ_LINES(AS_BFLOAT16); }
+    square[j] = read_vector((Factor){factor.data, stored}, lines[j]);
+  if (is_wide(factor)) { READ_LINES(AS_SUMMED) }
+  else if (factor.stored == AS_FLOAT16) { READ_LINES(AS_FLOAT16) }
+  else { READ_LINES(AS_BFLOAT16) }
   transpose(square);
 }
 
-// The same for lines that end after `counts[j]` elements, or are strided.
-static __attribute__((noinline)) void read_ragged_square(Vector *restrict to, Factor factor,
-                                                         const int64_ *lines, int64_ at, int64_ step,
-                                                         const int *counts) {
+// The same for lines that end after `count` elements. So many vectors are stored, `step` apart.
+OUTLINED void copy_short_square(T *to, int64_ step, Factor factor, const int64_ *lines, int64_ at,
+                                int count) {
   Vector square[LANES];
-  if (step == 1 && is_wide(factor)) {
+  factor = shifted(factor, at);
+  if (is_wide(factor)) {
     UNROLLED for (int j = 0; j < LANES; j++)
-      square[j] = load_part((const T *)factor.data + at + lines[j], counts[j]);
+      square[j] = load_part((const T *)factor.data + lines[j], count);
   } else {
-#pragma GCC unroll 1
-    for (int j = 0; j < LANES; j++) to[j] = read_part(factor, at + lines[j], step, counts[j]);
-    UNROLLED for (int j = 0; j < LANES; j++) square[j] = to[j];
+    Vector widened[LANES];
+    ROLLED for (int j = 0; j < LANES; j++) widened[j] = read_part(factor, lines[j], 1, count);
+    UNROLLED for (int j = 0; j < LANES; j++) square[j] = widened[j];
   }
   transpose(square);
-  UNROLLED for (int k = 0; k < LANES; k++) to[k] = square[k];
-}
-
-// The same for lines that all end after `count` elements.
-INLINE void read_short_square(Vector square[LANES], Factor factor, const int64_ *lines, int64_ at,
-                              int64_ step, int count) {
-  int counts[LANES];
-  for (int j = 0; j < LANES; j++) counts[j] = count;
-  read_ragged_square(square, factor, lines, at, step, counts);
+  UNROLLED for (int k = 0; k < LANES; k++, to += step) {
+    if (k == count) return;
+    store(to, square[k]);
+  }
 }
