@@ -3,6 +3,7 @@
 // A result depends on the arguments alone, not on the vector width or on what the compiler knows:
 // each function is a fixed sequence of IEEE operations, with selections and no branches, so that
 // loops over it vectorise. Only targets with and without FMA differ. Needs -ffp-contract=off.
+// math/libm.h lists the exceptions, which call scalar functions of the C library.
 
 #ifndef TREPL_MATH_H
 #define TREPL_MATH_H
@@ -18,7 +19,6 @@
 #include "math/generic.h"
 #undef REAL_BITS
 
-#define POLYNOMIAL_FLOAT64(terms, x) polynomial_float64(x, terms, COUNT_OF_TERMS(terms))
 #include "math/pow.h"
 
 #endif

@@ -1,5 +1,7 @@
 // Powers, as exp(y log|x|). The logarithm needs more bits than the type has.
 
+#define POLYNOMIAL_FLOAT64(terms, x) polynomial_float64(x, terms, COUNT_OF_TERMS(terms))
+
 INLINE float pow_magnitude_float32(float a, float y) {
   const log_argument_float32 reduced = reduce_for_log_float32(a);
   const double f = reduced.f, s = f / (2 + f);
@@ -22,7 +24,8 @@ INLINE pair_float64 long_log(double a) {
   const double series = s2.high * POLYNOMIAL_FLOAT64(pow_log_terms_float64, s2.high);
   double low = mad_float64(2 * s_low, mad_float64(s2.high, s2.high, s2.high) + 1, cubic.low);
   low = mad_float64(mad_float64(s2.low, s, s3.low), two_thirds_high_float64, low);
-  low = mad_float64(s3.high, series + two_thirds_low_float64, mad_float64(n, log_2_low_float64, low));
+  low = mad_float64(s3.high, series + two_thirds_low_float64, low);
+  low = mad_float64(n, log_2_low_float64, low);
   const pair_float64 first = exact_sum_float64(n * log_2_high_float64, 2 * s);
   const pair_float64 second = exact_sum_float64(first.high, cubic.high);
   return exact_sum_float64(second.high, first.low + second.low + low);
@@ -41,23 +44,23 @@ INLINE double pow_magnitude_float64(double a, double y) {
   return choose_float64(in_range, scale_float64(fraction, reduced.n.bits), beyond);
 }
 
-// C's table of special cases, around |x|^y. From `all_whole` on every number is whole, and below
-// it adding that much rounds to a whole number.
-#define DEFINE_POW(real, type, all_whole)                                                   \
-  INLINE int is_whole_##type(real a) {                                                      \
-    return (a >= all_whole) | (a + all_whole - all_whole == a);                             \
-  }                                                                                         \
-  INLINE real pow_##type(real x, real y) {                                                  \
-    const real a = fabs_##type(x), b = fabs_##type(y), nan = __builtin_nan("");             \
-    const real positive = pow_magnitude_##type(a, y);                                       \
-    const real unit = choose_##type((a == 1) | (y == 0), 1, nan);                           \
-    const real size = choose_##type(positive == positive, positive, unit);                  \
-    const real if_whole = choose_##type(is_whole_##type(b / 2), size, copysign_##type(size, x)); \
-    const real if_fraction = choose_##type((x < 0) & (a < (real)__builtin_inf()), nan, size); \
-    return choose_##type(is_whole_##type(b), if_whole, if_fraction);                        \
+// C's table of special cases, around |x|^y. That is NaN for 0 times infinity, where 1 is due.
+// From `all_whole` on every number is whole, and below it adding that much rounds to one.
+#define DEFINE_POW(real, type, all_whole)                                                     \
+  INLINE int is_whole_##type(real a) {                                                        \
+    return (a >= all_whole) | (a + all_whole - all_whole == a);                               \
+  }                                                                                           \
+  INLINE real pow_##type(real x, real y) {                                                    \
+    const real a = fabs_##type(x), b = fabs_##type(y), power = pow_magnitude_##type(a, y);    \
+    const real instead = choose_##type((a == 1) | (y == 0), 1, FLOAT_NAN);                    \
+    const real size = choose_##type(power == power, power, instead);                          \
+    const real whole = choose_##type(is_whole_##type(b / 2), size, copysign_##type(size, x)); \
+    const real fractional = choose_##type((x < 0) & (a < FLOAT_INFINITY), FLOAT_NAN, size);   \
+    return choose_##type(is_whole_##type(b), whole, fractional);                              \
   }
 
 DEFINE_POW(float, float32, 0x1p23f)
 DEFINE_POW(double, float64, 0x1p52)
 
 #undef DEFINE_POW
+#undef POLYNOMIAL_FLOAT64

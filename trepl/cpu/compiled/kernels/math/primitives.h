@@ -4,12 +4,25 @@ INLINE word F(to_bits)(real x) { return (union { real value; word bits; }){x}.bi
 INLINE real F(from_bits)(word bits) { return (union { word bits; real value; }){bits}.value; }
 INLINE real F(two_to)(word n) { return F(from_bits)((n + EXPONENT_BIAS) << FRACTION_BITS); }
 
-// Both are computed first, where `?:` would branch.
-INLINE real F(choose)(int condition, real yes, real no) { return condition ? yes : no; }
+INLINE real F(blend)(word mask, real yes, real no) {
+  return F(from_bits)((F(to_bits)(yes) & mask) | (F(to_bits)(no) & ~mask));
+}
+
+// Given `?:`, GCC specialises the code that follows for each constant it might yield. In a long
+// formula it then cannot remove the branches again. SSE2 makes no 64-bit integer masks, though.
+INLINE real F(choose)(int condition, real yes, real no) {
+#if REAL_BITS == 64 && defined(__x86_64__) && !defined(__SSE4_2__)
+  return condition ? yes : no;
+#else
+  return F(blend)(-(word)condition, yes, no);
+#endif
+}
+
+INLINE real F(choose_if_odd)(word n, real yes, real no) { return F(blend)(-(n & 1), yes, no); }
 
 // A NaN passes through these two.
-INLINE real F(at_most)(real x, real limit) { return limit < x ? limit : x; }
-INLINE real F(at_least)(real x, real limit) { return limit > x ? limit : x; }
+INLINE real F(at_most)(real x, real limit) { return F(choose)(limit < x, limit, x); }
+INLINE real F(at_least)(real x, real limit) { return F(choose)(limit > x, limit, x); }
 
 // x, negated if the top bit of `sign` is set.
 INLINE real F(flip_sign)(real x, word sign) {

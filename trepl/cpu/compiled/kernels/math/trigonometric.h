@@ -20,12 +20,6 @@ INLINE F(angle) F(reduce_angle)(real a) {
   return (F(angle)){n.bits, {r, sine_tail}, {head.high, cosine_tail}};
 }
 
-// By masks, since not all vector units compare 64-bit integers.
-INLINE real F(choose_if_odd)(word n, real yes, real no) {
-  const word mask = -(n & 1);
-  return F(from_bits)((F(to_bits)(yes) & mask) | (F(to_bits)(no) & ~mask));
-}
-
 // sin(quarters pi / 2 + r), from the sine and cosine of r.
 INLINE real F(turn)(word quarters, real sine, real cosine) {
   return F(flip_sign)(F(choose_if_odd)(quarters, cosine, sine), quarters << (REAL_BITS - 2));
