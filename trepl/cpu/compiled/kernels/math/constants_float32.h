@@ -45,10 +45,9 @@ static const float log_terms_float32[] = {
     0x1.55557ap-1f, 0x1.995ed8p-2f, 0x1.31e03cp-2f,
 };
 
-// atan(x) = x + x^3 P(x^2) for |x| <= 1. Error 2^-28.5.
+// atan(x) = x + x^3 P(x^2) for |x| <= 1/2. Error 2^-27.5.
 static const float atan_terms_float32[] = {
-    -0x1.55553ep-2f, 0x1.9991e6p-3f, -0x1.2420b8p-3f, 0x1.c08f96p-4f, -0x1.58163p-4f,
-    0x1.da6212p-5f, -0x1.fe02aep-6f, 0x1.64c85ap-7f, -0x1.d4a24ap-10f,
+    -0x1.555512p-2f, 0x1.997b14p-3f, -0x1.224af2p-3f, 0x1.a00c5cp-4f, -0x1.a41f46p-5f,
 };
 
 // asin(x) = x + x^3 P(x^2) for |x| <= 1/2. Error 2^-27.6.

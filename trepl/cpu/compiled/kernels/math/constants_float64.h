@@ -54,13 +54,11 @@ static const double log_terms_float64[] = {
     0x1.74663c02518b3p-3, 0x1.39a2008883096p-3, 0x1.2f02cf6c98ca8p-3,
 };
 
-// atan(x) = x + x^3 P(x^2) for |x| <= 1. Error 2^-57.6.
+// atan(x) = x + x^3 P(x^2) for |x| <= 1/2. Error 2^-57.8.
 static const double atan_terms_float64[] = {
-    -0x1.5555555555526p-2, 0x1.99999999955b2p-3, -0x1.249249237f4f1p-3, 0x1.c71c717fcd774p-4,
-    -0x1.745d11ae53af4p-4, 0x1.3b136698c830cp-4, -0x1.110e511cb957ap-4, 0x1.e1bba5fd30a64p-5,
-    -0x1.ae5e70ff58b07p-5, 0x1.82dad229ba3a7p-5, -0x1.59a3f20a50d89p-5, 0x1.2c2e441bad2b9p-5,
-    -0x1.e9f9c4dfa40bcp-6, 0x1.683c75f42235bp-6, -0x1.c78f3956948e7p-7, 0x1.d7b86190ffe07p-8,
-    -0x1.7a38d8d05060fp-9, 0x1.b3f9c5c0c8722p-11, -0x1.3f357314547d4p-13, 0x1.bbec4dc00e8b6p-17,
+    -0x1.5555555555516p-2, 0x1.9999999991141p-3, -0x1.249249215ddacp-3, 0x1.c71c7090e549ap-4,
+    -0x1.745cf4cad6545p-4, 0x1.3b113dbaf82f9p-4, -0x1.10f31edb51dc9p-4, 0x1.dfe97438b8786p-5,
+    -0x1.a39854fb8baafp-5, 0x1.56f5935d0977p-5, -0x1.c17f26c641d9bp-6, 0x1.4b83137e2b987p-7,
 };
 
 // asin(x) = x + x^3 P(x^2) for |x| <= 1/2. Error 2^-55.9.

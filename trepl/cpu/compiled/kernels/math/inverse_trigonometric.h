@@ -28,24 +28,35 @@ INLINE real F(acos)(real x) {
   return F(fabs)(F(add_quarter_turns)(quarters, high, low));
 }
 
-// quarters pi / 2 + atan(t), for |t| <= 1.
+// quarters pi / 2 + atan(t), for |t| <= 1/2.
 INLINE real F(turned_atan)(real quarters, real t) {
   const real square = t * t;
   return F(add_quarter_turns)(quarters, t, t * square * POLYNOMIAL(atan, square));
 }
 
+// The angle is measured from the nearest of the two axes and the diagonal.
 INLINE real F(atan)(real x) {
   const real a = F(fabs)(x);
-  return F(copysign)(F(turned_atan)(F(choose)(a > 1, 1, 0), F(choose)(a > 1, -1 / a, a)), x);
+  const int flat = a < 0.5f, steep = a > 2;
+  const real top = F(choose)(flat, a, F(choose)(steep, -1, a - 1));
+  const real bottom = F(choose)(flat, 1, F(choose)(steep, a, a + 1));
+  const real quarters = F(choose)(flat, 0, F(choose)(steep, 1, 0.5f));
+  return F(copysign)(F(turned_atan)(quarters, top / bottom), x);
 }
 
+// Likewise, in the first octant, which is then mirrored in the diagonal and in the vertical.
 INLINE real F(atan2)(real y, real x) {
-  const real rise = F(fabs)(y), run = F(fabs)(x), direction = F(copysign)(1, x);
-  const int steep = rise > run;
-  const real quotient = F(choose)(steep, -run, rise) / F(choose)(steep, rise, run);
-  // Two zeros make a flat line and two infinities a diagonal, where their quotient is NaN.
-  const real slope = F(choose)(rise == run, F(choose)(run == 0, 0, 1), quotient);
-  return F(copysign)(F(turned_atan)(F(choose)(steep, 1, 1 - direction), slope * direction), y);
+  const int steep = F(fabs)(y) > F(fabs)(x);
+  const real rise = F(fabs)(F(choose)(steep, x, y)), run = F(fabs)(F(choose)(steep, y, x));
+  const int diagonal = (rise > run - rise) | ((rise == run) & (run > 0));
+  const real factor = F(choose)(run > 1, 0.5f, 1);  // The sum must not overflow.
+  const real top = F(choose)(diagonal, (rise - run) * factor, rise);
+  const real bottom = F(choose)(diagonal, F(mad)(rise, factor, run * factor), run);
+  const real t = F(choose)(rise == run, 0, top / bottom);  // Also for two zeros or infinities.
+  const real facing = F(copysign)(1, x), mirror = F(choose)(steep, -facing, facing);
+  const real axis = F(choose)(steep, 1, 1 - facing);
+  const real quarters = F(mad)(mirror, F(choose)(diagonal, 0.5f, 0), axis);
+  return F(copysign)(F(turned_atan)(quarters, t * mirror), y);
 }
 
 // Scaled by a power of two, so that the larger square neither overflows nor underflows.
