@@ -3,40 +3,71 @@
 from __future__ import annotations
 
 import functools
+from math import prod
+
+import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.backend import Backend
+from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype as DType
+from trepl.core.strides import Shape
+from trepl.core.view import View
 from trepl.engine.dispatch.registry import function, method, op
 from trepl.engine.ops.creation.factories import full
-from trepl.engine.ops.creation.ranges import arange_like
-from trepl.engine.ops.shape.cat_split import stack
 from trepl.engine.ops.shape.views import atleast_2d
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.settings import resolve_backend
+
+_DIFFERENCE_EXCEEDS = Formula("difference_exceeds", lambda a, b, c: a - b > c, "a - b > c", True)
+_QUOTIENT = Formula("quotient", np.floor_divide, "truncated_quotient(a, b)")
+_REST = Formula("rest", lambda a, b, c: a - b * c, "a - b * c")
 
 
-def _above_diagonal(input: Tensor, diagonal: int) -> Tensor:
+def _beyond_diagonal(shape: Shape, diagonal: int, above: bool, backend: Backend) -> View:
+    """The mask of a matrix's elements that lie above a diagonal, or below it."""
+    rows, columns = shape
+    mask = primitives.allocate(shape, dtypes.bool, backend)
+    positions = primitives.iota(max(shape), backend)
+    row, column = positions.restride((rows, 1), (1, 1)), positions.narrow(0, 0, columns)
+    offset = max(-rows - 1, min(diagonal, columns + 1))
+    operands = (column, row, offset) if above else (row, column, -offset)
+    return primitives.map_into(mask, _DIFFERENCE_EXCEEDS, dtypes.int64, operands)
+
+
+def _zero_beyond(input: Tensor, diagonal: int, above: bool) -> Tensor:
+    diagonal, view = integer(diagonal, "diagonal"), input._view
     checks.require_min_rank(2, input=input)
-    rows, columns = input._view.shape[-2:]
-    offset = max(-rows, min(diagonal, columns))
-    return arange_like(columns, input) - arange_like(rows, input).unsqueeze(1) > offset
+    mask = _beyond_diagonal(view.shape[-2:], diagonal, above, view.storage.backend)
+    return input.masked_fill(wrap(mask), 0)
 
 
 @op(out=True, in_place=True)
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros above a diagonal."""
-    return input.masked_fill(_above_diagonal(input, integer(diagonal, "diagonal")), 0)
+    return _zero_beyond(input, diagonal, above=True)
 
 
 @op(out=True, in_place=True)
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros below a diagonal."""
-    return input.masked_fill(~_above_diagonal(input, integer(diagonal, "diagonal") - 1), 0)
+    return _zero_beyond(input, diagonal, above=False)
 
 
-def _define_triangle_indices(name: str) -> None:
+def _count_below(rows: int, columns: int, diagonal: int) -> int:
+    """How many elements lie below a diagonal: a triangle, less what sticks out of the matrix."""
+
+    def triangle(side: int) -> int:
+        return side * (side - 1) // 2 if side > 0 else 0
+
+    in_endless_rows = triangle(diagonal + rows) - triangle(diagonal)
+    return in_endless_rows - triangle(diagonal + rows - columns) + triangle(diagonal - columns)
+
+
+def _define_triangle_indices(name: str, above: bool) -> None:
     def indices(
         row: int,
         col: int,
@@ -46,18 +77,27 @@ def _define_triangle_indices(name: str) -> None:
         device: DeviceLike | None = None,
     ) -> Tensor:
         checks.one_of((None, dtypes.int32, dtypes.int64), dtype=dtype)
-        least = min(integer(row, "row"), integer(col, "col"))
-        checks.require(least >= 0, "a size cannot be negative", row=row, col=col)
-        kept: Tensor = getattr(full((row, col), True, device=device), name)(offset)
-        return stack(kept.nonzero(as_tuple=True)).to(dtype or dtypes.int64)
+        shape = integer(row, "row"), integer(col, "col")
+        checks.require(min(shape) >= 0, "a size cannot be negative", row=row, col=col)
+        backend, border = resolve_backend(device), integer(offset, "offset") + (-1 if above else 1)
+        # The count is known, so the host need not wait for the mask.
+        mask = _beyond_diagonal(shape, border, above, backend).restride((prod(shape),), (1,))
+        count = _count_below(*shape[::-1], -border) if above else _count_below(*shape, border)
+        out = primitives.allocate((2, count), dtypes.int64, backend)
+        if count:
+            rows, columns = (out.restride((count,), (1,), start) for start in (0, count))
+            backend.nonzero(columns, mask)
+            backend.map(_QUOTIENT, dtypes.int64, rows, (columns, shape[1]))
+            backend.map(_REST, dtypes.int64, columns, (columns, rows, shape[1]))
+        return wrap(out).to(dtype or dtypes.int64)
 
     indices.__name__ = f"{name}_indices"
     indices.__doc__ = f"The rows, and under them the columns, of what `{name}` keeps of a matrix."
     function(factory=True)(indices)
 
 
-_define_triangle_indices("tril")
-_define_triangle_indices("triu")
+_define_triangle_indices("tril", above=False)
+_define_triangle_indices("triu", above=True)
 
 
 @op()

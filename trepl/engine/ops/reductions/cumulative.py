@@ -5,20 +5,27 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from trepl.core import dtypes
-from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula
+from trepl.core.codegen.formula import MAXIMUM, MINIMUM, PRODUCT, SUM, Formula, formula_of
 from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.creation.ranges import arange_along
 from trepl.engine.ops.reductions.min_max import record_gather
+from trepl.engine.ops.reductions.positions import map_positions
 from trepl.engine.ops.reductions.sums import cast_for_sum, sum_dtype
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor, primitives, wrap
+
+_POSITION_IF_BEST = formula_of(
+    "position_if_best", lambda a, b, c: np.where((a == b) | (a != a), c, 0)
+)
 
 
 def _reversed_cumsum(values: Tensor, dim: int) -> Tensor:
@@ -69,14 +76,22 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
     """log(cumsum(exp(x))) along a dimension, without overflow."""
     checks.require_kind(checks.FLOATS, input=input)
     dim = wrap_dim(dim, input)
-    totals, distance = input.movedim(dim, 0).clone(), 1
-    while input.ndim and distance < len(totals):
-        later, earlier = totals[distance:], totals[:-distance]
-        # Two terms of -inf add up to it, with a gradient of NaN that would reach the others.
-        joined = later.logaddexp(earlier.where((earlier != -math.inf) | (later != -math.inf), 0))
-        totals = cat([totals[:distance], joined.where(earlier != -math.inf, later)])
+    length = input.size(dim) if input.ndim else 1
+    totals, distance = input if length > 1 else input.clone(), 1
+    while distance < length:
+        later, earlier = (totals.narrow(dim, start, length - distance) for start in (distance, 0))
+        totals = cat([totals.narrow(dim, 0, distance), _log_add(later, earlier)], dim)
         distance *= 2
-    return totals.movedim(0, dim).contiguous()
+    return totals.contiguous()
+
+
+def _log_add(a: Tensor, b: Tensor) -> Tensor:
+    """`logaddexp`, whose gradient for two terms of -inf would be a NaN that reaches the others."""
+    gradients = (
+        lambda grad, a, b: grad * (a - b).masked_fill(b == -math.inf, math.inf).sigmoid(),
+        lambda grad, a, b: grad * (b - a).masked_fill(b == -math.inf, -math.inf).sigmoid(),
+    )
+    return record("logcumsumexp", a.detach().logaddexp(b.detach()), (a, b), gradients, a=a, b=b)
 
 
 def _define_cummin_cummax(name: str, word: str, combine: Formula) -> None:
@@ -85,11 +100,12 @@ def _define_cummin_cummax(name: str, word: str, combine: Formula) -> None:
     def running(input: Tensor, dim: int) -> Any:
         dim = wrap_dim(dim, input)
         values = wrap(primitives.scan(combine, input._view, dim, input.dtype))
-        positions = (
-            arange_along(dim, input) if input.ndim else input.new_zeros((), dtype=dtypes.int64)
+        positions = arange_along(dim, input)._view if input.ndim else 0
+        candidates = primitives.allocate(
+            input._view.shape, dtypes.int64, input._view.storage.backend
         )
-        candidates = positions.where((input == values) | input.isnan(), 0)
-        indices = wrap(primitives.scan(MAXIMUM, candidates._view, dim, dtypes.int64))
+        map_positions(candidates, _POSITION_IF_BEST, input._view, values._view, positions)
+        indices = wrap(primitives.scan(MAXIMUM, candidates, dim, dtypes.int64))
         return results(record_gather(name, values, input, dim, indices), indices)
 
     running.__name__ = name

@@ -7,14 +7,19 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from trepl.core import dtypes
+from trepl.core.codegen.formula import MAXIMUM, formula_of
 from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.creation.ranges import arange_along
+from trepl.engine.ops.indexing.selection import elements_along, read_selection
 from trepl.engine.ops.reductions.min_max import record_gather, require_nonempty
-from trepl.engine.ops.reductions.sums import squeeze_reduced
+from trepl.engine.ops.reductions.positions import map_positions
+from trepl.engine.ops.reductions.sums import reduced_dims, squeeze_reduced
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import integer, wrap_dim
 from trepl.engine.tensor import Tensor, primitives, wrap
@@ -22,6 +27,7 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 MAX_TOPK_SLICE = 2**31 - 1
 
 _SORT, _TOPK, _KTHVALUE, _MODE = map(named_results, ("sort", "topk", "kthvalue", "mode"))
+_POSITION_IF_UNEQUAL = formula_of("position_if_unequal", lambda a, b, c: np.where(a != b, c, 0))
 
 
 def _length(input: Tensor, dim: int) -> int:
@@ -72,10 +78,15 @@ def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: boo
     return _TOPK(*_sorted_prefix("topk", input, dim, k, largest))
 
 
+def _gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """For an index that needs no check."""
+    return read_selection("gather", input, elements_along(dim, index))
+
+
 def _values_and_indices(
     input: Tensor, dim: int, indices: Tensor, keepdim: bool
 ) -> tuple[Tensor, Tensor]:
-    values = input.gather(dim, indices)
+    values = _gather(input, dim, indices)
     return squeeze_reduced(values, (dim,), keepdim), squeeze_reduced(indices, (dim,), keepdim)
 
 
@@ -110,7 +121,7 @@ def _define_median(name: str, doc: str, skips_nan: bool) -> None:
         require_nonempty(input, (dim,))
         if skips_nan:
             middles = ((~input.isnan()).sum(dim, keepdim=True) - 1).clamp_min(0) // 2
-            indices = argsort(input, dim).gather(dim, middles)
+            indices = _gather(argsort(input, dim), dim, middles)
         else:
             has_nan, first_nan = input.isnan().max(dim, keepdim=True)
             middle = _kth_index(input, dim, (_length(input, dim) - 1) // 2)
@@ -142,9 +153,24 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     ordered, order = sort(input.detach(), dim)
     if input.ndim:
         positions = arange_along(dim, input)
-        run_starts = positions.where(ordered != ordered.roll(1, dim), 0).cummax(dim).values
-        order = order.gather(dim, (positions - run_starts).argmax(dim, keepdim=True))
+        starts, rest = order.new_zeros(order.shape)._view, input.size(dim) - 1
+        out, later, places = (
+            each.narrow(dim, 1, rest) for each in (starts, ordered._view, positions._view)
+        )
+        map_positions(out, _POSITION_IF_UNEQUAL, later, ordered._view.narrow(dim, 0, rest), places)
+        run_starts = wrap(primitives.scan(MAXIMUM, starts, dim, dtypes.int64))
+        order = _gather(order, dim, run_starts.sub_(positions).argmin(dim, keepdim=True))
     return _MODE(*_values_and_indices(input, dim, order, keepdim))
+
+
+def _checked_fractions(input: Tensor, q: float | Tensor) -> Tensor:
+    if isinstance(q, float) and 0 <= q <= 1:
+        return input.new_full((), q)
+    fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
+    checks.same_type(input=input, q=fractions)
+    checks.require_rank((0, 1), q=fractions)
+    checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
+    return fractions
 
 
 def _define_quantile(name: str, doc: str, skips_nan: bool) -> None:
@@ -160,27 +186,26 @@ def _define_quantile(name: str, doc: str, skips_nan: bool) -> None:
         checks.require_size(input.numel(), "there are no elements", input=input)
         methods = ("linear", "lower", "higher", "midpoint", "nearest")
         checks.one_of(methods, interpolation=interpolation)
-        fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
-        checks.same_type(input=input, q=fractions)
-        checks.require_rank((0, 1), q=fractions)
-        checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
-        shape = input.sum(dim, keepdim).shape
+        fractions = _checked_fractions(input, q)
+        dims = reduced_dims(input, dim)
+        shape = primitives.keepdim_shape(input._view.shape, dims)
+        shape = tuple(size for axis, size in enumerate(shape) if keepdim or axis not in dims)
         rows = input.flatten() if dim is None or not input.ndim else input.movedim(dim, -1)
         ordered, last = sort(rows).values, rows.size(-1) - 1
         # float32 ranks round as PyTorch's do, but cannot tell positions apart past 2**24.
-        ranks = fractions.reshape(-1).to(dtypes.float64 if last >= 2**24 else input.dtype)
-        nans = rows.isnan().sum(-1, keepdim=True)
+        exact = dtypes.float64 if last >= 2**24 else dtypes.arithmetic_type(input.dtype)
+        ranks, axis = fractions.reshape(-1).to(exact), rows.ndim - 1
         if skips_nan:
-            ranks = ranks * (last - nans).clamp_min(0)
+            ranks = ranks * (last - rows.isnan().sum(-1, keepdim=True)).clamp_min(0)
         else:
-            ranks = (ranks * last).masked_fill(nans > 0, last)  # NaNs are sorted last.
+            ranks = (ranks * last).masked_fill(ordered[..., -1:].isnan(), last)  # NaNs sort last.
         rounded = {"higher": ranks.ceil, "nearest": ranks.round}.get(interpolation, ranks.floor)()
-        result = ordered.gather(-1, rounded.long())
+        result = _gather(ordered, axis, rounded.long())
         if interpolation in ("linear", "midpoint"):
             remainder = (ranks - rounded.detach()).to(input.dtype)
             weight = remainder if interpolation == "linear" else 0.5
-            result = result.lerp(ordered.gather(-1, ranks.ceil().long()), weight)
-        return result.movedim(-1, 0).reshape(fractions.shape + shape)  # type: ignore[no-any-return]
+            result = result.lerp(_gather(ordered, axis, ranks.ceil().long()), weight)
+        return result.movedim(-1, 0).reshape(fractions.shape + shape)
 
     quantile.__name__ = name
     quantile.__doc__ = (

@@ -7,17 +7,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core import dtypes
+from trepl.core.codegen.formula import SUM, Formula
+from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.dispatch.registry import op
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.creation.ranges import linspace
+from trepl.engine.ops.indexing.selection import elements_along, write_selection
 from trepl.engine.ops.reductions.sums import reduced_count, reduced_dims
 from trepl.engine.ops.reductions.unique_search import searchsorted
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS, Dims, integer
 from trepl.engine.rules.precision import in_float32
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, limits, primitives
 
 _HISTOGRAM = named_results("histogram", "hist bin_edges")
+_FEW_VALUES = 1 << 12
+_IS_NO_RANGE = Formula(
+    "is_no_range",
+    lambda a, b: ~((a < b) & (b - a < math.inf)),
+    "!(a < b && b - a < FLOAT_INFINITY)",
+    predicate=True,
+)
 
 
 def safe_sqrt(squares: Tensor) -> Tensor:
@@ -113,13 +123,19 @@ def corrcoef(input: Tensor) -> Tensor:
     return (covariance / deviations / deviations.unsqueeze(1)).clamp(-1, 1)
 
 
+def _totals(operation: str, bins: int, indices: Tensor, weights: Tensor) -> Tensor:
+    """The sum of the weights in each bin. The indices need no check."""
+    zeros = weights.new_zeros(bins)
+    return write_selection(operation, zeros, elements_along(0, indices), weights, SUM)
+
+
 @op()
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """How often each non-negative integer occurs, or the sum of its weights."""
     checks.require_kind(checks.INTEGERS, input=input)
     checks.require_rank(1, input=input)
-    lowest, highest = map(int, input.aminmax()) if len(input) else (0, -1)
-    checks.require(lowest >= 0, "the values cannot be negative", input=input, least=lowest)
+    if primitives.holds_anywhere(OUTSIDE, dtypes.int64, input._view, 0, limits.MAX_INT64):
+        checks.require(False, "the values cannot be negative", input=input, least=int(input.min()))
     checks.require(integer(minlength, "minlength") >= 0, "expected a length", minlength=minlength)
     if weights is not None and weights.shape != input.shape:
         raise checks.size_mismatch(input=input, weights=weights)
@@ -128,7 +144,10 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     elif weights.dtype is not dtypes.float32:
         weights = weights.double()
     checks.same_device(input=input, weights=weights)
-    return weights.new_zeros(max(highest + 1, minlength)).index_add_(0, input.long(), weights)
+    indices = input.long()
+    # The host learns no more of the values than the result's length.
+    bins = int(indices.max().clamp_min(minlength - 1)) + 1 if len(input) else minlength
+    return _totals("bincount", bins, indices, weights)
 
 
 @op(out=True)
@@ -137,14 +156,29 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Ten
     checks.require_kind(FLOATS, input=input)
     checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)
     values = input.detach().flatten().to(dtypes.arithmetic_type(input.dtype))
-    if min == max and len(values):
-        min, max = map(float, values.aminmax())
+    low, high = _histc_range(values, min, max)
     if min == max:
-        min, max = min - 1, max + 1
-    checks.require(-math.inf < min < max < math.inf, "expected a finite range", min=min, max=max)
-    inside = values[(values >= min) & (values <= max)]
-    bin_indices = ((inside - min) * bins / (max - min)).long().clamp_(0, bins - 1)
-    return bincount(bin_indices, minlength=bins).to(input.dtype)
+        weights = None
+    elif len(values) <= _FEW_VALUES:  # Then it does not pay to drop those outside.
+        weights = ((values >= low) & (values <= high)).long()
+    else:
+        values, weights = values[(values >= low) & (values <= high)], None
+    indices = (values - low).mul_(bins).div_(high - low).long().clamp_(0, bins - 1)
+    weights = indices.new_ones(()) if weights is None else weights
+    return _totals("histc", bins, indices, weights).to(input.dtype)
+
+
+def _histc_range(values: Tensor, low: Any, high: Any) -> tuple[Any, Any]:
+    """Two numbers, or the data's own ends as tensors, which the host need not read."""
+    if low == high and len(values):
+        ends = values.aminmax()
+        if not primitives.holds_anywhere(_IS_NO_RANGE, values.dtype, *(end._view for end in ends)):
+            return ends.min, ends.max
+        low, high = map(float, ends)
+    if low == high:
+        low, high = low - 1, high + 1
+    checks.require(-math.inf < low < high < math.inf, "expected a finite range", min=low, max=high)
+    return low, high
 
 
 @op(out=True)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from trepl.core import dtypes
 from trepl.core.strides import replaced
+from trepl.engine.dispatch.pointwise_plan import OUTSIDE
 from trepl.engine.dispatch.registry import method, op
 from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.ops.indexing.selection import read_selection, slices_along
 from trepl.engine.ops.shape.cat_split import cat
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Dims, Sizes, integer, integers, wrap_dim, wrap_dims
-from trepl.engine.tensor import Tensor, limits
+from trepl.engine.tensor import Tensor, limits, primitives
 from trepl.engine.tensor.memory_format import contiguous_format
 
 
@@ -121,13 +123,14 @@ def repeat_interleave(
         if len(repeats) != size:
             rule = "expected a count for each slice"
             raise checks.size_mismatch(rule, input=input, repeats=repeats)
-        checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
-        rule = "the number of elements overflows 64 bits"
-        checks.require_size(repeats.double().sum() < 2.0**62, rule, repeats=repeats)
+        if primitives.holds_anywhere(OUTSIDE, dtypes.int64, repeats._view, 0, 2**61 // (size + 1)):
+            checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
+            rule = "the number of elements overflows 64 bits"
+            checks.require_size(repeats.double().sum() < 2.0**62, rule, repeats=repeats)
         ends = repeats.to(input.device).cumsum(0)
         total = int(ends[-1]) if size else 0
         # A slice starts where the one before it ends; several may start at one place.
-        starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(size))
+        starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(()).expand(size))
         selection = slices_along(input, dim, starts[:-1].cumsum(0))
         result = read_selection("repeat_interleave", input, selection)
     if output_size not in (None, result.shape[dim]):
