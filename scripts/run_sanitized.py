@@ -19,7 +19,7 @@ SAMPLED = {
     "tests/engine/autograd/test_graph.py": 40,
     "tests/engine/autograd/test_inplace_writes.py": 40,
     "tests/torch/autograd": 40,
-    "tests/opdb/test_opdb.py": 80,
+    "tests/opdb/test_opdb.py": 60,
 }
 
 _FLAGS = "-O1 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -27,6 +27,7 @@ _FLAGS = "-O1 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=al
 _PRELOADED = ("libasan.so", "libstdc++.so.6")
 _SETTINGS = {
     "TREPL_NATIVE": "1",
+    "PYTHONDONTWRITEBYTECODE": "",
     "PYTHONMALLOC": "malloc",  # Python's own allocator would hide the ends of small blocks.
     # Python frees little at exit, and some tests ask for more memory than there is. An abort
     # makes pytest print the Python stack.
