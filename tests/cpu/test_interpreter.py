@@ -152,6 +152,8 @@ def test_a_formula_has_the_bits_of_compiled_c(interpreted_and_compiled, formula,
 @pytest.mark.parametrize(
     ("text", "compute"),
     [
+        ("(a + b == 3) + ((a & b) != 0) + ((a - b ^ 7) | (a == 258)) + (a == (b | 2))", dtypes.uint8),
+        ("((a != 0) & (b == 1)) + (a - b ^ 200) + (a == (b | 2))", dtypes.uint8),
         ("a * 0.1 + b * 1e-1f - 0x1.8p1 * -a", F32),
         ("(a * b + 7) / 3 - (a << 3 >> 1) % 5 + !a + (~b & 0xf0 | a ^ 3)", dtypes.int8),
         (
@@ -168,6 +170,13 @@ def test_the_rules_of_c_are_followed(interpreted_and_compiled, text, compute):
         laid_out(random_values((300,), compute, kind), compute) for kind in ("spread", "tied")
     ]
     assert_same_bits(*interpreted_and_compiled(lambda: mapped(CPU, formula, compute, inputs)))
+
+
+@pytest.mark.parametrize("text", ["a + b", "a * b", "a & b", "a ^ b", "a == b", "a < b", "a == 0"])
+def test_formulas_on_booleans(text):
+    formula = Formula("logic", eval(f"lambda a, b: {text}"), text)
+    inputs = [laid_out(random_values((99,), dtypes.bool, seed=seed), dtypes.bool) for seed in (0, 1)]
+    assert_same_bits(*(mapped(each, formula, dtypes.bool, inputs) for each in (CPU, NUMPY)))
 
 
 @pytest.mark.parametrize(
@@ -396,16 +405,17 @@ def test_fused_reductions_have_the_bits_of_compiled_c(
         assert_same_bits(*pair)
 
 
-@pytest.mark.parametrize("length", [3, 16, 17, 100, 2049, 70_000, 1_200_000])
-def test_a_row_does_not_depend_on_the_other_rows_or_the_threads(length):
+@pytest.mark.parametrize("length", [3, 16, 17, 100, 2049, 70_000, pytest.param(1_200_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("dtype", [F32, F64], ids=str)
+def test_a_row_does_not_depend_on_the_other_rows_or_the_threads(length, dtype):
     rows = 9 if length > 50_000 else 70
     (softmax,) = (each for each in all_formulas.reduce_maps() if each.name == "softmax")
-    x, before = laid_out(random_values((rows, length), F64), F64), thread_count()
+    x, before = laid_out(random_values((rows, length), dtype), dtype), thread_count()
 
     def results(view):
-        total = CPU.allocate((view.shape[0], 1), F64)
+        total = CPU.allocate((view.shape[0], 1), dtype)
         CPU.reduce(SUM, total, view)
-        return total, *run_reduce_map(CPU, softmax, [view], total.shape)
+        return total, *run_reduce_map(CPU, softmax, [view], total.shape, dtype)
 
     alone = results(x.narrow(0, 5, 1))
     try:

@@ -53,6 +53,7 @@ class Stage(NamedTuple):
     terms: Expression
     accumulator: dtype
     finish: Expression
+    in_fours: bool = False  # Whether a sum may add four float32 terms before it widens them.
 
 
 ACCUMULATED = "accumulated"
@@ -303,10 +304,10 @@ def assemble(
         operands = tuple(node.value for node in assembler.needed(root) if node.name == "operand")
         usages.append(Usage(operands, program.passes))
 
-    for combine, terms, accumulator, finish in stages:
+    for combine, terms, accumulator, finish, in_fours in stages:
         type, size = _type_of(accumulator), accumulator.itemsize
-        direction = "across" if layout[2] else "along"
-        add_terms = prebuilt(f"{direction}_{combine.name}_{_type_of(terms.result)}")
+        name = f"{'across' if layout[2] else 'along'}_{combine.name}_{_type_of(terms.result)}"
+        add_terms = prebuilt(f"{name}_in_fours" if in_fours and name == "along_sum_float32" else name)
         add_parts = prebuilt(f"along_{combine.name}_{type}")
         identity = _bits(_identity(combine, accumulator), type)
         pieces.append(_STAGE.pack(add_terms, add_parts, identity, size, assembler.accumulators))

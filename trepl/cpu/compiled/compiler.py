@@ -71,7 +71,7 @@ def count_use(upgrade: Upgrade, waste: int) -> None:
 
 
 def finish(*upgrades: Upgrade) -> None:
-    """Waits until these are settled. Raises the error of any that has failed since the last call."""
+    """Waits until these are settled. Raises the error of any that failed since the last call."""
     global _failure
     with _lock:
         for upgrade in upgrades:

@@ -119,11 +119,28 @@ class Graph:
             return self.constant(node.value, type)
         while (source := node.type) != type:
             step = _towards(source, type)
-            if _are_same_bits(source, step):
+            if (source, step) == ("int32", "uint8") and (byte := self._in_bytes(node, False)):
+                node = byte
+            elif _are_same_bits(source, step):
                 node = self.node("same", step, node)
             else:
                 node = self.node(f"{step}_from_{source}", step, node, is_truth=node.is_truth)
         return node
+
+    def _in_bytes(self, node: Node, exactly: bool, depth: int = 4) -> Node | None:
+        """An int32's low byte without widening anything, if it can be. `exactly` wants all of it."""
+        if node.name == "int32_from_uint8":
+            return node.arguments[0]
+        if node.name == "constant" and 0 <= node.value < 256:
+            return self.constant(node.value, "uint8")
+        operation = node.name.removesuffix("_int32")
+        compares, wraps = operation in ("equal", "not_equal"), operation in ("add", "subtract")
+        if not (depth and (compares or operation in _BITWISE.values() or (wraps and not exactly))):
+            return None
+        left, right = (self._in_bytes(x, exactly or compares, depth - 1) for x in node.arguments)
+        if not (left and right):
+            return None
+        return self.node(f"{operation}_uint8", "uint8", left, right, is_truth=node.is_truth)
 
     def truth(self, node: Node) -> Node:
         """`node != 0`."""

@@ -114,11 +114,12 @@ def reduce_map(
         if layout[2] or tasks < _FEW_ROWS or parts > _MOST_FUSED_PARTS:
             fallbacks.reduce_map(backend, program, compute, out, out_stats, inputs)
             return
-    _fused(program, compute, layout).launch(tiling, tasks, count)(*operands)
+    _fused(program, compute, layout, parts > 1).launch(tiling, tasks, count)(*operands)
 
 
 @lru_cache(maxsize=1024)
-def _fused(program: ReduceMap, compute: dtype, layout: Layout) -> Kernel:
+def _fused(program: ReduceMap, compute: dtype, layout: Layout, has_parts: bool) -> Kernel:
+    """With parts, a row must come out as it does from the unfused passes."""
     operands, levels, across, wide = layout
     stored, first_stat = operands[0], len(operands) - len(program.stages)
     assert stored
@@ -137,7 +138,8 @@ def _fused(program: ReduceMap, compute: dtype, layout: Layout) -> Kernel:
         finished = re.sub(rf"\b{name}\b", rounded, f"(T)({finish.c if finish else name})")
         terms = expression_of(term, compute, compute, target)
         accumulator = accumulator_type(combine, compute)
-        stages.append(Stage(combine, terms, accumulator, Expression(finished, "", compute, place)))
+        stat = Expression(finished, "", compute, place)
+        stages.append(Stage(combine, terms, accumulator, stat, in_fours=not has_parts))
     mapped = Expression(result.replace(last, OUT) if keeps_term else result, "", stored, 0)
     layout = operands, levels, across, wide
     return Interpreted("interpret_reduce_map", compute, layout, stages, mapped)

@@ -3,6 +3,8 @@
 // `along_*` has an accumulator for each row, and `across_*` one for each column. A column, and a
 // short row, is combined in sequence. A longer row is combined in lanes, and those in a tree.
 
+#include <stdint.h>
+
 #include "types.h"
 
 #define SHORT_ROW 16
@@ -17,7 +19,13 @@
 
 #define ACCUMULATE(direction, combine, type, Acc)                                        \
   void direction##_##combine##_##type(Acc *restrict accs, const type##_ *restrict terms, \
-                                      int64_ rows, int64_ width, const Acc *identity)
+                                      int64_ rows, int64_ width, const Acc *identity,    \
+                                      uintptr_t ahead)
+
+// The terms are in the cache, so memory would be idle. `ahead` is where the next tile likely is.
+#define PREFETCH(count)                                                         \
+  for (unsigned done = 0; done < count * sizeof *terms; done += 64, ahead += 64) \
+    __builtin_prefetch((const void *)ahead)
 
 #define ACROSS(combine, type, Acc)                                                           \
   INLINE Acc combine##_##type(Acc a, Acc b) { return combine(a, b); }                        \
@@ -42,8 +50,10 @@
     for (int64_ row = 0; row < rows; row++, terms += rest) {                                   \
       Acc lanes[LANES];                                                                        \
       SIMD for (int i = 0; i < LANES; i++) lanes[i] = none;                                    \
-      for (int64_ left = width; left >= LANES; left -= LANES, terms += LANES)                  \
+      for (int64_ left = width; left >= LANES; left -= LANES, terms += LANES) {                \
+        PREFETCH(LANES);                                                                       \
         SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], terms[i]);           \
+      }                                                                                        \
       if (rest) {                                                                              \
         type##_ last[LANES];                                                                   \
         SIMD for (int i = 0; i < LANES; i++) last[i] = i < rest ? terms[i] : none;             \
@@ -112,3 +122,31 @@ ALL(float64, float64_, int64_)
 ALL(int32, int32_, int32_)
 ALL(int64, int64_, int64_)
 EXTREMES(uint8, uint8_, 64)
+
+// Terms that a formula has just rounded lose little more when four are added in float32 first,
+// which spares most of the conversions.
+void along_sum_float32_in_fours(float64_ *restrict accs, const float32_ *restrict terms,
+                                int64_ rows, int64_ width, const float64_ *identity,
+                                uintptr_t ahead) {
+  enum { COUNT = 16, GROUP = 4 * COUNT };
+  if (width < GROUP) return along_sum_float32(accs, terms, rows, width, identity, ahead);
+  const int rest = width % GROUP;
+  for (int64_ row = 0; row < rows; row++, terms += rest) {
+    float64_ lanes[COUNT];
+    SIMD for (int i = 0; i < COUNT; i++) lanes[i] = *identity;
+    for (int64_ left = width; left >= GROUP; left -= GROUP, terms += GROUP) {
+      PREFETCH(GROUP);
+      SIMD for (int i = 0; i < COUNT; i++)
+        lanes[i] += (terms[i] + terms[i + COUNT]) + (terms[i + 2 * COUNT] + terms[i + 3 * COUNT]);
+    }
+    for (int done = 0; done < rest; done += COUNT) {
+      float32_ last[COUNT];
+      SIMD for (int i = 0; i < COUNT; i++) last[i] = i < rest - done ? terms[done + i] : 0;
+      SIMD for (int i = 0; i < COUNT; i++) lanes[i] += last[i];
+    }
+#pragma GCC unroll 4
+    for (int half = COUNT / 2; half; half /= 2)
+      SIMD for (int i = 0; i < half; i++) lanes[i] += lanes[i + half];
+    accs[row] += lanes[0];
+  }
+}

@@ -46,7 +46,8 @@ typedef struct {
   Step steps[];
 } Program;
 
-typedef void Accumulate(void *accs, const void *terms, int64_ rows, int64_ width, const void *none);
+typedef void Accumulate(void *accs, const void *terms, int64_ rows, int64_ width,
+                        const void *identity, uintptr_t ahead);
 
 // A reduction. Two programs follow it: for the terms, and to finish the accumulators.
 typedef struct {
@@ -266,12 +267,16 @@ INLINE void set_uniforms(Machine *m, const Program *program, int64_t count) {
 static void reduce(Machine *m, const Stage *stage, void *accs, int64_t tiles) {
   const Tiling *tiling = m->tiling;
   const int64_t outputs = count_in(m, tiling->kept.first, tiling->kept.end);
+  const Program *program = (const Program *)(stage + 1);
   fill(accs, &stage->identity, stage->size, outputs);
   while (tiles--) {
     const int64_t length = count_in(m, tiling->reduced.first, tiling->reduced.end);
-    const char *terms = run(m, (const Program *)(stage + 1), &tiling->all);
-    if (tiling->across) stage->add_terms(accs, terms, length, outputs, &stage->identity);
-    else stage->add_terms(accs, terms, outputs, length, &stage->identity);
+    const char *terms = run(m, program, &tiling->all);
+    const Load *lead = &program->steps[program->row_loads + program->row_instructions].load;
+    const uintptr_t ahead = !program->loads ? (uintptr_t)terms
+        : (uintptr_t)address(m, lead->source, lead->size) + outputs * length * lead->size;
+    stage->add_terms(accs, terms, tiling->across ? length : outputs,
+                     tiling->across ? outputs : length, &stage->identity, ahead);
     advance(m, &tiling->reduced);
   }
 }
@@ -386,7 +391,7 @@ TASK(interpret_reduce_map) {
         for (int64_t part = 0; part < parts; part++)
           reduce(m, stage, partials + part * stage->size, tiles_of_part(tiling, part));
         fill(accs, &stage->identity, stage->size, 1);
-        stage->add_parts(accs, partials, 1, parts, &stage->identity);
+        stage->add_parts(accs, partials, 1, parts, &stage->identity, (uintptr_t)partials);
       }
       run(m, finish, &tiling->kept);
       next = after(finish);
