@@ -8,8 +8,9 @@ shift 2
 exec 3<&0
 {
   mkdir -m 700 "$scratch" || exit
+  # At the lowest priority it would starve beside the very work that it is to speed up.
   {
-    printf %s "$source" | TMPDIR=$scratch nice -n 19 "$@" >"$scratch/log" 2>&1
+    printf %s "$source" | TMPDIR=$scratch nice -n 10 "$@" >"$scratch/log" 2>&1
     echo $?
   } &
   read -r _ <&3
