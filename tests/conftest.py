@@ -23,9 +23,11 @@ def compiled(monkeypatch):
 
     if native.is_available:
         from tests.cpu.upgrades import launch_compiled
+        from trepl.core.replay.doors import reset_cache
         from trepl.cpu.compiled.interpreter import Interpreted
 
         monkeypatch.setattr(Interpreted, "launch", launch_compiled)
+        reset_cache()  # Records hold the launches that they were made with.
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -1,4 +1,4 @@
-"""The compiled kernels against NumPy's, at sizes that cross their blocks and vectors."""
+"""Operations on the C kernels against NumPy's, at sizes that cross their blocks and vectors."""
 
 import math
 import os
@@ -9,35 +9,27 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl.cpu import numpy_kernels
+from trepl.core.replay import suspended
+from trepl.cpu.backend import NumpyBackend
 from trepl.engine.tensor.backends import CPU
 
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, 7.0, -2.5, 1e30, 1e-40, math.inf, -math.inf, math.nan]
 
 
+PRIMITIVES = ("map", "any", "reduce", "map_reduce", "arg_reduce", "scan", "gather", "scatter")
+
+
 @pytest.fixture
-def both(monkeypatch, compiled):
-    """The results through C, with NumPy's primitives taken away, and then through NumPy."""
+def both(monkeypatch):
+    """The results through C, and then through NumPy."""
 
     def run(program):
-        with monkeypatch.context() as patch:
-            for name in (
-                "map_elements",
-                "reduce",
-                "arg_reduce",
-                "holds_anywhere",
-                "map_reduce",
-                "reduce_map",
-                "gather",
-                "matmul",
-                "scan",
-                "scatter",
-            ):
-                patch.delattr(numpy_kernels, name)
-            patch.setattr(CPU, "compile_from", 0)
-            in_c = program()
-        monkeypatch.setattr(CPU, "compile_from", math.inf)
-        return [[each.numpy() for each in results] for results in (in_c, program())]
+        in_c = program()
+        with suspended(), monkeypatch.context() as patch:
+            for name in PRIMITIVES:
+                patch.setattr(type(CPU), name, getattr(NumpyBackend, name))
+            in_numpy = program()
+        return [[each.numpy() for each in results] for results in (in_c, in_numpy)]
 
     return run
 
@@ -135,7 +127,7 @@ def run_python(program, **environment):
 
 
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])
-def test_numpy_serves_without_a_compiler(compiler):
+def test_large_tensors_need_no_compiler(compiler):
     assert (
         run_python("print((trepl.ones(20_000_000, 2) * 2).sum(0).tolist())", CC=compiler)
         == "[40000000.0, 40000000.0]"
@@ -159,7 +151,7 @@ os.wait()
     [lambda x: x.resize_(4096), lambda x: x.share_memory_()],
     ids=["resize_", "share_memory_"],
 )
-def test_a_cached_address_follows_a_replaced_buffer(compiled, replace_buffer):
+def test_a_cached_address_follows_a_replaced_buffer(replace_buffer):
     x = trepl.zeros(64)
     view = x[8:]
     view.add_(1)

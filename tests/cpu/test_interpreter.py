@@ -152,7 +152,10 @@ def test_a_formula_has_the_bits_of_compiled_c(interpreted_and_compiled, formula,
 @pytest.mark.parametrize(
     ("text", "compute"),
     [
-        ("(a + b == 3) + ((a & b) != 0) + ((a - b ^ 7) | (a == 258)) + (a == (b | 2))", dtypes.uint8),
+        (
+            "(a + b == 3) + ((a & b) != 0) + ((a - b ^ 7) | (a == 258)) + (a == (b | 2))",
+            dtypes.uint8,
+        ),
         ("((a != 0) & (b == 1)) + (a - b ^ 200) + (a == (b | 2))", dtypes.uint8),
         ("a * 0.1 + b * 1e-1f - 0x1.8p1 * -a", F32),
         ("(a * b + 7) / 3 - (a << 3 >> 1) % 5 + !a + (~b & 0xf0 | a ^ 3)", dtypes.int8),
@@ -175,7 +178,9 @@ def test_the_rules_of_c_are_followed(interpreted_and_compiled, text, compute):
 @pytest.mark.parametrize("text", ["a + b", "a * b", "a & b", "a ^ b", "a == b", "a < b", "a == 0"])
 def test_formulas_on_booleans(text):
     formula = Formula("logic", eval(f"lambda a, b: {text}"), text)
-    inputs = [laid_out(random_values((99,), dtypes.bool, seed=seed), dtypes.bool) for seed in (0, 1)]
+    inputs = [
+        laid_out(random_values((99,), dtypes.bool, seed=seed), dtypes.bool) for seed in (0, 1)
+    ]
     assert_same_bits(*(mapped(each, formula, dtypes.bool, inputs) for each in (CPU, NUMPY)))
 
 
@@ -405,7 +410,9 @@ def test_fused_reductions_have_the_bits_of_compiled_c(
         assert_same_bits(*pair)
 
 
-@pytest.mark.parametrize("length", [3, 16, 17, 100, 2049, 70_000, pytest.param(1_200_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize(
+    "length", [3, 16, 17, 100, 2049, 70_000, pytest.param(1_200_000, marks=pytest.mark.exhaustive)]
+)
 @pytest.mark.parametrize("dtype", [F32, F64], ids=str)
 def test_a_row_does_not_depend_on_the_other_rows_or_the_threads(length, dtype):
     rows = 9 if length > 50_000 else 70

@@ -12,9 +12,12 @@ import pytest
 from tests.fronts import TIMEOUT, environment
 from tests.robustness.sessions import last_line, outputs_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.native]
 
-ON_CPU = "torch.from_numpy(__import__('numpy').zeros(1 << 16)).exp().numpy().sum().item()"
+# Three formulas run on a large tensor, are compiled, and run again.
+RUN = "torch.zeros(1 << 16).sigmoid().sign().relu().numpy().sum().item()"
+UPGRADE = "__import__('trepl.cpu.compiled.compiler', fromlist='.').finish_upgrades()"
+ON_CPU = f"({RUN}, {UPGRADE}, {RUN}, {RUN})[-1]"
 ON_GPU = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
 FILL_THE_DISK = """\
 import errno, os, sys
@@ -79,7 +82,7 @@ def test_a_full_cache_is_done_without(tmp_path):
     cache = tmp_path / "cache"
     errors = compute(cache, FILL_THE_DISK)
     assert errors.count("UserWarning: compiled kernels will not be kept: No space left") == 1
-    assert "NumPy stands in" not in errors and not contents(cache)
+    assert not contents(cache)
 
 
 def as_an_ordinary_user():

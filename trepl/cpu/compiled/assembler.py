@@ -307,7 +307,9 @@ def assemble(
     for combine, terms, accumulator, finish, in_fours in stages:
         type, size = _type_of(accumulator), accumulator.itemsize
         name = f"{'across' if layout[2] else 'along'}_{combine.name}_{_type_of(terms.result)}"
-        add_terms = prebuilt(f"{name}_in_fours" if in_fours and name == "along_sum_float32" else name)
+        add_terms = prebuilt(
+            f"{name}_in_fours" if in_fours and name == "along_sum_float32" else name
+        )
         add_parts = prebuilt(f"along_{combine.name}_{type}")
         identity = _bits(_identity(combine, accumulator), type)
         pieces.append(_STAGE.pack(add_terms, add_parts, identity, size, assembler.accumulators))

@@ -11,7 +11,6 @@ import os
 import time
 import weakref
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING
 
 from trepl.core.process import forks
@@ -98,12 +97,13 @@ def _start(upgrade: Upgrade) -> None:
     # They are slow to import, and most sessions never come here.
     from trepl.core.codegen import background, cache, toolchain
     from trepl.cpu.compiled.library import INSTRUCTION_SET
+    from trepl.native import sources
 
     compiler = toolchain.find_compiler("c")
     if compiler is None:
         return _settle(upgrade)
     source, flags = upgrade.source(), (*FLAGS, *INSTRUCTION_SET.flags, "-iquote", _KERNELS, "-lm")
-    name = cache.name_for((*compiler.cache_key(source, flags), _headers()), ".so")
+    name = cache.name_for((*compiler.cache_key(source, flags), str(sources.checksum())), ".so")
     try:
         # A loader's workers would each start a compiler, so they take only what is cached.
         if (path := cache.find(name)) or _is_forked:
@@ -151,14 +151,6 @@ def _abandon() -> None:
     if _running:
         _running[1].close()
     _running = None
-
-
-@cache
-def _headers() -> str:
-    """The text of all that a formula's source may include."""
-    from pathlib import Path
-
-    return "".join(path.read_text("utf-8") for path in sorted(Path(_KERNELS).rglob("*.[ch]")))
 
 
 def working_flags() -> tuple[str, ...] | None:

@@ -17,8 +17,16 @@ from trepl.cpu.compiled.library import prebuilt
 
 # Types go by the names of dtypes. A boolean is a uint8, and a 16-bit float is only its bits.
 SIZES = {
-    "uint8": 1, "int8": 1, "int16": 2, "float16": 2, "bfloat16": 2,
-    "int32": 4, "float32": 4, "int64": 8, "uint64": 8, "float64": 8,
+    "uint8": 1,
+    "int8": 1,
+    "int16": 2,
+    "float16": 2,
+    "bfloat16": 2,
+    "int32": 4,
+    "float32": 4,
+    "int64": 8,
+    "uint64": 8,
+    "float64": 8,
 }
 _HALVES = ("float16", "bfloat16")
 _FLOATS = ("float32", "float64")
@@ -128,7 +136,7 @@ class Graph:
         return node
 
     def _in_bytes(self, node: Node, exactly: bool, depth: int = 4) -> Node | None:
-        """An int32's low byte without widening anything, if it can be. `exactly` wants all of it."""
+        """An int32's low byte, or if `exactly` its whole value, by instructions on bytes."""
         if node.name == "int32_from_uint8":
             return node.arguments[0]
         if node.name == "constant" and 0 <= node.value < 256:

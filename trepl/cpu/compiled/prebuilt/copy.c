@@ -84,7 +84,8 @@ static void transpose(const Plane *p, uint32_t *to, const uint32_t *from) {
         FILL(Element, to, value, p.width);                                                       \
       }                                                                                          \
     } else if (p.to_step == 1 && p.from_step == 2 && p.width >= 8) {                             \
-      EACH_PLANE_ROW _Pragma("omp simd") for (int64_t i = 0; i < p.width; i++) to[i] = from[2 * i]; \
+      EACH_PLANE_ROW                                                                             \
+        _Pragma("omp simd") for (int64_t i = 0; i < p.width; i++) to[i] = from[2 * i];           \
     } else {                                                                                     \
       if (p.width < 4 && p.rows > p.width)                                                       \
         p = (Plane){p.width, p.rows, p.to_step, p.to_pitch, p.from_step, p.from_pitch};          \
@@ -111,10 +112,14 @@ __attribute__((visibility("hidden"), noinline)) void copy_block(
     return;
   }
   Plane plane = {1, 1, 0, 1, 0, 1};
-  const int last = dims - 1;
-  if (dims > 0)
-    plane.width = extents[last], plane.to_step = to_strides[last], plane.from_step = from_strides[last];
-  if (dims > 1) plane.rows = *extents, plane.to_pitch = *to_strides, plane.from_pitch = *from_strides;
+  if (dims > 1) {
+    plane.rows = *extents++;
+    plane.to_pitch = *to_strides++, plane.from_pitch = *from_strides++;
+  }
+  if (dims > 0) {
+    plane.width = *extents;
+    plane.to_step = *to_strides, plane.from_step = *from_strides;
+  }
   if (size == 4 && plane.from_pitch == 1 && plane.to_step == 1 && plane.from_step > 1 &&
       plane.rows >= SIDE && plane.width >= SIDE)
     return transpose(&plane, (uint32_t *)to, (const uint32_t *)from);
