@@ -1,7 +1,7 @@
 """Record and replay: an operation's Python runs for a signature, and C repeats what it did.
 
 Note [record and replay]. An operation is nearly a pure function of its arguments' metadata. So
-the extension flattens each call to a key, and when a key comes a second time, the definition runs
+the extension flattens each call to a key, and when a key has come a few times, the definition runs
 under a recorder. That notes each allocation and launch, and how to build the objects that the call
 returned or changed: tensors, views, storages, autograd's nodes. Later calls replay the record.
 
@@ -14,7 +14,7 @@ A record must hold for every call with its key. So whatever a definition reads i
   refuses by itself, as does a result with an object that the recorder does not know.
 """
 
-from trepl.core.replay.doors import Reach, door, suspend_while, suspended
+from trepl.core.replay.doors import door, suspend_while, suspended
 from trepl.core.replay.hooks import (
     current_recorder,
     host_call,
@@ -24,7 +24,7 @@ from trepl.core.replay.hooks import (
     refuse,
 )
 from trepl.core.replay.modes import Mode
-from trepl.core.replay.schemas import Field, describe, describe_constants
+from trepl.core.replay.schemas import Field, Reach, describe, describe_constants
 from trepl.core.replay.symbols import apply
 
 __all__ = [

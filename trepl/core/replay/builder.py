@@ -38,8 +38,11 @@ class Builder:
         self._built: dict[int, Operand | None] = {}
         self._checked: set[int] = set()
         self._calls: dict[int, Operand] = {}
+        # Also for those that were dropped, so that a counter ends where the definition leaves it.
         self._fresh = {
-            id(each): {name: self._call(call) for name, call in description.per_object.items()}
+            id(each): {
+                name: self._call(call, False) for name, call in description.per_object.items()
+            }
             for each in created
             if (description := descriptions.get(type(each))) and description.per_object
         }
@@ -71,8 +74,10 @@ class Builder:
         self._require_constant(value)
         return program.constant(value)
 
-    def _call(self, call: tuple[Any, ...]) -> Operand:
-        return self._program.call(call[0], [*map(self._program.constant, call[1:])])
+    def _call(self, call: tuple[Any, ...], is_pure: bool = True) -> Operand:
+        return self._program.call(
+            call[0], [*map(self._program.constant, call[1:])], is_pure=is_pure
+        )
 
     def _instance(self, value: Any) -> Operand:
         kind, program = type(value), self._program
@@ -87,7 +92,9 @@ class Builder:
         for name, offset in slots_of(kind).items():
             if name in given:
                 slots[offset] = given[name]
-            elif (content := getattr(value, name, _UNSET)) is not _UNSET:
+            elif (content := getattr(value, name, _UNSET)) is None:
+                slots[offset] = program.none
+            elif content is not _UNSET:
                 slots[offset] = self.build(content)
         if (register := self._built[id(value)]) is _IN_PROGRESS:
             register = self._built[id(value)] = program.new(kind, slots)

@@ -15,6 +15,8 @@ from trepl.core.replay.schemas import Reach, native_schemas
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# The call of a key that is recorded. A recording costs about as much as the calls before it.
+SIGHTINGS = 6
 _MAX_CACHE_BYTES = 32 << 20
 _VARYING_FLAGS = {float: 1, int: 2}  # As in replay.h.
 
@@ -67,8 +69,8 @@ def suspended() -> Iterator[None]:
         _holds.pop()
 
 
-def reset_cache(sightings: int = 2, max_bytes: int = _MAX_CACHE_BYTES) -> None:
-    """Drop all records. A recording costs several calls, so a key is recorded when it repeats."""
+def reset_cache(sightings: int = SIGHTINGS, max_bytes: int = _MAX_CACHE_BYTES) -> None:
+    """Drop all records, and set when a key is recorded and how large the cache may grow."""
     if native.is_available:
         native.extension.reset_cache(sightings, max_bytes)
 

@@ -99,8 +99,9 @@ class Program:
     def address_symbol(self, memory: Memory, value: int) -> Symbol:
         return Symbol(self, self._make(Op.ADDRESS, memory, memory[:2]), value, False)
 
-    def element_symbol(self, memory: Memory, code: str, value: Any) -> Symbol:
-        return Symbol(self, self._make(Op.READ, (ord(code), *memory), memory[:2]), value, False)
+    def element_symbol(self, memory: Memory, code: str, value: Any, is_early: bool) -> Symbol:
+        register = self._make(Op.READ, (ord(code), *memory), memory[:2], is_early)
+        return Symbol(self, register, value, is_early)
 
     def derive(self, function: Callable[..., Any], numbers: Sequence[Any], value: Any) -> Symbol:
         is_early = all(each.is_early for each in numbers if type(each) is Symbol)
@@ -166,7 +167,8 @@ class Program:
         self._buffers.add(register)
 
     def launch(self, launch: object, operands: Sequence[Memory]) -> None:
-        words, used = [Op.LAUNCH, self.constant(launch), len(operands)], []
+        words = [Op.LAUNCH, self.constant(launch), len(operands)]
+        used: list[Operand] = []
         for memory in operands:
             words += memory
             used += memory[:2]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from math import prod
 from threading import get_ident
 from typing import Any
 
@@ -50,6 +49,7 @@ class Recorder:
         self._buffers: dict[int, int] = {}  # Of the new storages, by serial number.
         self._bases: dict[int, int] = {}  # The same, as a launch takes them.
         self._slots: dict[tuple[int, str], Any] = {}
+        self._touched: set[int] = set()  # The ids of the storages that kernels have been given.
         self._allocated = self._work = 0
         numbers = []
         for register, each in enumerate(inputs):
@@ -186,7 +186,11 @@ class Recorder:
         with self._paused():
             value = load(_concrete_operand(view))
         if code and view.storage.backend.device.type == "cpu":
-            symbol = program.element_symbol(self._memory(view), code, value)
+            # An argument's element is read before any launch, so that a guard may follow a write.
+            storage = view.storage
+            is_early = id(view) in self._registers and not storage.borrowed
+            is_early = is_early and id(storage) not in self._touched
+            symbol = program.element_symbol(self._memory(view), code, value, is_early)
         else:
             symbol = Symbol(program, program.call(load, self._arguments([view])), value, False)
         return symbol if program.is_open and (may_vary or self._policy.is_query) else symbol.fixed()
@@ -210,6 +214,7 @@ class Recorder:
             self.thread = thread
 
     def _arguments(self, args: Sequence[Any]) -> list[Operand]:
+        self._touched.update(id(each.storage) for each in args if type(each) is View)
         builder = Builder(self._program, self._registers, self._buffers)
         try:
             return [
@@ -228,7 +233,8 @@ class Recorder:
             return program.number(operand), program.none, 0, 0
         itemsize, storage = operand.dtype.itemsize, operand.storage
         offset: Any = operand._offset
-        self._work += itemsize * prod(concrete(operand.shape))
+        self._touched.add(id(storage))
+        self._work += itemsize * operand.numel
         if (base := self._registers.get(id(operand))) is not None:
             return base, program.none, itemsize, 0
         base = self._registers.get(id(storage), self._bases.get(storage.serial))
@@ -275,8 +281,10 @@ def _substituted(value: Any, varying: Any, numbers: Iterator[Any]) -> Any:
 def _concrete_operand(operand: Any) -> Any:
     if type(operand) is not View:
         return concrete(operand)
-    layout = concrete((operand.shape, operand.strides, operand._offset))
-    return View(operand.storage, operand.dtype, *layout)
+    offset: Any = operand._offset
+    if type(offset) is not Symbol:
+        return operand
+    return View(operand.storage, operand.dtype, operand.shape, operand.strides, offset.value)
 
 
 def _is_small_array(value: object) -> bool:

@@ -19,7 +19,7 @@ _NUMBERS = (bool, int, float)
 
 
 class Symbol:
-    """`is_early` if it follows from the arguments' metadata, and so is known before any launch."""
+    """`is_early` if it follows from the arguments alone, and so is known before any launch."""
 
     __slots__ = ("comparison", "is_early", "program", "register", "value")
     __array_ufunc__ = None
@@ -40,7 +40,7 @@ class Symbol:
         return self.value
 
     def __bool__(self) -> bool:
-        truth = self if type(self.value) is bool else self != 0
+        truth = self if type(self.value) is bool else operator.ne(self, 0)
         return bool(truth.fixed() if type(truth) is Symbol else truth)
 
     def __getattr__(self, name: str) -> Any:
@@ -53,7 +53,7 @@ def concrete(value: Any) -> Any:
     """`value` with numbers for its symbols, in tuples too. It records no guard."""
     if type(value) is Symbol:
         return value.value
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and value:
         items = [*map(concrete, value)]
         if any(map(operator.is_not, items, value)):
             return tuple.__new__(type(value), items)

@@ -97,7 +97,11 @@ def edge_of(value: object) -> Edge | None:
 def tracked(*values: object) -> bool:
     """Whether an operation on these must be recorded."""
     for value in values:
-        if isinstance(value, Tensor) and node_of(value) is not None:
+        if (
+            isinstance(value, Tensor)
+            and (value._node or value._base is not None)
+            and node_of(value)
+        ):
             return grad_state.enabled
     return False
 

@@ -71,8 +71,8 @@ class Pointwise:
         plan = Plan(self, operands)
         out = primitives.allocate(plan.shape, plan.result_type, plan.backend, plan.order)
         result = wrap(primitives.map_into(out, plan.formula, plan.compute, plan.inputs))
-        if out.dtype.is_floating_point and tracked(*plan.operands[: len(self.gradients)]):
-            edges = [edge_of(each) for each in plan.operands[: len(self.gradients)]]
+        if out.dtype.is_floating_point and tracked(*operands[: len(self.gradients)]):
+            edges = [*map(edge_of, operands[: len(self.gradients)])]
             values = dict(zip(OPERAND_NAMES, plan.operands, strict=False), result=result)
             values["mask"] = plan.operands[0]
             _Derivative(self.name, edges, self.gradients, [result], values)
@@ -136,6 +136,10 @@ replay.describe_constants(Pointwise, Formula)
 real: Callable[..., Pointwise] = functools.partial(Pointwise, to_float=True)
 
 
+def _not_a_tensor(input: object) -> TensorTypeError:
+    return TensorTypeError(f"expected a tensor: {arg_text(input=input)}")
+
+
 def pointwise(
     *aliases: str, in_place: bool = True
 ) -> Callable[[Callable[P, Call]], Callable[P, Tensor]]:
@@ -145,19 +149,17 @@ def pointwise(
         definition: Callable[..., Call] = choose
         needs_tensor = choose.__annotations__["input"] == "Tensor"
 
-        def pick(input: Any, *args: Any, **kwargs: Any) -> tuple[Pointwise, Call]:
+        def compute(input: Any, *args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
             if needs_tensor and not isinstance(input, Tensor):
-                raise TensorTypeError(f"expected a tensor: {arg_text(input=input)}")
-            call = definition(input, *args, **kwargs)
-            return call[0], call[1:]
-
-        def compute(*args: Any, out: Tensor | None = None, **kwargs: Any) -> Tensor:
-            op, operands = pick(*args, **kwargs)
-            return op(*operands) if out is None else op.into(out, *operands)
+                raise _not_a_tensor(input)
+            op, *operands = definition(input, *args, **kwargs)
+            return op(*operands) if out is None else op.into(out, *operands)  # type: ignore[no-any-return]
 
         def update(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-            op, operands = pick(input, *args, **kwargs)
-            return op.in_place(input, *operands)
+            if needs_tensor and not isinstance(input, Tensor):
+                raise _not_a_tensor(input)
+            op, *operands = definition(input, *args, **kwargs)
+            return op.in_place(input, *operands)  # type: ignore[no-any-return]
 
         names = [registry.public_name(choose), *aliases]
         choose.__annotations__["return"] = "Tensor"

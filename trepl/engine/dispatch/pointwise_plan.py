@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,38 +37,41 @@ OUTSIDE = Formula("outside", lambda a, b, c: (a < b) | (a > c), "(a < b) | (a > 
 class Plan:
     """A call that has passed its checks, ready for a back end."""
 
+    __slots__ = (
+        "backend",
+        "compute",
+        "formula",
+        "inputs",
+        "op",
+        "operands",
+        "result_type",
+        "shape",
+    )
+
     def __init__(self, op: Pointwise, operands: Sequence[Any]) -> None:
-        self.op = op
-        self.operands: list[Operand] = [
-            each if isinstance(each, Tensor) else _as_operand(each, name)
-            for each, name in zip(operands, op.operand_names, strict=False)
-        ]
-        views = [each._view for each in self.operands if isinstance(each, Tensor)]
-        self.backend = self._common_backend(views)
-        shape = checks.broadcast([view.shape for view in views])
-        if shape is None:
-            raise checks.size_mismatch(**self.named)
-        self.shape: Shape = shape
+        self.op, self.operands, views = op, [*operands], []
+        for position, each in enumerate(operands):
+            if not isinstance(each, Tensor):
+                each = self.operands[position] = _as_operand(each, op.operand_names[position])
+            if isinstance(each, Tensor):
+                views.append(each._view)
+        self.backend, self.shape = self._device_and_shape(views)
 
         common = promotion.common_type(self.operands)
         if common._kind not in op.kinds:
             raise checks.wrong_kind(op.kinds, **self.named)
-        if op.to_float:
+        if not common.is_floating_point and op.to_float:
             common = promotion.floating(common)
         self.formula = op.formula if common.is_floating_point else op.integer
-        self.result_type = dtypes.bool if self.formula.predicate else common
-        if self.formula.predicate and common._kind is Kind.INTEGER:
-            common = self._comparison_type(common)
+        self.result_type = common
+        if self.formula.predicate:
+            self.result_type = dtypes.bool
+            common = self._comparison_type(common) if common._kind is Kind.INTEGER else common
         self.compute = arithmetic_type(common)
         if common is dtypes.uint8 and any(map(_may_be_negative, self.operands)):
             self.compute = dtypes.int16  # As uint8, -1 would be the greatest value.
-        # A 16-bit float is compared with what the other side would be if stored beside it.
-        self._rounds = self.formula.predicate and common in dtypes.HALF_TYPES
-        self.inputs = [
-            self._input(each, name, common)
-            for each, name in zip(self.operands, op.operand_names, strict=False)
-        ]
-        if op.check is not None and 0 not in shape:
+        self.inputs = [*map(self._input, self.operands, op.operand_names, repeat(common))]
+        if op.check is not None and 0 not in self.shape:
             op.check(self.compute, self.inputs, self.named)
 
     @property
@@ -83,9 +87,10 @@ class Plan:
                     return primitives.order_of(each)
         return None
 
-    def _common_backend(self, views: list[View]) -> Backend:
+    def _device_and_shape(self, views: list[View]) -> tuple[Backend, Shape]:
         """As in PyTorch, a 0-d CPU tensor goes with any device. A tracer beats a real back end."""
         backend: Backend | None = None
+        shape: Shape | None = ()
         for view in views:
             own = view.storage.backend
             if own is not backend and (view.shape or own is not CPU):
@@ -93,7 +98,11 @@ class Plan:
                     raise checks.device_mismatch(**self.named)
                 if backend is None or not is_real(own):
                     backend = own
-        return backend or CPU
+            if shape is not None and view.shape != shape:
+                shape = checks.broadcast((shape, view.shape)) if shape else view.shape
+        if shape is None:
+            raise checks.size_mismatch(**self.named)
+        return backend or CPU, shape
 
     def _comparison_type(self, common: dtype) -> dtype:
         """Wide enough to give the true answer: as uint8, 256 would be 0."""
@@ -109,18 +118,21 @@ class Plan:
         return common
 
     def _input(self, operand: Operand, name: str, common: dtype) -> Input:
+        # A 16-bit float is compared with what the other side would be if stored beside it.
+        rounds = self.formula.predicate and common in dtypes.HALF_TYPES
         if isinstance(operand, Tensor):
             view = operand._view
-            if view.storage.backend.device == self.backend.device:
+            own = view.storage.backend
+            if own is self.backend or own.device == self.backend.device:
                 if view.dtype is common:
                     return view
                 if not view.shape and common._kind is Kind.INTEGER:
                     _check_fits(operand, common, name)
-                return primitives.converted(view, common) if self._rounds else view
+                return primitives.converted(view, common) if rounds else view
             operand = read_element(view, may_vary=True)
         value = promotion.as_operand(operand, common, name)
-        if self._rounds:
-            return read_element(primitives.full((), value, common, CPU), may_vary=True)  # type: ignore[no-any-return]
+        if rounds:
+            value = read_element(primitives.full((), value, common, CPU), may_vary=True)
         return operand if common is dtypes.uint8 else value
 
     def inputs_for(self, target: Tensor, name: str) -> list[Input]:
@@ -138,6 +150,8 @@ class Plan:
 
 
 def _as_operand(value: Any, name: str) -> Operand:
+    if type(value) in (float, int):
+        return value
     if isinstance(value, np.ndarray):
         return numpy_arrays.share_or_copy(value)
     if not isinstance(value, int | float | complex | np.generic):

@@ -60,6 +60,8 @@ def integers(values: Any, name: str) -> Shape:
     """One integer or a sequence of them, as a tuple."""
     is_sequence = isinstance(values, _SEQUENCES) or getattr(values, "ndim", 0) == 1
     given = values if is_sequence else (values,)
+    if isinstance(given, Tensor):
+        given = given.unbind()
     return tuple([value if type(value) is int else integer(value, name) for value in given])
 
 

@@ -1,4 +1,4 @@
-"""Converting nested lists and NumPy's arrays to host arrays of a trepl dtype."""
+"""Converting nested lists and NumPy's arrays to elements of a trepl dtype."""
 
 import functools
 import itertools
@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.arrays import QUIET, cast
+from trepl.core.backend import Backend
 from trepl.core.dtypes import Kind, dtype
 from trepl.core.errors import SizeError, TensorTypeError
 from trepl.core.process.low_memory import require_memory
 from trepl.core.strides import Shape
+from trepl.core.view import View, read_element
 from trepl.engine.rules import promotion
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.limits import MAX_DIMS, check_shape
 
@@ -72,12 +74,14 @@ def _leaf_type(leaf: Any) -> dtype:
     return promotion.scalar_type(promotion.number(leaf, "item"))
 
 
-def _from_numbers(numbers: list[Any], element: dtype) -> NDArray[Any]:
+def _from_numbers(numbers: Sequence[Any], element: dtype) -> NDArray[Any]:
     if element._kind is not Kind.INTEGER:
         try:
             return np.array(numbers, np.float64)
         except OverflowError:
             raise promotion.does_not_fit(element, "item", max(numbers, key=abs)) from None
+    if element is dtypes.int64 and (array := np.array(numbers)).dtype == np.int64:
+        return array
     extremes = [each for each in numbers if each != each] + [min(numbers), max(numbers)]
     for extreme in extremes:
         promotion.as_operand(extreme, element, "item")
@@ -85,31 +89,49 @@ def _from_numbers(numbers: list[Any], element: dtype) -> NDArray[Any]:
 
 
 def parse(data: Any, element: dtype | None) -> tuple[NDArray[Any], dtype]:
-    """The array may share memory with `data`."""
+    """An array, or whatever converts to one. The result may share memory with `data`."""
+    array = np.asarray(data)
+    element = element or dtype_of(array)
+    if array.dtype.kind not in "biuf":
+        dtype_of(array)
+    if array.dtype != element._numpy:
+        require_memory(array.size * element.itemsize)
+    return QUIET.copy().run(cast, array, element), element
+
+
+@replay.host_call(has_effects=False)
+def _write_numbers(out: View, numbers: Sequence[Any]) -> None:
+    array = _from_numbers(numbers, out.dtype).reshape(out.shape)
+    out.storage.backend.upload(out, QUIET.copy().run(cast, array, out.dtype))
+
+
+def new_view(data: Any, element: dtype | None, backend: Backend) -> View:
+    """A copy of a number, nested lists or an array, in new memory."""
     if hasattr(data, "__array__"):
-        array = np.asarray(data)
-        element = element or dtype_of(array)
-        if array.dtype.kind not in "biuf":
-            dtype_of(array)
-        if array.dtype != element._numpy:
-            require_memory(array.size * element.itemsize)
-        return QUIET.copy().run(cast, array, element), element
+        return primitives.from_host(*parse(data, element), backend)
     sizes = _first_sizes(data)
     leaves = _leaves(data, sizes)
     if not leaves:
-        element = element or promotion.scalar_type(0.0)
-        return np.empty(sizes, element._numpy), element
-    kinds = set(map(type, leaves))
+        return primitives.allocate(sizes, element or promotion.scalar_type(0.0), backend)
+    kinds = {leaf.__class__ for leaf in leaves}
     found = {promotion.scalar_type(kind()) for kind in kinds & _PLAIN}
     if np.ndarray in kinds:
         leaves = [np.asarray(leaf) if _is_nested(leaf) else leaf for leaf in leaves]
     if not kinds <= _PLAIN:
-        found |= {_leaf_type(leaf) for leaf in leaves if type(leaf) not in _PLAIN}
+        found |= {_leaf_type(leaf) for leaf in leaves if leaf.__class__ not in _PLAIN}
     element = element or functools.reduce(dtypes.promote_types, found)
     if np.ndarray in kinds:
         if len({np.shape(leaf) for leaf in leaves}) > 1:
             raise SizeError("ragged data: the arrays have different shapes")
-        return parse(np.stack(leaves).reshape(sizes + np.shape(leaves[0])), element)
+        return new_view(np.stack(leaves).reshape(sizes + np.shape(leaves[0])), element, backend)
     if not kinds <= _PLAIN:
-        leaves = [leaf.item() if hasattr(leaf, "item") else leaf for leaf in leaves]
-    return parse(_from_numbers(leaves, element).reshape(sizes), element)
+        leaves = [_number_of(leaf) for leaf in leaves]
+    out = primitives.allocate(sizes, element, backend)
+    _write_numbers(out, tuple(leaves))
+    return out
+
+
+def _number_of(leaf: Any) -> Any:
+    if isinstance(leaf, Tensor):
+        return read_element(leaf._view, may_vary=True)
+    return leaf.item() if hasattr(leaf, "item") else leaf

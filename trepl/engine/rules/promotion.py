@@ -58,17 +58,17 @@ def scalar_type(value: Scalar) -> dtype:
 
 def common_type(operands: Iterable[Operand]) -> dtype:
     """PyTorch's rule: a 0-d tensor, and below it a number, counts only if of a higher kind."""
-    categories: list[dtype | None] = [None, None, None]
+    result, leading = None, 0
     for operand in operands:
         if isinstance(operand, Tensor):
-            category, own = 0 if operand._view.shape else 1, operand._view.dtype
+            view = operand._view
+            own, category = view.dtype, 0 if view.shape else 1
         else:
-            category, own = 2, scalar_type(operand)
-        categories[category] = promote_types(categories[category] or own, own)
-    result = None
-    for candidate in categories:
-        if candidate is not None and (result is None or candidate._kind > result._kind):
-            result = candidate
+            own, category = scalar_type(operand), 2
+        if result is None or own._kind > result._kind:
+            result, leading = own, category
+        elif own._kind is result._kind and category <= leading:
+            result, leading = promote_types(result, own) if category == leading else own, category
     assert result is not None
     return result
 
@@ -88,10 +88,12 @@ def does_not_fit(target: dtype, name: str, value: object) -> TensorValueError:
 
 def as_operand(value: Scalar, target: dtype, name: str) -> Scalar:
     """A number as an operand of arithmetic in `target`. One that would wrap round is refused."""
-    if target._kind is Kind.FLOAT:
+    if target.is_floating_point:
+        if value.__class__ is float:
+            return value
         if isinstance(value, int) and abs(value) > LARGEST_FLOAT[dtypes.float64]:
             raise does_not_fit(target, name, value)
-        return value if value.__class__ is float else replay.apply(float, value)
+        return replay.apply(float, value)  # type: ignore[no-any-return]
     if target._kind is Kind.BOOL:
         return bool(value)
     low, high = dtypes.integer_range(target)

@@ -4,11 +4,15 @@ import reprlib
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
+from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
 
 
 class _Brief(reprlib.Repr):
+    def repr1(self, x: object, level: int) -> str:
+        return super().repr1(concrete(x), level)
+
     def repr_instance(self, x: object, level: int) -> str:
         return f"<{describe(x)}>" if isinstance(x, Tensor) else super().repr_instance(x, level)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from trepl.core import replay
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from trepl.engine.autograd.graph import Leaf, Node
 
 _T = TypeVar("_T", bound="Tensor")
+_query = functools.partial(replay.door, is_query=True)
 FIELDS = ("_view", "_node", "_frozen", "_slot", "_grad", "_base", "_base_node", "_outside_graph")
 
 
@@ -39,6 +41,7 @@ class Tensor(TensorMethods):
     _outside_graph: bool  # A view, made under no_grad, of a tensor that requires grad.
 
     @property
+    @_query
     def shape(self) -> Size:
         """The size along each dimension."""
         return tuple.__new__(Size, self._view.shape)

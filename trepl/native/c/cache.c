@@ -7,7 +7,7 @@
 
 static Entry *table[TABLE_SIZE];
 static Py_ssize_t entries, records, nbytes, max_entries = TABLE_SIZE / 2, max_nbytes;
-static int threshold = 2;  // The sighting at which a call is recorded.
+static int threshold;  // The sighting at which a call is recorded.
 static int overflows;
 
 // By hash alone: a collision only makes a recording early or late.

@@ -56,7 +56,7 @@ static bool grow(void *array, void *initial, Py_ssize_t *room, Py_ssize_t wanted
   return true;
 }
 
-static inline bool reserve_words(Call *call, Py_ssize_t more) {
+ALWAYS_INLINE bool reserve_words(Call *call, Py_ssize_t more) {
   const Py_ssize_t wanted = call->length + more;
   return wanted <= call->word_room ||
          grow(&call->words, call->short_words, &call->word_room, wanted);
@@ -67,19 +67,19 @@ bool reserve_registers(Call *call, Py_ssize_t count) {
          grow(&call->registers, call->few_registers, &call->register_room, count);
 }
 
-static inline bool push(Call *call, uint64_t word) {
+ALWAYS_INLINE bool push(Call *call, uint64_t word) {
   if (!reserve_words(call, 1)) return false;
   call->words[call->length++] = word;
   return true;
 }
 
-static inline bool push_address(Call *call, void *object, int tag) {
+ALWAYS_INLINE bool push_address(Call *call, void *object, int tag) {
   if (call->kept && PyList_Append(call->kept, object) < 0) return PyErr_Clear(), false;
   return push(call, (uintptr_t)object | tag);
 }
 
-static inline bool append_register(Call *call, PyObject *object) {
-  if (!reserve_registers(call, call->inputs + 1)) return false;
+ALWAYS_INLINE bool append_register(Call *call, PyObject *object) {
+  if (call->inputs == call->register_room && !reserve_registers(call, call->inputs + 1)) return false;
   call->registers[call->inputs++] = object;
   return true;
 }
@@ -102,7 +102,7 @@ static bool rebuild_index(Call *call) {
 }
 
 // Its fields are flattened later, so that a long graph needs no deep recursion.
-static inline bool add_object(Call *call, PyObject *object) {
+ALWAYS_INLINE bool add_object(Call *call, PyObject *object) {
   Py_ssize_t number = 0;
   if (call->inputs < SEARCHED_REGISTERS) {
     while (number < call->inputs && call->registers[number] != object) number++;
@@ -122,30 +122,43 @@ static bool add_wide_integer(Call *call, PyObject *value) {
   return !overflows && push_address(call, &PyLong_Type, TYPE) && push(call, number);
 }
 
-static inline bool add_integer(Call *call, PyObject *value) {
+ALWAYS_INLINE bool add_integer(Call *call, PyObject *value) {
   Py_ssize_t number;
   if (!read_small_integer(value, &number)) return add_wide_integer(call, value);
   return push(call, (uint64_t)number << 3 | INTEGER);
 }
 
 static bool add_other(Call *call, PyObject *value, int varying, int depth);
-static inline bool add_value(Call *call, PyObject *value, int varying, int depth);
+static bool add_items(Call *call, PyObject *const *items, Py_ssize_t count, int varying, int depth);
+
+ALWAYS_INLINE bool add_tuple(Call *call, PyObject *tuple, int varying, int depth) {
+  PyObject *const *items = &PyTuple_GET_ITEM(tuple, 0);
+  const Py_ssize_t count = PyTuple_GET_SIZE(tuple);
+  // Most are shapes and strides. Nothing counts until the whole tuple has proved to be one.
+  if (!(varying & VARYING_INTEGERS) && call->length + count < call->word_room) {
+    uint64_t *words = call->words + call->length;
+    Py_ssize_t k = 0, number;
+    for (; k < count && PyLong_CheckExact(items[k]) && read_small_integer(items[k], &number); k++)
+      words[1 + k] = (uint64_t)number << 3 | INTEGER;
+    if (k == count) return words[0] = count << 3 | LENGTH, call->length += 1 + count, true;
+  }
+  return add_items(call, items, count, varying, depth);
+}
+
+ALWAYS_INLINE bool add_value(Call *call, PyObject *value, int varying, int depth) {
+  PyTypeObject *type = Py_TYPE(value);
+  if (type == &PyTuple_Type) return add_tuple(call, value, varying, depth);
+  if (type == &PyLong_Type && !(varying & VARYING_INTEGERS)) return add_integer(call, value);
+  const Class *class = call->schema->classes[place_of(call->schema, type)];
+  if (!class) return add_other(call, value, varying, depth);
+  return class->count < 0 ? push_address(call, value, 0) : add_object(call, value);
+}
 
 static bool add_items(Call *call, PyObject *const *items, Py_ssize_t count, int varying, int depth) {
   if (count > MAX_ITEMS || depth > MAX_DEPTH || !push(call, count << 3 | LENGTH)) return false;
   for (Py_ssize_t k = 0; k < count; k++)
     if (!add_value(call, items[k], varying, depth + 1)) return false;
   return true;
-}
-
-static inline bool add_value(Call *call, PyObject *value, int varying, int depth) {
-  PyTypeObject *type = Py_TYPE(value);
-  if (type == &PyLong_Type && !(varying & VARYING_INTEGERS)) return add_integer(call, value);
-  if (type == &PyTuple_Type)
-    return add_items(call, &PyTuple_GET_ITEM(value, 0), PyTuple_GET_SIZE(value), varying, depth);
-  const Class *class = call->schema->classes[place_of(call->schema, type)];
-  if (!class) return add_other(call, value, varying, depth);
-  return class->count < 0 ? push_address(call, value, 0) : add_object(call, value);
 }
 
 static bool add_text(Call *call, PyObject *text) {
@@ -226,7 +239,10 @@ static PyObject *referent(PyObject *reference) {
 #endif
 }
 
-static bool add_relative(Call *call, PyObject *value) {
+// A field that counts other than by its value.
+static bool add_mark(Call *call, const Field *field, PyObject *value) {
+  if (field->kind == PRESENCE) return true;
+  if (field->kind == EMPTY) return PyDict_CheckExact(value) && !PyDict_GET_SIZE(value);
   if (!PyLong_CheckExact(value)) return false;
   const int64_t number = PyLong_AsUnsignedLongLongMask(value);
   if (!call->has_origin) call->origin = number, call->has_origin = true;
@@ -243,20 +259,12 @@ static inline bool add_fields(Call *call, PyObject *object, size_t place) {
     PyObject *value = SLOT(object, field->offset);
     if (value == field->usual) continue;
     if (!value) return false;
-    switch (field->kind) {
-      case WEAK:
-        if (!PyWeakref_CheckRefExact(value)) return false;
-        if ((value = referent(value)) == Py_None) continue;
-        // Falls through.
-      case KEYED:
-        if (!add_value(call, value, 0, 0)) return false;
-        break;
-      case RELATIVE:
-        if (!add_relative(call, value)) return false;
-        break;
-      case EMPTY:
-        if (!PyDict_CheckExact(value) || PyDict_GET_SIZE(value)) return false;
+    if (field->kind == WEAK) {
+      if (!PyWeakref_CheckRefExact(value)) return false;
+      if ((value = referent(value)) == Py_None) continue;
     }
+    if (field->kind <= WEAK ? !add_value(call, value, 0, 0) : !add_mark(call, field, value))
+      return false;
     unusual |= 1 << k;
   }
   call->words[header] = unusual << 16 | place << 3 | CLASS;

@@ -156,7 +156,7 @@ static __attribute__((noinline)) PyObject *try_replay(Operation *self, PyObject 
       Py_INCREF(entry);
       for (Py_ssize_t k = 0; k < call.inputs; k++) Py_INCREF(call.registers[k]);
       for (int k = 0; k < entry->count; k++)
-        if ((result = replay(entry->records[k], &call)) || PyErr_Occurred()) break;
+        if ((result = replay(entry->records[k], &call, thread->identity)) || PyErr_Occurred()) break;
       if (!result) *should_record = entry->count < MAX_RECORDS && --entry->misses_left <= 1;
       for (Py_ssize_t k = 0; k < call.inputs; k++) Py_DECREF(call.registers[k]);
       Py_DECREF(entry);

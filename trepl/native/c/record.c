@@ -46,7 +46,7 @@ static inline int compare(PyObject *one, PyObject *other, int relation) {
 }
 
 // Finds where an operand's memory is. Its base is a view, a storage or a buffer. Returns the buffer.
-static inline PyObject *locate(const Frame *frame, const int64_t *words, char **address) {
+ALWAYS_INLINE PyObject *locate(const Frame *frame, const int64_t *words, char **address) {
   PyObject *base = value_of(frame, words[0]), *offset = value_of(frame, words[1]);
   if (Py_IS_TYPE(base, views.view))
     offset = SLOT(base, views.offset), base = SLOT(base, views.view_storage);
@@ -54,14 +54,15 @@ static inline PyObject *locate(const Frame *frame, const int64_t *words, char **
   if (offset != Py_None && !(PyLong_CheckExact(offset) && read_small_integer(offset, &elements)) &&
       (elements = PyNumber_AsSsize_t(offset, PyExc_OverflowError)) == -1 && PyErr_Occurred())
     return NULL;
-  if (is_native_buffer(base)) {
-    *address = ((Buffer *)base)->address;
+  PyObject *buffer = is_native_buffer(base) ? base : SLOT(base, views.buffer);
+  if (is_native_buffer(buffer)) {
+    *address = ((Buffer *)buffer)->address;
   } else {
     if (storage_address(base, address) < 0) return NULL;
-    base = SLOT(base, views.buffer);
+    buffer = SLOT(base, views.buffer);
   }
   *address += elements * words[2] + words[3];
-  return base;
+  return buffer;
 }
 
 static inline int launch(const Frame *frame, Launch *kernel, int64_t count, const int64_t *words) {
@@ -203,13 +204,12 @@ failed:
 }
 
 // The caller holds references to the inputs.
-PyObject *replay(Record *record, Call *call) {
+PyObject *replay(Record *record, Call *call, unsigned long thread) {
   if (!reserve_registers(call, record->registers)) return NULL;
   PyObject **registers = call->registers;
   const Py_ssize_t first = call->inputs, end = record->registers;
   for (Py_ssize_t k = first; k < end; k++) registers[k] = NULL;
-  Frame frame = {registers, &PyTuple_GET_ITEM(record->constants, 0), running, replays++,
-                 this_thread()->identity};
+  Frame frame = {registers, &PyTuple_GET_ITEM(record->constants, 0), running, replays++, thread};
   running = &frame;
   PyObject *result = run(&frame, (const int64_t *)PyBytes_AS_STRING(record->code));
   Frame **link = &running;

@@ -2,6 +2,8 @@
 
 #include "native.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 // key.c
 
 enum { VARYING_FLOATS = 1, VARYING_INTEGERS = 2 };
@@ -43,7 +45,7 @@ typedef struct {
 extern PyTypeObject RecordType;
 extern PyObject *rerun_errors;  // The errors after which Python runs the call, to raise them itself.
 // The result; or NULL with an error; or NULL without, if a guard failed and nothing has changed.
-PyObject *replay(Record *record, Call *call);
+PyObject *replay(Record *record, Call *call, unsigned long thread);
 
 // operation.c
 

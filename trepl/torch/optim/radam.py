@@ -2,6 +2,7 @@
 
 import math
 
+from trepl.core import replay
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 from trepl.torch.optim.adam import AdamBase
@@ -47,5 +48,5 @@ class RAdam(AdamBase):
             update(param, ADD_SCALED, mean, decay_factor, size)
             return
         rectification = (rho - 4) * (rho - 2) * rho_inf / ((rho_inf - 4) * (rho_inf - 2) * rho)
-        size *= math.sqrt(rectification * bias_correction2)
+        size *= replay.apply(math.sqrt, rectification * bias_correction2)
         update(param, ADAPTIVE_STEP, mean, square, decay_factor, size, 1.0, group["eps"])

@@ -31,17 +31,17 @@ def _target_device(device: DeviceLike | None) -> DeviceLike | None:
     return default if device is None and default.type != "cpu" else device
 
 
-@function(factory=True)
+@function(factory=True, replay=Replay.NUMBERS_VARY)
 def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """A copy of a number, nested lists, an array or a tensor."""
     data = foreign.adopt_array(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_target_device(device), dtype=dtype, copy=True)
-    values, out_dtype = parsing.parse(data, None if dtype is None else resolve_dtype(dtype))
-    return wrap(primitives.from_host(values, out_dtype, resolve_backend(device)))
+    element = None if dtype is None else resolve_dtype(dtype)
+    return wrap(parsing.new_view(data, element, resolve_backend(device)))
 
 
-@function()
+@function(replay=Replay.NUMBERS_VARY)
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
     data = foreign.adopt_array(data)
@@ -185,7 +185,7 @@ def new_full(
     return full(size, fill_value, dtype=dtype or input.dtype, device=target)
 
 
-@method(factory=True)
+@method(factory=True, replay=Replay.NUMBERS_VARY)
 def new_tensor(
     input: Tensor, data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None
 ) -> Tensor:

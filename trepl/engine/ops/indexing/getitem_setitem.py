@@ -203,6 +203,8 @@ def _selection(part: Tensor, advanced: list[_TensorIndex]) -> Selection:
 
 def _getitem(input: Tensor, key: Any) -> Tensor:
     """Integers, slices, None and ... give a view; lists, index tensors and masks give a copy."""
+    if isinstance(key, np.signedinteger):  # It has no key, and the same int does.
+        return input[int(key)]
     basic, advanced = _parse(input, _normalize_key(key))
     if not advanced:
         return _slice(input, basic)

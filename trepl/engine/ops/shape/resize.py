@@ -29,7 +29,7 @@ from trepl.engine.tensor.settings import grad_state
 def _grow_storage(view: View) -> None:
     """Replace the buffer under every view of the storage at once, keeping its content."""
     storage, extent = view.storage, span(view.shape, view.strides)
-    needed = (view.offset + extent) * view.dtype.itemsize
+    needed = (int(view.offset) + extent) * view.dtype.itemsize
     if extent and needed > storage.nbytes:
         if storage.borrowed:
             rule = "shared memory or another library's memory cannot grow"
