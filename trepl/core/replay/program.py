@@ -31,7 +31,7 @@ class Op(IntEnum):
     GUARD = 1  # value, value
     GUARD_COMPARE = 2  # value, value, relation, outcome
     COMMIT = 3  # The first effect follows.
-    END_PROLOGUE = 4
+    APPLY = 4  # As CALL, for arithmetic on numbers.
     GET = 5  # target, owner, slot
     SET = 6  # owner, slot, value
     INCREMENT = 7  # owner, slot, value
@@ -105,8 +105,9 @@ class Program:
 
     def derive(self, function: Callable[..., Any], numbers: Sequence[Any], value: Any) -> Symbol:
         is_early = all(each.is_early for each in numbers if type(each) is Symbol)
-        register = self.call(function, [*map(self.number, numbers)], is_early=is_early)
-        return Symbol(self, register, value, is_early)
+        values = [*map(self.number, numbers)]
+        words = self.constant(function), len(values), *values
+        return Symbol(self, self._make(Op.APPLY, words, values, is_early), value, is_early)
 
     def guard(self, symbol: Symbol) -> None:
         if symbol.register in self._guarded:
@@ -135,14 +136,10 @@ class Program:
         self._body.append(((op, owner, slot, value), (owner, value), None))
 
     def call(
-        self,
-        function: Callable[..., Any],
-        values: Sequence[Operand],
-        is_early: bool = False,
-        is_pure: bool = True,
+        self, function: Callable[..., Any], values: Sequence[Operand], is_pure: bool = True
     ) -> int:
         words = self.constant(function), len(values), *values
-        return self._make(Op.CALL, words, values, is_early, is_pure)
+        return self._make(Op.CALL, words, values, is_pure=is_pure)
 
     def new(self, cls: type, slots: dict[int, Operand]) -> int:
         words = [self.constant(cls), len(slots)]
@@ -178,9 +175,7 @@ class Program:
         """Unused instructions are dropped, and memory is freed as early as Python would free it."""
         live, kept = {result}, [(Op.RETURN, result)]
         is_at_end = True  # All is freed there anyway.
-        for words, operands, purpose in reversed(
-            [*self._prologue, ((Op.END_PROLOGUE,), (), None), *self._body]
-        ):
+        for words, operands, purpose in reversed(self._prologue + self._body):
             if purpose is not None and purpose not in live:
                 continue
             if not is_at_end:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import get_ident
@@ -25,6 +26,7 @@ _MAX_WASTED_WORK = (
     1 << 18
 )  # Bytes that a replay may pass over before it finds that a count differs.
 _VARIES = object()
+_OWN_MODULES = ("trepl.", "contextlib", "functools")
 
 # Called with each refusal's reason. For tests, and for finding out why an operation is slow.
 refusal_listeners: list[Callable[[str], object]] = []
@@ -71,13 +73,10 @@ class Recorder:
 
     def start(self) -> tuple[Any, ...]:
         values, self._values = self._values, ()
-        if not self._has_symbolic_arguments:
+        self._caller = id(sys._getframe().f_back)
+        if Symbol not in map(type, self._numbers):
             return values
         return _substituted(values, self._policy.varying, iter(self._numbers))  # type: ignore[no-any-return]
-
-    @property
-    def _has_symbolic_arguments(self) -> bool:
-        return Symbol in map(type, self._numbers)
 
     def finish(self, result: Any) -> tuple[Any, native.extension.Record | None]:
         """The result for the caller, and the record if there is one."""
@@ -97,6 +96,9 @@ class Recorder:
         self._program.is_open = False
         if self in recorders:
             recorders.remove(self)
+        self._replace_symbols()
+
+    def _replace_symbols(self) -> None:
         while self.created:
             owner = self.created.pop()
             for name in slots_of(type(owner)):
@@ -109,10 +111,9 @@ class Recorder:
         self._program.is_open = False
         self._before.clear()  # Or backward could not free its saved tensors.
         self._registers.clear()
+        self._replace_symbols()
         for listener in refusal_listeners:
             listener(reason)
-        if not self._has_symbolic_arguments:
-            self.abandon()  # From here on, the operation's parts may be replayed.
 
     def _assemble(self, result: Any) -> native.extension.Record:
         program = self._program
@@ -135,6 +136,14 @@ class Recorder:
         return program.assemble(returned)
 
     # What the hooks report.
+
+    def enter_operation(self) -> None:
+        """A finaliser, a signal handler or a debugger may call one, and is no part of the record."""
+        frame = sys._getframe(1)
+        while self._program.is_open and (outer := frame.f_back) and id(outer) != self._caller:
+            if not str(frame.f_globals.get("__name__")).startswith(_OWN_MODULES):
+                self.refuse("other code has interrupted it")
+            frame = outer
 
     def read_slot(self, owner: object, name: str) -> Any:
         register = self._registers.get(id(owner))

@@ -151,7 +151,7 @@ class Plan:
 
 def _as_operand(value: Any, name: str) -> Operand:
     if type(value) in (float, int):
-        return value
+        return value  # type: ignore[no-any-return]
     if isinstance(value, np.ndarray):
         return numpy_arrays.share_or_copy(value)
     if not isinstance(value, int | float | complex | np.generic):

@@ -169,7 +169,13 @@ static __attribute__((noinline)) PyObject *try_replay(Operation *self, PyObject 
 static PyObject *call_operation(PyObject *callable, PyObject *const *values, size_t flags,
                                 PyObject *keywords) {
   Operation *self = (Operation *)callable;
-  if (current_recorder() || is_suspended()) return run_definition(self, values, flags, keywords);
+  PyObject *recorder = current_recorder();
+  if (recorder) {
+    PyObject *entered = PyObject_CallMethod(recorder, "enter_operation", NULL);
+    if (!entered) return NULL;
+    Py_DECREF(entered);
+  }
+  if (recorder || is_suspended()) return run_definition(self, values, flags, keywords);
   const Py_ssize_t count = PyVectorcall_NARGS(flags);
   bool should_record = false;
   PyObject *result = try_replay(self, values, count, keywords, &should_record);

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 enum {
-  RETURN, GUARD, GUARD_COMPARE, COMMIT, END_PROLOGUE, GET, SET, INCREMENT, CALL, NEW, SEQUENCE,
+  RETURN, GUARD, GUARD_COMPARE, COMMIT, APPLY, GET, SET, INCREMENT, CALL, NEW, SEQUENCE,
   HOST_BUFFER, FREE, LAUNCH, READ, ADDRESS,
 };
 
@@ -122,11 +122,13 @@ static inline PyObject *new_sequence(const Frame *frame, const int64_t *words) {
 
 static PyObject *run(const Frame *frame, const int64_t *words) {
   PyObject **registers = frame->registers, *made;
-  PyObject *forgiven = PyExc_ArithmeticError;  // Python raises these itself, with its traceback.
+  bool is_committed = false;
+  int64_t instruction;
   char *address;
   int status;
   for (;;) {
-    const int64_t instruction = *words++, target = words[0];
+    instruction = *words++;
+    const int64_t target = words[0];
     switch (instruction) {
       case RETURN:
         return Py_NewRef(value_of(frame, target));
@@ -139,11 +141,8 @@ static PyObject *run(const Frame *frame, const int64_t *words) {
         if (status != words[3]) goto failed;
         words += 4;
         continue;
-      case END_PROLOGUE:
-        forgiven = rerun_errors;
-        continue;
       case COMMIT:
-        forgiven = NULL;
+        is_committed = true;
         continue;
       case SET:
         Py_XSETREF(SLOT(registers[target], words[1]), Py_NewRef(value_of(frame, words[2])));
@@ -169,6 +168,7 @@ static PyObject *run(const Frame *frame, const int64_t *words) {
         made = Py_XNewRef(SLOT(registers[words[1]], words[2]));
         words += 3;
         break;
+      case APPLY:
       case CALL:
         made = call(frame, words + 1);
         words += 3 + words[2];
@@ -199,7 +199,10 @@ static PyObject *run(const Frame *frame, const int64_t *words) {
     if (!(registers[target] = made)) goto failed;
   }
 failed:
-  if (forgiven && PyErr_Occurred() && PyErr_ExceptionMatches(forgiven)) PyErr_Clear();
+  // Python raises these again, with its traceback. Any other error may be a signal handler's.
+  if (!is_committed && PyErr_Occurred() &&
+      PyErr_ExceptionMatches(instruction == APPLY ? PyExc_Exception : rerun_errors))
+    PyErr_Clear();
   return NULL;
 }
 
