@@ -141,7 +141,7 @@ TASK(draw_uniform) {
 }
 
 // The Box-Muller transform, from two uniform numbers to two normal ones.
-static void box_muller_float32(float *restrict for_radius, float *restrict for_angle, int count) {
+OUTLINED void box_muller_float32(float *restrict for_radius, float *restrict for_angle, int count) {
 #pragma omp simd
   for (int i = 0; i < count; i++) {
     const float radius = sqrt_float32(-2 * log_float32(1 - for_radius[i]));
@@ -170,7 +170,8 @@ static void box_muller_float64(double *restrict for_radius, double *restrict for
 #define IN_BLOCK values[block * BLOCK + half * BLOCK / 2 + i]
 #define EACH_OF_BLOCKS                                \
   for (int block = 0; block < count / BLOCK; block++) \
-    for (int half = 0; half < 2; half++) _Pragma("omp simd") for (int i = 0; i < BLOCK / 2; i++)
+    for (int half = 0; half < 2; half++)              \
+      for (int i = 0; i < BLOCK / 2; i++)
 
 static void draw_blocks(void *const *data, const Plan *p, int64_ at, int count) {
   const double mean = *(const double *)data[2], std = *(const double *)data[3];

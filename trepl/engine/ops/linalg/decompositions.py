@@ -8,6 +8,7 @@ import numpy as np
 
 from trepl.core.arrays import Array
 from trepl.core.errors import TensorError
+from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import record, record_outputs, tracked
 from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.dispatch.return_types import named_results
@@ -18,7 +19,6 @@ from trepl.engine.ops.linalg.lapack import (
     identity_like,
     on_host,
     permutation_matrix,
-    swap_rows,
 )
 from trepl.engine.ops.linalg.solvers import solve_triangular
 from trepl.engine.ops.shape.cat_split import cat
@@ -33,6 +33,11 @@ _EIGH = named_results("linalg_eigh", "eigenvalues eigenvectors")
 _SVD = named_results("linalg_svd", "U S Vh")
 _LEGACY_SVD = named_results("svd", "U S V")
 _SVD_DRIVERS = (None, "gesvd", "gesvdj", "gesvda")
+
+
+def _diagonal_shape(A: Tensor) -> Shape:
+    shape = A._view.shape
+    return *shape[:-2], min(shape[-2:])
 
 
 def _numpy_cholesky(matrix: Any) -> Any:
@@ -54,7 +59,8 @@ def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
         halfway = solve_triangular(result.mT, (lower + lower.tril(-1).mT) / 2, upper=True)
         return solve_triangular(result, halfway, upper=False, left=False)
 
-    return record("cholesky", on_host(_numpy_cholesky, A=A)[0], (A,), (gradient,))
+    (result,) = on_host(_numpy_cholesky, [A._view.shape], A=A)
+    return record("cholesky", result, (A,), (gradient,))
 
 
 def _square_qr_gradient(grad_q: Tensor, grad_r: Tensor, q: Tensor, r: Tensor) -> Tensor:
@@ -68,9 +74,9 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
     """Orthogonal Q and upper triangular R with Q @ R = A. `mode` may be "complete" or "r"."""
     check_matrices(A=A)
     checks.one_of(("reduced", "complete", "r"), mode=mode)
-    rows, columns = A.shape[-2:]
-    numpy_mode: Any = "complete" if mode == "complete" else "reduced"
-    q, r = on_host(lambda matrix: np.linalg.qr(matrix, numpy_mode), A=A)
+    *batch, rows, columns = A._view.shape
+    inner, numpy_mode = (rows, mode) if mode == "complete" else (min(rows, columns), "reduced")
+    q, r = on_host(np.linalg.qr, [(*batch, rows, inner), (*batch, inner, columns)], numpy_mode, A=A)
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         (grad_q, grad_r), (q, r) = grads, results
@@ -86,32 +92,39 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
     return _QR(A.new_empty(0) if mode == "r" else q, r)
 
 
-def _lu_in_place(matrix: Array) -> Array:
+def _swap_rows(matrix: Array, swaps: list[int]) -> None:
+    for row, other in enumerate(swaps):
+        if row != other:
+            matrix[row], matrix[other] = matrix[other], matrix[row].copy()
+
+
+def _lu_in_place(matrix: Array) -> list[int]:
     """NumPy offers no LU. This is recursive, so that the work is matrix products.
 
     Row i was swapped with row result[i].
     """
     count = min(matrix.shape)
-    if count <= 1:
-        swaps = np.abs(matrix[:, :1]).argmax(0) if count else np.empty(0, int)
-        swap_rows(matrix, swaps)
-        matrix[1:, :1] /= np.where(matrix[:1, :1] == 0, 1, matrix[:1, :1])
+    if count == 1:
+        column = matrix[:, 0]
+        swaps = [int(abs(column).argmax())]
+        _swap_rows(matrix, swaps)
+        column[1:] /= column[0] or 1
         return swaps
     half = count // 2
     left, right = matrix[:, :half], matrix[:, half:]
-    swap_rows(right, first := _lu_in_place(left))
-    right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
+    _swap_rows(right, first := _lu_in_place(left))
+    if half > 1:
+        right[:half] = np.linalg.solve(np.tril(left[:half], -1) + np.eye(half), right[:half])
     right[half:] -= left[half:] @ right[:half]
-    swap_rows(left[half:], later := _lu_in_place(right[half:]))
-    return np.concatenate([first, later + half])
+    _swap_rows(left[half:], later := _lu_in_place(right[half:]))
+    return first + [row + half for row in later]
 
 
 def _lu_batched(matrices: Array) -> tuple[Array, Array]:
     packed = matrices.copy()
-    pivots = np.empty((*packed.shape[:-2], min(packed.shape[-2:])))
-    for batch in np.ndindex(packed.shape[:-2]):
-        pivots[batch] = _lu_in_place(packed[batch]) + 1
-    return packed, pivots
+    each = packed.reshape(-1, *packed.shape[-2:]) if packed.size else ()
+    pivots = np.array([_lu_in_place(matrix) for matrix in each]) + 1
+    return packed, pivots.reshape(*packed.shape[:-2], min(packed.shape[-2:]))
 
 
 def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
@@ -131,7 +144,7 @@ def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
 def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
     check_matrices(A=A)
     checks.require(pivot, "rows are always pivoted", pivot=pivot)
-    packed, swaps = on_host(_lu_batched, A=A)
+    packed, swaps = on_host(_lu_batched, [A._view.shape, _diagonal_shape(A)], A=A)
     pivots = swaps.int()
     return record("lu", packed, (A,), (_lu_gradient,), pivots=pivots), pivots
 
@@ -166,8 +179,7 @@ def eigh(A: Tensor, UPLO: str = "L") -> Any:
     """The ascending eigenvalues and the eigenvectors of symmetric matrices, from one triangle."""
     check_square_matrices(A=A)
     checks.one_of(("L", "U", "l", "u"), UPLO=UPLO)
-    triangle: Any = UPLO.upper()
-    results = on_host(lambda matrix: np.linalg.eigh(matrix, triangle), A=A)
+    results = on_host(np.linalg.eigh, [_diagonal_shape(A), A._view.shape], UPLO.upper(), A=A)
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         values, vectors = results
@@ -190,8 +202,11 @@ def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> 
     """U, S and Vh with A = U @ diag(S) @ Vh. `driver` is a hint for speed."""
     check_matrices(A=A)
     checks.one_of(_SVD_DRIVERS, driver=driver)
-    results = on_host(lambda matrix: np.linalg.svd(matrix, full_matrices), A=A)
-    rank = min(A.shape[-2:])
+    *batch, height, width = A._view.shape
+    rank = min(height, width)
+    left_count, right_count = (height, width) if full_matrices else (rank, rank)
+    shapes = (*batch, height, left_count), (*batch, rank), (*batch, right_count, width)
+    results = on_host(np.linalg.svd, shapes, full_matrices, A=A)
 
     def gradient(grads: list[Tensor], results: list[Tensor]) -> Tensor:
         left, values, right = results[0][..., :rank], results[1], results[2].mT[..., :rank]
@@ -217,7 +232,7 @@ def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
     if tracked(A):
         return svd(A, full_matrices=False).S  # type: ignore[no-any-return]
     check_matrices(A=A)
-    return on_host(lambda matrix: np.linalg.svd(matrix, compute_uv=False), A=A)[0]
+    return on_host(np.linalg.svdvals, [_diagonal_shape(A)], A=A)[0]
 
 
 @op(out=True)

@@ -5,18 +5,26 @@ The routines under LAPACK's own names serve Torch7's API. They take one matrix a
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.arrays import QUIET, Array, cast
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.strides import Shape
+from trepl.core.view import View, read_element
 from trepl.engine.ops.creation.factories import eye
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
+
+_REASON_BYTES = 128
+
+replay.describe_constants(type(np.linalg.inv))  # NumPy's functions have a class of their own.
 
 
 class LinAlgError(TensorError):
@@ -54,39 +62,60 @@ def check_system(**operands: Tensor) -> None:
         raise checks.size_mismatch(**operands)
 
 
-def on_host(routine: Callable[..., Any], **operands: Tensor) -> list[Tensor]:
-    """The results of a NumPy routine, in the dtype and on the device of its operands."""
-    like = next(iter(operands.values()))._view
-    arrays = [primitives.to_host(operand._view) for operand in operands.values()]
+@replay.host_call(has_effects=False)
+def _run_routine(routine: Callable[..., Any], reason: View, count: int, *arguments: Any) -> None:
+    """The arguments are `count` outputs and then the routine's own. A failure writes `reason`."""
+    given = [primitives.to_host(each) if type(each) is View else each for each in arguments[count:]]
     try:
-        results = QUIET.copy().run(routine, *arrays)
+        results = QUIET.copy().run(routine, *given)
     except np.linalg.LinAlgError as error:
-        reason = str(error).replace("SVD", "the SVD")
-        raise LinAlgError(f"{reason[:1].lower()}{reason[1:]}: {arg_text(**operands)}") from None
-    results = results if isinstance(results, tuple) else [results]
-    arrays = [cast(np.asarray(result), like.dtype) for result in results]
-    return [wrap(primitives.from_host(each, like.dtype, like.storage.backend)) for each in arrays]
+        text = str(error).encode().ljust(_REASON_BYTES)
+        CPU.upload(reason, np.frombuffer(text, np.uint8, _REASON_BYTES))
+        return
+    for out, result in zip(arguments, results if count > 1 else (results,), strict=False):
+        if result.size:
+            out.storage.backend.upload(out, cast(np.asarray(result), out.dtype))
+
+
+def on_host(
+    routine: Callable[..., Any], shapes: Sequence[Shape], *options: Any, **operands: Tensor
+) -> list[Tensor]:
+    """What a NumPy routine makes of the operands and then the options.
+
+    The results have these shapes, and the dtype and the device of the operands.
+    """
+    views = [operand._view for operand in operands.values()]
+    element, backend = views[0].dtype, views[0].storage.backend
+    results = [primitives.allocate(shape, element, backend) for shape in shapes]
+    reason = primitives.full((_REASON_BYTES,), 0, dtypes.uint8, CPU)
+    _run_routine(routine, reason, len(results), *results, *views, *options)
+    if read_element(reason.narrow(0, 0, 1)):
+        text = primitives.to_host(reason).tobytes().decode().rstrip().replace("SVD", "the SVD")
+        raise LinAlgError(f"{text[:1].lower()}{text[1:]}: {arg_text(**operands)}")
+    return [wrap(result) for result in results]
 
 
 def identity_like(matrix: Tensor, size: int) -> Tensor:
     return eye(size, dtype=matrix.dtype, device=matrix.device)
 
 
-def swap_rows(matrix: Array, swaps: Array) -> None:
-    for row, other in enumerate(swaps):
-        matrix[[row, other]] = matrix[[other, row]]
+def _swapped_identities(one_based: Array, size: int) -> Array:
+    orders = []
+    for swaps in one_based.reshape(prod(one_based.shape[:-1]), one_based.shape[-1]).tolist():
+        order = [*range(size)]
+        for row, other in enumerate(swaps):
+            order[row], order[int(other) - 1] = order[int(other) - 1], order[row]
+        orders.append(order)
+    rows = np.array(orders, int).reshape(*one_based.shape[:-1], 1, size)
+    is_one: Array = rows == np.arange(size)[:, None]
+    return is_one
 
 
 def permutation_matrix(pivots: Tensor, packed: Tensor) -> Tensor:
     """The P of P @ L @ U, from the pivots of an LU factorisation."""
-
-    def swapped_identities(one_based: Array) -> Array:
-        result = np.tile(np.eye(packed.size(-2)), (*one_based.shape[:-1], 1, 1))
-        for batch in np.ndindex(result.shape[:-2]):
-            swap_rows(result[batch], one_based[batch].astype(int) - 1)
-        return result
-
-    return on_host(swapped_identities, pivots=pivots.to(packed.dtype))[0].mT.contiguous()
+    size = packed.size(-2)
+    shape = *pivots._view.shape[:-1], size, size
+    return on_host(_swapped_identities, [shape], size, pivots=pivots.to(packed.dtype))[0]
 
 
 def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
@@ -97,14 +126,14 @@ def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
         return transposed.T, scales
 
     check_matrices(A=A)
-    packed, scales = on_host(factor, A=A)
+    packed, scales = on_host(factor, [A._view.shape, (min(A.shape),)], A=A)
     return packed, scales
 
 
 def ormqr(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
     """Q @ other, or Q.T @ other, for the square Q that `geqrf` gave as A and tau."""
 
-    def multiply(packed: Array, scales: Array, matrix: Array) -> Array:
+    def multiply(packed: Array, scales: Array, matrix: Array, transposed: bool) -> Array:
         # All the reflectors at once: Q = I - V T V.T, where T is triangular.
         count = len(scales)
         vectors = np.tril(packed[:, :count], -1) + np.eye(len(packed), count)
@@ -116,7 +145,7 @@ def ormqr(A: Tensor, tau: Tensor, other: Tensor, transposed: bool) -> Tensor:
     check_matrices(A=A, other=other)
     fits = tau.ndim == 1 and len(tau) <= min(A.shape) and len(other) == len(A)
     checks.require_size(fits, "the reflectors do not fit", A=A, tau=tau, other=other)
-    return on_host(multiply, A=A, tau=tau, other=other)[0]
+    return on_host(multiply, [other._view.shape], transposed, A=A, tau=tau, other=other)[0]
 
 
 def pstrf(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
@@ -125,7 +154,7 @@ def pstrf(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
     It stops at a pivot of `tolerance` or less; a negative one stands for the rounding error.
     """
 
-    def factor(matrix: Array) -> tuple[Array, Array]:
+    def factor(matrix: Array, tolerance: float) -> tuple[Array, Array]:
         size = len(matrix)
         rest, order = np.tril(matrix) + np.tril(matrix, -1).T, np.arange(size)
         rounding = size * np.finfo(rest.dtype).epsneg * rest.diagonal().max()
@@ -141,7 +170,7 @@ def pstrf(A: Tensor, tolerance: float) -> tuple[Tensor, Tensor]:
         return np.tril(rest), order
 
     check_square_matrices(A=A)
-    lower, order = on_host(factor, A=A)
+    lower, order = on_host(factor, [A._view.shape, (len(A),)], tolerance, A=A)
     return lower, order.long()
 
 
@@ -157,5 +186,5 @@ def geev(A: Tensor) -> tuple[Tensor, Tensor]:
         return np.stack([values.real, values.imag], axis=1), parts
 
     check_square_matrices(A=A)
-    values, vectors = on_host(decompose, A=A)
+    values, vectors = on_host(decompose, [(len(A), 2), A._view.shape], A=A)
     return values, vectors

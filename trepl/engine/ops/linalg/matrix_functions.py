@@ -42,14 +42,15 @@ def det(A: Tensor) -> Tensor:
         cofactors = (left * product_of_others(values, -1).unsqueeze(-2)) @ right
         return signs[..., None, None] * cofactors  # type: ignore[no-any-return]
 
-    return record("det", on_host(np.linalg.det, A=A)[0], (A,), (gradient,), A=A)
+    (result,) = on_host(np.linalg.det, [A._view.shape[:-2]], A=A)
+    return record("det", result, (A,), (gradient,), A=A)
 
 
 @op(out=True)
 def slogdet(A: Tensor) -> Any:
     """The sign of each determinant, and the logarithm of its magnitude."""
     check_square_matrices(A=A)
-    sign, logarithm = on_host(np.linalg.slogdet, A=A)
+    sign, logarithm = on_host(np.linalg.slogdet, [A._view.shape[:-2]] * 2, A=A)
     record("slogdet", logarithm, (A,), (lambda grad, A: grad[..., None, None] * inv(A).mT,), A=A)
     return _SLOGDET(sign, logarithm)
 

@@ -190,15 +190,16 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
     vectors = is_vector_rhs(A, B)
     targets = B.unsqueeze(-1) if vectors else B
     check_system(A=A, B=targets)
-    rows, columns = A.shape[-2:]
+    *batch, rows, columns = A._view.shape
+    shapes = (*batch, columns, rows), (*batch,), (*batch, min(rows, columns))
     by_svd = driver in ("gelsd", "gelss")
     if driver == "gels":
-        (inverse,) = on_host(_pinv_by_qr, A=A)
+        (inverse,) = on_host(_pinv_by_qr, shapes[:1], A=A)
         rank, values, has_residuals = A.new_empty(0), A.new_empty(0), rows > columns
     else:
         invert = _pinv_by_svd if by_svd else _pinv_by_pivoted_qr
         cutoff = _effective_rcond(A, rcond, driver)
-        inverse, rank, values = on_host(lambda matrices: invert(matrices, cutoff), A=A)
+        inverse, rank, values = on_host(invert, shapes, cutoff, A=A)
         has_residuals = by_svd and rows > columns and bool((rank == columns).all())
     solution = record("lstsq", inverse, (A,), (_pinv_gradient,), A=A) @ targets
     return _LSTSQ(

@@ -29,7 +29,10 @@ def _solve(A: Tensor, B: Tensor) -> Tensor:
         lambda grad, A, result: -_solve(A.mT, grad) @ result.mT,
         lambda grad, A: _solve(A.mT, grad),
     )
-    return record("solve", on_host(np.linalg.solve, A=A, B=B)[0], (A, B), gradients, A=A)
+    batch = checks.broadcast((A._view.shape[:-2], B._view.shape[:-2]))
+    assert batch is not None
+    (result,) = on_host(np.linalg.solve, [batch + B._view.shape[-2:]], A=A, B=B)
+    return record("solve", result, (A, B), gradients, A=A)
 
 
 @unlisted(out=True)
@@ -109,7 +112,7 @@ def cholesky_inverse(input: Tensor, upper: bool = False) -> Tensor:
 def inv(A: Tensor) -> Tensor:
     """The inverse of each matrix."""
     check_square_matrices(A=A)
-    (result,) = on_host(np.linalg.inv, A=A)
+    (result,) = on_host(np.linalg.inv, [A._view.shape], A=A)
     return record("inv", result, (A,), (lambda grad, result: -result.mT @ grad @ result.mT,))
 
 
