@@ -1,5 +1,8 @@
 """The prebuilt matrix products: every method against NumPy, and against each other to the bit."""
 
+import ctypes
+import mmap
+
 import numpy as np
 import pytest
 import torch
@@ -152,3 +155,27 @@ def test_windows_of_a_convolution(side, options):
         results.append([each.detach().numpy() for each in (result, images.grad, weight.grad)])
     for ours, theirs in zip(*results, strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+def before_a_guard_page(tensor):
+    """A copy that ends where readable memory does. Sanitizers do not see masked loads."""
+    size = -(-tensor.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    end = ctypes.c_void_p(memory.ctypes.data + size)
+    assert not ctypes.CDLL(None).mprotect(end, ctypes.c_size_t(mmap.PAGESIZE), 0)
+    room = trepl.from_numpy(memory[size - tensor.nbytes : size])
+    return room.view(tensor.dtype).view(tensor.shape).copy_(tensor)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_nothing_is_read_past_a_factor(dtype):
+    rng = np.random.default_rng(6)
+    for _ in range(150):
+        count, (height, width, depth) = rng.choice([1, 1, 11]), rng.choice(SIZES[:-2], 3)
+        shapes = (count, height, depth), (count, depth, width)
+        a, b = (normals(rng, dtype, *shape) for shape in shapes)
+        left, right = (
+            before_a_guard_page(each) if rng.random() < 0.5 else before_a_guard_page(each.mT).mT
+            for each in (a, b)
+        )
+        assert (left @ right).equal(a @ b)

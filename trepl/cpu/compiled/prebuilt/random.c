@@ -146,7 +146,8 @@ OUTLINED void box_muller_float32(float *restrict for_radius, float *restrict for
   for (int i = 0; i < count; i++) {
     const float radius = sqrt_float32(-2 * log_float32(1 - for_radius[i]));
     const float angle = (float)TWO_PI * for_angle[i];
-    for_radius[i] = radius * cos_float32(angle), for_angle[i] = radius * sin_float32(angle);
+    for_radius[i] = radius * turned_sin_float32(angle, 1);  // The cosine of a moderate angle.
+    for_angle[i] = radius * turned_sin_float32(angle, 0);
   }
 }
 
