@@ -2,6 +2,10 @@
 
 import itertools
 import math
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +24,7 @@ from tests.cpu.sample_views import (
 from trepl.core import dtypes
 from trepl.core.codegen.formula import MAXIMUM, MINIMUM
 from trepl.core.strides import replaced
+from trepl.cpu.compiled.instruction_sets import runnable_here
 from trepl.engine.tensor.backends import CPU
 
 pytestmark = needs_kernels
@@ -99,7 +104,18 @@ def test_lines_too_long_for_the_kernel_are_sorted_by_numpy(monkeypatch):
 @each_dtype
 @pytest.mark.parametrize("kind", KINDS)
 def test_arg_reduce(dtype, kind):
-    shapes = [(1,), (15,), (16,), (33,), (2049,), (4100,), (33, 7), (8, 65), (3, 1, 1030), (130, 131)]
+    shapes = [
+        (1,),
+        (15,),
+        (16,),
+        (33,),
+        (2049,),
+        (4100,),
+        (33, 7),
+        (8, 65),
+        (3, 1, 1030),
+        (130, 131),
+    ]
     for shape, layout in itertools.product(shapes, LAYOUTS):
         source = laid_out(random_values(shape, dtype, kind), dtype, layout)
         for dim in range(len(shape)):
@@ -130,3 +146,12 @@ def test_the_order_is_pytorchs(length, descending):
     assert next(orders).tolist() == next(orders).tolist()
     name = "argmax" if descending else "argmin"
     assert getattr(ours, name)(1).tolist() == getattr(theirs, name)(1).tolist()
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", [each.name for each in runnable_here()[1:]])
+@pytest.mark.parametrize("file", ["test_indexing.py", "test_scans.py", "test_sorting.py"])
+def test_the_other_instruction_sets(name, file):
+    path = Path(__file__).with_name(file)
+    command = [sys.executable, "-m", "pytest", "-qx", "-m", "not exhaustive", path]
+    subprocess.run(command, env=os.environ | {"TREPL_INSTRUCTION_SET": name}, check=True)

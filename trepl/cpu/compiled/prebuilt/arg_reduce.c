@@ -66,7 +66,7 @@ static int SIZED(search_contiguous)(const Plan *plan, const Bits *line, int leng
     short first = BLOCK * LANES;
 #pragma GCC unroll 1
     for (short lane = 0; lane < LANES; lane++) {
-      const short place = (turns[lane] * LANES + lane) | (greatest[lane] == top ? 0 : 0x4000);
+      const short place = turns[lane] * LANES + lane + (greatest[lane] == top ? 0 : BLOCK * LANES);
       first = place < first ? place : first;
     }
     best = top, found = minimum(start + first / LANES * LANES, length - LANES) + first % LANES;
@@ -118,8 +118,7 @@ TASK(SIZED(arg_reduce)) {
   EACH_ROW_OF_LINES(row, lines, number / own->pieces) {
     const Bits *line = (const Bits *)data[0] + row.offset[0] + begin * step;
     int64_ to = piece * starts->count + row.offset[1];
-    const int abreast =
-        lie_abreast(lines, &row, LANES) || (length < LANES && row.length >= LANES);
+    const int abreast = lie_abreast(lines, &row, LANES) || (length < LANES && row.length >= LANES);
     if (abreast) SIZED(search_abreast)(own, line, length, row.length, found);
     for (int64_ j = 0; j < row.length; j++, line += next_from, to += next_to) {
       const int64_ position = abreast ? found[j]
