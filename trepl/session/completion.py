@@ -157,6 +157,10 @@ def _infer(source: str, names: Names) -> object:
         return UNKNOWN
 
 
+# Exact types, since `isinstance` may run an object's own `__class__`.
+_UNBOUND_TYPES = (FunctionType, MethodDescriptorType, type(Tensor.add))
+
+
 def _infer_attribute(owner: object, name: str) -> object:
     """An attribute of an inferred value."""
     if type(owner) is _Instance:
@@ -168,7 +172,7 @@ def _infer_attribute(owner: object, name: str) -> object:
         function = found.__func__
         return MethodType(function, owner) if type(found) is classmethod else function
     kind = owner.of if type(owner) is _Instance else type(owner)
-    is_method = type(found) in (FunctionType, MethodDescriptorType)
+    is_method = type(found) in _UNBOUND_TYPES
     if is_method and found is inspect.getattr_static(kind, name, None):
         return MethodType(found, owner)
     return found
@@ -180,7 +184,7 @@ def _function_of(callee: object) -> object:
         return callee
     methods = [_infer_attribute(callee, name) for name in ("forward", "__call__")]
     for found in (callee, *methods):
-        if type(found) in (FunctionType, MethodType, BuiltinFunctionType, MethodDescriptorType):
+        if type(found) in (*_UNBOUND_TYPES, MethodType, BuiltinFunctionType):
             return found
     return UNKNOWN
 

@@ -52,7 +52,7 @@ def door(
     policy = Policy(reach, varying, is_query, max_bytes)
     flags = sum(_VARYING_FLAGS[each] for each in varying)
     operation = native.extension.operation(definition, native_schemas[reach], flags, policy)
-    return functools.update_wrapper(operation, definition)  # type: ignore[return-value]
+    return functools.update_wrapper(operation, definition, updated=())  # type: ignore[return-value]
 
 
 def suspend_while(items: list[Any]) -> None:

@@ -86,7 +86,7 @@ def make_operation(
     def autocasting(*args: Any, **kwargs: Any) -> Any:
         return autocast.call(name, run, args, kwargs)
 
-    @functools.wraps(definition)
+    @functools.wraps(definition, updated=())
     def operation(*args: Any, **kwargs: Any) -> Any:
         if recorders and replay is Replay.NEVER:
             refuse(f"it calls {name}")
@@ -115,10 +115,8 @@ def make_operation(
         return operation(*retry[0], **retry[1])
 
     operation.__name__ = operation.__qualname__ = name
-    if extras:
-        vars(operation)["__wrapped__"] = _ExtendedSignature(definition, extras)
     form = replayed(operation, replay)
-    vars(form).update(vars(operation))
+    vars(form)["__wrapped__"] = _ExtendedSignature(definition, extras) if extras else definition
     return form
 
 

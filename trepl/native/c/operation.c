@@ -221,7 +221,14 @@ static void operation_dealloc(Operation *self) {
   PyObject_GC_Del(self);
 }
 
-// It binds, pickles and prints as a function does.
+// It passes for its definition, which is all there is in an install without the extension: it binds,
+// pickles and prints as a function, and `inspect` takes it for one.
+
+static PyObject *get_from_definition(Operation *self, void *name) {
+  return PyObject_GetAttrString(self->definition, name);
+}
+
+#define FROM_DEFINITION(name) {name, (getter)get_from_definition, .closure = name}
 
 static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
   return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
@@ -253,7 +260,11 @@ static PyTypeObject OperationType = {
     .tp_repr = operation_repr,
     .tp_dictoffset = offsetof(Operation, dict),
     .tp_weaklistoffset = offsetof(Operation, weak_references),
-    .tp_getset = (PyGetSetDef[]){{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict}, {NULL}},
+    .tp_getset = (PyGetSetDef[]){
+        {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
+        FROM_DEFINITION("__class__"), FROM_DEFINITION("__code__"), FROM_DEFINITION("__closure__"),
+        FROM_DEFINITION("__defaults__"), FROM_DEFINITION("__kwdefaults__"),
+        FROM_DEFINITION("__globals__"), {NULL}},
     .tp_methods = (PyMethodDef[]){{"__reduce__", qualified_name, METH_NOARGS}, {NULL}},
 };
 
