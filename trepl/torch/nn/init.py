@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING
 
 from trepl.core.errors import errors_from
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.functions import empty_like, eye, randperm
 from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
@@ -42,7 +42,7 @@ def normal_(
     return tensor
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def trunc_normal_(
     tensor: Tensor,
     mean: float = 0.0,

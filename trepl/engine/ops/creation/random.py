@@ -7,14 +7,14 @@ from collections.abc import Callable
 from types import EllipsisType
 from typing import Any
 
-from trepl.core import dtypes
+from trepl.core import dtypes, replay
 from trepl.core.backend import Distribution, Scalar
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import memory_order
 from trepl.engine.autograd.recording import record_write
 from trepl.engine.dispatch import writes
 from trepl.engine.dispatch.arguments import requires_upper_bound
-from trepl.engine.dispatch.registry import function, method, op
+from trepl.engine.dispatch.registry import Replay, function, method, op
 from trepl.engine.generators import Generator, generator_for
 from trepl.engine.ops.creation.factories import make_empty, make_empty_like
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
@@ -45,7 +45,7 @@ def _sample_into(
     return record_write(distribution, target, (target,), (zero_gradient,))
 
 
-@method()
+@method(replay=Replay.FLOATS_VARY)
 def uniform_(
     input: Tensor, from_: float = 0, to: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
@@ -58,13 +58,14 @@ def uniform_(
     return _sample_into(input, "uniform", low, high, generator)
 
 
-@method()
+@method(replay=Replay.FLOATS_VARY)
 def normal_(
     input: Tensor, mean: float = 0, std: float = 1, *, generator: Generator | None = None
 ) -> Tensor:
     """Fill with normally distributed values."""
     checks.require_kind(FLOATS, input=input)
-    loc, scale = float(promotion.number(mean, "mean")), float(promotion.number(std, "std"))
+    loc = replay.apply(float, promotion.number(mean, "mean"))
+    scale = replay.apply(float, promotion.number(std, "std"))
     checks.require(scale >= 0, "std cannot be negative", std=std)
     distribution: Distribution = "normal" if input.is_contiguous() else "strided normal"
     return _sample_into(input, distribution, loc, scale, generator)
@@ -107,7 +108,7 @@ def _uniform_for(
     return make_empty_like(target, dtype, None, None).uniform_(generator=generator)
 
 
-@method()
+@method(replay=Replay.FLOATS_VARY)
 def exponential_(input: Tensor, lambd: float = 1, *, generator: Generator | None = None) -> Tensor:
     """Fill with exponentially distributed values, of rate `lambd`."""
     checks.require_kind(FLOATS, input=input)
@@ -147,7 +148,7 @@ def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -
     return input.copy_((_uniform_for(input, generator).log() / math.log1p(-p)).ceil())
 
 
-@method()
+@method(replay=Replay.FLOATS_VARY)
 def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None = None) -> Tensor:
     """Fill with ones, each with probability `p`, and zeros."""
     precision = dtypes.float64
@@ -163,7 +164,7 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
     return input.copy_(_uniform_for(input, generator, precision) < p)
 
 
-@op(out="casting")
+@op(out="casting", replay=Replay.FLOATS_VARY)
 def bernoulli(
     input: Tensor, p: float | None = None, *, generator: Generator | None = None
 ) -> Tensor:
@@ -257,7 +258,7 @@ def randperm(
     return _sample_into(result, "permutation", 0, 0, generator).to(out_dtype)
 
 
-@function(factory=True)
+@function(factory=True, replay=Replay.FLOATS_VARY)
 def normal(
     mean: Operand = 0.0,
     std: Operand = 1.0,

@@ -11,7 +11,7 @@ from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.strides import Shape
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.registry import function, op, unlisted
+from trepl.engine.dispatch.registry import Replay, function, op, unlisted
 from trepl.engine.ops.shape.views import permuted_view
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import NUMBERS, wrap_dim, wrap_dims
@@ -138,7 +138,7 @@ def _scaled_sum(input: Tensor, product: Tensor, beta: Scalar, alpha: Scalar) -> 
     return input + product if alpha == 1 else input.add(product, alpha=alpha)
 
 
-@op(out=True, in_place=True)
+@op(out=True, in_place=True, replay=Replay.FLOATS_VARY)
 @in_float32
 def addmm(
     input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
@@ -147,7 +147,7 @@ def addmm(
     return _scaled_sum(input, _mm(mat1=mat1, mat2=mat2), beta, alpha)
 
 
-@op(out=True, in_place=True)
+@op(out=True, in_place=True, replay=Replay.FLOATS_VARY)
 @in_float32
 def addmv(
     input: Tensor, mat: Tensor, vec: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
@@ -156,7 +156,7 @@ def addmv(
     return _scaled_sum(input, mv(mat, vec), beta, alpha)
 
 
-@op(out=True, in_place=True)
+@op(out=True, in_place=True, replay=Replay.FLOATS_VARY)
 @in_float32
 def addr(
     input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
@@ -167,7 +167,7 @@ def addr(
     return _scaled_sum(input.to(common), product.to(common), beta, alpha)
 
 
-@op(out=True, in_place=True)
+@op(out=True, in_place=True, replay=Replay.FLOATS_VARY)
 @in_float32
 def baddbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1
@@ -176,7 +176,7 @@ def baddbmm(
     return _scaled_sum(input, _bmm(batch1=batch1, batch2=batch2), beta, alpha)
 
 
-@op(out=True, in_place=True)
+@op(out=True, in_place=True, replay=Replay.FLOATS_VARY)
 @in_float32
 def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Scalar = 1, alpha: Scalar = 1

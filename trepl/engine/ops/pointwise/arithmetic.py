@@ -24,7 +24,7 @@ from trepl.engine.dispatch.pointwise import (
     require_tensors,
     unary,
 )
-from trepl.engine.dispatch.registry import attribute, op, publish
+from trepl.engine.dispatch.registry import Replay, attribute, op, publish
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import ANY_KIND, FLOATS, INTEGERS, NUMBERS
 from trepl.engine.rules.promotion import Operand
@@ -89,7 +89,7 @@ def _refuse_booleans(**operands: object) -> None:
             raise TensorTypeError(f"{rule}: {arg_text(**{name: operand})}")
 
 
-@op(method=False)
+@op(method=False, replay=Replay.QUERY)
 def result_type(tensor: Operand, other: Operand) -> DType:
     """The dtype that arithmetic on the two would give."""
     return promotion.common_type(

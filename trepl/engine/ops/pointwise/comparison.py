@@ -8,7 +8,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.engine.dispatch.pointwise import Pointwise, binary, real, unary
-from trepl.engine.dispatch.registry import op
+from trepl.engine.dispatch.registry import Replay, op
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
@@ -78,7 +78,7 @@ def isclose(
     return close
 
 
-@op()
+@op(replay=Replay.QUERY)
 def allclose(
     input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> bool:
@@ -86,7 +86,7 @@ def allclose(
     return bool(isclose(input, other, rtol, atol, equal_nan).all())
 
 
-@op()
+@op(replay=Replay.QUERY)
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the two have the same size and values."""
     checks.same_device(input=input, other=other)

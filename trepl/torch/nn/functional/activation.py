@@ -15,7 +15,8 @@ from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.graph import Gradient
 from trepl.engine.dispatch.fusion import fuse_if_large
 from trepl.engine.dispatch.pointwise import Pointwise
-from trepl.engine.dispatch.registry import make_operation, unlisted
+from trepl.engine.dispatch.registry import Replay, make_operation, unlisted
+from trepl.engine.ops.indexing.selection import elements_along, write_selection
 from trepl.engine.ops.pointwise.clamp import RELU, THRESHOLD_BACKWARD
 from trepl.engine.ops.pointwise.special import ERF
 from trepl.engine.ops.pointwise.where import WHERE
@@ -38,9 +39,8 @@ def _activate(record: Pointwise, inplace: bool, input: Tensor, *scalars: float) 
 
 
 def _in_place_form(activation: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    form = make_operation(
-        f"{activation.__name__}_", activation, functools.partial(activation, inplace=True)
-    )
+    run = functools.partial(activation, inplace=True)
+    form = make_operation(f"{activation.__name__}_", activation, run, replay=Replay.FLOATS_VARY)
     form.__doc__ = f"`{activation.__name__}` in place."
     return form
 
@@ -61,7 +61,7 @@ _HARDTANH = Pointwise(
 )
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def hardtanh(
     input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False
 ) -> Tensor:
@@ -88,7 +88,7 @@ _THRESHOLD = Pointwise(
 )
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """x where it is above `threshold`, else `value`."""
     return _activate(_THRESHOLD, inplace, input, threshold, value)
@@ -105,7 +105,7 @@ _LEAKY_RELU = Pointwise(
 )
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """x where it is positive, else x * negative_slope."""
     return _activate(_LEAKY_RELU, inplace, input, negative_slope)
@@ -154,14 +154,14 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     return _activate(_HARDSWISH, inplace, input)
 
 
-@unlisted(out=True)
+@unlisted(out=True, replay=Replay.FLOATS_VARY)
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """0 within `lambd` of 0, else x."""
     checks.require_kind(FLOATS, input=input)
     return input.masked_fill(input.abs() <= lambd, 0)
 
 
-@unlisted(out=True)
+@unlisted(out=True, replay=Replay.FLOATS_VARY)
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """x moved towards 0 by at most `lambd`."""
     checks.require_kind(FLOATS, input=input)
@@ -178,7 +178,7 @@ _ELU = _float_record(
 )
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """x where it is positive, else alpha * (exp(x) - 1)."""
     return _activate(_ELU, inplace, input, alpha)
@@ -193,7 +193,7 @@ _CELU = _float_record(
 )
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """x where it is positive, else alpha * (exp(x / alpha) - 1)."""
     checks.require(alpha != 0, "alpha cannot be zero", alpha=alpha)
@@ -288,7 +288,7 @@ _SOFTPLUS = _float_record(
 )
 
 
-@unlisted(out=True)
+@unlisted(out=True, replay=Replay.FLOATS_VARY)
 def softplus(input: Tensor, beta: float = 1.0, threshold: float = 20.0) -> Tensor:
     """log(1 + exp(beta * x)) / beta; plain x where beta * x is above `threshold`."""
     return _activate(_SOFTPLUS, False, input, beta, threshold)
@@ -384,7 +384,7 @@ def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None
     return (-input).softmax(_softmax_dim(input, dim), dtype)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def gumbel_softmax(
     logits: Tensor, tau: float | Tensor = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1
@@ -394,7 +394,10 @@ def gumbel_softmax(
     soft = ((logits - logits.new_empty(logits.shape).exponential_().log()) / tau).softmax(dim)
     if not hard:
         return soft
-    one_hot = soft.new_zeros(soft.shape).scatter_(dim, soft.argmax(dim, keepdim=True), 1)
+    # Not `scatter_`, whose check of the indices cannot be replayed after a draw.
+    winners = elements_along(checks.wrap_dim(dim, soft), soft.argmax(dim, keepdim=True))
+    zeros, one = soft.new_zeros(soft.shape), soft.new_ones(())
+    one_hot = write_selection("gumbel_softmax", zeros, winners, one, None)
     return one_hot - soft.detach() + soft
 
 

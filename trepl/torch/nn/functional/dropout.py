@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.functions import empty_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
@@ -37,13 +37,13 @@ def _dropout(
     return input.mul_(noise) if inplace else input * noise
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
     """Zero each element with probability `p`, and scale the others to keep the mean."""
     return _dropout(input, p, training, inplace, None)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def dropout1d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
@@ -52,7 +52,7 @@ def dropout1d(
     return _dropout(input, p, training, inplace, input.ndim - 1)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def dropout2d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
@@ -60,7 +60,7 @@ def dropout2d(
     return _dropout(input, p, training, inplace, 2)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def dropout3d(
     input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Tensor:
@@ -78,7 +78,7 @@ def _alpha_dropout(
     return input.mul_(factor).add_(shift) if inplace else input * factor + shift
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def alpha_dropout(
     input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> Tensor:
@@ -86,7 +86,7 @@ def alpha_dropout(
     return _alpha_dropout(input, p, training, inplace, None)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def feature_alpha_dropout(
     input: Tensor, p: float = 0.5, training: bool = False, inplace: bool = False
 ) -> Tensor:

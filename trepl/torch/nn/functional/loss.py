@@ -11,7 +11,7 @@ from trepl.core.codegen.formula import SUM
 from trepl.core.errors import TensorIndexError, TensorTypeError
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise_plan import OUTSIDE
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.ops.indexing.selection import (
     elements_along,
     on_device_of,
@@ -132,7 +132,7 @@ def _huber(residuals: Tensor, delta: float) -> Tensor:
     return (0.5 * clipped * clipped).where(magnitudes < delta, delta * (magnitudes - 0.5 * delta))
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def smooth_l1_loss(
     input: Tensor,
@@ -149,7 +149,7 @@ def smooth_l1_loss(
     return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def huber_loss(
     input: Tensor,
@@ -379,7 +379,7 @@ def nll_loss(
     return _nll(input, target, weight, ignore_index, reduction, smoothing=0)
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def cross_entropy(
     input: Tensor,
@@ -462,7 +462,7 @@ def multi_margin_loss(
     return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def hinge_embedding_loss(
     input: Tensor,
@@ -478,7 +478,7 @@ def hinge_embedding_loss(
     return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def margin_ranking_loss(
     input1: Tensor,
@@ -496,7 +496,7 @@ def margin_ranking_loss(
     return apply_reduction(losses, resolve_reduction(reduction, size_average, reduce))
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 @in_float32
 def cosine_embedding_loss(
     input1: Tensor,

@@ -16,7 +16,7 @@ from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.autograd.recording import record, tracked
 from trepl.engine.dispatch.fusion import fuse_if_large
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS, Dims
 from trepl.engine.rules.precision import in_float32, widened
@@ -73,10 +73,10 @@ def _standardise(
     name: str, input: Tensor, dims: Shape, weight: Tensor | None, bias: Tensor | None, eps: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The result, the mean and the biased variance. The parameters broadcast to the input."""
-    view = input._view
+    view, eps = input._view, float(eps)  # No symbol, since the gradients close over it.
     count = float(prod([view.shape[dim] for dim in dims]))
     first = view.restride(primitives.keepdim_shape(view.shape, dims), view.strides)
-    inputs = view, first, _view_or(weight, 1.0), _view_or(bias, 0.0), count, float(eps)
+    inputs = view, first, _view_or(weight, 1.0), _view_or(bias, 0.0), count, eps
     out, totals = primitives.reduce_map(_STANDARDISE, dims, view.dtype, *inputs)
     mean, variance = map(wrap, totals)
 
@@ -228,7 +228,7 @@ def _channel_norm(
     return values
 
 
-@unlisted()
+@unlisted(replay=Replay.FLOATS_VARY)
 def batch_norm(
     input: Tensor,
     running_mean: Tensor | None,

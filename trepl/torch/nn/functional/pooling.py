@@ -79,6 +79,8 @@ def _argmax_indices(input: Tensor, patches: Tensor, maxima: Tensor, axes: list[A
 
 
 def _max_pool(rank: int) -> Callable[..., Any]:
+    name = f"max_pool{rank}d"
+
     def pool(
         input: Tensor,
         kernel_size: Sizes,
@@ -104,13 +106,13 @@ def _max_pool(rank: int) -> Callable[..., Any]:
                 grad, indices = grad.masked_fill(indices < 0, 0), indices.clamp_min(0)
             grad_input = grad.new_zeros(shape).flatten(-rank)
             selection = elements_along(grad_input.ndim - 1, indices.flatten(-rank))
-            summed = write_selection(pool.__name__, grad_input, selection, grad.flatten(-rank), SUM)
+            summed = write_selection(name, grad_input, selection, grad.flatten(-rank), SUM)
             return summed.view(shape)
 
-        record(pool.__name__, values, (input,), (gradient,), indices=indices)
+        record(name, values, (input,), (gradient,), indices=indices)
         return (values, indices) if return_indices else values
 
-    pool.__name__ = f"max_pool{rank}d"
+    pool.__name__ = name
     pool.__doc__ = "The maximum of each window; on request, also its index in the channel."
     return unlisted()(pool)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from trepl.core import replay
 from trepl.engine.functions import cat
 from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.linear import linear
@@ -52,6 +53,7 @@ class Weights(NamedTuple):
     weight_hr: Tensor | None = None
 
 
+@replay.door
 def run_cell(mode: str, weights: Weights, input_gates: Tensor, state: State) -> State:
     state = _STEPS[mode](input_gates, linear(state[0], weights.weight_hh, weights.bias_hh), state)
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])

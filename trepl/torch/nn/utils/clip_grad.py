@@ -5,8 +5,9 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator
 
+from trepl.core import replay
 from trepl.core.errors import TensorError
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.functions import stack, zeros
 from trepl.engine.ops.protocols.autograd import as_tensor_list
 from trepl.engine.rules import checks
@@ -24,7 +25,7 @@ def _gradients(parameters: Tensors) -> list[Tensor]:
             "nothing is clipped: the parameters are an empty or used-up generator", stacklevel=4
         )
     named = checks.tensor_list(tensors, "parameters") if tensors else {}
-    return [each.grad.detach() for each in named.values() if each.grad is not None]
+    return [grad for each in named.values() if (grad := each.grad) is not None]
 
 
 @unlisted()
@@ -49,10 +50,19 @@ def _scale(gradients: list[Tensor], max_norm: float, total_norm: Tensor) -> None
     factor = (float(max_norm) / (widened(total_norm) + 1e-6)).clamp_max(1)
     if factor != 1:
         for gradient in gradients:
-            gradient.mul_(factor.to(gradient.device))
+            gradient.detach().mul_(factor.to(gradient.device))
 
 
-@unlisted()
+@replay.door
+def _clip_norm(
+    gradients: list[Tensor], max_norm: float, norm_type: float | str, error_if_nonfinite: bool
+) -> Tensor:
+    total = get_total_norm(gradients, norm_type, error_if_nonfinite)
+    _scale(gradients, max_norm, total)
+    return total
+
+
+@unlisted(replay=Replay.NEVER)
 def clip_grads_with_norm_(
     parameters: Tensors, max_norm: float, total_norm: Tensor, foreach: bool | None = None
 ) -> None:
@@ -60,7 +70,7 @@ def clip_grads_with_norm_(
     _scale(_gradients(parameters), max_norm, total_norm)
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def clip_grad_norm_(
     parameters: Tensors,
     max_norm: float,
@@ -69,17 +79,14 @@ def clip_grad_norm_(
     foreach: bool | None = None,
 ) -> Tensor:
     """Scale the gradients down to a total norm of `max_norm`. Returns the norm that they had."""
-    gradients = _gradients(parameters)
-    total = get_total_norm(gradients, norm_type, error_if_nonfinite)
-    _scale(gradients, max_norm, total)
-    return total
+    return _clip_norm(_gradients(parameters), max_norm, norm_type, error_if_nonfinite)
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def clip_grad_value_(parameters: Tensors, clip_value: float, foreach: bool | None = None) -> None:
     """Clamp each element of the gradients to within `clip_value` of 0."""
     for gradient in _gradients(parameters):
-        gradient.clamp_(-float(clip_value), float(clip_value))
+        gradient.detach().clamp_(-float(clip_value), float(clip_value))
 
 
 clip_grad_norm = clip_grad_norm_

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.engine.dispatch.registry import unlisted
+from trepl.engine.dispatch.registry import Replay, unlisted
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import cat, stack, tensor
 from trepl.engine.rules import checks
@@ -109,7 +109,7 @@ def _nonzero_indices(mask: NDArray[np.bool_]) -> tuple[Tensor, ...]:
     return tuple(tensor(indices, device="cpu") for indices in mask.nonzero())
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def pack_padded_sequence(
     input: Tensor,
     lengths: Tensor | Sequence[int],
@@ -138,7 +138,7 @@ def pack_padded_sequence(
     return PackedSequence(steps[step, samples[rank]], batch_sizes, sorted_indices)
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)
 def pad_packed_sequence(
     sequence: PackedSequence,
     batch_first: bool = False,
