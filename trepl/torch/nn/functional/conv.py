@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from math import prod
 
+from trepl.core.strides import replaced
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
 from trepl.engine.ops.indexing.slicing import unfold_backward
@@ -124,6 +125,20 @@ def _convolution(rank: int) -> Callable[..., Tensor]:
     return unlisted()(in_float32(convolve))
 
 
+def _overlap_add(patches: Tensor, dim: int, length: int, axis: Axis) -> Tensor:
+    """Add up the windows along `dim`. The last dimension runs through each."""
+    if axis.dilation == 1:
+        return unfold_backward(patches, dim, length, axis.stride)
+
+    def taps(values: Tensor) -> Tensor:
+        return values.unfold(dim, axis.extent, axis.stride)[..., :: axis.dilation]
+
+    total = patches.new_zeros(replaced(patches._view.shape[:-1], dim, length))
+    for target, piece in zip(taps(total).unbind(-1), patches.detach().unbind(-1), strict=True):
+        target.add_(piece)
+    return record("unfold", total, (patches,), (taps,))
+
+
 def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
     def convolve(
         input: Tensor,
@@ -151,17 +166,13 @@ def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
             checks.require(
                 extra < max(axis.stride, axis.dilation), rule, output_padding=output_padding
             )
-            if axis.dilation > 1:
-                result = unfold_backward(
-                    result.unsqueeze(-1), result.ndim - 1, axis.extent, axis.dilation
-                )
             length = (steps[number] - 1) * axis.stride + axis.extent + extra
             checks.require_size(
                 length > 2 * axis.before, "the output is empty", input=input, padding=padding
             )
-            result = unfold_backward(result, dim, length - extra, axis.stride)
+            result = _overlap_add(result, dim, length - extra, axis)
             pads[dim] = (0, extra)
-        result = padded(result, pads)
+        result = padded(result, pads) if any(output_pads) else result
         for dim, axis in enumerate(axes, -rank):
             result = result.narrow(dim, axis.before, result.size(dim) - 2 * axis.before)
         return _add_bias(result.contiguous(), bias, rank)

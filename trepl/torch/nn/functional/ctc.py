@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from trepl.core import dtypes
-from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.functions import stack, tensor
+from trepl.core import dtypes, replay
+from trepl.engine.dispatch.registry import Replay, unlisted
+from trepl.engine.functions import cat, tensor
 from trepl.engine.ops.creation.ranges import arange_like
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import FLOATS
@@ -36,25 +36,30 @@ def _extended_labels(targets: Tensor, lengths: list[int], blank: int) -> Tensor:
     return labels
 
 
+@replay.door
+def _advance(log_alpha: Tensor, scores: Tensor, can_skip: Tensor, is_running: Tensor) -> Tensor:
+    """A path stays, moves on, or skips the blank between distinct labels."""
+    shifted = cat([log_alpha.new_full((len(log_alpha), 2), _LOG_ZERO), log_alpha], 1)
+    move, skip = shifted[:, 1:-1], shifted[:, :-2].where(can_skip, _LOG_ZERO)
+    return (log_alpha.logaddexp(move).logaddexp(skip) + scores).where(is_running, log_alpha)
+
+
 def _log_likelihoods(
     emissions: Tensor, labels: Tensor, steps: Tensor, last_states: Tensor
 ) -> Tensor:
-    """The forward algorithm. A path stays, moves on, or skips the blank between distinct labels."""
+    """The forward algorithm."""
     width = labels.size(1)
     can_skip = labels != padded(labels, {1: (2, 0)}, -1)[:, :width]
     log_alpha = emissions.new_full(labels.shape, _LOG_ZERO)
     log_alpha[:, 0] = 0
     for step, scores in enumerate(emissions.unbind()):
-        shifted = padded(log_alpha, {1: (2, 0)}, _LOG_ZERO)
-        move, skip = shifted[:, 1:-1], shifted[:, :-2].where(can_skip, _LOG_ZERO)
-        transitions = stack([log_alpha, move, skip])
-        log_alpha = (transitions.logsumexp(0) + scores).where(step < steps, log_alpha)
+        log_alpha = _advance(log_alpha, scores, can_skip, step < steps)
     states = arange_like(width, labels)
     is_final = (states == last_states) | (states == last_states - 1)
     return log_alpha.where(is_final, _LOG_ZERO).logsumexp(1)
 
 
-@unlisted()
+@unlisted(replay=Replay.NEVER)  # The lengths differ from batch to batch, so each step is replayed.
 @in_float32
 def ctc_loss(
     log_probs: Tensor,
