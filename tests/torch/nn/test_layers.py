@@ -124,3 +124,27 @@ def test_arguments_and_import_paths_are_pytorchs(name):
 def test_a_reduction_in_a_flags_place_is_not_taken_for_the_mean():
     with pytest.raises(ValueError, match=r"pass the reduction by name.* size_average is str 'sum'"):
         trepl.nn.L1Loss("sum")
+
+
+@pytest.mark.parametrize("kind", ["GRU", "LSTM"])
+def test_a_recurrent_layer_has_second_derivatives(kind):
+    def program(library, device):
+        library.manual_seed(0)
+        layer = getattr(library.nn, kind)(2, 3).double()
+        steps = library.randn(3, 2, 2).double().requires_grad_()
+        (slope,) = library.autograd.grad(layer(steps)[0].square().sum(), steps, create_graph=True)
+        return library.autograd.grad(slope.square().sum(), [steps, *layer.parameters()])
+
+    agree(program, "cpu")
+
+
+def test_an_lstm_cells_state_can_be_reset_in_place():
+    def program(library, device):
+        library.manual_seed(0)
+        cell, input = library.nn.LSTMCell(2, 3), library.randn(2, 2)
+        state = cell(input)
+        for each in state:
+            each[0] = 0
+        return library.autograd.grad(cell(input, state)[0].sum(), list(cell.parameters()))
+
+    agree(program, "cpu")
