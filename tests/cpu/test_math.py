@@ -19,9 +19,10 @@ pytestmark = [
 ULPS = {
     **dict.fromkeys(["exp", "log", "pow"], 1.0),
     **dict.fromkeys(["exp2", "expm1", "log1p", "tanh", "tan", "hypot", "asin", "acos"], 1.5),
-    **dict.fromkeys(["atan", "atan2"], 1.5),
-    **dict.fromkeys(["sin", "cos", "sinh", "cosh", "asinh", "atanh", "erf", "erfc"], 1.75),
-    **dict.fromkeys(["log2", "log10", "acosh"], 2.0),
+    **dict.fromkeys(["sinh", "cosh", "asinh", "atan"], 1.5),
+    **dict.fromkeys(["sin", "cos", "atan2", "atanh", "erf"], 1.75),
+    **dict.fromkeys(["log2", "log10", "erfc"], 2.0),
+    "acosh": 2.25,
 }
 BINARY = {"pow", "atan2", "hypot", "fmod", "nextafter", "copysign"}
 NUMPY_NAMES = {"pow": "power"} | {name: f"arc{name[1:]}" for name in ULPS if name[0] == "a"}

@@ -3,7 +3,7 @@
 // A result depends on the arguments alone, not on the vector width or on what the compiler knows:
 // each function is a fixed sequence of IEEE operations, with selections and no branches, so that
 // loops over it vectorise. Only targets with and without FMA differ. Needs -ffp-contract=off.
-// math/libm.h lists the exceptions, which call scalar functions of the C library.
+// The exceptions call scalar functions of the C library: see math/libm.h and math/huge_angles.h.
 
 #ifndef TREPL_MATH_H
 #define TREPL_MATH_H

@@ -1,11 +1,11 @@
-// Hands the angles that are too large to reduce inline to the C library, one lane at a time.
+// Hands NaNs and the angles that are too large to reduce inline to the C library, lane by lane.
 
 // `function` is an `enum trigonometric`. It travels as a number, since GCC 16 crashes on a clone
 // with a uniform argument.
 #define PARAMETERS(type) (type a, type usual, type function)
 
 INLINE real F(mend_lane) PARAMETERS(real) {
-  return __builtin_expect(a >= F(angle_limit), 0) ? (real)libm_trigonometric(function, a) : usual;
+  return __builtin_expect(a < F(angle_limit), 1) ? usual : (real)libm_trigonometric(function, a);
 }
 
 #if defined(__x86_64__) && defined(__ELF__) && !defined(__clang__)
@@ -34,7 +34,7 @@ static void F(mend_lanes)(const real *a, real *usual, int count, real function) 
   typedef VECTOR(real, bytes) F(vector_##isa);                                        \
   DEFINE_AS("_ZGV" #isa "N" QUOTE(lanes) "vvv_", F(mend_huge_angle), F(vector_##isa), \
             F(mend_##isa)) {                                                          \
-    const VECTOR(float, bytes) huge = (VECTOR(float, bytes))(a >= F(angle_limit));    \
+    const VECTOR(float, bytes) huge = (VECTOR(float, bytes))~(a < F(angle_limit));    \
     if (__builtin_expect(!any(huge), 1)) return usual;                                \
     F(vector_##isa) angles = a, results = usual;                                      \
     F(mend_lanes)((real *)&angles, (real *)&results, lanes, function[0]);             \
