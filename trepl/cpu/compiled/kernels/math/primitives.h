@@ -18,7 +18,8 @@ INLINE real F(choose)(int condition, real yes, real no) {
 #endif
 }
 
-INLINE real F(choose_if_odd)(word n, real yes, real no) { return F(blend)(-(n & 1), yes, no); }
+// GCC 14 would turn the mask -(n & 1) into a cast to bool, which it cannot vectorise.
+INLINE real F(choose_if_odd)(word n, real yes, real no) { return F(blend)((n & 1) - 1, no, yes); }
 
 // A NaN passes through these two.
 INLINE real F(at_most)(real x, real limit) { return F(choose)(limit < x, limit, x); }
