@@ -9,6 +9,7 @@ from functools import cache
 import trepl
 from trepl.core.codegen.formula import OPERAND_NAMES, Formula
 from trepl.core.codegen.reduce_map import ReduceMap
+from trepl.engine.dispatch.pointwise import Pointwise
 
 _PACKAGES = ("trepl.engine", "trepl.debug", "trepl.torch.nn", "trepl.torch.optim", "trepl.lua.nn")
 
@@ -30,6 +31,11 @@ def formulas():
     taken = {program.name for program in reduce_maps()} | {"fused"}
     found = {(each.name, each.c): each for each in _instances(Formula) if each.name not in taken}
     return [found[key] for key in sorted(found)]
+
+
+def is_an_operation(formula):
+    """Users choose such a one's operands. The others are steps, often for positions alone."""
+    return any(formula in vars(each).values() for each in _instances(Pointwise))
 
 
 def arity(*texts):

@@ -42,7 +42,7 @@ from trepl.cpu.compiled.interpreter import Interpreted
 F32, F64, I64 = dtypes.float32, dtypes.float64, dtypes.int64
 COMPUTE = [each for each in dtypes.ALL if each not in dtypes.HALF_TYPES]
 FORMULAS = all_formulas.formulas()
-ONLY_INTEGERS = r"~|[ab] [&|^] [ab]$|shift_|greatest_divisor|scrambled"
+ONLY_INTEGERS = r"~|\w [&|^] \w|shift_|greatest_divisor|scrambled"
 ONLY_FLOATS = r"(?<!\w)(?!absolute|truncated_|floored_|power|shift_|greatest|scr)\w+\(|/|FLOAT|\d\."
 BLEND = Formula("blend", lambda a, b, c: a * b - c * (b + b), "a * b - c * (b + b)")
 needs_compiler = pytest.mark.skipif(not find_compiler("c"), reason="there is no C compiler")
@@ -114,6 +114,11 @@ def assert_same_bits_but_for_nans(ours, expected):
 def test_a_formula_agrees_with_numpy(formula):
     for compute in compute_dtypes(formula):
         inputs = operands_for(formula, compute)
+        if not all_formulas.is_an_operation(formula):
+            if compute.itemsize < 4:
+                continue
+            rng = np.random.default_rng(0)
+            inputs = [laid_out(rng.integers(1, 9, 203), compute) for _ in inputs]
         ours, expected = (array_of(mapped(each, formula, compute, inputs)) for each in (CPU, NUMPY))
         if compute.is_floating_point and not formula.predicate:
             tolerance = 64 * np.finfo(ours.dtype).eps

@@ -7,7 +7,7 @@
 #define JOINED(name, type) name##_##type
 #define TYPED(name, type) JOINED(name, type)
 #define REAL TYPED(TYPE, )
-#define VECTOR(name, expression) IN_GROUPS(64 / sizeof(REAL), name, REAL, REAL, expression)
+#define VECTOR(name, expression) INSTRUCTION(name, REAL, REAL, expression)
 #define SCALAR(name, expression) SCALAR_INSTRUCTION(name, REAL, REAL, expression)
 #define OF_ONE(kind, name) kind(TYPED(call_##name, TYPE), TYPED(name, TYPE)(A))
 #define OF_TWO(kind, name) kind(TYPED(call_##name, TYPE), TYPED(name, TYPE)(A, B))

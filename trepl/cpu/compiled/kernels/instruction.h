@@ -1,8 +1,16 @@
 // Defining the interpreter's instructions: each applies one C operation to arrays. Follows types.h.
 
-// An instruction may compute this many elements at once, so its arrays are padded to whole groups.
-// With no loop for a remainder, every element goes through the same machine code.
+// An instruction computes whole vectors, so its arrays are padded to a multiple of this many
+// elements. With one vector in a loop and none for a remainder, all elements take the same code.
 #define LANES 16
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
 
 // The result is one of the operands, or overlaps none.
 typedef void Operation(void *result, const void *a, const void *b, const void *c, int64_ count);
@@ -15,20 +23,19 @@ typedef void Operation(void *result, const void *a, const void *b, const void *c
 #define B ((const In *)b)[i]
 #define C ((const In *)c)[i]
 
-#define IN_GROUPS(lanes, name, Out, Type, expression)                  \
-  OPERATION(name) {                                                    \
-    typedef Type In;                                                   \
-    for (int64_ group = 0; group < count; group += lanes) {            \
-      _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++) {   \
-        const int64_ i = group + lane;                                 \
-        ((Out *)result)[i] = expression;                               \
-      }                                                                \
-    }                                                                  \
+#define INSTRUCTION(name, Out, Type, expression)                                         \
+  OPERATION(name) {                                                                      \
+    typedef Type In;                                                                     \
+    enum { WIDTH = VECTOR_BYTES / (sizeof(Out) < sizeof(In) ? sizeof(Out) : sizeof(In)) }; \
+    for (int64_ first = 0; first < count; first += WIDTH) {                              \
+      _Pragma("omp simd") for (int lane = 0; lane < WIDTH; lane++) {                     \
+        const int64_ i = first + lane;                                                   \
+        ((Out *)result)[i] = expression;                                                 \
+      }                                                                                  \
+    }                                                                                    \
   }
 
-#define INSTRUCTION(name, Out, Type, expression) IN_GROUPS(LANES, name, Out, Type, expression)
-
-// For elements so narrow that a group would not fill a vector.
+// For elements so narrow that LANES of them would not fill a vector.
 #define NARROW_INSTRUCTION(name, Out, Type, expression)                                      \
   OPERATION(name) {                                                                          \
     typedef Type In;                                                                         \

@@ -14,8 +14,8 @@
 // As the formulas of these names in core/codegen/formula.py.
 #define sum(a, b) ((a) + (b))
 #define prod(a, b) ((a) * (b))
-#define maximum(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
-#define minimum(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#define maximum(a, b) ((((a) > (b)) | ((a) != (a))) ? (a) : (b))
+#define minimum(a, b) ((((a) < (b)) | ((a) != (a))) ? (a) : (b))
 
 #define ACCUMULATE(direction, combine, type, Acc)                                        \
   void direction##_##combine##_##type(Acc *restrict accs, const type##_ *restrict terms, \
