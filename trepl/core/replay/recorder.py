@@ -62,7 +62,7 @@ class Recorder:
             description = descriptions.get(type(each))
             fields = description.fields[policy.reach] if description else {}
             self._before.append((each, fields, _contents(each, fields)))
-        self._earlier = earlier
+        self._earlier, self._caller = earlier, 0
         self._seen = [
             old if repr(old) == repr(new.value) else _VARIES
             for old, new in zip(earlier or [each.value for each in numbers], numbers, strict=True)
@@ -76,7 +76,7 @@ class Recorder:
         self._caller = id(sys._getframe().f_back)
         if Symbol not in map(type, self._numbers):
             return values
-        return _substituted(values, self._policy.varying, iter(self._numbers))  # type: ignore[no-any-return]
+        return tuple(_substituted(values, self._policy.varying, iter(self._numbers)))
 
     def finish(self, result: Any) -> tuple[Any, native.extension.Record | None]:
         """The result for the caller, and the record if there is one."""
@@ -138,7 +138,7 @@ class Recorder:
     # What the hooks report.
 
     def enter_operation(self) -> None:
-        """A finaliser, a signal handler or a debugger may call one, and is no part of the record."""
+        """A finaliser, a signal handler or a debugger may call one: that is no part of this."""
         frame = sys._getframe(1)
         while self._program.is_open and (outer := frame.f_back) and id(outer) != self._caller:
             if not str(frame.f_globals.get("__name__")).startswith(_OWN_MODULES):

@@ -184,7 +184,7 @@ def _evaluate(gradient: Gradient, grad: object, *values: object) -> Any:
     return gradient(grad, *values)
 
 
-_evaluate = replay.door(_evaluate, reach=replay.Reach.CLOSURES, varying=(int, float), is_query=True)
+_evaluate = replay.door(_evaluate, reach=replay.Reach.CLOSURES, varying=(int, float))
 
 
 class Derivative(Node):

@@ -192,7 +192,7 @@ def nonzero(mask: View) -> View:
     """The row-major positions of a boolean view's true elements."""
     backend = mask.storage.backend
     flat = contiguous(mask).restride((mask.numel,), (1,))
-    count = read_element(reduce(SUM, flat, (0,), dtypes.int64))
+    count = int(read_element(reduce(SUM, flat, (0,), dtypes.int64)))
     out = allocate((count,), dtypes.int64, backend)
     if count:
         backend.nonzero(out, flat)

@@ -1,4 +1,4 @@
-// Flattening a call's arguments to a key. A schema says which classes have one, and of which fields.
+// Flattening a call's arguments to a key. A schema lists the classes that have one, by field.
 //
 // Objects are numbered as they are met, and a key holds the numbers. So it also says which
 // arguments are one object, or share a storage.
@@ -79,7 +79,8 @@ ALWAYS_INLINE bool push_address(Call *call, void *object, int tag) {
 }
 
 ALWAYS_INLINE bool append_register(Call *call, PyObject *object) {
-  if (call->inputs == call->register_room && !reserve_registers(call, call->inputs + 1)) return false;
+  const bool is_full = call->inputs == call->register_room;
+  if (is_full && !reserve_registers(call, call->inputs + 1)) return false;
   call->registers[call->inputs++] = object;
   return true;
 }
@@ -154,7 +155,8 @@ ALWAYS_INLINE bool add_value(Call *call, PyObject *value, int varying, int depth
   return class->count < 0 ? push_address(call, value, 0) : add_object(call, value);
 }
 
-static bool add_items(Call *call, PyObject *const *items, Py_ssize_t count, int varying, int depth) {
+static bool add_items(Call *call, PyObject *const *items, Py_ssize_t count, int varying,
+                      int depth) {
   if (count > MAX_ITEMS || depth > MAX_DEPTH || !push(call, count << 3 | LENGTH)) return false;
   for (Py_ssize_t k = 0; k < count; k++)
     if (!add_value(call, items[k], varying, depth + 1)) return false;
@@ -215,7 +217,8 @@ static bool add_other(Call *call, PyObject *value, int varying, int depth) {
   if (type == &PyUnicode_Type) return add_text(call, value);
   if (type == &PySlice_Type) {
     const PySliceObject *slice = (PySliceObject *)value;
-    return add_items(call, (PyObject *[]){slice->start, slice->stop, slice->step}, 3, varying, depth);
+    PyObject *const parts[] = {slice->start, slice->stop, slice->step};
+    return add_items(call, parts, 3, varying, depth);
   }
   // Lists and dicts take a register, so that the recorder can see whether they change.
   if (type == &PyList_Type)
@@ -225,7 +228,8 @@ static bool add_other(Call *call, PyObject *value, int varying, int depth) {
   if (PyTuple_Check(value) && !type->tp_dictoffset)
     return add_items(call, &PyTuple_GET_ITEM(value, 0), PyTuple_GET_SIZE(value), 0, depth);
   if (type == &PyRange_Type) return add_range(call, value);
-  return type == &PyFunction_Type && call->schema->has_functions && add_function(call, value, depth);
+  if (type != &PyFunction_Type || !call->schema->has_functions) return false;
+  return add_function(call, value, depth);
 }
 
 static PyObject *referent(PyObject *reference) {

@@ -1,8 +1,13 @@
-// The one door to an operation: it replays a record of the call, or else runs the Python definition.
+// The one door to an operation: it replays a record of the call, or runs the Python definition.
 
 #include "replay.h"
 
+// After each recording of a key, twice as many misses must come before the next.
 #define MAX_PATIENCE (1 << 24)
+#define REFUSAL_BACKOFF 8
+
+// For the functions with a `Call`, which is too large to lie under every Python frame.
+#define NO_INLINE __attribute__((noinline))
 
 typedef struct {
   PyObject_HEAD
@@ -12,7 +17,7 @@ typedef struct {
   int varying;
 } Operation;
 
-// From core/replay/door.py.
+// From core/replay/doors.py.
 static PyObject *new_recorder, *name_error;
 static PyObject *recorders;    // A list of none or one.
 static PyObject *suspensions;  // A list of lists. While any has an item, only Python runs.
@@ -36,25 +41,36 @@ PyObject *current_recorder(void) {
   return NULL;
 }
 
+// Another thread's recorder may have seen what this thread has changed, and taken it for its own.
+static inline void note_activity(void) { current_recorder(); }
+
 static inline bool is_suspended(void) {
   for (Py_ssize_t k = 0; k < PyList_GET_SIZE(suspensions); k++)
     if (PyList_GET_SIZE(PyList_GET_ITEM(suspensions, k))) return true;
   return false;
 }
 
-static inline bool flatten(Call *call, Operation *self, const Thread *thread, PyObject *const *values,
-                           Py_ssize_t count, PyObject *keywords, PyObject *kept) {
+// The arguments of a call, as the vectorcall protocol gives them.
+typedef struct {
+  PyObject *const *values;
+  Py_ssize_t positional;
+  PyObject *keywords;
+} Arguments;
+
+static inline bool flatten(Call *call, Operation *self, const Thread *thread, Arguments given,
+                           PyObject *kept) {
   const uint64_t head[] = {self->serial, thread->modes, process_modes};
-  return flatten_call(call, self->schema, self->varying, head, values, count, keywords, kept);
+  return flatten_call(call, self->schema, self->varying, head, given.values, given.positional,
+                      given.keywords, kept);
 }
 
-static PyObject *run_definition(Operation *self, PyObject *const *values, size_t flags,
-                                PyObject *keywords) {
+static PyObject *run_definition(Operation *self, Arguments given) {
   Thread *thread = this_thread();
   if (!thread->depth++) statement++;
-  PyObject *result = PyObject_Vectorcall(self->definition, values, flags, keywords);
+  PyObject *result =
+      PyObject_Vectorcall(self->definition, given.values, given.positional, given.keywords);
   thread->depth--;
-  current_recorder();  // Another thread's recording may have seen what this call changed.
+  note_activity();
   return result;
 }
 
@@ -83,71 +99,79 @@ static void show_error_to(PyObject *callable, PyObject *argument) {
 }
 
 // Runs the definition under the recorder. It adds no frame, so a traceback is the usual one.
-static PyObject *run_recorded(Operation *self, Entry *entry, PyObject *recorder, Py_ssize_t count,
-                              PyObject *keywords) {
-  PyObject *values = PyObject_CallMethod(recorder, "start", NULL), *outcome = NULL;
-  PyObject *abandon = values ? PyObject_GetAttrString((PyObject *)Py_TYPE(recorder), "abandon") : NULL;
-  if (abandon) {
-    PyObject *result = run_definition(self, PySequence_Fast_ITEMS(values), count, keywords);
+static PyObject *run_recorded(Operation *self, Entry *entry, PyObject *recorder, Arguments given) {
+  PyObject *abandon = PyObject_GetAttrString((PyObject *)Py_TYPE(recorder), "abandon");
+  PyObject *values = abandon ? PyObject_CallMethod(recorder, "start", NULL) : NULL, *outcome = NULL;
+  if (values) {
+    given.values = PySequence_Fast_ITEMS(values);
+    PyObject *result = run_definition(self, given);
     if (result) outcome = PyObject_CallMethod(recorder, "finish", "(N)", result);
     if (!outcome) show_error_to(abandon, recorder);
   }
   Py_XDECREF(abandon);
   Py_XDECREF(values);
   if (!outcome) return NULL;
-  PyObject *record = PyTuple_GET_ITEM(outcome, 1), *result = Py_NewRef(PyTuple_GET_ITEM(outcome, 0));
-  if (record == Py_None) entry->misses_left = entry->patience *= 8;
+  PyObject *result = Py_NewRef(PyTuple_GET_ITEM(outcome, 0));
+  PyObject *record = PyTuple_GET_ITEM(outcome, 1);
+  if (record == Py_None) entry->misses_left = entry->patience *= REFUSAL_BACKOFF;
   else if (!is_disturbed && !is_suspended()) add_record(entry, (Record *)record);
   Py_DECREF(outcome);
   return result;
 }
 
-// NULL without an error if it cannot begin.
-static __attribute__((noinline)) PyObject *record_call(Operation *self, PyObject *const *values,
-                                                       Py_ssize_t count, PyObject *keywords) {
-  make_room();
-  PyObject *kept = PyList_New(0), *notes = PyList_New(0), *inputs = NULL, *result = NULL;
-  PyObject *given = tuple_of(values, count + (keywords ? PyTuple_GET_SIZE(keywords) : 0));
-  Entry *entry = NULL;
-  // One recording at a time. A placeholder claims it until the recorder exists.
-  if (kept && notes && given && !PyList_GET_SIZE(recorders) && !PyList_Append(recorders, Py_None)) {
-    Thread *thread = this_thread();
-    recording_thread = 0, is_disturbed = false;
+// A recorder for the call, and the entry that it is for. NULL without an error if there is no room.
+static NO_INLINE PyObject *recorder_for(Operation *self, Arguments given, Entry **entry) {
+  const Py_ssize_t count = given.positional + (given.keywords ? Py_SIZE(given.keywords) : 0);
+  PyObject *kept = PyList_New(0), *notes = PyList_New(0), *values = tuple_of(given.values, count);
+  PyObject *inputs = NULL, *recorder = NULL;
+  if (kept && notes && values) {
     Call call;
-    if (flatten(&call, self, thread, values, count, keywords, kept) && (entry = entry_for(&call, notes))) {
-      Py_INCREF(entry);
-      entry->misses_left = entry->patience = Py_MIN(entry->patience * 2, MAX_PATIENCE);
+    if (flatten(&call, self, this_thread(), given, kept) && (*entry = entry_for(&call, notes))) {
+      Py_INCREF(*entry);
       inputs = tuple_of(call.registers, call.inputs);
     }
     release_call(&call);
-    PyObject *recorder = NULL, *claim = Py_None;
-    if (inputs)
-      recorder = PyObject_CallFunction(new_recorder, "ONOO", self->policy, inputs, given, entry->notes);
-    if (recorder && PyList_GET_SIZE(recorders)) {
-      PyList_SetItem(recorders, 0, Py_NewRef(claim = recorder));
-      recording_thread = thread->identity;
-      result = run_recorded(self, entry, recorder, count, keywords);
-    }
-    // As a rule the recorder has left by itself, and another may have taken its place.
-    if (PyList_GET_SIZE(recorders) && PyList_GET_ITEM(recorders, 0) == claim)
-      PyList_SetSlice(recorders, 0, 1, NULL);
-    Py_XDECREF(recorder);
   }
-  Py_XDECREF(entry);
-  Py_XDECREF(given);
+  if (inputs) {
+    (*entry)->misses_left = (*entry)->patience = Py_MIN(2 * (*entry)->patience, MAX_PATIENCE);
+    recorder = PyObject_CallFunctionObjArgs(new_recorder, self->policy, inputs, values,
+                                            (*entry)->notes, NULL);
+  }
+  Py_XDECREF(inputs);
+  Py_XDECREF(values);
   Py_XDECREF(notes);
   Py_XDECREF(kept);
+  return recorder;
+}
+
+// NULL without an error if it cannot begin.
+static PyObject *record_call(Operation *self, Arguments given) {
+  make_room();
+  // One recording at a time. None holds the place until the recorder exists.
+  PyObject *claim = Py_None, *result = NULL;
+  if (PyList_GET_SIZE(recorders) || PyList_Append(recorders, claim) < 0) return NULL;
+  recording_thread = 0, is_disturbed = false;
+  Entry *entry = NULL;
+  PyObject *recorder = recorder_for(self, given, &entry);
+  if (recorder && PyList_GET_SIZE(recorders)) {
+    PyList_SetItem(recorders, 0, Py_NewRef(claim = recorder));
+    recording_thread = this_thread()->identity;
+    result = run_recorded(self, entry, recorder, given);
+  }
+  // As a rule the recorder has left by itself, and another may have taken its place.
+  if (PyList_GET_SIZE(recorders) && PyList_GET_ITEM(recorders, 0) == claim)
+    PyList_SetSlice(recorders, 0, 1, NULL);
+  Py_XDECREF(recorder);
+  Py_XDECREF(entry);
   return result;
 }
 
-// As `replay`. Sets `should_record` after a miss. Apart, so that Python never runs above its key.
-static __attribute__((noinline)) PyObject *try_replay(Operation *self, PyObject *const *values,
-                                                      Py_ssize_t count, PyObject *keywords,
-                                                      bool *should_record) {
+// As `replay`. After a miss, it sets `should_record`.
+static NO_INLINE PyObject *try_replay(Operation *self, Arguments given, bool *should_record) {
   const Thread *thread = this_thread();
   PyObject *result = NULL;
   Call call;
-  if (flatten(&call, self, thread, values, count, keywords, NULL)) {
+  if (flatten(&call, self, thread, given, NULL)) {
     const uint64_t hash = hash_of(&call);
     Entry *entry = find_entry(&call, hash);
     if (!entry) {
@@ -155,8 +179,10 @@ static __attribute__((noinline)) PyObject *try_replay(Operation *self, PyObject 
     } else {
       Py_INCREF(entry);
       for (Py_ssize_t k = 0; k < call.inputs; k++) Py_INCREF(call.registers[k]);
-      for (int k = 0; k < entry->count; k++)
-        if ((result = replay(entry->records[k], &call, thread->identity)) || PyErr_Occurred()) break;
+      for (int k = 0; k < entry->count; k++) {
+        result = replay(entry->records[k], &call, thread->identity);
+        if (result || PyErr_Occurred()) break;
+      }
       if (!result) *should_record = entry->count < MAX_RECORDS && --entry->misses_left <= 1;
       for (Py_ssize_t k = 0; k < call.inputs; k++) Py_DECREF(call.registers[k]);
       Py_DECREF(entry);
@@ -169,24 +195,20 @@ static __attribute__((noinline)) PyObject *try_replay(Operation *self, PyObject 
 static PyObject *call_operation(PyObject *callable, PyObject *const *values, size_t flags,
                                 PyObject *keywords) {
   Operation *self = (Operation *)callable;
+  const Arguments given = {values, PyVectorcall_NARGS(flags), keywords};
   PyObject *recorder = current_recorder();
   if (recorder) {
     PyObject *entered = PyObject_CallMethod(recorder, "enter_operation", NULL);
     if (!entered) return NULL;
     Py_DECREF(entered);
   }
-  if (recorder || is_suspended()) return run_definition(self, values, flags, keywords);
-  const Py_ssize_t count = PyVectorcall_NARGS(flags);
+  if (recorder || is_suspended()) return run_definition(self, given);
   bool should_record = false;
-  PyObject *result = try_replay(self, values, count, keywords, &should_record);
-  if (result) {
-    current_recorder();
-    return result;
-  }
+  PyObject *result = try_replay(self, given, &should_record);
+  if (result) return note_activity(), result;
   if (PyErr_Occurred()) return show_error_to(name_error, callable), NULL;
-  if (should_record && ((result = record_call(self, values, count, keywords)) || PyErr_Occurred()))
-    return result;
-  return run_definition(self, values, flags, keywords);
+  if (should_record && ((result = record_call(self, given)) || PyErr_Occurred())) return result;
+  return run_definition(self, given);
 }
 
 static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -221,8 +243,8 @@ static void operation_dealloc(Operation *self) {
   PyObject_GC_Del(self);
 }
 
-// It passes for its definition, which is all there is in an install without the extension: it binds,
-// pickles and prints as a function, and `inspect` takes it for one.
+// It passes for its definition, which is all there is in an install without the extension: it
+// binds, pickles and prints as a function, and `inspect` takes it for one.
 
 static PyObject *get_from_definition(Operation *self, void *name) {
   return PyObject_GetAttrString(self->definition, name);

@@ -1,4 +1,4 @@
-// Replaying a record: a short program that launches kernels and builds the Python objects of a result.
+// Replaying a record: a short program that launches kernels and builds a result's Python objects.
 //
 // core/replay/program.py writes it, and lists the instructions. An operand is a register's number,
 // or the complement of a constant's.
@@ -34,7 +34,8 @@ static inline int is_same(PyObject *one, PyObject *other) {
   if (one == other) return 1;
   if (Py_TYPE(one) != Py_TYPE(other)) return 0;
   if (!PyFloat_CheckExact(one)) return PyObject_RichCompareBool(one, other, Py_EQ);
-  return !memcmp(&((PyFloatObject *)one)->ob_fval, &((PyFloatObject *)other)->ob_fval, sizeof(double));
+  const double first = PyFloat_AS_DOUBLE(one), second = PyFloat_AS_DOUBLE(other);
+  return !memcmp(&first, &second, sizeof first);
 }
 
 static inline int compare(PyObject *one, PyObject *other, int relation) {
@@ -45,7 +46,7 @@ static inline int compare(PyObject *one, PyObject *other, int relation) {
   return holds;
 }
 
-// Finds where an operand's memory is. Its base is a view, a storage or a buffer. Returns the buffer.
+// Finds an operand's memory, and returns its buffer. The base is a view, a storage or a buffer.
 ALWAYS_INLINE PyObject *locate(const Frame *frame, const int64_t *words, char **address) {
   PyObject *base = value_of(frame, words[0]), *offset = value_of(frame, words[1]);
   if (Py_IS_TYPE(base, views.view))
@@ -133,7 +134,7 @@ static PyObject *run(const Frame *frame, const int64_t *words) {
       case RETURN:
         return Py_NewRef(value_of(frame, target));
       case GUARD:
-        if ((status = is_same(value_of(frame, words[0]), value_of(frame, words[1]))) <= 0) goto failed;
+        if (is_same(value_of(frame, words[0]), value_of(frame, words[1])) <= 0) goto failed;
         words += 2;
         continue;
       case GUARD_COMPARE:
@@ -159,10 +160,10 @@ static PyObject *run(const Frame *frame, const int64_t *words) {
         words += 1;
         continue;
       case LAUNCH:
-        if (launch(frame, (Launch *)value_of(frame, words[0]), words[1], words + 2) < 0) goto failed;
+        status = launch(frame, (Launch *)value_of(frame, words[0]), words[1], words + 2);
+        if (status < 0) goto failed;
         words += 2 + MEMORY_WORDS * words[1];
-        // Ctrl-C is for between the kernels. After the last, Python sees to it.
-        if ((*words == LAUNCH || *words == CALL) && PyErr_CheckSignals() < 0) goto failed;
+        if (*words != RETURN && PyErr_CheckSignals() < 0) goto failed;  // Ctrl-C.
         continue;
       case GET:
         made = Py_XNewRef(SLOT(registers[words[1]], words[2]));

@@ -1,4 +1,4 @@
-// What key.c, record.c, cache.c and operation.c share. See core/replay/__init__.py for the design.
+// What the files of record and replay share. See Note [record and replay] in core/replay/.
 
 #include "native.h"
 
@@ -43,7 +43,7 @@ typedef struct {
 } Record;
 
 extern PyTypeObject RecordType;
-extern PyObject *rerun_errors;  // The errors after which Python runs the call, to raise them itself.
+extern PyObject *rerun_errors;  // After these, Python runs the call and raises them itself.
 // The result; or NULL with an error; or NULL without, if a guard failed and nothing has changed.
 PyObject *replay(Record *record, Call *call, unsigned long thread);
 
