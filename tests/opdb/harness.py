@@ -16,10 +16,10 @@ from tests.oracle import TOLERANCES, assert_same, to_torch, to_trepl
 from trepl.core.errors import TensorError
 
 
-def _tensors(value, module):
+def tensors_in(value, module):
     if isinstance(value, list | tuple | dict):
         items = value.values() if isinstance(value, dict) else value
-        return [tensor for item in items for tensor in _tensors(item, module)]
+        return [tensor for item in items for tensor in tensors_in(item, module)]
     return [value] if isinstance(value, module.Tensor) else []
 
 
@@ -74,10 +74,10 @@ class Trial:
         fields = getattr(result, "_fields", None) or getattr(result, "__match_args__", None)
         if self.info.name in catalogue.CANONICALIZERS:
             result = catalogue.CANONICALIZERS[self.info.name](result, args, kwargs)
-        leaves = [each for each in _tensors(arguments, module) if each.requires_grad]
-        results = [each for each in _tensors(result, module) if each.requires_grad]
+        leaves = [each for each in tensors_in(arguments, module) if each.requires_grad]
+        results = [each for each in tensors_in(result, module) if each.requires_grad]
         if module is trepl:
-            assert all(each.device.type == place for each in _tensors(result, module))
+            assert all(each.device.type == place for each in tensors_in(result, module))
         if not results:
             return fields, result, [leaf.new_zeros(leaf.shape) for leaf in leaves]
         grad_outputs = [
@@ -107,16 +107,16 @@ class Trial:
         wanted = self.outcome(trepl, self.ours())
         for label, form in catalogue.other_forms(self.info).items():
             if self._pytorch_takes(form):
-                with _with_note(label):
+                with with_note(label):
                     _assert_alike(self.outcome(trepl, self.ours(), form), wanted)
         for label, form in catalogue.in_place_forms(self.info).items():
             if self._pytorch_takes(_on_a_copy(form)) and not self.broadcasts_input:
-                with _with_note(label):
+                with with_note(label):
                     self._check_in_place(_on_a_copy(form))
         if self.info.supports_out and not any(
-            each.requires_grad for each in _tensors(self.arguments, torch)
+            each.requires_grad for each in tensors_in(self.arguments, torch)
         ):
-            with _with_note("out="):
+            with with_note("out="):
                 self._check_out()
 
     def _pytorch_takes(self, form):
@@ -137,13 +137,13 @@ class Trial:
         args, kwargs = self.ours()
         with trepl.device(self.device):
             wanted = self.form(trepl, *args, **kwargs)
-        outs = [each.new_empty(0) for each in _tensors(wanted, trepl)]
+        outs = [each.new_empty(0) for each in tensors_in(wanted, trepl)]
         if outs and self._pytorch_takes(
             _with_out(self.form, to_torch(outs), isinstance(wanted, tuple))
         ):
             args, kwargs = self.ours()
             result = _with_out(self.form, outs, isinstance(wanted, tuple))(trepl, *args, **kwargs)
-            assert list(map(id, _tensors(result, trepl))) == list(map(id, outs))
+            assert list(map(id, tensors_in(result, trepl))) == list(map(id, outs))
             _assert_alike(result, wanted)
 
 
@@ -189,7 +189,7 @@ def _as_accurate(actual, expected, exact):
 
 
 @contextlib.contextmanager
-def _with_note(note):
+def with_note(note):
     try:
         yield
     except BaseException as error:
@@ -197,7 +197,7 @@ def _with_note(note):
         raise
 
 
-def _samples(info, dtype, most):
+def draw_samples(info, dtype, most):
     differentiable = info.supports_autograd and dtype in info.supported_backward_dtypes("cpu")
     for requires_grad in (False, True) if differentiable and dtype.is_floating_point else (False,):
         _seed(torch)
@@ -209,9 +209,9 @@ def _samples(info, dtype, most):
 def check_samples(info, dtype, device, most=math.inf):
     """Return how many samples agreed. With `most`, each dtype takes another choice of them."""
     agreed = 0
-    for number, sample in enumerate(_samples(info, dtype, most)):
+    for number, sample in enumerate(draw_samples(info, dtype, most)):
         trial = Trial(info, sample, device)
-        with _with_note(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
+        with with_note(f"{info.full_name}, {dtype}, sample {number}: {sample.summary()}"):
             if known := deviation(ON_SAMPLES, info.name, device, *trial.arguments):
                 if known.refused_with:
                     with pytest.raises(Exception, match=re.escape(known.refused_with)):
@@ -220,7 +220,7 @@ def check_samples(info, dtype, device, most=math.inf):
             trial.check_main_form()
             trial.check_other_forms()
             if info.name != "as_strided":  # Its samples describe one particular storage.
-                with _with_note("not contiguous"):
+                with with_note("not contiguous"):
                     Trial(info, sample.noncontiguous(), device).check_main_form()
         agreed += 1
     return agreed
@@ -233,10 +233,10 @@ def check_errors(info, device):
         trial = Trial(info, case.sample_input, device)
         if deviation(ON_ERRORS, info.name, device, *trial.arguments):
             continue
-        if any(each.is_meta for each in _tensors(trial.arguments, torch)):
+        if any(each.is_meta for each in tensors_in(trial.arguments, torch)):
             continue  # A meta tensor, which op_db uses as a second device, has no values.
         with (
-            _with_note(f"{info.full_name}, error {number}: {case.error_regex}"),
+            with_note(f"{info.full_name}, error {number}: {case.error_regex}"),
             trepl.device(device),
             pytest.raises((TensorError, AttributeError), match=r"^[\w.]+: |not supported"),
         ):

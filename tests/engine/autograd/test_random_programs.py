@@ -1,11 +1,12 @@
 """Random chains of views, indexing, in-place writes and backward, on the CPU and the GPU.
 
 Plain chains agree with PyTorch. With Functions, hooks, `.data` and checkpoints among them PyTorch
-may be wrong itself, so finite differences judge those.
+may be wrong itself, so finite differences judge those. Both kinds do the same when replayed.
 """
 
 import contextlib
 import re
+from functools import partial
 
 import pytest
 import torch
@@ -14,7 +15,9 @@ from hypothesis import HealthCheck, assume, given, note, settings
 from hypothesis import strategies as st
 
 import trepl
+from tests import replays
 from tests.oracle import assert_same
+from trepl.core import replay
 
 
 def _some_index(draw, size):
@@ -291,6 +294,18 @@ def _by_differences(lines, used, step):
     return [at, (above - below) / (2 * step), (above - 2 * at + below) / step**2]
 
 
+def _drawn_program(draw, most_lines, plain_quarters):
+    """Its lines, and PyTorch's run of them."""
+    drawn, lines = _Program(torch, shift=0.0), []
+    for _ in range(draw(st.integers(1, most_lines))):
+        plain = draw(st.integers(0, 3)) >= 4 - plain_quarters
+        names = drawn.names
+        lines.append(_statement(draw, _made(names)) if plain else _unusual_statement(draw, names))
+        note(lines[-1])
+        exec(lines[-1], names)
+    return drawn, lines
+
+
 def _close(actual, expected):
     return actual == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
@@ -305,16 +320,7 @@ def test_chains_give_the_true_gradient_or_raise(device, examples):
     @_seeded(examples)
     @given(st.data())
     def run(data):
-        drawn, lines = _Program(torch, shift=0.0), []
-        for _ in range(data.draw(st.integers(1, 6))):
-            plain = data.draw(st.integers(0, 3)) == 3
-            lines.append(
-                _statement(data.draw, _made(drawn.names))
-                if plain
-                else _unusual_statement(data.draw, drawn.names)
-            )
-            note(lines[-1])
-            exec(lines[-1], drawn.names)
+        drawn, lines = _drawn_program(data.draw, 6, plain_quarters=1)
         made = list(_made(drawn.names))
         used = [made[-1], *data.draw(st.lists(st.sampled_from(made), max_size=2))]
         true = _by_differences(lines, used, 1e-4)
@@ -334,3 +340,57 @@ def test_chains_give_the_true_gradient_or_raise(device, examples):
 
     run()
     assert sum(outcomes) > len(outcomes) / 2
+
+
+@pytest.mark.native
+@pytest.mark.filterwarnings("ignore:Full backward hook is firing")
+@pytest.mark.parametrize("plain_quarters", [4, 2])
+@pytest.mark.parametrize(
+    ("device", "examples"),
+    [
+        ("cpu", 15),
+        pytest.param("cpu", 400, marks=pytest.mark.exhaustive),
+        pytest.param("cuda", 40, marks=pytest.mark.exhaustive),
+    ],
+)
+def test_replayed_chains(device, examples, plain_quarters):
+    """The examples share the cache, so one replays another's records at other positions."""
+
+    def outcomes(lines, seed):
+        with replay.suspended():
+            program = _Program(trepl, device)
+            names, _ = program.names, trepl.manual_seed(seed)
+            for each in (*program.leaves, names["t0"], names["t1"]):
+                each.data.normal_()
+
+        def execute(line):
+            exec(line, names)
+            return _made(names)
+
+        def differentiate():
+            loss = program.loss([], _made(names))
+            if seed % 2:
+                grads = trepl.autograd.grad(loss, program.leaves, create_graph=True)
+                loss = sum(each.square().sum() for each in grads)
+            loss.backward()
+            return _made(names), program.leaves
+
+        found = []
+        for action in (*(partial(execute, line) for line in lines), differentiate):
+            found += replays.outcome(action)
+            if replays.has_raised(found):
+                break
+        return found
+
+    @_seeded(examples)
+    @given(st.data())
+    def run(data):
+        _, lines = _drawn_program(data.draw, 7, plain_quarters)
+        for seed in range(4):
+            with replay.suspended():
+                wanted = outcomes(lines, seed)
+            replays.assert_identical(outcomes(lines, seed), wanted)
+
+    with replays.recording_at_once():
+        run()
+        assert trepl.native.extension.cache_size()[0] > examples

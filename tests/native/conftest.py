@@ -1,0 +1,3 @@
+from tests.core.replay.conftest import empty_cache
+
+__all__ = ["empty_cache"]
