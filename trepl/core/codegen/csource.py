@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 
 from trepl.core import dtypes
-from trepl.core.codegen.formula import MAXIMUM, PRODUCT, SUM, Formula
+from trepl.core.codegen.formula import PRODUCT, SUM, Formula, identity_value
 from trepl.core.dtypes import dtype
 
 # A kernel that only moves bits uses these for every dtype of the size, to save compilations.
@@ -74,11 +74,9 @@ def combined(combine: Formula, acc: dtype) -> str:
 
 def identity(combine: Formula, compute: dtype) -> str:
     """C for the value that a reduction starts from."""
-    cast = f"({c_type(compute)})"
+    cast, limit = f"({c_type(compute)})", identity_value(combine, compute)
     if combine in (SUM, PRODUCT):
-        return f"{cast}{int(combine is PRODUCT)}"
-    limits = (-math.inf, math.inf) if compute.is_floating_point else dtypes.integer_range(compute)
-    limit = limits[0] if combine is MAXIMUM else limits[1]
+        return f"{cast}{limit}"
     if math.isinf(limit):
         return f"{cast}-FLOAT_INFINITY" if limit < 0 else f"{cast}FLOAT_INFINITY"
     # The least int64 has no literal of its own.

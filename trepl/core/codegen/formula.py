@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,8 @@ class Formula:
     `numpy` takes arrays (0-d for scalars) of the compute dtype. `c` is the same as an expression
     in the operands `a`, `b`, `c`... of type `T`; it may call <math.h> by the names for double, and
     c/arithmetic.h. The result has the compute dtype, or is a boolean for a `predicate`.
-    `helpers` defines any other C functions that `c` calls.
+    `helpers` defines any other C functions that `c` calls. The CPU interprets this text, and
+    cpu/compiled/expressions.py says how much of C it takes.
     """
 
     name: str
@@ -31,11 +32,6 @@ class Formula:
     c: str
     predicate: bool = False
     helpers: str = ""
-
-    @cached_property
-    def is_one_pass(self) -> bool:
-        """Whether NumPy computes it without temporary arrays."""
-        return type(self.numpy) is np.ufunc or self.numpy is np.asarray
 
 
 COPY = Formula("copy", np.asarray, "a")
@@ -52,6 +48,15 @@ def accumulator_type(combine: Formula, result: dtype) -> dtype:
     if result.is_floating_point and combine in (SUM, PRODUCT):
         return dtypes.float64
     return dtypes.arithmetic_type(result)
+
+
+def identity_value(combine: Formula, accumulator: dtype) -> float:
+    """What a reduction starts from."""
+    if combine in (SUM, PRODUCT):
+        return int(combine is PRODUCT)
+    if accumulator.is_floating_point:
+        return math.inf if combine is MINIMUM else -math.inf
+    return dtypes.integer_range(accumulator)[combine is MINIMUM]
 
 
 _C_OF_UFUNC = {

@@ -1,1 +1,1 @@
-"""The primitives as C kernels: prebuilt for every case, and compiled again for large tensors."""
+"""The primitives as C kernels: prebuilt for every case. Heavily used formulas are compiled too."""

@@ -1,6 +1,5 @@
 """Formulas as a `Kernel` of prebuilt/interpreter.c: instructions, registers, loads and stores."""
 
-import math
 import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.codegen.csource import convert, evaluate
-from trepl.core.codegen.formula import MINIMUM, OPERAND_NAMES, PRODUCT, SUM, Formula
+from trepl.core.codegen.formula import OPERAND_NAMES, Formula, identity_value
 from trepl.core.dtypes import dtype
 from trepl.cpu.compiled.expressions import (
     SIZES,
@@ -35,6 +34,7 @@ _STAGE = struct.Struct("QQ8s2h4x")
 _KERNEL = struct.Struct("4i")
 
 OUT = "previous"  # A formula's name for what an earlier one has stored in the output.
+ACCUMULATED = "accumulated"
 
 
 class Expression(NamedTuple):
@@ -56,9 +56,6 @@ class Stage(NamedTuple):
     in_fours: bool = False  # Whether a sum may add four float32 terms before it widens them.
 
 
-ACCUMULATED = "accumulated"
-
-
 def expression_of(
     formula: Formula, compute: dtype, result: dtype, target: int | None
 ) -> Expression:
@@ -75,14 +72,6 @@ def _type_of(stored: dtype) -> str:
 
 def _bits(value: float, type: str) -> bytes:
     return np.array(value, type).tobytes()
-
-
-def _identity(combine: Formula, accumulator: dtype) -> float:
-    if combine in (SUM, PRODUCT):
-        return int(combine is PRODUCT)
-    if accumulator.is_floating_point:
-        return math.inf if combine is MINIMUM else -math.inf
-    return dtypes.integer_range(accumulator)[combine is MINIMUM]
 
 
 class _Load(NamedTuple):
@@ -311,7 +300,7 @@ def assemble(
             f"{name}_in_fours" if in_fours and name == "along_sum_float32" else name
         )
         add_parts = prebuilt(f"along_{combine.name}_{type}")
-        identity = _bits(_identity(combine, accumulator), type)
+        identity = _bits(identity_value(combine, accumulator), type)
         pieces.append(_STAGE.pack(add_terms, add_parts, identity, size, assembler.accumulators))
         add_main(terms)
         finished = assembler.parse(finish, type)

@@ -35,6 +35,7 @@ from trepl.cpu.compiled.interpreter import Interpreted, Kernel
 from trepl.native import extension
 
 _ON_BOOLEANS = {SUM: MAXIMUM, PRODUCT: MINIMUM}
+_PARTIALS = Formula("partials", COPY.numpy, COPY.c)  # They are combined without rounding first.
 _FEW_ROWS = 8  # Too few to keep the threads busy.
 _MOST_FUSED_PARTS = 1024  # They must fit in one tile.
 
@@ -71,9 +72,6 @@ def map_reduce(
     launch(partials, *inputs)
     flat = out.restride(kept, (1, 1))
     map_reduce(backend, _PARTIALS, partials.dtype, combine, flat, shape, (partials,))
-
-
-_PARTIALS = Formula("partials", COPY.numpy, COPY.c)  # They are combined without rounding first.
 
 
 @lru_cache(maxsize=4096)
