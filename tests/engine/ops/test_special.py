@@ -151,3 +151,11 @@ def test_an_empty_array_needs_no_copy():
 def test_a_factor_out_of_torch7s_place_is_refused(call):
     with pytest.raises(TypeError, match="wrong arguments"):
         eval(f"trepl.{call}", {"trepl": trepl, "x": trepl.ones(2, 2)})
+
+
+@pytest.mark.parametrize("name", ["erfinv", "ndtri"])
+def test_an_inverse_in_float32_is_the_rounded_double(name, device):
+    points = np.concatenate([PROBABILITIES, np.linspace(-1, 1, 4001)]).astype(np.float32)
+    ours = getattr(trepl.special, name)(trepl.tensor(points, device=device)).cpu().numpy()
+    exact = getattr(torch.special, name)(torch.tensor(points).double()).numpy()
+    np.testing.assert_allclose(ours, exact, rtol=6.1e-8, atol=1e-45)

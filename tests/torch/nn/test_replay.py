@@ -59,7 +59,9 @@ FLOATS = [0.1, 0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7]
 
 
 @pytest.fixture(autouse=True)
-def empty_cache():
+def recording_at_the_second_call():
+    reset_cache(sightings=2)
+    yield
     reset_cache()
 
 

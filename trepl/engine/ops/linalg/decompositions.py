@@ -14,11 +14,14 @@ from trepl.engine.dispatch.registry import op, unlisted
 from trepl.engine.dispatch.return_types import named_results
 from trepl.engine.ops.linalg.lapack import (
     LinAlgError,
+    are_small,
     check_matrices,
     check_square_matrices,
     identity_like,
     on_host,
     permutation_matrix,
+    small_cholesky,
+    small_lu,
 )
 from trepl.engine.ops.linalg.solvers import solve_triangular
 from trepl.engine.ops.shape.cat_split import cat
@@ -59,7 +62,9 @@ def cholesky(A: Tensor, *, upper: bool = False) -> Tensor:
         halfway = solve_triangular(result.mT, (lower + lower.tril(-1).mT) / 2, upper=True)
         return solve_triangular(result, halfway, upper=False, left=False)
 
-    (result,) = on_host(_numpy_cholesky, [A._view.shape], A=A)
+    result = small_cholesky(A) if are_small(A) else None
+    if result is None or result.isnan().any():  # LAPACK reports a failure.
+        (result,) = on_host(_numpy_cholesky, [A._view.shape], A=A)
     return record("cholesky", result, (A,), (gradient,))
 
 
@@ -144,8 +149,11 @@ def _lu_gradient(grad: Tensor, result: Tensor, pivots: Tensor) -> Tensor:
 def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
     check_matrices(A=A)
     checks.require(pivot, "rows are always pivoted", pivot=pivot)
-    packed, swaps = on_host(_lu_batched, [A._view.shape, _diagonal_shape(A)], A=A)
-    pivots = swaps.int()
+    if are_small(A):
+        packed, pivots = small_lu(A)
+    else:
+        packed, swaps = on_host(_lu_batched, [A._view.shape, _diagonal_shape(A)], A=A)
+        pivots = swaps.int()
     return record("lu", packed, (A,), (_lu_gradient,), pivots=pivots), pivots
 
 

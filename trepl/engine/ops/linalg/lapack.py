@@ -1,4 +1,5 @@
 """The bridge to LAPACK. Factorisations run on the host through NumPy, whatever the device.
+Small matrices on the CPU have kernels of their own, for the commonest routines.
 
 The routines under LAPACK's own names serve Torch7's API. They take one matrix and have no gradient.
 """
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from trepl import native
 from trepl.core import dtypes, replay
 from trepl.core.arrays import QUIET, Array, cast
 from trepl.core.errors import TensorError, TensorTypeError
@@ -22,7 +24,11 @@ from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
 
+if native.is_available:
+    from trepl.cpu.compiled import elimination
+
 _REASON_BYTES = 128
+_SMALL_MATRIX = 1024  # Elements. Beyond, LAPACK's blocks make up for the cost of calling it.
 
 replay.describe_constants(type(np.linalg.inv))  # NumPy's functions have a class of their own.
 
@@ -62,6 +68,13 @@ def check_system(**operands: Tensor) -> None:
         raise checks.size_mismatch(**operands)
 
 
+def system_batch(A: Tensor, B: Tensor) -> Shape:
+    """The batch dimensions of the solution of a system that has been checked."""
+    batch = checks.broadcast((A._view.shape[:-2], B._view.shape[:-2]))
+    assert batch is not None
+    return batch
+
+
 @replay.host_call(has_effects=False)
 def _run_routine(routine: Callable[..., Any], reason: View, count: int, *arguments: Any) -> None:
     """The arguments are `count` outputs and then the routine's own. A failure writes `reason`."""
@@ -95,6 +108,43 @@ def on_host(
     return [wrap(result) for result in results]
 
 
+def are_small(*matrices: Tensor) -> bool:
+    """Whether the kernels of `elimination` serve them."""
+    views = [each._view for each in matrices]
+    return native.is_available and all(
+        view.storage.backend is CPU and prod(view.shape[-2:]) <= _SMALL_MATRIX for view in views
+    )
+
+
+def _working_copy(matrices: View) -> View:
+    """In float64, as NumPy's LAPACK works too."""
+    return primitives.cloned(matrices, dtypes.float64)
+
+
+def small_lu(A: Tensor) -> tuple[Tensor, Tensor]:
+    """The packed factors, and the pivots."""
+    shape, packed = A._view.shape, _working_copy(A._view)
+    pivots = primitives.allocate((*shape[:-2], min(shape[-2:])), dtypes.int32, CPU)
+    elimination.lu_factor(packed, pivots)
+    return wrap(primitives.converted(packed, A.dtype)), wrap(pivots)
+
+
+def small_cholesky(A: Tensor) -> Tensor:
+    """It has a NaN unless A is positive definite."""
+    factor = _working_copy(A._view)
+    elimination.cholesky(factor)
+    return wrap(primitives.converted(factor, A.dtype))
+
+
+def small_triangular_solution(A: Tensor, B: Tensor, upper: bool, unitriangular: bool) -> Tensor:
+    batch, square = system_batch(A, B), A._view.shape[-2:]
+    triangles = primitives.converted(A._view, dtypes.float64).broadcast_to(batch + square)
+    triangles = primitives.reshaped(triangles, (prod(batch), *square))
+    solution = _working_copy(B._view.broadcast_to(batch + B._view.shape[-2:]))
+    elimination.substitute(solution, triangles, upper, unitriangular)
+    return wrap(primitives.converted(solution, B.dtype))
+
+
 def identity_like(matrix: Tensor, size: int) -> Tensor:
     return eye(size, dtype=matrix.dtype, device=matrix.device)
 
@@ -115,7 +165,11 @@ def permutation_matrix(pivots: Tensor, packed: Tensor) -> Tensor:
     """The P of P @ L @ U, from the pivots of an LU factorisation."""
     size = packed.size(-2)
     shape = *pivots._view.shape[:-1], size, size
-    return on_host(_swapped_identities, [shape], size, pivots=pivots.to(packed.dtype))[0]
+    if not are_small(packed) or size * size > _SMALL_MATRIX:
+        return on_host(_swapped_identities, [shape], size, pivots=pivots.to(packed.dtype))[0]
+    matrices = _working_copy(identity_like(packed, size)._view.broadcast_to(shape))
+    elimination.swap_columns(matrices, primitives.contiguous(pivots._view))
+    return wrap(primitives.converted(matrices, packed.dtype))
 
 
 def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:

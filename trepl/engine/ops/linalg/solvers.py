@@ -8,12 +8,15 @@ from trepl.core import dtypes
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import op, publish, unlisted
 from trepl.engine.ops.linalg.lapack import (
+    are_small,
     check_matrices,
     check_square_matrices,
     check_system,
     identity_like,
     on_host,
     permutation_matrix,
+    small_triangular_solution,
+    system_batch,
 )
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -29,9 +32,7 @@ def _solve(A: Tensor, B: Tensor) -> Tensor:
         lambda grad, A, result: -_solve(A.mT, grad) @ result.mT,
         lambda grad, A: _solve(A.mT, grad),
     )
-    batch = checks.broadcast((A._view.shape[:-2], B._view.shape[:-2]))
-    assert batch is not None
-    (result,) = on_host(np.linalg.solve, [batch + B._view.shape[-2:]], A=A, B=B)
+    (result,) = on_host(np.linalg.solve, [system_batch(A, B) + B._view.shape[-2:]], A=A, B=B)
     return record("solve", result, (A, B), gradients, A=A)
 
 
@@ -45,6 +46,20 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     return _solve(A, B) if left else _solve(A.mT, B.mT).mT
 
 
+def _substitute(A: Tensor, B: Tensor, upper: bool, unitriangular: bool) -> Tensor:
+    check_system(A=A, B=B)
+
+    def grad_sides(grad: Tensor, A: Tensor) -> Tensor:
+        return _substitute(A.mT, grad, not upper, unitriangular)
+
+    def grad_triangle(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
+        whole, first = -grad_sides(grad, A) @ result.mT, int(unitriangular)
+        return whole.triu(first) if upper else whole.tril(-first)
+
+    result = small_triangular_solution(A, B, upper, unitriangular)
+    return record("solve_triangular", result, (A, B), (grad_triangle, grad_sides), A=A)
+
+
 @unlisted(out=True)
 def solve_triangular(
     A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
@@ -54,6 +69,8 @@ def solve_triangular(
     check_matrices(B=B)
     if not left:
         return solve_triangular(A.mT, B.mT, upper=not upper, unitriangular=unitriangular).mT
+    if are_small(A, B) and (unitriangular or A.detach().diagonal(0, -2, -1).all()):
+        return _substitute(A, B, upper, unitriangular)  # LAPACK reports a singular one.
     if not upper:
         # Elimination on an upper triangle swaps no rows: it is plain back substitution.
         A, B = A.flip(-2, -1), B.flip(-2)

@@ -5,12 +5,16 @@ Those that have no kernel of their own are composed from the others in float64.
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from trepl.core import dtypes
+from trepl.core.codegen.formula import c_expression
+from trepl.core.dtypes import dtype as DType
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.pointwise import Call, binary, pointwise, real, unary
 from trepl.engine.dispatch.registry import op, unlisted
@@ -99,12 +103,14 @@ def _sinc_gradient(grad: Tensor, a: Tensor, result: Tensor) -> Tensor:
     return grad * series.where(is_near, (angle.cos() - result) / a.masked_fill(is_near, 1))
 
 
+# A tiny angle stands for 0, since a `sin` under a condition would not be vectorised.
+_SINC_ANGLE = f"(a == 0 ? (T)1e-30 : a * (T){math.pi!r})"
 unary(
     "sin(pi x) / (pi x), and 1 at 0.",
     real(
         "sinc",
         lambda a: np.where(a == 0, 1, np.sin(a * math.pi) / (a * math.pi)),
-        f"a == 0 ? (T)1 : sin(a * (T){math.pi!r}) / (a * (T){math.pi!r})",
+        f"sin({_SINC_ANGLE}) / {_SINC_ANGLE}",
         _sinc_gradient,
     ),
 )
@@ -146,42 +152,64 @@ def _log_erfc(x: Tensor) -> Tensor:
     return (series.log() - (far * _SQRT_PI).log() - far * far).where(is_far, near.erfc().log())
 
 
-def _inverse_erfc(tail: Tensor) -> Tensor:
-    """For a tail in [0, 1]. Winitzki's estimate has three digits; each Newton step doubles them."""
-    logarithm = (tail * (2 - tail)).log()
-    middle = 2 / (math.pi * 0.147) + logarithm / 2
-    x = ((middle * middle - logarithm / 0.147).sqrt() - middle).clamp_min(0).sqrt()
-    for _ in range(3):
+# Chebyshev fits, in rising powers and good to 2e-10. With w = -log(1 - y**2), the first
+# is of erfinv(y) / y in w, up to 6.25. Beyond, the second is of erfinv(y) / sqrt(w) in w**-0.25.
+_CENTRE = (
+    0.88622692539812, 0.23201367048279, 0.011549294788346, -0.0023348790583813,
+    -0.00012859009316981, 4.7415001425473e-05, 1.2574549393449e-06, -5.2509986765315e-07,
+    -2.5083051537597e-07, 8.6247621725948e-08, -1.1312301308265e-08, 6.5709198617865e-10,
+    7.5227026544045e-13, -2.0627267247207e-12, 7.6569330922306e-14,
+)  # fmt: skip
+_TAILS = (
+    0.96028080350996, 1.8949116306094, -41.892917283209, 569.65720251227, -5336.2272405784,
+    36461.141582474, -188134.75287588, 747769.85194279, -2313679.0409666, 5591444.0702634,
+    -10519520.567773, 15245459.570082, -16685503.932461, 13332188.848258, -7334767.8486314,
+    2482413.0123162, -389380.0005522,
+)  # fmt: skip
+
+
+def _polynomial(x: Any, coefficients: Sequence[float]) -> Any:
+    return functools.reduce(lambda total, each: total * x + each, reversed(coefficients))
+
+
+def _erfinv_fit(y: Any, w: Any, root: Any) -> Any:
+    far = _polynomial(root, _TAILS) / (root * root)
+    return np.where(w < 6.25, y * _polynomial(w, _CENTRE), far)
+
+
+_ERFINV_FIT = real("erfinv", _erfinv_fit, c_expression(_erfinv_fit, "abc"), operands="abc")
+
+
+def _inverse_erf(y: Tensor, tail: Tensor, wanted: DType) -> Tensor:
+    """In float64. `tail` is 1 - |y|, which may have digits that y has lost."""
+    size, w = y.abs(), -(tail * (2 - tail)).log()
+    x = _ERFINV_FIT(size, w, w.sqrt().rsqrt())
+    if wanted is dtypes.float64:  # A step of Newton's doubles the digits.
         log_value = _log_erfc(x)
-        x = x + (log_value - tail.log()) * (log_value + x * x).exp() * (_SQRT_PI / 2)
-    return x.masked_fill(tail == 0, math.inf)
-
-
-def _erfinv(y: Tensor) -> Tensor:
-    x = _inverse_erfc(1 - y.detach().abs()).copysign(y.detach())
-    # 1 - y has lost the digits of a small y, which one step on erf itself brings back.
-    x = (x - (x.erf() - y.detach()) * (x * x).exp() * (_SQRT_PI / 2)).where(y.abs() < 0.5, x)
-    gradient = lambda grad, result: grad * (result * result).exp() * (_SQRT_PI / 2)  # noqa: E731
-    return record("erfinv", x, (y,), (gradient,))
+        outer = (tail.log() - log_value) * (log_value + x * x).exp()
+        inner = (x.erf() - size) * (x * x).exp()
+        x = x - inner.where(size < 0.5, outer).masked_fill(tail == 0, 0) * (_SQRT_PI / 2)
+    return x.copysign(y)
 
 
 @op(out="casting", in_place=True)
 def erfinv(input: Tensor) -> Tensor:
     """The inverse of `erf`."""
-    return _in_float64(_erfinv, input)
-
-
-def _ndtri(p: Tensor) -> Tensor:
-    tail = 2 * p.detach().minimum(1 - p.detach())
-    x = (_SQRT_2 * _inverse_erfc(tail)).copysign(p.detach() - 0.5)
-    gradient = lambda grad, result: grad * (result**2 / 2).exp() * (_SQRT_2 * _SQRT_PI)  # noqa: E731
-    return record("ndtri", x, (p,), (gradient,))
+    wide, wanted = input.double(), promotion.floating(input.dtype)
+    y = wide.detach()
+    x = _inverse_erf(y, 1 - y.abs(), wanted)
+    gradient = lambda grad, result: grad * (result * result).exp() * (_SQRT_PI / 2)  # noqa: E731
+    return record("erfinv", x, (wide,), (gradient,)).to(wanted)
 
 
 @unlisted(out="casting")
 def ndtri(input: Tensor) -> Tensor:
     """The inverse of `ndtr`."""
-    return _in_float64(_ndtri, input)
+    wide, wanted = input.double(), promotion.floating(input.dtype)
+    p = wide.detach()
+    x = _SQRT_2 * _inverse_erf(2 * p - 1, 2 * p.minimum(1 - p), wanted)
+    gradient = lambda grad, result: grad * (result**2 / 2).exp() * (_SQRT_2 * _SQRT_PI)  # noqa: E731
+    return record("ndtri", x, (wide,), (gradient,)).to(wanted)
 
 
 @unlisted(out="casting")
