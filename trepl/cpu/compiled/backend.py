@@ -1,5 +1,7 @@
 """The Backend protocol on the CPU, by C kernels. Memory and transfers are NumPy's."""
 
+import ctypes
+from functools import cache
 from typing import Any
 
 from trepl.core.process.low_memory import CHECK_THRESHOLD
@@ -7,9 +9,23 @@ from trepl.cpu.backend import NumpyBackend
 from trepl.cpu.compiled import gemm, indexing, pointwise, reductions, sampling, scans, sorting
 from trepl.native import extension
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From <malloc.h>.
+_MAPPED_FROM = 1 << 16  # Bytes. From about here, glibc may give a block back to the system.
+
+
+@cache
+def _tune_malloc() -> None:
+    """By default glibc gives a training step's temporaries back, and they page-fault in anew."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "gnu_get_libc_version"):
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+
 
 class CompiledBackend(NumpyBackend):
     def new_buffer(self, nbytes: int) -> Any:
+        if nbytes >= _MAPPED_FROM:
+            _tune_malloc()
         small = nbytes < CHECK_THRESHOLD
         return extension.HostBuffer(nbytes) if small else super().new_buffer(nbytes)
 

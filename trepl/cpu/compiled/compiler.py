@@ -20,9 +20,8 @@ from trepl.cpu.compiled.instruction_sets import FLAGS
 if TYPE_CHECKING:
     from trepl.core.codegen.background import Build
 
-_WORTHWHILE = (
-    1 << 26
-)  # Passes over an element that compiled C would have spared: some milliseconds.
+# Passes over an element that compiled C would have spared: some milliseconds.
+_WORTHWHILE = 1 << 26
 _LEAST_USES = 3
 _POLL_SECONDS = 0.02
 _KERNELS = os.path.join(os.path.dirname(__file__), "kernels")

@@ -1,8 +1,7 @@
 """Launching the interpreter, and changing to compiled C for a formula that is used heavily."""
 
-import ctypes
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 
 from trepl.core.dtypes import dtype
 from trepl.cpu.compiled import compiler
@@ -12,16 +11,6 @@ from trepl.cpu.compiled.library import SCALAR_CODES, TASK_SIZE, prebuilt
 from trepl.native import extension
 
 LEAST_PASSES = 2  # A single one is what the compiler would make of it too.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # From <malloc.h>.
-
-
-@cache
-def _tune_malloc() -> None:
-    """By default glibc gives a training step's temporaries back, and they page-fault in anew."""
-    libc = ctypes.CDLL(None)
-    if hasattr(libc, "gnu_get_libc_version"):
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 class Kernel:
@@ -31,8 +20,7 @@ class Kernel:
         self.task, self.scalars, self.code = prebuilt(task), SCALAR_CODES[compute], code
 
     def launch(self, tiling: bytes, tasks: int, count: int) -> extension.HostLaunch:
-        if is_large := count >= TASK_SIZE:
-            _tune_malloc()
+        is_large = count >= TASK_SIZE
         return extension.HostLaunch(self.task, self.code + tiling, tasks, self.scalars, is_large)
 
 
