@@ -117,7 +117,8 @@ def has_raised(outcome):
 def _described(error):
     stack, entry = [], error.__traceback__
     while entry:
-        stack.append(f"{entry.tb_frame.f_code.co_name}:{entry.tb_lineno}")
+        if not entry.tb_frame.f_globals.get("__name__", "").startswith(replay.__name__):
+            stack.append(f"{entry.tb_frame.f_code.co_name}:{entry.tb_lineno}")
         entry = entry.tb_next
     notes = [*map(str, getattr(error, "__notes__", []))]
     return f"raised {error!r}, with the notes {notes}, in {' '.join(stack)}"

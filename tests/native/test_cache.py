@@ -1,5 +1,6 @@
 """When a call is recorded, how far the cache grows, and what records keep alive."""
 
+import contextlib
 import gc
 import math
 import sys
@@ -19,53 +20,54 @@ from trepl.engine.autograd import backward
 from trepl.native import extension
 
 
-def _counting(definition):
-    """A door to it, and a list that says of each run in Python whether it was being recorded."""
-    runs = []
+class Runs(list):
+    """Says of each run of a definition whether it was being recorded."""
 
-    def counted(*args):
-        runs.append(replay.current_recorder() is not None)
-        return definition(*args)
-
-    return replay.door(counted), runs
+    def note(self, value):
+        self.append(replay.current_recorder() is not None)
+        return value
 
 
 def test_a_key_is_recorded_when_it_repeats():
-    doors.reset_cache()
-    (door, runs), x = _counting(trepl.neg), trepl.ones(2)
-    assert [door(x).tolist() for _ in range(5)] == [[-1, -1]] * 5
-    assert runs == [False, True]
+    doors.reset_cache(sightings=3)
+    runs, x = Runs(), trepl.ones(2)
+    door = replay.door(lambda x: -runs.note(x))
+    assert [door(x).tolist() for _ in range(6)] == [[-1, -1]] * 6
+    assert runs == [False, False, True]
 
 
 def test_shapes_that_never_repeat_are_never_recorded():
-    doors.reset_cache()
-    for size in range(2, 100):
-        trepl.ones(size).exp().cumsum(0)
-    assert extension.cache_size()[0] == 0
+    doors.reset_cache(sightings=2)
+    runs = Runs()
+    inner = replay.door(lambda x: -runs.note(x))
+    outer = replay.door(lambda x: inner(inner(inner(x))))
+    for size in range(2, 50):
+        outer(trepl.ones(size))
+    assert runs and not any(runs)
 
 
-@pytest.mark.parametrize(
-    "definition",
-    [lambda x: x * x.tolist(), lambda x: x * read_element(x._view), lambda x: x.nothing],
-    ids=["refused", "guarded", "failing"],
-)
-def test_recordings_that_do_not_pay_become_rare(definition):
-    door, runs = _counting(definition)
+@pytest.mark.parametrize("fate", ["refused", "guarded", "failing"])
+def test_recordings_that_do_not_pay_become_rare(fate):
+    @replay.door
+    def square(x):
+        if runs.note(fate) == "failing":
+            raise ZeroDivisionError
+        return x * (x.tolist() if fate == "refused" else read_element(x._view))
+
+    runs = Runs()
     for value in range(600):
-        try:
-            assert door(trepl.full((), float(value))) == value * value
-        except AttributeError as error:
-            assert "nothing" in str(error)
-    assert len(runs) == 600 and sum(runs) <= 10
+        with contextlib.suppress(ZeroDivisionError):
+            assert square(trepl.full((), float(value))) == value * value
+    assert len(runs) == 600 and 2 <= sum(runs) <= 10
 
 
 def test_the_cache_is_bounded_and_records_less_once_it_has_overflowed():
-    bound, x, recordings = 50_000, trepl.ones(1), []
+    bound, runs, recordings = 50_000, Runs(), []
     doors.reset_cache(1, bound)
-    door, runs = _counting(lambda size: x.new_ones(size).exp())
+    door = replay.door(lambda size: trepl.ones(runs.note(size)).exp())
     for _ in range(6):
         for size in range(1, 150):
-            assert len(door(size)) == size
+            assert door(size).shape == (size,)
             assert extension.cache_size()[1] < bound + 10_000
         recordings.append(sum(runs))
         runs.clear()

@@ -194,11 +194,11 @@ def test_ctrl_c_at_any_point_of_a_recording_leaves_the_engine_working(stride):
 
 def test_ctrl_c_stops_a_replay_between_its_kernels():
     def count_up(x):
-        for _ in range(2000):
+        for _ in range(1000):
             x.add_(1)
         return x
 
-    door, x = replay.door(count_up), trepl.zeros(100_000)
+    door, x = replay.door(count_up), trepl.zeros(400_000)
     door(x)
     handler = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
@@ -207,7 +207,7 @@ def test_ctrl_c_stops_a_replay_between_its_kernels():
             door(x)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0), signal.signal(signal.SIGVTALRM, handler)
-    assert not names and 2000 <= x.min() == x.max() < 4000
+    assert not names and 1000 <= x.min() == x.max() < 2000
     assert extension.replay_numbers()[0] == extension.replay_numbers()[1]
 
 

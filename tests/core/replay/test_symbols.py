@@ -2,6 +2,8 @@
 
 import math
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -21,7 +23,7 @@ FLOATS += [math.inf, -math.inf, math.nan]
 # `x` is 4 by 4, `n` is the number, and `y` is a copy of `x` that is no leaf.
 ARITHMETIC = """
     x + n; n - x; x * n; x / n; n / x; x // n; n // x; x % n; n % x; x ** n; n ** x; x == n; x < n
-    x >= n; x & n; x << n; x.add(x, alpha=n); x.sub(n, alpha=n); x.rsub(n); x.fmod(n)
+    x >= n; x & n; x << n; x.add(x, alpha=n); x.sub(n, alpha=n); torch.rsub(x, n); x.fmod(n)
     x.div(n, rounding_mode="trunc"); x.div(n, rounding_mode="floor"); x.clamp(n); x.clamp(1, n)
     x.clamp(max=n); x.lerp(y * 2, n); x.addcmul(x, x, value=n); x.addcdiv(x, x, value=n)
     x.copysign(n); x.xlogy(n); x.float_power(n); x.logit(n); x.nan_to_num(n); x.round(decimals=n)
@@ -33,7 +35,14 @@ ARITHMETIC = """
     y.__setitem__(0, [n] * 4); F.leaky_relu(x, n); F.elu(x, n); F.hardtanh(x, -1, n)
     F.softplus(x, n); F.threshold(x, n, n); F.dropout(x, n); F.softshrink(x, n)
     F.smooth_l1_loss(x, y * 2, beta=n); F.normalize(x, eps=n); x.addmm(x, x, beta=n); x.norm(n)
-    y.uniform_(0, n); y.normal_(n); y.bernoulli_(n)
+    y.uniform_(0, n); y.normal_(n); y.bernoulli_(n); torch.tensor(n)
+    torch.tensor([[n, 1], [True, n]]); x.new_tensor((n, 0.5)); torch.as_tensor([n, x[0, 1]])
+    torch.tensor([n], dtype=x.dtype, requires_grad=True); x.addmm(x, x, alpha=n)
+    x[0].addr(x[1], x[2], beta=n); torch.bernoulli(x, n); torch.normal(n, 1.0, (3,)); F.celu(x, n)
+    F.hardshrink(x, n); F.gumbel_softmax(x, n); F.alpha_dropout(x, n, True)
+    F.dropout(y, n, inplace=True); F.huber_loss(x, y * 2, delta=n)
+    F.cross_entropy(x, x.argmax(1), label_smoothing=n); F.leaky_relu_(y, n)
+    F.batch_norm(x, y.detach()[0], y.detach()[1], None, None, True, n); F.layer_norm(x, (4,), eps=n)
 """
 POSITIONS = """
     x[n]; x[:, n]; x[n, n]; x[n:]; x[:n]; x[::n]; x[n:n + 2]; x[1:n, n:]; x[..., None, n]; x[n:][0]
@@ -43,7 +52,7 @@ POSITIONS = """
     x.narrow(0, torch.tensor(n), 1); x[n].sum(); x[n].clone(); x[n] @ x; x[n] * x[1]; x[n:].t()
     x[n].storage_offset(); x[n].as_strided((2,), (1,)); x[n].view(2, 2); x[n].is_set_to(x[1])
     x[n].view(torch.int16); x.view(-1)[n:n + 4].view(torch.int64); x[n].diag(); x[n].unbind()
-    x[n].detach().resize_(8)[:4]; torch.cat([x[n], x[1]]); x[n, 1].item(); x[n].split(3)
+    x[n].detach().resize_(8).zero_(); torch.cat([x[n], x[1]]); x[n, 1].item(); x[n].split(3)
     y.__setitem__(n, 7); y.__setitem__(n, y[1]); y.__setitem__((n, [0, 1]), 7); y[n].mul_(y[1])
     y.__setitem__(slice(n), 7); y.__setitem__(slice(n, None), x[0]); y[n].add_(x[0])
     y[:, n].copy_(y[1]); y.view(-1)[n:n + 4].add_(y[0]); y[n].unsqueeze_(0)
@@ -118,7 +127,7 @@ def test_an_error_shows_a_symbol_as_it_shows_the_number(expression):
 
 
 def test_a_storage_that_grows_gets_a_number_for_its_size():
-    _sweep("x[n].detach().resize_(64)[:4]", [0, 1, 2, 3], trepl.float32, "cpu", [0])
+    _sweep("x[n].detach().resize_(64).zero_()", [0, 1, 2, 3], trepl.float32, "cpu", [0])
 
 
 def test_a_number_that_has_changed_is_replayed_at_any_value():
@@ -141,3 +150,10 @@ def test_no_symbol_outlives_its_recording():
                 kept.append((error.args, vars(error)))
     doors.reset_cache()
     assert len(replays.live_symbols()) == before
+
+
+@pytest.mark.slow
+def test_a_gpu_that_a_symbol_names_is_opened_with_its_number():
+    code = "import trepl\nfor n in [0] * 20 + [1]: x = trepl.tensor(1.0, device=n)\n"
+    code += "print(type(x.device.index).__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "int"
