@@ -27,7 +27,7 @@ def rows(*arguments):
 @pytest.mark.parametrize(
     "words",
     [
-        ["tiny MLP, SGD", "gather", "fused"],
+        ["exp", "gather", "fused"],
         pytest.param(["tiny", "large", "fused", "training"], marks=pytest.mark.exhaustive),
     ],
 )
