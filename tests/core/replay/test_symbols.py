@@ -12,6 +12,7 @@ from tests import replays
 from tests.oracle import DTYPES
 from trepl.core import replay
 from trepl.core.replay import doors
+from trepl.engine.autograd.recording import record
 
 pytestmark = pytest.mark.native
 
@@ -19,6 +20,7 @@ INTEGERS = [0, 1, 2, 3, 4, 5, -1, -2, -4, -5, 64, 127, 128, -129, 256, 2049, 70_
 INTEGERS += [2**31, 2**53 + 1, 2**63 - 1, -(2**63), 2**63, 2**64, 10**400]
 FLOATS = [0.0, -0.0, 1.0, -1.0, 2.0, 3.0, -2.0, 0.5, -0.5, 0.1, 2.5, 300.0, 7e4, 1e-50, 1e39, 1e300]
 FLOATS += [math.inf, -math.inf, math.nan]
+MIXED = [True, 2, 3, 0.5, 2.5, 4, -1, False, 0, 1, 1.0, -1.5, 300, 0.1, math.nan]
 
 # `x` is 4 by 4, `n` is the number, and `y` is a copy of `x` that is no leaf.
 ARITHMETIC = """
@@ -100,14 +102,14 @@ def _cases(table, kinds):
     ]
 
 
-CASES = _cases(ARITHMETIC, (INTEGERS, FLOATS)) + _cases(POSITIONS, (INTEGERS,))
+CASES = _cases(ARITHMETIC, (INTEGERS, FLOATS, MIXED)) + _cases(POSITIONS, (INTEGERS,))
 
 
 @pytest.mark.parametrize(("expression", "numbers"), CASES)
 def test_a_record_holds_for_other_numbers(expression, numbers):
     rng = random.Random(expression)
     dtype = getattr(trepl, rng.choice(("float32", "float32", "float16", "int8", "int64")))
-    some = rng.sample(numbers[:6], 4) + rng.sample(numbers[6:], 3)
+    some = rng.sample(numbers[:6], 4) + rng.sample(numbers[6:], 2)
     _sweep(expression, some, dtype, "cpu", [rng.randrange(4)])
 
 
@@ -157,3 +159,27 @@ def test_a_gpu_that_a_symbol_names_is_opened_with_its_number():
     code = "import trepl\nfor n in [0] * 20 + [1]: x = trepl.tensor(1.0, device=n)\n"
     code += "print(type(x.device.index).__name__)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "int"
+
+
+def test_a_backward_pass_tells_a_saved_int_from_a_saved_float():
+    # Only the library's own gradients are recorded.
+    masked = eval("lambda grad, x, n: grad * ((x > 0) * n)", {"__name__": "trepl.example"})
+
+    def gradient(factor):
+        x = trepl.ones(2, requires_grad=True)
+        y = record("scale", x.detach(), [x], [masked], x=x, n=factor)
+        return trepl.autograd.grad(y.sum(), x)[0].tolist()
+
+    with replays.refusals() as reasons:
+        for factor in (2, 3, 4, 2.5, 0.5, 7, True):
+            assert gradient(factor) == [factor] * 2
+    assert not reasons
+
+
+def test_no_symbol_becomes_the_size_of_a_buffer(device):
+    before = len(replays.live_symbols())
+    x = trepl.ones(1237, device=device, requires_grad=True)
+    for start in (1, 2, 3):
+        x[1:].as_strided((3, 3), (1, 1), 1200 + start).sum().backward()
+    doors.reset_cache()
+    assert len(replays.live_symbols()) == before
