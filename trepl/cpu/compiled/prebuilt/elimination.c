@@ -53,15 +53,14 @@ TASK(cholesky) {
   const int64_ size = plan[1];
   double *a = data[0];
   for (int64_ left = plan[0]; left--; a += size * size)
-    for (int64_ i = 0; i < size; i++) {
-      double *row = a + i * size;
-      for (int64_ j = 0; j <= i; j++) {
-        const double *above = a + j * size;
-        double rest = row[j];
-        for (int64_ k = 0; k < j; k++) rest -= row[k] * above[k];
-        row[j] = j < i ? rest / above[j] : rest > 0 ? sqrt(rest) : NAN;
+    for (int64_ j = 0; j < size; j++) {  // By columns, whose sums do not wait for each other.
+      double *top = a + j * size;
+      for (int64_ i = j; i < size; i++) {
+        double *row = a + i * size, rest = row[j];
+        for (int64_ k = 0; k < j; k++) rest -= row[k] * top[k];
+        if (i > j) row[j] = rest / top[j], top[i] = 0;
+        else row[j] = rest > 0 ? sqrt(rest) : NAN;
       }
-      for (int64_ j = i + 1; j < size; j++) row[j] = 0;
     }
 }
 
