@@ -168,6 +168,8 @@ class View:
 
 def allocate(backend: Backend, shape: Shape, dtype: dtype) -> View:
     """A contiguous view of a new, unwritten storage: `Backend.allocate`, for any real device."""
+    if recorders:
+        shape = tuple(map(int, shape))  # A size may be a symbol, and a record's memory is fixed.
     nbytes = prod(shape) * dtype.itemsize
     storage = Storage(backend, backend.new_buffer(nbytes), nbytes)
     if recorders and (recorder := replay.current_recorder()):

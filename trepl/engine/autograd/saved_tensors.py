@@ -102,12 +102,12 @@ class SavedTensor:
 
 
 class SavedNumber:
-    """It is in no key, so a backward pass is replayed though a factor or a position changes."""
+    """Its value is in no key, so backward is replayed though a factor or a position changes."""
 
-    __slots__ = ("number",)
+    __slots__ = ("kind", "number")
 
     def __init__(self, number: float) -> None:
-        self.number = number
+        self.kind, self.number = number.__class__, number
         if recorders:
             replay.note_new(self)
 
@@ -237,7 +237,7 @@ def _log_part(view: View) -> None:
 
 
 replay.describe(WriteLog)
-replay.describe(SavedNumber)
+replay.describe(SavedNumber, {"kind": Field.KEYED}, usual={"kind": float})
 replay.describe(
     SavedTensor,
     graph=dict.fromkeys(("view", "_node", "_slot"), Field.KEYED) | {"source": Field.EMPTY},

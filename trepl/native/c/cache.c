@@ -4,6 +4,7 @@
 
 #define TABLE_SIZE (1 << 15)  // Twice the most entries.
 #define SIGHTINGS (1 << 15)
+#define WAYS 4
 
 static Entry *table[TABLE_SIZE];
 static Py_ssize_t entries, records, nbytes, max_entries = TABLE_SIZE / 2, max_nbytes;
@@ -11,10 +12,12 @@ static int threshold;  // The sighting at which a call is recorded.
 static int overflows;
 
 // By hash alone: a collision only makes a recording early or late.
-static struct {
+typedef struct {
   uint32_t tag;
   uint16_t statement, count;
-} sightings[SIGHTINGS];
+} Sighting;
+
+static Sighting sightings[SIGHTINGS];
 
 uint64_t hash_of(const Call *call) {
   uint64_t hash = 0;
@@ -35,14 +38,29 @@ static Entry **place_of(const Call *call, uint64_t hash) {
 
 Entry *find_entry(const Call *call, uint64_t hash) { return *place_of(call, hash); }
 
+// In a full set the victim is chosen at random, so that no keys can evict each other for ever.
+static Sighting *sighting_of(uint64_t hash) {
+  static uint32_t random;
+  Sighting *set = &sightings[hash % (SIGHTINGS / WAYS) * WAYS], *unused = NULL;
+  for (Sighting *each = set; each < set + WAYS; each++) {
+    if (each->count && each->tag == hash >> 32) return each;
+    if (!each->count) unused = each;
+  }
+  random = random * 1664525 + 1013904223;
+  Sighting *fresh = unused ? unused : set + (random >> 16) % WAYS;
+  *fresh = (Sighting){.tag = hash >> 32};
+  return fresh;
+}
+
 // Sightings within one outermost call count once: its parts may repeat though it never does.
 // A program that overflows the cache must repeat a call more often, or it would only ever record.
 bool is_due(uint64_t hash, uint16_t statement) {
-  __typeof__(*sightings) *seen = &sightings[hash % SIGHTINGS];
-  if (seen->tag != hash >> 32) seen->tag = hash >> 32, seen->count = 1;
-  else if (seen->statement != statement && seen->count < UINT16_MAX) seen->count++;
+  Sighting *seen = sighting_of(hash);
+  if (!seen->count || seen->statement != statement) seen->count++;
   seen->statement = statement;
-  return seen->count >= threshold << overflows;
+  if (seen->count < threshold << overflows) return false;
+  seen->count = 0;
+  return true;
 }
 
 static void clear(void) {

@@ -109,16 +109,19 @@ def on_host(
 
 
 def are_small(*matrices: Tensor) -> bool:
-    """Whether the kernels of `elimination` serve them."""
-    views = [each._view for each in matrices]
-    return native.is_available and all(
-        view.storage.backend is CPU and prod(view.shape[-2:]) <= _SMALL_MATRIX for view in views
-    )
+    """Whether the kernels of `elimination` serve them: on every device, for the same pivots."""
+    sizes = (prod(each._view.shape[-2:]) for each in matrices)
+    return native.is_available and max(sizes) <= _SMALL_MATRIX
 
 
 def _working_copy(matrices: View) -> View:
-    """In float64, as NumPy's LAPACK works too."""
-    return primitives.cloned(matrices, dtypes.float64)
+    """On the host and in float64, as NumPy's LAPACK works too."""
+    return primitives.cloned(primitives.moved(matrices, CPU), dtypes.float64)
+
+
+def _result_like(like: Tensor, result: View, element: dtypes.dtype | None = None) -> Tensor:
+    converted = primitives.converted(result, element or like.dtype)
+    return wrap(primitives.moved(converted, like._view.storage.backend))
 
 
 def small_lu(A: Tensor) -> tuple[Tensor, Tensor]:
@@ -126,23 +129,23 @@ def small_lu(A: Tensor) -> tuple[Tensor, Tensor]:
     shape, packed = A._view.shape, _working_copy(A._view)
     pivots = primitives.allocate((*shape[:-2], min(shape[-2:])), dtypes.int32, CPU)
     elimination.lu_factor(packed, pivots)
-    return wrap(primitives.converted(packed, A.dtype)), wrap(pivots)
+    return _result_like(A, packed), _result_like(A, pivots, dtypes.int32)
 
 
 def small_cholesky(A: Tensor) -> Tensor:
     """It has a NaN unless A is positive definite."""
     factor = _working_copy(A._view)
     elimination.cholesky(factor)
-    return wrap(primitives.converted(factor, A.dtype))
+    return _result_like(A, factor)
 
 
 def small_triangular_solution(A: Tensor, B: Tensor, upper: bool, unitriangular: bool) -> Tensor:
     batch, square = system_batch(A, B), A._view.shape[-2:]
-    triangles = primitives.converted(A._view, dtypes.float64).broadcast_to(batch + square)
+    triangles = _working_copy(A._view).broadcast_to(batch + square)
     triangles = primitives.reshaped(triangles, (prod(batch), *square))
     solution = _working_copy(B._view.broadcast_to(batch + B._view.shape[-2:]))
     elimination.substitute(solution, triangles, upper, unitriangular)
-    return wrap(primitives.converted(solution, B.dtype))
+    return _result_like(B, solution)
 
 
 def identity_like(matrix: Tensor, size: int) -> Tensor:
@@ -168,8 +171,8 @@ def permutation_matrix(pivots: Tensor, packed: Tensor) -> Tensor:
     if not are_small(packed) or size * size > _SMALL_MATRIX:
         return on_host(_swapped_identities, [shape], size, pivots=pivots.to(packed.dtype))[0]
     matrices = _working_copy(identity_like(packed, size)._view.broadcast_to(shape))
-    elimination.swap_columns(matrices, primitives.contiguous(pivots._view))
-    return wrap(primitives.converted(matrices, packed.dtype))
+    elimination.swap_columns(matrices, primitives.contiguous(primitives.moved(pivots._view, CPU)))
+    return _result_like(packed, matrices)
 
 
 def geqrf(A: Tensor) -> tuple[Tensor, Tensor]:
