@@ -11,7 +11,7 @@ from trepl.core.process.interrupts import uninterrupted
 from trepl.core.strides import contiguous_strides, span
 from trepl.core.view import View
 from trepl.engine.autograd import undo_log
-from trepl.engine.autograd.grad_mode import enable_grad
+from trepl.engine.autograd.grad_mode import inference_mode
 from trepl.engine.autograd.graph import Leaf
 from trepl.engine.autograd.recording import check_writable_in_graph, node_of
 from trepl.engine.dispatch.registry import method, publish_in_place
@@ -124,7 +124,7 @@ def _define_in_place_view(take_view: Callable[..., Tensor], *aliases: str) -> No
         node = node_of(input)
         if node is None or isinstance(node, Leaf):
             return set_view(input, take_view(input, *args, **kwargs)._view)
-        with enable_grad():
+        with inference_mode(False):  # Under any mode, the graph must follow the new shape.
             result = take_view(input, *args, **kwargs)
         assert result._node
         input._view = result._view
