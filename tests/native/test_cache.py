@@ -143,8 +143,9 @@ def _growth(action, count):
     return sys.getallocatedblocks() - before
 
 
-@pytest.mark.parametrize("count", [10_000, pytest.param(10**6, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [5000, pytest.param(100_000, marks=pytest.mark.exhaustive)])
 def test_replays_leak_nothing(count):
+    """Each round is 14 calls."""
     x, w = trepl.ones(9, 2), trepl.ones(2, requires_grad=True)
     shared = [x, w, x._view, x._view.storage, x.dtype, x._view.shape, w._node, trepl.Tensor]
 

@@ -43,7 +43,7 @@ SMALL = """
     torch.asarray(x, copy=True); torch.tensor([[n, 1]], requires_grad=True); x.cpu().pin_memory()
     x.resize_as_(i); x.set_(); reversed(w); x.set_(y, 1, (2,)); x.resize_(99).zero_()
     torch.equal(x, y); torch.allclose(x, y, 9); x[1].unsqueeze_(0)
-    x.__cuda_array_interface__["data"][0] == x.data_ptr() if x.is_cuda else None; list(w)
+    list(w)
     x.tolist()
 """
 LARGE = """

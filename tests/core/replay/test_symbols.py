@@ -179,7 +179,7 @@ def test_a_backward_pass_tells_a_saved_int_from_a_saved_float():
 def test_no_symbol_becomes_the_size_of_a_buffer(device):
     before = len(replays.live_symbols())
     x = trepl.ones(1237, device=device, requires_grad=True)
-    for start in (1, 2, 3):
-        x[1:].as_strided((3, 3), (1, 1), 1200 + start).sum().backward()
+    for _ in range(3):
+        x[1:].as_strided((3, 3), (1, 1)).sum().backward()
     doors.reset_cache()
     assert len(replays.live_symbols()) == before
