@@ -22,6 +22,7 @@ test-quick: $(VENV)/.develop native
 test-full: checks
 	$(PYTEST) --every-sample --junitxml build/full.xml -o junit_family=legacy
 	$(RUN) -m scripts.write_coverage build/full.xml
+	TREPL_NATIVE=0 $(PYTEST) tests/opdb/test_opdb.py -k test_cpu
 	$(SANITIZED)
 
 test-sanitized: $(VENV)/.develop

@@ -84,7 +84,7 @@ _OPERANDS = {
     "embedding": lambda config: config.torch.nn.Embedding(_WIDTH, _WIDTH),
     "conv": lambda config: config.torch.nn.Conv1d(_BATCH, _BATCH, 3),
 }
-_CHECKED_CALLS = 5  # Enough that the last is replayed.
+_CHECKED_CALLS = 16  # Enough that the last is replayed.
 
 
 class Call(NamedTuple):

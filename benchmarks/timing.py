@@ -12,7 +12,7 @@ from benchmarks.workloads import Workload
 
 _ROUND_SECONDS = 0.1
 _SHORT_ROUND_SECONDS = 0.002
-_WARM_UP_CALLS = 10  # An operation is recorded at its second call, and replayed after that.
+_WARM_UP_CALLS = 16  # Enough that a call is recorded, with symbols for its numbers if they vary.
 _COOLDOWN_SECONDS = 0.05  # Idle threads spin for a while, and would slow the next worker.
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "coverage.md"
-PATHS = ("numpy", "compiled", "gpu")
+PATHS = ("prebuilt", "compiled", "gpu")
 
 INTRODUCTION = """\
 # Coverage
@@ -19,9 +19,9 @@ gradients: on contiguous and strided inputs, and through each alias, method, ope
 further than that from the float64 one, trepl's may be up to four times as far. Where PyTorch
 is [silently wrong](differences.md) in a narrow dtype, its result in a wider one is the oracle.
 
-**{agreeing} of {total} operations agree**, on {samples:,} samples, through NumPy, through
-compiled C, and on the GPU back end in the emulator. {refused} error inputs are refused on both
-devices.
+**{agreeing} of {total} operations agree**, on {samples:,} samples, through the CPU's prebuilt
+kernels, with its formulas as compiled C, and on the GPU back end in the emulator. {refused} error inputs
+are refused on both devices.
 
 ## Exceptions
 
@@ -29,7 +29,7 @@ devices.
 
 ## Samples that agree
 
-| operation | dtypes that PyTorch lacks | NumPy | compiled C | emulated GPU | errors |
+| operation | dtypes that PyTorch lacks | prebuilt | compiled C | emulated GPU | errors |
 | --- | --- | ---: | ---: | ---: | ---: |
 """
 
@@ -45,14 +45,14 @@ def main(report: Path) -> None:
         elif entry.attrib["name"] == "agreed":
             path, dtype = fields
             agreed[name][path] += int(count)
-            if path == "numpy" and count == "0":
+            if path == "prebuilt" and count == "0":
                 lacking[name].append(dtype)
 
     known = importlib.import_module("tests.opdb.exceptions")
     page = INTRODUCTION.format(
         agreeing=sum(all(counts[path] for path in PATHS) for counts in agreed.values()),
         total=len(refused),
-        samples=sum(counts["numpy"] for counts in agreed.values()),
+        samples=sum(counts["prebuilt"] for counts in agreed.values()),
         refused=sum(refused.values()),
         exceptions="\n".join(
             f"- {', '.join(f'`{name}`' for name in each.operations)}: {each.reason}"

@@ -8,12 +8,8 @@ import numpy as np
 import pytest
 
 import trepl
-from trepl import native
 
-pytestmark = [
-    pytest.mark.skipif(native.extension is None, reason="NumPy's functions stand in"),
-    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
-]
+pytestmark = [pytest.mark.native, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 # The greatest error in ulps, with FMA or without.
 ULPS = {

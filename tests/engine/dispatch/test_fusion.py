@@ -22,7 +22,7 @@ CHAINS = {
 }
 
 
-@pytest.fixture(params=["numpy", "compiled", pytest.param("cuda", marks=pytest.mark.slow)])
+@pytest.fixture(params=["interpreted", "compiled", pytest.param("cuda", marks=pytest.mark.slow)])
 def place(request):
     if request.param == "compiled":
         request.getfixturevalue("compiled")

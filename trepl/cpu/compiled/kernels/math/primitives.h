@@ -92,7 +92,9 @@ INLINE real F(scale)(real x, word n) { return F(scale_by_biased)(x, n + 2 * EXPO
 INLINE real F(alternate_terms)(real square, const real *terms, int count) {
   const int last = (count - 1) / 2;
   real sum = terms[2 * last];
+#ifndef __clang__  // It unrolls by itself, and with the pragma it would not vectorise the caller.
 #pragma GCC unroll 16
+#endif
   for (int k = last - 1; k >= 0; k--) sum = F(mad)(sum, square, terms[2 * k]);
   return sum;
 }
