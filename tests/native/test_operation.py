@@ -171,7 +171,8 @@ def test_ctrl_c_at_any_point_of_a_recording_leaves_the_engine_working(stride):
 
     def interrupt(frame, event, _):
         nonlocal countdown
-        if event in ("call", "return") and not (countdown := countdown - 1):
+        is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR  # Closing one drops errors.
+        if event in ("call", "return") and not is_generator and not (countdown := countdown - 1):
             raise KeyboardInterrupt
 
     for moment in range(1, 10_000, stride):

@@ -145,7 +145,8 @@ class Case:
         ):
             args, kwargs = self.varied(Variation("same", False, 0))
             with contextlib.suppress(TensorError), trepl.device(self.device):
-                forms["out="] = _with_out(main, main(trepl, *args, **kwargs))
+                if tensors_in(model := main(trepl, *args, **kwargs), trepl):
+                    forms["out="] = _with_out(main, model)
         return forms
 
     def check(self, form, rng):
