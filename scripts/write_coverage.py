@@ -20,8 +20,8 @@ further than that from the float64 one, trepl's may be up to four times as far. 
 is [silently wrong](differences.md) in a narrow dtype, its result in a wider one is the oracle.
 
 **{agreeing} of {total} operations agree**, on {samples:,} samples, through the CPU's prebuilt
-kernels, with its formulas as compiled C, and on the GPU back end in the emulator. {refused} error inputs
-are refused on both devices.
+kernels, with its formulas as compiled C, and on the GPU back end in the emulator.
+{refused} error inputs are refused on both devices.
 
 ## Exceptions
 

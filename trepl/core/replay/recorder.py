@@ -52,6 +52,7 @@ class Recorder:
         self._bases: dict[int, int] = {}  # The same, as a launch takes them.
         self._slots: dict[tuple[int, str], Any] = {}
         self._touched: set[int] = set()  # The ids of the storages that kernels have been given.
+        self._has_touched_borrowed = False
         self._allocated = self._work = 0
         numbers = []
         for register, each in enumerate(inputs):
@@ -197,8 +198,8 @@ class Recorder:
         if code and view.storage.backend.device.type == "cpu":
             # An argument's element is read before any launch, so that a guard may follow a write.
             storage = view.storage
-            is_early = id(view) in self._registers and not storage.borrowed
-            is_early = is_early and id(storage) not in self._touched
+            may_be_written = id(storage) in self._touched or self._has_touched_borrowed
+            is_early = id(view) in self._registers and not (may_be_written or storage.borrowed)
             symbol = program.element_symbol(self._memory(view), code, value, is_early)
         else:
             symbol = Symbol(program, program.call(load, self._arguments([view])), value, False)
@@ -223,7 +224,9 @@ class Recorder:
             self.thread = thread
 
     def _arguments(self, args: Sequence[Any]) -> list[Operand]:
-        self._touched.update(id(each.storage) for each in args if type(each) is View)
+        for each in args:
+            if type(each) is View:
+                self._touch(each.storage)
         builder = Builder(self._program, self._registers, self._buffers)
         try:
             return [
@@ -236,13 +239,17 @@ class Recorder:
             self.refuse(str(obstacle))
             return []
 
+    def _touch(self, storage: Storage) -> None:
+        self._touched.add(id(storage))
+        self._has_touched_borrowed |= storage.borrowed  # It may cover any other storage.
+
     def _memory(self, operand: Any) -> Memory:
         program = self._program
         if type(operand) is not View:
             return program.number(operand), program.none, 0, 0
         itemsize, storage = operand.dtype.itemsize, operand.storage
         offset: Any = operand._offset
-        self._touched.add(id(storage))
+        self._touch(storage)
         self._work += itemsize * operand.numel
         if (base := self._registers.get(id(operand))) is not None:
             return base, program.none, itemsize, 0

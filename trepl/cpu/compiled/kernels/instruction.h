@@ -23,16 +23,24 @@ typedef void Operation(void *result, const void *a, const void *b, const void *c
 #define B ((const In *)b)[i]
 #define C ((const In *)c)[i]
 
-#define INSTRUCTION(name, Out, Type, expression)                                         \
-  OPERATION(name) {                                                                      \
-    typedef Type In;                                                                     \
+// Clang would unroll so short a loop, and then no longer know that its iterations are independent.
+#ifdef __clang__
+#define ONE_VECTOR \
+  _Pragma("clang loop vectorize(assume_safety) vectorize_width(WIDTH) unroll(disable)")
+#else
+#define ONE_VECTOR _Pragma("omp simd")
+#endif
+
+#define INSTRUCTION(name, Out, Type, expression)                                           \
+  OPERATION(name) {                                                                        \
+    typedef Type In;                                                                       \
     enum { WIDTH = VECTOR_BYTES / (sizeof(Out) < sizeof(In) ? sizeof(Out) : sizeof(In)) }; \
-    for (int64_ first = 0; first < count; first += WIDTH) {                              \
-      _Pragma("omp simd") for (int lane = 0; lane < WIDTH; lane++) {                     \
-        const int64_ i = first + lane;                                                   \
-        ((Out *)result)[i] = expression;                                                 \
-      }                                                                                  \
-    }                                                                                    \
+    for (int64_ first = 0; first < count; first += WIDTH) {                                \
+      ONE_VECTOR for (int lane = 0; lane < WIDTH; lane++) {                                \
+        const int64_ i = first + lane;                                                     \
+        ((Out *)result)[i] = expression;                                                   \
+      }                                                                                    \
+    }                                                                                      \
   }
 
 // For elements so narrow that LANES of them would not fill a vector.
