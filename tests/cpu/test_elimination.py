@@ -66,3 +66,11 @@ def test_a_failure_is_reported_after_replays():
         trepl.linalg.cholesky(trepl.ones(3, 3))
     with pytest.raises(trepl.linalg.LinAlgError, match="singular"):
         trepl.linalg.solve_triangular(trepl.zeros(3, 3), trepl.ones(3, 1), upper=True)
+
+
+@pytest.mark.parametrize("name", ["lu", "lu_factor", "cholesky"])
+def test_a_gpus_factors_have_the_cpus_bits(name):
+    root = matrices(trepl, 3, 7, 7).float()
+    A, factorise = root @ root.mT + trepl.eye(7), getattr(trepl.linalg, name)
+    for on_gpu, on_cpu in zip(factorise(A.cuda()), factorise(A), strict=True):
+        assert on_gpu.is_cuda and trepl.equal(on_gpu.cpu(), on_cpu)

@@ -212,3 +212,15 @@ def test_a_large_backward_pass_frees_its_saved_tensors_on_the_way():
         defined = _peak_bytes(step)
     allowance = backward._MAX_REPLAYED_BYTES + weights[0].nbytes
     assert max(_peak_bytes(step) for _ in range(4)) < defined + allowance < 1.5 * defined
+
+
+def test_every_key_that_repeats_is_recorded_however_many_compete():
+    doors.reset_cache()
+    runs = Runs()
+    door = replay.door(lambda x: runs.note(x).detach())
+    tensors = [trepl.empty(0, size) for size in range(5000)]
+    for _ in range(4 * doors.SIGHTINGS):
+        runs.clear()
+        for x in tensors:
+            door(x)
+    assert not runs

@@ -6,16 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
 from trepl.core.view import View
-
-NATIVE_FLOATS = (dtypes.float32, dtypes.float64)
-SMALL = 1 << 12  # Below this many elements, calling C costs more than it saves.
-_SHORT_SUM = 256
 
 
 @lru_cache(maxsize=4096)
@@ -51,15 +46,3 @@ def operand_array(operand: Operand, compute: dtype) -> Array:
 
 def store(out: View, values: Any) -> None:
     array_of(out)[...] = cast(np.asarray(values), out.dtype)
-
-
-@lru_cache(maxsize=256)
-def _ones(count: int, element: np.dtype[Any]) -> Array:
-    return np.ones(count, element)
-
-
-def small_sum(array: Array) -> Any:
-    """The sum of floats. A dot product has a third of the overhead, and is accurate if short."""
-    if array.size <= _SHORT_SUM:
-        return array.ravel().dot(_ones(array.size, array.dtype))
-    return array.dtype.type(np.add.reduce(array, None, np.float64))

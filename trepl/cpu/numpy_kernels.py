@@ -8,12 +8,12 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
 from trepl.core.backend import Operand
-from trepl.core.codegen.formula import MAXIMUM, SUM, Formula, accumulator_type
+from trepl.core.codegen.formula import MAXIMUM, Formula, accumulator_type
 from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape, replaced
 from trepl.core.view import View
-from trepl.cpu.arrays import NATIVE_FLOATS, SMALL, array_of, operand_array, small_sum, store
+from trepl.cpu.arrays import array_of, operand_array, store
 
 
 def map_elements(formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
@@ -47,12 +47,7 @@ def _reduce_into(combine: Formula, terms: Array, shape: Shape, out: View) -> Arr
 
 
 def reduce(combine: Formula, out: View, source: View) -> None:
-    array = _terms(source, out.dtype)
-    whole = combine is SUM and out.dtype is source.dtype and out.numel == 1
-    if whole and out.dtype in NATIVE_FLOATS and array.size < SMALL:
-        array_of(out)[...] = small_sum(array)
-    else:
-        _reduce_into(combine, array, source.shape, out)
+    _reduce_into(combine, _terms(source, out.dtype), source.shape, out)
 
 
 def map_reduce(

@@ -8,25 +8,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from trepl.core import dtypes
 from trepl.core.codegen import csource
 from trepl.core.codegen.formula import Formula
 from trepl.core.dtypes import dtype
 from trepl.gpu.sources import read_with_includes
 
 BLOCK = 256  # Threads in every block.
-
-# The `struct` module's name for a kernel parameter of each compute dtype.
-PARAMETER_CODES = {
-    dtypes.bool: "?",
-    dtypes.uint8: "B",
-    dtypes.int8: "b",
-    dtypes.int16: "h",
-    dtypes.int32: "i",
-    dtypes.int64: "q",
-    dtypes.float32: "f",
-    dtypes.float64: "d",
-}
 
 
 @dataclass(frozen=True, eq=False)

@@ -210,3 +210,14 @@ def test_no_operation_can_warn_without_refusing():
                 refuses = bool(_calls(each) & {"replay.refuse", "refuse"})
                 warners[f"{path.name}: {each.name}"] = is_never_replayed or refuses
     assert warners and all(warners.values()), warners
+
+
+def test_an_element_is_read_after_a_write_through_numpys_alias():
+    @replay.door
+    def write_then_read(alias, x):
+        alias.add_(1)
+        return x * read_element(x._view, may_vary=True)
+
+    x = trepl.zeros(1)
+    alias = trepl.from_numpy(x.numpy())
+    assert [write_then_read(alias, x).item() for _ in range(12)] == [n * n for n in range(1, 13)]

@@ -11,7 +11,7 @@ from trepl.core.dtypes import dtype
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.gpu.layout import PACK_BYTES
-from trepl.gpu.templates import PARAMETER_CODES, declare_input
+from trepl.gpu.templates import declare_input
 
 Plan = TypeVar("Plan")
 
@@ -76,5 +76,5 @@ def _declare(formula: Formula, compute: dtype, value: dtype, *stored: dtype) -> 
 
 def parameter_codes(compute: dtype, inputs: Inputs) -> str:
     """Each input has a pointer and a scalar, and gives one of the two."""
-    code = PARAMETER_CODES[compute]
+    code = compute._struct_code
     return "".join(f"P_{code}" if each else f"_P{code}" for each in inputs)

@@ -35,7 +35,6 @@ from trepl.gpu.primitives.operands import (
 from trepl.gpu.primitives.thread_groups import plan_groups
 from trepl.gpu.templates import (
     BLOCK,
-    PARAMETER_CODES,
     declare_combine,
     declare_output,
     kernel,
@@ -179,7 +178,7 @@ def _plan_reduce_map(
     out, *specs = specs_of((*operands, *[None] * len(stages)), compute)
     specs[-1] = specs[-1][0], kept, contiguous_strides(kept)
     plan = _plan_rows(out[1], kept, (out, *specs))
-    unset = f"_P_{PARAMETER_CODES[compute]}" * len(stages)
+    unset = f"_P_{compute._struct_code}" * len(stages)
     varying = "P" + parameter_codes(compute, operands[1:]) + unset + "P" * len(stages)
 
     def launch(width: int) -> Launch | None:

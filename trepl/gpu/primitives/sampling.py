@@ -18,7 +18,7 @@ from trepl.core.strides import ceil_div
 from trepl.core.view import View
 from trepl.gpu.launches import Launch
 from trepl.gpu.primitives.sorting import argsort
-from trepl.gpu.templates import BLOCK, PARAMETER_CODES, declare_output, kernel
+from trepl.gpu.templates import BLOCK, declare_output, kernel
 
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
@@ -88,7 +88,7 @@ def _plan(
         name, compute, width, parameters = "random_integers", dtypes.int64, 1, "QQ"
     else:
         name, compute = "random_floats", dtypes.arithmetic_type(stored)
-        width, parameters = _BYTES_PER_COUNTER // compute.itemsize, 4 * PARAMETER_CODES[compute]
+        width, parameters = _BYTES_PER_COUNTER // compute.itemsize, 4 * compute._struct_code
     compiled = kernel(
         name,
         csource.arithmetic_header(compute),
