@@ -3,8 +3,8 @@
 #include "replay.h"
 
 #define TABLE_SIZE (1 << 15)  // Twice the most entries.
-#define SIGHTINGS (1 << 15)
-#define WAYS 4
+#define SIGHTINGS (1 << 16)
+#define WAYS 8  // A cache line.
 
 static Entry *table[TABLE_SIZE];
 static Py_ssize_t entries, records, nbytes, max_entries = TABLE_SIZE / 2, max_nbytes;
