@@ -158,6 +158,8 @@ def _add_out(compute: Function, rule: bool | str = True, no_overlap: bool = Fals
 
 
 def _as_factory(definition: Function) -> Function:
+    into = _add_out(definition)
+
     def run(
         *args: Any,
         requires_grad: bool = False,
@@ -172,7 +174,9 @@ def _as_factory(definition: Function) -> Function:
         if out is not None:
             given = {key: value for key, value in kwargs.items() if value is not None}
             kwargs = {"dtype": out.dtype, "device": out.device} | given
-        result: Tensor = _add_out(definition)(*args, out=out, **kwargs)
+        result: Tensor = (
+            definition(*args, **kwargs) if out is None else into(*args, out=out, **kwargs)
+        )
         return result.requires_grad_() if requires_grad else result
 
     return run
@@ -228,6 +232,7 @@ def op(
     `no_overlap` refuses an `out` that shares memory with an input.
     `in_place` adds `Tensor.name_`.
     `factory` adds `requires_grad=`, `layout=`, `pin_memory=` and `out=`.
+    For `replay`, see `Replay`.
     """
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
