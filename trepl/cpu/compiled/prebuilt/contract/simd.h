@@ -26,7 +26,11 @@ typedef int64_ Index;
 #define PASTE_EXPANDED(a, b) a##b
 #define OUTLINED static __attribute__((noinline))
 #define ROLLED _Pragma("GCC unroll 1")
+#ifdef __clang__  // Given a count, it would unroll before inlining has made the bound a constant.
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #define LANES (8 * VECTOR_BYTES / BITS)
 
 // Stops the compiler from deriving addresses from a pointer ahead of a loop, in too many registers.
@@ -98,27 +102,36 @@ INLINE void store_part(T *to, Vector x, int count) {
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (Indices){__VA_ARGS__})
 #endif
 
-// Exchanges one bit between the number of a vector and that of a lane.
-#define LOW(bit, j) ((j) & bit ? LANES + (j) - bit : (j))
-#define HIGH(bit, j) ((j) & bit ? LANES + (j) : (j) + bit)
-#define EXCHANGE(square, bit)                                             \
-  UNROLLED for (int i = 0; i < LANES; i++)                                \
-    if (!(i & bit)) {                                                     \
-      const Vector a = square[i], b = square[i | bit];                    \
-      square[i] = SHUFFLE(a, b, EACH_LANE(LOW, bit));                     \
-      square[i | bit] = SHUFFLE(a, b, EACH_LANE(HIGH, bit));              \
+// Shuffles the pairs of vectors whose numbers differ in `bit`. Each pattern is one instruction.
+#define SHUFFLE_PAIRS(square, bit, pattern)              \
+  UNROLLED for (int i = 0; i < LANES; i++)               \
+    if (!(i & bit)) {                                    \
+      const Vector a = square[i], b = square[i | bit];   \
+      square[i] = SHUFFLE(a, b, EACH_LANE(pattern, 0));  \
+      square[i | bit] = SHUFFLE(a, b, EACH_LANE(pattern, 1)); \
     }
 
+// A block is 16 bytes. These zip the first or second halves of all blocks, by lanes or by pairs,
+// and take the even or odd blocks.
+#define BLOCK (128 / BITS)
+#define ZIP(half, j) ((j) % 2 * LANES + (j) / BLOCK * BLOCK + half * BLOCK / 2 + (j) % BLOCK / 2)
+#define ZIP_PAIRS(half, j) ((j) / 2 % 2 * LANES + (j) / BLOCK * BLOCK + half * 2 + (j) % 2)
+#define UNZIP_BLOCKS(odd, j) (((j) / BLOCK * 2 + odd) * BLOCK + (j) % BLOCK)
+
 INLINE void transpose(Vector square[LANES]) {
-  EXCHANGE(square, 1)
-#if LANES > 2
-  EXCHANGE(square, 2)
+  SHUFFLE_PAIRS(square, 1, ZIP)
+#if BLOCK == 4
+  SHUFFLE_PAIRS(square, 2, ZIP_PAIRS)
+  UNROLLED for (int i = 0; i < LANES; i += BLOCK) {
+    const Vector third = square[i + 1];
+    square[i + 1] = square[i + 2], square[i + 2] = third;
+  }
 #endif
-#if LANES > 4
-  EXCHANGE(square, 4)
+#if LANES > BLOCK
+  SHUFFLE_PAIRS(square, BLOCK, UNZIP_BLOCKS)
 #endif
-#if LANES > 8
-  EXCHANGE(square, 8)
+#if LANES > 2 * BLOCK
+  SHUFFLE_PAIRS(square, 2 * BLOCK, UNZIP_BLOCKS)
 #endif
 }
 
