@@ -338,6 +338,29 @@ def test_reductions_of_every_dtype(dtype, combine):
                 assert_same_values(*outs)
 
 
+@each_dtype
+@pytest.mark.parametrize("combine", [MAXIMUM, MINIMUM], ids=lambda each: each.name)
+def test_extremes_of_many_short_rows(dtype, combine):
+    for width in range(2, 18):
+        values = random_values((1100, width), dtype, "special")
+        source = laid_out(values, dtype)
+        out, expected, few = (CPU.allocate((rows, 1), dtype) for rows in (1100, 1100, 9))
+        CPU.reduce(combine, out, source)
+        NUMPY.reduce(combine, expected, source)
+        assert_same_values(out, expected)
+        CPU.reduce(combine, few, laid_out(values[:9], dtype))
+        assert array_of(few).tobytes() == array_of(out)[:9].tobytes()
+
+
+@pytest.mark.parametrize("kept", [(1, 1), (150, 1), (1, 900)], ids=str)
+def test_a_wide_sum_has_the_bits_of_widened_terms(kept):
+    values = np.exp(10 * np.random.default_rng(0).standard_normal((150, 900), np.float32))
+    outs = [CPU.allocate(kept, F64) for _ in range(2)]
+    for out, dtype in zip(outs, (F32, F64), strict=True):
+        CPU.reduce(SUM, out, laid_out(values, dtype))
+    assert_same_bits(*outs)
+
+
 @pytest.mark.parametrize("count", [1, 17, 2049, 200_000])
 def test_any_finds_one_element(count):
     is_negative = Formula("is_negative", np.less, "a < b", predicate=True)

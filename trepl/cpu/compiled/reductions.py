@@ -49,7 +49,10 @@ def any_true(backend: Backend, formula: Formula, compute: dtype, inputs: Sequenc
 
 
 def reduce(backend: Backend, combine: Formula, out: View, source: View) -> None:
-    map_reduce(backend, COPY, arithmetic_type(out.dtype), combine, out, source.shape, (source,))
+    compute = arithmetic_type(out.dtype)
+    if combine is SUM and compute is dtypes.float64 and source.dtype is dtypes.float32:
+        compute = dtypes.float32  # The sum widens its terms itself, which spares a pass.
+    map_reduce(backend, COPY, compute, combine, out, source.shape, (source,))
 
 
 def map_reduce(
@@ -85,6 +88,8 @@ def _reduction(
     accumulator = accumulator_type(combine, stored)
     written = accumulator if is_partial else stored
     term = accumulator if formula is _PARTIALS else arithmetic_type(stored)
+    if formula is COPY and combine is SUM and compute is dtypes.float32 and term is dtypes.float64:
+        term = compute
     terms = expression_of(formula, compute, term, None)
     is_byte_extreme = term in (dtypes.bool, dtypes.uint8) and combine in (MAXIMUM, MINIMUM)
     if term.itemsize < 4 and not is_byte_extreme:

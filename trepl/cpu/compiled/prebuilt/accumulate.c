@@ -1,4 +1,4 @@
-// Combining a tile of terms, `rows` by `width`, into accumulators.
+// Combining a tile of terms, `rows` by `width` and at most TILE_SIZE, into accumulators.
 //
 // `along_*` has an accumulator for each row, and `across_*` one for each column. A column, and a
 // short row, is combined in sequence. A longer row is combined in lanes, and those in a tree.
@@ -6,10 +6,25 @@
 #include <stdint.h>
 
 #include "types.h"
+#include "../kernels/tiling.h"
 
 #define SHORT_ROW 16
+#define MANY_ROWS 16
 #define LANES 32
 #define SIMD _Pragma("omp simd")
+
+// Left to itself, Clang takes so many vectors at a time that a row is mostly remainder. It would
+// also unroll the comparisons of the lanes, and then fail to vectorise them.
+#ifdef __clang__
+#define PRAGMA(text) _Pragma(#text)
+#define BY_VECTORS PRAGMA(clang loop vectorize(enable) interleave_count(1))
+#define AT_ONCE(count) PRAGMA(clang loop vectorize(enable) vectorize_width(count) unroll(disable))
+#define TO_ONE(count) AT_ONCE(count)
+#else
+#define BY_VECTORS SIMD
+#define AT_ONCE(count) SIMD
+#define TO_ONE(count) _Pragma("GCC unroll 1")
+#endif
 
 // As the formulas of these names in core/codegen/formula.py.
 #define sum(a, b) ((a) + (b))
@@ -23,60 +38,61 @@
                                       uintptr_t ahead)
 
 // The terms are in the cache, so memory would be idle. `ahead` is where the next tile likely is.
-#define PREFETCH(count)                                                         \
+#define PREFETCH(count)                                                          \
   for (unsigned done = 0; done < count * sizeof *terms; done += 64, ahead += 64) \
     __builtin_prefetch((const void *)ahead)
 
-#define ACROSS(combine, type, Acc)                                                           \
-  INLINE Acc combine##_##type(Acc a, Acc b) { return combine(a, b); }                        \
-  ACCUMULATE(across, combine, type, Acc) {                                                   \
-    for (int64_ row = 0; row < rows; row++, terms += width)                                  \
-      SIMD for (int64_ i = 0; i < width; i++) accs[i] = combine##_##type(accs[i], terms[i]); \
+#define ACROSS(combine, type, Acc)                                    \
+  INLINE Acc combine##_##type(Acc a, Acc b) { return combine(a, b); } \
+  ACCUMULATE(across, combine, type, Acc) {                            \
+    for (int64_ row = 0; row < rows; row++, terms += width)           \
+      BY_VECTORS for (int64_ i = 0; i < width; i++)                   \
+        accs[i] = combine##_##type(accs[i], terms[i]);                \
   }
 
-#define ARITHMETIC(combine, type, Acc)                                                         \
-  ACROSS(combine, type, Acc)                                                                   \
-  ACCUMULATE(along, combine, type, Acc) {                                                      \
-    if (width <= SHORT_ROW) {                                                                  \
-      for (int64_ row = 0; row < rows; row++, terms += width) {                                \
-        Acc acc = accs[row];                                                                   \
-        for (int i = 0; i < SHORT_ROW && i < width; i++) acc = combine(acc, terms[i]);         \
-        accs[row] = acc;                                                                       \
-      }                                                                                        \
-      return;                                                                                  \
-    }                                                                                          \
-    const type##_ none = *identity;                                                            \
-    const int rest = width % LANES;                                                            \
-    for (int64_ row = 0; row < rows; row++, terms += rest) {                                   \
-      Acc lanes[LANES];                                                                        \
-      SIMD for (int i = 0; i < LANES; i++) lanes[i] = none;                                    \
-      for (int64_ left = width; left >= LANES; left -= LANES, terms += LANES) {                \
-        PREFETCH(LANES);                                                                       \
-        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], terms[i]);           \
-      }                                                                                        \
-      if (rest) {                                                                              \
-        type##_ last[LANES];                                                                   \
-        SIMD for (int i = 0; i < LANES; i++) last[i] = i < rest ? terms[i] : none;             \
-        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], last[i]);            \
-      }                                                                                        \
-      _Pragma("GCC unroll 5") for (int half = LANES / 2; half; half /= 2)                      \
-        SIMD for (int i = 0; i < half; i++) lanes[i] = combine(lanes[i], lanes[i + half]);     \
-      accs[row] = combine(accs[row], lanes[0]);                                                \
-    }                                                                                          \
+#define ARITHMETIC(combine, type, Acc)                                                     \
+  ACROSS(combine, type, Acc)                                                               \
+  ACCUMULATE(along, combine, type, Acc) {                                                  \
+    if (width <= SHORT_ROW) {                                                              \
+      for (int64_ row = 0; row < rows; row++, terms += width) {                            \
+        Acc acc = accs[row];                                                               \
+        for (int i = 0; i < SHORT_ROW && i < width; i++) acc = combine(acc, terms[i]);     \
+        accs[row] = acc;                                                                   \
+      }                                                                                    \
+      return;                                                                              \
+    }                                                                                      \
+    const type##_ none = *identity;                                                        \
+    const int rest = width % LANES;                                                        \
+    for (int64_ row = 0; row < rows; row++, terms += rest) {                               \
+      Acc lanes[LANES];                                                                    \
+      SIMD for (int i = 0; i < LANES; i++) lanes[i] = none;                                \
+      for (int64_ left = width; left >= LANES; left -= LANES, terms += LANES) {            \
+        PREFETCH(LANES);                                                                   \
+        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], terms[i]);       \
+      }                                                                                    \
+      if (rest) {                                                                          \
+        type##_ last[LANES];                                                               \
+        SIMD for (int i = 0; i < LANES; i++) last[i] = i < rest ? terms[i] : none;         \
+        SIMD for (int i = 0; i < LANES; i++) lanes[i] = combine(lanes[i], last[i]);        \
+      }                                                                                    \
+      _Pragma("GCC unroll 5") for (int half = LANES / 2; half; half /= 2)                  \
+        SIMD for (int i = 0; i < half; i++) lanes[i] = combine(lanes[i], lanes[i + half]); \
+      accs[row] = combine(accs[row], lanes[0]);                                            \
+    }                                                                                      \
   }
 
 // Floats are compared as integer keys in the same order, which takes no branch. A NaN gets the
 // key that wins. The flip is its own inverse.
-#define KEYS(type, Key, largest)                                                         \
-  typedef union { type##_ value; Key bits; } Both_##type;                                \
+#define KEYS(type, Key, largest)                                                                \
+  typedef union { type##_ value; Key bits; } Both_##type;                                       \
   INLINE Key flip_##type(Key bits) { return bits ^ (bits >> (8 * sizeof(Key) - 1) & largest); } \
-  INLINE Key key_##type(type##_ x, int greatest) {                                       \
-    const Key key = flip_##type((Both_##type){.value = x}.bits);                         \
-    return x == x ? key : greatest ? largest : ~largest;                                 \
-  }                                                                                      \
-  INLINE type##_ value_##type(Key key) {                                                 \
-    const type##_ x = (Both_##type){.bits = flip_##type(key)}.value;                     \
-    return x == x ? x : FLOAT_NAN;                                                       \
+  INLINE Key key_##type(type##_ x, int greatest) {                                              \
+    const Key key = flip_##type((Both_##type){.value = x}.bits);                                \
+    return x == x ? key : greatest ? largest : ~largest;                                        \
+  }                                                                                             \
+  INLINE type##_ value_##type(Key key) {                                                        \
+    const type##_ x = (Both_##type){.bits = flip_##type(key)}.value;                            \
+    return x == x ? x : FLOAT_NAN;                                                              \
   }
 #define OWN_KEYS(type)                                             \
   INLINE type##_ key_##type(type##_ x, int greatest) { return x; } \
@@ -88,28 +104,60 @@ OWN_KEYS(uint8)
 OWN_KEYS(int32)
 OWN_KEYS(int64)
 
-#define EXTREME(combine, greatest, type, Key, count)                                     \
-  ACROSS(combine, type, type##_)                                                         \
-  INLINE Key best_##combine##_##type(Key a, type##_ x) {                                 \
-    const Key b = key_##type(x, greatest);                                               \
-    return (greatest ? a > b : a < b) ? a : b;                                           \
-  }                                                                                      \
-  ACCUMULATE(along, combine, type, type##_) {                                            \
-    const type##_ none = *identity;                                                      \
-    const Key rest = width % count;                                                      \
-    for (int64_ row = 0; row < rows; row++, terms += rest) {                             \
-      Key lanes[count], best = key_##type(accs[row], greatest);                          \
-      SIMD for (int i = 0; i < count; i++) lanes[i] = best;                              \
-      for (int64_ left = width; left >= count; left -= count, terms += count)            \
-        SIMD for (int i = 0; i < count; i++)                                             \
-          lanes[i] = best_##combine##_##type(lanes[i], terms[i]);                        \
-      if (rest)                                                                          \
-        SIMD for (Key i = 0; i < count; i++)                                             \
-          lanes[i] = best_##combine##_##type(lanes[i], i < rest ? terms[i] : none);      \
-      _Pragma("GCC unroll 1") for (int i = 0; i < count; i++)                            \
-        best = (greatest ? best > lanes[i] : best < lanes[i]) ? best : lanes[i];         \
-      accs[row] = value_##type(best);                                                    \
-    }                                                                                    \
+// Rows that would not fill a vector are taken as one run. Each pass leaves at every position the
+// best key of a window up to twice as long, until the windows at the rows' starts are the rows.
+#define SHORT_EXTREME(combine, greatest, type, Key)                                         \
+  INLINE Key better_##combine##_##type(Key a, Key b) {                                      \
+    return (greatest ? a > b : a < b) ? a : b;                                              \
+  }                                                                                         \
+  static __attribute__((noinline)) void by_windows_##combine##_##type(                      \
+      type##_ *restrict accs, const type##_ *restrict terms, int64_ rows, int64_ width) {   \
+    _Alignas(64) Key buffers[2][TILE_SIZE];                                                 \
+    Key *keys = buffers[0], *next = buffers[1];                                             \
+    int64_ count = rows * width;                                                            \
+    BY_VECTORS for (int64_ i = 0; i < count; i++) keys[i] = key_##type(terms[i], greatest); \
+    for (int64_ window = 1, step; window < width; window += step) {                         \
+      step = 2 * window < width ? window : width - window, count -= step;                   \
+      BY_VECTORS for (int64_ i = 0; i < count; i++)                                         \
+        next[i] = better_##combine##_##type(keys[i], keys[i + step]);                       \
+      Key *const spare = keys;                                                              \
+      keys = next, next = spare;                                                            \
+    }                                                                                       \
+    for (int64_ row = 0; row < rows; row++) {                                               \
+      next[row] = keys[row * width];                                                        \
+      __asm__("");  /* Vectors would be gathered, which is slower. */                       \
+    }                                                                                       \
+    BY_VECTORS for (int64_ row = 0; row < rows; row++)                                      \
+      accs[row] = value_##type(                                                             \
+          better_##combine##_##type(next[row], key_##type(accs[row], greatest)));           \
+  }
+
+#define EXTREME(combine, greatest, type, Key, count)                                \
+  ACROSS(combine, type, type##_)                                                    \
+  SHORT_EXTREME(combine, greatest, type, Key)                                       \
+  INLINE Key best_##combine##_##type(Key a, type##_ x) {                            \
+    return better_##combine##_##type(a, key_##type(x, greatest));                   \
+  }                                                                                 \
+  ACCUMULATE(along, combine, type, type##_) {                                       \
+    if (width < SHORT_ROW && rows >= MANY_ROWS)                                     \
+      return by_windows_##combine##_##type(accs, terms, rows, width);               \
+    const type##_ none = *identity;                                                 \
+    const Key rest = width % count;                                                 \
+    for (int64_ row = 0; row < rows; row++, terms += rest) {                        \
+      Key lanes[count], best = key_##type(accs[row], greatest);                     \
+      AT_ONCE(count) for (int i = 0; i < count; i++) lanes[i] = best;               \
+      for (int64_ left = width; left >= count; left -= count, terms += count) {     \
+        PREFETCH(count);                                                            \
+        AT_ONCE(count) for (int i = 0; i < count; i++)                              \
+          lanes[i] = best_##combine##_##type(lanes[i], terms[i]);                   \
+      }                                                                             \
+      if (rest)                                                                     \
+        AT_ONCE(count) for (Key i = 0; i < count; i++)                              \
+          lanes[i] = best_##combine##_##type(lanes[i], i < rest ? terms[i] : none); \
+      TO_ONE(count) for (int i = 0; i < count; i++)                                 \
+        best = (greatest ? best > lanes[i] : best < lanes[i]) ? best : lanes[i];    \
+      accs[row] = value_##type(best);                                               \
+    }                                                                               \
   }
 
 #define EXTREMES(type, Key, count) \

@@ -273,11 +273,15 @@ static void reduce(Machine *m, const Stage *stage, void *accs, int64_t tiles) {
     const int64_t length = count_in(m, tiling->reduced.first, tiling->reduced.end);
     const char *terms = run(m, program, &tiling->all);
     const Load *lead = &program->steps[program->row_loads + program->row_instructions].load;
-    const uintptr_t ahead = !program->loads ? (uintptr_t)terms
-        : (uintptr_t)address(m, lead->source, lead->size) + outputs * length * lead->size;
+    uintptr_t ahead = (uintptr_t)terms;
+    if (program->loads) ahead = (uintptr_t)address(m, lead->source, lead->size);
+    advance(m, &tiling->reduced);
+    // After the last tile, the next outputs' terms likely follow in memory.
+    if (program->loads)
+      ahead = tiles ? (uintptr_t)address(m, lead->source, lead->size)
+                    : ahead + outputs * length * lead->size;
     stage->add_terms(accs, terms, tiling->across ? length : outputs,
                      tiling->across ? outputs : length, &stage->identity, ahead);
-    advance(m, &tiling->reduced);
   }
 }
 
