@@ -111,7 +111,8 @@ OWN_KEYS(int64)
     return (greatest ? a > b : a < b) ? a : b;                                              \
   }                                                                                         \
   static __attribute__((noinline)) void by_windows_##combine##_##type(                      \
-      type##_ *restrict accs, const type##_ *restrict terms, int64_ rows, int64_ width) {   \
+      type##_ *restrict accs, const type##_ *restrict terms, int64_ rows, int64_ width,     \
+      uintptr_t ahead) {                                                                    \
     _Alignas(64) Key buffers[2][TILE_SIZE];                                                 \
     Key *keys = buffers[0], *next = buffers[1];                                             \
     int64_ count = rows * width;                                                            \
@@ -124,8 +125,8 @@ OWN_KEYS(int64)
       keys = next, next = spare;                                                            \
     }                                                                                       \
     for (int64_ row = 0; row < rows; row++) {                                               \
+      __builtin_prefetch((const type##_ *)ahead + row * width);                             \
       next[row] = keys[row * width];                                                        \
-      __asm__("");  /* Vectors would be gathered, which is slower. */                       \
     }                                                                                       \
     BY_VECTORS for (int64_ row = 0; row < rows; row++)                                      \
       accs[row] = value_##type(                                                             \
@@ -140,7 +141,7 @@ OWN_KEYS(int64)
   }                                                                                 \
   ACCUMULATE(along, combine, type, type##_) {                                       \
     if (width < SHORT_ROW && rows >= MANY_ROWS)                                     \
-      return by_windows_##combine##_##type(accs, terms, rows, width);               \
+      return by_windows_##combine##_##type(accs, terms, rows, width, ahead);        \
     const type##_ none = *identity;                                                 \
     const Key rest = width % count;                                                 \
     for (int64_ row = 0; row < rows; row++, terms += rest) {                        \
