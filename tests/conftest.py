@@ -16,6 +16,14 @@ def pytest_addoption(parser):
     parser.addoption("--every-sample", action="store_true", help="of op_db, not a seeded choice")
 
 
+@pytest.fixture(autouse=True)
+def _no_earlier_records():
+    """Or a test that patches a primitive or a device would depend on the tests before it."""
+    from trepl.core.replay.doors import reset_cache
+
+    reset_cache()
+
+
 @pytest.fixture
 def compiled(monkeypatch):
     """Run the CPU's formulas as compiled C, as large tensors do once they are upgraded."""
@@ -23,11 +31,9 @@ def compiled(monkeypatch):
 
     if native.is_available:
         from tests.cpu.upgrades import launch_compiled
-        from trepl.core.replay.doors import reset_cache
         from trepl.cpu.compiled.interpreter import Interpreted
 
         monkeypatch.setattr(Interpreted, "launch", launch_compiled)
-        reset_cache()  # Records hold the launches that they were made with.
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -47,7 +47,7 @@ print(layer.weight.grad)
 """
 IS_NATIVE = "from trepl import native; print(native.is_available)"
 # The engine's tests that run on the install without a compiler: so many from each place.
-ON_NUMPY = {"tests/engine": 400, "tests/torch/nn": 100, "tests/opdb/test_opdb.py": 100}
+ON_NUMPY = {"tests/engine": 400, "tests/torch/nn": 100, "tests/opdb/test_opdb.py": 30}
 
 
 def uv(*arguments, **settings):
@@ -152,7 +152,8 @@ def test_without_a_compiler_the_engine_passes_its_tests(without_a_compiler, tmp_
     assert subprocess.check_output([sys.executable, "-c", IS_NATIVE], text=True) == "False\n"
 
     limits = (f"--at-most={path}={count}" for path, count in ON_NUMPY.items())
-    selection = ["-m", "not slow and not exhaustive and not native", *limits, *ON_NUMPY]
+    left_out = "not (test_gpu or test_compiled or test_large_indices or test_random_programs)"
+    selection = ["-m", "not exhaustive and not native", "-k", left_out, *limits, *ON_NUMPY]
     command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *selection]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -106,7 +106,7 @@ def bind_recorder(
     new_recorder: Callable[..., object],
     recorders: list[Any],
     suspensions: list[list[Any]],
-    rerun_errors: type[Exception],
+    rerun_errors: tuple[type[Exception], ...],
     name_error: Callable[[Any, BaseException], object],
     /,
 ) -> None: ...

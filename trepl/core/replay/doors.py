@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from trepl import native
-from trepl.core.errors import TensorError
+from trepl.core.errors import OutOfMemoryError, TensorError, TensorValueError
 from trepl.core.replay.hooks import recorders
 from trepl.core.replay.schemas import Reach, native_schemas
 
@@ -19,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 SIGHTINGS = 6
 _MAX_CACHE_BYTES = 32 << 20
 _VARYING_FLAGS = {float: 1, int: 2}  # As in replay.h.
+# Python raises these again, with its traceback. A device may report its error only once.
+_RERUN = OutOfMemoryError, TensorValueError
 
 _holds: list[None] = [None] * (os.environ.get("TREPL_REPLAY") == "0")
 _suspensions: list[list[Any]] = [_holds]
@@ -82,11 +84,11 @@ def _new_recorder(*arguments: Any) -> object:
 
 
 def _name_error(operation: Callable[..., Any], error: BaseException) -> None:
-    """A replay's failure, such as a lack of memory, once it is too late to start again."""
+    """A device's error in a replay, or any error once it is too late to start again."""
     if isinstance(error, TensorError):
-        error._set_operation(operation.__name__)
+        error._set_operation(getattr(operation, "_name_in_errors", operation.__name__))
 
 
 if native.is_available:
-    native.extension.bind_recorder(_new_recorder, recorders, _suspensions, TensorError, _name_error)
+    native.extension.bind_recorder(_new_recorder, recorders, _suspensions, _RERUN, _name_error)
     reset_cache()

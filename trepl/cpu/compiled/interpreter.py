@@ -7,7 +7,7 @@ from trepl.core.dtypes import dtype
 from trepl.cpu.compiled import compiler
 from trepl.cpu.compiled.assembler import Expression, Layout, Stage, assemble, main_expressions
 from trepl.cpu.compiled.formula_source import c_source, function_name
-from trepl.cpu.compiled.library import SCALAR_CODES, TASK_SIZE, prebuilt
+from trepl.cpu.compiled.library import TASK_SIZE, prebuilt
 from trepl.native import extension
 
 LEAST_PASSES = 2  # A single one is what the compiler would make of it too.
@@ -17,7 +17,7 @@ class Kernel:
     """A task of prebuilt/interpreter.c with its code: all of a launch but the tiling."""
 
     def __init__(self, task: str, compute: dtype, code: bytes) -> None:
-        self.task, self.scalars, self.code = prebuilt(task), SCALAR_CODES[compute], code
+        self.task, self.scalars, self.code = prebuilt(task), compute._struct_code, code
 
     def launch(self, tiling: bytes, tasks: int, count: int) -> extension.HostLaunch:
         is_large = count >= TASK_SIZE

@@ -5,23 +5,10 @@ import os
 from functools import cache
 
 from trepl import native
-from trepl.core import dtypes
 from trepl.cpu.compiled.instruction_sets import InstructionSet, runnable_here
 
 # Elements. Tasks are cut by sizes alone, so that no result depends on the number of threads.
 TASK_SIZE = 1 << 14
-
-# What `HostLaunch` converts numbers to, for each compute dtype.
-SCALAR_CODES = {
-    dtypes.bool: "?",
-    dtypes.uint8: "B",
-    dtypes.int8: "b",
-    dtypes.int16: "h",
-    dtypes.int32: "i",
-    dtypes.int64: "q",
-    dtypes.float32: "f",
-    dtypes.float64: "d",
-}
 
 
 def _candidates() -> list[InstructionSet]:

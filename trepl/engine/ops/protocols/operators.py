@@ -45,6 +45,7 @@ def _define_operator(
     operator.__name__ = operator.__qualname__ = dunder
     operator.__doc__ = f"See `{name}`."
     form = replayed(operator, Replay.NUMBERS_VARY)
+    vars(form)["_name_in_errors"] = name
     publish([dunder], form, function=False)
 
 
