@@ -153,6 +153,7 @@ except ChildProcessError:
 
 def test_ctrl_c_does_not_reach_the_compiler(run):
     program = """
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
 work_until(lambda: compiler._running)
 try:
     os.killpg(0, signal.SIGINT)
