@@ -246,12 +246,25 @@ def test_workers_end_with_the_epoch_or_with_the_loader():
     assert not worker_processes()
 
 
-def test_persistent_workers_are_started_again_after_ctrl_c():
+@pytest.fixture(params=[True, False], ids=["interrupting", "restarting"])
+def ctrl_c(request):
+    """Some libraries make system calls restart after SIGINT, and a forked worker inherits that."""
+    outer = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.siginterrupt(signal.SIGINT, request.param)
+    yield
+    signal.signal(signal.SIGINT, outer)
+
+
+def test_persistent_workers_are_started_again_after_ctrl_c(ctrl_c):
     loader = DataLoader(range(4), None, num_workers=2, persistent_workers=True)
     assert list(loader) == [0, 1, 2, 3]
     for process in worker_processes():
-        os.kill(process.pid, signal.SIGINT)
-        process.join()
+        # One that comes just as the worker begins to wait is not seen, so it is sent again.
+        for _ in range(6):
+            if process.is_alive():
+                os.kill(process.pid, signal.SIGINT)
+                process.join(2)
+        assert not process.is_alive()
     assert list(loader) == [0, 1, 2, 3]
 
 

@@ -93,6 +93,8 @@ def run(
 ) -> None:
     """Answer each request in turn, until the main process closes its end or dies."""
     gc.freeze()  # The parent's garbage is the parent's to finalise.
+    if hasattr(signal, "siginterrupt"):  # A library may have made waits deaf to Ctrl-C.
+        signal.siginterrupt(signal.SIGINT, True)
     try:
         queue = _RequestQueue(requests)
         fetcher: Fetcher | ExceptionWrapper
