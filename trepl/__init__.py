@@ -12,6 +12,11 @@ from trepl.core.dtypes import (
     bool as bool,
     can_cast as can_cast,
     dtype as dtype,
+    float8_e4m3fn as float8_e4m3fn,
+    float8_e4m3fnuz as float8_e4m3fnuz,
+    float8_e5m2 as float8_e5m2,
+    float8_e5m2fnuz as float8_e5m2fnuz,
+    float8_e8m0fnu as float8_e8m0fnu,
     float16 as float16,
     float32 as float32,
     float64 as float64,
@@ -21,6 +26,9 @@ from trepl.core.dtypes import (
     int64 as int64,
     promote_types as promote_types,
     uint8 as uint8,
+    uint16 as uint16,
+    uint32 as uint32,
+    uint64 as uint64,
 )
 from trepl.core.errors import (
     DeviceError as DeviceError,

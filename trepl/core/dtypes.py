@@ -1,4 +1,4 @@
-"""The ten element types and how they promote."""
+"""The element types and how they promote."""
 
 from __future__ import annotations
 
@@ -34,12 +34,12 @@ class dtype:
         self.itemsize = itemsize
         self._struct_code = code  # Of the C type that holds it, if there is one.
         self.is_floating_point = kind is Kind.FLOAT
-        self.is_signed = name not in ("bool", "uint8")
+        self.is_signed = not name.startswith(("bool", "uint", "float8_e8m0"))
 
     @cached_property
     @uninterrupted
     def _numpy(self) -> np.dtype[Any]:
-        if self._name == "bfloat16":
+        if self._name.startswith(("bfloat16", "float8")):
             import ml_dtypes  # noqa: F401 - It teaches NumPy the name, and is slow to import.
         return np.dtype(self._name)
 
@@ -61,8 +61,20 @@ bfloat16 = dtype("bfloat16", "BFloat16", Kind.FLOAT, 2)
 float32 = dtype("float32", "Float", Kind.FLOAT, 4, "f")
 float64 = dtype("float64", "Double", Kind.FLOAT, 8, "d")
 
+uint16 = dtype("uint16", "UInt16", Kind.INTEGER, 2, "H")
+uint32 = dtype("uint32", "UInt32", Kind.INTEGER, 4, "I")
+uint64 = dtype("uint64", "UInt64", Kind.INTEGER, 8, "Q")
+float8_e4m3fn = dtype("float8_e4m3fn", "Float8_e4m3fn", Kind.FLOAT, 1)
+float8_e4m3fnuz = dtype("float8_e4m3fnuz", "Float8_e4m3fnuz", Kind.FLOAT, 1)
+float8_e5m2 = dtype("float8_e5m2", "Float8_e5m2", Kind.FLOAT, 1)
+float8_e5m2fnuz = dtype("float8_e5m2fnuz", "Float8_e5m2fnuz", Kind.FLOAT, 1)
+float8_e8m0fnu = dtype("float8_e8m0fnu", "Float8_e8m0fnu", Kind.FLOAT, 1)
+
 ALL = (bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64)
 HALF_TYPES = (float16, bfloat16)
+WIDE_UNSIGNED = (uint16, uint32, uint64)
+FLOAT8_TYPES = (float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz, float8_e8m0fnu)
+SHELL_TYPES = frozenset(WIDE_UNSIGNED + FLOAT8_TYPES)
 BY_NAME = {each._name: each for each in ALL}
 
 

@@ -16,8 +16,23 @@ from trepl.engine.tensor.settings import Defaults, grad_state
 
 Operand = Tensor | Scalar
 
-SIGNIFICANT_BITS = {dtypes.float16: 11, dtypes.bfloat16: 8, dtypes.float32: 24, dtypes.float64: 53}
+SIGNIFICANT_BITS = {
+    dtypes.float8_e4m3fn: 4,
+    dtypes.float8_e4m3fnuz: 4,
+    dtypes.float8_e5m2: 3,
+    dtypes.float8_e5m2fnuz: 3,
+    dtypes.float8_e8m0fnu: 1,
+    dtypes.float16: 11,
+    dtypes.bfloat16: 8,
+    dtypes.float32: 24,
+    dtypes.float64: 53,
+}
 LARGEST_FLOAT = {
+    dtypes.float8_e4m3fn: 448.0,
+    dtypes.float8_e4m3fnuz: 240.0,
+    dtypes.float8_e5m2: 57344.0,
+    dtypes.float8_e5m2fnuz: 57344.0,
+    dtypes.float8_e8m0fnu: 2.0**127,
     dtypes.float16: 65504.0,
     dtypes.bfloat16: (2 - 2**-7) * 2.0**127,
     dtypes.float32: (2 - 2**-23) * 2.0**127,

@@ -30,7 +30,7 @@ class iinfo(_TypeInfo):
     """The `bits`, `min` and `max` of an integer dtype."""
 
     def __init__(self, type: dtype) -> None:
-        element = resolve_dtype(type)
+        element = type if isinstance(type, dtype) else resolve_dtype(type)
         super().__init__(element, Kind.INTEGER)
         self.min, self.max = dtypes.integer_range(element)
 
@@ -39,7 +39,7 @@ class finfo(_TypeInfo):
     """The `bits`, `min`, `max`, `eps`, `tiny` and `resolution` of a float dtype."""
 
     def __init__(self, type: dtype | None = None) -> None:
-        element = resolve_dtype(type)
+        element = type if isinstance(type, dtype) else resolve_dtype(type)
         super().__init__(element, Kind.FLOAT)
         precision = SIGNIFICANT_BITS[element]
         self.max = LARGEST_FLOAT[element]
