@@ -69,7 +69,7 @@ def launch(gpu, address, case, n, grid=(1, 1, 1), block=(1, 1, 1)):
 def run(case, n=0, length=64, blocks=1, threads=1, **settings):
     gpu = emulated(**settings)
     out = put(gpu, np.zeros(length, np.int32))
-    launch(gpu, gpu.address(out), case, n, (blocks, 1, 1), (threads, 1, 1))
+    launch(gpu, out.address, case, n, (blocks, 1, 1), (threads, 1, 1))
     return gpu.download(out).tolist()
 
 
@@ -106,7 +106,7 @@ def test_catches_a_wild_pointer_and_a_wrong_mask():
 
 def test_catches_a_use_after_free_through_the_cache():
     gpu = emulated()
-    address = gpu.address(gpu.allocate((4,), dtypes.int32))
+    address = gpu.allocate((4,), dtypes.int32).address
     assert gpu.memory.allocated == 0
     with pytest.raises(DeviceError, match="at byte 0 of the 0 in argument 1"):
         launch(gpu, address, "store", 0)
@@ -116,7 +116,7 @@ def test_catches_a_use_after_free_through_the_cache():
 def test_refuses_memory_of_the_host_or_of_another_device(checked):
     gpu, other, array = emulated(checked=checked), emulated(), np.zeros(4, np.int32)
     elsewhere = put(other, array)
-    for address in (array.ctypes.data, other.address(elsewhere)):
+    for address in (array.ctypes.data, elsewhere.address):
         with pytest.raises(DeviceError, match="argument 1 does not point to this device's memory"):
             launch(gpu, address, "store", 0)
         with pytest.raises(DeviceError, match="not in the device's memory"):
@@ -157,9 +157,9 @@ def test_poisons_fresh_reused_and_shared_memory():
         (gpu := emulated(checked=False)).download(gpu.allocate((3,), dtypes.float32))
     ).all()
     gpu = emulated()
-    address = gpu.address(put(gpu, np.zeros(3)))
+    address = put(gpu, np.zeros(3)).address
     reused = gpu.allocate((3,), dtypes.float64)
-    assert gpu.address(reused) == address
+    assert reused.address == address
     assert np.isnan(gpu.download(reused)).all()
     assert run("unwritten_shared", 7, length=3, blocks=3) == [-1, -1, -1]
 
@@ -186,7 +186,7 @@ def test_warps_exchange_values():
 def test_grids_and_blocks_have_three_dimensions():
     gpu = emulated()
     out = gpu.allocate((2, 4, 3, 2), dtypes.int32)
-    launch(gpu, gpu.address(out), "coordinates", 0, (1, 4, 2), (1, 2, 3))
+    launch(gpu, out.address, "coordinates", 0, (1, 4, 2), (1, 2, 3))
     assert_same(gpu, out, np.tensordot([1000, 100, 10, 1], np.indices(out.shape), 1).astype("i4"))
 
 

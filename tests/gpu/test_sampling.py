@@ -59,7 +59,7 @@ def test_philox_gives_the_known_answers(gpu, counter, key, result):
     prologue = [csource.types_header(), "#define BLOCK 1", "#define ITEMS 1"]
     launch = gpu.driver.load("\n".join([*prologue, *headers, ONE_DRAW]), "draw")
     out = gpu.allocate((4,), dtypes.int32)
-    arguments = struct.pack("P", gpu.address(out)) + words(f"{key} {counter}").tobytes()
+    arguments = struct.pack("P", out.address) + words(f"{key} {counter}").tobytes()
     launch((1, 1, 1), (1, 1, 1), arguments)
     assert_same(gpu, out, words(result).view(np.int32))
 

@@ -1,7 +1,7 @@
 """The Backend protocol: the primitives that every device implements.
 
 A back end only computes. By the time it is called the engine has checked sizes, dtypes, devices,
-indices and divisors, so it may rely on these, for every primitive but `allocate` and `address`:
+indices and divisors, so it may rely on these, for every primitive but `allocate`:
 
 - every view lives on this back end and has at least one element;
 - an output repeats no element, and shares memory with no input, except that an input of `map`
@@ -49,9 +49,6 @@ class Backend(Protocol):
 
     def buffer_address(self, buffer: Any) -> int:
         """Where a storage's buffer starts in the device's memory."""
-
-    def address(self, view: View) -> int:
-        """Where the view's first element is in the device's memory."""
 
     def upload(self, out: View, array: NDArray[Any]) -> None:
         """Copy a host array of the same shape and dtype, in any order, to a contiguous view."""

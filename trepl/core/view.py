@@ -118,7 +118,7 @@ class View:
         return self.storage.locate() + self._offset * self.dtype.itemsize
 
     @property
-    def place(self) -> int:
+    def traced_address(self) -> int:
         """The address, for comparisons alone: a replay reads it again."""
         address: int = self.storage.locate() + concrete(self._offset) * self.dtype.itemsize
         recorder = replay.current_recorder() if recorders else None
@@ -126,7 +126,7 @@ class View:
 
     def is_aligned_to(self, nbytes: int) -> bool:
         """`nbytes` is at most 256, to which a GPU's own buffers are aligned."""
-        start = self.place if self.storage.borrowed else self.offset * self.dtype.itemsize
+        start = self.traced_address if self.storage.borrowed else self.offset * self.dtype.itemsize
         return not start % nbytes
 
     @property

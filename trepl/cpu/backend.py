@@ -58,9 +58,6 @@ class NumpyBackend:
     def buffer_address(self, buffer: Any) -> int:
         return data_pointer(buffer)
 
-    def address(self, view: View) -> int:
-        return view.address
-
     def upload(self, out: View, array: Array) -> None:
         array_of(out)[...] = array
 

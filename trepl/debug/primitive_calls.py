@@ -10,7 +10,7 @@ from trepl.core.codegen.formula import Formula
 from trepl.core.view import View
 from trepl.engine.tensor import Tensor
 
-_UNWRAPPED = ("allocate", "new_buffer", "buffer_address", "address", "synchronize", "random_stream")
+_UNWRAPPED = ("allocate", "new_buffer", "buffer_address", "synchronize", "random_stream")
 TRANSFERS = ("upload", "download")
 
 PARAMETERS = {

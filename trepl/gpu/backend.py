@@ -36,11 +36,8 @@ class GpuBackend:
     def buffer_address(self, buffer: Buffer) -> int:
         return buffer.address
 
-    def address(self, view: View) -> int:
-        return view.address
-
     def upload(self, out: View, array: NDArray[Any]) -> None:
-        self.driver.write(self.address(out), _as_bytes(np.ascontiguousarray(array)))
+        self.driver.write(out.address, _as_bytes(np.ascontiguousarray(array)))
 
     def download(self, source: View) -> NDArray[Any]:
         # Expanded dimensions are copied once: a view may be far larger than its storage.
@@ -48,7 +45,7 @@ class GpuBackend:
         dense = self.contiguous(source.restride(distinct, source.strides))
         require_memory(prod(distinct) * source.dtype.itemsize)
         array = np.empty(distinct, source.dtype._numpy)
-        self.driver.read(_as_bytes(array), self.address(dense))
+        self.driver.read(_as_bytes(array), dense.address)
         return array if distinct == source.shape else np.broadcast_to(array, source.shape)
 
     def synchronize(self) -> None:

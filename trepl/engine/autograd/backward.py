@@ -16,7 +16,6 @@ from trepl.engine.autograd.grad_mode import enable_grad, no_grad
 from trepl.engine.autograd.graph import Edge, Gradients, Leaf, Node, TensorMeta, context
 from trepl.engine.autograd.recording import edge_of
 from trepl.engine.autograd.saved_tensors import Recomputation
-from trepl.engine.autograd.undo_log import open_undo_logs
 from trepl.engine.observers import Kind, Operation, active_observers, is_outermost
 from trepl.engine.rules.checks import size_mismatch
 from trepl.engine.tensor import Tensor, wrap
@@ -200,12 +199,14 @@ def _run(
     run: Callable[..., _R],
     seeds: Sequence[Seed],
     targets: Sequence[Edge] | None,
-    retain_graph: bool,
+    retain_graph: bool | None,
 ) -> _R:
+    """Grad mode says whether the pass creates a graph, and by default such a pass keeps the old."""
+    retains = grad_state.enabled if retain_graph is None else bool(retain_graph)
     recomputed: list[Recomputation] = []
     outer, context.recomputed = context.recomputed, recomputed
     try:
-        return run(seeds, targets, retain_graph)
+        return run(seeds, targets, retains)
     finally:
         context.recomputed = outer
         for each in recomputed:
@@ -215,9 +216,8 @@ def _run(
 def gradients_at(
     seeds: Sequence[Seed], targets: Sequence[Edge], retain_graph: bool | None, create_graph: bool
 ) -> dict[Edge, Tensor]:
-    retains = create_graph if retain_graph is None else bool(retain_graph)
     with enable_grad() if create_graph else no_grad():
-        return _run(_replayed_gradients, seeds, targets, retains)
+        return _run(_replayed_gradients, seeds, targets, retain_graph)
 
 
 def accumulate_gradients(
@@ -227,9 +227,8 @@ def accumulate_gradients(
     create_graph: bool,
 ) -> None:
     """No `.grad` changes until the whole backward pass has succeeded."""
-    retains = create_graph if retain_graph is None else bool(retain_graph)
     with enable_grad() if create_graph else no_grad():
-        _accumulate_all(_run(_replayed_additions, seeds, targets, retains))
+        _accumulate_all(_run(_replayed_additions, seeds, targets, retain_graph))
 
 
 def fill_retained(captured: dict[Edge, Tensor], create_graph: bool) -> None:
@@ -247,8 +246,7 @@ def _accumulate_all(additions: list[_Addition]) -> None:
         tensor = node.grad_receivers[slot]()
         if tensor is None or tensor._node is None:
             continue
-        if open_undo_logs:
-            undo_log.save_grad(tensor)
+        undo_log.save_grad(tensor)
         with _accumulating:
             if (earlier := tensor._grad) is None:
                 tensor._grad = grad if is_exclusive else grad.new_empty(grad.shape).copy_(grad)

@@ -111,8 +111,8 @@ class Tracer:
         storage = Storage(cast(Backend, self), None, prod(shape) * dtype.itemsize)
         return View(storage, dtype, shape, contiguous_strides(shape))
 
-    def address(self, view: View) -> int:
-        return view.offset * view.dtype.itemsize
+    def buffer_address(self, buffer: object) -> int:
+        return 0
 
     def map(self, formula: Formula, compute: dtype, out: View, inputs: Sequence[Operand]) -> None:
         before = out.storage.buffer

@@ -96,7 +96,7 @@ def capsule_of(view: View, versioned: bool, copied: bool) -> object:
     """
     storage, size = view.storage, view.dtype.itemsize
     nbytes = span(view.shape, view.strides) * size
-    region = Region(storage.buffer, storage.backend.address(view), nbytes)
+    region = Region(storage.buffer, view.address, nbytes)
     strides = [stride * size for stride in view.strides]
     memory = region.as_array() if nbytes else None
     array: Any = np.ndarray(view.shape, f"u{size}", memory, 0, strides if nbytes else None)

@@ -75,7 +75,7 @@ def _distance(first: View, second: View) -> int:
     """The bytes from the start of one view to the start of another."""
     if first.storage is second.storage:
         return second.offset * second.dtype.itemsize - first.offset * first.dtype.itemsize
-    return second.place - first.place
+    return second.traced_address - first.traced_address
 
 
 def _is_dense(view: View) -> bool:

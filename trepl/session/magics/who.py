@@ -136,7 +136,7 @@ def _block_of(array: Any) -> _Block | None:
     if isinstance(array, Tensor):
         view = array._view
         backend, nbytes = view.storage.backend, view.storage.nbytes
-        start = backend.address(view) - view.offset * view.dtype.itemsize
+        start = view.storage.locate()
         device = str(backend.device) + " emulated" * backend.emulated
         return _Block(device, start, start + nbytes)
     if isinstance(array, np.ndarray):

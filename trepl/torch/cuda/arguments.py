@@ -128,7 +128,7 @@ class Arguments:
                 _refuse(field, rule, tensor)
             self.backend = view.storage.backend
             self._device_argument = self._device_argument or field.name
-        address = view.storage.backend.address(view)
+        address = view.address
         extent = Extent(
             field.name, field.offset, address, nbytes, view.dtype.itemsize, ctype.is_const
         )

@@ -104,7 +104,7 @@ def storage_offset(input: Tensor) -> int:
 def data_ptr(input: Tensor) -> int:
     """The address of the first element on its device; 0 if there is none."""
     view = input._view
-    return view.storage.backend.address(view) if view.numel else 0
+    return view.address if view.numel else 0
 
 
 @method(replay=Replay.QUERY)
