@@ -10,7 +10,7 @@ from trepl.core.errors import DeviceError, TensorTypeError
 
 
 class device:
-    """Where a tensor lives: `"cpu"`, `"cuda"` or `"cuda:1"`."""
+    """Where a tensor lives: `"cpu"`, `"cuda"`, `"cuda:1"`, or `"meta"` for sizes alone."""
 
     __slots__ = ("index", "type")
     type: str
@@ -22,9 +22,10 @@ class device:
         name = f"cuda:{type}" if isinstance(type, int) else str(type)
         if index is not None:
             name = f"{name}:{index}"
-        parts = re.fullmatch(r"(cpu|cuda)(?::([0-9]+))?", name)
+        parts = re.fullmatch(r"(cpu|cuda|meta)(?::([0-9]+))?", name)
         if parts is None:
-            raise DeviceError(f"the devices are 'cpu', 'cuda' and 'cuda:N': got {name!r}", "device")
+            rule = "the devices are 'cpu', 'cuda', 'cuda:N' and 'meta'"
+            raise DeviceError(f"{rule}: got {name!r}", "device")
         self.type = parts[1]
         self.index = None if parts[2] is None else int(parts[2])
 

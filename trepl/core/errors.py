@@ -65,6 +65,10 @@ class DeviceError(TensorError):
     """A device is missing, switched off, or reported a fault."""
 
 
+class NoValuesError(TensorError, NotImplementedError):
+    """An operation needs the values of a tensor on the meta device."""
+
+
 class NonFiniteError(TensorError, FloatingPointError):
     """An operation made a NaN or an infinity while `trepl.debug.nan` was on."""
 

@@ -99,10 +99,13 @@ def _destination(operation: str, operands: list[_Operand]) -> _Operand | None:
 
 def _device_hint(operands: list[_Operand], destination: _Operand | None, model: str | None) -> str:
     reference = destination or max(
-        operands, key=lambda each: (each.tensor.is_cuda, each.is_parameter)
+        operands, key=lambda each: (each.tensor.is_meta, each.tensor.is_cuda, each.is_parameter)
     )
+    without_values = [each for each in operands if each.tensor.is_meta]
+    if without_values and not reference.tensor.is_meta:
+        return f"{without_values[0].name} is on the meta device, so it has no values to move"
     device = reference.tensor.device
-    call = f'to("{device}")' if device.index else f"{device.type}()"
+    call = f'to("{device}")' if device.index or without_values else f"{device.type}()"
     elsewhere = [each for each in operands if each.tensor.device != device]
     if any(each.is_parameter for each in elsewhere):
         return f"{model or ''}.{call} would move the module's parameters to {device}"

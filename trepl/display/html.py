@@ -39,6 +39,8 @@ _MAX_TEXT = 200
 def tensor_bundle(source: Printable) -> dict[str, str]:
     """The plain text and the HTML, by MIME type, from one pass over the elements."""
     excerpt = Excerpt(source)
+    if not source.has_values:
+        return {"text/plain": excerpt.text(), "text/html": _styled(_heading(source))}
     if excerpt.count > _MAX_CELLS:
         return {"text/plain": excerpt.text()}
     stats = TensorStats(source, heat_map=excerpt.has_gaps)
@@ -66,10 +68,14 @@ def container_html(container: object) -> str | None:
     return _styled(f'<div class="trepl-head">{title}</div>{table}')
 
 
+def _heading(source: Printable, badges: str = "") -> str:
+    kind, _, size = escape(source.label).partition(" of size ")
+    return f'<div class="trepl-head"><b>{kind}</b> of size {size}{badges}</div>'
+
+
 def _tensor_html(excerpt: Excerpt, stats: TensorStats) -> str:
     source = excerpt.source
-    kind, _, size = escape(source.label).partition(" of size ")
-    head = f'<div class="trepl-head"><b>{kind}</b> of size {size}{_badges(stats)}</div>'
+    head = _heading(source, _badges(stats))
     if not source.numel:
         return head
     values, rest = list(_values(excerpt)), ""
@@ -236,7 +242,7 @@ def _row_cells(leaf: object, in_full: bool, with_stats: bool) -> str:
         text = str(describe_array(leaf)) if is_displayed(leaf) else repr(leaf)
         text = text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
         return f'<td colspan="3">{escape(text)}</td>'
-    if not with_stats:
+    if not (with_stats and source.has_values):
         return f'<td colspan="3">{escape(source.label)}</td>'
     excerpt = Excerpt(source)
     stats = TensorStats(source, heat_map=in_full and excerpt.has_gaps)

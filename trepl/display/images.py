@@ -83,7 +83,7 @@ class _Batch:
             rule = f"expected {layout or 'HW, CHW, HWC, NHW, NCHW or NHWC'}, with C 1, 3 or 4"
             advice = " (flatten(0, 1) gives each channel a picture)" * (len(source.shape) == 4)
             raise SizeError(f"{rule}{advice}: input is {source.description}")
-        if not source.numel:
+        if not (source.numel and source.has_values):
             raise SizeError(f"there is nothing to draw: input is {source.description}")
         self.count, self.height, self.width, self._channels = (sizes.get(dim, 1) for dim in "NHWC")
         self._strides = dict(zip(self.layout, source.strides, strict=True))

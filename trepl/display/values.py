@@ -122,7 +122,7 @@ def _tensor_line(value: object, width: int) -> str:
     array = printable(value)
     if array is None:
         return str(describe_array(value))
-    if not 0 < array.numel <= _MAX_NUMBERS:
+    if not (array.has_values and 0 < array.numel <= _MAX_NUMBERS):
         return array.label
     line = f"{array.description} = {_numbers(array)}{array.label.removeprefix(array.description)}"
     return line if len(line) <= width or not array.shape else array.label

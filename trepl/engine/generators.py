@@ -18,7 +18,7 @@ from trepl.core.view import View
 from trepl.cpu.random import Stream
 from trepl.engine.autograd import undo_log
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
+from trepl.engine.tensor.backends import CPU, META, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
 
 _PYTORCH_DEFAULT_SEED = 67280421310721
@@ -151,6 +151,16 @@ for _kind in (Generator, Torch7Generator):
 default_generator = Generator().manual_seed(_fresh_seed())
 
 
+class _MetaGenerator(Generator):
+    """It stands in for any generator, which is therefore not advanced."""
+
+    def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
+        pass
+
+
+_meta_generator = _MetaGenerator("meta")
+
+
 class _GpuDefaults:
     """Generators are made when a GPU first draws, so that seeding never opens a device."""
 
@@ -193,6 +203,8 @@ def seed_gpu(index: int, seed: int) -> None:
 
 def generator_for(backend: Backend, generator: Generator | None) -> Generator:
     """What a `generator=` argument means for a tensor of that back end."""
+    if backend is META and isinstance(generator, Generator | None):
+        return _meta_generator
     if generator is None:
         return default_for(backend)
     if not isinstance(generator, Generator) or generator._backend is not backend:

@@ -14,6 +14,7 @@ from trepl.core.view import Storage, View
 from trepl.engine.autograd.graph import TensorMeta
 from trepl.engine.observers import unobserved
 from trepl.engine.tensor import primitives
+from trepl.engine.tensor.backends import META
 
 _ROW = 1024
 
@@ -74,7 +75,10 @@ class Checksums:
             self._slots.append((meta_of(view), first_index[view.identity]))
 
     def read(self) -> list[Checksum]:
-        sums = {backend: primitives.to_host(view).tolist() for backend, view in self._sums.items()}
+        sums = {
+            backend: [0] * view.numel if backend is META else primitives.to_host(view).tolist()
+            for backend, view in self._sums.items()
+        }
         return [Checksum(kind, sums[kind.backend][index]) for kind, index in self._slots]
 
 

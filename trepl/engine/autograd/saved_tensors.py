@@ -27,6 +27,7 @@ from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.undo_log import open_undo_logs
 from trepl.engine.rules.overlap import share_elements
 from trepl.engine.tensor import Tensor, primitives, wrap
+from trepl.engine.tensor.backends import META
 from trepl.engine.tensor.describe import describe
 
 if TYPE_CHECKING:
@@ -169,6 +170,9 @@ class WriteLog:
         if mask is None and self._stamps is None and len(self._listed) < _MAX_LISTED:
             self._listed = [*self._listed, (version, view)]
             return
+        if view.storage.backend is META:  # It may be far too large for a stamp on each element.
+            self._restart(version)
+            return
         listed, self._listed = self._listed, ()
         for earlier in listed:
             self._stamp(*earlier)
@@ -225,7 +229,8 @@ def log_write(view: View, make_mask: Callable[[], View] | None) -> None:
     if log is None:
         storage.log = None
     elif make_mask is not None:
-        log.add(view, primitives.to_host(make_mask()))
+        if storage.backend is not META:  # Else any element may have been written.
+            log.add(view, primitives.to_host(make_mask()))
     elif view.numel * view.dtype.itemsize < storage.nbytes:
         _log_part(view)
 

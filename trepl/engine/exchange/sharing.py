@@ -17,6 +17,7 @@ from trepl.core.view import Storage, View, describe_storage
 from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.meta import no_values
 from trepl.engine.tensor.primitives import bytes_of
 
 _MAX_ATTEMPTS = 100
@@ -49,6 +50,8 @@ def storage_on(memory: Any, nbytes: int) -> Storage:
 def share(tensor: Tensor) -> None:
     """Move its storage to shared memory, under all its views at once."""
     storage = tensor._view.storage
+    if tensor.is_meta:
+        raise no_values()
     if storage.backend is not CPU:
         rule = "processes cannot share a GPU's memory; use cpu() first"
         raise TensorTypeError(f"{rule}: {arg_text(input=tensor)}")

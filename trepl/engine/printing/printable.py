@@ -19,6 +19,7 @@ class Printable(NamedTuple):
     description: str
     requires_grad: bool = False
     options: number_format.PrintOptions = number_format.options
+    has_values: bool = True
 
     @property
     def numel(self) -> int:
@@ -40,7 +41,8 @@ def printable_tensor(tensor: Tensor) -> Printable:
     def read(shape: Shape, strides: Shape, shift: int) -> Array:
         return primitives.to_host(view.restride(shape, strides, shift))
 
-    return Printable(view.shape, view.strides, read, describe(tensor), tensor.requires_grad)
+    described = view.shape, view.strides, read, describe(tensor), tensor.requires_grad
+    return Printable(*described, has_values=not tensor.is_meta)
 
 
 def holds_floats(values: Array) -> bool:

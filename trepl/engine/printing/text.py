@@ -73,7 +73,7 @@ class Excerpt:
         """`width` is the screen's. `summary` saves the pass that would find it."""
         width = width or sys.maxsize
         lines: list[str] = []
-        if self.source.numel:
+        if self.source.numel and self.source.has_values:
             lines += self._value_lines(min(width, self.source.options.linewidth))
             if self.cut:
                 lines += _wrap_words((summary or summarise(self.source)).parts, ",", width)

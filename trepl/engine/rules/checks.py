@@ -191,6 +191,16 @@ def require(condition: object, rule: str, /, **arguments: object) -> None:
         raise TensorValueError(f"{rule}: {arg_text(**arguments)}")
 
 
+def all_true(mask: Tensor) -> bool:
+    """`mask.all()` for a check of values, which a meta tensor always passes."""
+    return mask.is_meta or bool(mask.all())
+
+
+def any_true(mask: Tensor) -> bool:
+    """`mask.any()` for a search for bad or rare values, of which a meta tensor has none."""
+    return not mask.is_meta and bool(mask.any())
+
+
 def require_size(condition: object, rule: str, /, **arguments: object) -> None:
     if not condition:
         raise SizeError(f"{rule}: {arg_text(**arguments)}")

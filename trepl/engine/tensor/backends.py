@@ -9,6 +9,7 @@ from trepl.core.backend import Backend
 from trepl.core.devices import device
 from trepl.core.errors import DeviceError
 from trepl.core.process import forks
+from trepl.engine.tensor.meta import MetaBackend
 
 if native.is_available:
     from trepl.cpu.compiled.backend import CompiledBackend as CpuBackend
@@ -18,7 +19,9 @@ else:
 DeviceLike = device | str | int
 
 CPU = CpuBackend()
+META: Backend = MetaBackend()
 replay.describe_constants(CpuBackend)
+replay.describe_constants(MetaBackend)
 opened_gpus: dict[int, Backend] = {}
 gpu_open_hooks: list[Callable[[Backend], None]] = []  # Called before a GPU's first use.
 _opening = forks.lock()
@@ -45,6 +48,8 @@ def backend_for(where: DeviceLike) -> Backend:
     named = where if isinstance(where, device) else device(where)
     if named.type == "cpu":
         return CPU
+    if named.type == "meta":
+        return META
     index = current.gpu if named.index is None else named.index
     if index not in opened_gpus:
         from trepl import gpu  # A session that stays on the CPU never loads it.
@@ -67,7 +72,7 @@ def synchronize_all() -> None:
 
 def is_real(backend: Backend) -> bool:
     """False for the tracing back end of `torch.fuse`."""
-    return backend is CPU or backend in opened_gpus.values()
+    return backend is CPU or backend is META or backend in opened_gpus.values()
 
 
 def cuda_device(spec: DeviceLike | None) -> device:

@@ -39,7 +39,7 @@ def describe(value: object) -> str:
         if hasattr(type(value), "named_parameters"):  # A module's repr may be pages long.
             return f"a {kind} module"
         return f"{kind} {_brief(value)}"
-    place = f" on {value.device}" if value.device.index else ""
+    place = f" on {value.device}" if value.device.index or value.is_meta else ""
     return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
 
 

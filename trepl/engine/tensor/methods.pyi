@@ -832,9 +832,6 @@ class TensorMethods:
     def is_leaf(self) -> builtins.bool:
         """Whether no recorded operation made this tensor."""
     @property
-    def is_meta(self) -> builtins.bool:
-        """Always false."""
-    @property
     def is_mps(self) -> builtins.bool:
         """Always false."""
     @property

@@ -17,7 +17,7 @@ from trepl.core.errors import SizeError
 from trepl.core.process.low_memory import retry_on_oom
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View, read_element
-from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.backends import CPU, META
 from trepl.engine.tensor.describe import size_text
 from trepl.engine.tensor.limits import MAX_DIMS, MAX_INT64, check_shape
 
@@ -119,7 +119,7 @@ def moved(source: View, backend: Backend) -> View:
     if source.storage.backend is backend:
         return source
     out = allocate(source.shape, source.dtype, backend)
-    if 0 not in source.shape:
+    if 0 not in source.shape and backend is not META:
         _transfer(out, source)
     return out
 

@@ -71,6 +71,11 @@ class Tensor(TensorMethods):
         """Whether the elements are in the host's memory."""
         return self.device.type == "cpu"
 
+    @property
+    def is_meta(self) -> bool:
+        """Whether the tensor is on the meta device, and so has no elements to read."""
+        return self.device.type == "meta"
+
     def __init_subclass__(cls) -> None:
         if "__torch_function__" in vars(cls):
             raise TypeError(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.view import Storage
+from trepl.engine.functions import empty_strided
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, is_own_attribute, wrap
 from trepl.formats import binary
@@ -62,6 +63,13 @@ def _rebuild_tensor_v3(
     return rebuild_tensor(storage, offset, size, stride, requires_grad, hooks, metadata, element)
 
 
+def _rebuild_meta_tensor(element: object, size: Any, stride: Any, requires_grad: object) -> Tensor:
+    if not isinstance(element, dtype):
+        raise damaged("a tensor lacks its dtype")
+    tensor: Tensor = empty_strided(size, stride, dtype=element, device="meta")
+    return tensor.requires_grad_(bool(requires_grad))
+
+
 def _set_state(tensor: Tensor, state: Any) -> Tensor:
     if hasattr(type(tensor), "__setstate__"):
         tensor.__setstate__(state)  # type: ignore[attr-defined]
@@ -81,7 +89,8 @@ def rebuild_parameter(
 
 
 def rebuild_subclass(rebuild: object, kind: Any, arguments: Any, state: object) -> Tensor:
-    if rebuild not in (rebuild_tensor, _rebuild_tensor_v3) or not issubclass(kind, Tensor):
+    rebuilders = rebuild_tensor, _rebuild_tensor_v3, _rebuild_meta_tensor
+    if rebuild not in rebuilders or not issubclass(kind, Tensor):
         raise damaged("expected a tensor and its class")
     tensor: Tensor = rebuild(*arguments)
     tensor.__class__ = kind
@@ -92,6 +101,7 @@ REBUILDERS: dict[tuple[str, str], Callable[..., Tensor]] = {
     ("torch._utils", "_rebuild_tensor"): rebuild_tensor,
     ("torch._utils", "_rebuild_tensor_v2"): rebuild_tensor,
     ("torch._utils", "_rebuild_tensor_v3"): _rebuild_tensor_v3,
+    ("torch._utils", "_rebuild_meta_tensor_no_storage"): _rebuild_meta_tensor,
     ("torch._utils", "_rebuild_parameter"): rebuild_parameter,
     ("torch._utils", "_rebuild_parameter_with_state"): rebuild_parameter,
     ("torch._tensor", "_rebuild_from_type_v2"): rebuild_subclass,

@@ -38,6 +38,7 @@ class _Global:
 
 
 _TENSOR = _Global("torch._utils", "_rebuild_tensor_v2")
+_META_TENSOR = _Global("torch._utils", "_rebuild_meta_tensor_no_storage")
 _PARAMETER = _Global("torch._utils", "_rebuild_parameter")
 _PARAMETER_WITH_STATE = _Global("torch._utils", "_rebuild_parameter_with_state")
 _SUBCLASS = _Global("torch._tensor", "_rebuild_from_type_v2")
@@ -66,12 +67,14 @@ def reduce_tensor(tensor: Tensor, view: View | None = None) -> tuple[_Global, tu
         return (_PARAMETER_WITH_STATE, (*arguments, state)) if state else (_PARAMETER, arguments)
     storage = TypedStorage(view.storage, view.dtype)
     layout = view.offset, tuple(view.shape), tuple(view.strides)
-    arguments = storage, *layout, tensor.requires_grad, OrderedDict()
+    rebuild, arguments = _TENSOR, (storage, *layout, tensor.requires_grad, OrderedDict())
+    if tensor.is_meta:
+        rebuild, arguments = _META_TENSOR, (view.dtype, *layout[1:], tensor.requires_grad)
     # PyTorch knows none of our own subclasses.
     kind = Tensor if type(tensor).__module__.startswith("trepl.") else type(tensor)
     if kind is Tensor and not state:
-        return _TENSOR, arguments
-    return _SUBCLASS, (_TENSOR, kind, arguments, state)
+        return rebuild, arguments
+    return _SUBCLASS, (rebuild, kind, arguments, state)
 
 
 class _CheckpointPickler:

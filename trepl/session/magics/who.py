@@ -137,6 +137,9 @@ def _block_of(array: Any) -> _Block | None:
         view = array._view
         backend, nbytes = view.storage.backend, view.storage.nbytes
         start = view.storage.locate()
+        if array.is_meta:  # It has no address, so each storage gets a range of its own.
+            start = view.storage.serial << 64
+            return _Block("meta, not allocated", start, start + nbytes)
         device = str(backend.device) + " emulated" * backend.emulated
         return _Block(device, start, start + nbytes)
     if isinstance(array, np.ndarray):

@@ -69,7 +69,7 @@ def trunc_normal_(
         return values, empty_like(values).uniform_(generator=generator).log() > log_density
 
     values, pending = draw()
-    while pending.any():
+    while checks.any_true(pending):
         candidates, rejected = draw()
         values, pending = candidates.where(pending, values), pending & rejected
     tensor.detach().copy_(values)

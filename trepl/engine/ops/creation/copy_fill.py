@@ -54,7 +54,7 @@ def copy_(input: Tensor, src: Operand, non_blocking: bool = False) -> Tensor:
 def fill_(input: Tensor, value: Operand) -> Tensor:
     """Set every element to a number, or to the element of a 0-d tensor."""
     element = as_fill_value(value, input)
-    if isinstance(element, Tensor) and element.requires_grad:
+    if isinstance(element, Tensor) and (element.requires_grad or element.is_meta):
         return input.copy_(element)
     check_writable_in_graph(input)
     number = read_element(element._view, may_vary=True) if isinstance(element, Tensor) else element

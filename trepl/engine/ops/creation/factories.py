@@ -26,7 +26,7 @@ from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 
 def _target_device(device: DeviceLike | None) -> DeviceLike | None:
-    """A tensor stays on its device, unless the default device is a GPU."""
+    """A tensor stays on its device, unless the default device is not the CPU."""
     default = device_stack.devices[-1]
     return default if device is None and default.type != "cpu" else device
 

@@ -159,7 +159,7 @@ def bernoulli_(input: Tensor, p: Operand = 0.5, *, generator: Generator | None =
         if not checks.broadcasts_to(p._view.shape, input._view.shape):
             raise checks.size_mismatch(input=input, p=p)
         p, precision = p.detach().to(input.device), dtypes.arithmetic_type(p.dtype)
-    valid = ((p >= 0) & (p <= 1)).all() if isinstance(p, Tensor) else 0 <= p <= 1
+    valid = checks.all_true((p >= 0) & (p <= 1)) if isinstance(p, Tensor) else 0 <= p <= 1
     checks.require(valid, "a probability must lie in [0, 1]", p=p)
     return input.copy_(_uniform_for(input, generator, precision) < p)
 
@@ -278,7 +278,7 @@ def normal(
     first = next(iter(tensors.values()))
     result = first.new_empty(checks.common_shape(**tensors), dtype=dtype, device=device)
     if isinstance(std, Tensor):
-        checks.require((std >= 0).all(), "std cannot be negative", std=std)
+        checks.require(checks.all_true(std >= 0), "std cannot be negative", std=std)
         result.normal_(generator=generator).mul_(std.detach())
     else:
         result.normal_(0, std, generator=generator)
@@ -298,10 +298,10 @@ def multinomial(
     checks.require_rank((1, 2), input=input)
     count, weights = integer(num_samples, "num_samples"), input.detach()
     checks.require(count > 0, "num_samples must be positive", num_samples=count)
-    valid = (weights.isfinite() & (weights >= 0)).all()
+    valid = checks.all_true(weights.isfinite() & (weights >= 0))
     checks.require(valid, "a weight is negative, infinite or NaN", input=input)
     needed = 1 if replacement else count
-    enough = ((weights > 0).sum(-1) >= needed).all()
+    enough = checks.all_true((weights > 0).sum(-1) >= needed)
     checks.require(enough, f"each row needs {needed} or more positive weights", input=input)
     if count == 1 or not replacement:
         noise = weights.new_empty(weights.shape, dtype=dtypes.arithmetic_type(input.dtype))

@@ -51,7 +51,7 @@ class TensorType(type):
             return _construct(arguments, cls.dtype, target)
 
     def __instancecheck__(cls, instance: object) -> bool:
-        if not isinstance(instance, Tensor):
+        if not isinstance(instance, Tensor) or instance.is_meta:
             return False
         return instance.dtype is cls.dtype and instance.is_cuda == cls.is_cuda
 
@@ -83,7 +83,8 @@ for _kind in TYPES.values():
 def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """The name of the tensor's type; or, given a type, its name or a dtype, the tensor as that."""
     if dtype is None:
-        return _pytorch_name(input.dtype, input.is_cuda)
+        name = _pytorch_name(input.dtype, input.is_cuda)
+        return name.replace(".", ".meta.") if input.is_meta else name
     if isinstance(dtype, DType):
         return input.to(dtype)
     if dtype is Tensor or dtype == "torch.Tensor":
@@ -92,7 +93,7 @@ def _type(input: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     if not isinstance(tensor_type, TensorType):
         rule = "expected a type such as 'torch.FloatTensor'"
         raise TensorTypeError(f"{rule}: {arg_text(dtype=dtype)}")
-    if tensor_type.is_cuda == input.is_cuda:
+    if input.is_cuda if tensor_type.is_cuda else input.is_cpu:
         return input.to(tensor_type.dtype)
     return input.to("cuda" if tensor_type.is_cuda else "cpu", tensor_type.dtype)
 

@@ -74,7 +74,7 @@ def _normalize_item(item: Any) -> _Item:
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
         raise TensorIndexError(f"{rule}: {arg_text(index=item)}")
-    if item.dtype not in _MASKS and not item.ndim and not item.is_floating_point():
+    if item.dtype not in _MASKS and not (item.ndim or item.is_floating_point() or item.is_meta):
         return read_element(item._view, may_vary=True)  # type: ignore[no-any-return]
     if item.dtype not in (*_MASKS, dtypes.int32, dtypes.int64):
         rule = "tensors used as indices must be long, int, byte or bool tensors"

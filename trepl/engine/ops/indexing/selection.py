@@ -217,7 +217,7 @@ def _scatter(combine: Formula | None, out: View, selection: Selection, values: V
         primitives.copy(out, totals)
         return
     rounds = combine is not None and out.dtype.is_floating_point
-    if rounds and Algorithms.deterministic and out.storage.backend is not CPU:
+    if rounds and Algorithms.deterministic and out.storage.backend.device.type == "cuda":
         # A GPU's atomics come in any order, and so round differently from run to run.
         totals = primitives.cloned(primitives.moved(out, CPU))
         indices = [wrap(primitives.moved(index._view, CPU)) for index in selection.indices]

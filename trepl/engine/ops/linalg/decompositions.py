@@ -161,7 +161,7 @@ def _lu_factor(A: Tensor, pivot: bool) -> tuple[Tensor, Tensor]:
 def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
     """L, without its unit diagonal, and U in one matrix; and the pivots, counting from 1."""
     packed, pivots = _lu_factor(A, pivot)
-    if (packed.diagonal(0, -2, -1) == 0).any():
+    if checks.any_true(packed.diagonal(0, -2, -1) == 0):
         raise LinAlgError(f"singular matrix: {arg_text(A=A)}")
     return _LU_FACTOR(packed, pivots)
 

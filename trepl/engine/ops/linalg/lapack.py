@@ -21,7 +21,7 @@ from trepl.core.view import View, read_element
 from trepl.engine.ops.creation.factories import eye
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
-from trepl.engine.tensor.backends import CPU
+from trepl.engine.tensor.backends import CPU, META
 from trepl.engine.tensor.describe import arg_text
 
 if native.is_available:
@@ -100,6 +100,8 @@ def on_host(
     views = [operand._view for operand in operands.values()]
     element, backend = views[0].dtype, views[0].storage.backend
     results = [primitives.allocate(shape, element, backend) for shape in shapes]
+    if backend is META:
+        return [wrap(result) for result in results]
     reason = primitives.full((_REASON_BYTES,), 0, dtypes.uint8, CPU)
     _run_routine(routine, reason, len(results), *results, *views, *options)
     if read_element(reason.narrow(0, 0, 1)):
@@ -111,7 +113,7 @@ def on_host(
 def are_small(*matrices: Tensor) -> bool:
     """Whether the kernels of `elimination` serve them: on every device, for the same pivots."""
     sizes = (prod(each._view.shape[-2:]) for each in matrices)
-    return native.is_available and max(sizes) <= _SMALL_MATRIX
+    return native.is_available and max(sizes) <= _SMALL_MATRIX and not matrices[0].is_meta
 
 
 def _working_copy(matrices: View) -> View:

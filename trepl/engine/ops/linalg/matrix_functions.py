@@ -34,7 +34,7 @@ def det(A: Tensor) -> Tensor:
     check_square_matrices(A=A)
 
     def gradient(grad: Tensor, A: Tensor, result: Tensor) -> Tensor:
-        if (result != 0).all():
+        if checks.all_true(result != 0):
             return (grad * result)[..., None, None] * inv(A).mT
         # The cofactors of a singular matrix, which has no inverse to give them.
         left, values, right = svd(A)
@@ -90,7 +90,7 @@ def matrix_exp(A: Tensor) -> Tensor:
     result = identity = identity_like(wide, A.size(-1))
     for term in range(_TAYLOR_TERMS, 0, -1):
         result = identity + fraction @ result / term
-    for done in range(int(halvings.amax())):
+    for done in range(0 if A.is_meta else int(halvings.amax())):
         # Mask the finished matrices before squaring, or they might overflow.
         unfinished = result.where(halvings > done, 0)
         result = (unfinished @ unfinished).where(halvings > done, result)

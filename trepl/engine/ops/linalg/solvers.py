@@ -90,7 +90,7 @@ def lu_solve(
     check_system(LU=LU, B=B)
     checks.same_device(LU=LU, pivots=pivots)
     fits = pivots.dtype is dtypes.int32 and pivots.shape == LU.shape[:-1]
-    valid = fits and ((pivots > 0) & (pivots <= LU.size(-1))).all()
+    valid = fits and checks.all_true((pivots > 0) & (pivots <= LU.size(-1)))
     checks.require(valid, "expected the pivots that lu_factor gave", LU=LU, pivots=pivots)
     order = permutation_matrix(pivots, LU)
     if adjoint:

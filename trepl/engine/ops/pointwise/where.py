@@ -64,7 +64,7 @@ def as_fill_value(value: Operand, target: Tensor) -> Operand:
     if not isinstance(value, Tensor):
         return promotion.as_element(value, target.dtype)
     checks.require_rank(0, value=value)
-    if value.requires_grad or value.dtype is target.dtype:
+    if value.requires_grad or value.is_meta or value.dtype is target.dtype:
         return value.to(target.device, target.dtype, copy=True)  # It may be one of the target's.
     return promotion.as_element(value, target.dtype)
 

@@ -19,6 +19,7 @@ from trepl.engine.rules import parsing
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.meta import no_values
 from trepl.engine.tensor.settings import resolve_dtype
 
 _REQUIRES_GRAD = "the tensor requires grad; call detach() first"
@@ -105,6 +106,8 @@ def __dlpack_device__(input: Tensor) -> tuple[int, int]:
     """The kind of device and its number, in DLPack's terms."""
     from trepl.engine.exchange import dlpack
 
+    if input.is_meta:
+        raise no_values()
     return dlpack.device_of(input._view.storage.backend)
 
 
@@ -125,6 +128,8 @@ def __dlpack__(
 
     if input.requires_grad:
         raise refusal(_REQUIRES_GRAD)
+    if input.is_meta:
+        raise refusal("a tensor on the meta device has no memory")
     backend = input._view.storage.backend
     if dl_device is not None and tuple(dl_device) != dlpack.device_of(backend):
         if copy is False or dl_device[0] not in (dlpack.HOST, dlpack.CUDA):
@@ -167,7 +172,7 @@ def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
     """What CuPy and Numba read to share a real GPU's memory. Other tensors lack it."""
     view = input._view
     backend = view.storage.backend
-    if backend is CPU or backend.emulated:
+    if not input.is_cuda or backend.emulated:
         raise AttributeError("__cuda_array_interface__")
     if input.requires_grad:
         raise TensorValueError(f"{_REQUIRES_GRAD}: {arg_text(input=input)}")

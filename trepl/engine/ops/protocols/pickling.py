@@ -14,7 +14,7 @@ from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.dispatch.registry import Replay, method
 from trepl.engine.tensor import Tensor, make_tensor, own_attributes, primitives
-from trepl.engine.tensor.backends import backend_for
+from trepl.engine.tensor.backends import META, backend_for
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.methods import TensorMethods
 
@@ -24,6 +24,8 @@ def _rebuild_tensor(
 ) -> Tensor:
     """Pickles call this as `trepl._rebuild_tensor`, so its name and parameters must not change."""
     out_dtype = dtypes.BY_NAME[dtype]
+    if device == "meta":
+        return make_tensor(kind, primitives.allocate(shape, out_dtype, META), requires_grad)
     array = np.frombuffer(content, out_dtype._numpy).reshape(shape)
     view = primitives.from_host(array, out_dtype, backend_for(device))
     return make_tensor(kind, view, requires_grad)
@@ -33,7 +35,8 @@ def _rebuild_tensor(
 def __reduce__(input: Tensor) -> tuple[Any, ...]:
     """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
     view = input._view
-    content, device = primitives.to_host(view).tobytes(), str(input.device)
+    content = b"" if input.is_meta else primitives.to_host(view).tobytes()
+    device = str(input.device)
     arguments = type(input), content, view.dtype._name, view.shape, device, input.requires_grad
     return _rebuild_tensor, arguments, own_attributes(input)
 
@@ -41,7 +44,8 @@ def __reduce__(input: Tensor) -> tuple[Any, ...]:
 @method(replay=Replay.NEVER)
 def __sizeof__(input: Tensor) -> int:
     """With the elements, as for NumPy's arrays: Dask places and spills data by this size."""
-    return object.__sizeof__(input) + min(input.nbytes, input._view.storage.nbytes)
+    held = 0 if input.is_meta else min(input.nbytes, input._view.storage.nbytes)
+    return object.__sizeof__(input) + held
 
 
 @method(replay=Replay.NEVER)
@@ -70,7 +74,7 @@ def __deepcopy__(input: Tensor, memo: dict[int, Any]) -> Tensor:
 def _reduce_shared(tensor: Tensor) -> Any:
     from trepl.engine.exchange import sharing
 
-    return sharing.reduce_shared(tensor)
+    return tensor.__reduce__() if tensor.is_meta else sharing.reduce_shared(tensor)
 
 
 def _register_with_multiprocessing(cls: type[Tensor]) -> None:

@@ -16,11 +16,14 @@ from trepl.engine.dispatch.registry import Replay, method, op
 from trepl.engine.printing import text
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.meta import no_values
 
 
 @method(replay=Replay.NEVER)
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers."""
+    if input.is_meta:  # Or a huge one would be said not to fit in memory.
+        raise no_values()
     require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
     array = primitives.to_host(input._view)
     return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
@@ -106,7 +109,7 @@ def __repr__(input: Tensor) -> str:
 @method(replay=Replay.NEVER)
 def __str__(input: Tensor) -> str:
     """As `repr`, but a 0-d tensor is the bare number."""
-    return repr(input) if input._view.shape else text.bare_number(input)
+    return repr(input) if input._view.shape or input.is_meta else text.bare_number(input)
 
 
 @method(replay=Replay.NEVER)
@@ -116,7 +119,7 @@ def __format__(input: Tensor, format_spec: str) -> str:
         return str(input)
     if input._view.shape:
         raise TensorTypeError(f"only a 0-d tensor takes a format: {arg_text(input=input)}")
-    return format(input.item(), format_spec)
+    return str(input) if input.is_meta else format(input.item(), format_spec)
 
 
 @method(replay=Replay.NEVER)

@@ -51,7 +51,7 @@ def cumprod(input: Tensor, dim: int, *, dtype: DType | None = None) -> Tensor:
     def gradient(grad: Tensor, factors: Tensor, result: Tensor) -> Tensor:
         if factors.numel() <= 1:
             return grad
-        if not (factors == 0).any():
+        if not checks.any_true(factors == 0):
             return _reversed_cumsum(grad * result, dim) / factors
         return _cumprod_gradient(grad.movedim(dim, 0), factors.movedim(dim, 0)).movedim(0, dim)
 

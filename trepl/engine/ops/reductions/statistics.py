@@ -80,7 +80,7 @@ def _check_weights(observations: Tensor, **weights: Tensor) -> None:
     checks.require_rank((0, 1), **weights)
     if each.numel() != observations.size(1):
         raise checks.size_mismatch("expected one for each column", input=observations, **weights)
-    checks.require(not (each < 0).any(), "weights cannot be negative", **weights)
+    checks.require(not checks.any_true(each < 0), "weights cannot be negative", **weights)
 
 
 @op()
@@ -200,7 +200,8 @@ def histogram(
         checks.same_type(input=input, bins=bins)
         checks.require_rank(1, bins=bins)
         checks.require(range is None, "give edges or a range", bins=bins, range=range)
-        checks.require(len(bins) > 1 and (bins.diff() >= 0).all(), "edges must rise", bins=bins)
+        rising = len(bins) > 1 and checks.all_true(bins.diff() >= 0)
+        checks.require(rising, "edges must rise", bins=bins)
         edges = bins.detach().clone()
     else:
         checks.require(integer(bins, "bins") > 0, "bins must be positive", bins=bins)

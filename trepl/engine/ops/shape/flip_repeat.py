@@ -114,21 +114,25 @@ def repeat_interleave(
     else:
         checks.require_kind(checks.INTEGERS, repeats=repeats)
         checks.require_rank((0, 1), repeats=repeats)
-    if not isinstance(repeats, Tensor) or repeats.numel() == 1:
+    if not isinstance(repeats, Tensor) or (repeats.numel() == 1 and not repeats.is_meta):
         count = integer(repeats if isinstance(repeats, int) else repeats.item(), "repeats")
         checks.require(count >= 0, "repeats cannot be negative", repeats=count)
         expanded = input.unsqueeze(dim + 1).expand(replaced(input._view.shape, dim, size, count))
         result = expanded.clone(memory_format=contiguous_format).flatten(dim, dim + 1)
     else:
-        if len(repeats) != size:
+        if repeats.numel() not in (1, size):
             rule = "expected a count for each slice"
             raise checks.size_mismatch(rule, input=input, repeats=repeats)
         if primitives.holds_anywhere(OUTSIDE, dtypes.int64, repeats._view, 0, 2**61 // (size + 1)):
             checks.require(not (repeats < 0).any(), "repeats cannot be negative", repeats=repeats)
             rule = "the number of elements overflows 64 bits"
             checks.require_size(repeats.double().sum() < 2.0**62, rule, repeats=repeats)
-        ends = repeats.to(input.device).cumsum(0)
-        total = int(ends[-1]) if size else 0
+        ends = repeats.expand(size).cumsum(0)
+        if ends.is_meta and output_size is not None:
+            total = integer(output_size, "output_size")
+        else:
+            total = int(ends[-1]) if size else 0
+        ends = ends.to(input.device)
         # A slice starts where the one before it ends; several may start at one place.
         starts = ends.new_zeros(total + 1).index_add_(0, ends, ends.new_ones(()).expand(size))
         selection = slices_along(input, dim, starts[:-1].cumsum(0))

@@ -87,7 +87,7 @@ def _define_always_false(name: str, publish_as: Function) -> None:
     publish_as(predicate)
 
 
-for _kind in ("sparse", "quantized", "nested", "meta", "mps", "xpu"):
+for _kind in ("sparse", "quantized", "nested", "mps", "xpu"):
     _define_always_false(_kind, attribute)
 _define_always_false("complex", op())
 _define_always_false("conj", op())

@@ -31,7 +31,7 @@ def embedding(
         valid = -count <= padding_idx < count
         checks.require(valid, "padding_idx is out of range", padding_idx=padding_idx, weight=weight)
     ids = checked_index(input, weight, 0, name="weight")
-    if max_norm is not None:
+    if max_norm is not None and not weight.is_meta:
         used, table = ids.unique(), weight.detach()
         norms = table[used].norm(norm_type, 1, keepdim=True)
         if (norms > max_norm).any():
@@ -40,7 +40,7 @@ def embedding(
     if not rows.requires_grad or (padding_idx is None and not scale_grad_by_freq):
         return rows
     shares = rows.new_ones(ids.shape)
-    if scale_grad_by_freq:
+    if scale_grad_by_freq and not ids.is_meta:
         shares /= ids.flatten().bincount()[ids]
     padding = ids == (-1 if padding_idx is None else padding_idx % count)
 
@@ -60,8 +60,8 @@ def _bags(input: Tensor, offsets: Tensor | None, include_last_offset: bool) -> t
     checks.require_rank(1, offsets=offsets)
     checks.require_kind(checks.INTEGERS, offsets=offsets)
     starts = offsets.long().to(input.device)
-    ordered = (
-        len(starts) and starts[0] == 0 and starts[-1] <= len(input) and (starts.diff() >= 0).all()
+    ordered = len(starts) and checks.all_true(
+        (starts[0] == 0) & (starts[-1] <= len(input)) & (starts.diff() >= 0).all()
     )
     checks.require(
         ordered, "offsets must rise from 0, within the input", input=input, offsets=offsets

@@ -167,7 +167,7 @@ def huber_loss(
 def _require_probabilities(**tensors: Tensor) -> None:
     for name, tensor in tensors.items():
         checks.require_kind(FLOATS, **{name: tensor})
-        valid = ((tensor >= 0) & (tensor <= 1)).all()
+        valid = checks.all_true((tensor >= 0) & (tensor <= 1))
         checks.require(valid, "all elements should be between 0 and 1", **{name: tensor})
 
 
@@ -276,7 +276,7 @@ def gaussian_nll_loss(
     var = var.unsqueeze(-1) if var.ndim + 1 == input.ndim else var
     if var.ndim != input.ndim or not checks.broadcasts_to(var.shape, input.shape):
         raise checks.size_mismatch(input=input, var=var)
-    checks.require(not (var < 0).any(), "a variance cannot be negative", var=var)
+    checks.require(not checks.any_true(var < 0), "a variance cannot be negative", var=var)
     var = var + (var.clamp_min(eps) - var).detach()  # The gradient passes through the clamp.
     losses = 0.5 * (var.log() + (input - target).square() / var + full * math.log(2 * math.pi))
     return apply_reduction(losses, resolve_reduction(reduction))

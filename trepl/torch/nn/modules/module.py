@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import textwrap
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ from trepl.torch import compiler
 from trepl.torch.autograd.gradients import clear_grad
 from trepl.torch.nn.modules._backward_hooks import BackwardHooks, Hook, Values
 from trepl.torch.nn.modules._torch7 import ForwardPass, Tensors, update_grad_input, update_output
-from trepl.torch.nn.parameter import Buffer, Parameter
+from trepl.torch.nn.parameter import Buffer, Parameter, is_lazy
 
 ModuleT = TypeVar("ModuleT", bound="Module")
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -324,10 +325,14 @@ class Module:
         for child in self.children() if recurse else ():
             child._apply(fn)
         with no_grad():
-            for parameter in self._parameters.values():
-                if parameter is not None:
-                    grad = None if parameter.grad is None else fn(parameter.grad)
-                    parameter.data, parameter.grad = fn(parameter), grad
+            for name, parameter in self._parameters.items():
+                if parameter is None:
+                    continue
+                data, grad = fn(parameter), None if parameter.grad is None else fn(parameter.grad)
+                if data.is_meta != parameter.is_meta and not is_lazy(parameter):
+                    # A new one, as in PyTorch: whoever else holds the old one keeps its values.
+                    parameter = self._parameters[name] = Parameter(data, parameter.requires_grad)
+                parameter.data, parameter.grad = data, grad
         for name, buffer in self._buffers.items():
             self._buffers[name] = None if buffer is None else fn(buffer)
         return self
@@ -520,7 +525,12 @@ class Module:
                 error_msgs.append(f"size mismatch for {key}: {sizes}")
             else:
                 value = value if own[name].ndim == value.ndim else value[0]
-                _load_tensor(self, name, value, local_metadata.get(_ASSIGN_KEY, False))
+                assign = local_metadata.get(_ASSIGN_KEY, False)
+                if own[name].is_meta and not (value.is_meta or assign):
+                    advice = "pass assign=True, or call to_empty() first"
+                    fault = f"{key} is on the meta device, so nothing was loaded into it"
+                    warnings.warn(f"load_state_dict: {fault}; {advice}", stacklevel=2)
+                _load_tensor(self, name, value, assign)
         for key in state_dict if strict else ():
             name, dot, _ = key.removeprefix(prefix).partition(".")
             known = self._modules.get(name) is not None if dot else name in expected

@@ -10,6 +10,7 @@ from trepl.torch.nn.utils.clip_grad import (
     get_total_norm,
 )
 from trepl.torch.nn.utils.convert_parameters import parameters_to_vector, vector_to_parameters
+from trepl.torch.nn.utils.init import skip_init
 from trepl.torch.nn.utils.spectral_norm import remove_spectral_norm, spectral_norm
 from trepl.torch.nn.utils.weight_norm import remove_weight_norm, weight_norm
 
@@ -25,6 +26,7 @@ __all__ = [
     "remove_spectral_norm",
     "remove_weight_norm",
     "rnn",
+    "skip_init",
     "spectral_norm",
     "vector_to_parameters",
     "weight_norm",
