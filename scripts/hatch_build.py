@@ -1,4 +1,4 @@
-"""The build hook: it adds the native code and the stub package to a wheel."""
+"""The build hook: it adds the native code, the stub package and `trepl.pth` to a wheel."""
 
 import sys
 import tempfile
@@ -18,6 +18,7 @@ class WheelHook(BuildHookInterface):  # type: ignore[misc]
         stubs, binaries = Path(self.scratch.name, "stubs"), Path(self.scratch.name, "binaries")
         write_stub_package(Path(self.root, "trepl"), stubs)
         build_data["force_include"][str(stubs)] = "trepl-stubs"
+        build_data["force_include"][str(Path(self.root, "trepl.pth"))] = "trepl.pth"
 
         is_editable = version == "editable"
         try:

@@ -77,7 +77,7 @@ def test_i_opens_a_session_on_the_programs_variables(ending, tmp_path):
 
 
 def test_version_and_help(tmp_path):
-    assert run_trepl(tmp_path, "--version").stdout == f"trepl {trepl.__version__}\n"
+    assert run_trepl(tmp_path, "--version").stdout == f"trepl {trepl.version.trepl}\n"
     assert "trepl check [--update] FILE" in run_trepl(tmp_path, "--help").stdout
 
 

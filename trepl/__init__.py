@@ -75,7 +75,7 @@ from trepl.engine.ops.protocols.pickling import _rebuild_tensor as _rebuild_tens
 from trepl.engine.ops.shape.storage import UntypedStorage as UntypedStorage
 from trepl.engine.tensor.size import Size as Size
 from trepl.engine.tensor import Tensor as Tensor
-from trepl.torch.version import __version__ as __version__
+from trepl.torch.torch_version import __version__ as __version__
 
 # That import has bound `torch` here, so `from torch import *` would replace a program's `torch`.
 globals().pop("torch", None)
@@ -117,6 +117,7 @@ if _typing.TYPE_CHECKING:
         serialization as serialization,
         special as special,
         testing as testing,
+        torch_version as torch_version,
         utils as utils,
         version as version,
     )

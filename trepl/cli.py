@@ -10,12 +10,12 @@ from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
 
-from trepl import __version__
 from trepl.session import imports, programs
 from trepl.session.interpreter import Interpreter
 from trepl.session.language import Language
 from trepl.session.namespace import set_up_session
 from trepl.session.streams import InputError, is_closed_output, read_standard_input
+from trepl.torch import version
 
 _USAGE = """\
 trepl [OPTION ...] [FILE | -c CODE | -m MODULE] [ARG ...]
@@ -107,6 +107,7 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
 
 
 def _require_pytorch() -> None:
+    imports.uninstall()  # This process may be a session's child.
     if importlib.util.find_spec("torch") is None:
         raise InputError("--pytorch needs PyTorch, which is not installed (pip install torch)")
 
@@ -136,7 +137,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--lua", action="store_true", help="speak Torch7, as FILE.lua does")
     parser.add_argument("--pytorch", action="store_true", help="let `torch` be real PyTorch")
     parser.add_argument("--vi", action="store_true", help="edit with vi's keys")
-    parser.add_argument("-V", "--version", action="version", version=f"trepl {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"trepl {version.trepl}")
     return parser
 
 

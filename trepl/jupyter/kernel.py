@@ -8,7 +8,6 @@ from ipykernel.ipkernel import IPythonKernel
 from ipykernel.zmqshell import ZMQInteractiveShell
 from traitlets import Type
 
-from trepl import __version__
 from trepl.core.process import interrupts
 from trepl.display.arrays import printable
 from trepl.display.timing import Timing
@@ -21,6 +20,7 @@ from trepl.session import imports
 from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import prompted_statements
 from trepl.session.transcript_log import TranscriptLog
+from trepl.torch import version
 
 
 def _record_output(shell: Any, patches: Patches, log: TranscriptLog) -> None:
@@ -71,7 +71,7 @@ class TreplShell(ZMQInteractiveShell):
 
 class TreplKernel(IPythonKernel):
     implementation = "trepl"
-    implementation_version = __version__
+    implementation_version = version.trepl
     shell_class = Type(TreplShell)
     shell: TreplShell
 

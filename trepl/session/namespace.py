@@ -7,7 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from trepl import __version__
+from trepl.torch import version
 
 _MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
 _TRIGGER_WORDS = re.compile(
@@ -52,7 +52,7 @@ class PreloadedModules:
         self._library = library
         self._unbound = dict(_MODULES)
         whose = "defined" if library == "trepl" else "PyTorch's"
-        self.greeting = f"trepl {__version__}. torch, nn and F are {whose}."
+        self.greeting = f"trepl {version.trepl}. torch, nn and F are {whose}."
         if library in sys.modules:
             self._bind("torch")
 

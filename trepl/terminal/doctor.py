@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
-from trepl import __version__, gpu, native
+from trepl import gpu, native
 from trepl.core.codegen.cache import cache_folder
 from trepl.core.codegen.toolchain import Compiler, find_compiler
 from trepl.core.units import bytes_text, counted
@@ -24,6 +24,7 @@ from trepl.gpu import card, cublas
 from trepl.gpu.card import compilers
 from trepl.gpu.emulator.compiler import compile_runtime
 from trepl.native import sources
+from trepl.torch import version
 
 _OK, _ABSENT, _BROKEN = "ok", "absent", "broken"
 _COLOURS = {_OK: green, _ABSENT: cyan, _BROKEN: red}
@@ -47,9 +48,8 @@ def report() -> int:
     """Print the results. Return 1 if anything is broken."""
     colour, width = wants_colour(sys.stdout), shutil.get_terminal_size().columns - 1
     margin = " " * (_STATE_WIDTH + _NAME_WIDTH)
-    print(
-        f"trepl {__version__}, Python {platform.python_version()}, {platform.platform(terse=True)}"
-    )
+    system = platform.platform(terse=True)
+    print(f"trepl {version.trepl}, Python {platform.python_version()}, {system}")
     results = []
     for name, check, fix in _CHECKS:
         try:

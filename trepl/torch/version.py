@@ -1,8 +1,9 @@
-"""trepl's version, and the toolkits that it was built with: none, since it compiles as it runs."""
+"""The PyTorch that trepl follows, and trepl's own release. It is built with no toolkit."""
 
-__all__ = ["__version__", "cuda", "debug", "git_version", "hip", "xpu"]
+__all__ = ["__version__", "cuda", "debug", "git_version", "hip", "trepl", "xpu"]
 
-__version__ = "0.1.0"
+__version__ = "2.13.0+trepl"
+trepl = "0.1.0"
 
 cuda = hip = xpu = git_version = None
 debug = False

@@ -11,7 +11,8 @@ from typing import Any
 def loaded_pytorch() -> Any:
     """Real PyTorch if something has imported it, else None."""
     torch = sys.modules.get("torch")
-    return torch if hasattr(torch, "nn") else None  # Its import may have failed half way.
+    # The name may be trepl's, and an import may have failed half way.
+    return torch if torch is not sys.modules["trepl"] and hasattr(torch, "nn") else None
 
 
 class AfterImport:

@@ -1,8 +1,8 @@
 """`%engine`."""
 
-import importlib
 from types import ModuleType
 
+import trepl_as_torch
 from trepl.debug.modes import Mode, modes_on
 from trepl.display.arrays import show_foreign
 from trepl.session import imports
@@ -41,7 +41,7 @@ def _torch_is_pytorch(frontend: Frontend) -> bool:
     """Whether the name `torch` is PyTorch's, or would be once imported, with no trepl in sight."""
     if "torch" in frontend.namespace:
         return "torch" in _names_for("torch", frontend)
-    engine_is_on = importlib.import_module.__module__ == imports.__name__
+    engine_is_on = trepl_as_torch.is_installed()
     return frontend.name == "python" and not engine_is_on and not _names_for("trepl", frontend)
 
 

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy.random
 
 from trepl.core.process.interrupts import interruptible
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.core.process.remote_tracebacks import format_traceback
 from trepl.cpu.threads import set_thread_count
 from trepl.engine.generators import manual_seed
@@ -122,7 +123,7 @@ def _initialize(number: int, count: int, base_seed: int, work: transport.Snapsho
     random.seed(_info.seed)
     entropy = [number, base_seed % 2**32, base_seed >> 32, 0]
     numpy.random.seed(numpy.random.SeedSequence(entropy).generate_state(4))
-    if pytorch := sys.modules.get("torch"):  # A library's transforms draw from the real one.
+    if pytorch := loaded_pytorch():  # A library's transforms draw from the real one.
         pytorch.default_generator.manual_seed(_info.seed)
         pytorch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
     if worker_init_fn is not None:
