@@ -3,6 +3,8 @@
 from collections import namedtuple
 from typing import Any
 
+from trepl.core import pytree
+
 BY_NAME: dict[str, type] = {}
 
 
@@ -14,5 +16,9 @@ def named_results(name: str, fields: str = "values indices") -> Any:
     make: Any = namedtuple
     results = make(name, fields, module="trepl.return_types")
     results.__repr__ = _repr
+    # PyTorch's are structseqs, which a pytree tells from named tuples by these counts.
+    results.n_fields = results.n_sequence_fields = len(results._fields)
+    results.n_unnamed_fields = 0
+    pytree.add_node(results, pytree.flatten_sequence, lambda items, _: results._make(items))
     BY_NAME[name] = results
     return results
