@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 from trepl.core.errors import errors_from
 from trepl.core.replay import door, recorders, refuse
-from trepl.engine.dispatch import arguments, autocast, outputs
+from trepl.engine.dispatch import arguments, autocast, outputs, overrides
 from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
 from trepl.engine.dispatch.autocast import open_regions
 from trepl.engine.exchange import foreign
@@ -16,6 +16,7 @@ from trepl.engine.observers import active_observers, observed
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.memory_format import check_layout
 from trepl.engine.tensor.methods import TensorMethods
+from trepl.engine.tensor.torch_function import has_torch_function, inert_types, open_modes
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -71,23 +72,33 @@ def make_operation(
     run: Function | None = None,
     extras: Sequence[Any] = (),
     replay: Replay = Replay.DEFAULT,
+    accessor: str | None = None,
 ) -> Function:
     """The door that every public call goes through, to `run` or else `definition`.
 
     Unless the call is replayed, it resolves keyword aliases, checks flags, converts PyTorch's
     tensors, applies autocast, reports to the debug modes and puts `name` in errors. It shows
-    `definition`'s signature plus `extras`.
+    `definition`'s signature plus `extras`. Before all that comes any `__torch_function__`, whose
+    `func` is the door, or the `accessor` of the property `name`.
     """
     run = run or definition
     extra_names = [parameter.name for parameter in extras]
     scalars = arguments.scalar_parameters(definition)
     first_scalar = min((position for _, position, _ in scalars), default=0)
+    is_offered = name not in overrides.TRANSPARENT
 
     def autocasting(*args: Any, **kwargs: Any) -> Any:
         return autocast.call(name, run, args, kwargs)
 
     @functools.wraps(definition, updated=())
     def operation(*args: Any, **kwargs: Any) -> Any:
+        may_divert: object = kwargs or open_modes
+        for each in args:  # Quicker than a call.
+            if type(each) not in inert_types:
+                may_divert = True
+        if may_divert and is_offered and has_torch_function((*args, *kwargs.values())):
+            public = getattr(getattr(Tensor, name), accessor) if accessor else form
+            return overrides.divert(name, public, args, kwargs)
         if recorders and replay is Replay.NEVER:
             refuse(f"it calls {name}")
         if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
@@ -117,6 +128,7 @@ def make_operation(
     operation.__name__ = operation.__qualname__ = name
     form = replayed(operation, replay)
     vars(form)["__wrapped__"] = _ExtendedSignature(definition, extras) if extras else definition
+    vars(form)["_recipe"] = name, definition, run, extras, replay
     return form
 
 
@@ -186,13 +198,18 @@ def publish(
     names: Sequence[str], form: Function, function: bool = True, method: bool = True
 ) -> None:
     """Make `form` a function of `torch`, a method of `Tensor` or both, under each name."""
-    if (function or method) and FUNCTIONS.get(form.__name__) is not form:
-        # Pickle finds a function by its module and qualified name.
-        form.__module__, form.__qualname__ = "trepl", "Tensor." * (not function) + names[0]
-    for name in names:
-        if function:
-            FUNCTIONS[name] = form
-        if method:
+    # Pickle finds a function by its module and qualified name.
+    if function:
+        FUNCTIONS.update(dict.fromkeys(names, form))
+        if form.__module__ != "trepl":
+            form.__module__, form.__qualname__ = "trepl", names[0]
+    if method:
+        if form.__module__ == "trepl":  # A `__torch_function__` tells a method from its function.
+            doc, form = form.__doc__, make_operation(*vars(form)["_recipe"])
+            form.__doc__ = doc
+        vars(form).setdefault("_name_in_errors", form.__name__)
+        form.__module__, form.__name__, form.__qualname__ = "trepl", names[0], f"Tensor.{names[0]}"
+        for name in names:
             setattr(TensorMethods, name, form)
 
 
@@ -201,8 +218,9 @@ def publish_in_place(
 ) -> None:
     form = make_operation(f"{names[0]}_", definition, run, replay=replay)
     form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
-    for name in reversed(names):  # The last to be published names the form.
-        publish([f"{name}_"], form, function=name in _IN_PLACE_FUNCTIONS)
+    if functions := [f"{name}_" for name in names if name in _IN_PLACE_FUNCTIONS]:
+        publish(functions, form, method=False)
+    publish([f"{name}_" for name in names], form, function=False)
 
 
 def public_name(definition: Function) -> str:
@@ -265,7 +283,8 @@ def attribute(
 ) -> Callable[[Tensor], R]:
     """Publish a definition as a read-only property of `Tensor`."""
     name = public_name(definition)
-    setattr(TensorMethods, name, property(make_operation(name, definition, replay=replay)))
+    getter = make_operation(name, definition, replay=replay, accessor="__get__")
+    setattr(TensorMethods, name, property(getter))
     return definition
 
 
@@ -276,7 +295,7 @@ def live_attribute(definition: Callable[[Tensor], R]) -> Callable[[Tensor], R]:
 
 def setter(name: str, replay: Replay = Replay.DEFAULT) -> Callable[[Function], Function]:
     def decorate(definition: Function) -> Function:
-        store = make_operation(name, definition, replay=replay)
+        store = make_operation(name, definition, replay=replay, accessor="__set__")
         settable = getattr(TensorMethods, name).setter(store)
         setattr(TensorMethods, name, settable.deleter(lambda tensor: store(tensor, None)))
         return definition

@@ -135,7 +135,7 @@ class TensorMethods:
     def __reduce__(self) -> tuple[Any, ...]:
         """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
     def __repr__(self) -> str:
-        """The values, then the type and size."""
+        """The values, then the type and size. A subclass puts its name round them."""
     def __reversed__(self) -> Tensor:
         """A copy with the first dimension reversed."""
     def __rfloordiv__(self, other: Operand) -> Tensor:
@@ -320,6 +320,8 @@ class TensorMethods:
         self, size: Sizes, stride: Sizes, storage_offset: builtins.int | None = None
     ) -> Tensor:
         """`as_strided` in place. A view of the tensor's storage with any size, strides and offset."""
+    def as_subclass(self, cls: type[Any]) -> Any:
+        """A view of class `cls`, in the same graph. No constructor runs."""
     def asin(self, *, out: Out = None) -> Tensor:
         """The arcsine."""
     def asin_(self) -> Tensor:

@@ -62,7 +62,7 @@ class Pickled(NamedTuple):
 def reduce_tensor(tensor: Tensor, view: View | None = None) -> tuple[_Global, tuple[Any, ...]]:
     """How a tensor is pickled, perhaps with another view in place of its own."""
     view, state = view or tensor._view, own_attributes(tensor)
-    if isinstance(tensor, Parameter):
+    if issubclass(type(tensor), Parameter):  # A marked subclass keeps its own class.
         arguments: tuple[Any, ...] = wrap(view), tensor.requires_grad, OrderedDict()
         return (_PARAMETER_WITH_STATE, (*arguments, state)) if state else (_PARAMETER, arguments)
     storage = TypedStorage(view.storage, view.dtype)

@@ -12,6 +12,7 @@ from trepl.core.dtypes import dtype
 from trepl.core.view import View
 from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.torch_function import _disabled_torch_function_impl
 from trepl.formats.errors import FileFormatError
 from trepl.formats.metadata import Views, is_array
 from trepl.formats.t7.model import (
@@ -61,6 +62,8 @@ class Record:
 
 class StorageVector(Tensor):
     """All of a storage that the file held bare. It is saved as a storage again."""
+
+    __torch_function__: Any = _disabled_torch_function_impl
 
 
 # In Lua a table can be a key, by its identity. nngraph's models depend on that.

@@ -9,10 +9,11 @@ from trepl.core.errors import TensorTypeError, TensorValueError
 from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty
 from trepl.engine.rules.checks import Sizes
-from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor import Tensor, make_tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.tensor import describe_tensor
+from trepl.engine.tensor.torch_function import _disabled_torch_function_impl, is_overriding
 from trepl.engine.tensor.unsupported import module_getattr
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
@@ -22,34 +23,60 @@ __getattr__ = module_getattr(__name__)
 _T = TypeVar("_T", bound=Tensor)
 
 
-def _make_subclass(kind: type[_T], data: Tensor | None) -> _T:
+class _Markable(type):
+    """A tensor whose class overrides operations keeps that class, and is marked as one of these."""
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        if super().__instancecheck__(instance):
+            return True
+        mark = _MARKS.get(cls)
+        return mark is not None and isinstance(instance, Tensor) and bool(vars(instance).get(mark))
+
+
+def _marked(kind: type[Tensor], data: Tensor, requires_grad: bool) -> Any:
+    leaf = data.detach().requires_grad_(requires_grad)
+    if type(leaf) is not type(data):
+        rule = f"detach() must keep the class {type(data).__name__}, but gave {type(leaf).__name__}"
+        raise TensorTypeError(rule, kind.__name__)
+    setattr(leaf, _MARKS[kind], True)
+    return leaf
+
+
+def _make_subclass(kind: type[_T], data: Tensor | None, requires_grad: bool) -> _T:
     data = adopt(data)
     if not isinstance(data, Tensor | None):
         raise TensorTypeError(f"expected a tensor: {arg_text(data=data)}", kind.__name__)
-    return wrap((Tensor() if data is None else data)._view, kind)
+    return make_tensor(kind, (Tensor() if data is None else data)._view, requires_grad)
 
 
-class Parameter(Tensor):
+class Parameter(Tensor, metaclass=_Markable):
     """A tensor that a module lists among its `parameters()` when it is made an attribute."""
 
+    __torch_function__: Any = _disabled_torch_function_impl
+
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
-        parameter = _make_subclass(cls, data)
-        parameter.requires_grad_(requires_grad)
-        return parameter
+        if isinstance(data, Tensor) and is_overriding(type(data)):
+            return _marked(Parameter, data, requires_grad)  # type: ignore[no-any-return]
+        return _make_subclass(cls, data, requires_grad)
 
 
-class Buffer(Tensor):
+class Buffer(Tensor, metaclass=_Markable):
     """A tensor that a module lists among its `buffers()` when it is made an attribute."""
 
+    __torch_function__: Any = _disabled_torch_function_impl
     persistent = True
 
     def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Self:
-        buffer = _make_subclass(cls, data)
+        requires_grad = isinstance(data, Tensor) and data.requires_grad
+        if isinstance(data, Tensor) and is_overriding(type(data)):
+            buffer: Self = _marked(Buffer, data, requires_grad)
+        else:
+            buffer = _make_subclass(cls, data, requires_grad)
         buffer.persistent = persistent
-        buffer.requires_grad_(data is not None and data.requires_grad)
         return buffer
 
 
+_MARKS: dict[type, str] = {Parameter: "_is_param", Buffer: "_is_buffer"}
 describe_tensor(Parameter)
 describe_tensor(Buffer)
 
@@ -57,6 +84,7 @@ describe_tensor(Buffer)
 class _Uninitialized(Tensor):
     """An empty placeholder."""
 
+    __torch_function__: Any = _disabled_torch_function_impl
     _cls_to_become: ClassVar[type[Tensor]]
 
     def _raise_uninitialized(self, *args: Any, **kwargs: Any) -> NoReturn:

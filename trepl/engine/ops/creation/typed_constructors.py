@@ -18,6 +18,7 @@ from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.describe import arg_text, type_name
 from trepl.engine.tensor.settings import Defaults
 from trepl.engine.tensor.size import Size
+from trepl.engine.tensor.tensor import recast
 
 
 def _construct(arguments: tuple[Any, ...], dtype: DType, device: DeviceLike) -> Tensor:
@@ -118,8 +119,7 @@ def _new_tensor(cls: type[Tensor], *arguments: Any, device: DeviceLike | None = 
         result = given.view(given.shape).to(device=device)
     else:
         result = _construct(arguments, Defaults.float_type, "cpu" if device is None else device)
-    result.__class__ = cls
-    return result
+    return result if cls is Tensor else recast(result, cls)
 
 
 Tensor.__new__ = staticmethod(make_operation("Tensor", _new_tensor))  # type: ignore[method-assign]

@@ -18,15 +18,44 @@ from trepl.engine.ops.pointwise.comparison import EQ, GE, GT, LE, LT, NE
 from trepl.engine.rules import promotion
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.methods import TensorMethods
+from trepl.engine.tensor.torch_function import (
+    NoImplementationError,
+    handle_torch_function,
+    has_torch_function,
+    inert_types,
+    is_overriding,
+    open_modes,
+)
 
 _OPERANDS = (Tensor, int, float, complex, np.generic, np.ndarray)
 _NUMPY_NUMBERS = (np.float32, np.float64, np.int32, np.int64)
+# As in PyTorch, a `__torch_function__` sees these as the methods that they stand for.
+_OFFERED_AS_METHODS = frozenset("""
+    add radd iadd sub isub mul rmul imul truediv itruediv ifloordiv mod imod matmul rand ror rxor
+    ne lt le gt ge
+""".split())  # fmt: skip # noqa: SIM905
+
+
+def _offer(dunder: str, name: str, input: Tensor, other: object) -> Any:
+    is_method = dunder.strip("_") in _OFFERED_AS_METHODS and not isinstance(other, np.ndarray)
+    func = getattr(Tensor, name if is_method else dunder)
+    try:
+        return handle_torch_function(func, (input, other), input, other)
+    except NoImplementationError:
+        return NotImplemented
 
 
 def _define_operator(
     dunder: str, name: str, compute: Callable[..., Tensor], reflected: bool = False
 ) -> None:
     def operator(input: Tensor, other: Operand) -> Tensor:
+        if (
+            (open_modes or type(input) not in inert_types or type(other) not in inert_types)
+            and (isinstance(other, _OPERANDS) or is_overriding(type(other)))
+            and has_torch_function((input, other))
+        ):
+            return _offer(dunder, name, input, other)  # type: ignore[no-any-return]
         if isinstance(other, _NUMPY_NUMBERS):  # They have no key, and the same number does.
             return form(input, promotion.number(other, "other"))  # type: ignore[no-any-return]
         if not isinstance(other, _OPERANDS):
@@ -77,6 +106,6 @@ _define_arithmetic("rshift", "bitwise_right_shift", logical.RIGHT_SHIFT)
 for _relation in (EQ, NE, LT, LE, GT, GE):
     _define_operator(f"__{_relation.name}__", _relation.name, _relation)
 
-_UNARY = {"neg": "neg", "pos": "positive", "abs": "abs", "invert": "bitwise_not"}
-for _dunder, _name in _UNARY.items():
-    publish([f"__{_dunder}__"], FUNCTIONS[_name], function=False)
+for _dunder, _name in {"neg": "neg", "pos": "positive", "abs": "abs"}.items():
+    setattr(TensorMethods, f"__{_dunder}__", getattr(TensorMethods, _name))
+publish(["__invert__"], FUNCTIONS["bitwise_not"], function=False)

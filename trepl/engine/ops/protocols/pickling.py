@@ -83,6 +83,11 @@ def _register_with_multiprocessing(cls: type[Tensor]) -> None:
         ForkingPickler.register(cls, _reduce_shared)
 
 
+def _init_subclass(cls: type[Tensor], **kwargs: Any) -> None:
+    """ForkingPickler looks up the exact class, so each subclass must register too."""
+    super(TensorMethods, cls).__init_subclass__(**kwargs)
+    _register_with_multiprocessing(cls)
+
+
 _register_with_multiprocessing(Tensor)
-# ForkingPickler looks up the exact class, so each subclass must register too.
-setattr(TensorMethods, "__init_subclass__", classmethod(_register_with_multiprocessing))  # noqa: B010
+setattr(TensorMethods, "__init_subclass__", classmethod(_init_subclass))  # noqa: B010

@@ -17,6 +17,7 @@ from trepl.engine.printing import text
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.meta import no_values
+from trepl.engine.tensor.torch_function import is_overriding
 
 
 @method(replay=Replay.NEVER)
@@ -85,7 +86,9 @@ def __len__(input: Tensor) -> int:
 def __iter__(input: Tensor) -> Iterator[Tensor]:
     """The slices along the first dimension."""
     rows = range(len(input))
-    return iter(input.unbind()) if input.requires_grad else (input[row] for row in rows)
+    if is_overriding(type(input)) or input.requires_grad:
+        return iter(input.unbind())
+    return (input[row] for row in rows)
 
 
 @method()
@@ -102,8 +105,9 @@ def __contains__(input: Tensor, element: Any) -> bool:
 
 @method(replay=Replay.NEVER)
 def __repr__(input: Tensor) -> str:
-    """The values, then the type and size."""
-    return text.tensor_text(input)
+    """The values, then the type and size. A subclass puts its name round them."""
+    shown = text.tensor_text(input)
+    return f"{type(input).__name__}(\n{shown})" if is_overriding(type(input)) else shown
 
 
 @method(replay=Replay.NEVER)
