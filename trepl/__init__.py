@@ -99,18 +99,19 @@ def unload_ipython_extension(shell: object) -> None:
 # Each of these loads at its first use, for a quick start. `__getattr__` reads this block.
 if _typing.TYPE_CHECKING:
     from trepl.torch import (
+        _C as _C,
         accelerator as accelerator,
         amp as amp,
         autograd as autograd,
         backends as backends,
         compiler as compiler,
         cuda as cuda,
-        distributed as distributed,
         distributions as distributions,
+        library as library,
         linalg as linalg,
         multiprocessing as multiprocessing,
         nn as nn,
-        onnx as onnx,
+        ops as ops,
         optim as optim,
         random as random,
         return_types as return_types,
@@ -118,11 +119,22 @@ if _typing.TYPE_CHECKING:
         special as special,
         testing as testing,
         torch_version as torch_version,
+        types as types,
         utils as utils,
         version as version,
     )
     from trepl import debug as debug
     from trepl.debug.anomaly import is_anomaly_enabled as is_anomaly_enabled
+    from trepl.torch._assertions import (
+        _assert as _assert,
+        _assert_async as _assert_async,
+        _check as _check,
+        _check_index as _check_index,
+        _check_tensor_all as _check_tensor_all,
+        _check_tensor_all_with as _check_tensor_all_with,
+        _check_value as _check_value,
+        _check_with as _check_with,
+    )
     from trepl.torch.amp import GradScaler as GradScaler
     from trepl.torch.amp.autocast_mode import (
         autocast as autocast,
@@ -175,7 +187,7 @@ else:
             return _finder.export(getattr(module, name), name, __name__)
         if name == "torch":  # For `import trepl.torch.nn as nn`.
             return _importlib.import_module(f"{__name__}.torch")
-        raise _unsupported.missing_attribute("torch", name, _importlib.import_module(__name__))
+        return _unsupported.module_getattr(__name__)(name)
 
     def __dir__() -> list[str]:
         # Importing a private module binds it here too.

@@ -137,6 +137,21 @@ class _Finder:
         return spec
 
 
+class _StandInFinder:
+    """The last of the import finders, so it is asked only about modules that have no file."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith(_PUBLIC):
+            return None
+        from trepl.core import stand_ins
+
+        return stand_ins.find_spec(name)
+
+
 def install() -> None:
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+        sys.meta_path.append(_StandInFinder)

@@ -124,9 +124,9 @@ def test_devices_do_not_mix():
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("torch.complex64", "complex tensors are not supported"),
+        ("torch.view_as_complex", "complex tensors are not supported"),
         ("torch.ones(1).to_sparse", "sparse tensors are not supported"),
-        ("torch.qint8", "quantised tensors are not supported"),
+        ("torch.quantize_per_tensor", "quantised tensors are not supported"),
         (
             "torch.nn.functional.fractional_max_pool2d",
             "trepl has no torch.nn.functional.fractional_max_pool2d",

@@ -54,9 +54,3 @@ def test_a_vector_becomes_the_parameters():
     with pytest.raises(trepl.SizeError, match="the parameters have 6 elements"):
         nn.utils.vector_to_parameters(trepl.zeros(5), layer.parameters())
     assert [each.tolist() for each in layer.parameters()] == [[[0, 1], [2, 3]], [4, 5]]
-
-
-@pytest.mark.parametrize("name", [*nn.parallel.__all__, "SyncBatchNorm"])
-def test_several_gpus_are_refused_by_name(name):
-    with pytest.raises(NotImplementedError, match=rf"torch\.nn\..*{name} is not supported"):
-        getattr(nn.parallel, name)(nn.ReLU())

@@ -67,4 +67,6 @@ def resolve_dtype(given: object, fallback: dtype | None = None) -> dtype:
             return element
     if given is complex:
         raise TensorTypeError("complex tensors are not supported: dtype is complex")
+    if reason := getattr(given, "_refused_because", None):  # A stand-in, such as `complex64`.
+        raise TensorTypeError(f"{reason}: dtype is {given!r}")
     raise TensorTypeError(f"expected a dtype such as torch.float32: {arg_text(dtype=given)}")

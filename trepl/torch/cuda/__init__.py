@@ -42,6 +42,7 @@ from trepl.torch.cuda.random import (
 from trepl.torch.cuda.streams import (
     Event,
     Stream,
+    StreamContext,
     current_stream,
     default_stream,
     set_stream,
@@ -65,6 +66,7 @@ __all__ = [
     "OutOfMemoryError",
     "ShortTensor",
     "Stream",
+    "StreamContext",
     "Variable",
     "compile",
     "current_device",

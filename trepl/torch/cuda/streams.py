@@ -7,8 +7,6 @@ that any use of streams allows, so results are right, but nothing overlaps.
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from trepl.core.devices import device as Device
@@ -89,16 +87,24 @@ def set_stream(stream: Stream | None) -> None:
         _current.streams[backends.current.gpu] = stream
 
 
-@contextmanager
-def stream(stream: Stream | None) -> Iterator[None]:
+class StreamContext:
     """`set_stream` for a `with` block."""
-    outer = backends.current.gpu, dict(_current.streams)
-    set_stream(stream)
-    try:
-        yield
-    finally:
-        if stream is not None:
-            backends.current.gpu, _current.streams = outer
+
+    def __init__(self, stream: Stream | None) -> None:
+        self.stream = stream
+
+    def __enter__(self) -> None:
+        self._outer = backends.current.gpu, dict(_current.streams)
+        set_stream(self.stream)
+
+    def __exit__(self, *exception: object) -> None:
+        if self.stream is not None:
+            backends.current.gpu, _current.streams = self._outer
+
+
+def stream(stream: Stream | None) -> StreamContext:
+    """`set_stream` for a `with` block."""
+    return StreamContext(stream)
 
 
 class Event:

@@ -8,11 +8,9 @@ from trepl.torch.nn import (
     functional as functional,
     init as init,
     modules as modules,
-    parallel as parallel,
     utils as utils,
 )
 from trepl.torch.nn.modules import *  # noqa: F403
-from trepl.torch.nn.parallel import DataParallel as DataParallel, SyncBatchNorm as SyncBatchNorm
 from trepl.torch.nn.parameter import (
     Buffer as Buffer,
     Parameter as Parameter,
@@ -22,6 +20,6 @@ from trepl.torch.nn.parameter import (
 
 if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed list.
     __all__ = [name for name, each in vars().items() if isinstance(each, type)]
-    __all__ += ["attention", "functional", "init", "parallel", "utils"]
+    __all__ += ["attention", "functional", "init", "utils"]
     __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)

@@ -9,6 +9,7 @@ from trepl.engine.tensor.unsupported import module_getattr
 __all__ = ["SDPBackend", "sdpa_kernel"]
 __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
+__path__: list[str] = []  # So that `flex_attention`, a stand-in, can be imported from it.
 
 
 class SDPBackend(enum.Enum):

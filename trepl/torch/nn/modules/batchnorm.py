@@ -10,9 +10,12 @@ from trepl.engine.functions import ones, zeros
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
+from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn import functional as F
 from trepl.torch.nn.modules.normalization import _Affine
 from trepl.torch.nn.modules.utils import as_tensor, format_attrs, layer_errors
+
+__getattr__ = module_getattr(__name__)
 
 
 class _NormBase(_Affine):

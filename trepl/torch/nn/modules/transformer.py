@@ -26,6 +26,11 @@ Activation = str | Callable[[Tensor], Tensor]
 Mask = Tensor | None
 
 
+def _get_activation_fn(activation: str) -> Callable[[Tensor], Tensor]:
+    checks.one_of(("relu", "gelu"), activation=activation)
+    return F.relu if activation == "relu" else F.gelu
+
+
 def _attend(
     attention: Module, x: Tensor, source: Tensor, mask: Mask, padding: Mask, is_causal: bool
 ) -> Any:
@@ -62,8 +67,7 @@ class _TransformerLayer(Module):
         super().__init__()
         if isinstance(activation, str):
             with layer_errors(self):
-                checks.one_of(("relu", "gelu"), activation=activation)
-            activation = F.relu if activation == "relu" else F.gelu
+                activation = _get_activation_fn(activation)
         common: dict[str, Any] = {"bias": bias, "device": device, "dtype": dtype}
         for name in self._attentions:
             self.add_module(

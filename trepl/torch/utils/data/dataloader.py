@@ -137,13 +137,13 @@ class DataLoader(Generic[T_co]):
             batched = self.batch_sampler is not None
             fetch = Fetcher(self.dataset, self.collate_fn, batched, self.batch_size, self.drop_last)
             if not self.num_workers:
-                return _Batches(self, requests, fetch)
+                return _SingleProcessDataLoaderIter(self, requests, fetch)
             # PyTorch's IterableDataset cannot see our `get_worker_info`, so it would not shard.
             count = 1 if is_pytorch_iterable(self.dataset) else self.num_workers
             context = _context(self.multiprocessing_context) or default_context()
             workers = WorkerPool(context, count, seed, fetch, self.worker_init_fn)
             self._workers = workers if self.persistent_workers else None
-        return _WorkerBatches(self, requests, workers)
+        return _MultiProcessingDataLoaderIter(self, requests, workers)
 
 
 def _context(given: object) -> BaseContext | None:
@@ -156,7 +156,7 @@ def _context(given: object) -> BaseContext | None:
     return multiprocessing.get_context(str(given))
 
 
-class _BaseIterator:
+class _BaseDataLoaderIter:
     """One pass over a loader. After an error in the data set it goes on with the next batch."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any]) -> None:
@@ -169,7 +169,7 @@ class _BaseIterator:
         return len(self._loader)
 
 
-class _Batches(_BaseIterator):
+class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
     """Loaded on demand."""
 
     def __init__(self, loader: DataLoader[Any], requests: Iterator[Any], fetch: Fetcher) -> None:
@@ -183,7 +183,7 @@ class _Batches(_BaseIterator):
         return batch
 
 
-class _WorkerBatches(_BaseIterator):
+class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
     """Loaded ahead, by the workers in turn."""
 
     def __init__(

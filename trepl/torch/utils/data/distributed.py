@@ -6,10 +6,9 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from trepl.core.errors import errors_from
+from trepl.core.errors import TensorError, errors_from
 from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
-from trepl.torch.distributed import unsupported
 from trepl.torch.utils.data.sampler import Sampler, permutation
 
 __all__ = ["DistributedSampler"]
@@ -28,7 +27,8 @@ class DistributedSampler(Sampler[int]):
         drop_last: bool = False,
     ) -> None:
         if num_replicas is None or rank is None:
-            raise unsupported("DistributedSampler without num_replicas and rank")
+            rule = "trepl has no distributed training: give num_replicas and rank"
+            raise TensorError(rule, "DistributedSampler")
         with errors_from("DistributedSampler"):
             valid = 0 <= rank < num_replicas
             checks.require(valid, "rank is out of range", rank=rank, num_replicas=num_replicas)

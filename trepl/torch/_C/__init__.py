@@ -1,0 +1,21 @@
+"""The few names of PyTorch's C++ extension that libraries reach for."""
+
+from trepl.engine.generators import Generator as Generator
+from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch._C import _nn as _nn
+
+__getattr__ = module_getattr(__name__)
+
+TensorBase = _TensorBase = Tensor
+_TensorMeta = type(Tensor)
+
+
+def _get_privateuse1_backend_name() -> str:
+    """PyTorch's name for a device of a third party's, while none is registered."""
+    return "privateuseone"
+
+
+def DispatchKeySet(key: object) -> frozenset[object]:
+    """Libraries build these as they load. Whatever would take one refuses."""
+    return frozenset([key])

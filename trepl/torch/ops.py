@@ -1,0 +1,34 @@
+"""Operators by their registered names: those of `torch.library.custom_op`, and none in C++."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from trepl.core.stand_ins.refusing import refusal_text
+
+__dir__ = list
+
+_registered: dict[str, Callable[..., Any]] = {}  # By `namespace::name`.
+_NO_CPP = "trepl cannot run operators that are written for PyTorch's C++"
+
+
+def load_library(path: str | os.PathLike[str]) -> NoReturn:
+    """Refused, with the error of a library that will not load: its Python can go on without."""
+    raise OSError(refusal_text(os.fspath(path), _NO_CPP))
+
+
+class _Namespace:
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        namespace = vars(self).get("__name__")
+        if operator := _registered.get(f"{namespace}::{name}"):
+            return operator
+        raise AttributeError(refusal_text(f"torch.ops.{namespace}.{name}", _NO_CPP))
+
+
+def __getattr__(name: str) -> _Namespace:
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return _Namespace(name)
