@@ -107,6 +107,7 @@ if _typing.TYPE_CHECKING:
         compiler as compiler,
         cuda as cuda,
         distributions as distributions,
+        hub as hub,
         library as library,
         linalg as linalg,
         multiprocessing as multiprocessing,
