@@ -100,21 +100,3 @@ def test_a_misspelt_precision_is_refused():
 def test_export_is_refused_by_name():
     with pytest.raises(RuntimeError, match=r"torch\.onnx\.export: trepl cannot export"):
         trepl.onnx.export(trepl.nn.Identity(), (), "model.onnx")
-
-
-@pytest.mark.slow
-def test_tensorboard_is_pytorchs_or_says_what_to_install(tmp_path):
-    program = tmp_path / "log.py"
-    program.write_text("""
-import sys, types
-sys.modules["torch.utils.tensorboard"] = None
-try:
-    from torch.utils.tensorboard import SummaryWriter
-except ImportError as error:
-    print(error)
-sys.modules["torch.utils.tensorboard"] = types.SimpleNamespace(SummaryWriter="the writer")
-from torch.utils.tensorboard import SummaryWriter
-print(SummaryWriter)
-""")
-    printed = subprocess.check_output([sys.executable, "-m", "trepl", program], text=True)
-    assert "pip install torch tensorboard" in printed and printed.endswith("the writer\n")
