@@ -33,6 +33,7 @@ from trepl.core.dtypes import (
 from trepl.core.errors import (
     DeviceError as DeviceError,
     NonFiniteError as NonFiniteError,
+    NoValuesError as NoValuesError,
     OutOfMemoryError as OutOfMemoryError,
     SizeError as SizeError,
     TensorError as TensorError,

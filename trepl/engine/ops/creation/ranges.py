@@ -18,8 +18,8 @@ from trepl.engine.ops.creation.factories import make_empty
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.promotion import Operand
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
-from trepl.engine.tensor.backends import DeviceLike
-from trepl.engine.tensor.settings import resolve_dtype
+from trepl.engine.tensor.backends import META, DeviceLike
+from trepl.engine.tensor.settings import resolve_backend, resolve_dtype
 
 _ARANGE = Formula("arange", lambda a, b, c: b + a * c, "b + a * c")
 # Each half is measured from its own end, so both ends are exact.
@@ -85,9 +85,11 @@ def arange(
     return _map_indices(make_empty(length, out_dtype, device), _ARANGE, compute, first, stride)
 
 
-def _end_point(value: Operand, name: str) -> float:
+def _end_point(value: Operand, name: str, device: DeviceLike | None) -> float:
     if isinstance(value, Tensor):
         checks.require_rank(0, **{name: value})
+        if value.is_meta and resolve_backend(device) is META:
+            return 0  # The result's size does not depend on it.
     return promotion.number(value, name)
 
 
@@ -113,8 +115,8 @@ def linspace(
 ) -> Tensor:
     """`steps` evenly spaced values from start to end, both included."""
     out_dtype = _numeric_dtype(dtype)
-    first = promotion.as_element(_end_point(start, "start"), out_dtype, "start")
-    last = promotion.as_element(_end_point(end, "end"), out_dtype, "end")
+    first = promotion.as_element(_end_point(start, "start", device), out_dtype, "start")
+    last = promotion.as_element(_end_point(end, "end", device), out_dtype, "end")
     if out_dtype.is_floating_point or max(abs(first), abs(last)) < 2**53:
         return _linspace(first, last, steps, out_dtype, device)
     # float64 is not exact past 2**53, so use Python's integers.
@@ -135,7 +137,7 @@ def logspace(
 ) -> Tensor:
     """`base` raised to each value of `linspace(start, end, steps)`."""
     out_dtype = _numeric_dtype(dtype)
-    ends = [_end_point(start, "start"), _end_point(end, "end")]
+    ends = [_end_point(start, "start", device), _end_point(end, "end", device)]
     first, last = ends if out_dtype.is_floating_point else map(int, ends)
     powers = base ** _linspace(first, last, steps, dtypes.float64, device)
     return powers.to(out_dtype)

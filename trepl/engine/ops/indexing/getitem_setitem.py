@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from types import EllipsisType
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.codegen.formula import SUM
-from trepl.core.errors import TensorIndexError, TensorTypeError, TensorValueError
+from trepl.core.errors import SizeError, TensorIndexError, TensorTypeError, TensorValueError
 from trepl.core.strides import ceil_div
 from trepl.core.view import View, read_element
 from trepl.engine.autograd.recording import tracked
@@ -231,6 +232,24 @@ def _broadcastable(value: Tensor, shape: tuple[int, ...]) -> Tensor:
     return value
 
 
+def _assuming_masks_fit(
+    part: Tensor, advanced: list[_TensorIndex], value: Tensor
+) -> list[_TensorIndex]:
+    """Replace each meta mask by an index, of a length with which `value` fits if there is one."""
+    masks = [index.is_meta and index.dtype in _MASKS for _, index in advanced]
+    if not any(masks):
+        return advanced
+    for count in (*value.shape, 1):
+        assumed = [
+            _TensorIndex(dims, index.new_empty(count, dtype=dtypes.int64) if is_mask else index)
+            for (dims, index), is_mask in zip(advanced, masks, strict=True)
+        ]
+        with suppress(SizeError, TensorIndexError):
+            _broadcastable(value, _selection(part, assumed).shape)
+            break
+    return assumed
+
+
 def _index_put(part: Tensor, advanced: list[_TensorIndex], value: Any, accumulate: bool) -> None:
     single = not isinstance(value, Tensor) or not value.ndim
     (dims, index), *others = advanced
@@ -244,7 +263,7 @@ def _index_put(part: Tensor, advanced: list[_TensorIndex], value: Any, accumulat
     if single:
         value = as_fill_tensor(part, value)
     checks.same_type(input=part, value=value)
-    selection = _selection(part, advanced)
+    selection = _selection(part, _assuming_masks_fit(part, advanced, value))
     value = _broadcastable(value, selection.shape)
     write_selection("index_put", part, selection, value, SUM if accumulate else None)
 

@@ -253,7 +253,11 @@ def masked_scatter_(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     checks.same_type(input=input, source=source)
     if not checks.broadcasts_to(mask._view.shape, input._view.shape):
         raise checks.size_mismatch(input=input, mask=mask)
-    chosen = flat_nonzero(on_device_of(input, mask).expand(input.shape))
+    mask = on_device_of(input, mask).expand(input.shape)
+    if mask.is_meta:  # Any count that fits gives the same sizes.
+        chosen = mask.new_empty(min(source.numel(), input.numel()), dtype=dtypes.int64)
+    else:
+        chosen = flat_nonzero(mask)
     if source.numel() < len(chosen):
         raise checks.size_mismatch(f"the mask picks {len(chosen)} elements", source=source)
     values = source.flatten()[: len(chosen)]

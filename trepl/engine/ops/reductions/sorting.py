@@ -169,7 +169,8 @@ def _checked_fractions(input: Tensor, q: float | Tensor) -> Tensor:
     fractions = q if isinstance(q, Tensor) else input.new_tensor(q)
     checks.same_type(input=input, q=fractions)
     checks.require_rank((0, 1), q=fractions)
-    checks.require(((fractions >= 0) & (fractions <= 1)).all(), "q must lie in [0, 1]", q=q)
+    given = fractions if isinstance(q, Tensor) else input.new_tensor(q, device="cpu")
+    checks.require(checks.all_true((given >= 0) & (given <= 1)), "q must lie in [0, 1]", q=q)
     return fractions
 
 

@@ -94,7 +94,8 @@ class _BatchNorm(_NormBase):
         )
         momentum = self.momentum
         if momentum is None:  # A cumulative average.
-            momentum = 1 / (int(self.num_batches_tracked) + 1) if tracking else 0.0
+            counts = tracking and not input.is_meta
+            momentum = 1 / (int(self.num_batches_tracked) + 1) if counts else 0.0
         mean, variance = self.running_mean, self.running_var
         if self.training and not self.track_running_stats:
             mean = variance = None

@@ -48,7 +48,7 @@ def get_total_norm(
 
 def _scale(gradients: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
     factor = (float(max_norm) / (widened(total_norm) + 1e-6)).clamp_max(1)
-    if factor != 1:
+    if checks.any_true(factor != 1):
         for gradient in gradients:
             gradient.detach().mul_(factor.to(gradient.device))
 
