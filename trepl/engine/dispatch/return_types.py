@@ -15,7 +15,13 @@ def _repr(results: Any) -> str:
 def named_results(name: str, fields: str = "values indices") -> Any:
     make: Any = namedtuple
     results = make(name, fields, module="trepl.return_types")
-    results.__repr__ = _repr
+    from_fields = results.__new__
+
+    def new(cls: Any, *fields: Any, **named: Any) -> Any:
+        """As PyTorch's, it also takes all its fields in one iterable."""
+        return from_fields(cls, *(fields[0] if len(fields) == 1 and not named else fields), **named)
+
+    results.__new__, results.__repr__ = new, _repr
     # PyTorch's are structseqs, which a pytree tells from named tuples by these counts.
     results.n_fields = results.n_sequence_fields = len(results._fields)
     results.n_unnamed_fields = 0

@@ -2,6 +2,13 @@
 
 from trepl.engine.generators import Generator as Generator
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.torch_function import (
+    DisableTorchFunction as DisableTorchFunction,
+    DisableTorchFunctionSubclass as DisableTorchFunctionSubclass,
+    _disabled_torch_function_impl as _disabled_torch_function_impl,
+    _is_torch_function_enabled as _is_torch_function_enabled,
+    _is_torch_function_mode_enabled as _is_torch_function_mode_enabled,
+)
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch._C import _nn as _nn
 

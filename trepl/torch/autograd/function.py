@@ -25,8 +25,10 @@ from trepl.engine.autograd.recording import (
 from trepl.engine.autograd.saved_tensors import SavedTensor, already_released
 from trepl.engine.dispatch import writes
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor
+from trepl.engine.tensor import Tensor, own_attributes
 from trepl.engine.tensor.describe import arg_text
+from trepl.engine.tensor.tensor import recast
+from trepl.engine.tensor.torch_function import is_overriding
 
 
 class FunctionCtx:
@@ -92,6 +94,23 @@ def _detached_result(result: Any, ctx: FunctionCtx) -> Any:
     return result
 
 
+class _SavedSubclass(SavedTensor):
+    """The user's `backward` gets the class and the attributes back, with the values."""
+
+    def __init__(self, tensor: Tensor, owner: Node) -> None:
+        super().__init__(tensor, owner)
+        self._class, self._attributes = type(tensor), own_attributes(tensor)
+
+    def unpack(self, owner: Node) -> Tensor:
+        tensor = recast(super().unpack(owner), self._class)
+        vars(tensor).update(self._attributes)
+        return tensor
+
+
+def _saved(tensor: Tensor, owner: Node) -> SavedTensor:
+    return (_SavedSubclass if is_overriding(type(tensor)) else SavedTensor)(tensor, owner)
+
+
 class _FunctionNode(Node):
     __slots__ = ("__dict__", "read_only")
     runs_user_code = True
@@ -125,9 +144,7 @@ class _FunctionNode(Node):
                 self._add_output(output, _is_in(result, ctx._non_differentiable))
         for tensor in ctx._tensors:
             edge_of(tensor)  # A view's node may be stale.
-        self._saved = [
-            None if tensor is None else SavedTensor(tensor, self) for tensor in ctx._tensors
-        ]
+        self._saved = [None if tensor is None else _saved(tensor, self) for tensor in ctx._tensors]
         ctx._tensors = ctx._dirty = ctx._non_differentiable = ()
         given = iter(outputs)
         return [next(given) if isinstance(each, Tensor) else each for each in results]
