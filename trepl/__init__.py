@@ -115,6 +115,7 @@ if _typing.TYPE_CHECKING:
         nn as nn,
         ops as ops,
         optim as optim,
+        overrides as overrides,
         random as random,
         return_types as return_types,
         serialization as serialization,
