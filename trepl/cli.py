@@ -1,7 +1,6 @@
 """The `trepl` command. Each frontend is imported only once it is chosen."""
 
 import gc
-import importlib.util
 import os
 import re
 import sys
@@ -24,7 +23,7 @@ trepl [OPTION ...] [FILE | -c CODE | -m MODULE] [ARG ...]
        trepl doctor
        trepl install-kernel [--user | --sys-prefix | --prefix FOLDER]"""
 _DESCRIPTION = """\
-A Torch-style REPL. In your code, `import torch` gives trepl's tensor engine.
+A Torch-style REPL. For all code in it, `import torch` gives trepl's engine.
 
 With no program, trepl opens a session. If standard input is not a terminal, it
 runs the statements there as if typed, and writes their transcript."""
@@ -40,6 +39,7 @@ environment:
   TREPL_INSTRUCTION_SET
                     avx512, avx2 or baseline; the default is the best
   TREPL_STARTUP     the file that a terminal session runs first; empty for none
+  TREPL_AS_TORCH    1 makes `torch` trepl in any Python, as for trepl's children
   NO_COLOR          if set, no colour"""
 
 _NOT_SCRIPTS = {
@@ -103,12 +103,12 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
         if not options.interact or os.getpid() != process:  # A forked child gets no prompt.
             return 0
     namespace = program.namespace if program else set_up_session()
-    return _interact(Interpreter(namespace, "torch" if options.pytorch else "trepl"), options)
+    return _interact(Interpreter(namespace), options)
 
 
 def _require_pytorch() -> None:
     imports.uninstall()  # This process may be a session's child.
-    if importlib.util.find_spec("torch") is None:
+    if not imports.has_pytorch():
         raise InputError("--pytorch needs PyTorch, which is not installed (pip install torch)")
 
 

@@ -2,24 +2,29 @@
 
 from distributed import Client, Worker, WorkerPlugin
 
-from trepl.session import imports
+from trepl.session.switching import switch
 
 __all__ = ["prepare"]
 __dir__ = __all__.copy
+
+
+def _switch() -> None:
+    switch(True, {})
 
 
 class _ImportTorch(WorkerPlugin):
     name = "trepl"
 
     def setup(self, worker: Worker) -> None:
-        imports.install()
+        _switch()
 
 
 def prepare(client: Client) -> None:
-    """Make `import torch` give trepl to your code on the cluster, as it does in a session.
+    """Make `torch` trepl for all code on the cluster, as it is in a session.
 
     It holds for workers that join or restart later, and for every client of the cluster.
+    It raises if a library there has imported PyTorch already.
     """
     # The scheduler unpickles each task too, and so imports the user's modules.
-    client.run_on_scheduler(imports.install)  # type: ignore[no-untyped-call]
+    client.run_on_scheduler(_switch)  # type: ignore[no-untyped-call]
     client.register_plugin(_ImportTorch())

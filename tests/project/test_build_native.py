@@ -44,9 +44,9 @@ class Miniature:
     def __init__(self, root):
         self.root = root
         ignored = shutil.ignore_patterns("__pycache__", "*.so", "*.c", "lua")
-        for folder in ("trepl", "scripts", "kernelspec"):
+        for folder in ("trepl", "trepl_as_torch", "scripts", "kernelspec"):
             shutil.copytree(CHECKOUT / folder, root / folder, ignore=ignored)
-        for name in ("pyproject.toml", "README.md", "pytest_trepl.py"):
+        for name in ("pyproject.toml", "README.md", "pytest_trepl.py", "trepl.pth"):
             shutil.copy(CHECKOUT / name, root)
         for name, text in {"trepl/__init__.py": "", **C_FILES}.items():
             (root / name).write_text(text)

@@ -7,6 +7,7 @@ import threading
 
 from trepl.core import replay
 from trepl.core.errors import DeviceError, TensorTypeError
+from trepl.core.process.real_pytorch import refuse_pytorchs
 
 
 class device:
@@ -18,6 +19,7 @@ class device:
 
     def __init__(self, type: str | int | device, index: int | None = None) -> None:
         if isinstance(type, bool) or not isinstance(type, str | int | device):
+            refuse_pytorchs(device=type)
             raise TensorTypeError(f"expected a device, its name or its number: {type!r}", "device")
         name = f"cuda:{type}" if isinstance(type, int) else str(type)
         if index is not None:
@@ -30,7 +32,10 @@ class device:
         self.index = None if parts[2] is None else int(parts[2])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
+        if isinstance(other, device):
+            return (self.type, self.index) == (other.type, other.index)
+        refuse_pytorchs(other=other)
+        return False
 
     def __hash__(self) -> int:
         return hash((self.type, self.index))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.process.interrupts import uninterrupted
+from trepl.core.process.real_pytorch import refuse_pytorchs
 
 
 class Kind(IntEnum):
@@ -42,6 +43,14 @@ class dtype:
         if self._name.startswith(("bfloat16", "float8")):
             import ml_dtypes  # noqa: F401 - It teaches NumPy the name, and is slow to import.
         return np.dtype(self._name)
+
+    def __eq__(self, other: object) -> builtins.bool:
+        if type(other) is dtype:
+            return self is other
+        refuse_pytorchs(other=other)  # It prints as ours does, so False would mislead.
+        return NotImplemented
+
+    __hash__ = object.__hash__
 
     def __repr__(self) -> str:
         return f"torch.{self._name}"

@@ -33,10 +33,37 @@ _INTERNAL = (
     "trepl.formats.",
     "trepl.gpu",
 )
+_TENSOR_CLASSES = {"trepl": "Tensor", "trepl.nn.parameter": "Parameter"}
 
 
 def public_name(module: str) -> str:
     return module.replace(_REAL, _PUBLIC, 1)
+
+
+class _TorchName(str):
+    """A `__module__` that reads `torch`, and is pickled as `trepl` from protocol 4 on."""
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (self.replace("torch", "trepl", 1),)
+
+
+def name_tensor_classes() -> None:
+    """Libraries that never import `torch` know a tensor by its class's name, `torch.Tensor`.
+
+    So while `torch` is trepl, that is its name. A pickle must still load where it is not.
+    """
+    is_torch = sys.modules.get("torch") is sys.modules["trepl"]
+    for module, name in _TENSOR_CLASSES.items():
+        if kind := getattr(sys.modules.get(module), name, None):
+            _rename(kind, _TorchName(module.replace("trepl", "torch", 1)) if is_torch else module)
+
+
+def home_of(member: object) -> str:
+    """The module of a class or function, whichever library `torch` is."""
+    module = getattr(member, "__module__", None)
+    if type(module) is _TorchName:
+        return module.replace("torch", "trepl", 1)
+    return module if type(module) is str else ""
 
 
 def publish(module: str, names: Iterable[str]) -> None:
@@ -58,15 +85,19 @@ def export(member: _Member, name: str, module: str) -> _Member:
 
 def _set_module(member: type | FunctionType, module: str) -> None:
     """A class takes its methods along, since they pickle by name too."""
-    line = vars(member).get("__firstlineno__")
-    member.__module__ = module
-    if line is not None:  # Python 3.13 drops it with the old module.
-        member.__firstlineno__ = line  # type: ignore[union-attr]
+    _rename(member, module)
     if isinstance(member, type):
         for name, value in vars(member).items():
             method = value.__func__ if isinstance(value, staticmethod) else value
             if type(method) is FunctionType and method.__qualname__ == f"{member.__name__}.{name}":
                 method.__module__ = module
+
+
+def _rename(member: type | FunctionType, module: str) -> None:
+    line = vars(member).get("__firstlineno__")
+    member.__module__ = module
+    if line is not None:  # Python 3.13 drops it with the old module.
+        member.__firstlineno__ = line  # type: ignore[union-attr]
 
 
 class _PublishingLoader(SourceFileLoader):
@@ -82,6 +113,8 @@ class _PublishingLoader(SourceFileLoader):
             if isinstance(member, type | FunctionType) and member.__module__ == self.name:
                 _set_module(member, public)
         publish(public, vars(module).get("__all__", ()))
+        if public in _TENSOR_CLASSES:
+            name_tensor_classes()
         if any(old.rpartition(".")[0] == public for old in MOVED):
             vars(module).setdefault("__path__", [])  # Pickles name its former submodules.
 
@@ -124,6 +157,8 @@ class _Finder:
             return None
         if name in MOVED:
             return ModuleSpec(name, _MovedLoader(), is_package=True)
+        if name == "trepl.cpu.amp":  # Its package is the back end, which lies below `amp`.
+            return ModuleSpec(name, _AliasLoader("trepl.torch.amp._cpu"))
         real = name if name.startswith(_REAL) else name.replace(_PUBLIC, _REAL, 1)
         folders = [TORCH_FOLDER] if name.count(".") == 1 else path
         if not folders or not folders[0].startswith(TORCH_FOLDER):

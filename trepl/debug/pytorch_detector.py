@@ -16,9 +16,8 @@ from trepl.core.process.real_pytorch import AfterImport, loaded_pytorch
 
 Notify = Callable[[str], object]
 
-_LIBRARIES = "installed libraries always get PyTorch"
-_HINT_IN_A_PROGRAM = f"give your own code the engine by `import trepl as torch`; {_LIBRARIES}"
-_HINT_IN_A_SESSION = f"`%engine on`, then `import torch`, gives it to your own code; {_LIBRARIES}"
+_HINT_IN_A_PROGRAM = "run the program with the `trepl` command, where `torch` is trepl"
+_HINT_IN_A_SESSION = "`%engine on` makes `torch` trepl"
 _SKIPPED_MODULES = ("torch.", "trepl.debug.", "contextlib.")
 
 _warned: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
@@ -131,7 +130,7 @@ def _caller() -> FrameType:
 
 
 def _is_internal(caller: FrameType) -> bool:
-    """trepl reads PyTorch's tensors to show or adopt them. A library makes some as it loads."""
+    """trepl reads PyTorch's tensors to show or convert them. A library makes some as it loads."""
     if _module_of(caller).startswith(("trepl.", "importlib.")):
         return True
     importing = any(_module_of(frame).startswith("importlib.") for frame, _ in walk_stack(caller))

@@ -13,6 +13,7 @@ from traceback import FrameSummary, StackSummary, TracebackException, walk_tb
 from types import FrameType
 from typing import Any
 
+import trepl_as_torch
 from trepl.core.errors import TensorError
 from trepl.core.import_finder import TORCH_FOLDER
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
@@ -23,6 +24,7 @@ from trepl.display.hints import PYTORCH_HINT, passed_to_pytorch, suggest_name, t
 from trepl.display.static_eval import named_values
 from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.autograd.call_sites import ForwardNote
+from trepl.engine.tensor.unsupported import missing_attribute
 
 _CARETS = re.compile(r"(?<= )[~^]+$", re.MULTILINE)
 _MAGIC_CALL = re.compile(r"get_ipython\(\)\.run_(line|cell)_magic(\(.*\))")
@@ -219,6 +221,8 @@ class _Stack(StackSummary):
     def hint(self) -> str | None:
         if isinstance(self._error, SyntaxError) and "<<<" in (self._error.text or ""):
             return "launch a CUDA kernel as kernel[grid, block](arguments)"
+        if isinstance(self._error, ImportError) and (hint := _missing_part(self._error)):
+            return hint
         if self._frames and (name := suggest_name(self._error, self._frames[-1])):
             return f"did you mean {name}?"
         user_depths = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]
@@ -239,6 +243,20 @@ class _Stack(StackSummary):
                 if value is self._modules[0]:
                     return name
         return None
+
+
+def _missing_part(error: ImportError) -> str | None:
+    """Python's own message for `import torch.x` would suggest that something is not installed."""
+    if not trepl_as_torch.is_installed() or not str(error.name).startswith(("torch.", "trepl")):
+        return None
+    owner = str(error.name).replace("trepl", "torch", 1)
+    if isinstance(error, ModuleNotFoundError) and error.msg.startswith("No module named"):
+        owner, _, name = owner.rpartition(".")
+    elif match := re.match(r"cannot import name '(\w+)'", error.msg):
+        name = match[1]
+    else:
+        return None
+    return str(missing_attribute(owner, name, None))
 
 
 def _summary_of(note: ForwardNote) -> FrameSummary:

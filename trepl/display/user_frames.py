@@ -1,4 +1,4 @@
-"""Telling the user's stack frames from others, for tracebacks, pdb and `import torch`."""
+"""Telling the user's stack frames from others, for tracebacks and pdb."""
 
 import os
 from enum import Enum, auto
@@ -8,6 +8,7 @@ from typing import Any
 
 _FRONTEND_MODULES = (
     "trepl.cli.",
+    "trepl_as_torch.",
     "trepl.terminal.",
     "trepl.jupyter.",
     "trepl.lua.",

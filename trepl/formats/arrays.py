@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.strides import contiguous_strides, memory_order, span
 from trepl.core.view import Storage, View
-from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, own_attributes, primitives, wrap
 from trepl.engine.tensor.backends import CPU
 from trepl.engine.tensor.describe import arg_text
@@ -36,7 +36,7 @@ _HINT = "save anything else as .pt"
 
 
 def check_tensor(value: Any, name: str, for_numpy: bool) -> Any:
-    if not (isinstance(value, Tensor) or foreign.is_foreign(value) or metadata.is_array(value)):
+    if not (isinstance(value, Tensor) or is_pytorch_tensor(value) or metadata.is_array(value)):
         raise TensorTypeError(f"expected a tensor; {_HINT}: {name} is {type(value).__name__}")
     if for_numpy and str(value.dtype).endswith("bfloat16"):
         rule = "NumPy's files have no bfloat16; use float() or .safetensors"

@@ -17,8 +17,9 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.view import Storage, View
-from trepl.engine.exchange import foreign
+from trepl.engine.exchange.other_libraries import from_pytorch
 from trepl.engine.ops.creation import factories
 from trepl.engine.tensor import Tensor, wrap
 from trepl.formats.binary import RestoreLocation
@@ -62,7 +63,7 @@ class Views(dict[int, tuple[Any, View]]):
                 take = factories.as_tensor if array.flags.writeable else factories.tensor
                 tensor = take(array, device="cpu")
             else:
-                tensor = foreign.adopt(value.detach()) if foreign.is_foreign(value) else value
+                tensor = from_pytorch(value.detach()) if is_pytorch_tensor(value) else value
             self[id(value)] = value, tensor._view
         return self[id(value)][1]
 
@@ -70,7 +71,7 @@ class Views(dict[int, tuple[Any, View]]):
         """NumPy's own pickles would hold the data again, and need trust."""
         if isinstance(value, Tensor):
             return writer.reduce_tensor(value, self.of(value))
-        if foreign.is_foreign(value):
+        if is_pytorch_tensor(value):
             return writer.reduce_tensor(wrap(self.of(value)).requires_grad_(value.requires_grad))
         is_scalar = isinstance(value, np.generic)
         if is_scalar and id(value) not in self:

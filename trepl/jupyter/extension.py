@@ -2,13 +2,13 @@
 
 from typing import Any
 
+import trepl_as_torch
 from trepl.display.arrays import show_foreign
 from trepl.jupyter.cells import CellHooks
 from trepl.jupyter.formatting import format_tensors
 from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import release_on_oom
 from trepl.jupyter.patches import Patches
-from trepl.session import imports
 
 _patches = Patches()
 
@@ -22,11 +22,20 @@ def load(shell: Any) -> None:
     format_tensors(shell, _patches)
     release_on_oom(shell, _patches)
     register_magics(shell, _patches)
-    _patches.callback(imports.uninstall)
+    _patches.callback(_switch_back, shell, trepl_as_torch.is_installed())
 
 
 def unload(shell: Any) -> None:
     _patches.close()
+
+
+def _switch_back(shell: Any, to_trepl: bool) -> None:
+    from trepl.session.switching import SwitchError, switch
+
+    try:
+        switch(to_trepl, shell.user_ns)
+    except SwitchError as error:
+        print(f"`torch` stays as it is: {error}")
 
 
 def _time_cells(shell: Any) -> None:

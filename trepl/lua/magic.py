@@ -4,8 +4,9 @@ import re
 from functools import cache
 from typing import Any
 
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.view import View
-from trepl.engine.exchange import foreign
+from trepl.engine.exchange.other_libraries import from_pytorch
 from trepl.engine.tensor import Tensor
 from trepl.lua.bridge import to_string
 from trepl.lua.errors import ArgError
@@ -36,7 +37,8 @@ class _Cells:
         for name in inputs:
             if name not in namespace:
                 raise UsageError(f"%%lua: -i names no Python variable: {name}")
-            self._send(name, foreign.adopt(namespace[name]))
+            value = namespace[name]
+            self._send(name, from_pytorch(value) if is_pytorch_tensor(value) else value)
         statement = self._lua.compile(cell)
         try:
             text = self._lua.present(statement() if statement else None)

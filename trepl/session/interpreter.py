@@ -33,9 +33,9 @@ class Interpreter(Language):
     is_unfinished = staticmethod(statements.is_unfinished)
     indentation_after = staticmethod(statements.indentation_after)
 
-    def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
+    def __init__(self, namespace: dict[str, Any]) -> None:
         super().__init__(namespace)
-        self.preloaded = PreloadedModules(namespace, library)
+        self.preloaded = PreloadedModules(namespace)
         self.greeting = self.preloaded.greeting
         self._screen = sys.stdout
         self._numbers = count(1)

@@ -7,6 +7,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+import trepl_as_torch
 from trepl.torch import version
 
 _MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
@@ -41,19 +42,18 @@ def set_up_session() -> dict[str, Any]:
 
 
 class PreloadedModules:
-    """`torch`, `nn` and `F`, from trepl or from real PyTorch.
+    """`torch`, `nn` and `F`, from whichever library `torch` is.
 
     They are slow to import, so each is bound just before the first statement that could notice
     it. Unlike a proxy, what the statement then finds is the real module.
     """
 
-    def __init__(self, namespace: dict[str, Any], library: str = "trepl") -> None:
+    def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
-        self._library = library
         self._unbound = dict(_MODULES)
-        whose = "defined" if library == "trepl" else "PyTorch's"
+        whose = "defined" if trepl_as_torch.is_installed() else "PyTorch's"
         self.greeting = f"trepl {version.trepl}. torch, nn and F are {whose}."
-        if library in sys.modules:
+        if "torch" in sys.modules:
             self._bind("torch")
 
     def bind_for(self, source: str) -> None:
@@ -69,6 +69,6 @@ class PreloadedModules:
 
     def _bind(self, name: str) -> None:
         if name in self._unbound:
-            module = importlib.import_module(self._library + self._unbound[name])
+            module = importlib.import_module("torch" + self._unbound[name])
             self._namespace.setdefault(name, module)
             del self._unbound[name]

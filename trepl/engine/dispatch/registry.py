@@ -7,11 +7,11 @@ from enum import Enum, auto
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from trepl.core.errors import errors_from
+from trepl.core.process.real_pytorch import find_pytorchs, loaded_pytorch, refuse_pytorchs
 from trepl.core.replay import door, recorders, refuse
 from trepl.engine.dispatch import arguments, autocast, outputs, overrides
 from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
 from trepl.engine.dispatch.autocast import open_regions
-from trepl.engine.exchange import foreign
 from trepl.engine.observers import active_observers, observed
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.memory_format import check_layout
@@ -31,6 +31,8 @@ _IN_PLACE_FUNCTIONS = """
     log log10 log1p log2 logit nan_to_num neg negative rad2deg reciprocal relu round rsqrt sigmoid
     sin sinc sinh sqrt square tan tanh trunc xlogy
 """.split()  # noqa: SIM905
+
+_TAKING_PYTORCHS = ("as_tensor", "asarray", "from_dlpack", "is_tensor", "new_tensor", "tensor")
 
 
 class Replay(Enum):
@@ -76,7 +78,7 @@ def make_operation(
 ) -> Function:
     """The door that every public call goes through, to `run` or else `definition`.
 
-    Unless the call is replayed, it resolves keyword aliases, checks flags, converts PyTorch's
+    Unless the call is replayed, it resolves keyword aliases, checks flags, refuses PyTorch's
     tensors, applies autocast, reports to the debug modes and puts `name` in errors. It shows
     `definition`'s signature plus `extras`. Before all that comes any `__torch_function__`, whose
     `func` is the door, or the `accessor` of the property `name`.
@@ -103,12 +105,12 @@ def make_operation(
             refuse(f"it calls {name}")
         if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
             kwargs = arguments.resolve_aliases(definition, kwargs)
+        if may_divert and loaded_pytorch() and name not in _TAKING_PYTORCHS:
+            # A definition that only calls a tensor's methods would compute in real PyTorch.
+            _refuse_pytorchs(name, definition, args, kwargs)
         try:
             if scalars and (kwargs or len(args) > first_scalar):
                 arguments.check_scalars(scalars, args, kwargs)
-            if args and not isinstance(args[0], Tensor) and foreign.is_foreign(args[0]):
-                # A definition that only calls its methods would compute in real PyTorch.
-                args = foreign.adopt(args[0]), *args[1:]
             if active_observers:
                 return observed(name, autocasting, args, kwargs)
             if open_regions:
@@ -116,9 +118,7 @@ def make_operation(
             return run(*args, **kwargs)
         except Exception as error:
             with errors_from(name):
-                retry = foreign.adopted_arguments(args, kwargs) or (
-                    arguments.from_legacy_signature(definition, args, kwargs)
-                )
+                retry = arguments.from_legacy_signature(definition, args, kwargs)
                 if retry is None:
                     own = {key: each for key, each in kwargs.items() if key not in extra_names}
                     arguments.explain(error, definition, args, own)
@@ -130,6 +130,19 @@ def make_operation(
     vars(form)["__wrapped__"] = _ExtendedSignature(definition, extras) if extras else definition
     vars(form)["_recipe"] = name, definition, run, extras, replay
     return form
+
+
+def _refuse_pytorchs(
+    name: str, definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
+) -> None:
+    for key, value in (*enumerate(args), *kwargs.items()):
+        if (found := find_pytorchs(value)) is not None:
+            if isinstance(key, int):
+                parameters = inspect.signature(definition).parameters.values()
+                names = [each.name for each in parameters if each.kind <= each.VAR_POSITIONAL]
+                key = names[min(key, len(names) - 1)] if names else "the argument"
+            with errors_from(name):
+                refuse_pytorchs(**{key if found is value else f"an item of {key}": found})
 
 
 class _ExtendedSignature:

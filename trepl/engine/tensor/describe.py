@@ -4,6 +4,7 @@ import reprlib
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
+from trepl.core.process.real_pytorch import describe_pytorchs, is_pytorch_tensor
 from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
@@ -14,7 +15,8 @@ class _Brief(reprlib.Repr):
         return super().repr1(concrete(x), level)
 
     def repr_instance(self, x: object, level: int) -> str:
-        return f"<{describe(x)}>" if isinstance(x, Tensor) else super().repr_instance(x, level)
+        is_tensor = isinstance(x, Tensor) or is_pytorch_tensor(x)
+        return f"<{describe(x)}>" if is_tensor else super().repr_instance(x, level)
 
 
 _brief = _Brief().repr
@@ -35,6 +37,8 @@ def describe(value: object) -> str:
     if not isinstance(value, Tensor):
         if value is None or isinstance(value, int | float | dtype):
             return _brief(value)
+        if description := describe_pytorchs(value):
+            return description
         kind = type(value).__name__
         if hasattr(type(value), "named_parameters"):  # A module's repr may be pages long.
             return f"a {kind} module"

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from trepl.core.dtypes import dtype
+from trepl.core.import_finder import home_of
 from trepl.formats.errors import FileFormatError
 
 BUILDERS_MODULE = "trepl.note"  # No such module exists: the reader is given a table of its names.
@@ -26,7 +27,7 @@ def pytorch_name(value: object) -> tuple[str, str] | None:
         return "torch", value._name
     if not isinstance(value, type | FunctionType):
         return None
-    package, *path = (value.__module__ or "").split(".")
+    package, *path = home_of(value).split(".")
     if package != "trepl":
         return None
     name = value.__name__
@@ -44,7 +45,7 @@ def written_name(value: object) -> tuple[str, str] | None:
     path = pytorch_name(value)
     if path is None or path[0] != "torch.nn":
         return path
-    file = value.__module__.replace("trepl", "torch", 1)
+    file = home_of(value).replace("trepl", "torch", 1)
     is_layer = file.startswith("torch.nn.modules.") and not path[1].startswith("Lazy")
     return (file, path[1]) if is_layer or path[1] == "Parameter" else path
 

@@ -5,30 +5,28 @@ from types import ModuleType
 import trepl_as_torch
 from trepl.debug.modes import Mode, modes_on
 from trepl.display.arrays import show_foreign
-from trepl.session import imports
-from trepl.session.magics import Frontend, parse_on_off
+from trepl.session.magics import Frontend, UsageError, parse_on_off
+from trepl.session.switching import SwitchError, switch
 
 
 def engine(frontend: Frontend, line: str) -> None:
-    """Choose what `import torch` gives your own code from now on: trepl, or real PyTorch.
+    """Choose what `torch` is from now on, for all code: trepl, or real PyTorch.
 
-    Installed libraries always get PyTorch. What is already imported stays as it is.
+    Variables such as `nn` and `F` follow. Once a library has imported `torch`, or while a variable
+    holds one of its tensors, a switch would mix the two, and you are told to restart.
     """
     on = parse_on_off("%engine", line)
-    if on:
-        imports.install()
-    else:
-        imports.uninstall()
+    try:
+        rebound = [name for name in switch(on, frontend.namespace) if name != "torch"]
+    except SwitchError as error:
+        raise UsageError(f"%engine: {error}") from None
+    others = f" These follow: {', '.join(rebound)}." if rebound else ""
+    frontend.show(f"`torch` is now {'trepl' if on else 'PyTorch'}.{others}")
+    if not on:
         show_foreign(True)
-    old_package, old, new = ("torch", "PyTorch", "trepl") if on else ("trepl", "trepl", "PyTorch")
-    stale = [
-        name for name in _names_for(old_package, frontend) if not name.startswith(("_", "trepl"))
-    ]
-    reminder = f" Still {old}'s until imported again: {', '.join(stale)}." if stale else ""
-    frontend.show(f"`import torch` now gives {new}.{reminder}")
-    for mode in modes_on():
-        if mode.pytorch_detector and not on:
-            mode.pytorch_detector.warn("`import torch` gives PyTorch")
+        for mode in modes_on():
+            if mode.pytorch_detector:
+                mode.pytorch_detector.warn("`torch` is PyTorch")
 
 
 def warn_if_on_pytorch(frontend: Frontend, mode: Mode) -> None:

@@ -14,8 +14,9 @@ from trepl.core import dtypes
 from trepl.core.backend import Backend
 from trepl.core.dtypes import dtype
 from trepl.core.errors import SizeError, TensorTypeError
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.engine.dispatch import writes
-from trepl.engine.exchange import foreign
+from trepl.engine.exchange.other_libraries import from_pytorch
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import describe, type_name
 from trepl.gpu.programs.probes import CType, Field, Kind
@@ -47,8 +48,8 @@ def dtypes_for(ctype: CType) -> tuple[dtype, ...]:
 
 def as_tensor(value: object) -> Tensor | None:
     """Ours, on the same memory if it is real PyTorch's."""
-    if foreign.is_foreign(value):
-        value = foreign.adopt(value.detach())  # type: ignore[attr-defined]
+    if is_pytorch_tensor(value):
+        value = from_pytorch(value.detach())  # type: ignore[attr-defined]
     return value if isinstance(value, Tensor) else None
 
 

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError
-from trepl.engine.exchange import foreign
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.engine.tensor.describe import describe
 from trepl.gpu.programs.declarations import Declaration, Parameter
 from trepl.torch.cuda.arguments import as_tensor
@@ -28,7 +28,8 @@ _C_TYPES = {
 
 def to_c(value: object) -> str:
     """A template argument in C. A string is C already, and may hold several."""
-    (value,), _ = foreign.adopted_arguments([value], {}) or ([value], None)
+    if (pytorch := loaded_pytorch()) and isinstance(value, pytorch.dtype):
+        value = dtypes.BY_NAME.get(str(value).removeprefix("torch."), value)
     if isinstance(value, dtypes.dtype):
         return _C_TYPES[value]
     if isinstance(value, str | Integral):

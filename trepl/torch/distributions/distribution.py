@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.errors import TensorTypeError, errors_from
+from trepl.core.process.real_pytorch import refuse_pytorchs
 from trepl.engine.autograd.grad_mode import no_grad
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import broadcast_tensors, get_default_dtype, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -109,14 +109,14 @@ class Distribution:
         return given[0]
 
     def _tensor(self, **argument: object) -> Tensor:
-        (value,) = map(adopt, argument.values())
+        (value,) = argument.values()
         if not isinstance(value, Tensor):
             raise TensorTypeError(f"expected a tensor: {arg_text(**argument)}", type(self).__name__)
         return value
 
     def _broadcast(self, **parameters: Tensor | float) -> Sequence[Tensor]:
         """Tensors of one size. Numbers take the first tensor's device, and its dtype if a float."""
-        given = {name: adopt(each) for name, each in parameters.items()}
+        given = dict[str, Any](parameters)
         like = next((each for each in given.values() if isinstance(each, Tensor)), None)
         floats = like is not None and like.is_floating_point()
         dtype = like.dtype if like is not None and floats else get_default_dtype()
@@ -124,6 +124,7 @@ class Distribution:
         with errors_from(type(self).__name__):
             for name, each in given.items():
                 if not isinstance(each, Tensor):
+                    refuse_pytorchs(**{name: each})
                     given[name] = tensor(each, dtype=dtype, device=device)
             checks.common_shape(**given)
         return broadcast_tensors(*given.values())

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, TensorValueError
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor, make_tensor
@@ -43,7 +42,6 @@ def _marked(kind: type[Tensor], data: Tensor, requires_grad: bool) -> Any:
 
 
 def _make_subclass(kind: type[_T], data: Tensor | None, requires_grad: bool) -> _T:
-    data = adopt(data)
     if not isinstance(data, Tensor | None):
         raise TensorTypeError(f"expected a tensor: {arg_text(data=data)}", kind.__name__)
     return make_tensor(kind, (Tensor() if data is None else data)._view, requires_grad)

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from trepl.core.errors import TensorTypeError, errors_from
+from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorchs
 from trepl.engine.autograd.hooks import RemovableHandle
-from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
@@ -222,7 +222,7 @@ def _group_params(params: Any) -> Group:
         if not isinstance(param, Tensor):
             rule = (
                 "only trepl's tensors can be optimised (for PyTorch's, run `trepl --pytorch`)"
-                if is_foreign(param)
+                if is_pytorch_tensor(param)
                 else "expected tensors, such as those of model.parameters()"
             )
             raise TensorTypeError(f"{rule}: {arg_text(parameter=param)}")
@@ -233,12 +233,12 @@ def _group_params(params: Any) -> Group:
 
 def _cast_state(value: Any, param: Tensor | None, key: object = None) -> Any:
     """A deep copy of saved state, on its parameter's device and of its dtype."""
-    value = adopt(value)
     if isinstance(value, dict):
         return {name: _cast_state(each, param, name) for name, each in value.items()}
     if type(value) in (list, tuple):
         return type(value)(_cast_state(each, param) for each in value)
     if not isinstance(value, Tensor):
+        refuse_pytorchs(**{str(key or "state"): value})
         return copy.deepcopy(value)
     if param is None:
         return value.detach().clone()

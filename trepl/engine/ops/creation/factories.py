@@ -15,7 +15,8 @@ from trepl.core.devices import device_stack
 from trepl.core.dtypes import dtype as DType
 from trepl.core.strides import span
 from trepl.engine.dispatch.registry import Replay, function, method
-from trepl.engine.exchange import foreign, numpy_arrays
+from trepl.engine.exchange import numpy_arrays
+from trepl.engine.exchange.other_libraries import share_if_possible
 from trepl.engine.ops.protocols.numpy_dlpack import from_numpy, frombuffer
 from trepl.engine.rules import checks, parsing, promotion
 from trepl.engine.rules.checks import Sizes
@@ -34,7 +35,7 @@ def _target_device(device: DeviceLike | None) -> DeviceLike | None:
 @function(factory=True, replay=Replay.NUMBERS_VARY)
 def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """A copy of a number, nested lists, an array or a tensor."""
-    data = foreign.adopt_array(data)
+    data = share_if_possible(data)
     if isinstance(data, Tensor):
         return data.detach().to(device=_target_device(device), dtype=dtype, copy=True)
     element = None if dtype is None else resolve_dtype(dtype)
@@ -44,7 +45,7 @@ def tensor(data: Any, *, dtype: DType | None = None, device: DeviceLike | None =
 @function(replay=Replay.NUMBERS_VARY)
 def as_tensor(data: Any, dtype: DType | None = None, device: DeviceLike | None = None) -> Tensor:
     """Like `tensor`, but a tensor or an array is shared, not copied, where it can be."""
-    data = foreign.adopt_array(data)
+    data = share_if_possible(data)
     if isinstance(data, Tensor):
         return data.to(device=_target_device(device), dtype=dtype)
     if isinstance(data, np.ndarray) and numpy_arrays.is_shareable(data):
@@ -64,7 +65,7 @@ def asarray(
     """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
     if isinstance(obj, bytes | bytearray | memoryview | array.array):
         obj = frombuffer(obj, dtype=resolve_dtype(dtype))
-    source = foreign.adopt_array(obj)
+    source = share_if_possible(obj)
     result = as_tensor(source, dtype, device)
     shared = result is source or (
         isinstance(source, np.ndarray)

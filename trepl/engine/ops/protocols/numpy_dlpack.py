@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorError, TensorTypeError, TensorValueError
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.dispatch.registry import Replay, attribute, function, method
 from trepl.engine.exchange import numpy_arrays
-from trepl.engine.exchange.foreign import adopt, is_foreign
+from trepl.engine.exchange.other_libraries import share_if_possible
 from trepl.engine.rules import parsing
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.backends import CPU, DeviceLike, backend_for
@@ -154,8 +155,8 @@ def from_dlpack(
     """
     from trepl.engine.exchange import dlpack
 
-    if isinstance(ext_tensor, Tensor) or is_foreign(ext_tensor):
-        source: Tensor = adopt(ext_tensor)
+    if isinstance(ext_tensor, Tensor) or is_pytorch_tensor(ext_tensor):
+        source: Tensor = share_if_possible(ext_tensor)
         if source.requires_grad:
             raise BufferError(f"from_dlpack: {_REQUIRES_GRAD}: {arg_text(ext_tensor=source)}")
         result = source.clone() if copy else source.detach()

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from trepl.core.errors import TensorError, errors_from
+from trepl.core.process.real_pytorch import refuse_pytorchs
 from trepl.engine.dispatch.registry import FUNCTIONS, Function, Replay, publish, replayed
-from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.observers import active_observers, observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
@@ -59,10 +59,9 @@ def _define_operator(
         if isinstance(other, _NUMPY_NUMBERS):  # They have no key, and the same number does.
             return form(input, promotion.number(other, "other"))  # type: ignore[no-any-return]
         if not isinstance(other, _OPERANDS):
-            if not is_foreign(other):
-                return NotImplemented
-            with errors_from(name):
-                other = adopt(other)
+            with errors_from(name):  # Or `==` would fall back on identity, and say False.
+                refuse_pytorchs(other=other)
+            return NotImplemented
         try:
             if active_observers:
                 return observed(name, compute, (other, input) if reflected else (input, other), {})  # type: ignore[no-any-return]

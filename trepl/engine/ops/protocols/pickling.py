@@ -10,6 +10,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorError
+from trepl.core.import_finder import home_of
 from trepl.core.strides import Shape
 from trepl.core.view import View
 from trepl.engine.dispatch.registry import Replay, method
@@ -31,13 +32,27 @@ def _rebuild_tensor(
     return make_tensor(kind, view, requires_grad)
 
 
+class _ClassByPath(str):
+    def __reduce__(self) -> tuple[Any, ...]:
+        import pkgutil
+
+        return pkgutil.resolve_name, (str(self),)
+
+
+def _pickled_class(kind: type[Tensor]) -> object:
+    """In a session the class is called `torch.Tensor`, which old pickle protocols would write."""
+    home = home_of(kind)
+    return kind if home == kind.__module__ else _ClassByPath(f"{home}:{kind.__name__}")
+
+
 @method(replay=Replay.NEVER)
 def __reduce__(input: Tensor) -> tuple[Any, ...]:
     """The values, the device and `requires_grad`; not the graph, nor sharing with other views."""
     view = input._view
     content = b"" if input.is_meta else primitives.to_host(view).tobytes()
     device = str(input.device)
-    arguments = type(input), content, view.dtype._name, view.shape, device, input.requires_grad
+    kind = _pickled_class(type(input))
+    arguments = kind, content, view.dtype._name, view.shape, device, input.requires_grad
     return _rebuild_tensor, arguments, own_attributes(input)
 
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 from trepl.core.dtypes import dtype as DType
 from trepl.core.process import forks
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.rules import checks
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor
@@ -85,7 +84,7 @@ class LazyModuleMixin(Module):
         self, state_dict: dict[str, Any], prefix: str, *args: Any, **kwargs: Any
     ) -> None:
         for name, tensor in self._uninitialized().items():
-            if isinstance(value := adopt(state_dict.get(prefix + name)), Tensor):
+            if isinstance(value := state_dict.get(prefix + name), Tensor):
                 tensor.materialize(value.shape)
         super()._load_from_state_dict(state_dict, prefix, *args, **kwargs)
 

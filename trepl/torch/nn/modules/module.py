@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, Self, TypeVar
 from weakref import ref
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorError, TensorTypeError
+from trepl.core.errors import TensorError, TensorTypeError, errors_from
+from trepl.core.process.real_pytorch import loaded_pytorch, refuse_pytorchs
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
 from trepl.engine.autograd.graph import context
 from trepl.engine.autograd.hooks import RemovableHandle
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import empty_like
 from trepl.engine.ops.creation.conversion import parse_to_arguments
 from trepl.engine.rules import checks
@@ -182,6 +182,9 @@ class Module:
         elif isinstance(value, Buffer):
             registry = "_buffers"
         if registry is None:
+            if loaded_pytorch():  # `parameters()`, `eval()` and `state_dict()` would pass it over.
+                with errors_from(type(self).__name__):
+                    refuse_pytorchs(**{name: value})
             super().__setattr__(name, value)
             return
         _check_member(self, current if current == "_parameters" else registry, name, value)
@@ -515,7 +518,7 @@ class Module:
             if key not in state_dict:
                 missing_keys += [key] if strict else []
                 continue
-            value = adopt(state_dict[key])
+            value = state_dict[key]
             if name == _EXTRA_STATE_KEY:
                 self.set_extra_state(value)
             elif not isinstance(value, Tensor):

@@ -8,7 +8,6 @@ from typing import Any
 
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import cat, empty, stack
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -43,9 +42,9 @@ def _check_or_zero_state(input: Tensor, hx: Any, sizes: list[tuple[int, ...]]) -
     if hx is None:
         return tuple(input.new_zeros(size) for size in sizes)
     if len(sizes) == 1:
-        named = {"hx": adopt(hx)}
+        named = {"hx": hx}
     elif isinstance(hx, tuple | list) and len(hx) == 2:
-        named = {"hx[0]": adopt(hx[0]), "hx[1]": adopt(hx[1])}
+        named = {"hx[0]": hx[0], "hx[1]": hx[1]}
     else:
         raise TensorTypeError(f"expected a pair (h, c): {arg_text(hx=hx)}")
     for (name, each), size in zip(named.items(), sizes, strict=True):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.unsupported import module_getattr
@@ -34,7 +33,7 @@ def layer_errors(module: object) -> errors_from:
 def as_tensor(module: object, /, **argument: object) -> Tensor:
     """Check a layer's argument, for layers that read it before any operation has checked it."""
     (value,) = argument.values()
-    if not isinstance(value, Tensor) and not isinstance(value := adopt(value), Tensor):
+    if not isinstance(value, Tensor):
         raise TensorTypeError(f"expected a tensor: {arg_text(**argument)}", type(module).__name__)
     return value
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError, errors_from
 from trepl.engine.dispatch.registry import Replay, unlisted
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.functions import cat, stack, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -171,7 +170,7 @@ def pad_sequence(
 ) -> Tensor:
     """Stack tensors whose first sizes differ, as (longest, batch, ...)."""
     checks.one_of(("right", "left"), padding_side=padding_side)
-    named = checks.tensor_list([adopt(each) for each in sequences], "sequences")
+    named = checks.tensor_list(list(sequences), "sequences")
     checks.require_min_rank(1, **named)
     first, longest = named["sequences[0]"], max(map(len, named.values()))
     rows = []

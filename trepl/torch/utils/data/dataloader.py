@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.context import BaseContext
 from typing import Any, Generic, TypeVar
 
-from trepl.core.errors import errors_from
+from trepl.core.errors import TensorTypeError, errors_from
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
 from trepl.torch.utils.data._utils import transport
@@ -17,7 +18,7 @@ from trepl.torch.utils.data._utils.collate import default_collate, default_conve
 from trepl.torch.utils.data._utils.fetch import END, Fetcher
 from trepl.torch.utils.data._utils.worker import ExceptionWrapper, get_worker_info
 from trepl.torch.utils.data._utils.worker_pool import Task, WorkerPool, default_context
-from trepl.torch.utils.data.dataset import is_iterable_style, is_pytorch_iterable
+from trepl.torch.utils.data.dataset import IterableDataset
 from trepl.torch.utils.data.sampler import (
     BatchSampler,
     RandomSampler,
@@ -83,7 +84,12 @@ class DataLoader(Generic[T_co]):
             }
             given = {name: order for name, order in orders.items() if order is not None}
             checks.require(len(given) < 2, "only one of these can choose the order", **given)
-            if is_iterable_style(dataset):
+            if (pytorch := loaded_pytorch()) and isinstance(
+                dataset, pytorch.utils.data.IterableDataset
+            ):
+                rule = "trepl and PyTorch do not mix; subclass trepl's IterableDataset"
+                raise TensorTypeError(f"{rule}: dataset is PyTorch's {type(dataset).__name__}")
+            if isinstance(dataset, IterableDataset):
                 checks.require(not given, "an IterableDataset chooses its own order", **given)
                 sampler = dataset
             elif shuffle:
@@ -129,7 +135,7 @@ class DataLoader(Generic[T_co]):
         return len(self._index_sampler)
 
     def __iter__(self) -> Iterator[Any]:
-        iterable_style = is_iterable_style(self.dataset)
+        iterable_style = isinstance(self.dataset, IterableDataset)
         requests = itertools.repeat(None) if iterable_style else iter(self._index_sampler)
         workers = self._workers
         if workers is None or not workers.is_usable:
@@ -138,10 +144,8 @@ class DataLoader(Generic[T_co]):
             fetch = Fetcher(self.dataset, self.collate_fn, batched, self.batch_size, self.drop_last)
             if not self.num_workers:
                 return _SingleProcessDataLoaderIter(self, requests, fetch)
-            # PyTorch's IterableDataset cannot see our `get_worker_info`, so it would not shard.
-            count = 1 if is_pytorch_iterable(self.dataset) else self.num_workers
             context = _context(self.multiprocessing_context) or default_context()
-            workers = WorkerPool(context, count, seed, fetch, self.worker_init_fn)
+            workers = WorkerPool(context, self.num_workers, seed, fetch, self.worker_init_fn)
             self._workers = workers if self.persistent_workers else None
         return _MultiProcessingDataLoaderIter(self, requests, workers)
 

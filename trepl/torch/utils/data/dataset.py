@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-import sys
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from trepl.core.errors import TensorIndexError, errors_from
-from trepl.engine.exchange.foreign import adopt
 from trepl.engine.generators import Generator
 from trepl.engine.rules import checks
 from trepl.torch.utils.data.sampler import permutation
@@ -36,15 +34,6 @@ class IterableDataset(Dataset[T_co], Iterable[T_co]):
         return ChainDataset([self, other])
 
 
-def is_pytorch_iterable(dataset: object) -> bool:
-    """Installed libraries subclass real PyTorch's IterableDataset."""
-    return isinstance(dataset, getattr(sys.modules.get("torch.utils.data"), "IterableDataset", ()))
-
-
-def is_iterable_style(dataset: object) -> bool:
-    return isinstance(dataset, IterableDataset) or is_pytorch_iterable(dataset)
-
-
 def get_samples(dataset: Any, indices: Iterable[Any]) -> Any:
     """A data set with `__getitems__` fetches a batch at once."""
     several = getattr(dataset, "__getitems__", None)
@@ -55,7 +44,7 @@ class TensorDataset(Dataset[tuple[Any, ...]]):
     """Each sample is a tuple of the tensors' rows."""
 
     def __init__(self, *tensors: Any) -> None:
-        self.tensors = tuple(map(adopt, tensors))
+        self.tensors = tensors
         with errors_from("TensorDataset"):
             named = checks.tensor_list(self.tensors)
             checks.require_min_rank(1, **named)
@@ -95,7 +84,9 @@ class ConcatDataset(Dataset[T_co]):
 
     def __init__(self, datasets: Iterable[Any]) -> None:
         self.datasets = list(datasets)
-        valid = self.datasets and not any(map(is_iterable_style, self.datasets))
+        valid = self.datasets and not any(
+            isinstance(each, IterableDataset) for each in self.datasets
+        )
         with errors_from("ConcatDataset"):
             rule = "expected data sets with an index; ChainDataset joins streams"
             checks.require(valid, rule, datasets=self.datasets)

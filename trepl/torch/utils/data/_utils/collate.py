@@ -9,8 +9,8 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError, errors_from
+from trepl.core.process.real_pytorch import refuse_pytorchs
 from trepl.core.pytree import tree_children, with_children
-from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.functions import as_tensor, stack, tensor
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -32,7 +32,8 @@ def default_convert(data: Any) -> Any:
     if _is_numeric_array(data):
         return as_tensor(data)
     items = tree_children(data)
-    return adopt(data) if items is None else _like(data, list(map(default_convert, items)))
+    refuse_pytorchs(sample=data)
+    return data if items is None else _like(data, list(map(default_convert, items)))
 
 
 def default_collate(batch: Sequence[Any]) -> Any:
@@ -48,8 +49,8 @@ def _collate(batch: Sequence[Any], path: str) -> Any:
         return batch
     if isinstance(first, np.generic) and _is_numeric_array(first):
         return as_tensor(np.array(batch))
-    if isinstance(first, Tensor) or _is_numeric_array(first) or is_foreign(first):
-        tensors = [each if isinstance(each, Tensor) else as_tensor(adopt(each)) for each in batch]
+    if isinstance(first, Tensor) or _is_numeric_array(first):
+        tensors = [each if isinstance(each, Tensor) else _converted(each) for each in batch]
         shapes = [each._view.shape for each in tensors]
         _require_same(tensors, shapes, path, "pad the samples, or pass a collate_fn")
         return stack(tensors)
@@ -65,6 +66,11 @@ def _collate(batch: Sequence[Any], path: str) -> Any:
         return _like(first, [_collate(column, f"{path}[{at}]") for at, column in rows])
     rule = "expected tensors, arrays, numbers, strings, dicts or lists; else pass a collate_fn"
     raise TensorTypeError(f"{rule}: {arg_text(**{f'batch[0]{path}': first})}")
+
+
+def _converted(sample: object) -> Tensor:
+    refuse_pytorchs(sample=sample)
+    return as_tensor(sample)
 
 
 def _require_same(batch: Sequence[Any], forms: list[Any], path: str, rule: str) -> None:

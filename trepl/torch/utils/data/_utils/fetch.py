@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from trepl.core.pytree import tree_map
-from trepl.engine.exchange.foreign import adopt
 from trepl.torch.utils.data._utils.collate import default_collate
-from trepl.torch.utils.data.dataset import Subset, TensorDataset, get_samples, is_iterable_style
+from trepl.torch.utils.data.dataset import IterableDataset, Subset, TensorDataset, get_samples
 
 
 class _End(Enum):
@@ -36,7 +33,7 @@ class Fetcher:
     def __call__(self, request: Any) -> Any:
         """The batch at those indices; of an IterableDataset, the next batch or `END`."""
         dataset = self.dataset
-        if is_iterable_style(dataset):
+        if isinstance(dataset, IterableDataset):
             samples = self._next_samples()
             if samples is END:
                 return END
@@ -46,8 +43,7 @@ class Fetcher:
             return rows
         else:
             samples = get_samples(dataset, request)
-        batch = self.collate(samples)
-        return tree_map(adopt, batch) if "torch" in sys.modules else batch
+        return self.collate(samples)
 
     def _next_samples(self) -> Any:
         if self._stream is None:

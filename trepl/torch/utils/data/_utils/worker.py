@@ -123,7 +123,7 @@ def _initialize(number: int, count: int, base_seed: int, work: transport.Snapsho
     random.seed(_info.seed)
     entropy = [number, base_seed % 2**32, base_seed >> 32, 0]
     numpy.random.seed(numpy.random.SeedSequence(entropy).generate_state(4))
-    if pytorch := loaded_pytorch():  # A library's transforms draw from the real one.
+    if pytorch := loaded_pytorch():  # A program that has both may draw from either.
         pytorch.default_generator.manual_seed(_info.seed)
         pytorch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
     if worker_init_fn is not None:

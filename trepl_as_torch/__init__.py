@@ -11,12 +11,16 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
+from trepl_as_torch import linking
+
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
     from importlib.metadata import Distribution, DistributionFinder
 
 VARIABLE = "TREPL_AS_TORCH"  # trepl.pth reads it.
+# trepl's own layers are no part of `torch`, except for these.
+_PUBLIC_IN_LAYERS = ("torch.cpu", "torch.cpu.amp", "torch.debug")
 
 
 def install() -> None:
@@ -24,12 +28,14 @@ def install() -> None:
     os.environ[VARIABLE] = "1"
     if not is_installed():
         sys.meta_path = [_Finder, *sys.meta_path]  # Another thread may be reading the old list.
+        linking.refuse_libtorch(True)
 
 
 def uninstall() -> None:
     os.environ.pop(VARIABLE, None)
     if is_installed():
         sys.meta_path = [finder for finder in sys.meta_path if finder is not _Finder]
+        linking.refuse_libtorch(False)
         for name in [name for name in list(sys.modules) if name.partition(".")[0] == "torch"]:
             del sys.modules[name]
 
@@ -49,13 +55,16 @@ class _Finder:
     ) -> ModuleSpec | None:
         if name.partition(".")[0] != "torch":
             return None
-        if name.count(".") == 1 and name != "torch.debug" and PathFinder.find_spec(name, path):
-            # One of trepl's own layers. Given None, Python would go on to import a copy of it.
+        in_layers = name.count(".") == 1 or name.rpartition(".")[0] in _PUBLIC_IN_LAYERS
+        if in_layers and name not in _PUBLIC_IN_LAYERS and PathFinder.find_spec(name, path):
+            # Given None, Python would go on to import a second copy of the file.
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         own = importlib.util.find_spec(_own_name(name))
         if own is None:
+            if name == "torch":  # pip has hidden trepl from an isolated build.
+                uninstall()
             return None
-        spec = ModuleSpec(name, _Loader, origin=own.origin)  # type: ignore[arg-type]
+        spec = ModuleSpec(name, _Loader(), origin=own.origin)  # type: ignore[arg-type]
         spec.submodule_search_locations = own.submodule_search_locations
         return spec
 
@@ -65,25 +74,21 @@ class _Finder:
         if (context.name or "torch").lower() == "torch" and context.path is sys.path:
             yield _distribution()
 
-    @staticmethod
-    def invalidate_caches() -> None:
-        pass
-
 
 class _Loader:
-    @staticmethod
-    def create_module(spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        module = importlib.import_module(_own_name(spec.name))
+        self._name, self._own_spec = spec.name, module.__spec__
+        return module
 
-    @staticmethod
-    def exec_module(module: ModuleType) -> None:
-        """An import returns whatever it has left in `sys.modules`."""
-        name, own = module.__name__, _own_name(module.__name__)
-        sys.modules[name] = importlib.import_module(own)
+    def exec_module(self, module: ModuleType) -> None:
+        module.__spec__ = self._own_spec  # The import system has put the alias's there.
         # Else importing `weight_norm`, the module, would replace its package's function.
-        for inner, loaded in list(sys.modules.items()) if name != "torch" else ():
-            if inner.startswith(f"{own}."):
-                sys.modules.setdefault(name + inner.removeprefix(own), loaded)
+        if self._name != "torch" and self._name not in _PUBLIC_IN_LAYERS:
+            prefix = f"{_own_name(self._name)}."
+            for name, loaded in list(sys.modules.items()):
+                if name.startswith(prefix):
+                    sys.modules.setdefault(name.replace("trepl", "torch", 1), loaded)
 
 
 def _distribution() -> "Distribution":
@@ -100,6 +105,6 @@ def _distribution() -> "Distribution":
             return "torch\n" if filename == "top_level.txt" else None
 
         def locate_file(self, path: str | os.PathLike[str]) -> Path:
-            return Path(__file__).parent / path
+            return Path(__file__).parents[1] / path
 
     return Torch()
