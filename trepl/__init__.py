@@ -1,6 +1,7 @@
 """The `torch` of a trepl session: PyTorch's names over trepl's own engine."""
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 from math import e as e, inf as inf, nan as nan, pi as pi
 
@@ -95,6 +96,12 @@ def load_ipython_extension(shell: object) -> None:
 def unload_ipython_extension(shell: object) -> None:
     """What `%unload_ext trepl` calls."""
     _importlib.import_module("trepl.jupyter.extension").unload(shell)
+
+
+def _join_session() -> None:
+    """In a session's child, trepl.pth has installed the finder alone. This does the rest."""
+    if (finder := _sys.modules.get("trepl_as_torch")) and finder.is_installed():
+        _importlib.import_module("trepl.session.imports").install()
 
 
 # Each of these loads at its first use, for a quick start. `__getattr__` reads this block.
@@ -196,3 +203,6 @@ else:
         # Importing a private module binds it here too.
         own = [name for name, value in globals().items() if type(value) is not type(_importlib)]
         return [*own, *_lazy.deferred_imports(__file__)]
+
+
+_join_session()

@@ -13,12 +13,12 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import SizeError, TensorIndexError, TensorTypeError, TensorValueError
+from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorchs
 from trepl.core.strides import ceil_div
 from trepl.core.view import View, read_element
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.autograd.saved_tensors import is_logged
 from trepl.engine.dispatch.registry import Replay, in_place_op, make_operation, publish
-from trepl.engine.exchange.foreign import adopt, is_foreign
 from trepl.engine.ops.creation.factories import tensor
 from trepl.engine.ops.indexing.gather import flat_nonzero
 from trepl.engine.ops.indexing.scatter import as_fill_tensor
@@ -69,8 +69,7 @@ def _normalize_item(item: Any) -> _Item:
         if not item.numel() and item.is_floating_point():
             item = item.long()
     if not isinstance(item, Tensor):
-        if is_foreign(item):  # Its `__index__` would take [3] for 3.
-            return _normalize_item(adopt(item))
+        refuse_pytorchs(index=item)  # Its `__index__` would take [3] for 3.
         if hasattr(item, "__index__"):
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"
@@ -90,7 +89,7 @@ def _normalize_key(key: Any) -> list[_Item]:
     several = isinstance(key, tuple) or (
         isinstance(key, list)
         and len(key) < 32
-        and any(isinstance(item, nested) or is_foreign(item) for item in key)
+        and any(isinstance(item, nested) or is_pytorch_tensor(item) for item in key)
     )
     return [_normalize_item(item) for item in key] if several else [_normalize_item(key)]
 
