@@ -182,9 +182,24 @@ def first_step(workloads: list[Workload], options: argparse.Namespace) -> Iterat
         yield workload.name, *_timing_cells(timing)
 
 
+def imports(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.imports import LAUNCHERS, STATEMENTS, seconds_to_import
+
+    def timed(statement: str) -> Timing:
+        timing = Timing({worker: [] for worker in LAUNCHERS})
+        for worker in ("trepl", "PyTorch"):  # These write the bytecode and read the files.
+            seconds_to_import(LAUNCHERS[worker], statement)
+        for worker in round_robin(list(LAUNCHERS), options.rounds):
+            timing.rounds[worker].append(seconds_to_import(LAUNCHERS[worker], statement))
+        return timing
+
+    chosen = (name for name in STATEMENTS if any(word in name for word in options.only))
+    return _summarised("launch and import", ((name, timed(STATEMENTS[name])) for name in chosen))
+
+
 TABLES = {
     each.__name__: each
-    for each in (speed, operations, everyday, shapes, memory, cold, first_step, launch)
+    for each in (speed, operations, everyday, shapes, memory, cold, first_step, launch, imports)
 }
 _ON_A_GPU = ("speed", "memory", "cold")
 

@@ -43,6 +43,7 @@ def test_the_other_tables():
     _, names = rows("memory", "cold", "launch", "--scale=0.1", "--only", "softmax")
     assert names.count("softmax") == 2 and {"terminal", "kernel"} <= set(names)
     assert rows("first_step", "--only", "GRU")[1][-1] == "tiny GRU, Adam"
+    assert rows("imports", "--only", "einops")[1][2] == "einops"
 
 
 def test_the_loaders():
