@@ -22,6 +22,7 @@ from trepl.core.view import Storage, View
 from trepl.engine.exchange.other_libraries import from_pytorch
 from trepl.engine.ops.creation import factories
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.meta import no_values
 from trepl.formats.binary import RestoreLocation
 from trepl.formats.checkpoint import reader, writer
 from trepl.formats.checkpoint.reader import LoadOptions
@@ -64,6 +65,8 @@ class Views(dict[int, tuple[Any, View]]):
                 tensor = take(array, device="cpu")
             else:
                 tensor = from_pytorch(value.detach()) if is_pytorch_tensor(value) else value
+            if tensor.is_meta:
+                raise no_values()
             self[id(value)] = value, tensor._view
         return self[id(value)][1]
 

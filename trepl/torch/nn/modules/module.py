@@ -41,7 +41,7 @@ _STATE_DICT_HOOKS = (
     "_load_state_dict_pre_hooks",
     "_load_state_dict_post_hooks",
 )
-_EXTRA_STATE_KEY = "_extra_state"
+_EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 _ASSIGN_KEY = "assign_to_params_buffers"
 _FORMAT_RANKS = {layouts.channels_last: (4,), layouts.channels_last_3d: (5,)}
 
@@ -332,9 +332,8 @@ class Module:
                 if parameter is None:
                     continue
                 data, grad = fn(parameter), None if parameter.grad is None else fn(parameter.grad)
-                if data.is_meta != parameter.is_meta and not is_lazy(parameter):
-                    # A new one, as in PyTorch: whoever else holds the old one keeps its values.
-                    parameter = self._parameters[name] = Parameter(data, parameter.requires_grad)
+                if _loses_values(parameter, data):
+                    parameter = self._parameters[name] = _as_parameter(data, parameter)
                 parameter.data, parameter.grad = data, grad
         for name, buffer in self._buffers.items():
             self._buffers[name] = None if buffer is None else fn(buffer)
@@ -475,7 +474,7 @@ class Module:
         for name, tensor in _persistent_tensors(self).items():
             destination[prefix + name] = tensor if keep_vars else tensor.detach()
         if _overrides(self, "get_extra_state"):
-            destination[prefix + _EXTRA_STATE_KEY] = self.get_extra_state()
+            destination[prefix + _EXTRA_STATE_KEY_SUFFIX] = self.get_extra_state()
 
     def state_dict(
         self, destination: dict[str, Any] | None = None, prefix: str = "", keep_vars: bool = False
@@ -512,14 +511,16 @@ class Module:
         for hook in self._load_state_dict_pre_hooks.values():
             hook(self, state_dict, prefix, local_metadata, strict, *outputs)
         own = _persistent_tensors(self)
-        expected = [*own, _EXTRA_STATE_KEY] if _overrides(self, "set_extra_state") else list(own)
+        expected = (
+            [*own, _EXTRA_STATE_KEY_SUFFIX] if _overrides(self, "set_extra_state") else list(own)
+        )
         for name in expected:
             key = prefix + name
             if key not in state_dict:
                 missing_keys += [key] if strict else []
                 continue
             value = state_dict[key]
-            if name == _EXTRA_STATE_KEY:
+            if name == _EXTRA_STATE_KEY_SUFFIX:
                 self.set_extra_state(value)
             elif not isinstance(value, Tensor):
                 error_msgs.append(f"expected a tensor: {arg_text(**{key: value})}")
@@ -701,6 +702,17 @@ def _get_member(root: Module, target: str, registry: str, kind: str) -> Any:
     return member
 
 
+def _loses_values(parameter: Parameter, data: Tensor) -> bool:
+    """Then the module gets a new parameter, as in PyTorch, and other holders keep the old one."""
+    return data.is_meta and not parameter.is_meta and not is_lazy(parameter)
+
+
+def _as_parameter(value: Tensor, like: Parameter) -> Parameter:
+    parameter = value if isinstance(value, Parameter) else Parameter(value, False)
+    parameter.requires_grad_(like.requires_grad)
+    return parameter
+
+
 def _convert(module: ModuleT, convert: Callable[[Tensor], Tensor]) -> ModuleT:
     """`_apply` that converts every tensor before it replaces any, so a failure changes nothing."""
     parameters = list(module.parameters())
@@ -712,6 +724,8 @@ def _convert(module: ModuleT, convert: Callable[[Tensor], Tensor]) -> ModuleT:
         if each.requires_grad and not result.is_floating_point():
             rule = f"only floats can require gradients: {arg_text(parameter=result)}"
             raise TensorTypeError(rule, "Module.type")
+        if _loses_values(each, result):  # Made here, once, so that tied parameters stay tied.
+            converted[id(each)] = each, _as_parameter(result, each)
     converted |= {id(each): (each, convert(each)) for each in module.buffers()}
     return module._apply(
         lambda each: converted[id(each)][1] if id(each) in converted else convert(each)
@@ -803,8 +817,7 @@ def _load_tensor(module: Module, name: str, value: Tensor, assign: bool) -> None
         with no_grad():
             own.copy_(value)
     elif isinstance(own, Parameter):
-        parameter = value if isinstance(value, Parameter) else Parameter(value, False)
-        setattr(module, name, parameter.requires_grad_(own.requires_grad))
+        setattr(module, name, _as_parameter(value, own))
     else:
         setattr(module, name, value)
 
