@@ -147,3 +147,23 @@ def test_set_detect_anomaly_is_a_call_or_a_block():
     assert torch.is_anomaly_enabled()
     torch.autograd.set_detect_anomaly(False)
     assert not torch.is_anomaly_enabled()
+
+
+@pytest.mark.parametrize(
+    ("name", "index"), [("0.weight", (1, 2)), ("1.running_var", (2,)), ("2.bias", (0,))]
+)
+def test_a_nan_in_a_layers_own_tensor_stops_it(name, index, device):
+    model = nn.Sequential(nn.Embedding(4, 3), nn.BatchNorm1d(3), nn.Linear(3, 2)).eval().to(device)
+    model.state_dict()[name][index] = math.nan
+    with debug.nan(), pytest.raises(torch.NonFiniteError) as raised:
+        model(torch.tensor([0, 1], device=device))
+    own_name = name.partition(".")[2]
+    assert f"read a NaN in the layer's {own_name}: at element {list(index)}" in str(raised.value)
+
+
+def test_a_layer_passes_on_other_nans():
+    table, norm = nn.Embedding(4, 3), nn.BatchNorm1d(3)
+    table.weight.data[3] = math.nan
+    with debug.nan():
+        assert table(torch.tensor([0, 1])).isfinite().all() and table.weight.sum().isnan()
+        assert norm(torch.full((2, 3), math.nan)).isnan().all()

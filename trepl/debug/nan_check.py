@@ -1,9 +1,11 @@
 """The modes that raise at the first NaN or infinity: `debug.nan` and `detect_anomaly`.
 
 A NaN in a result is allowed if an input has a NaN, and an infinity if an input has either. So a
-mask of -inf passes, but the softmax of a row that is all masked does not.
+mask of -inf passes, but the softmax of a row that is all masked does not. One NaN is never
+allowed in: that of a layer's own parameter or buffer, which was made before the check could see it.
 """
 
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,9 +19,10 @@ from trepl.core.errors import NonFiniteError
 from trepl.core.view import Storage, View
 from trepl.debug.elements import element_text, first_true, host_values, number_text, others_text
 from trepl.debug.modes import Mode
+from trepl.debug.module_paths import running_modules
 from trepl.debug.primitive_calls import TRANSFERS, Call, leaves, views_in
 from trepl.engine.observers import Kind, Operation
-from trepl.engine.tensor import primitives, wrap
+from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.engine.tensor.describe import describe
 
 _NOT_FINITE = Formula(
@@ -81,7 +84,10 @@ class _NanCheck(Mode):
             # A result that nothing wrote to is a view of an input, or is uninitialised.
             seen = views_in([operation.result, operation.args, operation.kwargs])
             results = [view for view in dict.fromkeys(seen) if view.storage in state.written]
-            if results and state.single_map:
+            if not (results := list(filter(_has_non_finite, results))):
+                return
+            _check_layer_state(operation, results, state)
+            if state.single_map:
                 _check_elementwise(operation, state.single_map, state)
             else:
                 _check_results(operation, results, state)
@@ -142,6 +148,24 @@ def _check_results(operation: Operation, results: list[View], state: _State) -> 
         values = host_values(view)
         is_new = _new_non_finite(values, had_nan, had_infinity)
         _raise_if_any(operation, view, values, is_new, _origin(had_infinity))
+
+
+def _check_layer_state(operation: Operation, results: list[View], state: _State) -> None:
+    """Raise if a NaN has reached the results from a parameter or buffer of the running layer."""
+    layers: list[Any] = running_modules(frame for frame, _ in traceback.walk_stack(None))
+    if not layers or not _nan_and_infinity_in(results)[0]:
+        return
+    inputs = [each for each in views_in(state.inputs) if each.dtype.is_floating_point]
+    suspects = {each.storage for each in inputs if _nan_and_infinity_in([state.original(each)])[0]}
+    for name, tensor in (*layers[0].named_parameters(), *layers[0].named_buffers()):
+        if isinstance(tensor, Tensor) and tensor._view.storage in suspects:
+            is_nan = np.isnan(host_values(state.original(tensor._view)))
+            if is_nan.any():
+                element, others = element_text(first_true(is_nan)), others_text(int(is_nan.sum()))
+                where = f"{element} of {describe(tensor)}{others}"
+                raise NonFiniteError(
+                    f"read a NaN in the layer's {name}: at {where}", operation.name
+                )
 
 
 def _check_elementwise(operation: Operation, call: Call, state: _State) -> None:
