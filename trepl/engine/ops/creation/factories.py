@@ -18,6 +18,7 @@ from trepl.engine.dispatch.registry import Replay, function, method
 from trepl.engine.exchange import numpy_arrays
 from trepl.engine.exchange.other_libraries import share_if_possible
 from trepl.engine.ops.protocols.numpy_dlpack import from_numpy, frombuffer
+from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.rules import checks, parsing, promotion
 from trepl.engine.rules.checks import Sizes
 from trepl.engine.tensor import Tensor, limits, primitives, wrap
@@ -65,6 +66,8 @@ def asarray(
     """`as_tensor`, where `copy` may demand a copy or forbid one. A buffer is read as raw bytes."""
     if isinstance(obj, bytes | bytearray | memoryview | array.array):
         obj = frombuffer(obj, dtype=resolve_dtype(dtype))
+    elif isinstance(obj, UntypedStorage):
+        obj = wrap(primitives.bytes_of(obj._storage)).view(resolve_dtype(dtype))
     source = share_if_possible(obj)
     result = as_tensor(source, dtype, device)
     shared = result is source or (
