@@ -34,14 +34,13 @@ def saved(name):
 
 
 def require_downloads(name):
-    """Skip the test if the files that the notebook takes from Hugging Face cannot be had."""
+    """Skip the test if the model that the notebook takes from Hugging Face cannot be had."""
     code = "\n".join(cell.source for cell in saved(name).cells)
-    for file in re.findall(r'hf_hub_download\(MODEL, "(.+?)"', code):
+    for model in re.findall(r'^MODEL = "(.+)"', code, re.MULTILINE):
         from huggingface_hub import hf_hub_download
 
-        [model] = re.findall(r'^MODEL = "(.+)"', code, re.MULTILINE)
         try:
-            hf_hub_download(model, file)
+            hf_hub_download(model, "model.safetensors")
         except Exception as error:  # Each HTTP library and each kind of proxy has its own.
             pytest.skip(f"{model} could not be downloaded from Hugging Face: {error!r:.200}")
 

@@ -1,39 +1,22 @@
-"""The notebook's GPT, with the real weights, against GPT-2 written apart in PyTorch."""
-
-import builtins
+"""What the notebook gets from transformers on trepl, against GPT-2 written apart in PyTorch."""
 
 import pytest
 import torch
 import torch.nn.functional as F
+from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 
 from tests import notebooks
-from tests.oracle import to_torch
 
 pytestmark = pytest.mark.slow
 
-TEXT = "In 1905, Zürich's patent clerk wrote four papers; each of them changed physics."
+MODEL = "distilbert/distilgpt2"
+PROMPT = "The best way to learn a new language is to"
 
 
-def _import(name, *others):
-    return builtins.__import__(name.replace("torch", "trepl"), *others)
-
-
-@pytest.fixture(scope="module")
-def session():
-    """The notebook's variables, once it has made its model and can encode a text."""
-    notebooks.require_downloads("distilgpt2")
-    variables = {"__builtins__": vars(builtins) | {"__import__": _import}, "__name__": "notebook"}
-    notebook = notebooks.saved("distilgpt2")
-    for piece in ("torch.load", "class GPT", "load_state_dict", "def encode"):
-        source = notebooks.cell_with(notebook, piece).source
-        exec(source.replace("torch.cuda.is_available()", "False"), variables)
-    return variables
-
-
-@pytest.fixture(scope="module")
-def expected(session):
-    weights = load_file(session["hf_hub_download"](session["MODEL"], "model.safetensors"))
+def logits_of(tokens):
+    weights = load_file(hf_hub_download(MODEL, "model.safetensors"))
 
     def pair(name):
         return weights[f"transformer.{name}.weight"], weights[f"transformer.{name}.bias"]
@@ -42,8 +25,7 @@ def expected(session):
         weight, bias = pair(name)
         return torch.addmm(bias, x, weight)
 
-    tokens, embedding = to_torch(session["encode"](TEXT)), weights["transformer.wte.weight"]
-    count = len(tokens)
+    count, embedding = len(tokens), weights["transformer.wte.weight"]
     x = embedding[tokens] + weights["transformer.wpe.weight"][:count]
     future = torch.ones(count, count).triu(1).bool()
     for block in (f"h.{number}" for number in range(6)):
@@ -57,9 +39,18 @@ def expected(session):
     return F.layer_norm(x, [768], *pair("ln_f")) @ embedding.T
 
 
-def test_logits_are_pytorchs_whole_and_through_the_cache(session, expected):
-    tokens = session["encode"](TEXT)
-    for lengths in ([len(tokens)], [len(tokens) - 5, 3, 1, 1]):
-        cache = {}
-        parts = [to_torch(session["model"](part, cache)) for part in tokens.split(lengths)]
-        torch.testing.assert_close(torch.cat(parts), expected, rtol=0, atol=1e-3)
+def test_the_chances_and_the_greedy_text_are_pytorchs(tmp_path_factory):
+    notebook = notebooks.executed("distilgpt2", tmp_path_factory)
+    table, text = (
+        notebooks.text_of(notebooks.cell_with(notebook, source)).strip()
+        for source in ("def encode", "def generate")
+    )
+    tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokens, start = tokenizer.encode(text.strip("'")).ids, len(tokenizer.encode(PROMPT).ids)
+    logits = logits_of(torch.tensor(tokens))[start - 1 : -1]
+    assert len(logits) == 12 and logits.argmax(1).tolist() == tokens[start:]
+
+    chances, likeliest = logits[0].softmax(0).topk(5)
+    percentages, words = zip(*(line.split("%") for line in table.splitlines()), strict=True)
+    assert "".join(words).split() == tokenizer.decode(likeliest.tolist()).split()
+    assert [float(each) / 100 for each in percentages] == pytest.approx(chances.tolist(), abs=1e-4)

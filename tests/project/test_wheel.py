@@ -32,7 +32,7 @@ with Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
     print(client.submit(torch.sum, torch.ones(3)).result())
 """
 PLOT = """
-import io, huggingface_hub, matplotlib.pyplot as plt, sklearn, tokenizers, torch, tqdm
+import io, matplotlib.pyplot as plt, sklearn, torch, tqdm, transformers
 [line] = plt.plot(torch.arange(4.))
 plt.savefig(io.BytesIO())
 print(line.get_ydata()[-1])
