@@ -108,6 +108,7 @@ def _join_session() -> None:
 if _typing.TYPE_CHECKING:
     from trepl.torch import (
         _C as _C,
+        _utils as _utils,
         accelerator as accelerator,
         amp as amp,
         autograd as autograd,
@@ -115,6 +116,7 @@ if _typing.TYPE_CHECKING:
         compiler as compiler,
         cuda as cuda,
         distributions as distributions,
+        func as func,
         hub as hub,
         library as library,
         linalg as linalg,
@@ -145,6 +147,8 @@ if _typing.TYPE_CHECKING:
         _check_value as _check_value,
         _check_with as _check_with,
     )
+    from trepl.torch._utils import get_device_module as get_device_module, typename as typename
+    from trepl.torch.func import vmap as vmap
     from trepl.torch.amp import GradScaler as GradScaler
     from trepl.torch.amp.autocast_mode import (
         autocast as autocast,
@@ -195,8 +199,10 @@ else:
         if source:
             module = _lazy.import_module(_finder.public_name(source))
             return _finder.export(getattr(module, name), name, __name__)
-        if name == "torch":  # For `import trepl.torch.nn as nn`.
-            return _importlib.import_module(f"{__name__}.torch")
+        if name == "torch":  # As in PyTorch. `import trepl.torch.nn as nn` needs it too.
+            return _importlib.import_module(__name__)
+        if name.startswith("_foreach_") and hasattr(_lazy.import_module("trepl._foreach"), name):
+            return getattr(_lazy.import_module("trepl._foreach"), name)
         return _unsupported.module_getattr(__name__)(name)
 
     def __dir__() -> list[str]:

@@ -33,7 +33,7 @@ def test_every_name_is_served_from_the_table_and_is_out_of_sight():
 
 @pytest.mark.exhaustive
 def test_every_name_is_one_of_pytorchs():
-    for path in stand_ins.NAMES:
+    for path in stand_ins.NAMES.keys() - {"torch.nn.parallel.SyncBatchNorm"}:  # In old pickles.
         pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
 
 

@@ -10,9 +10,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import Enum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trepl.core import replay
+
+if TYPE_CHECKING:
+    from trepl.engine.autograd.graph import Node
 
 # These only run other operations, each of which is reported by itself.
 _TRANSPARENT = ("backward", "grad")
@@ -26,6 +29,9 @@ class Observer:
 
     def finished(self, operation: Operation) -> None:
         pass
+
+    def multiplied(self, terms: int) -> None:
+        """A product of matrices, which may be part of any operation, summed this many terms."""
 
 
 # One for each debug mode that is on, in any thread. While there is one, nothing is replayed.
@@ -60,10 +66,11 @@ class Operation:
         args: Sequence[Any],
         kwargs: dict[str, Any],
         kind: Kind = Kind.CALL,
-        runs_user_code: bool = False,
+        node: Node | None = None,
     ) -> None:
         self.name, self.args, self.kwargs = name, args, kwargs
-        self.kind, self.runs_user_code = kind, runs_user_code
+        self.kind, self.node = kind, node  # The node of a step of backward.
+        self.runs_user_code = node is not None and node.runs_user_code
         self.result: Any = None
         self.notes: dict[Observer, Any] = {}  # A key for each observer that saw it start.
 

@@ -18,6 +18,7 @@ CASES = [
     ("Adam", {"lr": 0.1, "weight_decay": 0.2, "maximize": True, "eps": 0.1}),
     ("AdamW", {"lr": 0.1}),
     ("AdamW", {"lr": 0.1, "weight_decay": 0.5, "amsgrad": True, "foreach": True}),
+    ("Adamax", {"lr": 0.1, "eps": 0.01, "weight_decay": 0.2, "maximize": True}),
     ("NAdam", {"weight_decay": 0.2, "maximize": True}),
     ("NAdam", {"lr": 1, "momentum_decay": 2, "weight_decay": 0.5, "decoupled_weight_decay": True}),
     ("RAdam", {"lr": 0.1, "weight_decay": 0.2, "eps": 0.1}),

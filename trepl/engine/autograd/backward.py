@@ -94,7 +94,7 @@ def _run_hooks(grad: Tensor, node: Node, slot: int) -> Tensor:
 
 def _observed_backward(node: Node, grads: Gradients, wanted: Sequence[bool]) -> Gradients:
     inputs = [*grads, *node.saved_values()]
-    with Operation(node.operation, inputs, {}, Kind.GRADIENT, node.runs_user_code) as operation:
+    with Operation(node.operation, inputs, {}, Kind.GRADIENT, node) as operation:
         results = node.backward(grads, wanted)
         operation.result = [grad for grad, want in zip(results, wanted, strict=True) if want]
     return results

@@ -2,15 +2,22 @@
 
 from trepl.engine.generators import Generator as Generator
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.torch_function import DisableTorchFunction as DisableTorchFunction
 from trepl.engine.tensor.torch_function import (
-    DisableTorchFunction as DisableTorchFunction,
     DisableTorchFunctionSubclass as DisableTorchFunctionSubclass,
+)
+from trepl.engine.tensor.torch_function import (
     _disabled_torch_function_impl as _disabled_torch_function_impl,
+)
+from trepl.engine.tensor.torch_function import (
     _is_torch_function_enabled as _is_torch_function_enabled,
+)
+from trepl.engine.tensor.torch_function import (
     _is_torch_function_mode_enabled as _is_torch_function_mode_enabled,
 )
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch._C import _nn as _nn
+from trepl.torch._utils import _get_accelerator as _get_accelerator
 
 __getattr__ = module_getattr(__name__)
 

@@ -7,6 +7,7 @@ from trepl.torch.optim import lr_scheduler as lr_scheduler, swa_utils as swa_uti
 from trepl.torch.optim.adadelta import Adadelta as Adadelta
 from trepl.torch.optim.adagrad import Adagrad as Adagrad
 from trepl.torch.optim.adam import Adam as Adam
+from trepl.torch.optim.adamax import Adamax as Adamax
 from trepl.torch.optim.adamw import AdamW as AdamW
 from trepl.torch.optim.lbfgs import LBFGS as LBFGS
 from trepl.torch.optim.nadam import NAdam as NAdam

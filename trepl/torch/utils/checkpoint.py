@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trepl.core.errors import TensorError, errors_from
-from trepl.core.pytree import tree_children, tree_map, with_children
+from trepl.core.pytree import tree_children, tree_leaves, tree_map, with_children
 from trepl.core.view import Storage, View
 from trepl.engine.autograd.checksums import Checksum, Checksums, meta_of
 from trepl.engine.autograd.grad_mode import inference_mode, is_grad_enabled
@@ -36,8 +36,11 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, own_attributes, primitives, wrap
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
+from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch import cuda
 
 __all__ = ["checkpoint", "checkpoint_sequential", "noop_context_fn"]
+__getattr__ = module_getattr(__name__)
 
 _Contexts = tuple[AbstractContextManager[Any], AbstractContextManager[Any]]
 
@@ -289,3 +292,16 @@ def checkpoint_sequential(
     for start in range(0, last, size):
         input = checkpoint(run_layers, start, start + size, input, **kwargs)
     return run_layers(last, None, input)
+
+
+def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
+    """The GPUs that these tensors are on and their generators' states, to recompute by hand."""
+    tensors = (each for each in tree_leaves(args) if isinstance(each, Tensor))
+    devices = [cuda.gpus.index_of(each.device) for each in tensors if each.is_cuda]
+    return devices, [cuda.get_rng_state(index) for index in devices]
+
+
+def set_device_states(devices: list[int], states: list[Tensor]) -> None:
+    """Put those generators back to what `get_device_states` gave."""
+    for index, state in zip(devices, states, strict=True):
+        cuda.set_rng_state(state, index)

@@ -10,13 +10,22 @@ from typing import Any
 from trepl.core import dtypes
 from trepl.core.backend import Scalar
 from trepl.core.strides import Shape
+from trepl.core.view import View
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import Replay, function, op, unlisted
+from trepl.engine.observers import active_observers
 from trepl.engine.ops.shape.views import permuted_view
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import NUMBERS, wrap_dim, wrap_dims
 from trepl.engine.rules.precision import in_float32
 from trepl.engine.tensor import Tensor, primitives, wrap
+
+
+def contract_into(out: View, left: View, right: View, batch: int, rows: int) -> None:
+    """Every product of matrices comes this way, so its work can be counted."""
+    primitives.contract(out, left, right, batch, rows)
+    for observer in active_observers:
+        observer.multiplied(prod(out.shape) * prod(left.shape[batch + rows :]))
 
 
 def contract(
@@ -29,7 +38,7 @@ def contract(
     a, b = left._view, right._view
     shape = a.shape[: batch + rows] + b.shape[len(b.shape) - columns :]
     out = primitives.allocate(shape, a.dtype, a.storage.backend, order)
-    primitives.contract(out, a, b, batch, rows)
+    contract_into(out, a, b, batch, rows)
     inner = len(a.shape) - batch - rows
 
     def grad_left(grad: Tensor, right: Tensor) -> Tensor:

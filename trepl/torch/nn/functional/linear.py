@@ -5,7 +5,7 @@ from __future__ import annotations
 from trepl.core import dtypes
 from trepl.engine.autograd.recording import record
 from trepl.engine.dispatch.registry import unlisted
-from trepl.engine.ops.linalg.products import contract, swap_dim_groups
+from trepl.engine.ops.linalg.products import contract, contract_into, swap_dim_groups
 from trepl.engine.ops.pointwise.arithmetic import ADD
 from trepl.engine.rules import checks
 from trepl.engine.rules.precision import in_float32
@@ -27,7 +27,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         raise checks.size_mismatch(weight=weight, bias=bias)
     out = primitives.allocate(shape, matrix.dtype, matrix.storage.backend)
     transposed = matrix.restride(matrix.shape[::-1], matrix.strides[::-1])
-    primitives.contract(out, input._view, transposed, 0, batch_dims)
+    contract_into(out, input._view, transposed, 0, batch_dims)
     if bias is not None:
         primitives.map_into(out, ADD.formula, dtypes.arithmetic_type(out.dtype), (out, bias._view))
     out_dims = weight.ndim - 1

@@ -54,3 +54,12 @@ def non_default_attrs(module: object, **defaults: object) -> list[str]:
 
 def parameter_if(wanted: object, values: Tensor) -> Parameter | None:
     return Parameter(values) if wanted else None
+
+
+def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: str) -> None:
+    """Remove a wrapper's prefix, such as "module.", from the keys that have it."""
+    for key in [key for key in state_dict if key.startswith(prefix)]:
+        state_dict[key.removeprefix(prefix)] = state_dict.pop(key)
+    versions = getattr(state_dict, "_metadata", {})  # Its keys are modules' paths, without a dot.
+    for path in [path for path in versions if f"{path}.".startswith(prefix)]:
+        versions[path[len(prefix) :]] = versions.pop(path)
