@@ -25,6 +25,7 @@ from trepl.display.static_eval import named_values
 from trepl.display.user_frames import Origin, origin_of
 from trepl.engine.autograd.call_sites import ForwardNote
 from trepl.engine.tensor.unsupported import missing_attribute
+from trepl.torch.ops import _refusal_behind
 
 _CARETS = re.compile(r"(?<= )[~^]+$", re.MULTILINE)
 _MAGIC_CALL = re.compile(r"get_ipython\(\)\.run_(line|cell)_magic(\(.*\))")
@@ -223,6 +224,9 @@ class _Stack(StackSummary):
             return "launch a CUDA kernel as kernel[grid, block](arguments)"
         if isinstance(self._error, ImportError) and (hint := _missing_part(self._error)):
             return hint
+        module = str(self._frames[-1].f_globals.get("__name__")) if self._frames else ""
+        if refusal := _refusal_behind(self._error, module):
+            return refusal
         if self._frames and (name := suggest_name(self._error, self._frames[-1])):
             return f"did you mean {name}?"
         user_depths = [n for n, frame in enumerate(self._frames) if origin_of(frame) is Origin.USER]

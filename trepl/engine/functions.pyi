@@ -39,6 +39,9 @@ IntTensor: TensorType
 LongTensor: TensorType
 ShortTensor: TensorType
 
+def _sample_dirichlet(input: Tensor, generator: Generator | None = None) -> Tensor:
+    """Shares that sum to 1 along the last dimension, for the concentrations in input."""
+
 def abs(input: Tensor, *, out: Out = None) -> Tensor:
     """The absolute value of each element."""
 

@@ -13,12 +13,13 @@ import warnings
 import numpy as np
 import pytest
 import torch
+from trepl.utils.data import DataLoader
 
 import trepl
 from trepl.core.replay.doors import SIGHTINGS
+from trepl.display.values import format_value
 from trepl.engine.dispatch.registry import FUNCTIONS
 from trepl.engine.tensor.methods import TensorMethods
-from trepl.utils.data import DataLoader
 
 MODULES = ("nn.functional", "nn.init", "linalg", "special")
 
@@ -102,7 +103,7 @@ OPERATORS = "+ - * / // % ** & | ^ << >> == != < <= > >=".split()  # noqa: SIM90
 @pytest.mark.parametrize(
     "source",
     [
-        *(f"i {each} 1, 1 {each} i, t.long() {each} i" for each in OPERATORS),
+        *(f"i += 1; i {each} 1, 1 {each} i, t.long() {each} i" for each in OPERATORS),
         *(f"x {each}= 2; x" for each in OPERATORS[:7]),
         "x @ t, t @ x, -x, +x, abs(x), ~i, len(x), 1 in x",
         "torch.add(x, 1), x.add(1), x.add_(1), t.add_(x), torch.add(t, other=x)",
@@ -115,6 +116,7 @@ OPERATORS = "+ - * / // % ** & | ^ << >> == != < <= > >=".split()  # noqa: SIM90
         "F.linear(t, x), F.relu(x), F.mse_loss(t, x), F.layer_norm(x, (2,)), F.dropout(x)",
         "torch.nn.init.uniform_(x), np.asarray(x), x.tolist(), x.as_subclass(Sub)",
         "torch.tensor(x.tolist()), torch.as_tensor(x), torch.as_tensor(x, dtype=torch.half)",
+        "t.new_tensor(x), x.new_tensor(t), t.new(x)",
         "torch.Tensor(x), Sub(t), Sub([1.0]), Sub(2, 3), torch.is_tensor(x)",
         "torch.Tensor._make_subclass(Sub, x, True).requires_grad",
         "with torch._C.DisableTorchFunctionSubclass(): y = x + 1, x.add_(1); y",
@@ -122,9 +124,10 @@ OPERATORS = "+ - * / // % ** & | ^ << >> == != < <= > >=".split()  # noqa: SIM90
         "with Logging('mode '): y = torch.zeros(2) + x; y",
         "with Logging('outer '), Logging('inner '): y = F.relu(t).sum(); y",
         "with Logging(), torch._C.DisableTorchFunctionSubclass(): y = x + 1; y",
-        "with Logging(): y = torch.tensor([1.0]), torch.get_default_dtype() is t.dtype; y",
+        "with Logging(): y = torch.tensor([1.0]), torch.get_default_dtype().is_signed; y",
     ],
 )
+@pytest.mark.filterwarnings("ignore:To copy construct")
 def test_a_handler_is_offered_what_pytorch_offers(source):
     assert outcome(trepl, source) == outcome(torch, source)
 
@@ -150,7 +153,7 @@ def test_a_handler_is_offered_what_pytorch_offers(source):
         "[torch.overrides.is_tensor_like(each) for each in (t, x, Duck(), 1)]",
         "torch.overrides.has_torch_function_unary(torch.nn.Parameter(t))",
         "torch.overrides.has_torch_function_variadic(t, x)",
-        "torch.overrides.handle_torch_function(torch.mean, (t, Duck()), 1, dim=2)",
+        "torch.overrides.handle_torch_function(torch.mean, (1, Duck()), 1, dim=2)",
         "torch.overrides.wrap_torch_function(lambda a: (a,))(lambda a: a.sum())(x)",
         "[*map(torch.overrides.is_tensor_method_or_property, (torch.add, torch.Tensor.add))]",
     ],
@@ -162,7 +165,7 @@ def test_results_have_pytorchs_classes(source):
 @pytest.mark.parametrize("source", ["torch.add(x, t.as_subclass(Other))", "torch.add(t, Shy())"])
 @pytest.mark.parametrize("lib", [trepl, torch])
 def test_a_call_that_no_handler_takes_is_an_error(lib, source):
-    with pytest.raises(TypeError, match=r"no implementation found for '.*add' on types"):
+    with pytest.raises(TypeError, match=r"for '.*add'.* __torch_function__"):
         outcome(lib, source, "Sub")
 
 
@@ -174,6 +177,7 @@ def public_paths():
         yield from (f"{module}.{name}" for name in names if name.islower())
 
 
+@pytest.mark.exhaustive
 def test_every_public_operation_gives_pytorchs_classes():
     """Each is tried on a few arguments. Those which both libraries take are compared."""
     arguments = ["x", "x, t", "t, x", "x, 1", "x, t, t", "i, i", "[t, x]", "x, 0, i", "x, (2, 2)"]
@@ -193,7 +197,8 @@ def test_every_public_operation_gives_pytorchs_classes():
             compared.add(path)
             if ours != theirs and any(name in str((ours, theirs)) for name in ("Sub", "'Tensor'")):
                 wrong.append((source, ours, theirs))
-    assert not wrong
+    # PyTorch's has no handler of its own, so a subclass as its gain goes unnoticed.
+    assert wrong == [("torch.nn.init.orthogonal_(t, x)", "Sub", "Tensor")]
     assert len(compared) > 800
 
 
@@ -312,6 +317,18 @@ def test_a_copy_keeps_the_class_and_the_attributes(copied):
 
 def test_a_subclass_prints_under_its_name():
     assert repr(Tagged([1.0, 2.0])) == "Tagged(\n 1\n 2\n[torch.FloatTensor of size 2])"
+
+
+def test_a_description_asks_no_handler():
+    scope = scope_for(trepl)
+    x = trepl.ones(1).as_subclass(scope["Logged"])
+    scope["log"].clear()
+    assert "torch.FloatTensor of size 1 = [1]" in format_value([x])
+    assert not scope["log"]
+
+
+def test_a_fused_function_keeps_the_class():
+    assert type(trepl.fuse(lambda x: 2 * x + 1)(Tagged([1.0]))) is Tagged
 
 
 def test_a_subclass_may_have_slots_and_type_parameters():

@@ -97,6 +97,33 @@ def test_other_families(source, device):
     agree(program, device)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    "source", ["Dirichlet(spread * 2 * shares)", "Beta(3 * shares, spread / 2)"]
+)
+def test_shares_of_a_whole(source, device):
+    def program(lib, device):
+        lib.manual_seed(0)
+        start = lib.rand(4, 3)
+        samples, shares = family(lib, source, start).sample([20]), start.to(device).requires_grad_()
+        p, q = family(lib, source, shares), family(lib, source, shares.square(), 2)
+        results = [p.expand([20, *p.batch_shape]).log_prob(samples.to(device)), p.entropy()]
+        results += [p.mean, p.variance, lib.distributions.kl_divergence(p, q)]
+        return samples, lib.rand(2), gradients(lib, results, shares), p.mode
+
+    agree(program, device)
+
+
+@pytest.mark.slow
+def test_shares_drawn_on_the_gpu_follow_its_seed_and_the_distribution():
+    p = trepl.distributions.Beta(trepl.tensor(0.5, device="cuda"), 2)
+    trepl.manual_seed(0)
+    first, second = p.sample([2000]), p.sample([2000])
+    trepl.cuda.manual_seed(0)
+    assert first.is_cuda and p.sample([2000]).equal(first) and not second.equal(first)
+    assert (first.mean().item(), first.var().item()) == pytest.approx((0.2, 0.0457), rel=0.1)
+
+
 def test_certain_coins():
     def program(lib, device):
         p = lib.distributions.Bernoulli(lib.tensor([0, 0, 1, 1, 0.5]))

@@ -15,6 +15,7 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.backends import CPU, is_real
 from trepl.engine.tensor.settings import grad_state
+from trepl.engine.tensor.torch_function import has_torch_function
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,9 +27,9 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     """Run a function of pointwise operations, with an optional last reduction, as one kernel.
 
     The function is traced at every call, so it sees its globals as they are; the kernel is
-    compiled once. What cannot be fused is an error. It runs unfused if an argument requires grad,
-    or is a module that does. If only an outer variable does, it is traced and then run again, so
-    it should have no side effects.
+    compiled once. What cannot be fused is an error. It runs unfused for a `__torch_function__`,
+    and if an argument requires grad, or is a module that does. If only an outer variable does, it
+    is traced and then run again, so it should have no side effects.
     """
     checks.require(callable(function), "expected a function", function=function)
     name = getattr(function, "__name__", "fuse")
@@ -51,7 +52,8 @@ def fuse(function: Callable[P, R]) -> Callable[P, R]:
     def fused(*args: P.args, **kwargs: P.kwargs) -> R:
         tensors = _tensors((args, kwargs))
         nested = not all(is_real(each._view.storage.backend) for each in tensors)
-        if nested or tracked(*tensors) or any(map(_is_trainable, (owner, *args, *kwargs.values()))):
+        trains = tracked(*tensors) or any(map(_is_trainable, (owner, *args, *kwargs.values())))
+        if nested or trains or has_torch_function(tensors):
             return function(*args, **kwargs)
         result: R = observed(name, run, args, kwargs) if active_observers else run(*args, **kwargs)
         return result

@@ -8,6 +8,7 @@ from trepl.engine.tensor.torch_function import (
     DisableTorchFunctionSubclass,
     Function,
     handle_torch_function,
+    overloaded_arguments,
     state,
 )
 
@@ -19,8 +20,9 @@ _FOR_MODES_ONLY = frozenset("""
     hamming_window hann_window ones rand randint randn randperm scalar_tensor tensor tril_indices
     triu_indices zeros
 """.split())  # fmt: skip # noqa: SIM905
+_FOR_SELF_ONLY = ("new", "new_tensor", "set_")
 _NEVER_OFFERED = frozenset("""
-    Tensor __sizeof__ as_subclass broadcast_shapes from_dlpack from_numpy frombuffer
+    Tensor __copy__ __sizeof__ as_subclass broadcast_shapes from_dlpack from_numpy frombuffer
     get_default_device get_default_dtype get_num_threads is_tensor set_default_device
     set_default_dtype set_default_tensor_type set_num_threads
 """.split())  # fmt: skip # noqa: SIM905
@@ -31,7 +33,10 @@ def divert(name: str, public: Function, args: Sequence[Any], kwargs: dict[str, A
     if name in _NEVER_OFFERED:
         with DisableTorchFunction():
             return public(*args, **kwargs)
-    if name in _FOR_MODES_ONLY and state.subclasses_enabled:
+    ignores_classes = name in _FOR_MODES_ONLY or (
+        name in _FOR_SELF_ONLY and not overloaded_arguments(args[:1])
+    )
+    if ignores_classes and state.subclasses_enabled:
         with DisableTorchFunctionSubclass():
             return public(*args, **kwargs)
     return handle_torch_function(public, (*args, *kwargs.values()), *args, **kwargs)

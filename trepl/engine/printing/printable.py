@@ -9,6 +9,7 @@ from trepl.core.strides import Shape, distinct_shape
 from trepl.engine.printing import number_format
 from trepl.engine.tensor import Tensor, primitives
 from trepl.engine.tensor.describe import describe
+from trepl.engine.tensor.torch_function import DisableTorchFunction
 
 
 class Printable(NamedTuple):
@@ -41,8 +42,9 @@ def printable_tensor(tensor: Tensor) -> Printable:
     def read(shape: Shape, strides: Shape, shift: int) -> Array:
         return primitives.to_host(view.restride(shape, strides, shift))
 
-    described = view.shape, view.strides, read, describe(tensor), tensor.requires_grad
-    return Printable(*described, has_values=not tensor.is_meta)
+    with DisableTorchFunction():
+        described = view.shape, view.strides, read, describe(tensor), tensor.requires_grad
+        return Printable(*described, has_values=not tensor.is_meta)
 
 
 def holds_floats(values: Array) -> bool:

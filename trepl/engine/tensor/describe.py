@@ -8,6 +8,7 @@ from trepl.core.process.real_pytorch import describe_pytorchs, is_pytorch_tensor
 from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.torch_function import DisableTorchFunction
 
 
 class _Brief(reprlib.Repr):
@@ -43,8 +44,9 @@ def describe(value: object) -> str:
         if hasattr(type(value), "named_parameters"):  # A module's repr may be pages long.
             return f"a {kind} module"
         return f"{kind} {_brief(value)}"
-    place = f" on {value.device}" if value.device.index or value.is_meta else ""
-    return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
+    with DisableTorchFunction():
+        place = f" on {value.device}" if value.device.index or value.is_meta else ""
+        return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
 
 
 def arg_text(**arguments: object) -> str:

@@ -16,6 +16,7 @@ from trepl.debug.tables import table_text
 from trepl.display.arrays import describe_array
 from trepl.engine.autograd.graph import Leaf
 from trepl.engine.tensor import Tensor, wrap
+from trepl.engine.tensor.torch_function import DisableTorchFunction
 from trepl.session.magics import Frontend, UsageError
 
 _CONTAINERS = (list, tuple, set, deque, dict)
@@ -56,7 +57,8 @@ def who(frontend: Frontend, line: str) -> None:
         raise UsageError(f"%who: takes no arguments: got {line!r}")
     # IPython's Out holds the last results, like the names with an underscore.
     names = [name for name in frontend.namespace if not name.startswith("_") and name != "Out"]
-    uses = {name: use for name in names if (use := _memory_use(frontend.namespace[name]))}
+    with DisableTorchFunction():
+        uses = {name: use for name in names if (use := _memory_use(frontend.namespace[name]))}
     if not uses:
         frontend.show("No variable holds a tensor.")
         return

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from trepl.engine.tensor.unsupported import module_getattr as _module_getattr
 from trepl.torch.distributions.bernoulli import Bernoulli as Bernoulli
 from trepl.torch.distributions.categorical import Categorical as Categorical
+from trepl.torch.distributions.dirichlet import Beta as Beta, Dirichlet as Dirichlet
 from trepl.torch.distributions.distribution import Distribution as Distribution
 from trepl.torch.distributions.independent import Independent as Independent
 from trepl.torch.distributions.kl import kl_divergence as kl_divergence, register_kl as register_kl

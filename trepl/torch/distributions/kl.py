@@ -9,6 +9,7 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.torch.distributions.bernoulli import Bernoulli
 from trepl.torch.distributions.categorical import Categorical
+from trepl.torch.distributions.dirichlet import Beta, Dirichlet
 from trepl.torch.distributions.distribution import Distribution
 from trepl.torch.distributions.independent import Independent
 from trepl.torch.distributions.multivariate_normal import MultivariateNormal
@@ -63,6 +64,17 @@ def _kl_bernoulli(p: Bernoulli, q: Bernoulli) -> Tensor:
 @register_kl(Uniform, Uniform)
 def _kl_uniform(p: Uniform, q: Uniform) -> Tensor:
     return (q.entropy() - p.entropy()).masked_fill((p.low < q.low) | (p.high > q.high), math.inf)
+
+
+@register_kl(Dirichlet, Dirichlet)
+def _kl_dirichlet(p: Dirichlet, q: Dirichlet) -> Tensor:
+    gaps = ((p.concentration - q.concentration) * p._mean_logs()).sum(-1)
+    return gaps + q._log_normalizer() - p._log_normalizer()
+
+
+@register_kl(Beta, Beta)
+def _kl_beta(p: Beta, q: Beta) -> Tensor:
+    return _kl_dirichlet(p._dirichlet, q._dirichlet)
 
 
 @register_kl(Independent, Independent)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from trepl.engine.tensor import Tensor
 from trepl.torch.nn.functional.pooling import adaptive_averages
 from trepl.torch.nn.functional.sliding_windows import check_images, per_axis
 
-_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
+_RADII = {"bicubic": 2, "lanczos": 3}  # Of the filters, in pixels. The others have 1.
 CUBIC_A, _ANTIALIAS_CUBIC_A = -0.75, -0.5  # The parameter of Keys' kernel, as in PyTorch.
 _NEAREST = ("nearest", "nearest-exact")
 _SMALL_IMAGE = 128  # Height plus width.
@@ -41,6 +42,18 @@ def _cubic(distance: Array, a: float) -> Array:
     return np.where(x < 1, near, np.where(x < 2, far, 0))
 
 
+def _lanczos(distance: Array) -> Array:
+    radius = _RADII["lanczos"]
+    return np.where(np.abs(distance) < radius, np.sinc(distance) * np.sinc(distance / radius), 0)
+
+
+_ANTIALIAS_FILTERS: dict[str, Callable[[Array], Array]] = {
+    "bilinear": _triangle,
+    "bicubic": lambda distance: _cubic(distance, _ANTIALIAS_CUBIC_A),
+    "lanczos": _lanczos,
+}
+
+
 def _nearest(mode: str, size: int, out_size: int, step: float, small_image: bool) -> Array:
     out_indices = np.arange(out_size)
     # PyTorch's kernel for small images takes a factor of nearly 1 or 2 for exactly that.
@@ -53,10 +66,10 @@ def _nearest(mode: str, size: int, out_size: int, step: float, small_image: bool
 
 
 def _taps(
-    cubic: bool, size: int, out_size: int, step: float, align_corners: bool, antialias: bool
+    mode: str, size: int, out_size: int, step: float, align_corners: bool, antialias: bool
 ) -> tuple[Array, Array]:
     """For each output position, a row of source positions and a row of their weights."""
-    out_indices, radius = np.arange(out_size)[:, None], 2 if cubic else 1
+    out_indices, radius = np.arange(out_size)[:, None], _RADII.get(mode, 1)
     if align_corners:
         step = (size - 1) / max(out_size - 1, 1) if out_size > 1 else 0
     if antialias:
@@ -65,11 +78,12 @@ def _taps(
         first = np.maximum(np.trunc(centres - support + 0.5), 0)
         indices = first + np.arange(2 * math.ceil(support) + 1)
         distances = (indices + 0.5 - centres) / width
-        weights = _cubic(distances, _ANTIALIAS_CUBIC_A) if cubic else _triangle(distances)
+        weights = _ANTIALIAS_FILTERS[mode](distances)
         stop = np.minimum(np.trunc(centres + support + 0.5), size)
         weights = np.where(indices < stop, weights, 0)
         weights /= weights.sum(1, keepdims=True)
     else:
+        cubic = mode == "bicubic"
         centres = out_indices * step if align_corners else (out_indices + 0.5) * step - 0.5
         centres = centres if cubic else np.maximum(centres, 0)
         indices = np.floor(centres) + np.arange(1 - radius, 1 + radius)
@@ -79,9 +93,11 @@ def _taps(
 
 def _fixed_point(indices: Array, weights: Array) -> Array:
     """For bytes, PyTorch merges the taps of one source, and rounds them to fit an int16."""
-    bits = next((bits for bits in range(22) if weights.max() * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
-    merged = np.zeros_like(weights)
-    np.add.at(merged, (np.arange(len(indices))[:, None], indices - indices[:, :1]), weights)
+    merged, largest = np.zeros_like(weights), 0.0
+    for places, taps in zip((indices - indices[:, :1]).T, weights.T, strict=True):
+        merged[np.arange(len(merged)), places] += taps
+        largest = max(largest, merged.max())  # A partial sum counts too.
+    bits = next((bits for bits in range(22) if largest * 2 ** (bits + 1) + 0.5 >= 2**15), 22)
     rounded = np.trunc(merged * 2**bits + np.copysign(0.5, merged)) / 2**bits
     first = np.diff(indices, prepend=-1) > 0
     return np.where(first, np.take_along_axis(rounded, indices - indices[:, :1], 1), 0)
@@ -132,7 +148,8 @@ def interpolate(
 ) -> Tensor:
     """Resize a batch of images to `size`, or by `scale_factor`.
 
-    `mode` is "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic" or "area".
+    `mode` is "nearest", "nearest-exact", "linear", "bilinear", "trilinear", "bicubic", "area" or,
+    with `antialias`, "lanczos".
     """
     checks.one_of((*_NEAREST, *_RANKS, "area"), mode=mode)
     checks.require_rank(_RANKS[mode] + 2 if mode in _RANKS else (3, 4, 5), input=input)
@@ -141,6 +158,9 @@ def interpolate(
         align_corners is None or mode in _RANKS, "this mode has no corners to align", mode=mode
     )
     checks.require(not antialias or _RANKS.get(mode) == 2, "this mode cannot antialias", mode=mode)
+    valid = mode != "lanczos" or (antialias and not align_corners)
+    rule = '"lanczos" needs antialias, and cannot align corners'
+    checks.require(valid, rule, antialias=antialias, align_corners=align_corners)
     output = _sizes_and_steps(input, size, scale_factor, bool(recompute_scale_factor))
     out_sizes = [out_size for out_size, _ in output]
     input.new_empty(*input.shape[:2], *out_sizes)  # Fail early if too big.
@@ -157,9 +177,7 @@ def interpolate(
             indices = _nearest(mode, length, out_size, step, small_image)
             result = result.index_select(dim, tensor(indices, device="cpu"))
         elif out_size != length or (mode == "bicubic" and step != 1 and not antialias):
-            indices, weights = _taps(
-                mode == "bicubic", length, out_size, step, bool(align_corners), antialias
-            )
+            indices, weights = _taps(mode, length, out_size, step, bool(align_corners), antialias)
             sources = result.index_select(dim, tensor(indices.ravel(), device="cpu"))
             weights = _fixed_point(indices, weights) if image_bytes else weights
             shape = replaced((1,) * input.ndim, dim, *weights.shape)
