@@ -4,10 +4,10 @@ from tests.fronts import Kernel, run_trepl, without_timings
 from trepl.session import transcript
 
 
-def in_script(home, statements, **settings):
+def in_script(home, statements, *options, **settings):
     """Each statement's output. Standard error comes last, under the key None."""
     script = "".join(map(transcript.format_statement, statements))
-    done = run_trepl(home, stdin=script, **{"TREPL_GPU": "emulator"} | settings)
+    done = run_trepl(home, *options, stdin=script, **{"TREPL_GPU": "emulator"} | settings)
     entries = transcript.parse(done.stdout)
     outputs = [without_timings("\n".join(entry.output)) for entry in entries]
     return dict(zip(statements, outputs, strict=True)) | {None: done.stderr}

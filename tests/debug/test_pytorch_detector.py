@@ -24,7 +24,7 @@ def run(): return (ONES / 0).sum().item()
 @pytest.mark.parametrize("block", BLOCKS)
 def test_a_block_warns_once_at_the_line_that_ran_pytorch(block):
     finders = sys.meta_path[:]
-    with pytest.warns(debug.BlindModeWarning, match="import trepl as torch") as caught, block():
+    with pytest.warns(debug.BlindModeWarning, match="the `trepl` command") as caught, block():
         trepl.ones(2).cuda()
         assert (pytorch.ones(2) + 1).sum() == 4
     assert [each.filename for each in caught] == [__file__]
@@ -37,7 +37,7 @@ def test_a_block_warns_once_at_the_line_that_ran_pytorch(block):
 def test_a_block_that_sees_the_work_keeps_quiet(block, capsys):
     theirs = pytorch.ones(2)
     with block():
-        assert (trepl.ones(theirs.shape) + theirs).cuda().sum().item() == 4
+        assert (trepl.ones(theirs.shape) + trepl.as_tensor(theirs)).cuda().sum().item() == 4
     assert not capsys.readouterr().err
 
 
@@ -82,14 +82,21 @@ def test_a_profile_says_that_it_left_out_a_thread():
 def test_a_session_speaks_when_a_library_computes_and_not_when_it_loads(tmp_path):
     (tmp_path / "site-packages").mkdir()
     (tmp_path / "site-packages/library.py").write_text(LIBRARY)
-    quiet = ["%nan on", "import library", "x = torch.ones(2) + library.ONES", "%profile x + 1"]
+    quiet = ["import trepl as torch", "%nan on", "import library"]
+    quiet += ["x = torch.as_tensor(library.ONES)", "%profile x + 1"]
     loud = ["library.run()", "%profile library.run()", "%%profile\nlibrary.run()"]
-    later = ["library.run();", "%verify on", "y = x + 1", "y = x + 2", "%engine off"]
-    shown = in_script(tmp_path, quiet + loud + later, PYTHONPATH=str(tmp_path / "site-packages"))
+    later = ["library.run();", "%verify on", "y = x + 1", "y = x + 2"]
+    setup = ["import sys; sys.path.append('site-packages')"]
+    shown = in_script(tmp_path, setup + quiet + loud + later, "--pytorch")
     counts = {source: text.count(BLIND) for source, text in shown.items() if BLIND in text}
-    assert counts == dict.fromkeys([*loud, "%engine off"], 1)
-    assert shown["%engine off"].splitlines()[1].startswith(f"%verify {BLIND}")
+    assert counts == dict.fromkeys(loud, 1)
     assert shown[None].count("%verify has compared nothing") == 1
+
+
+@pytest.mark.exhaustive
+def test_switching_the_engine_off_blinds_a_mode(tmp_path):
+    shown = in_script(tmp_path, ["%verify on", "%engine off"])
+    assert shown["%engine off"].splitlines()[1].startswith(f"%verify {BLIND}")
 
 
 @pytest.mark.slow

@@ -252,10 +252,10 @@ def test_our_tensor_in_real_pytorch_points_to_the_flag(tmp_path):
     (tmp_path / "site-packages/library.py").write_text(
         "import torch\ndef grid(images): return torch.stack(images)"
     )
-    setup = "import sys; sys.path.append('site-packages'); import library; x = torch.ones(2)"
+    setup = "import sys; sys.path.append('site-packages'); import library, trepl; x = trepl.ones(2)"
     calls = ["library.grid([x])", "library.torch.exp(x)", "library.torch.nn.ReLU()(x)"]
     innocent = "library.torch.ones(2).view(len(x) + 1)"
-    shown = in_script(tmp_path, [setup, *calls, innocent])
+    shown = in_script(tmp_path, [setup, *calls, innocent], "--pytorch")
     assert all("`trepl --pytorch`" in last_line(shown[call]) for call in calls)
     assert "Error" in last_line(shown[innocent])
 

@@ -106,26 +106,26 @@ def test_timings_wait_for_pytorchs_gpu(kernel):
             == "True\n"
         )
     finally:
-        kernel.run("card.stop()")
+        kernel.run("card.stop(); del card")
 
 
 def test_cuda_cells_take_pytorchs_tensors(kernel):
     kernel.run("%%cuda\n__global__ void twice(float *x) { x[threadIdx.x] *= 2; }")
     text = shown(kernel, "x = torch.arange(3.0)\ntwice[1, 3](x)\nprint(x)")
     assert text.endswith("tensor([0., 2., 4.])\n")
+    kernel.run("del x")
 
 
 def test_engine_on_and_off(kernel):
     try:
-        assert shown(kernel, "%engine on") == (
-            "`import torch` now gives trepl. Still PyTorch's until imported again: torch.\n"
-        )
+        assert "PyTorch's objects are in x" in shown(kernel, "x = torch.ones(1)\n%engine on")
+        assert shown(kernel, "del x\n%engine on") == "`torch` is now trepl.\n"
         assert shown(kernel, "import torch.nn as nn\nnn.__name__") == "'trepl.nn'\n"
         assert "CudaTensor of size 2" in shown(kernel, "import torch\ntorch.ones(2).cuda()")
         assert "NaN" in shown(kernel, "%nan on\ntorch.zeros(1) / 0").splitlines()[-1]
         assert shown(kernel, "%engine of") == "UsageError: %engine: takes on or off: got 'of'\n"
     finally:
-        kernel.run("%nan off\n%engine off\nimport torch\ndel nn")
+        kernel.run("%nan off\n%engine off\ndel nn")
     assert shown(kernel, "torch.__name__") == "'torch'\n"
 
 

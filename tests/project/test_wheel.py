@@ -93,6 +93,8 @@ class Installed:
 
         program = "import torch.nn as nn; print(nn.Linear(2, 3).bias.size(0))"
         assert self.output_of("trepl", "-c", program) == "3\n"
+        child = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {program!r}])"
+        assert self.output_of("trepl", "-c", child) == "3\n"
         assert self.output_of("trepl", "check", *TRANSCRIPTS).count(": ok, ") == 5
         for replay in REPLAYS:
             replay(TRANSCRIPTS[0], self.home, self.python)

@@ -54,12 +54,9 @@ if __name__ == "__main__":
 """
 
 WITH_PYTORCH = """\
-import sys
 from concurrent.futures import ThreadPoolExecutor
-import torch
-
-__import__("torch", fromlist=[])  # As C code asks, which gets the real one.
-theirs = sys.modules["torch"]
+import torch as theirs
+import trepl as torch
 
 def train(library):
     library.manual_seed(0)
@@ -88,7 +85,8 @@ PROGRAMS = {
 def test_a_script_works_beside(name, tmp_path):
     program, expected = PROGRAMS[name]
     (tmp_path / "main.py").write_text(program)
-    done = run_trepl(tmp_path, "main.py", OMP_NUM_THREADS="2", TREPL_GPU="emulator")
+    options = ["--pytorch"] * (name == "pytorch")
+    done = run_trepl(tmp_path, *options, "main.py", OMP_NUM_THREADS="2", TREPL_GPU="emulator")
     assert (done.returncode, done.stdout) == (0, expected), done.stderr
 
 

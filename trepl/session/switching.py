@@ -17,7 +17,10 @@ _TITLES = {"torch": "PyTorch", "trepl": "trepl"}
 # Those of a library's objects that work only with their own kind, unlike a `%%cuda` kernel.
 _BOUND_PARTS = ("", "_C", "amp", "autograd", "distributions", "nn", "optim", "utils")
 # These are the libraries themselves, or hold only the session's variables and results.
-_NO_IMPORTERS = ("torch", "torchgen", "functorch", "trepl", "builtins", "__main__", "__mp_main__")
+_NO_IMPORTERS = (
+    *("torch", "torchgen", "functorch", "_remote_module_non_scriptable", "trepl"),
+    *("builtins", "__main__", "__mp_main__"),
+)
 _MAX_DEPTH = 4
 _NAMES_SHOWN = 4
 

@@ -1,4 +1,4 @@
-"""Small questions about types and devices that libraries ask."""
+"""Small questions about types and devices that libraries ask, and what rebuilds a tensor."""
 
 import importlib
 from types import ModuleType
@@ -9,9 +9,13 @@ from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.unsupported import module_getattr
+from trepl.formats.checkpoint.tensors import REBUILDERS
 from trepl.gpu import is_available
 
 __getattr__ = module_getattr(__name__)
+
+# PyTorch's plain pickles of tensors call these.
+globals().update({name: each for (at, name), each in REBUILDERS.items() if at == "torch._utils"})
 
 
 def typename(obj: object, /) -> str:

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWa
 
 LAYERS = [line.removeprefix("*") for line in lines("layers.txt")]
 ON_GPU = [line[1:] for line in lines("layers.txt") if line.startswith("*")]
-NOT_ADOPTED = r"Identity|.*packed"
+NOT_GIVEN_TENSORS = r"Identity|.*packed"
 
 
 def built(library, line, leaves):
@@ -89,13 +89,13 @@ def test_what_pytorch_refuses_is_refused_clearly(line):
         eval(expression, namespace(trepl, []))
 
 
-@pytest.mark.parametrize("line", [line for line in LAYERS if not re.match(NOT_ADOPTED, line)])
-def test_a_layer_adopts_pytorchs_tensors(line):
+@pytest.mark.parametrize("line", [line for line in LAYERS if not re.match(NOT_GIVEN_TENSORS, line)])
+def test_a_layer_refuses_pytorchs_tensors(line):
     layer, _ = built(trepl, line, [])
     _, arguments = built(torch, line, [])
     args, kwargs = tree_map_only(torch.Tensor, torch.detach, arguments())
-    output = layer(*args, **kwargs)
-    assert isinstance(output[0] if isinstance(output, tuple) else output, trepl.Tensor)
+    with pytest.raises(trepl.TensorTypeError, match="PyTorch's"):
+        layer(*args, **kwargs)
 
 
 def test_every_layer_is_in_the_table():

@@ -14,7 +14,8 @@ def test_pytorchs_state_loads(device):
     theirs, ours = normed(torch.nn), normed(nn).to(device)
     theirs(torch.arange(8.0).view(4, 2))
     weight = ours[0].weight
-    assert repr(ours.load_state_dict(theirs.state_dict())) == "<All keys matched successfully>"
+    state = {name: trepl.as_tensor(each) for name, each in theirs.state_dict().items()}
+    assert repr(ours.load_state_dict(state)) == "<All keys matched successfully>"
     assert_same(list(ours.state_dict().items()), list(theirs.state_dict().items()), exact=True)
     assert ours[0].weight is weight and weight.device.type == device and weight.is_leaf
 

@@ -129,24 +129,6 @@ def test_collation_keeps_the_structure():
     assert_same(list(ours.items()), list(theirs.items()), exact=True)
 
 
-@pytest.mark.parametrize("options", [{}, {"batch_size": None}, {"collate_fn": lambda it: it[0]}])
-def test_real_pytorchs_tensors_are_adopted(options):
-    dataset = torch.utils.data.StackDataset(x=torch.utils.data.TensorDataset(torch.eye(3)))
-    batches = [batch["x"][0].flatten() for batch in data.DataLoader(dataset, **options)]
-    assert_same(batches, list(torch.eye(3)))
-    with pytest.raises(TypeError, match="requires grad"):
-        list(data.DataLoader([torch.ones(1, requires_grad=True)], **options))
-
-
-def test_real_pytorchs_stream_is_read_once():
-    class Stream(torch.utils.data.IterableDataset):
-        def __iter__(self):
-            return iter(torch.arange(4))
-
-    loader = data.DataLoader(Stream(), 2, num_workers=3)
-    assert_same(list(loader), list(torch.arange(4).view(2, 2)))
-
-
 def test_a_subclass_keeps_its_own_samples():
     class Doubled(data.Subset):
         def __getitem__(self, index):
