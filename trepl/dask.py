@@ -2,14 +2,15 @@
 
 from distributed import Client, Worker, WorkerPlugin
 
-from trepl.session.switching import switch
+from trepl.session import imports, switching
 
 __all__ = ["prepare"]
 __dir__ = __all__.copy
 
 
 def _switch() -> None:
-    switch(True, {})
+    switching.require_no_importers("torch")
+    imports.install()
 
 
 class _ImportTorch(WorkerPlugin):

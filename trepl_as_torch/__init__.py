@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 VARIABLE = "TREPL_AS_TORCH"  # trepl.pth reads it.
 # trepl's own layers are no part of `torch`, except for these.
 _PUBLIC_IN_LAYERS = ("torch.cpu", "torch.cpu.amp", "torch.debug")
+# They refuse the GPU and bfloat16, untie shared weights, and make PyTorch's tensors on a cluster
+# that is not prepared. Without them Dask pickles, as it does in a plain program.
+_DASKS_SERIALISERS = "distributed.protocol.torch"
 
 
 def install() -> None:
@@ -53,6 +56,8 @@ class _Finder:
     def find_spec(
         name: str, path: "Sequence[str] | None" = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name == _DASKS_SERIALISERS:
+            return ModuleSpec(name, None, is_package=True)  # An empty module.
         if name.partition(".")[0] != "torch":
             return None
         in_layers = name.count(".") == 1 or name.rpartition(".")[0] in _PUBLIC_IN_LAYERS

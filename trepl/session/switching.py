@@ -19,8 +19,9 @@ _BOUND_PARTS = ("", "_C", "amp", "autograd", "distributions", "nn", "optim", "ut
 # These are the libraries themselves, or hold only the session's variables and results.
 _NO_IMPORTERS = (
     *("torch", "torchgen", "functorch", "_remote_module_non_scriptable", "trepl"),
-    *("builtins", "__main__", "__mp_main__"),
+    *("builtins", "sys", "__main__", "__mp_main__"),
 )
+_RULE = "a process has one `torch`, and"
 _MAX_DEPTH = 4
 _NAMES_SHOWN = 4
 
@@ -59,17 +60,20 @@ def _counterpart(module: ModuleType) -> ModuleType | None:
         return None
 
 
-def _require_no_dependents(old: str, variables: dict[str, Any]) -> None:
-    rule = "a process has one `torch`, and"
+def require_no_importers(old: str) -> None:
     if importers := _importers_of(old):
         cure = "restart, and switch before the import"
-        raise SwitchError(f"{rule} {_TITLES[old]} is imported by {_listed(importers)}: {cure}")
+        raise SwitchError(f"{_RULE} {_TITLES[old]} is imported by {_listed(importers)}: {cure}")
+
+
+def _require_no_dependents(old: str, variables: dict[str, Any]) -> None:
+    require_no_importers(old)
     if holders := [name for name, value in variables.items() if _holds(value, old, _MAX_DEPTH, {})]:
         cure = "restart, or `del` those variables"
-        raise SwitchError(f"{rule} {_TITLES[old]}'s objects are in {_listed(holders)}: {cure}")
+        raise SwitchError(f"{_RULE} {_TITLES[old]}'s objects are in {_listed(holders)}: {cure}")
     if _has_children():
         cure = "restart, and switch before starting any"
-        raise SwitchError(f"{rule} child processes have {_TITLES[old]}: {cure}")
+        raise SwitchError(f"{_RULE} child processes have {_TITLES[old]}: {cure}")
 
 
 def _listed(names: list[str]) -> str:
