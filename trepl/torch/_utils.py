@@ -10,7 +10,7 @@ from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.backends import DeviceLike
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.formats.checkpoint.tensors import REBUILDERS
-from trepl.gpu import is_available
+from trepl.torch._C import _get_accelerator
 
 __getattr__ = module_getattr(__name__)
 
@@ -26,10 +26,6 @@ def typename(obj: object, /) -> str:
     owner = obj if name else type(obj)
     module = getattr(owner, "__module__", None) or "builtins"
     return f"{module}.{name or type(obj).__qualname__}".removeprefix("builtins.")
-
-
-def _get_accelerator() -> Device:
-    return Device("cuda" if is_available() else "cpu")
 
 
 def get_device_module(device: DeviceLike | None = None) -> ModuleType:

@@ -51,7 +51,7 @@ MAGICS = {
         Magic("%who", "", "list tensors and modules, with their memory", ".who:who"),
         Magic("%%cuda", "", "compile CUDA C and define its kernels", ".cuda:cuda"),
         Magic("%%lua", "", "run Torch7 code", "trepl.lua.magic:lua"),
-        Magic("%engine", "on|off", "make `import torch` give trepl", ".engine:engine"),
+        Magic("%engine", "on|off", "make `torch` trepl, or PyTorch", ".engine:engine"),
         Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
         Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
         Magic("%cd", "[FOLDER]", "change the working folder", ".files:cd", False),

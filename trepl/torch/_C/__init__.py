@@ -1,5 +1,6 @@
 """The few names of PyTorch's C++ extension that libraries reach for."""
 
+from trepl.core.devices import device as Device
 from trepl.engine.generators import Generator as Generator
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.torch_function import DisableTorchFunction as DisableTorchFunction
@@ -16,13 +17,17 @@ from trepl.engine.tensor.torch_function import (
     _is_torch_function_mode_enabled as _is_torch_function_mode_enabled,
 )
 from trepl.engine.tensor.unsupported import module_getattr
+from trepl.gpu import is_available
 from trepl.torch._C import _nn as _nn
-from trepl.torch._utils import _get_accelerator as _get_accelerator
 
 __getattr__ = module_getattr(__name__)
 
 TensorBase = _TensorBase = Tensor
 _TensorMeta = type(Tensor)
+
+
+def _get_accelerator() -> Device:
+    return Device("cuda" if is_available() else "cpu")
 
 
 def _get_privateuse1_backend_name() -> str:
