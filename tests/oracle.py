@@ -1,6 +1,5 @@
 """Carrying values between PyTorch, the oracle, and trepl."""
 
-import numpy as np
 import torch
 
 import trepl
@@ -55,9 +54,8 @@ def _tensor_to_trepl(tensor, device, seen):
 def to_torch(value):
     if isinstance(value, trepl.Tensor):
         array = value.numpy(force=True)
-        if value.dtype is trepl.bfloat16:
-            return torch.from_numpy(array.view(np.int16).copy()).view(torch.bfloat16)
-        return torch.from_numpy(array.copy())
+        bits = torch.from_numpy(array.view(f"i{array.itemsize}").copy())
+        return bits.view(_named(torch, value.dtype))
     if isinstance(value, list | tuple):
         return [to_torch(item) for item in value]
     return value
@@ -72,9 +70,11 @@ def assert_same(actual, expected, exact=False):
     elif isinstance(expected, torch.Tensor):
         assert isinstance(actual, trepl.Tensor)
         rtol, atol = (0, 0) if exact else TOLERANCES.get(expected.dtype, (0, 0))
-        torch.testing.assert_close(
-            to_torch(actual), expected.detach(), rtol=rtol, atol=atol, equal_nan=True
-        )
+        pair = to_torch(actual), expected.detach()
+        if actual.dtype._is_shell:  # PyTorch cannot compare them.
+            assert pair[0].dtype is expected.dtype
+            pair = [each.double() if each.is_floating_point() else each.long() for each in pair]
+        torch.testing.assert_close(*pair, rtol=rtol, atol=atol, equal_nan=True)
     else:
         assert type(actual) is type(expected)
         assert actual == expected or (actual != actual and expected != expected)

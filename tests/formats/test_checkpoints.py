@@ -172,7 +172,7 @@ def test_safe_globals_hold_within_their_block():
         (lambda: torch.ones(2, dtype=torch.complex64), "ComplexFloatStorage, which trepl lacks"),
         (lambda: torch.ones(2).to_sparse(), "sparse"),
         (lambda: torch.ones(2)._neg_view(), "lazily negated"),
-        (lambda: torch.ones(2).to(torch.float8_e5m2), "float8_e5m2, which trepl lacks"),
+        (lambda: torch.empty(2, dtype=torch.bits8), "bits8, which trepl lacks"),
     ],
 )
 def test_tensors_that_we_lack_are_named(value, cause):

@@ -109,6 +109,11 @@ def test_a_cell_passes_a_number_exactly_or_refuses_it():
     assert "-i large: Lua would round" in str(python.run("%%lua -i large\nlarge").error)
 
 
+def test_a_cell_refuses_a_dtype_that_lua_lacks():
+    python = Interpreter({"x": torch.ones(2, dtype=torch.uint16)})
+    assert "x: Lua has no tensors of uint16" in str(python.run("%%lua\nx:sum()").error)
+
+
 @pytest.mark.slow
 def test_a_script_gets_its_arguments_and_luas_print(tmp_path):
     source = "\ufeff#!/usr/bin/env th\r\nprint(arg[0], #arg, ...)\r\nerror('é')\r\n"

@@ -179,7 +179,7 @@ def allocate(backend: Backend, shape: Shape, dtype: dtype) -> View:
 
 def _load(view: View) -> Any:
     value = view.storage.backend.download(view).item()
-    return float(value) if view.dtype is dtypes.bfloat16 else value
+    return float(value) if view.dtype in dtypes.ML_DTYPES else value
 
 
 def read_element(view: View, *, may_vary: bool = False) -> Any:

@@ -77,7 +77,7 @@ def _always_fits(source: dtype, target: dtype) -> bool:
     if dtypes.bool in (source, target) or source is target:
         return True
     if source.is_floating_point == target.is_floating_point:
-        return dtypes.promote_types(source, target) is target
+        return dtypes.promotes_to(source, target)
     spare_bytes = 2 if target in dtypes.HALF_TYPES else 1  # For the sign and the exponent.
     return target.is_floating_point and target.itemsize >= source.itemsize + spare_bytes
 

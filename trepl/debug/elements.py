@@ -14,7 +14,7 @@ from trepl.engine.tensor import primitives
 def host_values(view: View) -> Array:
     """The elements, in a dtype that all of NumPy's functions take."""
     array = primitives.to_host(view)
-    return array.astype(np.float32) if view.dtype is dtypes.bfloat16 else array
+    return array.astype(np.float32) if view.dtype in dtypes.ML_DTYPES else array
 
 
 def first_true(mask: Array) -> tuple[int, ...]:

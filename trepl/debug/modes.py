@@ -8,6 +8,7 @@ from typing import Any
 from trepl.core.backend import Backend
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
+from trepl.core.shell_backend import shell_backend
 from trepl.debug.primitive_calls import PARAMETERS, Call, leaves
 from trepl.debug.pytorch_detector import Notify, PytorchDetector
 from trepl.engine.observers import Observer, Operation, active_observers, running, unobserved
@@ -90,9 +91,10 @@ def _wrap(backend: Backend) -> None:
     """Patch the instance: a proxy would not do, since back ends are compared by identity."""
     with _switching:
         if active_observers and backend not in _wrapped:
-            _wrapped.append(backend)
-            for name in PARAMETERS:
-                setattr(backend, name, _wrapper(backend, name))
+            for each in (backend, shell_backend(backend)):  # So the modes see values, not bits.
+                _wrapped.append(each)
+                for name in PARAMETERS:
+                    setattr(each, name, _wrapper(each, name))
 
 
 def _unwrap_all() -> None:

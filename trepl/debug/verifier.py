@@ -19,6 +19,7 @@ from trepl.core.codegen.formula import COPY, MAXIMUM, MINIMUM
 from trepl.core.dtypes import arithmetic_type
 from trepl.core.errors import VerificationError
 from trepl.core.pytree import tree_map
+from trepl.core.shell_backend import ShellBackend, shell_backend
 from trepl.core.strides import memory_order, span
 from trepl.core.view import View
 from trepl.debug.casts import CastCheck
@@ -79,7 +80,8 @@ class _Snapshot:
             key: tree_map(partial(on_cpu, is_written=is_output(key)), each)
             for key, each in self._call.arguments.items()
         }
-        returned = getattr(CPU, self._call.name)(**arguments)
+        is_shell = isinstance(self._call.backend, ShellBackend)
+        returned = getattr(shell_backend(CPU) if is_shell else CPU, self._call.name)(**arguments)
         return returned, [_memory_of(view) for view in outputs]
 
 

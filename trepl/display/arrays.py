@@ -15,7 +15,6 @@ from trepl.engine.printing.printable import Printable, printable_tensor
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.describe import describe, size_text, type_name
 
-_NUMBER_TYPES = {*dtypes.BY_NAME, "uint16", "uint32", "uint64"}
 _NUMPY_PRECISION = 8
 
 _foreign_shown = False
@@ -90,13 +89,14 @@ def _printable_pytorch(value: Any) -> Printable | None:
     torch = loaded_pytorch()
     dense = value.layout is torch.strided and not value.is_nested
     in_memory = value.device.type in ("cpu", "cuda", "mps", "xpu")
-    if not (dense and in_memory and _dtype_name(value) in _NUMBER_TYPES):
+    if not (dense and in_memory and _dtype_name(value) in dtypes.BY_NAME):
         return None
     tensor = value.detach()
 
     def read(shape: Shape, strides: Shape, shift: int) -> Array:
         window = tensor.as_strided(shape, strides, tensor.storage_offset() + shift).cpu()
-        window = window.float() if window.dtype is torch.bfloat16 else window
+        if dtypes.BY_NAME[_dtype_name(window)] in dtypes.ML_DTYPES:
+            window = window.float()
         return cast(Array, window.numpy(force=True))
 
     their_options = torch._tensor_str.PRINT_OPTS  # What `torch.set_printoptions` has set.
@@ -107,7 +107,7 @@ def _printable_pytorch(value: Any) -> Printable | None:
 
 
 def _printable_numpy(array: Array) -> Printable | None:
-    if array.dtype.name not in _NUMBER_TYPES:
+    if array.dtype.name not in dtypes.BY_NAME:
         return None
 
     def read(shape: Shape, strides: Shape, shift: int) -> Array:

@@ -55,6 +55,8 @@ class _Operand:
         return (*self.shape[:-2], *reversed(self.shape[-2:]))
 
     def cast_to(self, element: dtypes.dtype) -> str:
+        if element._is_shell:
+            return f"{self.name}.to({element})"
         return f"{self.name}.{element._torch7_name.lower()}()"
 
 

@@ -71,7 +71,7 @@ class Generator:
     def _fill(self, out: View, distribution: Distribution, a: Scalar, b: Scalar) -> None:
         undo_log.save_rng_state(self)
         with self._lock:
-            self._backend.random(distribution, out, a, b, self._stream)
+            primitives.backend_of(out).random(distribution, out, a, b, self._stream)
 
     @property
     def device(self) -> Device:

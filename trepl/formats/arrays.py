@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.core.process.real_pytorch import is_pytorch_tensor
@@ -38,8 +39,9 @@ _HINT = "save anything else as .pt"
 def check_tensor(value: Any, name: str, for_numpy: bool) -> Any:
     if not (isinstance(value, Tensor) or is_pytorch_tensor(value) or metadata.is_array(value)):
         raise TensorTypeError(f"expected a tensor; {_HINT}: {name} is {type(value).__name__}")
-    if for_numpy and str(value.dtype).endswith("bfloat16"):
-        rule = "NumPy's files have no bfloat16; use float() or .safetensors"
+    element = dtypes.BY_NAME.get(str(value.dtype).removeprefix("torch."))
+    if for_numpy and element and element in dtypes.ML_DTYPES:
+        rule = f"NumPy's files have no {element._name}; use float() or .safetensors"
         raise TensorTypeError(f"{rule}: {arg_text(**{name: value})}")
     return value
 

@@ -9,8 +9,6 @@ import struct
 import tempfile
 from typing import Any
 
-import numpy as np
-
 from trepl.core import dtypes
 from trepl.core.strides import contiguous_strides
 from trepl.core.view import View
@@ -23,10 +21,14 @@ from trepl.formats.checkpoint.writer import SaveOptions
 from trepl.formats.errors import FileFormatError, parsing
 
 _METADATA_LIMIT = 50_000_000  # Bytes. The library refuses a much longer header.
+_LENGTH = struct.Struct("<Q")  # Of the header.
 _DTYPES = {
     "BOOL": dtypes.bool, "U8": dtypes.uint8, "I8": dtypes.int8, "I16": dtypes.int16,
     "I32": dtypes.int32, "I64": dtypes.int64, "F16": dtypes.float16, "BF16": dtypes.bfloat16,
-    "F32": dtypes.float32, "F64": dtypes.float64,
+    "F32": dtypes.float32, "F64": dtypes.float64, "U16": dtypes.uint16, "U32": dtypes.uint32,
+    "U64": dtypes.uint64, "F8_E4M3": dtypes.float8_e4m3fn, "F8_E5M2": dtypes.float8_e5m2,
+    "F8_E4M3FNUZ": dtypes.float8_e4m3fnuz, "F8_E5M2FNUZ": dtypes.float8_e5m2fnuz,
+    "F8_E8M0": dtypes.float8_e8m0fnu,
 }  # fmt: skip
 _CODES = {element: code for code, element in _DTYPES.items()}
 
@@ -34,7 +36,7 @@ _CODES = {element: code for code, element in _DTYPES.items()}
 def read(file: File, path: str | None, restore: RestoreLocation, options: LoadOptions) -> Any:
     if path is not None:
         return _read_path(path, restore, options)
-    with tempfile.TemporaryDirectory() as folder:  # The library reads lazily only from a path.
+    with tempfile.TemporaryDirectory() as folder:  # The library opens only a path.
         with open(path := os.path.join(folder, "copy"), "wb") as copy:
             shutil.copyfileobj(file, copy)
         return _read_path(path, restore, options)
@@ -43,24 +45,28 @@ def read(file: File, path: str | None, restore: RestoreLocation, options: LoadOp
 def _read_path(path: str, restore: RestoreLocation, options: LoadOptions) -> Any:
     from safetensors import SafetensorError, safe_open
 
-    def fetch(name: str) -> View:
-        code = opened.get_slice(name).get_dtype()
-        if code not in _DTYPES:
-            raise FileFormatError(f"{code} values are not supported (those of {name!r})")
-        element = _DTYPES[code]
-        stored = element._numpy  # First, because this teaches NumPy bfloat16.
-        array = np.require(opened.get_tensor(name), stored, ["C", "A", "W"])
-        strides = contiguous_strides(array.shape)
-        return binary.checked_view(binary.storage_from(array), element, array.shape, strides, 0)
-
     with parsing():
-        try:  # A mapped file would count towards the process's memory beside the tensors.
-            opened: Any = safe_open(path, "numpy", backend="pread")
+        try:
+            with safe_open(path, "numpy", backend="pread") as opened:
+                names, ours = opened.keys(), (opened.metadata() or {}).get("trepl", "")
         except SafetensorError as error:
             raise FileFormatError(f"the file is cut off or damaged ({error})") from None
-    with opened:
-        ours = (opened.metadata() or {}).get("trepl", "")
-        return arrays.read_value(ours, opened.keys(), fetch, restore, options)
+
+    # The library has checked the header. It would not give NumPy the elements of a float8.
+    def fetch(name: str) -> View:
+        code, shape = header[name]["dtype"], tuple(header[name]["shape"])
+        if code not in _DTYPES:
+            raise FileFormatError(f"{code} values are not supported (those of {name!r})")
+        start, end = header[name]["data_offsets"]
+        file.seek(_LENGTH.size + length + start)
+        storage = binary.read_into(binary.empty_storage(end - start), file)
+        return binary.checked_view(storage, _DTYPES[code], shape, contiguous_strides(shape), 0)
+
+    with open(path, "rb") as file:
+        with parsing():
+            (length,) = _LENGTH.unpack(file.read(_LENGTH.size))
+            header = json.loads(file.read(length))
+        return arrays.read_value(ours, names, fetch, restore, options)
 
 
 def write(tensors: object, file: File, options: SaveOptions) -> None:
@@ -80,6 +86,6 @@ def write(tensors: object, file: File, options: SaveOptions) -> None:
         header[name] = {"dtype": code, "shape": view.shape, "data_offsets": [start, end]}
     text = json.dumps(header, separators=(",", ":"), ensure_ascii=False).encode()
     text += b" " * (-len(text) % 8)
-    file.write(struct.pack("<Q", len(text)) + text)
+    file.write(_LENGTH.pack(len(text)) + text)
     for name in names:
         arrays.write_elements(primitives.to_host(views.of(named[name])), file)

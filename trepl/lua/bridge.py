@@ -75,6 +75,8 @@ class Bridge:
             return None, tensor.item()
         if view.dtype is dtypes.bool:
             return self._tensor(as_bytes(tensor), source)
+        if view.dtype._is_shell:
+            raise ArgError(f"Lua has no tensors of {view.dtype._name}; cast it with to() first")
         if tensor is not source:
             shared = type(source) is Tensor and source._view.storage is view.storage
             pressure.add(0 if shared else view.numel * view.dtype.itemsize)

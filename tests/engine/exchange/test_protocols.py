@@ -82,8 +82,8 @@ def test_dlpacks_refusals():
         trepl.from_dlpack(capsule)
     with pytest.raises(TypeError, match="offers DLPack"):
         trepl.from_dlpack([1])
-    with pytest.raises(TypeError, match="uint16 values"):
-        trepl.from_dlpack(np.ones(1, np.uint16))
+    with pytest.raises(TypeError, match="complex64 values"):
+        trepl.from_dlpack(np.ones(1, np.complex64))
     with pytest.raises(BufferError, match="requires grad"):
         np.from_dlpack(trepl.ones(1, requires_grad=True))
 

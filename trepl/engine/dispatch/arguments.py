@@ -4,11 +4,12 @@ import functools
 import inspect
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, SupportsFloat, SupportsIndex, TypeVar
 
 import numpy as np
 
+from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorError, TensorTypeError
 from trepl.engine.rules.checks import require_flags
 from trepl.engine.rules.promotion import require_constant
@@ -47,6 +48,7 @@ _EXPECTED: dict[str, tuple[str, Any]] = {
     "float | None": ("a number", SupportsFloat | None),
 }
 _WRONG_TYPE_MESSAGE = re.compile(r"expected (a tensor|an integer|a number|a tensor or a number): ")
+_SHELL_MESSAGE = re.compile(r"([^:]*; cast with \w+\(\) first)(: |$)")
 _signature = functools.cache(inspect.signature)
 
 
@@ -127,11 +129,29 @@ def check_scalars(
             require_flags(**{name: value})
 
 
+def _name_shell_arguments(error: TensorError, rule: str, call: inspect.BoundArguments) -> None:
+    """Add the arguments of the dtypes that `rule` names, which a back end knows only as views."""
+    words = re.findall(r"[\w.]+", rule)
+
+    def find(name: str, value: object) -> Iterator[tuple[str, object]]:
+        if isinstance(value, tuple | list):
+            for position, each in enumerate(value):
+                yield from find(f"{name}[{position}]", each)
+        elif isinstance(value, Tensor | dtype) and str(getattr(value, "dtype", value)) in words:
+            yield name, value
+
+    at_fault = dict(found for pair in call.arguments.items() for found in find(*pair))
+    if at_fault:
+        error._reason = f"{rule}: {arg_text(**at_fault)}"
+
+
 def explain(
     error: Exception, definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> None:
     """Raise a clearer error if an argument's class was the cause. Only failures pay for this."""
     if isinstance(error, TensorError):
+        if refusal := _SHELL_MESSAGE.match(error._reason):
+            _name_shell_arguments(error, refusal[1], _signature(definition).bind(*args, **kwargs))
         if not _WRONG_TYPE_MESSAGE.match(error._reason):
             return
     elif not isinstance(error, AttributeError | TypeError | ValueError):

@@ -23,7 +23,11 @@ _READ_ONLY, _COPIED = 1, 2
 _LEGACY_STREAM = 1
 
 _CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
-_CODE_OF = {each: _CODES[each._name.rstrip("0123456789")] for each in dtypes.ALL}
+_CODE_OF = {
+    **{each: _CODES[each._name.rstrip("0123456789")] for each in dtypes.ALL + dtypes.WIDE_UNSIGNED},
+    # These came with version 1.1, and an older consumer refuses them as unknown.
+    **dict(zip(dtypes.FLOAT8_TYPES, range(10, 15), strict=True)),
+}
 _DTYPES = {(code, 8 * each.itemsize, 1): each for each, code in _CODE_OF.items()}
 
 _Deleter = ctypes.PYFUNCTYPE(None, c_void_p)

@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.arrays import Array
+from trepl.core.arrays import QUIET, Array
 from trepl.engine.printing.number_format import NumberFormat, choose_format
 from trepl.engine.printing.printable import Printable, holds_floats, printable_tensor
 from trepl.engine.printing.summary import Summary, summarise
@@ -21,7 +21,7 @@ _GAP = "..."
 
 def bare_number(scalar: Tensor) -> str:
     """The shortest text that reads back as the same element."""
-    if scalar.dtype is dtypes.bfloat16:
+    if scalar.dtype in dtypes.ML_DTYPES:
         return str(float(f"{scalar.item():.4g}"))
     return str(primitives.to_host(scalar._view)[()])
 
@@ -62,7 +62,8 @@ class Excerpt:
     def values(self) -> Array:
         """By slice, row and column. Only these leave the device."""
         values = np.stack([self._fetch(number) for number in self.slices])
-        return values.astype(np.float64) if holds_floats(values) else values
+        # NumPy would warn of a signalling NaN, which casts from float8 give.
+        return QUIET.copy().run(values.astype, np.float64) if holds_floats(values) else values
 
     def coordinates(self, number: int) -> list[int]:
         """The leading indices of a slice."""

@@ -154,6 +154,13 @@ def require_kind(kinds: Sequence[Kind], /, **tensors: Tensor) -> None:
             raise wrong_kind(kinds, **{name: tensor})
 
 
+def refuse_wide_unsigned(**tensors: Tensor) -> None:
+    """For an operation that negates or subtracts on its way to floats, and would wrap unseen."""
+    for tensor in tensors.values():
+        if tensor._view.dtype._is_shell and not tensor.is_floating_point():
+            raise dtypes.unsupported(tensor.dtype)
+
+
 def device_mismatch(**arguments: object) -> TensorTypeError:
     if len({each.device for each in arguments.values() if isinstance(each, Tensor)}) == 1:
         rule = "cannot be fused: it is not pointwise, or its tensors are not all arguments"

@@ -85,6 +85,8 @@ def _from_numbers(numbers: Sequence[Any], element: dtype) -> NDArray[Any]:
     extremes = [each for each in numbers if each != each] + [min(numbers), max(numbers)]
     for extreme in extremes:
         promotion.as_operand(extreme, element, "item")
+    if element is dtypes.uint64:
+        return np.array([int(each) % 2**64 for each in numbers], np.uint64)
     return np.array(numbers, np.int64)
 
 

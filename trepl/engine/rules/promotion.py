@@ -92,9 +92,14 @@ def floating(element: dtype) -> dtype:
     return element if element.is_floating_point else Defaults.float_type
 
 
+def is_unsigned(element: dtype) -> bool:
+    return element._kind is Kind.INTEGER and not element.is_signed
+
+
 def lowest_accepted(integral: dtype) -> int:
     """An unsigned type also takes the negatives of its width, as their bits: `x & ~1`."""
-    return -128 if integral is dtypes.uint8 else dtypes.integer_range(integral)[0]
+    low, high = dtypes.integer_range(integral)
+    return ~(high // 2) if is_unsigned(integral) else low
 
 
 def does_not_fit(target: dtype, name: str, value: object) -> TensorValueError:
@@ -124,3 +129,10 @@ def as_element(value: Any, target: dtype, name: str = "value") -> Scalar:
     if target.is_floating_point and LARGEST_FLOAT[target] < abs(element) < math.inf:
         raise does_not_fit(target, name, value)
     return element
+
+
+def as_bound(value: Any, target: dtype, name: str = "value") -> Scalar:
+    """`as_element`, for a number whose order matters. In uint8 it wraps, as in PyTorch."""
+    if target._is_shell and is_unsigned(target) and number(value, name) < 0:
+        raise does_not_fit(target, name, value)
+    return as_element(value, target, name)

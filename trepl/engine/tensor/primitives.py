@@ -15,6 +15,7 @@ from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
 from trepl.core.process.low_memory import retry_on_oom
+from trepl.core.shell_backend import shell_backend
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View, read_element
 from trepl.engine.tensor.backends import CPU, META
@@ -40,14 +41,25 @@ def order_of(view: View) -> Shape | None:
     return layout.memory_order(view.strides)
 
 
+def backend_of(view: View, *others: Operand | dtype) -> Backend:
+    """What computes with these on the view's device: see Note [shell dtypes]."""
+    backend = view.storage.backend
+    for each in (view, *others):
+        element = each.dtype if type(each) is View else each
+        if type(element) is dtype and element._is_shell:
+            return shell_backend(backend)
+    return backend
+
+
 def map_into(out: View, formula: Formula, compute: dtype, inputs: Sequence[Operand]) -> View:
     if 0 not in out.shape:
-        out.storage.backend.map(formula, compute, out, inputs)
+        backend_of(out, compute, *inputs).map(formula, compute, out, inputs)
     return out
 
 
 def holds_anywhere(predicate: Formula, compute: dtype, view: View, *others: Operand) -> bool:
-    return 0 not in view.shape and view.storage.backend.any(predicate, compute, (view, *others))
+    backend = backend_of(view, compute, *others)
+    return 0 not in view.shape and backend.any(predicate, compute, (view, *others))
 
 
 def fill(out: View, value: Scalar) -> View:
@@ -94,8 +106,9 @@ def to_host(source: View) -> NDArray[Any]:
     replay.refuse("it reads a tensor on the host")
     if 0 in source.shape:
         return np.empty(source.shape, source.dtype._numpy)
-    backend = source.storage.backend
-    return backend.download(source) if backend is CPU else retry_on_oom(backend.download, source)
+    if source.storage.backend is CPU:
+        return CPU.download(source)
+    return retry_on_oom(backend_of(source).download, source)
 
 
 @replay.host_call(has_effects=False)
@@ -149,7 +162,7 @@ def reduce(combine: Formula, source: View, dims: Shape, result: dtype) -> View:
         return fill(out, combine is PRODUCT)
     if shape == source.shape:
         return copy(out, source)
-    source.storage.backend.reduce(combine, out, source)
+    backend_of(source, out).reduce(combine, out, source)
     return out
 
 
@@ -159,8 +172,7 @@ def map_reduce(
     """The first input, a non-empty view, gives the shape; `kept` is that shape after reduction."""
     first = inputs[0]
     assert isinstance(first, View)
-    backend = first.storage.backend
-    out = backend.allocate(kept, result)
+    out, backend = first.storage.backend.allocate(kept, result), backend_of(first, result, *inputs)
     backend.map_reduce(formula, arithmetic_type(result), combine, out, first.shape, inputs)
     return out
 
@@ -176,7 +188,7 @@ def reduce_map(
     out = allocate(first.shape, result, backend, order_of(first))
     stats = [backend.allocate(kept, compute) for _ in program.stages]
     if 0 not in first.shape:
-        backend.reduce_map(program, compute, out, stats, inputs)
+        backend_of(out, *inputs).reduce_map(program, compute, out, stats, inputs)
     return out, stats
 
 
@@ -184,7 +196,7 @@ def scan(combine: Formula, source: View, dim: int, result: dtype) -> View:
     out = allocate(source.shape, result, source.storage.backend)
     if source.numel <= 1:
         return copy(out, source)
-    source.storage.backend.scan(combine, out, source, dim)
+    backend_of(source, out).scan(combine, out, source, dim)
     return out
 
 
@@ -202,14 +214,14 @@ def nonzero(mask: View) -> View:
 def gather(source: View, dim: int, index: View) -> View:
     out = allocate(index.shape, source.dtype, source.storage.backend)
     if 0 not in out.shape:
-        source.storage.backend.gather(out, source, dim, index)
+        backend_of(source).gather(out, source, dim, index)
     return out
 
 
 def contract(out: View, left: View, right: View, batch: int, rows: int) -> View:
     if 0 in left.shape or 0 in right.shape:
         return fill(out, 0)
-    out.storage.backend.contract(out, left, right, batch, rows)
+    backend_of(out).contract(out, left, right, batch, rows)
     return out
 
 

@@ -57,8 +57,6 @@ def resolve_backend(device: DeviceLike | None) -> Backend:
 def resolve_dtype(given: object, fallback: dtype | None = None) -> dtype:
     """A `dtype=` argument as a dtype. As in PyTorch, Python's number types stand for theirs."""
     if isinstance(given, dtype):
-        if given in dtypes.SHELL_TYPES:
-            raise TensorTypeError(f"tensors of this dtype are not supported: dtype is {given}")
         return given
     if given is None:
         return fallback or Defaults.float_type

@@ -39,6 +39,7 @@ class _Global:
 
 _TENSOR = _Global("torch._utils", "_rebuild_tensor_v2")
 _META_TENSOR = _Global("torch._utils", "_rebuild_meta_tensor_no_storage")
+_SHELL_TENSOR = _Global("torch._utils", "_rebuild_tensor_v3")
 _PARAMETER = _Global("torch._utils", "_rebuild_parameter")
 _PARAMETER_WITH_STATE = _Global("torch._utils", "_rebuild_parameter_with_state")
 _SUBCLASS = _Global("torch._tensor", "_rebuild_from_type_v2")
@@ -70,6 +71,8 @@ def reduce_tensor(tensor: Tensor, view: View | None = None) -> tuple[_Global, tu
     rebuild, arguments = _TENSOR, (storage, *layout, tensor.requires_grad, OrderedDict())
     if tensor.is_meta:
         rebuild, arguments = _META_TENSOR, (view.dtype, *layout[1:], tensor.requires_grad)
+    elif view.dtype._is_shell:  # It has no storage class, so the dtype follows.
+        rebuild, arguments = _SHELL_TENSOR, (*arguments, view.dtype)
     # PyTorch knows none of our own subclasses.
     kind = Tensor if type(tensor).__module__.startswith("trepl.") else type(tensor)
     if kind is Tensor and not state:
@@ -90,7 +93,9 @@ class _CheckpointPickler:
         storage, typed = value._storage, isinstance(value, TypedStorage)
         element = value.dtype if isinstance(value, TypedStorage) else dtypes.uint8
         key = self.storages.setdefault((storage, element), str(len(self.storages)))
-        kind, count = _STORAGES[element] if typed else _UNTYPED, storage.nbytes // element.itemsize
+        kind, count = _UNTYPED, storage.nbytes
+        if typed and element in _STORAGES:
+            kind, count = _STORAGES[element], count // element.itemsize
         return "storage", kind, key, str(storage.backend.device), count
 
     def reducer_override(self, value: Any) -> Any:

@@ -201,8 +201,8 @@ def _leaf_from_python(value: Any, views: Views) -> Value:
         return whole
     if isinstance(value, Tensor) or foreign.is_foreign(value) or is_array(value):
         data = views.of(value)
-        if data.dtype is dtypes.bfloat16:
-            raise NotForLua("it has a tensor of bfloat16")
+        if data.dtype not in (*ELEMENTS, dtypes.bool):
+            raise NotForLua(f"it has a tensor of {data.dtype._name}")
         element = storage_for_lua(data.storage, data.dtype).element
         return wrap(View(data.storage, element, data.shape, data.strides, data.offset))
     if isinstance(value, str):

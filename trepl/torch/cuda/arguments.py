@@ -22,11 +22,16 @@ from trepl.engine.tensor.describe import describe, type_name
 from trepl.gpu.programs.probes import CType, Field, Kind
 from trepl.gpu.programs.program import Extent
 
+ANY_DTYPE = tuple(dtypes.BY_NAME.values())
 _INTEGERS = {1: dtypes.int8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
 _OTHERS = {
     (Kind.BOOL, 1): (dtypes.bool,),
     (Kind.CHAR, 1): (dtypes.int8, dtypes.uint8),
     (Kind.UNSIGNED, 1): (dtypes.uint8,),
+    # The signed dtype serves too, and is what a variable is read as.
+    (Kind.UNSIGNED, 2): (dtypes.int16, dtypes.uint16),
+    (Kind.UNSIGNED, 4): (dtypes.int32, dtypes.uint32),
+    (Kind.UNSIGNED, 8): (dtypes.int64, dtypes.uint64),
     (Kind.REAL, 4): (dtypes.float32,),
     (Kind.REAL, 8): (dtypes.float64,),
     (Kind.HALF, 2): (dtypes.float16,),
@@ -35,15 +40,15 @@ _OTHERS = {
 
 
 def dtypes_for(ctype: CType) -> tuple[dtype, ...]:
-    """What a tensor of this type's numbers may be. A signed dtype serves for its unsigned."""
+    """What a tensor of this type's numbers may be."""
     if ctype.fields:
         each = {() if field.type.pointers else dtypes_for(field.type) for field in ctype.fields}
-        return (each.pop() if len(each) == 1 else ()) or dtypes.ALL
+        return (each.pop() if len(each) == 1 else ()) or ANY_DTYPE
     if (ctype.kind, ctype.scalar_size) in _OTHERS:
         return _OTHERS[ctype.kind, ctype.scalar_size]
-    if ctype.kind in (Kind.SIGNED, Kind.UNSIGNED):
+    if ctype.kind is Kind.SIGNED:
         return (_INTEGERS[ctype.scalar_size],)
-    return dtypes.ALL
+    return ANY_DTYPE
 
 
 def as_tensor(value: object) -> Tensor | None:
@@ -107,7 +112,7 @@ class Arguments:
         if value is None:
             return
         allowed = dtypes_for(ctype)
-        wanted = "a CUDA tensor" if allowed is dtypes.ALL else f"a {type_name(allowed[0], True)}"
+        wanted = "a CUDA tensor" if allowed is ANY_DTYPE else f"a {type_name(allowed[0], True)}"
         if tensor is None:
             _refuse(field, f"takes {wanted}", value)
         view = tensor._view
@@ -115,7 +120,7 @@ class Arguments:
         if not tensor.is_cuda and (tensor is value or not self.backend.emulated):
             _refuse(field, "takes a tensor on the GPU, so call .cuda()", tensor)
         if view.dtype not in allowed:
-            _refuse(field, f"takes {wanted}, of {allowed[0]}", tensor)
+            _refuse(field, f"takes {wanted}, of {' or '.join(map(str, allowed))}", tensor)
         if not view.is_contiguous:
             rule = "takes a contiguous tensor, so call .contiguous()"
             _refuse(field, rule, tensor, f" with strides {view.strides}")

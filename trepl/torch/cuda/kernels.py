@@ -17,13 +17,13 @@ from trepl.core.errors import SizeError, TensorTypeError, errors_from
 from trepl.core.units import counted
 from trepl.engine import functions
 from trepl.engine.observers import observed_launch
-from trepl.engine.tensor import Tensor, backends
+from trepl.engine.tensor import Tensor, backends, primitives
 from trepl.engine.tensor.describe import describe, size_text
 from trepl.gpu.driver import Dim3
 from trepl.gpu.observers import KernelRun, observers
 from trepl.gpu.programs.probes import Field, fields_of
 from trepl.gpu.programs.program import Call, Effects
-from trepl.torch.cuda.arguments import Arguments, as_tensor, dtypes_for
+from trepl.torch.cuda.arguments import ANY_DTYPE, Arguments, as_tensor, dtypes_for
 from trepl.torch.cuda.library import Instance, Library
 from trepl.torch.cuda.streams import Stream
 from trepl.torch.cuda.templates import template_arguments, to_c
@@ -209,7 +209,7 @@ class Variable:
         self._name = library.declarations[number].name
         self._type = ctype = library.variables[number]
         allowed = dtypes_for(ctype)
-        self._is_numeric = allowed is not dtypes.ALL and not ctype.pointers
+        self._is_numeric = allowed is not ANY_DTYPE and not ctype.pointers
         self._dtype = allowed[0] if self._is_numeric else dtypes.uint8
         lanes = ctype.size // self._dtype.itemsize // prod(ctype.extents)
         self._shape = (*ctype.extents, *[lanes] * (lanes > 1))
@@ -246,7 +246,7 @@ class Variable:
         if view.numel * view.dtype.itemsize > self._type.size or not rows_fit:
             size = size_text(self._shape)
             raise SizeError(f"the variable is of size {size}: value is {describe(tensor)}")
-        return view.storage.backend.download(view).tobytes()
+        return primitives.to_host(view).tobytes()
 
     def _pack_values(self, value: Any) -> bytes:
         ctype = self._type

@@ -19,6 +19,9 @@ _C_TYPES = {
     dtypes.int16: "short",
     dtypes.int32: "int",
     dtypes.int64: "int64_t",
+    dtypes.uint16: "unsigned short",
+    dtypes.uint32: "unsigned int",
+    dtypes.uint64: "uint64_t",
     dtypes.float16: "__half",
     dtypes.bfloat16: "__nv_bfloat16",
     dtypes.float32: "float",
@@ -31,6 +34,8 @@ def to_c(value: object) -> str:
     if (pytorch := loaded_pytorch()) and isinstance(value, pytorch.dtype):
         value = dtypes.BY_NAME.get(str(value).removeprefix("torch."), value)
     if isinstance(value, dtypes.dtype):
+        if value not in _C_TYPES:
+            raise TensorTypeError(f"kernels have no type for {value}; use view(torch.uint8)")
         return _C_TYPES[value]
     if isinstance(value, str | Integral):
         return str(value).lower() if isinstance(value, bool) else str(value)
@@ -62,7 +67,7 @@ def _deduced(variable: Parameter, kernel: Declaration, values: Sequence[object])
     pairs = list(zip(kernel.parameters, values, strict=True))
     for parameter, value in pairs:
         if parameter.type_words == (variable.name, "*") and (found := as_tensor(value)) is not None:
-            return _C_TYPES[found.dtype]
+            return to_c(found.dtype)
     for parameter, value in pairs:
         if parameter.type_words == (variable.name,) and isinstance(value, Real):
             integer = "bool" if isinstance(value, bool) else "int"

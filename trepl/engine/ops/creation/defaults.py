@@ -23,6 +23,7 @@ def set_default_dtype(d: DType) -> None:
     """Set the floating-point dtype that is used when none is given."""
     if not isinstance(d, DType) or not d.is_floating_point:
         raise checks.wrong_kind(checks.FLOATS, d=d)
+    checks.require(not d._is_shell, "float8 is only for storage and casts", d=d)
     Defaults.set_float_type(d)
 
 

@@ -81,6 +81,8 @@ def arange(
         checks.require(fits, f"the values do not fit {out_dtype}", **bounds)
     exact = integral and max(abs(first), abs(last), abs(stride)) <= limits.MAX_INT64
     compute = dtypes.int64 if exact or not out_dtype.is_floating_point else dtypes.float64
+    if out_dtype is dtypes.uint64:  # It wraps round to the right values, whatever the signs.
+        compute, first = out_dtype, first % 2**64
     stride = promotion.as_operand(stride if length > 1 else 0, compute, "step")
     return _map_indices(make_empty(length, out_dtype, device), _ARANGE, compute, first, stride)
 
@@ -115,8 +117,8 @@ def linspace(
 ) -> Tensor:
     """`steps` evenly spaced values from start to end, both included."""
     out_dtype = _numeric_dtype(dtype)
-    first = promotion.as_element(_end_point(start, "start", device), out_dtype, "start")
-    last = promotion.as_element(_end_point(end, "end", device), out_dtype, "end")
+    first = promotion.as_bound(_end_point(start, "start", device), out_dtype, "start")
+    last = promotion.as_bound(_end_point(end, "end", device), out_dtype, "end")
     if out_dtype.is_floating_point or max(abs(first), abs(last)) < 2**53:
         return _linspace(first, last, steps, out_dtype, device)
     # float64 is not exact past 2**53, so use Python's integers.

@@ -132,4 +132,6 @@ def unravel_index(indices: Tensor, shape: Sizes) -> tuple[Tensor, ...]:
     checks.require_kind(checks.INTEGERS, indices=indices)
     sizes = limits.check_shape(checks.integers(shape, "shape"))
     checks.require_size(prod(sizes), "the shape has no elements", shape=shape)
+    if indices.dtype is dtypes.uint64:
+        indices = indices % prod(sizes)
     return _unravel(indices.long() % prod(sizes), sizes)[: len(sizes)]

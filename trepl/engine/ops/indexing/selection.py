@@ -208,6 +208,8 @@ def write_selection(
 
 
 def _scatter(combine: Formula | None, out: View, selection: Selection, values: View) -> None:
+    if combine not in (None, SUM) and out.dtype in dtypes.FLOAT8_TYPES:
+        raise dtypes.unsupported(out.dtype)  # Sums stay, as the gradient of indexing.
     if combine is not None and out.dtype.itemsize < 4:
         # Atomics work on 32-bit words, and a 16-bit sum that rounds at each step stops growing.
         wide = dtypes.float32 if out.dtype.is_floating_point else dtypes.int32
@@ -227,4 +229,4 @@ def _scatter(combine: Formula | None, out: View, selection: Selection, values: V
         return
     table, dim, index = selection.locate(out, selection.indices)
     values = primitives.reshaped(values, index.shape)
-    out.storage.backend.scatter(combine, table, dim, index, values)
+    primitives.backend_of(out).scatter(combine, table, dim, index, values)

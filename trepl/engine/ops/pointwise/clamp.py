@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from trepl.core import dtypes
 from trepl.core.codegen import formula
 from trepl.engine.dispatch.pointwise import Call, Pointwise, binary, pointwise, unary
 from trepl.engine.ops.pointwise.arithmetic import zero_gradient
@@ -92,7 +91,7 @@ _CLAMP = Pointwise(
 
 
 def _upper_bound(input: Tensor, bound: Operand) -> Operand:
-    if input.dtype is dtypes.uint8 and bound.__class__ is int and bound < 0:
+    if promotion.is_unsigned(input.dtype) and bound.__class__ is int and bound < 0:
         raise promotion.does_not_fit(input.dtype, "max", bound)
     return bound
 

@@ -73,7 +73,8 @@ def isclose(
     if equal_nan:
         close |= input.isnan() & other.isnan()
     if rtol or atol:
-        wide = dtypes.arithmetic_type(input.dtype) if input.is_floating_point() else dtypes.float64
+        is_narrow = input.is_floating_point() and input.dtype is not dtypes.float64
+        wide = dtypes.float32 if is_narrow else dtypes.float64
         close |= _ISCLOSE(input.to(wide), other.to(wide), rtol, atol)
     return close
 

@@ -63,6 +63,8 @@ def ldexp(input: Tensor, other: Tensor) -> Tensor:
     dtype = promotion.floating(promotion.common_type((input, other)))
     if other.is_floating_point():
         return (input.double() * other.double().exp2()).to(dtype)
+    if other.dtype is dtypes.uint64:
+        other = other.clamp_max(2**63 - 1)
     return _ldexp(input, other).to(dtype)
 
 

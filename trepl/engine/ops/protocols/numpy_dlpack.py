@@ -173,7 +173,7 @@ def __cuda_array_interface__(input: Tensor) -> dict[str, Any]:
     """What CuPy and Numba read to share a real GPU's memory. Other tensors lack it."""
     view = input._view
     backend = view.storage.backend
-    if not input.is_cuda or backend.emulated:
+    if not input.is_cuda or backend.emulated or view.dtype in dtypes.FLOAT8_TYPES:
         raise AttributeError("__cuda_array_interface__")
     if input.requires_grad:
         raise TensorValueError(f"{_REQUIRES_GRAD}: {arg_text(input=input)}")

@@ -27,7 +27,7 @@ def tolist(input: Tensor) -> Any:
         raise no_values()
     require_memory(prod(filter(None, input._view.shape)) * (32 if input.is_floating_point() else 8))
     array = primitives.to_host(input._view)
-    return (array.astype(np.float32) if input.dtype is dtypes.bfloat16 else array).tolist()
+    return (array.astype(np.float32) if input.dtype in dtypes.ML_DTYPES else array).tolist()
 
 
 @method(replay=Replay.QUERY)

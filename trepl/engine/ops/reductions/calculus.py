@@ -39,6 +39,8 @@ def diff(
 
 def _widen(values: Tensor) -> Tensor:
     """In a dtype in which the sums and differences of neighbours do not overflow."""
+    if values.dtype is dtypes.uint64:
+        return values.double()
     return widened(values) if values.is_floating_point() else values.long()
 
 
@@ -114,7 +116,9 @@ def gradient(
 ) -> tuple[Tensor, ...]:
     """The estimated derivative along each dimension. A spacing is a step, or a vector of points."""
     checks.require_kind(NUMBERS, input=input)
-    checks.require(input.dtype.is_signed, "differences of uint8 would wrap", input=input)
+    checks.require(
+        input.dtype.is_signed, f"differences of {input.dtype._name} would wrap", input=input
+    )
     checks.one_of((1, 2), edge_order=edge_order)
     dims = tuple(range(input.ndim)) if dim is None else wrap_dims(dim, input)
     spacing = 1 if spacing is None else spacing

@@ -64,7 +64,7 @@ def _min_max_with_indices(
     values = primitives.allocate(replaced(source.shape, dim, 1), source.dtype, backend)
     indices = primitives.allocate(values.shape, dtypes.int64, backend)
     if values.numel:
-        backend.arg_reduce(combine, values, indices, source, dim)
+        primitives.backend_of(source).arg_reduce(combine, values, indices, source, dim)
     keepdim = keepdim and input.ndim > 0
     extremes = wrap_reduced(values, (dim,), keepdim)
     extremes = record_gather(operation, extremes, input, dim, wrap(indices))

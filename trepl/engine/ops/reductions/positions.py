@@ -10,6 +10,8 @@ from trepl.engine.tensor import primitives
 
 def _holds_both(element: dtype) -> dtype:
     """A compute dtype in which any element of that dtype is exact, and so is any position."""
+    if element is dtypes.uint64:
+        return element
     return dtypes.float64 if element.is_floating_point else dtypes.int64
 
 
@@ -23,7 +25,7 @@ def reduce_pairs(
     """Reduce the last dimension of two non-empty views of one rank, which broadcast together."""
     backend, shape = left.storage.backend, tuple(map(max, left.shape, right.shape))
     out = backend.allocate((*shape[:-1], 1), result)
-    backend.map_reduce(
+    primitives.backend_of(left).map_reduce(
         formula, _holds_both(left.dtype), combine, out, shape, (left, right, *others)
     )
     return out.restride(out.shape[:-1], out.strides[:-1])

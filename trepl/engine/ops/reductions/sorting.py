@@ -44,7 +44,7 @@ def _sorted_prefix(
     values = primitives.allocate(replaced(source.shape, dim, count), source.dtype, backend)
     indices = primitives.allocate(values.shape, dtypes.int64, backend)
     if values.numel:
-        backend.sort(values, indices, source, dim, bool(descending))
+        primitives.backend_of(source).sort(values, indices, source, dim, bool(descending))
     return record_gather(operation, wrap(values), input, dim, wrap(indices)), wrap(indices)
 
 

@@ -51,7 +51,7 @@ def sum_dtype(input: Tensor, dtype: DType | None) -> DType:
 
 def cast_for_sum(input: Tensor, result: DType) -> Tensor:
     """`dtype=` casts before summing. The back end can fuse that cast only if it is lossless."""
-    return input if dtypes.promote_types(input.dtype, result) is result else input.to(result)
+    return input if dtypes.promotes_to(input.dtype, result) else input.to(result)
 
 
 def _sum_dims(input: Tensor, dims: Shape, keepdim: bool, result: DType) -> Tensor:

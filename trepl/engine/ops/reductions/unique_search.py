@@ -130,13 +130,14 @@ def _bisect(rows: View, values: View, right: bool) -> tuple[View, View]:
     backend, length = rows.storage.backend, rows.shape[1]
     positions = primitives.full(values.shape, 0, dtypes.int64, backend)
     probed = backend.allocate(values.shape, rows.dtype)
+    gather = primitives.backend_of(rows).gather
     left = length  # The positions that each value may still get.
     while left > 1:
         half = left // 2
-        backend.gather(probed, rows.narrow(1, half - 1, length - half + 1), 1, positions)
+        gather(probed, rows.narrow(1, half - 1, length - half + 1), 1, positions)
         map_positions(positions, _ADVANCE_IF_BEFORE[right], probed, values, positions, half)
         left -= half
-    backend.gather(probed, rows, 1, positions)
+    gather(probed, rows, 1, positions)
     return probed, positions
 
 
@@ -164,8 +165,16 @@ def _promote_pair(first: Operand, second: Operand) -> tuple[Tensor, Tensor]:
         for each in (first, second)
     )
     has_scalar = any(not getattr(each, "ndim", 0) for each in (first, second))
-    if has_scalar and not common.is_floating_point:
+    if not common.is_floating_point and dtypes.uint64 in (each.dtype for each in tensors.values()):
+        for name, each in given.items():
+            if getattr(each, "dtype", None) is not dtypes.uint64:
+                is_negative = checks.any_true(as_tensor(each < 0))
+                checks.require(not is_negative, "uint64 has no negative values", **{name: each})
+        common = dtypes.uint64
+    elif has_scalar and not common.is_floating_point:
         common = dtypes.int64
+    elif common in dtypes.FLOAT8_TYPES:
+        common = dtypes.float32
     return as_tensor(first, common, device).detach(), as_tensor(second, common, device).detach()
 
 

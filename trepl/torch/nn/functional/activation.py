@@ -34,7 +34,7 @@ def _float_record(
 
 def _activate(record: Pointwise, inplace: bool, input: Tensor, *scalars: float) -> Tensor:
     checks.require_kind(record.kinds, input=input)
-    values = [promotion.as_element(each, input.dtype) for each in scalars]
+    values = [promotion.as_bound(each, input.dtype) for each in scalars]
     return record.in_place(input, input, *values) if inplace else record(input, *values)
 
 
@@ -381,6 +381,7 @@ def log_softmax(input: Tensor, dim: int | None = None, *, dtype: DType | None = 
 def softmin(input: Tensor, dim: int | None = None, *, dtype: DType | None = None) -> Tensor:
     """`softmax` of -x."""
     checks.require_kind(NUMBERS, input=input)
+    checks.refuse_wide_unsigned(input=input)
     return (-input).softmax(_softmax_dim(input, dim), dtype)
 
 

@@ -16,6 +16,7 @@ def pairwise_distance(
 ) -> Tensor:
     """The p-norm of x1 - x2 + eps along the last dimension."""
     checks.common_shape(x1=x1, x2=x2)
+    checks.refuse_wide_unsigned(x1=x1, x2=x2)
     return (x1 - x2 + eps).norm(p, -1, keepdim=keepdim)
 
 
