@@ -25,6 +25,7 @@ _RADII = {"bicubic": 2, "lanczos": 3}  # Of the filters, in pixels. The others h
 CUBIC_A, _ANTIALIAS_CUBIC_A = -0.75, -0.5  # The parameter of Keys' kernel, as in PyTorch.
 _NEAREST = ("nearest", "nearest-exact")
 _SMALL_IMAGE = 128  # Height plus width.
+_BLOCK = 16  # Output positions.
 
 
 def _triangle(distance: Array) -> Array:
@@ -103,6 +104,28 @@ def _fixed_point(indices: Array, weights: Array) -> Array:
     return np.where(first, np.take_along_axis(rounded, indices - indices[:, :1], 1), 0)
 
 
+def _resample(images: Tensor, dim: int, indices: Array, weights: Array) -> Tensor:
+    sources = images.index_select(dim, tensor(indices.ravel(), device="cpu"))
+    shape = replaced((1,) * images.ndim, dim, *weights.shape)
+    products = sources.unflatten(dim, indices.shape) * images.new_tensor(weights).view(shape)
+    return products.sum(dim + 1)
+
+
+def _resample_bytes(images: Tensor, dim: int, indices: Array, weights: Array) -> Tensor:
+    """A product with a banded matrix, in dense blocks. In floats, its zeros would spread a NaN."""
+    block, place = np.divmod(np.arange(len(indices))[:, None], _BLOCK)
+    starts = indices[::_BLOCK, :1]
+    offsets = indices - starts[block, 0]
+    band = np.zeros((len(starts), _BLOCK, offsets.max() + 1))
+    np.add.at(band, (block, place, offsets), _fixed_point(indices, weights))
+    windows = np.minimum(starts + np.arange(band.shape[2]), images.size(dim) - 1)
+    lines = images.movedim(dim, 0).contiguous()
+    sources = lines.flatten(1).index_select(0, tensor(windows.ravel(), device="cpu")).double()
+    sums = sources.new_tensor(band) @ sources.unflatten(0, windows.shape)  # Exact, in float64.
+    rounded = sums.add_(0.5).clamp_(0, 255).byte().flatten(0, 1)[: len(indices)]
+    return rounded.unflatten(1, lines.shape[1:]).movedim(0, dim).contiguous()
+
+
 def _sizes_and_steps(
     input: Tensor, size: Sizes | None, scale_factor: float | Sequence[float] | None, recompute: bool
 ) -> list[tuple[int, float]]:
@@ -170,22 +193,16 @@ def interpolate(
     if mode in _RANKS and not image_bytes:
         checks.require_kind(checks.FLOATS, input=input)
     small_image = input.ndim == 4 and sum(out_sizes) <= _SMALL_IMAGE
-    result = input.double() if image_bytes else input
+    result, resample = input, _resample_bytes if image_bytes else _resample
     for dim, (out_size, step) in reversed(list(enumerate(output, 2))):
         length = input.size(dim)
         if mode in _NEAREST:
             indices = _nearest(mode, length, out_size, step, small_image)
             result = result.index_select(dim, tensor(indices, device="cpu"))
         elif out_size != length or (mode == "bicubic" and step != 1 and not antialias):
-            indices, weights = _taps(mode, length, out_size, step, bool(align_corners), antialias)
-            sources = result.index_select(dim, tensor(indices.ravel(), device="cpu"))
-            weights = _fixed_point(indices, weights) if image_bytes else weights
-            shape = replaced((1,) * input.ndim, dim, *weights.shape)
-            tap_weights = result.new_tensor(weights).view(shape)
-            result = (sources.unflatten(dim, indices.shape) * tap_weights).sum(dim + 1)
-            if image_bytes:
-                result = (result + 0.5).floor().clamp(0, 255)
-    return result.to(input.dtype, copy=result is input)
+            taps = _taps(mode, length, out_size, step, bool(align_corners), antialias)
+            result = resample(result, dim, *taps)
+    return input.clone() if result is input else result
 
 
 @unlisted()
