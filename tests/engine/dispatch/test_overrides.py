@@ -343,6 +343,7 @@ def test_a_subclass_may_have_slots_and_type_parameters():
     [
         trepl.ones(1).as_subclass,
         lambda cls: cls(1),
+        lambda cls: cls._make_wrapper_subclass(cls, (1,)),
         lambda cls: cls._make_subclass(cls, trepl.ones(1)),
     ],
 )
@@ -350,7 +351,7 @@ def test_torch_dispatch_is_refused_at_the_first_instance(make):
     class Wrapper(trepl.Tensor):
         __torch_dispatch__ = print
 
-    with pytest.raises(NotImplementedError, match=r"Wrapper defines __torch_dispatch__.*--pytorch"):
+    with pytest.raises(NotImplementedError, match=r"Wrapper needs __torch_dispatch__.*--pytorch"):
         make(Wrapper)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 from trepl.core import replay
 from trepl.core.devices import device as Device
@@ -101,6 +101,11 @@ class Tensor(TensorMethods):
             raise TensorTypeError(f"expected a tensor: data is a {type(data)}", "_make_subclass")
         return make_tensor(cls, data._view, require_grad)
 
+    @staticmethod
+    def _make_wrapper_subclass(cls: type[Tensor], *args: Any, **kwargs: Any) -> NoReturn:
+        """Refused: a tensor without memory computes through `__torch_dispatch__`."""
+        raise _no_dispatch(cls)
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)  # See ops/protocols/pickling.py.
         if torch_function.is_overriding(cls):
@@ -165,14 +170,18 @@ def wrap(view: View, cls: type[Tensor] = Tensor) -> Tensor:
     return tensor
 
 
+def _no_dispatch(cls: type) -> NotImplementedError:
+    return NotImplementedError(
+        f"{cls.__name__} needs __torch_dispatch__, which trepl would never call; "
+        "use __torch_function__, or run `trepl --pytorch`"
+    )
+
+
 def _check_class(cls: type[Tensor]) -> None:
     if not (isinstance(cls, type) and issubclass(cls, Tensor)):
         raise TensorTypeError(f"expected a subclass of Tensor: cls is {cls!r}")
     if hasattr(cls, "__torch_dispatch__"):
-        raise NotImplementedError(
-            f"{cls.__name__} defines __torch_dispatch__, which trepl would never call; "
-            "use __torch_function__, or run `trepl --pytorch`"
-        )
+        raise _no_dispatch(cls)
 
 
 def make_tensor(cls: type[_T], view: View, requires_grad: bool) -> _T:
