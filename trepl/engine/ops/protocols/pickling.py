@@ -98,7 +98,7 @@ def _register_with_multiprocessing(cls: type[Tensor]) -> None:
         ForkingPickler.register(cls, _reduce_shared)
 
 
-def _init_subclass(cls: type[Tensor], **kwargs: Any) -> None:
+def _init_subclass(cls: type[Tensor], /, **kwargs: Any) -> None:
     """ForkingPickler looks up the exact class, so each subclass must register too."""
     super(TensorMethods, cls).__init_subclass__(**kwargs)
     _register_with_multiprocessing(cls)
