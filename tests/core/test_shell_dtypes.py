@@ -337,6 +337,7 @@ def test_float8_compares_with_numbers():
     x = trepl.tensor([0.3, 448, math.nan]).to(E4M3)
     assert (x == 0.3).tolist() == (x == trepl.tensor(0.3)).tolist() == [True, False, False]
     assert (x < 1000).tolist() == (x < math.inf).tolist() == [True, True, False]
+    assert not (x == 1000).any()
 
 
 def test_a_refusal_names_the_operation_the_argument_and_the_cast():
@@ -391,6 +392,16 @@ def test_replays_follow_the_numbers():
 def test_fuse():
     x = trepl.tensor([65535, 2], dtype=trepl.uint16)
     assert trepl.fuse(lambda x: (x + 1) // 2 + x)(x).tolist() == [65535, 3]
+    scale = trepl.fuse(lambda w: (w.float() * 1.1).to(E4M3).float() + 1)
+    assert scale(trepl.tensor([1, 448]).to(E4M3)).tolist() == [2.125, 449]
+
+
+def test_assert_close_compares_across_dtypes():
+    x = trepl.tensor([1, 2])
+    for element in (trepl.uint16, E4M3):
+        trepl.testing.assert_close(x.to(element), x, check_dtype=False)
+        with pytest.raises(AssertionError, match="Mismatched elements: 2"):
+            trepl.testing.assert_close(x.to(element), x + 1, check_dtype=False)
 
 
 def test_the_debug_modes_see_values():

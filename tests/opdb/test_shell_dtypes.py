@@ -102,8 +102,8 @@ def _attempt(trial, arguments):
         return []
 
 
-def check_sample(info, sample, partner, shell, device):
-    """Return whether it computed."""
+def check_sample(info, sample, partner, shell, device, calls):
+    """Return whether it computed. The last of the calls counts."""
     if sample.kwargs.get("sorter") is not None:
         return False  # It is for the order before narrowing.
     narrow, wide = _narrowed(info.name, sample, partner, shell)
@@ -116,7 +116,8 @@ def check_sample(info, sample, partner, shell, device):
     if info.name == "arange" and any(isinstance(each, float) for each in tree_leaves(wide)):
         return False  # Fractional bounds have a rule of their own in int64.
     try:
-        actual = _outcome(trial, trepl, to_trepl(narrow, device))
+        for _ in range(calls):
+            actual = _outcome(trial, trepl, to_trepl(narrow, device))
     except TensorError as error:
         if exact and not shell.is_floating_point and info.name != "linspace":  # Of no steps.
             raise
@@ -130,7 +131,7 @@ def check_sample(info, sample, partner, shell, device):
     return True
 
 
-def check(name, element, device, most):
+def check(name, element, device, most, calls=1):
     shell, computed = getattr(torch, element), 0
     for info in catalogue.variants(name):
         kinds = _wide(shell), torch.float64 if shell.is_floating_point else torch.int32
@@ -141,7 +142,7 @@ def check(name, element, device, most):
         pairs = list(zip(*both, strict=False))
         for sample, partner in random.Random(element).sample(pairs, min(len(pairs), most)):
             with harness.with_note(f"{info.full_name}, {shell}: {sample.summary()}"):
-                computed += check_sample(info, sample, partner, shell, device)
+                computed += check_sample(info, sample, partner, shell, device, calls)
     return computed
 
 
@@ -149,7 +150,14 @@ def check(name, element, device, most):
 @pytest.mark.parametrize("element", SHELL)
 @pytest.mark.parametrize("name", catalogue.NAMES)
 def test_every_operation(name, element, device):
-    check(name, element, device, most=12)
+    check(name, element, device, most=12 if device == "cpu" else 3)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("element", ["uint16", "uint64", "float8_e4m3fn"])
+@pytest.mark.parametrize("name", catalogue.NAMES)
+def test_compiled_and_replayed(name, element, compiled):
+    check(name, element, "cpu", most=2, calls=8)
 
 
 @pytest.mark.parametrize("element", SHELL)

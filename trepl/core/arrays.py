@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trepl.core import dtypes
-from trepl.core.codegen import float8, unsigned
 from trepl.core.dtypes import dtype
 
 Array = NDArray[Any]
@@ -27,10 +26,14 @@ def cast(array: Array, target: dtype) -> Array:
     if is_float8 or target in dtypes.HALF_TYPES or array.dtype.kind == "V":  # As of bfloat16.
         array = array.astype(np.float32, copy=False)
     if is_float8:
+        from trepl.core.codegen import float8
+
         codes: Array = float8.encoder(target).numpy(array.view(np.int32))
         return codes.astype(np.uint8).view(wanted)
     if array.dtype.kind == "f" and target._kind is dtypes.Kind.INTEGER:
         if target is dtypes.uint64:
+            from trepl.core.codegen import unsigned
+
             array = unsigned.FLOAT_TO_UINT64.numpy(array.astype(np.float64))
         wide = dtypes.int32 if dtypes.integer_range(target)[1] < 2**31 else dtypes.int64
         least = dtypes.integer_range(wide)[0]

@@ -22,6 +22,11 @@ _TOLERANCES = {
     dtypes.float32: (1.3e-6, 1e-5),
     dtypes.float64: (1e-7, 1e-7),
 }
+# What holds the values of a dtype that does not promote.
+_WIDER = {
+    **dict.fromkeys((dtypes.uint16, dtypes.uint32), dtypes.int64),
+    **dict.fromkeys(dtypes.FLOAT8_TYPES, dtypes.float32),
+}
 
 
 def _pairs(actual: Any, expected: Any, path: str) -> list[tuple[Any, Any, str]]:
@@ -109,7 +114,7 @@ def assert_close(
         if not problems:
             defaults = map(max, *(_TOLERANCES.get(each.dtype, (0, 0)) for each in (one, other)))
             relative, absolute = defaults if rtol is None or atol is None else (rtol, atol)
-            common = dtypes.promote_types(one.dtype, other.dtype)
+            common = dtypes.promote_types(*(_WIDER.get(x.dtype, x.dtype) for x in (one, other)))
             one, other = one.to("cpu", common), other.to("cpu", common)
             problems = [_difference(one, other, relative, absolute, equal_nan)]
         if problems[0]:

@@ -163,8 +163,9 @@ class Tracer:
         if not self._owns(operand):
             return _Source(operand)
         buffer = operand.storage.buffer
-        if isinstance(buffer, _Step):
-            if not _matches_broadcast(operand, *buffer.out):
+        # Reading a result's bits as another dtype, as a float8's cast does, needs them in memory.
+        if isinstance(buffer, _Step) and buffer.out[0] is operand.dtype:
+            if not _matches_broadcast(operand, *buffer.out[1:]):
                 raise unfusable("it reads a slice, transpose or reshape of an earlier result")
             return buffer
         if _is_reduced(operand) and out.numel > operand.numel:
@@ -176,9 +177,9 @@ def _is_reduced(view: View) -> bool:
     return isinstance(view.storage.buffer, _Realized) and view.storage.buffer.is_reduced
 
 
-def _matches_broadcast(view: View, element: dtype, shape: Shape, strides: Shape) -> bool:
+def _matches_broadcast(view: View, shape: Shape, strides: Shape) -> bool:
     """Whether `view` shows the elements of that layout where broadcasting would put them."""
-    if view.dtype is not element or view.offset or len(view.shape) < len(shape):
+    if view.offset or len(view.shape) < len(shape):
         return False
     if view.shape == shape and view.strides == strides:
         return True

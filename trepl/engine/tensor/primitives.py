@@ -15,7 +15,6 @@ from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.core.dtypes import arithmetic_type, dtype
 from trepl.core.errors import SizeError
 from trepl.core.process.low_memory import retry_on_oom
-from trepl.core.shell_backend import shell_backend
 from trepl.core.strides import Shape
 from trepl.core.view import Storage, View, read_element
 from trepl.engine.tensor.backends import CPU, META
@@ -47,6 +46,8 @@ def backend_of(view: View, *others: Operand | dtype) -> Backend:
     for each in (view, *others):
         element = each.dtype if type(each) is View else each
         if type(element) is dtype and element._is_shell:
+            from trepl.core.shell_backend import shell_backend  # Few programs need it.
+
             return shell_backend(backend)
     return backend
 
