@@ -9,6 +9,14 @@ from trepl.core import replay
 from trepl.core.errors import DeviceError, TensorTypeError
 from trepl.core.process.real_pytorch import refuse_pytorchs
 
+# PyTorch's, which programs name in order to compare. No tensor can be put there.
+_OTHER_TYPES = "hip|hpu|ipu|lazy|mps|mtia|privateuseone|vulkan|xla|xpu"
+
+
+def unknown_device(name: str) -> DeviceError:
+    rule = "the devices are 'cpu', 'cuda', 'cuda:N' and 'meta'"
+    return DeviceError(f"{rule}: got {name!r}", "device")
+
 
 class device:
     """Where a tensor lives: `"cpu"`, `"cuda"`, `"cuda:1"`, or `"meta"` for sizes alone."""
@@ -24,10 +32,9 @@ class device:
         name = f"cuda:{type}" if isinstance(type, int) else str(type)
         if index is not None:
             name = f"{name}:{index}"
-        parts = re.fullmatch(r"(cpu|cuda|meta)(?::([0-9]+))?", name)
+        parts = re.fullmatch(rf"(cpu|cuda|meta|{_OTHER_TYPES})(?::([0-9]+))?", name)
         if parts is None:
-            rule = "the devices are 'cpu', 'cuda', 'cuda:N' and 'meta'"
-            raise DeviceError(f"{rule}: got {name!r}", "device")
+            raise unknown_device(name)
         self.type = parts[1]
         self.index = None if parts[2] is None else int(parts[2])
 

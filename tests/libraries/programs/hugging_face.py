@@ -250,6 +250,15 @@ def full_mixtral():
     return decoder("mixtral", num_local_experts=4, output_router_logits=False)
 
 
+def full_mamba():
+    return decoder("mamba", state_size=4)
+
+
+def full_gemma3_with_a_mask_function():
+    sizes = {"head_dim": 8, "sliding_window": 4, "use_bidirectional_attention": True}
+    return reloaded(AutoModel, "gemma3_text", DECODER | sizes)(**batch()).last_hidden_state
+
+
 def full_t5():
     sizes = {"vocab_size": 64, "d_model": 32, "d_kv": 8, "d_ff": 48, "num_layers": 2}
     auto, inputs = transformers.AutoModelForSeq2SeqLM, batch()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from trepl import native
 from trepl.core import replay
 from trepl.core.backend import Backend
-from trepl.core.devices import device
+from trepl.core.devices import device, unknown_device
 from trepl.core.errors import DeviceError
 from trepl.core.process import forks
 from trepl.engine.tensor.meta import MetaBackend
@@ -50,6 +50,8 @@ def backend_for(where: DeviceLike) -> Backend:
         return CPU
     if named.type == "meta":
         return META
+    if named.type != "cuda":
+        raise unknown_device(str(named))
     index = current.gpu if named.index is None else named.index
     if index not in opened_gpus:
         from trepl import gpu  # A session that stays on the CPU never loads it.

@@ -38,7 +38,7 @@ class MetaBackend:
         """Every check of values passes."""
         return False
 
-    def _skip(self, *arguments: object, **options: object) -> None:
+    def _skip(self, *arguments: object) -> None:
         pass
 
     upload = synchronize = map = iota = scan = sort = random = _skip
