@@ -164,8 +164,10 @@ class _Finder:
         if not folders or not folders[0].startswith(TORCH_FOLDER):
             return None
         spec = PathFinder.find_spec(real, folders)
-        if spec is None or spec.origin is None:
+        if spec is None:
             return None
+        if spec.origin is None:  # Only a folder, such as git leaves of a package that is gone.
+            return _StandInFinder.find_spec(name)
         is_alias = name != real and target is None  # A reload has a target, and runs the source.
         spec.name = name
         spec.loader = _AliasLoader(real) if is_alias else _PublishingLoader(name, spec.origin)

@@ -1,3 +1,4 @@
+import collections
 import copy
 
 import pytest
@@ -28,6 +29,18 @@ def test_forward_hooks_are_pytorchs():
         twin = copy.deepcopy(layer)
         handle.remove()
         return seen, layer(2), twin(2)
+
+    agree(program, "cpu")
+
+
+def test_libraries_find_hooks_where_pytorch_keeps_them():
+    def program(library, device):
+        layer, own = library.nn.ReLU(), collections.OrderedDict()
+        with layer.register_forward_hook(print, with_kwargs=True) as handle:
+            held = layer._forward_hooks[handle.id] is print, len(layer._forward_hooks_with_kwargs)
+        with library.utils.hooks.RemovableHandle(own) as handle:
+            own[handle.id] = print
+        return held, len(own), len(layer._forward_hooks_with_kwargs)
 
     agree(program, "cpu")
 

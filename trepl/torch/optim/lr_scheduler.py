@@ -630,14 +630,18 @@ class ReduceLROnPlateau(LRScheduler):
         if self.in_cooldown:
             self.cooldown_counter -= 1
             self.num_bad_epochs = 0
-        rates = self._current_rates()
         if self.num_bad_epochs > self.patience:
             self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
-            if len(self.min_lrs) != len(rates):  # A group has been added.
-                given = self.min_lrs if self.default_min_lr is None else self.default_min_lr
-                self.min_lrs = self._per_group(self.optimizer, min_lr=given)
-            rates = list(map(self._reduced, rates, self.min_lrs))
-        self._set_rates(rates)
+            self._reduce_lr(self.last_epoch)
+        self._set_rates(self._current_rates())
+
+    def _reduce_lr(self, epoch: int) -> None:
+        """Libraries override this, as they do PyTorch's."""
+        rates = self._current_rates()
+        if len(self.min_lrs) != len(rates):  # A group has been added.
+            given = self.min_lrs if self.default_min_lr is None else self.default_min_lr
+            self.min_lrs = self._per_group(self.optimizer, min_lr=given)
+        self._set_rates(list(map(self._reduced, rates, self.min_lrs)))
 
     def _reduced(self, rate: float, min_lr: float) -> float:
         lower = max(rate * self.factor, min_lr)

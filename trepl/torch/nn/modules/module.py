@@ -35,12 +35,18 @@ from trepl.torch.nn.parameter import Buffer, Parameter, is_lazy
 ModuleT = TypeVar("ModuleT", bound="Module")
 _REGISTRIES = ("_parameters", "_buffers", "_modules")
 _CALL_HOOKS = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
+_HOOK_OPTIONS = (  # Each holds the ids of the hooks that have that option.
+    "_forward_pre_hooks_with_kwargs",
+    "_forward_hooks_with_kwargs",
+    "_forward_hooks_always_called",
+)
 _STATE_DICT_HOOKS = (
     "_state_dict_pre_hooks",
     "_state_dict_hooks",
     "_load_state_dict_pre_hooks",
     "_load_state_dict_post_hooks",
 )
+_TABLES = _REGISTRIES + _CALL_HOOKS + _HOOK_OPTIONS + _STATE_DICT_HOOKS
 _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 _ASSIGN_KEY = "assign_to_params_buffers"
 _FORMAT_RANKS = {layouts.channels_last: (4,), layouts.channels_last_3d: (5,)}
@@ -63,8 +69,8 @@ class _IncompatibleKeys(NamedTuple):
 class _HookEntry:
     """A registered hook and its options."""
 
+    key: int
     hook: Hook
-    kind: str  # One of _CALL_HOOKS.
     with_kwargs: bool
     always_call: bool
 
@@ -72,8 +78,19 @@ class _HookEntry:
         return self.hook(*arguments)
 
 
-_Hooks = dict[int, _HookEntry]
-_global_hooks: _Hooks = {}
+# Libraries read and edit these tables and a module's own, so they are laid out as PyTorch's are.
+_Hooks = dict[int, Hook]
+_global_forward_pre_hooks: _Hooks = {}
+_global_forward_hooks: _Hooks = {}
+_global_backward_pre_hooks: _Hooks = {}
+_global_backward_hooks: _Hooks = {}
+_GLOBAL_HOOKS: dict[str, dict[int, Any]] = {
+    "_forward_pre_hooks": _global_forward_pre_hooks,
+    "_forward_hooks": _global_forward_hooks,
+    "_backward_pre_hooks": _global_backward_pre_hooks,
+    "_backward_hooks": _global_backward_hooks,
+    **{table: {} for table in _HOOK_OPTIONS},
+}
 
 
 class Module:
@@ -97,7 +114,7 @@ class Module:
 
     def __init__(self) -> None:
         vars(self).update(training=True, _non_persistent_buffers_set=set())
-        vars(self).update({table: {} for table in _REGISTRIES + _CALL_HOOKS + _STATE_DICT_HOOKS})
+        vars(self).update({table: {} for table in _TABLES})
 
     def _forward_unimplemented(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} is missing its `forward` method")
@@ -113,7 +130,10 @@ class Module:
                 or self._forward_pre_hooks
                 or self._backward_hooks
                 or self._backward_pre_hooks
-                or _global_hooks
+                or _global_forward_hooks
+                or _global_forward_pre_hooks
+                or _global_backward_hooks
+                or _global_backward_pre_hooks
             ):
                 return _call_with_hooks(self, args, kwargs)
             return self.forward(*args, **kwargs)
@@ -126,12 +146,12 @@ class Module:
     def __setstate__(self, state: dict[str, Any]) -> None:
         Module.__init__(self)
         vars(self).update(state)
-        for kind in _CALL_HOOKS:  # PyTorch's pickles hold bare hooks, with their options apart.
-            for key, hook in (hooks := vars(self)[kind]).items():
-                if not isinstance(hook, _HookEntry):
-                    with_kwargs = key in state.get(f"{kind}_with_kwargs", ())
-                    always_call = key in state.get(f"{kind}_always_called", ())
-                    hooks[key] = _HookEntry(hook, kind, with_kwargs, always_call)
+        for kind in _CALL_HOOKS:  # Pickles of earlier releases hold each hook with its options.
+            for key, entry in (hooks := vars(self)[kind]).items():
+                if isinstance(entry, _HookEntry):
+                    hooks[key] = entry.hook
+                    for table in _options(vars(self), kind, entry.with_kwargs, entry.always_call):
+                        table[key] = True
 
     def __sizeof__(self) -> int:
         tensors = (*self.parameters(), *self.buffers())
@@ -235,11 +255,29 @@ class Module:
         """This module and all its submodules."""
         return (module for _, module in self.named_modules(remove_duplicate=remove_duplicate))
 
+    def _named_members(
+        self,
+        get_members_fn: Callable[[Any], Iterable[tuple[str, Any]]],
+        prefix: str = "",
+        recurse: bool = True,
+        remove_duplicate: bool = True,
+    ) -> Iterator[tuple[str, Any]]:
+        """What a function finds in each module, with dotted paths. Libraries call it too."""
+        modules = self.named_modules(prefix=prefix, remove_duplicate=remove_duplicate)
+        members = (
+            (_join_path(path, name), member)
+            for path, module in (modules if recurse else [(prefix, self)])
+            for name, member in get_members_fn(module)
+        )
+        return _filter_members(members, remove_duplicate)
+
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
         """Each parameter, with its dotted path."""
-        return _named_members(self, "_parameters", prefix, recurse, remove_duplicate)
+        return self._named_members(
+            lambda each: each._parameters.items(), prefix, recurse, remove_duplicate
+        )
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
         """Each parameter once."""
@@ -249,7 +287,9 @@ class Module:
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Tensor]]:
         """Each buffer, with its dotted path."""
-        return _named_members(self, "_buffers", prefix, recurse, remove_duplicate)
+        return self._named_members(
+            lambda each: each._buffers.items(), prefix, recurse, remove_duplicate
+        )
 
     def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
         """Each buffer once."""
@@ -404,7 +444,7 @@ class Module:
         self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
     ) -> RemovableHandle:
         """Call `hook(module, args)` before `forward`, or `hook(module, args, kwargs)`."""
-        return _add_hook(self._forward_pre_hooks, hook, "_forward_pre_hooks", prepend, with_kwargs)
+        return _add_hook(vars(self), hook, "_forward_pre_hooks", prepend, with_kwargs)
 
     def register_forward_hook(
         self,
@@ -418,17 +458,15 @@ class Module:
 
         With `with_kwargs` it is `hook(module, args, kwargs, output)`.
         """
-        return _add_hook(
-            self._forward_hooks, hook, "_forward_hooks", prepend, with_kwargs, always_call
-        )
+        return _add_hook(vars(self), hook, "_forward_hooks", prepend, with_kwargs, always_call)
 
     def register_full_backward_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(module, grad_output)` when backward reaches the module's outputs."""
-        return _add_hook(self._backward_pre_hooks, hook, "_backward_pre_hooks", prepend)
+        return _add_hook(vars(self), hook, "_backward_pre_hooks", prepend)
 
     def register_full_backward_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(module, grad_input, grad_output)` when backward leaves the module."""
-        return _add_hook(self._backward_hooks, hook, "_backward_hooks", prepend)
+        return _add_hook(vars(self), hook, "_backward_hooks", prepend)
 
     def register_backward_hook(self, hook: Hook) -> RemovableHandle:
         """The older name of `register_full_backward_hook`."""
@@ -605,24 +643,24 @@ class Module:
 
 def register_module_forward_pre_hook(hook: Hook) -> RemovableHandle:
     """`register_forward_pre_hook` for every module."""
-    return _add_hook(_global_hooks, hook, "_forward_pre_hooks")
+    return _add_hook(_GLOBAL_HOOKS, hook, "_forward_pre_hooks")
 
 
 def register_module_forward_hook(
     hook: Hook, *, with_kwargs: bool = False, always_call: bool = False
 ) -> RemovableHandle:
     """`register_forward_hook` for every module."""
-    return _add_hook(_global_hooks, hook, "_forward_hooks", False, with_kwargs, always_call)
+    return _add_hook(_GLOBAL_HOOKS, hook, "_forward_hooks", False, with_kwargs, always_call)
 
 
 def register_module_full_backward_pre_hook(hook: Hook) -> RemovableHandle:
     """`register_full_backward_pre_hook` for every module."""
-    return _add_hook(_global_hooks, hook, "_backward_pre_hooks")
+    return _add_hook(_GLOBAL_HOOKS, hook, "_backward_pre_hooks")
 
 
 def register_module_full_backward_hook(hook: Hook) -> RemovableHandle:
     """`register_full_backward_hook` for every module."""
-    return _add_hook(_global_hooks, hook, "_backward_hooks")
+    return _add_hook(_GLOBAL_HOOKS, hook, "_backward_hooks")
 
 
 # The helpers below are not methods, so that they cannot collide with a subclass's attributes.
@@ -681,18 +719,6 @@ def _register(module: Module, registry: str, name: str, value: object) -> None:
     vars(module)[registry][name] = value
 
 
-def _named_members(
-    root: Module, registry: str, prefix: str, recurse: bool, remove_duplicate: bool
-) -> Iterator[tuple[str, Any]]:
-    modules = root.named_modules(prefix=prefix, remove_duplicate=remove_duplicate)
-    members = (
-        (_join_path(path, name), member)
-        for path, module in (modules if recurse else [(prefix, root)])
-        for name, member in vars(module)[registry].items()
-    )
-    return _filter_members(members, remove_duplicate)
-
-
 def _get_member(root: Module, target: str, registry: str, kind: str) -> Any:
     path, _, name = target.rpartition(".")
     owner = root.get_submodule(path)
@@ -733,7 +759,7 @@ def _convert(module: ModuleT, convert: Callable[[Tensor], Tensor]) -> ModuleT:
 
 
 def _add_hook(
-    hooks: _Hooks,
+    tables: dict[str, Any],
     hook: Hook,
     kind: str,
     prepend: bool = False,
@@ -741,13 +767,32 @@ def _add_hook(
     always_call: bool = False,
 ) -> RemovableHandle:
     checks.require(callable(hook), "a hook must be a function", hook=hook)
-    return RemovableHandle(hooks, _HookEntry(hook, kind, with_kwargs, always_call), prepend)
+    options = _options(tables, kind, with_kwargs, always_call)
+    handle = RemovableHandle(tables[kind], hook, prepend, extra_dict=options)
+    for table in options:
+        table[handle.id] = True
+    return handle
+
+
+def _options(
+    tables: dict[str, Any], kind: str, with_kwargs: bool, always_call: bool
+) -> list[dict[int, bool]]:
+    chosen = {"with_kwargs": with_kwargs, "always_called": always_call}
+    return [tables[f"{kind}_{option}"] for option, is_on in chosen.items() if is_on]
 
 
 def _hooks_of(module: Module, kind: str) -> list[_HookEntry]:
     """The global hooks of a kind, and then the module's own."""
-    shared = [entry for entry in _global_hooks.values() if entry.kind == kind]
-    return [*shared, *getattr(module, kind).values()]
+    return [
+        _HookEntry(
+            key,
+            hook,
+            key in tables.get(f"{kind}_with_kwargs", ()),
+            key in tables.get(f"{kind}_always_called", ()),
+        )
+        for tables in (_GLOBAL_HOOKS, vars(module))
+        for key, hook in tables[kind].items()
+    ]
 
 
 def _run_forward_pre_hooks(
@@ -773,10 +818,10 @@ def _call_with_hooks(module: Module, args: Values, kwargs: dict[str, Any]) -> An
     )
     hooks_backward = (backward.pre_hooks or backward.hooks) and is_grad_enabled()
     output: Any = None
-    called: list[_HookEntry] = []
+    called: list[int] = []
 
     def run_forward_hook(hook: _HookEntry) -> Any:
-        called.append(hook)
+        called.append(hook.key)
         return hook(module, args, *[kwargs] * hook.with_kwargs, output)
 
     try:
@@ -788,7 +833,7 @@ def _call_with_hooks(module: Module, args: Values, kwargs: dict[str, Any]) -> An
             output = output if result is None else result
     except Exception:
         for hook in _hooks_of(module, "_forward_hooks"):
-            if hook.always_call and hook not in called:
+            if hook.always_call and hook.key not in called:
                 with contextlib.suppress(Exception):  # Do not hide the original error.
                     run_forward_hook(hook)
         raise

@@ -38,8 +38,8 @@ class ReparametrizationHook:
 
     @classmethod
     def remove(cls, module: ModuleT, name: str) -> ModuleT:
-        for key, entry in module._forward_pre_hooks.items():
-            if isinstance(hook := entry.hook, cls) and hook.name == name:
+        for key, hook in module._forward_pre_hooks.items():
+            if isinstance(hook, cls) and hook.name == name:
                 weight = hook.compute_weight(hook.sources(module), training=False)
                 for suffix in ("", *cls.suffixes):
                     delattr(module, name + suffix)
