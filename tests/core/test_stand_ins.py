@@ -5,7 +5,6 @@ import copyreg
 import importlib
 import pickle
 import pkgutil
-import re
 import subprocess
 import sys
 import typing
@@ -41,7 +40,8 @@ def test_every_refusal_says_what_is_missing_and_the_way_out():
     refusing = [path for path in stand_ins.NAMES if isinstance(ours(path), Refusing)]
     assert "torch.nn.DataParallel" in refusing
     for path in refusing:
-        with pytest.raises(NotImplementedError, match=f"^{re.escape(path)}: .*trepl --pytorch"):
+        name = path.rpartition(".")[2]
+        with pytest.raises(NotImplementedError, match=rf"^torch\S*\.{name}: .*trepl --pytorch"):
             ours(path)(trepl.nn.ReLU())
 
 
@@ -52,6 +52,7 @@ def test_a_refusing_name_serves_in_definitions():
         def forward(self, x: module | None, y: typing.Optional[module[int]]): ...  # noqa: UP045
 
     assert not isinstance(trepl.nn.ReLU(), module | trepl.jit.ScriptModule)
+    assert module is trepl.fx.graph_module.GraphModule
     assert pickle.loads(pickle.dumps(module)) is module
     assert issubclass(trepl.jit.TracerWarning, Warning)
     for make in (lambda: Mixed(1, 1), lambda: copyreg.__newobj__(Mixed)):

@@ -8,7 +8,7 @@ import re
 import tomllib
 import typing
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -34,13 +34,15 @@ def _read_table() -> dict[str, Callable[[], object]]:
     for module, settings in _TABLE["settings"].items():
         makers |= {f"{module}.{name}": partial(settings.get, name) for name in settings}
     for reason, modules in _TABLE["refuse"].items():
+        classes: dict[str, Callable[[], object]] = {}
         for module, names in modules.items():
             members: dict[str, list[str]] = {}
             for name, *member in (each.split(".") for each in names.split()):
                 members.setdefault(name, []).extend(member)
             for name in members:
-                make = partial(refusing_class, module, name, reason, members[name])
-                makers[f"{module}.{name}"] = make
+                make = cache(partial(refusing_class, module, name, reason, members[name]))
+                is_class = name[0].isupper()
+                makers[f"{module}.{name}"] = classes.setdefault(name, make) if is_class else make
     return makers
 
 
