@@ -108,6 +108,12 @@ def fork_rng(t):
     return inside, t.rand(2)
 
 
+def members(t):
+    model = t.nn.Sequential(t.nn.Linear(1, 1))
+    found = model._named_members(lambda each: each._parameters.items(), prefix="net")
+    return {name: each.to_dense() for name, each in found}
+
+
 def prefixes(t):
     state = t.nn.ModuleDict({"module": t.nn.BatchNorm1d(1)}).state_dict()
     t.nn.modules.utils.consume_prefix_in_state_dict_if_present(state, "module.")
@@ -115,7 +121,7 @@ def prefixes(t):
 
 
 @pytest.mark.parametrize(
-    "program", [custom_operator, vmap, functional_call, fusion, fork_rng, prefixes]
+    "program", [custom_operator, vmap, functional_call, fusion, fork_rng, members, prefixes]
 )
 def test_it_gives_pytorchs_values(program):
     assert_agrees(program)

@@ -885,6 +885,9 @@ def is_conj(input: Tensor) -> bool:
 def is_floating_point(input: Tensor) -> bool:
     """Whether the dtype is one of the four floats."""
 
+def is_inference(input: Tensor) -> bool:
+    """Always false."""
+
 def is_nonzero(input: Tensor) -> bool:
     """Whether the one element is not zero."""
 

@@ -164,6 +164,34 @@ def full_manual_optimization():
     return fitted(Manual())
 
 
+def full_data_module_and_default_logger():
+    class Data(L.LightningDataModule):
+        def train_dataloader(self):
+            return loader(shuffle=True)
+
+        def val_dataloader(self):
+            return loader()
+
+    class Plateau(Classifier):
+        def configure_optimizers(self):
+            optimizer = torch.optim.SGD(self.parameters(), 0.1, momentum=0.9)
+            scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, "max", patience=0)
+            return {"optimizer": optimizer, "lr_scheduler": scheduler, "monitor": "loss"}
+
+    model, monitor = Plateau(dropout=0.0), callbacks.DeviceStatsMonitor()
+    fitter = L.Trainer(max_epochs=3, devices=1, callbacks=monitor, log_every_n_steps=1)
+    fitter.fit(model, Data())
+    return model.state_dict(), fitter.optimizers[0].param_groups[0]["lr"]
+
+
+def full_closures():
+    class QuasiNewton(Classifier):
+        def configure_optimizers(self):
+            return torch.optim.LBFGS(self.parameters(), 0.1, max_iter=2)
+
+    return fitted(QuasiNewton(dropout=0.0), max_epochs=1)
+
+
 def full_fabric():
     fabric = L.Fabric(accelerator=GPU, devices=1)
     model = nn.Linear(6, 3)

@@ -830,6 +830,8 @@ class TensorMethods:
         """Whether the tensor is contiguous in the order of `memory_format`."""
     def is_floating_point(self) -> builtins.bool:
         """Whether the dtype is one of the four floats."""
+    def is_inference(self) -> builtins.bool:
+        """Always false."""
     @property
     def is_leaf(self) -> builtins.bool:
         """Whether no recorded operation made this tensor."""
@@ -1590,6 +1592,8 @@ class TensorMethods:
         memory_format: MemoryFormat | None = None,
     ) -> Tensor:
         """The tensor on a device, in a dtype, or like another tensor; itself if it is so already."""
+    def to_dense(self) -> Tensor:
+        """Itself: no tensor is sparse."""
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
     def topk(

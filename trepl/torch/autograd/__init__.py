@@ -3,7 +3,9 @@
 from trepl.core.import_finder import export
 from trepl.engine.autograd.grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from trepl.engine.tensor.unsupported import module_getattr
+from trepl.torch.autograd import forward_ad as forward_ad
 from trepl.torch.autograd import functional
+from trepl.torch.autograd import grad_mode as grad_mode
 from trepl.torch.autograd.function import Function
 from trepl.torch.autograd.gradcheck import GradcheckError, gradcheck, gradgradcheck
 from trepl.torch.autograd.gradients import backward, grad

@@ -91,7 +91,14 @@ for _kind in ("sparse", "quantized", "nested", "mps", "xpu"):
     _define_always_false(_kind, attribute)
 _define_always_false("complex", op())
 _define_always_false("conj", op())
+_define_always_false("inference", op())  # What `inference_mode` makes is an ordinary tensor.
 _define_always_false("pinned", method())
+
+
+@method()
+def to_dense(input: Tensor) -> Tensor:
+    """Itself: no tensor is sparse."""
+    return input
 
 
 @method(replay=Replay.QUERY)
