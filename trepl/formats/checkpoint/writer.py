@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import TensorTypeError
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.view import Storage, View
-from trepl.engine.exchange import foreign
+from trepl.engine.exchange.other_libraries import from_pytorch
 from trepl.engine.ops.creation.typed_constructors import TensorType
 from trepl.engine.ops.shape.storage import UntypedStorage
 from trepl.engine.tensor import Tensor, memory_format, own_attributes, wrap
@@ -101,8 +102,8 @@ class _CheckpointPickler:
     def reducer_override(self, value: Any) -> Any:
         if (reduction := self.reduce_first(value)) is not NotImplemented:
             return reduction
-        if foreign.is_foreign(value):
-            value = foreign.adopt(value.detach()).requires_grad_(value.requires_grad)
+        if is_pytorch_tensor(value):
+            value = from_pytorch(value.detach()).requires_grad_(value.requires_grad)
         if isinstance(value, Tensor):
             return reduce_tensor(value)
         if isinstance(value, Size):

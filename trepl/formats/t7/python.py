@@ -9,8 +9,8 @@ import numpy as np
 
 from trepl.core import dtypes, view
 from trepl.core.dtypes import dtype
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.view import View
-from trepl.engine.exchange import foreign
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.torch_function import _disabled_torch_function_impl
 from trepl.formats.errors import FileFormatError
@@ -199,7 +199,7 @@ def _leaf_from_python(value: Any, views: Views) -> Value:
     value = value.item() if isinstance(value, np.generic) else value
     if whole := bare_storage(value):
         return whole
-    if isinstance(value, Tensor) or foreign.is_foreign(value) or is_array(value):
+    if isinstance(value, Tensor) or is_pytorch_tensor(value) or is_array(value):
         data = views.of(value)
         if data.dtype not in (*ELEMENTS, dtypes.bool):
             raise NotForLua(f"it has a tensor of {data.dtype._name}")
