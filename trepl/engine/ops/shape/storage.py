@@ -22,6 +22,8 @@ _ALIGNMENT = 8  # The largest element's bytes.
 class UntypedStorage:
     """The bytes under a tensor and all its views."""
 
+    __slots__ = ("__dict__", "__weakref__", "_storage")  # As large as PyTorch's, to `getsizeof`.
+
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
 
@@ -77,6 +79,9 @@ class UntypedStorage:
         return self._storage.nbytes
 
     size = __len__ = nbytes
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes()
 
     def tolist(self) -> list[int]:
         return wrap(bytes_of(self._storage)).tolist()  # type: ignore[no-any-return]

@@ -49,6 +49,7 @@ class DataLoader(Generic[T_co]):
     """
 
     _workers: WorkerPool | None = None  # Set with `persistent_workers`.
+    __initialized = False  # PyTorch's name, which subclasses clear in order to wrap the sampler.
 
     def __init__(
         self,
@@ -118,9 +119,10 @@ class DataLoader(Generic[T_co]):
         self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
         self.multiprocessing_context = _context(multiprocessing_context)
         self.in_order = in_order
+        self.__initialized = True
 
     def __setattr__(self, name: str, value: object) -> None:
-        if name in _READ_ONLY and "in_order" in vars(self):
+        if name in _READ_ONLY and self.__initialized:
             raise ValueError(f"DataLoader: {name} cannot change: make another DataLoader")
         super().__setattr__(name, value)
 
