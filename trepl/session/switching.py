@@ -134,7 +134,7 @@ def _parts(value: Any) -> Iterable[object]:
         return list(dict.values(value))
     for container in (list, tuple, set, deque):
         if issubclass(kind, container):
-            return list(container.__iter__(value))  # type: ignore[attr-defined]
+            return list(container.__iter__(value))
     # IPython's objects reach every variable, and a module every library.
     if issubclass(kind, ModuleType) or home_of(kind).startswith(("IPython.", "trepl.")):
         return ()

@@ -142,7 +142,7 @@ def _refuse_pytorchs(
                 names = [each.name for each in parameters if each.kind <= each.VAR_POSITIONAL]
                 key = names[min(key, len(names) - 1)] if names else "the argument"
             with errors_from(name):
-                refuse_pytorchs(**{key if found is value else f"an item of {key}": found})
+                refuse_pytorchs(**{str(key) if found is value else f"an item of {key}": found})
 
 
 class _ExtendedSignature:
