@@ -20,6 +20,7 @@ from trepl.core.view import Storage, View, read_element
 from trepl.engine.tensor.backends import CPU, META
 from trepl.engine.tensor.describe import size_text
 from trepl.engine.tensor.limits import MAX_DIMS, MAX_INT64, check_shape
+from trepl.engine.tensor.meta import no_values
 
 
 def allocate(shape: Shape, element: dtype, backend: Backend, order: Shape | None = None) -> View:
@@ -132,6 +133,8 @@ def _transfer(out: View, source: View) -> None:
 def moved(source: View, backend: Backend) -> View:
     if source.storage.backend is backend:
         return source
+    if source.storage.backend is META:  # First, since there may be no room for it.
+        raise no_values()
     out = allocate(source.shape, source.dtype, backend)
     if 0 not in source.shape and backend is not META:
         _transfer(out, source)
