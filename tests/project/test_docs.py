@@ -21,7 +21,7 @@ from trepl.session import transcript
 # Commands of `sh` blocks that a test cannot run. What they name in the project must still exist.
 NOT_RUN = re.compile(
     r"""
-      pip\ install | uv\ build              # They need an index: test_wheel.py.
+      (uv\ )?pip\ install | uv\ build       # They need an index: test_wheel.py.
     | ssh | jupyter\ lab                    # They serve another machine.
     | \S*python\S*\ -m\ scripts.run_on_card # It needs a card.
     | make | \S*pytest | \S*python\S*\ (-m\ pytest|scripts/build_pycuda.py)  # CI itself.

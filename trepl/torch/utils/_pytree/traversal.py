@@ -1,7 +1,7 @@
 """Flattening, mapping and searching pytrees. `is_leaf` picks containers that are to stay whole."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from types import UnionType
 from typing import Any, Protocol
 
@@ -46,7 +46,7 @@ def _flatten_into(leaves: list[Any], tree: Any, is_leaf: IsLeaf) -> TreeSpec:
     return TreeSpec(node.type, context, [_flatten_into(leaves, each, is_leaf) for each in children])
 
 
-def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> Any:
+def tree_unflatten(leaves: Any, treespec: Any) -> Any:
     """The tree that has this structure and these leaves. JAX's order of arguments works too."""
     if isinstance(leaves, TreeSpec):
         leaves, treespec = treespec, leaves
