@@ -83,17 +83,11 @@ class _Finder:
 class _Loader:
     def create_module(self, spec: ModuleSpec) -> ModuleType:
         module = importlib.import_module(_own_name(spec.name))
-        self._name, self._own_spec = spec.name, module.__spec__
+        self._own_spec = module.__spec__
         return module
 
     def exec_module(self, module: ModuleType) -> None:
         module.__spec__ = self._own_spec  # The import system has put the alias's there.
-        # Else importing `weight_norm`, the module, would replace its package's function.
-        if self._name != "torch" and self._name not in _PUBLIC_IN_LAYERS:
-            prefix = f"{_own_name(self._name)}."
-            for name, loaded in list(sys.modules.items()):
-                if name.startswith(prefix):
-                    sys.modules.setdefault(name.replace("trepl", "torch", 1), loaded)
 
 
 def _distribution() -> "Distribution":

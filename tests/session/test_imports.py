@@ -13,7 +13,7 @@ from tests.fronts import environment, run_trepl
 from tests.oracle import assert_same
 
 FORMS = """\
-import importlib.metadata, importlib.util, sys, timeit
+import importlib.metadata, importlib.util, inspect, sys, timeit
 import trepl
 import torch
 import torch.nn as nn
@@ -42,6 +42,8 @@ assert "torch" in importlib.metadata.packages_distributions()["torch"]
 assert not list(importlib.metadata.distributions(path=["."]))  # As pip asks.
 assert str(type(torch.ones(1))) == "<class 'torch.Tensor'>"
 assert nn.Parameter.__module__ == "torch.nn.parameter"
+assert torch.optim.SGD is sys.modules["torch.optim"].SGD
+assert inspect.getsource(nn.Parameter).startswith("class Parameter")
 
 assert torch.cpu.is_available() and torch.cpu.device_count() == 1
 with torch.cpu.amp.autocast():

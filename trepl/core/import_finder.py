@@ -35,6 +35,8 @@ _INTERNAL = (
 )
 _TENSOR_CLASSES = {"trepl": "Tensor", "trepl.nn.parameter": "Parameter"}
 
+_published = {"trepl"}  # The public names of the modules that have run.
+
 
 def public_name(module: str) -> str:
     return module.replace(_REAL, _PUBLIC, 1)
@@ -47,15 +49,24 @@ class _TorchName(str):
         return str, (self.replace("torch", "trepl", 1),)
 
 
-def name_tensor_classes() -> None:
-    """Libraries that never import `torch` know a tensor by its class's name, `torch.Tensor`.
+def update_torch_names() -> None:
+    """Call this once `torch` has become trepl, or has ceased to be."""
+    for module in list(_published):
+        _update_torch_names(module)
 
-    So while `torch` is trepl, that is its name. A pickle must still load where it is not.
+
+def _update_torch_names(module: str) -> None:
+    """Libraries look in `sys.modules`, and some know a tensor only by the name of its class.
+
+    So while `torch` is trepl, that name is `torch.Tensor`. A pickle must load where it is not, too.
     """
     is_torch = sys.modules.get("torch") is sys.modules["trepl"]
-    for module, name in _TENSOR_CLASSES.items():
-        if kind := getattr(sys.modules.get(module), name, None):
-            _rename(kind, _TorchName(module.replace("trepl", "torch", 1)) if is_torch else module)
+    torch_name = module.replace("trepl", "torch", 1)
+    if is_torch and module in sys.modules:
+        sys.modules[torch_name] = sys.modules[module]
+    if module in _TENSOR_CLASSES:
+        kind = getattr(sys.modules[module], _TENSOR_CLASSES[module])
+        _rename(kind, _TorchName(torch_name) if is_torch else module)
 
 
 def home_of(member: object) -> str:
@@ -113,8 +124,8 @@ class _PublishingLoader(SourceFileLoader):
             if isinstance(member, type | FunctionType) and member.__module__ == self.name:
                 _set_module(member, public)
         publish(public, vars(module).get("__all__", ()))
-        if public in _TENSOR_CLASSES:
-            name_tensor_classes()
+        _published.add(public)
+        _update_torch_names(public)
         if any(old.rpartition(".")[0] == public for old in MOVED):
             vars(module).setdefault("__path__", [])  # Pickles name its former submodules.
 

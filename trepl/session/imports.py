@@ -17,14 +17,14 @@ def install() -> None:
         atexit.register(uninstall)  # PyTorch's own exit handlers import its modules.
     trepl_as_torch.install()
     sys.modules["torch"] = trepl  # Libraries look there, to see whether a value may be a tensor.
-    import_finder.name_tensor_classes()
+    import_finder.update_torch_names()
     remote_tracebacks.formatter = _format_traceback
 
 
 def uninstall() -> None:
     trepl_as_torch.uninstall()
     real_pytorch.bring_back()
-    import_finder.name_tensor_classes()
+    import_finder.update_torch_names()
 
 
 def has_pytorch() -> bool:
