@@ -19,6 +19,7 @@ from trepl.core import dtypes
 from trepl.core.errors import NonFiniteError, TensorTypeError, TensorValueError
 from trepl.cpu.backend import NumpyBackend
 from trepl.debug.casts import CastWarning
+from trepl.display.hints import tensor_error_hint
 from trepl.display.html import tensor_bundle
 from trepl.engine.printing.printable import printable_tensor
 from trepl.engine.tensor import primitives, wrap
@@ -367,6 +368,14 @@ def test_a_refusal_names_the_operation_the_argument_and_the_cast():
     with pytest.raises(TensorValueError, match="only for storage"):
         trepl.set_default_dtype(E4M3)
     assert x.tolist() == [1, 1, 1]
+
+
+def test_a_hint_casts_with_to():
+    x, n = trepl.ones(2, dtype=trepl.uint16), trepl.ones(2, dtype=trepl.uint8)
+    with pytest.raises(TensorTypeError) as refusal:
+        x.dot(n)
+    hint = tensor_error_hint(refusal.value, {id(x): "x", id(n): "n"}, None)
+    assert hint == "n.to(torch.uint16) would have the dtype of x"
 
 
 @pytest.mark.parametrize("name", ["complex64", "cfloat", "qint8"])

@@ -116,7 +116,10 @@ class ShellBackend:
         self._combine(combine, out, source, lambda *views: self.real.reduce(combine, *views))
 
     def scan(self, combine: Formula, out: View, source: View, dim: int) -> None:
-        self._combine(combine, out, source, lambda *views: self.real.scan(combine, *views, dim))
+        def run(totals: View, terms: View) -> None:
+            self.real.scan(combine, totals, terms, dim)
+
+        self._combine(combine, out, source, run)
 
     def arg_reduce(
         self, combine: Formula, values: View, indices: View, source: View, dim: int
