@@ -163,25 +163,8 @@ def _check_layer_state(operation: Operation, results: list[View], state: _State)
             if is_nan.any():
                 element, others = element_text(first_true(is_nan)), others_text(int(is_nan.sum()))
                 where = f"{element} of {describe(tensor)}{others}"
-                raise NonFiniteError(
-                    f"read a NaN in the layer's {name}: at {where}", operation.name
-                )
-
-
-def _check_layer_state(operation: Operation, results: list[View], state: _State) -> None:
-    """Raise if a NaN has reached the results from a parameter or buffer of the running layer."""
-    layers: list[Any] = running_modules(frame for frame, _ in traceback.walk_stack(None))
-    if not layers or not _nan_and_infinity_in(results)[0]:
-        return
-    inputs = [each for each in views_in(state.inputs) if each.dtype.is_floating_point]
-    suspects = {each.storage for each in inputs if _nan_and_infinity_in([state.original(each)])[0]}
-    for name, tensor in (*layers[0].named_parameters(), *layers[0].named_buffers()):
-        if tensor._view.storage in suspects:
-            is_nan = np.isnan(host_values(state.original(tensor._view)))
-            if is_nan.any():
-                element, others = element_text(first_true(is_nan)), others_text(int(is_nan.sum()))
-                where = f"{element} of {describe(tensor)}{others}"
-                raise NonFiniteError(f"read a NaN in the layer's {name}: at {where}", operation.name)
+                reason = f"read a NaN in the layer's {name}: at {where}"
+                raise NonFiniteError(reason, operation.name)
 
 
 def _check_elementwise(operation: Operation, call: Call, state: _State) -> None:

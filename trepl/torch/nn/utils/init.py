@@ -21,6 +21,5 @@ def skip_init(module_cls: type[_M], *args: Any, **kwargs: Any) -> _M:
     if "device" not in inspect.signature(module_cls).parameters:
         rule = "the constructor must take `device`"
         raise TensorTypeError(f"{rule}: module_cls is {module_cls.__name__}", "skip_init")
-    device = kwargs.pop("device", None)
-    module = module_cls(*args, device="meta", **kwargs)
-    return module.to_empty(device="cpu" if device is None else device)
+    device, kwargs["device"] = kwargs.get("device"), "meta"
+    return module_cls(*args, **kwargs).to_empty(device="cpu" if device is None else device)
