@@ -34,7 +34,7 @@ def functional_call(
         pair for each in ([dicts] if isinstance(dicts, Mapping) else dicts) for pair in each.items()
     ]
     given = dict(pairs)
-    own = dict(module.named_parameters(remove_duplicate=False))
+    own: dict[str, Tensor] = dict(module.named_parameters(remove_duplicate=False))
     own |= dict(module.named_buffers(remove_duplicate=False))
     with errors_from("functional_call"):
         checks.require(len(given) == len(pairs), "a name is given twice", names=list(given))
@@ -47,7 +47,7 @@ def functional_call(
         for path, tensor in given.items():
             owner, _, name = path.rpartition(".")
             holder = module.get_submodule(owner)
-            tables = holder._parameters, holder._buffers, vars(holder)
+            tables: list[dict[str, Any]] = [holder._parameters, holder._buffers, vars(holder)]
             if table := next((each for each in tables if name in each), None):
                 replaced.append((table, name, table[name]))
                 table[name] = tensor

@@ -48,7 +48,11 @@ def _read_table() -> dict[str, Callable[[], object]]:
 
 NAMES = _read_table()
 MODULES = {path.rsplit(".", up)[0] for path in NAMES for up in range(1, path.count(".") + 1)}
-_stand_in = lazy.interned(lambda path: NAMES[path]())
+
+
+@lazy.interned
+def _stand_in(path: str) -> object:
+    return NAMES[path]()
 
 
 def _pytorch_path(module: str) -> str:

@@ -22,7 +22,7 @@ from trepl.torch.optim.updates import (
 class AdamBase(PerParameterOptimizer):
     """What Adam and its variants share: moving averages of the gradient and of its square."""
 
-    _buffer_names = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
+    _buffer_names: tuple[str, ...] = ("exp_avg", "exp_avg_sq", "max_exp_avg_sq")
 
     def _check_options(self, group: Group) -> None:
         super()._check_options(group)
