@@ -155,7 +155,7 @@ def test_sizes_and_dtypes_are_still_checked():
 def test_pytorchs_other_devices_can_be_named_but_not_used():
     assert torch.device("mps") != torch.device("cpu") and torch.device("xpu", 1).index == 1
     for use in (torch.ones(1).to, torch.set_default_device, torch.Generator, nn.Linear(1, 1).to):
-        with pytest.raises(torch.DeviceError, match="the devices are .* got 'mps'"):
+        with pytest.raises(torch.DeviceError, match=r"the devices are .* got 'mps'"):
             use(torch.device("mps"))
 
 
