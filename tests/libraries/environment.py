@@ -30,7 +30,8 @@ def install():
             return
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, PREFIX], check=True)
-        sources = ["-r", REQUIREMENTS, "-r", CHECKOUT / "pyproject.toml"]
+        # Chat templates need jinja2, which would have come with PyTorch.
+        sources = ["-r", REQUIREMENTS, "-r", CHECKOUT / "pyproject.toml", "jinja2"]
         command = [*uv, "pip", "install", "--python", PYTHON, "--excludes", "-", *sources]
         result = subprocess.run(command, input="torch", capture_output=True, text=True)
         if result.returncode:
