@@ -1,5 +1,6 @@
 """The named tuples of operations with several results."""
 
+import functools
 from collections import namedtuple
 from typing import Any
 
@@ -17,6 +18,7 @@ def named_results(name: str, fields: str = "values indices") -> Any:
     results = make(name, fields, module="trepl.return_types")
     from_fields = results.__new__
 
+    @functools.wraps(from_fields)
     def new(cls: Any, *fields: Any, **named: Any) -> Any:
         """As PyTorch's, it also takes all its fields in one iterable."""
         return from_fields(cls, *(fields[0] if len(fields) == 1 and not named else fields), **named)
