@@ -295,7 +295,7 @@ def test_every_layer_gives_pytorchs_sizes():
             arguments = [
                 (each.args, each.kwargs) for each in (case.constructor_input, case.forward_input)
             ]
-            if not hasattr(nn, name) or any(
+            if name not in nn.__all__ or any(
                 callable(each) or isinstance(each, pytorch.nn.utils.rnn.PackedSequence)
                 for each in tree_leaves(arguments, lambda value: hasattr(value, "batch_sizes"))
             ):
