@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import trepl
-from tests.oracle import agree, assert_same, to_torch
+from tests.oracle import agree, assert_same, to_torch, to_trepl
 
 CASES = [
     ("SGD", {"lr": 0.1}),
@@ -110,7 +110,7 @@ def test_loading_copies_the_state_to_the_parameters_device():
     params, optimizer = problem(torch, "cpu", "Adam", {})
     train(torch, params, optimizer, range(2))
     ours, heir = problem(trepl, "cuda", "Adam", {})
-    heir.load_state_dict(optimizer.state_dict())
+    heir.load_state_dict(to_trepl(optimizer.state_dict(), "cpu"))
     before = optimizer.state[params[1]]["exp_avg"].clone()
     assert_same(heir.state[ours[1]]["exp_avg"], before)
     train(trepl, ours, heir, range(1))

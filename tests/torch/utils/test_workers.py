@@ -81,8 +81,8 @@ def test_each_worker_opens_a_file_of_its_own(tmp_path):
     assert trepl.cat(list(DataLoader(train, 5, num_workers=2))).tolist() == train.indices
 
 
-def test_a_librarys_random_transforms_differ_between_workers_and_epochs():
-    loader = DataLoader(Made(4, lambda _: torch.rand(1)), num_workers=2)
+def test_real_pytorchs_random_numbers_differ_between_workers_and_epochs():
+    loader = DataLoader(Made(4, lambda _: trepl.as_tensor(torch.rand(1))), num_workers=2)
     assert len({batch.item() for _ in range(2) for batch in loader}) == 8
 
 
