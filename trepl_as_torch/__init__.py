@@ -51,6 +51,12 @@ def _own_name(name: str) -> str:
     return "trepl" + name.removeprefix("torch")
 
 
+def _has_file(name: str, path: "Sequence[str] | None") -> bool:
+    """A bare folder does not count: git leaves one where a package has moved away."""
+    spec = PathFinder.find_spec(name, path)
+    return spec is not None and spec.origin is not None
+
+
 class _Finder:
     @staticmethod
     def find_spec(
@@ -61,7 +67,7 @@ class _Finder:
         if name.partition(".")[0] != "torch":
             return None
         in_layers = name.count(".") == 1 or name.rpartition(".")[0] in _PUBLIC_IN_LAYERS
-        if in_layers and name not in _PUBLIC_IN_LAYERS and PathFinder.find_spec(name, path):
+        if in_layers and name not in _PUBLIC_IN_LAYERS and _has_file(name, path):
             # Given None, Python would go on to import a second copy of the file.
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         own = importlib.util.find_spec(_own_name(name))

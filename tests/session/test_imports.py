@@ -1,6 +1,7 @@
 """One `torch` in a process: under the `trepl` command it is trepl, for all code."""
 
 import pickle
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import torch as pytorch
 from packaging.version import Version
 
 import trepl
+import trepl_as_torch
 from tests.fronts import environment, run_trepl
 from tests.oracle import assert_same
 
@@ -219,3 +221,13 @@ def test_the_version_compares_as_pytorchs_does(relation):
         compare = f"version {relation} {other!r}"
         assert eval(compare, {"version": ours}) is eval(compare, {"version": theirs}), compare
     assert ours > Version("2.9") and {ours: 1}["2.13.0+trepl"] == 1
+
+
+def test_folders_that_git_leaves_behind_hide_no_module(tmp_path):
+    for package in (trepl, trepl_as_torch):
+        shutil.copytree(package.__path__[0], tmp_path / package.__name__)
+    for gone in ("nn", "torch/nn/parallel"):
+        (tmp_path / "trepl" / gone / "__pycache__").mkdir(parents=True, exist_ok=True)
+    program = "from torch.nn.parallel import DataParallel as d; import torch; print(torch.__file__)"
+    result = run_trepl(tmp_path, "-c", program, PYTHONPATH=str(tmp_path))
+    assert result.stdout.startswith(str(tmp_path)), result.stderr
