@@ -26,8 +26,9 @@ class Storage:
 
     `buffer` is the back end's own object; `resize_` replaces it under all the views at once.
     `version` counts writes, so that autograd can tell when a saved tensor has changed.
-    `serial` numbers storages in order of creation. `log` is a weak reference to autograd's record
-    of which elements were written. For `tied`, see Note [tied tensors].
+    `serial` numbers storages in order of creation; a replay's get the number of the recorded one.
+    `log` is a weak reference to autograd's record of which elements were written. For `tied`, see
+    Note [tied tensors].
     """
 
     __slots__ = (

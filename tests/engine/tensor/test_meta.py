@@ -263,6 +263,7 @@ def test_debug_modes_and_fuse_let_it_pass():
 @pytest.mark.slow
 def test_a_session_counts_its_memory_and_explains_a_mix(tmp_path):
     lines = [
+        "replayed = [torch.empty(2**38, device='meta') for _ in range(20)]",
         "%verify on",
         "net = nn.Linear(2**20, 2**20, bias=False, device='meta'); other = net.weight * 2",
         "%who",
@@ -271,7 +272,7 @@ def test_a_session_counts_its_memory_and_explains_a_mix(tmp_path):
     ]
     result = run_trepl(tmp_path, stdin="\n".join(lines))
     output = result.stdout + result.stderr
-    assert "meta, not allocated" in output and "8.0 TiB" in output and "shares" not in output
+    assert "meta, not allocated" in output and "28.0 TiB" in output and "shares" not in output
     assert 'x.to("meta")' in output
 
 

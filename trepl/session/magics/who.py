@@ -138,11 +138,11 @@ def _block_of(array: Any) -> _Block | None:
     if isinstance(array, Tensor):
         view = array._view
         backend, nbytes = view.storage.backend, view.storage.nbytes
-        start = view.storage.locate()
         if array.is_meta:  # It has no address, so each storage gets a range of its own.
-            start = view.storage.serial << 64
+            start = id(view.storage) << 64
             return _Block("meta, not allocated", start, start + nbytes)
         device = str(backend.device) + " emulated" * backend.emulated
+        start = view.storage.locate()
         return _Block(device, start, start + nbytes)
     if isinstance(array, np.ndarray):
         while isinstance(array.base, np.ndarray):
