@@ -83,10 +83,10 @@ def _new_recorder(*arguments: Any) -> object:
     return Recorder(*arguments)
 
 
-def _name_error(operation: Callable[..., Any], error: BaseException) -> None:
+def _name_error(operation: Any, error: BaseException) -> None:
     """A device's error in a replay, or any error once it is too late to start again."""
     if isinstance(error, TensorError):
-        error._set_operation(getattr(operation, "_name_in_errors", operation.__name__))
+        error._set_operation(operation.__wrapped__.__name__)  # The door may have been renamed.
 
 
 if native.is_available:

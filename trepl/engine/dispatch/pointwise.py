@@ -163,8 +163,8 @@ def pointwise(
 
         names = [registry.public_name(choose), *aliases]
         choose.__annotations__["return"] = "Tensor"
-        form = registry.with_out(names[0], choose, compute, Replay.NUMBERS_VARY)
-        registry.publish(names, form)
+        make_form = registry.with_out(names[0], choose, compute, Replay.NUMBERS_VARY)
+        form = registry.publish(names, make_form)
         if in_place:
             registry.publish_in_place(names, choose, update, Replay.NUMBERS_VARY)
         return form

@@ -126,9 +126,9 @@ def make_operation(
         return operation(*retry[0], **retry[1])
 
     operation.__name__ = operation.__qualname__ = name
+    if extras:
+        operation.__wrapped__ = _ExtendedSignature(definition, extras)
     form = replayed(operation, replay)
-    vars(form)["__wrapped__"] = _ExtendedSignature(definition, extras) if extras else definition
-    vars(form)["_recipe"] = name, definition, run, extras, replay
     return form
 
 
@@ -162,8 +162,9 @@ class _ExtendedSignature:
 
 def with_out(
     name: str, definition: Function, run: Function, replay: Replay = Replay.DEFAULT
-) -> Function:
-    return make_operation(name, definition, run, _OUT, replay)
+) -> Callable[[], Function]:
+    """For `publish`: what makes an operation whose `run` takes `out=`."""
+    return functools.partial(make_operation, name, definition, run, _OUT, replay)
 
 
 def _add_out(compute: Function, rule: bool | str = True, no_overlap: bool = False) -> Function:
@@ -207,33 +208,41 @@ def _as_factory(definition: Function) -> Function:
     return run
 
 
-def publish(
-    names: Sequence[str], form: Function, function: bool = True, method: bool = True
-) -> None:
-    """Make `form` a function of `torch`, a method of `Tensor` or both, under each name."""
+def publish_function(names: Sequence[str], form: Function) -> Function:
+    """Make `form` a function of `torch` under each name."""
     # Pickle finds a function by its module and qualified name.
-    if function:
-        FUNCTIONS.update(dict.fromkeys(names, form))
-        if form.__module__ != "trepl":
-            form.__module__, form.__qualname__ = "trepl", names[0]
-    if method:
-        if form.__module__ == "trepl":  # A `__torch_function__` tells a method from its function.
-            doc, form = form.__doc__, make_operation(*vars(form)["_recipe"])
-            form.__doc__ = doc
-        vars(form).setdefault("_name_in_errors", form.__name__)
-        form.__module__, form.__name__, form.__qualname__ = "trepl", names[0], f"Tensor.{names[0]}"
-        for name in names:
-            setattr(TensorMethods, name, form)
+    form.__module__, form.__qualname__ = "trepl", names[0]
+    FUNCTIONS.update(dict.fromkeys(names, form))
+    return form
+
+
+def publish_method(names: Sequence[str], form: Function) -> Function:
+    """Make `form` a method of `Tensor` under each name."""
+    form.__module__, form.__name__, form.__qualname__ = "trepl", names[0], f"Tensor.{names[0]}"
+    for name in names:
+        setattr(TensorMethods, name, form)
+    return form
+
+
+def publish(names: Sequence[str], make_form: Callable[[], Function]) -> Function:
+    """Publish both, and return the function. They differ, as a `__torch_function__` expects."""
+    publish_method(names, make_form())
+    return publish_function(names, make_form())
 
 
 def publish_in_place(
     names: Sequence[str], definition: Function, run: Function, replay: Replay = Replay.DEFAULT
-) -> None:
-    form = make_operation(f"{names[0]}_", definition, run, replay=replay)
-    form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
+) -> Function:
+    """Publish the method `name_`, which is returned, and the function if PyTorch has one."""
+
+    def make_form() -> Function:
+        form = make_operation(f"{names[0]}_", definition, run, replay=replay)
+        form.__doc__ = f"`{names[0]}` in place. {definition.__doc__}"
+        return form
+
     if functions := [f"{name}_" for name in names if name in _IN_PLACE_FUNCTIONS]:
-        publish(functions, form, method=False)
-    publish([f"{name}_" for name in names], form, function=False)
+        publish_function(functions, make_form())
+    return publish_method([f"{name}_" for name in names], make_form())
 
 
 def public_name(definition: Function) -> str:
@@ -268,15 +277,19 @@ def op(
 
     def decorate(definition: Callable[P, R]) -> Callable[P, R]:
         names = [public_name(definition), *aliases]
+        run: Function = definition
+        extras: list[inspect.Parameter] = []
         if factory:
-            form = make_operation(
-                names[0], definition, _as_factory(definition), _FACTORY + _OUT, replay
-            )
+            run, extras = _as_factory(definition), _FACTORY + _OUT
         elif out:
-            form = with_out(names[0], definition, _add_out(definition, out, no_overlap), replay)
+            run, extras = _add_out(definition, out, no_overlap), _OUT
+        make_form = functools.partial(make_operation, names[0], definition, run, extras, replay)
+        if function and method:
+            form = publish(names, make_form)
+        elif function or method:
+            form = (publish_function if function else publish_method)(names, make_form())
         else:
-            form = make_operation(names[0], definition, replay=replay)
-        publish(names, form, function, method)
+            form = make_form()
         if in_place:
             compute: Function = definition
             publish_in_place(names, definition, functools.partial(outputs.update, compute), replay)
@@ -325,5 +338,4 @@ def in_place_op(definition: Callable[P, Tensor]) -> Callable[P, Tensor]:
         return run(input.clone(), *args, **kwargs)
 
     publish([name], with_out(name, definition, _add_out(on_copy)))
-    publish_in_place([name], definition, definition)
-    return getattr(TensorMethods, f"{name}_")  # type: ignore[no-any-return]
+    return publish_in_place([name], definition, definition)

@@ -10,7 +10,13 @@ from trepl.core import dtypes
 from trepl.core.devices import device as Device
 from trepl.core.dtypes import dtype as DType
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.engine.dispatch.registry import Replay, function, make_operation, method, publish
+from trepl.engine.dispatch.registry import (
+    Replay,
+    function,
+    make_operation,
+    method,
+    publish_function,
+)
 from trepl.engine.ops.creation.defaults import set_default_device, set_default_dtype
 from trepl.engine.ops.creation.factories import as_tensor, make_empty
 from trepl.engine.tensor import Tensor
@@ -77,7 +83,7 @@ _BY_NAME = {name(*key): kind for key, kind in TYPES.items() for name in (type_na
 
 
 for _kind in TYPES.values():
-    publish([_kind.__name__], _kind, method=False)
+    publish_function([_kind.__name__], _kind)
 
 
 @method()

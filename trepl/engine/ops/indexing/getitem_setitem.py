@@ -18,7 +18,7 @@ from trepl.core.strides import ceil_div
 from trepl.core.view import View, read_element
 from trepl.engine.autograd.recording import tracked
 from trepl.engine.autograd.saved_tensors import is_logged
-from trepl.engine.dispatch.registry import Replay, in_place_op, make_operation, publish
+from trepl.engine.dispatch.registry import Replay, in_place_op, make_operation, publish_method
 from trepl.engine.ops.creation.factories import tensor
 from trepl.engine.ops.indexing.gather import flat_nonzero
 from trepl.engine.ops.indexing.scatter import as_fill_tensor
@@ -284,7 +284,7 @@ def _setitem(input: Tensor, key: Any, value: Any) -> None:
 
 for _dunder, _name, _definition in (("get", "index", _getitem), ("set", "index_put", _setitem)):
     _form = make_operation(_name, _definition, replay=Replay.NUMBERS_VARY)
-    publish([f"__{_dunder}item__"], _form, function=False)
+    publish_method([f"__{_dunder}item__"], _form)
 
 
 @in_place_op

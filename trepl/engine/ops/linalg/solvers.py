@@ -6,7 +6,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.engine.autograd.recording import record
-from trepl.engine.dispatch.registry import op, publish, unlisted
+from trepl.engine.dispatch.registry import make_operation, op, publish, unlisted
 from trepl.engine.ops.linalg.lapack import (
     are_small,
     check_matrices,
@@ -133,4 +133,4 @@ def inv(A: Tensor) -> Tensor:
     return record("inv", result, (A,), (lambda grad, result: -result.mT @ grad @ result.mT,))
 
 
-publish(["inverse"], inv)
+publish(["inverse"], lambda: make_operation("inv", inv))

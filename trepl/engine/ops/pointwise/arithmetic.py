@@ -24,7 +24,7 @@ from trepl.engine.dispatch.pointwise import (
     require_tensors,
     unary,
 )
-from trepl.engine.dispatch.registry import Replay, attribute, op, publish
+from trepl.engine.dispatch.registry import Replay, attribute, make_operation, op, publish_function
 from trepl.engine.rules import checks, promotion
 from trepl.engine.rules.checks import ANY_KIND, FLOATS, INTEGERS, NUMBERS
 from trepl.engine.rules.promotion import Operand
@@ -159,7 +159,7 @@ def conj(input: Tensor) -> Tensor:
     return input
 
 
-publish(["real"], conj, method=False)
+publish_function(["real"], make_operation("real", conj))
 
 
 @attribute

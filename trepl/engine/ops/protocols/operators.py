@@ -9,7 +9,14 @@ import numpy as np
 
 from trepl.core.errors import TensorError, errors_from
 from trepl.core.process.real_pytorch import refuse_pytorchs
-from trepl.engine.dispatch.registry import FUNCTIONS, Function, Replay, publish, replayed
+from trepl.engine.dispatch.registry import (
+    FUNCTIONS,
+    Function,
+    Replay,
+    make_operation,
+    publish_method,
+    replayed,
+)
 from trepl.engine.observers import active_observers, observed
 from trepl.engine.ops.creation.factories import as_tensor
 from trepl.engine.ops.linalg.products import matmul
@@ -70,11 +77,9 @@ def _define_operator(
             error._set_operation(name)
             raise
 
-    operator.__name__ = operator.__qualname__ = dunder
+    operator.__name__ = operator.__qualname__ = name
     operator.__doc__ = f"See `{name}`."
-    form = replayed(operator, Replay.NUMBERS_VARY)
-    vars(form)["_name_in_errors"] = name
-    publish([dunder], form, function=False)
+    form = publish_method([dunder], replayed(operator, Replay.NUMBERS_VARY))
 
 
 def _matmul(*factors: Any) -> Tensor:
@@ -107,4 +112,4 @@ for _relation in (EQ, NE, LT, LE, GT, GE):
 
 for _dunder, _name in {"neg": "neg", "pos": "positive", "abs": "abs"}.items():
     setattr(TensorMethods, f"__{_dunder}__", getattr(TensorMethods, _name))
-publish(["__invert__"], FUNCTIONS["bitwise_not"], function=False)
+publish_method(["__invert__"], make_operation("bitwise_not", FUNCTIONS["bitwise_not"]))

@@ -10,9 +10,10 @@ from trepl.engine.dispatch.registry import (
     Replay,
     attribute,
     function,
+    make_operation,
     method,
     op,
-    publish,
+    publish_method,
 )
 from trepl.engine.rules.checks import wrap_dim
 from trepl.engine.tensor import Tensor
@@ -51,7 +52,7 @@ def numel(input: Tensor) -> int:
     return input._view.numel
 
 
-publish(["nelement"], numel, function=False)
+publish_method(["nelement"], make_operation("numel", numel, replay=Replay.QUERY))
 
 
 @method(replay=Replay.QUERY)
