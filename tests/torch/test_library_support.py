@@ -84,6 +84,35 @@ def vmap(t):
     return table, t.autograd.grad(table.sum(), x), nested({"x": x, "y": y[0, :2]}, 2)
 
 
+def vmap_options(t):
+    x, shared = t.randn(2, 3), t.randn(3)
+    noisy = [
+        t.vmap(lambda row: row + t.rand(3), randomness=each)(x) for each in ("same", "different")
+    ]
+    return noisy, t.vmap(lambda row: (row.mul_(2), shared * 2), out_dims=(0, None))(x), x
+
+
+def assigned_buffer(t):
+    class Counter(t.nn.Module):
+        def forward(self):
+            self.count = self.count + 1
+
+    model, state = Counter(), {"count": t.ones(1)}
+    model.register_buffer("count", t.zeros(1))
+    t.func.functional_call(model, state, ())
+    return state, model.count
+
+
+def large_factor(t):
+    one = [t.ones(1, dtype=t.int64)]
+    return t._foreach_addcmul(one, one, one, 2**55 + 1)[0].item() - 2**55
+
+
+def autocast_float8(t):
+    with t.autocast("cpu"):
+        return t.nn.functional.linear(t.randn(2), t.randn(3, 2).to(t.float8_e4m3fn))
+
+
 def functional_call(t):
     model = t.nn.Sequential(t.nn.Linear(2, 2), t.nn.Linear(2, 2))
     model[1].weight = model[0].weight
@@ -121,7 +150,20 @@ def prefixes(t):
 
 
 @pytest.mark.parametrize(
-    "program", [custom_operator, vmap, functional_call, fusion, fork_rng, members, prefixes]
+    "program",
+    [
+        custom_operator,
+        vmap,
+        vmap_options,
+        functional_call,
+        assigned_buffer,
+        large_factor,
+        autocast_float8,
+        fusion,
+        fork_rng,
+        members,
+        prefixes,
+    ],
 )
 def test_it_gives_pytorchs_values(program):
     assert_agrees(program)
@@ -137,6 +179,47 @@ def test_an_operator_without_a_gradient_refuses_backward():
 def test_vmap_names_the_sizes_that_differ():
     with pytest.raises(ValueError, match=r"vmap: .*one size.*\[2, 3\]"):
         trepl.vmap(trepl.add)(trepl.ones(2), trepl.ones(3))
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "message"),
+    [
+        ("t.nn.functional.dropout", {}, "draws random numbers"),
+        ("lambda row: total.add_(row)", {}, "may write only to mapped tensors"),
+        ("lambda row: row * 2", {"out_dims": None}, "a result that varies"),
+        ("lambda row: dict.fromkeys('ab' if row[0] else 'ba', row)", {}, "nested differently"),
+        ("t.sin", {"chunk_size": 0}, "chunk_size"),
+    ],
+)
+def test_vmap_refuses_what_pytorch_refuses(function, options, message):
+    for t, match in ((torch, None), (trepl, message)):
+        total = t.zeros(2)
+        with pytest.raises((RuntimeError, ValueError), match=match):
+            t.vmap(eval(function, {"t": t, "total": total}), **options)(t.eye(2))
+        assert total.tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("mutates_args", [["parts"], "unknown"])
+def test_backward_notices_what_an_operator_has_overwritten(mutates_args):
+    @trepl.library.custom_op("tests::clear", mutates_args=mutates_args)
+    def clear(parts):
+        parts[0].numpy()[:] = 0
+
+    saved = trepl.ones(1)
+    result = trepl.ones(1, requires_grad=True) * saved
+    clear([saved])
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        result.backward()
+
+
+def test_mutates_args_names_parameters():
+    with pytest.raises(ValueError, match=r"mutates_args is \['y'\]"):
+        trepl.library.custom_op("tests::misspelt", lambda x: None, mutates_args=["y"])
+
+
+def test_foreach_shares_only_a_number():
+    with pytest.raises(ValueError, match="_foreach_add: expected a list or a 0-d tensor"):
+        trepl._foreach_add([trepl.ones(2)], trepl.ones(2))
 
 
 def test_assertions():

@@ -18,7 +18,7 @@ def _method(name: str) -> Callable[..., Tensor]:
     """What is done to each tensor. Most take the arguments of the method of their name."""
     name = name.replace("maximum", "clamp_min").replace("minimum", "clamp_max")
     if name.startswith("addc"):
-        return lambda input, a, b, value=1: getattr(input, name)(a, b, value=float(value))
+        return lambda input, a, b, value=1: getattr(input, name)(a, b, value=value)
     if name == "norm":
         return lambda input, ord=2, dtype=None: input.norm(ord, dtype=dtype)
     if name == "pow":
@@ -34,6 +34,8 @@ def _foreach(name: str) -> Callable[..., Any]:
         args += tuple(kwargs.pop(key) for key in _OPERANDS if key in kwargs)
         if name.startswith("addc") and len(args) == 4 and isinstance(args[3], Tensor):
             args = *args[:3], args[3].tolist()  # A vector of the factors.
+        for shared in (each for each in args if isinstance(each, Tensor)):
+            checks.require(not shared.ndim, f"{title}: expected a list or a 0-d tensor", got=shared)
         lengths = {len(each) for each in args if isinstance(each, Sequence)}
         rule = f"{title}: expected lists of one length, and not empty"
         checks.require(len(lengths) == 1 and 0 not in lengths, rule, lengths=sorted(lengths))

@@ -9,7 +9,9 @@ from itertools import islice
 from typing import Any, NoReturn
 
 from trepl.core.errors import TensorError, TensorValueError
+from trepl.core.pytree import tree_leaves
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
+from trepl.engine.dispatch import writes
 from trepl.engine.tensor import Tensor
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.autograd.function import Function
@@ -47,9 +49,16 @@ def _unflatten(flat: Iterable[Any], lengths: list[int | None]) -> tuple[Any, ...
 class CustomOpDef:
     """An operator. Autograd does not look inside it: `register_autograd` gives its gradient."""
 
-    def __init__(self, name: str, fn: _Code, device_types: _DeviceTypes) -> None:
+    def __init__(
+        self, name: str, fn: _Code, mutates_args: str | Iterable[str], device_types: _DeviceTypes
+    ) -> None:
         functools.update_wrapper(self, fn)
         self._name, self._signature = name, inspect.signature(fn)
+        parameters = self._signature.parameters.keys()
+        self._mutated = set(parameters if mutates_args == "unknown" else mutates_args)
+        if not self._mutated <= parameters:
+            rule = f"expected names of its parameters: mutates_args is {mutates_args!r}"
+            raise TensorValueError(rule, name)
         self._kernels: dict[str | None, _Code] = {}
         self._backward: _Code = self._no_backward
         self._setup_context: _Code | None = None
@@ -85,6 +94,9 @@ class CustomOpDef:
         kernel = self._kernels.get(kind, self._kernels.get(None))
         if kernel is None:
             raise TensorError(f"the operator has no kernel for {kind}", self._name)
+        for each in tree_leaves([call.arguments[name] for name in self._mutated]):
+            if isinstance(each, Tensor):
+                writes.begin_write(each)  # The kernel may write where autograd cannot see.
         if is_grad_enabled() and any(each.requires_grad for each in tensors):
             return self._record(kernel, call.args, call.kwargs)
         with no_grad():
@@ -132,7 +144,7 @@ def custom_op(
         raise TensorValueError(f"expected 'namespace::name': name is {name!r}", "custom_op")
 
     def define(fn: _Code) -> CustomOpDef:
-        operator = _registered[name] = CustomOpDef(name, fn, device_types)
+        operator = _registered[name] = CustomOpDef(name, fn, mutates_args, device_types)
         return operator
 
     return define if fn is None else define(fn)

@@ -95,7 +95,8 @@ def is_castable(value: object, device_type: str) -> bool:
     """Doubles and integers are left as they are."""
     return (
         isinstance(value, Tensor)
-        and (value.dtype is dtypes.float32 or value.dtype in dtypes.HALF_TYPES)
+        and value.dtype.is_floating_point
+        and value.dtype is not dtypes.float64
         and value.device.type == device_type
     )
 
