@@ -6,6 +6,7 @@ import inspect
 import io
 import operator
 import pickle
+import sys
 import threading
 import typing
 import warnings
@@ -16,6 +17,8 @@ import torch
 from trepl.utils.data import DataLoader
 
 import trepl
+from trepl.core.process import interrupts
+from trepl.core.pytree import tree_leaves
 from trepl.core.replay.doors import SIGHTINGS
 from trepl.display.values import format_value
 from trepl.engine.dispatch.registry import FUNCTIONS
@@ -259,6 +262,95 @@ def test_a_function_gets_back_the_subclass_that_it_saved(lib):
     weight.scale = 3
     Scaled.apply(leaf, weight).backward()
     assert leaf.grad.item() == 3
+
+
+def doubling(lib, *names):
+    """A subclass and a mode that double the results of these operations."""
+
+    def scaled(func, result):
+        with lib._C.DisableTorchFunction():
+            return (result + result).as_subclass(type(result)) if func.__name__ in names else result
+
+    class Subclass(lib.Tensor):
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            return scaled(func, super().__torch_function__(func, types, args, kwargs))
+
+    class Mode(lib.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            return scaled(func, func(*args, **kwargs or {}))
+
+    return Subclass, Mode
+
+
+@pytest.mark.parametrize("layer", ["RNN", "LSTM", "GRU", "RNNCell", "LSTMCell", "GRUCell"])
+@pytest.mark.parametrize("kind", ["subclass", "mode"])
+def test_a_recurrent_layer_shows_no_steps_and_keeps_its_gradient(layer, kind):
+    def run(lib):
+        lib.manual_seed(0)
+        model, leaf = getattr(lib.nn, layer)(3, 2), lib.randn(4, 3, requires_grad=True)
+        subclass, mode = doubling(lib, "mul", "tanh", "linear")
+        with mode() if kind == "mode" else lib.enable_grad():
+            results = list(
+                tree_leaves(model(leaf if kind == "mode" else leaf.as_subclass(subclass)))
+            )
+        sum(each.sin().sum() for each in results).backward()
+        return [x for each in (*results, leaf.grad) for x in each.flatten().tolist()]
+
+    assert run(trepl) == pytest.approx(run(torch), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["jacobian", "hessian", "vjp", "jvp", "vhp", "hvp"])
+def test_the_function_to_differentiate_meets_its_handlers(name):
+    def run(lib):
+        x = lib.tensor([1.0]).as_subclass(doubling(lib, "sin")[0])
+        result = getattr(lib.autograd.functional, name)(lambda x: x.sin().sum(), x)
+        return [each.item() for each in tree_leaves(result)]
+
+    assert run(trepl) == pytest.approx(run(torch))
+
+
+@pytest.mark.parametrize("kind", ["subclass", "mode"])
+def test_a_checkpoint_runs_again_with_the_handlers_that_it_had(kind):
+    subclass, mode = doubling(trepl, "sin")
+    leaf = trepl.tensor([1.0, 2.0], requires_grad=True)
+    with mode() if kind == "mode" else trepl.enable_grad():
+        x = leaf if kind == "mode" else leaf.as_subclass(subclass)
+        trepl.utils.checkpoint.checkpoint(lambda x: x.sin().exp(), x).sum().backward()
+    trepl.testing.assert_close(leaf.grad, (2 * leaf.sin()).exp() * 2 * leaf.cos())
+
+
+@pytest.mark.parametrize("lib", [trepl, torch])
+@pytest.mark.parametrize("source", ["hook", "Function"])
+def test_a_gradient_of_a_subclass_does_not_change_the_formulas(lib, source):
+    subclass, _ = doubling(lib, "mul")
+
+    class Recast(lib.autograd.Function):
+        forward = staticmethod(lambda ctx, input: input.clone())
+        backward = staticmethod(lambda ctx, grad: grad.as_subclass(subclass))
+
+    leaf = lib.tensor(1.0, requires_grad=True)
+    result = leaf.sin()
+    if source == "hook":
+        result.register_hook(lambda grad: grad.as_subclass(subclass))
+    (result if source == "hook" else Recast.apply(result)).backward()
+    assert leaf.grad.item() == pytest.approx(np.cos(1))
+
+
+def test_ctrl_c_waits_while_the_stack_of_modes_changes():
+    waits, x = [], trepl.ones(1)
+
+    def look(frame, event, argument):
+        if frame.f_code.co_name in ("push_mode", "pop_mode"):
+            waits.append(interrupts._must_wait(frame))
+
+    sys.setprofile(look)
+    try:
+        with trepl.overrides.BaseTorchFunctionMode():
+            x.exp()
+    finally:
+        sys.setprofile(None)
+    assert set(waits) == {True}
 
 
 def test_a_mode_sees_calls_that_were_being_replayed_and_only_its_own_threads():

@@ -21,6 +21,7 @@ from trepl.engine.rules.checks import size_mismatch
 from trepl.engine.tensor import Tensor, wrap
 from trepl.engine.tensor.describe import arg_text
 from trepl.engine.tensor.settings import grad_state
+from trepl.engine.tensor.torch_function import is_overriding
 
 Seed = tuple[Edge, Tensor]
 _Addition = tuple[Node, int, Tensor, bool]  # An edge, its gradient, and whether that is exclusive.
@@ -69,9 +70,15 @@ def _nodes_needed_for(targets: Iterable[Edge], seeds: Sequence[Seed]) -> set[Nod
     return needed
 
 
+def _plain(grad: Tensor) -> Tensor:
+    """The user's code may return a subclass, whose handler must not change the formulas."""
+    return grad.as_subclass(Tensor) if is_overriding(type(grad)) else grad
+
+
 @replay.door
 def _match_meta(grad: Tensor, output: TensorMeta) -> Tensor:
     """Undo the broadcasting, promotion and transfer that an input went through."""
+    grad = _plain(grad)
     if grad._view.shape != output.shape:
         grad = grad.sum_to_size(output.shape)
     if grad._view.dtype is not output.dtype or grad._view.storage.backend is not output.backend:
@@ -88,7 +95,7 @@ def _run_hooks(grad: Tensor, node: Node, slot: int) -> Tensor:
         if not isinstance(changed, Tensor) or TensorMeta.of(changed) != TensorMeta.of(grad):
             rule = "a hook must keep the gradient's size, dtype and device"
             raise TensorTypeError(f"{rule}: {arg_text(grad=grad, result=changed)}", "backward")
-        grad = changed
+        grad = _plain(changed)
     return grad
 
 

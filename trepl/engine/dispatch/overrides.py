@@ -12,8 +12,8 @@ from trepl.engine.tensor.torch_function import (
     state,
 )
 
-# Handlers see the calls that these make, in place of their own.
-TRANSPARENT = frozenset({"__iter__", "__str__"})
+# Handlers see the calls that these make, in place of their own. Most call the user's function.
+TRANSPARENT = frozenset({"__iter__", "__str__", "hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"})
 # They take a tensor for its values alone, if at all.
 _FOR_MODES_ONLY = frozenset("""
     arange as_tensor asarray bartlett_window blackman_window empty empty_strided eye full

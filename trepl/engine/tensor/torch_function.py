@@ -8,10 +8,12 @@ The definition runs only when no handler is left, so its inner steps are seen by
 
 from __future__ import annotations
 
+import functools
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from types import EllipsisType, NoneType
-from typing import Any
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from trepl.core import replay
 from trepl.core.devices import device
@@ -21,6 +23,8 @@ from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.engine.tensor.size import Size
 
 Function = Callable[..., Any]
+P = ParamSpec("P")
+R = TypeVar("R")
 
 _MAX_DEPTH = 2  # Of sequences in an argument, as in `x[0, [i, j]]`.
 
@@ -37,6 +41,29 @@ class _State(threading.local):
 
 
 state = _State()
+
+
+class Snapshot(NamedTuple):
+    """A thread's handlers, for code that runs again later. Backward runs without them."""
+
+    subclasses_enabled: bool
+    modes_enabled: bool
+    modes: tuple[Any, ...]
+
+    @staticmethod
+    def take() -> Snapshot:
+        return Snapshot(state.subclasses_enabled, state.modes_enabled, state.modes)
+
+    @contextmanager
+    def restored(self) -> Iterator[None]:
+        outer = Snapshot.take()
+        open_modes.append(None)
+        try:
+            state.subclasses_enabled, state.modes_enabled, state.modes = self
+            yield
+        finally:
+            state.subclasses_enabled, state.modes_enabled, state.modes = outer
+            open_modes.pop()
 
 
 class DisableTorchFunctionSubclass:
@@ -76,6 +103,16 @@ def pop_mode() -> Any:
     mode, state.modes = state.modes[-1], state.modes[:-1]
     open_modes.pop()
     return mode
+
+
+@contextmanager
+def _popped_mode() -> Iterator[Any]:
+    """A context manager, since Ctrl-C waits for those, and must not lose the mode."""
+    mode = pop_mode()
+    try:
+        yield mode
+    finally:
+        push_mode(mode)
 
 
 class _Disabled:
@@ -158,11 +195,8 @@ def handle_torch_function(
     overloaded = overloaded_arguments(relevant_args)
     types = tuple(map(type, overloaded))
     if _is_torch_function_mode_enabled():
-        mode = pop_mode()
-        try:
+        with _popped_mode() as mode:
             result = mode.__torch_function__(public_api, types, args, kwargs)
-        finally:
-            push_mode(mode)
         if result is not NotImplemented:
             return result
     for each in overloaded:
@@ -174,3 +208,16 @@ def handle_torch_function(
     raise NoImplementationError(
         f"no implementation found for '{name}' on types that implement __torch_function__: {asked}"
     )
+
+
+def overridable(function: Callable[P, R]) -> Callable[P, R]:
+    """Offer a function that is no operation as one call, so that no handler sees its steps."""
+
+    @functools.wraps(function)
+    def offered(*args: P.args, **kwargs: P.kwargs) -> R:
+        relevant = *args, *kwargs.values()
+        if has_torch_function(relevant):
+            return handle_torch_function(offered, relevant, *args, **kwargs)  # type: ignore[no-any-return]
+        return function(*args, **kwargs)
+
+    return offered

@@ -33,7 +33,7 @@ from trepl.engine.autograd.undo_log import DictEntry, Entry, StateEntry, UndoLog
 from trepl.engine.dispatch import autocast
 from trepl.engine.observers import unobserved
 from trepl.engine.rules import checks
-from trepl.engine.tensor import Tensor, own_attributes, primitives, wrap
+from trepl.engine.tensor import Tensor, own_attributes, primitives, torch_function, wrap
 from trepl.engine.tensor.backends import is_real
 from trepl.engine.tensor.describe import size_text
 from trepl.engine.tensor.unsupported import module_getattr
@@ -167,6 +167,7 @@ class _Checkpoint:
 
     def __init__(self, function: Callable[..., Any], arguments: Any) -> None:
         self._function, self._casts = function, autocast.state.choices
+        self._handlers = torch_function.Snapshot.take()
         self._start = Node("checkpoint", ())
         self.sequence_nr = self._start.sequence_nr
         self._arguments = _map_arguments(arguments, self._packed, {})
@@ -217,7 +218,8 @@ class _Checkpoint:
         second, kinds = _RecomputeLog(self._first), {each.kind for each in needed}
         with inference_mode(False), autocast.region(self._casts), second.rewound():
             try:
-                _result = self._function(*args, **kwargs)  # It keeps the graph alive.
+                with self._handlers.restored():
+                    _result = self._function(*args, **kwargs)  # It keeps the graph alive.
             except Exception as error:
                 error.add_note("In the second run of a checkpointed function, during backward.")
                 raise

@@ -19,6 +19,7 @@ from trepl.engine.autograd.graph import (
 from trepl.engine.autograd.recording import edge_of, tracked
 from trepl.engine.functions import cat
 from trepl.engine.tensor import Tensor
+from trepl.engine.tensor.torch_function import overridable
 from trepl.torch.nn.functional.linear import linear
 
 State = tuple[Tensor, ...]
@@ -130,11 +131,17 @@ class Weights(NamedTuple):
 
 
 @replay.door
-def run_cell(mode: str, weights: Weights, input_gates: Tensor, state: State) -> State:
+def _step(mode: str, weights: Weights, input_gates: Tensor, state: State) -> State:
     state = _STEPS[mode](input_gates, linear(state[0], weights.weight_hh, weights.bias_hh), state)
     return state if weights.weight_hr is None else (linear(state[0], weights.weight_hr), state[1])
 
 
+@overridable
+def run_cell(mode: str, weights: Weights, input: Tensor, state: State) -> State:
+    return _step(mode, weights, linear(input, weights.weight_ih, weights.bias_ih), state)
+
+
+@overridable
 def run_layer(
     mode: str, weights: Weights, rows: Tensor, batch_sizes: list[int], state: State, reverse: bool
 ) -> tuple[Tensor, State]:
@@ -144,9 +151,9 @@ def run_layer(
     for input_gates in reversed(steps) if reverse else steps:
         active = len(input_gates)
         if active == batch_sizes[0]:
-            state = new_state = run_cell(mode, weights, input_gates, state)
+            state = new_state = _step(mode, weights, input_gates, state)
         else:
-            new_state = run_cell(mode, weights, input_gates, tuple(each[:active] for each in state))
+            new_state = _step(mode, weights, input_gates, tuple(each[:active] for each in state))
             state = tuple(
                 cat([new, old[active:]]) for new, old in zip(new_state, state, strict=True)
             )

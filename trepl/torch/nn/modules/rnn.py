@@ -304,8 +304,7 @@ class RNNCellBase(Module):
             _check_input(input, (1, 2), self.input_size)
             size = (*input.shape[:-1], self.hidden_size)
             state = _check_or_zero_state(input, hx, [size] * (2 if mode == "LSTM" else 1))
-            input_gates = F.linear(input, weights.weight_ih, weights.bias_ih)
-            return run_cell(mode, weights, input_gates, state)
+            return run_cell(mode, weights, input, state)
 
     def extra_repr(self) -> str:
         changed = non_default_attrs(self, bias=True)
