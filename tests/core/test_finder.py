@@ -145,10 +145,10 @@ def test_importing_a_module_does_not_hide_the_function_of_its_name(name):
 
 def test_a_module_can_be_reloaded():
     module = trepl.compiler
-    before = module.reset
+    before = module.compile
     assert importlib.reload(module) is module
-    assert module.reset is not before
-    assert module.reset.__module__ == "trepl.compiler"
+    assert module.compile is not before
+    assert module.compile.__module__ == "trepl.compiler"
 
 
 def test_no_moved_name_hides_a_module_that_exists():

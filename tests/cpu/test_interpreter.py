@@ -42,7 +42,7 @@ from trepl.cpu.compiled.interpreter import Interpreted
 F32, F64, I64 = dtypes.float32, dtypes.float64, dtypes.int64
 COMPUTE = [each for each in dtypes.ALL if each not in dtypes.HALF_TYPES]
 FORMULAS = all_formulas.formulas()
-ONLY_INTEGERS = r"~|\w [&|^] \w|shift_|greatest_divisor|scrambled"
+ONLY_INTEGERS = r"~|>>|\w [&|^] \w|shift_|greatest_divisor|scrambled"
 ONLY_FLOATS = r"(?<!\w)(?!absolute|truncated_|floored_|power|shift_|greatest|scr)\w+\(|/|FLOAT|\d\."
 BLEND = Formula("blend", lambda a, b, c: a * b - c * (b + b), "a * b - c * (b + b)")
 needs_compiler = pytest.mark.skipif(not find_compiler("c"), reason="there is no C compiler")

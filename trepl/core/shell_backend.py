@@ -39,7 +39,7 @@ _EXACT = ("where", "masked_fill", "abs")
 _AND = Formula("and", np.bitwise_and, "a & b")
 _XOR = Formula("xor", np.bitwise_xor, "a ^ b")
 # From uint64 to a float. Halving keeps the last bit, so that the float is rounded only once.
-_HALVE_IF_HUGE = formula_of("halve", lambda a: np.where(a < 0, a >> 1 & 2**63 - 1 | a & 1, a))
+_HALVE_IF_HUGE = formula_of("halve", lambda a, b: np.where(a < 0, a >> 1 & b | a & 1, a))
 _DOUBLE_IF_HUGE = formula_of("double", lambda a, b: np.where(a < 0, b + b, b))
 
 
@@ -236,7 +236,7 @@ class ShellBackend:
         elif old in FLOAT8_TYPES or new in FLOAT8_TYPES:
             self._cast(out, self._converted(source, float32))
         elif old is uint64 and new.is_floating_point:
-            halved = self._mapped(_HALVE_IF_HUGE, int64, _bits(source))
+            halved = self._mapped(_HALVE_IF_HUGE, int64, _bits(source), 2**63 - 1)
             run(_DOUBLE_IF_HUGE, arithmetic_type(new), out, (_bits(source), halved))
         elif old in (dtypes.uint16, dtypes.uint32):
             run(_AND, int64, _native(out), (_bits(source), dtypes.integer_range(old)[1]))
