@@ -48,7 +48,7 @@ class Miniature:
             shutil.copytree(CHECKOUT / folder, root / folder, ignore=ignored)
         for name in ("pyproject.toml", "README.md", "pytest_trepl.py", "trepl.pth"):
             shutil.copy(CHECKOUT / name, root)
-        for name, text in {"trepl/__init__.py": "", **C_FILES}.items():
+        for name, text in {"trepl/__init__.py": "", "trepl/cpu/__init__.py": "", **C_FILES}.items():
             (root / name).write_text(text)
 
     def python(self, *arguments, **settings):
