@@ -18,6 +18,8 @@ VARIABLES = {
     "PYTHONPATH": str(CHECKOUT),
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "USE_HUB_KERNELS": "0",  # On a GPU, transformers would download compiled kernels.
+    "TREPL_EMULATOR_DEVICES": "1",  # Trainers use all that they find.
 }
 
 

@@ -73,7 +73,8 @@ def test_a_tensor_is_printed_without_the_slow_imports(tmp_path):
     script = "torch.ones(1)\nimport sys\nprint(*sys.modules)"
     loaded = set(parse(run_trepl(tmp_path, stdin=script).stdout)[-1].output[0].split())
     assert "trepl.engine.tensor" in loaded
-    assert not loaded & {"trepl.nn", "trepl.gpu", "IPython", "ipykernel", "prompt_toolkit", "torch"}
+    assert not loaded & {"trepl.nn", "trepl.gpu", "IPython", "ipykernel", "prompt_toolkit"}
+    assert "torch._C" not in loaded  # `torch` is trepl itself, and PyTorch would load this.
 
 
 def test_all_output_is_escaped_in_order_and_replays(tmp_path):

@@ -306,6 +306,6 @@ def full_bert():
 
 
 def full_pipelines():
-    fill = transformers.pipeline("fill-mask", "distilbert/distilbert-base-uncased")
-    write = transformers.pipeline("text-generation", "distilbert/distilgpt2")
+    fill = transformers.pipeline("fill-mask", "distilbert/distilbert-base-uncased", device="cpu")
+    write = transformers.pipeline("text-generation", "distilbert/distilgpt2", device="cpu")
     return fill("Paris is the [MASK] of France."), write("Once upon a time", max_new_tokens=8)

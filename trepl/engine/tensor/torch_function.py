@@ -154,6 +154,7 @@ def is_overriding(cls: type) -> bool:
 
 
 def _collect(values: Iterable[Any], depth: int, found: list[Any]) -> list[Any]:
+    searched: set[int] = set()  # Repeated rows may stand for more items than memory holds.
     for value in values:
         cls = type(value)
         if cls in inert_types:
@@ -164,7 +165,10 @@ def _collect(values: Iterable[Any], depth: int, found: list[Any]) -> list[Any]:
                 bases = (at for at, each in enumerate(types) if issubclass(cls, each))
                 found.insert(next(bases, len(found)), value)
         elif depth and issubclass(cls, list | tuple) and not _holds_numbers(value):
-            _collect(value, depth - 1, found)
+            key = id(value)
+            if key not in searched:
+                searched.add(key)
+                _collect(value, depth - 1, found)
     return found
 
 
