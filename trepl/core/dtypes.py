@@ -84,7 +84,7 @@ float8_e8m0fnu = dtype("float8_e8m0fnu", "Float8_e8m0fnu", Kind.FLOAT, 1)
 
 # All that the back ends compute with. Each has a class, such as `FloatTensor`.
 ALL = (bool, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64)
-HALF_TYPES = (float16, bfloat16)
+HALF_TYPES = frozenset({float16, bfloat16})  # In a tuple, `in` would call `__eq__`.
 WIDE_UNSIGNED = (uint16, uint32, uint64)
 FLOAT8_TYPES = (float8_e4m3fn, float8_e4m3fnuz, float8_e5m2, float8_e5m2fnuz, float8_e8m0fnu)
 ML_DTYPES = frozenset({bfloat16, *FLOAT8_TYPES})  # NumPy has these only through ml_dtypes.

@@ -94,9 +94,11 @@ def make_operation(
 
     @functools.wraps(definition, updated=())
     def operation(*args: Any, **kwargs: Any) -> Any:
-        may_divert: object = kwargs or open_modes
-        for each in args:  # Quicker than a call.
-            if type(each) not in inert_types:
+        may_divert: object = open_modes
+        for each in (*args, *kwargs.values()) if kwargs else args:  # Quicker than a call.
+            if type(each) not in inert_types and not (
+                type(each) in (list, tuple) and inert_types.issuperset(map(type, each))
+            ):
                 may_divert = True
         if may_divert and is_offered and has_torch_function((*args, *kwargs.values())):
             public = getattr(getattr(Tensor, name), accessor) if accessor else form
