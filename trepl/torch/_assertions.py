@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 
 _Message = Callable[[], object] | None
@@ -32,7 +33,7 @@ def _check_value(cond: object, message: _Message = None) -> None:
 def _check_tensor_all_with(
     error_type: type[Exception], cond: Tensor, message: _Message = None
 ) -> None:
-    _check_with(error_type, cond.is_meta or cond.all(), message)
+    _check_with(error_type, checks.all_true(cond), message)
 
 
 def _check_tensor_all(cond: Tensor, message: _Message = None) -> None:
