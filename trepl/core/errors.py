@@ -89,3 +89,8 @@ class errors_from:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, TensorError):
             error._set_operation(self._operation)
+
+
+def refusal_text(path: str, reason: str) -> str:
+    """The message for a part of PyTorch that trepl refuses."""
+    return f"{path}: {reason}; `trepl --pytorch` runs a program on PyTorch"

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from trepl.core.stand_ins.refusing import refusal_text
+from trepl.core.errors import refusal_text
 
 __dir__ = list
 

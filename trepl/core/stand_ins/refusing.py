@@ -4,11 +4,9 @@ from abc import ABCMeta
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
+from trepl.core.errors import refusal_text
+
 _EXCEPTIONS = {"Error": Exception, "Exception": Exception, "Warning": Warning}
-
-
-def refusal_text(path: str, reason: str) -> str:
-    return f"{path}: {reason}; `trepl --pytorch` runs a program on PyTorch"
 
 
 class Refusing(ABCMeta):
