@@ -7,7 +7,7 @@ import threading
 
 from trepl.core import replay
 from trepl.core.errors import DeviceError, TensorTypeError
-from trepl.core.process.real_pytorch import refuse_pytorchs
+from trepl.core.process.real_pytorch import refuse_pytorch_objects
 
 # PyTorch's, which programs name in order to compare. No tensor can be put there.
 _OTHER_TYPES = "hip|hpu|ipu|lazy|mps|mtia|privateuseone|vulkan|xla|xpu"
@@ -27,7 +27,7 @@ class device:
 
     def __init__(self, type: str | int | device, index: int | None = None) -> None:
         if isinstance(type, bool) or not isinstance(type, str | int | device):
-            refuse_pytorchs(device=type)
+            refuse_pytorch_objects(device=type)
             raise TensorTypeError(f"expected a device, its name or its number: {type!r}", "device")
         name = f"cuda:{type}" if isinstance(type, int) else str(type)
         if index is not None:
@@ -41,7 +41,7 @@ class device:
     def __eq__(self, other: object) -> bool:
         if isinstance(other, device):
             return (self.type, self.index) == (other.type, other.index)
-        refuse_pytorchs(other=other)
+        refuse_pytorch_objects(other=other)
         return False
 
     def __hash__(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from trepl.core.errors import TensorTypeError
 from trepl.core.process.interrupts import uninterrupted
-from trepl.core.process.real_pytorch import refuse_pytorchs
+from trepl.core.process.real_pytorch import refuse_pytorch_objects
 
 
 class Kind(IntEnum):
@@ -49,7 +49,7 @@ class dtype:
     def __eq__(self, other: object) -> builtins.bool:
         if type(other) is dtype:
             return self is other
-        refuse_pytorchs(other=other)  # It prints as ours does, so False would mislead.
+        refuse_pytorch_objects(other=other)  # It prints as ours does, so False would mislead.
         return NotImplemented
 
     __hash__ = object.__hash__

@@ -39,7 +39,7 @@ def is_pytorch_tensor(value: object) -> bool:
     return bool(torch := loaded_pytorch()) and issubclass(type(value), torch.Tensor)
 
 
-def describe_pytorchs(value: Any) -> str | None:
+def describe_pytorch_object(value: Any) -> str | None:
     """What it is and the cure, for an error message. None unless it is one of PyTorch's objects."""
     torch, kind = loaded_pytorch(), type(value)
     if not torch or not issubclass(kind, _classes(torch)):
@@ -51,13 +51,13 @@ def describe_pytorchs(value: Any) -> str | None:
     return f"PyTorch's {what} (use trepl's; under the `trepl` command, libraries do too)"
 
 
-def refuse_pytorchs(**named: object) -> None:
+def refuse_pytorch_objects(**named: object) -> None:
     for name, value in named.items() if loaded_pytorch() else ():
-        if description := describe_pytorchs(value):
+        if description := describe_pytorch_object(value):
             raise TensorTypeError(f"trepl and PyTorch do not mix: {name} is {description}")
 
 
-def find_pytorchs(value: Any) -> object:
+def find_pytorch_object(value: Any) -> object:
     """The value if it is PyTorch's; of a list or tuple, the first item that is; else None."""
     classes = _classes(loaded_pytorch())
     for each in value if type(value) in (list, tuple) else (value,):

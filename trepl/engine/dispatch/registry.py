@@ -7,7 +7,11 @@ from enum import Enum, auto
 from typing import Any, ParamSpec, Protocol, TypeVar
 
 from trepl.core.errors import errors_from
-from trepl.core.process.real_pytorch import find_pytorchs, loaded_pytorch, refuse_pytorchs
+from trepl.core.process.real_pytorch import (
+    find_pytorch_object,
+    loaded_pytorch,
+    refuse_pytorch_objects,
+)
 from trepl.core.replay import door, recorders, refuse
 from trepl.engine.dispatch import arguments, autocast, outputs, overrides
 from trepl.engine.dispatch.arguments import KEYWORD_ALIASES
@@ -32,7 +36,8 @@ _IN_PLACE_FUNCTIONS = """
     sin sinc sinh sqrt square tan tanh trunc xlogy
 """.split()  # noqa: SIM905
 
-_TAKING_PYTORCHS = ("as_tensor", "asarray", "from_dlpack", "is_tensor", "new_tensor", "tensor")
+# These take real PyTorch's tensors, which all others refuse.
+_TAKING_FOREIGN = ("as_tensor", "asarray", "from_dlpack", "is_tensor", "new_tensor", "tensor")
 
 
 class Replay(Enum):
@@ -107,9 +112,9 @@ def make_operation(
             refuse(f"it calls {name}")
         if kwargs and not kwargs.keys().isdisjoint(KEYWORD_ALIASES):
             kwargs = arguments.resolve_aliases(definition, kwargs)
-        if may_divert and loaded_pytorch() and name not in _TAKING_PYTORCHS:
+        if may_divert and loaded_pytorch() and name not in _TAKING_FOREIGN:
             # A definition that only calls a tensor's methods would compute in real PyTorch.
-            _refuse_pytorchs(name, definition, args, kwargs)
+            _refuse_pytorch_arguments(name, definition, args, kwargs)
         try:
             if scalars and (kwargs or len(args) > first_scalar):
                 arguments.check_scalars(scalars, args, kwargs)
@@ -134,17 +139,19 @@ def make_operation(
     return form
 
 
-def _refuse_pytorchs(
+def _refuse_pytorch_arguments(
     name: str, definition: Function, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> None:
     for key, value in (*enumerate(args), *kwargs.items()):
-        if (found := find_pytorchs(value)) is not None:
+        if (found := find_pytorch_object(value)) is not None:
             if isinstance(key, int):
                 parameters = inspect.signature(definition).parameters.values()
                 names = [each.name for each in parameters if each.kind <= each.VAR_POSITIONAL]
                 key = names[min(key, len(names) - 1)] if names else "the argument"
             with errors_from(name):
-                refuse_pytorchs(**{str(key) if found is value else f"an item of {key}": found})
+                refuse_pytorch_objects(
+                    **{str(key) if found is value else f"an item of {key}": found}
+                )
 
 
 class _ExtendedSignature:

@@ -4,7 +4,7 @@ import reprlib
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
-from trepl.core.process.real_pytorch import describe_pytorchs, is_pytorch_tensor
+from trepl.core.process.real_pytorch import describe_pytorch_object, is_pytorch_tensor
 from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
@@ -38,7 +38,7 @@ def describe(value: object) -> str:
     if not isinstance(value, Tensor):
         if value is None or isinstance(value, int | float | dtype):
             return _brief(value)
-        if description := describe_pytorchs(value):
+        if description := describe_pytorch_object(value):
             return description
         kind = type(value).__name__
         if hasattr(type(value), "named_parameters"):  # A module's repr may be pages long.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.core.process.real_pytorch import refuse_pytorchs
+from trepl.core.process.real_pytorch import refuse_pytorch_objects
 from trepl.engine.autograd.grad_mode import no_grad
 from trepl.engine.functions import broadcast_tensors, get_default_dtype, tensor
 from trepl.engine.rules import checks
@@ -124,7 +124,7 @@ class Distribution:
         with errors_from(type(self).__name__):
             for name, each in given.items():
                 if not isinstance(each, Tensor):
-                    refuse_pytorchs(**{name: each})
+                    refuse_pytorch_objects(**{name: each})
                     given[name] = tensor(each, dtype=dtype, device=device)
             checks.common_shape(**given)
         return broadcast_tensors(*given.values())

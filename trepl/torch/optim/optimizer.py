@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorchs
+from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorch_objects
 from trepl.engine.autograd.hooks import RemovableHandle
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
@@ -238,7 +238,7 @@ def _cast_state(value: Any, param: Tensor | None, key: object = None) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_cast_state(each, param) for each in value)
     if not isinstance(value, Tensor):
-        refuse_pytorchs(**{str(key or "state"): value})
+        refuse_pytorch_objects(**{str(key or "state"): value})
         return copy.deepcopy(value)
     if param is None:
         return value.detach().clone()

@@ -13,7 +13,7 @@ import numpy as np
 from trepl.core import dtypes
 from trepl.core.codegen.formula import SUM
 from trepl.core.errors import SizeError, TensorIndexError, TensorTypeError, TensorValueError
-from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorchs
+from trepl.core.process.real_pytorch import is_pytorch_tensor, refuse_pytorch_objects
 from trepl.core.strides import ceil_div
 from trepl.core.view import View, read_element
 from trepl.engine.autograd.recording import tracked
@@ -69,7 +69,7 @@ def _normalize_item(item: Any) -> _Item:
         if not item.numel() and item.is_floating_point():
             item = item.long()
     if not isinstance(item, Tensor):
-        refuse_pytorchs(index=item)  # Its `__index__` would take [3] for 3.
+        refuse_pytorch_objects(index=item)  # Its `__index__` would take [3] for 3.
         if hasattr(item, "__index__"):
             return operator.index(item)
         rule = "only integers, slices, ..., None, lists and tensors are valid indices"

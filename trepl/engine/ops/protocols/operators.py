@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core.errors import TensorError, errors_from
-from trepl.core.process.real_pytorch import refuse_pytorchs
+from trepl.core.process.real_pytorch import refuse_pytorch_objects
 from trepl.engine.dispatch.registry import (
     FUNCTIONS,
     Function,
@@ -67,7 +67,7 @@ def _define_operator(
             return form(input, promotion.number(other, "other"))  # type: ignore[no-any-return]
         if not isinstance(other, _OPERANDS):
             with errors_from(name):  # Or `==` would fall back on identity, and say False.
-                refuse_pytorchs(other=other)
+                refuse_pytorch_objects(other=other)
             return NotImplemented
         try:
             if active_observers:

@@ -14,7 +14,7 @@ from weakref import ref
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorError, TensorTypeError, errors_from
-from trepl.core.process.real_pytorch import loaded_pytorch, refuse_pytorchs
+from trepl.core.process.real_pytorch import loaded_pytorch, refuse_pytorch_objects
 from trepl.engine.autograd import undo_log
 from trepl.engine.autograd.grad_mode import is_grad_enabled, no_grad
 from trepl.engine.autograd.graph import context
@@ -204,7 +204,7 @@ class Module:
         if registry is None:
             if loaded_pytorch():  # `parameters()`, `eval()` and `state_dict()` would pass it over.
                 with errors_from(type(self).__name__):
-                    refuse_pytorchs(**{name: value})
+                    refuse_pytorch_objects(**{name: value})
             super().__setattr__(name, value)
             return
         _check_member(self, current if current == "_parameters" else registry, name, value)

@@ -9,7 +9,7 @@ import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.errors import TensorTypeError, errors_from
-from trepl.core.process.real_pytorch import refuse_pytorchs
+from trepl.core.process.real_pytorch import refuse_pytorch_objects
 from trepl.core.pytree import tree_children, with_children
 from trepl.engine.functions import as_tensor, stack, tensor
 from trepl.engine.rules import checks
@@ -32,7 +32,7 @@ def default_convert(data: Any) -> Any:
     if _is_numeric_array(data):
         return as_tensor(data)
     items = tree_children(data)
-    refuse_pytorchs(sample=data)
+    refuse_pytorch_objects(sample=data)
     return data if items is None else _like(data, list(map(default_convert, items)))
 
 
@@ -69,7 +69,7 @@ def _collate(batch: Sequence[Any], path: str) -> Any:
 
 
 def _converted(sample: object) -> Tensor:
-    refuse_pytorchs(sample=sample)
+    refuse_pytorch_objects(sample=sample)
     return as_tensor(sample)
 
 
