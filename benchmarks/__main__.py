@@ -197,10 +197,17 @@ def imports(workloads: list[Workload], options: argparse.Namespace) -> Iterator[
     return _summarised("launch and import", ((name, timed(STATEMENTS[name])) for name in chosen))
 
 
-TABLES = {
-    each.__name__: each
-    for each in (speed, operations, everyday, shapes, memory, cold, first_step, launch, imports)
-}
+def lua(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.lua import time_steps
+
+    yield "small training step", "Lua", "Python", "ratio", "Python over itself"
+    for name, timing in time_steps(options.only, options.rounds):
+        times = (_duration(timing.seconds(each)) for each in ("Lua", "Python"))
+        yield name, *times, *(f"{timing.ratio(each, 'Python'):.2f}" for each in ("Lua", "control"))
+
+
+_TABLES = speed, operations, everyday, shapes, memory, cold, first_step, launch, imports, lua
+TABLES = {each.__name__: each for each in _TABLES}
 _ON_A_GPU = ("speed", "memory", "cold")
 
 
