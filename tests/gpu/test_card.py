@@ -28,7 +28,7 @@ from trepl.core.codegen.formula import SUM
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.engine.tensor.backends import synchronize_all
-from trepl.gpu import card, cublas
+from trepl.gpu import card, cublas, nvrtc
 from trepl.gpu.card import compilers
 
 CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 1, 2, 999
@@ -130,7 +130,7 @@ def test_auto_falls_back_where_the_driver_finds_no_card(*_):
 
 @on_doubles(architecture=75)
 def test_nvcc_serves_without_nvrtc(*_):
-    sys.modules["cuda.bindings"] = None
+    nvrtc.installed = list
     gpu = gpus.open_backend(0)
     assert isinstance(gpu.driver._compiler, compilers.Nvcc)
     check_addition(gpu)
@@ -388,7 +388,7 @@ def test_bfloat16_avoids_cublas_on_a_card_without_it(libcuda, _):
     " (pip install nvidia-cublas)\n"
 )
 def test_says_once_that_cublas_is_missing(*_):
-    cublas._places = lambda major: ["libnothing.so"]
+    sys.modules["trepl.gpu.card.driver"].find_library = lambda major: None
     gpu, square = gpus.open_backend(0), small_integers((1, 3, 3))
     check_matmul(gpu, square, square)
     check_matmul(gpu, square, square)

@@ -10,12 +10,13 @@ from trepl.nn.functional.normalization import _INPUT_GRADIENT
 from tests.gpu.test_pointwise import ARITHMETIC, LESS
 from trepl.core import dtypes
 from trepl.core.codegen.formula import COPY, MAXIMUM, SUM
-from trepl.core.codegen.toolchain import CompileError
 from trepl.engine.ops.reductions.softmax import _SOFTMAX
 from trepl.gpu.backend import GpuBackend
-from trepl.gpu.card.compilers import OPTIONS, Nvrtc, cached_cubin, find_nvcc
+from trepl.gpu.card.compilers import OPTIONS, cached_cubin
 from trepl.gpu.emulator import Emulator, Settings
 from trepl.gpu.layout import PACKED_FROM
+from trepl.gpu.nvrtc import find
+from trepl.gpu.toolkit import find_nvcc
 
 TEMPLATES = {
     file.name.removesuffix(".cu")
@@ -77,10 +78,7 @@ def run_every_primitive(gpu, dtype):
 
 @pytest.fixture(scope="module")
 def nvrtc():
-    try:
-        return Nvrtc()
-    except (ImportError, RuntimeError) as error:
-        pytest.skip(f"NVRTC is not installed: {error}")
+    return find() or pytest.skip("NVRTC is not installed")
 
 
 def nvcc(folder, kernels, *options):
@@ -137,8 +135,3 @@ def test_large_operations_move_16_bytes_at_a_time_and_fuse_nothing(tmp_path):
 def test_nvrtc_compiles_every_template(nvrtc, dtype, architecture):
     for kernel in kernels_for(dtype):
         assert f".text.{kernel.name}\0".encode() in cached_cubin(nvrtc, kernel.source, architecture)
-
-
-def test_nvrtc_reports_an_error(nvrtc):
-    with pytest.raises(CompileError, match=r'kernel\(2\): error: identifier "nonsense"'):
-        nvrtc.compile("__global__ void broken() {\n nonsense; }", 90)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ctypes
-import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from ctypes import byref, c_double, c_float, c_int, c_longlong, c_void_p
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.core.strides import Shape
+from trepl.gpu import toolkit
 
 CUBLAS_STATUS_ALLOC_FAILED = 3
 CUBLAS_OP_N, CUBLAS_OP_T = 0, 1
@@ -125,18 +123,10 @@ class Cublas:
 def find_library(driver_major: int) -> ctypes.CDLL | None:
     """The newest cuBLAS that the driver can run."""
     for major in range(driver_major, _OLDEST_VERSION - 1, -1):
-        for place in _places(major):
+        name = f"libcublas.so.{major}"
+        for place in (name, *toolkit.libraries(name)):  # One that is loaded already comes first.
             try:
                 return ctypes.CDLL(str(place))
             except OSError:
                 continue
     return None
-
-
-def _places(major: int) -> Iterator[str | Path]:
-    """The loader's own search, then NVIDIA's wheels, then the toolkit."""
-    name = f"libcublas.so.{major}"
-    yield name
-    for folder in sys.path:
-        yield from Path(folder).glob(f"nvidia/*/lib/{name}")
-    yield Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda", "lib64", name)

@@ -20,8 +20,7 @@ from trepl.cpu.compiled.compiler import working_flags
 from trepl.cpu.compiled.instruction_sets import runnable_here
 from trepl.cpu.threads import thread_count
 from trepl.display.colour import cyan, green, red, wants_colour
-from trepl.gpu import card, cublas
-from trepl.gpu.card import compilers
+from trepl.gpu import card, cublas, nvrtc, toolkit
 from trepl.gpu.emulator.compiler import compile_runtime
 from trepl.native import sources
 from trepl.torch import version
@@ -156,11 +155,8 @@ def _package(distribution: str, extra: str, use: str) -> _Result:
 
 
 def _cuda_compiler() -> _Result:
-    try:
-        found = [compilers.Nvrtc().identity]
-    except (ImportError, RuntimeError):
-        found = []
-    if nvcc := compilers.find_nvcc():
+    found = [str(each) for each in nvrtc.installed()]
+    if nvcc := toolkit.find_nvcc():
         found.append(nvcc)
     if found:
         return _Result(_OK, ", ".join(found))

@@ -2,66 +2,23 @@
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TypeAlias
 
 from trepl.core.codegen.cache import cached_file
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
+from trepl.gpu import nvrtc
+from trepl.gpu.nvrtc import Nvrtc
+from trepl.gpu.toolkit import find_nvcc
 
 # Nothing is fused that the source does not fuse, so arithmetic equals the CPU's bit for bit.
 OPTIONS = ("--std=c++17", "--fmad=false")
 
 
-class CudaCompiler(Protocol):
-    identity: str
-    major: int
-    architectures: list[int]
-
-    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
-        """A cubin for, say, architecture 90. Raises CompileError."""
-
-
-class Nvrtc:
-    def __init__(self) -> None:
-        """Raises ImportError without the bindings, and RuntimeError without the library."""
-        from cuda.bindings import nvrtc
-
-        self._nvrtc: Any = nvrtc
-        self.major, minor = self._call("nvrtcVersion")
-        (self.architectures,) = self._call("nvrtcGetSupportedArchs")
-        self.identity = f"NVRTC {self.major}.{minor}"
-        # Newer versions keep a second cache, in the driver.
-        self._options = ("--no-cache",) if (self.major, minor) >= (12, 9) else ()
-
-    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
-        target = f"--gpu-architecture=sm_{architecture}"
-        flags = [each.encode() for each in (*options, *self._options, target)]
-        (program,) = self._call("nvrtcCreateProgram", source.encode(), b"kernel", 0, [], [])
-        try:
-            (status,) = self._nvrtc.nvrtcCompileProgram(program, len(flags), flags)
-            if status:
-                log = self._fetch("ProgramLog", program)
-                raise CompileError(log.rstrip(b"\0").decode(errors="replace"))
-            return self._fetch("CUBIN", program)
-        finally:
-            self._nvrtc.nvrtcDestroyProgram(program)
-
-    def _fetch(self, what: str, program: object) -> bytes:
-        (size,) = self._call(f"nvrtcGet{what}Size", program)
-        content = bytearray(size)
-        self._call(f"nvrtcGet{what}", program, content)
-        return bytes(content)
-
-    def _call(self, name: str, *arguments: object) -> list[Any]:
-        status, *results = getattr(self._nvrtc, name)(*arguments)
-        if status:
-            raise DeviceError(f"{name} failed: {status.name}")
-        return list(results)
+CudaCompiler: TypeAlias = "Nvrtc | Nvcc"
 
 
 class Nvcc:
@@ -95,14 +52,8 @@ class Nvcc:
         return cubin
 
 
-def find_nvcc() -> str | None:
-    toolkit = Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda")
-    return shutil.which("nvcc") or shutil.which("nvcc", path=toolkit / "bin")
-
-
 def _installed() -> Iterator[CudaCompiler]:
-    with suppress(ImportError, RuntimeError):
-        yield Nvrtc()
+    yield from nvrtc.installed()
     if program := find_nvcc():
         yield Nvcc(program)
 
@@ -131,6 +82,10 @@ def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
 def cached_cubin(
     compiler: CudaCompiler, source: str, architecture: int, options: Sequence[str] = OPTIONS
 ) -> bytes:
+    """Machine code for, say, architecture 90. Raises CompileError."""
+    if isinstance(compiler, Nvrtc):
+        return compiler.compile(source, f"sm_{architecture}", options).cubin
+
     def build(target: Path) -> None:
         target.write_bytes(compiler.compile(source, architecture, options))
 

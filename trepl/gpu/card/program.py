@@ -15,10 +15,11 @@ import pycuda.driver as cuda
 
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, errors_from
-from trepl.gpu.card.compilers import CudaCompiler, Nvrtc, cached_cubin
+from trepl.gpu.card.compilers import CudaCompiler, cached_cubin
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver
 from trepl.gpu.elf import Elf
+from trepl.gpu.nvrtc import Nvrtc
 from trepl.gpu.programs.probes import RECORD, Unit
 from trepl.gpu.programs.program import Call, Effects
 from trepl.gpu.programs.source import code_of
@@ -33,19 +34,12 @@ def compile_program(compilers: Iterable[CudaCompiler], unit: Unit, architecture:
     text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
     log = "the CUDA compiler is no longer there"
     for compiler in compilers:
-        options = (*_OPTIONS, *_include_options()) if isinstance(compiler, Nvrtc) else _NVCC_OPTIONS
+        options = _OPTIONS if isinstance(compiler, Nvrtc) else _NVCC_OPTIONS
         try:
             return cached_cubin(compiler, text, architecture, options)
         except CompileError as error:
             log = str(error)
     raise unit.source.compile_error(log)
-
-
-def _include_options() -> list[str]:
-    from cuda.pathfinder import find_nvidia_header_directory  # It comes with NVRTC's bindings.
-
-    folder = find_nvidia_header_directory("cudart")
-    return [f"--include-path={folder}"] if folder else []
 
 
 class CardProgram:

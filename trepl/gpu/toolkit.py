@@ -1,0 +1,27 @@
+"""Where the parts of CUDA are: in NVIDIA's wheels, in a conda environment, or in a toolkit."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def wheel_folders() -> list[Path]:
+    """CUDA 13's wheels share nvidia/cu13. CUDA 12's have one each, such as nvidia/cublas."""
+    return [folder for entry in sys.path for folder in sorted(Path(entry).glob("nvidia/*/"))]
+
+
+def toolkit_folder() -> Path:
+    return Path(os.environ.get("CUDA_HOME") or "/usr/local/cuda")
+
+
+def libraries(pattern: str) -> Iterator[Path]:
+    """The shared libraries of that name. Wheels come first, since trepl installs those."""
+    folders = [folder / "lib" for folder in wheel_folders()]
+    for folder in (*folders, Path(sys.prefix, "lib"), toolkit_folder() / "lib64"):
+        yield from sorted(folder.absolute().glob(pattern))
+
+
+def find_nvcc() -> str | None:
+    return shutil.which("nvcc") or shutil.which("nvcc", path=toolkit_folder() / "bin")
