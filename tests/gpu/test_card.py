@@ -28,7 +28,7 @@ from trepl.core.codegen.formula import SUM
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, OutOfMemoryError
 from trepl.engine.tensor.backends import synchronize_all
-from trepl.gpu import card, cublas, nvrtc
+from trepl.gpu import card, nvrtc
 from trepl.gpu.card import compilers
 
 CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 1, 2, 999
