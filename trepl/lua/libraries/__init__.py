@@ -1,0 +1,1 @@
+"""The Python halves of Torch7's packages beyond `torch` and `nn`. Each loads at its `require`."""
