@@ -110,10 +110,6 @@ def _run(name, home):
 def _refresh(name):
     with tempfile.TemporaryDirectory() as home:
         notebook = _run(name, Path(home))
-    for cell in notebook.cells:  # A warning names the file that ipykernel made up for its cell.
-        for output in cell.get("outputs", []):
-            if output.output_type == "stream":
-                output.text = re.sub(r"\S*/ipykernel_\d+/\d+\.py", "<cell>", output.text)
     notebook.metadata.kernelspec = {"name": "trepl", "display_name": "trepl", "language": "python"}
     # A reader's tracebacks would name their own folders, not those of whoever saved the outputs.
     text = nbformat.writes(notebook).replace(f"{FOLDER.parent}/", "").replace(f"{home}/", "")

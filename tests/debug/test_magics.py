@@ -19,16 +19,33 @@ queue, runs = [], []
 def finish():
     while queue: time.sleep(queue.pop())
 backend_for("cuda").synchronize = finish  # A device that takes its time over what is queued."""
+NUMBERED = {
+    "%%time\nx\n1 / 0": r'File "(<input \d+>|In\[\d+\])", line 3, in <module>\n    1 / 0\n',
+    "%%time x\n1 / 0": r"line 2, in <module>\n    1 / 0\n",
+    "%%profile\n\n1 / 0": r"line 3, in <module>\n    1 / 0\n",
+    "%%timeit\nx\n1 / 0": r"line 3, in <module>\n    1 / 0\n",
+    "%%lua\nlocal y\nerror('no')": r"input \d+:3: no\n",
+}
+MASKED_SOFTMAX = "x.masked_fill(torch.eye(2, 3) > 0, -torch.inf).softmax(1).sum().item()"
+MASKED = "x.masked_fill(x > 0, -torch.inf)"
+WARNING = "%%time\nx\nnn.Softmax()(x);"
+NUMPY_WARNING = "x.numpy()[:0].mean();"
+THROUGH_A_LIBRARY = """\
+import copy; model.register_forward_pre_hook(lambda *_: copy.deepcopy(i for i in ())); model(x)"""
 STATEMENTS = [
     SETUP,
     "%debug",
     "model(x)",
+    "%tb",
     "x @ w",
+    *NUMBERED,
+    WARNING,
+    NUMPY_WARNING,
     "%nan on",
     "%nan",
     "(x - 2).log()",
-    "x.masked_fill(torch.eye(2, 3) > 0, -torch.inf).softmax(1).sum().item()",
-    "x.masked_fill(x > 0, -torch.inf)",
+    MASKED_SOFTMAX,
+    MASKED,
     "loss = 2 * leaf.sqrt().sum()",
     "loss.backward()",
     "%nan off",
@@ -54,6 +71,7 @@ STATEMENTS = [
     "row, pair, gpu = w[1], [x, w.numpy()], x.cuda(); model[0](x).sum().backward(); del y, loss",
     "power = (leaf * 2).exp().sum()",
     "%who",
+    THROUGH_A_LIBRARY,
 ]
 
 
@@ -74,6 +92,30 @@ def test_a_traceback_names_the_layer_above_the_error(shown):
     assert "    model(x)\n    " in shown["model(x)"] and "^^^\n" in shown["model(x)"]
 
 
+def test_a_traceback_shows_the_layers_and_the_operation_and_folds_the_rest(shown):
+    own = re.findall(r"^  trepl/\S+ in ([\w.]+)", shown["model(x)"], re.MULTILINE)
+    assert own == ["Sequential.forward", "Sequential.forward", "Linear.forward", "linear"]
+    [folded] = re.findall(r"\[(\d+) frames of trepl folded; %tb shows all\]", shown["model(x)"])
+    assert shown["%tb"].count("\n  trepl/") == len(own) + int(folded)
+    assert "folded" not in shown["%tb"] and last_line(shown["%tb"]) == last_line(shown["model(x)"])
+
+
+def test_frames_beneath_the_folded_ones_stay(shown):
+    _, below = shown[THROUGH_A_LIBRARY].split(" folded; ")
+    assert "in <lambda>" in below and re.search(r"copy.py:\d+ in deepcopy", below)
+
+
+@pytest.mark.parametrize("cell", NUMBERED)
+def test_line_numbers_are_the_cells_own(shown, cell):
+    assert re.search(NUMBERED[cell], shown[cell])
+
+
+def test_a_warning_names_the_users_cell_and_line(shown):
+    cell = r"(<input \d+>|In\[\d+\])"
+    assert re.search(rf"{cell}:3: UserWarning: softmax .*\n  nn.Softmax\(\)\(x\);\n", shown[None])
+    assert re.search(rf"{cell}:1: RuntimeWarning: invalid .*\n.*\n  \(from numpy/", shown[None])
+
+
 def test_a_traceback_ends_with_its_hint(shown):
     assert last_line(shown["x @ w"]) == "Hint: the transpose x @ w.T would fit (2x3 @ 3x4)"
 
@@ -89,8 +131,8 @@ def test_nan_stops_at_the_operation_and_line(shown):
 
 
 def test_nan_lets_a_mask_pass_and_be_shown(shown):
-    assert shown[STATEMENTS[7]] == "2.0\n"
-    assert "-inf" in shown[STATEMENTS[8]] and "Error" not in shown[STATEMENTS[8]]
+    assert shown[MASKED_SOFTMAX] == "2.0\n"
+    assert "-inf" in shown[MASKED] and "Error" not in shown[MASKED]
 
 
 def test_nan_in_backward_shows_the_forward_line(shown):
@@ -195,7 +237,7 @@ def test_debug_opens_at_the_users_frame_in_the_terminal(tmp_path):
     with Terminal(tmp_path, size=(60, 70)) as terminal:
         terminal.run(FAILING)
         report = terminal.run("scaled(torch.ones(2, 3))")
-        rows = [n for n in range(60) if terminal.line(n).startswith("  trepl/")]
+        rows = [n for n in range(60) if terminal.line(n).startswith(("  trepl/", "  ["))]
         assert rows == list(range(rows[0], rows[-1] + 1)), report
         assert {terminal.screen.buffer[n][2].fg for n in rows} == {"brightblack"}
         terminal.press("%debug\r")

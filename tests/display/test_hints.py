@@ -176,7 +176,8 @@ def test_a_name_like_no_other_gets_no_guess():
 
 
 def test_the_engines_frames_take_a_dim_line_each_and_fit_the_width():
-    lines = format_traceback(error_of("x @ w"), colour=True, width=70).splitlines()[6:-2]
+    lines = format_traceback(error_of("x @ w"), colour=True, width=70, unfold_with=None)
+    lines = lines.splitlines()[6:-2]
     assert len(lines) > 1
     for line in lines:
         assert re.fullmatch(r"\x1b\[90m  trepl/engine/\S+\.py:\d+ in .*\x1b\[0m", line)

@@ -73,8 +73,7 @@ def test_every_frame_from_the_users_line_down_has_its_source(reports):
     assert lines[0] == "Traceback (most recent call last):"
     assert re.fullmatch(r'  File "<input \d+>", line 1, in <module>', lines[1])
     assert lines[2] == f"    {ENGINE}"
-    engine_frames = reports[ENGINE][reports[ENGINE].index("/engine/") :]
-    assert "raise " in engine_frames and "^" not in engine_frames
+    assert re.fullmatch(r"  \[\d frames of trepl folded; %tb shows all\]", lines[-2])
     assert notes(reports[ENGINE]) == [f"a: {A}", f"x: {A}", f"b: {B}"]
     assert lines[-1].startswith("SizeError: add: ")
 
@@ -110,7 +109,10 @@ def test_a_script_gets_the_same_traceback(tmp_path):
     lines = run_trepl(tmp_path, "é.py").stderr.splitlines()
     assert lines[1] == f'  File "{tmp_path / "é.py"}", line 3, in <module>'
     assert f"      é: {A}" in lines
+    assert lines[-2].endswith("folded; TREPL_TRACEBACK=full shows all]")
     assert lines[-1].startswith("SizeError: add: ")
+    full = run_trepl(tmp_path, "é.py", TREPL_TRACEBACK="full").stderr
+    assert "folded" not in full and "raise " in full
 
 
 def test_colour_changes_no_text_and_a_circular_chain_ends():

@@ -99,7 +99,7 @@ def test_a_cell_shares_tensors_by_name(capsys):
     assert capsys.readouterr().out == "7\ttable\t\n"
     assert x.shape == (2,) and names["x"].shape == (1,)
     error = python.run("%%lua\nlocal z = 1\nx:add(y)").error
-    assert python.format_error(error).startswith("input 3:2: add: invalid arguments")
+    assert python.format_error(error).startswith("input 3:3: add: invalid arguments")
 
 
 def test_a_cell_passes_a_number_exactly_or_refuses_it():

@@ -8,21 +8,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePath
 from traceback import FrameSummary, StackSummary, TracebackException, walk_tb
 from types import FrameType
 from typing import Any
 
 import trepl_as_torch
 from trepl.core.errors import TensorError
-from trepl.core.import_finder import TORCH_FOLDER
+from trepl.core.units import counted
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
 from trepl.display.arrays import describe_array
 from trepl.display.colour import cyan, dim, green, red
 from trepl.display.fallback_traceback import format_with_fallback
+from trepl.display.folding import plumbing, without_frontend
 from trepl.display.hints import PYTORCH_HINT, passed_to_pytorch, suggest_name, tensor_error_hint
 from trepl.display.static_eval import named_values
-from trepl.display.user_frames import Origin, origin_of
+from trepl.display.user_frames import Origin, is_trepls, origin_of, short_path
 from trepl.engine.autograd.call_sites import ForwardNote
 from trepl.engine.tensor.unsupported import missing_attribute
 from trepl.torch.ops import _refusal_behind
@@ -47,21 +47,24 @@ def format_traceback(
     colour: bool = False,
     name_file: Callable[[str], str] = str,
     width: int | None = None,
+    unfold_with: str | None = "TREPL_TRACEBACK=full",
 ) -> str:
     """The formatted traceback, ending in a newline.
 
     `name_file` gives the name to show for a file. Library frames are truncated to `width`.
+    trepl's plumbing is folded into a line that names `unfold_with`, unless that is None.
     """
-    return format_with_fallback(partial(_full_report, error, colour, name_file, width), error)
+    if os.environ.get("TREPL_TRACEBACK") == "full":
+        unfold_with = None
+    formatter = _FrameFormatter(colour, name_file, width, unfold_with)
+    return format_with_fallback(partial(_full_report, error, formatter), error)
 
 
-def _full_report(
-    error: BaseException, colour: bool, name_file: Callable[[str], str], width: int | None
-) -> str:
+def _full_report(error: BaseException, formatter: "_FrameFormatter") -> str:
+    colour, name_file = formatter.colour, formatter.name_file
     if inspect.getattr_static(error, "_render_traceback_", None):  # IPython's convention.
         return "\n".join(error._render_traceback_()) + "\n"  # type: ignore[attr-defined]
     report = TracebackException.from_exception(error, compact=True)
-    formatter = _FrameFormatter(colour, name_file, width)
     for part, exception in _walk_exceptions(report, error):
         stack = part.stack = _Stack(part.stack, exception, formatter)
         notes = [note for note in _notes(exception) if not isinstance(note, ForwardNote)]
@@ -87,6 +90,7 @@ class _FrameFormatter:
     colour: bool
     name_file: Callable[[str], str]
     width: int | None
+    unfold_with: str | None
 
     def frame(self, summary: FrameSummary, frame: FrameType) -> str:
         if origin_of(frame) is not Origin.USER or summary.lineno is None:
@@ -107,8 +111,13 @@ class _FrameFormatter:
             text += _underline(summary)
         return _CARETS.sub(lambda carets: red(carets[0]), text) if self.colour else text
 
+    def folded(self, count: int) -> str:
+        line = f"  [{counted(count, 'frame')} of trepl folded; {self.unfold_with} shows all]"
+        return (dim(line) if self.colour else line) + "\n"
+
     def _one_line(self, summary: FrameSummary, frame: FrameType) -> str:
-        place = f"  {_short_path(summary.filename, frame)}:{summary.lineno} in {summary.name}"
+        name = frame.f_code.co_qualname if is_trepls(frame) and self.unfold_with else summary.name
+        place = f"  {short_path(summary.filename, frame)}:{summary.lineno} in {name}"
         source = (summary.line or "").partition("\n")[0]
         line = f"{place}: {source}" if source else place
         if self.width and len(line) > self.width:
@@ -145,14 +154,6 @@ def _underline(summary: FrameSummary) -> str:
         part.decode(errors="replace") for part in (line.encode()[:start], line.encode()[start:end])
     )
     return f"    {' ' * len(before.lstrip())}{'^' * len(failing)}\n" if failing else ""
-
-
-def _short_path(filename: str, frame: FrameType) -> str:
-    """From the folder of its top package on, as in `numpy/linalg/_linalg.py`."""
-    package = frame.f_globals.get("__package__")
-    folders = len(package.split(".")) if isinstance(package, str) and package else 0
-    folders += filename.startswith(TORCH_FOLDER)  # Their public names leave that folder out.
-    return os.path.join("", *PurePath(filename).parts[-1 - folders :])
 
 
 def _notes(error: BaseException) -> list[object]:
@@ -194,16 +195,15 @@ class _Stack(StackSummary):
         self, summaries: StackSummary, error: BaseException, formatter: _FrameFormatter
     ) -> None:
         self._error, self._formatter = error, formatter
-        self._frames: list[FrameType] = []
         # sys.tracebacklimit may have cut the summaries short.
-        for summary, (frame, _) in zip(summaries, walk_tb(error.__traceback__), strict=False):
-            if origin_of(frame) is not Origin.FRONTEND:
-                self.append(summary)
-                self._frames.append(frame)
+        frames = [frame for frame, _ in walk_tb(error.__traceback__)][: len(summaries)]
+        depths = without_frontend(frames)
+        self.extend(summaries[depth] for depth in depths)
+        self._frames = [frames[depth] for depth in depths]
         self._modules = running_modules(self._frames)
 
     def format(self, **_: Any) -> list[str]:
-        entries = list(_collapse_recursion([(each.filename, each.lineno) for each in self]))
+        entries = self._entries()
         middle = entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]
         if len(middle) > _FRAMES_AT_EACH_END:
             entries[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END] = ["  [More frames are left out]\n"]
@@ -218,6 +218,19 @@ class _Stack(StackSummary):
             path = module_path(modules)
             pieces.append(f"In module {cyan(path) if self._formatter.colour else path}\n")
         return pieces
+
+    def _entries(self) -> list[int | str]:
+        """The depth of each frame to show, and the lines that stand for the others."""
+        lines = [each.lineno for each in self]
+        folded = plumbing(self._frames, lines, self._error) if self._formatter.unfold_with else []
+        shown = sorted(set(range(len(self))).difference(folded))
+        places = [(self[depth].filename, lines[depth]) for depth in shown]
+        entries = [shown[at] if isinstance(at, int) else at for at in _collapse_recursion(places)]
+        if folded:
+            deeper = (n for n, at in enumerate(entries) if isinstance(at, int) and at > folded[-1])
+            users = (n for n in deeper if not is_trepls(self._frames[int(entries[n])]))
+            entries.insert(next(users, len(entries)), self._formatter.folded(len(folded)))
+        return entries
 
     def hint(self) -> str | None:
         if isinstance(self._error, SyntaxError) and "<<<" in (self._error.text or ""):

@@ -6,6 +6,8 @@ from pathlib import PurePath
 from types import FrameType, TracebackType
 from typing import Any
 
+from trepl.core.import_finder import TORCH_FOLDER
+
 _FRONTEND_MODULES = (
     "trepl.cli.",
     "trepl_as_torch.",
@@ -47,6 +49,18 @@ def origin_of(frame: FrameType) -> Origin:
     if frame.f_code.co_filename.startswith("<") or path.is_relative_to(_STANDARD_LIBRARY):
         return Origin.PYTHON
     return Origin.USER
+
+
+def is_trepls(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith("trepl.")
+
+
+def short_path(filename: str, frame: FrameType) -> str:
+    """From the folder of its top package on, as in `numpy/linalg/_linalg.py`."""
+    package = frame.f_globals.get("__package__")
+    folders = len(package.split(".")) if isinstance(package, str) and package else 0
+    folders += filename.startswith(TORCH_FOLDER)  # Their public names leave that folder out.
+    return os.path.join("", *PurePath(filename).parts[-1 - folders :])
 
 
 def open_at_user_frame(debugger: Any, error: BaseException) -> None:

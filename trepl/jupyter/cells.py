@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,7 @@ from IPython.core.error import UsageError
 from trepl.display.colour import dim
 from trepl.display.fallback_traceback import format_with_fallback, safe_message, safe_name
 from trepl.display.timing import Timing
+from trepl.display.warning_text import format_warning
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.streams import Streams
 from trepl.session.debug_modes import check_mode_coverage
@@ -67,6 +69,7 @@ class CellHooks:
         patches.wrap(shell, "run_code", self._run_statement)
         patches.wrap(shell.display_trap, "hook", partial(without_overrides, self._show_result))
         patches.wrap(shell.display_pub, "publish", self._publish)
+        patches.wrap(warnings, "formatwarning", partial(format_warning, name_file=self._name_file))
         # Replacing InteractiveTB would miss syntax errors and groups, which IPython routes past it.
         patches.wrap(shell, "showtraceback", partial(without_overrides, self._show_traceback))
         patches.wrap(shell, "showsyntaxerror", self._show_syntax_error)
@@ -142,7 +145,8 @@ class CellHooks:
         self, show: Method, exc_tuple: Any = None, *args: Any, **kwargs: Any
     ) -> None:
         error = exc_tuple[1] if exc_tuple else sys.exception()
-        error = last_error() if error is None else error
+        is_repeat = error is None  # As by %tb.
+        error = last_error() if is_repeat else error
         if os.getpid() != self._process:
             return  # The child reports it as it ends.
         if error is None:
@@ -155,7 +159,7 @@ class CellHooks:
             show(exc_tuple, *args, **kwargs)
         else:
             _, _, self._shell.InteractiveTB.tb = self._shell._get_exc_info(exc_tuple)  # For %debug.
-            self._publish_error(error)
+            self._publish_error(error, full=is_repeat)
             if self._shell.call_pdb:
                 self._shell.debugger(force=True)
 
@@ -167,7 +171,7 @@ class CellHooks:
         lines = _theme_neutral(self._report(error)).splitlines()
         return {"ename": safe_name(error), "evalue": safe_message(error), "traceback": lines}
 
-    def _publish_error(self, error: BaseException) -> None:
+    def _publish_error(self, error: BaseException, full: bool = False) -> None:
         timing = ""
         if cell := self.current:
             try:
@@ -176,18 +180,21 @@ class CellHooks:
                 error = device_error
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
-        lines = _theme_neutral(self._report(error) + timing).splitlines()
+        lines = _theme_neutral(self._report(error, full) + timing).splitlines()
         self._streams.sync()
         error = _serializable(error)
         self._shell._showtraceback(type(error), error, lines)
 
-    def _report(self, error: BaseException) -> str:
-        return format_with_fallback(partial(self._format_error, error), error)
+    def _report(self, error: BaseException, full: bool = False) -> str:
+        return format_with_fallback(partial(self._format_error, error, full), error)
 
-    def _format_error(self, error: BaseException) -> str:
+    def _format_error(self, error: BaseException, full: bool) -> str:
         from trepl.display.tracebacks import format_traceback
 
-        report = format_traceback(error, colour=True, name_file=self._name_file, width=_WIDTH)
+        unfold_with = None if full else "%tb"
+        report = format_traceback(
+            error, colour=True, name_file=self._name_file, width=_WIDTH, unfold_with=unfold_with
+        )
         return re.sub(r", in <cell line: \d+>", ", in <module>", report)  # IPython 7's name.
 
     def _name_file(self, filename: str) -> str:

@@ -22,7 +22,8 @@ _LEFT_TO_IPYTHON = {
     "timeit": r"(-[nr] *\d+ +|-[qo] +)*-[tcpv]",
 }
 
-_filenames: dict[str, str] = {}  # By source, so that a magic in a loop takes no more memory.
+# By source and cell number, so that a magic in a loop takes no more memory.
+_filenames: dict[tuple[str, int | None], str] = {}
 
 
 class ShellFrontend:
@@ -40,7 +41,13 @@ class ShellFrontend:
 
     def prepare(self, source: str) -> Callable[[], object]:
         compiler, python = self._shell.compile, self._shell.transform_cell(source)
-        filename = _filenames.setdefault(python, f"<statement {len(_filenames) + 1}>")
+        # IPython drops leading empty lines, such as the one that stands for a cell magic's own.
+        python = "\n" * source.removesuffix(source.lstrip()).count("\n") + python.lstrip("\n")
+        is_cell = source.startswith("\n")
+        number = self._shell.displayhook.prompt_count if is_cell else None
+        filename = _filenames.setdefault((python, number), f"<statement {len(_filenames) + 1}>")
+        if is_cell:
+            getattr(compiler, "_filename_map", {})[filename] = number  # IPython 7 has none.
         remember_source(filename, python)
         tree = self._shell.transform_ast(compiler.ast_parse(python, filename))
 

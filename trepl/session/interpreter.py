@@ -88,7 +88,8 @@ class Interpreter(Language):
     def format_error(self, error: BaseException, *, colour: bool = False) -> str:
         from trepl.display.tracebacks import format_traceback
 
-        return format_traceback(error, colour=colour, width=columns_of(self._screen))
+        width = columns_of(self._screen)
+        return format_traceback(error, colour=colour, width=width, unfold_with="%tb")
 
     def complete(self, before_cursor: str) -> tuple[str, list[str]]:
         from trepl.session.completion import complete

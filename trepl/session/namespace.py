@@ -4,10 +4,13 @@ import builtins
 import importlib
 import re
 import sys
+import warnings
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 import trepl_as_torch
+from trepl.display.warning_text import format_warning
 from trepl.torch import version
 
 _MODULES = {"torch": "", "nn": ".nn", "F": ".nn.functional"}
@@ -23,6 +26,7 @@ def set_up_main(argv: list[str], import_folder: str) -> dict[str, Any]:
     # multiprocessing's children send back objects of `__main__` under the second name.
     sys.modules["__main__"] = sys.modules["__mp_main__"] = main
     sys.argv[:] = argv
+    warnings.formatwarning = partial(format_warning, warnings.formatwarning)
     if not sys.flags.safe_path:
         sys.path[0] = import_folder
     return vars(main)

@@ -1,4 +1,4 @@
-"""`%debug`, `%verify` and `%nan`."""
+"""`%debug`, `%tb`, `%verify` and `%nan`."""
 
 from trepl.debug.modes import Mode
 from trepl.debug.nan_check import NAN_CHECK
@@ -19,6 +19,17 @@ def debug(frontend: Frontend, line: str) -> None:
     if error is None or error.__traceback__ is None or isinstance(error, SyntaxError):
         raise UsageError("%debug: there is no traceback to debug")
     frontend.post_mortem(error)
+
+
+def tb(frontend: Frontend, line: str) -> None:
+    """Show the last traceback again, with the frames of trepl that it folded."""
+    from trepl.display.tracebacks import format_traceback
+
+    if line:
+        raise UsageError(f"%tb: takes no arguments: got {line!r}")
+    if (error := last_error()) is None:
+        raise UsageError("%tb: there is no traceback to show")
+    frontend.show(format_traceback(error, unfold_with=None))
 
 
 def verify(frontend: Frontend, line: str) -> None:

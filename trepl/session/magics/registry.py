@@ -33,13 +33,15 @@ class Magic(NamedTuple):
         function = self.load()
         if cell is None:
             return function(frontend, line.strip())
-        return function(frontend, line.strip(), cell_body(cell))
+        # An empty line stands for the magic's own, so that line numbers are those of the cell.
+        return function(frontend, line.strip(), "\n" + cell_body(cell))
 
 
 MAGICS = {
     magic.name: magic
     for magic in (
         Magic("%debug", "", "open the debugger on the last error", ".debugging:debug"),
+        Magic("%tb", "", "show the last error with every frame", ".debugging:tb", False),
         Magic("%verify", "on|off", "check each GPU operation on the CPU", ".debugging:verify"),
         Magic("%nan", "on|off", "stop at the first NaN or infinity", ".debugging:nan"),
         Magic("%profile", "STATEMENT", "list its operations by time", ".timing:profile"),

@@ -135,7 +135,7 @@ def _time_loops(statement: Callable[[], object], loops: int) -> Timing:
 
 
 def _compile_argument(frontend: Frontend, magic: str, *parts: str) -> Callable[[], object]:
-    source = "\n".join(filter(None, parts))
+    source = "".join(parts)
     if not source.strip():
         raise UsageError(f"%{magic}: takes a statement, as in %{magic} x @ x")
     return frontend.prepare(source)
