@@ -21,6 +21,7 @@ trepl [OPTION ...] [FILE | -c CODE | -m MODULE] [ARG ...]
        trepl [OPTION ...] < FILE
        trepl check [--update] FILE ...
        trepl doctor
+       trepl install-gpu [--cuda VERSION] [PART ...]
        trepl install-kernel [--user | --sys-prefix | --prefix FOLDER]"""
 _DESCRIPTION = """\
 A Torch-style REPL. For all code in it, `import torch` gives trepl's engine.
@@ -31,6 +32,7 @@ _COMMANDS = """\
 commands (each has its own --help):
   check             replay transcripts and show the differences
   doctor            report on the C extension, compilers, the GPU and Jupyter
+  install-gpu       install PyCUDA, NVRTC and cuBLAS, for a real GPU
   install-kernel    register the trepl kernel with Jupyter
 
 environment:
@@ -77,6 +79,8 @@ def _dispatch(arguments: list[str]) -> int:
                 return _check(rest)
             case ["doctor", *rest]:
                 return _doctor(rest)
+            case ["install-gpu", *rest]:
+                return _install_gpu(rest)
             case ["install-kernel", *rest]:
                 return _install_kernel(rest)
     except KeyboardInterrupt:
@@ -231,6 +235,36 @@ def _escape_unencodable_output() -> None:
     """What the output's encoding lacks is escaped, and raises no error."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _install_gpu(arguments: list[str]) -> int:
+    from trepl.gpu.card.libcuda import Release
+    from trepl.gpu.install import DEFAULT_PARTS, PARTS, InstallError, install
+
+    parser = ArgumentParser(
+        "trepl install-gpu",
+        description="Install what a real GPU needs into this environment, to suit the driver."
+        " It needs no CUDA toolkit, and changes none of NVIDIA's wheels that are installed.",
+        allow_abbrev=False,
+    )
+    parts = f"any of {', '.join(PARTS)}; the default is {', '.join(DEFAULT_PARTS)}"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=parts)
+    parser.add_argument("--cuda", metavar="VERSION", help="for another driver, such as 12.4")
+    options = parser.parse_intermixed_args(arguments)
+    chosen, release = [part.lower() for part in options.parts], None
+    if unknown := [part for part in chosen if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]!r}: choose from {', '.join(PARTS)}")
+    if options.cuda is not None:
+        if not (numbers := re.fullmatch(r"(\d\d)(?:\.(\d+))?", options.cuda)):
+            parser.error(f"--cuda takes a version such as 12.4: got {options.cuda!r}")
+        release = Release(int(numbers[1]), int(numbers[2] or 0))
+    _escape_unencodable_output()
+    try:
+        install(chosen or DEFAULT_PARTS, release)
+    except InstallError as error:
+        print(f"trepl: {error}", file=sys.stderr)
+        return 1
+    return 0
 
 
 def _install_kernel(arguments: list[str]) -> int:

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+OWN = Path(sys.prefix, "share", "trepl", "cuda")  # Where `trepl install-gpu nvcc` puts it.
+
 
 def wheel_folders() -> list[Path]:
     """CUDA 13's wheels share nvidia/cu13. CUDA 12's have one each, such as nvidia/cublas."""
@@ -24,4 +26,5 @@ def libraries(pattern: str) -> Iterator[Path]:
 
 
 def find_nvcc() -> str | None:
-    return shutil.which("nvcc") or shutil.which("nvcc", path=toolkit_folder() / "bin")
+    places = (OWN / "nvidia/cu13/bin", None, toolkit_folder() / "bin")  # None is the PATH.
+    return next(filter(None, (shutil.which("nvcc", path=place) for place in places)), None)
