@@ -210,7 +210,7 @@ def test_a_large_backward_pass_frees_its_saved_tensors_on_the_way():
 
     with replay.suspended():
         defined = _peak_bytes(step)
-    allowance = backward._MAX_REPLAYED_BYTES + weights[0].nbytes
+    allowance = backward.MAX_REPLAYED_BYTES + weights[0].nbytes
     assert max(_peak_bytes(step) for _ in range(4)) < defined + allowance < 1.5 * defined
 
 

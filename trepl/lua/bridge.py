@@ -52,10 +52,13 @@ class Bridge:
         return -0.0 if value is NEGATIVE_ZERO else value
 
     def export(self, function: Function) -> Function:
-        """`function` for Lua. It returns a class name and an object to box, or None and values."""
+        """`function` for Lua.
+
+        It returns True for its first argument, a class and an object to box, or None and values.
+        """
         incoming, outgoing = self.from_lua, self.to_lua
 
-        def call(*arguments: Any) -> tuple[Any, ...]:
+        def call(*arguments: Any) -> Any:
             if _NEEDS_NO_CONVERSION.issuperset(map(type, arguments)):
                 result = function(*arguments)
             else:
@@ -64,7 +67,10 @@ class Bridge:
             if kind in _SAME_IN_BOTH:
                 return None, result
             if kind is Tensor:
-                return self._tensor(result, arguments[0] if arguments else None)
+                source = arguments[0] if arguments else None
+                return result is source or self._tensor(result, source)
+            if kind is str:
+                return None, to_string(result)
             return None, *map(outgoing, result if isinstance(result, tuple) else (result,))
 
         return call
@@ -77,11 +83,10 @@ class Bridge:
             return self._tensor(as_bytes(tensor), source)
         if view.dtype._is_shell:
             raise ArgError(f"Lua has no tensors of {view.dtype._name}; cast it with to() first")
-        if tensor is not source:
-            shared = type(source) is Tensor and source._view.storage is view.storage
-            pressure.add(0 if shared else view.numel * view.dtype.itemsize)
-            if tensor._node is not None:
-                tensor = tensor.detach()
+        shared = type(source) is Tensor and source._view.storage is view.storage
+        pressure.add(0 if shared else view.numel * view.dtype.itemsize)
+        if tensor._node is not None:
+            tensor = tensor.detach()
         return TYPE_OF[view.dtype, view.storage.backend.device.type].lua_name, tensor
 
     def to_lua(self, value: Any, exactly: bool = False) -> Any:

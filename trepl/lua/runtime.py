@@ -67,11 +67,14 @@ class Runtime:
     def require(self, name: str) -> Any:
         return self.globals[b"require"](to_string(name))
 
-    def _functions(self, module_name: bytes, table_name: bytes | None = None) -> Any:
+    def _functions(
+        self, module_name: bytes, table_name: bytes | None, argument: bytes | None
+    ) -> Any:
         """A module's public functions, or those in one of its dicts, ready for Lua to call."""
         module = importlib.import_module(to_text(module_name))
         if table_name:
             functions = getattr(module, to_text(table_name))
+            functions = functions(to_text(argument)) if argument else functions
         else:
             functions = {
                 name: value

@@ -29,7 +29,7 @@ _Pass = TypeVar("_Pass", bound=Callable[..., object])
 _R = TypeVar("_R")
 
 # A replayed pass frees its saved tensors only at its end, so it must be a small one.
-_MAX_REPLAYED_BYTES = 16 << 20
+MAX_REPLAYED_BYTES = 16 << 20
 
 _accumulating = forks.lock()  # Threads may share parameters.
 
@@ -196,7 +196,7 @@ def _gradients_to_add(
 
 
 def _whole_pass(run: _Pass) -> _Pass:
-    return replay.door(run, reach=replay.Reach.GRAPH, max_bytes=_MAX_REPLAYED_BYTES)
+    return replay.door(run, reach=replay.Reach.GRAPH, max_bytes=MAX_REPLAYED_BYTES)
 
 
 _replayed_gradients, _replayed_additions = _whole_pass(_propagate), _whole_pass(_gradients_to_add)

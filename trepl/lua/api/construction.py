@@ -7,6 +7,7 @@ import trepl as torch
 from trepl.core import dtypes
 from trepl.core import strides as layout
 from trepl.core.strides import Shape
+from trepl.engine.dispatch.registry import Replay
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api import memory
@@ -93,13 +94,13 @@ _METHODS: dict[str, dict[str, Function]] = {
     },
     "typeAs": {"self other": lambda tensor, other: _converted(type_of(other), tensor)},
     "real": {"self": lambda tensor: _converted(defaults.type, tensor)},
-    "copy": {"self other": memory.copy},
     "totable": {"self": lambda tensor: tensor.tolist() if shape_of(tensor) else []},
 }
 for _name, _forms in _METHODS.items():
-    define(_name, _forms, function=False)
-define("fill", {"self value": _fill})
-define("zero", {"self": _fill})
+    define(_name, _forms, function=False, replay=Replay.QUERY if _name == "type" else Replay.NEVER)
+define("copy", {"self other": memory.copy}, function=False, replay=Replay.DEFAULT)
+define("fill", {"self value": _fill}, replay=Replay.NUMBERS_VARY)
+define("zero", {"self": _fill}, replay=Replay.DEFAULT)
 
 
 def _sequence(compute: Function) -> Writer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from trepl.core import replay
 from trepl.core.process import low_memory
 from trepl.core.strides import Shape
 from trepl.engine.rules import checks, overlap
@@ -38,7 +39,9 @@ def resize(tensor: Tensor, shape: Shape) -> Tensor:
     if tensor._view.shape != shape:
         before = tensor._view.storage.nbytes
         tensor.resize_(shape)
-        pressure.add(tensor._view.storage.nbytes - before)
+        if growth := tensor._view.storage.nbytes - before:
+            replay.refuse("the collector must hear of new memory")
+            pressure.add(growth)
     return tensor
 
 

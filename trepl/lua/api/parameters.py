@@ -71,14 +71,14 @@ def as_number(value: Any) -> Any:
 
 
 def number(value: Any, _reference: object = None) -> int | float:
-    if type(value) in (int, float) or type(value := as_number(value)) in (int, float):
+    if _is_number(value) or _is_number(value := as_number(value)):
         return value  # type: ignore[no-any-return]
     raise ArgError(f"expected a number: got {described(value)}")
 
 
 def integer(value: Any, _reference: object = None) -> int:
     """As in C, a fraction is truncated: scripts write `n / 2` for a size."""
-    if type(value) is int:
+    if value.__class__ is int:
         return value
     if not math.isfinite(value := number(value)):
         raise ArgError(f"expected an integer: got {described(value)}")
@@ -155,8 +155,8 @@ def _of_dtype(dtype: dtypes.dtype, or_cuda_float: bool = False) -> Test:
     return accepts
 
 
-def _is_number(value: Any, _reference: object) -> bool:
-    return type(value) in (int, float)
+def _is_number(value: Any, _reference: object = None) -> bool:
+    return value.__class__ in (int, float)  # A symbol passes too, while a call is recorded.
 
 
 def is_size(value: Any, _reference: object = None) -> bool:

@@ -5,9 +5,12 @@ from typing import Any
 
 import trepl as torch
 from trepl.core import dtypes
+from trepl.engine.dispatch.registry import Replay
 from trepl.engine.tensor import Tensor
-from trepl.lua.api import memory
-from trepl.lua.api.signatures import METHODS, Function, Writer, define
+from trepl.lua.api import memory, signatures
+from trepl.lua.api.signatures import METHODS, Function, Writer
+
+define = partial(signatures.define, replay=Replay.NUMBERS_VARY)
 
 
 def _elementwise(compute: Function) -> Writer:

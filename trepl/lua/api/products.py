@@ -5,12 +5,15 @@ from typing import Any
 
 import trepl as torch
 from trepl.core import dtypes
+from trepl.engine.dispatch.registry import Replay
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
-from trepl.lua.api import memory
-from trepl.lua.api.signatures import Function, define
+from trepl.lua.api import memory, signatures
+from trepl.lua.api.signatures import Function
 from trepl.lua.api.types import described
 from trepl.lua.errors import ArgError
+
+define = functools.partial(signatures.define, replay=Replay.DEFAULT)
 
 _PRODUCTS: dict[str, tuple[str, Function]] = {
     "mv": ("mat vec", torch.mv),

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from trepl.engine.dispatch.registry import Replay, replayed
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import KINDS, SIZES, TYPE, Kind, as_number, is_tensor
 from trepl.lua.api.types import Storage, described
@@ -118,7 +119,7 @@ class _Plan:
 
 
 def _type_key(argument: Any) -> object:
-    kind = type(argument)
+    kind = argument.__class__  # For a symbol, that of its number.
     if kind is Tensor:
         return argument._view.dtype, argument._view.storage.backend
     return argument.type if kind is Storage else kind
@@ -204,14 +205,16 @@ def define(
     floats: bool = False,
     function: bool = True,
     method: bool = True,
+    replay: Replay = Replay.NEVER,
 ) -> None:
     """Publish `torch.name` and `Tensor:name`.
 
     With `updates`, the method writes to its tensor: that is the result, and also the parameter
-    `tensor` unless another is given. With `floats`, integer tensors are rejected.
+    `tensor` unless another is given. With `floats`, integer tensors are rejected. `replay` is
+    as for the engine's operations: a replayed call skips the matching of arguments too.
     """
     for name in names.split():
         if function:
-            FUNCTIONS[name] = Overloads(forms, False, floats).call
+            FUNCTIONS[name] = replayed(Overloads(forms, False, floats).call, replay)
         if method:
-            METHODS[name] = Overloads(forms, updates, floats).call
+            METHODS[name] = replayed(Overloads(forms, updates, floats).call, replay)

@@ -4,6 +4,7 @@ import math
 
 from trepl.core.strides import Shape
 from trepl.core.view import View
+from trepl.engine.dispatch.registry import Replay
 from trepl.engine.tensor import Tensor, primitives, wrap
 from trepl.lua.api import memory
 from trepl.lua.api.parameters import dimension, out_of_range
@@ -140,6 +141,14 @@ _FUNCTIONS: dict[str, dict[str, Function]] = {
     "split": {"tensor size [dim=1]": _untracked_views(Tensor.split)},
     "chunk": {"tensor n [dim=1]": _untracked_views(Tensor.chunk)},
 }
+# The others take positions that seldom repeat, or give a storage, which no record holds.
+_REPLAYED = {
+    **dict.fromkeys(["dim nDimension", "nElement numel", "size", "isContiguous"], Replay.QUERY),
+    **dict.fromkeys(["t", "transpose", "view", "viewAs", "expand", "expandAs"], Replay.DEFAULT),
+    **dict.fromkeys(["clone", "contiguous", "resize", "resizeAs"], Replay.DEFAULT),
+}
 for _names, _forms in (_METHODS | _FUNCTIONS).items():
-    define(_names, _forms, function=_names in _FUNCTIONS)
+    define(
+        _names, _forms, function=_names in _FUNCTIONS, replay=_REPLAYED.get(_names, Replay.NEVER)
+    )
 METHODS["__len__"] = lambda tensor, *_: _sizes(tensor)

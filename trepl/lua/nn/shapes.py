@@ -6,7 +6,7 @@ from trepl.engine.functions import cat
 from trepl.engine.rules import checks
 from trepl.engine.tensor import Tensor
 from trepl.lua.api.parameters import out_of_range, to_zero_based
-from trepl.lua.api.types import Storage, described
+from trepl.lua.api.types import described
 from trepl.lua.errors import ArgError
 from trepl.lua.nn.formulas import Formulas, pair
 from trepl.torch.nn import functional as F
@@ -21,21 +21,19 @@ def _dim(input: Tensor, dimension: int, sample_rank: int | None = None, new_dims
     return dim
 
 
-def _view(input: Tensor, size: Storage, numInputDims: int | None) -> Tensor:
-    sizes = size.elements.tolist()
+def _view(input: Tensor, size: list[int], numInputDims: int | None) -> Tensor:
     outer = max(input.ndim - numInputDims, 0) if numInputDims else 0
-    count, known = prod(input.shape[outer:]), abs(prod(sizes))
+    count, known = prod(input.shape[outer:]), abs(prod(size))
     if not known or count % known:
-        raise checks.size_mismatch(input=input, size=sizes)
-    batch = prod(input.shape[:outer]) * (1 if -1 in sizes else count // known)
-    return input.reshape([batch, *sizes] if batch > 1 or outer else sizes)
+        raise checks.size_mismatch(input=input, size=size)
+    batch = prod(input.shape[:outer]) * (1 if -1 in size else count // known)
+    return input.reshape([batch, *size] if batch > 1 or outer else size)
 
 
-def _reshape(input: Tensor, size: Storage, batchMode: bool | None) -> Tensor:
-    sizes = size.elements.tolist()
+def _reshape(input: Tensor, size: list[int], batchMode: bool | None) -> Tensor:
     if batchMode is None:
-        batchMode = input.numel() != prod(sizes) or len(input) == 1
-    return input.reshape([len(input), *sizes] if batchMode else sizes)
+        batchMode = input.numel() != prod(size) or len(input) == 1
+    return input.reshape([len(input), *size] if batchMode else size)
 
 
 def _squeeze(input: Tensor, dim: int | None, numInputDims: int | None) -> Tensor:

@@ -93,7 +93,7 @@ function concat.split(self, gradOutput)
 end
 
 function concat.merge(self, outputs)
-   return define.run(self, 'forward', self.output, 'JoinTable', false, outputs, self.output,
+   return define.run(self, 'JoinTable', 'forward', self.output, false, outputs, self.output,
       self.dimension or self.outputDimension, nil)
 end
 

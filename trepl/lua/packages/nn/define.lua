@@ -15,21 +15,28 @@ local bridge = require 'trepl.bridge'
 local errors = require 'nn.errors'
 local define = {}
 
-local passesOf = setmetatable({}, {
-   __index = function(cache, className)
-      cache[className] = bridge.import('trepl.lua.nn.passes', 'PASSES', className)
-      return cache[className]
-   end,
-})
+local function cached(make)
+   return setmetatable({}, {__index = function(cache, key)
+      cache[key] = make(key)
+      return cache[key]
+   end})
+end
+
+-- By the class, which errors name, and then by the formula.
+local passesOf = cached(function(className)
+   return cached(function(formula)
+      return bridge.import('trepl.lua.nn.passes', 'passes_of', className, formula)
+   end)
+end)
 
 local function outcome(self, succeeded, ...)
    if not succeeded then errors.rethrow(self, ...) end
    return ...
 end
 
--- Calls a function of trepl/lua/nn/passes.py on behalf of `self`.
-function define.run(self, pass, ...)
-   return outcome(self, pcall(passesOf[torch.type(self)][pass], ...))
+-- Runs a pass of trepl/lua/nn/passes.py on behalf of `self`.
+function define.run(self, formula, pass, ...)
+   return outcome(self, pcall(passesOf[torch.type(self)][formula][pass], ...))
 end
 local run = define.run
 
@@ -49,7 +56,7 @@ local SIGNED = {val = true, value = true, constant_scalar = true, min_val = true
 function define.reader(formula)
    local names
    return function(self)
-      names = names or run(self, 'fields', formula)
+      names = names or run(self, formula, 'fields')
       local values = {}
       for index, name in ipairs(names) do
          local value = self[name]
@@ -157,7 +164,7 @@ function define.layer(name, spec)
 
    function class:updateOutput(input)
       if spec.before and torch.isTensor(input) then spec.before(self, input) end
-      self.output = run(self, 'forward', self.output, formula, mayOverwrite and self.inplace, input,
+      self.output = run(self, formula, 'forward', self.output, mayOverwrite and self.inplace, input,
          valuesOf(self))
       return self.output
    end
@@ -165,7 +172,7 @@ function define.layer(name, spec)
    local function updateGradInput(self, input, gradOutput)
       if spec.undo and self.inplace then input = spec.undo(self, input) end
       if gradInputFor(self, input) then
-         run(self, 'backward', formula, self.gradInput, nil, nil, 1, input, gradOutput,
+         run(self, formula, 'backward', self.gradInput, nil, nil, 1, input, gradOutput,
             valuesOf(self))
       end
       return self.gradInput
@@ -173,7 +180,7 @@ function define.layer(name, spec)
 
    local function accGradParameters(self, input, gradOutput, scale)
       if self.gradWeight or self.gradBias then
-         run(self, 'backward', formula, nil, self.gradWeight, self.gradBias, scale or 1, input,
+         run(self, formula, 'backward', nil, self.gradWeight, self.gradBias, scale or 1, input,
             gradOutput, valuesOf(self))
       end
    end
@@ -184,7 +191,7 @@ function define.layer(name, spec)
       local intact = self.updateGradInput == updateGradInput
          and self.accGradParameters == accGradParameters
       if not (intact and self.gradWeight) then return false end
-      run(self, 'backward', formula, gradInputFor(self, input), self.gradWeight, self.gradBias,
+      run(self, formula, 'backward', gradInputFor(self, input), self.gradWeight, self.gradBias,
          scale, input, gradOutput, valuesOf(self))
       return true
    end
@@ -199,14 +206,14 @@ function define.criterion(name, spec)
 
    function class:updateOutput(input, target)
       local loss, totalWeight =
-         run(self, 'loss', name, self.gradInput, input, target, valuesOf(self))
+         run(self, name, 'loss', self.gradInput, input, target, valuesOf(self))
       self.output = loss
       if totalWeight then return loss, totalWeight end
       return loss
    end
 
    function class:updateGradInput(input, target)
-      run(self, 'lossGradient', name, gradInputFor(self, input), input, target, valuesOf(self))
+      run(self, name, 'lossGradient', gradInputFor(self, input), input, target, valuesOf(self))
       return self.gradInput
    end
    return class

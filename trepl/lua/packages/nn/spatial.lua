@@ -96,7 +96,7 @@ layer('SpatialMaxPooling', {
    before = function(self, input)
       if not self._isUnpooled then return end
       self.indices =
-         define.run(self, 'forward', nil, 'MaxPoolIndices', false, input, poolingFields(self))
+         define.run(self, 'MaxPoolIndices', 'forward', nil, false, input, poolingFields(self))
       self.iheight, self.iwidth = input:size(input:dim() - 1), input:size(input:dim())
    end,
    repr = showPooling,

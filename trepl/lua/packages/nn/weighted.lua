@@ -127,7 +127,7 @@ function LookupTable:updateGradInput(input)
 end
 
 function LookupTable:accGradParameters(input, gradOutput, scale)
-   define.run(self, 'lookupTableBackward', self.gradWeight, scale or 1, input, gradOutput,
+   define.run(self, 'LookupTable', 'addToRows', self.gradWeight, scale or 1, input, gradOutput,
       self.paddingValue, self.shouldScaleGradByFreq)
 end
 

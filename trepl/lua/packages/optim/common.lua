@@ -17,7 +17,7 @@ function common.checked(name, evaluate, x)
    end
    return function(point)
       local value, gradient = evaluate(point)
-      if torch.type(gradient) ~= x:type() or gradient:nElement() ~= x:nElement() then
+      if torch.type(gradient) ~= torch.type(x) or gradient:nElement() ~= x:nElement() then
          local got = torch.type(gradient)
             .. (torch.isTensor(gradient) and ' of ' .. gradient:nElement() or '')
          local rule = 'the function must return a value and a gradient'

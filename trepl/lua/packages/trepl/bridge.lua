@@ -2,6 +2,7 @@
 local host = require 'trepl.host'
 local raise = require('trepl.traceback').raise
 local next, pcall, rawequal, select, newproxy = next, pcall, rawequal, select, newproxy
+local type, unpack = type, unpack
 local tonumber, tostring, getinfo, sethook = tonumber, tostring, debug.getinfo, debug.sethook
 local classOf, setclass = debug.getmetatable, debug.setmetatable
 
@@ -96,28 +97,37 @@ function bridge.withSigns(values)
    return values
 end
 
-local function unboxed(count, first, ...)
-   if count > 0 then return objects[first] or signed(first), unboxed(count - 1, ...) end
-end
-
-local function results(name, succeeded, className, ...)
+local function results(name, first, succeeded, className, ...)
    if not succeeded then fail(name, className) end
+   if className == true then return first end
    if className then return box(className, ...) end
    return ...
 end
 
 local function wrap(name, call)
-   return function(...) return results(name, pcall(call, unboxed(select('#', ...), ...))) end
+   return function(...)
+      local arguments, count = {...}, select('#', ...)
+      for index = 1, count do
+         local value = arguments[index]
+         if type(value) == 'userdata' then
+            arguments[index] = objects[value] or value
+         elseif value == 0 then
+            arguments[index] = signed(value)
+         end
+      end
+      return results(name, (...), pcall(call, unpack(arguments, 1, count)))
+   end
 end
 
 local modules = {}
 
 -- The public functions of a Python module, or those in its dict `tableName`, as Lua functions.
+-- With an `argument`, `tableName` is a function that makes the dict from it.
 -- An error names the function, or `errorName` if that is given.
-function bridge.import(moduleName, tableName, errorName)
-   local key = moduleName .. ' ' .. (tableName or '')
+function bridge.import(moduleName, tableName, errorName, argument)
+   local key = table.concat({moduleName, tableName or '', argument or ''}, ' ')
    if not modules[key] then
-      local imported, calls = pcall(host.functions, moduleName, tableName)
+      local imported, calls = pcall(host.functions, moduleName, tableName, argument)
       if not imported then fail('require', calls) end
       modules[key] = calls
    end
