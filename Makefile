@@ -6,9 +6,9 @@ WORKERS := -n auto --maxprocesses 8 --dist worksteal
 PYTEST := OMP_NUM_THREADS=1 $(RUN) -m pytest $(WORKERS)
 SANITIZED := OMP_NUM_THREADS=1 $(RUN) -m scripts.run_sanitized $(WORKERS)
 
-.PHONY: repl test test-quick test-full test-sanitized checks native lint stubs names pycuda
+.PHONY: repl test test-quick test-full test-sanitized checks native lint stubs names gpu-tools
 
-repl: native
+repl: native $(VENV)/.gpu
 	@$(RUN) -m trepl
 
 test: checks
@@ -28,9 +28,9 @@ test-full: checks
 test-sanitized: $(VENV)/.develop
 	$(SANITIZED)
 
-# PyCUDA's build keeps one core busy for minutes, so the installs and the linters run beside it.
-checks: native
-	$(MAKE) -j2 pycuda lint
+# PyCUDA's build keeps one core busy, so the linters run beside it.
+checks: $(VENV)/.develop native
+	$(MAKE) -j2 gpu-tools lint
 
 # It compiles only what has changed.
 native: $(VENV)/.run
@@ -48,8 +48,9 @@ stubs: $(VENV)/.develop native
 names: $(VENV)/.develop native
 	$(RUN) -m scripts.write_public_names
 
-pycuda: $(VENV)/.run
-	$(RUN) scripts/build_pycuda.py
+# Where they cannot be installed, it says why, and their tests skip.
+gpu-tools: $(VENV)/.run
+	-$(RUN) -m trepl install-gpu pycuda nvcc
 
 $(RUN):
 	$(PYTHON) -m venv $(VENV)
@@ -58,6 +59,11 @@ $(VENV)/.run: pyproject.toml | $(RUN)
 	$(RUN) -m pip install --quiet --editable .
 	$(RUN) -m compileall -q trepl
 	touch $@
+
+# Only where there is a driver. If it fails, the REPL still opens, on the emulator.
+$(VENV)/.gpu: $(VENV)/.run | native
+	@if $(RUN) -c 'import ctypes; ctypes.CDLL("libcuda.so.1")' 2>/dev/null; then \
+		$(RUN) -m trepl install-gpu && touch $@ || true; fi
 
 $(VENV)/.develop: $(VENV)/.run
 	$(RUN) -m pip install --quiet --editable '.[test,lint]'

@@ -1,26 +1,40 @@
-"""Run the GPU tests on a real card: `python3 -m scripts.run_on_card [--sanitize] [PYTEST ARGS]`.
+"""Run the tests on a real card: `python3 -m scripts.run_on_card [--sanitize] [PYTEST ARGS]`.
 
-It needs PyTorch and a CUDA compiler. PyCUDA, pytest and the rest are taken from
-build/wheels/ if that exists (see build_pycuda.py), without a network or a change to this Python.
+The machine needs a C compiler and a CUDA build of PyTorch. What else it lacks comes from the
+wheels that `--prepare` has put in build/wheels/, without a network or a change to its Python.
 """
 
 import argparse
 import os
 import subprocess
 import sys
+import tempfile
+import tomllib
 from importlib.util import find_spec
+from pathlib import Path
 
-from scripts.build_pycuda import PYTHON, ROOT, TEST_NEEDS, WHEELS, install
+ROOT = Path(__file__).resolve().parent.parent
+PYTHON = str(sys.implementation.cache_tag)
+WHEELS = ROOT / "build" / "wheels" / PYTHON
+RESULTS = ROOT / "build" / "card"
+INSTALLED = RESULTS / PYTHON
 
-INSTALLED = ROOT / "build" / "card" / PYTHON
 TESTS = (
     "tests/gpu",
+    "tests/torch/cuda",
+    "tests/opdb/test_opdb.py",
+    "tests/torch/optim",
     "tests/engine",
     "tests/torch/autograd",
-    "tests/torch/cuda/test_kernels.py",
     "tests/torch/nn",
 )
-WITHOUT_A_CARD = ("card", "compilation", "emulator", "modes")
+# No test here needs Jupyter, and PyTorch brings NVRTC with the runtime's headers.
+NOT_CARRIED = ("ipykernel", "jupyter_client", "nvidia-")
+CARRIED = (
+    *("pytest", "pytest-xdist", "hypothesis", "expecttest", "pexpect", "psutil", "pyte"),
+    *("nvidia-cuda-cccl==13.0.*", "nvidia-cuda-crt==13.0.*"),
+)
+MODULES = ("pycuda", "pytest", "xdist", "hypothesis", "expecttest", "ml_dtypes", "platformdirs")
 SANITIZER = (
     "compute-sanitizer",
     "--error-exitcode=1",
@@ -28,24 +42,104 @@ SANITIZER = (
     "--target-processes=application-only",
 )
 
+BUILD_PYCUDA = """
+import pathlib, sys
+from trepl.gpu.install import pip, pycuda_build
+pycuda_build.build_wheel(pip.Pip(pathlib.Path(sys.argv[1])), 12)  # It suits later drivers too.
+"""
+PROBE = """
+import sys, torch, trepl
+if not torch.cuda.is_available():
+    sys.exit(f"PyTorch {torch.__version__} finds no GPU")
+x = trepl.ones(8, 8, device="cuda")
+assert (x @ x).sum().item() == 512
+print(f"{trepl.cuda.get_device_name()}, PyTorch {torch.__version__}, Python {sys.version}")
+"""
+
+
+def python(*arguments: str | Path, **environment: str) -> None:
+    command = [sys.executable, *arguments]
+    if status := subprocess.run(command, cwd=ROOT, env=os.environ | environment).returncode:
+        sys.exit(status)
+
+
+def pip(*arguments: str | Path) -> None:
+    python("-m", "pip", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def prepare() -> None:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needs = [each for each in project["dependencies"] if not each.startswith(NOT_CARRIED)]
+    with tempfile.TemporaryDirectory() as scratch:
+        pycuda = list(WHEELS.glob("pycuda-*.whl"))
+        if not pycuda:
+            pip("install", "--no-compile", "--target", Path(scratch, "site"), *needs)
+            # PyCUDA's build imports NumPy too, and its own PYTHONPATH is this folder.
+            pip("install", "--no-compile", "--target", Path(scratch, "tools"), "numpy")
+            python("-c", BUILD_PYCUDA, scratch, PYTHONPATH=f"{scratch}/site", TREPL_NATIVE="0")
+            pycuda = list(Path(scratch).glob("pycuda-*.whl"))
+        for older in set(WHEELS.glob("*.whl")) - set(pycuda):
+            older.unlink()
+        pip("download", "--only-binary=:all:", "--dest", WHEELS, *pycuda, *needs, *CARRIED)
+    for wheel in WHEELS.glob("numpy-*.whl"):  # The machine's own suits its PyTorch.
+        wheel.unlink()
+    size = sum(wheel.stat().st_size for wheel in WHEELS.glob("*.whl"))
+    print(f"Copy the checkout with {WHEELS.relative_to(ROOT)} ({size / 2**20:.0f} MiB).")
+
+
+def install_wheels() -> None:
+    if wheels := sorted(WHEELS.glob("*.whl")):
+        pip("install", "--no-index", "--no-deps", "--upgrade", "--target", INSTALLED, *wheels)
+    elif missing := [name for name in MODULES if find_spec(name) is None]:
+        version = "python{}.{}".format(*sys.version_info)
+        sys.exit(
+            f"This Python lacks {', '.join(missing)}, and {WHEELS.relative_to(ROOT)} has no wheels."
+            f"\nOn a machine with a network, run `{version} -m scripts.run_on_card --prepare`,"
+            " and copy that folder here."
+        )
+    if find_spec("torch") is None:
+        sys.exit("This Python lacks PyTorch, which the tests compare with.")
+
+
+def run_tests(sanitize: bool, arguments: list[str]) -> int:
+    path = [str(ROOT), str(INSTALLED), os.environ.get("PYTHONPATH")]
+    os.environ.update(
+        PYTHONPATH=os.pathsep.join(filter(None, path)),
+        TREPL_GPU="cuda",
+        OMP_NUM_THREADS="1",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",  # The machine's own plugins are none of ours.
+    )
+    os.environ.pop("CI", None)  # The emulator's tests skip here.
+    python("scripts/build_native.py", "--best")
+    python("-c", PROBE)
+
+    def pytest(name: str, marks: str, workers: int) -> int:
+        command = [
+            *(SANITIZER if sanitize else ()),
+            *(sys.executable, "-m", "pytest", "-p", "xdist", "-p", "tests.card", "-q"),
+            *("-n", "0" if sanitize else str(workers), "--dist=worksteal", "-rfE", "--tb=short"),
+            *("-o", f"testpaths={' '.join(TESTS)}", "--continue-on-collection-errors"),
+            *("-m", f"not exhaustive and {marks}", f"--junitxml={RESULTS / name}.xml"),
+            *arguments,
+        ]
+        return subprocess.run(command, cwd=ROOT).returncode
+
+    workers = min(len(os.sched_getaffinity(0)), 16)  # Each takes 0.5 GB of the card for a context.
+    statuses = pytest("parallel", "not whole_card", workers), pytest("serial", "whole_card", 0)
+    nothing_chosen = 5  # pytest's status, which further arguments may bring about for one part.
+    return max((each for each in statuses if each != nothing_chosen), key=abs, default=5)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--prepare", action="store_true", help="fetch and build the wheels")
     parser.add_argument("--sanitize", action="store_true", help="run under compute-sanitizer")
     options, pytest_arguments = parser.parse_known_args()
-
-    missing = [name for name in ("pycuda", *TEST_NEEDS) if find_spec(name) is None]
-    if missing and WHEELS.is_dir() and not INSTALLED.is_dir():
-        install(INSTALLED, *missing)
-    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(INSTALLED)]))
-    command = [
-        *(SANITIZER if options.sanitize else ()),
-        *(sys.executable, "-m", "pytest", "-o", f"testpaths={' '.join(TESTS)}"),
-        *(f"--ignore=tests/gpu/test_{name}.py" for name in WITHOUT_A_CARD),
-        *pytest_arguments,
-    ]
-    environment = os.environ | {"TREPL_GPU": "cuda", "PYTHONPATH": path}
-    sys.exit(subprocess.run(command, cwd=ROOT, env=environment).returncode)
+    if options.prepare:
+        prepare()
+    else:
+        install_wheels()
+        sys.exit(run_tests(options.sanitize, pytest_arguments))
 
 
 if __name__ == "__main__":

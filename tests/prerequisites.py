@@ -10,17 +10,22 @@ import pytest
 _PLATFORM_PACKAGES = ("playwright", "torch")
 _NO_EXTENSION = "this test needs trepl's C extension: `trepl doctor` says how to get it"
 _EXTENSION_IMPORTS = ("cannot import name 'extension'", "No module named 'trepl.native._extension'")
+_REFUSAL = "DeviceError: CUDA C cannot run here"
 _NO_CXX = "this test needs a C++ compiler: install g++ or clang++, or name one in CXX"
 
 
 def pytest_configure(config):
     from trepl import native
     from trepl.core.codegen.toolchain import find_compiler
+    from trepl.gpu import emulator_obstacle
 
+    config.addinivalue_line("markers", "emulator: needs the GPU emulator, and skips without it")
     if native.fault:  # NumPy would stand in, and the tests would pass without trying the C.
         raise pytest.UsageError(f"{native.fault}; {native.how_to_build()}")
     if find_compiler.__wrapped__("c++") is None:
         config.pluginmanager.register(SkipOnCompile())
+    if obstacle := emulator_obstacle():
+        config.pluginmanager.register(SkipWithoutEmulator(obstacle))
     if os.environ.get("CI") == "true":
         config.pluginmanager.register(FailOnSkip())
 
@@ -43,6 +48,24 @@ def pytest_runtest_setup(item):
 
     if item.get_closest_marker("native") and not native.is_available:
         pytest.skip(_NO_EXTENSION)
+
+
+class SkipWithoutEmulator:
+    """Skips the tests marked `emulator`, and those that fail on the refusal to run CUDA C."""
+
+    def __init__(self, obstacle):
+        self.reason = f"this test needs the emulator, but {obstacle}"
+
+    def pytest_runtest_setup(self, item):
+        if item.get_closest_marker("emulator"):
+            pytest.skip(self.reason)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item):
+        report = yield
+        if report.failed and _REFUSAL in report.longreprtext + report.capstdout + report.capstderr:
+            report.outcome, report.longrepr = "skipped", (str(item.path), 1, self.reason)
+        return report
 
 
 class SkipOnCompile:

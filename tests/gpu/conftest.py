@@ -5,8 +5,10 @@ from trepl.gpu import open_backend
 from trepl.gpu.backend import GpuBackend
 from trepl.gpu.emulator import Emulator, Settings
 
+EMULATORS = [pytest.param(each, marks=pytest.mark.emulator) for each in ("forward", "reverse")]
 
-@pytest.fixture(scope="session", params=["card"] if ON_CARD else ["forward", "reverse"])
+
+@pytest.fixture(scope="session", params=["card"] if ON_CARD else EMULATORS)
 def gpu(request):
     """The back end under test: the card under TREPL_GPU=cuda, else the checked emulator."""
     if request.param == "card":

@@ -12,12 +12,12 @@ import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import trepl
-from scripts.build_pycuda import ROOT
 from tests.gpu import doubles
 from tests.gpu.harness import assert_same, filled, put, small_integers
 from tests.gpu.test_products import LAYOUTS, check_matmul
@@ -32,6 +32,7 @@ from trepl.gpu import card, nvrtc
 from trepl.gpu.card import compilers
 
 CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_UNKNOWN = 1, 2, 999
+ROOT = Path(__file__).parents[2]
 MIB = 2**20
 EACH_TEMPLATE = "float32 or products or any_finds or iota or nonzero or subnormals or math_library"
 

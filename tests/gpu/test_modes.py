@@ -7,8 +7,9 @@ import pytest
 from trepl import gpu as gpus
 from trepl.core.devices import device
 from trepl.core.errors import DeviceError
-from trepl.gpu import card
-from trepl.gpu.emulator import Settings, compiler, driver
+from trepl.gpu import card, nvrtc, toolkit
+from trepl.gpu.emulator import Settings
+from trepl.gpu.fallback.backend import FallbackBackend
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +17,7 @@ def no_pycuda(monkeypatch):
     monkeypatch.setitem(sys.modules, "pycuda", None)
     monkeypatch.delitem(sys.modules, "pycuda.driver", raising=False)
     monkeypatch.delitem(sys.modules, "trepl.gpu.card.driver", raising=False)
+    monkeypatch.setattr(card.libcuda, "load", object)
     monkeypatch.setattr(card, "detect", card.detect.__wrapped__)
     for name in (
         "TREPL_GPU",
@@ -25,19 +27,19 @@ def no_pycuda(monkeypatch):
     gpus._announce_emulator.cache_clear()
 
 
+@pytest.mark.emulator
 def test_auto_emulates_and_says_why_once(capsys):
     assert (gpus.is_available(), gpus.device_count()) == (False, 0)
     assert capsys.readouterr() == ("", "")
     backend = gpus.open_backend(0)
     gpus.open_backend(0)
-    assert capsys.readouterr().err == (
-        "trepl: emulating the GPU on the CPU, because PyCUDA is not installed"
-        " (pip install 'trepl-torch[gpu]')\n"
-    )
+    notice = "trepl: emulating the GPU on the CPU, because PyCUDA is not installed"
+    assert capsys.readouterr().err == f"{notice} (trepl install-gpu)\n"
     assert backend.emulated and "emulated" in backend.driver.name
     assert (backend.device, backend.driver.settings) == (device("cuda:0"), Settings())
 
 
+@pytest.mark.emulator
 def test_the_emulator_is_available_and_silent_when_asked_for(monkeypatch, capsys):
     monkeypatch.setenv("TREPL_GPU", "emulator")
     assert (gpus.is_available(), gpus.device_count()) == (True, 1)
@@ -73,9 +75,19 @@ def test_refuses_a_setting_that_it_does_not_know(monkeypatch):
         gpus.open_backend(0)
 
 
-def test_the_emulator_needs_a_compiler(monkeypatch):
-    monkeypatch.setenv("CXX", "no-such-compiler")
-    monkeypatch.setattr(compiler, "find_compiler", compiler.find_compiler.__wrapped__)
-    monkeypatch.setattr(driver, "_load_runtime", driver._load_runtime.__wrapped__)
-    with pytest.raises(DeviceError, match=r"needs a C\+\+ compiler: install g\+\+"):
-        gpus.open_backend(0)
+def test_without_a_driver_that_is_the_reason(monkeypatch):
+    monkeypatch.setattr(card.libcuda, "load", lambda: None)
+    assert card.detect() == (0, "there is no NVIDIA driver")
+
+
+@pytest.mark.parametrize(
+    ("has_wheels", "obstacle"),
+    [(True, "is not installed (trepl install-gpu nvrtc)"), (False, "needs Linux on x86-64")],
+)
+def test_without_nvrtc_the_cpu_stands_in_and_says_so(monkeypatch, capsys, has_wheels, obstacle):
+    monkeypatch.setattr(nvrtc, "installed", list)
+    monkeypatch.setattr(toolkit, "has_wheels", lambda: has_wheels)
+    backend = gpus.open_backend(0)
+    assert isinstance(backend, FallbackBackend) and backend.device == device("cuda:0")
+    notice = capsys.readouterr().err
+    assert "The CPU's back end stands in, and runs no CUDA C" in notice and obstacle in notice

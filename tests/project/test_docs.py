@@ -22,9 +22,10 @@ from trepl.session import transcript
 NOT_RUN = re.compile(
     r"""
       (uv\ )?pip\ install | uv\ build       # They need an index: test_wheel.py.
+    | trepl\ install-gpu                    # Likewise: `make test` runs it.
     | ssh | jupyter\ lab                    # They serve another machine.
     | \S*python\S*\ -m\ scripts.run_on_card # It needs a card.
-    | make | \S*pytest | \S*python\S*\ (-m\ pytest|scripts/build_pycuda.py)  # CI itself.
+    | make | \S*pytest | \S*python\S*\ -m\ pytest  # CI itself.
     | python\ -m\ benchmarks                # Minutes each: test_benchmarks.py runs it small.
     """,
     re.VERBOSE,

@@ -154,7 +154,7 @@ def test_without_a_compiler_the_engine_passes_its_tests(without_a_compiler, tmp_
     assert subprocess.check_output([sys.executable, "-c", IS_NATIVE], text=True) == "False\n"
 
     limits = (f"--at-most={path}={count}" for path, count in ON_NUMPY.items())
-    left_out = "not (test_gpu or test_compiled or test_large_indices or test_random_programs)"
+    left_out = "not (test_compiled or test_large_indices or test_random_programs)"
     selection = ["-m", "not exhaustive and not native", "-k", left_out, *limits, *ON_NUMPY]
     command = [sys.executable, "-m", "pytest", "-q", "--tb=short", *selection]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from scripts.build_pycuda import ROOT
 from tests.gpu import doubles
 from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
 
+ROOT = Path(__file__).parents[2]
 ADD = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
 
 
@@ -18,13 +18,14 @@ ADD = "(torch.tensor([1, 2]).cuda() + 1).tolist()"
     ("error", "reason"),
     [
         ("ModuleNotFoundError(name='pycuda')", "PyCUDA is not installed"),
-        ("ImportError('libcuda.so.1: no such file')", "PyCUDA cannot load NVIDIA's driver"),
+        ("ImportError('libcuda.so.1: no such file')", "PyCUDA does not suit NVIDIA's driver"),
         ("AttributeError('_ARRAY_API not found')", "PyCUDA does not start (AttributeError"),
     ],
 )
 def test_it_falls_back_to_the_emulator_and_says_why(error, reason, tmp_path):
     (tmp_path / "pycuda.py").write_text(f"raise {error}")
-    shown, errors = outputs_of(tmp_path, ["torch.cuda.is_available()", ADD])
+    with_a_driver = "from trepl.gpu.card import libcuda; libcuda.load = object"
+    shown, errors = outputs_of(tmp_path, [with_a_driver, "torch.cuda.is_available()", ADD])
     assert (shown["torch.cuda.is_available()"], shown[ADD]) == ("False", "[2, 3]")
     assert errors.startswith(f"trepl: emulating the GPU on the CPU, because {reason}")
     assert errors.count("\n") == 1

@@ -8,6 +8,7 @@ import pytest
 import trepl
 from tests.fronts import run_trepl
 from trepl.cpu.compiled.instruction_sets import runnable_here
+from trepl.gpu import emulator_obstacle
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +25,8 @@ def test_a_sound_machine(tmp_path):
     status, found = findings(tmp_path)
     assert status == 0
     assert {"driver", "PyCUDA", "CUDA compiler", "GPU", "kernelspec"} < found.keys()
-    assert [found[name][0] for name in ("cache", "C compiler", "C++ compiler")] == ["ok"] * 3
+    assert [found[name][0] for name in ("cache", "C compiler")] == ["ok"] * 2
+    assert found["emulator"][0] == ("absent" if emulator_obstacle() else "ok")
 
 
 def test_each_fault_is_named_with_its_cure(tmp_path):
@@ -39,12 +41,12 @@ def test_each_fault_is_named_with_its_cure(tmp_path):
     for name, cause, cure in [
         ("cache", "a file", "TREPL_CACHE"),
         ("C compiler", "cannot build", "set CC"),
-        ("C++ compiler", "none found", "set CXX"),
         ("GPU", "got 'on'", "unset TREPL_GPU"),
         ("kernelspec", "gone, which does not exist", "trepl install-kernel"),
     ]:
         state, text = found[name]
         assert state == "broken" and re.search(f"{cause}.*\n +cure: .*{cure}", text), text
+    assert found["C++ compiler"][0] == "absent" and "set CXX" in found["C++ compiler"][1]
 
 
 @pytest.fixture
@@ -65,7 +67,10 @@ def test_the_instruction_set_is_named(tmp_path, package):
 
 
 def test_without_the_extension_it_says_what_is_lost(tmp_path, package):
-    state, text = findings(tmp_path, TREPL_NATIVE="0")[1]["C extension"]
+    _, found = findings(tmp_path, TREPL_NATIVE="0")
+    state, text = found["emulator"]
+    assert state == "absent" and "the CPU's back end stands in" in text
+    state, text = found["C extension"]
     assert state == "absent" and re.search("small operations.*\n +cure: unset TREPL_NATIVE", text)
     for binary in package.rglob("*.so"):
         binary.unlink()

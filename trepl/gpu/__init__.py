@@ -1,6 +1,7 @@
 """The GPU back end: one set of CUDA C kernels, run by PyCUDA on a card or by the emulator.
 
 `TREPL_GPU` chooses: `auto` (a card, else the emulator, with a notice), `cuda`, `emulator` or `off`.
+Where the emulator cannot run, the CPU's back end takes its place.
 """
 
 import os
@@ -9,8 +10,9 @@ import sys
 import textwrap
 from functools import cache
 
+from trepl import native
 from trepl.core.errors import DeviceError
-from trepl.gpu import card, emulator
+from trepl.gpu import card, emulator, nvrtc
 from trepl.gpu.backend import GpuBackend
 
 MODES = ("auto", "cuda", "emulator", "off")
@@ -54,9 +56,22 @@ def open_backend(index: int) -> GpuBackend:
     return backend
 
 
+def emulator_obstacle() -> str | None:
+    """Why the emulator cannot run here."""
+    if nvrtc.find() is None:
+        return nvrtc.why_missing()
+    if not native.is_available:
+        return "trepl runs without its C extension (see trepl doctor)"
+    return None
+
+
 def _open_emulator(index: int) -> GpuBackend:
     settings = emulator.Settings.from_environment()
     _check_index(index, settings.devices, "emulated GPU")
+    if obstacle := emulator_obstacle():
+        from trepl.gpu.fallback.backend import FallbackBackend
+
+        return FallbackBackend(obstacle, index)
     return GpuBackend(emulator.Emulator(settings), index)
 
 
@@ -69,6 +84,8 @@ def _check_index(index: int, count: int, kind: str) -> None:
 @cache
 def _announce_emulator(reason: str) -> None:
     notice = f"trepl: emulating the GPU on the CPU, because {reason}"
+    if obstacle := emulator_obstacle():
+        notice += f". The CPU's back end stands in, and runs no CUDA C, because {obstacle}"
     if sys.stderr.isatty():  # A terminal would break the line inside a word.
         width = shutil.get_terminal_size().columns
         notice = textwrap.fill(notice, width, break_long_words=False, break_on_hyphens=False)

@@ -18,8 +18,6 @@ from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
 from trepl.gpu import toolkit
 
-OLDEST_MAJOR = 12
-
 # One header from each of NVIDIA's packages: the runtime, the compiler's own, and CCCL.
 _LANDMARKS = ("cuda_fp16.h", "crt/mma.h", "nv/target", "cub/version.cuh", "curand_kernel.h")
 _INCLUDE = re.compile(r"#\s*include\b")
@@ -183,7 +181,7 @@ def installed() -> list[Nvrtc]:
     """The first of each major version, newest first. A card's driver may need an older one."""
     found: dict[int, Nvrtc] = {}
     for path in toolkit.libraries("libnvrtc.so.[1-9][0-9]"):
-        if path.is_file() and (each := Nvrtc(path)).major >= OLDEST_MAJOR:
+        if path.is_file() and (each := Nvrtc(path)).major >= toolkit.OLDEST_MAJOR:
             found.setdefault(each.major, each)
     return [found[major] for major in sorted(found, reverse=True)]
 
@@ -195,7 +193,17 @@ def find() -> Nvrtc | None:
 def require() -> Nvrtc:
     if found := find():
         return found
-    raise DeviceError("NVRTC, NVIDIA's compiler, is not installed")
+    raise cannot_run(why_missing())
+
+
+def why_missing() -> str:
+    if toolkit.has_wheels():
+        return "NVRTC is not installed (trepl install-gpu nvrtc)"
+    return "NVRTC, the CUDA compiler, needs Linux on x86-64 or AArch64"
+
+
+def cannot_run(obstacle: str) -> DeviceError:
+    return DeviceError(f"CUDA C cannot run here, because {obstacle}")
 
 
 def _identity(file: Path) -> str:

@@ -1,12 +1,19 @@
 """Where the parts of CUDA are: in NVIDIA's wheels, in a conda environment, or in a toolkit."""
 
 import os
+import platform
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+OLDEST_MAJOR, NEWEST_MAJOR = 12, 13  # The versions of CUDA that trepl knows.
 OWN = Path(sys.prefix, "share", "trepl", "cuda")  # Where `trepl install-gpu nvcc` puts it.
+
+
+def has_wheels() -> bool:
+    """As the markers in pyproject.toml say."""
+    return sys.platform == "linux" and platform.machine() in ("x86_64", "aarch64")
 
 
 def wheel_folders() -> list[Path]:

@@ -1,6 +1,5 @@
 """`trepl doctor`: checks of the extension, compilers, GPU and Jupyter, with a fix for each."""
 
-import ctypes
 import importlib.metadata
 import os
 import platform
@@ -20,8 +19,8 @@ from trepl.cpu.compiled.compiler import working_flags
 from trepl.cpu.compiled.instruction_sets import runnable_here
 from trepl.cpu.threads import thread_count
 from trepl.display.colour import cyan, green, red, wants_colour
-from trepl.gpu import card, cublas, nvrtc, toolkit
-from trepl.gpu.emulator.compiler import compile_runtime
+from trepl.gpu import card, cublas, emulator, nvrtc, toolkit
+from trepl.gpu.card import libcuda
 from trepl.native import sources
 from trepl.torch import version
 
@@ -29,6 +28,7 @@ _OK, _ABSENT, _BROKEN = "ok", "absent", "broken"
 _COLOURS = {_OK: green, _ABSENT: cyan, _BROKEN: red}
 _STATE_WIDTH, _NAME_WIDTH = 8, 15
 _INSTALL_COMPILER = "install {} (apt install build-essential, or xcode-select --install), or set {}"
+_SET_UP_A_CARD = "install NVIDIA's driver and run `trepl install-gpu`"
 _INSTALL_KERNEL = "run `trepl install-kernel`"
 _LOST = (
     "so Python and NumPy do all the CPU's work: small operations take several times PyTorch's "
@@ -121,55 +121,64 @@ def _c_compiler() -> _Result:
 
 
 def _cpp_compiler() -> _Result:
-    compiler = find_compiler("c++")
-    if compiler is None:
-        raise FileNotFoundError("none found, so the GPU cannot be emulated")
-    compile_runtime()
-    return _Result(_OK, f"{_version(compiler)}, builds the emulator")
-
-
-def _driver_version() -> int | None:
-    """13000 for CUDA 13.0. This asks the library itself, so it needs no PyCUDA."""
-    try:
-        library = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return None
-    version = ctypes.c_int()
-    library.cuDriverGetVersion(ctypes.byref(version))
-    return version.value
-
-
-def _driver() -> _Result:
-    version = _driver_version()
-    if version is None:
-        fix = "if there is an NVIDIA card, install its driver; `nvidia-smi` should then work"
-        return _Result(_ABSENT, "libcuda.so.1 not found", fix)
-    return _Result(_OK, f"for CUDA {version // 1000}.{version % 1000 // 10}")
-
-
-def _package(distribution: str, extra: str, use: str) -> _Result:
-    try:
-        return _Result(_OK, importlib.metadata.version(distribution))
-    except importlib.metadata.PackageNotFoundError:
-        return _Result(_ABSENT, f"needed for {use}", f"pip install 'trepl-torch[{extra}]'")
+    if compiler := find_compiler("c++"):
+        return _Result(_OK, _version(compiler))
+    fix = _INSTALL_COMPILER.format("g++", "CXX")
+    return _Result(_ABSENT, "none found; needed to build PyCUDA, and for whole CUDA programs", fix)
 
 
 def _cuda_compiler() -> _Result:
-    found = [str(each) for each in nvrtc.installed()]
+    if not (found := nvrtc.installed()):
+        return _Result(_ABSENT, "needed for the emulator and for a real GPU", _install("nvrtc"))
+    for each in found:
+        each.compile("#include <cuda_fp16.h>", f"compute_{each.architectures[-1]}", cached=False)
+    return _Result(_OK, ", ".join(f"{each} in {each.path.parent}" for each in found))
+
+
+def _nvcc() -> _Result:
     if nvcc := toolkit.find_nvcc():
-        found.append(nvcc)
-    if found:
-        return _Result(_OK, ", ".join(found))
-    fix = "put the CUDA toolkit's nvcc on the PATH, or set CUDA_HOME"
-    return _Result(_ABSENT, "needed for a real GPU", fix)
+        return _Result(_OK, nvcc)
+    return _Result(_ABSENT, "needed for whole CUDA programs", _install("nvcc"))
+
+
+def _emulator() -> _Result:
+    if obstacle := gpu.emulator_obstacle():
+        loss = "Without a card the CPU's back end stands in, and your own kernels cannot run"
+        fix = _install("nvrtc") if nvrtc.find() is None else "see to the C extension"
+        return _Result(_ABSENT, f"{obstacle}. {loss}", fix)
+    emulator.Emulator(emulator.Settings()).load('extern "C" __global__ void trial() {}', "trial")
+    return _Result(_OK, f"runs the PTX of {nvrtc.find()}")
+
+
+def _driver() -> _Result:
+    if release := libcuda.release():
+        return _Result(_OK, f"for CUDA {release}")
+    fix = "if there is an NVIDIA card, install its driver; `nvidia-smi` should then work"
+    return _Result(_ABSENT, "libcuda.so.1 not found", fix)
+
+
+def _package(distribution: str, use: str, fix: str) -> _Result:
+    try:
+        return _Result(_OK, importlib.metadata.version(distribution))
+    except importlib.metadata.PackageNotFoundError:
+        return _Result(_ABSENT, f"needed for {use}", fix)
+
+
+def _pycuda() -> _Result:
+    return _package("pycuda", "a real GPU, and for PyCUDA programs", _install("pycuda"))
 
 
 def _cublas() -> _Result:
-    version = _driver_version()
-    if version and (library := cublas.find_library(version // 1000)):
+    release = libcuda.release()
+    if library := cublas.find_library(release.major if release else toolkit.NEWEST_MAJOR):
         return _Result(_OK, library._name)
-    fix = "install the driver, and the CUDA toolkit 12 or later" if not version else "set CUDA_HOME"
-    return _Result(_ABSENT, "needed for fast matrix products on a real GPU", fix)
+    return _Result(_ABSENT, "needed for fast matrix products on a real GPU", _install("cublas"))
+
+
+def _install(part: str) -> str:
+    if toolkit.has_wheels():
+        return f"run `trepl install-gpu {part}`"
+    return "use Linux, such as in a container or WSL"
 
 
 def _gpu() -> _Result:
@@ -181,8 +190,7 @@ def _gpu() -> _Result:
         return _Result(_OK, ", ".join(card.open_driver(index).name for index in range(count)))
     if mode == "cuda":
         raise RuntimeError(f"TREPL_GPU=cuda needs a usable GPU, but {reason}")
-    fix = "for a real GPU, see to the driver, PyCUDA and the CUDA compiler"
-    return _Result(_ABSENT, f"emulated, because {reason}", fix)
+    return _Result(_ABSENT, f"emulated, because {reason}", f"for a real GPU, {_SET_UP_A_CARD}")
 
 
 def _kernelspec() -> _Result:
@@ -207,12 +215,14 @@ _CHECKS: list[tuple[str, Callable[[], _Result], str]] = [
     ("C extension", _extension, native.how_to_build()),
     ("cache", _cache, "set TREPL_CACHE to a folder that only you can write to"),
     ("C compiler", _c_compiler, _INSTALL_COMPILER.format("gcc or clang", "CC")),
-    ("C++ compiler", _cpp_compiler, _INSTALL_COMPILER.format("g++ or clang++", "CXX")),
+    ("C++ compiler", _cpp_compiler, _INSTALL_COMPILER.format("g++", "CXX")),
+    ("CUDA compiler", _cuda_compiler, "install trepl again, with pip's --force-reinstall"),
+    ("nvcc", _nvcc, ""),
+    ("emulator", _emulator, "see to the CUDA compiler and the C extension"),
     ("driver", _driver, "install NVIDIA's driver again"),
-    ("PyCUDA", lambda: _package("pycuda", "gpu", "a real GPU"), ""),
-    ("CUDA compiler", _cuda_compiler, "install the CUDA toolkit again"),
-    ("cuBLAS", _cublas, "install the CUDA toolkit again"),
-    ("GPU", _gpu, "see to the driver, PyCUDA and the CUDA compiler, or unset TREPL_GPU"),
+    ("PyCUDA", _pycuda, ""),
+    ("cuBLAS", _cublas, _install("cublas")),
+    ("GPU", _gpu, f"{_SET_UP_A_CARD}, or unset TREPL_GPU"),
     ("kernelspec", _kernelspec, _INSTALL_KERNEL),
-    ("lupa", lambda: _package("lupa", "lua", "Torch7's Lua"), ""),
+    ("lupa", lambda: _package("lupa", "Torch7's Lua", "pip install 'trepl-torch[lua]'"), ""),
 ]

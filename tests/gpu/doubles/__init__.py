@@ -6,17 +6,17 @@ They cannot be unloaded, so they need a process of their own. As a pytest plugin
 
 import ctypes
 import re
-import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
-from scripts.build_pycuda import INSTALLED, cuda_root, is_built
 from tests.gpu.doubles.programs import announce_each_program
 from trepl.core.codegen import csource
 from trepl.core.codegen.toolchain import find_compiler
-from trepl.gpu.card.compilers import find_nvcc
+from trepl.gpu import nvrtc
 from trepl.gpu.emulator.compiler import compile_kernel, runtime_source
+from trepl.gpu.toolkit import find_nvcc
 
 HERE = Path(__file__).parent
 
@@ -28,10 +28,8 @@ void stub_{0}() {{ fputs("unexpected call of {0}\\n", stderr); abort(); }}
 
 def require_toolkit():
     """Skip the test unless this machine can build the doubles and run PyCUDA on them."""
-    if cuda_root() is None or find_nvcc() is None:
-        pytest.skip("CUDA's headers and nvcc were not found: set CUDA_HOME")
-    if not is_built():
-        pytest.skip("PyCUDA is not built: run `make pycuda`")
+    if not (nvrtc.find() and find_nvcc() and find_spec("pycuda")):
+        pytest.skip("this test needs `trepl install-gpu pycuda nvrtc nvcc`")
 
 
 def install(devices=2, version=13000, architecture=90):
@@ -42,7 +40,6 @@ def install(devices=2, version=13000, architecture=90):
         "libcublas.so.13", csource.types_header(), (HERE / "libcublas.cpp").read_text()
     )
     libcuda.double_configure(devices, version, architecture)
-    sys.path.append(str(INSTALLED))
     _announce_each_cubin(libcuda)
     announce_each_program(libcuda)
     return libcuda, libcublas
@@ -54,14 +51,15 @@ def pytest_configure():
 
 def _load(soname, *sources):
     """Once it is loaded, a library answers to its soname."""
-    flags = ["-std=c++17", "-O1", "-w", f"-I{cuda_root() / 'include'}", f"-Wl,-soname,{soname}"]
+    includes = (f"-I{folder}" for folder in nvrtc.require().include_folders)
+    flags = ["-std=c++17", "-O1", "-w", *includes, f"-Wl,-soname,{soname}"]
     library = find_compiler("c++").shared_library("\n".join(sources), [*flags, "-Wl,-Bsymbolic"])
     return ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
 
 
 def _stubs_beside(source):
     """PyCUDA does not load unless every function that it names exists."""
-    (extension,) = (INSTALLED / "pycuda").glob("_driver.*.so")
+    (extension,) = Path(find_spec("pycuda").origin).parent.glob("_driver.*.so")
     named = set(re.findall(r"(?<=\0)cu[A-Z]\w+(?=\0)", extension.read_text("latin-1")))
     defined = set(re.findall(r"^CUresult (cu\w+)", source, re.MULTILINE))
     absent = sorted(name for name in named if re.sub(r"_v\d$", "", name) not in defined)

@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from trepl.core.errors import DeviceError
+from trepl.gpu.card import libcuda
 from trepl.gpu.driver import Driver
 
 
@@ -14,6 +15,8 @@ class Detection(NamedTuple):
 
 @cache
 def detect() -> Detection:
+    if libcuda.load() is None:
+        return Detection(0, "there is no NVIDIA driver")
     try:
         from trepl.gpu.card.driver import count_usable_cards
 
@@ -21,9 +24,9 @@ def detect() -> Detection:
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
         missing = "PyCUDA" if package == "pycuda" else f"{package}, which PyCUDA needs,"
-        return Detection(0, f"{missing} is not installed (pip install 'trepl-torch[gpu]')")
+        return Detection(0, f"{missing} is not installed (trepl install-gpu)")
     except ImportError as error:
-        reason = f"PyCUDA cannot load NVIDIA's driver ({error})"
+        reason = f"PyCUDA does not suit NVIDIA's driver ({error}): run trepl install-gpu"
     except DeviceError as error:
         reason = str(error)
     except Exception as error:  # Such as a build for another version of NumPy.

@@ -1,13 +1,12 @@
 """`trepl install-gpu`: what a real GPU needs, from NVIDIA's wheels, to suit the driver."""
 
-import platform
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from trepl.gpu import cublas, nvrtc, toolkit
+from trepl.gpu import cublas, toolkit
 from trepl.gpu.card import libcuda
 from trepl.gpu.card.compilers import Nvcc
 from trepl.gpu.card.libcuda import Release
@@ -16,7 +15,6 @@ from trepl.gpu.install.pip import InstallError, Pip, installed_versions
 
 __all__ = ["DEFAULT_PARTS", "PARTS", "InstallError", "install"]
 
-_NEWEST_MAJOR = 13
 _WITHOUT_A_DRIVER = Release(13, 0)
 
 # NVRTC, then its headers. CUDA 12 keeps those of crt/ in its wheel of nvcc.
@@ -26,7 +24,7 @@ _NVCC = "cuda-toolkit[nvcc,cudart,cccl]==13.0.*"
 
 def install(parts: Sequence[str], cuda: Release | None = None) -> None:
     """Add the parts that are missing. `cuda` overrides the driver's version."""
-    if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
+    if not toolkit.has_wheels():
         raise InstallError("install-gpu needs Linux on x86-64 or AArch64. On Windows, use WSL")
     release = _choose_release(cuda)
     with tempfile.TemporaryDirectory(prefix="trepl-") as scratch:
@@ -47,9 +45,9 @@ def _choose_release(asked: Release | None) -> Release:
         why = "the driver's version" if release == driver else "the last that knows this card"
     else:
         release, why = _WITHOUT_A_DRIVER, "as there is no NVIDIA driver (--cuda names another)"
-    if release.major < nvrtc.OLDEST_MAJOR:
+    if release.major < toolkit.OLDEST_MAJOR:
         raise InstallError(f"CUDA {release} is too old: trepl needs a driver for CUDA 12 or later")
-    release = min(release, Release(_NEWEST_MAJOR, 9))
+    release = min(release, Release(toolkit.NEWEST_MAJOR, 9))
     print(f"Installing for CUDA {release}, {why}.")
     return release
 
@@ -93,7 +91,7 @@ def _cublas(pip: Pip, release: Release) -> None:
 
 def _nvcc(pip: Pip, release: Release) -> None:
     """In a folder of its own, since it works only with headers of its own version."""
-    if (program := toolkit.find_nvcc()) and Nvcc(program).major >= nvrtc.OLDEST_MAJOR:
+    if (program := toolkit.find_nvcc()) and Nvcc(program).major >= toolkit.OLDEST_MAJOR:
         print(f"nvcc is installed already: {program}")
     else:
         print("nvcc:", flush=True)

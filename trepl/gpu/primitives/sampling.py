@@ -23,7 +23,7 @@ from trepl.gpu.templates import BLOCK, declare_output, kernel
 if TYPE_CHECKING:
     from trepl.gpu.backend import GpuBackend
 
-_SAME_AS: dict[Distribution, Distribution] = {"strided normal": "normal", "natural": "integer"}
+SAME_AS: dict[Distribution, Distribution] = {"strided normal": "normal", "natural": "integer"}
 _ITEMS = 4
 _BYTES_PER_COUNTER = 16
 _STATE = Struct("<QQ")
@@ -63,7 +63,7 @@ def sample(
     b: Scalar,
     stream: PhiloxStream,
 ) -> None:
-    distribution = _SAME_AS.get(distribution, distribution)
+    distribution = SAME_AS.get(distribution, distribution)
     if distribution == "permutation":
         keys = gpu.allocate(out.shape, dtypes.int64)
         sample(gpu, "integer", keys, 0, 2**64, stream)
@@ -73,7 +73,7 @@ def sample(
     if distribution == "integer":
         parameters = int(a) % 2**64, (int(b) - int(a)) % 2**64
     else:
-        bounds = _representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)
+        bounds = representable_bounds(out.dtype, a, b) if distribution == "uniform" else (0, 0)
         parameters = a, b, *bounds
     launch, counters = _plan(gpu, distribution, out.dtype, out.numel)
     launch(out, out.numel, *stream.take(counters), *parameters)
@@ -85,10 +85,11 @@ def _plan(
 ) -> tuple[Launch, int]:
     """The launch, and how many counters it uses."""
     if distribution == "integer":
-        name, compute, width, parameters = "random_integers", dtypes.int64, 1, "QQ"
+        name, compute, parameters = "random_integers", dtypes.int64, "QQ"
     else:
         name, compute = "random_floats", dtypes.arithmetic_type(stored)
-        width, parameters = _BYTES_PER_COUNTER // compute.itemsize, 4 * compute._struct_code
+        parameters = 4 * compute._struct_code
+    width = per_counter(distribution, stored)
     compiled = kernel(
         name,
         csource.arithmetic_header(compute),
@@ -102,8 +103,15 @@ def _plan(
     return gpu.prepare(compiled, blocks, "PqQQ" + parameters), counters
 
 
+def per_counter(distribution: Distribution, stored: dtype) -> int:
+    """How many numbers one counter gives."""
+    if distribution == "integer":
+        return 1
+    return _BYTES_PER_COUNTER // dtypes.arithmetic_type(stored).itemsize
+
+
 @lru_cache(maxsize=256)
-def _representable_bounds(stored: dtype, low: float, high: float) -> tuple[float, float]:
+def representable_bounds(stored: dtype, low: float, high: float) -> tuple[float, float]:
     """The least and the greatest value of a dtype in [low, high); if none, the nearest to `low`."""
     with np.errstate(all="ignore"):
         nearest, top, up, down = np.array([low, high, np.inf, -np.inf]).astype(stored._numpy)
