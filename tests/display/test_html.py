@@ -25,15 +25,15 @@ def markup_of(tensor):
 
 
 def words(markup):
-    return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", markup)).split())
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", markup)).split()).replace(" ,", ",")
 
 
 def test_a_matrix_has_its_type_values_and_statistics(device):
     matrix = trepl.tensor([[1.5, math.nan], [-math.inf, -2.0]], device=device, requires_grad=True)
     kind = "CudaTensor" if device == "cuda" else "FloatTensor"
     markup = markup_of(matrix)
-    assert words(markup).replace(" ,", ",") == (
-        f"torch.{kind} of size 2x2, requires grad 1 NaN at [0, 1] 1 inf at [1, 0] "
+    assert words(markup) == (
+        f"torch.{kind} of size 2x2, requires grad, 1 NaN at [0, 1], 1 inf at [1, 0] "
         "0 1 0 1.5000 nan 1 -inf -2.0000 min -2, max 1.5, mean -0.25, std 2.475"
     )
     assert f'{pixels.css_colour(*pixels.NAN)};color:white">nan<' in markup
@@ -44,11 +44,11 @@ def test_a_matrix_has_its_type_values_and_statistics(device):
     ("tensor", "shown"),
     [
         (trepl.tensor(2**63 - 1), "size () 9223372036854775807"),
-        (trepl.tensor([0.0123456, 0.02]), "0 0.01235 1 0.02000"),
-        (trepl.tensor([1e-7, 2e-7]), "0 1.0000e-07 1 2.0000e-07"),
-        (trepl.arange(2000), "0 0 1 1 2 2 ⋯ 1997 1997 1998 1998 1999 1999"),
+        (trepl.tensor([0.0123456, 0.02]), "0 1 0.01235 0.02000"),
+        (trepl.tensor([1e-7, 2e-7]), "0 1 1.0000e-07 2.0000e-07"),
+        (trepl.arange(2000), "0 1 2 1997 1998 1999 0 1 2 ⋯ 1997 1998 1999"),
         (trepl.arange(4).view(2, 1, 2), "[0,:,:] 0 1 0 0 1 [1,:,:] 0 1 0 2 3"),
-        (trepl.full((2,), math.nan), "2 NaN, the first at [0] 0 nan 1 nan"),
+        (trepl.full((2,), math.nan), "2 NaN, the first at [0] 0 1 nan nan"),
         (trepl.zeros(0, 3), "torch.FloatTensor of size 0x3"),
     ],
     ids=["exact", "small", "tiny", "long", "slices", "all NaN", "empty"],
@@ -100,8 +100,8 @@ def test_the_heat_map_has_each_blocks_mean_and_marks_a_lone_nan(transposed):
     )
 
     markup = markup_of(tensor)
-    assert "2 NaN, the first at [333, 777] 3 inf, the first at [50, 50]" in words(markup)
-    picture = Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,(.*?)"', markup)[1])))
+    assert "2 NaN, the first at [333, 777], 3 inf, the first at [50, 50]" in words(markup)
+    picture = Image.open(io.BytesIO(base64.b64decode(re.search(r"base64,(.*?)\)", markup)[1])))
     assert picture.getpixel((777 // 20 * 2, 333 // 10 * 2)) == (*pixels.NAN, 255)
 
 
@@ -173,7 +173,7 @@ def test_many_tensors_get_a_row_each_with_nan_marked():
     weights = {f"{n}.weight": trepl.full((3, 3), float(n)) for n in range(5)}
     weights["3.weight"][1, 2] = math.nan
     weights["itself"] = weights
-    rows = [words(row) for row in container_html(weights).split("<tr>")[1:]]
+    rows = list(map(words, re.findall("<tr.*?</tr>", container_html(weights))))
     assert len(rows) == 6
     assert rows[3].startswith("3.weight torch.FloatTensor of size 3x3 min 3")
     assert [row.endswith("1 NaN at [1, 2]") for row in rows].index(True) == 3

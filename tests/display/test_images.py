@@ -15,7 +15,7 @@ from trepl.display.pixels import NAN, pixels_to_text
 
 
 @pytest.fixture
-def drawn(monkeypatch):
+def drawn(monkeypatch, capsys):
     """Gives the pixels that a notebook would get, at one to an element, and the caption."""
     bundles = []
     monkeypatch.setattr(sys.modules["IPython"], "get_ipython", lambda: SimpleNamespace(kernel=1))
@@ -25,7 +25,7 @@ def drawn(monkeypatch):
     def draw(value, **options):
         assert trepl.show(value, **options) is None
         picture = Image.open(io.BytesIO(base64.b64decode(bundles[-1]["image/png"])))
-        return np.asarray(picture), bundles[-1]["text/plain"]
+        return np.asarray(picture), capsys.readouterr().out.removesuffix("\n")
 
     return draw
 

@@ -1,4 +1,8 @@
-"""Tensors and containers of them as HTML: type, values, statistics, histogram and heat map."""
+"""Tensors and containers of them as HTML: type, values, statistics, histogram and heat map.
+
+JupyterLab's export shows any tag but a few as text, and it and GitHub drop all styles. So this
+uses only `div`, `span`, `b`, `table`, `tr` and `td`, and their structure alone must be legible.
+"""
 
 import math
 import re
@@ -27,6 +31,7 @@ _MAX_OUTLINED = 16
 _TINT = 0.4  # Text must stay readable on the strongest shade.
 _HISTOGRAM_SIZE = 128, 26
 _HEAT_MAP_SIDE = 128
+_VECTOR_WIDTH = 90  # Characters in a line of a vector's values.
 _BADGE_COLOURS = {"NaN": NAN, "inf": INFINITE}
 
 _MAX_IN_FULL = 4
@@ -40,13 +45,13 @@ def tensor_bundle(source: Printable) -> dict[str, str]:
     """The plain text and the HTML, by MIME type, from one pass over the elements."""
     excerpt = Excerpt(source)
     if not source.has_values:
-        return {"text/plain": excerpt.text(), "text/html": _styled(_heading(source))}
+        return {"text/plain": excerpt.text(), "text/html": _output(_heading(source))}
     if excerpt.count > _MAX_CELLS:
         return {"text/plain": excerpt.text()}
     stats = TensorStats(source, heat_map=excerpt.has_gaps)
     return {
         "text/plain": excerpt.text(summary=stats.summary),
-        "text/html": _styled(_tensor_html(excerpt, stats)),
+        "text/html": _output(_tensor_html(excerpt, stats)),
     }
 
 
@@ -58,19 +63,36 @@ def container_html(container: object) -> str | None:
     sources = [source for _, leaf in leaves if (source := printable(leaf))]
     with_stats = sum(source.numel for source in sources) <= _MAX_STATS_ELEMENTS
     in_full = with_stats and len(sources) <= _MAX_IN_FULL
-    rows = "".join(
-        f'<tr><td class="trepl-dim">{escape(path)}</td>{_row_cells(leaf, in_full, with_stats)}</tr>'
-        for path, leaf in leaves
-    )
+    rows = []
+    for path, leaf in leaves:
+        label = _element("span", "dim", escape(path))
+        *cells, last = [label, *_row_cells(leaf, in_full, with_stats)]
+        row = "".join(_element("td", "full-item" if in_full else "item", cell) for cell in cells)
+        span = "" if in_full else f' colspan="{4 - len(cells)}"'
+        rows.append(row + _element("td", "full-item" if in_full else "last-item", last, "", span))
     title = f"<b>{escape(type(container).__name__)}</b> of {len(labelled(container))}"
-    kind = "trepl-list" + " trepl-full" * in_full
-    table = f'<div class="trepl-wide"><table class="{kind}">{rows}</table></div>'
-    return _styled(f'<div class="trepl-head">{title}</div>{table}')
+    return _output(_element("div", "head", title) + _element("div", "wide", _table(rows)))
+
+
+def _element(tag: str, rule: str, content: str = "", style: str = "", attributes: str = "") -> str:
+    """An element with a rule of tensor.css, and a style of its own."""
+    return f'<{tag}{attributes} style="{_rules()[rule]}{style}">{content}</{tag}>'
+
+
+@cache
+def _rules() -> dict[str, str]:
+    rules = re.findall(r"(?m)^\.([\w-]+) \{([^}]*)\}", read_source(__package__, "tensor.css"))
+    return {name: re.sub(r"(?<=[:;])\s+", "", body.strip()) for name, body in rules}
+
+
+def _output(html: str) -> str:
+    classes = "trepl tex2jax_ignore mathjax_ignore"  # A key with dollar signs is no formula.
+    return _element("div", "output", html, attributes=f' class="{classes}"')
 
 
 def _heading(source: Printable, badges: str = "") -> str:
     kind, _, size = escape(source.label).partition(" of size ")
-    return f'<div class="trepl-head"><b>{kind}</b> of size {size}{badges}</div>'
+    return _element("div", "head", f"<b>{kind}</b> of size {size}{badges}")
 
 
 def _tensor_html(excerpt: Excerpt, stats: TensorStats) -> str:
@@ -78,21 +100,15 @@ def _tensor_html(excerpt: Excerpt, stats: TensorStats) -> str:
     head = _heading(source, _badges(stats))
     if not source.numel:
         return head
-    values, rest = list(_values(excerpt)), ""
-    if excerpt.cut and len(values) > 1:  # Or the statistics would be a screen away.
-        more = f'<div class="trepl-row">{"".join(values[1:])}</div>'
-        values, rest = values[:1], f"<details><summary>more slices</summary>{more}</details>"
-    body = f'<div class="trepl-row">{"".join(values)}{_heat_map(stats)}</div>{rest}'
+    tables = list(_values(excerpt))
+    # Many slices stand side by side, or the statistics would be a screen away.
+    layout, rule = ("strip", "slice") if excerpt.cut and len(tables) > 1 else ("row", "wide")
+    values = "".join(_element("div", rule, table) for table in tables)
+    body = _element("div", layout, values + _heat_map(stats))
     if source.numel == 1 or not stats.summary.count:
         return head + body
     foot = f"{_histogram(stats, _HISTOGRAM_SIZE)}<div>{_statistics(stats.summary)}</div>"
-    return f'{head}{body}<div class="trepl-row trepl-foot">{foot}</div>'
-
-
-def _styled(html: str) -> str:
-    """Each output embeds the style sheet, since any other output may be cleared."""
-    classes = "trepl tex2jax_ignore mathjax_ignore"  # A key with dollar signs is no formula.
-    return f'<div class="{classes}"><style>{_style_sheet()}</style>{html}</div>'
+    return head + body + _element("div", "foot", foot)
 
 
 def _badges(stats: TensorStats) -> str:
@@ -101,21 +117,14 @@ def _badges(stats: TensorStats) -> str:
     for name, count in stats.summary.non_finite.items():
         index = stats.first_index[name]
         place = f"{', the first' * (count > 1)} at {list(index)}" if index else ""
-        style = _solid(_BADGE_COLOURS[name])
-        badges.append(f' <span class="trepl-mark" style="{style}">{count} {name}{place}</span>')
-    return "".join(badges)
+        badges.append(_element("b", "mark", f"{count} {name}{place}", _solid(_BADGE_COLOURS[name])))
+    return "".join(f", {badge}" for badge in badges)
 
 
 def _statistics(summary: Summary) -> str:
     return ", ".join(
-        f'<span class="trepl-dim">{name}</span>&nbsp;{text}'
-        for name, text in summary.statistics.items()
+        f"{_element('span', 'dim', name)}&nbsp;{text}" for name, text in summary.statistics.items()
     )
-
-
-@cache
-def _style_sheet() -> str:
-    return " ".join(re.sub(r"(?s)/\*.*?\*/", "", read_source(__package__, "tensor.css")).split())
 
 
 def _solid(colour: Sequence[int]) -> str:
@@ -130,9 +139,9 @@ def _values(excerpt: Excerpt) -> Iterator[str]:
     cells = _cells(excerpt)
     for index, number in enumerate(excerpt.slices):
         if follows_gap(excerpt.slices, index):
-            yield '<div class="trepl-dim">⋯</div>'
+            yield _element("span", "dim", "⋯")
         corner = ",".join([*map(str, excerpt.coordinates(number)), ":", ":"])
-        yield _table(f"[{corner}]" * (rank > 2), excerpt.rows, excerpt.columns, cells[index])
+        yield _matrix(f"[{corner}]" * (rank > 2), excerpt.rows, excerpt.columns, cells[index])
 
 
 def _cells(excerpt: Excerpt) -> Array:
@@ -159,34 +168,46 @@ def _unscaled_format(values: Array, options: PrintOptions) -> NumberFormat:
 
 
 def _vector(excerpt: Excerpt, indexed: bool) -> str:
-    """A vector as a wrapping row, since a column would fill the page."""
+    """A vector in lines, each value under its index, since a column would fill the page."""
     positions, cells = excerpt.rows, _cells(excerpt)[0, :, 0].tolist()
-    width = max(len(str(positions[-1])), *(len(text) for _, text in cells))
-    box = f"display:inline-block;min-width:{width * 0.61:.1f}em;text-align:right"
-    items = []
-    for index, (position, (style, text)) in enumerate(zip(positions, cells, strict=True)):
-        if follows_gap(positions, index):
-            items.append('<span class="trepl-dim">&nbsp;⋯&nbsp;</span>')
-        heading = f"<small>{position}</small><br>" * indexed
-        value = f'<span style="{box};padding:1px 7px;{style}">{text}</span>'
-        items.append(
-            f'<span style="display:inline-block;text-align:center">{heading}{value}</span>'
-        )
-    return f"<div>{''.join(items)}</div>"
+    width = max(len(str(positions[-1])), *(len(text) for _, text in cells)) + 2
+    per_line = next((count for count in (20, 10, 8) if count * width <= _VECTOR_WIDTH), 5)
+    per_line = len(positions) if excerpt.cut else per_line
+    lines = []
+    for start in range(0, len(positions), per_line):
+        part = slice(start, start + per_line)
+        if indexed:
+            lines.append(_spaced(positions[part], list(map(_index, positions[part])), ""))
+        lines.append(_spaced(positions[part], [_value(*cell) for cell in cells[part]], "⋯"))
+    return _table(lines)
 
 
-def _table(corner: str, rows: Sequence[int], columns: Sequence[int], cells: Array) -> str:
-    def line(heading: object, items: list[str], gap: str) -> str:
-        spaced = (gap * follows_gap(columns, index) + item for index, item in enumerate(items))
-        return f"<tr><th>{heading}</th>{''.join(spaced)}</tr>"
-
-    lines = [line(corner, [f"<th>{column}</th>" for column in columns], "<th></th>")]
+def _matrix(corner: str, rows: Sequence[int], columns: Sequence[int], cells: Array) -> str:
+    lines = [_index(corner) + _spaced(columns, list(map(_index, columns)), "")]
     for index, (row, values) in enumerate(zip(rows, cells.tolist(), strict=True)):
         if follows_gap(rows, index):
-            lines.append(line("", ["<th>⋮</th>"] * len(columns), "<th></th>"))
-        items = [f'<td style="{style}">{text}</td>' for style, text in values]
-        lines.append(line(row, items, "<th>⋯</th>"))
-    return f'<div class="trepl-wide"><table>{"".join(lines)}</table></div>'.replace(' style=""', "")
+            lines.append(_index("") + _spaced(columns, [_index("⋮")] * len(columns), ""))
+        lines.append(_index(row) + _spaced(columns, [_value(*cell) for cell in values], "⋯"))
+    return _table(lines)
+
+
+def _spaced(positions: Sequence[int], cells: list[str], gap: str) -> str:
+    """The cells, with `gap` where positions are left out."""
+    return "".join(
+        _index(gap) * follows_gap(positions, index) + cell for index, cell in enumerate(cells)
+    )
+
+
+def _index(text: object) -> str:
+    return _element("td", "cell", _element("b", "index", str(text)) if text != "" else "")
+
+
+def _value(style: str, text: str) -> str:
+    return _element("td", "cell", text, style)
+
+
+def _table(lines: list[str]) -> str:
+    return _element("table", "table", "".join(_element("tr", "line", line) for line in lines))
 
 
 def _histogram(stats: TensorStats, size: tuple[int, int]) -> str:
@@ -194,17 +215,15 @@ def _histogram(stats: TensorStats, size: tuple[int, int]) -> str:
     if not any(counts):
         return ""
     width, height = min(size[0] // len(counts), 12), size[1]
+    colour = f"background-color:{css_colour(*POSITIVE, opacity=0.8)}"
+    heights = (math.ceil(height * count / max(counts)) for count in counts)
     bars = "".join(
-        f'<span style="display:inline-block;width:{width}px;'
-        f"height:{math.ceil(height * count / max(counts))}px;"
-        f'background-color:{css_colour(*POSITIVE, opacity=0.8)}"></span>'
-        for count in counts
+        _element("span", "bar", style=f"width:{width}px;height:{each}px;{colour}")
+        for each in heights
     )
     limits = stats.summary.statistics
     title = f"Histogram{' of a sample' * stats.sampled}, from {limits['min']} to {limits['max']}"
-    return (
-        f'<div title="{title}" style="line-height:0;margin:4px 0;white-space:nowrap">{bars}</div>'
-    )
+    return _element("div", "histogram", bars, attributes=f' title="{title}"')
 
 
 def _heat_map(stats: TensorStats) -> str:
@@ -220,8 +239,9 @@ def _heat_map(stats: TensorStats) -> str:
     zoom = _HEAT_MAP_SIDE // max(height, width)
     block = tuple(stats.tiles.block)
     caption = "every element" if block == (1, 1) else f"means of {size_text(block)} blocks"
-    source = f"data:image/png;base64,{png_base64(pixels, zoom)}"
-    return f'<div><small>{caption}</small><br><img src="{source}" alt="Heat map"></div>'
+    picture = f"background-image:url(data:image/png;base64,{png_base64(pixels, zoom)})"
+    style = f"width:{width * zoom}px;height:{height * zoom}px;{picture}"
+    return _element("div", "heat-map", "", style, f' role="img" title="Heat map: {caption}"')
 
 
 def _leaves(value: object, path: str, enclosing: tuple[int, ...]) -> Iterator[tuple[str, object]]:
@@ -236,20 +256,24 @@ def _leaves(value: object, path: str, enclosing: tuple[int, ...]) -> Iterator[tu
         yield path, value
 
 
-def _row_cells(leaf: object, in_full: bool, with_stats: bool) -> str:
+def _row_cells(leaf: object, in_full: bool, with_stats: bool) -> list[str]:
     source = printable(leaf)
     if source is None:
         text = str(describe_array(leaf)) if is_displayed(leaf) else repr(leaf)
-        text = text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…"
-        return f'<td colspan="3">{escape(text)}</td>'
+        return [escape(text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…")]
+    label = escape(source.label)
     if not (with_stats and source.has_values):
-        return f'<td colspan="3">{escape(source.label)}</td>'
+        return [label]
     excerpt = Excerpt(source)
     stats = TensorStats(source, heat_map=in_full and excerpt.has_gaps)
-    if in_full and excerpt.count <= _MAX_CELLS:
-        return f'<td colspan="3">{_tensor_html(excerpt, stats)}</td>'
-    label = f"<td>{escape(source.label)}</td>"
+    if in_full:
+        fits = excerpt.count <= _MAX_CELLS
+        return [_tensor_html(excerpt, stats) if fits else f"{label}: {escape(str(stats.summary))}"]
     if len(source.shape) < 2 and 0 < source.numel <= _MAX_NUMBERS:
-        return f'{label}<td colspan="2">{_vector(excerpt, indexed=False)}</td>'
-    statistics = _statistics(stats.summary) + _badges(stats)
-    return f"{label}<td>{_histogram(stats, (64, 14))}</td><td>{statistics}</td>"
+        return [
+            label,
+            "",
+            ", ".join(text for _, text in _cells(excerpt)[0, :, 0].tolist()) + _badges(stats),
+        ]
+    summary = (_statistics(stats.summary) + _badges(stats)).removeprefix(", ")
+    return [label, _histogram(stats, (64, 14)), summary]

@@ -62,7 +62,8 @@ def show(
         notes = [f"{batches[0].source.description} as {batches[0].layout}"]
     notes += [f"the first {_MAX_IMAGES}"] * (count > _MAX_IMAGES)
     notes += [f"1 pixel in {step}"] * (step > 1)
-    notes += [f"black {format_statistic(black)}, white {format_statistic(white)}"]
+    levels = [format_statistic(level, *sorted((black, white))) for level in (black, white)]
+    notes += ["black {}, white {}".format(*levels)]
     nans = sum(summary.nans for summary in summaries)
     notes += [f"{nans} NaN"] * (nans > 0)
     _draw(images, columns, f"[{', '.join(notes)}]")
@@ -159,13 +160,14 @@ def _grid(images: list[Array], columns: int) -> Array:
 
 def _draw(images: list[Array], columns: int, caption: str) -> None:
     grid = _grid(images, columns)
+    width, height = shutil.get_terminal_size()
     ipython = sys.modules.get("IPython")
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
         from IPython.display import publish_display_data
 
         zoom = max(1, _TARGET_SIDE[len(images) > 1] // max(grid.shape[:2]))
-        publish_display_data({"image/png": png_base64(grid, zoom), "text/plain": caption})  # type: ignore[no-untyped-call]
+        text = pixels_to_text(grid, width, height, colour=False)
+        publish_display_data({"image/png": png_base64(grid, zoom), "text/plain": text})  # type: ignore[no-untyped-call]
     else:
-        width, height = shutil.get_terminal_size()
-        caption = textwrap.fill(caption, width) if sys.stdout.isatty() else caption
-        print(pixels_to_text(grid, width, height, wants_colour(sys.stdout)), caption, sep="\n")
+        print(pixels_to_text(grid, width, height, wants_colour(sys.stdout)))
+    print(textwrap.fill(caption, width) if sys.stdout.isatty() else caption)

@@ -100,7 +100,8 @@ def test_corners_begin_past_1000_elements_or_50_rows(shape, cut):
 
 def test_statistics_join_their_pieces():
     values = np.random.default_rng(0).normal(1e9, 3, (700, 1000))
-    assert f"mean 1e+09, std {values.std(ddof=1):.4g}\n" in repr(trepl.from_numpy(values).t())
+    moments = f"mean {values.mean():.10g}, std {values.std(ddof=1):.4g}\n"
+    assert moments in repr(trepl.from_numpy(values).t())
 
 
 def test_a_constant_has_no_deviation_however_the_pieces_round():

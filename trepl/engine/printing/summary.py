@@ -12,14 +12,22 @@ from trepl.engine.printing.printable import Printable, holds_floats
 
 _CHUNK_SIZE = 1 << 18
 _MAX_REREAD = 1 << 26
+_DIGITS = 4
 
 ChunkCallback = Callable[[Shape, Array], None]
 """Called with the index of each chunk's first element, and the chunk."""
 
 
-def format_statistic(value: float) -> str:
-    whole = isinstance(value, int) or (abs(value) < 1e9 and value == int(value))
-    return str(int(value)) if whole else f"{value:.4g}"
+def format_statistic(value: float, least: float = 0, greatest: float = 0) -> str:
+    """Four digits, or as many more as it takes to place the value between two extremes."""
+    if isinstance(value, int) or (abs(value) < 1e9 and value == int(value)):
+        return str(int(value))
+    digits, spread = _DIGITS, greatest - least
+    if 0 < spread < math.inf:
+        digits = max(digits, 3 + int(math.log10(max(-least, greatest) / spread)))
+    if 1 <= abs(value) < 1e9 or (value and type(least) is int and least != greatest):
+        digits = max(digits, len(str(int(abs(value)))))  # Whole extremes are shown in full.
+    return f"{value:.{digits}g}"
 
 
 @dataclass
@@ -37,7 +45,7 @@ class Summary:
     def include(self, values: Array, copies: int) -> None:
         wide = values.astype(np.float64).ravel("K")
         if holds_floats(values):
-            low, high = wide.min(), wide.max()
+            low, high = float(wide.min()), float(wide.max())
             if not (math.isfinite(low) and math.isfinite(high)):
                 nans, finite = int(np.count_nonzero(np.isnan(wide))), wide[np.isfinite(wide)]
                 self.nans += copies * nans
@@ -72,8 +80,11 @@ class Summary:
         if not self.count:
             return {}
         std = self.deviation * math.sqrt(self.count / max(self.count - 1, 1))
-        statistics = {"min": self.least, "max": self.greatest, "mean": self.mean, "std": std}
-        return {name: format_statistic(value) for name, value in statistics.items()}
+        extremes = self.least, self.greatest
+        mean = max(self.least, min(self.greatest, self.mean))  # A float may round past an int64.
+        located = {"min": self.least, "max": self.greatest, "mean": mean}
+        texts = {name: format_statistic(value, *extremes) for name, value in located.items()}
+        return texts | {"std": format_statistic(std)}
 
     @property
     def non_finite(self) -> dict[str, int]:
