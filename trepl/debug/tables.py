@@ -1,8 +1,9 @@
 """Tables in plain text."""
 
-import textwrap
 from collections.abc import Collection, Iterator, Sequence
 from itertools import zip_longest
+
+from trepl.core.columns import display_width, wrap_text
 
 Cells = Sequence[str]
 
@@ -28,7 +29,8 @@ def table_text(
         if any(row[column] for row in body)
     }
     widths = {
-        column: max(map(len, "\n".join(texts).splitlines())) for column, texts in cells.items()
+        column: max(map(display_width, "\n".join(texts).splitlines()))
+        for column, texts in cells.items()
     }
 
     def whole() -> int:
@@ -38,7 +40,7 @@ def table_text(
         widths[column] = min(widths[column], max(widths[column] + width - whole(), least))
 
     for column in sorted(cells.keys() & left, reverse=True):
-        narrow(column, max(len(word) for text in cells[column] for word in text.split()))
+        narrow(column, max(display_width(word) for text in cells[column] for word in text.split()))
     for column in spare:
         if whole() > width:
             widths.pop(column, None)
@@ -49,7 +51,7 @@ def table_text(
         wrapped = [_wrapped(row[column], widths[column]) for column in widths]
         for parts in zip_longest(*wrapped, fillvalue=""):
             yield "  ".join(
-                part.ljust(widths[column]) if column in left else part.rjust(widths[column])
+                _padded(part, widths[column], column in left)
                 for column, part in zip(widths, parts, strict=True)
             ).rstrip()
 
@@ -61,4 +63,9 @@ def table_text(
 
 
 def _wrapped(cell: str, width: int) -> list[str]:
-    return [part for line in cell.splitlines() for part in textwrap.wrap(line, width)]
+    return [part for line in cell.splitlines() for part in wrap_text(line, width)]
+
+
+def _padded(text: str, width: int, left: bool) -> str:
+    padding = " " * (width - display_width(text))
+    return text + padding if left else padding + text

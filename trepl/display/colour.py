@@ -25,6 +25,10 @@ def dim(text: str) -> str:
     return f"\x1b[90m{text}\x1b[0m"
 
 
+def bold(text: str) -> str:
+    return f"\x1b[1m{text}\x1b[0m"
+
+
 def red(text: str) -> str:
     return f"\x1b[31m{text}\x1b[0m"
 

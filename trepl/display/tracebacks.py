@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any
 
 import trepl_as_torch
+from trepl.core.columns import display_width
 from trepl.core.errors import TensorError
 from trepl.core.units import counted
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
@@ -153,7 +154,8 @@ def _underline(summary: FrameSummary) -> str:
     before, failing = (
         part.decode(errors="replace") for part in (line.encode()[:start], line.encode()[start:end])
     )
-    return f"    {' ' * len(before.lstrip())}{'^' * len(failing)}\n" if failing else ""
+    margin, carets = " " * display_width(before.lstrip()), "^" * display_width(failing)
+    return f"    {margin}{carets}\n" if failing else ""
 
 
 def _notes(error: BaseException) -> list[object]:

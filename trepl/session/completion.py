@@ -9,16 +9,16 @@ import inspect
 import keyword
 import os
 import re
-import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any, NamedTuple
 
 from trepl.display.arrays import describe_array
 from trepl.display.static_eval import UNKNOWN, static_eval
 from trepl.engine.tensor import Tensor
+from trepl.session.import_completion import complete_import
 from trepl.session.language import Hint
 
 _TOKEN = re.compile(
@@ -35,7 +35,6 @@ _KEYWORD = re.compile(r"(\w+) *=(?!=)")
 _DOCUMENTED = re.compile(r"\s*[\w.]+(\(.*?\))(?: *->.*)?$", re.MULTILINE)
 
 _LAST_NAME = re.compile(r"(?:(.+)\.)?(\w*)", re.DOTALL)
-_FROM_IMPORT = re.compile(r"(?:.*\n)*\s*from +([\w.]+) +import [\w, ]*")
 
 
 def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
@@ -47,9 +46,8 @@ def complete(before_cursor: str, names: Names) -> tuple[str, list[str]]:
     if not typed:
         return "", []
     owner, start = typed.groups()
-    if importing := _FROM_IMPORT.fullmatch(before_cursor):
-        module = _infer(importing[1], {**sys.modules, **names})
-        candidates = _attributes(module) if type(module) is ModuleType else []
+    if importing := complete_import(before_cursor):
+        start, candidates = importing
     elif owner:
         candidates = _attributes(_infer(owner, names))
     else:

@@ -9,7 +9,6 @@ import re
 import sys
 from collections import ChainMap, deque
 from copy import copy
-from itertools import count
 from types import CodeType
 from typing import Any, Self
 
@@ -18,7 +17,7 @@ from trepl.display.values import format_value
 from trepl.session import statements
 from trepl.session.compiling import compile_statements, remember_source
 from trepl.session.language import Hint, Language, Statement
-from trepl.session.last_results import keep_result
+from trepl.session.last_results import drop_error, drop_results, keep_result, show_with_user_hook
 from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import CONTINUATION, PROMPT
 
@@ -38,8 +37,7 @@ class Interpreter(Language):
         self.preloaded = PreloadedModules(namespace)
         self.greeting = self.preloaded.greeting
         self._screen = sys.stdout
-        self._numbers = count(1)
-        self._future_flags = 0
+        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # And those of `__future__`.
         self._evictable_sources: deque[str] = deque()
         sys.ps1, sys.ps2 = PROMPT, CONTINUATION  # Libraries tell an interactive session by these.
 
@@ -51,15 +49,25 @@ class Interpreter(Language):
         filename = self._register(source)
 
         def to_code(tree: Any, mode: str) -> CodeType:
-            code: CodeType = compile(tree, filename, mode, self._future_flags, dont_inherit=True)
+            code: CodeType = compile(tree, filename, mode, self._flags, dont_inherit=True)
             for feature in __future__.all_feature_names:
-                self._future_flags |= code.co_flags & getattr(__future__, feature).compiler_flag
+                self._flags |= code.co_flags & getattr(__future__, feature).compiler_flag
             return code
 
-        flags = self._future_flags | ast.PyCF_ONLY_AST
+        flags = self._flags | ast.PyCF_ONLY_AST
         tree = compile(source, filename, "exec", flags, dont_inherit=True)
         assert isinstance(tree, ast.Module)
         return compile_statements(source, tree, to_code, self.namespace) if tree.body else None
+
+    def reset(self) -> None:
+        """Delete the user's variables, and whatever else keeps their values alive."""
+        for name in [*self.namespace]:
+            if not (name.startswith("__") and name.endswith("__")):
+                del self.namespace[name]
+        self.namespace["__annotations__"] = {}
+        self.preloaded = PreloadedModules(self.namespace)
+        drop_results()
+        drop_error()
 
     def with_copied_namespace(self) -> Self:
         other = copy(self)
@@ -68,7 +76,7 @@ class Interpreter(Language):
 
     def _register(self, source: str) -> str:
         """Name a statement for tracebacks. Only the source of definitions is never evicted."""
-        filename = f"<input {next(self._numbers)}>"
+        filename = f"<input {self.history.next_label()}>"
         remember_source(filename, source)
         if not _MAY_DEFINE.search(source):
             self._evictable_sources.append(filename)
@@ -80,7 +88,7 @@ class Interpreter(Language):
         if value is None:
             return ""
         if sys.displayhook is not sys.__displayhook__:  # The user chose a printer, such as rich's.
-            sys.displayhook(value)
+            show_with_user_hook(value)
             return ""
         keep_result(value)
         return format_value(value)

@@ -14,6 +14,7 @@ from trepl.display.timing import Timing
 from trepl.display.user_frames import open_at_user_frame
 from trepl.engine.printing.number_format import options
 from trepl.session.debug_modes import check_mode_coverage
+from trepl.session.history import History
 from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.magics import UsageError
@@ -59,6 +60,10 @@ class Language(ABC):
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.log = TranscriptLog()
+        self.history = History()
+        self.debug_on_error = False
+        self.before_statement: list[Callable[[], object]] = []
+        self.after_statement: list[Callable[[], object]] = []
         self.print_message: Callable[[str], None] = print
         self._overrides = UserOverrides()
 
@@ -102,6 +107,9 @@ class Language(ABC):
         interrupts.install()
         stopwatch, process, finished = Stopwatch(), os.getpid(), False
         try:
+            self.history.add(source)
+            for hook in self.before_statement:
+                hook()
             statement = self._statement(source)
             if statement is None:
                 return Outcome()
@@ -122,6 +130,8 @@ class Language(ABC):
             return Outcome(error=error, timing=stopwatch.timing)
         finally:
             check_mode_coverage()
+            for hook in self.after_statement:
+                hook()
 
     def _statement(self, source: str) -> Statement | None:
         if call := parse_call(source):

@@ -12,8 +12,23 @@ _results: list[object] = []  # The latest first.
 
 
 def keep_result(value: object) -> None:
+    """A name that the user has put among the built-ins, as gettext does `_`, is left alone."""
+    free = [name for name in _RESULT_NAMES if _is_free(name)]
     _results[:] = [value, *_results][: len(_RESULT_NAMES)]
-    vars(builtins).update(zip(_RESULT_NAMES, _results, strict=False))
+    named = zip(_RESULT_NAMES, _results, strict=False)
+    vars(builtins).update((name, result) for name, result in named if name in free)
+
+
+def _is_free(name: str) -> bool:
+    current = vars(builtins).get(name)  # doctest leaves None there.
+    return current is None or any(current is result for result in _results)
+
+
+def show_with_user_hook(value: object) -> None:
+    """Call a `sys.displayhook` such as rich's. Most of them set `_`."""
+    sys.displayhook(value)
+    if vars(builtins).get("_") is value:
+        _results[:1] = [value]
 
 
 def keep_for_post_mortem(error: BaseException) -> None:
@@ -27,7 +42,7 @@ def last_error() -> BaseException | None:
     return getattr(sys, "last_value", None)
 
 
-def _drop_results() -> bool:
+def drop_results() -> bool:
     had_any = bool(_results)
     for name, value in zip(_RESULT_NAMES, _results, strict=False):
         if vars(builtins).get(name) is value:  # gettext puts a `_` of its own there.
@@ -36,8 +51,8 @@ def _drop_results() -> bool:
     return had_any
 
 
-def _drop_error() -> bool:
+def drop_error() -> bool:
     return sum(vars(sys).pop(name, None) is not None for name in _ERROR_NAMES) > 0
 
 
-low_memory.release_hooks += [_drop_results, _drop_error]
+low_memory.release_hooks += [drop_results, drop_error]

@@ -1,13 +1,13 @@
 """Where Python statements begin and end."""
 
 import ast
-import codeop
 import re
 import tokenize
 import warnings
 from collections.abc import Iterator
 
 from trepl.session import transcript
+from trepl.session.compiling import COMPILE_ERRORS, Syntax, syntax_of
 from trepl.session.magics.syntax import end_of_magic
 
 INDENT = 4
@@ -17,7 +17,6 @@ _OPENS_BLOCK = {"@", "async", "class", "def", "for", "if", "try", "while", "with
 _COULD_START = re.compile(r"(?!(elif|else|except|finally)\b)[^\s#)\]}]")
 _LINE_OPENS_BLOCK = re.compile(r"[^#]*[:([{]\s*(#.*)?")
 _LINE_ENDS_BLOCK = re.compile(r"\s*(return|raise|pass|break|continue)\b")
-_COMPILE_ERRORS = (SyntaxError, ValueError, OverflowError, MemoryError, RecursionError)
 
 
 def statements_of(text: str) -> list[str]:
@@ -27,18 +26,8 @@ def statements_of(text: str) -> list[str]:
 
 def is_unfinished(source: str) -> bool:
     """Whether someone who typed this and pressed Enter has more to type."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if codeop.compile_command(source, symbol="exec") is None:
-                return True
-            body = ast.parse(source).body
-    except _COMPILE_ERRORS:
-        return False
-    if not body or not source.rpartition("\n")[2].strip():
-        return False
-    last = body[-1]
-    is_block = hasattr(last, "body") or isinstance(last, ast.Match)
-    return is_block and last.end_lineno != last.lineno
+    syntax, last_line = syntax_of(source), source.rpartition("\n")[2]
+    return syntax is Syntax.INCOMPLETE or (syntax is Syntax.BLOCK and bool(last_line.strip()))
 
 
 def indentation_after(line: str) -> str:
@@ -104,6 +93,6 @@ def _parses(lines: list[str]) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse("\n".join(lines))
-    except _COMPILE_ERRORS:
+    except COMPILE_ERRORS:
         return False
     return True

@@ -1,21 +1,23 @@
 """The transcript format: statements behind prompts, each followed by its output."""
 
 import re
-import textwrap
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from trepl.display.timing import is_timing_line
+from trepl.session.examples import Prompts, example_statements
 
 SUFFIX = ".trepl"
 PROMPT = "> "
 CONTINUATION = ">> "
 WILDCARD = "..."
 
-_PYTHON_PROMPTS = (">>> ", "... ")
-_FIRST_PROMPT = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(> |>>> |In \[\d+\]: )")
-_IPYTHON_PROMPTS = ("In: ", "...: ")  # Less the number, and the margin that matches it.
-_IPYTHON_NUMBER = re.compile(r"(?m)(?<=^In) \[\d+\](?=:)|^ +(?=\.\.\.:)")
+_PROMPTS = (
+    Prompts(">", ">>", optional=False),
+    Prompts(">>>", r"\.\.\.", optional=True),
+    Prompts(r"In \[\d+\]:", r" *\.\.\.:", optional=True),
+)
+_FIRST_CODE = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+([ \t]*)(.*)")
 _PYTHON_FRAMES = re.compile(r'(?m)^((?: +\| )?)  (?:File "|\S+:\d+ in ).*\n(?:\1  .*\n)*')
 _LUA_FRAMES = re.compile(r"(?<=^stack traceback:\n)(?:\t.*\n)+", re.MULTILINE)
 _MEASUREMENTS = re.compile(
@@ -42,15 +44,15 @@ class Entry:
         return slice(start, start + len(self.output))
 
 
-def parse(text: str, prompt: str = PROMPT, continuation: str = CONTINUATION) -> list[Entry]:
+def parse(text: str) -> list[Entry]:
     """The entries of a transcript. Text before the first statement belongs to none."""
     entries: list[Entry] = []
     for number, line in enumerate(text.removesuffix("\n").split("\n"), start=1):
         padded = line + " "  # Editors strip the space from a prompt that stands alone.
-        if padded.startswith(prompt):
-            entries.append(Entry(number, [line[len(prompt) :]]))
-        elif entries and padded.startswith(continuation) and not entries[-1].output:
-            entries[-1].statement.append(line[len(continuation) :])
+        if padded.startswith(PROMPT):
+            entries.append(Entry(number, [line[len(PROMPT) :]]))
+        elif entries and padded.startswith(CONTINUATION) and not entries[-1].output:
+            entries[-1].statement.append(line[len(CONTINUATION) :])
         elif entries:
             entries[-1].output.append(line)
     return entries
@@ -58,16 +60,14 @@ def parse(text: str, prompt: str = PROMPT, continuation: str = CONTINUATION) -> 
 
 def prompted_statements(text: str) -> list[str]:
     """The statements of text that starts with our prompt, Python's or IPython's, or else none."""
-    first = _FIRST_PROMPT.match(text)
-    if not first:
-        return []
-    margin, prompt = first.groups()
-    text = textwrap.dedent(text) if margin else text
-    if prompt.startswith("In"):
-        entries = parse(_IPYTHON_NUMBER.sub("", text), *_IPYTHON_PROMPTS)
-    else:
-        entries = parse(text) if prompt == PROMPT else parse(text, *_PYTHON_PROMPTS)
-    return [entry.source for entry in entries if entry.source.strip()]
+    first = _FIRST_CODE.match(text)
+    assert first
+    margin, code = first.groups()
+    for prompts in _PROMPTS:
+        if re.match(f"{prompts.first} ", code):
+            lines = [line.removeprefix(margin) for line in text.removesuffix("\n").split("\n")]
+            return example_statements(lines, prompts)
+    return []
 
 
 def format_statement(source: str) -> str:

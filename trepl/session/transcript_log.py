@@ -10,8 +10,8 @@ from trepl.session.magics import UsageError
 
 _MAX_OUTPUT = 1 << 20
 _MAX_IN_MEMORY = 1 << 16
-# A replay would overwrite a file, or wait for keys.
-_NOT_LOGGED = re.compile(r"\s*%(save|debug)\b")
+# A replay would overwrite a file, wait for keys, or show another history or environment.
+_NOT_LOGGED = re.compile(r"\s*%((save|debug|ed|edit|hist|history)\b|env\s*$)")
 
 
 class TranscriptLog:
@@ -22,6 +22,7 @@ class TranscriptLog:
         self._failure: OSError | None = None
         self._printed: list[str] = []
         self._remaining = _MAX_OUTPUT
+        self._replacement: str | None = None
 
     def capture(self, text: str) -> None:
         """Record what the running statement prints."""
@@ -30,8 +31,13 @@ class TranscriptLog:
             self._printed.append(text[: self._remaining] + transcript.WILDCARD if cut else text)
             self._remaining -= len(text)
 
+    def replace_statement(self, source: str) -> None:
+        """Log this in place of the running statement, which asked the user what to do."""
+        self._replacement, self._printed = source, []
+
     def add(self, source: str, output: str = "", *, interrupted: bool = False) -> None:
         """Log a finished statement. `output` follows what was captured, on a new line."""
+        source, self._replacement = self._replacement or source, None
         if self._printed and not self._printed[-1].endswith("\n"):
             self.capture("\n")
         self.capture(output)

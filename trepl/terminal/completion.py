@@ -13,8 +13,10 @@ from trepl.session.magics.syntax import starts_cell
 _MAGIC_NAME = re.compile(r"\s*(?:%help +|\?+)?(%%?\w*)")
 _PLAIN_PATH = re.compile(r"[\w.~/+-]*")
 _SWITCH = re.compile(r"\s*(%\w+) +(\w*)")
+_EDITED = re.compile(r"\s*%edit +(?:-\w +)*([\w.]*)")
 _PATH_ARGUMENT = re.compile(
-    r"\s*(?:!|%run |%save |%cd )(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
+    r"\s*(?:!|%run |%save |%cd |%edit (?=.*[/~\"']))"
+    r"(?:\"[^\"]*\"|'[^']*'|[^\"'])*?([\"'].*|[^\s\"']*)"
 )
 
 
@@ -42,6 +44,10 @@ class Completions(Completer):
             start = argument[1].lstrip("\"'")
             paths = paths_starting_with(start)
             return start, [_quoted(path) for path in paths] if start == argument[1] else paths
+        if argument := _EDITED.fullmatch(text):  # A name, or a file in the working folder.
+            start, names = self._language.complete(argument[1])
+            files = map(_quoted, paths_starting_with(argument[1]))
+            return argument[1], [*files, *(argument[1].removesuffix(start) + x for x in names)]
         return ("", []) if starts_cell(text) else self._language.complete(text)
 
 

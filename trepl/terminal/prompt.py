@@ -1,11 +1,14 @@
 """Reading statements from the keyboard."""
 
+import asyncio
+from functools import partial
 from typing import TextIO
 
 from prompt_toolkit import PromptSession, print_formatted_text
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import EditingMode
+from prompt_toolkit.eventloop.inputhook import new_eventloop_with_inputhook
 from prompt_toolkit.formatted_text import FormattedText
 from prompt_toolkit.input import create_input
 from prompt_toolkit.output import create_output
@@ -20,12 +23,15 @@ from trepl.terminal.history import SavedHistory
 from trepl.terminal.keys import Editor
 from trepl.terminal.signature_hint import with_hint
 from trepl.terminal.status_bar import StatusBar
+from trepl.terminal.windows import serve_windows, window_canvas
 
 
 class Prompt:
     def __init__(self, language: Language, keyboard: TextIO, screen: TextIO) -> None:
         self._lexer = Highlighter(language.name)
         self._status_bar = StatusBar()
+        history = SavedHistory(language.name)
+        language.history.earlier = history.earlier
         self._session: PromptSession[list[str]] = PromptSession(
             PROMPT,
             multiline=True,
@@ -39,7 +45,7 @@ class Prompt:
             complete_style=CompleteStyle.MULTI_COLUMN,
             bottom_toolbar=self._status_bar,
             auto_suggest=AutoSuggestFromHistory(),
-            history=SavedHistory(language.name),
+            history=history,
             enable_history_search=True,
             enable_suspend=True,
             input=create_input(keyboard),
@@ -55,7 +61,13 @@ class Prompt:
         """The statements of one input. Ctrl-C and Ctrl-D raise as they do in `input`."""
         self._session.app.erase_when_done = False
         self._status_bar.refresh()
-        statements = self._session.prompt(vi_mode=editing.vi, editing_mode=EditingMode.EMACS)
+        with_windows = partial(new_eventloop_with_inputhook, serve_windows)
+        new_loop = with_windows if window_canvas() else asyncio.SelectorEventLoop
+        # With a factory, a runner leaves the user's event loop as the current one.
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            statements = runner.run(
+                self._session.prompt_async(vi_mode=editing.vi, editing_mode=EditingMode.EMACS)
+            )
         history = self._session.history
         for source in statements:
             if history.get_strings()[-1:] != [source]:

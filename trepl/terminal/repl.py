@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Literal, TextIO
+from typing import Literal, TextIO, TypeGuard
 
 from platformdirs import user_config_path
 
@@ -14,6 +14,7 @@ from trepl.display.colour import dim, wants_colour
 from trepl.display.timing import PAGE_WIDTH
 from trepl.engine.printing.number_format import options
 from trepl.session.language import Language, Outcome
+from trepl.session.magics import UsageError
 from trepl.session.streams import InputError, StandardStreams, flush_standard_streams, read_text
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
@@ -26,6 +27,10 @@ def _duplicate(stream: TextIO, mode: Literal["r", "w"]) -> TextIO:
     """The prompt goes on working, whatever a statement does to the stream or to its descriptor."""
     errors = "backslashreplace" if mode == "w" else stream.errors
     return open(os.dup(stream.fileno()), mode, encoding=stream.encoding, errors=errors)
+
+
+def _can_be_debugged(error: BaseException | None) -> TypeGuard[BaseException]:
+    return error is not None and not issubclass(type(error), SyntaxError | UsageError)
 
 
 class Repl:
@@ -142,6 +147,8 @@ class Repl:
             raise
         # Some terminals wrap as soon as the last column is filled.
         self._write(self._dim(outcome.timing.line(self._prompt.width - 1)) + "\n")
+        if self._language.debug_on_error and _can_be_debugged(outcome.error):
+            self._language.post_mortem(outcome.error)
         if outcome.interrupted:
             raise KeyboardInterrupt  # The rest of a paste is dropped.
 

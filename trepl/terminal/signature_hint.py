@@ -14,6 +14,7 @@ from prompt_toolkit.layout import (
     Window,
 )
 
+from trepl.core.columns import display_width
 from trepl.session.language import Hint, Language
 from trepl.session.magics.syntax import starts_cell
 from trepl.session.transcript import PROMPT
@@ -46,7 +47,7 @@ def _fit(hint: Hint, width: int) -> StyleAndTextTuples:
         before, after = [_GAP] * (first > 0), [_GAP] * (stop < len(hint.parameters))
         return [*before, *hint.parameters[first:stop], *after]
 
-    while stop - first > 1 and len(f"{hint.name}({', '.join(shown())})") > width:
+    while stop - first > 1 and display_width(f"{hint.name}({', '.join(shown())})") > width:
         if stop - 1 > (hint.current or 0):
             stop -= 1
         else:

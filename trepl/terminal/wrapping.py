@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from trepl.core.columns import display_width
 from trepl.display.colour import without_colour
 
 # A string is one word: a break inside it would show another value.
@@ -21,7 +22,7 @@ def wrap_lines(text: str, width: int) -> str:
     """
     lines = []
     for line, below in pairwise([*text.split("\n"), ""]):
-        too_long = width < len(line) < _MAX_LINE_LENGTH and _columns(line) > width
+        too_long = width < 2 * len(line) and len(line) < _MAX_LINE_LENGTH and _columns(line) > width
         if too_long and not (_FILE_LOCATION.match(line) or any(map(_is_underline, (line, below)))):
             lines += _break_line(line, width)
         else:
@@ -34,7 +35,7 @@ def _is_underline(line: str) -> bool:
 
 
 def _columns(text: str) -> int:
-    return len(without_colour(text).rstrip())
+    return display_width(without_colour(text).rstrip())
 
 
 def _break_line(line: str, width: int) -> list[str]:

@@ -1,8 +1,9 @@
-"""`%debug`, `%tb`, `%verify` and `%nan`."""
+"""`%debug`, `%pdb`, `%tb`, `%verify` and `%nan`."""
 
 from trepl.debug.modes import Mode
 from trepl.debug.nan_check import NAN_CHECK
 from trepl.debug.verifier import VERIFIER
+from trepl.session.language import Language
 from trepl.session.last_results import last_error
 from trepl.session.magics import Frontend, UsageError, parse_on_off
 from trepl.session.magics.engine import warn_if_on_pytorch
@@ -19,6 +20,15 @@ def debug(frontend: Frontend, line: str) -> None:
     if error is None or error.__traceback__ is None or isinstance(error, SyntaxError):
         raise UsageError("%debug: there is no traceback to debug")
     frontend.post_mortem(error)
+
+
+def pdb(session: Language, line: str) -> None:
+    """In a terminal, open the debugger after each error, as %debug does. Alone, it toggles."""
+    if session.name != "python":
+        raise UsageError("%pdb: the debugger is for Python")
+    spelled = {"": "off" if session.debug_on_error else "on", "1": "on", "0": "off"}
+    session.debug_on_error = on = parse_on_off("%pdb", spelled.get(line, line.lower()))
+    session.show(f"Automatic pdb calling has been turned {'ON' if on else 'OFF'}")
 
 
 def tb(frontend: Frontend, line: str) -> None:

@@ -5,15 +5,21 @@ import fnmatch
 import inspect
 import re
 import reprlib
+import sys
 import textwrap
 from contextlib import suppress
+from typing import Any
 
 from trepl.display.arrays import describe_array
+from trepl.display.colour import bold, wants_colour
+from trepl.display.docstrings import fill, fit_docstring
+from trepl.display.sources import definition_of, find_source
 from trepl.session.magics import Frontend, UsageError
 from trepl.session.magics.registry import MAGICS, Magic, find_magic
 
 _PATTERN = re.compile(r"(?:([^*]+)\.)?(\w*\*[\w*]*)")
-_PREFORMATTED = re.compile(r"^(\s|>>>|[-*|] )", re.MULTILINE)
+_KEEP_TOGETHER = "\N{NO-BREAK SPACE}"
+_LONGEST_UNBROKEN = 60
 _ADVICE = (
     "`_`, `__` and `___` are the last results. A closing `;` hides a value, and Tab completes."
     " In a terminal, Ctrl-R searches the history, and a line of %% ends a cell."
@@ -59,35 +65,51 @@ def _inspect(frontend: Frontend, line: str, with_source: bool) -> None:
 
 
 def _find(frontend: Frontend, expression: str) -> object:
+    """A property is described, and not run."""
+    owner, _, name = expression.rpartition(".")
     try:
-        return eval(expression, frontend.namespace)  # The syntax of `?` allows no calls.
+        if owner and name.isidentifier():
+            value = eval(owner, frontend.namespace)  # The syntax of `?` allows no calls.
+            member = inspect.getattr_static(type(value), name, None)
+            return member if type(member) is property and member.__doc__ else getattr(value, name)
+        return eval(expression, frontend.namespace)
     except (NameError, AttributeError, LookupError, SyntaxError) as error:
         raise UsageError(f"{expression}?: {error}") from None
 
 
 def _describe_object(name: str, value: object, with_source: bool, frontend: Frontend) -> str:
-    if isinstance(value, property):
-        value = value.fget
-    has_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
-    definition = value if has_code else type(value)
-    array = describe_array(value)
+    """An object may raise anything when asked for an attribute. That costs only the one field."""
+    definition, source, array = definition_of(value), find_source(value), describe_array(value)
     fields = {"Type": array or type(value).__name__}
-    if not has_code and not array:
-        fields["Value"] = " ".join(_short_repr(value).split())
-    if signature := _signature(value):
-        fields["Signature"] = name + signature
+    if definition is type(value) and not array:
+        with suppress(Exception):
+            fields["Value"] = " ".join(_short_repr(value).split())
+    with suppress(Exception):
+        fields["Signature"] = name + _signature(value)
     if not array:
-        with suppress(TypeError, OSError):
-            fields["File"] = inspect.getfile(inspect.unwrap(definition))  # type: ignore[arg-type]
+        with suppress(Exception):
+            fields["File"] = source.file if source else inspect.getfile(definition)
+    if with_source and source:
+        body = _highlighted(textwrap.dedent(source.text))
+    else:
+        fields |= {"Source": "not available"} if with_source else {}
+        body = _fit(_documentation(value, definition) or "It has no documentation.", frontend)
+    rows = [
+        _wrap(f"{label}:".ljust(11), text, frontend).replace(label, _emphasised(label), 1)
+        for label, text in fields.items()
+    ]
+    return "\n".join([*rows, "", body]).replace(_KEEP_TOGETHER, " ")
 
-    body = _reflow(inspect.getdoc(value) or "It has no documentation.", frontend)
-    if with_source:
-        try:
-            body = textwrap.dedent(inspect.getsource(definition))  # type: ignore[arg-type]
-        except (TypeError, OSError):
-            fields["Source"] = "not available"
-    rows = [_wrap(f"{label}:".ljust(11), text, frontend) for label, text in fields.items()]
-    return "\n".join([*rows, "", body])
+
+def _documentation(value: object, definition: Any) -> str:
+    """A class may document its arguments in `__init__`."""
+    try:
+        text = inspect.getdoc(value)
+    except Exception:
+        text = inspect.getdoc(definition)
+    initialiser = vars(value).get("__init__") if issubclass(type(value), type) else None
+    more = initialiser.__doc__ if inspect.isfunction(initialiser) else None
+    return "\n\n".join(inspect.cleandoc(each) for each in (text, more) if each)
 
 
 def _short_repr(value: object) -> str:
@@ -96,14 +118,30 @@ def _short_repr(value: object) -> str:
     return short.repr(value)
 
 
-def _signature(value: object) -> str | None:
-    function = value if inspect.isclass(value) else getattr(value, "forward", value)
-    try:
-        signature = inspect.signature(function)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        return None
-    text = str(signature).replace("trepl.engine.tensor.", "").replace("trepl.", "torch.")
-    return re.sub(r"(: |-> )'([^']*)'", r"\1\2", text)  # Postponed annotations come quoted.
+def _signature(value: Any) -> str:
+    """A layer's is that of its `forward`. A line may break only between parameters."""
+    is_layer = callable(value) and hasattr(type(value), "forward")
+    signature = inspect.signature(value.forward if is_layer else value)
+    text = str(signature)
+    for parameter in map(str, signature.parameters.values()):
+        if len(parameter) < _LONGEST_UNBROKEN:
+            text = text.replace(parameter, parameter.replace(" ", _KEEP_TOGETHER))
+    text = re.sub(r"trepl\.(?:engine|core)\.(?:[a-z_]+\.)*", "", text).replace("trepl.", "torch.")
+    return re.sub(r"(:\s|-> )'([^']*)'", r"\1\2", text)  # Postponed annotations come quoted.
+
+
+def _emphasised(text: str) -> str:
+    return bold(text) if wants_colour(sys.stdout) else text
+
+
+def _highlighted(source: str) -> str:
+    if not wants_colour(sys.stdout):
+        return source
+    from pygments import highlight
+    from pygments.formatters import TerminalFormatter
+    from pygments.lexers.python import PythonLexer
+
+    return highlight(source, PythonLexer(), TerminalFormatter())
 
 
 def _describe_magic(magic: Magic, frontend: Frontend) -> str:
@@ -111,27 +149,14 @@ def _describe_magic(magic: Magic, frontend: Frontend) -> str:
         documentation = inspect.getdoc(magic.load())
     except ImportError:  # It needs an extra, which it will name when it is used.
         documentation = None
-    return f"{magic.usage}\n\n{_reflow(documentation or magic.summary, frontend)}"
+    return f"{magic.usage}\n\n{_fit(documentation or magic.summary, frontend)}"
 
 
-def _reflow(documentation: str, frontend: Frontend) -> str:
-    """Prose that is too wide is filled again. Indented text and examples stay as they are."""
-    paragraphs = documentation.split("\n\n")
-    for index, paragraph in enumerate(paragraphs):
-        too_wide = max(map(len, paragraph.split("\n"))) > frontend.width
-        if too_wide and not _PREFORMATTED.search(paragraph):
-            paragraphs[index] = _wrap("", paragraph, frontend)
-    return "\n\n".join(paragraphs)
+def _fit(documentation: str, frontend: Frontend) -> str:
+    return fit_docstring(documentation, frontend.width, _emphasised)
 
 
 def _wrap(label: str, text: str, frontend: Frontend) -> str:
     if " " not in text:  # A path is better whole, so that it can be clicked.
         return label + text
-    margin = " " * (len(label) if 2 * len(label) < frontend.width else 4)
-    return textwrap.fill(
-        label + text,
-        frontend.width,
-        subsequent_indent=margin,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return fill(label + text, frontend.width, len(label) if 2 * len(label) < frontend.width else 4)

@@ -41,6 +41,7 @@ MAGICS = {
     magic.name: magic
     for magic in (
         Magic("%debug", "", "open the debugger on the last error", ".debugging:debug"),
+        Magic("%pdb", "on|off", "open it after each error", ".debugging:pdb", False),
         Magic("%tb", "", "show the last error with every frame", ".debugging:tb", False),
         Magic("%verify", "on|off", "check each GPU operation on the CPU", ".debugging:verify"),
         Magic("%nan", "on|off", "stop at the first NaN or infinity", ".debugging:nan"),
@@ -57,6 +58,14 @@ MAGICS = {
         Magic("%run", "FILE [ARG ...]", "run a script, keep its variables", ".files:run", False),
         Magic("%save", "[-f] FILE", "write the session as a transcript", ".files:save"),
         Magic("%cd", "[FOLDER]", "change the working folder", ".files:cd", False),
+        Magic("%env", "[NAME[=TEXT]]", "show or set the environment", ".environment:env", False),
+        Magic("%history", "[RANGE]", "list statements; -n, -g, -l, -f", ".history:history", False),
+        Magic("%edit", "[NAME|FILE]", "write code in your editor, and run it", ".edit:edit", False),
+        Magic("%reset", "[-f]", "delete your variables", ".reset:reset", False),
+        Magic("%autoreload", "[0|1|2]", "reload changed modules", ".reload:autoreload", False),
+        Magic("%aimport", "MODULE", "import it for %autoreload 1", ".reload:aimport", False),
+        Magic("%load_ext", "NAME", "only autoreload, as in IPython", ".reload:load_ext", False),
+        Magic("%matplotlib", "[GUI]", "plot without blocking", ".plots:matplotlib", False),
         Magic("%help", "[MAGIC]", "show this list, or more on one magic", ".help:help"),
         Magic("%vi", "on|off", "in a terminal, edit with vi's keys", ".vi:vi", False),
         Magic("?", "NAME", "describe an object; NAME? is the same", ".help:describe", False),
@@ -65,9 +74,11 @@ MAGICS = {
         Magic("=", " !COMMAND", "after a name, keep its lines there", ".files:assign", False),
     )
 }
+_ALIASES = {"%ed": "%edit", "%hist": "%history", "%reload_ext": "%load_ext", "%set_env": "%env"}
 
 
 def find_magic(name: str) -> Magic:
+    name = _ALIASES.get(name, name)
     if name in MAGICS:
         return MAGICS[name]
     from difflib import get_close_matches

@@ -1,6 +1,5 @@
 """`%who`: the memory that each variable keeps alive, in tensors of any library."""
 
-import textwrap
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from math import prod
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
+from trepl.core.columns import display_width, wrap_text
 from trepl.core.units import bytes_text, counted
 from trepl.debug.module_paths import children_of
 from trepl.debug.primitive_calls import views_in
@@ -69,7 +69,7 @@ def who(frontend: Frontend, line: str) -> None:
     ]
     header, totals = ["name", "type", "size", "bytes", "notes"], _totals(uses.values())
     text = table_text(header, rows, totals, left=(0, 1, 2, 4), width=frontend.width)
-    if max(map(len, text.splitlines())) > frontend.width:
+    if max(map(display_width, text.splitlines())) > frontend.width:
         text = "\n".join(_without_columns(row, frontend.width) for row in rows + totals)
     frontend.show(text)
 
@@ -189,7 +189,7 @@ def _overlap(earlier: _Block, later: _Block) -> bool:
 def _without_columns(row: list[str], width: int) -> str:
     name, *cells = row
     parts = ", ".join(part for cell in cells for part in cell.splitlines())
-    return textwrap.fill(f"{name}: {parts}", width, subsequent_indent="  ")
+    return "\n".join(wrap_text(f"{name}: {parts}", width, subsequent_indent="  "))
 
 
 def _notes(use: _MemoryUse, sharing: list[str]) -> str:
