@@ -211,7 +211,7 @@ class Response:
                 pieces.append(content["text"])
             elif "traceback" in content:
                 pieces.append("\n".join(content["traceback"]) + "\n")
-            elif "data" in content:
+            elif "text/plain" in content.get("data", ()):  # Widgets' messages have none.
                 pieces.append(content["data"]["text/plain"] + "\n")
         return without_colour("".join(pieces))
 

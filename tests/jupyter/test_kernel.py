@@ -37,6 +37,44 @@ def test_each_cell_ends_with_one_timing_which_the_reply_repeats(kernel, code, ki
     assert timing.keys() == {"seconds", "compile_seconds", "emulated"}
 
 
+def test_the_timing_is_the_same_last_line_whatever_the_cell_did(kernel):
+    lines = set()
+    for code in ("1", "print(1, end='')", "display(1); print(1, end='')", "display(1)", "1 / 0"):
+        content = kernel.run(code).outputs[-1]["content"]
+        assert content.get("data", {"text/plain": ""}).keys() == {"text/plain"}
+        text = content.get("text") or content.get("data", {}).get("text/plain")
+        if "end=" in code and "text" in content:
+            assert text.startswith("\n")
+        last = text.strip("\n") if text else content["traceback"][-1]
+        lines.add(re.sub(r" *\[\d+\.\d+s\]", lambda timing: " " * len(timing[0]), last))
+    assert len(lines) == 1
+
+
+def test_the_timing_does_not_wipe_an_animations_last_frame(kernel):
+    cell = "from IPython.display import clear_output\ndisplay(1)\nclear_output(wait=True)"
+    assert kernel.run(cell).kinds == ["display_data", "clear_output"]
+    assert is_timing_line(kernel.run(f"{cell}\nprint(2)").text.splitlines()[-1])
+
+
+@pytest.mark.parametrize("text", [">>> a\n... b", "In [1]: a\n   ...: b", "...\n> a"])
+@pytest.mark.parametrize("prompt", ["", ">>> ", "> "])
+def test_text_in_a_string_is_no_prompt(kernel, prompt, text):
+    kernel.run(f'{prompt}text = """\n{text}\n"""')
+    assert kernel.run("print(repr(text))").text.startswith(repr(f"\n{text}\n"))
+
+
+def test_prompts_after_the_first_line_are_still_ignored(kernel):
+    assert kernel.run("a = 1\n>>> a + 1").text.startswith("2\n")
+
+
+def test_help_has_the_source_of_a_class_from_a_cell(kernel):
+    kernel.run("class Config(dict):\n    __getattr__ = dict.__getitem__\nconfig = Config()")
+    kernel.run("class Net(nn.Module):\n    def forward(self, x): return 12345\nnet = Net()")
+    for question, answer in [("Net??", "12345"), ("net??", "12345"), ("config?", "Config")]:
+        [page] = kernel.run(question).reply["content"]["payload"]
+        assert answer in page["data"]["text/plain"]
+
+
 @pytest.mark.parametrize(("code", "silent"), [("", False), ("# note", False), ("1", True)])
 def test_empty_and_silent_cells_show_nothing(kernel, code, silent):
     response = kernel.run(code, silent=silent)
@@ -156,7 +194,9 @@ def test_other_values_keep_their_own_form(kernel, code, text):
 
 
 def test_show_matplotlib_and_tqdm(kernel):
-    assert "image/png" in data_of(kernel.run("torch.show(torch.rand(4, 3, 8, 8))"))
+    shown = kernel.run("torch.show(torch.full((300, 1, 2, 2), torch.nan))")
+    assert "image/png" in data_of(shown)
+    assert "the first 256, black 0, white 1, 1200 NaN]" in shown.outputs[1]["content"]["text"]
     figure = kernel.run(
         "import matplotlib.pyplot as plt\n"
         "plt.plot(torch.arange(5.0), torch.ones(5))\nplt.imshow(torch.eye(3));"
@@ -164,6 +204,11 @@ def test_show_matplotlib_and_tqdm(kernel):
     assert ["image/png" in output["content"].get("data", ()) for output in figure.outputs][-2]
     assert is_timing_line(figure.text.splitlines()[-1])
     assert "3/3" in kernel.run("from tqdm import tqdm\nfor row in tqdm(torch.eye(3)): pass").text
+    widget = kernel.run("from tqdm.auto import tqdm\nfor row in tqdm(torch.eye(3)): pass")
+    views = [
+        each["content"]["data"] for each in widget.outputs if each["msg_type"] == "display_data"
+    ]
+    assert "application/vnd.jupyter.widget-view+json" in views[0] and "Warning" not in widget.text
 
 
 def test_only_the_last_three_results_are_kept(kernel):

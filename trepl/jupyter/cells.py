@@ -1,6 +1,5 @@
 """Hooks into IPython's execution of a cell: its timing, and trepl's traceback if it fails."""
 
-import html
 import os
 import re
 import sys
@@ -24,14 +23,15 @@ from trepl.session.debug_modes import check_mode_coverage
 from trepl.session.isolation import UserOverrides, exit_forked_child
 from trepl.session.last_results import last_error
 from trepl.session.stopwatch import Stopwatch
+from trepl.session.streams import flush_standard_streams
 
-_TIMING_STYLE = "text-align: right; font-family: monospace; font-size: smaller; opacity: 0.6"
+_OUTPUTS = ("stream", "display_data", "execute_result", "error", "clear_output")
 _WIDTH = 100
 
 
 def _theme_neutral(text: str) -> str:
-    """Jupyter's grey vanishes in its dark theme, and its cyan in the light one. These suit both."""
-    return text.replace("\x1b[90m", "\x1b[38;5;244m").replace("\x1b[36m", "\x1b[38;5;31m")
+    """Jupyter's grey vanishes in its dark theme. No cyan is readable in both, so that is bold."""
+    return text.replace("\x1b[90m", "\x1b[38;5;244m").replace("\x1b[36m", "\x1b[1m")
 
 
 @dataclass
@@ -58,6 +58,7 @@ class CellHooks:
         self._shell = shell
         self._thread_state = _ThreadState()
         self._cell_numbers: dict[str, int] = {}
+        self._last_output: tuple[str, dict[str, Any]] = "", {}
         self._process = os.getpid()
         self._streams = Streams(patches)
         self._overrides = UserOverrides()
@@ -65,6 +66,7 @@ class CellHooks:
         without_overrides = self._overrides.call_without
         if session := getattr(shell.displayhook, "session", None):
             patches.wrap(session, "pack", _pack_with_escapes)
+            patches.wrap(session, "send", self._send)
         patches.wrap(shell, "run_ast_nodes", self._run)
         patches.wrap(shell, "run_code", self._run_statement)
         patches.wrap(shell.display_trap, "hook", partial(without_overrides, self._show_result))
@@ -82,19 +84,34 @@ class CellHooks:
 
     def begin(self, request: object = None) -> None:
         self._thread_state.cell = Cell(request)
+        self._last_output = "", {}
 
     def end(self, silent: bool = False) -> Timing:
         cell, self._thread_state.cell = self.current or Cell(), None
         timing = cell.stopwatch.timing
-        if silent or cell.timing_shown or not cell.started:
-            return timing
-        if cell.displayed:
-            # Clients would count another display as one of the user's, so print it as text.
-            print(_theme_neutral(dim(timing.line())), flush=True)
-        else:
-            markup = f'<div style="{_TIMING_STYLE}">{html.escape(str(timing))}</div>'
-            self._shell.display_pub.publish({"text/plain": timing.line(), "text/html": markup})
+        if cell.started and not (silent or cell.timing_shown):
+            self._show_timing(timing, cell.displayed)
         return timing
+
+    def _show_timing(self, timing: Timing, displayed: bool) -> None:
+        """It looks the same as in a traceback, whichever kind of output carries it."""
+        flush_standard_streams()
+        line = _theme_neutral(dim(timing.line()))
+        kind, content = self._last_output
+        if kind == "clear_output" and content["wait"]:
+            return  # Any output would wipe the last frame of an animation.
+        if displayed:  # Clients would count another display as one of the user's.
+            is_mid_line = content.get("name") == "stdout" and not content["text"].endswith("\n")
+            print("\n" * is_mid_line + line, flush=True)
+        else:
+            self._shell.display_pub.publish({"text/plain": line})
+
+    def _send(self, send: Method, *args: Any, **kwargs: Any) -> Any:
+        message = send(*args, **kwargs)
+        if message and message["header"]["msg_type"] in _OUTPUTS:
+            kind, content = message["header"]["msg_type"], message["content"]
+            self._last_output = kind, content if kind in ("stream", "clear_output") else {}
+        return message
 
     async def _run(
         self, run: Method, nodes: list[Any], filename: str, *args: Any, **kwargs: Any

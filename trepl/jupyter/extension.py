@@ -5,7 +5,9 @@ from typing import Any
 import trepl_as_torch
 from trepl.display.arrays import show_foreign
 from trepl.jupyter.cells import CellHooks
+from trepl.jupyter.debugger import skip_own_code
 from trepl.jupyter.formatting import format_tensors
+from trepl.jupyter.inspection import find_class_sources
 from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import release_on_oom
 from trepl.jupyter.patches import Patches
@@ -20,6 +22,8 @@ def load(shell: Any) -> None:
         return  # It has the rest already.
     _time_cells(shell)
     format_tensors(shell, _patches)
+    find_class_sources(_patches)
+    skip_own_code(shell, _patches)
     release_on_oom(shell, _patches)
     register_magics(shell, _patches)
     _patches.callback(_switch_back, shell, trepl_as_torch.is_installed())

@@ -12,10 +12,13 @@ from trepl.core.process import interrupts
 from trepl.display.arrays import printable
 from trepl.display.timing import Timing
 from trepl.jupyter.cells import CellHooks
+from trepl.jupyter.debugger import skip_own_code
 from trepl.jupyter.formatting import format_tensors
+from trepl.jupyter.inspection import find_class_sources
 from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import limit_output_cache, release_on_oom
 from trepl.jupyter.patches import Method, Patches
+from trepl.jupyter.prompts import spare_strings
 from trepl.session import imports
 from trepl.session.namespace import PreloadedModules
 from trepl.session.transcript import prompted_statements
@@ -84,6 +87,9 @@ class TreplKernel(IPythonKernel):
         self._log = TranscriptLog()
         _record_output(shell, patches, self._log)
         format_tensors(shell, patches)
+        find_class_sources(patches)
+        skip_own_code(shell, patches)
+        spare_strings(shell)
         limit_output_cache(shell, patches)
         release_on_oom(shell, patches)
         register_magics(shell, patches, self._log.text)
