@@ -24,7 +24,7 @@ def no_pycuda(monkeypatch):
         *(f"TREPL_EMULATOR_{each}" for each in ("CHECKS", "REVERSE", "DEVICES")),
     ):
         monkeypatch.delenv(name, raising=False)
-    gpus._announce_emulator.cache_clear()
+    gpus.announce_emulator.cache_clear()
 
 
 @pytest.mark.emulator

@@ -52,7 +52,7 @@ def open_backend(index: int) -> GpuBackend:
             f"TREPL_GPU=cuda needs a usable GPU, but {reason}. Unset it to use the emulator"
         )
     backend = _open_emulator(index)
-    _announce_emulator(reason)
+    announce_emulator(reason)
     return backend
 
 
@@ -82,7 +82,7 @@ def _check_index(index: int, count: int, kind: str) -> None:
 
 
 @cache
-def _announce_emulator(reason: str) -> None:
+def announce_emulator(reason: str) -> None:
     notice = f"trepl: emulating the GPU on the CPU, because {reason}"
     if obstacle := emulator_obstacle():
         notice += f". The CPU's back end stands in, and runs no CUDA C, because {obstacle}"

@@ -34,7 +34,7 @@ class Compiler:
         """Compile `source`, or find it in the cache. The flags may name libraries."""
 
         def build(target: Path) -> None:
-            _run(self.library_command(target, flags), source, target.parent)
+            run_compiler(self.library_command(target, flags), source, target.parent)
 
         return cached_file(self.cache_key(source, flags), ".so", build)
 
@@ -47,7 +47,7 @@ class Compiler:
         return source, *flags, self.identity, _processor()
 
 
-def _run(command: Sequence[str], source: str, scratch: Path) -> None:
+def run_compiler(command: Sequence[str], source: str, scratch: Path) -> None:
     """In its own process group: a Ctrl-C that is meant for another thread must not fail it."""
     with subprocess.Popen(
         command,
