@@ -212,3 +212,16 @@ def test_cuda_types_go_to_the_gpu_unless_mapped():
 def test_an_ascii_file_that_an_editor_changed_says_so(change, cause):
     with pytest.raises(FileFormatError, match=cause):
         loaded(trepl, change((DATA / "t7" / "ascii_table.t7").read_bytes()))
+
+
+@pytest.mark.parametrize("stream", [t7.BinaryStream, t7.AsciiStream])
+@pytest.mark.parametrize("first", [np.int64(3), np.int64(2), np.int64(77), np.float64(0.5)])
+def test_a_class_that_stores_itself_is_refused_by_name(stream, first):
+    def write(writer):
+        writer.stream.write_numbers(getattr(trepl, first.dtype.name), first.item())
+        writer.write(b"key")
+
+    t7.Writer(stream(file := io.BytesIO())).write(t7.Object("tds.Hash", 0, write))
+    with pytest.raises(FileFormatError, match=r"the class tds\.Hash is stored in a way") as caught:
+        loaded(file.getvalue())
+    assert "damaged" not in str(caught.value)

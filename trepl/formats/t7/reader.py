@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from trepl.core.dtypes import dtype, float64, int32, int64
 from trepl.engine.tensor import Tensor, limits, wrap
@@ -103,11 +104,21 @@ class Reader:
             with user_callback():
                 is_read = self._read_custom(instance)
             if not is_read:
-                instance.content = yield self._value()
-                if not isinstance(instance.content, Table):
-                    rule = f"the class {class_name[:80]} is stored in a way that only it can read"
-                    raise FileFormatError(rule)
+                instance.content = yield from self._fields(class_name)
         return self._seen[index]
+
+    def _fields(self, class_name: str) -> Steps[Table]:
+        """A class that writes itself may start with any bytes, which are no sign of damage."""
+        index = 0
+        with suppress(ValueError):  # In an ascii file, they need not be an integer.
+            index = self._integer() if self._integer() == model.TABLE else 0
+        fields = self._seen.get(index)
+        if index > 0 and index not in self._seen:
+            fields = yield from self._table(index)
+        if not isinstance(fields, Table):
+            rule = f"the class {class_name[:80]} is stored in a way that only it can read"
+            raise FileFormatError(rule)
+        return fields
 
     def _storage(self, element: dtype, on_gpu: bool, count: int) -> Storage:
         content = self.stream.read_storage(element, count)
