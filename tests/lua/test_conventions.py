@@ -238,3 +238,20 @@ def test_a_storage_can_be_a_stretch_of_another_or_a_string(lua):
 def test_data_points_at_the_elements(lua):
     pytest.importorskip("lupa.luajit21")
     assert lua("local x = torch.zeros(2, 2):int(); x[2]:data()[1] = 7; return x[2][2]") == 7
+
+
+def test_methods_ignore_surplus_arguments_where_torch7s_do(lua):
+    lua("x = torch.Tensor{{1, 5}}")
+    assert lua("return torch.Tensor(1):copy(x:max(2))[1], x:size():totable{}") == (5, [1, 2])
+    assert lua("return x:select(1, 1, 9):float(true):clone(2):nElement(3)") == 2
+    assert lua("return torch.Tensor.type(5), torch.Tensor.type(x)") == (None, "torch.DoubleTensor")
+    assert "invalid arguments" in lua.fails("x:abs(x, 1)")
+
+
+def test_an_index_may_have_the_tensors_own_cuda_type_while_it_is_exact(lua):
+    for cast in ("cudaDouble", "cudaInt", "cudaHalf"):
+        picked = f"torch.Tensor{{10, 20, 30}}:{cast}():index(1, torch.Tensor{{3}}:{cast}())"
+        assert lua(f"return {picked}[1]") == 30
+    rounded = "torch.CudaHalfTensor(3000):index(1, torch.Tensor{2049}:cudaHalf())"
+    assert "may have been rounded" in lua.fails(rounded)
+    assert "invalid arguments" in lua.fails("torch.ones(2):index(1, torch.ones(1))")

@@ -155,6 +155,11 @@ def _of_dtype(dtype: dtypes.dtype, or_cuda_float: bool = False) -> Test:
     return accepts
 
 
+def _is_index(value: Any, reference: Any) -> bool:
+    """cutorch also takes indices of the tensor's own type."""
+    return _is_long_index(value, reference) or (_same_type(value, reference) and value.is_cuda)
+
+
 def _is_number(value: Any, _reference: object = None) -> bool:
     return value.__class__ in (int, float)  # A symbol passes too, while a call is recorded.
 
@@ -217,6 +222,7 @@ def _store_view(result: Tensor | None, value: Tensor) -> Tensor:
 
 
 _is_bytes = _of_dtype(dtypes.uint8)
+_is_long_index = _of_dtype(dtypes.int64, or_cuda_float=True)
 SIZES = Kind(is_size, sizes)
 # Never given: the type of the reference, or without one the default type.
 TYPE = Kind(lambda *_: False, lambda _, like: defaults.type if like is None else type_of(like))
@@ -228,7 +234,7 @@ _KINDS = {
     "other": Kind(is_tensor),  # Of any type.
     "tensors": Kind(_instance_of(list), _of_one_type),
     "power": Kind(_is_number, _power),
-    "index": Kind(_of_dtype(dtypes.int64, or_cuda_float=True)),
+    "index": Kind(_is_index),
     "mask": Kind(_of_dtype(dtypes.uint8, or_cuda_float=True), mask),
     "state": Kind(_is_bytes),
     "storage": Kind(_instance_of(Storage)),

@@ -22,6 +22,36 @@ function torch.totable(value)
    raise('totable: expected a tensor or a storage, got a ' .. torch.type(value))
 end
 
+-- Torch7 matches its maths against signatures, but these methods just read the arguments that they
+-- need. So `x:copy(y:max(1))` works, although `max` returns two tensors.
+local TAKING = {
+   [0] = function(method) return function(self) return method(self) end end,
+   function(method) return function(self, a) return method(self, a) end end,
+   function(method) return function(self, a, b) return method(self, a, b) end end,
+   function(method) return function(self, a, b, c) return method(self, a, b, c) end end,
+}
+
+for count, names in pairs{
+   [0] = [[clone contiguous dim elementSize isContiguous nDimension nElement real storage
+      storageOffset t totable]],
+   'copy isSameSizeAs isSetTo isSize resizeAs typeAs', 'select transpose', 'narrow unfold',
+} do
+   for name in names:gmatch('%S+') do tensorMethods[name] = TAKING[count](tensorMethods[name]) end
+end
+for name, count in pairs{totable = 0, elementSize = 0, copy = 1, fill = 1, resize = 1} do
+   storageMethods[name] = TAKING[count](storageMethods[name])
+end
+for _, kind in ipairs(types.names()) do
+   local cast = kind.tensor:match('%.(%w+)Tensor$'):gsub('^.', string.lower)
+   tensorMethods[cast] = TAKING[0](tensorMethods[cast])
+end
+
+local convert = tensorMethods.type
+function tensorMethods.type(self, name)
+   if not name then return torch.typename(self) end
+   return convert(self, name)
+end
+
 -- `apply`, `map` and `map2`. One call to Python stores a result and fetches the next elements.
 for name, operands in pairs{apply = 1, map = 2, map2 = 3} do
    local iterator = bridge.import(API .. '.apply', nil, name)
