@@ -32,9 +32,11 @@ def _convolution(
     padH: int,
     dilationW: int | None,
     dilationH: int | None,
+    groups: int | None,
 ) -> Tensor:
     filters = weight.reshape(len(weight), -1, kH, kW)  # Some layouts hold a matrix.
-    return F.conv2d(input, filters, bias, (dH, dW), (padH, padW), (dilationH or 1, dilationW or 1))
+    dilation = dilationH or 1, dilationW or 1
+    return F.conv2d(input, filters, bias, (dH, dW), (padH, padW), dilation, groups or 1)
 
 
 def _full_convolution(
@@ -162,16 +164,48 @@ def _divisive(input: Tensor, kernel: Tensor, threshold: float, thresval: float) 
 
 
 def _temporal_convolution(
-    input: Tensor, weight: Tensor, bias: Tensor | None, kW: int, dW: int
+    input: Tensor, weight: Tensor, bias: Tensor | None, kH: int, dH: int, padH: int
 ) -> Tensor:
     checks.require_rank((2, 3), input=input)
-    return F.conv1d(input.mT, weight.reshape(len(weight), kW, -1).mT, bias, dW).mT
+    return F.conv1d(input.mT, weight.reshape(len(weight), kH, -1).mT, bias, dH, padH).mT
 
 
 def _temporal_max_pooling(input: Tensor, kW: int, dW: int) -> Tensor:
     checks.require_rank((2, 3), input=input)
     maxima: Tensor = F.max_pool1d(input.mT, kW, dW)
     return maxima.mT
+
+
+def _over_each_instance(normalize: Callable[[Tensor, int], Tensor]) -> Callable[..., Tensor]:
+    """cudnn's SoftMax takes an image as a whole, and nn's each of its pixels."""
+
+    def formula(input: Tensor) -> Tensor:
+        checks.require_rank((1, 2, 3, 4), input=input)
+        return normalize(input.flatten(1 - input.ndim % 2), -1).view(input.shape)
+
+    return formula
+
+
+def _volumes(input: Tensor) -> Tensor:
+    checks.require_rank((4, 5), input=input)
+    return input
+
+
+def _volumetric_average_pooling(
+    input: Tensor,
+    kT: int,
+    kW: int,
+    kH: int,
+    dT: int,
+    dW: int,
+    dH: int,
+    padT: int | None,
+    padW: int | None,
+    padH: int | None,
+    ceil_mode: bool | None,
+) -> Tensor:
+    padding = padT or 0, padH or 0, padW or 0
+    return F.avg_pool3d(input, (kT, kH, kW), (dT, dH, dW), padding, bool(ceil_mode))
 
 
 SPATIAL: Formulas = {
@@ -201,7 +235,14 @@ SPATIAL: Formulas = {
         _subtractive(input, kernel), kernel, threshold, thresval
     ),
     "PixelShuffle": lambda input, upscaleFactor: F.pixel_shuffle(_images(input), upscaleFactor),
-    "TemporalConvolution": _temporal_convolution,
+    "TemporalConvolution": lambda input, weight, bias, kW, dW: _temporal_convolution(
+        input, weight, bias, kW, dW, 0
+    ),
+    "PaddedTemporalConvolution": _temporal_convolution,
+    "InstanceSoftMax": _over_each_instance(F.softmax),
+    "InstanceLogSoftMax": _over_each_instance(F.log_softmax),
+    "VolumetricSoftMax": lambda input: F.softmax(_volumes(input), -4),
+    "VolumetricLogSoftMax": lambda input: F.log_softmax(_volumes(input), -4),
     "TemporalMaxPooling": _temporal_max_pooling,
     "VolumetricConvolution": lambda input, weight, bias, dT, dW, dH, padT, padW, padH: F.conv3d(
         input, weight, bias, (dT, dH, dW), (padT, padH, padW)
@@ -216,7 +257,5 @@ SPATIAL: Formulas = {
     "VolumetricMaxPooling": lambda input, kT, kW, kH, dT, dW, dH, padT, padW, padH, ceil_mode: (
         F.max_pool3d(input, (kT, kH, kW), (dT, dH, dW), (padT, padH, padW), ceil_mode=ceil_mode)
     ),
-    "VolumetricAveragePooling": lambda input, kT, kW, kH, dT, dW, dH: F.avg_pool3d(
-        input, (kT, kH, kW), (dT, dH, dW)
-    ),
+    "VolumetricAveragePooling": _volumetric_average_pooling,
 }
