@@ -66,7 +66,7 @@ def test_no_pcall_holds_back_an_exit(lua):
 
 
 def test_a_missing_package_is_named(lua):
-    assert "trepl has no package 'image'; it has" in lua.fails("require 'image'")
+    assert "trepl has no package 'lmdb'; it has" in lua.fails("require 'lmdb'")
 
 
 def test_a_missing_name_is_nil_and_explained_only_where_it_is_used(lua):

@@ -30,7 +30,7 @@ def run_lua(
             runtime.allow_interrupts()
         else:
             _prepare_for_compiled_lua()
-        status = _run(runtime, file, code, arguments)
+        status = _run(runtime, file, code, arguments, then_interact)
         if not then_interact:
             return status
 
@@ -39,9 +39,13 @@ def run_lua(
     return LuaInterpreter(runtime)
 
 
-def _run(runtime: Runtime, file: str | None, code: str | None, arguments: list[str]) -> int:
+def _run(
+    runtime: Runtime, file: str | None, code: str | None, arguments: list[str], then_interact: bool
+) -> int:
     try:
         run_program(runtime, file, code, arguments)
+        if not then_interact:
+            runtime.finish()
     except LuaError as error:
         print(error, file=sys.stderr)
         return 1

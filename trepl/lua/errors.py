@@ -45,6 +45,8 @@ def message_for_lua(error: BaseException, function: str) -> str:
         reason = to_one_based(error._reason)
     elif isinstance(error, OSError) and error.filename:
         reason = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, ModuleNotFoundError):
+        reason = f"this needs Python's module {error.name}: pip install 'trepl-torch[lua]'"
     elif isinstance(error, ArgError | InputError):
         reason = str(error)
     else:

@@ -1,11 +1,17 @@
 """A Lua state with Torch7 loaded, and running programs in it."""
 
+import atexit
 import codecs
+import ctypes
 import importlib
+import os
 import sys
+import threading
 import warnings
+import weakref
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,6 +19,7 @@ from typing import Any
 from trepl.lua.api import memory, types
 from trepl.lua.bridge import NEGATIVE_ZERO, Bridge, to_string, to_text
 from trepl.lua.errors import LuaError, LuaInterrupt, message_for_lua, to_one_based
+from trepl.lua.libraries import missing
 from trepl.session.streams import InputError, read_bytes
 
 PACKAGES = Path(__file__).parent / "packages"
@@ -35,8 +42,25 @@ def _package(name: bytes) -> tuple[bytes, bytes] | None:
     return None
 
 
-def _package_names() -> bytes:
-    return to_string(", ".join(sorted({path.stem for path in PACKAGES.iterdir()} - {"trepl"})))
+def _advice(name: bytes) -> bytes:
+    own = sorted({path.stem for path in PACKAGES.iterdir()} - {"trepl"})
+    return to_string(missing.advice(to_text(name), own))
+
+
+def _installed_path() -> bytes:
+    """More for `package.path`."""
+    folders = map(os.path.expanduser, missing.FOLDERS)
+    return to_string("".join(f";{each}/?.lua;{each}/?/init.lua" for each in folders))
+
+
+_open_states: weakref.WeakSet["Runtime"] = weakref.WeakSet()
+
+
+@atexit.register
+def _leave_states_open() -> None:
+    """Closing a state would run its finalisers, and those may call a Python that is torn down."""
+    for runtime in list(_open_states):
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(runtime))
 
 
 class Runtime:
@@ -51,7 +75,8 @@ class Runtime:
         types.defaults.reset()
         host = {
             b"package": _package,
-            b"packageNames": _package_names,
+            b"advice": _advice,
+            b"installedPath": _installed_path(),
             b"functions": self._functions,
             b"describe": self._describe,
             b"negativeZero": NEGATIVE_ZERO,
@@ -63,6 +88,7 @@ class Runtime:
         self.bridge.connect(bridge)
         memory.pressure.collect = bridge[b"collect"]
         self.require("trepl.globals")
+        _open_states.add(self)
 
     def require(self, name: str) -> Any:
         return self.globals[b"require"](to_string(name))
@@ -92,10 +118,12 @@ class Runtime:
             self._exit_reason = error
         return to_string(message_for_lua(error, to_text(function))), self._exit_reason is error
 
-    def _warn(self, message: Warning | str, *_: Any, **__: Any) -> None:
-        """Show a warning with the Lua line that caused it."""
+    def _warn(self, thread: int, message: Warning | str, *_: Any, **__: Any) -> None:
+        """Show a warning with the Lua line that caused it, if that is in this Lua state."""
         text = to_string(f"warning: {to_one_based(str(message))}")
-        print(to_text(self.require("trepl.traceback")[b"located"](text)), file=sys.stderr)
+        if thread == threading.get_ident():
+            text = self.require("trepl.traceback")[b"located"](text)
+        print(to_text(text), file=sys.stderr)
 
     def load(self, source: bytes, name: str) -> Any:
         """Compile a chunk. `name` is as Lua takes it: `@file` or `=label`."""
@@ -108,7 +136,10 @@ class Runtime:
         """Call a Lua function with Lua values. An error raises LuaError."""
         self._exit_reason = None
         sys.stdout.flush()
-        outer, warnings.showwarning = warnings.showwarning, self._warn
+        outer, warnings.showwarning = (
+            warnings.showwarning,
+            partial(self._warn, threading.get_ident()),
+        )
         try:
             report, results = self._runner[b"run"](function, *arguments)
         finally:
@@ -123,6 +154,15 @@ class Runtime:
     def run(self, source: str, name: str = "=lua") -> list[Any]:
         """Run a chunk, and return its results as Python values."""
         return list(map(self.bridge.from_lua, self.call(self.load(to_string(source), name))))
+
+    def finish(self) -> None:
+        """The program has reached its end. Run what its packages have left for then."""
+        self.call(self._runner[b"finish"])
+
+    def close(self) -> None:
+        """Free the Lua state. It holds this object, so it would wait for Python's collector."""
+        vars(self.bridge).clear()
+        vars(self).clear()
 
     def allow_interrupts(self) -> None:
         """Let Ctrl-C stop any loop. It turns the JIT off, since compiled code skips hooks."""

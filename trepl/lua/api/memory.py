@@ -1,5 +1,6 @@
 """Writing into Lua's tensors, and reporting their memory to Lua's garbage collector."""
 
+import threading
 from collections.abc import Callable
 
 from trepl.core import replay
@@ -12,8 +13,11 @@ _MIN_GC_THRESHOLD = 32 << 20
 _BYTES_PER_TENSOR = 1024  # Python's objects for one, and Lua's.
 
 
-class _GcPressure:
-    """To Lua a tensor is a few bytes, so its collector would let dead ones fill the machine."""
+class _GcPressure(threading.local):
+    """To Lua a tensor is a few bytes, so its collector would let dead ones fill the machine.
+
+    Each thread counts for its own Lua state.
+    """
 
     def __init__(self) -> None:
         self.collect: Callable[[], float] = lambda: 0  # Collects, and gives the size of Lua's heap.

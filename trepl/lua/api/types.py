@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from typing import Any
 
 from trepl.core import dtypes
@@ -106,7 +107,12 @@ class Generator(Torch7Generator, LuaObject):
     lua_class = "torch.Generator"
 
 
-class _Defaults:
+class _Defaults(threading.local):
+    """Each worker of `threads` has its own, as it has its own Lua state."""
+
+    def __init__(self) -> None:
+        self.reset()
+
     def reset(self) -> None:
         self.type = DOUBLE
         self.generator = Generator()

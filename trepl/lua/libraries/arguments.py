@@ -15,7 +15,7 @@ _NAMES = {int: "a number", float: "a number", str: "a string", list: "a table", 
 
 
 def _converted(value: Any, annotation: Any, name: str) -> Any:
-    if annotation is Any:
+    if annotation in (Any, inspect.Parameter.empty):
         return value
     if annotation is bool:
         return value is not False

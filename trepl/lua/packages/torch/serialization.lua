@@ -1,8 +1,13 @@
 -- Lua's values as the nodes of a .t7 file, and back. Sharing and cycles are kept.
+--
+-- `threads` gives its files the hooks `persistentId` and `persistentLoad`, as pickle has them:
+-- the first may name an object with a table, which is stored in its place.
 local bridge = require 'trepl.bridge'
 local raise = require('trepl.traceback').raise
 local reading = bridge.import('trepl.lua.api.files', nil, 'readObject')
 local writing = bridge.import('trepl.lua.api.files', nil, 'writeObject')
+
+local PERSISTENT_ID = 'threads.PersistentId'
 
 local objects = {}
 local activeLoads = 0
@@ -52,10 +57,20 @@ local function upvaluesOf(file, func)
    return upvalues
 end
 
+local function persistentId(file, value)
+   local kind = file.persistentId and type(value)
+   return (kind == 'table' or kind == 'function' or kind == 'userdata') and file.persistentId(value)
+end
+
 local function encode(file, value, where)
-   if isPlain(value) then return value end
    local known = file.nodes[value] or storedFunctions[value]
    if known then return known end
+   local id = persistentId(file, value)
+   if id then
+      file.nodes[value] = writing.new_object(PERSISTENT_ID, 1, encode(file, id, where))
+      return file.nodes[value]
+   end
+   if isPlain(value) then return value end
    if not objects.isWritable(value) then
       raise(('writeObject: a .t7 file cannot hold the %s at %s'):format(type(value), where))
    end
@@ -75,7 +90,7 @@ local function encode(file, value, where)
    end
    for key, item in pairs(fields) do
       local place = type(key) == 'string' and ("'%s'"):format(key) or where
-      if className and not objects.isWritable(item) then
+      if className and not (objects.isWritable(item) or persistentId(file, item)) then
          io.stderr:write(('writeObject: the field %s of %s is left out\n'):format(place, className))
       else
          writing.put(node, encode(file, key, where), encode(file, item, place))
@@ -89,9 +104,12 @@ function objects.write(file, value)
    writing.write_node(file.channel, encode(file, value, 'the top'), file:isReferenced())
 end
 
-local function compile(cellOwners, bytecode, upvalues, areNamed)
+local function compile(bytecode)
    local func, problem = loadstring(bytecode)
-   if not func then raise('this Lua cannot run the function from the .t7 file: ' .. problem) end
+   return func or raise('this Lua cannot run the function from the .t7 file: ' .. problem)
+end
+
+local function bind(cellOwners, func, upvalues, areNamed)
    for position, upvalue in ipairs(upvalues or {}) do
       local owner = areNamed and cellOwners[upvalue.id]
       if owner and debug.upvaluejoin then
@@ -118,6 +136,10 @@ end
 local decode
 
 local function fill(file, node)
+   if type(file.values[node]) == 'function' then
+      local _, _, upvalues, areNamed = reading.inspect(node)
+      return bind(file.cellOwners, file.values[node], decode(file, upvalues), areNamed)
+   end
    local value, entries = file.values[node], reading.entries(file.channel, node, file.filled[node])
    file.filled[node] = file.filled[node] + #entries
    for position = 1, #entries, 2 do
@@ -129,14 +151,21 @@ function decode(file, node)
    if isPlain(node) then return node end
    if file.values[node] then return file.values[node] end
    local kind, text, more, areNamed = reading.inspect(node)
-   if kind == 'function' then
+   if kind == 'function' and file.persistentLoad then -- It comes from this very program.
+      file.values[node] = compile(text)
+      table.insert(file.unfinished, node)
+   elseif text == PERSISTENT_ID and file.persistentLoad then
+      file.values[node], file.filled[node] = {}, 0
+      fill(file, node)
+      file.values[node] = file.persistentLoad(file.values[node])
+   elseif kind == 'function' then
       -- Its bytecode is not even looked at until the program calls it, and never during a load.
       local cellOwners, func, upvalues = file.cellOwners, nil, nil
       file.values[node] = function(...)
          if not func and activeLoads > 0 then
             raise('a function from a .t7 file is never run by loading it')
          end
-         func = func or compile(cellOwners, text, upvalues, areNamed)
+         func = func or bind(cellOwners, compile(text), upvalues, areNamed)
          return func(...)
       end
       storedFunctions[file.values[node]], upvalues = node, decode(file, more)
@@ -152,6 +181,7 @@ end
 -- Offered each object before its content is read.
 function objects.readCustom(file, node)
    local _, className, version = reading.inspect(node)
+   if className == PERSISTENT_ID then return false end
    local instance = newInstance(className)
    local read = torch.getmetatable(className).read
    if not read then return false end

@@ -13,8 +13,9 @@ end
 
 python = nil -- lupa's module. Scripts reach Python through tensors alone.
 package.loaded['trepl.host'] = host
+host.atExit = {} -- Functions to call when a program ends without an error.
 host.ownSources = {['@trepl/start.lua'] = true}
-package.path = package.path .. ';./?/init.lua'
+package.path = package.path .. ';./?/init.lua' .. host.installedPath
 string.gfind = string.gfind or string.gmatch
 io.stdout:setvbuf('line') -- So that output keeps its order with Python's, and survives Ctrl-C.
 
@@ -27,10 +28,11 @@ table.insert(package.loaders, 1, function(name)
       if name:find('.', 1, true) then return chunk end
       return function()
          local exports = chunk()
+         if getmetatable(exports) then return exports end
          return exports and require('trepl.traceback').explainMissing(exports, name)
       end
    end
-   return ("\n\ttrepl has no package '%s'; it has %s"):format(name, host.packageNames())
+   return host.advice(name)
 end)
 
 -- Torch7's LuaJIT is built with LUA52COMPAT and lupa's is not, so trepl/lua52/ supplies it.
@@ -44,6 +46,10 @@ local session = {}
 function session.load(source, name)
    local chunk, message = loadstring(source, name)
    return chunk, message
+end
+
+function session.finish()
+   for _, action in ipairs(host.atExit) do action() end
 end
 
 -- Returns the report of an error or nil, and then the results as one table.
