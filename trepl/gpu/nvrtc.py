@@ -18,7 +18,7 @@ from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
 from trepl.gpu import toolkit
 
-# One header from each of NVIDIA's packages: the runtime, the compiler's own, and CCCL.
+# A header from each of NVIDIA's packages: the runtime, crt, CCCL (in two folders) and cuRAND.
 _LANDMARKS = ("cuda_fp16.h", "crt/mma.h", "nv/target", "cub/version.cuh", "curand_kernel.h")
 _INCLUDE = re.compile(r"#\s*include\b")
 
@@ -55,13 +55,13 @@ class Nvrtc:
 
     @cached_property
     def include_folders(self) -> list[Path]:
-        """NVIDIA's headers. Those bundled in the library come first, being sure to match it."""
-        folders = self._installed_headers
-        if hasattr(self._library, "nvrtcInstallBundledHeaders"):
-            bundled = disk.cache_folder() / disk.name_for([self.identity], ".include")
-            self._call("nvrtcInstallBundledHeaders", bytes(bundled), 0, None)
-            return [bundled, bundled / "cccl", *folders]
-        return folders
+        """NVIDIA's headers: beside the library, else in other wheels, else in the toolkit."""
+        root = self.path.parent.parent
+        siblings = sorted(root.parent.glob("cuda_*/")) if root.name == "cuda_nvrtc" else []
+        roots = [root, *siblings, *toolkit.wheel_folders(), toolkit.toolkit_folder()]
+        folders = [each / part for each in roots for part in ("include", "include/cccl")]
+        found = (next((f for f in folders if (f / name).is_file()), None) for name in _LANDMARKS)
+        return list(dict.fromkeys(filter(None, found)))
 
     def compile(
         self,
@@ -161,18 +161,8 @@ class Nvrtc:
         return library
 
     @cached_property
-    def _installed_headers(self) -> list[Path]:
-        """Beside the library if they are there, else in other wheels, else in the toolkit."""
-        root = self.path.parent.parent
-        siblings = sorted(root.parent.glob("cuda_*/")) if root.name == "cuda_nvrtc" else []
-        roots = [root, *siblings, *toolkit.wheel_folders(), toolkit.toolkit_folder()]
-        folders = [each / part for each in roots for part in ("include", "include/cccl")]
-        found = (next((f for f in folders if (f / name).is_file()), None) for name in _LANDMARKS)
-        return list(dict.fromkeys(filter(None, found)))
-
-    @cached_property
     def _headers_identity(self) -> str:
-        files = (folder / name for folder in self._installed_headers for name in _LANDMARKS)
+        files = (folder / name for folder in self.include_folders for name in _LANDMARKS)
         return " ".join(_identity(file) for file in files if file.is_file())
 
 

@@ -59,6 +59,7 @@ class Declarations:
     variables: list[Declaration] = field(default_factory=list)
     structs: list[Declaration] = field(default_factory=list)
     instances: list[tuple[str, str]] = field(default_factory=list)  # A name, and its `<...>`.
+    host_functions: list[tuple[int, int]] = field(default_factory=list)  # Their starts and ends.
 
 
 def declarations_of(text: str) -> Declarations:
@@ -116,6 +117,12 @@ def _statements(tokens: tuple[Token, ...]) -> Iterator[list[Token]]:
             statement = []
 
 
+def _is_function(statement: list[Token]) -> bool:
+    words = _words(_split_template(statement)[1])
+    others = {"=", "struct", "class", "union", "enum", "typedef", "static_assert"}
+    return "(" in words and not others.intersection(words)
+
+
 def _split_template(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     """What stands in the brackets of `template <...>`, and what follows."""
     words, depth = _words(tokens), 0
@@ -147,6 +154,8 @@ class _Parser:
         self._code = code_of(text)
         aliases = re.findall(r"#\s*define\s+(\w+)[ \t][^\n]*\b__global__\b", self._code)
         self._kernel_words = {"__global__", *aliases}
+        aliases = re.findall(r"#\s*define\s+(\w+)[ \t][^\n]*\b__device__\b", self._code)
+        self._device_words = {"constexpr", "__shared__", *_SPACES, *aliases}
         self.found = Declarations()
         self._read(tuple(_token_tree(self._code)), "")
 
@@ -160,6 +169,8 @@ class _Parser:
                 self._read(last.inside, scope)
             elif self._kernel_words.intersection(words):
                 self._read_kernel(statement, scope)
+            elif _is_function(statement) and not self._device_words.intersection(words):
+                self.found.host_functions.append((statement[0].start, last.end))
             elif "template" in words:
                 continue
             elif _SPACES.intersection(words):
