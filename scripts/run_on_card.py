@@ -27,6 +27,7 @@ TESTS = (
     "tests/engine",
     "tests/torch/autograd",
     "tests/torch/nn",
+    "tests/torch/amp",
 )
 # No test here needs Jupyter, and PyTorch brings NVRTC with the runtime's headers.
 NOT_CARRIED = ("ipykernel", "jupyter_client", "nvidia-")
@@ -57,8 +58,8 @@ print(f"{trepl.cuda.get_device_name()}, PyTorch {torch.__version__}, Python {sys
 """
 
 
-def python(*arguments: str | Path, **environment: str) -> None:
-    command = [sys.executable, *arguments]
+def python(*arguments: str | Path, under: tuple[str, ...] = (), **environment: str) -> None:
+    command = [*under, sys.executable, *arguments]
     if status := subprocess.run(command, cwd=ROOT, env=os.environ | environment).returncode:
         sys.exit(status)
 
@@ -101,7 +102,7 @@ def install_wheels() -> None:
         sys.exit("This Python lacks PyTorch, which the tests compare with.")
 
 
-def run_tests(sanitize: bool, arguments: list[str]) -> int:
+def run_tests(sanitize: bool, arguments: list[str]) -> None:
     path = [str(ROOT), str(INSTALLED), os.environ.get("PYTHONPATH")]
     os.environ.update(
         PYTHONPATH=os.pathsep.join(filter(None, path)),
@@ -109,25 +110,19 @@ def run_tests(sanitize: bool, arguments: list[str]) -> int:
         OMP_NUM_THREADS="1",
         PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",  # The machine's own plugins are none of ours.
     )
-    os.environ.pop("CI", None)  # The emulator's tests skip here.
+    os.environ.pop("CI", None)  # Those that need two cards may skip.
     python("scripts/build_native.py", "--best")
     python("-c", PROBE)
 
-    def pytest(name: str, marks: str, workers: int) -> int:
-        command = [
-            *(SANITIZER if sanitize else ()),
-            *(sys.executable, "-m", "pytest", "-p", "xdist", "-p", "tests.card", "-q"),
-            *("-n", "0" if sanitize else str(workers), "--dist=worksteal", "-rfE", "--tb=short"),
-            *("-o", f"testpaths={' '.join(TESTS)}", "--continue-on-collection-errors"),
-            *("-m", f"not exhaustive and {marks}", f"--junitxml={RESULTS / name}.xml"),
-            *arguments,
-        ]
-        return subprocess.run(command, cwd=ROOT).returncode
-
-    workers = min(len(os.sched_getaffinity(0)), 16)  # Each takes 0.5 GB of the card for a context.
-    statuses = pytest("parallel", "not whole_card", workers), pytest("serial", "whole_card", 0)
-    nothing_chosen = 5  # pytest's status, which further arguments may bring about for one part.
-    return max((each for each in statuses if each != nothing_chosen), key=abs, default=5)
+    workers = min(len(os.sched_getaffinity(0)), 16)  # Each has a context, of about 0.5 GB.
+    python(
+        *("-m", "pytest", "-p", "xdist", "-p", "tests.card", "-m", "not exhaustive"),
+        *("-n", "0" if sanitize else str(workers), "--dist=worksteal"),
+        *("-o", f"testpaths={' '.join(TESTS)}", "--continue-on-collection-errors"),
+        *("-q", "--tb=short", "--durations=5", f"--junitxml={RESULTS / 'results.xml'}"),
+        *arguments,
+        under=SANITIZER if sanitize else (),
+    )
 
 
 def main() -> None:
@@ -139,7 +134,7 @@ def main() -> None:
         prepare()
     else:
         install_wheels()
-        sys.exit(run_tests(options.sanitize, pytest_arguments))
+        run_tests(options.sanitize, pytest_arguments)
 
 
 if __name__ == "__main__":

@@ -88,6 +88,7 @@ def test_dlpacks_refusals():
         np.from_dlpack(trepl.ones(1, requires_grad=True))
 
 
+@pytest.mark.emulator
 @pytest.mark.slow
 def test_emulated_memory_is_never_offered():
     own = trepl.tensor([1.0], device="cuda")

@@ -15,6 +15,7 @@ trepl.autograd.grad((table := x[:5].clone().requires_grad_())[k], table, x)[0]
 """
 
 
+@pytest.mark.emulator
 @pytest.mark.parametrize("source", SUMS.strip().splitlines())
 def test_on_request_no_sum_depends_on_the_order_of_a_gpus_threads(source, monkeypatch):
     trepl.manual_seed(0)

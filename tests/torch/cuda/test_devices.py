@@ -8,6 +8,7 @@ import trepl
 from trepl import cuda
 
 
+@pytest.mark.emulator
 def test_several_devices():
     assert cuda.is_available() and cuda.device_count() == trepl.accelerator.device_count() == 2
     first = trepl.ones(2, device="cuda", requires_grad=True)
@@ -72,6 +73,7 @@ def test_boilerplate_starts_no_gpu():
     )
 
 
+@pytest.mark.emulator
 def test_streams_are_chosen_for_a_block_and_keep_order():
     side, default = cuda.Stream(1), cuda.current_stream()
     assert default is cuda.default_stream(0) and default.device == trepl.device("cuda", 0)
@@ -87,6 +89,7 @@ def test_streams_are_chosen_for_a_block_and_keep_order():
     assert side.query() and mark.device == side.device
 
 
+@pytest.mark.emulator
 def test_names_that_scripts_touch():
     kept = trepl.ones(3, device="cuda")
     assert cuda.memory_stats()["allocated_bytes.all.current"] == cuda.memory_allocated() > 0

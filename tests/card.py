@@ -1,0 +1,31 @@
+"""A pytest plugin for scripts/run_on_card.py: it keeps the tests that would use a real GPU."""
+
+import inspect
+import re
+
+import pytest
+
+_USES_A_GPU = re.compile(r"cuda|\bgpu\b")
+
+
+def pytest_ignore_collect(collection_path):
+    """The tests of the fronts need Jupyter, which a GPU machine may lack."""
+    return collection_path.name == "test_fronts.py" or None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    kept = [item for item in items if _would_use_the_card(item)]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept
+
+
+def _would_use_the_card(item):
+    if item.get_closest_marker("emulator"):
+        return False
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "device" in parameters:
+        return parameters["device"] != "cpu"
+    if item.nodeid.startswith("tests/gpu/"):  # The rest bring a driver of their own, or need none.
+        return "gpu" in item.fixturenames and "Emulator" not in inspect.getsource(item.module)
+    return bool(_USES_A_GPU.search(item.nodeid + inspect.getsource(item.function)))
