@@ -223,5 +223,5 @@ def test_a_class_that_stores_itself_is_refused_by_name(stream, first):
 
     t7.Writer(stream(file := io.BytesIO())).write(t7.Object("tds.Hash", 0, write))
     with pytest.raises(FileFormatError, match=r"the class tds\.Hash is stored in a way") as caught:
-        loaded(file.getvalue())
+        trepl.load(io.BytesIO(file.getvalue()))
     assert "damaged" not in str(caught.value)
