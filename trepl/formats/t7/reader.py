@@ -113,7 +113,8 @@ class Reader:
         with suppress(ValueError):  # In an ascii file, they need not be an integer.
             index = self._integer() if self._integer() == model.TABLE else 0
         fields = self._seen.get(index)
-        if index > 0 and index not in self._seen:
+        # A tds.Hash starts with its size, and a size of 3 looks like a table.
+        if index > 0 and index not in self._seen and not class_name.startswith("tds."):
             fields = yield from self._table(index)
         if not isinstance(fields, Table):
             rule = f"the class {class_name[:80]} is stored in a way that only it can read"

@@ -6,9 +6,11 @@ FOLDERS = (USER_FOLDER, "/usr/share/lua/5.1")
 
 # Their C dependencies are left out: they could not load, and trepl has `lfs` and `torch`.
 _LUAROCKS = "luarocks --lua-version 5.1 --local install --deps-mode none"
+_CLONE = "git clone https://github.com"
 _PLAIN_LUA = {
     "pl": ("Penlight", f"{_LUAROCKS} penlight"),
-    "argcheck": ("argcheck", f"git clone https://github.com/torch/argcheck {USER_FOLDER}/argcheck"),
+    "argcheck": ("argcheck", f"{_CLONE}/torch/argcheck {USER_FOLDER}/argcheck"),
+    "optnet": ("optnet", f"{_CLONE}/fmassa/optimize-net {USER_FOLDER}/optnet"),
 }
 
 
