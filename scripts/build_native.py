@@ -1,4 +1,4 @@
-"""Build the C extension and the CPU's prebuilt kernels, beside their sources or for a wheel.
+"""Build the C extension, the CPU's kernels and the GPU emulator, in place or for a wheel.
 
 Only what has changed is compiled. It honours CC, CPPFLAGS, CFLAGS and LDFLAGS, and on macOS
 ARCHFLAGS and MACOSX_DEPLOYMENT_TARGET. Without a compiler it says so and builds nothing.
@@ -15,7 +15,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 NATIVE, KERNELS = Path("trepl/native"), Path("trepl/cpu/compiled")
+EMULATOR = Path("trepl/gpu/emulator")
 
 # To import them would be to import trepl, and with it NumPy, which an install does not have yet.
 sources = SimpleNamespace(**runpy.run_path(str(ROOT / NATIVE / "sources.py")))
@@ -131,14 +132,36 @@ def _kernels(instruction_set: Any, machines: list[str]) -> Binary:
     )
 
 
+def _interpreters(chosen: Iterable[Any]) -> list[Binary]:
+    """For Linux alone, like NVRTC. Their rows are too short to gain much from AVX-512."""
+    sets = [each for each in chosen if each.name != "avx512"] if sys.platform == "linux" else []
+    defaults = ["-O2", "-ftree-vectorize", "-fvisibility=hidden"]
+    required = [flag for flag in instruction_sets.FLAGS if not flag.startswith("-O")]
+    return [
+        Binary(
+            EMULATOR / each.interpreter_name,
+            _c_files(EMULATOR / "c"),
+            _flags(defaults, [*required, "-fno-strict-aliasing", *each.flags]),
+            ["-shared", "-Wl,-Bsymbolic"],
+            [],
+            is_optional=bool(each.flags),
+        )
+        for each in sets
+    ]
+
+
 def binaries(for_wheel: bool, only_best: bool = False) -> list[Binary]:
-    """The extension, and a library of kernels for each instruction set."""
+    """The extension, and for each instruction set a library of kernels and the PTX interpreter."""
     machines_by_set: dict[Any, list[str]] = {}
     for machine in _macos_architectures() if sys.platform == "darwin" else [platform.machine()]:
         for each in instruction_sets.BY_MACHINE.get(machine, instruction_sets.BASELINE):
             machines_by_set.setdefault(each, []).append(machine)
     chosen = instruction_sets.runnable_here()[:1] if only_best else machines_by_set
     planned = [_extension(for_wheel), *(_kernels(each, machines_by_set[each]) for each in chosen)]
+    if only_best:
+        planned += _interpreters(instruction_sets.runnable_here())[:1]
+    else:
+        planned += _interpreters(machines_by_set)
     common = ["-lm", *_words("LDFLAGS"), *(["-Wl,-S"] if for_wheel else [])]  # No debug info.
     return [each._replace(link_flags=[*each.link_flags, *common]) for each in planned]
 

@@ -21,6 +21,8 @@ CHECKOUT = Path(__file__).parents[2]
 SETS = BY_MACHINE.get(platform.machine(), BASELINE)
 EXTENSION = f"trepl/native/_extension{sysconfig.get_config_var('EXT_SUFFIX')}"
 BINARIES = {EXTENSION, *(f"trepl/cpu/compiled/{each.file_name}" for each in SETS)}
+INTERPRETED = [each for each in SETS if each.name != "avx512" and sys.platform == "linux"]
+BINARIES |= {f"trepl/gpu/emulator/{each.interpreter_name}" for each in INTERPRETED}
 
 MODULE = """
 #include <Python.h>

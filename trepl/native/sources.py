@@ -5,7 +5,7 @@ import sys
 import zlib
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_FOLDERS = ("native/c", "cpu/compiled", "core/codegen/c")
+_FOLDERS = ("native/c", "cpu/compiled", "core/codegen/c", "gpu/emulator/c")
 _ENDINGS = (".c", ".h", ".def", ".inc", "instruction_sets.py")
 
 

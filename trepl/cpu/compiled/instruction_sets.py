@@ -13,6 +13,11 @@ class InstructionSet(NamedTuple):
     def file_name(self) -> str:
         return f"kernels_{self.name}.so"
 
+    @property
+    def interpreter_name(self) -> str:
+        """The GPU emulator's."""
+        return f"interpreter_{self.name}.so"
+
 
 # Without contraction and with wrapping integers, arithmetic is IEEE's and NumPy's to the bit.
 FLAGS = (

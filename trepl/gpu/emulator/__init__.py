@@ -1,4 +1,4 @@
-"""Runs CUDA C on the host: the same source, built by the host's C++ compiler."""
+"""Runs CUDA C without a card: NVRTC compiles it to PTX, and an interpreter runs that."""
 
 from trepl.gpu.emulator.driver import Emulator, Settings
 

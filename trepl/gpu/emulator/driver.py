@@ -1,12 +1,10 @@
-"""The Driver protocol on the emulator's runtime. Work is done by the time that a call returns."""
+"""The Driver protocol on the PTX interpreter. Work is done by the time that a call returns."""
 
 from __future__ import annotations
 
 import ctypes
-import itertools
 import os
-import threading
-from ctypes import c_bool, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import c_bool, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass
 from functools import cache
 from struct import Struct
@@ -18,29 +16,20 @@ from numpy.typing import NDArray
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
 from trepl.core.process.low_memory import require_memory
-from trepl.gpu.driver import Dim3, Launcher
-from trepl.gpu.emulator.compiler import compile_kernel, compile_runtime
+from trepl.gpu.driver import Launcher
+from trepl.gpu.emulator import library
+from trepl.gpu.emulator.library import UNSET_WORD, lock
 
 if TYPE_CHECKING:
     from trepl.gpu.programs.probes import Unit
     from trepl.gpu.programs.program import Call, Program
-
-_POISON = 0xFF  # As in memory.h.
-_LAUNCH_SHAPE = Struct("6I")
-
-_identities = itertools.count()
-_lock = threading.RLock()  # The runtime serves one call at a time.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
 
 
 @dataclass(frozen=True)
 class Settings:
     """The emulator's switches, which tests set through the environment."""
 
-    checked: bool = False  # Check every access, and poison memory each time that it is reused.
+    checked: bool = False  # Look for races in the engine's kernels too.
     reverse: bool = False  # Run blocks and threads from the last to the first.
     devices: int = 1
 
@@ -63,15 +52,15 @@ def _number(variable: str, allowed: range) -> int:
 
 class Emulator:
     name = "trepl's emulated GPU"
-    capability = (7, 5)
+    capability = library.CAPABILITY
     processors = 1
     emulated = True
     is_out_of_service = False
 
     def __init__(self, settings: Settings, capacity: int | None = None) -> None:
         self.settings = settings
-        self._runtime = _load_runtime()
-        self._identity = next(_identities)
+        self.allocations = ctypes.pointer(library.Regions(is_sorted=True))
+        self._library = library.load()
         self._capacity = capacity or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
         self._sizes: dict[int, int] = {}
         self._allocated = 0
@@ -80,26 +69,24 @@ class Emulator:
         return self._capacity - self._allocated, self._capacity
 
     def allocate(self, nbytes: int) -> int | None:
-        with _lock:
+        with lock:
             if self._allocated + nbytes > self._capacity:
                 return None
             require_memory(nbytes)  # It is the host's memory after all.
-            address: int | None = self._runtime.emulator_allocate(self._identity, nbytes)
+            address: int = self._library.regions_allocate(self.allocations, nbytes, UNSET_WORD)
             if address:
                 self._sizes[address] = nbytes
                 self._allocated += nbytes
-            return address
+            return address or None
 
     def free(self, address: int) -> None:
-        with _lock:
+        with lock:
             self._allocated -= self._sizes.pop(address)
-            self._runtime.emulator_free(address)
+            self._library.regions_free(self.allocations, address)
 
     def set_in_use(self, address: int, nbytes: int) -> None:
-        with _lock:
-            self._runtime.emulator_set_in_use(address, nbytes)
-        if self.settings.checked:
-            ctypes.memset(address, _POISON, nbytes)
+        with lock:
+            self._library.regions_reuse(self.allocations, address, nbytes, UNSET_WORD)
 
     def write(self, address: int, data: NDArray[Any]) -> None:
         self._begin_copy(address, data.nbytes)
@@ -114,32 +101,19 @@ class Emulator:
         ctypes.memset(address, 0, nbytes)
 
     def load(self, source: str, name: str) -> Launcher:
-        library = compile_kernel(source, name, self.settings.checked)
-        describe = ctypes.CDLL(str(library)).emulated_kernel
-        describe.restype = c_void_p
-        kernel = describe()
+        from trepl.gpu.emulator.engine_kernels import launcher
 
-        def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
-            activity.emulated_calls += 1
-            shape = _LAUNCH_SHAPE.pack(*grid, *block)
-            with _lock:
-                fault = self._runtime.emulator_launch(
-                    self._identity, kernel, shape, arguments, len(arguments), self.settings.reverse
-                )
-            if fault:
-                raise DeviceError(f"kernel {name}: {fault.decode()}")
-
-        return launch
+        return launcher(source, name, self.allocations, self.settings)
 
     def load_program(self, unit: Unit) -> Program:
         from trepl.gpu.emulator.program import EmulatedProgram
 
-        return EmulatedProgram(unit, self._watch, _lock)
+        return EmulatedProgram(unit, self._watch, lock)
 
     def _watch(self, kernel: int, call: Call, arguments: Any, areas: Any, report: Any) -> None:
         activity.emulated_calls += 1
-        shape, reverse = _LAUNCH_SHAPE.pack(*call.grid, *call.block), self.settings.reverse
-        self._runtime.emulator_watch(
+        shape, reverse = Struct("6I").pack(*call.grid, *call.block), self.settings.reverse
+        _load_runtime().emulator_watch(
             kernel, shape, arguments, reverse, areas, len(areas), ctypes.byref(report)
         )
 
@@ -157,8 +131,8 @@ class Emulator:
 
     def _begin_copy(self, address: int, nbytes: int) -> None:
         activity.emulated_calls += 1
-        with _lock:
-            if not self._runtime.emulator_holds(self._identity, address, nbytes):
+        with lock:
+            if not self._library.regions_hold(self.allocations, address, nbytes):
                 raise DeviceError(f"{nbytes} bytes at {address:#x} are not in the device's memory")
 
 
@@ -178,16 +152,9 @@ class _Event:
 
 @cache
 def _load_runtime() -> ctypes.CDLL:
+    from trepl.gpu.emulator.compiler import compile_runtime
+
     runtime = ctypes.CDLL(str(compile_runtime()))
-    signatures: dict[str, tuple[Any, ...]] = {
-        "allocate": (c_void_p, c_int, c_size_t),
-        "free": (None, c_void_p),
-        "set_in_use": (None, c_void_p, c_size_t),
-        "holds": (c_bool, c_int, c_void_p, c_size_t),
-        "launch": (c_char_p, c_int, c_void_p, c_char_p, c_char_p, c_size_t, c_bool),
-        "watch": (None, c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_void_p),
-    }
-    for name, (result, *parameters) in signatures.items():
-        function = getattr(runtime, f"emulator_{name}")
-        function.restype, function.argtypes = result, parameters
+    watch = (c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_void_p)
+    runtime.emulator_watch.restype, runtime.emulator_watch.argtypes = None, watch
     return runtime
