@@ -4,7 +4,10 @@ Lua runs without the GIL, as do the engine's kernels and Pillow. Jobs and result
 messages that packages/threads/messages.lua makes, and never as Lua values.
 """
 
+import atexit
+import ctypes
 import threading
+import time
 import weakref
 from collections import deque
 from functools import partial
@@ -16,6 +19,23 @@ from trepl.lua.libraries.locks import interruptibly
 from trepl.lua.runtime import Runtime
 
 ANY_WORKER = 0
+_SECONDS_TO_STOP = 1.0
+
+_running: dict[threading.Thread, "Pool"] = {}
+
+
+@atexit.register
+def _stop_workers() -> None:
+    """Python would end them by unwinding their stacks, which crashes in compiled Lua."""
+    deadline = time.monotonic() + _SECONDS_TO_STOP
+    while _running and time.monotonic() < deadline:
+        for worker, pool in _running.copy().items():
+            pool.close()
+            ident, stop = ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, stop)
+            worker.join(_SECONDS_TO_STOP / 100)
+            if not worker.is_alive():
+                _running.pop(worker, None)
 
 
 class Pool:
@@ -32,6 +52,7 @@ class Pool:
             for index in range(1, size + 1)
         ]
         for worker in self._workers:
+            _running[worker] = self
             worker.start()
 
     def _work(self, index: int, serializer: str) -> None:
@@ -43,6 +64,7 @@ class Pool:
             with self._changed:
                 self._failure = error
                 self._changed.notify_all()
+        del _running[threading.current_thread()]
 
     def accepts(self, worker: int) -> bool:
         return len(self._jobs[worker]) < self._size
