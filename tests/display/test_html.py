@@ -165,8 +165,8 @@ def test_the_memory_for_printing_does_not_grow_with_the_tensor():
 
 def test_a_few_tensors_of_a_container_show_in_full():
     shown = words(container_html((trepl.eye(2), "<i>", {"<b>": [trepl.tensor(7)]})))
-    assert shown.startswith("tuple of 3 0 torch.FloatTensor of size 2x2 0 1 0 1 0 1 0 1 min 0")
-    assert shown.endswith("1 '<i>' 2['<b>'][0] torch.LongTensor of size () 7")
+    assert shown.startswith("tuple of 3 0: torch.FloatTensor of size 2x2 0 1 0 1 0 1 0 1 min 0")
+    assert shown.endswith("1: '<i>' 2['<b>'][0]: torch.LongTensor of size () 7")
 
 
 def test_many_tensors_get_a_row_each_with_nan_marked():

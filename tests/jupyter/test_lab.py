@@ -1,6 +1,7 @@
 """The tour, as a user sees it in JupyterLab."""
 
 import io
+import re
 
 import nbformat
 import numpy as np
@@ -11,6 +12,11 @@ from tests import notebooks
 from tests.jupyter.lab import jupyter_lab
 
 TOUR = "debugging"
+TIMING = re.compile(r"^ *\[\d+\.\d+s.*\]$")
+LOOK = """span => {
+    const {color, font} = getComputedStyle(span)
+    return `${Math.round(span.getBoundingClientRect().right)} ${color} ${font}`
+}"""
 
 
 def contrast(element):
@@ -23,9 +29,10 @@ def contrast(element):
 @pytest.mark.slow
 def test_the_tour_runs_and_is_legible_in_both_themes_and_untrusted(tmp_path):
     tour = notebooks.saved(TOUR)
-    tour.cells.append(
-        nbformat.v4.new_code_cell("last = torch.eye(99)\nlast[0, 1] = torch.nan\nlast")
-    )
+    tour.cells += [
+        nbformat.v4.new_code_cell("from tqdm.auto import trange\nfor _ in trange(3): pass"),
+        nbformat.v4.new_code_cell("last = torch.eye(99)\nlast[0, 1] = torch.nan\nlast"),
+    ]
     nbformat.write(tour, tmp_path / "tour.ipynb")
     with jupyter_lab(tmp_path) as lab:
         lab.open("tour.ipynb")
@@ -36,13 +43,17 @@ def test_the_tour_runs_and_is_legible_in_both_themes_and_untrusted(tmp_path):
         assert notebooks.results(ran)[:-1] == notebooks.results(tour)
 
         tensor = lab.notebook.locator(".trepl").last
-        dimmed = lab.notebook.locator('[data-mime-type$="stderr"] span', has_text="s]").last
+        error = lab.notebook.locator('[data-mime-type$="stderr"]', has_text="Error").last
+        timings = lab.notebook.locator(".jp-OutputArea-output span", has_text=TIMING)
         for theme in ("Light", "Dark"):
             lab.set_theme(theme)
-            assert contrast(tensor.locator("td", has_text="1").first) > 4.5
-            assert contrast(tensor.locator("th", has_text="98").first) > 3
-            assert contrast(dimmed) > 2.5
-        assert tensor.locator("style").count() == 1
+            assert contrast(tensor.locator("td[style*=background]", has_text="1").first) > 4.5
+            assert contrast(tensor.locator("b", has_text="98").first) > 3
+            assert contrast(error.locator("span", has_text="s]").last) > 2.5
+            assert contrast(lab.notebook.locator(".ansi-bold", has_text="of size").first) > 4.5
+        assert len(set(timings.evaluate_all(f"spans => spans.map({LOOK})"))) == 1
+        assert timings.count() == sum(cell.cell_type == "code" for cell in ran.cells)
+        lab.notebook.locator(".widget-hprogress").wait_for()
 
         lab.command("docmanager:save")
         lab.command("application:close-all")
@@ -50,9 +61,9 @@ def test_the_tour_runs_and_is_legible_in_both_themes_and_untrusted(tmp_path):
         ran.cells[0].metadata = {}
         nbformat.write(ran, tmp_path / "untrusted.ipynb")
         lab.open("untrusted.ipynb")
-        assert "torch.FloatTensor of size 99x99 1 NaN at [0, 1]" in tensor.inner_text()
-        assert tensor.locator("style").count() == 0
+        assert "torch.FloatTensor of size 99x99, 1 NaN at [0, 1]" in tensor.inner_text()
+        assert not lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.get(0).trusted")
         nan = tensor.locator("td", has_text="nan")
         assert nan.evaluate("cell => getComputedStyle(cell).backgroundColor") == "rgb(224, 16, 128)"
-        assert tensor.locator("img").evaluate("img => img.decode().then(() => img.width)") == 100
+        assert contrast(tensor.locator("[title^=Heat]")) > 3
         assert tensor.locator("[title^=Histogram]").bounding_box()["height"] >= 26

@@ -4,6 +4,20 @@ import os
 import re
 from typing import TextIO
 
+SYNTAX_STYLES = {
+    "Comment": "ansibrightblack",
+    "Comment.Preproc": "ansiyellow",
+    "Keyword": "ansimagenta",
+    "Literal.Number": "ansicyan",
+    "Literal.String": "ansigreen",
+    "Name.Builtin": "ansiblue",
+    "Name.Class": "bold",
+    "Name.Decorator": "ansiyellow",
+    "Name.Function": "bold",
+    "Operator.Word": "ansimagenta",
+}
+"""By Pygments' name for a token."""
+
 
 def wants_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -19,6 +33,19 @@ def columns_of(stream: TextIO) -> int | None:
 
 def without_colour(text: str) -> str:
     return re.sub(r"\x1b\[[\d;]*[mK]", "", text)
+
+
+def highlighted(python: str) -> str:
+    """Source code, in the colours that it has at the prompt."""
+    from pygments import highlight
+    from pygments.formatters.terminal256 import Terminal256Formatter
+    from pygments.lexers.python import PythonLexer
+    from pygments.style import Style
+    from pygments.token import string_to_tokentype
+
+    styles = {string_to_tokentype(token): style for token, style in SYNTAX_STYLES.items()}
+    formatter = Terminal256Formatter(style=type("PromptStyle", (Style,), {"styles": styles}))
+    return highlight(python, PythonLexer(), formatter)
 
 
 def dim(text: str) -> str:

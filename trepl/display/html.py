@@ -62,16 +62,12 @@ def container_html(container: object) -> str | None:
         return None
     sources = [source for _, leaf in leaves if (source := printable(leaf))]
     with_stats = sum(source.numel for source in sources) <= _MAX_STATS_ELEMENTS
-    in_full = with_stats and len(sources) <= _MAX_IN_FULL
-    rows = []
-    for path, leaf in leaves:
-        label = _element("span", "dim", escape(path))
-        *cells, last = [label, *_row_cells(leaf, in_full, with_stats)]
-        row = "".join(_element("td", "full-item" if in_full else "item", cell) for cell in cells)
-        span = "" if in_full else f' colspan="{4 - len(cells)}"'
-        rows.append(row + _element("td", "full-item" if in_full else "last-item", last, "", span))
+    if with_stats and len(sources) <= _MAX_IN_FULL:
+        body = _element("div", "grid", "".join(_in_full(path, leaf) for path, leaf in leaves))
+    else:
+        body = _table([_row(path, leaf, with_stats) for path, leaf in leaves])
     title = f"<b>{escape(type(container).__name__)}</b> of {len(labelled(container))}"
-    return _output(_element("div", "head", title) + _element("div", "wide", _table(rows)))
+    return _output(_element("div", "head", title) + _element("div", "wide", body))
 
 
 def _element(tag: str, rule: str, content: str = "", style: str = "", attributes: str = "") -> str:
@@ -256,24 +252,35 @@ def _leaves(value: object, path: str, enclosing: tuple[int, ...]) -> Iterator[tu
         yield path, value
 
 
-def _row_cells(leaf: object, in_full: bool, with_stats: bool) -> list[str]:
+def _in_full(path: str, leaf: object) -> str:
+    """No `table`: without styles, one inside another is hard to read."""
+    source = printable(leaf)
+    if source and source.has_values and (excerpt := Excerpt(source)).count <= _MAX_CELLS:
+        content = _tensor_html(excerpt, TensorStats(source, heat_map=excerpt.has_gaps))
+    else:
+        content = " ".join(_description(leaf, with_stats=True))
+    cells = (_element("span", "dim", f"{escape(path)}:"), content)
+    return _element("div", "grid-row", "".join(_element("div", "grid-cell", x) for x in cells))
+
+
+def _row(path: str, leaf: object, with_stats: bool) -> str:
+    *cells, last = _element("span", "dim", escape(path)), *_description(leaf, with_stats)
+    row = "".join(_element("td", "item", cell) for cell in cells)
+    return row + _element("td", "last-item", last, attributes=f' colspan="{4 - len(cells)}"')
+
+
+def _description(leaf: object, with_stats: bool) -> list[str]:
+    """Its type and size, and perhaps a histogram and then its statistics or values."""
     source = printable(leaf)
     if source is None:
         text = str(describe_array(leaf)) if is_displayed(leaf) else repr(leaf)
         return [escape(text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…")]
-    label = escape(source.label)
     if not (with_stats and source.has_values):
-        return [label]
-    excerpt = Excerpt(source)
-    stats = TensorStats(source, heat_map=in_full and excerpt.has_gaps)
-    if in_full:
-        fits = excerpt.count <= _MAX_CELLS
-        return [_tensor_html(excerpt, stats) if fits else f"{label}: {escape(str(stats.summary))}"]
+        return [escape(source.label)]
+    stats = TensorStats(source, heat_map=False)
     if len(source.shape) < 2 and 0 < source.numel <= _MAX_NUMBERS:
-        return [
-            label,
-            "",
-            ", ".join(text for _, text in _cells(excerpt)[0, :, 0].tolist()) + _badges(stats),
-        ]
-    summary = (_statistics(stats.summary) + _badges(stats)).removeprefix(", ")
-    return [label, _histogram(stats, (64, 14)), summary]
+        numbers = ", ".join(text for _, text in _cells(Excerpt(source))[0, :, 0].tolist())
+    else:
+        numbers = _statistics(stats.summary)
+    summary = (numbers + _badges(stats)).removeprefix(", ")
+    return [escape(source.label), _histogram(stats, (64, 14)), summary]

@@ -8,6 +8,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer, PygmentsLexer, SimpleLexer
 from prompt_toolkit.styles import Style
 
+from trepl.display.colour import SYNTAX_STYLES
 from trepl.session.magics.syntax import parse_call
 
 STYLE = Style.from_dict(
@@ -21,16 +22,7 @@ STYLE = Style.from_dict(
         "hint.current": "ansidefault underline",
         "completion-menu": "bg:ansidefault ansidefault",
         "completion-menu.completion.current": "bg:ansidefault ansiblue reverse",
-        "pygments.comment": "ansibrightblack",
-        "pygments.comment.preproc": "ansiyellow",
-        "pygments.keyword": "ansimagenta",
-        "pygments.literal.number": "ansicyan",
-        "pygments.literal.string": "ansigreen",
-        "pygments.name.builtin": "ansiblue",
-        "pygments.name.class": "bold",
-        "pygments.name.decorator": "ansiyellow",
-        "pygments.name.function": "bold",
-        "pygments.operator.word": "ansimagenta",
+        **{f"pygments.{token.lower()}": style for token, style in SYNTAX_STYLES.items()},
     }
 )
 _CELL_LANGUAGES = {"%%cuda": "cuda", "%%lua": "lua"}

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from trepl.display.arrays import describe_array
-from trepl.display.colour import bold, wants_colour
+from trepl.display.colour import bold, highlighted, wants_colour
 from trepl.display.docstrings import fill, fit_docstring
 from trepl.display.sources import definition_of, find_source
 from trepl.session.magics import Frontend, UsageError
@@ -61,7 +61,8 @@ def _inspect(frontend: Frontend, line: str, with_source: bool) -> None:
         matches = sorted(fnmatch.filter(public, wildcard))
         frontend.show(_wrap("", "  ".join(matches) or f"No name matches {line}", frontend))
     else:
-        frontend.show(_describe_object(line, _find(frontend, line), with_source, frontend))
+        # `show` would break the long lines of code, which could then not be copied.
+        print(_describe_object(line, _find(frontend, line), with_source, frontend))
 
 
 def _find(frontend: Frontend, expression: str) -> object:
@@ -90,7 +91,8 @@ def _describe_object(name: str, value: object, with_source: bool, frontend: Fron
         with suppress(Exception):
             fields["File"] = source.file if source else inspect.getfile(definition)
     if with_source and source:
-        body = _highlighted(textwrap.dedent(source.text))
+        code = textwrap.dedent(source.text)
+        body = (highlighted(code) if wants_colour(sys.stdout) else code).removesuffix("\n")
     else:
         fields |= {"Source": "not available"} if with_source else {}
         body = _fit(_documentation(value, definition) or "It has no documentation.", frontend)
@@ -122,6 +124,8 @@ def _signature(value: Any) -> str:
     """A layer's is that of its `forward`. A line may break only between parameters."""
     is_layer = callable(value) and hasattr(type(value), "forward")
     signature = inspect.signature(value.forward if is_layer else value)
+    if inspect.isclass(value):
+        signature = signature.replace(return_annotation=signature.empty)  # That of `__init__`.
     text = str(signature)
     for parameter in map(str, signature.parameters.values()):
         if len(parameter) < _LONGEST_UNBROKEN:
@@ -132,16 +136,6 @@ def _signature(value: Any) -> str:
 
 def _emphasised(text: str) -> str:
     return bold(text) if wants_colour(sys.stdout) else text
-
-
-def _highlighted(source: str) -> str:
-    if not wants_colour(sys.stdout):
-        return source
-    from pygments import highlight
-    from pygments.formatters import TerminalFormatter
-    from pygments.lexers.python import PythonLexer
-
-    return highlight(source, PythonLexer(), TerminalFormatter())
 
 
 def _describe_magic(magic: Magic, frontend: Frontend) -> str:

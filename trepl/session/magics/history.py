@@ -49,8 +49,8 @@ def history(session: Language, line: str) -> None:
     text = "".join(_format(label * numbered, source, options.p) for label, source in entries)
     if options.f:
         _write(os.path.expanduser(options.f), text, options.y)
-    elif text:
-        session.show(text)
+    else:
+        print(text, end="")  # `show` would break long lines, which could then not be copied.
 
 
 def select(session: Language, magic: str, ranges: list[str]) -> list[tuple[int, str]]:
