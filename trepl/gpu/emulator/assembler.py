@@ -129,9 +129,15 @@ class _Assembler:
     def _encode(self, code: list[Instruction], handlers: list[str]) -> tuple[bytes, bytes]:
         numbers = {name: number for number, name in enumerate(handlers)}
         encoded, operands = [], array("I")
+        starts: dict[bytes, int] = {}
         for each in code:
             if each.handler and not handler_address(each.handler):
                 raise LackingInstruction(each.statement, self._line(each.statement))
+            if each.data:
+                if each.data not in starts:
+                    starts[each.data] = len(operands)
+                    operands.frombytes(each.data)
+                each.mode = len(operands) - starts[each.data]
             offsets = [register.alias.offset for register in (*each.results, *each.sources)]
             is_spare = (
                 each.is_pure

@@ -79,6 +79,7 @@ class Instruction:
     offset: int = 0
     space: Space = Space.GENERIC
     order: Order = Order.WEAK
+    data: bytes = b""  # Words for the handler to read, in place of a mode.
     target: str = ""  # A label, or a function's name.
     is_pure: bool = False  # It only computes its result, and may do so in lanes that are idle.
 

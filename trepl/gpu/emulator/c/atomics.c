@@ -6,6 +6,7 @@
 enum {
   ADD, AND, OR, XOR, EXCHANGE, COMPARE_AND_SWAP, INCREMENT, DECREMENT,
   MIN_UNSIGNED, MAX_UNSIGNED, MIN_SIGNED, MAX_SIGNED, ADD_F32, ADD_F64, ADD_F16, ADD_BF16,
+  ARRIVE,
 };
 
 static u32 add_f16(u32 a, u32 b) { return to_f16(from_f16(a) + from_f16(b)); }
@@ -29,6 +30,7 @@ static u64 updated(u32 operation, u32 bytes, bool is_shared, u64 old, u64 b, u64
     case ADD_F32:  // In global memory a card flushes subnormal numbers.
       if (is_shared) return f32_bits(canonical(as_f32(old) + as_f32(b)));
       return f32_bits(canonical(flushed(flushed(as_f32(old)) + flushed(as_f32(b)))));
+    case ARRIVE: return barrier_after(old, b, c);
     case ADD_F64: return f64_bits(as_f64(old) + as_f64(b));
     case ADD_F16: return add_f16(old, b) | add_f16(old >> 16, b >> 16) << 16;
     default: return add_bf16(old, b) | add_bf16(old >> 16, b >> 16) << 16;

@@ -70,3 +70,32 @@ HANDLER(match_all) {
   }
   put_predicate(&PREDICATE(1), result, lanes);
 }
+
+enum { ADD, AND, OR, XOR, MIN, MAX };
+
+// The mode's top bit says that the values are signed.
+static u32 reduced(const Warp *warp, Mask peers, u32 mode) {
+  const u32 sign = mode & 1u << 31;
+  u32 a = warp->offered[FIRST_LANE(peers)];
+  EACH_LANE(lane, peers & (peers - 1)) {
+    const u32 b = warp->offered[lane];
+    switch (mode - sign) {
+      case ADD: a += b; break;
+      case AND: a &= b; break;
+      case OR: a |= b; break;
+      case XOR: a ^= b; break;
+      case MIN: a = (b ^ sign) < (a ^ sign) ? b : a; break;
+      default: a = (b ^ sign) > (a ^ sign) ? b : a;
+    }
+  }
+  return a;
+}
+
+HANDLER(redux) {
+  Mask last = 0;
+  u32 result = 0;
+  EACH_LANE(lane, lanes) {
+    if (PEERS && PEERS != last) result = reduced(warp, last = PEERS, in->mode);
+    SCALAR(u32, 0) = result;
+  }
+}

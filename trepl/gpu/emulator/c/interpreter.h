@@ -166,6 +166,7 @@ struct Warp {
   u32 (*local)[LANES];  // Word by word, as on a card.
   void *shadow;         // For the hooks.
   bool has_started;
+  struct Copy *copies;  // Those of `cp.async` that have not landed, the oldest first.
 };
 
 struct Block {
@@ -250,6 +251,7 @@ struct Launch {
 
 #define ROW_AT(type, offset) ((type *)__builtin_assume_aligned(warp->registers + (offset), 32))
 #define ROW(type, nth) ROW_AT(type, in->operand[nth])
+#define DATA (in->operands - in->mode)  // Of an instruction whose rule gave it some.
 #define PREDICATE(nth) (*(Mask *)(warp->registers + in->operand[nth]))
 
 // The bytes in each lane of the register at an offset, or 0 for a predicate.
@@ -299,6 +301,12 @@ EXPORT void regions_remove(Regions *regions, u64 start);
 EXPORT u64 regions_allocate(Regions *regions, u64 size, u32 fill);
 EXPORT void regions_free(Regions *regions, u64 start);
 extern Regions heap;  // What kernels have from `malloc`.
+
+// asynchronous.c
+
+void drop_copies(Warp *warp);
+// An `mbarrier` after so many arrivals, and so many threads that will not come again.
+u64 barrier_after(u64 barrier, u32 arrivals, u32 departures);
 
 // memory.c
 

@@ -195,6 +195,7 @@ void start_warp(Warp *warp) {
 
 void end_warp(Warp *warp) {
   if (!warp->registers) return;
+  drop_copies(warp);
   char *storage = warp->registers - LINK_BYTES;
   *(char **)storage = warp->launch->spare_registers;
   warp->launch->spare_registers = storage;

@@ -2,12 +2,26 @@
 
 from trepl.gpu.emulator.instructions import (
     arithmetic,
+    asynchronous,
     bits,
     comparisons,
     control,
     conversions,
+    matrices,
     memory,
+    packed,
     warps,
 )
 
-__all__ = ["arithmetic", "bits", "comparisons", "control", "conversions", "memory", "warps"]
+__all__ = [
+    "arithmetic",
+    "asynchronous",
+    "bits",
+    "comparisons",
+    "control",
+    "conversions",
+    "matrices",
+    "memory",
+    "packed",
+    "warps",
+]

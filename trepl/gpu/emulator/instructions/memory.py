@@ -30,9 +30,9 @@ _CACHE_HINTS = (
 _ACCESS = " ".join((*SPACES, *_ORDERS, "weak gpu sys", _CACHE_HINTS))
 
 # In the order of c/atomics.c.
-_ATOMICS = (
+ATOMICS = (
     *("add", "and", "or", "xor", "exch", "cas", "inc", "dec", "min.u", "max.u", "min.s", "max.s"),
-    *("add.f32", "add.f64", "add.f16", "add.bf16"),
+    *("add.f32", "add.f64", "add.f16", "add.bf16", "arrive"),
 )
 
 
@@ -104,12 +104,12 @@ def _store(code: Emitter, statement: Statement) -> None:
 def _atomic(code: Emitter, statement: Statement) -> None:
     (type,) = types_of(statement)
     result, address, *operands = ("_",) * (statement.opcode == "red") + statement.operands
-    (name,) = {each.partition(".")[0] for each in _ATOMICS}.intersection(statement.modifiers)
+    (name,) = {each.partition(".")[0] for each in ATOMICS}.intersection(statement.modifiers)
     if type[0] == "f" or type.startswith("bf"):
         name += f".{type.removesuffix('x2')}"
     elif name in ("min", "max"):
         name += f".{type[0]}"
-    if name not in _ATOMICS or TYPE_BITS[type] not in (16, 32, 64):
+    if name not in ATOMICS or TYPE_BITS[type] not in (16, 32, 64):
         raise Unsupported
     code.emit(
         "atom",
@@ -118,7 +118,7 @@ def _atomic(code: Emitter, statement: Statement) -> None:
         address=address,
         space=space_of(statement),
         order=_order(statement) | Order.STRONG,
-        mode=_ATOMICS.index(name) | TYPE_BITS[type] // 8 << 8,
+        mode=ATOMICS.index(name) | TYPE_BITS[type] // 8 << 8,
     )
 
 

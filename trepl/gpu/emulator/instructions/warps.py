@@ -5,7 +5,8 @@ from trepl.gpu.emulator.library import Form
 from trepl.gpu.emulator.ptx import Statement
 
 _BARRIERS = ("sync", "arrive", "popc", "and", "or")  # As in c/scheduler.c.
-_SHUFFLES = ("up", "down", "bfly", "idx")  # These two as in c/exchanges.c.
+_SHUFFLES = ("up", "down", "bfly", "idx")  # These three as in c/exchanges.c.
+_REDUCTIONS = ("add", "and", "or", "xor", "min", "max")
 _VOTES = {"all": 4, "any": 6, "uni": 5}
 
 
@@ -66,3 +67,14 @@ def _match(code: Emitter, statement: Statement) -> None:
     sources = code.source(value, type), code.source(mask, "b32")
     handler = "match_all" if "all" in statement.modifiers else "match_any"
     code.emit(handler, results, sources, form=Form.WARP_SYNC)
+
+
+@rule("redux", modifiers=f"sync {' '.join(_REDUCTIONS)}")
+def _reduce(code: Emitter, statement: Statement) -> None:
+    (type,), (result, value, mask) = types_of(statement), statement.operands
+    if type not in ("b32", "u32", "s32"):
+        raise Unsupported
+    (mode,) = (number for number, name in enumerate(_REDUCTIONS) if name in statement.modifiers)
+    sources = code.source(value, type), code.source(mask, "b32")
+    mode |= (type == "s32") << 31
+    code.emit("redux", [code.result(result, type)], sources, form=Form.WARP_SYNC, mode=mode)
