@@ -216,11 +216,13 @@ class Response:
         return without_colour("".join(pieces))
 
 
-def kernel_manager(home: Path, prefix: Path, kind: type = KernelManager) -> Any:
-    """A manager for the trepl kernel that is installed under a prefix."""
+def kernel_manager(
+    home: Path, prefix: Path, kind: type = KernelManager, name: str = "trepl"
+) -> Any:
+    """A manager for a kernel that is installed under a prefix."""
     specs = KernelSpecManager(kernel_dirs=[str(prefix / "share/jupyter/kernels")])
     return kind(
-        kernel_name="trepl",
+        kernel_name=name,
         kernel_spec_manager=specs,
         # Unlike TCP ports, these cannot be taken by another test between choosing and binding.
         transport="ipc",
@@ -232,9 +234,9 @@ def kernel_manager(home: Path, prefix: Path, kind: type = KernelManager) -> Any:
 class Kernel:
     """The kernel as `trepl install-kernel` registers it, behind a real client."""
 
-    def __init__(self, home: Path, python: str = sys.executable) -> None:
+    def __init__(self, home: Path, python: str = sys.executable, name: str = "trepl") -> None:
         self._register(home, python)
-        self.manager = kernel_manager(home, home)
+        self.manager = kernel_manager(home, home, name=name)
         self.manager.start_kernel(cwd=home, env=environment(home, TREPL_GPU="emulator"))
         self.client = self.manager.client()
 

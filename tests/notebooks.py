@@ -1,4 +1,4 @@
-"""Running the notebooks on the trepl kernel.
+"""Running the notebooks on trepl's kernels.
 
 `python -m tests.notebooks NAME...` runs them and saves their outputs in notebooks/.
 """
@@ -95,7 +95,7 @@ def _run(name, home):
     run_trepl(home, "install-kernel", "--prefix", home).check_returncode()
     client = NotebookClient(
         notebook,
-        kernel_manager(home, home, AsyncKernelManager),
+        kernel_manager(home, home, AsyncKernelManager, notebook.metadata.kernelspec.name),
         timeout=TIMEOUT,
         startup_timeout=TIMEOUT,
         record_timing=False,
@@ -110,7 +110,6 @@ def _run(name, home):
 def _refresh(name):
     with tempfile.TemporaryDirectory() as home:
         notebook = _run(name, Path(home))
-    notebook.metadata.kernelspec = {"name": "trepl", "display_name": "trepl", "language": "python"}
     # A reader's tracebacks would name their own folders, not those of whoever saved the outputs.
     text = nbformat.writes(notebook).replace(f"{FOLDER.parent}/", "").replace(f"{home}/", "")
     (FOLDER / f"{name}.ipynb").write_text(text + "\n", encoding="utf-8")

@@ -33,7 +33,7 @@ commands (each has its own --help):
   check             replay transcripts and show the differences
   doctor            report on the C extension, compilers, the GPU and Jupyter
   install-gpu       install PyCUDA, NVRTC and cuBLAS, for a real GPU
-  install-kernel    register the trepl kernel with Jupyter
+  install-kernel    register the Python and Lua kernels with Jupyter
 
 environment:
   TREPL_GPU         auto (the default), cuda, emulator or off
@@ -88,7 +88,7 @@ def _dispatch(arguments: list[str]) -> int:
 
     count = _count_own_arguments(arguments)
     options = _parser().parse_args(arguments[:count])
-    if options.lua or (options.file or "").endswith(".lua"):
+    if options.lua or options.libraries or (options.file or "").lower().endswith(".lua"):
         return _run_lua(options, arguments[count:])
     return _run_python(options, arguments[count:])
 
@@ -121,7 +121,7 @@ def _run_lua(options: Namespace, arguments: list[str]) -> int:
 
     if options.module is not None or options.pytorch:
         raise InputError(f"{'--pytorch' if options.pytorch else '-m'} is for Python, not Lua")
-    result = run_lua(options.file, options.code, arguments, then_interact=options.interact)
+    result = run_lua(options.file, options.code, arguments, options.libraries, options.interact)
     return _interact(result, options) if isinstance(result, Language) else result
 
 
@@ -139,6 +139,14 @@ def _parser() -> ArgumentParser:
     parser.add_argument("-m", dest="module", help="run MODULE as a script")
     parser.add_argument("-i", dest="interact", action="store_true", help="then open a session")
     parser.add_argument("--lua", action="store_true", help="speak Torch7, as FILE.lua does")
+    parser.add_argument(
+        "-l",
+        dest="libraries",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="require NAME; implies --lua",
+    )
     parser.add_argument("--pytorch", action="store_true", help="let `torch` be real PyTorch")
     parser.add_argument("--vi", action="store_true", help="edit with vi's keys")
     parser.add_argument("-V", "--version", action="version", version=f"trepl {version.trepl}")
@@ -148,6 +156,8 @@ def _parser() -> ArgumentParser:
 def _count_own_arguments(arguments: list[str]) -> int:
     """As with Python, all that follows the program belongs to it, options too."""
     for index, argument in enumerate(arguments):
+        if index and re.fullmatch(r"-i*l", arguments[index - 1]):
+            continue
         if re.fullmatch(r"-i*[cem]|--", argument):
             return index + 2
         if re.match(r"-i*[cem]|-$|(?!-)", argument):
@@ -163,7 +173,7 @@ def _program(options: Namespace, arguments: list[str]) -> programs.Program | Non
     if options.file == "-":
         return programs.from_code(read_standard_input(), ["-", *arguments], "<stdin>")
     if options.file is not None:
-        if advice := _NOT_SCRIPTS.get(Path(options.file).suffix):
+        if advice := _NOT_SCRIPTS.get(Path(options.file).suffix.lower()):
             raise InputError(f"{options.file} is not a script: {advice}")
         return programs.from_file(options.file, arguments)
     return None
@@ -268,11 +278,11 @@ def _install_gpu(arguments: list[str]) -> int:
 
 
 def _install_kernel(arguments: list[str]) -> int:
-    from trepl.jupyter.install import install_kernel
+    from trepl.jupyter.install import install_kernels
 
     parser = ArgumentParser(
         "trepl install-kernel",
-        description="Register this environment's trepl as a Jupyter kernel.",
+        description="Register this environment's trepl as Jupyter kernels, for Python and Lua.",
         allow_abbrev=False,
     )
     place = parser.add_mutually_exclusive_group()
@@ -280,6 +290,7 @@ def _install_kernel(arguments: list[str]) -> int:
     place.add_argument("--sys-prefix", action="store_true", help="in this environment")
     place.add_argument("--prefix", metavar="FOLDER", help="in the environment at FOLDER")
     options = parser.parse_args(arguments)
-    folder = install_kernel(sys.prefix if options.sys_prefix else options.prefix)
-    print(f"Installed the trepl kernel in {folder}")
+    folders = install_kernels(sys.prefix if options.sys_prefix else options.prefix)
+    for kernel, folder in folders.items():
+        print(f"Installed the {kernel} kernel in {folder}")
     return 0

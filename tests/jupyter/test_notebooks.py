@@ -9,5 +9,6 @@ from tests import notebooks
 @pytest.mark.parametrize("name", notebooks.NAMES)
 def test_notebook_gives_its_saved_results(name, tmp_path_factory):
     saved = notebooks.saved(name)
-    assert notebooks.text_of(*saved.cells) and saved.metadata.kernelspec.name == "trepl"
+    kernel = {"python": "trepl", "lua": "itorch"}[saved.metadata.language_info.name]
+    assert notebooks.text_of(*saved.cells) and saved.metadata.kernelspec.name == kernel
     assert notebooks.results(notebooks.executed(name, tmp_path_factory)) == notebooks.results(saved)

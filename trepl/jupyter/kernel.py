@@ -20,8 +20,8 @@ from trepl.jupyter.output_cache import limit_output_cache, release_on_oom
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.prompts import spare_strings
 from trepl.session import imports
+from trepl.session.language import Language
 from trepl.session.namespace import PreloadedModules
-from trepl.session.transcript import prompted_statements
 from trepl.session.transcript_log import TranscriptLog
 from trepl.torch import version
 
@@ -77,6 +77,7 @@ class TreplKernel(IPythonKernel):
     implementation_version = version.trepl
     shell_class = Type(TreplShell)
     shell: TreplShell
+    prompted_statements = staticmethod(Language.prompted_statements)
 
     def __init__(self, **kwargs: Any) -> None:
         imports.install()
@@ -98,7 +99,7 @@ class TreplKernel(IPythonKernel):
         """Run a cell. One that was pasted with prompts runs statement by statement."""
         replies = []
         total = Timing()
-        for source in prompted_statements(code) or [code]:
+        for source in self.prompted_statements(code) or [code]:
             interrupts.install()
             self._cells.begin()
             replies.append(await super().do_execute(source, silent, *args, **kwargs))

@@ -73,6 +73,7 @@ class Bridge:
                 return None, to_string(result)
             return None, *map(outgoing, result if isinstance(result, tuple) else (result,))
 
+        call.__wrapped__ = function  # type: ignore[attr-defined]
         return call
 
     def _tensor(self, tensor: Tensor, source: object = None) -> tuple[bytes | None, Any]:

@@ -9,6 +9,7 @@ import time
 from typing import TYPE_CHECKING
 
 from trepl.core.process import interrupts
+from trepl.lua.bridge import to_string
 from trepl.lua.errors import INTERRUPTED, LuaError, LuaInterrupt
 from trepl.lua.runtime import Runtime, run_program
 
@@ -20,10 +21,20 @@ _SECONDS_TO_NOTICE = 0.5
 
 
 def run_lua(
-    file: str | None, code: str | None, arguments: list[str], then_interact: bool
+    file: str | None,
+    code: str | None,
+    arguments: list[str],
+    libraries: list[str],
+    then_interact: bool,
 ) -> "int | LuaInterpreter":
     """Run the program, if there is one. Return the exit status, or the session to go on with."""
     runtime = Runtime()
+    try:
+        for name in libraries:
+            runtime.call(runtime.globals[b"require"], [to_string(name)])
+    except LuaError as error:
+        print(error, file=sys.stderr)
+        return 1
     if file is not None or code is not None:
         interrupts.install()
         if then_interact:

@@ -11,6 +11,7 @@ from trepl.engine.tensor import Tensor
 from trepl.lua.bridge import to_string
 from trepl.lua.errors import ArgError
 from trepl.lua.interpreter import LuaInterpreter
+from trepl.lua.libraries import notebook
 from trepl.lua.runtime import Runtime
 from trepl.session.magics import Frontend, UsageError
 from trepl.session.streams import InputError
@@ -24,6 +25,8 @@ class _Cells:
     def __init__(self) -> None:
         self._lua = LuaInterpreter(Runtime())
         self._runtime, self._bridge = self._lua.runtime, self._lua.runtime.bridge
+        if notebook.running_cell() is not None:
+            self._runtime.require("itorch")
         self._own_names = {name.decode() for name in self._runtime.globals}
         self._shared: dict[str, View] = {}  # As each was when it last crossed.
 

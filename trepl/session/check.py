@@ -40,7 +40,7 @@ def check_file(path: Path, update: bool = False, options: Sequence[str] = ()) ->
     data = read_bytes(path)
     text = decode(data, path)
     expected = _entries(text, path)
-    is_lua = path.suffix == _LUA_SUFFIX
+    is_lua = path.suffix.lower() == _LUA_SUFFIX
     actual, early_exit = _replay(expected, ["--lua"] if is_lua else options)
     differences = [
         (entry, revise(entry.output, replayed.output))

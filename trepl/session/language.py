@@ -20,7 +20,7 @@ from trepl.session.last_results import keep_for_post_mortem
 from trepl.session.magics import UsageError
 from trepl.session.magics.syntax import parse_call
 from trepl.session.stopwatch import Stopwatch
-from trepl.session.transcript import SUFFIX
+from trepl.session.transcript import SUFFIX, prompted_statements
 from trepl.session.transcript_log import TranscriptLog
 
 Statement = Callable[[], object]
@@ -78,6 +78,11 @@ class Language(ABC):
     @abstractmethod
     def format_error(self, error: BaseException, *, colour: bool = False) -> str:
         """The traceback, ending in a newline."""
+
+    @staticmethod
+    def prompted_statements(text: str) -> list[str]:
+        """The statements of text that starts with a prompt, or else none."""
+        return prompted_statements(text)
 
     @abstractmethod
     def statements_of(self, text: str) -> list[str]:

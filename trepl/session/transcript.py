@@ -58,12 +58,12 @@ def parse(text: str) -> list[Entry]:
     return entries
 
 
-def prompted_statements(text: str) -> list[str]:
-    """The statements of text that starts with our prompt, Python's or IPython's, or else none."""
+def prompted_statements(text: str, *others: Prompts) -> list[str]:
+    """The statements of text that starts with a prompt: ours, Python's, IPython's or another."""
     first = _FIRST_CODE.match(text)
     assert first
     margin, code = first.groups()
-    for prompts in _PROMPTS:
+    for prompts in (*_PROMPTS, *others):
         if re.match(f"{prompts.first} ", code):
             lines = [line.removeprefix(margin) for line in text.removesuffix("\n").split("\n")]
             return example_statements(lines, prompts)

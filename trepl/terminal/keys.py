@@ -19,7 +19,6 @@ from prompt_toolkit.keys import Keys
 from trepl.session.language import Language
 from trepl.session.magics import syntax
 from trepl.session.statements import INDENT
-from trepl.session.transcript import prompted_statements
 
 _editing = has_focus("DEFAULT_BUFFER") & ~has_selection
 
@@ -73,7 +72,8 @@ class Editor:
 
     def _paste(self, event: KeyPressEvent) -> None:
         text = re.sub(r"\r\n?", "\n", event.data)
-        if not event.current_buffer.text.strip() and (statements := prompted_statements(text)):
+        statements = self._language.prompted_statements(text)
+        if statements and not event.current_buffer.text.strip():
             text = "\n".join(
                 f"{source}\n{syntax.CELL_END}" if syntax.is_open_cell(source) else source
                 for source in statements

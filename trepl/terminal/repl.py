@@ -76,7 +76,7 @@ class Repl:
         usual = user_config_path("trepl", appauthor=False) / f"startup{suffix}"
         path = os.path.expanduser(chosen or usual)
         wanted = os.path.exists(path) if chosen is None else bool(chosen)
-        if not wanted or path.endswith(".lua") != (suffix == ".lua"):
+        if not wanted or path.lower().endswith(".lua") != (suffix == ".lua"):
             return
         try:
             text = read_text(path)

@@ -129,12 +129,12 @@ class Overloads:
     """A function with several signatures. The first that fits is used."""
 
     def __init__(self, forms: dict[str, Any], as_update: bool, floats: bool) -> None:
-        self._signatures, self._as_update, self._floats = forms, as_update, floats
+        self._signatures, self.updates, self._floats = forms, as_update, floats
         self._plans: dict[tuple[Any, ...], Callable[[tuple[Any, ...]], Any]] = {}
 
     @cached_property
     def _forms(self) -> list[tuple[list[Parameter], Any]]:
-        return [(_parse(text, self._as_update), each) for text, each in self._signatures.items()]
+        return [(_parse(text, self.updates), each) for text, each in self._signatures.items()]
 
     def call(self, *arguments: Any) -> Any:
         key = tuple(map(_type_key, arguments))
@@ -164,6 +164,19 @@ class Overloads:
             raise ArgError(self._mismatch(arguments))
         return self.call(*numbers)
 
+    def usage(self, is_method: bool) -> list[str]:
+        """The parameters of each signature, as a caller writes them."""
+        usages = []
+        for parameters, _ in self._forms:
+            shown = [each for each in parameters if each.kind is not TYPE]
+            if is_method:  # The first that must be given comes before the colon.
+                place = next((k for k, each in enumerate(shown) if not each.optional), None)
+                if place is None or not (shown[place].kind.sets_type or shown[place].kind.store):
+                    continue
+                shown = shown[place + 1 :]
+            usages.append(", ".join(map(_format_parameter, shown)))
+        return [*dict.fromkeys(usages)]
+
     def _mismatch(self, arguments: tuple[Any, ...]) -> str:
         expected = " or ".join(_format_signature(parameters) for parameters, _ in self._forms)
         types = {(each.dtype, each.is_cuda) for each in arguments if is_tensor(each)}
@@ -190,6 +203,13 @@ def _fits(
             if len(given) > 1 and any(isinstance(each, Storage) for each in given):
                 return False
     return True
+
+
+def _format_parameter(parameter: Parameter) -> str:
+    name, default = parameter.name + "..." * (parameter.kind is SIZES), parameter.default
+    if default is not None and default is not _SELF:
+        name += f"={described(default)}"
+    return f"[{name}]" if parameter.optional else name
 
 
 def _format_signature(parameters: list[Parameter]) -> str:

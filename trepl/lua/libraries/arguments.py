@@ -1,5 +1,6 @@
 """Checking Lua's arguments against a Python function's own signature."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from types import NoneType, UnionType
@@ -45,6 +46,7 @@ def checked(function: Function, named: bool = False) -> Function:
     required = [name for name, each in parameters.items() if each.default is each.empty]
     usage = ", ".join(name if name in required else f"[{name}]" for name in parameters)
 
+    @functools.wraps(function)
     def call(*arguments: Any) -> Any:
         by_name = named and len(arguments) == 1 and isinstance(arguments[0], dict)
         given = arguments[0] if by_name else dict(zip(parameters, arguments, strict=False))

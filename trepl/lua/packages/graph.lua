@@ -110,6 +110,7 @@ function graph.dot(subject, title, name)
    local file = assert(io.open(name .. '.dot', 'w'))
    file:write(subject:todot(title))
    file:close()
+   require('trepl.bridge').import('trepl.lua.libraries.graphviz').draw(name)
 end
 
 return graph

@@ -15,6 +15,9 @@ local bridge = require 'trepl.bridge'
 local errors = require 'nn.errors'
 local define = {}
 
+-- For `?name`: by constructor, the names of its parameters, or the function that has them.
+define.parameters = setmetatable({}, {__mode = 'k'})
+
 local function cached(make)
    return setmetatable({}, {__index = function(cache, key)
       cache[key] = make(key)
@@ -70,6 +73,14 @@ local reader = define.reader
 
 local function nameOf(argument) return type(argument) == 'string' and argument or argument[1] end
 
+local function usageOf(args)
+   local names = {}
+   for position, each in ipairs(args) do
+      names[position] = type(each) == 'string' and each or '[' .. each[1] .. ']'
+   end
+   return names
+end
+
 -- The arguments as a list. As everywhere in Lua, a string that spells a number will do for one.
 local function checkedArguments(self, args, ...)
    local arguments = table.pack(...)
@@ -79,12 +90,8 @@ local function checkedArguments(self, args, ...)
       value = wanted == 'number' and tonumber(value) or value
       arguments[index] = value
       if (required or value) and wanted ~= 'nil' and type(value) ~= wanted then
-         local names = {}
-         for position, each in ipairs(args) do
-            names[position] = type(each) == 'string' and each or '[' .. each[1] .. ']'
-         end
-         errors.fail(self, 'expected (%s) with a %s as %s: got %s', table.concat(names, ', '),
-            wanted, nameOf(argument), errors.describe(value))
+         errors.fail(self, 'expected (%s) with a %s as %s: got %s',
+            table.concat(usageOf(args), ', '), wanted, nameOf(argument), errors.describe(value))
       end
    end
    return arguments
@@ -117,6 +124,8 @@ function define.class(name, parentName, spec)
       fillDefaults(self, spec)
       if spec.init then spec.init(self, unpack(arguments, 1, arguments.n)) end
    end
+
+   define.parameters[class.__init] = not spec.args and spec.init or usageOf(spec.args or {})
 
    function class:read(file)
       root.read(self, file)

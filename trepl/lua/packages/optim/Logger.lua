@@ -6,7 +6,8 @@ function Logger:__init(name, timestamp)
    self.name, self.file, self.symbols = name or 'stdout', io.stdout, {}
    if name then
       paths.mkdir(paths.dirname(name))
-      self.file = assert(io.open(name .. (timestamp and os.date('-%Y_%m_%d_%X') or ''), 'w'))
+      name = name .. (timestamp and os.date('-%Y_%m_%d_%X') or '')
+      self.file, self.epsfile = assert(io.open(name, 'w')), name .. '.eps'
    end
 end
 
@@ -44,14 +45,56 @@ function Logger:add(values)
    writeRow(self, row)
 end
 
--- These concern only the plot.
-for _, method in ipairs{'style', 'display', 'setlogscale'} do
-   Logger[method] = function(self) return self end
+-- Gives columns, by name or by position, a format of gnuplot.plot, such as '-'. Only they are drawn.
+function Logger:style(formats)
+   self.styles = self.styles or {}
+   for key, format in pairs(formats) do
+      self.styles[key] = type(format) == 'table' and format[1] or format
+   end
+   return self
 end
 
-function Logger:plot()
-   if not self.warned then
-      io.stderr:write('optim.Logger: there is no gnuplot; the figures are in ', self.name, '\n')
+-- Whether `plot` shows its chart, besides saving it.
+function Logger:display(shown)
+   self.showPlot = shown
+   return self
+end
+
+function Logger:setlogscale(wanted)
+   self.logscale = wanted
+   return self
+end
+
+local function curvesOf(self)
+   local curves, styles = {}, self.styles or {}
+   for _, key in ipairs(self.keys or {}) do
+      local name, values = self.names[key], self.symbols[key]
+      local format = styles[key] or styles[name]
+      if format and #values > 0 then
+         table.insert(curves, {name, torch.DoubleTensor(values), format})
+      end
    end
-   self.warned = true
+   return curves
+end
+
+-- Draws the columns that have a style, and saves the chart beside the log as an .eps file.
+function Logger:plot()
+   local curves = curvesOf(self)
+   if #curves == 0 then return end
+   local gnuplot = require 'gnuplot'
+   local function draw()
+      gnuplot.grid(true)
+      gnuplot.logscale(self.logscale)
+      gnuplot.title(self.name)
+      gnuplot.plot(curves)
+   end
+   if self.showPlot ~= false then
+      self.figure = gnuplot.figure(self.figure)
+      draw()
+   end
+   if self.epsfile then
+      gnuplot.epsfigure(self.epsfile)
+      draw()
+      gnuplot.close()
+   end
 end

@@ -13,6 +13,7 @@ local classes = {}
 local objects = setmetatable({}, {__mode = 'k'}) -- What each proxy stands for.
 local proxies = setmetatable({}, {__mode = 'v'}) -- And the reverse.
 bridge.classes, bridge.objects = classes, objects
+bridge.wrapped = setmetatable({}, {__mode = 'k'}) -- The Python function behind each of ours.
 
 -- A proxy is userdata, as in Torch7.
 local function box(className, object)
@@ -132,7 +133,10 @@ function bridge.import(moduleName, tableName, errorName, argument)
       modules[key] = calls
    end
    local functions = {}
-   for name, call in pairs(modules[key]) do functions[name] = wrap(errorName or name, call) end
+   for name, call in pairs(modules[key]) do
+      functions[name] = wrap(errorName or name, call)
+      bridge.wrapped[functions[name]] = call
+   end
    return functions
 end
 

@@ -7,3 +7,4 @@ end
 
 for _, name in ipairs{'torch', 'paths', 'path', 'sys', 'xlua'} do require(name) end
 if package.loaded['pl.utils'] then require 'pl' end -- Penlight is installed: `lapp` and the rest.
+require('trepl.th').markGlobals()

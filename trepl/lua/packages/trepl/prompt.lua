@@ -4,6 +4,8 @@ local console = require('trepl.bridge').import('trepl.lua.api.console', nil, 'wr
 
 local prompt = {}
 
+local RESULTS_KEPT = 10
+
 -- `head` is statements. If `tail` is an expression, the chunk returns its values as one table.
 -- Returns the chunk, or nil, a message and whether more text could complete it.
 function prompt.compile(head, tail, name)
@@ -32,48 +34,31 @@ function prompt.isBlank(source)
    return loadstring(source) ~= nil and loadstring('return 0 ' .. source) ~= nil
 end
 
+-- `th` keeps every result. Here the oldest are dropped, or no tensor would ever be freed.
+local resultCount = 0
+local results = setmetatable({}, {__len = function() return resultCount end})
+
+function prompt.remember(...)
+   rawset(_G, '_RESULT', {...})
+   rawset(_G, '_RESULTS', results)
+   if ... == nil then return end
+   rawset(_G, '_LAST', (...))
+   resultCount = resultCount + 1
+   results[resultCount], results[resultCount - RESULTS_KEPT] = ..., nil
+end
+
 function prompt.text(values)
-   return values.n > 0 and show.text(unpack(values, 1, values.n)) or ''
-end
-
--- A value's own table, then those that it inherits from. No metamethod is called.
-local function tablesOf(value)
-   local tables, seen = {}, {}
-   while value ~= nil and not seen[value] do
-      seen[value] = true
-      if type(value) == 'table' then tables[#tables + 1] = value end
-      local class = getmetatable(value)
-      if type(class) ~= 'table' then break end
-      local index = rawget(class, '__index')
-      value = type(index) == 'table' and index or rawget(class, '__typename') and class or nil
-   end
-   return tables
-end
-
-local function field(value, key)
-   for _, each in ipairs(tablesOf(value)) do
-      if rawget(each, key) ~= nil then return rawget(each, key) end
-   end
-end
-
--- The names in the value at a path of keys from the globals.
-function prompt.names(path, onlyFunctions)
-   local value, names = _G, {}
-   for _, key in ipairs(path) do value = field(value, key) end
-   for _, each in ipairs(tablesOf(value)) do
-      for key, item in next, each do
-         if type(key) == 'string' and (type(item) == 'function' or not onlyFunctions) then
-            names[#names + 1] = key
-         end
-      end
-   end
-   return names
+   if values.n == 0 then return '' end
+   prompt.remember(unpack(values, 1, values.n))
+   return show.text(unpack(values, 1, values.n))
 end
 
 function prompt.tensors()
    local found = {}
    for name, value in next, _G do
-      if type(name) == 'string' and torch.isTensor(value) then found[name] = value end
+      if type(name) == 'string' and name ~= '_LAST' and torch.isTensor(value) then
+         found[name] = value
+      end
    end
    return found
 end
@@ -97,5 +82,6 @@ end
 
 function io.write(...) return io.output():write(...) end
 require 'trepl'
+prompt.remember()
 
 return prompt

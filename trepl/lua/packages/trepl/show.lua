@@ -1,7 +1,7 @@
 -- Values as `th` shows them.
-local show = {}
+local show = {maxDepth = 5}
 
-local MAX_DEPTH = 5
+local MAX_BRIEF_STRING = 40
 
 local function summary(value)
    local name = torch.type(value):gsub('^torch%.', '')
@@ -33,7 +33,7 @@ local function tableText(value, margin, depth, open)
    local keys = {}
    for key in pairs(value) do keys[#keys + 1] = key end
    if #keys == 0 then return '{}' end
-   if depth > MAX_DEPTH or open[value] then return '{...}' end
+   if depth > show.maxDepth or open[value] then return '{...}' end
    table.sort(keys, byKindThenValue)
    open[value] = true
    local lines = {'{'}
@@ -53,14 +53,32 @@ local function tableText(value, margin, depth, open)
    return table.concat(lines, '\n') .. '\n' .. margin .. '}'
 end
 
+function show.isExpanded(value)
+   return type(value) == 'table' and show.maxDepth > 0 and not hasOwnText(value)
+end
+
+function show.table(value) return tableText(value, '', 1, {}) end
+
+-- One short line.
+function show.brief(value)
+   if torch.isTensor(value) or torch.isStorage(value) then return summary(value) end
+   if type(value) == 'string' then
+      local start = value:sub(1, MAX_BRIEF_STRING):gsub('\n', '\\n')
+      return ('string : "%s%s"'):format(start, #value > MAX_BRIEF_STRING and '...' or '')
+   end
+   if torch.typename(value) then return torch.typename(value) end
+   if type(value) == 'table' then return 'table - size: ' .. rawlen(value) end
+   return type(value) == 'function' and 'function' or tostring(value)
+end
+
 -- Whole lines. Plain values share one, each with a tab after it.
 function show.text(...)
    local pieces, endsLine = {}, false
    for position = 1, select('#', ...) do
       local value = select(position, ...)
-      local isTable = type(value) == 'table' and not hasOwnText(value)
+      local isTable = show.isExpanded(value)
       endsLine = isTable or getmetatable(value) ~= nil and type(value) ~= 'string'
-      pieces[position] = (isTable and tableText(value, '', 1, {}) or tostring(value))
+      pieces[position] = (isTable and show.table(value) or tostring(value))
          .. (endsLine and '\n' or '\t')
    end
    return table.concat(pieces) .. (endsLine and '' or '\n')

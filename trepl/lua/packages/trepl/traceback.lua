@@ -1,4 +1,4 @@
--- Error reports: the message, then the frames of the user's code and of the packages that it calls.
+-- Error reports: the message, then the frames of the user's code, and the calls that it makes to ours.
 local getinfo = debug.getinfo
 local ownSources = require('trepl.host').ownSources
 local length = require 'trepl.lua52.length'
@@ -7,7 +7,7 @@ local traceback = {}
 local FIRST_FRAMES, LAST_FRAMES = 12, 10
 
 local function isInternal(frame)
-   return frame.source:find('^@trepl/') or frame.source:find('^@torch/')
+   return ownSources[frame.source]
 end
 
 local function place(frame)
@@ -71,10 +71,10 @@ function traceback.report(problem, outermost)
    while level <= last do
       local frame, caller = getinfo(level, 'Slnf'), getinfo(level + 1, 'S')
       if frame.func == outermost then break end
-      -- Of the frames inside torch, only the one that was called from outside is of interest.
+      -- Of our own frames, only the one that was called from outside is of interest.
       local hidden = (isInternal(frame) or frame.what == 'C') and (not caller or isInternal(caller))
       if not hidden then
-         if caller and isInternal(caller) then frame.name = nil end
+         if caller and isInternal(caller) and frame.namewhat ~= 'method' then frame.name = nil end
          if frame.name == '__pow' and length.isTakenAt(level + 1) then frame.name = '__len' end
          lines[#lines + 1] = describe(frame)
       end

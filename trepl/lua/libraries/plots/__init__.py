@@ -1,0 +1,1 @@
+"""`gnuplot` and iTorch's `Plot`, which both describe a `Chart` for matplotlib to draw."""
