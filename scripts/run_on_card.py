@@ -30,7 +30,7 @@ TESTS = (
     "tests/torch/amp",
 )
 # No test here needs Jupyter, and PyTorch brings NVRTC with the runtime's headers.
-NOT_CARRIED = ("ipykernel", "jupyter_client", "nvidia-")
+NOT_CARRIED = ("ipykernel", "ipywidgets", "jupyter_client", "nvidia-")
 CARRIED = (
     *("pytest", "pytest-xdist", "hypothesis", "expecttest", "pexpect", "psutil", "pyte"),
     *("nvidia-cuda-cccl==13.0.*", "nvidia-cuda-crt==13.0.*"),

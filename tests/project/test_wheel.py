@@ -203,3 +203,16 @@ def test_the_lowest_versions_that_we_declare(tmp_path):
     )
     installed.assert_works()
     installed.assert_has(["dask", "lua"])
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("pytorch", ["2.8.0", "2.11.0"])  # For CUDA 12, and for CUDA 13.
+def test_pytorchs_pins_of_nvidias_wheels_stay(pytorch, tmp_path):
+    """The resolver reads only metadata, and fails if trepl needs another version of any."""
+    wanted, alone, both = (tmp_path / name for name in ("wanted.in", "alone.txt", "both.txt"))
+    wanted.write_text(f"torch=={pytorch}")
+    resolve = "pip", "compile", "--python-version=3.12", "--python-platform=x86_64-manylinux_2_28"
+    uv(*resolve, "--no-annotate", "--no-header", "-o", alone, wanted)
+    uv(*resolve, "-o", both, alone, CHECKOUT / "pyproject.toml")
+    assert "nvidia-cuda-nvrtc" in alone.read_text()
+    assert {*alone.read_text().split()} < {*both.read_text().split()}
