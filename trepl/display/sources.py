@@ -49,7 +49,7 @@ def session_class_source(kind: type) -> Source | None:
     for file in [code.co_filename for code in methods] or reversed(typed):
         lines = linecache.getlines(file)
         for name, node in reversed([*_classes(_parse(lines, kind.__name__))]):
-            first = min(each.lineno for each in (node, *node.decorator_list))
+            first = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             span = range(first, (node.end_lineno or first) + 1)
             has_method = any(code.co_firstlineno in span for code in methods)
             if name == kind.__qualname__ and (has_method or not methods):

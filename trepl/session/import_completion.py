@@ -56,7 +56,7 @@ def _members(module: str) -> list[str]:
             return dir(importlib.import_module(module))
         except ImportError:
             return []
-    import jedi
+    import jedi  # type: ignore[import-untyped]
 
     return [each.name for each in jedi.Interpreter(f"from {module} import ", [{}]).complete()]
 

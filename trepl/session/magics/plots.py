@@ -1,5 +1,7 @@
 """`%matplotlib`."""
 
+from typing import Any
+
 from trepl.session.magics import Frontend, UsageError
 
 
@@ -14,15 +16,16 @@ def matplotlib(frontend: Frontend, line: str) -> None:
         from matplotlib.backends.registry import backend_registry
     except ImportError as error:
         raise UsageError(f"%matplotlib: needs matplotlib 3.9 or later: {error}") from None
+    registry: Any = backend_registry  # It has no annotations.
     if line in ("-l", "--list"):
-        names = {*backend_registry.list_gui_frameworks(), *backend_registry.list_builtin()}
+        names = {*registry.list_gui_frameworks(), *registry.list_builtin()}
         frontend.show(f"Available matplotlib backends: {', '.join(sorted(names))}")
         return
     if line in ("inline", "notebook", "widget", "ipympl"):
         raise UsageError(f"%matplotlib: {line} needs a notebook; %matplotlib alone opens windows")
     try:
         name = pyplot.get_backend() if line in ("", "auto") else line
-        backend, toolkit = backend_registry.resolve_gui_or_backend(name)
+        backend, toolkit = registry.resolve_gui_or_backend(name)
         pyplot.switch_backend(backend)
     except (ImportError, RuntimeError) as error:
         raise UsageError(f"%matplotlib: {error}") from None

@@ -51,7 +51,7 @@ def reload_in_place(module: ModuleType) -> None:
     # Python takes cached code for current if the source has the same size and second.
     with suppress(OSError):
         os.remove(vars(module).get("__cached__") or "")
-    superreload(module, importlib.reload)
+    superreload(module, importlib.reload)  # type: ignore[no-untyped-call]
 
 
 @cache
@@ -61,7 +61,7 @@ def _extension(session: Language) -> Any:
     from IPython.extensions.autoreload import AutoreloadMagics
 
     shell = SimpleNamespace(user_ns=session.namespace, push=session.namespace.update)
-    extension = AutoreloadMagics(shell)
+    extension = AutoreloadMagics(shell)  # type: ignore[no-untyped-call]
     session.before_statement.append(partial(_quietly, extension._reloader.check))
     session.after_statement.append(partial(_quietly, extension.post_execute_hook))
     return extension
