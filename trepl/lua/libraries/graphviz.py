@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 
 from trepl.lua.errors import ArgError
@@ -15,3 +16,5 @@ def draw(name: str) -> None:
         if done.returncode:
             raise ArgError(f"Graphviz failed: {done.stderr.decode(errors='replace').strip()}")
         Path(f"{name}.svg").write_bytes(done.stdout)
+    else:
+        warnings.warn(f"only {name}.dot is written: install Graphviz for an .svg", stacklevel=1)

@@ -236,6 +236,11 @@ def _raw(commands: str) -> None:
             warnings.warn(f"gnuplot.raw ignores {command.strip()!r}: {reason}", stacklevel=1)
 
 
+def _without_nil(function: Function) -> Function:
+    """Python's None would be a nil, which the prompt shows."""
+    return functools.wraps(function)(lambda *arguments: function(*arguments) or ())
+
+
 _WITH_NAMED_PARAMETERS: dict[str, Function] = {
     **{f"{name}figure": _file_figure(name) for name in _FORMATS},
     **{name: _labeller(name) for name in ("title", "xlabel", "ylabel", "zlabel")},
@@ -251,10 +256,11 @@ _WITH_NAMED_PARAMETERS: dict[str, Function] = {
     "axis": _axis,
     "raw": _raw,
 }
-FUNCTIONS: dict[str, Function] = {
+_FUNCTIONS: dict[str, Function] = {
     **{name: checked(function) for name, function in _WITH_NAMED_PARAMETERS.items()},
     "plot": _plot,
     "bar": _bar,
     "splot": _splot,
     "scatter3": _scatter3,
 }
+FUNCTIONS = {name: _without_nil(function) for name, function in _FUNCTIONS.items()}
