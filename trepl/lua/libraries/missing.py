@@ -10,6 +10,7 @@ _CLONE = "git clone https://github.com"
 _PLAIN_LUA = {
     "pl": ("Penlight", f"{_LUAROCKS} penlight"),
     "argcheck": ("argcheck", f"{_CLONE}/torch/argcheck {USER_FOLDER}/argcheck"),
+    "class": ("class", f"{_CLONE}/torch/class {USER_FOLDER}/class"),
     "optnet": ("optnet", f"{_CLONE}/fmassa/optimize-net {USER_FOLDER}/optnet"),
 }
 

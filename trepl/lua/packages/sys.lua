@@ -39,10 +39,14 @@ function sys.split(text, pattern)
 end
 string.split = sys.split
 
-sys.COLORS = {none = '\27[0m'}
-for code, name in ipairs{'Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'} do
-   sys.COLORS[name:lower()] = ('\27[0;%dm'):format(29 + code)
-   sys.COLORS[name] = ('\27[1;%dm'):format(29 + code)
+function sys.ls(folder) return sys.execute('ls ' .. (folder or '')) end
+
+-- The folder and the name of the file whose code is calling.
+function sys.fpath()
+   local file = paths.thisfile(nil, 3)
+   if file then return paths.dirname(file), paths.basename(file) end
 end
+
+sys.COLORS = require 'trepl.colors'
 
 return sys

@@ -1,7 +1,16 @@
--- The progress bar of Torch7's `xlua`.
+-- The progress bar and the helpers of Torch7's `xlua`.
 local sys = require 'sys'
+local dok = require 'dok'
 
-xlua = {}
+xlua = {error = dok.error, unpack = dok.unpack, unpack_class = dok.unpack_class}
+
+-- The package, or else false and a warning.
+function xlua.require(name)
+   local found, exports = pcall(require, name)
+   if found then return exports end
+   io.stderr:write('warning: ', tostring(exports):match('[^\n]*'), '\n')
+   return false
+end
 
 local BAR_WIDTH, SECONDS_BETWEEN_DRAWS = 40, 0.1
 local started, drawn, previous = 0, 0, math.huge

@@ -43,6 +43,11 @@ function objects.callback(file, work)
    return objects.reporting(function(...) return work(link[1], ...) end)
 end
 
+local function methodOf(className, name)
+   local class = torch.getmetatable(className)
+   return class['__' .. name] or class[name]
+end
+
 local function upvaluesOf(file, func)
    local upvalues = {}
    for position = 1, debug.getinfo(func, 'u').nups do
@@ -75,7 +80,7 @@ local function encode(file, value, where)
       raise(('writeObject: a .t7 file cannot hold the %s at %s'):format(type(value), where))
    end
    local className, fields, node = torch.typename(value), value, writing.new_table()
-   local write = className and torch.getmetatable(className).write
+   local write = className and methodOf(className, 'write')
    if write then
       local writeBody = objects.callback(file, function(target) write(value, target) end)
       file.nodes[value] = writing.new_object(className, torch.version(value), writeBody)
@@ -183,7 +188,7 @@ function objects.readCustom(file, node)
    local _, className, version = reading.inspect(node)
    if className == PERSISTENT_ID then return false end
    local instance = newInstance(className)
-   local read = torch.getmetatable(className).read
+   local read = methodOf(className, 'read')
    if not read then return false end
    file.values[node] = instance
    read(instance, file, version)

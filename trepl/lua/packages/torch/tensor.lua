@@ -46,6 +46,8 @@ for _, kind in ipairs(types.names()) do
    tensorMethods[cast] = TAKING[0](tensorMethods[cast])
 end
 
+tensorMethods.copyAsync = tensorMethods.copy
+
 local convert = tensorMethods.type
 function tensorMethods.type(self, name)
    if not name then return torch.typename(self) end

@@ -1,8 +1,9 @@
--- For each of `trepl.colors`, a function that puts text into that style.
+-- `colorize.red(text)`, and so on for each of trepl.colors.
 local colors = require 'trepl.colors'
 local colorize = {}
 
 for name, code in pairs(colors) do
    colorize[name] = function(text) return code .. text .. colors.none end
 end
+
 return colorize

@@ -1,12 +1,16 @@
--- The terminal's codes for styles, by `th`'s names. All are empty where there is no colour.
-local wanted = require('trepl.bridge').import('trepl.lua.api.console').has_colour()
-local codes = {none = 0, bright = 1, dim = 2, underline = 4, blink = 5, reverse = 7, hidden = 8}
+-- The terminal's escape codes, by the names that `th` gives them.
+local colors = {}
 
-for index, name in ipairs{'black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white'} do
-   codes[name], codes['_' .. name] = '0;' .. 29 + index, 39 + index
-   codes[name:gsub('^.', string.upper)] = '1;' .. 29 + index
+for code, name in pairs{
+   [0] = 'none', 'bright', 'dim', [4] = 'underline', [5] = 'blink', [7] = 'reverse', [8] = 'hidden',
+} do
+   colors[name] = ('\27[%dm'):format(code)
 end
 
-local colors = {}
-for name, code in pairs(codes) do colors[name] = wanted and '\27[' .. code .. 'm' or '' end
+for code, name in ipairs{'Black', 'Red', 'Green', 'Yellow', 'Blue', 'Magenta', 'Cyan', 'White'} do
+   colors[name:lower()] = ('\27[0;%dm'):format(29 + code)
+   colors[name] = ('\27[1;%dm'):format(29 + code)
+   colors['_' .. name:lower()] = ('\27[%dm'):format(39 + code)
+end
+
 return colors
