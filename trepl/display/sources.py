@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+scripts_run: list[str] = []
+"""The files that `%run` has run as `__main__`."""
+
 
 class Source(NamedTuple):
     file: str
@@ -31,8 +34,8 @@ def definition_of(value: Any) -> Any:
 
 def find_source(value: object) -> Source | None:
     definition = definition_of(value)
-    if isinstance(definition, type) and (typed := session_class_source(definition)):
-        return typed
+    if isinstance(definition, type) and (source := class_source(definition)):
+        return source
     try:
         lines, first = inspect.getsourcelines(definition)
         return Source(inspect.getfile(definition), max(first, 1), "".join(lines))
@@ -40,13 +43,19 @@ def find_source(value: object) -> Source | None:
         return None
 
 
-def session_class_source(kind: type) -> Source | None:
-    """Its methods tell which of several definitions made it. Without any, the last did."""
-    if kind.__module__ != "__main__":
-        return None
+def class_source(kind: type) -> Source | None:
+    """Its methods tell the file, and which of several definitions made it.
+
+    `inspect` asks the class's module, but `__main__` has no file, and others only export it.
+    A session's class without methods is taken to come from its latest definition.
+    """
     methods = list(_method_codes(kind))
-    typed = [file for file, entry in linecache.cache.items() if entry[1:2] == (None,)]
-    for file in [code.co_filename for code in methods] or reversed(typed):
+    files = list(dict.fromkeys(code.co_filename for code in methods))
+    if not files and kind.__module__ == "__main__":
+        typed = [file for file, entry in linecache.cache.items() if entry[1:2] == (None,)]
+        files = [*scripts_run, *typed][::-1]
+    for file in files:
+        linecache.checkcache(file)
         lines = linecache.getlines(file)
         for name, node in reversed([*_classes(_parse(lines, kind.__name__))]):
             first = node.decorator_list[0].lineno if node.decorator_list else node.lineno

@@ -13,8 +13,8 @@ def find_class_sources(patches: Patches) -> None:
 
 
 def _look_up(field: str, fallback: Method, value: object, *args: object, **named: object) -> object:
-    from trepl.display.sources import definition_of, session_class_source
+    from trepl.display.sources import class_source, definition_of
 
     definition = definition_of(value)
-    source = session_class_source(definition) if isinstance(definition, type) else None
+    source = class_source(definition) if isinstance(definition, type) else None
     return getattr(source, field) if source else fallback(value, *args, **named)

@@ -13,10 +13,10 @@ from trepl.lua.bridge import to_string, to_text
 from trepl.lua.errors import LuaError, LuaInterrupt
 from trepl.lua.runtime import Runtime, run_program
 from trepl.session import transcript
-from trepl.session.examples import Prompts
 from trepl.session.language import Language, Statement
 from trepl.session.magics import UsageError, syntax
 from trepl.session.streams import InputError
+from trepl.session.transcript import Prompts
 
 _KEYWORDS = (
     "and break do else elseif end false for function if in local nil not or repeat return then "

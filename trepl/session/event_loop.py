@@ -13,7 +13,8 @@ _kept: asyncio.AbstractEventLoop | None = None
 def run_coroutine(coroutine: Coroutine[Any, Any, object]) -> object:
     """Ctrl-C cancels it, so that its `finally` clauses run. Other tasks stay on the loop."""
     loop, context = _session_loop(), contextvars.copy_context()
-    task = loop.create_task(_outcome(coroutine), context=context)
+    errors: list[BaseException] = []
+    task = loop.create_task(_catching(coroutine, errors), context=context)
     interrupted = False
     try:
         loop.run_until_complete(task)
@@ -24,23 +25,21 @@ def run_coroutine(coroutine: Coroutine[Any, Any, object]) -> object:
         loop.run_until_complete(task)
     for variable, setting in context.items():  # What a statement sets outlasts it, as in any other.
         variable.set(setting)
-    value, error = task.result()
-    if interrupted and isinstance(error, asyncio.CancelledError):
-        error = KeyboardInterrupt().with_traceback(error.__traceback__)
-    try:
-        if error is not None:
-            raise error
-        return value
-    finally:
-        del error, task  # A cycle through this frame would keep the failed frames' tensors alive.
+    if not errors:
+        return task.result()
+    # No variable holds the error: a cycle with its traceback would keep the frames' tensors alive.
+    if interrupted and isinstance(errors[0], asyncio.CancelledError):
+        raise KeyboardInterrupt().with_traceback(errors.pop().__traceback__)
+    raise errors.pop()
 
 
-async def _outcome(coroutine: Coroutine[Any, Any, object]) -> tuple[object, BaseException | None]:
-    """An error comes as a value, so that its traceback gets none of the loop's frames."""
+async def _catching(coroutine: Coroutine[Any, Any, object], errors: list[BaseException]) -> object:
+    """An error is set aside, so that its traceback gets none of the loop's frames."""
     try:
-        return await coroutine, None
+        return await coroutine
     except BaseException as error:
-        return None, error
+        errors.append(error)
+        return None
 
 
 def _session_loop() -> asyncio.AbstractEventLoop:

@@ -15,15 +15,6 @@ from trepl.session.compiling import Syntax, syntax_of
 _CONTINUES_BLOCK = re.compile(r"\s|(elif|else|except|finally)\b")
 
 
-class Prompts(NamedTuple):
-    """Regular expressions, without the space that follows a prompt."""
-
-    first: str
-    continuation: str
-    optional: bool
-    """Whether a statement may go on without the continuation prompt."""
-
-
 class _Prompt(Enum):
     NONE = auto()
     FIRST = auto()
@@ -36,13 +27,18 @@ class _Line(NamedTuple):
     code: str
 
 
-def example_statements(lines: list[str], prompts: Prompts) -> list[str]:
-    """The statements, without their prompts and the output between them."""
-    parsed, statements, index = [_split(line, prompts) for line in lines], [], 0
+def example_statements(
+    lines: list[str], first: str, continuation: str, dots_optional: bool
+) -> list[str]:
+    """The statements, without their prompts and the output between them.
+
+    The prompts are regular expressions.
+    """
+    parsed, statements, index = [_split(line, first, continuation) for line in lines], [], 0
     while index < len(parsed):
         statement = [""]
         if parsed[index].prompt is _Prompt.FIRST:
-            statement = _statement_at(parsed, index, prompts.optional)
+            statement = _statement_at(parsed, index, dots_optional)
         statements.append("\n".join(statement))
         index += len(statement)
     return [source for source in statements if source.strip()]
@@ -59,8 +55,8 @@ def lines_in_strings(source: str) -> set[int]:
     return inside
 
 
-def _split(text: str, prompts: Prompts) -> _Line:
-    for prompt, pattern in zip((_Prompt.FIRST, _Prompt.CONTINUATION), prompts, strict=False):
+def _split(text: str, first: str, continuation: str) -> _Line:
+    for prompt, pattern in ((_Prompt.FIRST, first), (_Prompt.CONTINUATION, continuation)):
         if match := re.match(f"{pattern}(?: |$)", text):  # Editors strip a lone prompt's space.
             return _Line(text, prompt, text[match.end() :])
     return _Line(text, _Prompt.NONE, text)

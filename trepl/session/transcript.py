@@ -3,14 +3,24 @@
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from trepl.display.timing import is_timing_line
-from trepl.session.examples import Prompts, example_statements
 
 SUFFIX = ".trepl"
 PROMPT = "> "
 CONTINUATION = ">> "
 WILDCARD = "..."
+
+
+class Prompts(NamedTuple):
+    """Regular expressions, without the space that follows a prompt."""
+
+    first: str
+    continuation: str
+    optional: bool
+    """Whether a statement may go on without the continuation prompt."""
+
 
 _PROMPTS = (
     Prompts(">", ">>", optional=False),
@@ -65,8 +75,10 @@ def prompted_statements(text: str, *others: Prompts) -> list[str]:
     margin, code = first.groups()
     for prompts in (*_PROMPTS, *others):
         if re.match(f"{prompts.first} ", code):
+            from trepl.session.examples import example_statements
+
             lines = [line.removeprefix(margin) for line in text.removesuffix("\n").split("\n")]
-            return example_statements(lines, prompts)
+            return example_statements(lines, *prompts)
     return []
 
 

@@ -46,6 +46,10 @@ f()
           return a / 0
 > %history -l 1
 %history -g a / ?
+> {"it's": [1]}["it's"][0]
+1
+> %history -g ["it's"][0]
+   9: {"it's": [1]}["it's"][0]
 > %history -u 1 3 1
 f()
 a = 1
@@ -217,6 +221,13 @@ HELP = """\
 @dataclass
 class Point:
     x: int
+> open("script.py", "w").write("class Plain:\\n    rate = 0.5");
+> %run script.py
+> Plain??
+...rate = 0.5
+> torch.Tensor??
+...File: .../tensor.py
+...class Tensor...
 > class Twice:
 >>     def f(self): return "first"
 > first = Twice()

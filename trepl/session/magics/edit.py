@@ -43,7 +43,7 @@ def edit(session: Language, line: str) -> object:
     parser = Options("%edit", flags="px")
     parser.add_argument("words", nargs="*")
     parser.add_argument("-n", type=int, default=1)
-    options = parser.parse(shlex.quote(line) if os.path.exists(line) else line)
+    options = parser.parse(line)
     target, run = " ".join(options.words), not options.x
     if options.p or not target:
         return _edit_text(session, _last_text * options.p, options.n, run)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from trepl.display.sources import scripts_run
 from trepl.formats.atomic import replacing
 from trepl.session.magics import Frontend, UsageError
 from trepl.session.streams import InputError, read_text
@@ -28,6 +29,7 @@ def run(frontend: Frontend, line: str) -> None:
     path = os.path.abspath(file)
     code = compile(source, path, "exec", dont_inherit=True)
 
+    scripts_run[:] = [*(other for other in scripts_run if other != path), path]
     folder = os.path.dirname(os.path.realpath(path))
     argv, outer_file = sys.argv[:], frontend.namespace.get("__file__")
     sys.argv[:] = [name, *arguments]

@@ -27,25 +27,24 @@ def history(session: Language, line: str) -> None:
         -u: each only once.
         -f FILE: write them to a file. An existing one is replaced only with -y.
     """
-    parser = Options("%history", flags="npuyrt")  # IPython's -r and -t: ours are always as typed.
-    parser.add_argument("ranges", nargs="*")
+    parser = Options("%history", flags="gnpuyrt")  # IPython's -r and -t make no difference.
+    parser.add_argument("words", nargs="*")
     parser.add_argument("-l", nargs="?", type=int, const=10)
-    parser.add_argument("-g", nargs="*")
     parser.add_argument("-f")
     options = parser.parse(line)
 
-    chosen = select(session, "%history", options.ranges)
+    chosen = select(session, "%history", [] if options.g else options.words)
     entries = [(str(number), source) for number, source in chosen]
-    if options.g is not None:
-        earlier = [] if options.ranges else [(_EARLIER, each) for each in session.history.earlier()]
-        pattern = f"*{' '.join(options.g).replace('[', '[[]')}*"
+    if options.g:
+        earlier = [(_EARLIER, each) for each in session.history.earlier()]
+        pattern = f"*{' '.join(options.words).replace('[', '[[]')}*"
         entries = [entry for entry in earlier + entries if fnmatchcase(entry[1], pattern)]
     if options.u:
         entries = [*{entry[1]: entry for entry in reversed(entries)}.values()][::-1]
     if options.l is not None:
         entries = entries[max(len(entries) - options.l, 0) :]
 
-    numbered = options.n or (options.g is not None and not options.f)
+    numbered = options.n or (options.g and not options.f)
     text = "".join(_format(label * numbered, source, options.p) for label, source in entries)
     if options.f:
         _write(os.path.expanduser(options.f), text, options.y)

@@ -1,6 +1,5 @@
 """A magic's options, parsed as a command's are."""
 
-import os
 import shlex
 from argparse import ArgumentParser, Namespace
 from typing import NoReturn
@@ -16,8 +15,10 @@ class Options(ArgumentParser):
             self.add_argument(f"-{letter}", action="store_true")
 
     def parse(self, line: str) -> Namespace:
+        """Quotes count only around a whole word, since an argument may be a piece of Python."""
         try:
-            return self.parse_intermixed_args(shlex.split(line, posix=os.name == "posix"))
+            words = shlex.split(line, posix=False)
+            return self.parse_intermixed_args([w[1:-1] if w[0] in "'\"" else w for w in words])
         except ValueError as error:
             reason = str(error)[:1].lower() + str(error)[1:]
             raise UsageError(f"{self.prog}: {reason}; %help {self.prog} says more") from None
