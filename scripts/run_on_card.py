@@ -29,8 +29,8 @@ TESTS = (
     "tests/torch/nn",
     "tests/torch/amp",
 )
-# No test here needs Jupyter, and PyTorch brings NVRTC with the runtime's headers.
-NOT_CARRIED = ("ipykernel", "ipywidgets", "jupyter_client", "nvidia-")
+# No test here shows a widget, and PyTorch brings NVRTC with the runtime's headers.
+NOT_CARRIED = ("ipywidgets", "nvidia-")
 CARRIED = (
     *("pytest", "pytest-xdist", "hypothesis", "expecttest", "pexpect", "psutil", "pyte"),
     *("nvidia-cuda-cccl==13.0.*", "nvidia-cuda-crt==13.0.*"),
@@ -65,7 +65,14 @@ def python(*arguments: str | Path, under: tuple[str, ...] = (), **environment: s
 
 
 def pip(*arguments: str | Path) -> None:
-    python("-m", "pip", "--quiet", "--disable-pip-version-check", *arguments)
+    python(
+        "-m",
+        "pip",
+        "--quiet",
+        "--disable-pip-version-check",
+        *arguments,
+        PIP_ROOT_USER_ACTION="ignore",
+    )
 
 
 def prepare() -> None:

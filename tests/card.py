@@ -9,8 +9,11 @@ _USES_A_GPU = re.compile(r"cuda|\bgpu\b")
 
 
 def pytest_ignore_collect(collection_path):
-    """The tests of the fronts need Jupyter, which a GPU machine may lack."""
-    return collection_path.name == "test_fronts.py" or None
+    """Files that never name a device may import what the machine lacks, as do the fronts' tests."""
+    if not collection_path.match("test_*.py"):
+        return None
+    names_a_device = re.search("cuda|gpu|device", collection_path.read_text(encoding="utf-8"))
+    return collection_path.name == "test_fronts.py" or not names_a_device or None
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -27,5 +30,5 @@ def _would_use_the_card(item):
     if "device" in parameters:
         return parameters["device"] != "cpu"
     if item.nodeid.startswith("tests/gpu/"):  # The rest bring a driver of their own, or need none.
-        return "gpu" in item.fixturenames and "Emulator" not in inspect.getsource(item.module)
+        return parameters.get("gpu") == "card" or item.path.name == "test_huge.py"
     return bool(_USES_A_GPU.search(item.nodeid + inspect.getsource(item.function)))
