@@ -1,6 +1,6 @@
 """Run the tests on a real card: `python3 -m scripts.run_on_card [--sanitize] [PYTEST ARGS]`.
 
-The machine needs a C compiler and a CUDA build of PyTorch. What else it lacks comes from the
+The machine needs a C compiler, SciPy and a CUDA build of PyTorch. The rest comes from the
 wheels that `--prepare` has put in build/wheels/, without a network or a change to its Python.
 """
 
@@ -105,8 +105,8 @@ def install_wheels() -> None:
             f"\nOn a machine with a network, run `{version} -m scripts.run_on_card --prepare`,"
             " and copy that folder here."
         )
-    if find_spec("torch") is None:
-        sys.exit("This Python lacks PyTorch, which the tests compare with.")
+    if missing := [name for name in ("torch", "scipy") if find_spec(name) is None]:
+        sys.exit(f"This Python lacks {' and '.join(missing)}, which the tests compare with.")
 
 
 def run_tests(sanitize: bool, arguments: list[str]) -> None:

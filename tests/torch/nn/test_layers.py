@@ -25,7 +25,7 @@ def built(library, line, leaves):
     return eval(layer, names), lambda: eval(f"call({arguments})", names)
 
 
-def trained_and_evaluated(line):
+def trained_and_evaluated(line, describe=repr):
     def program(library, device):
         leaves, outputs = [], []
         layer, arguments = built(library, line, leaves)
@@ -36,7 +36,7 @@ def trained_and_evaluated(line):
             outputs.append(layer.train(training)(*args, **kwargs))
             backward(library, outputs[-1])
         gradients = [each.grad for each in (*leaves, *layer.parameters())]
-        return outputs, gradients, list(layer.state_dict().items()), repr(layer)
+        return outputs, gradients, list(layer.state_dict().items()), describe(layer)
 
     return program
 
@@ -49,7 +49,8 @@ def test_a_layer_is_pytorchs(line):
 @pytest.mark.slow
 @pytest.mark.parametrize("line", ON_GPU)
 def test_a_layer_is_pytorchs_on_the_gpu(line):
-    agree(trained_and_evaluated(line), "cuda")
+    # The text is the CPU's, and differs in the PyTorch that a GPU machine may have.
+    agree(trained_and_evaluated(line, describe=lambda layer: None), "cuda")
 
 
 @pytest.mark.parametrize("line", LAYERS)

@@ -20,7 +20,8 @@ def test_a_model_is_moved_and_optimised_before_its_first_call(device):
         model = network(library.nn).double()
         optimizer = library.optim.SGD(model.parameters(), lr=0.1)
         optimizer.zero_grad()
-        before, images = repr(model), library.rand(4, 3, 4, 4).double()
+        before = repr(model) if device == "cpu" else None  # A GPU machine's PyTorch may be older.
+        images = library.rand(4, 3, 4, 4).double()
         state = network(library.nn).double()
         state(images)
         model.to(place).load_state_dict(state.state_dict())
