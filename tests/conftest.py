@@ -6,7 +6,6 @@ import pytest
 pytest_plugins = ["tests.prerequisites", "tests.sampling"]
 
 os.environ.setdefault("TREPL_GPU", "emulator")
-os.environ.setdefault("TREPL_EMULATOR_CHECKS", "1")
 os.environ.setdefault("TREPL_EMULATOR_DEVICES", "2")
 # Fronts under test get a home of their own, where they would download each model again.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))

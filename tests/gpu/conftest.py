@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.gpu.harness import ON_CARD
@@ -10,7 +12,8 @@ EMULATORS = [pytest.param(each, marks=pytest.mark.emulator) for each in ("forwar
 
 @pytest.fixture(scope="session", params=["card"] if ON_CARD else EMULATORS)
 def gpu(request):
-    """The back end under test: the card under TREPL_GPU=cuda, else the checked emulator."""
+    """The back end under test: the card under TREPL_GPU=cuda, else the emulator."""
     if request.param == "card":
         return open_backend(0)
-    return GpuBackend(Emulator(Settings(checked=True, reverse=request.param == "reverse")), 0)
+    settings = replace(Settings.from_environment(), reverse=request.param == "reverse")
+    return GpuBackend(Emulator(settings), 0)

@@ -1,5 +1,6 @@
 """The emulator runs CUDA C as the hardware would, and catches the faults planted here."""
 
+import os
 import struct
 import subprocess
 import sys
@@ -59,7 +60,7 @@ SOURCE = PACKS + PLANTED
 
 
 def emulated(**settings):
-    return GpuBackend(Emulator(Settings(**{"checked": True} | settings)), 0)
+    return GpuBackend(Emulator(Settings(**settings)), 0)
 
 
 def launch(gpu, address, case, n, grid=(1, 1, 1), block=(1, 1, 1)):
@@ -147,9 +148,7 @@ def test_has_the_limits_of_arguments_and_shared_memory():
 
 
 def test_poisons_fresh_reused_and_shared_memory():
-    assert np.isnan(
-        (gpu := emulated(checked=False)).download(gpu.allocate((3,), dtypes.float32))
-    ).all()
+    assert np.isnan((gpu := emulated()).download(gpu.allocate((3,), dtypes.float32))).all()
     gpu = emulated()
     address = put(gpu, np.zeros(3)).address
     reused = gpu.allocate((3,), dtypes.float64)
@@ -197,16 +196,21 @@ def check_sum(gpu):
 
 def test_runs_unchecked_and_counts_its_work():
     before = activity.emulated_calls
-    check_sum(emulated(checked=False))
+    check_sum(emulated())
     assert activity.emulated_calls - before == 4  # Two copies and two launches.
+
+
+def test_finds_races_in_the_librarys_kernels_if_asked():
+    check_sum(emulated(checked=True))
+    with pytest.raises(DeviceError, match="planted: shared-memory race"):
+        run("mirror", 0, threads=64, checked=True)
 
 
 @pytest.mark.exhaustive
 def test_the_librarys_kernels_do_not_race():
     families = ("pointwise", "reductions", "sorting", "indexing", "products", "reduce_map")
-    files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in families]
-    chosen = "float32 or any_finds or nonzero or repeat or long or reduce_map"
-    options = ["-qx", "-p", "tests.gpu.watched", "-m", "not exhaustive"]
-    command = [sys.executable, "-m", "pytest", *options, "-k", f"forward and ({chosen})", *files]
-    run = subprocess.run(command, capture_output=True, text=True)
+    files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in (*families, "sampling")]
+    command = [sys.executable, "-m", "pytest", "-qx", "-m", "not exhaustive", "-k", "forward"]
+    environment = os.environ | {"TREPL_EMULATOR_CHECKS": "1"}
+    run = subprocess.run([*command, *files], env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

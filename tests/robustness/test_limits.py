@@ -87,7 +87,7 @@ def shown(tmp_path_factory):
     statements = [*CAPS, *VARIABLES, "6 * 7", *REFUSALS, "_", *VIEWS]
     statements += [*SMALL_MACHINE, *OVERCOMMITS, PEAK, "(x + 1).tolist()"]
     home = tmp_path_factory.mktemp("home")
-    return outputs_of(home, statements, TREPL_GPU="emulator", TREPL_EMULATOR_CHECKS="0")[0]
+    return outputs_of(home, statements, TREPL_GPU="emulator")[0]
 
 
 @pytest.mark.parametrize(("statement", "message"), REFUSALS.items())

@@ -69,7 +69,6 @@ def device(request, monkeypatch):
     """A GPU of its own without the emulator's checks, which would take many times as long."""
     from trepl.engine.tensor import backends
 
-    monkeypatch.setenv("TREPL_EMULATOR_CHECKS", "0")
     monkeypatch.setattr(backends, "opened_gpus", {})
     yield request.param
     trepl.cuda.empty_cache()

@@ -15,7 +15,7 @@ from trepl.cpu.random import MersenneStream
 from trepl.engine import generators
 from trepl.engine.dispatch import tracing
 from trepl.engine.tensor.backends import backend_for
-from trepl.gpu.emulator import isolation
+from trepl.gpu.emulator.checks.trials import Trials
 from trepl.gpu.emulator.driver import Emulator
 
 THREADS = 3
@@ -130,7 +130,7 @@ template <class T> __global__ void count(T *total) { atomicAdd(total, 1), atomic
 """
 
 
-@pytest.mark.parametrize("step", [(isolation, "_guarded_memory"), (Emulator, "load_program")])
+@pytest.mark.parametrize("step", [(Trials, "check"), (Emulator, "load_program")])
 def test_every_launch_of_a_users_kernel_counts(step, meet_after):
     module = trepl.cuda.compile(COUNTER)
     total = trepl.zeros(1, dtype=trepl.int32, device="cuda")

@@ -33,7 +33,6 @@ __global__ void scalar(int* out, int i) {
   out[threadIdx.x] = one;
 }
 __global__ void count(int i) { __shared__ int n; n = 0; __syncthreads(); if (i) n++; else atomicAdd(&n, 1); }
-__global__ void greedy(int i) { __shared__ char much[49153]; if (i) much[0] = 1; }
 __device__ int get(const int* source, int i) { return source[i]; }
 __global__ void looked_up(int* out, int i) { out[0] = get(table, i); }
 __global__ void bytes(int i) { __shared__ int w[4]; int t = threadIdx.y; ((char*)w)[t] = t; if (i) w[0] = t; }
@@ -41,5 +40,30 @@ __global__ void active(int* out) { if (threadIdx.x % 2) out[threadIdx.x] = __act
 __global__ void endless(int* out) { out[0] = 1; printf("started\n"); for (;;) {} }
 __global__ void unset(int i) { __shared__ double n[300]; if (!i) memset(n, 0, sizeof n); __syncthreads(); atomicAdd(n + 299, 1); }
 __global__ void own_atomic(int i) { int n = 0; if (i) atomicAdd(&n, 1); }
-__global__ void heap(int* out, int i) { if (i) out[0] = *(int*)malloc(4); }
+__global__ void heap(int* out, int i) { int* own = (int*)malloc(8); own[i] = 5; atomicAdd(out, own[i]); free(own); }
 __global__ void forgetful(float* out) { float sums[4]; sums[threadIdx.x] += 1; *out = sums[0]; }
+__global__ void column(int i) { __shared__ int grid[4][8]; grid[threadIdx.y][i] = 1; }
+__global__ void local_column(int* out, int i) { int grid[2][3] = {}; out[0] = grid[0][i]; }
+__global__ void literal(int* out, int i) { int first[4] = {}, second[4] = {};
+out[0] = i ? first[4] : second[i]; }
+struct Record { int head[2], tail[2]; };
+__global__ void member(int* out, int i) { Record record = {}; out[0] = record.head[i]; }
+__global__ void local_passed(int i) { int own[4], next[4]; put(own, i), put(next, 0); }
+__device__ int near[4], far[4];
+__global__ void variable_passed(int i) { put(near, i), put(far, 0); }
+__global__ void flattened(int i) { __shared__ int rows[4][8]; int* flat = &rows[0][0]; flat[i] = 1; rows[1][threadIdx.y] = 1; }
+__global__ void remainder(int* out, int i) { out[0] = 7ul % i; }
+__global__ void stranger(int i) { __syncwarp(i); }
+__global__ void lonely(int i) { if (threadIdx.y < i) __syncwarp(); else __syncthreads(); }
+__global__ void waiting(int* out, int i) { while (*(volatile int*)out != i) {} }
+__global__ void followed(int** rows, int i) { rows[blockIdx.x][i] = 1; }
+__global__ void __launch_bounds__(64) bounded() {}
+__global__ void hungry(float* x) {
+  float kept[80];
+#pragma unroll
+  for (int i = 0; i < 80; i++) kept[i] = ((volatile float*)x)[i];
+#pragma unroll
+  for (int i = 0; i < 80; i++) ((volatile float*)x)[79 - i] = kept[i];
+}
+__global__ void textured(float* out, cudaTextureObject_t texture) { *out = tex1Dfetch<float>(texture, 0); }
+__global__ void constant_store(int i) { if (i) table[i] = 1; }

@@ -9,13 +9,11 @@ from pathlib import Path
 import pytest
 
 import trepl
-from tests.gpu.harness import ON_CARD
 from trepl import cuda
 from trepl.core.errors import DeviceError
-from trepl.gpu.emulator.compiler import gcc_version, host_compiler
 from trepl.gpu.observers import observers
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(ON_CARD, reason="these would spoil a card")]
+pytestmark = [pytest.mark.slow, pytest.mark.emulator]
 SOURCE = Path(__file__).with_name("faulty.cu").read_text(encoding="utf-8")
 OUT = "of argument out, which has 64 elements"
 
@@ -49,8 +47,19 @@ def module():
         ("count", 0, 0, 1, "race: element 0 of shared array n is written by thread"),
         ("unset", 0, 0, 1, "atomic on element 299 of shared array n, which is not set"),
         ("own_atomic", 0, 0, 1, "an atomic needs global or shared memory"),
-        ("heap", 1, 0, 1, "the emulator has no malloc"),
-        ("greedy", 0, 0, 1, "too much shared memory"),
+        ("heap", 1, 1, 2, "out-of-bounds store"),
+        ("column", 0, 7, 8, "index 8 in shared array grid, which takes 0 to 7"),
+        ("local_column", 1, 2, 3, "index 3 in array grid"),
+        ("literal", 1, 0, 1, "index 4 in array first"),
+        ("member", 1, 1, 2, "index 2 in array head"),
+        ("local_passed", 0, 3, 4, "store at element 4 of array own, which has 4 elements"),
+        ("variable_passed", 0, 3, 4, "store at element 4 of variable near"),
+        ("flattened", 0, 31, 32, "store at element 32 of shared array rows"),
+        ("constant_store", 0, 0, 1, "store to element 1 of variable table, which is read-only"),
+        ("remainder", 1, 1, 0, "integer division by zero"),
+        ("stranger", 0, 15, 7, "mask leaves out its caller, in block (0, 0, 0), thread (0, 3, 0)"),
+        ("lonely", 0, 4, 3, "a warp operation waits for threads that never reach it"),
+        ("waiting", 1, 0, 1, "deadlock: a loop waits for a change that no thread will make"),
     ],
 )
 def test_a_fault_is_named_with_its_line(module, name, tensors, fine, faulty, message):
@@ -61,7 +70,8 @@ def test_a_fault_is_named_with_its_line(module, name, tensors, fine, faulty, mes
         launch(*views, faulty)
     line, quoted = re.search(r"line (\d+): (.*)", str(caught.value)).groups()
     assert SOURCE.splitlines()[int(line) - 1] == quoted
-    assert {"passed": "put(", "looked_up": "get("}.get(name, f"void {name}(") in quoted
+    elsewhere = {"passed": "put(", "up": "get(", "literal": "? first[4]"}
+    assert elsewhere.get(name.split("_")[-1], f"void {name}(") in quoted
     launch(*views, fine)
     assert whole[0].tolist() == whole[3].tolist() == [0] * 64
 
@@ -94,11 +104,45 @@ def test_a_null_pointer_and_output_before_a_fault(module, capsys):
 
 
 def test_a_local_variable_does_not_start_at_zero(module):
-    if gcc_version(host_compiler()) == 11:
-        pytest.xfail("g++ 11 cannot poison them")
-    out = trepl.zeros(1).cuda()
-    module.forgetful[1, 1](out)
-    assert not abs(out.item()) < 1e30
+    with pytest.raises(DeviceError, match="argument out depends on element 0 of array sums"):
+        module.forgetful[1, 1](trepl.zeros(1).cuda())
+
+
+def test_a_faulty_launch_changes_nothing(module):
+    out = trepl.arange(64, dtype=trepl.int32).cuda()
+    with pytest.raises(DeviceError, match="race"):
+        module.mirror[1, 64](out, 2)
+    assert out.tolist() == list(range(64))
+
+
+def test_a_pointer_from_memory_is_kept_within_its_tensor(module):
+    rows = [trepl.zeros(4, dtype=trepl.int32).cuda() for _ in range(2)]
+    table = trepl.tensor([row.data_ptr() for row in rows]).cuda()
+    with pytest.raises(DeviceError, match="out-of-bounds store"):
+        module.followed[2, 1](table, 4)
+    module.followed[2, 1](table, 3)
+    assert [row.tolist() for row in rows] == [[0, 0, 0, 1]] * 2
+
+
+def test_what_a_card_would_not_launch(module):
+    x = trepl.zeros(80).cuda()
+    with pytest.raises(DeviceError, match=r"^bounded: .*__launch_bounds__ allow 64 .*: got 65"):
+        module.bounded[1, (13, 5)]()
+    with pytest.raises(DeviceError, match=r"^dynamic: .* at most 166912 bytes .*: got 166913"):
+        module.dynamic[1, 1, 166913](0)
+    with pytest.raises(DeviceError, match=r"^hungry: .* registers .*: got 1024") as caught:
+        module.hungry[1, 1024](x)
+    most = int(re.search(r"at most (\d+) threads", str(caught.value))[1])
+    with pytest.raises(DeviceError, match="registers"):
+        module.hungry[1, most + 1](x)
+    module.hungry[1, most](x)
+    module.bounded[1, 64]()
+    module.dynamic[1, 1, 166912](0)
+
+
+def test_an_instruction_that_the_emulator_lacks_is_named_with_its_line(module):
+    with pytest.raises(DeviceError, match=r"^textured: .* instruction tex\..*\n.*tex1Dfetch"):
+        module.textured[1, 1](trepl.zeros(1).cuda(), 0)
 
 
 @pytest.mark.parametrize(
@@ -109,13 +153,40 @@ def test_a_local_variable_does_not_start_at_zero(module):
         ("__shared__ float tile[2][2] = {};", "a __shared__ variable has no first value"),
         ("n = __shfl_down(n, 1);", "end in _sync and take a mask"),
         ("half x;", "#include <cuda_fp16.h>"),
-        ("curandState state;", "The emulator has no .* cuRAND"),
+        ("curandState state;", "#include <curand_kernel.h>"),
     ],
 )
-def test_what_a_card_would_not_compile_or_the_emulator_lacks(body, message):
+def test_what_a_card_would_not_compile(body, message):
     with pytest.raises(cuda.CompileError, match=message) as caught:
         cuda.compile(f"__global__ void k(int n) {{\n{body}\n}}")
     assert f"line 2: {body}" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (
+            "__global__ void k(int n) { __shared__ volatile char s[49153]; s[n] = 1; }",
+            "^k has too much shared memory: 49153 bytes",
+        ),
+        (
+            "struct Big { char c[40000]; };\n__global__ void k(Big big) {}",
+            "40000 bytes.*\n  line 2",
+        ),
+        (
+            "int twice(int n) { return 2 * n; }\n__global__ void k(int* x) { *x = twice(*x); }",
+            "twice.*\n  line 2: .*\n.*__device__",
+        ),
+        (
+            "int n;\n__global__ void k(int* x) { *x = n; }",
+            "a variable needs __device__.*\n  line 1",
+        ),
+        ('__global__ void k() { asm("frob;"); }', "^Not a name of any known instruction: 'frob'$"),
+    ],
+)
+def test_more_that_a_card_would_not_compile(source, message):
+    with pytest.raises(cuda.CompileError, match=message):
+        cuda.compile(source)
 
 
 def test_the_active_mask_is_of_those_that_took_a_branch(module):

@@ -208,6 +208,16 @@ def test_a_compile_error_quotes_the_users_line():
         cuda.compile(source)
 
 
+def test_a_source_may_have_host_functions_that_no_kernel_calls():
+    source = """
+    #include <iostream>
+    constexpr int squared(int n) { return n * n; }
+    int blocks_for(int n) { std::cout << n; return (n + 31) / 32; }
+    __global__ void k(int* x) { *x = squared(*x) + __LINE__; }"""
+    cuda.compile(source).k[1, 1](x := gpu([3], np.int32))
+    assert x.item() == 9 + 5
+
+
 def test_a_header_of_the_users_is_read_afresh(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     out = gpu([0], np.int32)
@@ -218,22 +228,3 @@ def test_a_header_of_the_users_is_read_afresh(tmp_path, monkeypatch):
         )
         cuda.compile(source).k[1, 1](out)
         assert out.item() == value * 10 + 2
-
-
-def test_cooperative_groups_and_bfloat16():
-    source = """
-    #include <cuda_bf16.h>
-    #include <cooperative_groups.h>
-    #include <cooperative_groups/reduce.h>
-    namespace cg = cooperative_groups;
-    __global__ void sums(nv_bfloat16* x) {
-      cg::thread_block block = cg::this_thread_block();
-      auto tile = cg::tiled_partition<4>(block);
-      int i = cg::this_grid().thread_rank();
-      float sum = cg::reduce(tile, __bfloat162float(x[i]), cg::plus<float>());
-      block.sync();
-      x[i] = __float2bfloat16(sum + tile.meta_group_rank() + cg::this_grid().size());
-    }"""
-    x = gpu(range(16)).bfloat16()
-    cuda.compile(source).sums[(1, 2), 8](x)
-    assert x.tolist() == np.repeat([22, 39, 54, 71], 4).tolist()

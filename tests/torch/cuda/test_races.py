@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import trepl
-from tests.gpu.harness import ON_CARD
 from trepl import cuda
 from trepl.core.errors import DeviceError
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(ON_CARD, reason="a card does not tell")]
+pytestmark = [pytest.mark.slow, pytest.mark.emulator]
 SOURCE = Path(__file__).with_name("racing.cu").read_text(encoding="utf-8")
+ORDERING = Path(__file__).with_name("ordering.cu").read_text(encoding="utf-8")
 IN_BLOCK = r"by thread \(\d+, 0, 0\) and \w+ by another with no __syncthreads"
 ACROSS = r"by block \(\d, 0, 0\), thread \(\d+, 0, 0\) and \w+ by another that cannot wait"
 
@@ -21,6 +21,11 @@ ACROSS = r"by block \(\d, 0, 0\), thread \(\d+, 0, 0\) and \w+ by another that c
 @pytest.fixture(scope="module")
 def module():
     return cuda.compile(SOURCE)
+
+
+@pytest.fixture(scope="module")
+def ordering():
+    return cuda.compile(ORDERING)
 
 
 def gpu(values):
@@ -125,3 +130,52 @@ def test_atomics_may_be_looked_at_and_may_make_a_lock(module):
     module.largest[4, 64](x, most)
     module.locked_sum[4, 64](x, gpu([0]), total)
     assert (most.item(), total.item()) == (255, 64 + 128 + 192)
+
+
+TOTAL = 192 * 193 // 2
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "lines", "answer"),
+    [
+        ("lock_for_each_thread", "argument y", ["*y += x[I]"] * 2, TOTAL),
+        ("two_locks", "argument y", ["*y += x[I]"] * 2, 1 + 65 + 129),
+        ("fence_for_the_block", "argument y", ["*y += x[I]"] * 2, 1 + 65 + 129),
+        ("ticket_lock", "argument y", ["*y += x[I]"] * 2, sum(range(1, 193, 32))),
+        ("chained_blocks", "argument y", ["*y += y[100 + b]", "if (wrong)"], 65 + 129),
+        ("fence_then_barrier", "argument x", ["x[I] *= 2", "atomicAdd(y, x[i])"], 2 * TOTAL),
+        ("grid_barrier", "argument x", ["x[I] *= 2", "x[N - 1 - I]"], 2 * TOTAL),
+        ("acquire_and_release", "argument y", ["*y = y[2]", "y[2] = 42"], 42),
+        ("shared_flag", "shared array message", ["atomicAdd(y, m", "message = x"], 38 + 102 + 166),
+        ("ping_pong", "shared array ball", ["ball++"] * 2, 30),
+        ("named_barrier", "shared array cells", ["cells[T])", "if (wrong)"], 10800),
+        ("warp_synchronous", "shared array cells", ["sums[T + by]", "sums[T] = sum"], TOTAL),
+        ("half_warps", "shared array cells", ["cells[T] = x[I]", "cells[T ^"], TOTAL),
+        ("reused_tile", "shared array tile", ["tile[T] = x", "tile[63 - T]"], TOTAL),
+        ("early_total", "argument y", ["atomicAdd(y, x[I])", "/ *y"], TOTAL),
+        ("early_maximum", "shared array most", ["atomicMax", "(y, most)"], 64 + 128 + 192),
+        ("atomics_for_the_block", "argument y", ["if (wrong) atomicAdd_block"] * 2, TOTAL),
+        ("mixed_widths", "element 7 of argument y", ["make_int4", "(char*)y"], 9),
+        ("one_warp_counts", "argument y", ["*y += 1"] * 2, 1),
+        ("read_of_a_flag", "element 1 of argument y", ["seen = y[1]", "y[1] = 1"], 0),
+        ("claimed_twice", "element 1 of argument y", ["!y[1] &&"] * 2, 1),
+        ("next_level", "argument y", ["level = y[I]", "y[I + 64] = level"], 0),
+        ("shared_search", "shared array is_found", ["!is_found"] * 2, 3),
+        ("same_value_then_read", "shared array scale", ["scale = 3", "(y, scale)"], 576),
+    ],
+)
+def test_threads_may_signal_if_they_do_it_properly(ordering, name, place, lines, answer):
+    launch = getattr(ordering, name)[3, 64]
+    with pytest.raises(DeviceError, match=f"^{name}: .*race: .*{place} is") as caught:
+        launch(gpu(range(1, 193)), gpu([0] * 192), True)
+    quoted = str(caught.value).splitlines()[1:3]
+    assert any(lines[0] in a and lines[1] in b for a, b in (quoted, quoted[::-1]))
+    launch(gpu(range(1, 193)), y := gpu([0] * 192), False)
+    assert y[0].item() == answer
+
+
+def test_views_that_overlap_race_with_each_other(module):
+    x = gpu(range(130))
+    with pytest.raises(DeviceError, match="race"):
+        module.shift[1, 128](x[1:], x, False)
+    module.shift[1, 128](x, x[1:], False)  # Each thread stores what it has loaded.

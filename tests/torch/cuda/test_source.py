@@ -64,11 +64,14 @@ def test_any_text_can_be_read():
 @pytest.mark.parametrize(
     ("source", "log", "message"),
     [
-        ("void k() {\n if (1) {}\n", "trepl:1:9: error: expected '}'", "never closed\n  line 1:"),
-        ("a;\n\tb c;", "kernel.cu:2:4: error: no\n", "no\n  line 2: b c;\n" + " " * 12 + "^"),
-        ("a;\nb;", 'kernel.cu(2): error: no "b"\n', 'no "b"\n  line 2: b;'),
-        ("a;", "kernel.cu:1:1:   required from here\nx.h:3:1: error: no", "no\n  line 1: a;"),
-        ("a;", "ld: x.o: in k:\nk.cu:2: undefined reference to `f'", "undefined reference to `f'"),
+        ("void k() {\n if (1) {}\n", 'trepl(1): error: expected a "}"', "never closed\n  line 1:"),
+        ("a;\n\tb;", 'kernel.cu(2): error: no "b"\n', 'no "b"\n  line 2: b;'),
+        (
+            "a;",
+            '/x.h(3): error: no\n  detected during "f" at line 1 of kernel.cu',
+            "no\n  line 1: a;",
+        ),
+        ("a;", "ptxas fatal   : Unresolved extern function 'f'", "Unresolved extern function 'f'"),
     ],
 )
 def test_a_compilers_log_is_put_at_the_users_line(source, log, message):

@@ -34,22 +34,26 @@ class Nvcc:
     def _output_of(self, option: str) -> str:
         return subprocess.run([self._program, option], capture_output=True, text=True).stdout
 
-    def compile(self, source: str, architecture: int, options: Sequence[str] = OPTIONS) -> bytes:
+    def compile(
+        self, source: str, architecture: int, options: Sequence[str] = OPTIONS, kind: str = "cubin"
+    ) -> bytes:
+        """A "cubin", or "ptx"."""
         import pycuda.compiler
         import pycuda.driver
 
         try:
-            cubin: bytes = pycuda.compiler.compile(
+            output: bytes = pycuda.compiler.compile(
                 source,
                 nvcc=self._program,
                 options=[*options, "--disable-warnings"],
                 no_extern_c=True,
                 arch=f"sm_{architecture}",
                 cache_dir=False,
+                target=kind,
             )
         except pycuda.driver.CompileError as error:
             raise CompileError(error.stderr or str(error)) from None
-        return cubin
+        return output
 
 
 def _installed() -> Iterator[CudaCompiler]:
@@ -85,9 +89,14 @@ def cached_cubin(
     """Machine code for, say, architecture 90. Raises CompileError."""
     if isinstance(compiler, Nvrtc):
         return compiler.compile(source, f"sm_{architecture}", options).cubin
+    return cached_output(compiler, source, architecture, options, "cubin")
 
+
+def cached_output(
+    compiler: Nvcc, source: str, architecture: int, options: Sequence[str], kind: str
+) -> bytes:
     def build(target: Path) -> None:
-        target.write_bytes(compiler.compile(source, architecture, options))
+        target.write_bytes(compiler.compile(source, architecture, options, kind))
 
     key = (source, *options, compiler.identity, str(architecture))
-    return cached_file(key, ".cubin", build).read_bytes()
+    return cached_file(key, f".{kind}", build).read_bytes()

@@ -141,8 +141,8 @@ class Card:
 
         architecture = _architecture(self.capability)
         compilers = suitable_compilers(_driver_major(), architecture)
-        cubin = compile_program(compilers, unit, architecture)
-        program = CardProgram(self, self._context, self._stream, unit, cubin)
+        compilation = compile_program(compilers, unit, architecture)
+        program = CardProgram(self, self._context, self._stream, unit, compilation)
         self._modules.append(program)
         return program
 

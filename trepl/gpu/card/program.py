@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -15,28 +16,31 @@ import pycuda.driver as cuda
 
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError, errors_from
-from trepl.gpu.card.compilers import CudaCompiler, cached_cubin
+from trepl.gpu.card.compilers import CudaCompiler, cached_output
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver
-from trepl.gpu.elf import Elf
-from trepl.gpu.nvrtc import Nvrtc
-from trepl.gpu.programs.probes import RECORD, Unit
+from trepl.gpu.nvrtc import Compilation, Nvrtc
+from trepl.gpu.profiling.resources import VERBOSE
+from trepl.gpu.programs.compiler import OPTIONS, compile_unit, with_prelude
+from trepl.gpu.programs.probes import Exports, Unit
 from trepl.gpu.programs.program import Call, Effects
 from trepl.gpu.programs.source import code_of
-from trepl.gpu.sources import read_with_includes
 
-_OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels may use FMA, as usual.
-_NVCC_OPTIONS = (*_OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
+_NVCC_OPTIONS = (*OPTIONS, "--expt-relaxed-constexpr")  # As for PyTorch's extensions.
 
 
-def compile_program(compilers: Iterable[CudaCompiler], unit: Unit, architecture: int) -> bytes:
+def compile_program(
+    compilers: Iterable[CudaCompiler], unit: Unit, architecture: int
+) -> Compilation:
     """NVRTC is ten times quicker, but knows less of the headers. If it fails, nvcc is tried."""
-    text = "\n".join([read_with_includes("card/prelude.cuh"), unit.probe, unit.text, unit.epilogue])
     log = "the CUDA compiler is no longer there"
     for compiler in compilers:
-        options = _OPTIONS if isinstance(compiler, Nvrtc) else _NVCC_OPTIONS
         try:
-            return cached_cubin(compiler, text, architecture, options)
+            if isinstance(compiler, Nvrtc):
+                return compile_unit(compiler, unit, f"sm_{architecture}", [VERBOSE])
+            build = partial(cached_output, compiler, with_prelude(unit.text), architecture)
+            ptx, cubin = build(_NVCC_OPTIONS, "ptx"), build(_NVCC_OPTIONS, "cubin")
+            return Compilation(ptx.decode(), cubin, "", {})
         except CompileError as error:
             log = str(error)
     raise unit.source.compile_error(log)
@@ -44,18 +48,14 @@ def compile_program(compilers: Iterable[CudaCompiler], unit: Unit, architecture:
 
 class CardProgram:
     def __init__(
-        self, card: Driver, context: Context, stream: Any, unit: Unit, cubin: bytes
+        self, card: Driver, context: Context, stream: Any, unit: Unit, compilation: Compilation
     ) -> None:
         self._card, self._context, self._stream = card, context, stream
-        self._cubin = Elf(cubin)
-        self._module = context.call(cuda.module_from_buffer, cubin)
+        self.exports = Exports(compilation.ptx)
+        self._module = context.call(cuda.module_from_buffer, compilation.cubin)
         self._functions: dict[int, Any] = {}
         self._shared_limits: dict[int, int] = {}
         self._prints = bool(re.search(r"\bprintf\b", code_of(unit.text)))
-
-    def type_records(self, number: int) -> bytes | None:
-        symbol = self._cubin.find(f"trepl_types_{number}")
-        return self._cubin.content(symbol)[4 : -RECORD.size] if symbol else None
 
     def read(self, number: int, nbytes: int) -> bytes:
         content = np.empty(nbytes, np.uint8)
@@ -77,7 +77,7 @@ class CardProgram:
     def _queue(self, number: int, call: Call, effects: Effects) -> None:
         run = self._context.call
         if number not in self._functions:
-            self._functions[number] = run(self._module.get_function, self._name(number))
+            self._functions[number] = run(self._module.get_function, self.exports.symbol(number))
         function, shared = self._functions[number], call.shared_bytes
         # Even below 48 KiB: the default limit is that much less the kernel's static arrays.
         if shared > self._shared_limits.get(number, 0):
@@ -92,11 +92,8 @@ class CardProgram:
         self._context.last_kernel = call.name
         effects.written += [extent for extent in call.extents if not extent.is_const]
 
-    def _name(self, number: int) -> str:
-        return self._cubin.target(f"trepl_address_{number}")
-
     def _address(self, number: int) -> int:
-        return int(self._context.call(self._module.get_global, self._name(number))[0])
+        return int(self._context.call(self._module.get_global, self.exports.symbol(number))[0])
 
 
 @contextmanager

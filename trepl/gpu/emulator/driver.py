@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from ctypes import c_bool, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass
-from functools import cache
-from struct import Struct
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +19,7 @@ from trepl.gpu.emulator.library import UNSET_WORD, lock
 
 if TYPE_CHECKING:
     from trepl.gpu.programs.probes import Unit
-    from trepl.gpu.programs.program import Call, Program
+    from trepl.gpu.programs.program import Program
 
 
 @dataclass(frozen=True)
@@ -108,14 +105,7 @@ class Emulator:
     def load_program(self, unit: Unit) -> Program:
         from trepl.gpu.emulator.program import EmulatedProgram
 
-        return EmulatedProgram(unit, self._watch, lock)
-
-    def _watch(self, kernel: int, call: Call, arguments: Any, areas: Any, report: Any) -> None:
-        activity.emulated_calls += 1
-        shape, reverse = Struct("6I").pack(*call.grid, *call.block), self.settings.reverse
-        _load_runtime().emulator_watch(
-            kernel, shape, arguments, reverse, areas, len(areas), ctypes.byref(report)
-        )
+        return EmulatedProgram(self, unit)
 
     def synchronize(self) -> None:
         pass
@@ -148,13 +138,3 @@ class _Event:
 
     def milliseconds_until(self, other: _Event) -> float:
         return 1000 * (other._seconds - self._seconds)
-
-
-@cache
-def _load_runtime() -> ctypes.CDLL:
-    from trepl.gpu.emulator.compiler import compile_runtime
-
-    runtime = ctypes.CDLL(str(compile_runtime()))
-    watch = (c_void_p, c_char_p, c_void_p, c_bool, c_void_p, c_size_t, c_void_p)
-    runtime.emulator_watch.restype, runtime.emulator_watch.argtypes = None, watch
-    return runtime

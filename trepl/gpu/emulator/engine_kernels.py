@@ -27,6 +27,8 @@ _REACH = 1 << 20  # How far off an access may be and still be taken as meant for
 
 
 def launcher(source: str, name: str, memory: RegionTable, settings: Settings) -> Launcher:
+    if settings.checked:
+        return _checking_launcher(source, name, memory, settings)
     kernel = _kernel(source, name)
     options = Options(memory=memory, fill=UNSET_WORD, reverse=settings.reverse, arguments_only=True)
 
@@ -39,6 +41,23 @@ def launcher(source: str, name: str, memory: RegionTable, settings: Settings) ->
             what = _describe(fault, kernel, arguments, memory)
             place = f"in block {fault.block}, thread {fault.thread}"
             raise DeviceError(f"kernel {name}: {what}, {place}") from None
+
+    return launch
+
+
+def _checking_launcher(source: str, name: str, memory: RegionTable, settings: Settings) -> Launcher:
+    """It finds races, as in a user's kernel. But a program may compute with `torch.empty`."""
+    from trepl.gpu.emulator.checks.module import CheckedModule, Launch
+
+    ptx = nvrtc.require().compile(source, ARCHITECTURE, (*OPTIONS, "-lineinfo")).ptx
+    module = CheckedModule(ptx)
+
+    def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
+        module.launch(
+            Launch(
+                name, grid, block, 0, arguments, memory, reverse=settings.reverse, finds_unset=False
+            )
+        )
 
     return launch
 

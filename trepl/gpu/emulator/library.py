@@ -118,6 +118,8 @@ class News(ctypes.Structure):
         *((name, c_uint32) for name in ("bytes", "kind", "pc", "line")),
         ("block", c_uint32 * 3),
         ("thread", c_uint32 * 3),
+        ("call_count", c_uint32),
+        ("calls", c_uint32 * 64),
         ("text", c_char * 1024),
         ("printed", c_void_p),
         ("printed_bytes", c_uint64),

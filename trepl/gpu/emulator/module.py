@@ -54,6 +54,7 @@ class KernelFault(DeviceError):
         self.kind = AccessKind(news.kind)
         self.pc: int = news.pc
         self.line: int = news.line
+        self.calls: list[int] = news.calls[: news.call_count]
         self.block: Dim3 = tuple(news.block)
         self.thread: Dim3 = tuple(news.thread)
         self.text: str = news.text.decode(errors="replace")
@@ -136,7 +137,7 @@ class Module:
         name, _, addend = text.replace("generic(", "").replace(")", "").partition("+")
         if name in self.variables:
             return self.variables[name].address + integer(addend or "0")
-        return function_address(self.ptx, name) if name in self.ptx.functions else 0
+        return function_address(name) if name in self.ptx.functions else 0
 
 
 def _write_out(printed: bytes) -> None:

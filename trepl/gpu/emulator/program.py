@@ -1,151 +1,74 @@
-"""The Program protocol in the emulator, where every access of a user's kernel is watched."""
+"""The Program protocol in the emulator, where every launch of a user's kernel is checked."""
+
+from __future__ import annotations
 
 import ctypes
-import re
-import shutil
-import struct
-import sys
-import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from ctypes import c_int, c_size_t, c_void_p
-from pathlib import Path
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from trepl.core.activity import compiling
+from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
-from trepl.gpu import elf
-from trepl.gpu.emulator import isolation
-from trepl.gpu.emulator.faults import Fault, Place
-from trepl.gpu.emulator.program_compiler import compile_program
-from trepl.gpu.emulator.reports import Area, Report, Space
-from trepl.gpu.observers import Traffic
-from trepl.gpu.programs.probes import RECORD, Unit
+from trepl.gpu import nvrtc
+from trepl.gpu.emulator import ptx
+from trepl.gpu.emulator.checks.messages import CheckFailed
+from trepl.gpu.emulator.checks.module import CheckedModule, Launch
+from trepl.gpu.emulator.library import CAPABILITY
+from trepl.gpu.emulator.module import LaunchRefused, Module
+from trepl.gpu.nvrtc import Compilation
+from trepl.gpu.profiling.occupancy import MULTIPROCESSORS
+from trepl.gpu.profiling.resources import VERBOSE
+from trepl.gpu.programs.compiler import compile_unit
+from trepl.gpu.programs.probes import Exports, Unit, without_exports
 from trepl.gpu.programs.program import Call, Effects
 
-MAX_SHARED_BYTES = 64 << 10  # As in machine.h.
+if TYPE_CHECKING:
+    from trepl.gpu.emulator.driver import Emulator
 
-# Runs a kernel, given its address, the call, the packed arguments, the areas and the report.
-Watcher = Callable[[int, Call, "ctypes.Array[ctypes.c_char]", "ctypes.Array[Area]", Report], None]
+_VERSION = "{}{}".format(*CAPABILITY)
+_MULTIPROCESSOR = MULTIPROCESSORS[CAPABILITY]
+_MAX_SHARED_BYTES = _MULTIPROCESSOR.shared_kib * 1024 - _MULTIPROCESSOR.reserved_shared
 
 
 class EmulatedProgram:
-    def __init__(
-        self, unit: Unit, watch: Watcher, exclusive: AbstractContextManager[object]
-    ) -> None:
-        if sys.platform != "linux":  # It finds their arrays in the library's ELF symbols.
-            raise DeviceError("the emulator runs users' kernels on Linux only")
-        self._source, self._watch = unit.source, watch
-        self._exclusive = exclusive  # Or copying back would undo another thread's kernels.
-        self._path = compile_program(unit)
-        self._library = _load_afresh(self._path)
-        self._library.emulated_shared_memory.restype = c_size_t
-        self._symbols = elf.Elf(self._path.read_bytes()).symbols
-        entry = ctypes.cast(self._library.emulated_shared_memory, c_void_p).value or 0
-        self._base = entry - self._symbol("emulated_shared_memory").value
-        self._shared_offset = self._symbol("static_shared_start").value  # These are in hooks.h.
-        self._dynamic = self._base + self._symbol("dynamic_shared_bytes").value
-        self._shared = [
-            each
-            for each in self._symbols
-            if each.kind == elf.THREAD_LOCAL and each.size and "emulator" not in each.name
-        ]
-        self._globals = self._global_places()
-
-    def type_records(self, number: int) -> bytes | None:
-        if not hasattr(self._library, f"trepl_types_{number}"):
-            return None
-        length = c_int.in_dll(self._library, f"trepl_types_{number}")
-        return ctypes.string_at(ctypes.addressof(length) + 4, length.value * RECORD.size)
-
-    def address(self, number: int) -> int:
-        return c_size_t.in_dll(self._library, f"trepl_address_{number}").value
+    def __init__(self, emulator: Emulator, unit: Unit) -> None:
+        self._emulator, self._unit = emulator, unit
+        self._compilation = self._compile(f"sm_{_VERSION}", "-lineinfo", VERBOSE)
+        self.exports = Exports(self._compilation.ptx)
+        self._module = Module(ptx.parse(without_exports(self._compilation.ptx)))
 
     def read(self, number: int, nbytes: int) -> bytes:
-        return ctypes.string_at(self.address(number), nbytes)
+        return ctypes.string_at(self._address(number), nbytes)
 
     def write(self, number: int, content: bytes) -> None:
-        ctypes.memmove(self.address(number), content, len(content))
+        ctypes.memmove(self._address(number), content, len(content))
 
     def launch(self, number: int, call: Call, effects: Effects) -> None:
-        if call.shared_bytes > MAX_SHARED_BYTES:
-            limit = f"a block has at most {MAX_SHARED_BYTES} bytes of shared memory"
-            raise DeviceError(f"{limit}: got {call.shared_bytes}", call.name)
-        packed = ctypes.create_string_buffer(call.arguments, max(len(call.arguments), 32))
-        with self._exclusive, isolation.isolated(call.extents) as copies:
-            places = []
-            for extent, copy in zip(call.extents, copies, strict=True):
-                struct.pack_into("P", packed, extent.offset, copy)
-                memory = (copy, extent.nbytes, Space.GLOBAL, not extent.is_const)
-                title = f"argument {extent.name}"
-                places.append(Place(title, *memory, extent.itemsize, isolation.REACH))
-            # The first area that holds an address takes the access, so the writable ones lead.
-            order = sorted(range(len(places)), key=lambda each: not places[each].is_writable)
-            places = [places[each] for each in order]
-            places += self._shared_places(call.shared_bytes) + self._globals
-            places.append(Place("", ctypes.addressof(packed), len(packed), Space.LIBRARY, False))
-            areas = (Area * len(places))(*(Area(*place[1:5]) for place in places))
-            report = Report()
-            try:
-                self._watch(self.address(number), call, packed, areas, report)
-            finally:
-                for each, area in zip(order, areas, strict=False):
-                    if area.stores:
-                        extent = call.extents[each]
-                        ctypes.memmove(extent.address, area.start, extent.nbytes)
-                        effects.written.append(extent)
-                _print(report)
-        counted = [area for area in areas if area.space == Space.GLOBAL]
-        totals = (sum(getattr(area, name) for area in counted) for name in Traffic._fields)
-        effects.traffic = Traffic(*totals)
-        if report.what:
-            fault = Fault(report, places, self._source, self._path, self._base)
-            raise DeviceError(str(fault), call.name)
+        launch = Launch(
+            *(self.exports.symbol(number), call.grid, call.block, call.shared_bytes),
+            *(call.arguments, self._emulator.allocations, call.extents),
+            max_shared_bytes=_MAX_SHARED_BYTES,
+            reverse=self._emulator.settings.reverse,
+            written=effects.written,
+        )
+        try:
+            self._checked.launch(launch)
+        except (CheckFailed, LaunchRefused) as error:  # As a card's faults are.
+            raise DeviceError(error._reason, call.name) from None
 
-    def _symbol(self, name: str) -> elf.Symbol:
-        return next(symbol for symbol in self._symbols if name in symbol.name)
+    @cached_property
+    def _checked(self) -> CheckedModule:
+        debug_ptx = without_exports(self._compile(f"compute_{_VERSION}", "-G").ptx)
+        with compiling():
+            return CheckedModule(
+                debug_ptx, self._module, self._compilation.log, self._unit.source.texts
+            )
 
-    def _shared_places(self, dynamic_bytes: int) -> list[Place]:
-        start = self._library.emulated_shared_memory() - self._shared_offset  # For this thread.
-        places = [_place_of(each, "shared array", start, Space.SHARED) for each in self._shared]
-        title = "the extern __shared__ memory"
-        return [*places, Place(title, self._dynamic, dynamic_bytes, Space.DYNAMIC_SHARED, True)]
+    def _compile(self, architecture: str, *options: str) -> Compilation:
+        try:
+            return compile_unit(nvrtc.require(), self._unit, architecture, options)
+        except CompileError as error:
+            raise self._unit.source.compile_error(str(error)) from None
 
-    def _global_places(self) -> list[Place]:
-        """The user's variables, and the part of the library that holds its strings and tables."""
-        objects = [each for each in self._symbols if each.kind == elf.OBJECT and each.size]
-        places = [
-            _place_of(each, "variable", self._base, Space.LIBRARY)
-            for each in objects
-            if not re.search("emulator|trepl_|^_ZSt|^completed", each.name)
-        ]
-        end = self._symbol("__dso_handle").value  # The variables come after it.
-        return [*places, Place("", self._base, end, Space.LIBRARY, False)]
-
-
-def _load_afresh(library: Path) -> ctypes.CDLL:
-    """From a copy, or two compilations of one source would share their variables."""
-    with tempfile.NamedTemporaryFile(dir=library.parent, suffix=".so") as copy:
-        shutil.copyfile(library, copy.name)
-        return ctypes.CDLL(copy.name)
-
-
-def _place_of(symbol: elf.Symbol, kind: str, base: int, space: Space) -> Place:
-    return Place(f"{kind} {_demangled(symbol)}", base + symbol.value, symbol.size, space, True)
-
-
-def _demangled(symbol: elf.Symbol) -> str:
-    """A variable's own name, which ends its mangled one."""
-    name = symbol.name.partition(".")[0]
-    for digits in re.finditer(r"(?=(\d+))", name):
-        start, length = digits.end(1), int(digits[1])
-        own, rest = name[start : start + length], name[start + length :]
-        is_last = len(own) == length and re.fullmatch(r"E?(_+\d+_?)?", rest)
-        if name.startswith("_Z") and own.isidentifier() and is_last:
-            return own
-    return name
-
-
-def _print(report: Report) -> None:
-    if report.printed:
-        sys.stdout.write(report.printed.decode(errors="replace"))
-    if report.is_cut_short:
-        print("trepl: a launch prints at most 1 MiB, as on a card", file=sys.stderr)
+    def _address(self, number: int) -> int:
+        return self._module.variables[self.exports.symbol(number)].address

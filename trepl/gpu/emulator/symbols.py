@@ -1,6 +1,7 @@
 """What a kernel and the functions that it calls share: the call graph, variables and constants."""
 
 from functools import cached_property
+from hashlib import sha256
 
 from trepl.gpu.emulator.assembly import Slot
 from trepl.gpu.emulator.control_flow import components
@@ -23,8 +24,9 @@ def call_parts(call: Statement) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
     return elements(results), str(name), () if isinstance(arguments, str) else elements(arguments)
 
 
-def function_address(ptx: Ptx, name: str) -> int:
-    return FUNCTION_WINDOW + 16 * list(ptx.functions).index(name)
+def function_address(name: str) -> int:
+    """It is the same in every build of a source, since builds may share a table of functions."""
+    return FUNCTION_WINDOW + 16 * int.from_bytes(sha256(name.encode()).digest()[:6])
 
 
 def _aligned(offset: int, alignment: int) -> int:
@@ -133,7 +135,7 @@ class Symbols:
         if not variable:
             if name not in self.ptx.functions:
                 raise Unsupported(f"{name} is not defined")
-            return self.preset(Preset.LITERAL, function_address(self.ptx, name), 64), False
+            return self.preset(Preset.LITERAL, function_address(name), 64), False
         key = owner.name if name not in self.ptx.variables else "", name
         if variable.space == "shared":
             forms = self._shared.setdefault(key, {})

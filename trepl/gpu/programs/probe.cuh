@@ -90,17 +90,20 @@ template <class... P> __host__ __device__ auto kernel(void (*found)(P...)) -> de
 
 }  // namespace trepl_probe
 
-// The driver's prelude defines TREPL_EXPORT and TREPL_ENTRY.
+// Python reaches a variable through `set` and `get`, wherever it lives.
+#undef __managed__
+#define __managed__ __device__
+
 #define TREPL_TYPES(number, ...) \
-  extern "C" { TREPL_EXPORT auto trepl_types_##number = trepl_probe::types<__VA_ARGS__>(); }
+  extern "C" { __device__ auto trepl_types_##number = trepl_probe::types<__VA_ARGS__>(); }
 #define TREPL_STRUCT(number, name) \
   template <> struct trepl_probe::Structure<::name> { enum { is = number + 1 }; };
 #define TREPL_VARIABLE(number, name) \
   TREPL_TYPES(number, decltype(::name)) \
-  extern "C" { TREPL_EXPORT auto trepl_address_##number = &::name; }
+  extern "C" { __device__ auto trepl_address_##number = &::name; }
 #define TREPL_POINTER(name) decltype(trepl_probe::kernel(&::name))
-#define TREPL_KERNEL(number, ...)                                                          \
-  extern "C" {                                                                             \
-  TREPL_EXPORT auto trepl_types_##number = trepl_probe::Parameters<trepl_pointer_##number>::get(); \
-  TREPL_ENTRY(trepl_address_##number, trepl_pointer_##number, &::__VA_ARGS__)              \
+#define TREPL_KERNEL(number, ...)                                                                \
+  extern "C" {                                                                                   \
+  __device__ auto trepl_types_##number = trepl_probe::Parameters<trepl_pointer_##number>::get(); \
+  __device__ trepl_pointer_##number trepl_address_##number = &::__VA_ARGS__;                     \
   }

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from struct import Struct
 from typing import NamedTuple
 
 from trepl.gpu.programs.declarations import Declaration, Declarations
-from trepl.gpu.programs.source import Source
+from trepl.gpu.programs.source import Source, blank
 from trepl.gpu.sources import read_with_includes
 
 RECORD = Struct("13i")
+_EXPORT = re.compile(
+    r"^(?:\.visible )?\.global [.\w ]* trepl_((?:types|address)_\d+)(?:\[(?P<size>\d+)\])?"
+    r"(?P<value>[^;]*);",
+    re.MULTILINE,
+)
 _HALF_HEADERS = {"__half": "cuda_fp16.h", "__nv_bfloat16": "cuda_bf16.h"}
 
 
@@ -50,12 +56,37 @@ class CType(NamedTuple):
 
 
 class Unit(NamedTuple):
-    """What a driver compiles: its own prelude, then `probe`, `text` and `epilogue`."""
+    """What a driver compiles: the user's source, between probe.cuh and the uses of its macros."""
 
     source: Source
-    probe: str
     text: str
-    epilogue: str
+    device_text: str  # With the host's functions blanked.
+
+
+class Exports:
+    """The compiler's answers, which are the initial values of variables in the PTX."""
+
+    def __init__(self, ptx: str) -> None:
+        self._exports = {found[1]: found for found in _EXPORT.finditer(ptx)}
+
+    def type_records(self, number: int) -> bytes | None:
+        """None for a declaration that the preprocessor left out."""
+        if not (found := self._exports.get(f"types_{number}")):
+            return None
+        # Zeros at the end are left out.
+        content = bytes(map(int, re.findall(r"\d+", found["value"]))).ljust(
+            int(found["size"]), b"\0"
+        )
+        return content[4 : -RECORD.size]
+
+    def symbol(self, number: int) -> str:
+        """The mangled name of a kernel or a variable."""
+        name: str = re.findall(r"[\w$]+", self._exports[f"address_{number}"]["value"])[-1]
+        return name
+
+
+def without_exports(ptx: str) -> str:
+    return _EXPORT.sub("", ptx)
 
 
 def numbered(found: Declarations) -> list[Declaration]:
@@ -65,7 +96,16 @@ def numbered(found: Declarations) -> list[Declaration]:
 
 def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | None = None) -> Unit:
     """It exports every plain kernel, or else one template's instance, given by its arguments."""
-    text, lines = source.text, ['#line 1 "trepl"']
+    device_text = source.text
+    for start, end in found.host_functions:
+        lines = device_text[start:end].split("\n")
+        kept = (line if line.lstrip().startswith("#") else blank(line) for line in lines)
+        device_text = device_text[:start] + "\n".join(kept) + device_text[end:]
+    return Unit(source, *(_probed(text, found, instance) for text in (source.text, device_text)))
+
+
+def _probed(text: str, found: Declarations, instance: tuple[int, str] | None) -> str:
+    lines = ['#line 1 "trepl"']
     declarations = numbered(found)
     marked = [
         (each.marker_at, number) for number, each in enumerate(declarations) if each.marker_at
@@ -91,8 +131,7 @@ def unit_for(source: Source, found: Declarations, instance: tuple[int, str] | No
             probe = f"typedef TREPL_POINTER({each.path}) trepl_pointer_{number};"
             probe += f" TREPL_KERNEL({number}, {each.path})"
         lines += [f"#ifdef TREPL_SEEN_{number}", probe, "#endif"] if each.marker_at else [probe]
-    headers = ("programs/constants.cuh", "programs/probe.cuh")
-    return Unit(source, "\n".join(map(read_with_includes, headers)), text, "\n".join(lines))
+    return "\n".join([read_with_includes("programs/probe.cuh"), text, *lines])
 
 
 def _with_directive(text: str, position: int, directive: str) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 from trepl.gpu.driver import Dim3
 from trepl.gpu.observers import Traffic
+from trepl.gpu.programs.probes import Exports
 
 
 class Extent(NamedTuple):
@@ -37,8 +38,7 @@ class Effects:
 class Program(Protocol):
     """Numbers are those of `probes.numbered`."""
 
-    def type_records(self, number: int) -> bytes | None:
-        """None for a declaration that the preprocessor left out."""
+    exports: Exports
 
     def read(self, number: int, nbytes: int) -> bytes:
         """The content of a variable."""

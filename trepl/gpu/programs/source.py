@@ -4,15 +4,10 @@ import re
 from pathlib import Path
 
 from trepl.core.codegen.toolchain import CompileError
+from trepl.gpu.programs.mangling import own_name
 
 FILE = "kernel.cu"  # What the compilers call it.
 
-# Every compiler is given what device code may use of these, whether it has the headers or not.
-_BUILT_IN_HEADERS = re.compile(
-    r"(c)?(assert|float|limits|math|stddef|stdint|stdio|stdlib|string)(?(1)|\.h)"
-    r"|(cuda|cuda_runtime(_api)?|device_(functions|launch_parameters)|math_constants"
-    r"|vector_(functions|types))\.h"
-)
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"\n]+)[>"]', re.MULTILINE)
 _NOT_CODE = re.compile(
     r"""//(?:\\\n|[^\n])* | /\*.*?(?:\*/|\Z) | \bR"(\w*)\(.*?(?:\)\1"|\Z)
@@ -21,24 +16,31 @@ _NOT_CODE = re.compile(
 )
 _LAUNCH = re.compile(r"(?<![\w:])([\w:]++)\s*+(?:<([^<>;]*)>)?\s*<<<([^;]*?)>>>\s*(\([^;]*\))?")
 _MAIN = re.compile(r"\b(?:int|void)\s+main\s*\(")
-# As g++ and clang write it, and as nvcc and NVRTC do.
+# With the line that it quotes, and a caret under that.
 _DIAGNOSTIC = re.compile(
-    r"^(?P<file>[^\s:(][^:(\n]*)(?::(?P<line>\d+)(?::(?P<column>\d+))?|\((?P<line2>\d+)\)):\s+"
+    r"^(?P<file>[^\s(][^(\n]*)\((?P<line>\d+)\):\s+"
     r"(?:(?:fatal |catastrophic )?(?P<error>[eE]rror)[^:\n]*: )?(?P<text>.*)",
     re.MULTILINE,
 )
-_UNDEFINED = re.compile(r"undefined reference to .*|Unresolved extern function .*")
+_INSTANTIATED_AT = re.compile(rf"\bat line (\d+) of {re.escape(FILE)}")
+_ASSEMBLER_ERROR = re.compile(r"ptxas .*?(?:error|fatal) +: (?!Ptx assembly aborted)(.*)")
+_TOO_MUCH_SHARED = re.compile(r"Entry function '(.*)' uses too much shared data \((\w+) bytes")
+_BAD_KERNEL = "a kernel must return void, take no reference, and get its template's arguments"
 _MAX_ERRORS = 3
-# A host's compiler would take this, and then leave the variable unset.
+# NVRTC words these for those who chose it.
+_REWORDED = {
+    r"A function .* JIT mode.*": "a function that kernels call needs __device__",
+    r"A namespace scope variable .*": "a variable needs __device__ or __constant__, or constexpr",
+}
 _INITIALIZED_SHARED = re.compile(r"\b__shared__\b[\w \t*]*(?:\[[^]]*\]\s*)*=")
 # For what an older textbook has, or a source for PyTorch leaves out, if an error mentions it.
 _HINTS = {
     r"\b__(shfl(_up|_down|_xor)?|ballot|any|all)\b": (
         "A warp's functions end in _sync and take a mask: __shfl_down_sync(0xffffffff, value, 1)."
     ),
-    r"\bhalf2?\W+(was not declared|is undefined)|(unknown type name|undeclared identifier) .half": (
-        "For half, #include <cuda_fp16.h>."
-    ),
+    r'"half2?" is undefined': "For half, #include <cuda_fp16.h>.",
+    r'"curand\w*" is undefined': "For cuRAND, #include <curand_kernel.h>.",
+    r"constant value\n.*\[": "A kernel has no variable-length arrays: use extern __shared__.",
     r"\b(torch|ATen|c10)/": "A kernel takes tensors as plain pointers, with no header of PyTorch.",
 }
 
@@ -61,6 +63,7 @@ def _normalized(text: str) -> str:
 class Source:
     def __init__(self, text: str) -> None:
         text = _normalized(text)
+        self.texts = {FILE: text}
         self._lines = text.split("\n")
         code = code_of(text)
         self._refuse_host_code(code)
@@ -69,56 +72,59 @@ class Source:
             raise CompileError(rule + self._quote_match(found))
         self.text = self._with_includes(text, FILE, Path(), set())
 
-    def quote(self, line: int, column: int = 0, label: str = "") -> str:
-        """A line as an error shows it, with a caret if the column is known."""
+    def quote(self, line: int) -> str:
+        """A line as an error shows it."""
         if not 0 < line <= len(self._lines):
             return ""
-        text = self._lines[line - 1].replace("\t", " ")
-        margin = f"  {label}line {line}: "
-        indent = len(text) - len(text.lstrip())
-        caret = f"\n{' ' * (len(margin) + column - 1 - indent)}^" if column > indent else ""
-        return f"\n{margin}{text.strip()}{caret}"
-
-    def array_at(self, line: int, column: int) -> str | None:
-        """The name of a subscripted array. Clang points at the name, and GCC at the last `]`."""
-        if not 0 < line <= len(self._lines):
-            return None
-        if named := re.match(r"(\w+)\s*\[", self._lines[line - 1][column - 1 :]):
-            return named[1]
-        start = self._lines[line - 1][:column]
-        while (simpler := re.sub(r"\[[^\[\]]*\]", "\0", start)) != start:
-            start = simpler
-        found = re.search(r"(\w+)[\0\s]*\0$", start)
-        return found[1] if found else None
+        return f"\n  line {line}: {self._lines[line - 1].expandtabs(1).strip()}"
 
     def compile_error(self, log: str) -> CompileError:
         """The compiler's first few errors, each with the user's line."""
         if line := self._unclosed_line():
             return CompileError("a { is never closed" + self.quote(line))
-        found = list(_DIAGNOSTIC.finditer(log))
-        errors = [self._error(found, at) for at, each in enumerate(found) if each["error"]]
-        errors = list(dict.fromkeys(errors or _UNDEFINED.findall(log) or [log.strip()]))
+        errors = self._errors(log) or list(map(_assembler_error, _ASSEMBLER_ERROR.findall(log)))
+        errors = list(dict.fromkeys(errors or [log.strip()]))
         if len(errors) > _MAX_ERRORS:
             errors[_MAX_ERRORS:] = [f"and {len(errors) - _MAX_ERRORS} more"]
         message = "\n".join(errors)
         hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, message)]
+        for name in dict.fromkeys(re.findall(r'identifier "(\w+)" is undefined', message)):
+            if re.search(
+                rf"^[\w \t*&:<>]*\w[ \t*&]+{name}\s*\([^;{{]*\)\s*\{{", self.text, re.MULTILINE
+            ):
+                hints.append(
+                    f"To be called by a kernel, {name} needs __device__, and must come first."
+                )
         return CompileError("\n".join([message, *hints]))
 
     def _quote_match(self, found: re.Match[str]) -> str:
         return self.quote(found.string.count("\n", 0, found.start()) + 1)
 
-    def _error(self, found: list[re.Match[str]], at: int) -> str:
-        error, file = found[at], Path(found[at]["file"])
-        if file.name != FILE and not file.is_absolute() and file.is_file():  # A header of theirs.
-            return error[0]
-        # An error in one of our headers has the user's line in a note beside it.
-        for other in sorted(range(len(found)), key=lambda other: abs(other - at)):
-            if (place := found[other])["file"] == FILE:
-                line, column = int(place["line"] or place["line2"]), int(place["column"] or 0)
-                return error["text"] + self.quote(line, column)
-        if re.search("trepl_p|reference type|Entry<|kernel\\(", error["text"]):
-            return "a kernel must return void, take no reference, and get its template's arguments"
-        return error["text"]
+    def _errors(self, log: str) -> list[str]:
+        found = [each for each in _DIAGNOSTIC.finditer(log) if each["error"]]
+        ends = [each.start() for each in found[1:]] + [len(log)] * bool(found)
+        errors = [
+            self._error(each, log[each.end() : end]) for each, end in zip(found, ends, strict=True)
+        ]
+        # A fault in a kernel's declaration upsets our questions about it too.
+        return [each for each in errors if each != _BAD_KERNEL] or errors
+
+    def _error(self, error: re.Match[str], notes: str) -> str:
+        text, file = error["text"], Path(error["file"])
+        for pattern, wording in _REWORDED.items():
+            text = re.sub(pattern, wording, text)
+        if file.name == FILE:
+            return text + self.quote(int(error["line"]))
+        if not file.is_absolute() and file.is_file():  # A header of theirs.
+            return f"{file}({error['line']}): {text}"
+        # An error in a library's template has the user's line in a note after it.
+        if lines := _INSTANTIATED_AT.findall(notes.partition("\n\n")[0]):
+            return text + self.quote(int(lines[0]))
+        return (
+            _BAD_KERNEL
+            if file.name in ("trepl", "probe.cuh") and re.search("trepl_p|reference", text)
+            else text
+        )
 
     def _unclosed_line(self) -> int:
         code = code_of("\n".join(self._lines))
@@ -137,7 +143,7 @@ class Source:
             header, path = found[2], folder / found[2]
             if "#" not in code[found.start() : found.end()]:
                 return found[0]
-            if _BUILT_IN_HEADERS.fullmatch(header) or path.resolve() in seen:
+            if path.resolve() in seen:
                 return ""
             if found[1] == "<" or not path.is_file():
                 return found[0]
@@ -159,6 +165,15 @@ class Source:
             "Keep the __global__ and __device__ functions, and launch as kernel[grid, block](...),"
             f" with CUDA tensors in place of cudaMalloc and cudaMemcpy:\n    {example}"
         )
+
+
+def _assembler_error(text: str) -> str:
+    if found := _TOO_MUCH_SHARED.match(text):
+        return (
+            f"{own_name(found[1])} has too much shared memory: {int(found[2], 0)} bytes of static"
+            " arrays, where a block may have 48 KiB. More must be extern __shared__"
+        )
+    return text
 
 
 def _in_python(launch: re.Match[str]) -> str:

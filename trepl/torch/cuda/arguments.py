@@ -24,6 +24,7 @@ from trepl.gpu.programs.program import Extent
 
 ANY_DTYPE = tuple(dtypes.BY_NAME.values())
 _INTEGERS = {1: dtypes.int8, 2: dtypes.int16, 4: dtypes.int32, 8: dtypes.int64}
+_ADDRESSES = (dtypes.int64, dtypes.uint64)  # From `data_ptr()`.
 _OTHERS = {
     (Kind.BOOL, 1): (dtypes.bool,),
     (Kind.CHAR, 1): (dtypes.int8, dtypes.uint8),
@@ -107,11 +108,11 @@ class Arguments:
 
     def _pack_pointer(self, field: Field, value: object) -> None:
         ctype, tensor = field.type, as_tensor(value)
-        if ctype.pointers > 1 or ctype.size != struct.calcsize("P"):
-            _refuse(field, "holds pointers, which no tensor does; pass each on its own", value)
+        if ctype.size != struct.calcsize("P"):
+            _refuse(field, "is an array of pointers: pass each on its own", value)
         if value is None:
             return
-        allowed = dtypes_for(ctype)
+        allowed = _ADDRESSES if ctype.pointers > 1 else dtypes_for(ctype)
         wanted = "a CUDA tensor" if allowed is ANY_DTYPE else f"a {type_name(allowed[0], True)}"
         if tensor is None:
             _refuse(field, f"takes {wanted}", value)

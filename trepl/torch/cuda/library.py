@@ -53,7 +53,7 @@ class Library:
 
     def types(self, number: int, instance: Instance = None) -> list[CType] | None:
         with _lock:
-            records = self._program(self.default_backend, instance).type_records(number)
+            records = self._program(self.default_backend, instance).exports.type_records(number)
         return None if records is None else probes.read_types(records, self._structs)
 
     @contextmanager

@@ -76,6 +76,7 @@ typedef struct {
   bool is_first;  // Of the instruction's parts. There is one unless lanes are in several regions.
   Region *region;
   u64 offsets[LANES];  // From the region's start.
+  void *values;        // Lane after lane. Only of a load or a store, and with a `loaded` hook.
 } Access;
 
 // Code.
@@ -190,6 +191,7 @@ typedef struct {
   void (*end_block)(Launch *, Block *);
   void (*step)(Warp *, const Instruction *, Mask active, Mask lanes);  // `lanes` pass the guard.
   void (*access)(Warp *, const Instruction *, const Access *);         // Before the bytes move.
+  void (*loaded)(Warp *, const Instruction *, const Access *);         // It may change the values.
   void (*atomic)(Warp *, const Instruction *, const Access *, Mask changed);  // After it.
   void (*fence)(Warp *, const Instruction *, Mask lanes);
   void (*arrive)(Warp *, const Instruction *, Mask lanes, u32 barrier);
@@ -206,6 +208,7 @@ typedef struct {
   u32 bytes, kind;   // Of the access.
   u32 pc, line;
   u32 block[3], thread[3];
+  u32 call_count, calls[64];  // Those that the thread is in, the innermost first.
   char text[1024];  // Of an assertion.
 } Fault;
 

@@ -48,6 +48,9 @@ _Noreturn void fail(Warp *warp, const Instruction *in, int lane, const char *wha
   launch->fault.what = what;
   launch->fault.pc = in - launch->kernel->code;
   launch->fault.line = source_line(warp, in, lane);
+  const u32 room = sizeof launch->fault.calls / sizeof *launch->fault.calls;
+  for (u32 depth = warp->depth[lane]; depth && launch->fault.call_count < room;)
+    launch->fault.calls[launch->fault.call_count++] = warp->calls[--depth][lane];
   memcpy(launch->fault.block, warp->block->index, sizeof launch->fault.block);
   thread_index(warp, lane, launch->fault.thread);
   _longjmp(launch->exit, 1);

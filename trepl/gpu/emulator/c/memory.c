@@ -109,10 +109,14 @@ INLINE void move(char *memory, char *value, u32 bytes, AccessKind kind) {
   memcpy(kind == LOAD ? value : memory, kind == LOAD ? memory : value, bytes);
 }
 
+INLINE bool is_reviewed(const Warp *warp, const Access *access) {
+  return access->kind == LOAD && warp->launch->hooks.loaded && access->region->is_watched;
+}
+
 void transfer(Warp *warp, const Instruction *in, AccessKind kind, Mask lanes,
               const u64 addresses[LANES], u32 bytes, void *values) {
   Access access;
-  access.kind = kind, access.bytes = bytes;
+  access.kind = kind, access.bytes = bytes, access.values = values;
   for (access.is_first = true; lanes; access.is_first = false) {
     next_part(warp, in, &lanes, addresses, &access);
     const u32 piece = access.region->space == LOCAL && bytes > 4 ? 4 : bytes;
@@ -121,6 +125,7 @@ void transfer(Warp *warp, const Instruction *in, AccessKind kind, Mask lanes,
         move(byte_at(warp, access.region, access.offsets[lane] + done, lane),
              (char *)values + lane * bytes + done, piece, kind);
     }
+    if (is_reviewed(warp, &access)) warp->launch->hooks.loaded(warp, in, &access);
   }
 }
 
@@ -241,6 +246,12 @@ INLINE bool move_shared(Warp *warp, const Instruction *in, const Vector vector) 
   return true;
 }
 
+// Between the rows and `Access.values`.
+INLINE void repack(Vector vector, AccessKind kind, Mask lanes, char *values) {
+  vector.kind = kind;
+  EACH_LANE(lane, lanes) move_vector(vector, lane, values + lane * vector.size * vector.count);
+}
+
 INLINE void load_or_store(Warp *warp, const Instruction *in, Mask lanes, Vector vector) {
   for (int nth = 0; nth < vector.count; nth++) vector.rows[nth] = ROW(char, nth);
   if (in->space == SHARED && lanes == ALL_LANES && move_shared(warp, in, vector)) return;
@@ -248,9 +259,18 @@ INLINE void load_or_store(Warp *warp, const Instruction *in, Mask lanes, Vector 
   compute_addresses(warp, in, in->operand[vector.count], addresses);
   Access access;
   access.kind = vector.kind, access.bytes = vector.size * vector.count;
+  const bool is_row = vector.count == 1 && vector.size >= 4;
+  u64 packed[4 * LANES];
+  access.values = is_row ? vector.rows[0] : packed;
+  if (!is_row && vector.kind == STORE && warp->launch->hooks.loaded)
+    repack(vector, STORE, lanes, access.values);
   for (access.is_first = true; lanes; access.is_first = false) {
     next_part(warp, in, &lanes, addresses, &access);
     move_part(warp, &access, vector);
+    if (!is_reviewed(warp, &access)) continue;
+    if (!is_row) repack(vector, STORE, access.lanes, access.values);
+    warp->launch->hooks.loaded(warp, in, &access);
+    if (!is_row) repack(vector, LOAD, access.lanes, access.values);
   }
 }
 

@@ -67,8 +67,7 @@ static Mask awaited(const Warp *warp, const Instruction *in, Mask lanes) {
 
 static void meet(Warp *warp, const Instruction *in, Mask members) {
   warp->members = members;
-  if (in->form == WARP_SYNC && warp->launch->hooks.warp_sync)
-    warp->launch->hooks.warp_sync(warp, in, members);
+  if (warp->launch->hooks.warp_sync) warp->launch->hooks.warp_sync(warp, in, members);
 }
 
 // Lanes meet if they wait with the same mask at the same kind of instruction, wherever it is.
@@ -181,6 +180,12 @@ static void exit_lanes(Warp *warp, const Instruction *in, Mask lanes) {
   release_meetings(warp);
 }
 
+// `for (;;) {}` is no deadlock: it waits for nothing but Ctrl-C.
+static bool is_empty_loop(const Instruction *first, const Instruction *last) {
+  while (first < last && (first->form == BRANCH || first->spare)) first++;
+  return first == last;
+}
+
 // Runs lanes from `in` until they part, wait or reach `end`, where others stand.
 // False if the deadline has passed.
 INLINE bool run_lanes(Warp *warp, const Instruction *in, const Instruction *end, const Mask active,
@@ -207,6 +212,7 @@ INLINE bool run_lanes(Warp *warp, const Instruction *in, const Instruction *end,
       const bool is_lap = (u32)in->offset <= pc;
       const bool yields = is_lap && (warp->has_polled || ++launch->laps >= LAPS_IN_A_TURN);
       const bool is_late = is_lap && is_overdue(launch);
+      if (yields && is_empty_loop(code + in->offset, in)) launch->is_stuck = false;
       if (lanes == active && !yields && !is_late) {
         in = code + in->offset;
         continue;
