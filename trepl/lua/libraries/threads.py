@@ -6,6 +6,7 @@ messages that packages/threads/messages.lua makes, and never as Lua values.
 
 import atexit
 import ctypes
+import sys
 import threading
 import time
 import weakref
@@ -27,6 +28,8 @@ _running: dict[threading.Thread, "Pool"] = {}
 @atexit.register
 def _stop_workers() -> None:
     """Python would end them by unwinding their stacks, which crashes in compiled Lua."""
+    report = sys.unraisablehook  # The request to stop may arrive within a finaliser.
+    sys.unraisablehook = lambda error: error.exc_type is SystemExit or report(error)
     deadline = time.monotonic() + _SECONDS_TO_STOP
     while _running and time.monotonic() < deadline:
         for worker, pool in _running.copy().items():
