@@ -214,7 +214,8 @@ def _batch_norm(
 ) -> Tensor:
     checks.require_rank(nDim if train else (nDim - 1, nDim), input=input)
     batch = input if input.ndim == nDim else input.unsqueeze(0)
-    uses_batch_stats = train and len(batch) > 1
+    # One image is enough: instance normalisation is built on that. One value has no variance.
+    uses_batch_stats = train and batch.numel() > batch.size(1)
     # Backward must not count a batch again.
     is_rerun = uses_batch_stats and tracked(input, weight, bias)
     mean, var = (None, None) if is_rerun else (running_mean, running_var)
