@@ -10,7 +10,7 @@ import pytest
 _PLATFORM_PACKAGES = ("playwright", "torch")
 _NO_EXTENSION = "this test needs trepl's C extension: `trepl doctor` says how to get it"
 _EXTENSION_IMPORTS = ("cannot import name 'extension'", "No module named 'trepl.native._extension'")
-_REFUSAL = "DeviceError: CUDA C cannot run here"
+_REFUSAL = "CUDA C cannot run here, because"
 _NO_CXX = "this test needs a C++ compiler: install g++ or clang++, or name one in CXX"
 
 
