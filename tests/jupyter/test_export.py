@@ -13,6 +13,7 @@ CELLS = [
     "torch.eye(99)",
     "torch.ones(9, 20, 20)",
     "nn.Sequential(*(nn.Linear(9, 3) for _ in range(3))).state_dict()",
+    "torch.tensor([10001.0, 10004.0])",
     "torch.eye(2), {'<key>': torch.tensor(7)}",
 ]
 
@@ -30,6 +31,8 @@ def test_tensors_are_legible_without_styles_and_with_few_tags(tmp_path):
     for output in shown:
         assert not output.select("[style]")
         assert not {*"<>{};"} & {*output.text.replace("<key>", "")}
+
+    assert "min 10001, max 10004, mean 10002.5," in " ".join(shown[-2].text.split())
 
     def grid(output):
         return [[cell.text for cell in row.select("td")] for row in output.select("tr")]
