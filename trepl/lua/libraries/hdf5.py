@@ -15,7 +15,7 @@ from trepl.lua.libraries.arguments import checked
 
 Array = np.ndarray[Any, Any]
 
-_INTEGER_OF_SIZE = {1: np.uint8, 2: np.int16, 4: np.int32, 8: np.int64}
+_INTEGER_OF_SIZE = {1: "uint8", 2: "int16", 4: "int32", 8: "int64"}
 
 
 def _as_tensor(values: Array, name: str) -> Tensor:
@@ -24,7 +24,7 @@ def _as_tensor(values: Array, name: str) -> Tensor:
         wanted: Any = np.float32 if values.dtype.itemsize <= 4 else np.float64
     elif values.dtype.kind in "biu":
         low, high = int(values.min(initial=0)), int(values.max(initial=0))
-        choices = map(np.iinfo, (_INTEGER_OF_SIZE[values.dtype.itemsize], np.int64))
+        choices = [np.iinfo(name) for name in (_INTEGER_OF_SIZE[values.dtype.itemsize], "int64")]
         wanted = next(
             (each.dtype for each in choices if each.min <= low and high <= each.max), None
         )

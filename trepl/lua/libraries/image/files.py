@@ -49,7 +49,7 @@ def _levels(content: bytes) -> np.ndarray[Any, Any]:
     if layout in _LOW_BYTES:
         low = _open(content)
         low.tile = [each._replace(args=_LOW_BYTES[layout]) for each in low.tile]
-        return np.array(image, np.uint16) << 8 | np.array(low)
+        return np.asarray(np.array(image, np.uint16) << 8 | np.array(low))
     if image.mode.startswith("I"):
         return np.atleast_3d(np.array(image, np.uint16))
     if image.mode not in ("L", "LA", "RGB", "RGBA"):

@@ -51,7 +51,7 @@ def _scale_into(dst: Tensor, src: Tensor, mode: ScaleMode = "bilinear") -> Tenso
     return dst.copy_(_scale_to(src, width, height, mode))
 
 
-_SCALE_INTO, _SCALE_TO, _SCALE_BY = map(checked, (_scale_into, _scale_to, _scale_by))
+_SCALE_INTO, _SCALE_TO, _SCALE_BY = checked(_scale_into), checked(_scale_to), checked(_scale_by)
 
 
 def _scale(*arguments: Any) -> Any:
