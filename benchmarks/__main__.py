@@ -206,7 +206,15 @@ def lua(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]
         yield name, *times, *(f"{timing.ratio(each, 'Python'):.2f}" for each in ("Lua", "control"))
 
 
-_TABLES = speed, operations, everyday, shapes, memory, cold, first_step, launch, imports, lua
+def nan(workloads: list[Workload], options: argparse.Namespace) -> Iterator[Row]:
+    from benchmarks.nan_check import time_steps
+
+    yield "training step on PyTorch", "under `%nan`", "without", "ratio"
+    for name, plain, checked in time_steps(options.only, options.rounds):
+        yield name, _duration(checked), _duration(plain), f"{checked / plain:.2f}"
+
+
+_TABLES = speed, operations, everyday, shapes, memory, cold, first_step, launch, imports, lua, nan
 TABLES = {each.__name__: each for each in _TABLES}
 _ON_A_GPU = ("speed", "memory", "cold")
 

@@ -19,7 +19,7 @@ from trepl.core import dtypes
 from trepl.core.errors import NonFiniteError, TensorTypeError, TensorValueError
 from trepl.cpu.backend import NumpyBackend
 from trepl.debug.casts import CastWarning
-from trepl.display.hints import tensor_error_hint
+from trepl.display.hints import mismatch_hint
 from trepl.display.html import tensor_bundle
 from trepl.engine.printing.printable import printable_tensor
 from trepl.engine.tensor import primitives, wrap
@@ -374,7 +374,7 @@ def test_a_hint_casts_with_to():
     x, n = trepl.ones(2, dtype=trepl.uint16), trepl.ones(2, dtype=trepl.uint8)
     with pytest.raises(TensorTypeError) as refusal:
         x.dot(n)
-    hint = tensor_error_hint(refusal.value, {id(x): "x", id(n): "n"}, None)
+    hint = mismatch_hint("dot", refusal.value._mismatch, {id(x): "x", id(n): "n"}, None)
     assert hint == "n.to(torch.uint16) would have the dtype of x"
 
 

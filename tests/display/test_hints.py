@@ -270,11 +270,9 @@ x, a = torch.ones(2, 3), np.ones(3)
 row = x[0]
 model(x + len(a))
 %who
-%nan on
 """
     shown = run_trepl(tmp_path, "--pytorch", stdin=script).stdout
     assert "      x: torch.FloatTensor of size 2x3\n      a: numpy.float64 array of size 3" in shown
     assert "In module 1.1 (Linear) of Sequential\nRuntimeError: mat1 and mat2" in shown
     assert re.search(r"^x +torch.FloatTensor +2x3 +24 bytes +shares with row$", shown, re.MULTILINE)
-    assert "%nan sees only trepl's engine" in shown
     assert re.search(r"^total +cpu +96 bytes$", shown, re.MULTILINE)

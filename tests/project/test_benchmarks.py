@@ -44,6 +44,7 @@ def test_the_other_tables():
     assert names.count("softmax") == 2 and {"terminal", "kernel"} <= set(names)
     assert rows("first_step", "--only", "GRU")[1][-1] == "tiny GRU, Adam"
     assert rows("imports", "--only", "einops")[1][2] == "einops"
+    assert rows("nan", "--only", "tiny")[1][-1].startswith("tiny MLP")
 
 
 def test_the_loaders():

@@ -1,4 +1,7 @@
-"""The debug modes, as `with` blocks. None costs anything while it is off."""
+"""The debug modes, as `with` blocks. None costs anything while it is off.
+
+They see the operations of trepl's engine, and those of real PyTorch.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,11 +12,9 @@ from trepl.debug.casts import CastWarning
 from trepl.debug.nan_check import NAN_CHECK
 from trepl.debug.profiler import Profile, Profiler
 from trepl.debug.profiler import Row as Row
-from trepl.debug.pytorch_detector import BlindModeWarning
 from trepl.debug.verifier import VERIFIER
 
 __all__ = [
-    "BlindModeWarning",
     "CastWarning",
     "NonFiniteError",
     "Profile",

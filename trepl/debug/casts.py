@@ -1,19 +1,27 @@
 """Finding the casts that change a whole number, such as an index on its way through float32."""
 
 import warnings
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
 from trepl.core import dtypes
 from trepl.core.arrays import Array, cast
-from trepl.core.codegen.formula import COPY
 from trepl.core.dtypes import dtype
-from trepl.core.view import Storage, View
-from trepl.debug.elements import first_true, host_values, others_text
-from trepl.debug.primitive_calls import TRANSFERS, Call, leaves, views_in
+from trepl.debug.calls import Call
+from trepl.debug.elements import (
+    as_operand,
+    dtype_of,
+    first_true,
+    host_values,
+    operands_in,
+    others_text,
+    storage_of,
+)
+from trepl.debug.primitive_calls import leaves
 from trepl.engine.autograd.call_sites import calling_frame
 from trepl.engine.observers import Kind, Operation
-from trepl.engine.tensor import primitives
 
 # These convert their last argument on the host, where no primitive sees it.
 _FROM_DATA = ("tensor", "as_tensor", "asarray", "new_tensor", "__setitem__")
@@ -30,26 +38,26 @@ class CastCheck:
 
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
-        self._computed: set[Storage] = set()
+        self._computed: set[Hashable] = set()
         self._message: str | None = None
 
     def inspect(self, call: Call) -> None:
-        if call.name == "map" and self._operation.kind is Kind.CALL:
-            is_cast = call.formula is COPY
-            target = call.outputs[0].dtype if is_cast else call.arguments["compute"]
-            for operand in call.arguments["inputs"]:
-                self._message = self._message or self._check_operand(operand, target, is_cast)
-        if call.name not in TRANSFERS:
-            self._computed.update(view.storage for view in call.outputs)
+        for conversion in call.conversions() if self._operation.kind is Kind.CALL else ():
+            self._message = self._message or self._check_operand(*conversion)
 
-    def _check_operand(self, operand: View | float, target: dtype, is_cast: bool) -> str | None:
-        if not isinstance(operand, View):
+    def note_results(self, call: Call) -> None:
+        if not call.only_loads:
+            self._computed.update(map(storage_of, call.outputs))
+
+    def _check_operand(self, operand: Any, target: dtype, is_explicit: bool) -> str | None:
+        if as_operand(operand) is None:
             given = leaves([self._operation.args, self._operation.kwargs])
             whole = [each for each in given if type(each) is int and float(each) == float(operand)]
-            return _describe_change(np.array(whole), target) if is_cast else None
-        if operand.storage in self._computed or _always_fits(operand.dtype, target):
+            return _describe_change(np.array(whole), target) if is_explicit else None
+        source = dtype_of(operand)
+        if not source or storage_of(operand) in self._computed or _always_fits(source, target):
             return None
-        return _describe_change(host_values(primitives.unexpanded(operand)), target)
+        return _describe_change(host_values(operand), target)
 
     def inspect_data(self) -> None:
         operation = self._operation
@@ -58,13 +66,13 @@ class CastCheck:
             data = list(leaves([args, operation.kwargs.get("data")]))
             arrays = [each.ravel() for each in data if isinstance(each, np.ndarray)]
             arrays.append(np.array([each for each in data if type(each) is int]))
-            result = views_in([operation.result, operation.args])[0]
-            for array in arrays:
-                self._message = self._message or _describe_change(array, result.dtype)
+            results = operands_in([operation.result, operation.args])
+            if results and (target := dtype_of(results[0])):
+                for array in arrays:
+                    self._message = self._message or _describe_change(array, target)
 
     def warn(self) -> None:
-        frame = calling_frame()
-        if self._message and frame:
+        if self._message and (frame := calling_frame()):
             message = f"{self._operation.name}: {self._message}"
             # Python would take every statement of a session for the same line 1, and warn once.
             location = frame.f_code.co_filename, frame.f_lineno

@@ -1,21 +1,27 @@
-"""Switching a mode on and off. While one is on, every back end's primitives are wrapped."""
+"""Switching a mode on and off.
 
+While one is on, every back end's primitives are wrapped, and real PyTorch is watched too.
+"""
+
+import atexit
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from trepl.core.backend import Backend
 from trepl.core.process import forks
 from trepl.core.process.interrupts import uninterrupted
+from trepl.core.process.real_pytorch import after_import, loaded_pytorch
 from trepl.core.shell_backend import shell_backend
-from trepl.debug.primitive_calls import PARAMETERS, Call, leaves
-from trepl.debug.pytorch_detector import Notify, PytorchDetector
+from trepl.debug.calls import Call
+from trepl.debug.primitive_calls import PARAMETERS, PrimitiveCall, leaves
 from trepl.engine.observers import Observer, Operation, active_observers, running, unobserved
 from trepl.engine.tensor import backends
 
 _switching = forks.lock()
 _wrapped: list[Backend] = []
+_watching_pytorch = ExitStack()
+atexit.register(_watching_pytorch.close)
 
 
 class Mode(Observer):
@@ -23,7 +29,7 @@ class Mode(Observer):
 
     label: str  # For its magic, and the status bar.
     name: str  # As a program switches it on.
-    pytorch_detector: PytorchDetector | None = None
+    switched_by = ""  # While it is on: its magic, or its name.
 
     def before(self, operation: Operation, call: Call) -> None:
         pass
@@ -37,45 +43,44 @@ class Mode(Observer):
 
     def check_coverage(self, last: bool) -> None:
         """Warn if the mode has seen no work. Runs after each statement; `last` as it goes off."""
-        if self.pytorch_detector:
-            self.pytorch_detector.refresh()
 
     @uninterrupted
-    def switch(self, on: bool, notify: Notify | None = None) -> None:
-        """A magic passes `notify`, which shows the mode's notices in its front end."""
+    def switch(self, on: bool, by_magic: bool = False) -> None:
         with _switching:
             was_on = self.is_on
             self._switch(on)
-            if self.pytorch_detector and (notify or not on):
-                if was_on and not on:
-                    self.check_coverage(last=True)
-                self.pytorch_detector.close()
-                self.pytorch_detector = None
-            if on and not self.pytorch_detector:
-                name = f"%{self.label}" if notify else self.name
-                self.pytorch_detector = PytorchDetector(name, notify)
+            if was_on and not on:
+                self.check_coverage(last=True)
+            if not on:
+                self.switched_by = ""
+            elif by_magic or not self.switched_by:
+                self.switched_by = f"%{self.label}" if by_magic else self.name
 
     @uninterrupted
     def _switch(self, on: bool) -> None:
         with _switching:
-            if self.pytorch_detector:
-                self.pytorch_detector.paused = not on
             if on and not self.is_on:
                 active_observers.append(self)
             elif not on and self.is_on:
                 active_observers.remove(self)
-            if not active_observers:
+            if not modes_on():
                 _unwrap_all()
+                _watching_pytorch.close()
             elif not _wrapped:
                 backends.gpu_open_hooks.append(_wrap)
                 for backend in (backends.CPU, *backends.opened_gpus.values()):
                     _wrap(backend)
+                _watch_pytorch()
+            elif on and loaded_pytorch():  # Another thread may have switched the first mode on.
+                from trepl.debug.pytorch.attachment import attach_thread
+
+                attach_thread()
 
     @contextmanager
-    def switched(self, on: bool, notify: Notify | None = None) -> Iterator[None]:
+    def switched(self, on: bool) -> Iterator[None]:
         was_on = self.is_on
-        # Nested in a mode that is already on, a block keeps its detector and only pauses it.
-        switch = self._switch if self.pytorch_detector else partial(self.switch, notify=notify)
+        # Nested in a mode that is already on, a block only pauses it.
+        switch = self._switch if self.switched_by else self.switch
         switch(on)
         try:
             yield
@@ -85,6 +90,20 @@ class Mode(Observer):
 
 def modes_on() -> list[Mode]:
     return [observer for observer in active_observers if isinstance(observer, Mode)]
+
+
+def modes_of(operation: Operation) -> list[Mode]:
+    """Those that saw it start."""
+    return [observer for observer in operation.notes if isinstance(observer, Mode)]
+
+
+def _watch_pytorch() -> None:
+    if loaded_pytorch():
+        from trepl.debug.pytorch.attachment import attached
+
+        _watching_pytorch.enter_context(attached())
+    else:
+        _watching_pytorch.enter_context(after_import("torch", _watch_pytorch))
 
 
 def _wrap(backend: Backend) -> None:
@@ -112,11 +131,11 @@ def _wrapper(backend: Backend, name: str) -> Callable[..., Any]:
     def primitive(*args: Any, **kwargs: Any) -> Any:
         if running.unobserved:
             return run(*args, **kwargs)
-        call, operation = Call(backend, name, args, kwargs), running.operation
+        call, operation = PrimitiveCall(backend, name, args, kwargs), running.operation
         if operation is None:
             with _operation_of(call):
                 return primitive(*args, **kwargs)
-        modes = [mode for mode in operation.notes if isinstance(mode, Mode)]
+        modes = modes_of(operation)
         with unobserved():  # A primitive may be made of others.
             for mode in modes:
                 mode.before(operation, call)
@@ -128,7 +147,7 @@ def _wrapper(backend: Backend, name: str) -> Callable[..., Any]:
     return primitive
 
 
-def _operation_of(call: Call) -> Operation:
+def _operation_of(call: PrimitiveCall) -> Operation:
     """A primitive that no public operation called, as in an optimiser, counts as an operation."""
     new = [view for view in call.outputs if not view.storage.version]  # They hold nothing yet.
     given = [leaf for leaf in leaves(call.arguments) if not any(leaf is view for view in new)]

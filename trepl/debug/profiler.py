@@ -5,18 +5,16 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from math import prod
 from time import perf_counter
 
 from trepl.core.activity import activity
-from trepl.core.backend import Backend
+from trepl.core.process.real_pytorch import synchronize_pytorch
+from trepl.debug.calls import Call
+from trepl.debug.elements import device_of, operands_in
 from trepl.debug.modes import Mode
-from trepl.debug.primitive_calls import TRANSFERS, Call, views_in
-from trepl.debug.pytorch_detector import Notify
 from trepl.debug.tables import table_text
 from trepl.engine.observers import Kind, Operation, active_observers
 from trepl.engine.tensor.backends import synchronize_all
-from trepl.engine.tensor.primitives import unexpanded
 from trepl.gpu.observers import KernelRun, observers
 
 _EMULATED = "Emulated times and rates are the CPU's, and say nothing of a GPU."
@@ -38,8 +36,8 @@ class Row:
     loads: int | None = None
     stores: int | None = None
 
-    def add(self, seconds: float, bytes: int, flops: int = 0) -> None:
-        self.calls += 1
+    def add(self, seconds: float, bytes: int, flops: int = 0, calls: int = 1) -> None:
+        self.calls += calls
         self.seconds += seconds
         self.bytes += bytes
         self.flops += flops
@@ -114,7 +112,7 @@ def _clock() -> float:
 
 @dataclass
 class _Counters:
-    backend: Backend | None = None
+    call: Call | None = None  # One that tells the device.
     bytes: int = 0
     flops: int = 0
     overhead: float = 0.0  # Seconds of transfers, and of this mode's own counting.
@@ -133,14 +131,15 @@ class Profiler(Mode):
         self._rows: dict[tuple[str, str], Row] = {}
 
     @contextmanager
-    def recording(self, notify: Notify | None = None) -> Iterator[Profile]:
+    def recording(self) -> Iterator[Profile]:
         profile = self._profile
         profile.beside_other_modes = bool(active_observers)
         synchronize_all()
+        synchronize_pytorch()
         start, compiled = perf_counter(), activity.compile_seconds
         observers.append(self._launched)
         try:
-            with self.switched(True, notify):
+            with self.switched(True):
                 yield profile
             synchronize_all()
         finally:
@@ -151,14 +150,14 @@ class Profiler(Mode):
                 rows.sort(key=lambda row: row.seconds, reverse=True)
 
     def started(self, operation: Operation) -> None:
-        is_own = threading.get_ident() == self._thread
+        is_own = operation.thread == self._thread
         self._profile.missed_threads |= not is_own
         if is_own and not operation.runs_user_code and operation.kind is not Kind.KERNEL:
             operation.notes[self] = _Counters()
 
     def before(self, operation: Operation, call: Call) -> None:
-        if operation.notes[self] and _is_transfer(call):
-            call.backend.synchronize()
+        if operation.notes[self] and call.transfer:
+            call.synchronize()
             call.notes[self] = _clock()
 
     def after(self, operation: Operation, call: Call) -> None:
@@ -166,16 +165,16 @@ class Profiler(Mode):
         if counters is None:
             return
         start = call.notes.get(self) or _clock()
-        if call.on_gpu or counters.backend is None:
-            counters.backend = call.backend
-        if _is_transfer(call):
-            call.backend.synchronize()
-            direction = "to" if call.name == "upload" else "from"
-            row = self._row(self._profile.transfers, f"transfer {direction}", call.backend)
-            row.add(_clock() - start, _bytes_moved(call))
-        elif call.name != "download":  # On the CPU a download copies nothing.
-            counters.bytes += _bytes_moved(call)
-            counters.flops += _flops(call)
+        if call.on_gpu or counters.call is None:
+            counters.call = call
+        if call.transfer:
+            call.synchronize()
+            name = f"transfer {call.transfer}"
+            row = self._named_row(self._profile.transfers, name, call.device, call.emulated)
+            row.add(_clock() - start, call.bytes_moved())
+        else:
+            counters.bytes += call.bytes_moved()
+            counters.flops += call.flops()
         counters.overhead += _clock() - start
 
     def finished(self, operation: Operation) -> None:
@@ -183,14 +182,16 @@ class Profiler(Mode):
         if counters is None:
             return
         synchronize_all()
+        if call := counters.call:
+            call.synchronize()
         seconds = _clock() - counters.start - counters.overhead
-        results = [] if counters.backend else views_in(operation.result)
-        if counters.backend or results:  # Else it only answered a question, such as `size`.
+        results = [] if call else operands_in(operation.result)
+        if call or results:  # Else it only answered a question, such as `size`.
             name = operation.name.strip("_") if operation.name.startswith("__") else operation.name
             name += " backward" * (operation.kind is Kind.GRADIENT)
-            backend = counters.backend or results[0].storage.backend
-            row = self._row(self._profile.operations, name, backend)
-            row.add(seconds, counters.bytes, counters.flops)
+            device = (call.device, call.emulated) if call else device_of(results[0])
+            row = self._named_row(self._profile.operations, name, *device)
+            row.add(seconds, counters.bytes, counters.flops, operation.calls)
 
     def _launched(self, run: KernelRun) -> None:
         if threading.get_ident() != self._thread:
@@ -201,34 +202,7 @@ class Profiler(Mode):
         if run.traffic:
             row.loads, row.stores = (row.loads or 0) + loads, (row.stores or 0) + stores
 
-    def _row(self, rows: list[Row], name: str, backend: Backend) -> Row:
-        return self._named_row(rows, name, str(backend.device), backend.emulated)
-
     def _named_row(self, rows: list[Row], name: str, device: str, emulated: bool) -> Row:
         if (name, device) not in self._rows:
             rows.append(self._rows.setdefault((name, device), Row(name, device, emulated)))
         return self._rows[name, device]
-
-
-def _is_transfer(call: Call) -> bool:
-    return call.on_gpu and call.name in TRANSFERS
-
-
-def _bytes_moved(call: Call) -> int:
-    """Each distinct element counts once for each operand that it is in."""
-    views = [*call.outputs, *call.inputs]
-    if call.name in ("gather", "scatter"):  # Of the table, only what the index picks.
-        index, source = call.arguments["index"], call.arguments["source"]
-        indices = unexpanded(index).numel * index.dtype.itemsize
-        return int(2 * index.numel * source.dtype.itemsize + indices)
-    return sum(unexpanded(view).numel * view.dtype.itemsize for view in views)
-
-
-def _flops(call: Call) -> int:
-    """The multiplications and additions of a product. Other primitives are memory-bound: 0."""
-    if call.name == "matmul":
-        return int(2 * call.arguments["out"].numel * call.arguments["left"].shape[-1])
-    if call.name == "contract":
-        out, left, batch, rows = (call.arguments[key] for key in ("out", "left", "batch", "rows"))
-        return int(2 * out.numel * prod(left.shape[batch + rows :]))
-    return 0

@@ -13,7 +13,7 @@ from trepl.core.strides import Shape
 from trepl.engine.printing.number_format import PrintOptions, options
 from trepl.engine.printing.printable import Printable, printable_tensor
 from trepl.engine.tensor import Tensor
-from trepl.engine.tensor.describe import describe, size_text, type_name
+from trepl.engine.tensor.describe import describe, describe_pytorch_tensor, size_text
 
 _NUMPY_PRECISION = 8
 
@@ -41,7 +41,7 @@ def describe_array(value: object) -> str | None:
     torch = loaded_pytorch()
     if torch and _is_a(value, torch.Tensor):
         with torch._C.DisableTorchFunction():
-            return _describe_pytorch(value)
+            return describe_pytorch_tensor(value)
     return None
 
 
@@ -71,20 +71,6 @@ def _dtype_name(tensor: Any) -> str:
     return str(tensor.dtype).removeprefix("torch.")
 
 
-def _describe_pytorch(tensor: Any) -> str:
-    element = dtypes.BY_NAME.get(_dtype_name(tensor))
-    kind = type_name(element, tensor.is_cuda) if element else f"{tensor.dtype} tensor"
-    if tensor.is_nested:
-        return f"nested {kind}"
-    layout = str(tensor.layout).removeprefix("torch.")
-    usual_device = tensor.is_cpu or (element and str(tensor.device) == "cuda:0")
-    return (
-        f"{layout} " * (layout != "strided")
-        + f"{kind} of size {size_text(loaded_pytorch().Tensor.size(tensor))}"
-        + f" on {tensor.device}" * (not usual_device)
-    )
-
-
 def _printable_pytorch(value: Any) -> Printable | None:
     torch = loaded_pytorch()
     dense = value.layout is torch.strided and not value.is_nested
@@ -102,7 +88,7 @@ def _printable_pytorch(value: Any) -> Printable | None:
     their_options = torch._tensor_str.PRINT_OPTS  # What `torch.set_printoptions` has set.
     chosen = PrintOptions(**{name: getattr(their_options, name) for name in vars(options)})
     chosen.edgeitems = max(chosen.edgeitems, 1)
-    shape, description = tuple(tensor.shape), _describe_pytorch(tensor)
+    shape, description = tuple(tensor.shape), describe_pytorch_tensor(tensor)
     return Printable(shape, tensor.stride(), read, description, value.requires_grad, chosen)
 
 

@@ -16,18 +16,16 @@ def without_frontend(frames: list[FrameType]) -> list[int]:
     depths: list[int] = []
     for depth, frame in enumerate(frames):
         beside_front = any(is_front[max(depth - 1, 0) : depth + 2])
-        if is_front[depth] or (beside_front and frame.f_globals.get("__name__") in _AROUND_A_MODE):
-            continue
-        if depths and _is_redispatch(frames[depths[-1] : depth + 1]):
-            depths.pop()
-        depths.append(depth)
+        if not (is_front[depth] or (beside_front and _module_of(frame) in _AROUND_A_MODE)):
+            depths.append(depth)
+        elif frame.f_code.co_name == "handle_torch_function" and depth - 1 in depths[-1:]:
+            # The function that called this has only handed over, and the mode calls it again.
+            depths = depths[:-1] if _module_of(frames[depth - 1]).startswith("torch.") else depths
     return depths
 
 
-def _is_redispatch(frames: list[FrameType]) -> bool:
-    """Whether a function of PyTorch's handed its call to a mode, which called it again."""
-    is_same = frames[0].f_code is frames[-1].f_code
-    return is_same and frames[1].f_code.co_name == "handle_torch_function"
+def _module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
 
 
 def plumbing(frames: list[FrameType], lines: list[int | None], error: BaseException) -> list[int]:
@@ -52,7 +50,7 @@ def plumbing(frames: list[FrameType], lines: list[int | None], error: BaseExcept
 def _is_public(frame: FrameType, is_entry: bool) -> bool:
     """A layer's `forward`, or a method such as `DataLoader.__next__` where trepl was entered."""
     owner, _, method = frame.f_code.co_qualname.partition(".")
-    if str(frame.f_globals["__name__"]).startswith("trepl.engine."):
+    if _module_of(frame).startswith("trepl.engine."):
         return False
     is_named = not (method or owner).startswith("_") or method in (
         "__init__",

@@ -7,10 +7,11 @@ from contextlib import suppress
 from difflib import get_close_matches
 from itertools import chain
 from types import FrameType
+from typing import Any
 
 from trepl.core import dtypes
-from trepl.core.errors import TensorError
-from trepl.core.process.real_pytorch import loaded_pytorch
+from trepl.core.errors import Mismatch, TensorError
+from trepl.core.process.real_pytorch import is_pytorch_tensor, loaded_pytorch
 from trepl.core.strides import Shape
 from trepl.display.static_eval import variables_of
 from trepl.engine.rules.checks import broadcast
@@ -39,11 +40,13 @@ _NO_OVERLOAD = "received an invalid combination of arguments"
 class _Operand:
     """A tensor that the error names, under the user's name for it or else the parameter's."""
 
-    def __init__(self, role: str, tensor: Tensor, names: dict[int, str]) -> None:
-        self.role, self.tensor = role, tensor
+    def __init__(self, role: str, tensor: Any, names: dict[int, str]) -> None:
+        self.role, self.device = role, tensor.device
+        self.dtype = _dtype_of(tensor)
+        self.is_meta = self.device.type == "meta"
         self.is_named = id(tensor) in names
         self.name = names.get(id(tensor), role)
-        self.shape = tensor._view.shape
+        self.shape = tuple(tensor.shape)
         self.is_parameter = type(tensor).__name__ == "Parameter"
 
     @property
@@ -60,34 +63,43 @@ class _Operand:
         return f"{self.name}.{element._torch7_name.lower()}()"
 
 
-def tensor_error_hint(error: TensorError, names: dict[int, str], model: str | None) -> str | None:
+def _dtype_of(tensor: Any) -> dtypes.dtype:
+    return dtypes.BY_NAME[str(tensor.dtype).removeprefix("torch.")]
+
+
+def _is_tensor(value: Any) -> bool:
+    """trepl's, or one of PyTorch's that has a size, and a dtype that trepl knows."""
+    if not is_pytorch_tensor(value):
+        return isinstance(value, Tensor)
+    return not value.is_nested and str(value.dtype).removeprefix("torch.") in dtypes.BY_NAME
+
+
+def mismatch_hint(
+    operation: str, mismatch: Mismatch, names: dict[int, str], model: str | None
+) -> str | None:
     """The transpose, cast or move that would fix a mismatch.
 
     `names` maps each tensor's `id` to the user's expression for it. `model` is the expression for
     the running module.
     """
-    if error._mismatch is None:
-        return None
-    need, arguments = error._mismatch
+    need, arguments = mismatch
     operands = [
-        _Operand(role, value, names)
-        for role, value in arguments.items()
-        if isinstance(value, Tensor)
+        _Operand(role, value, names) for role, value in arguments.items() if _is_tensor(value)
     ]
     if need == "size":
         if len(operands) != 2 or arguments.get("groups", 1) != 1:
             return None
-        return "; ".join(_transpose_hints(error._operation.rstrip("_"), *operands)) or None
+        return "; ".join(_transpose_hints(operation.rstrip("_"), *operands)) or None
     if need in _DTYPE_OF_KIND:
         element = _DTYPE_OF_KIND[need]
-        wrong = [each for each in operands if each.tensor.dtype._kind is not element._kind]
-        if need == "integer" and not wrong:  # Only long will do.
+        wrong = [each for each in operands if each.dtype._kind is not element._kind]
+        if need == "integer" and operands and not wrong:  # Only long will do.
             return f"{operands[0].cast_to(element)} would have the dtype it needs"
         casts = " and ".join(dict.fromkeys(each.cast_to(element) for each in wrong))
         return f"{casts} would have {need} values" if casts else None
     if len(operands) < 2:
         return None
-    destination = _destination(error._operation, operands)
+    destination = _destination(operation, operands)
     if need == "device":
         return _device_hint(operands, destination, model)
     return _dtype_hint(operands, destination)
@@ -101,14 +113,15 @@ def _destination(operation: str, operands: list[_Operand]) -> _Operand | None:
 
 def _device_hint(operands: list[_Operand], destination: _Operand | None, model: str | None) -> str:
     reference = destination or max(
-        operands, key=lambda each: (each.tensor.is_meta, each.tensor.is_cuda, each.is_parameter)
+        operands, key=lambda each: (each.is_meta, each.device.type != "cpu", each.is_parameter)
     )
-    without_values = [each for each in operands if each.tensor.is_meta]
-    if without_values and not reference.tensor.is_meta:
+    without_values = [each for each in operands if each.is_meta]
+    if without_values and not reference.is_meta:
         return f"{without_values[0].name} is on the meta device, so it has no values to move"
-    device = reference.tensor.device
-    call = f'to("{device}")' if device.index or without_values else f"{device.type}()"
-    elsewhere = [each for each in operands if each.tensor.device != device]
+    device = reference.device
+    has_method = device.type in ("cpu", "cuda") and not device.index
+    call = f'to("{device}")' if without_values or not has_method else f"{device.type}()"
+    elsewhere = [each for each in operands if each.device != device]
     if any(each.is_parameter for each in elsewhere):
         return f"{model or ''}.{call} would move the module's parameters to {device}"
     moves = " and ".join(dict.fromkeys(f"{each.name}.{call}" for each in elsewhere))
@@ -117,12 +130,12 @@ def _device_hint(operands: list[_Operand], destination: _Operand | None, model: 
 
 def _dtype_hint(operands: list[_Operand], destination: _Operand | None) -> str:
     def rank(each: _Operand) -> tuple[bool, bool, bool, int]:
-        dtype = each.tensor.dtype
+        dtype = each.dtype
         return each.is_parameter, dtype.is_floating_point, dtype is dtypes.float32, dtype.itemsize
 
     reference = destination or max(operands, key=rank)
-    element = reference.tensor.dtype
-    casts = [each.cast_to(element) for each in operands if each.tensor.dtype is not element]
+    element = reference.dtype
+    casts = [each.cast_to(element) for each in operands if each.dtype is not element]
     return f"{' and '.join(dict.fromkeys(casts))} would have the dtype of {reference.name}"
 
 

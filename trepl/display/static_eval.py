@@ -10,13 +10,16 @@ import warnings
 from collections import ChainMap, OrderedDict
 from collections.abc import Mapping
 from functools import lru_cache
+from traceback import FrameSummary
 from types import FrameType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
+from trepl.core.process.real_pytorch import is_pytorch_tensor, loaded_pytorch
 from trepl.engine.tensor import Tensor
 
 UNKNOWN = object()
 
+_PYTORCH_PROPERTIES = ("T", "mT", "data", "grad")
 _MODULE_REGISTRIES = ("_parameters", "_buffers", "_modules")
 _LAYER_CONTAINERS = ("trepl.nn.modules.container", "torch.nn.modules.container")
 
@@ -42,6 +45,8 @@ def _attribute(owner: object, name: str) -> object:
         return UNKNOWN
     if type(owner) is ModuleType and owner.__name__.partition(".")[0] == "trepl":
         return getattr(owner, name, UNKNOWN)  # Its submodules load on first use.
+    if name in _PYTORCH_PROPERTIES and is_pytorch_tensor(owner):
+        return _pytorch_property(owner, name)
     found = inspect.getattr_static(owner, name, UNKNOWN)
     if found is UNKNOWN:
         return _module_member(owner, name)
@@ -53,6 +58,15 @@ def _attribute(owner: object, name: str) -> object:
         except Exception:  # An empty slot, or a property that raises for this tensor.
             return UNKNOWN
     return UNKNOWN if type(found) is property else found
+
+
+def _pytorch_property(tensor: object, name: str) -> object:
+    torch = loaded_pytorch()
+    try:
+        with warnings.catch_warnings(action="ignore"), torch._C.DisableTorchFunction():
+            return getattr(torch.Tensor, name).__get__(tensor)
+    except RuntimeError:
+        return UNKNOWN
 
 
 def _module_member(module: object, name: str) -> object:
@@ -89,7 +103,7 @@ def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str,
     code = frame.f_code
     # A lambda on the same line has variables of its own, in a frame of its own.
     used = {*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
-    scope = ChainMap(*variables_of(frame))
+    scope = scope_of(frame)
     names = {name: scope[name] for name in used if name in scope}
     source = "".join(linecache.getlines(code.co_filename, frame.f_globals))
 
@@ -103,6 +117,19 @@ def named_values(frame: FrameType, first_line: int, last_line: int) -> dict[str,
     return {ast.unparse(node): value for node, value in values if value is not UNKNOWN}
 
 
+def failed_expression(frame: FrameType, summary: FrameSummary) -> ast.AST | None:
+    """The expression or the statement that a traceback underlines."""
+    tree = _parsed("".join(linecache.getlines(summary.filename, frame.f_globals)))
+    wanted = summary.lineno, summary.colno, summary.end_lineno, summary.end_colno
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.expr | ast.AugAssign))
+    places = {(it.lineno, it.col_offset, it.end_lineno, it.end_col_offset): it for it in nodes}
+    return places.get(wanted)  # type: ignore[arg-type]
+
+
+def scope_of(frame: FrameType) -> Mapping[str, object]:
+    return ChainMap(*variables_of(frame))
+
+
 def variables_of(frame: FrameType) -> list[dict[str, Any]]:
     """A frame's locals and globals, copied without calling a custom mapping's methods."""
     is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
@@ -110,18 +137,20 @@ def variables_of(frame: FrameType) -> list[dict[str, Any]]:
     return [dict(dict.items(each)) if issubclass(type(each), dict) else {} for each in scopes]
 
 
+def _parsed(source: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError):  # The file has changed since it was loaded.
+        return ast.Module([], [])
+
+
 @lru_cache(maxsize=32)
 def _reads(source: str, first_line: int, last_line: int) -> tuple[list[ast.expr], set[str]]:
     """The expressions that these lines read, and the variables of their comprehensions."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # The file has changed since it was loaded.
-        return [], set()
-
     reads: list[ast.expr] = []
     loop_variables: set[str] = set()
-    for node in ast.walk(tree):
+    for node in ast.walk(_parsed(source)):
         match node:
             case ast.Name() | ast.Attribute() | ast.Subscript() if type(node.ctx) is ast.Load:
                 reads.append(node)

@@ -15,13 +15,15 @@ from typing import Any
 import trepl_as_torch
 from trepl.core.columns import display_width
 from trepl.core.errors import TensorError
+from trepl.core.process.real_pytorch import loaded_pytorch
 from trepl.core.units import counted
 from trepl.debug.module_paths import forward_modules, module_path, running_modules
 from trepl.display.arrays import describe_array
 from trepl.display.colour import cyan, dim, green, red
 from trepl.display.fallback_traceback import format_with_fallback
 from trepl.display.folding import plumbing, without_frontend
-from trepl.display.hints import PYTORCH_HINT, passed_to_pytorch, suggest_name, tensor_error_hint
+from trepl.display.hints import PYTORCH_HINT, mismatch_hint, passed_to_pytorch, suggest_name
+from trepl.display.pytorch_errors import read_failure
 from trepl.display.static_eval import named_values
 from trepl.display.user_frames import Origin, is_trepls, origin_of, short_path
 from trepl.engine.autograd.call_sites import ForwardNote
@@ -35,6 +37,8 @@ _NOT_UNDERLINED = re.compile(r"(raise|assert|import|from|with|for|async|class|de
 _GROUP_MARGIN = r"(?: +\| )?"  # The prefix of each line of an exception group.
 _OWN_ERROR = re.compile(rf"^({_GROUP_MARGIN})trepl\.(?:\w+\.)*(?=\w+Error\b)")
 _ERROR_NAME = re.compile(rf"^({_GROUP_MARGIN})([\w.<>]+(?=: |$))")
+
+_RECORDING_HINT = "for the exact forward line and layer, run the forward pass under %nan on"
 
 _MAX_CYCLE = 40
 _CYCLES_SHOWN = 3
@@ -203,6 +207,14 @@ class _Stack(StackSummary):
         self.extend(summaries[depth] for depth in depths)
         self._frames = [frames[depth] for depth in depths]
         self._modules = running_modules(self._frames)
+        self._forward = [note for note in _notes(error) if isinstance(note, ForwardNote)]
+        in_backward = any(frame.f_code.co_name == "_engine_run_backward" for frame in self._frames)
+        self._was_not_recorded = False
+        if in_backward and not self._forward and loaded_pytorch():
+            from trepl.debug.pytorch.post_mortem import forward_statement, is_in_a_gradient
+
+            self._forward = list(filter(None, [forward_statement(error, self._frames)]))
+            self._was_not_recorded = is_in_a_gradient(error, self._frames)
 
     def format(self, **_: Any) -> list[str]:
         entries = self._entries()
@@ -213,11 +225,11 @@ class _Stack(StackSummary):
             each if isinstance(each, str) else self._formatter.frame(self[each], self._frames[each])
             for each in entries
         ]
-        for note in _notes(self._error):
-            if isinstance(note, ForwardNote):
-                pieces += [f"{note.heading}\n", self._formatter.underlined(_summary_of(note))]
-        if modules := self._modules or forward_modules(self._frames):
-            path = module_path(modules)
+        for note in self._forward:
+            pieces += [f"{note.heading}\n", self._formatter.underlined(_summary_of(note))]
+        modules = self._modules or forward_modules(self._frames)
+        paths = [module_path(modules)] if modules else [note.module_path for note in self._forward]
+        if path := next(filter(None, paths), None):
             pieces.append(f"In module {cyan(path) if self._formatter.colour else path}\n")
         return pieces
 
@@ -248,9 +260,17 @@ class _Stack(StackSummary):
         named = (
             _values_at(self[user_depths[-1]], self._frames[user_depths[-1]]) if user_depths else {}
         )
+        names = {id(value): name for name, value in reversed(named.items())}
+        model = self._model_name(user_depths)
+        if self._was_not_recorded:
+            return _RECORDING_HINT
         if isinstance(self._error, TensorError):
-            names = {id(value): name for name, value in reversed(named.items())}
-            return tensor_error_hint(self._error, names, self._model_name(user_depths))
+            mismatch = self._error._mismatch
+            return mismatch and mismatch_hint(self._error._operation, mismatch, names, model)
+        if self._frames and (failure := read_failure(self._error, self, self._frames)):
+            if len(self) - 1 in user_depths:
+                names |= failure.names
+            return mismatch_hint(failure.operation, failure.mismatch, names, model)
         below_user = self._frames[max(user_depths, default=-1) + 1 :]
         passed = passed_to_pytorch(self._error, below_user, named.values())
         return PYTORCH_HINT if passed else None

@@ -7,8 +7,8 @@ and their names would mean nothing to the user.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
 
@@ -73,12 +73,22 @@ class Operation:
         self.runs_user_code = node is not None and node.runs_user_code
         self.result: Any = None
         self.notes: dict[Observer, Any] = {}  # A key for each observer that saw it start.
+        self.thread = threading.get_ident()  # The one that it runs for.
+        self.calls = 1  # 0 for each further step of one operation's gradient.
 
-    def __enter__(self) -> Operation:
+    def start(self) -> None:
         with unobserved():
             for observer in active_observers.copy():
                 self.notes[observer] = None
                 observer.started(self)
+
+    def finish(self) -> None:
+        with unobserved():
+            for observer in reversed(self.notes):
+                observer.finished(self)
+
+    def __enter__(self) -> Operation:
+        self.start()
         if not self.runs_user_code:
             running.operation = self
         return self
@@ -86,9 +96,7 @@ class Operation:
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         running.operation = None
         if error is None:
-            with unobserved():
-                for observer in reversed(self.notes):
-                    observer.finished(self)
+            self.finish()
 
 
 def is_outermost() -> bool:
@@ -112,11 +120,11 @@ def observed_launch(name: str, arguments: Sequence[Any]) -> AbstractContextManag
     return nullcontext()
 
 
-@contextmanager
-def unobserved() -> Iterator[None]:
+class unobserved:
     """Hide trepl's own work from the observers, such as the statistics under a printed tensor."""
-    outer, running.unobserved = running.unobserved, True
-    try:
-        yield
-    finally:
-        running.unobserved = outer
+
+    def __enter__(self) -> None:
+        self._outer, running.unobserved = running.unobserved, True
+
+    def __exit__(self, *_: object) -> None:
+        running.unobserved = self._outer

@@ -8,11 +8,13 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from types import CodeType
 from typing import Any
 
 from IPython.core import interactiveshell
 from IPython.core.error import UsageError
 
+from trepl.core.process.statement_log import note_statement
 from trepl.display.colour import dim
 from trepl.display.fallback_traceback import format_with_fallback, safe_message, safe_name
 from trepl.display.timing import Timing
@@ -137,11 +139,12 @@ class CellHooks:
             self._streams.sync()
             check_mode_coverage()
 
-    async def _run_statement(self, run: Method, *args: Any, **kwargs: Any) -> Any:
+    async def _run_statement(self, run: Method, code: CodeType, *args: Any, **kwargs: Any) -> Any:
+        note_statement(code.co_filename, (line for _, _, line in code.co_lines()))
         if self._overrides.thread or threading.current_thread() is not threading.main_thread():
-            return await run(*args, **kwargs)
+            return await run(code, *args, **kwargs)
         with self._overrides:
-            return await run(*args, **kwargs)
+            return await run(code, *args, **kwargs)
 
     def _show_result(self, show: Method, result: object = None) -> None:
         cell = self.current

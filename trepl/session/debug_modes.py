@@ -5,10 +5,19 @@ from contextlib import suppress
 from trepl.engine.observers import active_observers
 
 
-def check_mode_coverage() -> None:
-    """Have each active mode warn if operations are running where it cannot see them."""
+def switch_magics_off() -> None:
     if active_observers:
-        with suppress(Exception):  # The statement may have broken standard error, or PyTorch.
+        from trepl.debug.modes import modes_on
+
+        for mode in modes_on():
+            if mode.switched_by.startswith("%"):
+                mode.switch(False)
+
+
+def check_mode_coverage() -> None:
+    """Have each active mode warn if it has had nothing to check."""
+    if active_observers:
+        with suppress(Exception):  # The statement may have broken standard error.
             from trepl.debug.modes import modes_on
 
             for mode in modes_on():

@@ -12,6 +12,7 @@ from copy import copy
 from types import CodeType
 from typing import Any, Self
 
+from trepl.core.process.statement_log import note_statement
 from trepl.display.colour import columns_of
 from trepl.display.values import format_value
 from trepl.session import statements
@@ -57,6 +58,7 @@ class Interpreter(Language):
         flags = self._flags | ast.PyCF_ONLY_AST
         tree = compile(source, filename, "exec", flags, dont_inherit=True)
         assert isinstance(tree, ast.Module)
+        note_statement(filename, (n for each in tree.body for n in (each.lineno, each.end_lineno)))
         return compile_statements(source, tree, to_code, self.namespace) if tree.body else None
 
     def reset(self) -> None:

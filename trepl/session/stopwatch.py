@@ -4,7 +4,7 @@ from time import perf_counter
 
 from trepl.core.activity import activity
 from trepl.core.process.interrupts import interruptible
-from trepl.core.process.real_pytorch import loaded_pytorch
+from trepl.core.process.real_pytorch import synchronize_pytorch
 from trepl.display.timing import Timing
 from trepl.engine.tensor.backends import synchronize_all
 
@@ -13,13 +13,7 @@ from trepl.engine.tensor.backends import synchronize_all
 def wait_for_devices() -> None:
     """Wait for the work that trepl has queued, and for real PyTorch's."""
     synchronize_all()
-    torch = loaded_pytorch()
-    if torch and torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-        for index in range(torch.cuda.device_count()):
-            # Waiting on a card that is not in use would open it, which takes much of its memory.
-            if torch._C._cuda_hasPrimaryContext(index):
-                torch.cuda.synchronize(index)
+    synchronize_pytorch()
 
 
 class Stopwatch:

@@ -7,7 +7,8 @@ refused, except by `as_tensor` and its kin.
 import functools
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -71,15 +72,37 @@ def _classes(torch: Any) -> tuple[type, ...]:
     return torch.Tensor, torch.nn.Module, torch.dtype, torch.device, torch.Generator
 
 
-class AfterImport:
-    """While it is in `sys.meta_path`, each import of real PyTorch ends with `action`."""
+def synchronize_pytorch() -> None:
+    """Wait for the work that PyTorch has queued."""
+    torch = loaded_pytorch()
+    if torch and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+        for index in range(torch.cuda.device_count()):
+            # Waiting on a card that is not in use would open it, which takes much of its memory.
+            if torch._C._cuda_hasPrimaryContext(index):
+                torch.cuda.synchronize(index)
+    if torch and torch.backends.mps.is_available():
+        torch.mps.synchronize()
 
-    def __init__(self, action: Callable[[], object]) -> None:
-        self._action = action
+
+@contextmanager
+def after_import(module: str, action: Callable[[], object]) -> Iterator[None]:
+    """Within the block, an import of this module of PyTorch's ends with `action`."""
+    finder = _AfterImport(module, action)
+    sys.meta_path = [finder, *sys.meta_path]  # Another thread may be reading the old list.
+    try:
+        yield
+    finally:
+        sys.meta_path = [each for each in sys.meta_path if each is not finder]
+
+
+class _AfterImport:
+    def __init__(self, module: str, action: Callable[[], object]) -> None:
+        self._module, self._action = module, action
         self._searching = False
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        if name != "torch" or self._searching:
+        if name != self._module or self._searching:
             return None
         self._searching = True
         try:
@@ -91,7 +114,8 @@ class AfterImport:
 
             def exec_module(module: ModuleType) -> None:
                 execute(module)
-                if module.__name__ == name:  # A loader may serve other modules too.
+                # A loader may serve other modules too, and the name may be trepl's.
+                if module.__name__ == name and loaded_pytorch() is sys.modules.get("torch"):
                     self._action()
 
             spec.loader.exec_module = exec_module  # type: ignore[method-assign]

@@ -57,19 +57,27 @@ class ForwardNote(str):
     file: str
     function: str
     position: Position
+    module_path: str | None = None  # For PyTorch's nodes. trepl's are found in the traceback.
 
 
-def note_forward_line(error: BaseException, operation: str, site: Site | None) -> None:
+def note_forward_line(
+    error: BaseException, operation: str, site: Site | None, module_path: str | None = None
+) -> None:
     if site is None or site[0].co_filename.startswith(_PACKAGE):
         return
-    import linecache
-
     code, offset = site
     position = next(islice(code.co_positions(), offset // 2, None))
-    heading = f"In the gradient of {operation}, whose forward line was:"
-    source = linecache.getline(code.co_filename, position[0] or 0).strip()
-    place = f'  File "{code.co_filename}", line {position[0]}, in {code.co_name}'
-    note = ForwardNote(f"{heading}\n{place}\n    {source}".rstrip())
-    note.heading, note.position = heading, position
-    note.file, note.function = code.co_filename, code.co_name
+    note = forward_note(operation, code.co_filename, code.co_name, position)
+    note.module_path = module_path
     error.add_note(note)
+
+
+def forward_note(operation: str, file: str, function: str, position: Position) -> ForwardNote:
+    import linecache
+
+    heading = f"In the gradient of {operation}, whose forward line was:"
+    source = linecache.getline(file, position[0] or 0).strip()
+    place = f'  File "{file}", line {position[0]}, in {function}'
+    note = ForwardNote(f"{heading}\n{place}\n    {source}".rstrip())
+    note.heading, note.position, note.file, note.function = heading, position, file, function
+    return note

@@ -1,10 +1,15 @@
 """Short descriptions of tensors and arguments, for printing and for error messages."""
 
 import reprlib
+from typing import Any
 
 from trepl.core import dtypes
 from trepl.core.dtypes import dtype
-from trepl.core.process.real_pytorch import describe_pytorch_object, is_pytorch_tensor
+from trepl.core.process.real_pytorch import (
+    describe_pytorch_object,
+    is_pytorch_tensor,
+    loaded_pytorch,
+)
 from trepl.core.replay.symbols import concrete
 from trepl.core.strides import Shape
 from trepl.engine.tensor import Tensor
@@ -47,6 +52,20 @@ def describe(value: object) -> str:
     with DisableTorchFunction():
         place = f" on {value.device}" if value.device.index or value.is_meta else ""
         return f"{type_name(value.dtype, value.is_cuda)} of size {size_text(value.shape)}{place}"
+
+
+def describe_pytorch_tensor(tensor: Any) -> str:
+    element = dtypes.BY_NAME.get(str(tensor.dtype).removeprefix("torch."))
+    kind = type_name(element, tensor.is_cuda) if element else f"{tensor.dtype} tensor"
+    if tensor.is_nested:
+        return f"nested {kind}"
+    layout = str(tensor.layout).removeprefix("torch.")
+    usual_device = tensor.is_cpu or (element and str(tensor.device) == "cuda:0")
+    return (
+        f"{layout} " * (layout != "strided")
+        + f"{kind} of size {size_text(loaded_pytorch().Tensor.size(tensor))}"
+        + f" on {tensor.device}" * (not usual_device)
+    )
 
 
 def arg_text(**arguments: object) -> str:

@@ -6,7 +6,6 @@ from trepl.debug.verifier import VERIFIER
 from trepl.session.language import Language
 from trepl.session.last_results import last_error
 from trepl.session.magics import Frontend, UsageError, parse_on_off
-from trepl.session.magics.engine import warn_if_on_pytorch
 
 
 def debug(frontend: Frontend, line: str) -> None:
@@ -60,7 +59,6 @@ def nan(frontend: Frontend, line: str) -> None:
 
 def _switch(frontend: Frontend, mode: Mode, line: str) -> None:
     if line:
-        mode.switch(parse_on_off(f"%{mode.label}", line), frontend.show)
-        warn_if_on_pytorch(frontend, mode)
+        mode.switch(parse_on_off(f"%{mode.label}", line), by_magic=True)
     else:
         frontend.show(f"%{mode.label} is {'on' if mode.is_on else 'off'}")

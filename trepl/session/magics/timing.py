@@ -39,13 +39,10 @@ def profile(frontend: Frontend, line: str, cell: str = "") -> None:
     than %time's. An emulated kernel of your own also shows its global loads and stores.
     """
     from trepl.debug.profiler import Profiler
-    from trepl.session.magics.engine import warn_if_on_pytorch
 
     statement, profiler = _compile_argument(frontend, "profile", line, cell), Profiler()
-    with profiler.recording(frontend.show) as recorded:
+    with profiler.recording() as recorded:
         statement()
-        if not recorded.operations:
-            warn_if_on_pytorch(frontend, profiler)
     frontend.show(recorded.table(frontend.width))
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import prod
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from trepl.core.columns import display_width, wrap_text
+from trepl.core.process.real_pytorch import is_pytorch_tensor
 from trepl.core.units import bytes_text, counted
 from trepl.debug.module_paths import children_of
 from trepl.debug.primitive_calls import views_in
@@ -127,6 +129,12 @@ def _saved_for_backward(arrays: list[Any]) -> list[_Block]:
         nodes += earlier
     leaves = [node.variable for node in nodes if isinstance(node, Leaf)]
     saved = [wrap(view) for node in nodes for view in views_in(node.saved_values())]
+    if theirs := list(filter(is_pytorch_tensor, arrays)):
+        from trepl.debug.pytorch import graph
+
+        found = graph.nodes_behind(graph.roots_in(theirs))
+        leaves += [node.variable for node in found if graph.is_leaf(node)]
+        saved += filter(is_pytorch_tensor, chain.from_iterable(map(graph.saved_values, found)))
     return [*{*_blocks_of(saved)} - {*_blocks_of([each for each in leaves if each is not None])}]
 
 
