@@ -9,6 +9,7 @@ from IPython.core.error import UsageError as IPythonUsageError
 from trepl.display.timing import PAGE_WIDTH
 from trepl.jupyter.patches import Patches
 from trepl.session.compiling import compile_statements, remember_source
+from trepl.session.debug_modes import switch_magics_off
 from trepl.session.magics import UsageError
 from trepl.session.magics.registry import MAGICS, Magic
 from trepl.session.transcript import SUFFIX
@@ -74,6 +75,7 @@ def register_magics(
     shell: Any, patches: Patches, transcript: Callable[[], str] | None = None
 ) -> None:
     """Only trepl's own kernel records a transcript, and so only it gets our `%save`."""
+    patches.callback(switch_magics_off)
     for magic in MAGICS.values():
         if magic.in_kernel and (transcript or magic.name != "%save"):
             patches.callback(_RegisteredMagic(shell, magic, transcript or str).unregister)

@@ -1,4 +1,4 @@
-"""Checking on `%verify` and `%nan` between statements."""
+"""Checking on `%verify` and `%nan` between statements, and switching them off with the extension."""
 
 from contextlib import suppress
 
