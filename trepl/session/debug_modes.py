@@ -1,4 +1,4 @@
-"""Checking on `%verify` and `%nan` between statements, and switching them off with the extension."""
+"""Checking on `%verify` and `%nan` between statements, and switching them off at the end."""
 
 from contextlib import suppress
 
