@@ -15,10 +15,12 @@ from trepl.session.language import Language
 from trepl.session.namespace import set_up_session
 from trepl.session.streams import InputError, is_closed_output, read_standard_input
 from trepl.torch import version
+from trepl_as_torch import pycuda_finder
 
 _USAGE = """\
 trepl [OPTION ...] [FILE | -c CODE | -m MODULE] [ARG ...]
        trepl [OPTION ...] < FILE
+       trepl [--unchecked] [--nvcc=WORDS] FILE.cu [ARG ...]
        trepl check [--update] FILE ...
        trepl doctor
        trepl install-gpu [--cuda VERSION] [PART ...]
@@ -88,6 +90,10 @@ def _dispatch(arguments: list[str]) -> int:
 
     count = _count_own_arguments(arguments)
     options = _parser().parse_args(arguments[:count])
+    if (options.file or "").lower().endswith((".cu", ".cpp")):
+        return _run_cuda(options, arguments[count:])
+    if options.nvcc or options.unchecked:
+        raise InputError("--nvcc and --unchecked are for a FILE.cu")
     if options.lua or options.libraries or (options.file or "").lower().endswith(".lua"):
         return _run_lua(options, arguments[count:])
     return _run_python(options, arguments[count:])
@@ -99,6 +105,7 @@ def _run_python(options: Namespace, arguments: list[str]) -> int:
         from trepl.display.arrays import show_foreign
 
         show_foreign(True)
+        pycuda_finder.install()
     else:
         imports.install()
     if program := _program(options, arguments):
@@ -114,6 +121,14 @@ def _require_pytorch() -> None:
     imports.uninstall()  # This process may be a session's child.
     if not imports.has_pytorch():
         raise InputError("--pytorch needs PyTorch, which is not installed (pip install torch)")
+
+
+def _run_cuda(options: Namespace, arguments: list[str]) -> int:
+    from trepl.session.cuda_programs import run_cuda
+
+    if options.interact:
+        raise InputError("-i is for Python and Lua: to use kernels in a session, see %%cuda?")
+    return run_cuda(options.file, options.nvcc or [], arguments, not options.unchecked)
 
 
 def _run_lua(options: Namespace, arguments: list[str]) -> int:
@@ -148,6 +163,8 @@ def _parser() -> ArgumentParser:
         help="require NAME; implies --lua",
     )
     parser.add_argument("--pytorch", action="store_true", help="let `torch` be real PyTorch")
+    parser.add_argument("--nvcc", action="append", metavar="WORDS", help="flags and more sources")
+    parser.add_argument("--unchecked", action="store_true", help="emulate FILE.cu for speed")
     parser.add_argument("--vi", action="store_true", help="edit with vi's keys")
     parser.add_argument("-V", "--version", action="version", version=f"trepl {version.trepl}")
     return parser
@@ -156,7 +173,7 @@ def _parser() -> ArgumentParser:
 def _count_own_arguments(arguments: list[str]) -> int:
     """As with Python, all that follows the program belongs to it, options too."""
     for index, argument in enumerate(arguments):
-        if index and re.fullmatch(r"-i*l", arguments[index - 1]):
+        if index and re.fullmatch(r"-i*l|--nvcc", arguments[index - 1]):
             continue
         if re.fullmatch(r"-i*[cem]|--", argument):
             return index + 2

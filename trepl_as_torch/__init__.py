@@ -11,7 +11,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
-from trepl_as_torch import linking
+from trepl_as_torch import linking, pycuda_finder
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _DASKS_SERIALISERS = "distributed.protocol.torch"
 def install() -> None:
     """From now on `import torch` gives trepl, here and in child processes."""
     os.environ[VARIABLE] = "1"
+    pycuda_finder.install()
     if not is_installed():
         sys.meta_path = [_Finder, *sys.meta_path]  # Another thread may be reading the old list.
         linking.refuse_libtorch(True)

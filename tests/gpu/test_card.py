@@ -1,7 +1,6 @@
-"""The real PyCUDA and a real compiler, on the doubles of libcuda and cuBLAS."""
+"""The real PyCUDA and a real compiler, on a fake card."""
 
 import contextlib
-import ctypes
 import gc
 import io
 import multiprocessing
@@ -18,7 +17,7 @@ import numpy as np
 import pytest
 
 import trepl
-from tests.gpu import doubles
+from tests.gpu import fake_card
 from tests.gpu.harness import assert_same, filled, put, small_integers
 from tests.gpu.test_products import LAYOUTS, check_matmul
 from trepl import cli
@@ -46,22 +45,22 @@ x.cpu()
 """
 
 SCENARIO = """
-from tests.gpu import doubles
-libraries = doubles.install(**{options!r})
+from tests.gpu import fake_card
+libraries = fake_card.install(**{options!r})
 from tests.gpu.test_card import {name} as test
 test.scenario(*libraries)
 """
 
 
 def run_python(*arguments, mode="cuda"):
-    doubles.require_toolkit()
+    fake_card.require_toolkit()
     environment = os.environ | {"TREPL_GPU": mode}
     return subprocess.run(
         [sys.executable, *arguments], cwd=ROOT, env=environment, capture_output=True, text=True
     )
 
 
-def on_doubles(stderr="", mode="cuda", **options):
+def on_fake_card(stderr="", mode="cuda", **options):
     """Run a test in a process of its own, which must end cleanly, having printed just `stderr`."""
 
     def decorate(scenario):
@@ -93,32 +92,32 @@ def check_addition(gpu, value=2):
 def test_the_primitives(selection):
     names = ["pointwise", "reductions", "sorting", "indexing", "products", "sampling"]
     files = [f"tests/gpu/test_{name}.py" for name in names]
-    run = run_python("-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "-k", selection, *files)
+    run = run_python("-m", "pytest", "-qx", "-p", "tests.gpu.fake_card", "-k", selection, *files)
     assert run.returncode == 0, run.stdout + run.stderr
 
 
 @pytest.mark.slow
 def test_users_kernels():
     run = run_python(
-        "-m", "pytest", "-qx", "-p", "tests.gpu.doubles", "tests/torch/cuda/test_kernels.py"
+        "-m", "pytest", "-qx", "-p", "tests.gpu.fake_card", "tests/torch/cuda/test_kernels.py"
     )
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-@on_doubles(mode="auto")
+@on_fake_card(mode="auto")
 def test_auto_takes_the_cards_and_keeps_them_apart(libcuda, _):
     assert (gpus.is_available(), gpus.device_count()) == (True, 2)
     first, second = gpus.open_backend(0), gpus.open_backend(1)
-    assert (second.driver.name, second.driver.capability) == ("Double 1", (9, 0))
+    assert (second.driver.name, second.driver.capability) == ("Fake 1", (9, 0))
     assert not second.emulated
     for gpu in (first, second, first):
         check_addition(gpu)
-    assert libcuda.double_context_depth() == 0
+    assert libcuda.context_depth == 0
     with pytest.raises(DeviceError, match="no GPU is cuda:2, as there are 2: use 0 to 1"):
         gpus.open_backend(2)
 
 
-@on_doubles(
+@on_fake_card(
     mode="auto",
     devices=0,
     stderr="trepl: emulating the GPU on the CPU, because the CUDA driver does not start"
@@ -129,7 +128,7 @@ def test_auto_falls_back_where_the_driver_finds_no_card(*_):
     assert gpus.open_backend(0).emulated
 
 
-@on_doubles(architecture=75)
+@on_fake_card(architecture=75)
 def test_nvcc_serves_without_nvrtc(*_):
     nvrtc.installed = list
     gpu = gpus.open_backend(0)
@@ -142,7 +141,7 @@ def test_nvcc_serves_without_nvrtc(*_):
     assert x.item() == 1
 
 
-@on_doubles(version=10020)
+@on_fake_card(version=10020)
 def test_a_card_without_a_suitable_compiler_is_not_usable(*_):
     assert not gpus.is_available()
     with pytest.raises(DeviceError, match=r"CUDA 10 driver \(.*nvcc, of CUDA \d+, is newer than"):
@@ -154,7 +153,7 @@ def test_a_card_without_a_suitable_compiler_is_not_usable(*_):
         compilers.choose_compiler(10, 90)
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_fork_after_a_mere_look_for_cards_is_told_to_spawn(*_):
     assert gpus.is_available()
     pool = multiprocessing.get_context("fork").Pool(1)
@@ -162,19 +161,19 @@ def test_a_fork_after_a_mere_look_for_cards_is_told_to_spawn(*_):
         pool.apply(gpus.open_backend, (0,))
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_refused_launch_says_why(libcuda, _):
     stray, x = trepl.cuda.compile(STRAY).stray, trepl.empty(1, device="cuda")
     with pytest.raises(DeviceError, match=r"^stray: the card has no room for 300000 more bytes"):
         stray[1, 1, 300_000](x, 0)
-    libcuda.double_fail_next(b"cuLaunchKernel", CUDA_ERROR_INVALID_VALUE)
+    libcuda.fail_next("cuLaunchKernel", CUDA_ERROR_INVALID_VALUE)
     with pytest.raises(DeviceError, match=r"^stray: 1024 threads are too many for the kernel's"):
         stray[1, (32, 32)](x, 0)
     stray[1, 1](x, 0)
     assert x.item() == 1
 
 
-@on_doubles()
+@on_fake_card()
 def test_threads_share_a_card_that_one_of_them_opened(libcuda, _):
     with ThreadPoolExecutor(1) as opener:
         gpu = opener.submit(gpus.open_backend, 0).result()
@@ -183,12 +182,12 @@ def test_threads_share_a_card_that_one_of_them_opened(libcuda, _):
         views = list(pool.map(lambda value: check_addition(gpu, value), range(400)))
         views.append(gpu.driver.record_event())
         pool.submit(lambda: (views.clear(), gc.collect())).result()
-        assert (gpu.memory.allocated, libcuda.double_calls(b"cuMemFree_v2")) == (0, 0)
+        assert (gpu.memory.allocated, libcuda.calls["cuMemFree"]) == (0, 0)
         pool.submit(gpu.memory.empty_cache).result()
     assert gpu.driver.memory_info() == (1024 * MIB, 1024 * MIB)
 
 
-@on_doubles()
+@on_fake_card()
 def test_exits_cleanly_with_tensors_alive_and_a_daemon_at_work(*_):
     gpu, working = gpus.open_backend(0), threading.Event()
     sys.kept = (
@@ -206,36 +205,36 @@ def test_exits_cleanly_with_tensors_alive_and_a_daemon_at_work(*_):
     working.wait()
 
 
-@on_doubles()
+@on_fake_card()
 def test_ctrl_c_stops_a_wait_at_any_moment(libcuda, _):
     gpu = gpus.open_backend(0)
-    libcuda.double_stall(True)
+    libcuda.is_stalled = True
     view = filled(gpu, (3,), dtypes.int64, 7)
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.signal(signal.SIGALRM, fake_card.interrupt)
     for attempt in range(300):
         with contextlib.suppress(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, (1 + attempt) * 1e-5)
             gpu.download(view)
             pytest.fail("the download did not wait")
-        assert libcuda.double_context_depth() == 0
-    libcuda.double_stall(False)
+        assert libcuda.context_depth == 0
+    libcuda.is_stalled = False
     with ThreadPoolExecutor(1) as other_thread:
         other_thread.submit(assert_same, gpu, view, np.full(3, 7)).result(timeout=60)
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_repeated_operation_neither_allocates_nor_waits(libcuda, _):
     gpu = gpus.open_backend(0)
     view = check_addition(gpu)
-    watched = [b"cuMemAlloc_v2", b"cuStreamQuery", b"cuModuleLoadDataEx", b"cuLaunchKernel"]
+    watched = ["cuMemAlloc", "cuStreamQuery", "cuModuleLoadDataEx", "cuLaunchKernel"]
     gpu.allocate((5,), dtypes.int64)
-    before = np.array([libcuda.double_calls(name) for name in watched])
+    before = np.array([libcuda.calls[name] for name in watched])
     for value in range(10):
         gpu.map(SUM, dtypes.int64, gpu.allocate((5,), dtypes.int64), [view, value])
-    assert ([libcuda.double_calls(name) for name in watched] - before).tolist() == [0, 0, 0, 10]
+    assert ([libcuda.calls[name] for name in watched] - before).tolist() == [0, 0, 0, 10]
 
 
-@on_doubles()
+@on_fake_card()
 def test_events_time_the_queue_and_are_reused(libcuda, _):
     gpu = gpus.open_backend(0)
     for launches in (2, 3):
@@ -243,16 +242,16 @@ def test_events_time_the_queue_and_are_reused(libcuda, _):
         for _ in range(launches):
             filled(gpu, (3,), dtypes.int64, 7)
         end = gpu.driver.record_event()
-        libcuda.double_stall(True)
+        libcuda.is_stalled = True
         assert not end.is_done()
-        libcuda.double_stall(False)
+        libcuda.is_stalled = False
         assert start.milliseconds_until(end) == launches
         assert end.is_done()
         del start, end
-    assert libcuda.double_calls(b"cuEventCreate") == 2
+    assert libcuda.calls["cuEventCreate"] == 2
 
 
-@on_doubles()
+@on_fake_card()
 def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
     gpu = gpus.open_backend(0)
     gpu.allocate((128 * MIB,), dtypes.uint8)
@@ -263,38 +262,38 @@ def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
         with pytest.raises(OutOfMemoryError, match=r"cuda:0: .* 64\.0 MiB free of 1\.0 GiB"):
             gpu.allocate((size,), kept.dtype)
     del kept
-    libcuda.double_fail_next(b"cuModuleLoadDataEx", CUDA_ERROR_OUT_OF_MEMORY)
+    libcuda.fail_next("cuModuleLoadDataEx", CUDA_ERROR_OUT_OF_MEMORY)
     gpu.iota(gpu.allocate((1,), dtypes.int64))
     assert gpu.memory.reserved < MIB
 
 
-@on_doubles()
+@on_fake_card()
 def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
     gpu = gpus.open_backend(0)
     for name in (
-        *("cuCtxPushCurrent_v2", "cuMemAlloc_v2", "cuMemcpyHtoDAsync_v2", "cuModuleLoadDataEx"),
-        *("cuModuleGetFunction", "cuLaunchKernel", "cuStreamQuery", "cuMemcpyDtoH_v2"),
+        *("cuCtxPushCurrent", "cuMemAlloc", "cuMemcpyHtoDAsync", "cuModuleLoadDataEx"),
+        *("cuModuleGetFunction", "cuLaunchKernel", "cuStreamQuery", "cuMemcpyDtoH"),
     ):
-        libcuda.double_fail_next(name.encode(), CUDA_ERROR_UNKNOWN)
-        with pytest.raises(DeviceError, match=f"reports that {name.removesuffix('_v2')} failed"):
+        libcuda.fail_next(name, CUDA_ERROR_UNKNOWN)
+        with pytest.raises(DeviceError, match=f"reports that {name} failed"):
             check_addition(gpu)
     check_addition(gpu)
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_failed_launch_leaves_the_context_and_its_lock(libcuda, _):
     gpu = gpus.open_backend(0)
     view = check_addition(gpu)
-    for name in ("cuCtxPushCurrent_v2", "cuLaunchKernel"):
-        libcuda.double_fail_next(name.encode(), CUDA_ERROR_UNKNOWN)
-        with pytest.raises(DeviceError, match=f"{name.removesuffix('_v2')} failed: some other"):
+    for name in ("cuCtxPushCurrent", "cuLaunchKernel"):
+        libcuda.fail_next(name, CUDA_ERROR_UNKNOWN)
+        with pytest.raises(DeviceError, match=f"{name} failed: unknown error"):
             gpu.map(SUM, dtypes.int64, view, [view, 1])
-        assert libcuda.double_context_depth() == 0
+        assert libcuda.context_depth == 0
     with ThreadPoolExecutor(1) as other_thread:
         other_thread.submit(assert_same, gpu, view, np.arange(5) + 2).result(timeout=60)
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_launch_keeps_the_context_of_another_library_current(libcuda, _):
     import pycuda.driver as cuda
 
@@ -304,13 +303,13 @@ def test_a_launch_keeps_the_context_of_another_library_current(libcuda, _):
     other = cuda.Device(1).retain_primary_context()
     other.push()
     check_addition(gpu)
-    assert libcuda.double_context_depth() == 1
+    assert libcuda.context_depth == 1
     assert cuda.mem_get_info()[0] == 1024 * MIB > gpu.driver.memory_info()[0]
     other.pop()
     keep_forever(other)
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_fork_cannot_repeat_its_parents_launch(*_):
     gpu = gpus.open_backend(0)
     view = check_addition(gpu)
@@ -325,7 +324,7 @@ def test_a_fork_cannot_repeat_its_parents_launch(*_):
     assert child.exitcode == 0
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_fault_spoils_the_context_but_not_the_exit(*_):
     gpu = gpus.open_backend(0)
     view = gpu.allocate((1,), dtypes.int64)
@@ -335,7 +334,7 @@ def test_a_fault_spoils_the_context_but_not_the_exit(*_):
             use()
 
 
-@on_doubles()
+@on_fake_card()
 def test_a_session_outlives_a_spoilt_context(*_):
     sys.argv, sys.stdin = ["trepl"], io.TextIOWrapper(io.BytesIO(SPOILING.encode()))
     with tempfile.TemporaryFile("w+") as output:
@@ -350,46 +349,48 @@ def test_a_session_outlives_a_spoilt_context(*_):
     assert "spoilt the CUDA context" in on_the_gpu
 
 
-@on_doubles()
+@on_fake_card()
 def test_statements_stop_waiting_for_a_kernel_that_was_given_up(libcuda, _):
     x = trepl.empty(1, device="cuda")
     trepl.cuda.compile(STRAY).stray[1, 1](x, 0)
-    libcuda.double_stall(True)
-    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    libcuda.is_stalled = True
+    signal.signal(signal.SIGALRM, fake_card.interrupt)
     with pytest.raises(KeyboardInterrupt, match="If stray never ends"):
         signal.setitimer(signal.ITIMER_REAL, 0.2)
         synchronize_all()
     synchronize_all()
-    libcuda.double_stall(False)
+    libcuda.is_stalled = False
     assert x.item() == 1
     assert card.ordinal_of(x.data_ptr()) == 0
     with pytest.raises(DeviceError, match="in no GPU's memory"):
         card.ordinal_of(64)
 
 
-@on_doubles()
+@on_fake_card()
 def test_cublas_takes_common_layouts_without_a_copy(libcuda, libcublas):
     gpu = gpus.open_backend(0)
     left, right = small_integers((2, 3, 4)), small_integers((2, 4, 5), seed=1)
     for name in ("dense", "transposed", "padded", "shared"):
         check_matmul(gpu, LAYOUTS[name](left), LAYOUTS[name](right))
-    assert ctypes.c_int.in_dll(libcublas, "double_products").value == 4
-    assert libcuda.double_calls(b"cuLaunchKernel") == 0
+    assert libcublas.products == 4
+    assert libcuda.calls["cuLaunchKernel"] == 0
 
 
-@on_doubles(architecture=75)
+@on_fake_card(architecture=75)
 def test_bfloat16_avoids_cublas_on_a_card_without_it(libcuda, _):
     square = small_integers((1, 3, 3), dtypes.bfloat16)
     check_matmul(gpus.open_backend(0), square, square)
-    assert libcuda.double_calls(b"cuLaunchKernel") == 1
+    assert libcuda.calls["cuLaunchKernel"] == 1
 
 
-@on_doubles(
+@on_fake_card(
     stderr="trepl: cuBLAS was not found, so matrix products use a slower kernel"
     " (pip install nvidia-cublas)\n"
 )
 def test_says_once_that_cublas_is_missing(*_):
-    sys.modules["trepl.gpu.card.driver"].find_library = lambda major: None
+    from trepl.gpu.card import driver
+
+    driver.find_library = lambda major: None
     gpu, square = gpus.open_backend(0), small_integers((1, 3, 3))
     check_matmul(gpu, square, square)
     check_matmul(gpu, square, square)

@@ -1,4 +1,4 @@
-"""A card's memory through DLPack and CUDA's array interface, on the double of libcuda."""
+"""A card's memory through DLPack and CUDA's array interface, on a fake card."""
 
 from types import SimpleNamespace
 
@@ -8,8 +8,8 @@ import trepl
 from tests.gpu.test_card import run_python
 
 PROGRAM = """
-from tests.gpu import doubles, test_sharing
-doubles.install()
+from tests.gpu import fake_card, test_sharing
+fake_card.install()
 test_sharing.share_both_ways()
 """
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gpu import doubles
+from tests.gpu import fake_card
 from tests.robustness.sessions import last_line, outputs_of
 
 pytestmark = pytest.mark.slow
@@ -35,27 +35,28 @@ def test_it_falls_back_to_the_emulator_and_says_why(error, reason, tmp_path):
 DISCOVERY = ["cuInit", "cuDeviceGetCount", "cuDriverGetVersion"]
 CALLS = {
     "torch.empty(0, device='cuda:1').shape": """cuDeviceGet cuDeviceGetName cuDeviceGetAttribute
-        cuDeviceComputeCapability cuDeviceTotalMem_v2 cuDevicePrimaryCtxRetain cuStreamCreate""",
+        cuDeviceComputeCapability cuDeviceTotalMem cuDevicePrimaryCtxRetain cuStreamCreate""",
     "(torch.tensor([1, 2]).cuda() * 3).tolist()": """cuModuleLoadDataEx cuModuleGetFunction
-        cuCtxPushCurrent_v2 cuCtxPopCurrent_v2 cuMemcpyHtoDAsync_v2 cuLaunchKernel cuStreamQuery
-        cuMemcpyDtoH_v2""",
-    "torch.empty(1 << 20, device='cuda').shape": "cuMemAlloc_v2",
-    "torch.cuda.mem_get_info()[1]": "cuMemGetInfo_v2",
+        cuCtxPushCurrent cuCtxPopCurrent cuMemcpyHtoDAsync cuLaunchKernel cuStreamQuery
+        cuMemcpyDtoH""",
+    "torch.empty(1 << 20, device='cuda').shape": "cuMemAlloc",
+    "torch.cuda.mem_get_info()[1]": "cuMemGetInfo",
     "kept[torch.tensor([1]).cuda()].tolist()": "cuMemsetD8Async",
-    "timed() >= 0": "cuEventCreate cuEventRecord cuEventQuery cuEventElapsedTime_v2",
-    "own_kernel()": "cuModuleGetGlobal_v2 cuFuncSetAttribute cuCtxSynchronize",
+    "timed() >= 0": "cuEventCreate cuEventRecord cuEventQuery cuEventElapsedTime",
+    "own_kernel()": "cuModuleGetGlobal cuFuncSetAttribute cuCtxSynchronize",
 }
 # PyCUDA only warns of the first, and the second is called past PyCUDA.
 OTHERS = {
-    "cuMemFree_v2": "torch.empty(1 << 21, device='cuda').shape, torch.cuda.empty_cache()",
+    "cuMemFree": "torch.empty(1 << 21, device='cuda').shape, torch.cuda.empty_cache()",
     "cuPointerGetAttribute": "card.ordinal_of(kept.data_ptr())",
 }
+MADE = "print(*libcuda.calls)"
 SOURCE = """__device__ int start = 5;
 __global__ void own(long long* x) { extern __shared__ int s[]; printf("%d", start); }"""
-ON_DOUBLES = [
-    "from tests.gpu import doubles; from trepl.gpu import card",
-    "libcuda, _ = doubles.install()",
-    "def fail(call): libcuda.double_fail_next(call.encode(), 999)",
+ON_FAKE_CARD = [
+    "from tests.gpu import fake_card; from trepl.gpu import card",
+    "libcuda, _ = fake_card.install()",
+    "def fail(call): libcuda.fail_next(call, 999)",
 ]
 HELPERS = f"""\
 kept = torch.tensor([7, 8]).cuda()
@@ -70,15 +71,9 @@ def own_kernel():
 """
 
 
-def on_doubles(home, statements, mode="cuda"):
-    doubles.require_toolkit()
-    return outputs_of(home, [*ON_DOUBLES, *statements], TREPL_GPU=mode, PYTHONPATH=str(ROOT))
-
-
-def test_every_call_of_the_double_is_failed_here():
-    source = Path(doubles.__file__).with_name("libcuda.cpp").read_text()
-    failed = re.sub(r"_v\d", "", " ".join([*DISCOVERY, *CALLS.values(), *OTHERS])).split()
-    assert {*failed, "cuGetErrorString"} == set(re.findall(r"^CUresult (cu\w+)", source, re.M))
+def on_fake_card(home, statements, mode="cuda"):
+    fake_card.require_toolkit()
+    return outputs_of(home, [*ON_FAKE_CARD, *statements], TREPL_GPU=mode, PYTHONPATH=str(ROOT))
 
 
 def test_a_failing_call_is_an_error_of_its_statement_alone(tmp_path):
@@ -89,12 +84,15 @@ def test_a_failing_call_is_an_error_of_its_statement_alone(tmp_path):
     }
     freeing, placing = (f"fail({call!r}); {statement}" for call, statement in OTHERS.items())
     again = [*CALLS, *OTHERS.values(), "kept.tolist()"]
-    shown, errors = on_doubles(tmp_path, [HELPERS, *failing.values(), freeing, placing, *again])
+    shown, errors = on_fake_card(
+        tmp_path, [HELPERS, *failing.values(), freeing, placing, *again, MADE]
+    )
     for call, statement in failing.items():
-        assert re.match(rf"DeviceError: .*{call.removesuffix('_v2')}", last_line(shown[statement]))
+        assert re.match(rf"DeviceError: .*{call}", last_line(shown[statement]))
     assert "cuMemFree failed" in errors and "DeviceError" in last_line(shown[placing])
     assert not [shown[statement] for statement in again if "Error" in shown[statement]]
     assert shown["kept.tolist()"] == "[7, 8]"
+    assert set(shown[MADE].split()) == {*DISCOVERY, *failing, *OTHERS, "cuGetErrorString"}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +100,7 @@ def test_a_failing_call_is_an_error_of_its_statement_alone(tmp_path):
     [DISCOVERY[0], *(pytest.param(call, marks=pytest.mark.exhaustive) for call in DISCOVERY[1:])],
 )
 def test_a_driver_that_does_not_start_leaves_the_emulator(call, tmp_path):
-    shown, errors = on_doubles(tmp_path, [f"fail({call!r})", ADD], mode="auto")
+    shown, errors = on_fake_card(tmp_path, [f"fail({call!r})", ADD], mode="auto")
     assert shown[ADD] == "[2, 3]"
     assert f"because the CUDA driver does not start ({call} failed" in errors
 
@@ -110,6 +108,6 @@ def test_a_driver_that_does_not_start_leaves_the_emulator(call, tmp_path):
 def test_a_forked_child_is_told_to_spawn(tmp_path):
     fork = "with multiprocessing.get_context('fork').Pool(1) as pool: pool.apply(read)"
     setup = ["import multiprocessing", "x = torch.tensor(4).cuda()", "def read(): return x.item()"]
-    shown, _ = on_doubles(tmp_path, [*setup, fork, "read()"])
+    shown, _ = on_fake_card(tmp_path, [*setup, fork, "read()"])
     assert "CUDA cannot be used in a forked process" in last_line(shown[fork])
     assert shown["read()"] == "4"

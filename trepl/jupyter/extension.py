@@ -11,11 +11,13 @@ from trepl.jupyter.inspection import find_class_sources
 from trepl.jupyter.magics import register_magics
 from trepl.jupyter.output_cache import release_on_oom
 from trepl.jupyter.patches import Patches
+from trepl_as_torch import pycuda_finder
 
 _patches = Patches()
 
 
 def load(shell: Any) -> None:
+    pycuda_finder.install()
     show_foreign(True)
     _patches.callback(show_foreign, False)
     if getattr(getattr(shell, "kernel", None), "implementation", None) == "trepl":

@@ -79,6 +79,11 @@ def store(name: str, content: bytes) -> Path:
         return _store(_temporary_folder(f"{error.strerror}: {folder}") / name, content)
 
 
+def content_of(path: Path) -> bytes:
+    """What was stored, without the checksum."""
+    return path.read_bytes()[:-_DIGEST_SIZE]
+
+
 def cached_file(key: Iterable[str], suffix: str, build: Callable[[Path], object]) -> Path:
     """The file that `build` writes, made once for each key."""
     name = name_for(key, suffix)

@@ -1,5 +1,6 @@
 """Real GPUs, through PyCUDA, which is imported only when one is looked for."""
 
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ def detect() -> Detection:
     try:
         from trepl.gpu.card.driver import count_usable_cards
 
+        if hasattr(sys.modules["pycuda.driver"], "IS_EMULATED"):
+            return Detection(0, "PyCUDA is on the emulator, for want of a GPU or by TREPL_GPU")
         return Detection(count_usable_cards(), "")
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from trepl.core.codegen.cache import cached_file
+from trepl.core.codegen.cache import cached_file, content_of
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import DeviceError
 from trepl.gpu import nvrtc
@@ -99,4 +99,4 @@ def cached_output(
         target.write_bytes(compiler.compile(source, architecture, options, kind))
 
     key = (source, *options, compiler.identity, str(architecture))
-    return cached_file(key, f".{kind}", build).read_bytes()
+    return content_of(cached_file(key, f".{kind}", build))

@@ -162,7 +162,8 @@ class Source:
         raise CompileError(
             "main() and <<<>>> do not run here, since Python is the host"
             f"{self._quote_match(found)}\n"
-            "Keep the __global__ and __device__ functions, and launch as kernel[grid, block](...),"
+            "A whole program runs in a %%cuda cell, or as `trepl program.cu`. Or keep the"
+            " __global__ and __device__ functions, and launch as kernel[grid, block](...),"
             f" with CUDA tensors in place of cudaMalloc and cudaMemcpy:\n    {example}"
         )
 
