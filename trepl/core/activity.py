@@ -18,8 +18,8 @@ activity = Activity()
 
 @contextmanager
 def compiling() -> Iterator[None]:
-    start = perf_counter()
+    start, before = perf_counter(), activity.compile_seconds
     try:
         yield
-    finally:
-        activity.compile_seconds += perf_counter() - start
+    finally:  # Any block within this one is part of it.
+        activity.compile_seconds = before + perf_counter() - start

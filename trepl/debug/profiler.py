@@ -4,6 +4,7 @@ import textwrap
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -11,11 +12,13 @@ from trepl.core.activity import activity
 from trepl.core.process.real_pytorch import synchronize_pytorch
 from trepl.debug.calls import Call
 from trepl.debug.elements import device_of, operands_in
+from trepl.debug.kernel_report import kernel_report
 from trepl.debug.modes import Mode
 from trepl.debug.tables import table_text
 from trepl.engine.observers import Kind, Operation, active_observers
 from trepl.engine.tensor.backends import synchronize_all
-from trepl.gpu.observers import KernelRun, observers
+from trepl.gpu.observers import observers
+from trepl.gpu.profiling.counts import Configuration, KernelProfile
 
 _EMULATED = "Emulated times and rates are the CPU's, and say nothing of a GPU."
 _CHECKED = "The times include the checks of the other debug modes that are on."
@@ -24,7 +27,10 @@ _THREADS = "The operations of other threads are left out: profile them within th
 
 @dataclass
 class Row:
-    """All calls of one operation on one device. Only emulated kernels count loads and stores."""
+    """All calls of one operation on one device.
+
+    The fields from `loads` on are for the user's kernels. A card gives only the last two.
+    """
 
     name: str
     device: str
@@ -35,12 +41,33 @@ class Row:
     flops: int = 0
     loads: int | None = None
     stores: int | None = None
+    requests: int | None = None
+    sectors: int | None = None
+    bank_conflicts: int | None = None
+    registers: int | None = None  # The most of any launch.
+    occupancy: float | None = None  # The least, from 0 to 1.
 
     def add(self, seconds: float, bytes: int, flops: int = 0, calls: int = 1) -> None:
         self.calls += calls
         self.seconds += seconds
         self.bytes += bytes
         self.flops += flops
+
+    def add_launch(self, kernel: KernelProfile, seconds: float) -> None:
+        self.registers = max(self.registers or 0, kernel.configuration.resources.registers)
+        if occupancy := kernel.configuration.occupancy:
+            self.occupancy = min(self.occupancy or 1.0, occupancy.fraction)
+        if not (counts := kernel.counts):
+            self.add(seconds, 0)
+            return
+        # An atomic is one request, but both a load and a store.
+        loads, stores = counts.loads + counts.atomics, counts.stores + counts.atomics
+        self.add(seconds, loads.bytes + stores.bytes, counts.flops)
+        self.loads = (self.loads or 0) + loads.accesses
+        self.stores = (self.stores or 0) + stores.accesses
+        self.requests = (self.requests or 0) + counts.traffic.requests
+        self.sectors = (self.sectors or 0) + counts.traffic.sectors
+        self.bank_conflicts = (self.bank_conflicts or 0) + counts.bank_conflicts
 
 
 @dataclass(repr=False)
@@ -53,6 +80,7 @@ class Profile:
     seconds: float = 0.0
     beside_other_modes: bool = False
     missed_threads: bool = field(default=False, init=False)
+    kernels: tuple[KernelProfile, ...] = ()  # The user's own, in the order of their first launches.
 
     def __repr__(self) -> str:
         return self.table()
@@ -79,16 +107,17 @@ class Profile:
             notes.append(_CHECKED)
         if self.missed_threads:
             notes.append(_THREADS)
-        return "\n".join([text, *(textwrap.fill(note, width) for note in notes)])
+        text = "\n".join([text, *(textwrap.fill(note, width) for note in notes)])
+        return f"{text}\n\n{kernel_report(self.kernels, width)}" if self.kernels else text
 
     def _cells(self, row: Row) -> list[str]:
+        rates = "" if row.flops else _rate(row.bytes, row.seconds), _rate(row.flops, row.seconds)
         return [
             row.name,
             row.device.replace("cuda", "emulated") if row.emulated else row.device,
             str(row.calls),
             *self._time(row.seconds),
-            "" if row.flops else _rate(row.bytes, row.seconds),
-            _rate(row.flops, row.seconds),
+            *(rates if row.requests is None else ("", "")),  # The kernel's report says more.
             *("" if count is None else str(count) for count in (row.loads, row.stores)),
         ]
 
@@ -129,6 +158,7 @@ class Profiler(Mode):
         self._profile = Profile()
         self._thread = threading.get_ident()
         self._rows: dict[tuple[str, str], Row] = {}
+        self._kernels: dict[tuple[str, Configuration], KernelProfile] = {}
 
     @contextmanager
     def recording(self) -> Iterator[Profile]:
@@ -193,14 +223,17 @@ class Profiler(Mode):
             row = self._named_row(self._profile.operations, name, *device)
             row.add(seconds, counters.bytes, counters.flops, operation.calls)
 
-    def _launched(self, run: KernelRun) -> None:
+    def _launched(self, kernel: KernelProfile, seconds: float) -> None:
         if threading.get_ident() != self._thread:
             return
-        row = self._named_row(self._profile.operations, run.name, "cuda", run.traffic is not None)
-        loads, stores, loaded_bytes, stored_bytes = run.traffic or (0, 0, 0, 0)
-        row.add(run.seconds, loaded_bytes + stored_bytes)
-        if run.traffic:
-            row.loads, row.stores = (row.loads or 0) + loads, (row.stores or 0) + stores
+        row = self._named_row(self._profile.operations, kernel.name, "cuda", kernel.emulated)
+        row.add_launch(kernel, seconds)
+        key = kernel.title, kernel.configuration
+        if key in self._kernels:
+            self._kernels[key].add(kernel)
+        else:
+            self._kernels[key] = deepcopy(kernel)  # Another profile may have been given it too.
+            self._profile.kernels += (self._kernels[key],)
 
     def _named_row(self, rows: list[Row], name: str, device: str, emulated: bool) -> Row:
         if (name, device) not in self._rows:

@@ -11,7 +11,6 @@ import pytest
 import trepl
 from trepl import cuda
 from trepl.core.errors import DeviceError
-from trepl.gpu.observers import observers
 
 pytestmark = [pytest.mark.slow, pytest.mark.emulator]
 SOURCE = Path(__file__).with_name("faulty.cu").read_text(encoding="utf-8")
@@ -207,15 +206,13 @@ def test_only_what_was_written_counts_as_changed(module):
 
 
 def test_loads_and_stores_are_counted(module):
-    runs, x = [], trepl.zeros(64, dtype=trepl.int32).cuda()
-    observers.append(runs.append)
-    try:
+    x = trepl.zeros(64, dtype=trepl.int32).cuda()
+    with trepl.debug.profile(quiet=True) as found:
         module.mirror[2, 64](x, 0)
         module.atomic[1, 5](x, 0)
         module.vector[1, 3](x, 0)
-    finally:
-        observers.remove(runs.append)
-    assert [run.traffic for run in runs] == [(0, 128, 0, 512), (5, 5, 20, 20), (0, 3, 0, 48)]
+    counts = {row.name: (row.loads, row.stores, row.bytes) for row in found.operations}
+    assert counts == {"mirror": (0, 128, 512), "atomic": (5, 5, 40), "vector": (0, 3, 48)}
 
 
 def test_ctrl_c_stops_an_endless_kernel(module):

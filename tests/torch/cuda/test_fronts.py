@@ -79,7 +79,14 @@ def test_kernels_take_real_pytorchs_tensors(tmp_path):
 
 def test_the_lesson(tmp_path_factory):
     lesson = notebooks.executed("cuda", tmp_path_factory)
-    for kernel, loads in (("naive", "432,?000"), ("tiled", "28,?800")):
-        table = notebooks.text_of(notebooks.cell_with(lesson, f"%profile {kernel}"))
-        assert re.search(rf"{kernel}.*{loads}.*3,?600", table, re.DOTALL)
+    claims = {  # The figures that its text quotes.
+        "%profile naive": r"432000 +3600.*0\.25 per byte",
+        "%profile tiled": r"28800 +3600.*17,408 requests.* 4\.0\d per byte",
+        "%profile blocked": r" 7200 +3600.*4,352 requests, 128 bank.*limited by registers",
+        "direct[": r"direct +256 +4,608 +0 .*staged +256 +1,024 +3,968 ",
+        "%profile padded": r" 0 bank conflicts",
+        "spread[": r"255 FLOPs.* 47 .*255 FLOPs.*t < step[^\n]* 5 ",
+    }
+    for source, claim in claims.items():
+        assert re.search(claim, notebooks.text_of(notebooks.cell_with(lesson, source)), re.DOTALL)
     assert notebooks.text_of(*lesson.cells).count("True") == 2

@@ -20,7 +20,8 @@ from trepl.gpu.card.compilers import CudaCompiler, cached_output
 from trepl.gpu.card.context import Context
 from trepl.gpu.driver import Driver
 from trepl.gpu.nvrtc import Compilation, Nvrtc
-from trepl.gpu.profiling.resources import VERBOSE
+from trepl.gpu.profiling.counts import Configuration, KernelProfile
+from trepl.gpu.profiling.resources import VERBOSE, Resources, resources_in
 from trepl.gpu.programs.compiler import OPTIONS, compile_unit, with_prelude
 from trepl.gpu.programs.probes import Exports, Unit
 from trepl.gpu.programs.program import Call, Effects
@@ -53,6 +54,7 @@ class CardProgram:
         self._card, self._context, self._stream = card, context, stream
         self.exports = Exports(compilation.ptx)
         self._module = context.call(cuda.module_from_buffer, compilation.cubin)
+        self._resources = resources_in(compilation.log)
         self._functions: dict[int, Any] = {}
         self._shared_limits: dict[int, int] = {}
         self._prints = bool(re.search(r"\bprintf\b", code_of(unit.text)))
@@ -91,9 +93,21 @@ class CardProgram:
             run(launch, call.grid, call.block, call.arguments, shared, self._stream)
         self._context.last_kernel = call.name
         effects.written += [extent for extent in call.extents if not extent.is_const]
+        if effects.is_profiled:
+            resources = self._resources.get(self.exports.symbol(number)) or run(_ask, function)
+            configuration = Configuration(
+                self._card.capability, resources, prod(call.block), shared
+            )
+            effects.profile = KernelProfile(call.name, False, configuration, prod(call.grid))
 
     def _address(self, number: int) -> int:
         return int(self._context.call(self._module.get_global, self.exports.symbol(number))[0])
+
+
+def _ask(function: Any) -> Resources:
+    """Where nvcc has left no log. The driver does not tell spills from other local memory."""
+    local = function.local_size_bytes
+    return Resources(function.num_regs, function.shared_size_bytes, local, None if local else 0)
 
 
 @contextmanager

@@ -51,7 +51,7 @@ class Counts(_Additive):
 
 
 class Line(NamedTuple):
-    number: int
+    place: str  # Its number, after its file's name if it was included.
     text: str
 
 
@@ -80,11 +80,17 @@ class KernelProfile:
     """Launches of one kernel in one configuration. On a card, `lines` is empty."""
 
     name: str
+    emulated: bool
     configuration: Configuration
     blocks: int
     # The key None is for code with no line in the user's source.
     lines: dict[Line | None, Counts] = field(default_factory=dict)
     launches: int = 1
+    template_arguments: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}<{self.template_arguments}>" if self.template_arguments else self.name
 
     @property
     def counts(self) -> Counts | None:

@@ -12,7 +12,7 @@ class Resources(NamedTuple):
     registers: int  # For each thread.
     shared_bytes: int  # For each block, without `extern __shared__` memory.
     local_bytes: int  # For each thread: spilled registers, and arrays that registers cannot hold.
-    spill_bytes: int  # Stored by the spills in the kernel's code, however often each one runs.
+    spill_bytes: int | None  # Stored by the spills in the code, however often each one runs.
 
 
 def resources_in(log: str) -> dict[str, Resources]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from trepl.gpu.driver import Dim3
-from trepl.gpu.observers import Traffic
+from trepl.gpu.profiling.counts import KernelProfile
 from trepl.gpu.programs.probes import Exports
 
 
@@ -30,9 +30,10 @@ class Call(NamedTuple):
 class Effects:
     """What a launch is known to have done, even one that failed."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_profiled: bool) -> None:
+        self.is_profiled = is_profiled
         self.written: list[Extent] = []
-        self.traffic: Traffic | None = None
+        self.profile: KernelProfile | None = None
 
 
 class Program(Protocol):

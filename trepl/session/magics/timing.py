@@ -36,7 +36,8 @@ def profile(frontend: Frontend, line: str, cell: str = "") -> None:
     """Run a statement once, and list its operations with their calls, time and rate.
 
     Compiling and transfers are counted apart. Each operation is waited for, so the total is more
-    than %time's. An emulated kernel of your own also shows its global loads and stores.
+    than %time's. A CUDA kernel of your own also shows its registers and occupancy and, in the
+    emulator, its memory requests, sectors, bank conflicts, divergence and costliest lines.
     """
     from trepl.debug.profiler import Profiler
 

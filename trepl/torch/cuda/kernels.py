@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from trepl.core import dtypes
+from trepl.core.activity import activity
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import SizeError, TensorTypeError, errors_from
 from trepl.core.units import counted
@@ -20,7 +21,7 @@ from trepl.engine.observers import observed_launch
 from trepl.engine.tensor import Tensor, backends, primitives
 from trepl.engine.tensor.describe import describe, size_text
 from trepl.gpu.driver import Dim3
-from trepl.gpu.observers import KernelRun, observers
+from trepl.gpu.observers import observers
 from trepl.gpu.programs.probes import Field, fields_of
 from trepl.gpu.programs.program import Call, Effects
 from trepl.torch.cuda.arguments import ANY_DTYPE, Arguments, as_tensor, dtypes_for
@@ -130,7 +131,7 @@ class Kernel:
             self._library.ready(arguments.backend, instance) as program,
             observed_launch(self.__name__, values),
         ):
-            _run(partial(program.launch, self._number), call, arguments)
+            _run(partial(program.launch, self._number), call, arguments, instance)
 
     def _bind(self, given: tuple[object, ...], named: dict[str, object]) -> list[object]:
         parameters = self._declared.parameters
@@ -165,20 +166,24 @@ class Kernel:
         return ", ".join(each.text for each in self._declared.parameters)
 
 
-def _run(launch: Callable[[Call, Effects], None], call: Call, arguments: Arguments) -> None:
-    effects = Effects()
+def _run(
+    launch: Callable[[Call, Effects], None], call: Call, arguments: Arguments, instance: Instance
+) -> None:
+    effects = Effects(is_profiled=bool(observers))
     if observers:
         arguments.backend.synchronize()
-    start = perf_counter()
+    start = perf_counter() - activity.compile_seconds
     try:
         launch(call, effects)
     finally:
         arguments.mark_written(effects.written)
     if observers or arguments.has_other_stream():
         arguments.backend.synchronize()
-    run = KernelRun(call.name, perf_counter() - start, effects.traffic)
-    for observe in list(observers):
-        observe(run)
+    if effects.profile:
+        seconds = perf_counter() - activity.compile_seconds - start
+        effects.profile.template_arguments = instance[1] if instance else ""
+        for observe in list(observers):
+            observe(effects.profile, seconds)
 
 
 def _as_int(what: str, value: Any) -> int:

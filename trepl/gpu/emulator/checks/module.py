@@ -9,6 +9,7 @@ from functools import partial
 from math import prod
 from typing import TYPE_CHECKING
 
+from trepl.core.activity import compiling
 from trepl.core.errors import DeviceError, errors_from
 from trepl.gpu.driver import Dim3
 from trepl.gpu.emulator import library, ptx
@@ -92,7 +93,8 @@ class CheckedModule:
         """The one that is checked. Raises DeviceError if it has an instruction that we lack."""
         with library.lock:
             if symbol not in self._prepared:
-                self._prepare(symbol)
+                with compiling():
+                    self._prepare(symbol)
             return self.module.kernel(symbol)
 
     def launch(self, launch: Launch) -> None:
