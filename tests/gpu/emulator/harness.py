@@ -25,7 +25,15 @@ def launch(kernel, *arguments, grid=1, block=32, shared=0, **options):
         if isinstance(each, np.ndarray):
             start = len(regions) + 1 << 40
             regions.append(
-                Region(start, each.nbytes, each.ctypes.data, None, 0, Space.GLOBAL, each.flags.writeable)
+                Region(
+                    start,
+                    each.nbytes,
+                    each.ctypes.data,
+                    None,
+                    0,
+                    Space.GLOBAL,
+                    each.flags.writeable,
+                )
             )
             each = start
         is_int = isinstance(each, int)

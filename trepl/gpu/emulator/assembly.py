@@ -9,6 +9,9 @@ from typing import NamedTuple
 INSTRUCTION = Struct("Q6IQi3I3B2b3B")
 PRESET = Struct("QIHH")
 
+# Shared memory that a card sets aside in each block, and cooperative groups use.
+RESERVED_SHARED = "%reserved_smem_offset_1"
+
 
 class Slot(NamedTuple):
     """A shared or local variable."""

@@ -16,7 +16,7 @@ from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
 from trepl.gpu.driver import Dim3
 from trepl.gpu.emulator import library
-from trepl.gpu.emulator.assembly import INSTRUCTION, PRESET, Assembly, Slot
+from trepl.gpu.emulator.assembly import INSTRUCTION, PRESET, RESERVED_SHARED, Assembly, Slot
 from trepl.gpu.emulator.library import AccessKind, News, Options, Region, Regions, Space
 
 if TYPE_CHECKING:
@@ -154,7 +154,8 @@ class Kernel:
         self.max_threads = assembly.max_threads or 1024
         self.shared = [Placed(*each[:3], Space.SHARED) for each in assembly.shared]
         self.locals = [Placed(*each[:3], Space.LOCAL) for each in assembly.locals]
-        self.shared_bytes = assembly.shared[-1].offset
+        reserved = sum(each.size for each in self.shared if each.name == RESERVED_SHARED)
+        self.shared_bytes = assembly.shared[-1].offset - reserved
         self.local_bytes = sum(-(-each.size // 8) * 8 for each in assembly.locals)
         self.max_shared_bytes = (
             MAX_STATIC_SHARED_BYTES  # With the dynamic memory. It may be raised.
@@ -196,7 +197,7 @@ class Kernel:
             self._module.regions if self._module else region_table([]),
             *(len(self._code), assembly.entry, len(self._presets)),
             *(len(self.shared), len(self.locals), *assembly.register_layout),
-            *(self.shared_bytes, self.parameter_bytes, self.local_bytes),
+            *(assembly.shared[-1].offset, self.parameter_bytes, self.local_bytes),
             *(assembly.function_count + levels - 2, levels),
         )
 

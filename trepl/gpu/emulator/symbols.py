@@ -3,7 +3,7 @@
 from functools import cached_property
 from hashlib import sha256
 
-from trepl.gpu.emulator.assembly import Slot
+from trepl.gpu.emulator.assembly import RESERVED_SHARED, Slot
 from trepl.gpu.emulator.control_flow import components
 from trepl.gpu.emulator.emitter import Preset, Register, Unsupported, elements
 from trepl.gpu.emulator.library import (
@@ -16,6 +16,7 @@ from trepl.gpu.emulator.library import (
 from trepl.gpu.emulator.ptx import Function, Ptx, Statement, Variable
 
 _MAX_SHARED_SLOTS = (1 << 32 - SHARED_SLOT_BITS) - 2
+_RESERVED = Variable(RESERVED_SHARED, "shared", 1024, 16)
 
 
 def call_parts(call: Statement) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
@@ -36,6 +37,7 @@ def _aligned(offset: int, alignment: int) -> int:
 class Symbols:
     def __init__(self, ptx: Ptx, kernel: Function) -> None:
         self.ptx, self.kernel = ptx, kernel
+        self._variables = {RESERVED_SHARED: _RESERVED, **ptx.variables}
         self.presets: dict[tuple[Preset, int, int], Register] = {}
         self.imports: dict[str, Register] = {}  # The addresses of the module's variables.
         self.locals: list[Slot] = []
@@ -92,7 +94,7 @@ class Symbols:
     @cached_property
     def _pointed_to(self) -> list[Function]:
         functions = self.ptx.functions.values()
-        variables = [*self.ptx.variables.values()]
+        variables = [*self._variables.values()]
         names = set()
         for function in functions:
             variables += function.body.variables.values()
@@ -125,7 +127,7 @@ class Symbols:
 
     def variable(self, owner: Function, name: str) -> Variable | None:
         passed = (each for each in (*owner.parameters, *owner.results) if each.name == name)
-        return owner.body.variables.get(name) or next(passed, None) or self.ptx.variables.get(name)
+        return owner.body.variables.get(name) or next(passed, None) or self._variables.get(name)
 
     def address(
         self, owner: Function, name: str, is_generic: bool, bits: int
@@ -136,7 +138,7 @@ class Symbols:
             if name not in self.ptx.functions:
                 raise Unsupported(f"{name} is not defined")
             return self.preset(Preset.LITERAL, function_address(name), 64), False
-        key = owner.name if name not in self.ptx.variables else "", name
+        key = owner.name if name not in self._variables else "", name
         if variable.space == "shared":
             forms = self._shared.setdefault(key, {})
             return forms.setdefault((is_generic, bits), Register(bits, Preset.LITERAL)), False
@@ -145,7 +147,7 @@ class Symbols:
         if owner is self.kernel and name in self.parameters:
             return self.preset(Preset.PARAMETER_ADDRESS, self.parameters[name][0], 64), False
         if variable.space in ("global", "const"):
-            if variable.is_extern or name not in self.ptx.variables:
+            if variable.is_extern or name not in self._variables:
                 raise Unsupported(f"{name} is not defined")
             return self.imports.setdefault(name, Register(64, Preset.LITERAL)), False
         if key not in self._local_addresses:
@@ -167,7 +169,7 @@ class Symbols:
 
         An address's low bits are the offset that a card would use, which decides the bank.
         """
-        declared = [("", each) for each in self.ptx.variables.values()]
+        declared = [("", each) for each in self._variables.values()]
         declared += [(f.name, each) for f in self.functions for each in f.body.variables.values()]
         used = [(owner, each) for owner, each in declared if (owner, each.name) in self._shared]
         dynamic = [(owner, each) for owner, each in used if each.is_extern]
