@@ -135,7 +135,7 @@ def _kernels(instruction_set: Any, machines: list[str]) -> Binary:
 def _interpreters(chosen: Iterable[Any]) -> list[Binary]:
     """For Linux alone, like NVRTC. Their rows are too short to gain much from AVX-512."""
     sets = [each for each in chosen if each.name != "avx512"] if sys.platform == "linux" else []
-    defaults = ["-O2", "-ftree-vectorize", "-fvisibility=hidden"]
+    defaults = ["-O3", "-fvisibility=hidden"]
     required = [flag for flag in instruction_sets.FLAGS if not flag.startswith("-O")]
     return [
         Binary(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from trepl.gpu.emulator.library import Form, Order, Space
@@ -138,6 +139,24 @@ class Emitter:
         if statement.guard:
             self.guard, self.negated = self.source(statement.guard, "pred"), statement.negated
         function(self, statement)
+
+    @cached_property
+    def parameter_pointers(self) -> dict[str, tuple[int, int]]:
+        """The registers that only ever point to one of the kernel's parameters, and its place."""
+        places = self.symbols.parameters if self.function.is_kernel else {}
+        writers = [
+            (name, each)
+            for each in self.function.body.statements
+            if isinstance(each, Statement) and each.operands
+            if not isinstance(each.operands[0], Address)
+            for name in elements(each.operands[0])
+        ]
+        counts = Counter(name for name, _ in writers)
+        return {
+            name: places[str(each.operands[1])]
+            for name, each in writers
+            if each.opcode == "mov" and each.operands[1] in places and counts[name] == 1
+        }
 
     # Instructions.
 

@@ -55,12 +55,14 @@ UNARY(f32_from_f64, f32, f64, a)
 // A card's approximations are within an ulp or two of these.
 
 INLINE f32 power_of_two(f32 x) {
-  f64 clamped = x > 130 ? 130 : x > -160 ? x : -160;
-  f64 shifted = clamped + 0x1.8p52;  // Its low bits are the nearest integer.
-  f64 y = (clamped - (shifted - 0x1.8p52)) * 0.6931471805599453;
-  f64 tail = 1. / 120 + y * (1. / 720 + y * (1. / 5040 + y * (1. / 40320 + y * (1. / 362880))));
-  f64 sum = 1 + y * (1 + y * (1. / 2 + y * (1. / 6 + y * (1. / 24 + y * tail))));
-  f32 power = as_f64(f64_bits(sum) + (f64_bits(shifted) << 52));
+  const f32 clamped = x > 130 ? 130 : x > -160 ? x : -160;
+  const f32 shifted = clamped + 0x1.8p23f;  // Its low bits are the nearest integer.
+  const s32 whole = f32_bits(shifted) - f32_bits(0x1.8p23f), half = whole >> 1;
+  const f32 y = clamped - (shifted - 0x1.8p23f);
+  // Taylor's series.
+  const f32 tail = 9.6181291e-3f + y * (1.3333558e-3f + y * (1.5403530e-4f + y * 1.5252734e-5f));
+  const f32 sum = 1 + y * (0.69314718f + y * (0.24022651f + y * (5.5504109e-2f + y * tail)));
+  const f32 power = sum * as_f32((127 + half) << 23) * as_f32((127 + whole - half) << 23);
   return x == x ? power : as_f32(NAN_32);
 }
 UNARY(ex2_f32, f32, f32, power_of_two(a))

@@ -44,19 +44,21 @@ INLINE Mask mask_of64(const u64 *values) {
   return mask;
 }
 
+// Not on the stack, so that a handler needs no frame.
+static u64 scratch[LANES] __attribute__((aligned(32), unused));
+
 // The expression is evaluated in every lane, so it must be safe on any bits. It goes straight to
 // the result's row if all of that is wanted. A source is that very row or does not overlap it.
-#define LANEWISE(name, Result, rows, sources, expression)                   \
-  HANDLER(name) {                                                           \
-    Result scratch[LANES] __attribute__((aligned(32)));                     \
-    Result *row = ROW(Result, 0), *out = lanes == ALL_LANES ? row : scratch; \
-    const u32 mode __attribute__((unused)) = in->mode;                      \
-    rows;                                                                   \
-    _Pragma("omp simd") EVERY_LANE(lane) {                                  \
-      sources;                                                              \
-      out[lane] = (expression);                                             \
-    }                                                                       \
-    if (lanes != ALL_LANES) put(row, scratch, sizeof(Result), lanes);       \
+#define LANEWISE(name, Result, rows, sources, expression)                              \
+  HANDLER(name) {                                                                      \
+    Result *row = ROW(Result, 0), *out = lanes == ALL_LANES ? row : (Result *)scratch; \
+    const u32 mode __attribute__((unused)) = in->mode;                                 \
+    rows;                                                                              \
+    _Pragma("omp simd") EVERY_LANE(lane) {                                             \
+      sources;                                                                         \
+      out[lane] = (expression);                                                        \
+    }                                                                                  \
+    if (lanes != ALL_LANES) put(row, scratch, sizeof(Result), lanes);                  \
   }
 
 #define SOURCE_ROW(Type, x, nth) const Type *x##_row = ROW(Type, nth)

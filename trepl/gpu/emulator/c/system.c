@@ -156,6 +156,13 @@ HANDLER(free) {
   }
 }
 
+// The assembler has checked that the bytes at the offset are within a parameter.
+#define PARAMETER_LOAD(bytes, Type)                                      \
+  LANEWISE(ld_parameter_##bytes, Type, Type value;                       \
+           memcpy(&value, warp->launch->parameters.data + mode, bytes), , value)
+PARAMETER_LOAD(4, u32)
+PARAMETER_LOAD(8, u64)
+
 HANDLER(clock) {
   const u64 now = nanoseconds();
   EACH_LANE(lane, lanes) SCALAR(u64, 0) = now;

@@ -42,7 +42,12 @@ def _order(statement: Statement) -> Order:
 
 def _parameter(code: Emitter, address: Operand, size: int) -> Register | None:
     """The register that holds a parameter, if it need not be read from memory."""
-    if not isinstance(address, Address) or code.register(address.base):
+    if not isinstance(address, Address):
+        return None
+    if code.register(address.base):
+        start, length = code.parameter_pointers.get(address.base, (0, 0))
+        if size >= 4 and 0 <= address.offset <= length - size:
+            return code.compute(f"ld_parameter_{size}", bits=8 * size, mode=start + address.offset)
         return None
     if passed := code.symbols.passed_in_register(code.function, address.base):
         if address.offset or 8 * size > passed.bits:
@@ -93,7 +98,7 @@ def _store(code: Emitter, statement: Statement) -> None:
     address, size = statement.operands[0], TYPE_BITS[type] // 8
     values = [code.source(each, type) for each in elements(statement.operands[1])]
     held = _parameter(code, address, size * len(values)) if space is Space.PARAMETER else None
-    if held and held.preset is None and len(values) == 1:
+    if held and held.preset is None and not held.is_scratch and len(values) == 1:
         code.copy(held, values[0])
         return
     handler = f"st_{len(values)}x{size}"
