@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fronts import TIMEOUT, environment
-from tests.robustness.sessions import last_line, outputs_of
+from tests.robustness.sessions import outputs_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.native]
 
@@ -111,8 +111,8 @@ def test_a_folder_that_cannot_serve_is_left_alone(cache, mode, reason):
     assert not list(temporary.iterdir())
 
 
-def test_without_a_compiler_the_cpu_works_and_the_emulator_says_what_it_needs(tmp_path):
+@pytest.mark.emulator
+def test_without_a_compiler_the_cpu_and_the_emulator_work(tmp_path):
     settings = {"PATH": "", "CC": "", "CXX": "", "TREPL_GPU": "emulator"}
     shown, errors = outputs_of(tmp_path, [ON_GPU, ON_CPU], **settings)
-    assert (shown[ON_CPU], errors) == ("65536.0", "")
-    assert "the GPU emulator needs a C++ compiler: install g++" in last_line(shown[ON_GPU])
+    assert (shown[ON_CPU], shown[ON_GPU], errors) == ("65536.0", "[2, 3]", "")

@@ -1,4 +1,4 @@
-"""Float instructions, against exact fractions that are rounded as IEEE 754 and the PTX manual say."""
+"""Float instructions, against exact fractions rounded as IEEE 754 and the PTX manual say."""
 
 import itertools
 import math

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from trepl.core.activity import compiling
 from trepl.core.codegen import cache as disk
 from trepl.core.errors import DeviceError
+from trepl.core.process.interrupts import uninterrupted
 from trepl.gpu import nvrtc
 from trepl.gpu.card.compilers import OPTIONS
 from trepl.gpu.driver import Dim3, Launcher
@@ -32,6 +33,7 @@ def launcher(source: str, name: str, memory: RegionTable, settings: Settings) ->
     kernel = _kernel(source, name)
     options = Options(memory=memory, fill=UNSET_WORD, reverse=settings.reverse, arguments_only=True)
 
+    @uninterrupted  # As on a card, Ctrl-C leaves no tensor half written.
     def launch(grid: Dim3, block: Dim3, arguments: bytes) -> None:
         try:
             kernel.launch(grid, block, arguments, options)

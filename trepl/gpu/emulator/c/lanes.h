@@ -17,6 +17,10 @@
 static const u32 lane_bit32[LANES] = {ALL_BITS};
 static const u64 lane_bit64[LANES] = {ALL_BITS};
 
+#define FOUR_FROM(n) n, n + 1, n + 2, n + 3
+static const u64 lane_number[LANES] = {FOUR_FROM(0),  FOUR_FROM(4),  FOUR_FROM(8),  FOUR_FROM(12),
+                                       FOUR_FROM(16), FOUR_FROM(20), FOUR_FROM(24), FOUR_FROM(28)};
+
 // All ones if the mask has the lane, and else zero.
 #define SPREAD32(mask, lane) (-(u32)(((mask) & lane_bit32[lane]) != 0))
 #define SPREAD64(mask, lane) (-(u64)(((mask) & lane_bit64[lane]) != 0))

@@ -2,7 +2,7 @@
 
 #include "lanes.h"
 
-Region *region_at(Warp *warp, u64 address) {
+INLINE Region *region_of(Warp *warp, u64 address) {
   Launch *launch = warp->launch;
   const Kernel *kernel = launch->kernel;
   Region *region;
@@ -24,6 +24,8 @@ Region *region_at(Warp *warp, u64 address) {
   }
   return address - region->start < region->size ? region : NULL;
 }
+
+Region *region_at(Warp *warp, u64 address) { return region_of(warp, address); }
 
 INLINE void compute_addresses(Warp *warp, const Instruction *in, u32 row, u64 *restrict addresses) {
   const s64 offset = in->offset;
@@ -57,9 +59,9 @@ static _Noreturn void refuse(Warp *warp, const Instruction *in, const Access *ac
 // A table that is not sorted may have a later region that holds more of the access.
 static Region *region_for(Warp *warp, const Instruction *in, const Access *access, int lane,
                           u64 address) {
-  Region *region = region_at(warp, address);
+  Region *region = region_of(warp, address);
   if (!region) refuse(warp, in, access, lane, address, "outside");
-  if (address % access->bytes) refuse(warp, in, access, lane, address, "misaligned");
+  if (address & (access->bytes - 1)) refuse(warp, in, access, lane, address, "misaligned");
   if (region->size - (address - region->start) < access->bytes) {
     const Regions *memory = warp->launch->memory;
     u64 i = memory->is_sorted ? memory->count : 0;
@@ -75,14 +77,12 @@ static Region *region_for(Warp *warp, const Instruction *in, const Access *acces
   return region;
 }
 
-INLINE void announce(Warp *warp, const Instruction *in, const Access *access) {
+// For the scheduler, which tells waiting from working.
+INLINE void note_access(Warp *warp, const Instruction *in, Region *region, AccessKind kind) {
   Launch *launch = warp->launch;
-  Region *region = access->region;
-  if (launch->hooks.access && region->is_watched) launch->hooks.access(warp, in, access);
-  if (region->space == LOCAL) return;
-  if (access->kind == LOAD) {
-    warp->has_polled |= in->order & STRONG;
-  } else if (access->kind == STORE) {
+  if (kind == LOAD) {
+    if (in->order & STRONG) warp->has_polled = true;
+  } else if (kind == STORE) {
     region->is_written = true;
     warp->has_polled = false;
     ++*(region->space == SHARED ? &launch->shared_changes : &launch->global_changes);
@@ -102,7 +102,8 @@ void next_part(Warp *warp, const Instruction *in, Mask *lanes, const u64 address
   }
   access->lanes = *lanes & ~mask_of64(flaws);
   *lanes &= ~access->lanes;
-  announce(warp, in, access);
+  if (warp->launch->hooks.access && region->is_watched) warp->launch->hooks.access(warp, in, access);
+  if (region->space != LOCAL) note_access(warp, in, region, access->kind);
 }
 
 INLINE void move(char *memory, char *value, u32 bytes, AccessKind kind) {
@@ -157,14 +158,32 @@ INLINE void move_vector(const Vector vector, int lane, char *memory) {
 }
 
 // Whether each lane's offset is `stride` after the one before.
-INLINE bool is_strided(const Access *access, u64 stride) {
-  u64 differences = 0, expected = access->offsets[0];
-#pragma omp simd reduction(| : differences) linear(expected : stride)
-  EVERY_LANE(lane) {
-    differences |= access->offsets[lane] ^ expected;
-    expected += stride;
-  }
+INLINE bool is_strided(const u64 *offsets, u64 stride) {
+  if (offsets[LANES - 1] - offsets[0] != (LANES - 1) * stride) return false;
+  u64 differences = 0;
+#pragma omp simd reduction(| : differences)
+  EVERY_LANE(lane) differences |= (offsets[lane] - lane_number[lane] * stride) ^ offsets[0];
   return !differences;
+}
+
+INLINE void move_all(const Vector vector, char *data, const u64 *offsets) {
+  if (is_strided(offsets, vector.size * vector.count)) {
+    data += offsets[0];
+#pragma omp simd
+    EVERY_LANE(lane) move_vector(vector, lane, data + lane * vector.size * vector.count);
+  } else if (vector.kind == LOAD && vector.size == 4 && vector.count == 1) {
+    // The next instruction reads the row in vectors, which stalls unless it was written so.
+#define WORD(lane) *(u32 *)(data + offsets[lane])
+    for (int n = 0; n < LANES; n += 8) {
+      typedef u32 Eight __attribute__((vector_size(32)));
+      const Eight words = {WORD(n),     WORD(n + 1), WORD(n + 2), WORD(n + 3),
+                           WORD(n + 4), WORD(n + 5), WORD(n + 6), WORD(n + 7)};
+      ((Eight *)vector.rows[0])[n / 8] = words;
+    }
+  } else {
+#pragma GCC unroll 4
+    EVERY_LANE(lane) move_vector(vector, lane, data + offsets[lane]);
+  }
 }
 
 // When the lanes agree on the offset, as they mostly do, a local word is a row like a register.
@@ -204,46 +223,59 @@ static void move_local(Warp *warp, const Access *access, int size, u64 skip, voi
 }
 
 INLINE void move_part(Warp *warp, const Access *access, const Vector vector) {
-  const int bytes = vector.size * vector.count;
   char *data = access->region->data;
   if (access->region->space == LOCAL) {
     for (int nth = 0; nth < vector.count; nth++)
       move_local(warp, access, vector.size, nth * vector.size, vector.rows[nth]);
-  } else if (access->lanes == ALL_LANES && is_strided(access, bytes)) {
-    data += access->offsets[0];
-#pragma omp simd
-    EVERY_LANE(lane) move_vector(vector, lane, data + lane * bytes);
   } else if (vector.kind == STORE && warp->launch->options.reverse) {
     for (int lane = LANES; lane--;)
       if (access->lanes >> lane & 1) move_vector(vector, lane, data + access->offsets[lane]);
+  } else if (access->lanes == ALL_LANES) {
+    move_all(vector, data, access->offsets);
   } else {
     EACH_LANE(lane, access->lanes) move_vector(vector, lane, data + access->offsets[lane]);
   }
 }
 
-// A whole warp in one shared array, with nobody watching: the inner loop of most tiled kernels.
-INLINE bool move_shared(Warp *warp, const Instruction *in, const Vector vector) {
+// Most accesses are a whole warp's, to one region that no hook watches. If this is one, and sound,
+// it gives the region's bytes and the offsets in them.
+static char *locate_plain(Warp *warp, const Instruction *in, u32 row, u64 bytes, AccessKind kind,
+                          u64 *restrict offsets) {
   Launch *launch = warp->launch;
-  const u32 row = in->operand[vector.count], bytes = vector.size * vector.count;
-  if (row >= launch->kernel->wide_rows || launch->hooks.access || in->order) return false;
-  const u32 *bases = ROW_AT(u32, row);
-  const u32 slot = ((bases[0] + in->offset) >> SHARED_SLOT_BITS) - 1;
-  if (slot >= launch->kernel->shared_count) return false;
-  const Region *region = &warp->block->shared[slot];
-  const u32 shift = in->offset - (u32)region->start, last = region->size - bytes;
-  u32 offsets[LANES], flaws = last, bits = 0;
-#pragma omp simd reduction(| : flaws, bits)
-  EVERY_LANE(lane) {
-    const u32 offset = offsets[lane] = bases[lane] + shift;
-    flaws |= last - offset, bits |= offset;
+  const bool is_wide = row >= launch->kernel->wide_rows;
+  if (!is_wide && in->space != SHARED) return NULL;
+  const u64 shift = (in->space == SHARED ? SHARED_WINDOW : 0) + in->offset;
+  const u64 first = shift + (is_wide ? ROW_AT(u64, row)[0] : ROW_AT(u32, row)[0]);
+  Region *region = region_of(warp, first);
+  if (!region || region->space == LOCAL || (launch->hooks.access && region->is_watched)) return NULL;
+  if (kind == STORE && (!region->is_writable || launch->options.reverse)) return NULL;
+
+  // An offset is in bounds if neither it nor its distance to the last has the top bit set.
+  const u64 bias = shift - region->start, last = region->size - bytes;
+  u64 bits = region->start & (bytes - 1), distances = last;
+#define MEASURE(bases)                                                  \
+  _Pragma("omp simd reduction(| : bits, distances)") EVERY_LANE(lane) { \
+    const u64 offset = offsets[lane] = bases[lane] + bias;              \
+    bits |= offset, distances |= last - offset;                         \
   }
-  if ((flaws | bits) >> 31 || (bits | region->start) % bytes) return false;
-  if (vector.kind == STORE && launch->options.reverse) return false;
-  char *data = region->data;
-#pragma GCC unroll 8
-  EVERY_LANE(lane) move_vector(vector, lane, data + offsets[lane]);
-  if (vector.kind == STORE) warp->has_polled = false, launch->shared_changes++;
-  return true;
+  if (is_wide) {
+    const u64 *bases = ROW_AT(u64, row);
+    MEASURE(bases)
+  } else {
+    const u32 *bases = ROW_AT(u32, row);
+    MEASURE(bases)
+  }
+  if ((bits | distances) >> 63 || bits & (bytes - 1)) return NULL;
+  note_access(warp, in, region, kind);
+  return region->data;
+}
+
+INLINE bool move_plain(Warp *warp, const Instruction *in, const Vector vector) {
+  const int bytes = vector.size * vector.count;
+  u64 offsets[LANES];
+  char *data = locate_plain(warp, in, in->operand[vector.count], bytes, vector.kind, offsets);
+  if (data) move_all(vector, data, offsets);
+  return data;
 }
 
 // Between the rows and `Access.values`.
@@ -254,7 +286,7 @@ INLINE void repack(Vector vector, AccessKind kind, Mask lanes, char *values) {
 
 INLINE void load_or_store(Warp *warp, const Instruction *in, Mask lanes, Vector vector) {
   for (int nth = 0; nth < vector.count; nth++) vector.rows[nth] = ROW(char, nth);
-  if (in->space == SHARED && lanes == ALL_LANES && move_shared(warp, in, vector)) return;
+  if (lanes == ALL_LANES && move_plain(warp, in, vector)) return;
   u64 addresses[LANES];
   compute_addresses(warp, in, in->operand[vector.count], addresses);
   Access access;

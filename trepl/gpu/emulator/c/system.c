@@ -134,11 +134,13 @@ HANDLER(bad_call) { fail(warp, in, FIRST_LANE(lanes), "bad call"); }
 Regions heap = {.is_sorted = true};
 static u64 heap_bytes;
 
+static u64 charge(u64 size) { return size < 64 ? 64 : size; }
+
 static u64 allocate(u64 size, u32 fill) {
-  if (!size || size > HEAP_LIMIT - heap_bytes) return 0;
+  if (!size || charge(size) > HEAP_LIMIT - heap_bytes) return 0;
   const u64 address = regions_allocate(&heap, size, fill);
   if (!address) return 0;
-  heap_bytes += size;
+  heap_bytes += charge(size);
   find_region(&heap, address)->is_watched = false;  // Hooks expect the regions of a launch to stay.
   return address;
 }
@@ -151,7 +153,7 @@ HANDLER(free) {
     if (!address) continue;
     const Region *region = find_region(&heap, address);
     if (!region || region->start != address) fail(warp, in, lane, "bad free");
-    heap_bytes -= region->size;
+    heap_bytes -= charge(region->size);
     regions_free(&heap, address);
   }
 }
