@@ -7,6 +7,8 @@ from trepl.debug.kernel_report import kernel_report
 from trepl.gpu.profiling.counts import Configuration, KernelProfile
 from trepl.gpu.profiling.resources import Resources
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 __global__ void strided(float* x, int stride) {
   __shared__ float tile[1024];

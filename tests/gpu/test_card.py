@@ -137,8 +137,20 @@ def test_nvcc_serves_without_nvrtc(*_):
     with pytest.raises(CompileError, match='identifier "nonsense" is undefined'):
         gpu.driver.load("__global__ void broken() { nonsense; }", "broken")
     x = trepl.empty(1, device="cuda")
-    trepl.cuda.compile(STRAY).stray[1, 1](x, 0)
+    with trepl.debug.profile(quiet=True) as found:
+        trepl.cuda.compile(STRAY).stray[1, 1](x, 0)
     assert x.item() == 1
+    assert "50% on sm_75, 16 blocks at once, limited by block slots" in repr(found)
+
+
+@on_fake_card(architecture=86)
+def test_a_kernels_profile_has_the_cards_occupancy_and_no_counts(*_):
+    x, stray = trepl.empty(1, device="cuda"), trepl.cuda.compile(STRAY).stray
+    with trepl.debug.profile(quiet=True) as found:
+        stray[1, 1024](x, 0)
+    [row] = found.operations
+    assert (row.occupancy, row.sectors, row.emulated) == (1024 / 1536, None, False)
+    assert f"{row.registers} a thread, no spills" in repr(found)
 
 
 @on_fake_card(version=10020)

@@ -120,3 +120,14 @@ print(x.tolist(), pycuda.autoinit.device.name())
 """
     done = run_python("-c", code)
     assert (done.stdout, done.stderr) == ("[0, 1, 2, 3] Fake 0\n", "")
+
+
+def test_a_kernel_is_profiled(tmp_path):
+    profiled = """
+import trepl
+with trepl.debug.profile(quiet=True) as found:
+    count(cuda.Out(np.zeros(64, np.int32)), block=(64, 1, 1))
+print([(row.name, row.requests, row.sectors) for row in found.operations])
+"""
+    done = run_trepl(tmp_path, "-c", FAULTY + profiled, TREPL_GPU="emulator")
+    assert (done.stdout, done.stderr) == ("[('count', 2, 8)]\n", "")

@@ -35,7 +35,7 @@ def test_in_the_kernel(tmp_path):
         assert "stack overflow" in run("recurse[1, 1](ints, 10**6)")
         refused = run("%%cuda\n__global__ void k() {\n oops;\n}")
         assert re.search(r"^    %%cuda$.*^CompileError: .*line 3: oops;", refused, re.S | re.M)
-        assert "k[1, 4]()" in run("%%cuda\n__global__ void k() {}\nint main() { k<<<1, 4>>>(); }")
+        assert "k[1, 4]()" in run("%%cuda\n__global__ void k() {}\nvoid f() { k<<<1, 4>>>(); }")
 
         # The timer gives the launch time to begin, and a Ctrl-C before that is no failure.
         start = "import threading; threading.Timer(0.5, print, ['now'], {'flush': True}).start()"

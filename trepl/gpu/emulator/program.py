@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import ctypes
 from functools import cached_property
-from math import prod
 from typing import TYPE_CHECKING
 
 from trepl.core.activity import compiling
 from trepl.core.codegen.toolchain import CompileError
-from trepl.core.errors import DeviceError, errors_from
+from trepl.core.errors import DeviceError
 from trepl.gpu import nvrtc
 from trepl.gpu.emulator import ptx
 from trepl.gpu.emulator.checks.messages import CheckFailed
 from trepl.gpu.emulator.checks.module import CheckedModule, Launch
-from trepl.gpu.emulator.checks.sources import Sources
-from trepl.gpu.emulator.counters import Counters
 from trepl.gpu.emulator.library import CAPABILITY
 from trepl.gpu.emulator.module import LaunchRefused, Module
 from trepl.gpu.nvrtc import Compilation
-from trepl.gpu.profiling.counts import Configuration, KernelProfile
 from trepl.gpu.profiling.occupancy import MULTIPROCESSORS
-from trepl.gpu.profiling.resources import VERBOSE, resources_in
+from trepl.gpu.profiling.resources import VERBOSE
 from trepl.gpu.programs.compiler import compile_unit
 from trepl.gpu.programs.probes import Exports, Unit, without_exports
 from trepl.gpu.programs.program import Call, Effects
@@ -57,25 +53,11 @@ class EmulatedProgram:
         )
         try:
             if effects.is_profiled:
-                effects.profile = self._profile(call.name, launch)
+                effects.profile = self._checked.profile(launch)
             else:
                 self._checked.launch(launch)
         except (CheckFailed, LaunchRefused) as error:  # As a card's faults are.
             raise DeviceError(error._reason, call.name) from None
-
-    def _profile(self, name: str, launch: Launch) -> KernelProfile:
-        """The run that is counted is the one that gives the results, after the checks."""
-        with errors_from(name):
-            self._checked.kernel(launch.symbol)  # It says why, if the kernel cannot run.
-        counters = Counters(self._module.kernel(launch.symbol))
-        launch.hooks, launch.state = counters.hooks, counters.state
-        self._checked.launch(launch)
-        lines = counters.by_line(Sources(self._module.ptx.files, self._unit.source.texts))
-        resources = resources_in(self._compilation.log)[launch.symbol]
-        configuration = Configuration(
-            CAPABILITY, resources, prod(launch.block), launch.shared_bytes
-        )
-        return KernelProfile(name, True, configuration, prod(launch.grid), lines)
 
     @cached_property
     def _checked(self) -> CheckedModule:

@@ -13,6 +13,7 @@ from trepl.gpu.emulator.checks.messages import CheckFailed
 from trepl.gpu.emulator.checks.module import CheckedModule, Launch
 from trepl.gpu.emulator.library import CAPABILITY, Region, Space
 from trepl.gpu.emulator.module import MAX_STATIC_SHARED_BYTES, LaunchRefused, region_table
+from trepl.gpu.observers import clock, observers, report
 from trepl.gpu.profiling.resources import resources_in
 from trepl.gpu.programs.mangling import own_name
 from trepl.gpu.programs.source import FILE
@@ -137,7 +138,13 @@ class Kernel:
             is_cooperative=is_cooperative,
         )
         try:
-            (module.checked.launch if module.is_checked else module.checked.run)(launch)
+            start = clock()
+            if not module.is_checked:
+                module.checked.run(launch)
+            elif not observers:
+                module.checked.launch(launch)
+            elif profile := module.checked.profile(launch):
+                report(profile, start)
         except CheckFailed as fault:
             if fault.what == "assert":
                 raise Refusal(Status.Assert, str(fault)) from None

@@ -6,13 +6,11 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import partial
 from math import prod
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from trepl.core import dtypes
-from trepl.core.activity import activity
 from trepl.core.codegen.toolchain import CompileError
 from trepl.core.errors import SizeError, TensorTypeError, errors_from
 from trepl.core.units import counted
@@ -21,7 +19,7 @@ from trepl.engine.observers import observed_launch
 from trepl.engine.tensor import Tensor, backends, primitives
 from trepl.engine.tensor.describe import describe, size_text
 from trepl.gpu.driver import Dim3
-from trepl.gpu.observers import observers
+from trepl.gpu.observers import clock, observers, report
 from trepl.gpu.programs.probes import Field, fields_of
 from trepl.gpu.programs.program import Call, Effects
 from trepl.torch.cuda.arguments import ANY_DTYPE, Arguments, as_tensor, dtypes_for
@@ -172,7 +170,7 @@ def _run(
     effects = Effects(is_profiled=bool(observers))
     if observers:
         arguments.backend.synchronize()
-    start = perf_counter() - activity.compile_seconds
+    start = clock()
     try:
         launch(call, effects)
     finally:
@@ -180,10 +178,8 @@ def _run(
     if observers or arguments.has_other_stream():
         arguments.backend.synchronize()
     if effects.profile:
-        seconds = perf_counter() - activity.compile_seconds - start
         effects.profile.template_arguments = instance[1] if instance else ""
-        for observe in list(observers):
-            observe(effects.profile, seconds)
+        report(effects.profile, start)
 
 
 def _as_int(what: str, value: Any) -> int:

@@ -106,7 +106,8 @@ static void on_access(Warp *warp, const Instruction *in, const Access *access) {
   Request *request = &((State *)warp->launch->options.state)->pending;
   if (access->is_first) count_request(request);
   const Region *region = access->region;
-  u64 start = (u64)region->data - (region->space == SHARED ? (u64)warp->block->shared_memory : 0);
+  const bool is_shared = region->space == SHARED;
+  const u64 start = is_shared ? (u64)(region->data - warp->block->shared_memory) : region->start;
   request->counts = counts_of(warp, in);
   request->kind = access->kind;
   request->bytes = access->bytes;

@@ -323,7 +323,9 @@ HANDLER(is_in_space) {
   EACH_LANE(lane, lanes) {
     const u64 address = SCALAR(u64, 1);
     const Region *region = region_at(warp, address);
-    const u32 space = region ? region->space : address >> 56 ? GENERIC : GLOBAL;
+    const u64 window = address >> 56 << 56;
+    const bool is_in_window = window == SHARED_WINDOW || window == LOCAL_WINDOW;
+    const u32 space = region ? region->space : is_in_window ? GENERIC : GLOBAL;
     put_predicate(&PREDICATE(0), -(space == in->mode), 1u << lane);
   }
 }

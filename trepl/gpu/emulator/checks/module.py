@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import prod
 from typing import TYPE_CHECKING
@@ -22,6 +22,7 @@ from trepl.gpu.emulator.checks.roles import Role, roles_in
 from trepl.gpu.emulator.checks.shadows import Shadows
 from trepl.gpu.emulator.checks.sources import Sources
 from trepl.gpu.emulator.checks.trials import Trials
+from trepl.gpu.emulator.counters import Counters
 from trepl.gpu.emulator.library import CAPABILITY, UNSET_WORD, Options
 from trepl.gpu.emulator.module import (
     MAX_STATIC_SHARED_BYTES,
@@ -31,6 +32,7 @@ from trepl.gpu.emulator.module import (
     Module,
 )
 from trepl.gpu.emulator.symbols import call_parts
+from trepl.gpu.profiling.counts import Configuration, KernelProfile
 from trepl.gpu.profiling.occupancy import MULTIPROCESSORS
 from trepl.gpu.profiling.resources import resources_in
 from trepl.gpu.programs.mangling import own_name
@@ -109,6 +111,21 @@ class CheckedModule:
             memory = self._memory(launch, module)
             if not self._check(launch, checked, memory, roles, not uses_heap, final is checked):
                 self._run(launch, module, memory)
+
+    def profile(self, launch: Launch) -> KernelProfile | None:
+        """As `launch`, counting the optimised build's run. None if there is no such build."""
+        resources = self._resources.get(launch.symbol)
+        if not self._optimised or not resources:
+            self.launch(launch)
+            return None
+        name, threads = own_name(launch.symbol), prod(launch.block)
+        with errors_from(name):
+            self.kernel(launch.symbol)  # It says why, if the kernel cannot run.
+        counters = Counters(self._optimised.kernel(launch.symbol))
+        self.launch(replace(launch, hooks=counters.hooks, state=counters.state))
+        lines = counters.by_line(Sources(self._optimised.ptx.files, self._texts))
+        configuration = Configuration(CAPABILITY, resources, threads, launch.shared_bytes)
+        return KernelProfile(name, True, configuration, prod(launch.grid), lines)
 
     def run(self, launch: Launch) -> None:
         """As `launch`, with only the interpreter's own checks, of bounds and alignment."""
