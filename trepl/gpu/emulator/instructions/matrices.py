@@ -33,6 +33,7 @@ _TYPES = {
     "f64": (64, 6),
 }
 _SATURATES, _IS_XOR = 1, 2
+_MOST_FRAGMENT_BITS = 256  # For each lane.
 _SHAPES = (
     "m16n16k16 m32n8k16 m8n32k16 m16n16k8 m8n8k4 m8n8k16 m8n8k32 m8n8k128"
     " m16n8k4 m16n8k8 m16n8k16 m16n8k32 m16n8k64 m16n8k128 m16n8k256"
@@ -153,6 +154,8 @@ def _transfer_plan(modifiers: _Modifiers, type: str, registers: int) -> tuple[by
     element_bits = bits if bits >= 8 else 32
     held = Layout(lines, positions)
     _require(registers, lines, element_bits)
+    if len(lines) * element_bits > _MOST_FRAGMENT_BITS:
+        raise Unsupported("this type has no such shape")
     moved, run = _requests(held, element_bits)
 
     # Where each element comes among the requests' bytes.
