@@ -20,7 +20,7 @@ CUBLAS_GEMM_DEFAULT = -1
 CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_16BF = 0, 1, 2, 14
 
-_DATA_TYPES = {
+DATA_TYPES = {
     dtypes.float32: CUDA_R_32F,
     dtypes.float64: CUDA_R_64F,
     dtypes.float16: CUDA_R_16F,
@@ -95,7 +95,7 @@ class Cublas:
     ) -> Callable[[int, int, int], None]:
         """A function of the addresses of out = left @ right. It asks for outᵀ = rightᵀ @ leftᵀ."""
         batches, rows, columns, inner = sizes
-        data = _DATA_TYPES[stored]
+        data = DATA_TYPES[stored]
         is_double = stored is dtypes.float64
         number = c_double if is_double else c_float
         compute = CUBLAS_COMPUTE_64F if is_double else CUBLAS_COMPUTE_32F

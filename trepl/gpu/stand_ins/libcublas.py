@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,12 +30,7 @@ _STATUS_NAMES = {
     _NOT_INITIALIZED: "NOT_INITIALIZED",
     _INVALID_VALUE: "INVALID_VALUE",
 }
-_TYPES = {
-    cublas.CUDA_R_32F: np.dtype(np.float32),
-    cublas.CUDA_R_64F: np.dtype(np.float64),
-    cublas.CUDA_R_16F: np.dtype(np.float16),
-    cublas.CUDA_R_16BF: np.dtype(ml_dtypes.bfloat16),
-}
+_TYPES = {number: dtype for dtype, number in cublas.DATA_TYPES.items()}
 _LETTERS = {"S": cublas.CUDA_R_32F, "D": cublas.CUDA_R_64F, "H": cublas.CUDA_R_16F}
 # The type of alpha and beta, by cublasComputeType_t, where it is not float.
 _SCALARS = {
@@ -127,7 +121,7 @@ class Libcublas(Api):
         """Of that shape after any transposition."""
         if kind not in _TYPES:
             raise Unsupported("the emulator's cuBLAS has only real floating-point types")
-        (rows, columns), dtype = shape[::-1] if turn else shape, _TYPES[kind]
+        (rows, columns), dtype = shape[::-1] if turn else shape, _TYPES[kind]._numpy
         require(min(shape) >= 0, f"{name} has a negative size")
         require(
             leading >= max(rows, 1), f"{name} has {rows} rows, {leading} being its leading size"
@@ -144,7 +138,7 @@ class Libcublas(Api):
         return vector[::-1] if step < 0 else vector
 
     def _scalar(self, address: int, kind: int) -> NDArray[Any]:
-        dtype = _TYPES[kind]
+        dtype = _TYPES[kind]._numpy
         view = self._memory.view(Rows(address, Side.HOST), dtype.itemsize, 1, "scalar")
         return view.view(dtype).reshape(())
 
