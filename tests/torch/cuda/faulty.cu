@@ -67,3 +67,9 @@ __global__ void hungry(float* x) {
 }
 __global__ void textured(float* out, cudaTextureObject_t texture) { *out = tex1Dfetch<float>(texture, 0); }
 __global__ void constant_store(int i) { if (i) table[i] = 1; }
+__global__ void first_row(int i) { __shared__ short rows[4][8]; rows[0][i] = 1; }
+__global__ void shared_member(int i) { __shared__ Record all[3]; all[threadIdx.y % 3].head[i] = 1; }
+__global__ void pointed_member(Record* all, int i) { all[threadIdx.y].tail[i] = 0; }
+__global__ void pointed_row(int (*rows)[4], int i) { rows[threadIdx.y][i] = 0; }
+__global__ void wide_store(int* out, int i) { __shared__ __align__(16) short s[16]; *(int4*)(s + i) = {}; }
+__global__ void ranged(const int* begin, const int* end, int* out) { for (; begin < end; begin++) *out += *begin; }

@@ -93,3 +93,5 @@ __global__ void inline_ptx(const float4* x, float* out) {
   asm("{ .reg .pred p; setp.eq.u32 p, %1, 0; @p neg.f32 %0, %0; }" : "+f"(v.w) : "r"(field));
   out[lane] = v.w;
 }
+
+__global__ void whole_grid() { cg::this_grid().sync(); }

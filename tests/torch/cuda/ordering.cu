@@ -223,3 +223,17 @@ KERNEL same_value_then_read(int* x, int* y, bool wrong) {
   if (!wrong || T < 32) scale = 3;
   atomicAdd(y, scale);
 }
+
+KERNEL read_by_the_last(int* x, int* y, bool wrong) {  // The last here need not be so on a card.
+  atomicAdd(y, x[I]);
+  if (I == N - 1 && wrong) y[1] = *y;
+}
+
+KERNEL last_ticket(int* x, int* y, bool wrong) {
+  if (T == 0 && atomicAdd(y + 1, 1) == (wrong ? 0 : gridDim.x - 1)) y[1] = 0, *y = 7;
+}
+
+KERNEL relaxation(int* x, int* y, bool wrong) {
+  atomicMin(x + I, x[I / 2] + 1);
+  if (wrong) y[I] = x[I / 4];
+}

@@ -51,6 +51,11 @@ def module():
         ("local_column", 1, 2, 3, "index 3 in array grid"),
         ("literal", 1, 0, 1, "index 4 in array first"),
         ("member", 1, 1, 2, "index 2 in array head"),
+        ("first_row", 0, 7, 8, "index 8 in shared array rows"),
+        ("shared_member", 0, 1, 2, "index 2 in array head"),
+        ("pointed_member", 1, 0, -1, "index -1 in array tail"),
+        ("pointed_row", 1, 3, 4, "index 4 in array rows"),
+        ("wide_store", 1, 8, 16, "elements 16 to 23 of shared array s, which has 16 elements"),
         ("local_passed", 0, 3, 4, "store at element 4 of array own, which has 4 elements"),
         ("variable_passed", 0, 3, 4, "store at element 4 of variable near"),
         ("flattened", 0, 31, 32, "store at element 32 of shared array rows"),
@@ -121,6 +126,13 @@ def test_a_pointer_from_memory_is_kept_within_its_tensor(module):
         module.followed[2, 1](table, 4)
     module.followed[2, 1](table, 3)
     assert [row.tolist() for row in rows] == [[0, 0, 0, 1]] * 2
+
+
+def test_pointers_into_one_tensor_may_be_compared(module):
+    x, out = trepl.arange(8, dtype=trepl.int32).cuda(), trepl.zeros(1, dtype=trepl.int32).cuda()
+    module.ranged[1, 1](x, x[8:], out)
+    module.ranged[1, 1](x, x[3:], out)
+    assert out.item() == 28 + 3
 
 
 def test_what_a_card_would_not_launch(module):

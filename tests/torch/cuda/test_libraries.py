@@ -49,6 +49,12 @@ def test_cooperative_groups_and_bfloat16(module):
     assert x.tolist() == np.repeat([22, 39, 54, 71], 4).tolist()
 
 
+@pytest.mark.emulator
+def test_a_grid_cannot_wait_for_itself(module):
+    with pytest.raises(DeviceError, match=r"grid.sync\(\) needs a cooperative launch"):
+        module.whole_grid[2, 32]()
+
+
 def test_a_coalesced_group_shares_one_atomic(module):
     module.keep_odd[1, 70](gpu(range(70)), out := gpu([0] * 35), count := gpu([0]))
     assert (count.item(), sorted(out.tolist())) == (35, list(range(1, 70, 2)))

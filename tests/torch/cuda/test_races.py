@@ -161,6 +161,9 @@ TOTAL = 192 * 193 // 2
         ("claimed_twice", "element 1 of argument y", ["!y[1] &&"] * 2, 1),
         ("next_level", "argument y", ["level = y[I]", "y[I + 64] = level"], 0),
         ("shared_search", "shared array is_found", ["!is_found"] * 2, 3),
+        ("read_by_the_last", "argument y", ["atomicAdd(y, x[I])", "y[1] = *y"], TOTAL),
+        ("last_ticket", "element 1 of argument y", ["y[1] = 0"] * 2, 7),
+        ("relaxation", "argument x", ["x[I / 4]", "atomicMin"], 0),
         ("same_value_then_read", "shared array scale", ["scale = 3", "(y, scale)"], 576),
     ],
 )

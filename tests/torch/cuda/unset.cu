@@ -137,6 +137,28 @@ KERNEL by_address(const float* x, float* empty, float* out, bool wrong) {
   if (T == 0) *out = value;
 }
 
+__device__ float second_of(bool does) { float pair[2]; maybe_set(pair + 1, does); return pair[1]; }
+KERNEL second_call(const float* x, float* empty, float* out, bool wrong) {
+  const float first = second_of(true);
+  if (T == 0) *out = first + second_of(!wrong);
+}
+
+KERNEL last_half(const float* x, float* empty, float* out, bool wrong) {
+  if (T < 7) ((half*)empty)[T] = 2;
+  __syncthreads();
+  if (T == 0) *out = ((half*)empty)[6 + wrong];
+}
+
+KERNEL early_read(const float* x, float* empty, float* out, bool wrong) {
+  __shared__ float tile[64];
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"((unsigned)__cvta_generic_to_shared(tile + T)), "l"(x + T));
+  if (!wrong) asm volatile("cp.async.wait_all;");
+  __syncthreads();
+  if (T == 0) *out = tile[9];
+  __syncthreads();
+  asm volatile("cp.async.wait_all;");
+}
+
 KERNEL scalar(const float* x, float* empty, float* out, bool wrong) {
   float total;
   if (!wrong) total = 0;

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 from trepl.core.codegen.toolchain import CompileError
 from trepl.gpu.nvrtc import Compilation, Nvrtc
+from trepl.gpu.programs.declarations import shared_in_functions
 from trepl.gpu.programs.probes import Unit
 from trepl.gpu.programs.source import FILE
 from trepl.gpu.sources import read_with_includes
 
 OPTIONS = ("--std=c++17",)  # Unlike the library's, users' kernels may use FMA, as usual.
+SHARED_TYPE_PREFIX = "trepl_type_of_"
 # The prelude divides by zero for INFINITY, and libcu++ defines its limits again.
 _QUIET = "--diag-suppress=39,47"
 
@@ -57,15 +61,19 @@ def compile_source(
     # int64_t is a long, as under nvcc. But libcu++, which any header may use, has a long long.
     is_plain = set(_INCLUDED.findall(text)) <= {*_EMPTY_HEADERS, *_PLAIN_HEADERS}
     int64 = f"--define-macro=TREPL_INT64={'long' if is_plain else 'long long'}"
-    return compiler.compile(
-        with_prelude(text),
-        architecture,
-        (*OPTIONS, _QUIET, int64, *options),
+    build = partial(
+        compiler.compile,
+        architecture=architecture,
+        options=(*OPTIONS, _QUIET, int64, *options),
         names=names,
         headers=_standard_headers(text),
         file_name=FILE,
         cached=cached,
     )
+    if "-G" in options and (described := _with_shared_types(text)) != text:
+        with suppress(CompileError):  # Macros may have misled us.
+            return build(with_prelude(described))
+    return build(with_prelude(text))
 
 
 def compile_unit(
@@ -88,6 +96,14 @@ def compile_unit(
                 options = (*options, _ON_DEVICE)
             else:
                 raise
+
+
+def _with_shared_types(text: str) -> str:
+    """NVRTC's DWARF omits a function's __shared__ variables, so each gets a pointer of its type."""
+    for end, names in reversed(shared_in_functions(text)):
+        pointers = "".join(f" decltype(&{name}) {SHARED_TYPE_PREFIX}{name};" for name in names)
+        text = text[:end] + pointers + text[end:]
+    return text
 
 
 def _standard_headers(text: str) -> Mapping[str, str]:

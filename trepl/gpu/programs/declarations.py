@@ -66,6 +66,25 @@ def declarations_of(text: str) -> Declarations:
     return _Parser(text).found
 
 
+def shared_in_functions(text: str) -> list[tuple[int, list[str]]]:
+    """Where each declaration of __shared__ variables in a function ends, and their names."""
+    found = []
+
+    def read(tokens: tuple[Token, ...], is_in_function: bool) -> None:
+        statement: list[Token] = []
+        for token in _without_attributes(list(tokens)):
+            words = _words(statement)
+            if token.text == ";" and is_in_function and "__shared__" in words and words[-1] != "{":
+                found.append((token.end, _declared_names(statement[words.index("__shared__") :])))
+            if token.text == "{":
+                is_scope = "namespace" in words[-4:] or words[-1:] == ["extern"]
+                read(token.inside, is_in_function or not is_scope)
+            statement = [] if token.text == ";" else [*statement, token]
+
+    read(tuple(_token_tree(code_of(text))), False)
+    return found
+
+
 def _token_tree(code: str) -> list[Token]:
     levels: list[list[Token]] = [[]]
     conditions = 0
@@ -149,6 +168,15 @@ def _items(tokens: list[Token]) -> list[list[Token]]:
     return [item for item in items if item]
 
 
+def _declared_names(statement: list[Token]) -> list[str]:
+    """`a` and `b` of `float a[4] = {}, *b`."""
+    names = []
+    for item in _items(statement):
+        head = _words(_before_initializer(item))
+        names += [word for word in head if word.isidentifier()][-1:]
+    return names
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self._code = code_of(text)
@@ -202,7 +230,7 @@ class _Parser:
         head = _words(_before_initializer(statement))
         if {"(", "extern", "constexpr", "operator", "__shared__"}.intersection(head):
             return
-        for name in self._declared_names(statement):
+        for name in _declared_names(statement):
             self.found.variables.append(Declaration(scope + name, _marker(statement[:1])))
 
     def _read_struct(self, statement: list[Token], scope: str) -> None:
@@ -223,18 +251,10 @@ class _Parser:
                 if ":" in member_words or (member[-1].text == "{" and "struct" in member_words):
                     return
                 text = self._text(member)
-                fields += [Parameter(each, text, (), "") for each in self._declared_names(member)]
+                fields += [Parameter(each, text, (), "") for each in _declared_names(member)]
         if fields and name.isidentifier():
             declared = Declaration(scope + name, _marker(statement[:1]), tuple(fields))
             self.found.structs.append(declared)
-
-    def _declared_names(self, statement: list[Token]) -> list[str]:
-        """`a` and `b` of `float a[4] = {}, *b`."""
-        names = []
-        for item in _items(statement):
-            head = _words(_before_initializer(item))
-            names += [word for word in head if word.isidentifier()][-1:]
-        return names
 
     def _parameters(self, tokens: list[Token]) -> tuple[Parameter, ...]:
         return tuple(map(self._parameter, _items(tokens)))

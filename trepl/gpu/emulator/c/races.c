@@ -5,7 +5,8 @@
 // - a volatile access to global memory, and a volatile load that polls shared memory;
 // - a load beside a swap, since the loop round an atomicCAS starts with one;
 // - a load beside any other atomic if its value is only tested, as in test-and-test-and-set;
-// - a load of global memory beside atomicMin and its kin, which only bring a value nearer its end.
+// - a load of global memory beside atomicMin and its kin, unless its value is plainly stored, as
+//   in the search for shortest paths.
 // A race on flags is left to Python, which runs the kernel again in other orders. Flags, such as
 // `visited`, are an array that is read first, and then given just one value.
 
@@ -14,7 +15,7 @@
 #include "checks.h"
 
 // A record's flags: of a load, of a store, and of an atomic.
-enum { POLLED = 1, ONLY_TESTED = 2 };
+enum { POLLED = 1, ONLY_TESTED = 2, STORED = 4 };
 enum {
   VOLATILE_STORE = 1,
   VISIBLE = 2,        // A load could tell that it has been made.
@@ -27,7 +28,7 @@ enum { WORD_BITS = 2, MAX_SITE = (1 << 18) - 1, LOG_CAPACITY = 4096 };
 
 // The last accesses to a few bytes. Two loads suffice: one is not by the thread that stores next.
 typedef struct Cell {
-  Record store, atomic, load, other_load;
+  Record store, load, other_load, atomic, other_atomic;
 } Cell;
 
 // Most loads of shared memory come between barriers with no write to their array. They are only
@@ -107,7 +108,8 @@ static void found_load_and_store(Visit visit, Record load, Record store) {
 INLINE bool may_watch(const Area *area, Record load, Record atomic) {
   if (atomic.flags & SWAP || load.flags & POLLED) return true;
   const bool is_monotonic = !(atomic.flags & ACCUMULATION), is_tested = load.flags & ONLY_TESTED;
-  return area->is_shared ? is_monotonic && is_tested : is_monotonic || is_tested;
+  return area->is_shared ? is_monotonic && is_tested
+                         : is_tested || (is_monotonic && !(load.flags & STORED));
 }
 
 // A lock may be opened by a store.
@@ -115,11 +117,11 @@ INLINE bool may_unlock(Record store, Record atomic) {
   return atomic.flags & SWAP && store.flags & (VOLATILE_STORE | AFTER_FENCE);
 }
 
-INLINE void remember_load(const Warp *warp, Cell *cell, Record now, bool is_shared) {
-  if (gap_from(warp, cell->load, now.thread, is_shared) >
-      gap_from(warp, cell->other_load, now.thread, is_shared))
-    cell->other_load = cell->load;
-  cell->load = now;
+// Keeps the last access, and of those before it the one that is farthest from its thread.
+INLINE void remember(const Warp *warp, Record *last, Record *other, Record now, bool is_shared) {
+  if (gap_from(warp, *last, now.thread, is_shared) > gap_from(warp, *other, now.thread, is_shared))
+    *other = *last;
+  *last = now;
 }
 
 INLINE void visit_load(const Visit *visit, Cell *cell) {
@@ -132,7 +134,9 @@ INLINE void visit_load(const Visit *visit, Cell *cell) {
   }
   if (cell->atomic.time && !may_watch(visit->area, now, cell->atomic))
     check(visit, cell->atomic, true);
-  remember_load(visit->warp, cell, now, visit->area->is_shared);
+  if (cell->other_atomic.time && !may_watch(visit->area, now, cell->other_atomic))
+    check(visit, cell->other_atomic, true);
+  remember(visit->warp, &cell->load, &cell->other_load, now, visit->area->is_shared);
 }
 
 INLINE void visit_atomic(const Visit *visit, Cell *cell) {
@@ -143,7 +147,7 @@ INLINE void visit_atomic(const Visit *visit, Cell *cell) {
   if ((cell->atomic.flags | now.flags) & FOR_BLOCK &&
       gap_from(visit->warp, cell->atomic, now.thread, visit->area->is_shared) == ACROSS_BLOCKS)
     check(visit, cell->atomic, true);
-  cell->atomic = now;
+  remember(visit->warp, &cell->atomic, &cell->other_atomic, now, visit->area->is_shared);
 }
 
 INLINE u64 number_at(const char *bytes, u32 count) {
@@ -185,6 +189,7 @@ INLINE void visit_store(const Visit *visit, Cell *cell, int lane) {
                       number_at(values + lane * access->bytes + part, visit->bytes)) {
     note_flag_value(visit, number_at(values + lane * access->bytes, access->bytes));
     check(visit, last, true);
+    // Only the last atomic counts, since whoever draws the last ticket may reset the counter.
     if (!may_unlock(now, cell->atomic)) check(visit, cell->atomic, true);
     if (is_unordered(visit, cell->load)) found_load_and_store(*visit, cell->load, now);
     if (is_unordered(visit, cell->other_load)) found_load_and_store(*visit, cell->other_load, now);
@@ -206,8 +211,8 @@ static void replay_log(Warp *warp) {
       record.thread += lane;
       u32 step;
       Cell *cell = cells_at(checks_of(warp), load->area, load->offsets[lane], load->bytes, &step);
-      for (u32 part = 0; part < load->bytes; part += step)
-        remember_load(warp, cell++, record, true);
+      for (u32 part = 0; part < load->bytes; part += step, cell++)
+        remember(warp, &cell->load, &cell->other_load, record, true);
     }
   shadow->log_length = 0;
 }
@@ -229,7 +234,7 @@ static u32 flags_of(const Warp *warp, const Instruction *in, const Access *acces
            (in->order & BLOCK_SCOPE ? FOR_BLOCK : 0);
   if (access->kind == LOAD)
     return (role & IS_VOLATILE && role & IS_POLLED ? POLLED : 0) |
-           (role & IS_ONLY_TESTED ? ONLY_TESTED : 0);
+           (role & IS_ONLY_TESTED ? ONLY_TESTED : 0) | (role & IS_STORED ? STORED : 0);
   const Clocks *clocks = &shadow_of(warp)->clocks;
   const bool has_fenced =
       clocks->has_events && clocks->released[thread_of(warp, FIRST_LANE(access->lanes))];
@@ -262,7 +267,7 @@ void find_races(Warp *warp, const Instruction *in, const Access *access, Area *a
     area->load_time = now;
     if (!area->tracks_loads) return;
   } else {
-    // Shadows are eight times the size of what they cover, so inputs get none. If an array turns
+    // Shadows are ten times the size of what they cover, so inputs get none. If an array turns
     // out to be no input, the launch starts again.
     const bool has_missed_loads = !area->tracks_loads && area->load_time;
     area->tracks_loads = true, area->write_time = now;

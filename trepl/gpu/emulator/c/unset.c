@@ -35,6 +35,12 @@ static bool is_poison(const Region *region, const char *byte) {
          ((const char *)(word + 1) < region->data + region->size && word[1] == POISON);
 }
 
+// A 16-bit number whose word has been set only in its first half, before more that is unset.
+static bool is_poisoned_half(const Region *region, const char *half) {
+  return (uintptr_t)half % 4 && *(const u16 *)half == POISON >> 16 &&
+         (half + 2 == region->data + region->size || *(const u32 *)(half + 2) == POISON);
+}
+
 static Mask *local_set(Warp *warp, const Region *region) {
   Checks *checks = checks_of(warp);
   Mask **set = &shadow_of(warp)->local_set[warp->number * checks->local_count + region->id];
@@ -57,6 +63,7 @@ static u64 unset_bytes(Warp *warp, const Access *access, int lane) {
     const u64 word = access->bytes < 4 ? (1 << access->bytes) - 1 : 15;
     for (u32 at = 0; at < access->bytes; at += 4)
       if (is_poison(region, region->data + offset + at)) unset |= word << at;
+    if (access->bytes == 2 && is_poisoned_half(region, region->data + offset)) unset = word;
   }
   return unset;
 }
@@ -145,4 +152,13 @@ void note_writes(Warp *warp, const Instruction *in, const Access *access) {
       if (is_together) break;
     }
   }
+}
+
+// checks/instrumentation.py puts this where a variable's life ends. A recursive function's calls
+// share one shadow, so there it must stay.
+HANDLER(unset_local) {
+  if (!warp->launch->hooks.loaded || warp->launch->kernel->recursion_levels > 1) return;
+  const Region *region = region_at(warp, ROW(u64, 0)[FIRST_LANE(lanes)]);
+  Mask *set = local_set(warp, region);
+  for (u64 at = 0; at < region->size; at++) set[at] &= ~lanes;
 }

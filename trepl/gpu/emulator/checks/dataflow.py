@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from trepl.gpu.emulator.ptx import Address, Body, Label, Operand, Statement
 
 # Others write their first operand, unless that is an address.
-_WRITE_NOTHING = {"bra", "brx", "call", "nanosleep"}
+_WRITE_NOTHING = {"bra", "brx", "nanosleep"}
 _TAKE_EFFECT = {"ld", "st", "atom", "red", "call", "shfl", "vote", "bar", "barrier", "wmma", "mma"}
 
 
@@ -25,10 +25,14 @@ def address_of(statement: Statement) -> Address | None:
 
 
 def _result_count(statement: Statement) -> int:
+    """A call's parameters count as registers."""
     if statement.opcode in ("bar", "barrier"):
         return "red" in statement.modifiers
-    is_address = statement.operands and isinstance(statement.operands[0], Address)
-    return not (is_address or statement.opcode in _WRITE_NOTHING)
+    if not statement.operands or statement.opcode in _WRITE_NOTHING:
+        return 0
+    if statement.opcode == "call":
+        return not isinstance(statement.operands[0], str)
+    return not isinstance(statement.operands[0], Address) or "param" in statement.modifiers
 
 
 def results_of(statement: Statement) -> list[str]:
@@ -64,11 +68,23 @@ class Dataflow:
 
     def only_tested(self) -> set[str]:
         """Registers whose values reach a branch, but not memory, an address, a call or a lane."""
-        return self._reaching({"bra"}) - self._reaching(_TAKE_EFFECT)
+        tests = (name for each in self._with({"bra"}) for name in sources_of(each))
+        effects = (name for each in self._with(_TAKE_EFFECT) for name in sources_of(each))
+        return self._reaching(tests) - self._reaching(effects)
 
-    def _reaching(self, opcodes: set[str]) -> set[str]:
-        effects = (each for each in self.statements.values() if each.opcode in opcodes)
-        found, rest = set(), [name for each in effects for name in sources_of(each)]
+    def stored(self) -> set[str]:
+        """Registers whose values go into a plain store, but for one to a local variable."""
+        stores = (
+            each for each in self._with({"st"}) if not {"param", "volatile"} & {*each.modifiers}
+        )
+        outer = (each for each in stores if next(names_in(each.operands)) in self._body.registers)
+        return self._reaching(name for each in outer for name in names_in(each.operands[1:]))
+
+    def _with(self, opcodes: set[str]) -> Iterator[Statement]:
+        return (each for each in self.statements.values() if each.opcode in opcodes)
+
+    def _reaching(self, registers: Iterable[str]) -> set[str]:
+        found, rest = set(), list(registers)
         while rest:
             if (register := rest.pop()) not in found:
                 found.add(register)

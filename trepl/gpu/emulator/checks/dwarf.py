@@ -9,6 +9,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from trepl.gpu.emulator.ptx import Location
+from trepl.gpu.programs.compiler import SHARED_TYPE_PREFIX
 
 # Tags, attributes, forms and operations, by their numbers in the DWARF 2 standard.
 _ARRAY, _CLASS, _PARAMETER, _POINTER, _REFERENCE, _STRUCT = 1, 2, 5, 15, 16, 19
@@ -30,7 +31,8 @@ class Array(NamedTuple):
     offset: int  # In the variable that holds it.
     extents: tuple[int, ...]
     itemsize: int
-    line: int = 0  # Of its declaration.
+    line: int  # Of its declaration.
+    period: int = 0  # The size of the struct that holds it, if there is an array of those.
 
 
 class Variable(NamedTuple):
@@ -59,15 +61,14 @@ class DebugInfo:
 
     def __init__(self, sections: Mapping[str, str]) -> None:
         self._info = _Section(sections.get(".debug_info", ""))
-        self._entries = _entries(
-            self._info, _abbreviations(_Section(sections.get(".debug_abbrev", "")))
-        )
+        abbreviations = _abbreviations(_Section(sections.get(".debug_abbrev", "")))
+        self._entries = _entries(self._info, abbreviations)
         self._location_lists = _Section(sections.get(".debug_loc", ""))
         self.variables: dict[str, list[Variable]] = {}  # By symbol.
         for variable in self._variables():
             self.variables.setdefault(variable.symbol, []).append(variable)
         self._functions = {
-            entry.attributes.get(_LINKAGE_NAME, entry.attributes.get(_NAME)): entry
+            entry.attributes.get(_LINKAGE_NAME, entry.attributes.get(_NAME, "")): entry
             for entry in self._entries.values()
             if entry.tag == _SUBPROGRAM
         }
@@ -89,12 +90,44 @@ class DebugInfo:
 
     def register_names(self, symbol: str) -> dict[str, str]:
         """The variable that each of a function's registers holds, where it is known."""
-        names, entries = {}, [self._functions[symbol]] if symbol in self._functions else []
+        variables = self._variables_of(symbol)
+        return {register: name for name, each in variables for register in self._registers(each)}
+
+    def pointers(self, symbol: str) -> Iterator[Variable]:
+        """What a function's pointers to arrays and structs point to. The symbols are registers."""
+        for name, entry in self._variables_of(symbol):
+            kind = self._type_of(entry)
+            if kind and kind.tag in (_POINTER, _REFERENCE):
+                rows = (0,) if kind.tag == _POINTER else ()
+                arrays = self._arrays(entry, self._type_of(kind), 0, rows)
+                if arrays := tuple(each for each in arrays if each.extents != (0,)):
+                    yield from (Variable(name, r, 0, 0, arrays) for r in self._registers(entry))
+
+    def shared(self, symbol: str, name: str) -> list[Variable]:
+        """A __shared__ variable, or several if its function has more of that name."""
+        if symbol in self.variables:
+            return self.variables[symbol]
+        found = []
+        for function in self._functions:
+            scope = function[2:] if function.startswith("_Z") else f"{len(function)}{function}"
+            for other, entry in (
+                self._variables_of(function) if symbol.startswith(f"_ZZ{scope}E") else ()
+            ):
+                if other == SHARED_TYPE_PREFIX + name and (pointer := self._type_of(entry)):
+                    kind = self._type_of(pointer)
+                    arrays = self._arrays(
+                        _Entry(_VARIABLE, entry.attributes | {_NAME: name}), kind, 0
+                    )
+                    found.append(Variable(name, symbol, 0, self._size(kind), arrays))
+        return found
+
+    def _variables_of(self, symbol: str) -> Iterator[tuple[str, _Entry]]:
+        """A function's variables and parameters, with their names."""
+        entries = [self._functions[symbol]] if symbol in self._functions else []
         for entry in entries:
             entries += entry.children
-            if entry.tag == _VARIABLE and _NAME in entry.attributes:
-                names |= dict.fromkeys(self._registers(entry), entry.attributes[_NAME])
-        return names
+            if entry.tag in (_VARIABLE, _PARAMETER) and _NAME in entry.attributes:
+                yield entry.attributes[_NAME], entry
 
     def _registers(self, variable: _Entry) -> Iterator[str]:
         location, lists = variable.attributes.get(_LOCATION), self._location_lists
@@ -145,7 +178,7 @@ class DebugInfo:
             ):
                 name, kind = entry.attributes.get(_NAME, ""), self._type_of(entry)
                 symbol, offset = self._info.symbols[location[0] + 1], self._added(location[9:])
-                yield Variable(name, symbol, offset, self._size(kind), self._arrays(entry, 0))
+                yield Variable(name, symbol, offset, self._size(kind), self._arrays(entry, kind, 0))
 
     def _added(self, operation: range) -> int:
         if not operation or self._info.content[operation[0]] != _OP_PLUS:
@@ -166,26 +199,23 @@ class DebugInfo:
             return prod(_extents(kind)) * self._size(self._type_of(kind))
         return kind.attributes.get(_BYTE_SIZE, 8) if kind else 0
 
-    def _arrays(self, entry: _Entry, offset: int) -> tuple[Array, ...]:
-        kind, attributes = self._type_of(entry), entry.attributes
-        extents: tuple[int, ...] = ()
+    def _arrays(
+        self, entry: _Entry, kind: _Entry | None, offset: int, extents: tuple[int, ...] = ()
+    ) -> tuple[Array, ...]:
+        """`entry` is a variable or a member, whose type is `kind` within `extents`."""
         while kind and kind.tag == _ARRAY:
             extents, kind = extents + _extents(kind), self._type_of(kind)
-        if extents:
-            return (
-                Array(
-                    attributes.get(_NAME, ""),
-                    offset,
-                    extents,
-                    self._size(kind),
-                    attributes.get(_LINE, 0),
-                ),
-            )
-        return tuple(
+        members = [
             array
             for at, member in self._members(kind)
-            for array in self._arrays(member, offset + at)
-        )
+            for array in self._arrays(member, self._type_of(member), offset + at)
+            if array.extents != (1,)  # As a struct's last member, it stands for any length.
+        ]
+        if not extents:
+            return tuple(members)
+        name, size = entry.attributes.get(_NAME, ""), self._size(kind)
+        own = Array(name, offset, extents, size, entry.attributes.get(_LINE, 0))
+        return own, *(each._replace(period=each.period or size) for each in members)
 
 
 def _extents(array: _Entry) -> tuple[int, ...]:

@@ -3,17 +3,25 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 
 from trepl.gpu.emulator import ptx
 from trepl.gpu.emulator.checks import dwarf
 from trepl.gpu.emulator.checks.dataflow import Dataflow, address_of, names_in, results_of
 from trepl.gpu.emulator.checks.sources import Sources
 from trepl.gpu.emulator.checks.subscripts import FRAME, Named, check_subscripts
+from trepl.gpu.emulator.emitter import Emitter, rule
 from trepl.gpu.emulator.ptx import Address, Body, Label, Statement
 from trepl.gpu.programs.mangling import own_name
 
 _NEVER_SET = re.compile(r'\((\d+)\): warning #549-D: variable "(\w+)"')
 _FOLDED_NANS = {"0f7FC00000": 32, "2143289344": 32, "0d7FF8000000000000": 64}
+_UNSET = "unset_local"  # When its function returns.
+
+
+@rule(_UNSET)
+def _unset_local(code: Emitter, statement: Statement) -> None:
+    code.emit(_UNSET, [], [code.source(statement.operands[0], "u64")])
 
 
 class Instrumentation:
@@ -44,8 +52,9 @@ class Instrumentation:
             self.variables |= {symbol: self._named(each) for symbol, each in body.variables.items()}
             if any(self._sources.is_users(each.location) for each in statements):
                 _order_stores(body)
-                check_subscripts(body, self.variables, self._sources)
-                self._split_frame(body)
+                pointers = {each.symbol: _named(each) for each in self._debug.pointers(name)}
+                check_subscripts(body, self.variables | pointers, self._sources)
+                self._split_frame(body, function.is_kernel)
                 self._load_unset_registers(body, name)
             yield body
 
@@ -56,58 +65,51 @@ class Instrumentation:
         for first, last, caller in self._debug.inlined_calls(function):
             for at in range(labels.get(first, len(statements)), labels.get(last, 0)):
                 if isinstance(each := statements[at], Statement) and each.location:
-                    statements[at] = each._replace(
-                        location=each.location._replace(inlined_at=caller)
-                    )
+                    location = each.location._replace(inlined_at=caller)
+                    statements[at] = each._replace(location=location)
 
     def _named(self, variable: ptx.Variable) -> Named:
-        name, size, alignment = own_name(variable.name), variable.size, variable.alignment
-        if variable.space == "shared":
-            return Named(name, f"shared array {name}", size, alignment, None)
-        arrays = tuple(
-            array._replace(offset=part.offset + array.offset)
-            for part in self._debug.variables.get(variable.name, ())
-            for array in part.arrays
-        )
+        name, parts = own_name(variable.name), self._debug.variables.get(variable.name, [])
         if variable.space in ("local", "param"):
-            return Named("", "a local variable", size, 0, arrays)
-        return Named(name, f"variable {name}", size, alignment, arrays)
+            arrays = (a._replace(offset=p.offset + a.offset) for p in parts for a in p.arrays)
+            return Named("", "a local variable", variable.size, 0, tuple(arrays))
+        title = f"variable {name}"
+        if variable.space == "shared":
+            title, parts = f"shared array {name}", self._debug.shared(variable.name, name)
+        if len(parts) != 1:
+            return Named(name, title, variable.size, 0, ())
+        named = _named(parts[0]._replace(name=name))
+        return named._replace(title=title, itemsize=named.itemsize or variable.size)
 
     def _add_local(self, body: Body, symbol: str, named: Named, alignment: int) -> None:
         body.variables[symbol] = ptx.Variable(symbol, "local", named.size, alignment)
         self.variables[symbol] = named
 
-    def _split_frame(self, body: Body) -> None:
+    def _split_frame(self, body: Body, is_kernel: bool) -> None:
         """A function's variables share one array. Apart, each has a name, and a gap after it."""
-        frame = next(
-            (each for each in body.variables.values() if each.name in self._debug.variables), None
-        )
-        if not frame or frame.space != "local":
+        frames = (each for each in body.variables.values() if each.space == "local")
+        frame = next((each for each in frames if each.name in self._debug.variables), None)
+        if not frame:
             return
         flow = Dataflow(body)
         uses = {at: _frame_offset(flow.statements[at]) for at in flow.readers[FRAME]}
         if None in uses.values() or len(flow.readers["%SPL"]) > 1:
             return
-        variables = sorted(
-            self._debug.variables[frame.name], key=lambda each: (each.offset, each.size)
-        )
+        variables = sorted(self._debug.variables[frame.name], key=attrgetter("offset", "size"))
         ends = [each.offset for each in variables[1:]] + [frame.size]
+        symbols = []
         for variable, end in zip(variables, ends, strict=True):
             if not 0 < variable.size <= end - variable.offset:
                 continue
-            symbol, arrays = f"{frame.name}_{variable.offset}", variable.arrays
-            is_array = bool(arrays) and arrays[0].name == variable.name
-            title = f"{'array' if is_array else 'variable'} {variable.name}"
-            itemsize = arrays[0].itemsize if is_array else 0
-            self._add_local(
-                body,
-                symbol,
-                Named(variable.name, title, variable.size, itemsize, arrays),
-                frame.alignment,
-            )
+            symbols.append(symbol := f"{frame.name}_{variable.offset}")
+            self._add_local(body, symbol, _named(variable), frame.alignment)
             for at, offset in uses.items():
                 if offset is not None and 0 <= (inner := offset - variable.offset) < variable.size:
                     body.statements[at] = _rebased(flow.statements[at], Address(symbol, inner))
+        for at, each in reversed(flow.statements.items()):
+            if each.opcode == "ret" and not is_kernel:
+                unset = (each._replace(opcode=_UNSET, modifiers=(), operands=(s,)) for s in symbols)
+                body.statements[at:at] = unset
 
     def _load_unset_registers(self, body: Body, function: str) -> None:
         """A register that may be read unset starts with a load of memory that is."""
@@ -123,18 +125,12 @@ class Instrumentation:
                 if later := flow.readers[copy]:
                     use = flow.statements[later[0]]
             name = next((names[each] for each in copies if each in names), "")
-            title, symbol = (
-                f"variable {name}" if name else "a variable",
-                f"unset_{len(self.variables)}",
-            )
+            title = f"variable {name}" if name else "a variable"
+            symbol = f"unset_{len(self.variables)}"
             self._add_local(body, symbol, Named(name, title, 8, 0, ()), 8)
-            modifiers, operands = (
-                ("local", f"b{body.registers[register]}"),
-                (register, Address(symbol, 0)),
-            )
-            body.statements.insert(
-                0, Statement("ld", modifiers, operands, None, False, use.location)
-            )
+            modifiers = "local", f"b{body.registers[register]}"
+            load = Statement("ld", modifiers, (register, Address(symbol)), location=use.location)
+            body.statements.insert(0, load)
 
     def _restore_folded(self, body: Body) -> dict[str, str]:
         """The compiler takes a float that is never set for NaN, but warns. Gives registers."""
@@ -146,10 +142,8 @@ class Instrumentation:
         name, names = next(warned, ""), {}
         for at, statement in statements.items() if name else ():
             for literal in _FOLDED_NANS.keys() & statement.operands:
-                names[register := f"%unset{at}"], body.registers[register] = (
-                    name,
-                    _FOLDED_NANS[literal],
-                )
+                register = f"%unset{at}"
+                names[register], body.registers[register] = name, _FOLDED_NANS[literal]
                 operands = tuple(
                     register if each == literal else each for each in statement.operands
                 )
@@ -157,15 +151,18 @@ class Instrumentation:
         return names
 
 
+def _named(variable: dwarf.Variable) -> Named:
+    name, arrays = variable.name, variable.arrays
+    if arrays and arrays[0].name == name:
+        return Named(name, f"array {name}", variable.size, arrays[0].itemsize, arrays)
+    return Named(name, f"variable {name}", variable.size, 0, arrays)
+
+
 def _frame_offset(statement: Statement) -> int | None:
     if (address := address_of(statement)) and address.base == FRAME:
         return address.offset
-    last = statement.operands[-1]
-    return (
-        int(last)
-        if statement.opcode == "add" and isinstance(last, str) and last.isdigit()
-        else None
-    )
+    last = str(statement.operands[-1])
+    return int(last) if statement.opcode == "add" and last.isdigit() else None
 
 
 def _rebased(statement: Statement, address: Address) -> Statement:

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,50 +54,45 @@ class Memory:
             elif used:
                 self.padded.append((pointer, used))
 
-        # Kernels ask whether two pointers are equal, so those stay so.
-        self._moved: dict[int, Region] = {}
+        # Kernels compare pointers into one array, so tensors that overlap move together. So does
+        # an empty one that marks an end.
+        self._moved: dict[Extent, Region] = {}
+        regions: list[Region] = []
         moved_parameters = bytearray(parameters)
-        for each in tensors:
-            start = _FIRST_ADDRESS + len(self._moved) * _SPACING + each.address % _ALIGNMENT
-            region = self._moved.setdefault(each.address, _region(start, 0, each.address, False))
-            region.size = max(region.size, each.nbytes)
+        for each in sorted(tensors, key=lambda each: (each.address, -each.nbytes)):
+            end = regions[-1].data + regions[-1].size if regions else -1
+            if each.address + bool(each.nbytes) > end:
+                start = _FIRST_ADDRESS + len(regions) * _SPACING + each.address % _ALIGNMENT
+                regions.append(_region(start, 0, each.address, False))
+            region = self._moved[each] = regions[-1]
+            region.size = max(region.size, each.address + each.nbytes - region.data)
             region.is_writable |= not each.is_const
-            moved_parameters[each.offset : each.offset + 8] = region.start.to_bytes(8, "little")
+            moved_parameters[each.offset : each.offset + 8] = self._moved_address(each).to_bytes(
+                8, "little"
+            )
         self.moved_parameters = bytes(moved_parameters)
-        self.moved_table = _with_regions(allocations, list(self._moved.values()))
+        self.moved_table = _with_regions(allocations, regions)
 
     def written(self) -> list[Extent]:
-        """The tensors that a run on `moved_table` has stored to."""
-        find = library.load().regions_before
+        """The tensors that a run on `moved_table` may have stored to."""
+        find = partial(library.load().regions_before, self.moved_table)
         writable = (each for each in self._tensors if not each.is_const)
-        return [
-            e
-            for e in writable
-            if find(self.moved_table, self._moved[e.address].start).contents.is_written
-        ]
+        return [each for each in writable if find(self._moved[each].start).contents.is_written]
 
     def places(self, is_moved: bool) -> list[Place]:
         places = []
         for each in sorted(self._tensors, key=lambda each: (-each.nbytes, each.is_const)):
-            start = self._moved[each.address].start if is_moved else each.address
-            reach = _SPACING // 2 if is_moved else 0
-            places.append(
-                Place(
-                    f"argument {each.name}", start, each.nbytes, Space.GLOBAL, each.itemsize, reach
-                )
-            )
+            start = self._moved_address(each) if is_moved else each.address
+            title, reach = f"argument {each.name}", _SPACING // 2 if is_moved else 0
+            places.append(Place(title, start, each.nbytes, Space.GLOBAL, each.itemsize, reach))
         for (name, itemsize, _), (offset, size) in self._declared if not places else ():
             for at in range(offset, offset + size - 7, 8):
                 pointer = int.from_bytes(self._parameters[at : at + 8], "little")
                 if region := self._allocation_at(pointer):
-                    title = (
-                        f"argument {name}"
-                        if (pointer, size) == (region.start, 8)
-                        else f"the allocation behind {name}"
-                    )
-                    places.append(
-                        Place(title, region.start, region.size, Space.GLOBAL, itemsize, 1 << 32)
-                    )
+                    is_whole = (pointer, size) == (region.start, 8)
+                    title = f"argument {name}" if is_whole else f"the allocation behind {name}"
+                    memory = region.start, region.size, Space.GLOBAL
+                    places.append(Place(title, *memory, itemsize, 1 << 32))
         return places
 
     def address_of(self, data: int) -> list[int]:
@@ -104,19 +100,17 @@ class Memory:
         size = max((size for start, size in self.ranges if start == data), default=0)
         table = self._allocations.contents
         tensors = [each.address for each in self.written() if 0 <= each.address - data < size]
-        return [
-            *tensors,
-            *(each.start for each in table.items[: table.count] if each.data == data),
-            data,
-        ]
+        starts = [each.start for each in table.items[: table.count] if each.data == data]
+        return [*tensors, *starts, data]
+
+    def _moved_address(self, tensor: Extent) -> int:
+        region = self._moved[tensor]
+        return int(region.start + tensor.address - region.data)
 
     def _allocation_at(self, address: int) -> Region | None:
         found = library.load().regions_before(self._allocations, address)
-        return (
-            found.contents
-            if found and address - found.contents.start < found.contents.size
-            else None
-        )
+        holds = found and address - found.contents.start < found.contents.size
+        return found.contents if holds else None
 
 
 def _region(start: int, size: int, data: int, is_writable: bool = True) -> Region:
@@ -128,8 +122,7 @@ def _with_regions(table: "RegionTable", extra: Sequence[Region]) -> "RegionTable
         return table
     old = table.contents
     content = ctypes.string_at(old.items, old.count * ctypes.sizeof(Region)) if old.count else b""
-    rows = np.frombuffer(content + b"".join(map(bytes, extra)), np.uint64).reshape(
-        -1, _REGION_WORDS
-    )
+    words = np.frombuffer(content + b"".join(map(bytes, extra)), np.uint64)
+    rows = words.reshape(-1, _REGION_WORDS)
     items = (Region * len(rows)).from_buffer(rows[np.argsort(rows[:, 0], kind="stable")])
     return ctypes.pointer(Regions(items, len(rows), len(rows), True))

@@ -56,8 +56,8 @@ class Place(NamedTuple):
         return max(self.start - address, address - (self.start + self.size) + 1, 0)
 
     def unit(self, access_bytes: int) -> int:
-        if self.space is Space.SHARED:  # Only its alignment is known.
-            return min(self.itemsize, access_bytes) or access_bytes
+        if self.space is Space.SHARED and access_bytes < self.itemsize <= 4:  # Through a cast.
+            return access_bytes
         return self.itemsize or access_bytes
 
     def element(self, address: int, access_bytes: int) -> str:
@@ -162,6 +162,8 @@ class Messages(NamedTuple):
                 return f"store to {element}, which is read-only"
             case "unset atomic":
                 return f"atomic on {element}, which is not set: store to it, then __syncthreads()"
+            case "trap" if "sync(" in self.sources.text(location):  # The header's own check.
+                return "grid.sync() needs a cooperative launch: launch two kernels instead"
             case "assert":
                 return f"assert({fault.text}) failed"
             case "deadlock" if not _is_meeting(statement):

@@ -14,7 +14,7 @@ class Role(IntFlag):
     IS_VOLATILE = 2
     IS_POLLED = 4
     IS_ONLY_TESTED = 8
-    SWAPS = 16
+    IS_STORED = SWAPS = 16
     ACCUMULATES = 32
     COUNTS_THREADS = 64
     COPIES_LATER = 128
@@ -22,13 +22,14 @@ class Role(IntFlag):
 
 def roles_in(body: Body) -> Iterator[tuple[Statement, Role]]:
     flow = Dataflow(body)
-    tested = flow.only_tested()
+    tested, stored = flow.only_tested(), flow.stored()
     for at, statement in flow.statements.items():
         opcode, modifiers = statement.opcode, set(statement.modifiers)
         role = Role.IS_VOLATILE if "volatile" in modifiers else Role(0)
         if opcode == "ld":
             role |= Role.IS_POLLED * bool(role and flow.ends_its_loop(at))
             role |= Role.IS_ONLY_TESTED * tested.issuperset(results_of(statement))
+            role |= Role.IS_STORED * (not stored.isdisjoint(results_of(statement)))
         elif opcode in ("atom", "red"):
             role |= Role.SWAPS * bool(modifiers & {"cas", "exch"})
             role |= Role.ACCUMULATES * bool(modifiers & {"add", "inc", "dec", "xor"})

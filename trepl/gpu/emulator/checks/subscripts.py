@@ -6,7 +6,6 @@ arithmetic on a pointer, which may cross rows, so the source line must show the 
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from trepl.gpu.emulator.ptx import Body, Statement
 
 FRAME = "%SP"  # It points to the array that holds a function's variables.
 OPCODE = "check_index"  # Its operands are the index, the extent, and the array's title.
+_BRACKET = re.compile(r"\s*\[((?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*)\]")  # With any inside it.
 
 
 @rule(OPCODE)
@@ -33,7 +33,7 @@ class Named(NamedTuple):
     title: str
     size: int
     itemsize: int
-    arrays: tuple[Array, ...] | None  # None for a __shared__ one, which DWARF leaves out.
+    arrays: tuple[Array, ...]
 
 
 class _Term(NamedTuple):
@@ -48,38 +48,41 @@ class _Sum(NamedTuple):
 
 
 def check_subscripts(body: Body, variables: Mapping[str, Named], sources: Sources) -> None:
+    """`variables` are by their symbols, or by the registers that point to them."""
     flow = Dataflow(body)
-    accesses = {}
-    for at, statement in flow.statements.items():
-        if statement.opcode in ("ld", "st") and (address := address_of(statement)):
-            found = _trace(flow, statement, address.base, address.offset)
-            if found.symbol in variables:
-                accesses[at] = found, variables[found.symbol], sources.text(statement.location)
-    inferred = {
-        found.symbol: a for found, *rest in accesses.values() if (a := _infer(found, *rest))
-    }
-    for at, (found, variable, line) in reversed(accesses.items()):
-        arrays = inferred.get(found.symbol, ()) if variable.arrays is None else variable.arrays
-        access = flow.statements[at]
-        number = access.location.line if access.location else 0
-        body.statements[at:at] = [
-            access._replace(opcode=OPCODE, modifiers=(), operands=operands)
-            for array in arrays
-            for operands in _checks(found, variable, array, line, number == array.line)
-        ]
+    for at, access in reversed(flow.statements.items()):
+        if access.opcode not in ("ld", "st") or not (access.location and address_of(access)):
+            continue
+        found = _trace(flow, access, variables)
+        if not (variable := variables.get(found.symbol)):
+            continue
+        for array in variable.arrays:
+            uses = _subscripts(array.name, sources.text(access.location))
+            uses = uses[access.location.line == array.line :]  # The first declares it.
+            title = variable.title if array.name == variable.name else f"array {array.name}"
+            body.statements[at:at] = [
+                access._replace(opcode=OPCODE, modifiers=(), operands=(index, str(extent), title))
+                for index, extent in _checks(found, array, uses)
+            ]
 
 
-def _trace(flow: Dataflow, access: Statement, register: str, offset: int) -> _Sum:
+def _trace(flow: Dataflow, access: Statement, variables: Mapping[str, Named]) -> _Sum:
+    register, offset = address_of(access) or ("", 0)
     terms: list[_Term] = []
-    while (step := flow.definition(register)) and step.opcode in ("add", "cvta", "mov"):
+    while register not in variables and (step := flow.definition(register)):
+        if step.opcode not in ("add", "cvta", "mov"):
+            break
         first, *others = names_in(step.operands[1:])
-        is_root = step.opcode == "mov" and not first.startswith("%")
-        if step.opcode == "add" and (step.location == access.location or first == FRAME):
+        if step.opcode == "add":
+            # One from another line may have made a pointer. The prologue has column 0.
+            is_prologue = step.location and not step.location.column
+            if not (step.location == access.location or first == FRAME or is_prologue):
+                break
             if (constant := _literal(others[0])) is not None:
                 offset += constant
             else:
-                terms.insert(0, _term(flow, others[0]))
-        elif not (is_root or step.opcode == "cvta"):
+                terms.append(_term(flow, others[0]))
+        elif step.opcode == "mov" and first.startswith("%"):
             break
         register = first
     return _Sum(register, offset, tuple(terms))
@@ -101,9 +104,7 @@ def _term(flow: Dataflow, register: str) -> _Term:
 def _subscripts(name: str, line: str) -> list[list[str]]:
     """Those of each use of an array in a line. It has none where its address is taken."""
     uses = []
-    for found in re.finditer(
-        rf"(?<!&)(&[\s(]*)?\b{re.escape(name)}\b|&&\s*{re.escape(name)}\b", line
-    ):
+    for found in re.finditer(rf"(?:&&|(&[\s(]*))?\b{re.escape(name)}\b", line):
         rest, subscripts = line[found.end() :], []
         while not found[1] and (bracket := _BRACKET.match(rest)):
             subscripts.append(bracket[1].strip())
@@ -112,42 +113,29 @@ def _subscripts(name: str, line: str) -> list[list[str]]:
     return uses
 
 
-_BRACKET = re.compile(r"\s*\[((?:[^][]|\[(?:[^][]|\[[^][]*\])*\])*)\]")
-
-
-def _infer(found: _Sum, variable: Named, line: str) -> tuple[Array, ...]:
-    """An array's shape, from an access whose subscripts are all variable."""
-    sizes = [variable.size, *(term.stride for term in found.terms)]
-    pairs = list(pairwise(sizes))
-    ranks = set(map(len, _subscripts(variable.name, line)))
-    if not pairs or ranks != {len(pairs)} or any(a <= b or a % b for a, b in pairs):
-        return ()
-    return (Array(variable.name, 0, tuple(a // b for a, b in pairs), sizes[-1]),)
-
-
-def _checks(
-    found: _Sum, variable: Named, array: Array, line: str, declares: bool
-) -> Iterator[tuple[str, ...]]:
-    uses, extents = _subscripts(array.name, line)[declares:], array.extents
-    if not uses or any(len(use) != len(extents) for use in uses) or not all(extents):
-        return
-    title = variable.title if array.name == variable.name else f"array {array.name}"
+def _checks(found: _Sum, array: Array, uses: list[list[str]]) -> Iterator[tuple[str, int]]:
+    """Each index, as a register or a literal, and its extent. An extent of 0 is not known."""
+    extents = array.extents
     strides = [array.itemsize * prod(extents[axis + 1 :]) for axis in range(len(extents))]
-    offset = found.offset - array.offset
-    indices = {term.stride: term.register for term in found.terms if term.stride >= array.itemsize}
-    for use in uses:
-        if _fits(use, strides, offset, indices, extents[0]) and len(set(strides)) == len(strides):
-            for text, stride, extent in zip(use, strides, extents, strict=True):
-                if stride in indices or (text.isdigit() and int(text) >= extent):
-                    yield indices.get(stride, text), str(extent), title
-            return
+    if any(len(use) != len(extents) for use in uses) or len(set(strides) - {0}) < len(strides):
+        return
+    offset, terms = found.offset - array.offset, found.terms
+    if array.period:
+        offset, terms = offset % array.period, tuple(t for t in terms if t.stride % array.period)
+    indices = {term.stride: term.register for term in terms if term.stride >= array.itemsize}
+    use = next((each for each in uses if _fits(each, strides, offset, indices, extents[0])), ())
+    for text, stride, extent in zip(use, strides, extents, strict=False):
+        if extent and (stride in indices or (text.isdigit() and int(text) >= extent)):
+            yield indices.get(stride, text), extent
 
 
 def _fits(
     use: Sequence[str], strides: Sequence[int], offset: int, indices: Mapping[int, str], rows: int
 ) -> bool:
     """Whether an address could come from these subscripts."""
-    if not indices.keys() <= set(strides) or (not use[0].isdigit() and offset >= rows * strides[0]):
+    if not indices.keys() <= set(strides) or (
+        not use[0].isdigit() and 0 < rows * strides[0] <= offset
+    ):
         return False
     for text, stride in zip(use, strides, strict=True):
         if text.isdigit() and stride in indices:
