@@ -10,6 +10,7 @@ import pytest
 import trepl
 from trepl import cuda
 from trepl.core.errors import DeviceError
+from trepl.gpu.emulator.checks import shadows
 
 pytestmark = [pytest.mark.slow, pytest.mark.emulator]
 SOURCE = Path(__file__).with_name("racing.cu").read_text(encoding="utf-8")
@@ -182,3 +183,12 @@ def test_views_that_overlap_race_with_each_other(module):
     with pytest.raises(DeviceError, match="race"):
         module.shift[1, 128](x[1:], x, False)
     module.shift[1, 128](x, x[1:], False)  # Each thread stores what it has loaded.
+
+
+def test_with_little_memory_only_distant_accesses_are_forgotten(module, monkeypatch):
+    x, y = gpu(range(1 << 14)), gpu([0] * (1 << 14))
+    monkeypatch.setattr(shadows, "_max_cell_bytes", lambda: 100_000)
+    with pytest.raises(DeviceError, match="race"):
+        module.shift[64, 256](x, y, True)
+    module.grid_barrier[64, 256](x, y, False)
+    assert y.tolist() == [2 * (i ^ 63) for i in range(1 << 14)]

@@ -199,7 +199,8 @@ EXPORT void checks_end_run(Checks *checks, bool undoes) {
   for (BlockShadow *shadow; (shadow = checks->blocks); free_block_shadow(checks, shadow))
     checks->blocks = shadow->next;
   clear_ordering(&checks->ordering);
-  checks->last_area = NULL, checks->race.address = 0, checks->branches = checks->unset_reads = 0;
+  checks->last_area = NULL, checks->race.address = 0,
+  checks->branches = checks->unset_reads = checks->cell_bytes = 0;
 }
 
 EXPORT Checks *checks_new(void) { return calloc(1, sizeof(Checks)); }

@@ -122,7 +122,7 @@ typedef struct {
   bool finds_races, tracks_all_loads;
   u32 fill;  // What the first `filled` unset reads give. The others give 0.
   u64 filled;
-  u64 max_branches;
+  u64 max_branches, max_cell_bytes;
 
   // It reads these after one.
   u64 branches, unset_reads;
@@ -130,6 +130,7 @@ typedef struct {
   Race race;  // That which ended the run, or else one on flags, which may be harmless.
   bool has_atomics;
 
+  u64 cell_bytes;  // Allocated since the cells of global memory were last dropped.
   Area **areas;
   u64 area_count, area_capacity;
   Area *last_area;

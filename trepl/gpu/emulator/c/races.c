@@ -57,6 +57,7 @@ static void split_cells(Checks *checks, Page *page, int bits) {
     for (u32 at = 0; at < (u32)PAGE_BYTES >> bits; at++)
       cells[at] = page->cells[at >> (page->cell_bits - bits)];
   free(page->cells);
+  checks->cell_bytes += (PAGE_BYTES >> bits) * sizeof *cells;
   page->cells = cells, page->cell_bits = bits;
 }
 
@@ -258,6 +259,16 @@ INLINE void visit_lanes(Visit visit, AccessKind kind) {
   }
 }
 
+// To miss a distant race is better than to run out of memory.
+static void drop_global_cells(Checks *checks) {
+  for (u64 number = 0; number < checks->area_count; number++) {
+    const Area *area = checks->areas[number];
+    for (Page *page = area->pages; page < area->pages + area->page_count; page++)
+      free(page->cells), page->cells = NULL;
+  }
+  checks->cell_bytes = 0;
+}
+
 void find_races(Warp *warp, const Instruction *in, const Access *access, Area *area) {
   Checks *checks = checks_of(warp);
   const bool is_marked = access->kind != ATOMIC && in->order & STRONG;
@@ -275,6 +286,7 @@ void find_races(Warp *warp, const Instruction *in, const Access *access, Area *a
     if (area->is_shared && area->load_time >= barrier_time) replay_log(warp);
   }
 
+  if (checks->cell_bytes > checks->max_cell_bytes) drop_global_cells(checks);
   const u32 site = site_of(warp, in, FIRST_LANE(access->lanes));
   const Record record = {now, site < MAX_SITE ? site : MAX_SITE, thread_of(warp, 0),
                          flags_of(warp, in, access)};

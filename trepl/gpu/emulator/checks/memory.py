@@ -124,5 +124,5 @@ def _with_regions(table: "RegionTable", extra: Sequence[Region]) -> "RegionTable
     content = ctypes.string_at(old.items, old.count * ctypes.sizeof(Region)) if old.count else b""
     words = np.frombuffer(content + b"".join(map(bytes, extra)), np.uint64)
     rows = words.reshape(-1, _REGION_WORDS)
-    items = (Region * len(rows)).from_buffer(rows[np.argsort(rows[:, 0], kind="stable")])
+    items = (Region * len(rows)).from_buffer(rows[np.argsort(rows[:, 0], kind="stable")].data)
     return ctypes.pointer(Regions(items, len(rows), len(rows), True))

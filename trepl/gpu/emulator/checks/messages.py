@@ -16,7 +16,13 @@ from trepl.gpu.emulator.ptx import Location, Statement
 from trepl.gpu.programs.mangling import own_name
 
 _NULL_REACH = 1 << 22  # Where a null pointer with an index may land.
-_VARIABLE_REACH = {Space.SHARED: 1 << 21, Space.LOCAL: 1 << 27}
+# How far off an access may be and still be taken as meant for a variable: half the gap to the next.
+_REACH = {
+    Space.SHARED: 1 << 21,
+    Space.LOCAL: 1 << 27,
+    Space.GLOBAL: 1 << 19,
+    Space.CONSTANT: 1 << 19,
+}
 _DYNAMIC_SHARED = "the extern __shared__ memory"
 _GLOBAL_RACE_ADVICE = (
     "\nOn a card threads run at once, in any order. Use an atomic such as atomicAdd, another tensor"
@@ -49,8 +55,8 @@ class Place(NamedTuple):
     start: int
     size: int
     space: Space
-    itemsize: int = 0  # Or 0, to take that of the access.
-    reach: int = 1 << 19  # How far off an access may be and still be taken as meant for it.
+    itemsize: int  # Or 0, to take that of the access.
+    reach: int
 
     def distance(self, address: int) -> int:
         return max(self.start - address, address - (self.start + self.size) + 1, 0)
@@ -74,9 +80,8 @@ def places_of(
     for symbol, start, size, space in (*shared, *kernel.locals, *variables):
         kind = "shared array" if space is Space.SHARED else "variable"
         named = names.get(symbol) or Named("", f"{kind} {own_name(symbol)}", size, 0, ())
-        reach = _VARIABLE_REACH.get(space, Place._field_defaults["reach"])
-        places.append(Place(named.title, start, size, space, named.itemsize, reach))
-    reach = _VARIABLE_REACH[Space.SHARED]
+        places.append(Place(named.title, start, size, space, named.itemsize, _REACH[space]))
+    reach = _REACH[Space.SHARED]
     return [*places, Place(_DYNAMIC_SHARED, dynamic.address, shared_bytes, Space.SHARED, 0, reach)]
 
 

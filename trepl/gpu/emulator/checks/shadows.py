@@ -9,6 +9,7 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+from trepl.core.process import host_memory
 from trepl.gpu.emulator import library
 
 NO_LIMIT = 2**64 - 1
@@ -44,6 +45,7 @@ class Checks(ctypes.Structure):
     _fields_ = (
         *(("roles", c_char_p), ("finds_races", c_bool), ("tracks_all_loads", c_bool)),
         *(("fill", c_uint32), ("filled", c_uint64), ("max_branches", c_uint64)),
+        ("max_cell_bytes", c_uint64),
         *(("branches", c_uint64), ("unset_reads", c_uint64), ("last_filled", UnsetRead)),
         *(("race", Race), ("has_atomics", c_bool)),
     )
@@ -60,7 +62,7 @@ class Shadows:
         if not self.address:
             raise MemoryError
         self.checks = Checks.from_address(self.address)
-        self.checks.roles = roles
+        self.checks.roles, self.checks.max_cell_bytes = roles, _max_cell_bytes()
         if not all(self._library.checks_add_area(self.address, *each) for each in merged(ranges)):
             self.__exit__()
             raise MemoryError
@@ -96,6 +98,11 @@ def merged(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
         elif size:
             found.append((start, size))
     return found
+
+
+@cache
+def _max_cell_bytes() -> int:
+    return int(min(host_memory.total_bytes() // 4, NO_LIMIT))
 
 
 @cache
