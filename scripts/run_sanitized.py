@@ -14,7 +14,20 @@ from pathlib import Path
 from scripts.build_native import ROOT
 
 COPY = ROOT / "build" / "sanitized"
-WHOLE = ("tests/cpu", "tests/native", "tests/engine/dispatch")
+_INTERPRETER = (
+    "assembler",
+    "floats",
+    "integers",
+    "language",
+    "memory_instructions",
+    "mma",
+    "packed",
+)
+WHOLE = (
+    *("tests/cpu", "tests/native", "tests/engine/dispatch"),
+    *(f"tests/gpu/emulator/test_{name}.py" for name in (*_INTERPRETER, "counters")),
+    *("tests/torch/cuda/test_races.py", "tests/torch/cuda/test_unset.py"),
+)
 SAMPLED = {
     "tests/engine/autograd/test_graph.py": 40,
     "tests/engine/autograd/test_inplace_writes.py": 40,

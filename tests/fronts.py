@@ -17,7 +17,6 @@ import pyte
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from tests.prerequisites import skip_if_cxx_was_missed
 from trepl.core.codegen.cache import cache_folder
 from trepl.display.colour import without_colour
 from trepl.display.timing import is_timing_line
@@ -266,7 +265,6 @@ class Kernel:
         reply = self.client.execute_interactive(
             code, output_hook=keep, timeout=TIMEOUT, stop_on_error=False, **options
         )
-        skip_if_cxx_was_missed()
         return Response(reply, outputs)
 
 

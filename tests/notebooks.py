@@ -23,7 +23,6 @@ from tests.fronts import (
     without_colour,
     without_timings,
 )
-from tests.prerequisites import skip_if_cxx_was_missed
 
 FOLDER = Path(__file__).parents[1] / "notebooks"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.ipynb"))
@@ -101,10 +100,7 @@ def _run(name, home):
         record_timing=False,
         coalesce_streams=True,
     )
-    try:
-        return client.execute(cwd=home, env=environment(home), cleanup_kc=True)
-    finally:
-        skip_if_cxx_was_missed()
+    return client.execute(cwd=home, env=environment(home), cleanup_kc=True)
 
 
 def _refresh(name):

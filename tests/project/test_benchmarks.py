@@ -39,6 +39,14 @@ def test_the_gpu_path_on_the_emulator(words):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.emulator
+@pytest.mark.exhaustive
+def test_the_emulators_speed():
+    command = [sys.executable, "-m", "benchmarks.emulator", "--rounds=1", "--only", "tiled", "adds"]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    assert "| 100 adds of 8 |" in printed and "| a user's tiled matmul" in printed
+
+
 def test_the_other_tables():
     _, names = rows("memory", "cold", "launch", "--scale=0.1", "--only", "softmax")
     assert names.count("softmax") == 2 and {"terminal", "kernel"} <= set(names)

@@ -1,4 +1,4 @@
-"""The C++ and CUDA files of this package, as text that needs no other file."""
+"""The C and CUDA files of this package, as text that needs no other file."""
 
 import posixpath
 import re

@@ -10,6 +10,7 @@ import pytest
 
 from tests.fronts import TIMEOUT, Kernel, allow_ctrl_c, environment, run_trepl
 from tests.gpu.harness import ON_CARD
+from trepl.core.codegen.toolchain import find_compiler
 from trepl.core.errors import DeviceError
 from trepl.gpu import toolkit
 from trepl.gpu.executables import build
@@ -18,6 +19,7 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.emulator,
     pytest.mark.skipif(not toolkit.find_nvcc(), reason="this test needs `trepl install-gpu nvcc`"),
+    pytest.mark.skipif(not find_compiler("c++"), reason="this test needs a C++ compiler"),
 ]
 
 TOUR = Path(__file__).with_name("tour.cu")

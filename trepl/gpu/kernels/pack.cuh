@@ -4,7 +4,6 @@ template <class Element> struct alignas(WIDTH * sizeof(Element)) Pack {
   Element elements[WIDTH];
 };
 
-// By reference, which is where every compiler of the emulator checks the alignment.
 template <class Element> INLINE Pack<Element>& pack_at(const Element* start) {
   return *(Pack<Element>*)start;
 }
