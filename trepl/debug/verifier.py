@@ -63,6 +63,7 @@ class _Verifier(Mode):
 
     def finished(self, operation: Operation) -> None:
         state: _State = operation.notes[self]
+        operation.notes[self] = None  # A cycle would keep its tensors on the GPU.
         if state.unchecked:
             whole = state.unchecked[0].enclosing(operation)
             if not (whole and _compare(operation, whole)):

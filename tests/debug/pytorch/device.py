@@ -105,6 +105,9 @@ def _kernel(op, *args, **kwargs):
         if op.is_view or op is aten.resize_.default:
             return op.redispatch(_CPU_KEYS, *args, **kwargs)
         hosted = tree_map(_to_host, (args, kwargs))
+        if _is_ours(out := kwargs.get("out")) and not out.numel():  # Its memory cannot grow.
+            out.data = _to_card(op(*hosted[0], **hosted[1] | {"out": _to_host(out).clone()}))
+            return out
         given = dict(zip(map(id, tree_leaves(hosted)), tree_leaves((args, kwargs)), strict=True))
         result = _compute(op, *hosted)
         return tree_map(lambda it: given[id(it)] if id(it) in given else _to_card(it), result)

@@ -156,6 +156,13 @@ FAULTS = {
     "with torch.inference_mode(): planted('exp', off_by(0.1), g.exp)": "exp: ",
 }
 UNCHECKED = "torch.ops.card.attention(g, g, g);"
+FREED = """\
+import gc, weakref
+gc.disable()
+with trepl.debug.nan(), trepl.debug.profile(quiet=True):
+    saved = g.clone().requires_grad_().exp(); saved.sin().sum().backward()
+    gone = weakref.ref(saved); del saved; print(gone())
+gc.enable()"""
 ONLY_PYTORCH = [
     WORKER,
     STATE + " before",
@@ -175,6 +182,7 @@ ONLY_PYTORCH = [
     *CORRECT,
     *FAULTS,
     UNCHECKED,
+    FREED,
 ]
 
 
@@ -261,6 +269,10 @@ def test_the_modes_leave_nothing_behind(theirs):
     assert "Exception ignored" not in theirs[None]
 
 
+def test_the_modes_keep_no_tensor_alive(theirs):
+    assert theirs[FREED] == "None\n"
+
+
 def test_a_compiled_function_is_checked_and_compiles_afterwards(theirs):
     [report] = [text for source, text in theirs.items() if "compiled(-x)" in str(source)]
     assert last_line(report).startswith("NonFiniteError: log: ")
@@ -320,6 +332,7 @@ optimiser = torch.optim.AdamW(model.train().to('card').parameters())
 tokens = torch.randint(50257, (2, 12)).to('card')
 mask = torch.ones_like(tokens); mask[1, 8:] = 0"""
     step = "model(tokens, attention_mask=mask, labels=tokens).loss.backward(); optimiser.step()"
-    done = "print(sum(len(state) > 0 for state in optimiser.state.values()))"
+    done = "all(optimiser.state[each] for each in model.parameters())"
     shown = in_script(tmp_path, [CARD, setup, "%nan on", "%verify on", step, done], "--pytorch")
-    assert (shown[step], shown[done]) == ("", "76\n") and "%verify" not in shown[None]
+    assert not shown[step], shown[step]
+    assert shown[done] == "True\n" and "%verify" not in shown[None]

@@ -14,11 +14,12 @@ from trepl.engine.observers import Operation
 
 _ITEM = "_local_scalar_dense"
 _COPIES = ("_to_copy", "copy_")
-# These write no element. What they return is uninitialised, or another view.
+# These write no element. They return uninitialised memory, another view or a choice of kernel.
 _WRITE_NOTHING = (
     *("empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"),
     *("resize_", "resize_as_", "set_", "_unsafe_view", "unsafe_split", "unsafe_split_with_sizes"),
     *("record_stream", "is_pinned", "_pin_memory", "_efficientzerotensor", "is_set_to"),
+    *("_fused_sdp_choice", "_use_cudnn_ctc_loss", "cudnn_is_acceptable"),
 )
 _GATHERS = ("embedding", "gather", "index", "index_select", "take")
 _LEFT_FACTOR = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "linear": 0}
