@@ -72,11 +72,11 @@ def suitable_compilers(driver_major: int, architecture: int) -> Iterator[CudaCom
 def choose_compiler(driver_major: int, architecture: int) -> CudaCompiler:
     if compiler := next(suitable_compilers(driver_major, architecture), None):
         return compiler
-    advice = "put nvcc on the PATH"
+    advice = "run trepl install-gpu"
     if program := find_nvcc():
         major = Nvcc(program).major
         flaw = "is newer than the driver" if major > driver_major else "does not know this card"
-        advice = f"{program}, of CUDA {major}, {flaw}: put another nvcc first on the PATH"
+        advice = f"{program}, of CUDA {major}, {flaw}: {advice}"
     raise DeviceError(
         f"there is no CUDA compiler for sm_{architecture} and a CUDA {driver_major} driver"
         f" ({advice})"

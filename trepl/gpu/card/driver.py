@@ -12,6 +12,7 @@ import pycuda.driver as cuda
 from numpy.typing import NDArray
 
 from trepl.core.errors import DeviceError, OutOfMemoryError
+from trepl.gpu.card import libcuda
 from trepl.gpu.card.compilers import CudaCompiler, cached_cubin, choose_compiler, suitable_compilers
 from trepl.gpu.card.context import Context, keep_forever, start_driver, translate, wait_until
 from trepl.gpu.cublas import Cublas, find_library
@@ -179,14 +180,12 @@ class Card:
 
     @cached_property
     def _cublas(self) -> Cublas | None:
-        # CUDA 13 dropped the cards before Turing, though its first driver still runs them.
-        major = _driver_major() if self.capability >= (7, 5) else min(_driver_major(), 12)
+        major = libcuda.release_for(libcuda.Release(_driver_major(), 0), self.capability).major
         library = find_library(major)
         if library is None:
-            wheel = "nvidia-cublas" if major >= 13 else "nvidia-cublas-cu12"
             print(
                 "trepl: cuBLAS was not found, so matrix products use a slower kernel"
-                f" (pip install {wheel})",
+                " (trepl install-gpu)",
                 file=sys.stderr,
             )
             return None
