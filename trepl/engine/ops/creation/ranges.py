@@ -141,8 +141,11 @@ def logspace(
     out_dtype = _numeric_dtype(dtype)
     ends = [_end_point(start, "start", device), _end_point(end, "end", device)]
     first, last = ends if out_dtype.is_floating_point else map(int, ends)
-    powers = base ** _linspace(first, last, steps, dtypes.float64, device)
-    return powers.to(out_dtype)
+    exponents = _linspace(first, last, steps, dtypes.float64, device)
+    # A GPU's pow gives 2.999... for 3 ** 1, which an integer dtype would cut to 2.
+    on_host = exponents.is_cuda and not out_dtype.is_floating_point
+    powers = base ** (exponents.cpu() if on_host else exponents)
+    return powers.to(exponents.device, out_dtype)
 
 
 def arange_like(count: int, like: Tensor) -> Tensor:
