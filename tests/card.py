@@ -9,11 +9,11 @@ _USES_A_GPU = re.compile(r"cuda|\bgpu\b")
 
 
 def pytest_ignore_collect(collection_path):
-    """Files that never name a device may import what the machine lacks, as do the fronts' tests."""
+    """Files that never name a device may import what the machine lacks."""
     if not collection_path.match("test_*.py"):
         return None
     names_a_device = re.search("cuda|gpu|device", collection_path.read_text(encoding="utf-8"))
-    return collection_path.name == "test_fronts.py" or not names_a_device or None
+    return None if names_a_device else True
 
 
 @pytest.hookimpl(tryfirst=True)

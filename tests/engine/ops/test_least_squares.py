@@ -25,6 +25,7 @@ def expected(A, B, rcond, driver):
         solutions, _, ranks, _ = map(torch.stack, zip(*each, strict=True))
         return solutions, A.new_empty(0), ranks, A.new_empty(0)
     rcond = torch.finfo(A.dtype).eps * max(A.shape) if rcond is None else rcond
+    rcond = max(rcond, 0)  # The same to "gelsy", and newer SciPy refuses a negative one.
     solution, _, rank, _ = scipy.linalg.lstsq(A.numpy(), B.numpy(), rcond, lapack_driver="gelsy")
     return torch.tensor(solution), A.new_empty(0), torch.tensor(rank), A.new_empty(0)
 

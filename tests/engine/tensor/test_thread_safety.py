@@ -130,6 +130,7 @@ template <class T> __global__ void count(T *total) { atomicAdd(total, 1), atomic
 """
 
 
+@pytest.mark.emulator
 @pytest.mark.parametrize("step", [(Trials, "check"), (Emulator, "load_program")])
 def test_every_launch_of_a_users_kernel_counts(step, meet_after):
     module = trepl.cuda.compile(COUNTER)

@@ -9,7 +9,7 @@ from tests.fronts import Kernel, Terminal, run_trepl
 from tests.torch.cuda.test_faults import SOURCE as FAULTY
 from tests.torch.cuda.test_kernels import SOURCE as CORRECT
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.emulator]
 
 
 def test_in_the_kernel(tmp_path):
