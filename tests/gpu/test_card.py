@@ -161,7 +161,7 @@ def test_a_card_without_a_suitable_compiler_is_not_usable(*_):
     with pytest.raises(DeviceError, match=r"sm_20 .* does not know this card"):
         compilers.choose_compiler(99, 20)
     compilers.find_nvcc = lambda: None
-    with pytest.raises(DeviceError, match=r"no CUDA compiler for sm_90 .* \(put nvcc on the PATH"):
+    with pytest.raises(DeviceError, match=r"no CUDA compiler for sm_90 .* \(run trepl install-gpu"):
         compilers.choose_compiler(10, 90)
 
 
@@ -397,7 +397,7 @@ def test_bfloat16_avoids_cublas_on_a_card_without_it(libcuda, _):
 
 @on_fake_card(
     stderr="trepl: cuBLAS was not found, so matrix products use a slower kernel"
-    " (pip install nvidia-cublas)\n"
+    " (trepl install-gpu)\n"
 )
 def test_says_once_that_cublas_is_missing(*_):
     from trepl.gpu.card import driver

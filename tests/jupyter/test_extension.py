@@ -109,6 +109,7 @@ def test_timings_wait_for_pytorchs_gpu(kernel):
         kernel.run("card.stop(); del card")
 
 
+@pytest.mark.emulator
 def test_cuda_cells_take_pytorchs_tensors(kernel):
     kernel.run("%%cuda\n__global__ void twice(float *x) { x[threadIdx.x] *= 2; }")
     text = shown(kernel, "x = torch.arange(3.0)\ntwice[1, 3](x)\nprint(x)")

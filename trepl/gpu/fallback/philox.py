@@ -58,7 +58,7 @@ def _philox(key: int, counters: Words) -> Words:
 
 
 def _halves(bits: Words) -> Words:
-    return bits[:, 1::2] << 32 | bits[:, ::2]
+    return np.asarray(bits[:, 1::2] << 32 | bits[:, ::2], np.uint64)
 
 
 def _high_product(words: Words, factor: int) -> Words:
@@ -66,7 +66,7 @@ def _high_product(words: Words, factor: int) -> Words:
     low, high = words & _LOW, words >> 32
     middle = high * (factor & _LOW) + (low * (factor & _LOW) >> 32)
     other = low * (factor >> 32) + (middle & _LOW)
-    return high * (factor >> 32) + (middle >> 32) + (other >> 32)
+    return np.asarray(high * (factor >> 32) + (middle >> 32) + (other >> 32), np.uint64)
 
 
 def _integers(bits: Words, stored: dtype, low: Scalar, high: Scalar) -> NDArray[Any]:
