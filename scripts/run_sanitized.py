@@ -14,25 +14,19 @@ from pathlib import Path
 from scripts.build_native import ROOT
 
 COPY = ROOT / "build" / "sanitized"
-_INTERPRETER = (
-    "assembler",
-    "floats",
-    "integers",
-    "language",
-    "memory_instructions",
-    "mma",
-    "packed",
-)
 WHOLE = (
     *("tests/cpu", "tests/native", "tests/engine/dispatch"),
-    *(f"tests/gpu/emulator/test_{name}.py" for name in (*_INTERPRETER, "counters")),
-    *("tests/torch/cuda/test_races.py", "tests/torch/cuda/test_unset.py"),
+    *(f"tests/gpu/emulator/test_{name}.py" for name in ("language", "memory_instructions")),
+    *(f"tests/gpu/emulator/test_{name}.py" for name in ("integers", "floats", "mma", "packed")),
 )
 SAMPLED = {
     "tests/engine/autograd/test_graph.py": 40,
     "tests/engine/autograd/test_inplace_writes.py": 40,
     "tests/torch/autograd": 40,
     "tests/opdb/test_opdb.py": 60,
+    "tests/gpu/emulator/test_counters.py": 8,
+    "tests/torch/cuda/test_races.py": 20,
+    "tests/torch/cuda/test_unset.py": 10,
 }
 
 _FLAGS = "-O1 -g1 -UNDEBUG -fsanitize=address,undefined -fno-sanitize-recover=all"

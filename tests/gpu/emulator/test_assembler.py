@@ -26,6 +26,7 @@ pytestmark = pytest.mark.emulator
         ("mov.u32 r, %clusterid.x", r"%clusterid\.x is not defined"),
         ("call cudaLaunchDevice, ()", "to cudaLaunchDevice, which is not defined"),
         ("bra nowhere", "a branch to nowhere, which is not defined"),
+        ("ld.u32 r, [w+1x]", "cannot read this PTX: a number, a name or a brace in k"),
         ("? what", r"cannot read this PTX: \? what"),
     ],
 )

@@ -92,7 +92,10 @@ class Function:
 
     @cached_property
     def body(self) -> Body:
-        return _parse_body(self.text)
+        try:
+            return _parse_body(self.text)
+        except (ValueError, IndexError):  # NVRTC passes inline PTX on unread.
+            raise _syntax_error(f"a number, a name or a brace in {self.name}") from None
 
 
 @dataclass

@@ -69,7 +69,8 @@ class Symbols:
         results, name, arguments = call_parts(call)
         if name not in caller.body.registers:
             return [self.ptx.functions[name]] if name in self.ptx.functions else []
-        sizes = [caller.body.variables[each].size for each in (*results, *arguments)]
+        passed = map(caller.body.variables.get, (*results, *arguments))
+        sizes = [each and each.size for each in passed]
         return [
             each
             for each in self._pointed_to

@@ -10,7 +10,11 @@
 #include <string.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define INLINE static inline __attribute__((always_inline))
+#else  // It would take five times as long to build.
+#define INLINE static inline
+#endif
 
 typedef uint8_t u8;
 typedef uint16_t u16;
