@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from trepl.core.dtypes import dtype as _DType
+from trepl.core.reference import Reference as _Reference
 from trepl.engine.dispatch.registry import unlisted as _unlisted
 from trepl.engine.functions import det, matmul, matrix_exp, matrix_power, slogdet
 from trepl.engine.ops.linalg.decompositions import (
@@ -88,3 +89,6 @@ def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
 def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
     """The diagonal of each matrix."""
     return A.diagonal(offset, dim1, dim2)
+
+
+_Reference("linalg").document(globals()[name] for name in __all__ if name != "LinAlgError")

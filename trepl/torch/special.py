@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from trepl.core.reference import Reference as _Reference
 from trepl.engine import functions as _functions
 from trepl.engine.functions import (
     digamma as digamma,
@@ -23,6 +24,7 @@ from trepl.engine.ops.pointwise.special import log_ndtr as log_ndtr, ndtr as ndt
 from trepl.engine.tensor.unsupported import module_getattr as _module_getattr
 
 psi, gammaln, expit = digamma, _functions.lgamma, _functions.sigmoid
+_Reference("common").document([log_ndtr, ndtr, ndtri])
 
 if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed list.
     __all__ = [name for name, each in vars().items() if callable(each) and name[0] != "_"]

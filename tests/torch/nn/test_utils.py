@@ -54,3 +54,13 @@ def test_a_vector_becomes_the_parameters():
     with pytest.raises(trepl.SizeError, match="the parameters have 6 elements"):
         nn.utils.vector_to_parameters(trepl.zeros(5), layer.parameters())
     assert [each.tolist() for each in layer.parameters()] == [[[0, 1], [2, 3]], [4, 5]]
+
+
+def test_a_sparse_initialisation_draws_only_from_its_generator():
+    def weights():
+        generator = trepl.Generator().manual_seed(1)
+        return trepl.nn.init.sparse_(trepl.empty(20, 5), 0.5, generator=generator)
+
+    before = trepl.get_rng_state()
+    assert weights().equal(weights())
+    assert trepl.get_rng_state().equal(before)

@@ -102,6 +102,7 @@ def requires_upper_bound(lower: str, upper: str) -> Callable[[Callable[P, R]], C
     return decorate
 
 
+@functools.lru_cache(maxsize=1)  # An operation's forms are made one after another.
 def scalar_parameters(definition: Function) -> ScalarParameters:
     """The bool and float parameters. `inspect.signature` on every operation would slow start-up."""
     code = inspect.unwrap(definition).__code__

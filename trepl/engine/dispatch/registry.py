@@ -160,6 +160,10 @@ class _ExtendedSignature:
     def __init__(self, definition: Function, extras: Sequence[inspect.Parameter]) -> None:
         self.__wrapped__, self._extras = definition, extras
 
+    @property
+    def extra_keywords(self) -> list[str]:
+        return [parameter.name for parameter in self._extras]
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.__wrapped__(*args, **kwargs)
 

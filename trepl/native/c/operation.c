@@ -12,7 +12,7 @@
 typedef struct {
   PyObject_HEAD
   vectorcallfunc vectorcall;
-  PyObject *definition, *schema, *policy, *dict, *weak_references;
+  PyObject *definition, *schema, *policy, *doc, *dict, *weak_references;
   uint64_t serial;
   int varying;
 } Operation;
@@ -229,6 +229,7 @@ static PyObject *operation_new(PyTypeObject *type, PyObject *args, PyObject *key
 static int traverse(Operation *self, visitproc visit, void *arg) {
   Py_VISIT(self->definition);
   Py_VISIT(self->policy);
+  Py_VISIT(self->doc);
   Py_VISIT(self->dict);
   return 0;
 }
@@ -239,6 +240,7 @@ static void operation_dealloc(Operation *self) {
   Py_DECREF(self->definition);
   Py_DECREF(self->schema);
   Py_DECREF(self->policy);
+  Py_XDECREF(self->doc);
   Py_XDECREF(self->dict);
   PyObject_GC_Del(self);
 }
@@ -251,6 +253,18 @@ static PyObject *get_from_definition(Operation *self, void *name) {
 }
 
 #define FROM_DEFINITION(name) {name, (getter)get_from_definition, .closure = name}
+
+// A docstring may be set as a function that writes it, so that a start does not pay for the text.
+static PyObject *get_doc(Operation *self, void *unused) {
+  PyObject *doc = Py_NewRef(self->doc ? self->doc : Py_None);
+  if (PyCallable_Check(doc)) Py_SETREF(doc, PyObject_CallNoArgs(doc));
+  return doc;
+}
+
+static int set_doc(Operation *self, PyObject *doc, void *unused) {
+  Py_XSETREF(self->doc, Py_XNewRef(doc));
+  return 0;
+}
 
 static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
   return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
@@ -284,6 +298,7 @@ static PyTypeObject OperationType = {
     .tp_weaklistoffset = offsetof(Operation, weak_references),
     .tp_getset = (PyGetSetDef[]){
         {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict},
+        {"__doc__", (getter)get_doc, (setter)set_doc},
         FROM_DEFINITION("__class__"), FROM_DEFINITION("__code__"), FROM_DEFINITION("__closure__"),
         FROM_DEFINITION("__defaults__"), FROM_DEFINITION("__kwdefaults__"),
         FROM_DEFINITION("__globals__"), {NULL}},

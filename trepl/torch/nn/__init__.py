@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from trepl.core.reference import Reference as _Reference
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.nn import (
     attention as attention,
@@ -23,3 +24,8 @@ if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed
     __all__ += ["attention", "functional", "init", "utils"]
     __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
+
+_members = [getattr(module, name) for module in (modules, functional) for name in dir(module)]
+_Reference("losses").document_listed(_members)
+_Reference("layers").document_listed(_members)
+_Reference("init").document(getattr(init, name) for name in dir(init))

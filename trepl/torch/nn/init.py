@@ -206,7 +206,8 @@ def sparse_(
     """Fill a matrix normally, then zero a random fraction `sparsity` of each column."""
     checks.require_rank(2, tensor=tensor)
     for column in normal_(tensor, 0, std, generator).detach().t():
-        column[randperm(len(column))[: math.ceil(sparsity * len(column))]] = 0
+        order = randperm(len(column), generator=generator, device=generator and generator.device)
+        column[order[: math.ceil(sparsity * len(column))]] = 0
     return tensor
 
 

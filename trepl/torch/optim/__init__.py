@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from trepl.core.reference import Reference as _Reference
 from trepl.engine.tensor.unsupported import module_getattr
 from trepl.torch.optim import lr_scheduler as lr_scheduler, swa_utils as swa_utils
 from trepl.torch.optim.adadelta import Adadelta as Adadelta
@@ -21,3 +22,6 @@ if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed
     __all__ += ["lr_scheduler", "swa_utils"]
     __dir__ = __all__.copy
 __getattr__ = module_getattr(__name__)
+
+_members = [*globals().values(), *(getattr(lr_scheduler, name) for name in dir(lr_scheduler))]
+_Reference("optim").document(each for each in _members if isinstance(each, type))

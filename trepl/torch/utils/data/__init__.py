@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from trepl.core.reference import Reference as _Reference
 from trepl.engine.tensor.unsupported import module_getattr as _module_getattr
 from trepl.torch.utils.data._utils.collate import (
     default_collate as default_collate,
@@ -33,3 +34,5 @@ if not TYPE_CHECKING:  # Type checkers read `x as x`, and cannot read a computed
     __all__ = [name for name, each in vars().items() if callable(each) and name[0] != "_"]
     __dir__ = __all__.copy
 __getattr__ = _module_getattr(__name__)
+
+_Reference("data").document([DataLoader])
