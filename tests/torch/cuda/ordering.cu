@@ -237,3 +237,29 @@ KERNEL relaxation(int* x, int* y, bool wrong) {
   atomicMin(x + I, x[I / 2] + 1);
   if (wrong) y[I] = x[I / 4];
 }
+
+KERNEL plain_unlock(int* x, int* y, bool wrong) {
+  if (T) return;
+  while (atomicCAS(y + 1, 0, 1)) {}
+  *y += x[I];
+  if (!wrong) __threadfence();
+  y[1] = 0;
+}
+
+KERNEL volatile_message(int* x, int* y, bool wrong) {  // Volatile accesses need no fence.
+  __shared__ volatile int is_ready;
+  __shared__ int message;
+  if (T == 0) is_ready = 0;
+  __syncthreads();
+  if (T == 32) {
+    if (wrong) message = 5;
+    else *(volatile int*)&message = 5;
+    is_ready = 1;
+  }
+  if (T) return;
+  for (;;) {
+    const int seen = is_ready;
+    if (seen) break;
+  }
+  atomicAdd(y, *(volatile int*)&message);
+}

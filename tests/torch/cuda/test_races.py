@@ -165,6 +165,8 @@ TOTAL = 192 * 193 // 2
         ("read_by_the_last", "argument y", ["atomicAdd(y, x[I])", "y[1] = *y"], TOTAL),
         ("last_ticket", "element 1 of argument y", ["y[1] = 0"] * 2, 7),
         ("relaxation", "argument x", ["x[I / 4]", "atomicMin"], 0),
+        ("plain_unlock", "element 1 of argument y", ["y[1] = 0", "atomicCAS"], 1 + 65 + 129),
+        ("volatile_message", "shared array message", ["atomicAdd", "if (wrong)"], 15),
         ("same_value_then_read", "shared array scale", ["scale = 3", "(y, scale)"], 576),
     ],
 )

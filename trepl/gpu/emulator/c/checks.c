@@ -170,7 +170,8 @@ static void on_begin_block(Launch *launch, Block *block) {
   BlockShadow *shadow = checks->blocks;
   while (shadow && shadow->is_in_use) shadow = shadow->next;
   block->shadow = shadow = shadow ? shadow : new_block_shadow(checks, block);
-  shadow->is_in_use = true, shadow->log_length = shadow->barrier_site = 0;
+  shadow->is_in_use = true, shadow->has_volatile = false;
+  shadow->log_length = shadow->barrier_site = 0;
   for (Area *area = shadow->shared; area < shadow->shared + checks->shared_count; area++)
     memset(area->unset, 1, area->unset_count = area->size);
   switch_to_block(checks, block);
@@ -220,6 +221,10 @@ INLINE Checks *enter(Warp *warp) {
   return checks;
 }
 
+INLINE Reach reach_of(const Instruction *in) {
+  return in->order & BLOCK_SCOPE ? ALL_IN_BLOCK : ALL_IN_DEVICE;
+}
+
 static void on_access(Warp *warp, const Instruction *in, const Access *access) {
   Checks *checks = enter(warp);
   const Region *region = access->region;
@@ -234,7 +239,10 @@ static void on_access(Warp *warp, const Instruction *in, const Access *access) {
   if (!is_load && !area->is_shared) save_pages(checks, area, access);
   checks->has_atomics |= access->kind == ATOMIC;
   if (checks->finds_races) {
-    if (in->order & RELEASE) order_by_fence(warp, access->lanes, in->order & BLOCK_SCOPE);
+    if (in->order & RELEASE) order_by_fence(warp, access->lanes, reach_of(in));
+    else if (in->order & STRONG && !is_load && area->is_shared && shadow_of(warp)->has_volatile)
+      order_by_fence(warp, access->lanes, VOLATILE_IN_BLOCK);
+    shadow_of(warp)->has_volatile |= area->is_shared && role_of(warp, in) & IS_VOLATILE;
     if (in->order & STRONG && access->kind != STORE) acquire(warp, access);
     find_races(warp, in, access, area);
     if (access->kind == STORE) publish(warp, access, access->lanes);
@@ -254,7 +262,7 @@ static void on_atomic(Warp *warp, const Instruction *in, const Access *access, M
 }
 
 static void on_fence(Warp *warp, const Instruction *in, Mask lanes) {
-  if (enter(warp)->finds_races) order_by_fence(warp, lanes, in->order & BLOCK_SCOPE);
+  if (enter(warp)->finds_races) order_by_fence(warp, lanes, reach_of(in));
 }
 
 static void on_warp_sync(Warp *warp, const Instruction *in, Mask members) {
@@ -280,8 +288,7 @@ static _Noreturn void missed_barrier(Warp *warp, int lane) {
 static void on_arrive(Warp *warp, const Instruction *in, Mask lanes, u32 barrier) {
   Checks *checks = enter(warp);
   BlockShadow *shadow = shadow_of(warp);
-  shadow->is_barrier_counted = role_of(warp, in) & COUNTS_THREADS;
-  if (shadow->is_barrier_counted) {
+  if (role_of(warp, in) & COUNTS_THREADS) {
     if (checks->finds_races) release_at_barrier(warp, lanes, barrier);
     return;
   }

@@ -20,12 +20,14 @@ enum {
 
 enum { PAGE_BITS = 12, PAGE_BYTES = 1 << PAGE_BITS, MAX_THREADS = LANES * MAX_WARPS };
 
+enum { VOLATILE = 1 };
+
 // One thread's access, as shadow memory remembers it.
 typedef struct {
   u32 time;       // 0 for none. It also tells the block: see `block_at`.
   u32 site : 18;  // See `site_of`.
   u32 thread : 10;
-  u32 flags : 4;  // Those of races.c.
+  u32 flags : 4;  // VOLATILE, and those of races.c.
 } Record;
 
 typedef struct {
@@ -93,7 +95,7 @@ typedef struct BlockShadow {
   struct LoggedLoad *log;  // See races.c.
   u32 log_length;
   u32 barrier_site;  // Of the first to come to the barrier, plus 1.
-  bool is_barrier_counted, is_in_use;
+  bool has_volatile, is_in_use;
   struct BlockShadow *next;
 } BlockShadow;
 
@@ -172,6 +174,9 @@ void *with_room(Checks *, void *items, u64 count, u64 *capacity, u64 size);
 // What lies between an earlier access and a thread, if no barrier orders them.
 typedef enum { ORDERED, ACROSS_LANES, ACROSS_WARPS, ACROSS_BLOCKS } Gap;
 
+// What a fence releases, and to whom. A thread's volatile accesses keep their order without one.
+typedef enum { VOLATILE_IN_BLOCK, ALL_IN_BLOCK, ALL_IN_DEVICE } Reach;
+
 u64 block_at(const Ordering *, u32 time);
 void switch_to_block(Checks *, const Block *);
 void start_clocks(Checks *, Clocks *);
@@ -179,7 +184,7 @@ void order_block(Checks *, Block *);
 void order_lanes(Warp *, Mask members);
 void release_at_barrier(Warp *, Mask lanes, u32 barrier);
 void acquire_at_barrier(Checks *, Block *, u32 barrier);
-void order_by_fence(Warp *, Mask lanes, bool is_for_block);
+void order_by_fence(Warp *, Mask lanes, Reach);
 void acquire(Warp *, const Access *);
 void publish(Warp *, const Access *, Mask lanes);
 bool is_acquired(Warp *, Record earlier, u32 thread);

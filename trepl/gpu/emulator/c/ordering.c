@@ -22,7 +22,7 @@ struct Event {
   u32 earlier_in_block;
   u32 barrier_time, warp_time, warp;  // It also releases what its lanes had seen by these.
   Mask lanes;
-  bool is_for_block;
+  Reach reach;
 };
 
 struct Entry {
@@ -188,7 +188,7 @@ static Mask with_those_met(const Warp *warp, const Clocks *clocks, Mask lanes) {
   return met;
 }
 
-static u32 add_fence(Warp *warp, Mask lanes, bool is_for_block) {
+static u32 add_fence(Warp *warp, Mask lanes, Reach reach) {
   Checks *checks = checks_of(warp);
   const Clocks *clocks = with_events(warp->block);
   Map *by_block = &checks->ordering.by_block;
@@ -203,19 +203,19 @@ static u32 add_fence(Warp *warp, Mask lanes, bool is_for_block) {
                             .warp_time = clocks->warp_time[warp->number],
                             .warp = warp->number,
                             .lanes = with_those_met(warp, clocks, lanes),
-                            .is_for_block = is_for_block,
+                            .reach = reach,
                         });
   set(checks, by_block, warp->block->number + 1, event);
   return event;
 }
 
-void order_by_fence(Warp *warp, Mask lanes, bool is_for_block) {
-  const u32 event = add_fence(warp, lanes, is_for_block);
+void order_by_fence(Warp *warp, Mask lanes, Reach reach) {
+  const u32 event = add_fence(warp, lanes, reach);
   EACH_LANE(lane, lanes) shadow_of(warp)->clocks.released[thread_of(warp, lane)] = event;
 }
 
 void release_at_barrier(Warp *warp, Mask lanes, u32 barrier) {
-  const u32 event = add_fence(warp, lanes, true);
+  const u32 event = add_fence(warp, lanes, ALL_IN_BLOCK);
   u32 *all = &shadow_of(warp)->clocks.at_barrier[barrier];
   *all = join(checks_of(warp), *all, event);
 }
@@ -269,7 +269,7 @@ static void mark_from(Checks *checks, u32 root, u32 since) {
   u64 depth = 0;
   for (u32 next = root << 1;; next = o->stack[--depth]) {
     struct Event *event = &o->events[next >> 1];
-    const u32 is_for_device = (next & 1) | (event->lanes && !event->is_for_block);
+    const u32 is_for_device = (next & 1) | (event->reach == ALL_IN_DEVICE);
     if (event->time > since && event->mark < o->mark + is_for_device) {
       event->mark = o->mark + is_for_device;
       for (int side = 0; side < 2; side++) {
@@ -283,6 +283,7 @@ static void mark_from(Checks *checks, u32 root, u32 since) {
 }
 
 static bool releases(const struct Event *fence, Record access) {
+  if (fence->reach == VOLATILE_IN_BLOCK && !(access.flags & VOLATILE)) return false;
   if (access.time < fence->barrier_time) return true;
   return access.thread / LANES == fence->warp &&
          (access.time < fence->warp_time || fence->lanes >> access.thread % LANES & 1);

@@ -15,14 +15,13 @@
 #include "checks.h"
 
 // A record's flags: of a load, of a store, and of an atomic.
-enum { POLLED = 1, ONLY_TESTED = 2, STORED = 4 };
+enum { POLLED = 2, ONLY_TESTED = 4, STORED = 8 };
 enum {
-  VOLATILE_STORE = 1,
   VISIBLE = 2,        // A load could tell that it has been made.
   BY_MANY_LANES = 4,  // Other lanes of its warp have stored the same.
   AFTER_FENCE = 8,
 };
-enum { SWAP = 1, ACCUMULATION = 2, FOR_BLOCK = 4 };
+enum { SWAP = 2, ACCUMULATION = 4, FOR_BLOCK = 8 };
 
 enum { WORD_BITS = 2, MAX_SITE = (1 << 18) - 1, LOG_CAPACITY = 4096 };
 
@@ -95,7 +94,7 @@ INLINE void check(const Visit *visit, Record earlier, bool writes) {
 }
 
 static void found_load_and_store(Visit visit, Record load, Record store) {
-  if (load.flags & POLLED && store.flags & (VOLATILE_STORE | AFTER_FENCE)) return;
+  if (load.flags & POLLED && store.flags & (VOLATILE | AFTER_FENCE)) return;
   Area *area = visit.area;
   Checks *checks = checks_of(visit.warp);
   const bool is_storing = visit.access->kind == STORE;
@@ -115,7 +114,7 @@ INLINE bool may_watch(const Area *area, Record load, Record atomic) {
 
 // A lock may be opened by a store.
 INLINE bool may_unlock(Record store, Record atomic) {
-  return atomic.flags & SWAP && store.flags & (VOLATILE_STORE | AFTER_FENCE);
+  return atomic.flags & SWAP && store.flags & (VOLATILE | AFTER_FENCE);
 }
 
 // Keeps the last access, and of those before it the one that is farthest from its thread.
@@ -142,7 +141,8 @@ INLINE void visit_load(const Visit *visit, Cell *cell) {
 
 INLINE void visit_atomic(const Visit *visit, Cell *cell) {
   const Record now = visit->now;
-  if (!may_unlock(cell->store, now)) check(visit, cell->store, true);
+  if (may_unlock(cell->store, now)) cell->store = (Record){0};  // It has been seen.
+  check(visit, cell->store, true);
   if (!may_watch(visit->area, cell->load, now)) check(visit, cell->load, false);
   if (!may_watch(visit->area, cell->other_load, now)) check(visit, cell->other_load, false);
   if ((cell->atomic.flags | now.flags) & FOR_BLOCK &&
@@ -234,12 +234,12 @@ static u32 flags_of(const Warp *warp, const Instruction *in, const Access *acces
     return (role & SWAPS ? SWAP : 0) | (role & ACCUMULATES ? ACCUMULATION : 0) |
            (in->order & BLOCK_SCOPE ? FOR_BLOCK : 0);
   if (access->kind == LOAD)
-    return (role & IS_VOLATILE && role & IS_POLLED ? POLLED : 0) |
+    return (role & IS_VOLATILE ? VOLATILE : 0) | (role & IS_POLLED ? POLLED : 0) |
            (role & IS_ONLY_TESTED ? ONLY_TESTED : 0) | (role & IS_STORED ? STORED : 0);
   const Clocks *clocks = &shadow_of(warp)->clocks;
   const bool has_fenced =
       clocks->has_events && clocks->released[thread_of(warp, FIRST_LANE(access->lanes))];
-  return (role & IS_VOLATILE ? VOLATILE_STORE : 0) | (has_fenced ? AFTER_FENCE : 0);
+  return (role & IS_VOLATILE ? VOLATILE : 0) | (has_fenced ? AFTER_FENCE : 0);
 }
 
 INLINE void visit_lanes(Visit visit, AccessKind kind) {

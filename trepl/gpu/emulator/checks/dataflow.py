@@ -105,8 +105,19 @@ class Dataflow:
                 seen.add(at)
                 rest += [r for name in results_of(self.statements[at]) for r in self.readers[name]]
         # A conditional branch is followed by one to its other side.
-        ways = (branches.get(at + side) for at in seen & branches.keys() for side in (0, 1))
-        return any(to is not None and not first < to <= ends[first] for to in ways)
+        tests = seen & branches.keys()
+        ways = {branches.get(at + side, at + 1) for at in tests for side in (0, 1)}
+        loop = range(first, ends[first] + 1)
+        return first in ways or any(self._leaves(way, loop) for way in ways)
+
+    def _leaves(self, at: int, loop: range) -> bool:
+        """Whether the code at a position goes straight out of a loop, as `break` does."""
+        while at in loop:
+            following = list(self._successors(at))
+            if len(following) != 1 or following[0] <= at:
+                return not following
+            at = following[0]
+        return True
 
     def unset_reads(self) -> dict[str, int]:
         """Registers that may be read before they are written, each with a place where it is."""
