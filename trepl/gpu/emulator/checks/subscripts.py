@@ -70,7 +70,7 @@ def _trace(flow: Dataflow, access: Statement, variables: Mapping[str, Named]) ->
     register, offset = address_of(access) or ("", 0)
     terms: list[_Term] = []
     while register not in variables and (step := flow.definition(register)):
-        if step.opcode not in ("add", "cvta", "mov"):
+        if step.opcode not in ("add", "cvt", "cvta", "mov"):
             break
         first, *others = names_in(step.operands[1:])
         if step.opcode == "add":
