@@ -95,7 +95,7 @@ def test_names_that_scripts_touch():
     assert cuda.memory_stats()["allocated_bytes.all.current"] == cuda.memory_allocated() > 0
     assert f"{cuda.memory_allocated():,}" in cuda.memory_summary()
     assert cuda.get_device_properties(0).multi_processor_count == 1
-    assert cuda.is_bf16_supported() and not cuda.is_bf16_supported(including_emulation=False)
+    assert cuda.is_bf16_supported() and cuda.is_bf16_supported(including_emulation=False)
     states, first = cuda.get_rng_state_all(), trepl.rand_like(kept, device="cuda:1")
     cuda.set_rng_state_all(states)
     assert first.equal(trepl.rand_like(first))
