@@ -3,6 +3,7 @@
 Like its package, it imports trepl only when it has work to do.
 """
 
+import importlib
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
@@ -26,7 +27,7 @@ class _Finder:
     def find_spec(
         name: str, path: "Sequence[str] | None" = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in ("pycuda", "pycuda._driver", "pycuda.compiler"):
+        if name not in ("pycuda", "pycuda._driver", "pycuda.compiler", "pycuda.curandom"):
             return None
         others = (finder for finder in sys.meta_path if finder is not _Finder)
         spec = next(filter(None, (finder.find_spec(name, path) for finder in others)), None)
@@ -38,6 +39,10 @@ class _Finder:
             from trepl.gpu.stand_ins.pycuda import driver_spec
 
             return driver_spec(spec)
+        elif name == "pycuda.curandom":
+            from trepl.gpu.stand_ins.pycuda_curand import complete
+
+            complete(importlib.import_module("pycuda._driver"))
         elif name == "pycuda.compiler" and spec.origin:
             spec.loader = _CompilerLoader(name, spec.origin)
         return spec

@@ -3,7 +3,7 @@
 import numpy as np
 import pycuda.autoinit  # noqa: F401
 import pycuda.driver as cuda
-from pycuda import gpuarray
+from pycuda import curandom, gpuarray
 from pycuda.compiler import SourceModule
 from pycuda.elementwise import ElementwiseKernel
 from pycuda.scan import InclusiveScanKernel
@@ -44,6 +44,9 @@ print(gpuarray.sum(numbers).get(), InclusiveScanKernel(np.int32, "a + b")(number
 print(
     gpuarray.to_gpu(np.arange(24.0).reshape(2, 3, 4))[:, 1:, ::2].get().ravel().tolist(), flush=True
 )
+print(0.4 < curandom.rand(1000).get().mean() < 0.6, flush=True)
+mixed = gpuarray.to_gpu(x) ** gpuarray.to_gpu(np.full(4, 2.0))
+print(mixed.get().round().tolist(), flush=True)
 
 module.get_function("hello")(block=(1, 1, 1))
 cuda.Context.synchronize()

@@ -72,6 +72,23 @@ typedef unsigned long ulong;
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
+// As in <cmath>, integers and mixed types become double. NVRTC alone finds such a call ambiguous.
+template <class T> struct trepl_number {};
+#define TREPL_NUMBER(T) template <> struct trepl_number<T> { typedef double type; };
+#define TREPL_INTEGER(T) TREPL_NUMBER(signed T) TREPL_NUMBER(unsigned T)
+TREPL_INTEGER(char) TREPL_INTEGER(short) TREPL_INTEGER(int) TREPL_INTEGER(long)
+TREPL_INTEGER(long long) TREPL_NUMBER(float) TREPL_NUMBER(double)
+#define TREPL_OF_ONE(f) \
+  template <class T> __device__ typename trepl_number<T>::type f(T a) { return f(double(a)); }
+#define TREPL_OF_TWO(f)                                              \
+  template <class A, class B, class = typename trepl_number<B>::type> \
+  __device__ typename trepl_number<A>::type f(A a, B b) { return f(double(a), double(b)); }
+TREPL_OF_ONE(sqrt) TREPL_OF_ONE(exp) TREPL_OF_ONE(exp2) TREPL_OF_ONE(log) TREPL_OF_ONE(log2)
+TREPL_OF_ONE(log10) TREPL_OF_ONE(sin) TREPL_OF_ONE(cos) TREPL_OF_ONE(tan) TREPL_OF_ONE(atan)
+TREPL_OF_ONE(tanh) TREPL_OF_ONE(fabs) TREPL_OF_ONE(floor) TREPL_OF_ONE(ceil) TREPL_OF_ONE(round)
+TREPL_OF_TWO(pow) TREPL_OF_TWO(atan2) TREPL_OF_TWO(fmod) TREPL_OF_TWO(hypot) TREPL_OF_TWO(fmax)
+TREPL_OF_TWO(fmin) TREPL_OF_TWO(copysign)
+
 namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::ptrdiff_t, ::size_t;
 using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t;

@@ -45,7 +45,9 @@ def use_nvrtc(compiler: Any) -> None:
             return _compile(source, options, target, is_emulated)
         except CompileError as error:
             log = str(error)
-        if _MISSING_HEADER.search(log) and (program := toolkit.find_nvcc()):  # Such as Thrust's.
+        if re.search(r'source file "curand', log):
+            log += "\nTo install it, run: pip install nvidia-curand"
+        elif _MISSING_HEADER.search(log) and (program := toolkit.find_nvcc()):  # Such as Thrust's.
             if is_emulated:
                 options, target = [*options, "-G"], "ptx"
             return with_nvcc(source, options, keep, program, cache, target)
