@@ -77,6 +77,8 @@ def _float(
         is_exact = target in HALVES or TYPE_BITS[source] < bits
         with floats.rounding(code, 0 if is_exact else mode):
             value = code.compute(f"f{bits}_from_{source[0]}{value.bits}", value, bits=bits)
+        if mode and source[0] == "u":  # clang converts by a subtraction, which rounds down to -0.
+            value = code.compute(f"and_b{bits}", value, code.literal((1 << bits - 1) - 1, bits))
     if value.bits == 64 and target in HALVES:
         return code.compute("odd_f32_from_f64", value, bits=32)
     if value.bits == 64 and target == "f32":
