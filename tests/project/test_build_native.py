@@ -111,7 +111,8 @@ def test_only_what_changed_is_compiled(project):
 
 def test_a_set_that_the_compiler_refuses_is_left_out(project):
     done = project.build(CC=project.compiler('case "$*" in *-mavx*) exit 1;; esac'))
-    assert done.returncode == 0 and done.stderr.count("is left out") == len(SETS) - 1
+    wider = [name for name in BINARIES if "avx" in name]
+    assert done.returncode == 0 and done.stderr.count("is left out") == len(wider)
     assert project.probe() == "baseline 42"
 
 

@@ -21,7 +21,9 @@ _RESERVED = Variable(RESERVED_SHARED, "shared", 1024, 16)
 
 def call_parts(call: Statement) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
     """Its results, the function or the register that points to it, and its arguments."""
-    results, name, arguments, *_ = (*[()] * isinstance(call.operands[0], str), *call.operands, ())
+    operands = list(call.operands)
+    results = () if isinstance(operands[0], str) else operands.pop(0)
+    name, arguments = operands[0], operands[1] if operands[1:] else ()
     return elements(results), str(name), () if isinstance(arguments, str) else elements(arguments)
 
 
