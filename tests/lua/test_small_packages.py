@@ -49,3 +49,14 @@ def test_colours_optional_packages_and_the_calling_file(lua, tmp_path):
     assert lua("return xlua.require('absent'), xlua.require('sys') == sys") == (False, True)
     (tmp_path / "a.lua").write_text("return {sys.fpath()}")
     assert lua("return dofile(file)", file=str(tmp_path / "a.lua")) == [str(tmp_path), "a.lua"]
+
+
+def test_cutorchs_own_conventions(lua):
+    lua("require 'cutorch'; x = torch.CudaTensor()")
+    assert lua("return x:getDevice(), x:resize(2000):getDevice(), x:storage():getDevice()") == (
+        (0, 1, 1)
+    )
+    setup = "torch.multinomialAliasSetup(torch.CudaTensor{0, 1})"
+    assert lua(f"return torch.multinomialAlias(torch.CudaLongTensor(1), {setup})[1]") == 2
+    on_gpu, on_cpu = lua("return x:geometric(0.8):mean(), x:float():geometric(0.8):mean()")
+    assert (round(on_gpu), round(on_cpu)) == (1, 5)

@@ -36,7 +36,8 @@ def _cauchy(out: Tensor, generator: Any, median: float, sigma: float) -> Tensor:
 
 def _geometric(out: Tensor, generator: Any, p: float) -> Tensor:
     checks.require(0 < p < 1, "expected a probability above 0 and below 1", p=p)
-    return (1 - _uniform(out, generator)).log_().div_(math.log(p)).trunc_().add_(1)
+    failure = 1 - p if out.is_cuda else p  # To torch, p is a failure's. To cutorch, a success's.
+    return (1 - _uniform(out, generator)).log_().div_(math.log(failure)).trunc_().add_(1)
 
 
 def _bernoulli(out: Tensor, generator: Any, p: Any) -> Tensor:

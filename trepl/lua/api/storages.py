@@ -128,6 +128,7 @@ _METHODS: dict[str, Function] = {
     "__len__": lambda storage, *_: len(storage),
     "elementSize": lambda storage: storage.type.dtype.itemsize,
     "totable": lambda storage: storage.elements.tolist(),
+    "getDevice": lambda storage: storage.device_number,
     "resize": _resize,
     "fill": _fill,
     "copy": _copy,

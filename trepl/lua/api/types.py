@@ -99,6 +99,11 @@ class Storage(LuaObject):
         return wrap(View(self.memory, self.type.dtype, (len(self),), (1,), self.start))
 
     @property
+    def device_number(self) -> int:
+        """Its GPU, counted from 1, or 0 if it holds no memory on one."""
+        return self.elements.get_device() + 1 if len(self) else 0
+
+    @property
     def address(self) -> int:
         return id(self.memory) if not self.start else id(self)
 

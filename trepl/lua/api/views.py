@@ -112,7 +112,7 @@ _METHODS: dict[str, dict[str, Function]] = {
     "size": {"self dim": lambda tensor, dim: tensor._view.shape[dim], "self": _sizes},
     "stride": {"self dim": lambda tensor, dim: tensor._view.strides[dim], "self": _strides},
     "elementSize": {"self": Tensor.element_size},
-    "getDevice": {"self": lambda tensor: tensor.get_device() + 1},
+    "getDevice": {"self": lambda tensor: Storage.under(tensor).device_number},
     "storage": {"self": _storage},
     "storageOffset": {"self": lambda tensor: tensor._view.offset + 1},
     "isContiguous": {"self": lambda tensor: tensor._view.is_contiguous},

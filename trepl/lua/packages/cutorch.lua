@@ -6,7 +6,7 @@ local reason = bridge.import('trepl.lua.api.cuda').unavailable_reason()
 if reason then error("module 'cutorch' not found: there is no GPU, because " .. reason, 0) end
 
 cutorch = bridge.import('trepl.lua.api.cuda', 'FUNCTIONS')
-cutorch.hasHalf = true
+cutorch.hasHalf, cutorch.magma = true, true
 
 function cutorch.withDevice(device, work)
    local previous = cutorch.getDevice()

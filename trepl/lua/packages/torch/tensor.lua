@@ -84,10 +84,10 @@ for _, name in ipairs{'split', 'chunk'} do
    tensorMethods[name] = torch[name]
 end
 
--- The state is the classes and their weights, and a draw is an ordinary `multinomial`.
+-- The state is the classes, counted from 0, and their weights, and a draw is an ordinary `multinomial`.
 function torch.multinomialAliasSetup(weights, state)
    state = state or {}
-   state[1], state[2] = torch.LongTensor():range(1, weights:nElement()), weights:clone()
+   state[1], state[2] = torch.LongTensor():range(0, weights:nElement() - 1), weights:clone()
    return state
 end
 
@@ -96,7 +96,7 @@ local requireExactIndices =
 
 function torch.multinomialAlias(result, state)
    requireExactIndices(result, state[1]:nElement())
-   return result:copy(state[1]:index(1, state[2]:multinomial(result:nElement(), true)))
+   return result:copy(state[2]:multinomial(result:nElement(), true))
 end
 
 local addressOf = bridge.import(API .. '.types', nil, 'data').address
