@@ -163,14 +163,9 @@ class Libcublas(Api):
         scalar = _SCALARS.get(compute, cublas.CUDA_R_32F)
         scale, kept = (float(self._scalar(each, scalar)) for each in (alpha, beta))
         for batch in range(batches):
-            left, right, out = (
-                self._matrix(name, start + batch * stride * _itemsize(kind), kind, *rest)
-                for name, start, stride, kind, *rest in (
-                    ("A", a, stride_a, type_a, (m, k), lda, turn_a),
-                    ("B", b, stride_b, type_b, (k, n), ldb, turn_b),
-                    ("C", c, stride_c, type_c, (m, n), ldc),
-                )
-            )
+            left = self._matrix("A", _nth(batch, a, type_a, stride_a), type_a, (m, k), lda, turn_a)
+            right = self._matrix("B", _nth(batch, b, type_b, stride_b), type_b, (k, n), ldb, turn_b)
+            out = self._matrix("C", _nth(batch, c, type_c, stride_c), type_c, (m, n), ldc)
             self._update(handle, out, kept, partial(_product, scale, left, right))
 
     def cublasGemmEx(
@@ -241,8 +236,8 @@ class Libcublas(Api):
         self.machine.synchronize()
 
 
-def _itemsize(kind: int) -> int:
-    return _TYPES[kind].itemsize if kind in _TYPES else 0
+def _nth(batch: int, start: int, kind: int, stride: int) -> int:
+    return start + batch * stride * _TYPES[kind].itemsize if kind in _TYPES else start
 
 
 def _wide(array: NDArray[Any]) -> NDArray[np.float64]:

@@ -35,8 +35,8 @@ def driver_spec(spec: ModuleSpec) -> ModuleSpec:
     status = original.stat()
 
     def relink(target: Path) -> None:
-        names = (f"\0{name}\0".encode() for name in (_DRIVER, _STAND_IN))
-        target.write_bytes(original.read_bytes().replace(*names))
+        old, new = (f"\0{name}\0".encode() for name in (_DRIVER, _STAND_IN))
+        target.write_bytes(original.read_bytes().replace(old, new))
 
     copy = cached_file((f"{original} {status.st_size} {status.st_mtime_ns}",), ".so", relink)
     export([_driver()], functions_named_in(copy), _STAND_IN, to_all=False)
