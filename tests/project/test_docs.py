@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.fronts import TIMEOUT, Kernel, OrdinaryKernel, environment, run_trepl
+from tests.gpu.fake_card import require_toolkit
 from tests.project.pages import MANUAL, PAGES, ROOT, Block, anchors, blocks, links
 from trepl.session import transcript
 
@@ -30,6 +31,7 @@ NOT_RUN = re.compile(
     """,
     re.VERBOSE,
 )
+NEEDS_TOOLKIT = re.compile(r"\bint main\(|\bpycuda\.autoinit")
 
 
 def replay_sessions(examples, home, suffix=".trepl"):
@@ -153,6 +155,8 @@ def first_words(block):
 )
 def test_the_examples_are_true(kind, examples, tmp_path):
     assert kind in CHECKS, f"nothing checks {examples[0]}"
+    if any(NEEDS_TOOLKIT.search(example.text) for example in examples):
+        require_toolkit()
     CHECKS[kind](examples, tmp_path)
 
 
