@@ -67,7 +67,8 @@ def test_arguments_input_and_the_status_are_the_programs(home):
 def test_a_call_that_a_card_refuses_gives_its_status_and_says_why(home):
     done = run(home, TOUR, "misuse")
     statuses = ["InvalidValue"] * 3 + ["MemoryAllocation"] * 2 + ["InvalidConfiguration"]
-    expected = [*(f"cudaError{name}" for name in statuses), "cudaSuccess", "cudaErrorAssert", "end"]
+    expected = [*(f"cudaError{name}" for name in statuses), "cudaSuccess"]
+    expected += ["cudaErrorMissingConfiguration", "cudaErrorAssert", "end"]
     assert (done.returncode, done.stdout.split()) == (0, expected)
     for reason in (
         "32 bytes do not fit at byte 0 of 16 bytes of device memory, the source\n  called at "

@@ -120,6 +120,9 @@ int main(int argc, char** argv) {
     count<<<1, 2000>>>(device);
     SHOW(cudaGetLastError());
     SHOW(cudaGetLastError());
+    void (*volatile unconfigured)(int*) = count;
+    unconfigured(device);
+    SHOW(cudaGetLastError());
     insist<<<1, 1>>>(0);
     SHOW(cudaDeviceSynchronize());
   }

@@ -100,7 +100,7 @@ class Process:
         if not isinstance(error, Refusal):
             self._stop(self._with_line(str(error), "called at "))
         if str(error):
-            call = "a launch" if "Launch" in name else name
+            call = "a launch" if name.startswith("__") else name
             self.warn(f"{call} failed with cudaError{error.status.name}: {error}")
         return error.status
 

@@ -37,6 +37,8 @@ _DIRECTIONS = (
     (Side.DEVICE, Side.DEVICE),
     (Side.EITHER, Side.EITHER),
 )
+# <<<>>> gives the program none of their statuses.
+_LAUNCH_STEPS = ("__cudaPopCallConfiguration", "__cudaLaunchKernel", "cudaLaunchKernel")
 _MEMORY_TYPES = {Kind.PINNED: 1, Kind.REGISTERED: 1, Kind.MANAGED: 3}  # Else 2, for a device's.
 
 
@@ -108,7 +110,7 @@ class Libcudart(Api):
 
     def status_of(self, name: str, error: BaseException) -> int:
         status = self._thread.last_error = self._host.failed(name, error)
-        self.has_unread_refusal |= name.endswith("cudaLaunchKernel")  # <<<>>> returns no status.
+        self.has_unread_refusal |= name in _LAUNCH_STEPS
         return status
 
     def submit(self, stream: int, work: Callable[[], object]) -> None:
@@ -171,6 +173,8 @@ class Libcudart(Api):
     def cudaPopCallConfiguration(
         self, grid: Pointer, block: Pointer, shared_bytes: Pointer, stream: Pointer
     ) -> None:
+        reason = "a kernel is called without <<<grid, block>>>"
+        require(self._thread.configurations, reason, Status.MissingConfiguration)
         configuration = self._thread.configurations.pop()
         ctypes.memmove(grid, configuration[0], ctypes.sizeof(Dim3))
         ctypes.memmove(block, configuration[1], ctypes.sizeof(Dim3))

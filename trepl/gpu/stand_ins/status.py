@@ -21,6 +21,7 @@ class Status(IntEnum):
     InvalidPitchValue = 12, "invalid pitch argument"
     InvalidSymbol = 13, "invalid device symbol"
     InvalidMemcpyDirection = 21, "invalid copy direction for memcpy"
+    MissingConfiguration = 52, "__global__ function call is not configured"
     InvalidDeviceFunction = 98, "invalid device function"
     NoDevice = 100, "no CUDA-capable device is detected"
     InvalidDevice = 101, "invalid device ordinal"
