@@ -120,7 +120,7 @@ def test_a_notebook_does_the_same(tmp_path):
         for view, size in VIEWS.items():
             assert f"{size}]" in kernel.run(view).text
         stored = kernel.run("print(get_ipython().history_manager.exceptions[4]['traceback'])").text
-        assert "frames repeated" in stored  # Ours, and so quick to make.
+        assert "frames of trepl folded" in stored  # Ours, and so quick to make.
         assert kernel.run("x.tolist()").text.startswith("[0.0, 1.0, 2.0]")
 
 
