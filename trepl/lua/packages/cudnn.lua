@@ -8,15 +8,11 @@ local weighted = require 'nn.weighted'
 -- Programs read or set these. There is one algorithm for each layer, and it is deterministic.
 cudnn = {version = 5110, benchmark = false, fastest = false, verbose = false}
 
--- With a `spec`, the class has a constructor or a formula of its own, from a private class of nn.
+-- With a `spec`, the class has a constructor or a formula of its own.
 local function derive(name, spec, parentName)
-   local parent = 'nn.' .. (parentName or name)
-   if spec then
-      local private = '_Cudnn' .. name
-      if spec.formula then define.layer(private, spec) else define.class(private, parent, spec) end
-      parent = 'nn.' .. private
-   end
-   return (torch.class('cudnn.' .. name, parent))
+   local className, parent = 'cudnn.' .. name, 'nn.' .. (parentName or name)
+   if not spec then return (torch.class(className, parent)) end
+   return spec.formula and define.layer(className, spec) or define.class(className, parent, spec)
 end
 
 for _, name in ipairs{

@@ -110,9 +110,9 @@ local function fillDefaults(self, spec)
    end
 end
 
--- A class with a constructor, and no arithmetic but what it inherits.
+-- A class with a constructor, and no arithmetic but what it inherits. A plain name goes in `nn`.
 function define.class(name, parentName, spec)
-   local class = torch.class('nn.' .. name, parentName)
+   local class = torch.class(name:find('%.') and name or 'nn.' .. name, parentName)
    local root = parentName == 'nn.Criterion' and nn.Criterion or nn.Module
 
    function class:__init(...)
