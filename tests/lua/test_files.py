@@ -106,6 +106,17 @@ def test_a_bad_file_is_named_with_its_fault(lua, tmp_path):
     assert "unknown Torch class <my.Net>" in lua.fails("torch.load(name)")
 
 
+def test_an_unknown_class_deep_in_a_model_is_named_once(lua):
+    message = lua.fails("""
+        require 'nn'
+        torch.class('nn.Here', 'nn.Module')
+        local bytes = torch.serialize(nn.Sequential():add(nn.Concat(1):add(nn.Here())))
+        torch.deserialize((bytes:gsub('nn.Here', 'nn.Gone')))""")
+    assert message == (
+        "deserialize: unknown Torch class <nn.Gone>; trepl's nn lacks it; define it first"
+    )
+
+
 def test_a_memory_file_holds_numbers_and_lines(lua):
     assert lua("""
         local file = torch.MemoryFile()

@@ -23,7 +23,7 @@ def _converted(value: Any, annotation: Any, name: str) -> Any:
     if get_origin(annotation) is Literal:
         if value in get_args(annotation):
             return value
-        wanted = [repr(each) for each in get_args(annotation)]
+        wanted = [repr(each) for each in get_args(annotation) if each is not None]
     else:
         options = get_args(annotation) if isinstance(annotation, UnionType) else (annotation,)
         kinds = [get_origin(each) or each for each in options if each is not NoneType]

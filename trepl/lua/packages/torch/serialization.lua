@@ -40,7 +40,12 @@ end
 -- callback: a strong link would close a cycle that neither language's collector can see.
 function objects.callback(file, work)
    local link = setmetatable({file}, {__mode = 'v'})
-   return objects.reporting(function(...) return work(link[1], ...) end)
+   local report = objects.reporting(work)
+   return function(...)
+      local outcome = report(link[1], ...)
+      if type(outcome) == 'string' then link[1].callbackError = outcome end
+      return outcome
+   end
 end
 
 local function methodOf(className, name)
@@ -205,7 +210,10 @@ function objects.read(file)
       return value
    end)
    activeLoads, file.depth = activeLoads - 1, file.depth - 1
-   if not succeeded then error(value, 0) end
+   -- On its way through Python, an error would gain a prefix for each enclosing object.
+   local problem = file.callbackError or value
+   file.callbackError = nil
+   if not succeeded then error(problem, 0) end
    return value
 end
 
