@@ -39,6 +39,7 @@ def shown(prompt, capsys):
         ("?net:getParameters", "nn.Module:getParameters()\n", "one vector"),
         ("help(optim.adam)", "optim.adam(evaluate, x, config, state)\n", "beta1"),
         ("?optim", "optim: a table\n", "adadelta  adagrad"),
+        ("?paths.concat", "paths.concat(...)", "absolute"),
         ("?who", "who(withSystem)\n", "Lists your global variables"),
         ("?twice", "twice(value, ...)\n", "Doubles it."),
         ("??twice", "twice(value, ...)\n", "function twice(value, ...)\n  return 2 * value\nend"),
@@ -53,11 +54,15 @@ def test_help(shown, question, start, words):
     assert text.startswith(start) and words in text
 
 
-def test_all_of_torch_nn_and_optim_has_help_and_nothing_else_does(prompt):
-    prompt.run("require 'nn'; require 'nngraph'; require 'optim'; x = torch.ones(1)")
-    owners = {"torch.": "torch", "x:": "torch", "nn.": "nn", "optim.": "optim"}
+def test_all_of_the_main_packages_has_help_and_nothing_else_does(prompt):
+    packages = ["torch", "nn", "optim", "image", "cudnn", "threads", "cjson", "hdf5"]
+    prompt.run("require 'nngraph'; x = torch.ones(1)")
+    assert not prompt.run("; ".join(f"{each} = require '{each}'" for each in packages)).error
+    owners = {"x:": "torch"} | {f"{each}.": each for each in packages}
     names = [(owner, name) for owner in owners for name in prompt.complete(owner)[1]]
-    assert [each for each in names if "\n\n" not in prompt.help_on("".join(each))] == []
+    bare = {"".join(each) for each in names if "\n\n" not in prompt.help_on("".join(each))}
+    settings = {f"cudnn.{each}" for each in ("benchmark", "fastest", "verbose", "version")}
+    assert bare == {"cjson.null", *settings}
     methods = {("methods", name) for name in prompt.complete("nn.Module.")[1]}
     assert summaries().keys() - {(owners[owner], name) for owner, name in names} <= methods
 
@@ -128,9 +133,8 @@ def test_a_traceback_has_the_users_frames_and_the_calls_that_they_make(shown):
     ]
 
 
-def test_import_and_colours(lua):
+def test_import_keeps_the_users_globals(lua):
     assert lua("Linear = 1; import 'nn'; return Linear, Tanh == nn.Tanh") == (1, True)
-    assert lua("return require('trepl.colorize').Red('plain, in a pipe')") == "plain, in a pipe"
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 import codecs
 import sys
 
-from trepl.display.colour import wants_colour
 from trepl.lua.bridge import to_string
 
 # A program may write a character a byte at a time.
@@ -14,7 +13,3 @@ def write(text: str) -> None:
     sys.stdout.write(_decoder.decode(to_string(text)))
     if "\n" not in text:  # A progress bar or a question.
         sys.stdout.flush()
-
-
-def has_colour() -> bool:
-    return wants_colour(sys.stdout)

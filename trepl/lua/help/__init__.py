@@ -55,6 +55,8 @@ def _summary(facts: Facts) -> str | None:
         name = re.sub(r"\w+(?=Tensor|Storage)", "", name)
     if facts.home.endswith(":"):
         section = "torch" if section == "Tensor" else "methods" * section.startswith("nn.")
+    if section == "cudnn" and (section, name) not in summaries():
+        section = "nn"
     return summaries().get((section, name))
 
 

@@ -14,6 +14,7 @@ paths = {
 
 local function withoutLastSlash(name) return (name:gsub('(.)/+$', '%1')) end
 
+-- Joins the parts into an absolute path.
 function paths.concat(...) return system.absolute(system.join('.', ...)) end
 function paths.extname(name) return name:match('%.([^./]+)$') end
 function paths.dir(folder) return (system.listdir(folder)) end

@@ -115,7 +115,14 @@ end
 
 function inspect.factsAt(path)
    local value = valueAt(path)
-   return value ~= nil and inspect.facts(value) or nil
+   if value == nil then return nil end
+   local facts = inspect.facts(value)
+   -- Several packages may have one function, as `paths` and `sys` do.
+   local isInPackage = #path == 2 and rawequal(package.loaded[path[1]], valueAt{path[1]})
+   if facts.kind == 'function' and isInPackage then
+      facts.home, facts.name = path[1] .. '.', path[2]
+   end
+   return facts
 end
 
 return inspect
