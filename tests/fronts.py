@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -192,6 +193,11 @@ class Terminal:
         return self.process.wait()
 
 
+def traceback_text(items: list[str]) -> str:
+    """A kernel's traceback, with each wrapped message on one line again."""
+    return "".join(re.sub(r"\n  (?=\S)", " ", item) + "\n" for item in items)
+
+
 @dataclass
 class Response:
     reply: dict[str, Any]
@@ -209,7 +215,7 @@ class Response:
             if "text" in content:
                 pieces.append(content["text"])
             elif "traceback" in content:
-                pieces.append("\n".join(content["traceback"]) + "\n")
+                pieces.append(traceback_text(content["traceback"]))
             elif "text/plain" in content.get("data", ()):  # Widgets' messages have none.
                 pieces.append(content["data"]["text/plain"] + "\n")
         return without_colour("".join(pieces))

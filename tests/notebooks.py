@@ -20,6 +20,7 @@ from tests.fronts import (
     environment,
     kernel_manager,
     run_trepl,
+    traceback_text,
     without_colour,
     without_timings,
 )
@@ -64,7 +65,7 @@ def text_of(*cells):
         if output.output_type == "stream":
             pieces.append(output.text)
         elif output.output_type == "error":
-            pieces.append("\n".join(output.traceback) + "\n")
+            pieces.append(traceback_text(output.traceback))
         else:
             pieces.append(output.data["text/plain"] + "\n")
     return without_timings(without_colour("".join(pieces)))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.fronts import TIMEOUT, Kernel, run_trepl, without_timings
+from tests.fronts import TIMEOUT, Kernel, run_trepl, without_colour, without_timings
 from trepl.display.timing import is_timing_line
 
 
@@ -102,6 +102,15 @@ def test_traceback_names_the_cell_and_its_tensors(kernel):
     )
     assert without_timings(response.text).splitlines()[-1].startswith("SizeError: add: ")
     assert response.reply["content"]["ename"] == "SizeError"
+
+
+def test_a_long_message_is_wrapped_between_words(kernel):
+    [error] = kernel.run("torch.ones(2, 3) @ torch.ones(4, 5)").outputs
+    content = error["content"]
+    [message] = [item for item in content["traceback"] if "SizeError" in item]
+    lines = without_colour(message).splitlines()
+    assert len(lines) > 1 and max(map(len, lines)) <= 100
+    assert " ".join(lines).split() == f"SizeError: {content['evalue']}".split()
 
 
 def test_import_torch_and_the_starting_names_survive_a_reset(kernel):

@@ -19,6 +19,7 @@ from trepl.display.colour import dim
 from trepl.display.fallback_traceback import format_with_fallback, safe_message, safe_name
 from trepl.display.timing import Timing
 from trepl.display.warning_text import format_warning
+from trepl.display.wrapping import wrap_lines
 from trepl.jupyter.patches import Method, Patches
 from trepl.jupyter.streams import Streams
 from trepl.session.debug_modes import check_mode_coverage
@@ -201,6 +202,8 @@ class CellHooks:
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
         lines = _theme_neutral(self._report(error, full) + timing).splitlines()
+        # JupyterLab would break a message in mid-word. Each stays one item, for other clients.
+        lines = [line if line.startswith(" ") else wrap_lines(line, _WIDTH) for line in lines]
         self._streams.sync()
         error = _serializable(error)
         self._shell._showtraceback(type(error), error, lines)

@@ -12,13 +12,13 @@ from platformdirs import user_config_path
 
 from trepl.display.colour import dim, wants_colour
 from trepl.display.timing import PAGE_WIDTH
+from trepl.display.wrapping import wrap_lines
 from trepl.engine.printing.number_format import options
 from trepl.session.language import Language, Outcome
 from trepl.session.magics import UsageError
 from trepl.session.streams import InputError, StandardStreams, flush_standard_streams, read_text
 from trepl.session.transcript import WILDCARD
 from trepl.terminal.prompt import Prompt
-from trepl.terminal.wrapping import wrap_lines
 
 _MAX_CONSECUTIVE_FAILURES = 10
 

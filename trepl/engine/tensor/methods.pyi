@@ -4061,7 +4061,7 @@ class TensorMethods:
 
         Args:
             some: keep only k = min(m, n) columns of U and V. Otherwise both are square.
-            compute_uv: if False, U and V are zeros.
+            compute_uv: if False, U and V are square, and all zeros.
             out: an existing tensor for each result, to write it into. Autograd cannot
                 record such a call.
 

@@ -1,4 +1,4 @@
-"""Wrapping text to the terminal, which would otherwise break lines in the middle of a word."""
+"""Wrapping text, which a terminal or a notebook would otherwise break in the middle of a word."""
 
 import re
 from collections.abc import Iterator

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trepl.display.colour import red
-from trepl.terminal.wrapping import wrap_lines
+from trepl.display.wrapping import wrap_lines
 
 
 @pytest.mark.parametrize(
