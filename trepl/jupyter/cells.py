@@ -77,6 +77,7 @@ class CellHooks:
         patches.wrap(warnings, "formatwarning", partial(format_warning, name_file=self._name_file))
         # Replacing InteractiveTB would miss syntax errors and groups, which IPython routes past it.
         patches.wrap(shell, "showtraceback", partial(without_overrides, self._show_traceback))
+        patches.wrap(shell, "_showtraceback", _show_wrapped)
         patches.wrap(shell, "showsyntaxerror", self._show_syntax_error)
         if hasattr(shell, "_format_exception_for_storage"):  # Since IPython 9.
             patches.wrap(shell, "_format_exception_for_storage", self._error_for_history)
@@ -202,8 +203,6 @@ class CellHooks:
             cell.timing_shown = True
             timing = dim(cell.stopwatch.timing.line())
         lines = _theme_neutral(self._report(error, full) + timing).splitlines()
-        # JupyterLab would break a message in mid-word. Each stays one item, for other clients.
-        lines = [line if line.startswith(" ") else wrap_lines(line, _WIDTH) for line in lines]
         self._streams.sync()
         error = _serializable(error)
         self._shell._showtraceback(type(error), error, lines)
@@ -250,3 +249,11 @@ def _escaped(value: object) -> object:
     if isinstance(value, dict):
         return {_escaped(key): _escaped(item) for key, item in value.items()}
     return [_escaped(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _show_wrapped(show: Method, kind: type, error: BaseException, lines: list[str]) -> None:
+    """JupyterLab would break a message in mid-word. Each stays one item, for other clients.
+
+    This comes after `%save` has taken the lines, since a transcript's are not wrapped.
+    """
+    show(kind, error, [line if line[:1] == " " else wrap_lines(line, _WIDTH) for line in lines])
