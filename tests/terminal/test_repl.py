@@ -145,9 +145,9 @@ def test_a_plain_terminal_after_a_script(tmp_path):
 
 
 def test_output_follows_the_width_and_the_saved_session_replays(tmp_path):
-    with Terminal(tmp_path, size=(250, 41)) as terminal:
+    with Terminal(tmp_path, size=(300, 41)) as terminal:
         terminal.run("x = torch.arange(40.).view(2, 20) / 3")
-        for source in ("x", "print(x)", "[x[0, :8]]", "%help", "torch.sum?", "x.max(0)"):
+        for source in ("x", "print(x)", "[x[0, :8]]", "%help", "torch.prod?", "x.max(0)"):
             terminal.run(source)
         assert "Columns 0 to 3\n" in terminal.text
         terminal.run("%verify on")

@@ -54,7 +54,8 @@ class Reference:
             complete = partial(self._complete, summary, member)
             # The extension's operations can wait until somebody asks.
             can_wait = native.is_available and type(member) is native.extension.operation
-            member.__doc__ = complete if can_wait else complete()
+            doc: Any = complete if can_wait else complete()
+            member.__doc__ = doc
 
     def document_listed(self, members: Iterable[Any]) -> None:
         """`document` those that a section names, and their in-place forms."""

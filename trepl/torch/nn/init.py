@@ -205,8 +205,9 @@ def sparse_(
 ) -> Tensor:
     """Fill a matrix normally, then zero a random fraction `sparsity` of each column."""
     checks.require_rank(2, tensor=tensor)
+    device = generator.device if generator else None
     for column in normal_(tensor, 0, std, generator).detach().t():
-        order = randperm(len(column), generator=generator, device=generator and generator.device)
+        order = randperm(len(column), generator=generator, device=device)
         column[order[: math.ceil(sparsity * len(column))]] = 0
     return tensor
 
