@@ -86,6 +86,7 @@ def test_faults_and_ctrl_c_in_the_kernel(tmp_path):
         assert "LogicError" in run("count(cuda.InOut(x), block=(2000, 1, 1))")
         assert "take 8 bytes" in run("count(np.int32(1), block=(1, 1, 1))")
         assert "32 bytes do not fit" in run("cuda.memcpy_htod(cuda.mem_alloc(8), np.ones(4))")
+        assert "does not link device code" in run("cuda.Linker()")
         assert "kernel.cu(2): error" in run("SourceModule('\\noops;')")
 
         def interrupt(message):

@@ -418,10 +418,12 @@ class Libcuda(Api):
     def cuModuleLoadDataEx(
         self, out: Pointer, image: Pointer, count: Unsigned, options: Pointer, values: Pointer
     ) -> None:
-        for place, option in enumerate((c_uint * count).from_address(options)):
-            if option in _LOG_SIZES:
-                store(values + 8 * place, 0)
+        _leave_logs_empty(count, options, values)
         self.cuModuleLoadData(out, image)
+
+    def cuLinkCreate(self, count: Unsigned, options: Pointer, values: Pointer) -> None:
+        _leave_logs_empty(count, options, values)
+        raise Unsupported("the emulator does not link device code")
 
     def cuModuleLoad(self, out: Pointer, name: bytes) -> None:
         file = Path(os.fsdecode(name))
@@ -467,6 +469,13 @@ class Libcuda(Api):
         arguments = _packed_arguments(extra) if extra else kernel.pack(pointers)
         shape = (grid_x, grid_y, grid_z), (block_x, block_y, block_z)
         self.submit(stream, kernel.launching(*shape, shared_bytes, arguments))
+
+
+def _leave_logs_empty(count: int, options: int, values: int) -> None:
+    """Or the caller would read its whole buffers, which nothing has written."""
+    for place, option in enumerate((c_uint * count).from_address(options)):
+        if option in _LOG_SIZES:
+            store(values + 8 * place, 0)
 
 
 def _rows(side: ctypes.Structure, skipped: int = 0) -> Rows:
