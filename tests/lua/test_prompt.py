@@ -80,6 +80,28 @@ def test_the_name_at_a_cursor(code, name):
     assert name_at(code.replace("|", ""), code.index("|")) == name
 
 
+@pytest.mark.parametrize(
+    ("cell", "text", "y"),
+    [
+        ("y = 5\n   - 1", "", 4),
+        ("y = 5\n   -- less\n   - 1\n   - 1\ny", "3", 3),
+        ("y = math.abs\n   (-2)", "", 2),
+        ("y = tonumber\n   '2'", "", 2),
+        ("y = 2\ntorch.ones(2)\n   :mul(y)\n   :sum()", "4", 2),
+        ("y = 2\ny\n   + 1", "3", 2),
+        ("y = 2;\n-y", "-2", 2),
+        ("y = 2\n#'abc'", "3", 2),
+        ("y = 2\n=y", "2", 2),
+        ("y = 2\ny\n-- a note\n--[[ and\nanother ]]", "2", 2),
+        ("y = 2\ny; -- hidden", "", 2),
+        ("y = 2\n'a -- b'", "a -- b", 2),
+    ],
+)
+def test_a_cells_last_statement_may_span_lines_and_precede_comments(prompt, shown, cell, text, y):
+    assert shown(cell).strip() == text
+    assert prompt.runtime.run("return y") == [y]
+
+
 def test_who_lists_only_the_users_globals(shown):
     shown("batch, text, list = torch.ones(2, 3), 'a\\nb', {1, 2}")
     shown("1")

@@ -128,15 +128,20 @@ class LuaInterpreter(Language):
         if self._prompt[b"isBlank"](to_string(source)):
             return None
         self._count += 1
-        lines = source.rstrip().split("\n")
-        start, _ = list(self._spans(lines))[-1]
-        head, tail = "".join(line + "\n" for line in lines[:start]), "\n".join(lines[start:])
-        chunk = self._compiled(head, tail)
+        chunk = self._compiled(*self._split_at_last_statement(source))
         if isinstance(chunk, tuple):
             raise LuaError(to_text(chunk[1]))
         if "function" in source:
             self._sources[self.chunk_name()] = source
         return lambda: _Values(*self.runtime.call(chunk))
+
+    def _split_at_last_statement(self, source: str) -> tuple[str, str]:
+        lines = to_text(self._prompt[b"withoutFinalComments"](to_string(source))).split("\n")
+        for start, _ in reversed(list(self._spans(lines))):
+            head, tail = "".join(line + "\n" for line in lines[:start]), "\n".join(lines[start:])
+            if not self._prompt[b"continues"](to_string(head), to_string(tail)):
+                return head, tail
+        return "", "\n".join(lines)
 
     def chunk_name(self) -> str:
         """What a traceback calls the statement that is being compiled."""

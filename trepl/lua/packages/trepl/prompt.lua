@@ -1,15 +1,19 @@
 -- What the prompt and the %%lua cell need of Lua.
 local show = require 'trepl.show'
+local tokensOf = require 'trepl.lua52.lexer'
 local console = require('trepl.bridge').import('trepl.lua.api.console', nil, 'write')
 
 local prompt = {}
 
 local RESULTS_KEPT = 10
 
+-- Also counts the semicolons that it drops.
+local function expressionIn(source) return source:gsub('^%s*=', ''):gsub(';%s*$', '') end
+
 -- `head` is statements. If `tail` is an expression, the chunk returns its values as one table.
 -- Returns the chunk, or nil, a message and whether more text could complete it.
 function prompt.compile(head, tail, name)
-   local expression, semicolons = tail:gsub('^%s*=', ''):gsub(';%s*$', '')
+   local expression, semicolons = expressionIn(tail)
    local isExpression, expressionProblem = loadstring('return ' .. expression, name)
    local chunk, problem = loadstring(head .. tail, name)
    if isExpression then
@@ -32,6 +36,23 @@ end
 
 function prompt.isBlank(source)
    return loadstring(source) ~= nil and loadstring('return 0 ' .. source) ~= nil
+end
+
+-- The space keeps the lexer from taking a leading `#x` for a shebang line.
+local function tokensAtPrompt(source) return tokensOf(' ' .. source) end
+
+function prompt.withoutFinalComments(source)
+   local tokens = tokensAtPrompt(source)
+   local ending = tokens[#tokens].space
+   return prompt.isBlank(ending) and source:sub(1, -#ending - 1) or source
+end
+
+-- Whether `tail` carries on the last statement of `head`, as `:add(1)` does. Some lines, such as
+-- `- 1`, could also stand alone; then valid Lua keeps its meaning.
+function prompt.continues(head, tail)
+   local first = tokensAtPrompt(tail)[1].text
+   if first:find('^[%w_]') and first ~= 'and' and first ~= 'or' then return false end
+   return loadstring(head .. tail) ~= nil or not loadstring('return ' .. expressionIn(tail))
 end
 
 -- `th` keeps every result. Here the oldest are dropped, or no tensor would ever be freed.
