@@ -135,7 +135,9 @@ class Runtime:
     def call(self, function: Any, arguments: Sequence[Any] = ()) -> list[Any]:
         """Call a Lua function with Lua values. An error raises LuaError."""
         self._exit_reason = None
-        sys.stdout.flush()
+        # Lua may write to the same file. A notebook's `sys.stdout` is no file, and slow to flush.
+        if sys.__stdout__:
+            sys.__stdout__.flush()
         outer, warnings.showwarning = (
             warnings.showwarning,
             partial(self._warn, threading.get_ident()),
