@@ -49,6 +49,16 @@ def _stable(sort, input, dim=-1, descending=False, stable=True, **out):
     return sort(input, dim=dim, descending=descending, stable=True, **out)
 
 
+def _topk(module, input, k, *args, **kwargs):
+    """PyTorch's gradient may go to any of equal values. Its stable sort picks ours: the first."""
+    if module is torch and input.requires_grad and input.ndim:
+        dim = _argument(args, kwargs, 0, "dim", -1)
+        largest = _argument(args, kwargs, 1, "largest", True)
+        ordered = input.sort(dim=dim, descending=largest, stable=True)
+        return torch.return_types.topk([each.narrow(dim, 0, k) for each in ordered])
+    return module.topk(input, k, *args, **kwargs)
+
+
 def _in_int64(name):
     """PyTorch's areas wrap in 8 bits, so its int64 result is the oracle."""
 
@@ -72,6 +82,7 @@ ADAPTED = {
     # Our sort is always stable; PyTorch's must be asked to be.
     "sort": lambda module, *args, **kwargs: _stable(module.sort, *args, **kwargs),
     "argsort": lambda module, *args, **kwargs: _stable(module.argsort, *args, **kwargs),
+    "topk": _topk,
     # PyTorch's float16 result is garbage, so its float32 one is the oracle.
     "matrix_exp": lambda module, A: module.matrix_exp(
         A.float() if module is torch and A.dtype is torch.half else A

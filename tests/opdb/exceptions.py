@@ -12,11 +12,6 @@ class Deviation(NamedTuple):
     devices: tuple[str, ...] = ("cpu", "cuda")
 
 
-def _topk_has_ties(input, k, dim=-1, largest=True, *_):
-    ordered = input.detach().sort(dim, descending=largest).values
-    return input.ndim and (ordered.movedim(dim, -1)[..., : k + 1].diff() == 0).any()
-
-
 # Samples on which PyTorch gives a value.
 ON_SAMPLES = [
     Deviation(
@@ -31,11 +26,6 @@ ON_SAMPLES = [
         lambda args, kwargs: (
             args[0].requires_grad and args[0].numel() > 1000 and args[0].dtype.itemsize == 2
         ),
-    ),
-    Deviation(
-        ("topk",),
-        "Of equal values, the first gets the gradient. PyTorch picks any.",
-        lambda args, kwargs: args[0].requires_grad and _topk_has_ties(*args),
     ),
     Deviation(
         ("nn.functional.scaled_dot_product_attention",),
