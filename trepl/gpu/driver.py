@@ -6,6 +6,7 @@ Work runs in the order of the calls, whichever thread makes them. A fault is a D
 from __future__ import annotations
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
 
 from numpy.typing import NDArray
@@ -31,6 +32,22 @@ class Event(Protocol):
 
     def milliseconds_until(self, other: Any) -> float:
         """The time from this event to another of the same device, once both are done."""
+
+
+class HostEvent:
+    """That of a driver whose work is done when each call returns."""
+
+    def __init__(self) -> None:
+        self._seconds = perf_counter()
+
+    def is_done(self) -> bool:
+        return True
+
+    def wait(self) -> None:
+        pass
+
+    def milliseconds_until(self, other: HostEvent) -> float:
+        return 1000 * (other._seconds - self._seconds)
 
 
 class Driver(Protocol):

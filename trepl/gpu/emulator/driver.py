@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import os
 from dataclasses import dataclass
-from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from trepl.core.activity import activity
 from trepl.core.errors import DeviceError
 from trepl.core.process.low_memory import require_memory
-from trepl.gpu.driver import Launcher
+from trepl.gpu.driver import HostEvent, Launcher
 from trepl.gpu.emulator import library
 from trepl.gpu.emulator.library import UNSET_WORD, lock
 
@@ -113,8 +112,8 @@ class Emulator:
     def wait_for_all_streams(self) -> None:
         pass
 
-    def record_event(self) -> _Event:
-        return _Event()
+    def record_event(self) -> HostEvent:
+        return HostEvent()
 
     def cublas(self) -> None:
         return None
@@ -124,17 +123,3 @@ class Emulator:
         with lock:
             if not self._library.regions_hold(self.allocations, address, nbytes):
                 raise DeviceError(f"{nbytes} bytes at {address:#x} are not in the device's memory")
-
-
-class _Event:
-    def __init__(self) -> None:
-        self._seconds = perf_counter()
-
-    def is_done(self) -> bool:
-        return True
-
-    def wait(self) -> None:
-        pass
-
-    def milliseconds_until(self, other: _Event) -> float:
-        return 1000 * (other._seconds - self._seconds)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-from time import perf_counter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from trepl.core.activity import activity
 from trepl.core.process.low_memory import require_memory
+from trepl.gpu.driver import HostEvent
 from trepl.gpu.nvrtc import cannot_run
 
 _ALIGNMENT = 256
@@ -74,8 +74,8 @@ class HostDriver:
     def wait_for_all_streams(self) -> None:
         pass
 
-    def record_event(self) -> _Event:
-        return _Event()
+    def record_event(self) -> HostEvent:
+        return HostEvent()
 
     def cublas(self) -> None:
         return None
@@ -85,17 +85,3 @@ def _machine_bytes() -> int:
     if not hasattr(os, "sysconf"):  # Windows refuses what does not fit, so a nominal size serves.
         return 1 << 38
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
-class _Event:
-    def __init__(self) -> None:
-        self._seconds = perf_counter()
-
-    def is_done(self) -> bool:
-        return True
-
-    def wait(self) -> None:
-        pass
-
-    def milliseconds_until(self, other: _Event) -> float:
-        return 1000 * (other._seconds - self._seconds)
