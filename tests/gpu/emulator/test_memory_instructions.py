@@ -87,6 +87,22 @@ def test_what_a_kernel_may_not_do(access, what):
         launch(kernel_of(f"{START} {access};", PARAMETERS), 0, source, LANES)
 
 
+def test_a_parameters_address_is_told_from_a_global_one():
+    body = f"""{START} cvta.param.u64 at, in_;
+        isspacep.param p, at; selp.u32 w0, 1, 0, p; isspacep.param p, in; selp.u32 w1, 1, 0, p;
+        st.global.v2.u32 [out], {{w0, w1}};"""
+    out = np.full(2, 7, np.uint32)
+    launch(kernel_of(body, PARAMETERS), out, out, LANES)
+    assert out.tolist() == [1, 0]
+
+
+def test_the_total_of_shared_memory_is_in_a_cards_units():
+    body = f"{START} st.shared.u32 [shared], 0; mov.u32 w0, %total_smem_size; st.u32 [out], w0;"
+    out = np.zeros(1, np.uint32)
+    launch(kernel_of(body, PARAMETERS), out, out, LANES, shared=4)
+    assert out.item() == 1024 + 128
+
+
 def test_random_addresses_never_reach_the_host():
     kernel = kernel_of(f"{START} ld.u64 at, [in]; st.v2.u64 [at], {{at, at}};", PARAMETERS)
     generator, host = np.random.default_rng(0), np.zeros(8, np.uint64)

@@ -69,6 +69,11 @@ __global__ void groups(nv_bfloat16* x) {
   x[i] = __float2bfloat16(sum + tile.meta_group_rank() + cg::this_grid().size());
 }
 
+__global__ void wide_tiles(int* x) {
+  auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  x[threadIdx.x] = cg::reduce(tile, x[threadIdx.x], cg::plus<int>());
+}
+
 __global__ void keep_odd(const int* x, int* out, int* count) {
   if (x[threadIdx.x] % 2 == 0) return;
   auto active = cg::coalesced_threads();

@@ -49,6 +49,11 @@ def test_cooperative_groups_and_bfloat16(module):
     assert x.tolist() == np.repeat([22, 39, 54, 71], 4).tolist()
 
 
+def test_a_tile_of_several_warps(module):
+    module.wide_tiles[1, 128](x := gpu(range(128)))
+    assert x.tolist() == [sum(range(64))] * 64 + [sum(range(64, 128))] * 64
+
+
 @pytest.mark.emulator
 def test_a_grid_cannot_wait_for_itself(module):
     with pytest.raises(DeviceError, match=r"grid.sync\(\) needs a cooperative launch"):

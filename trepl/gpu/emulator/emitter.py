@@ -46,12 +46,13 @@ class Preset(IntEnum):
     BLOCK_SIZE = 3
     GRID_SIZE = 4
     DYNAMIC_SHARED_BYTES = 5
-    WORKSPACE_ADDRESS = 6
-    LANE_NUMBER = 7
-    THREAD_INDEX = 8
-    BLOCK_INDEX = 9
-    WARP_NUMBER = 10
-    RECURSION_LEVEL = 11
+    TOTAL_SHARED_BYTES = 6
+    WORKSPACE_ADDRESS = 7
+    LANE_NUMBER = 8
+    THREAD_INDEX = 9
+    BLOCK_INDEX = 10
+    WARP_NUMBER = 11
+    RECURSION_LEVEL = 12
 
 
 class Register:
@@ -352,6 +353,7 @@ _SCALARS = {
     "%gridid": (Preset.LITERAL, 1),
     "WARP_SZ": (Preset.LITERAL, 32),
     "%dynamic_smem_size": (Preset.DYNAMIC_SHARED_BYTES, 0),
+    "%total_smem_size": (Preset.TOTAL_SHARED_BYTES, 0),
     # Cooperative groups find the grid's barrier through these.
     "%envreg1": (Preset.WORKSPACE_ADDRESS, 32),
     "%envreg2": (Preset.WORKSPACE_ADDRESS, 0),

@@ -11,6 +11,7 @@ enum {
   IS_VOLATILE = 2,
   IS_POLLED = 4,        // A load whose value decides when its loop ends.
   IS_ONLY_TESTED = 8,   // A load whose value only steers branches.
+  MASKS = 8,            // An atomic `and` or `or`, which can set some bits of an unset word.
   IS_STORED = 16,       // A load whose value goes into a plain store.
   SWAPS = 16,           // An atomic exchange, or compare-and-swap.
   ACCUMULATES = 32,     // An atomic add, increment or decrement.

@@ -12,7 +12,8 @@ enum { SLICE_NANOSECONDS = 20000000, WORKSPACE_BYTES = 64, LINK_BYTES = 64 };
 // As in emitter.py. Those from THREAD_INDEX on differ from warp to warp.
 typedef enum {
   LITERAL, PARAMETER_VALUE, PARAMETER_ADDRESS, BLOCK_SIZE, GRID_SIZE, DYNAMIC_SHARED_BYTES,
-  WORKSPACE_ADDRESS, LANE_NUMBER, THREAD_INDEX, BLOCK_INDEX, WARP_NUMBER, RECURSION_LEVEL,
+  TOTAL_SHARED_BYTES, WORKSPACE_ADDRESS, LANE_NUMBER,
+  THREAD_INDEX, BLOCK_INDEX, WARP_NUMBER, RECURSION_LEVEL,
 } PresetSource;
 
 u64 nanoseconds(void) {
@@ -134,6 +135,8 @@ static u64 uniform_value(const Warp *warp, const Preset *preset) {
     case BLOCK_SIZE: return launch->block[preset->value];
     case GRID_SIZE: return launch->grid[preset->value];
     case DYNAMIC_SHARED_BYTES: return launch->dynamic_shared_bytes + preset->value;
+    case TOTAL_SHARED_BYTES:  // A card allocates it in units of 128.
+      return (launch->kernel->shared_bytes + launch->dynamic_shared_bytes + 127) / 128 * 128;
     case WORKSPACE_ADDRESS: return launch->workspace.start >> preset->value;
     case BLOCK_INDEX: return warp->block->index[preset->value];
     case WARP_NUMBER: return warp->number;

@@ -113,7 +113,7 @@ static void check_atomic(Warp *warp, const Instruction *in, const Access *access
   EACH_LANE(lane, access->lanes) {
     const u64 unset = unset_bytes(warp, access, lane);
     if (!unset) continue;
-    if (region->space == SHARED && !(role_of(warp, in) & SWAPS)) {
+    if (region->space == SHARED && !(role_of(warp, in) & (SWAPS | MASKS))) {
       warp->launch->fault.address = region->start + access->offsets[lane];
       warp->launch->fault.bytes = access->bytes;
       fail(warp, in, lane, "unset atomic");

@@ -188,7 +188,8 @@ class Messages(NamedTuple):
         if not place:
             if address < _NULL_REACH or -address % 2**64 < _NULL_REACH:
                 return f"{access} through a null pointer"
-            return f"out-of-bounds {access} at {address:#x}, far from every argument"
+            causes = "a host pointer, freed memory or a wild index"
+            return f"out-of-bounds {access} at {address:#x}, far from every argument ({causes})"
         byte, unit = address - place.start, place.unit(fault.bytes)
         first, last = byte // unit, (byte + self._vector_bytes(fault) - 1) // unit
         elements = f"element {first}" if first == last else f"elements {first} to {last}"

@@ -13,7 +13,7 @@ class Role(IntFlag):
     IN_USER_CODE = 1
     IS_VOLATILE = 2
     IS_POLLED = 4
-    IS_ONLY_TESTED = 8
+    IS_ONLY_TESTED = MASKS = 8
     IS_STORED = SWAPS = 16
     ACCUMULATES = 32
     COUNTS_THREADS = 64
@@ -31,6 +31,7 @@ def roles_in(body: Body) -> Iterator[tuple[Statement, Role]]:
             role |= Role.IS_ONLY_TESTED * tested.issuperset(results_of(statement))
             role |= Role.IS_STORED * (not stored.isdisjoint(results_of(statement)))
         elif opcode in ("atom", "red"):
+            role |= Role.MASKS * bool(modifiers & {"and", "or"})
             role |= Role.SWAPS * bool(modifiers & {"cas", "exch"})
             role |= Role.ACCUMULATES * bool(modifiers & {"add", "inc", "dec", "xor"})
         elif opcode in ("bar", "barrier") and "warp" not in modifiers:

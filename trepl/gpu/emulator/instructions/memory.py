@@ -158,11 +158,11 @@ def _convert_address(code: Emitter, statement: Statement) -> None:
     code.assign(result, value)
 
 
-@rule("isspacep", modifiers="global shared shared::cta local const")
+@rule("isspacep", modifiers="global shared shared::cta local const param")
 def _is_in_space(code: Emitter, statement: Statement) -> None:
     space, (result, operand) = space_of(statement), statement.operands
     address = code.source(operand, "u64")
-    if space in (Space.GLOBAL, Space.CONSTANT):
+    if space in (Space.GLOBAL, Space.CONSTANT, Space.PARAMETER):
         code.emit("is_in_space", [code.result(result, "pred")], [address], mode=space)
         return
     window = code.literal((SHARED_WINDOW if space is Space.SHARED else LOCAL_WINDOW) >> 56, 64)
