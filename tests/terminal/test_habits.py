@@ -12,9 +12,18 @@ pytestmark = pytest.mark.slow
 # A toolkit whose event loop leaves a mark on the screen.
 BACKEND = """\
 import os
-from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.backend_bases import FigureCanvasBase, FigureManagerBase
+
+class FigureManager(FigureManagerBase):
+    def show(self):
+        print("shown")
+
+    @classmethod
+    def start_main_loop(cls):
+        print("waited")
 
 class FigureCanvas(FigureCanvasBase):
+    manager_class = FigureManager
     required_interactive_framework = "headless"
     served = 0
 
@@ -126,8 +135,13 @@ def test_history_reset_edit_and_windows(tmp_path):
         answer("%reset", "(y/[n])?", "y")
         assert "NameError" in terminal.run("needle")
 
-        assert "module://toolkit" in terminal.run("%matplotlib module://toolkit")
-        terminal.press("import matplotlib.pyplot as plt; plt.figure(); plt.show()\r")
-        terminal.wait_until(lambda: "served" in terminal.text + terminal.current_line)
-        terminal.press("print(plt.isinteractive(), 6 * 7)\r")
-        terminal.wait_until(lambda: "True 42" in terminal.text)
+        def printed_by(statement, text):
+            terminal.press(statement + "\r")
+            terminal.wait_until(lambda: text in terminal.text + terminal.current_line)
+
+        terminal.run("%env MPLBACKEND=module://toolkit")
+        printed_by("import matplotlib.pyplot as plt; plt.figure(); plt.show()", "served")
+        assert "shown" in terminal.text and "waited" not in terminal.text
+        printed_by("for _ in [1]: plt.show()\r", "waited")
+        printed_by("%matplotlib module://toolkit", "backend: module://toolkit")
+        printed_by("print(plt.isinteractive(), 6 * 7)", "True 42")

@@ -20,6 +20,7 @@ from trepl.session.compiling import compile_statements, remember_source
 from trepl.session.language import Hint, Language, Statement
 from trepl.session.last_results import drop_error, drop_results, keep_result, show_with_user_hook
 from trepl.session.namespace import PreloadedModules
+from trepl.session.plots import compile_without_waiting
 from trepl.session.transcript import CONTINUATION, PROMPT
 
 _MAY_DEFINE = re.compile(r"\b(def|class|lambda)\b")
@@ -59,7 +60,15 @@ class Interpreter(Language):
         tree = compile(source, filename, "exec", flags, dont_inherit=True)
         assert isinstance(tree, ast.Module)
         note_statement(filename, (n for each in tree.body for n in (each.lineno, each.end_lineno)))
-        return compile_statements(source, tree, to_code, self.namespace) if tree.body else None
+        if not tree.body:
+            return None
+
+        def compile_tree(part: ast.Module) -> Statement:
+            return compile_statements(source, part, to_code, self.namespace)
+
+        if self.serves_windows:
+            return compile_without_waiting(tree, compile_tree, self.namespace)
+        return compile_tree(tree)
 
     def reset(self) -> None:
         """Delete the user's variables, and whatever else keeps their values alive."""

@@ -62,6 +62,7 @@ class Language(ABC):
         self.log = TranscriptLog()
         self.history = History()
         self.debug_on_error = False
+        self.serves_windows = False  # Whether matplotlib's windows respond between statements.
         self.before_statement: list[Callable[[], object]] = []
         self.after_statement: list[Callable[[], object]] = []
         self.print_message: Callable[[str], None] = print

@@ -32,6 +32,7 @@ class Prompt:
         self._status_bar = StatusBar()
         history = SavedHistory(language.name)
         language.history.earlier = history.earlier
+        language.serves_windows = True
         self._session: PromptSession[list[str]] = PromptSession(
             PROMPT,
             multiline=True,
