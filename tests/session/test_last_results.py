@@ -40,6 +40,13 @@ def test_only_three_results_are_kept(run):
     assert run("print(gc.collect() * 0 + len(boxes), _, __, ___)") == "3 box box box\n"
 
 
+def test_the_next_error_frees_the_last_without_a_collection(tmp_path):
+    with Terminal(tmp_path) as terminal:
+        for source in [*SETUP[:6], "gc.disable()", "fail(box())", "1 / 0"]:
+            terminal.run(source)
+        assert terminal.run("len(boxes)") == "0\n"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 @pytest.mark.parametrize("holder", ["box(large({}))", "fail(box(large({})))"])

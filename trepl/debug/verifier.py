@@ -1,6 +1,7 @@
 """The mode that repeats each GPU primitive on the CPU, and compares the results."""
 
 import sys
+import weakref
 from dataclasses import dataclass, field
 
 from trepl.core.arrays import QUIET
@@ -45,7 +46,8 @@ class _Verifier(Mode):
             self._saw_cpu_work = self._compared_or_warned = False
 
     def started(self, operation: Operation) -> None:
-        operation.notes[self] = _State(CastCheck(operation))
+        # A cycle would keep its tensors on the GPU.
+        operation.notes[self] = _State(CastCheck(weakref.proxy(operation)))
 
     def before(self, operation: Operation, call: Call) -> None:
         if call.on_gpu and (snapshot := call.snapshot()):
@@ -63,7 +65,6 @@ class _Verifier(Mode):
 
     def finished(self, operation: Operation) -> None:
         state: _State = operation.notes[self]
-        operation.notes[self] = None  # A cycle would keep its tensors on the GPU.
         if state.unchecked:
             whole = state.unchecked[0].enclosing(operation)
             if not (whole and _compare(operation, whole)):

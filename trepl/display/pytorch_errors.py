@@ -5,6 +5,7 @@ The message tells what they lacked, and the failed call, evaluated statically, w
 
 import ast
 import re
+from collections.abc import Mapping
 from traceback import FrameSummary
 from types import FrameType
 from typing import Any, NamedTuple
@@ -87,12 +88,7 @@ def _call_at(summary: FrameSummary, frame: FrameType) -> tuple[str, dict[str, An
     names: dict[int, str] = {}
 
     def value_of(node: ast.expr) -> object:
-        if isinstance(node, ast.List | ast.Tuple):
-            return [value_of(each) for each in node.elts]
-        value = static_eval(node, scope)
-        if is_pytorch_tensor(value):
-            names[id(value)] = ast.unparse(node)
-        return value
+        return _named_value(node, scope, names)
 
     keywords: list[ast.keyword] = []
     match failed_expression(frame, summary):
@@ -117,6 +113,16 @@ def _call_at(summary: FrameSummary, frame: FrameType) -> tuple[str, dict[str, An
     if type(arguments.get("tensors")) in (list, tuple):
         arguments = {f"tensors[{n}]": each for n, each in enumerate(arguments["tensors"])}
     return operation, arguments, names
+
+
+def _named_value(node: ast.expr, scope: Mapping[str, object], names: dict[int, str]) -> object:
+    """Its value. Each tensor's expression is added to `names`."""
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_named_value(each, scope, names) for each in node.elts]
+    value = static_eval(node, scope)
+    if is_pytorch_tensor(value):
+        names[id(value)] = ast.unparse(node)
+    return value
 
 
 def _at_fault(need: Need, operation: str, tensors: dict[str, Any]) -> dict[str, Any]:

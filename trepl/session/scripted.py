@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import Self
 
 from trepl.session.capture import Capture
-from trepl.session.language import Language
+from trepl.session.language import Language, Outcome
 from trepl.session.streams import StandardStreams, flush_standard_streams
 from trepl.session.transcript import format_output, format_statement
 
@@ -72,7 +72,9 @@ def run_scripted(text: str, language: Language) -> int:
     with _Recorder(language.log.capture) as recorder, closing(StandardStreams()) as streams:
         for source in language.statements_of(text):
             try:
-                failed |= _run_statement(source, language, recorder, streams)
+                recorder.write(format_statement(source))
+                # An error's traceback holds this frame, so a variable for it would make a cycle.
+                failed |= _record(source, language.run(source), language, recorder, streams)
             except SystemExit as request:
                 if request.code:
                     raise
@@ -80,12 +82,11 @@ def run_scripted(text: str, language: Language) -> int:
     return int(failed)
 
 
-def _run_statement(
-    source: str, language: Language, recorder: _Recorder, streams: StandardStreams
+def _record(
+    source: str, outcome: Outcome, language: Language, recorder: _Recorder, streams: StandardStreams
 ) -> bool:
-    """Return whether it failed. Its error must not outlive the call: it holds every frame."""
-    recorder.write(format_statement(source))
-    report, error, timing = outcome = language.run(source)
+    """Return whether the statement failed."""
+    report, error, timing = outcome
     streams.restore()
     if error is not None:
         report += language.report(error)

@@ -43,6 +43,7 @@ STOPS = [
     "torch.tensor([-torch.inf, 1e30]) * 1e30",
     "x.masked_fill(x > 0, -torch.inf).softmax(1)",
     "spoilt(x)",
+    "nn.BatchNorm1d(1)(torch.tensor([[1e30], [-1e30]]))",  # Only the running variance overflows.
     "net[1](-x)",
     "net[1](leaf).sum().backward()",
     "torch.autograd.grad(leaf.sqrt().sum(), leaf)",
@@ -163,7 +164,11 @@ with trepl.debug.nan(), trepl.debug.profile(quiet=True):
     saved = g.clone().requires_grad_().exp(); saved.sin().sum().backward()
     gone = weakref.ref(saved); del saved; print(gone())
 gc.enable()"""
+FAILED = """\
+gc.disable(); gone = weakref.WeakSet()
+def fail(work): t = leaf + 0; gone.add(t); work(t)"""
 ONLY_PYTORCH = [
+    *("once = leaf.cos().sum()", "once.backward()", "once.backward() # again"),
     WORKER,
     STATE + " before",
     *("%nan on", "pool.submit(stacks).result() # on"),
@@ -183,6 +188,11 @@ ONLY_PYTORCH = [
     *FAULTS,
     UNCHECKED,
     FREED,
+    FAILED,
+    "fail(lambda t: t @ w)",
+    "with trepl.debug.nan(): fail(lambda t: t.sqrt().sum().backward())",
+    "1 / 0",
+    "len(gone)",
 ]
 
 
@@ -232,6 +242,15 @@ def test_any_error_in_backward_has_its_forward_line_under_a_mode(theirs):
 def test_without_a_mode_it_has_the_forward_statement(theirs):
     _, forward = theirs[ITS_BACKWARD].split("In the gradient of exp, whose forward line was:")
     assert f"\n    {OVERWRITE}\n" in forward and "%nan on" in last_line(forward)
+
+
+def test_without_a_mode_a_second_backward_has_it_too(theirs):
+    _, forward = theirs["once.backward() # again"].split("In the gradient of cos, whose forward")
+    assert "\n    once = leaf.cos().sum()\n" in forward
+
+
+def test_the_next_error_frees_a_failed_statements_tensors(theirs):
+    assert theirs["len(gone)"].strip() == "0"
 
 
 @pytest.mark.parametrize("source", HINTED)

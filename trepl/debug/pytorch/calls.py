@@ -21,6 +21,7 @@ _WRITE_NOTHING = (
     *("record_stream", "is_pinned", "_pin_memory", "_efficientzerotensor", "is_set_to"),
     *("_fused_sdp_choice", "_use_cudnn_ctc_loss", "cudnn_is_acceptable"),
 )
+_STATISTICS = ("running_mean", "running_var")
 _GATHERS = ("embedding", "gather", "index", "index_select", "take")
 _LEFT_FACTOR = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "linear": 0}
 _LEFT_FACTOR |= {"addmm": 1, "baddbmm": 1, "addmv": 1}
@@ -40,6 +41,9 @@ class Operator:
             each for each in schema.arguments if each.alias_info and each.alias_info.is_write
         ]
         self.written = [each.name for each in written]
+        # Batch norm's schema does not say that it writes these.
+        unlisted = () if "backward" in self.name else set(self.parameters) - set(self.written)
+        self.statistics = [name for name in _STATISTICS if name in unlisted]
         self.outs = [each.name for each in written if each.kwarg_only]
         self.is_pointwise = torch.Tag.pointwise in tags
         self.is_seeded = torch.Tag.nondeterministic_seeded in tags
@@ -75,11 +79,15 @@ class AtenCall(Call):
         self._args, self._kwargs = args, kwargs
         self.arguments = dict(zip(operator.parameters, args, strict=False), **kwargs)
         written = operator.written and [self.arguments.get(name) for name in operator.written]
-        self._outputs = self._written = written and operands_in(written)
+        self._written = written and operands_in(written)
+        self._statistics: list[Operand] = []
+        if operator.statistics and self.arguments.get("training"):
+            self._statistics = operands_in([self.arguments[name] for name in operator.statistics])
+        self._outputs = self._written + self._statistics
 
     def finish(self, result: Any) -> None:
         self.result = result
-        self._outputs = self._written or operands_in(result)
+        self._outputs = (self._written or operands_in(result)) + self._statistics
 
     @property
     def outputs(self) -> list[Operand]:

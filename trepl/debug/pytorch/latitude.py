@@ -15,7 +15,7 @@ from trepl.debug.pytorch.tensors import torch
 from trepl.engine.rules.type_info import finfo
 
 if TYPE_CHECKING:
-    from trepl.debug.pytorch.calls import AtenCall, Operator
+    from trepl.debug.pytorch.calls import AtenCall
 
 _TF32_EPS = 2.0**-10
 # cuDNN uses TF32 by default, and these may run as Winograd's method or in several TF32 products.
@@ -65,12 +65,6 @@ def is_specified(call: AtenCall, position: int) -> bool:
     wanted = call.arguments.get("output_mask") or ()
     is_wanted = position >= len(wanted) or wanted[position]
     return bool(is_wanted and not (position and _ONLY_FIRST.search(call.name)))
-
-
-def written_by(operator: Operator) -> list[str]:
-    """Batch norm's schema does not say that it writes its statistics."""
-    unlisted = ["running_mean", "running_var"] * bool(_BATCH_NORM.search(operator.name))
-    return list(dict.fromkeys(operator.written + unlisted))
 
 
 def precision(call: AtenCall, stored: dtype, tensors: list[Any]) -> rounding.Precision:

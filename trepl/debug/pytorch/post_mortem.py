@@ -1,12 +1,15 @@
 """The forward line of an error in PyTorch's backward, when no mode has recorded it."""
 
 import linecache
+import re
 from types import FrameType
 from typing import Any
 
 from trepl.core.process.statement_log import statement_of
 from trepl.debug.pytorch import graph
 from trepl.engine.autograd.call_sites import ForwardNote, forward_note
+
+_ABOUT_A_SAVED_TENSOR = re.compile("modified by an inplace|through the graph a second time")
 
 
 def forward_statement(error: BaseException, frames: list[FrameType]) -> ForwardNote | None:
@@ -39,7 +42,7 @@ def _failed_node(error: BaseException, frames: list[FrameType]) -> Any:
         is_apply = frame.f_globals.get("__name__") == "torch.autograd.function"
         if is_apply and graph.runs_user_code(node := frame.f_locals.get("self")):
             return node
-    if type(error) is not RuntimeError or "modified by an inplace" not in str(error):
+    if type(error) is not RuntimeError or not _ABOUT_A_SAVED_TENSOR.search(str(error)):
         return None
     nodes = graph.nodes_behind(graph.roots_in(frames[-1].f_locals.get("t_outputs")))
     failing = [node for node in nodes if graph.unpacking_error(node) == str(error)]

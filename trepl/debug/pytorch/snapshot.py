@@ -136,7 +136,7 @@ class AtenSnapshot:
             return returned
         operator = self._call.operator
         given = dict(zip(operator.parameters, args, strict=False), **kwargs)
-        written = tree_leaves([given.get(name) for name in latitude.written_by(operator)])
+        written = tree_leaves([given.get(name) for name in operator.written + operator.statistics])
         return returned + [each for each in written if not any(each is it for it in returned)]
 
     def _compare(self, position: int, got: Any, wanted: Any) -> str | None:

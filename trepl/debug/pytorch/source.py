@@ -196,8 +196,9 @@ class _BackwardPass:
             self._callers.remove(self._thread)
             for hook in self._hooks:
                 hook.remove()
-            for thread, _ in self._unfinished.values():
+            for thread, operation in self._unfinished.values():
                 _running.pop(thread, None)
+                operation.failure = None  # Its traceback holds this frame: a cycle.
 
     @classmethod
     def caller(cls) -> int:
