@@ -100,9 +100,15 @@ class Repl:
 
     def _run_statement(self, source: str) -> tuple[Outcome, str]:
         """The outcome, and the text of its value or error."""
+        # An error's traceback holds this frame, so a variable for it would make a cycle.
+        return self._reported(source, self._outcome_of(source))
+
+    def _outcome_of(self, source: str) -> Outcome:
         self._fit_width()
         with self._logging_output():
-            outcome = self._language.run(source)
+            return self._language.run(source)
+
+    def _reported(self, source: str, outcome: Outcome) -> tuple[Outcome, str]:
         self._streams.restore()
         report = outcome.text
         if outcome.error is not None:
