@@ -70,11 +70,11 @@ def run_in_shell(command, home):
 
 def replay_consoles(examples, home):
     for example in examples:
-        entries = transcript.parse(example.text, prompt="$ ")
+        _, *entries = re.split(r"(?m)^\$ ", example.text)
         assert entries, f"{example} has no command"
-        for entry in entries:
-            output = run_in_shell(entry.source, home).stdout
-            assert transcript.matches(entry.output, output.splitlines()), output
+        for command, *expected in map(str.splitlines, entries):
+            output = run_in_shell(command, home).stdout
+            assert transcript.matches(expected, output.splitlines()), output
 
 
 def run_commands(examples, home):

@@ -1,9 +1,7 @@
-import dataclasses
-
 import pytest
 
 import trepl
-from trepl.engine.tensor.backends import backend_for
+from trepl.gpu.emulator.module import Kernel
 
 SUMS = """
 x.new_zeros(5, 3).index_add(0, k, x)
@@ -20,12 +18,15 @@ trepl.autograd.grad((table := x[:5].clone().requires_grad_())[k], table, x)[0]
 def test_on_request_no_sum_depends_on_the_order_of_a_gpus_threads(source, monkeypatch):
     trepl.manual_seed(0)
     names = {"x": trepl.randn(600, 3).cuda(), "k": trepl.randint(5, (600,)).cuda(), "trepl": trepl}
-    driver = backend_for("cuda").driver
+    launch = Kernel.launch
 
     def result(reverse):
-        monkeypatch.setattr(
-            driver, "settings", dataclasses.replace(driver.settings, reverse=reverse)
-        )
+        def launch_in_order(kernel, grid, block, parameters, options, *args, **kwargs):
+            options = type(options).from_buffer_copy(options)
+            options.reverse = reverse
+            launch(kernel, grid, block, parameters, options, *args, **kwargs)
+
+        monkeypatch.setattr(Kernel, "launch", launch_in_order)
         return eval(source, names)
 
     usual = result(False)
