@@ -12,12 +12,13 @@ from trepl.core.codegen.reduce_map import ReduceMap
 from trepl.engine.dispatch.pointwise import Pointwise
 
 _PACKAGES = ("trepl.engine", "trepl.debug", "trepl.torch.nn", "trepl.torch.optim", "trepl.lua.nn")
+_NEEDS_PYTORCH = "trepl.debug.pytorch"
 
 
 @cache
 def _instances(kind):
     for module in pkgutil.walk_packages(trepl.__path__, "trepl."):
-        if module.name.startswith(_PACKAGES):
+        if module.name.startswith(_PACKAGES) and not module.name.startswith(_NEEDS_PYTORCH):
             importlib.import_module(module.name)
     return [each for each in gc.get_objects() if type(each) is kind]
 
