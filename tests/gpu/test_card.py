@@ -238,7 +238,7 @@ def test_ctrl_c_stops_a_wait_at_any_moment(libcuda, _):
 def test_a_repeated_operation_neither_allocates_nor_waits(libcuda, _):
     gpu = gpus.open_backend(0)
     view = check_addition(gpu)
-    watched = ["cuMemAlloc", "cuStreamQuery", "cuModuleLoadDataEx", "cuLaunchKernel"]
+    watched = ["cuMemAlloc", "cuStreamQuery", "cuModuleLoad", "cuLaunchKernel"]
     gpu.allocate((5,), dtypes.int64)
     before = np.array([libcuda.calls[name] for name in watched])
     for value in range(10):
@@ -274,7 +274,7 @@ def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
         with pytest.raises(OutOfMemoryError, match=r"cuda:0: .* 64\.0 MiB free of 1\.0 GiB"):
             gpu.allocate((size,), kept.dtype)
     del kept
-    libcuda.fail_next("cuModuleLoadDataEx", CUDA_ERROR_OUT_OF_MEMORY)
+    libcuda.fail_next("cuModuleLoad", CUDA_ERROR_OUT_OF_MEMORY)
     gpu.iota(gpu.allocate((1,), dtypes.int64))
     assert gpu.memory.reserved < MIB
 
@@ -283,7 +283,7 @@ def test_runs_out_of_memory_only_after_emptying_the_cache(libcuda, _):
 def test_each_failure_of_the_driver_is_a_device_error(libcuda, _):
     gpu = gpus.open_backend(0)
     for name in (
-        *("cuCtxPushCurrent", "cuMemAlloc", "cuMemcpyHtoDAsync", "cuModuleLoadDataEx"),
+        *("cuCtxPushCurrent", "cuMemAlloc", "cuMemcpyHtoDAsync", "cuModuleLoad"),
         *("cuModuleGetFunction", "cuLaunchKernel", "cuStreamQuery", "cuMemcpyDtoH"),
     ):
         libcuda.fail_next(name, CUDA_ERROR_UNKNOWN)

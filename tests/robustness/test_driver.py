@@ -36,7 +36,7 @@ DISCOVERY = ["cuInit", "cuDeviceGetCount", "cuDriverGetVersion"]
 CALLS = {
     "torch.empty(0, device='cuda:1').shape": """cuDeviceGet cuDeviceGetName cuDeviceGetAttribute
         cuDeviceComputeCapability cuDeviceTotalMem cuDevicePrimaryCtxRetain cuStreamCreate""",
-    "(torch.tensor([1, 2]).cuda() * 3).tolist()": """cuModuleLoadDataEx cuModuleGetFunction
+    "(torch.tensor([1, 2]).cuda() * 3).tolist()": """cuModuleLoad cuModuleGetFunction
         cuCtxPushCurrent cuCtxPopCurrent cuMemcpyHtoDAsync cuLaunchKernel cuStreamQuery
         cuMemcpyDtoH""",
     "torch.empty(1 << 20, device='cuda').shape": "cuMemAlloc",

@@ -4,6 +4,7 @@ import atexit
 import ctypes
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable
 from functools import cache
@@ -95,6 +96,13 @@ class Context:
             return lambda *arguments: self.call(function, *arguments, *last)
         addresses = self._primary.handle, *_context_functions()
         return native.extension.ContextCall(self, self._lock, addresses, function, last)
+
+    def load_module(self, cubin: bytes) -> Any:
+        """From a file. If loading a buffer fails, PyCUDA decodes a log that may be unwritten."""
+        with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+            file.write(cubin)
+            file.flush()
+            return self.call(cuda.module_from_file, file.name)
 
     def explain(self, failure: BaseException | str) -> BaseException:
         """What to raise for an exception, or for the driver's message."""

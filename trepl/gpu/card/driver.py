@@ -131,7 +131,7 @@ class Card:
 
     def load(self, source: str, name: str) -> Launcher:
         cubin = cached_cubin(self._compiler, source, _architecture(self.capability))
-        module = self._call(cuda.module_from_buffer, cubin)
+        module = self._context.load_module(cubin)
         self._modules.append(module)
         # Private, which is why PyCUDA is pinned: the public ways pack the arguments again.
         launch_kernel = self._call(module.get_function, name)._launch_kernel

@@ -53,7 +53,7 @@ class CardProgram:
     ) -> None:
         self._card, self._context, self._stream = card, context, stream
         self.exports = Exports(compilation.ptx)
-        self._module = context.call(cuda.module_from_buffer, compilation.cubin)
+        self._module = context.load_module(compilation.cubin)
         self._resources = resources_in(compilation.log)
         self._functions: dict[int, Any] = {}
         self._shared_limits: dict[int, int] = {}
