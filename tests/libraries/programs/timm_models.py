@@ -29,9 +29,9 @@ def photo(height=90, width=120):
     return Image.fromarray(noise).resize((width, height), Image.Resampling.BICUBIC)
 
 
-def trained_once(model, size):
+def trained_once(model, size, draw=torch.randn):
     """The outputs in training and afterwards, and the size of each gradient."""
-    images = torch.randn(4, 3, size, size)
+    images = draw(4, 3, size, size)
     logits = model(images)
     torch.nn.functional.cross_entropy(logits, torch.arange(4)).backward()
     norms = [each.grad.norm() for each in model.parameters() if each.grad is not None]
@@ -143,7 +143,8 @@ def full_pretrained_resnet():
         logits.softmax(1).topk(5),
         grey.eval()(images[:, :1]),
         backbone(images[:1, :, :64, :64]),
-        trained_once(model.train(), 64),
+        # In float32, rounding flips some ReLU, and moves PyTorch's own gradients by 1e-3 too.
+        trained_once(model.double().train(), 64, lambda *size: torch.rand(size).double()),
     )
 
 
