@@ -139,6 +139,7 @@ def test_a_mutex_and_a_condition_order_the_workers(lua):
 
 
 def test_a_pool_that_is_dropped_ends_and_frees_what_its_workers_hold(lua):
+    lua("if jit then jit.opt.start('hotloop=1') end")  # Compiled code keeps what it has met.
     before, data = set(threading.enumerate()), torch.zeros(3)
     lua(f"{SHARING}; local x = data; dropped = threads(1, function() kept = x end)", data=data)
     (worker,) = set(threading.enumerate()) - before

@@ -3,6 +3,9 @@ local bridge = require 'trepl.bridge'
 local ownSources = require('trepl.host').ownSources
 local messages = {}
 
+-- A trace would keep a closure of this file alive, and with it a message's tensors.
+if jit then jit.off(true, true) end
+
 local STANDARD = {'_G', 'bit', 'coroutine', 'debug', 'ffi', 'io', 'math', 'os', 'string', 'table'}
 
 -- Lua's packages and trepl's hold functions that no file can. They go by name, as do their fields.
