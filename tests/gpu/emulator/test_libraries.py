@@ -17,6 +17,11 @@ def module(request):
     return Module(compiled("libraries.cu", request.param))
 
 
+def test_the_libraries_constants_take_few_addresses(module):
+    addresses = [each.address for each in module.variables.values()]
+    assert len(addresses) > 1000 and max(addresses) - min(addresses) < 64 << 20
+
+
 def test_cooperative_groups(module):
     out, tiles = np.zeros((4, 64), np.float32), VALUES[:64].reshape(8, 8)
     launch(module.kernel("groups"), out, VALUES, block=64)

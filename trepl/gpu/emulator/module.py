@@ -28,7 +28,8 @@ MAX_STATIC_SHARED_BYTES = 48 << 10
 MAX_LOCAL_BYTES = 512 << 10
 MAX_PARAMETER_BYTES = 32764
 
-_VARIABLE_GAP = 1 << 20  # Pages that are never touched cost nothing.
+_VARIABLE_GAP = 1 << 20  # Pages that are never touched cost only addresses.
+_SCALAR_GAP = 256
 _SHAPE = Struct("7I")
 _DONE, _UNFINISHED = 0, 1
 
@@ -68,6 +69,12 @@ def region_table(regions: Sequence[Region], is_sorted: bool = True) -> RegionTab
     return ctypes.pointer(Regions(items, len(regions), len(regions), is_sorted))
 
 
+def _gap_after(variable: Variable) -> int:
+    """libcu++'s classes have thousands of constants. With wide gaps, `fork` runs out of memory."""
+    is_nested_scalar = variable.name.startswith("_ZN") and variable.size <= 8
+    return _SCALAR_GAP if is_nested_scalar else _VARIABLE_GAP
+
+
 class Module:
     """`share` is another build of the same source, whose variables this one uses."""
 
@@ -105,7 +112,8 @@ class Module:
                     own.append(each)
         if not own:
             return
-        rooms = [-(-each.size // _VARIABLE_GAP + -1) * _VARIABLE_GAP for each in own]
+        own.sort(key=_gap_after, reverse=True)  # So that each starts at a multiple of its gap.
+        rooms = [(-(-each.size // _gap_after(each)) + 1) * _gap_after(each) for each in own]
         try:
             self._memory = mmap.mmap(-1, sum(rooms), mmap.MAP_PRIVATE)
         except (OSError, OverflowError):
