@@ -25,6 +25,8 @@ from trepl.session import transcript
 
 TRANSCRIPTS = sorted((Path(__file__).parent / "end_to_end/transcripts").glob("*.trepl"))
 TIMEOUT = 300
+# If a signal comes just before one long sleep begins, Python handles it only at the sleep's end.
+UNTIL_CTRL_C = "[*iter(lambda: __import__('time').sleep(0.1), 0)]"
 """Seconds to wait for what should come. Only a failing test waits that long."""
 
 _SETTINGS = (

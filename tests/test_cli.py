@@ -6,7 +6,14 @@ import zipfile
 import pytest
 
 import trepl
-from tests.fronts import TIMEOUT, allow_ctrl_c, environment, run_trepl, without_timings
+from tests.fronts import (
+    TIMEOUT,
+    UNTIL_CTRL_C,
+    allow_ctrl_c,
+    environment,
+    run_trepl,
+    without_timings,
+)
 
 REPORT = """\
 import sys
@@ -108,7 +115,7 @@ def test_broken_pipe_of_the_users_own_is_reported(tmp_path):
 
 
 def test_ctrl_c_ends_a_scripted_session(tmp_path):
-    script = "import time\nprint('started'); time.sleep(1000)\nprint('too late')"
+    script = f"print('started'); {UNTIL_CTRL_C}\nprint('too late')"
     with start(tmp_path, [], script) as process:
         assert "started\n" in iter(process.stdout.readline, "")
         process.send_signal(signal.SIGINT)

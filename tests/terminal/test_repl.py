@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from tests.fronts import Terminal, run_trepl, without_timings
+from tests.fronts import UNTIL_CTRL_C, Terminal, run_trepl, without_timings
 from tests.terminal.keys import BACKSPACE, CTRL_C, CTRL_D, TAB, UP
 
 pytestmark = pytest.mark.slow
@@ -62,12 +62,12 @@ def test_pasted_text_runs_statement_by_statement(terminal, text):
 
 
 def test_ctrl_c_keeps_the_variables(terminal):
-    terminal.run("import time; x = 42")
+    terminal.run("x = 42")
     terminal.type("x = 0")
     terminal.press(CTRL_C)
     terminal.wait_for_prompt()
 
-    terminal.run("def wait(*_): print('wait' + 'ing'); time.sleep(1000)")
+    terminal.run(f"def wait(*_): print('wait' + 'ing'); {UNTIL_CTRL_C}")
     terminal.run("class Slow: __repr__ = wait")
     for count, statements in enumerate(["wait()\nx = 0", "Slow()"], start=1):
         terminal.paste(statements)
@@ -162,7 +162,7 @@ def test_output_follows_the_width_and_the_saved_session_replays(tmp_path):
         terminal.run("!echo shell")
         report = terminal.run("print('> a', end=''); x + x.t()")
         assert "\n  other is torch.FloatTensor of size 20x2\n" in report
-        terminal.press("print('wait' + 'ing'); __import__('time').sleep(999)\r")
+        terminal.press(f"print('wait' + 'ing'); {UNTIL_CTRL_C}\r")
         terminal.wait_until(lambda: terminal.text.endswith("\nwaiting\n"))
         terminal.press(CTRL_C)
         terminal.wait_until(lambda: "KeyboardInterrupt" in terminal.text)
