@@ -25,9 +25,9 @@ from trepl.session import transcript
 
 TRANSCRIPTS = sorted((Path(__file__).parent / "end_to_end/transcripts").glob("*.trepl"))
 TIMEOUT = 300
+"""Seconds to wait for what should come. Only a failing test waits that long."""
 # If a signal comes just before one long sleep begins, Python handles it only at the sleep's end.
 UNTIL_CTRL_C = "[*iter(lambda: __import__('time').sleep(0.1), 0)]"
-"""Seconds to wait for what should come. Only a failing test waits that long."""
 
 _SETTINGS = (
     *("JUPYTER", "IPYTHON", "XDG_", "NO_COLOR", "TREPL_GPU", "TREPL_STARTUP"),

@@ -116,7 +116,10 @@ def _call_at(summary: FrameSummary, frame: FrameType) -> tuple[str, dict[str, An
 
 
 def _named_value(node: ast.expr, scope: Mapping[str, object], names: dict[int, str]) -> object:
-    """Its value. Each tensor's expression is added to `names`."""
+    """Its value. Each tensor's expression is added to `names`.
+
+    A recursive closure would be a cycle, and keep the failed frame's tensors alive.
+    """
     if isinstance(node, ast.List | ast.Tuple):
         return [_named_value(each, scope, names) for each in node.elts]
     value = static_eval(node, scope)
